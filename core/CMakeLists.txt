@@ -1,0 +1,3 @@
+add_library(omr_base STATIC array.c error.c ranges.c)
+
+add_subdirectory(image)

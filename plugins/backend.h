@@ -1,0 +1,159 @@
+/*
+ * The table of calls that makes a kind of device available to a worker.
+ *
+ * A back end is a module named backend-NAME.so that exports `omr_backend`. It
+ * loads, allocates, copies and launches; every mapping rule stays in the worker,
+ * which has also checked each device address before a back end sees it.
+ *
+ * A process opens at most one device, and one thread makes every call on it.
+ * The device has one queue. Calls marked "queued" take effect in the order
+ * made, and may return before or after the work is done.
+ *
+ * A call that returns false has filled in err and changed no output. With the
+ * cause OMR_FAULT the device is lost: only `progress` and `close` follow.
+ */
+#ifndef OMR_PLUGINS_BACKEND_H
+#define OMR_PLUGINS_BACKEND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "core/error.h"
+
+enum {
+	OMR_BACKEND_VERSION = 1,
+	OMR_BACKEND_ALIGNMENT = 64, /* of every allocation, at least */
+};
+
+/* Each back end defines these. */
+struct omr_device;
+struct omr_module;
+struct omr_kernel;
+
+struct omr_device_info {
+	char name[128];
+	char architecture[64]; /* "x86_64", "sm_90", "gfx90a:sramecc+:xnack-" */
+	uint64_t memory;
+	uint64_t stack_cap; /* the most stack that one kernel thread can have */
+};
+
+enum omr_audience {
+	OMR_ALWAYS,	 /* such as a setting that was capped */
+	OMR_LAUNCH_INFO, /* shown under bit 16 of LIBOMPTARGET_INFO */
+};
+
+/* What the program asked of its device. A setting of 0 leaves the choice to the back end. */
+struct omr_settings {
+	uint32_t device_number, device_count; /* in the program's numbering */
+	uint64_t stack_size;		      /* as requested: the back end caps it */
+	uint64_t heap_size;
+	uint64_t shared_memory_size;
+	uint32_t num_teams;
+	uint32_t teams_thread_limit;
+	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
+	void (*tell)(enum omr_audience audience, const char *format, ...) OMR_PRINTF(2, 3);
+};
+
+/* The values are those of Symbol.Kind on the wire. */
+enum omr_symbol_kind {
+	OMR_SYMBOL_KERNEL,
+	OMR_SYMBOL_VARIABLE,
+	OMR_SYMBOL_INDIRECT_FUNCTION, /* names a word that holds the function's address */
+	OMR_SYMBOL_CONSTRUCTOR,	      /* kernels without arguments, which the worker launches */
+	OMR_SYMBOL_DESTRUCTOR,
+};
+
+struct omr_symbol {
+	enum omr_symbol_kind kind;
+	const char *name;
+	uint64_t host_address;
+	uint64_t size; /* a variable that is smaller on the device is an error */
+
+	/* Set by `load`. */
+	uint64_t address;	   /* of a variable, or of an indirect function itself */
+	struct omr_kernel *kernel; /* for the other kinds; lasts as long as the module */
+	bool may_print;		   /* messages that only precede a trap do not count */
+};
+
+struct omr_launch {
+	struct omr_kernel *kernel;
+	uint32_t abi_version; /* of the compiler's argument struct: 1, 2 or 3 */
+	/* The program's own, one word each. The back end adds the implicit first one, if any. */
+	const uint64_t *arguments;
+	size_t argument_count;
+	int32_t teams[3];    /* 0 is unspecified; teams[0] is -1 without a teams construct */
+	uint32_t threads[3]; /* 0 is unspecified */
+	uint64_t trip_count; /* 0 is unknown */
+	uint32_t shared_memory;
+};
+
+struct omr_progress {
+	uint64_t launches;    /* how many calls of `launch` are known to have finished well */
+	uint64_t nanoseconds; /* what those took, as measured on the device */
+	bool idle;	      /* all that was queued has finished */
+};
+
+struct omr_backend {
+	uint32_t version; /* OMR_BACKEND_VERSION */
+
+	/*
+	 * How many devices to offer. `asked` is the COUNT of --backend NAME:COUNT, or 0.
+	 * A node without the driver, or without a device, is a failure that says so.
+	 */
+	bool (*count)(uint32_t asked, uint32_t *count, struct omr_error *err);
+	/* Follows `count`, in a process that opens no device. */
+	bool (*describe)(uint32_t index, struct omr_device_info *info, struct omr_error *err);
+
+	/* Optional: the stack that the calling thread needs, if kernels run on it. */
+	size_t (*caller_stack)(const struct omr_settings *settings);
+	/* `settings` outlives the device. */
+	bool (*open)(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
+		     struct omr_error *err);
+	/* Follows the unloading of every module. Frees all that the device allocated. */
+	void (*close)(struct omr_device *dev);
+
+	/*
+	 * Loads an image, which is untrusted, runs the constructors inside it, and fills in the
+	 * symbols. The image and the symbols last until `unload`.
+	 */
+	bool (*load)(struct omr_device *dev, const void *image, size_t size,
+		     struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		     struct omr_error *err);
+	/* Waits for the queue and runs the image's destructors. Frees the module even on failure.
+	 */
+	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
+
+	/* Never of 0 bytes. Fails with OMR_NO_MEMORY when the device is full. */
+	bool (*allocate)(struct omr_device *dev, uint64_t size, uint64_t *address,
+			 struct omr_error *err);
+	/* Queued: earlier work may still use the memory. `size` is as allocated. */
+	void (*release)(struct omr_device *dev, uint64_t address, uint64_t size);
+
+	/* Queued. The caller may reuse `from` as soon as this returns. */
+	bool (*write)(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+		      struct omr_error *err);
+	/*
+	 * Waits for the queue, then fills `to`. The next calls will probably read the `following`
+	 * bytes after these, so a back end may start fetching them.
+	 */
+	bool (*read)(struct omr_device *dev, void *to, uint64_t from, size_t size,
+		     uint64_t following, struct omr_error *err);
+	/* Queued. The ranges may overlap only if the program erred. */
+	bool (*copy)(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+		     struct omr_error *err);
+	/* Queued. Nothing in `launch` is needed once this returns. */
+	bool (*launch)(struct omr_device *dev, const struct omr_launch *launch,
+		       struct omr_error *err);
+
+	/*
+	 * Reports on the queue; with `wait`, once it is idle and kernels' output has been written.
+	 * A fault fails this call, which even then sets `progress`: the culprit is the first launch
+	 * that it does not count.
+	 */
+	bool (*progress)(struct omr_device *dev, bool wait, struct omr_progress *progress,
+			 struct omr_error *err);
+};
+
+extern __attribute__((visibility("default"))) const struct omr_backend omr_backend;
+
+#endif
