@@ -52,6 +52,8 @@ struct omr_settings {
 	uint32_t teams_thread_limit;
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
 	void (*tell)(enum omr_audience audience, const char *format, ...) OMR_PRINTF(2, 3);
+	/* Whether what kernels printed lately contains the text. */
+	bool (*printed)(const char *text);
 };
 
 /* The values are those of Symbol.Kind on the wire. */

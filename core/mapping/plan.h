@@ -25,7 +25,9 @@ struct omr_transfer {
 
 struct omr_pointer_write {
 	struct omr_place pointer, value;
-	bool first; /* this plan made the attachment */
+	/* To undo it. A write that attaches nothing has none; a new one has no old pointee. */
+	struct omr_attachment *attachment;
+	uint64_t old_pointee, old_value;
 };
 
 typedef OMR_ARRAY(struct omr_entry *) omr_entry_list;
@@ -44,6 +46,7 @@ struct omr_plan {
 
 	uint64_t upload_size, download_size;
 
+	omr_entry_list matches;	 /* for each item, its entry or NULL */
 	omr_entry_list visited;	 /* the table's entries that the construct names */
 	omr_entry_list privates; /* per-launch buffers: entries that no table holds */
 };

@@ -1,0 +1,15 @@
+/* The compiler's descriptions of source code, which a binary has only if it was built with -g. */
+#ifndef OMR_CORE_SOURCE_H
+#define OMR_CORE_SOURCE_H
+
+/* Returned by value, so that a call can stand in an argument list. Empty means unknown. */
+struct omr_phrase {
+	char text[256];
+};
+
+/* ";file;function;line;column;;" gives "file:line:column". Both functions accept NULL. */
+struct omr_phrase omr_source_place(const char *location);
+/* ";expression;file;line;column;;" gives "expression". */
+struct omr_phrase omr_source_expression(const char *name);
+
+#endif
