@@ -1,0 +1,108 @@
+"""Options and fixtures for every end-to-end test."""
+
+import os
+import resource
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+from harness.process import adopt_orphans, children, reap_children
+from harness.product import Product, Server, User
+from harness.sanitizers import SanitizerLog, built_with_sanitizers
+from harness.toolchain import Clang
+
+
+def pytest_addoption(parser):
+    parser.addoption("--build-dir", type=Path, default=ROOT / "build-release", help="tree to test")
+    parser.addoption("--full", action="store_true", help="use full sizes, such as an 8 GiB array")
+
+
+def pytest_configure():
+    adopt_orphans()
+    # Many tests end in abort().
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def pytest_collection_modifyitems(config, items):
+    if built_with_sanitizers(config.getoption("build_dir")):
+        unfit = [item for item in items if item.get_closest_marker("unsanitized")]
+        config.hook.pytest_deselected(items=unfit)
+        items[:] = [item for item in items if item not in unfit]
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.skipped and os.environ.get("CI") == "true" and not item.get_closest_marker("gpu"):
+        report.outcome = "failed"
+        report.longrepr = f"under CI only a test that needs a GPU may skip: {report.longrepr}"
+
+
+@pytest.fixture(scope="session")
+def full(pytestconfig):
+    return pytestconfig.getoption("full")
+
+
+@pytest.fixture(scope="session")
+def product(pytestconfig):
+    product = Product(pytestconfig.getoption("build_dir"))
+    assert product.client.exists(), f"{product.client} is missing: scripts/test builds it"
+    return product
+
+
+@pytest.fixture(params=[19, 22], ids="clang{}".format)
+def clang(request):
+    """Runs the test once for each of the two ways in which clang lays out maps and entries."""
+    return Clang(request.param)
+
+
+@pytest.fixture
+def clang19():
+    """For tests to which the compiler makes no difference."""
+    return Clang(19)
+
+
+@pytest.fixture
+def new_user(product, tmp_path_factory):
+    """Makes users. Their processes must end by themselves, and with no sanitizer report."""
+    sanitizers = SanitizerLog(tmp_path_factory.mktemp("sanitizers"))
+    earlier = children(os.getpid())
+    # Not under pytest's folder, whose long path leaves no room for the name of a local socket.
+    with tempfile.TemporaryDirectory(prefix="omr-") as homes:
+
+        def make(name, tree=product):
+            return User(tree, Path(homes, name), sanitizers.env)
+
+        yield make
+        survivors = reap_children(spared=earlier, patience=10)
+    assert not sanitizers.reports(), sanitizers.reports()
+    assert not survivors, f"still running after the test: {survivors}"
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user("user")
+
+
+@pytest.fixture
+def start_server(new_user, user):
+    """Starts servers that `user` may use. With `backend=None` one offers what it finds."""
+    servers = []
+
+    def start(backend="host", env=None, user=user):
+        admin = new_user(f"admin{len(servers)}", user.product)
+        servers.append(Server(admin, user, backend, env))
+        return servers[-1]
+
+    yield start
+    for result in [server.stop() for server in servers]:
+        print(result)
+        result.succeeded()
+
+
+@pytest.fixture
+def server(start_server):
+    """A server with one `host` device."""
+    return start_server()

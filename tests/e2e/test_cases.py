@@ -1,0 +1,13 @@
+"""Every program in tests/cases, against a real server."""
+
+import pytest
+
+from harness.case import CASES, WAIT_MODES
+
+
+@pytest.mark.parametrize("mode", WAIT_MODES)
+@pytest.mark.parametrize("case", CASES, ids=repr)
+def test_case(start_server, clang, case, mode):
+    program = clang.build(case.source, *case.flags)
+    server = start_server(f"host:{case.devices}")
+    case.check(server.run(program, env={**case.env, "LIBOMPTARGET_REMOTE_WAIT": mode}))

@@ -1,0 +1,165 @@
+"""Subprocesses that cannot hang a test or outlive it."""
+
+import ctypes
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+# Generous, because it only ever turns a hang into a failure.
+TIMEOUT = 60
+
+
+def wait_until(condition, what, timeout=TIMEOUT):
+    """Polls `condition` and returns its first true value."""
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
+        time.sleep(0.005)
+    return value
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    command: str
+    status: int  # -N for death by signal N
+    stdout: str
+    stderr: str
+
+    def __str__(self):
+        return (
+            f"$ {self.command}\nstatus {self.status}\n"
+            f"--- stdout\n{self.stdout[-4000:]}--- stderr\n{self.stderr[-4000:]}"
+        )
+
+    def succeeded(self):
+        assert self.status == 0, str(self)
+        return self
+
+    def failed(self, *words):
+        """Asserts a non-zero status, and that standard error has all these words."""
+        assert self.status != 0, str(self)
+        return self.said(*words)
+
+    def said(self, *words):
+        for word in words:
+            assert str(word) in self.stderr, f"no {str(word)!r} on stderr\n{self}"
+        return self
+
+
+class Process:
+    """A running command. Its output goes to files, so it never blocks on a full pipe."""
+
+    def __init__(self, *command, merge_output=False, **popen_options):
+        words = [str(word) for word in command]
+        self.command = shlex.join(words)
+        self._stdout = tempfile.TemporaryFile("a+b")
+        self._stderr = tempfile.TemporaryFile("a+b")
+        self._popen = subprocess.Popen(
+            words,
+            stdin=subprocess.PIPE,
+            stdout=self._stdout,
+            stderr=self._stdout if merge_output else self._stderr,
+            start_new_session=True,
+            **popen_options,
+        )
+        self.pid = self._popen.pid
+
+    @staticmethod
+    def _read(file):
+        size = os.fstat(file.fileno()).st_size
+        return os.pread(file.fileno(), size, 0).decode(errors="replace")
+
+    @property
+    def stdout(self):
+        return self._read(self._stdout)
+
+    @property
+    def stderr(self):
+        return self._read(self._stderr)
+
+    @property
+    def running(self):
+        return self._popen.poll() is None
+
+    def _result(self):
+        return Result(self.command, self._popen.returncode, self.stdout, self.stderr)
+
+    def wait_for_output(self, text):
+        wait_until(lambda: not self.running or text in self.stdout, f"{text!r} from {self.command}")
+        assert text in self.stdout, f"ended without printing {text!r}\n{self._result()}"
+
+    def send_signal(self, number):
+        self._popen.send_signal(number)
+
+    def finish(self, timeout=TIMEOUT):
+        """Closes standard input and waits for the end."""
+        self._popen.stdin.close()
+        try:
+            self._popen.wait(timeout)
+        except subprocess.TimeoutExpired:
+            os.killpg(self.pid, signal.SIGKILL)
+            self._popen.wait(TIMEOUT)
+            raise AssertionError(f"still running after {timeout} s\n{self._result()}") from None
+        return self._result()
+
+
+def run(*command, timeout=TIMEOUT, **options):
+    return Process(*command, **options).finish(timeout)
+
+
+def proc_status(pid):
+    """/proc/PID/status as a dictionary, which is empty if the process has gone."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+        return {name: value.strip() for name, _, value in (line.partition(":") for line in lines)}
+    return {}
+
+
+def is_alive(pid):
+    return not proc_status(pid).get("State", "Z").startswith("Z")
+
+
+def children(pid):
+    found = set()
+    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            found.update(map(int, listing.read_text().split()))
+    return found
+
+
+def descendants(pid, executable):
+    """The living descendants that run the file of this name."""
+    found = []
+    for child in children(pid):
+        with suppress(OSError):
+            if Path(f"/proc/{child}/exe").readlink().name == executable:
+                found.append(child)
+        found += descendants(child, executable)
+    return found
+
+
+def adopt_orphans():
+    """Keeps processes that detach, as the link does, among this one's descendants."""
+    set_child_subreaper = 36
+    assert ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0
+
+
+def reap_children(spared, patience):
+    """Gives other children `patience` seconds to end. Kills the rest and returns their names."""
+    deadline = time.monotonic() + patience
+    killed = []
+    while remaining := children(os.getpid()) - spared:
+        for pid in remaining:
+            if time.monotonic() >= deadline and is_alive(pid):
+                killed.append(proc_status(pid)["Name"])
+                os.kill(pid, signal.SIGKILL)
+            with suppress(ChildProcessError):
+                os.waitpid(pid, os.WNOHANG)
+        time.sleep(0.005)
+    return killed

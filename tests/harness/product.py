@@ -1,0 +1,103 @@
+"""omp-remote as people meet it: a built tree, a user with a home of their own, and a server."""
+
+import re
+import signal
+from pathlib import Path
+
+from harness.process import TIMEOUT, Process, descendants
+
+
+class Product:
+    """A build tree or an installed tree; they have the same shape."""
+
+    def __init__(self, prefix):
+        self.prefix = Path(prefix).resolve()
+        self.client = self.prefix / "bin/omp-remote"
+        self.daemon = self.prefix / "bin/omp-remoted"
+        self.private = self.prefix / "lib/omp-remote"
+
+
+class User:
+    """Runs commands with a fresh home, and with nothing of the tester's own environment."""
+
+    def __init__(self, product, home, env):
+        self.product = product
+        self.home = home
+        self.config = home / "config/omp-remote"
+        home.mkdir()
+        (home / "run").mkdir(mode=0o700)
+        self.env = {
+            "PATH": "/usr/bin:/bin",
+            "HOME": home,
+            "TMPDIR": home,
+            "XDG_CONFIG_HOME": home / "config",
+            "XDG_CACHE_HOME": home / "cache",
+            "XDG_STATE_HOME": home / "state",
+            "XDG_RUNTIME_DIR": home / "run",
+            "OMP_TARGET_OFFLOAD": "MANDATORY",
+            **env,
+        }
+
+    def start(self, *command, env=None, **options):
+        """Starts a command in the home folder. A variable that is None in `env` is unset."""
+        merged = {**self.env, **(env or {})}
+        variables = {name: str(value) for name, value in merged.items() if value is not None}
+        return Process(*command, env=variables, cwd=self.home, **options)
+
+    def run(self, *command, timeout=TIMEOUT, **options):
+        return self.start(*command, **options).finish(timeout)
+
+    def omp_remote(self, *arguments, **options):
+        return self.run(self.product.client, *arguments, **options)
+
+    def omp_remoted(self, *arguments, **options):
+        return self.run(self.product.daemon, *arguments, **options)
+
+    def offload(self, address, *command, **options):
+        return self.omp_remote("run", "--server", address, "--", *command, **options)
+
+    def run_preloaded(self, *command, **options):
+        """Runs a command from a shell that has evaluated `omp-remote env`."""
+        script = 'lines=$("$0" env) && eval "$lines" && exec "$@"'
+        return self.run("sh", "-c", script, self.product.client, *command, **options)
+
+    @property
+    def key(self):
+        return self.omp_remote("key").succeeded().stdout.strip()
+
+
+class Server:
+    """A real omp-remoted on a free loopback port, run by `admin`, with `user` authorised."""
+
+    def __init__(self, admin, user, backend, env):
+        self.admin = admin
+        self.user = user
+        self.state = admin.home / "server"
+        self.manage("authorize", user.key, "tester").succeeded()
+
+        options = ["--state-dir", self.state, "--listen", "127.0.0.1:0"]
+        options += ["--backend", backend] if backend else []
+        self.process = admin.start(admin.product.daemon, "serve", *options, env=env)
+        self.process.wait_for_output("\n")
+        ready = re.fullmatch(r"listening on ((\S+)@(127\.0\.0\.1:\d+))\n", self.process.stdout)
+        assert ready, self.process.stdout
+        self.address, self.key, self.endpoint = ready.groups()
+
+    def manage(self, *arguments):
+        return self.admin.omp_remoted(*arguments, "--state-dir", self.state)
+
+    def start(self, *command, **options):
+        """Starts the user's program with its target regions on this server."""
+        client = self.user.product.client
+        return self.user.start(client, "run", "--server", self.address, "--", *command, **options)
+
+    def run(self, *command, timeout=TIMEOUT, **options):
+        return self.start(*command, **options).finish(timeout)
+
+    @property
+    def workers(self):
+        return descendants(self.process.pid, "omp-remote-worker")
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.finish()

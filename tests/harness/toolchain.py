@@ -1,0 +1,69 @@
+"""Builds test programs, each only once for all presets and all runs."""
+
+import fcntl
+import functools
+import hashlib
+import os
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+from harness.process import run
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "omp-remote"
+HOST_TARGET = ("-fopenmp-targets=x86_64-pc-linux-gnu",)
+
+
+@functools.cache
+def _identity(compiler):
+    driver = Path(compiler)
+    script = driver.read_text() if driver.is_relative_to(CACHE) else ""
+    return script + run(compiler, "--version").succeeded().stdout
+
+
+def compile_cached(compiler, source, *flags):
+    """Returns the output of `compiler SOURCE FLAGS`. A relative source starts at the repository.
+
+    The cache knows the source, the headers beside it and any flag that is a `Path` by content.
+    """
+    source = ROOT / source
+    inputs = [source, *sorted(source.parent.glob("*.h"))]
+    inputs += [flag for flag in flags if isinstance(flag, Path)]
+    recipe = [_identity(compiler), source.name, flags, [path.read_bytes() for path in inputs]]
+    folder = CACHE / "programs" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
+    output = folder / source.stem
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / ".lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            # From the source's folder, so that messages name it the same in every checkout.
+            partial = folder / ".partial"
+            command = (compiler, source.name, *flags, "-o", partial)
+            run(*command, cwd=source.parent, timeout=300).succeeded()
+            partial.rename(output)
+    return output
+
+
+class Clang:
+    """One of the compilers that scripts/install-toolchains sets up."""
+
+    def __init__(self, version):
+        self.version = version
+        self.folder = CACHE / "toolchains" / str(version)
+        if not (self.folder / "cc").exists():
+            pytest.skip(
+                f"clang {version} is missing: scripts/install-toolchains sets it up, "
+                "and needs micromamba for the versions that Debian lacks"
+            )
+        self.stock_libraries = self.folder / "lib"
+
+    def build(self, source, *flags, target=HOST_TARGET):
+        """Builds an offloading program. Later flags override the usual ones."""
+        driver = self.folder / ("c++" if Path(source).suffix == ".cpp" else "cc")
+        usual = ("-O1", "-g", "-fopenmp", "-fopenmp-version=51")
+        return compile_cached(driver, source, *usual, *target, *flags)
+
+    def build_library(self, source, *flags):
+        return self.build(source, "-shared", "-fPIC", *flags)
