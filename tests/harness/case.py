@@ -44,4 +44,4 @@ class Case:
             assert line in lines, f"{line!r} is missing or out of order\n{result}"
 
 
-CASES = [Case(source) for source in sorted((ROOT / "tests/cases").glob("*.c*"))]
+CASES = [Case(source) for source in sorted((ROOT / "tests/cases").glob("[!.]*.c*"))]
