@@ -129,7 +129,9 @@ static bool initialise_private_pointer(struct omr_planner *p, const struct omr_i
 static bool capture(struct omr_planner *p, const struct omr_item *item,
 		    struct omr_entry *last_private)
 {
-	struct omr_place value = {omr_planner_find_whole(p, &item->host), item->host.address};
+	/* The size is no guide: the variable may be mapped in part, and `this` always gives 8. */
+	uint64_t variable = item->host.address;
+	struct omr_place value = {omr_table_pointee(p->table, variable), variable};
 	struct omr_place field = {last_private, item->base};
 
 	if (!value.entry)
