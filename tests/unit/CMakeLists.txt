@@ -11,3 +11,4 @@ function(omr_add_unit_test name)
 endfunction()
 
 omr_add_unit_test(ranges SOURCES ranges_test.c LIBRARIES omr_base)
+add_subdirectory(mapping)
