@@ -1,2 +1,9 @@
+# Apart from omr_image, so that the client library needs no libelf.
+add_library(omr_target STATIC target.c)
+
 add_library(omr_image STATIC elf.c)
 target_link_libraries(omr_image PUBLIC omr_base PkgConfig::elf)
+
+omr_require_library(msgpack msgpack)
+add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_printing.c gpu.c)
+target_link_libraries(omr_gpu_image PUBLIC omr_image PRIVATE PkgConfig::msgpack)

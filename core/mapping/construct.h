@@ -2,9 +2,7 @@
 #ifndef OMR_CORE_MAPPING_CONSTRUCT_H
 #define OMR_CORE_MAPPING_CONSTRUCT_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "core/span.h"
 
 /* The compiler's own values. MEMBER_OF is not needed: a member lies inside its parent's range. */
 enum omr_map_flag {
@@ -25,19 +23,6 @@ enum omr_map_flag {
 	OMR_MAP_NULL_IF_ABSENT = 0x8000,
 	OMR_MAP_KNOWN_FLAGS = 0xf7ff,
 };
-
-/* `size` bytes, then `repeats` more such runs, each `stride` after the last. */
-struct omr_span {
-	uint64_t address, size, repeats, stride;
-};
-
-/* Gives the distance from first byte to last. Fails if runs overlap or addresses wrap. */
-bool omr_span_extent(const struct omr_span *span, uint64_t *extent);
-
-static inline uint64_t omr_span_bytes(const struct omr_span *span)
-{
-	return span->size * (span->repeats + 1);
-}
 
 struct omr_item {
 	uint32_t flags;

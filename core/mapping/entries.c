@@ -5,7 +5,7 @@
 
 static uint64_t extent_of(const struct omr_span *host)
 {
-	return host->repeats * host->stride + host->size;
+	return omr_span_end(host) - host->address;
 }
 
 struct omr_entry *omr_planner_find_whole(const struct omr_planner *p, const struct omr_span *host)

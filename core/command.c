@@ -1,0 +1,202 @@
+#include "core/command.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/text.h"
+
+enum {
+	EXIT_USAGE = 2
+};
+
+enum outcome {
+	RUN,
+	HELP,
+	VERSION,
+	MISUSE
+};
+
+static const struct omr_option *options_of(const struct omr_command *command)
+{
+	static const struct omr_option none = {0};
+
+	return command->options ? command->options : &none;
+}
+
+const char *omr_option_value(const struct omr_arguments *arguments, const char *name)
+{
+	const struct omr_option *options = options_of(arguments->command);
+
+	for (size_t i = 0; options[i].name; i++)
+		if (strcmp(options[i].name, name) == 0)
+			return arguments->values[i];
+	return NULL;
+}
+
+static void print_overview(const struct omr_program *program)
+{
+	printf("Usage: %s COMMAND [OPTION...]\n\n%s\n\nCommands:\n", program->name,
+	       program->summary);
+	for (const struct omr_command *const *command = program->commands; *command; command++)
+		printf("  %-10s %.*s\n", (*command)->name, (int)strcspn((*command)->summary, "\n"),
+		       (*command)->summary);
+	printf("\nEvery command takes --help and --version.\n");
+}
+
+static void print_help(const struct omr_program *program, const struct omr_command *command)
+{
+	printf("Usage: %s %s%s%s%s\n\n%s\n", program->name, command->name,
+	       command->options ? " [OPTION...]" : "", command->operands ? " " : "",
+	       command->operands ? command->operands : "", command->summary);
+	if (command->options)
+		printf("\nOptions:\n");
+	for (const struct omr_option *option = options_of(command); option->name; option++)
+		printf("  --%s%s%s\n      %s\n", option->name, option->value ? " " : "",
+		       option->value ? option->value : "", option->help);
+}
+
+static enum outcome standard_option(const char *word)
+{
+	if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+		return HELP;
+	return strcmp(word, "--version") == 0 ? VERSION : RUN;
+}
+
+static bool fail_unknown_option(const struct omr_option *options, const char *word,
+				const char *name, struct omr_error *err)
+{
+	omr_error_set(err, OMR_INVALID, "unknown option '%s'", word);
+	for (; options->name; options++)
+		if (omr_text_resembles(name, options->name)) {
+			omr_error_append(err, "; did you mean --%s?", options->name);
+			break;
+		}
+	return false;
+}
+
+/* Takes one option from `*words`, and its value. */
+static bool take_option(struct omr_arguments *arguments, char ***words, struct omr_error *err)
+{
+	const struct omr_option *options = options_of(arguments->command);
+	const char *word = *(*words)++, *value = strchr(word, '=');
+	const char *bare = word + strspn(word, "-");
+	char name[64];
+	size_t i = 0;
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(bare, "="), bare);
+	while (options[i].name && (bare != word + 2 || strcmp(options[i].name, name) != 0))
+		i++;
+	if (!options[i].name)
+		return fail_unknown_option(options, word, name, err);
+	if (arguments->values[i])
+		return omr_fail(err, OMR_INVALID, "--%s is given twice", name);
+	if (!options[i].value) {
+		arguments->values[i] = "";
+		return !value || omr_fail(err, OMR_INVALID, "--%s takes no value", name);
+	}
+	value = value ? value + 1 : *(*words)++;
+	if (!value || !*value)
+		return omr_fail(err, OMR_INVALID, "--%s needs a value: %s", name, options[i].value);
+	arguments->values[i] = value;
+	return true;
+}
+
+/* Gathers the operands at the front of `words`. */
+static enum outcome parse(struct omr_arguments *arguments, char **words, struct omr_error *err)
+{
+	const struct omr_command *command = arguments->command;
+	bool options_ended = false;
+
+	arguments->operands = words;
+	while (*words) {
+		if (options_ended || (*words)[0] != '-' || !(*words)[1]) {
+			arguments->operands[arguments->operand_count++] = *words++;
+			options_ended |= command->wraps_program;
+		} else if (strcmp(*words, "--") == 0) {
+			options_ended = true;
+			words++;
+		} else if (standard_option(*words) != RUN) {
+			return standard_option(*words);
+		} else if (!take_option(arguments, &words, err)) {
+			return MISUSE;
+		}
+	}
+	arguments->operands[arguments->operand_count] = NULL;
+
+	if (arguments->operand_count < command->operand_count)
+		omr_error_set(err, OMR_INVALID, "%s needs %s", command->name, command->operands);
+	else if (arguments->operand_count > command->operand_count && !command->wraps_program)
+		omr_error_set(err, OMR_INVALID, "unexpected argument '%s'",
+			      arguments->operands[command->operand_count]);
+	else
+		return RUN;
+	return MISUSE;
+}
+
+static enum outcome choose(const struct omr_program *program, struct omr_arguments *arguments,
+			   char **words, struct omr_error *err)
+{
+	const struct omr_command *const *command;
+
+	if (!words[0]) {
+		omr_error_set(err, OMR_INVALID, "no command given");
+		return MISUSE;
+	}
+	if (standard_option(words[0]) != RUN)
+		return standard_option(words[0]);
+	for (command = program->commands; *command; command++)
+		if (strcmp((*command)->name, words[0]) == 0) {
+			arguments->command = *command;
+			return parse(arguments, words + 1, err);
+		}
+
+	omr_error_set(err, OMR_INVALID, "unknown command '%s'", words[0]);
+	for (command = program->commands; *command; command++)
+		if (omr_text_resembles(words[0], (*command)->name)) {
+			omr_error_append(err, "; did you mean %s?", (*command)->name);
+			break;
+		}
+	return MISUSE;
+}
+
+static int complain(const struct omr_program *program, const struct omr_error *err, int status)
+{
+	char prefix[64];
+
+	snprintf(prefix, sizeof(prefix), "%s: ", program->name);
+	omr_say(prefix, err->text);
+	return status;
+}
+
+int omr_program_run(const struct omr_program *program, char **argv)
+{
+	struct omr_arguments arguments = {.status = EXIT_FAILURE};
+	struct omr_error err;
+
+	switch (choose(program, &arguments, argv[0] ? argv + 1 : argv, &err)) {
+	case MISUSE:
+		omr_error_append(&err, "\nsee `%s%s%s --help`", program->name,
+				 arguments.command ? " " : "",
+				 arguments.command ? arguments.command->name : "");
+		return complain(program, &err, EXIT_USAGE);
+	case HELP:
+		if (arguments.command)
+			print_help(program, arguments.command);
+		else
+			print_overview(program);
+		break;
+	case VERSION:
+		printf("%s %s\n", program->name, OMR_VERSION);
+		break;
+	case RUN:
+		if (!arguments.command->run(&arguments, &err))
+			return complain(program, &err, arguments.status);
+		break;
+	}
+	if (fflush(stdout) || ferror(stdout)) {
+		omr_error_set_errno(&err, "cannot write the output");
+		return complain(program, &err, EXIT_FAILURE);
+	}
+	return EXIT_SUCCESS;
+}

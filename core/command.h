@@ -1,0 +1,49 @@
+/* A program with subcommands. One table gives the parser, the checks and --help. */
+#ifndef OMR_CORE_COMMAND_H
+#define OMR_CORE_COMMAND_H
+
+#include <stddef.h>
+
+#include "core/error.h"
+
+enum {
+	OMR_MAX_OPTIONS = 16
+};
+
+struct omr_option {
+	const char *name;  /* without the dashes; NULL ends a list */
+	const char *value; /* what to call its value in the help; NULL for a flag */
+	const char *help;
+};
+
+struct omr_arguments {
+	const struct omr_command *command;
+	const char *values[OMR_MAX_OPTIONS];
+	char **operands; /* ends with NULL */
+	size_t operand_count;
+	int status; /* a failing command may set this, to exit with something other than 1 */
+};
+
+struct omr_command {
+	const char *name;
+	const char *operands; /* as the help shows them */
+	size_t operand_count;
+	bool wraps_program; /* more operands may follow, and the first one ends the options */
+	const char *summary;
+	const struct omr_option *options;
+	bool (*run)(struct omr_arguments *arguments, struct omr_error *err);
+};
+
+struct omr_program {
+	const char *name;
+	const char *summary;
+	const struct omr_command *const *commands; /* ends with NULL */
+};
+
+/* Gives the exit status: 0, 1 if the command failed, or 2 if the command line is wrong. */
+int omr_program_run(const struct omr_program *program, char **argv);
+
+/* NULL if the option was not given. A flag gives "". */
+const char *omr_option_value(const struct omr_arguments *arguments, const char *name);
+
+#endif

@@ -1,0 +1,184 @@
+#include "core/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/array.h"
+
+bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *format, ...)
+{
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vsnprintf(path->text, sizeof(path->text), format, args);
+	va_end(args);
+	if (length < 0 || (size_t)length >= sizeof(path->text))
+		return omr_fail(err, OMR_INVALID, "the path %.200s... is too long", path->text);
+	return true;
+}
+
+bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err)
+{
+	struct omr_path self, joined;
+
+	if (!realpath("/proc/self/exe", self.text))
+		return omr_fail_errno(err, "cannot find this program through /proc/self/exe");
+	*strrchr(self.text, '/') = '\0';
+	if (!omr_path_format(&joined, err, "%s/%s", self.text, relative))
+		return false;
+	if (!realpath(joined.text, path->text))
+		return omr_fail_errno(err, "the installation is incomplete; reinstall it: %s",
+				      joined.text);
+	return true;
+}
+
+bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *path,
+		  struct omr_error *err)
+{
+	const char *folder = getenv(variable), *home = getenv("HOME");
+
+	/* The XDG specification says to ignore a relative path. */
+	if (folder && folder[0] == '/')
+		return omr_path_format(path, err, "%s/omp-remote", folder);
+	if (!home || home[0] != '/')
+		return omr_fail(err, OMR_INVALID,
+				"there is no folder for omp-remote's files: set HOME or %s to an "
+				"absolute path",
+				variable);
+	return omr_path_format(path, err, "%s/%s/omp-remote", home, fallback);
+}
+
+bool omr_make_folder(const char *path, struct omr_error *err)
+{
+	struct omr_path part;
+
+	if (!omr_path_format(&part, err, "%s/", path))
+		return false;
+	for (char *slash = part.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		if (access(part.text, F_OK) && mkdir(part.text, 0700) && errno != EEXIST)
+			return omr_fail_errno(err, "cannot make the folder %s", part.text);
+	}
+	return true;
+}
+
+bool omr_lock_folder(const char *path, int *descriptor, struct omr_error *err)
+{
+	struct omr_path lock;
+	int fd;
+
+	/* A file, since NFS cannot lock a folder. */
+	if (!omr_make_folder(path, err) || !omr_path_format(&lock, err, "%s/.lock", path))
+		return false;
+	fd = open(lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return omr_fail_errno(err, "cannot write in %s", path);
+	if (flock(fd, LOCK_EX)) {
+		omr_error_set_errno(err, "cannot lock %s", lock.text);
+		close(fd);
+		return false;
+	}
+	*descriptor = fd;
+	return true;
+}
+
+bool omr_read_file(const char *path, size_t limit, char **text, size_t *size, struct omr_error *err)
+{
+	OMR_ARRAY(char) bytes = {0};
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t got;
+
+	if (fd < 0 && errno == ENOENT) {
+		*text = NULL;
+		*size = 0;
+		return true;
+	}
+	if (fd < 0)
+		return omr_fail_errno(err, "cannot read %s", path);
+	do {
+		if (!omr_array_reserve(&bytes, 4096, err))
+			goto fail;
+		got = read(fd, bytes.at + bytes.count, bytes.capacity - bytes.count - 1);
+		if (got < 0) {
+			omr_error_set_errno(err, "cannot read %s", path);
+			goto fail;
+		}
+		bytes.count += (size_t)got;
+		if (bytes.count > limit) {
+			omr_error_set(err, OMR_INVALID,
+				      "%s is larger than %zu bytes; is it the right file?", path,
+				      limit);
+			goto fail;
+		}
+	} while (got);
+	close(fd);
+	bytes.at[bytes.count] = '\0';
+	*text = bytes.at;
+	*size = bytes.count;
+	return true;
+
+fail:
+	close(fd);
+	free(bytes.at);
+	return false;
+}
+
+bool omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err)
+{
+	struct omr_path real, draft;
+	int fd;
+	bool ok;
+
+	/* People keep such files in a repository and link to them. */
+	if (realpath(path, real.text))
+		path = real.text;
+	if (!omr_path_format(&draft, err, "%s.XXXXXX", path))
+		return false;
+	fd = mkostemp(draft.text, O_CLOEXEC);
+	if (fd < 0)
+		return omr_fail_errno(err, "cannot write %s", path);
+	ok = omr_write_all(fd, bytes, size) && fsync(fd) == 0 && rename(draft.text, path) == 0;
+	if (!ok) {
+		omr_error_set_errno(err, "cannot write %s", path);
+		unlink(draft.text);
+	}
+	close(fd);
+	return ok;
+}
+
+bool omr_write_all(int descriptor, const void *bytes, size_t size)
+{
+	for (const char *at = bytes; size;) {
+		ssize_t written = write(descriptor, at, size);
+
+		if (written < 0 && errno == EINTR)
+			continue;
+		if (written < 0)
+			return false;
+		at += written;
+		size -= (size_t)written;
+	}
+	return true;
+}
+
+void omr_close_from(unsigned first)
+{
+	struct rlimit limit;
+
+	if (syscall(SYS_close_range, first, ~0U, 0) == 0 ||
+	    syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit))
+		return;
+	/* Linux before 5.9. */
+	for (unsigned fd = first; fd < omr_min(limit.rlim_cur, 1 << 20); fd++)
+		syscall(SYS_close, fd);
+}

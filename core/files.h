@@ -1,0 +1,43 @@
+/* Files and folders: finding our own, and changing them so that no reader sees half a change. */
+#ifndef OMR_CORE_FILES_H
+#define OMR_CORE_FILES_H
+
+#include <limits.h>
+#include <stddef.h>
+
+#include "core/error.h"
+
+struct omr_path {
+	char text[PATH_MAX];
+};
+
+bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *format, ...)
+	OMR_PRINTF(3, 4);
+
+/* A path relative to the folder that holds the running executable, with links resolved. */
+bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err);
+
+/* Our folder in the XDG folder that `variable` names, or else under HOME/`fallback`. */
+bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *path,
+		  struct omr_error *err);
+
+/* Like mkdir -p. What it creates is private. */
+bool omr_make_folder(const char *path, struct omr_error *err);
+
+/* Makes the folder and locks it against other editors, until the descriptor is closed. */
+bool omr_lock_folder(const char *path, int *descriptor, struct omr_error *err);
+
+/* Reads a whole file and adds a NUL. The caller frees it. A missing file gives NULL. */
+bool omr_read_file(const char *path, size_t limit, char **text, size_t *size,
+		   struct omr_error *err);
+
+/* Replaces or creates a private file in one step. The caller holds the folder's lock. */
+bool omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err);
+
+/* Retries after signals and short writes. On failure, errno says why. */
+bool omr_write_all(int descriptor, const void *bytes, size_t size);
+
+/* Closes every descriptor from `first` up. Makes system calls only. */
+void omr_close_from(unsigned first);
+
+#endif

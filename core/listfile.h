@@ -1,0 +1,44 @@
+/*
+ * Files that people edit, with two fields to a line: authorised keys and saved
+ * servers. The second field is the rest of the line. Blank lines, comments, stray
+ * spaces, CRLF and a byte-order mark mean nothing, and an edit preserves them.
+ */
+#ifndef OMR_CORE_LISTFILE_H
+#define OMR_CORE_LISTFILE_H
+
+#include "core/array.h"
+#include "core/files.h"
+
+struct omr_row {
+	const char *first, *second; /* `second` may be empty */
+	unsigned line;
+	size_t begin, end; /* the line's bytes in the file */
+};
+
+struct omr_listfile {
+	struct omr_path path;
+	OMR_ARRAY(struct omr_row) rows;
+	char *original, *fields;
+	size_t size;
+};
+
+/* A missing file is an empty one. */
+bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err);
+void omr_listfile_free(struct omr_listfile *file);
+
+/* Puts the file and the row's line in front of the error, and returns false. */
+bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *row,
+			struct omr_error *err);
+
+/*
+ * Each of these rewrites the file on disk and leaves `file` as it was. The caller has held the
+ * folder's lock since before it read the file.
+ */
+bool omr_listfile_append(const struct omr_listfile *file, const char *first, const char *second,
+			 struct omr_error *err);
+/* Removes the rows whose second field is `second`. */
+bool omr_listfile_remove(const struct omr_listfile *file, const char *second,
+			 struct omr_error *err);
+
+#endif

@@ -1,0 +1,58 @@
+/*
+ * One device's numbered stream, as a relay sees it: what the local end writes
+ * leaves as chunks, and chunks that arrive reach the local end, in order.
+ *
+ * Each direction has a window in bytes, which only the far end's reading opens.
+ * So a slow device holds up no other, and a lane's memory is bounded.
+ */
+#ifndef OMR_CORE_STREAM_LANE_H
+#define OMR_CORE_STREAM_LANE_H
+
+#include <sys/queue.h>
+
+#include "core/stream/pipe.h"
+#include "core/stream/wire.h"
+
+enum omr_lane_role {
+	OMR_LANE_CLIENT, /* hears of progress, and of the worker's end */
+	OMR_LANE_SERVER, /* tells of them */
+};
+
+struct omr_lane {
+	enum omr_lane_role role;
+	uint32_t number;
+	struct omr_channel *channel;
+	const struct omr_wire *wire;
+
+	struct {
+		uint64_t sequence, bytes, acknowledged;
+		uint64_t finished;
+		const char *closing; /* the reason, until all before it has been sent */
+		bool closed;
+	} out;
+	struct {
+		uint64_t sequence, bytes, delivered, acknowledged;
+		STAILQ_HEAD(, omr_parcel) backlog; /* what did not fit the ring */
+	} in;
+};
+
+void omr_lane_init(struct omr_lane *lane, enum omr_lane_role role, uint32_t number,
+		   struct omr_channel *channel, const struct omr_wire *wire);
+void omr_lane_free(struct omr_lane *lane);
+
+/* Fails if the peer has broken the stream's rules. */
+bool omr_lane_receive(struct omr_lane *lane, const Omr__Chunk *chunk, struct omr_error *err);
+
+/* A server's lane passes the reason on after the worker's last bytes. It must outlast the lane. */
+void omr_lane_close_remote(struct omr_lane *lane, const char *reason);
+/* Tells the local end that nothing more will come. The first reason stands. */
+void omr_lane_close_local(struct omr_lane *lane, const char *reason);
+
+/*
+ * Moves a fair share on each of a pipe's lanes and readies the pipe for the relay's poll(),
+ * lowering `*timeout` (in nanoseconds) if that must be short.
+ */
+bool omr_lanes_tend(struct omr_pipe *pipe, struct omr_lane *lanes, uint64_t *timeout,
+		    struct omr_error *err);
+
+#endif

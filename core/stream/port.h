@@ -1,0 +1,80 @@
+/*
+ * An end's side of one channel: frames, and the records and data that they carry.
+ *
+ * Any thread may send a frame, and frames stay whole. Records and data have one
+ * sender and one receiver at a time. Sending does not nudge the relay unless the
+ * ring is filling, so that a request and its data leave together.
+ */
+#ifndef OMR_CORE_STREAM_PORT_H
+#define OMR_CORE_STREAM_PORT_H
+
+#include <pthread.h>
+
+#include "core/span.h"
+#include "core/stream/arena.h"
+#include "core/stream/pipe.h"
+#include "core/stream/protocol.h"
+
+struct omr_frame {
+	enum omr_frame_kind kind;
+	const uint8_t *bytes; /* in the ring, until the frame is consumed */
+	size_t size;
+};
+
+enum omr_port_need {
+	OMR_NEED_INPUT,
+	OMR_NEED_ROOM
+};
+
+struct omr_port {
+	struct omr_channel *channel;
+	/*
+	 * Sleeps as omr_pipe_sleep() does, or fails if there is no point. An end that is sent
+	 * notes must take them here: receiving waits for them to be gone.
+	 */
+	bool (*pause)(struct omr_port *port, enum omr_port_need need, uint32_t seen,
+		      struct omr_error *err);
+	pthread_mutex_t sending;
+	uint8_t *gathered; /* the data frame being filled */
+	struct omr_arena arena;
+};
+
+/* Where data comes from and goes to. */
+struct omr_memory {
+	/* `following` is how many more bytes of the same run will be read. */
+	bool (*read)(void *context, void *to, uint64_t from, size_t size, uint64_t following,
+		     struct omr_error *err);
+	bool (*write)(void *context, uint64_t to, const void *from, size_t size,
+		      struct omr_error *err);
+	void *context;
+};
+
+/* Addresses in this process. */
+extern const struct omr_memory omr_own_memory;
+
+/* The caller has set `channel` and `pause`. */
+bool omr_port_open(struct omr_port *port, struct omr_error *err);
+void omr_port_close(struct omr_port *port);
+
+/* The next frame, if all of it has arrived. Any thread may look; only its receiver may read it. */
+bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame);
+/* Waits for a frame that is not a note. */
+bool omr_port_next(struct omr_port *port, struct omr_frame *frame, struct omr_error *err);
+void omr_port_consume(struct omr_port *port, const struct omr_frame *frame);
+
+bool omr_port_send_frame(struct omr_port *port, enum omr_frame_kind kind, const void *bytes,
+			 size_t size, struct omr_error *err);
+/* A note must fit one frame. */
+bool omr_port_send_message(struct omr_port *port, enum omr_frame_kind kind,
+			   const ProtobufCMessage *message, struct omr_error *err);
+/* The record lasts until the next one. Gives NULL on failure. */
+void *omr_port_receive_record(struct omr_port *port, const ProtobufCMessageDescriptor *type,
+			      struct omr_error *err);
+
+bool omr_port_send_data(struct omr_port *port, const omr_span_list *spans,
+			const struct omr_memory *memory, struct omr_error *err);
+/* Takes exactly the spans' bytes, and writes nowhere else whatever arrives. */
+bool omr_port_receive_data(struct omr_port *port, const omr_span_list *spans,
+			   const struct omr_memory *memory, struct omr_error *err);
+
+#endif

@@ -1,0 +1,190 @@
+#include "core/stream/wire.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <zmq.h>
+
+#include "core/array.h"
+#include "core/stream/protocol.h"
+
+/* A draft option, which released builds of libzmq accept all the same. */
+#ifndef ZMQ_ZAP_ENFORCE_DOMAIN
+#define ZMQ_ZAP_ENFORCE_DOMAIN 93
+#endif
+
+static bool set_bytes(void *socket, int option, const void *value, size_t size,
+		      struct omr_error *err)
+{
+	if (zmq_setsockopt(socket, option, value, size))
+		return omr_fail(
+			err, OMR_SYSTEM,
+			"libzmq refuses option %d (%s); it must be 4.3 or later, with CURVE",
+			option, zmq_strerror(errno));
+	return true;
+}
+
+bool omr_wire_set(void *socket, int option, int value, struct omr_error *err)
+{
+	return set_bytes(socket, option, &value, sizeof(value), err);
+}
+
+static bool set_key(void *socket, int option, const struct omr_key *key, struct omr_error *err)
+{
+	return set_bytes(socket, option, key->bytes, sizeof(key->bytes), err);
+}
+
+/* ZeroMQ's own heartbeats stay off: they cut slow links, and can abort the process. */
+static void *open_socket(void *context, int type, const struct omr_key_pair *keys,
+			 struct omr_error *err)
+{
+	static const int options[][2] = {
+		{ZMQ_LINGER, 0},
+		{ZMQ_SNDHWM, 0}, /* the windows bound the queue, in bytes */
+		{ZMQ_RCVHWM, 256},
+		{ZMQ_TCP_KEEPALIVE, 1},
+		{ZMQ_TCP_KEEPALIVE_IDLE, 30},
+		{ZMQ_TCP_KEEPALIVE_INTVL, 10},
+		{ZMQ_TCP_KEEPALIVE_CNT, 6},
+	};
+	const int64_t largest = OMR_MAX_PACKET;
+	void *socket = zmq_socket(context, type);
+	bool ok;
+
+	if (!socket) {
+		omr_error_set_errno(err, "cannot make a ZeroMQ socket");
+		return NULL;
+	}
+	ok = set_bytes(socket, ZMQ_MAXMSGSIZE, &largest, sizeof(largest), err) &&
+	     set_key(socket, ZMQ_CURVE_SECRETKEY, &keys->secret_key, err);
+	for (size_t i = 0; ok && i < OMR_LENGTH(options); i++)
+		ok = omr_wire_set(socket, options[i][0], options[i][1], err);
+	if (ok)
+		return socket;
+	zmq_close(socket);
+	return NULL;
+}
+
+void *omr_wire_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err)
+{
+	static const char domain[] = "omp-remote";
+	void *socket = open_socket(context, ZMQ_ROUTER, keys, err);
+
+	/* Unless the domain is enforced, a missing authenticator admits every key. */
+	if (!socket || (omr_wire_set(socket, ZMQ_CURVE_SERVER, 1, err) &&
+			set_bytes(socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain), err) &&
+			omr_wire_set(socket, ZMQ_ZAP_ENFORCE_DOMAIN, 1, err) &&
+			omr_wire_set(socket, ZMQ_ROUTER_MANDATORY, 1, err)))
+		return socket;
+	zmq_close(socket);
+	return NULL;
+}
+
+void *omr_wire_client_socket(void *context, const struct omr_key_pair *keys,
+			     const struct omr_key *server, struct omr_error *err)
+{
+	void *socket = open_socket(context, ZMQ_DEALER, keys, err);
+
+	/* A silent reconnection would leave a gap in the stream. */
+	if (!socket || (set_key(socket, ZMQ_CURVE_PUBLICKEY, &keys->public_key, err) &&
+			set_key(socket, ZMQ_CURVE_SERVERKEY, server, err) &&
+			omr_wire_set(socket, ZMQ_RECONNECT_IVL, -1, err)))
+		return socket;
+	zmq_close(socket);
+	return NULL;
+}
+
+static int get(void *socket, int option)
+{
+	int value = 0;
+	size_t size = sizeof(value);
+
+	zmq_getsockopt(socket, option, &value, &size);
+	return value;
+}
+
+int omr_wire_descriptor(void *socket)
+{
+	return get(socket, ZMQ_FD);
+}
+
+bool omr_wire_has_input(void *socket)
+{
+	return get(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
+}
+
+bool omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet, struct omr_error *err)
+{
+	zmq_msg_t message;
+
+	if (zmq_msg_init_size(&message, omr__packet__get_packed_size(packet)))
+		return omr_fail_memory(err);
+	omr__packet__pack(packet, zmq_msg_data(&message));
+	if ((wire->route_size && zmq_send(wire->socket, wire->route, wire->route_size,
+					  ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0) ||
+	    zmq_msg_send(&message, wire->socket, ZMQ_DONTWAIT) < 0) {
+		zmq_msg_close(&message);
+		return omr_fail(err, OMR_SYSTEM, "the connection was lost");
+	}
+	return true;
+}
+
+bool omr_wire_send_ping(const struct omr_wire *wire, struct omr_error *err)
+{
+	Omr__Packet packet = OMR__PACKET__INIT;
+	Omr__Ping ping = OMR__PING__INIT;
+
+	packet.body_case = OMR__PACKET__BODY_PING;
+	packet.ping = &ping;
+	return omr_wire_send(wire, &packet, err);
+}
+
+void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason)
+{
+	Omr__Packet packet = OMR__PACKET__INIT;
+	Omr__Goodbye goodbye = OMR__GOODBYE__INIT;
+	struct omr_error ignored;
+
+	goodbye.reason = (char *)reason;
+	packet.body_case = OMR__PACKET__BODY_GOODBYE;
+	packet.goodbye = &goodbye;
+	omr_wire_send(wire, &packet, &ignored);
+}
+
+static Omr__Packet *decode(zmq_msg_t *message, void *socket, struct omr_arena *arena,
+			   struct omr_error *err)
+{
+	if (!zmq_msg_more(message))
+		return omr_arena_unpack(arena, &omr__packet__descriptor, zmq_msg_data(message),
+					zmq_msg_size(message), err);
+	while (zmq_msg_more(message) && zmq_msg_recv(message, socket, ZMQ_DONTWAIT) >= 0)
+		continue;
+	omr_error_set(err, OMR_INVALID, "a message has more than one part");
+	return NULL;
+}
+
+enum omr_arrival omr_wire_receive(struct omr_wire *wire, struct omr_arena *arena,
+				  struct omr_key_text *sender, Omr__Packet **packet,
+				  struct omr_error *err)
+{
+	zmq_msg_t message;
+
+	if (sender) {
+		int size = zmq_recv(wire->socket, wire->route, sizeof(wire->route), ZMQ_DONTWAIT);
+
+		if (size < 0)
+			return OMR_NOTHING;
+		wire->route_size = omr_min((size_t)size, sizeof(wire->route));
+	}
+	zmq_msg_init(&message);
+	if (zmq_msg_recv(&message, wire->socket, ZMQ_DONTWAIT) < 0)
+		return OMR_NOTHING;
+	if (sender) {
+		const char *key = zmq_msg_gets(&message, "User-Id");
+
+		snprintf(sender->text, sizeof(sender->text), "%s", key ? key : "");
+	}
+	*packet = decode(&message, wire->socket, arena, err);
+	zmq_msg_close(&message);
+	return *packet ? OMR_PACKET : OMR_GARBAGE;
+}
