@@ -1,0 +1,210 @@
+#include "core/image/gpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/image/runtime.h"
+#include "core/image/vendors.h"
+
+enum {
+	NEWEST_CLANG = 22
+};
+
+#define REMEDY "build the program with clang 18 to 22"
+
+const char *omr_kernel_mode_name(enum omr_kernel_mode mode)
+{
+	switch (mode) {
+	case OMR_MODE_BARE:
+		return "BARE";
+	case OMR_MODE_GENERIC:
+		return "Generic";
+	case OMR_MODE_SPMD:
+		return "SPMD";
+	case OMR_MODE_GENERIC_SPMD:
+		return "Generic-SPMD";
+	case OMR_MODE_NO_LOOP:
+		return "SPMD-No-Loop";
+	}
+	return NULL;
+}
+
+bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t length,
+		       struct omr_kernel_facts **out, struct omr_error *err)
+{
+	struct omr_kernel_facts kernel = {0};
+
+	if (!omr_array_reserve(&image->kernels, 1, err))
+		return false;
+	kernel.name = strndup(name, length);
+	if (!kernel.name)
+		return omr_fail_memory(err);
+	*out = &image->kernels.at[image->kernels.count++];
+	**out = kernel;
+	return true;
+}
+
+/* The kernel whose name is the first `length` bytes of `name`. */
+static struct omr_kernel_facts *find_kernel(const struct omr_gpu_image *image, const char *name,
+					    size_t length)
+{
+	size_t low = 0, high = image->kernels.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		struct omr_kernel_facts *kernel = &image->kernels.at[middle];
+		int order = strncmp(kernel->name, name, length);
+
+		if (order == 0 && kernel->name[length] == '\0')
+			return kernel;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
+const struct omr_kernel_facts *omr_gpu_image_kernel(const struct omr_gpu_image *image,
+						    const char *name)
+{
+	return find_kernel(image, name, strlen(name));
+}
+
+/* The kernel that a symbol named KERNEL + suffix belongs to. */
+static struct omr_kernel_facts *owner(const struct omr_gpu_image *image, const char *symbol,
+				      const char *suffix)
+{
+	size_t length = strlen(symbol), tail = strlen(suffix);
+
+	if (length < tail || strcmp(symbol + length - tail, suffix) != 0)
+		return NULL;
+	return find_kernel(image, symbol, length - tail);
+}
+
+static bool check_layout(const struct omr_elf_symbol *symbol, size_t known, struct omr_error *err)
+{
+	if (symbol->entry.st_size == known)
+		return true;
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"the image's device runtime is too %s: %s has %lu bytes, not %zu; " REMEDY,
+			symbol->entry.st_size < known ? "old" : "new", symbol->name,
+			symbol->entry.st_size, known);
+}
+
+static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
+			     struct omr_kernel_facts *kernel, struct omr_error *err)
+{
+	const void *bytes = omr_elf_symbol_bytes(elf, symbol);
+	struct omr_kernel_environment environment;
+
+	if (!check_layout(symbol, sizeof(environment), err))
+		return false;
+	if (!bytes)
+		return omr_fail_damaged(err, "kernel environments");
+	memcpy(&environment, bytes, sizeof(environment));
+
+	kernel->mode = environment.mode;
+	if (!omr_kernel_mode_name(kernel->mode))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the image's device runtime is too new: %s has the unknown mode %u; " REMEDY,
+			kernel->name, environment.mode);
+	if (environment.min_threads > 0)
+		kernel->min_threads = (uint32_t)environment.min_threads;
+	if (environment.max_threads > 0 &&
+	    (!kernel->max_threads || (uint32_t)environment.max_threads < kernel->max_threads))
+		kernel->max_threads = (uint32_t)environment.max_threads;
+	kernel->reduction_size = (uint64_t)environment.reduction_size * environment.reduction_count;
+	return true;
+}
+
+/* A cubin names no compiler, so the runtime's symbols have to tell its age. */
+static bool read_runtime_symbol(const struct omr_gpu_image *image,
+				const struct omr_elf_symbol *symbol, struct omr_error *err)
+{
+	struct omr_kernel_facts *kernel = owner(image, symbol->name, "_kernel_environment");
+
+	if (kernel)
+		return read_environment(image->elf, symbol, kernel, err);
+	if (owner(image, symbol->name, "_exec_mode"))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the image's device runtime is too old: it is that of clang 17 or earlier; " REMEDY);
+	if (strcmp(symbol->name, OMR_DEVICE_ENVIRONMENT) == 0)
+		return check_layout(symbol, sizeof(struct omr_device_environment), err);
+	return true;
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct omr_kernel_facts *)a)->name,
+		      ((const struct omr_kernel_facts *)b)->name);
+}
+
+static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
+{
+	unsigned clang = omr_elf_clang_version(image->elf);
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+
+	if (clang > NEWEST_CLANG)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the image's device runtime is too new: it is that of clang %u; " REMEDY,
+			clang);
+	if (!omr_elf_section_of_type(image->elf, SHT_SYMTAB, &table) &&
+	    !omr_elf_section_of_type(image->elf, SHT_DYNSYM, &table))
+		return omr_fail_damaged(err, "symbols");
+
+	if (image->kernels.count)
+		qsort(image->kernels.at, image->kernels.count, sizeof(*image->kernels.at), by_name);
+	for (size_t i = 1; omr_elf_symbol_at(image->elf, &table, i, &symbol); i++)
+		if (!read_runtime_symbol(image, &symbol, err))
+			return false;
+	return true;
+}
+
+static bool read_kernels(struct omr_gpu_image *image, struct omr_error *err)
+{
+	GElf_Ehdr header;
+
+	gelf_getehdr(image->elf, &header);
+	image->format_version = header.e_ident[EI_ABIVERSION];
+	switch (header.e_machine) {
+	case EM_CUDA:
+		image->kind = OMR_IMAGE_NVIDIA;
+		return omr_cubin_read(image, err);
+	case EM_AMDGPU:
+		image->kind = OMR_IMAGE_AMD;
+		image->format_version += 2; /* ABI version 0 is code object v2 */
+		return omr_amdgpu_read(image, err);
+	default:
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"the image is for ELF machine %u, not for an NVIDIA or AMD GPU",
+				header.e_machine);
+	}
+}
+
+bool omr_gpu_image_read(const void *bytes, size_t size, struct omr_gpu_image *out,
+			struct omr_error *err)
+{
+	struct omr_gpu_image image = {.bytes = bytes, .size = size};
+
+	if (!omr_elf_open(bytes, size, &image.elf, err))
+		return false;
+	if (!read_kernels(&image, err) || !read_runtime(&image, err)) {
+		omr_gpu_image_free(&image);
+		return false;
+	}
+	*out = image;
+	return true;
+}
+
+void omr_gpu_image_free(struct omr_gpu_image *image)
+{
+	for (size_t i = 0; i < image->kernels.count; i++)
+		free(image->kernels.at[i].name);
+	free(image->kernels.at);
+	elf_end(image->elf);
+}

@@ -1,0 +1,24 @@
+/*
+ * The vendors' halves of reading a GPU image. Each appends to `image->kernels`
+ * and leaves freeing to its caller, even on failure.
+ */
+#ifndef OMR_CORE_IMAGE_VENDORS_H
+#define OMR_CORE_IMAGE_VENDORS_H
+
+#include "core/image/gpu.h"
+
+#define omr_fail_damaged(err, part) \
+	omr_fail(err, OMR_INVALID, "the image has damaged %s; rebuild the program", part)
+
+bool omr_cubin_read(struct omr_gpu_image *image, struct omr_error *err);
+bool omr_amdgpu_read(struct omr_gpu_image *image, struct omr_error *err);
+
+/* Whether the code in each section of a cubin may print, by index. The caller frees the array. */
+bool omr_cubin_find_printing(Elf *elf, const struct omr_elf_section *symbols, bool **out,
+			     struct omr_error *err);
+
+/* Appends a kernel that has only a name. The pointer holds until the next is added. */
+bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t length,
+		       struct omr_kernel_facts **out, struct omr_error *err);
+
+#endif
