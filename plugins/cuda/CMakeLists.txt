@@ -1,0 +1,2 @@
+omr_add_backend(cuda api.c context.c module.c stream.c)
+target_link_libraries(backend-cuda PRIVATE omr_gpu)

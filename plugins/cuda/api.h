@@ -1,0 +1,31 @@
+/* The CUDA driver, once omr_driver_count() has loaded it. */
+#ifndef OMR_PLUGINS_CUDA_API_H
+#define OMR_PLUGINS_CUDA_API_H
+
+#include "core/error.h"
+#include "plugins/cuda/calls.h"
+
+#define OMR_CUDA_ENUMERATOR(name, value) name = (value),
+enum {
+	OMR_CUDA_CONSTANTS(OMR_CUDA_ENUMERATOR)
+};
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+#define OMR_CUDA_POINTER(name, suffix, parameters) unsigned(*name) parameters;
+extern struct omr_cuda_api {
+	OMR_CUDA_CALLS(OMR_CUDA_POINTER)
+} omr_cuda;
+
+/* Makes a call, and is true if that went well. Otherwise err names the call and the reason. */
+#define CUDA(err, call, ...) omr_cuda_check(omr_cuda.call(__VA_ARGS__), #call, err)
+
+void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_error *err);
+
+static inline bool omr_cuda_check(unsigned result, const char *call, struct omr_error *err)
+{
+	if (result != CUDA_SUCCESS)
+		omr_cuda_describe_failure(result, call, err);
+	return result == CUDA_SUCCESS;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* Cubins in the driver's hands. */
+#include "plugins/cuda/context.h"
+
+bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
+		     struct omr_error *err)
+{
+	CUmodule loaded;
+
+	(void)driver;
+	if (!CUDA(err, cuModuleLoadDataEx, &loaded, image->bytes, 0, NULL, NULL)) {
+		if (err->cause == OMR_SYSTEM)
+			omr_error_append(
+				err,
+				"; is the node's driver older than the CUDA toolkit that built the program?");
+		return false;
+	}
+	*module = (uintptr_t)loaded;
+	return true;
+}
+
+void omr_driver_unload(struct omr_driver *driver, uint64_t module)
+{
+	(void)driver;
+	omr_cuda.cuModuleUnload((CUmodule)module);
+}
+
+bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
+			      uint64_t *address, uint64_t *size, struct omr_error *err)
+{
+	CUdeviceptr variable;
+
+	(void)driver;
+	if (!CUDA(err, cuModuleGetGlobal, &variable, size, (CUmodule)module, name))
+		return false;
+	*address = variable;
+	return true;
+}
+
+static bool read_attribute(CUfunction function, unsigned attribute, uint32_t *value,
+			   struct omr_error *err)
+{
+	return CUDA(err, cuFuncGetAttribute, (int *)value, attribute, function);
+}
+
+bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
+			      struct omr_gpu_function *function, struct omr_error *err)
+{
+	struct omr_gpu_needs needs = {.max_scratch = driver->max_scratch};
+	CUfunction found;
+
+	if (!CUDA(err, cuModuleGetFunction, &found, (CUmodule)module, function->facts->name) ||
+	    !read_attribute(found, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &needs.max_threads,
+			    err) ||
+	    !read_attribute(found, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &needs.shared_memory,
+			    err) ||
+	    !read_attribute(found, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &needs.scratch, err))
+		return false;
+	needs.scratch = (uint32_t)omr_max(needs.scratch, function->facts->scratch);
+	needs.stack = (uint32_t)omr_max(needs.scratch, driver->stack);
+	function->handle = (uintptr_t)found;
+	function->needs = needs;
+	return true;
+}

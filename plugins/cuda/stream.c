@@ -1,0 +1,120 @@
+/* Steps on the stream. Each is followed by an event, which says when it is done. */
+#include <stdio.h>
+
+#include "plugins/cuda/context.h"
+
+/* A block may have more shared memory than this only if its function opts in. */
+enum {
+	PLAIN_SHARED_MEMORY = 48 * 1024
+};
+
+static struct omr_cuda_slot *slot_of(struct omr_driver *driver, uint64_t step)
+{
+	return &driver->slots[step % OMR_QUEUE_DEPTH];
+}
+
+static bool provide(CUevent *event, struct omr_error *err)
+{
+	return *event || CUDA(err, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC);
+}
+
+/* Work is on the stream and cannot be followed, so nothing more is certain. */
+static bool lose_track(struct omr_error *err)
+{
+	err->cause = OMR_FAULT;
+	return false;
+}
+
+static bool queue_copy(CUstream stream, enum omr_direction direction, uint64_t to, uint64_t from,
+		       uint64_t size, struct omr_error *err)
+{
+	if (direction == OMR_TO_DEVICE)
+		return CUDA(err, cuMemcpyHtoDAsync, to, (const void *)from, size, stream);
+	if (direction == OMR_FROM_DEVICE)
+		return CUDA(err, cuMemcpyDtoHAsync, (void *)to, from, size, stream);
+	return CUDA(err, cuMemcpyDtoDAsync, to, from, size, stream);
+}
+
+bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_direction direction,
+		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
+{
+	struct omr_cuda_slot *slot = slot_of(driver, step);
+
+	if (!provide(&slot->end, err) ||
+	    !queue_copy(driver->stream, direction, to, from, size, err))
+		return false;
+	return CUDA(err, cuEventRecord, slot->end, driver->stream) || lose_track(err);
+}
+
+static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
+			 struct omr_error *err)
+{
+	const struct omr_geometry *geometry = &dispatch->geometry;
+	CUfunction function = (CUfunction)dispatch->function->handle;
+	size_t size = dispatch->function->facts->parameter_size;
+	void *extra[] = {(void *)OMR_CUDA_PARAMETER_BUFFER, (void *)dispatch->parameters,
+			 (void *)OMR_CUDA_PARAMETER_SIZE, &size, NULL};
+
+	if (dispatch->function->needs.shared_memory + geometry->shared_memory >
+		    PLAIN_SHARED_MEMORY &&
+	    !CUDA(err, cuFuncSetAttribute, function,
+		  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)geometry->shared_memory))
+		return false;
+	return CUDA(err, cuLaunchKernel, function, geometry->blocks[0], geometry->blocks[1],
+		    geometry->blocks[2], geometry->threads[0], geometry->threads[1],
+		    geometry->threads[2], geometry->shared_memory, stream, NULL,
+		    size ? extra : NULL);
+}
+
+bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
+			 const struct omr_dispatch *dispatch, struct omr_error *err)
+{
+	struct omr_cuda_slot *slot = slot_of(driver, step);
+
+	if (!provide(&slot->start, err) || !provide(&slot->end, err) ||
+	    !CUDA(err, cuEventRecord, slot->start, driver->stream) ||
+	    !queue_kernel(driver->stream, dispatch, err))
+		return false;
+	driver->kernel_queued = step;
+	if (!CUDA(err, cuEventRecord, slot->end, driver->stream) ||
+	    !CUDA(err, cuStreamWriteValue32, driver->stream, (uintptr_t)driver->kernel_ended,
+		  (uint32_t)step, 0))
+		return lose_track(err);
+	return true;
+}
+
+/* Not every GPU can write 64 bits, so the upper half is inferred. */
+static uint64_t last_kernel_ended(const struct omr_driver *driver)
+{
+	return driver->kernel_queued - (uint32_t)(driver->kernel_queued - *driver->kernel_ended);
+}
+
+bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
+		     struct omr_error *err)
+{
+	CUevent end = slot_of(driver, step)->end;
+	unsigned result = CUDA_SUCCESS;
+
+	if (step > last_kernel_ended(driver))
+		result = wait ? omr_cuda.cuEventSynchronize(end) : omr_cuda.cuEventQuery(end);
+	*done = result == CUDA_SUCCESS || step <= last_kernel_ended(driver);
+	return *done || result == CUDA_ERROR_NOT_READY ||
+	       omr_cuda_check(result, "waiting for the GPU", err) || lose_track(err);
+}
+
+uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
+{
+	const struct omr_cuda_slot *slot = slot_of(driver, step);
+	float milliseconds;
+
+	if (omr_cuda.cuEventElapsedTime(&milliseconds, slot->start, slot->end) != CUDA_SUCCESS)
+		return 0;
+	return (uint64_t)((double)milliseconds * 1e6);
+}
+
+/* Synchronising makes the driver format what kernels printed, into this process's stdout. */
+void omr_driver_flush_output(struct omr_driver *driver)
+{
+	omr_cuda.cuStreamSynchronize(driver->stream);
+	fflush(stdout);
+}

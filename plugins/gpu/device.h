@@ -1,0 +1,32 @@
+/* An open GPU, and the parts of the back-end table that have files of their own. */
+#ifndef OMR_PLUGINS_GPU_DEVICE_H
+#define OMR_PLUGINS_GPU_DEVICE_H
+
+#include "plugins/gpu/pool.h"
+#include "plugins/gpu/staging.h"
+
+struct omr_device {
+	const struct omr_settings *settings;
+	struct omr_driver *driver;
+	struct omr_gpu_properties properties;
+	struct omr_queue queue;
+	struct omr_staging staging;
+	struct omr_pool pool;
+	OMR_ARRAY(uint64_t) parameters; /* of the launch in hand */
+};
+
+struct omr_kernel {
+	struct omr_gpu_function function;
+};
+
+bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
+		  struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		  struct omr_error *err);
+bool omr_gpu_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
+
+bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, struct omr_error *err);
+/* Runs a kernel that has no parameters on one thread, and waits for it. */
+bool omr_gpu_run_alone(struct omr_device *dev, const struct omr_kernel *kernel,
+		       struct omr_error *err);
+
+#endif

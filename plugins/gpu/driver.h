@@ -1,0 +1,91 @@
+/*
+ * What the shared GPU code needs from a vendor. Each GPU back end is the code in
+ * this folder linked with one implementation of these calls.
+ *
+ * Work is a sequence of steps, numbered from 1, which the device must run one
+ * after the other. Step n is submitted only once step n - OMR_QUEUE_DEPTH + 1 is
+ * known to be done, so n % OMR_QUEUE_DEPTH picks resources that nothing uses,
+ * not even as the predecessor of another step.
+ *
+ * Failures follow plugins/backend.h. The calls that free never fail.
+ */
+#ifndef OMR_PLUGINS_GPU_DRIVER_H
+#define OMR_PLUGINS_GPU_DRIVER_H
+
+#include "plugins/gpu/geometry.h"
+
+enum {
+	OMR_QUEUE_DEPTH = 256
+};
+
+struct omr_driver; /* an open device */
+
+struct omr_gpu_properties {
+	struct omr_device_info info;
+	struct omr_gpu_limits limits;
+	uint64_t clock_frequency;
+	uint64_t resident_warps;
+	uint64_t heap_size; /* to allocate for each image's malloc; 0 if the driver has its own */
+};
+
+struct omr_gpu_function {
+	uint64_t handle;
+	const struct omr_gpu_image *image;
+	const struct omr_kernel_facts *facts;
+	struct omr_gpu_needs needs;
+};
+
+struct omr_dispatch {
+	const struct omr_gpu_function *function;
+	struct omr_geometry geometry;
+	uint32_t clause_shared_memory; /* the part of the geometry's that the construct asked for */
+	const void *parameters;	       /* facts->parameter_size bytes, not needed afterwards */
+};
+
+enum omr_direction {
+	OMR_TO_DEVICE, /* from pinned memory */
+	OMR_FROM_DEVICE,
+	OMR_WITHIN_DEVICE,
+};
+
+/* Loads the driver. It fails if there is no device, and comes before any other call. */
+bool omr_driver_count(uint32_t *count, struct omr_error *err);
+bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
+
+/* Applies the stack and heap sizes in `settings`, which outlive the device. */
+bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
+		     struct omr_gpu_properties *properties, struct omr_error *err);
+void omr_driver_close(struct omr_driver *driver);
+
+/* Memory is freed only when no step uses it. */
+bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,
+			 struct omr_error *err);
+void omr_driver_free(struct omr_driver *driver, uint64_t address);
+bool omr_driver_allocate_pinned(struct omr_driver *driver, size_t size, void **out,
+				struct omr_error *err);
+void omr_driver_free_pinned(struct omr_driver *driver, void *memory);
+
+bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
+		     struct omr_error *err);
+void omr_driver_unload(struct omr_driver *driver, uint64_t module);
+bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
+			      uint64_t *address, uint64_t *size, struct omr_error *err);
+/* Given the function's image and facts, fills in the rest. */
+bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
+			      struct omr_gpu_function *function, struct omr_error *err);
+
+/* If either of these fails, its step number will be used again. */
+bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_direction direction,
+		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
+bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
+			 const struct omr_dispatch *dispatch, struct omr_error *err);
+
+/* Even on a lost device, this succeeds for the steps up to the last kernel that ended well. */
+bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
+		     struct omr_error *err);
+/* How long a dispatch that is done took, in nanoseconds; 0 if the device cannot say. */
+uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step);
+/* Writes out what kernels have printed. The queue is idle, or the device is lost. */
+void omr_driver_flush_output(struct omr_driver *driver);
+
+#endif

@@ -1,0 +1,122 @@
+/* Launching a kernel: its geometry, its parameters and its launch environment. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/image/runtime.h"
+#include "plugins/gpu/device.h"
+
+#define NO_ENVIRONMENT UINT64_MAX
+
+static bool prepare(const struct omr_device *dev, const struct omr_kernel *kernel,
+		    const struct omr_launch *launch, struct omr_dispatch *dispatch,
+		    struct omr_error *err)
+{
+	const struct omr_gpu_function *function = &kernel->function;
+	struct omr_fitting fitting = {dev->settings, &dev->properties.limits, function->facts,
+				      &function->needs};
+
+	*dispatch = (struct omr_dispatch){.function = function,
+					  .clause_shared_memory = launch->shared_memory};
+	return omr_geometry_choose(&fitting, launch, &dispatch->geometry, err);
+}
+
+/* Parameter 0 is kept for the launch environment. */
+static bool gather_parameters(struct omr_device *dev, const struct omr_launch *launch,
+			      struct omr_error *err)
+{
+	const struct omr_kernel_facts *facts = launch->kernel->function.facts;
+	size_t size = launch->argument_count * sizeof(uint64_t);
+
+	if (facts->parameter_size != size + sizeof(uint64_t))
+		return omr_fail(
+			err, OMR_INVALID,
+			"the kernel %s takes %" PRIu32
+			" bytes of parameters, but the launch has %zu; build the host and device code with the same clang",
+			facts->name, facts->parameter_size, size + sizeof(uint64_t));
+	if (!omr_array_reserve(&dev->parameters, launch->argument_count + 1, err))
+		return false;
+	dev->parameters.at[0] = NO_ENVIRONMENT;
+	if (size)
+		memcpy(dev->parameters.at + 1, launch->arguments, size);
+	return true;
+}
+
+/* These are stock's lines, which people search for and scripts parse. */
+static void announce(const struct omr_device *dev, const struct omr_launch *launch,
+		     const struct omr_dispatch *dispatch)
+{
+	const struct omr_kernel_facts *facts = dispatch->function->facts;
+	uint64_t blocks = 1;
+	uint32_t threads = 1;
+
+	for (int i = 0; i < OMR_DIMENSIONS; i++) {
+		blocks *= dispatch->geometry.blocks[i];
+		threads *= dispatch->geometry.threads[i];
+	}
+	dev->settings->tell(OMR_LAUNCH_INFO,
+			    "Launching kernel %s with %" PRIu64 " blocks and %" PRIu32
+			    " threads in %s mode",
+			    facts->name, blocks, threads, omr_kernel_mode_name(facts->mode));
+	if (dispatch->function->image->kind == OMR_IMAGE_AMD)
+		dev->settings->tell(
+			OMR_LAUNCH_INFO,
+			"#Args: %zu Teams x Thrds: %4" PRIu64
+			"x%4u (MaxFlatWorkGroupSize: %u) LDS Usage: %uB #SGPRs/VGPRs: %u/%u #SGPR/VGPR Spills: %u/%u Tripcount: %" PRIu64,
+			launch->argument_count + 1, blocks, threads, facts->max_threads,
+			facts->shared_memory, facts->scalar_registers, facts->registers,
+			facts->scalar_spills, facts->spills, launch->trip_count);
+}
+
+/* A driver may need memory of its own for a launch, to grow the threads' stacks. */
+static bool submit(struct omr_device *dev, const struct omr_dispatch *dispatch, bool counted,
+		   struct omr_error *err)
+{
+	while (!omr_queue_dispatch(&dev->queue, dispatch, counted, err))
+		if (!omr_pool_relieve(&dev->pool, err))
+			return false;
+	return true;
+}
+
+static bool submit_reduction(struct omr_device *dev, const struct omr_dispatch *dispatch,
+			     struct omr_error *err)
+{
+	struct omr_launch_environment environment = {0};
+	uint64_t address = 0;
+	bool ok = omr_pool_allocate(&dev->pool, dispatch->function->facts->reduction_size,
+				    &environment.reduction_buffer, err) &&
+		  omr_pool_allocate(&dev->pool, sizeof(environment), &address, err) &&
+		  omr_staging_write(&dev->staging, address, &environment, sizeof(environment), err);
+
+	dev->parameters.at[0] = address;
+	ok = ok && submit(dev, dispatch, true, err);
+	omr_pool_release(&dev->pool, address);
+	omr_pool_release(&dev->pool, environment.reduction_buffer);
+	return ok;
+}
+
+bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, struct omr_error *err)
+{
+	struct omr_dispatch dispatch;
+
+	if (!prepare(dev, launch->kernel, launch, &dispatch, err) ||
+	    !gather_parameters(dev, launch, err))
+		return false;
+	dispatch.parameters = dev->parameters.at;
+	announce(dev, launch, &dispatch);
+	if (dispatch.function->facts->reduction_size)
+		return submit_reduction(dev, &dispatch, err);
+	return submit(dev, &dispatch, true, err);
+}
+
+bool omr_gpu_run_alone(struct omr_device *dev, const struct omr_kernel *kernel,
+		       struct omr_error *err)
+{
+	const struct omr_launch launch = {.teams = {1}, .threads = {1}};
+	struct omr_dispatch dispatch;
+
+	if (kernel->function.facts->parameter_size)
+		return omr_fail(err, OMR_UNSUPPORTED, "the kernel %s has unexpected parameters",
+				kernel->function.facts->name);
+	return prepare(dev, kernel, &launch, &dispatch, err) &&
+	       submit(dev, &dispatch, false, err) && omr_queue_drain(&dev->queue, err);
+}

@@ -1,0 +1,164 @@
+/* Loading and unloading an image, and finding the program's symbols in it. */
+#include "plugins/gpu/module.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool omr_module_kernel(struct omr_module *module, const char *name, struct omr_kernel **out,
+		       struct omr_error *err)
+{
+	const struct omr_kernel_facts *facts = omr_gpu_image_kernel(&module->image, name);
+	struct omr_gpu_function function = {.image = &module->image, .facts = facts};
+
+	if (!facts)
+		return omr_fail(err, OMR_INVALID, "the image has no kernel %s; rebuild the program",
+				name);
+	if (!omr_driver_find_function(module->dev->driver, module->handle, &function, err))
+		return false;
+	*out = &module->kernels[facts - module->image.kernels.at];
+	(*out)->function = function;
+	return true;
+}
+
+static bool find_variable(struct omr_module *module, const char *name, uint64_t size,
+			  uint64_t *address, struct omr_error *err)
+{
+	uint64_t actual;
+
+	if (!omr_driver_find_variable(module->dev->driver, module->handle, name, address, &actual,
+				      err)) {
+		omr_error_prepend(err, "cannot find the variable %s in the image: ", name);
+		return false;
+	}
+	if (actual < size)
+		return omr_fail(err, OMR_INVALID,
+				"the variable %s has %" PRIu64 " bytes on the host but %" PRIu64
+				" on the device; give it a type of one size on both",
+				name, size, actual);
+	return true;
+}
+
+bool omr_module_read_word(struct omr_module *module, const char *name, uint64_t *word,
+			  struct omr_error *err)
+{
+	uint64_t address;
+
+	return find_variable(module, name, sizeof(*word), &address, err) &&
+	       omr_staging_read(&module->dev->staging, word, address, sizeof(*word), 0, err);
+}
+
+bool omr_module_set(struct omr_module *module, const char *name, const void *value, size_t size,
+		    struct omr_error *err)
+{
+	struct omr_elf_symbol symbol;
+	uint64_t address;
+
+	return !omr_elf_symbol_named(module->image.elf, name, &symbol) ||
+	       (find_variable(module, name, size, &address, err) &&
+		omr_staging_write(&module->dev->staging, address, value, size, err));
+}
+
+bool omr_module_allocate(struct omr_module *module, const void *content, uint64_t size,
+			 uint64_t *address, struct omr_error *err)
+{
+	if (!omr_array_reserve(&module->allocations, 1, err) ||
+	    !omr_pool_allocate(&module->dev->pool, size, address, err))
+		return false;
+	module->allocations.at[module->allocations.count++] = *address;
+	return !content || omr_staging_write(&module->dev->staging, *address, content, size, err);
+}
+
+static bool resolve(struct omr_module *module, struct omr_symbol *symbol, struct omr_error *err)
+{
+	if (symbol->kind == OMR_SYMBOL_VARIABLE)
+		return find_variable(module, symbol->name, symbol->size, &symbol->address, err);
+	if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION)
+		return omr_module_read_word(module, symbol->name, &symbol->address, err);
+	if (!omr_module_kernel(module, symbol->name, &symbol->kernel, err))
+		return false;
+	symbol->may_print = symbol->kernel->function.facts->may_print;
+	return true;
+}
+
+static bool check_fit(const struct omr_device *dev, const void *image, size_t size,
+		      struct omr_error *err)
+{
+	const char *architecture = dev->properties.info.architecture;
+	struct omr_target target;
+	char flag[128];
+
+	omr_target_identify(image, size, &target);
+	if (omr_target_fit(&target, architecture))
+		return true;
+	omr_target_flag(architecture, flag, sizeof(flag));
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"the image is for %s, but the device is %s; build the program with %s",
+			target.architecture, architecture, flag);
+}
+
+static bool hand_to_driver(struct omr_module *module, struct omr_error *err)
+{
+	struct omr_device *dev = module->dev;
+
+	/* One more than needed, because an image may hold only variables. */
+	module->kernels = calloc(module->image.kernels.count + 1, sizeof(*module->kernels));
+	if (!module->kernels)
+		return omr_fail_memory(err);
+	/* The new variables may lie where an unloaded image had its own. */
+	omr_staging_forget(&dev->staging);
+	while (!omr_driver_load(dev->driver, &module->image, &module->handle, err))
+		if (!omr_pool_relieve(&dev->pool, err))
+			return false;
+	return true;
+}
+
+static void free_module(struct omr_module *module)
+{
+	struct omr_device *dev = module->dev;
+	struct omr_error fault; /* the queue keeps it for the next call */
+
+	omr_queue_drain(&dev->queue, &fault);
+	if (module->handle)
+		omr_driver_unload(dev->driver, module->handle);
+	for (size_t i = 0; i < module->allocations.count; i++)
+		omr_pool_release(&dev->pool, module->allocations.at[i]);
+	free(module->allocations.at);
+	free(module->kernels);
+	omr_gpu_image_free(&module->image);
+	free(module);
+}
+
+bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
+		  struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		  struct omr_error *err)
+{
+	struct omr_module *module;
+	bool ok;
+
+	if (!check_fit(dev, image, size, err))
+		return false;
+	module = calloc(1, sizeof(*module));
+	if (!module)
+		return omr_fail_memory(err);
+	module->dev = dev;
+
+	ok = omr_gpu_image_read(image, size, &module->image, err) && hand_to_driver(module, err);
+	for (size_t i = 0; ok && i < symbol_count; i++)
+		ok = resolve(module, &symbols[i], err);
+	if (!ok || !omr_module_start(module, symbols, symbol_count, err)) {
+		if (!dev->queue.lost)
+			omr_queue_fail(&dev->queue, err);
+		free_module(module);
+		return false;
+	}
+	*out = module;
+	return true;
+}
+
+bool omr_gpu_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+{
+	bool ok = omr_queue_drain(&dev->queue, err) && omr_module_stop(module, err);
+
+	free_module(module);
+	return ok;
+}

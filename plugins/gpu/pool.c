@@ -1,0 +1,132 @@
+#include "plugins/gpu/pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+	FINEST_GRAIN = 256,
+	COARSEST_GRAIN = 2 << 20, /* a page of device memory */
+};
+
+struct omr_pool_block {
+	struct omr_range range;
+	size_t bin;
+	struct omr_pool_block *next; /* in its bin, while it is spare */
+};
+
+/* Similar sizes share a bin, at the price of an eighth more memory at most. */
+static uint64_t round_size(uint64_t size)
+{
+	uint64_t grain = FINEST_GRAIN;
+
+	while (grain < COARSEST_GRAIN && grain * 16 <= size)
+		grain *= 2;
+	return omr_align_up(size, grain);
+}
+
+static bool find_bin(struct omr_pool *pool, uint64_t size, size_t *bin, struct omr_error *err)
+{
+	for (*bin = 0; *bin < pool->bins.count; ++*bin)
+		if (pool->bins.at[*bin].size == size)
+			return true;
+	return omr_array_push(&pool->bins, (struct omr_pool_bin){.size = size}, err);
+}
+
+static struct omr_pool_block *take_spare(struct omr_pool *pool, struct omr_pool_bin *bin)
+{
+	struct omr_pool_block *block = bin->first;
+
+	if (block) {
+		bin->first = block->next;
+		pool->spare -= bin->size;
+	}
+	return block;
+}
+
+static void free_block(struct omr_pool *pool, struct omr_pool_block *block)
+{
+	omr_driver_free(pool->queue->driver, block->range.begin);
+	omr_ranges_remove(&pool->blocks, &block->range);
+	free(block);
+}
+
+static bool free_spares(struct omr_pool *pool, struct omr_error *err)
+{
+	struct omr_pool_block *block;
+
+	if (!omr_queue_drain(pool->queue, err))
+		return false;
+	for (size_t i = 0; i < pool->bins.count; i++)
+		while ((block = take_spare(pool, &pool->bins.at[i])))
+			free_block(pool, block);
+	return true;
+}
+
+bool omr_pool_relieve(struct omr_pool *pool, struct omr_error *err)
+{
+	return err->cause == OMR_NO_MEMORY && pool->spare && free_spares(pool, err);
+}
+
+static bool add_block(struct omr_pool *pool, size_t bin, uint64_t *address, struct omr_error *err)
+{
+	struct omr_pool_block *block = calloc(1, sizeof(*block));
+	uint64_t size = pool->bins.at[bin].size;
+
+	if (!block)
+		return omr_fail_memory(err);
+	while (!omr_driver_allocate(pool->queue->driver, size, &block->range.begin, err)) {
+		if (!omr_pool_relieve(pool, err)) {
+			free(block);
+			return omr_queue_fail(pool->queue, err);
+		}
+	}
+	block->range.end = block->range.begin + size;
+	block->bin = bin;
+	omr_ranges_insert(&pool->blocks, &block->range);
+	*address = block->range.begin;
+	return true;
+}
+
+bool omr_pool_allocate(struct omr_pool *pool, uint64_t size, uint64_t *address,
+		       struct omr_error *err)
+{
+	struct omr_pool_block *block;
+	size_t bin;
+
+	if (size > INT64_MAX)
+		return omr_fail(err, OMR_NO_MEMORY, "no device has %" PRIu64 " bytes", size);
+	if (!find_bin(pool, round_size(size), &bin, err))
+		return false;
+	block = take_spare(pool, &pool->bins.at[bin]);
+	if (!block)
+		return add_block(pool, bin, address, err);
+	*address = block->range.begin;
+	return true;
+}
+
+void omr_pool_release(struct omr_pool *pool, uint64_t address)
+{
+	struct omr_range *range = omr_ranges_containing(&pool->blocks, address);
+	struct omr_pool_block *block;
+	struct omr_pool_bin *bin;
+	struct omr_error fault; /* the queue keeps it for the next call */
+
+	if (!range)
+		return;
+	block = OMR_CONTAINER(range, struct omr_pool_block, range);
+	bin = &pool->bins.at[block->bin];
+	block->next = bin->first;
+	bin->first = block;
+	pool->spare += bin->size;
+	if (pool->spare > pool->spare_limit)
+		free_spares(pool, &fault);
+}
+
+void omr_pool_close(struct omr_pool *pool)
+{
+	struct omr_range *range;
+
+	while ((range = omr_ranges_from(&pool->blocks, 0)))
+		free_block(pool, OMR_CONTAINER(range, struct omr_pool_block, range));
+	free(pool->bins.at);
+}

@@ -1,0 +1,237 @@
+#include "plugins/hsa/agent.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	/* Stock libomptarget's. */
+	DEFAULT_THREADS = 256,
+	DEFAULT_BLOCKS_PER_UNIT = 4,
+	DEFAULT_HEAP = 512 << 20,
+
+	NAME_SIZE = 64,
+	/* The first version of AMD's extensions seen together with gfx12's larger scratch. */
+	WIDE_SCRATCH_MAJOR = 1,
+	WIDE_SCRATCH_MINOR = 14,
+};
+
+/* Counts the agents of one type, and picks one of them. */
+struct census {
+	hsa_device_type_t type;
+	uint32_t wanted, count;
+	hsa_agent_t found;
+};
+
+static hsa_status_t count_agent(hsa_agent_t agent, void *context)
+{
+	struct census *census = context;
+	hsa_device_type_t type;
+	hsa_status_t status = omr_hsa.hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
+
+	if (status == HSA_STATUS_SUCCESS && type == census->type &&
+	    census->count++ == census->wanted)
+		census->found = agent;
+	return status;
+}
+
+bool omr_driver_count(uint32_t *count, struct omr_error *err)
+{
+	struct census gpus = {.type = HSA_DEVICE_TYPE_GPU};
+
+	if (!omr_hsa_start(err) || !HSA(err, hsa_iterate_agents, count_agent, &gpus))
+		return false;
+	if (!gpus.count)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"no device: the HSA runtime sees no GPU; check rocminfo and ROCR_VISIBLE_DEVICES");
+	*count = gpus.count;
+	return true;
+}
+
+/* The first pool of a segment that has the flags. */
+struct pool_search {
+	hsa_amd_segment_t segment;
+	uint32_t flags;
+	hsa_amd_memory_pool_t found;
+	size_t size;
+};
+
+static hsa_status_t consider_pool(hsa_amd_memory_pool_t pool, void *context)
+{
+	__typeof__(hsa_amd_memory_pool_get_info) *ask = omr_hsa.hsa_amd_memory_pool_get_info;
+	struct pool_search *search = context;
+	hsa_amd_segment_t segment;
+	hsa_status_t status;
+	uint32_t flags = 0;
+
+	if ((status = ask(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment)) ||
+	    segment != search->segment)
+		return status;
+	if (search->flags && (status = ask(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags)))
+		return status;
+	if ((flags & search->flags) != search->flags)
+		return HSA_STATUS_SUCCESS;
+	search->found = pool;
+	status = ask(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE, &search->size);
+	return status ? status : HSA_STATUS_INFO_BREAK;
+}
+
+static bool find_pool(hsa_agent_t agent, struct pool_search *search, const char *purpose,
+		      struct omr_error *err)
+{
+	if (!HSA(err, hsa_amd_agent_iterate_memory_pools, agent, consider_pool, search))
+		return false;
+	return search->found.handle ||
+	       omr_fail(err, OMR_UNSUPPORTED, "the HSA runtime offers no memory pool for %s",
+			purpose);
+}
+
+static bool find_pools(struct omr_hsa_agent *agent, struct omr_error *err)
+{
+	struct pool_search device = {.flags = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED};
+	struct pool_search pinned = {.flags = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED};
+	struct pool_search arguments = {.flags = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT};
+	struct pool_search shared = {.segment = HSA_AMD_SEGMENT_GROUP};
+	struct census cpus = {.type = HSA_DEVICE_TYPE_CPU};
+
+	device.segment = pinned.segment = arguments.segment = HSA_AMD_SEGMENT_GLOBAL;
+	if (!find_pool(agent->handle, &device, "device data", err) ||
+	    !find_pool(agent->handle, &shared, "shared memory", err))
+		return false;
+	/* Some NUMA nodes have no memory. */
+	do {
+		cpus.count = 0;
+		if (!HSA(err, hsa_iterate_agents, count_agent, &cpus))
+			return false;
+	} while (!find_pool(cpus.found, &arguments, "kernel arguments", err) &&
+		 ++cpus.wanted < cpus.count);
+	if (!arguments.found.handle || !find_pool(cpus.found, &pinned, "copies", err))
+		return false;
+
+	agent->device_pool = device.found;
+	agent->pinned_pool = pinned.found;
+	agent->argument_pool = arguments.found;
+	agent->properties.info.memory = device.size;
+	agent->properties.limits.max_shared_memory = (uint32_t)shared.size;
+	return true;
+}
+
+static hsa_status_t take_first_isa(hsa_isa_t isa, void *context)
+{
+	*(hsa_isa_t *)context = isa;
+	return HSA_STATUS_INFO_BREAK;
+}
+
+/* The first ISA is the processor's own, as in "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-". */
+static bool read_architecture(struct omr_hsa_agent *agent, struct omr_error *err)
+{
+	struct omr_device_info *info = &agent->properties.info;
+	const char *processor;
+	hsa_isa_t isa = {0};
+	uint32_t length;
+	char *name;
+	bool ok;
+
+	if (!HSA(err, hsa_agent_iterate_isas, agent->handle, take_first_isa, &isa) ||
+	    !HSA(err, hsa_isa_get_info_alt, isa, HSA_ISA_INFO_NAME_LENGTH, &length))
+		return false;
+	name = calloc((size_t)length + 1, 1);
+	if (!name)
+		return omr_fail_memory(err);
+	ok = HSA(err, hsa_isa_get_info_alt, isa, HSA_ISA_INFO_NAME, name);
+	processor = strstr(name, "gfx");
+	snprintf(info->architecture, sizeof(info->architecture), "%s",
+		 processor ? processor : name);
+	free(name);
+	return ok;
+}
+
+static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
+{
+	struct omr_gpu_properties *gpu = &agent->properties;
+	struct omr_gpu_limits *limits = &gpu->limits;
+	uint32_t units, waves_each, max_grid;
+	uint16_t max_block[OMR_DIMENSIONS];
+	hsa_dim3_t grid;
+	const struct {
+		unsigned attribute;
+		void *value;
+	} wanted[] = {
+		{HSA_AGENT_INFO_WAVEFRONT_SIZE, &limits->warp_size},
+		{HSA_AGENT_INFO_WORKGROUP_MAX_SIZE, &limits->max_threads},
+		{HSA_AGENT_INFO_WORKGROUP_MAX_DIM, max_block},
+		{HSA_AGENT_INFO_GRID_MAX_SIZE, &max_grid},
+		{HSA_AGENT_INFO_GRID_MAX_DIM, &grid},
+		{HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT, &units},
+		{HSA_AMD_AGENT_INFO_MAX_WAVES_PER_CU, &waves_each},
+		{HSA_AMD_AGENT_INFO_PRODUCT_NAME, gpu->info.name},
+	};
+
+	_Static_assert(sizeof(gpu->info.name) > NAME_SIZE, "a full name still ends in a zero");
+	for (size_t i = 0; i < OMR_LENGTH(wanted); i++)
+		if (!HSA(err, hsa_agent_get_info, agent->handle, wanted[i].attribute,
+			 wanted[i].value))
+			return false;
+	/* A runtime that cannot say leaves 0, as under stock: omp_get_wtime on the device suffers.
+	 */
+	omr_hsa.hsa_agent_get_info(agent->handle, (unsigned)OMR_HSA_CLOCK_FREQUENCY,
+				   &gpu->clock_frequency);
+
+	for (int i = 0; i < OMR_DIMENSIONS; i++)
+		limits->max_block[i] = max_block[i];
+	limits->max_blocks[0] = grid.x;
+	limits->max_blocks[1] = grid.y;
+	limits->max_blocks[2] = grid.z;
+	limits->max_grid = omr_min(max_grid, grid.x);
+	limits->max_parameter_size = UINT32_MAX;
+	limits->default_threads = DEFAULT_THREADS;
+	limits->default_blocks = DEFAULT_BLOCKS_PER_UNIT * units;
+	gpu->resident_warps = (uint64_t)units * waves_each;
+	gpu->heap_size = DEFAULT_HEAP;
+	return true;
+}
+
+static bool allows_wide_scratch(void)
+{
+	uint16_t major, minor;
+
+	if (omr_hsa.hsa_system_get_info((unsigned)OMR_HSA_EXTENSION_MAJOR, &major) ||
+	    omr_hsa.hsa_system_get_info((unsigned)OMR_HSA_EXTENSION_MINOR, &minor))
+		return false;
+	return major > WIDE_SCRATCH_MAJOR ||
+	       (major == WIDE_SCRATCH_MAJOR && minor >= WIDE_SCRATCH_MINOR);
+}
+
+struct omr_stack_cap omr_hsa_agent_stack_cap(const struct omr_hsa_agent *agent, uint32_t wave_size)
+{
+	return omr_stack_cap_amd(agent->properties.info.architecture, wave_size,
+				 agent->wide_scratch);
+}
+
+bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err)
+{
+	struct census gpus = {.type = HSA_DEVICE_TYPE_GPU, .wanted = index};
+	struct omr_hsa_agent agent = {.wide_scratch = allows_wide_scratch()};
+	struct omr_gpu_properties *gpu = &agent.properties;
+
+	if (!HSA(err, hsa_iterate_agents, count_agent, &gpus))
+		return false;
+	agent.handle = gpus.found;
+	if (!read_limits(&agent, err) || !read_architecture(&agent, err) ||
+	    !find_pools(&agent, err))
+		return false;
+	gpu->info.stack_cap = omr_hsa_agent_stack_cap(&agent, gpu->limits.warp_size).size;
+	*out = agent;
+	return true;
+}
+
+bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
+{
+	struct omr_hsa_agent agent;
+
+	if (!omr_hsa_agent_find(index, &agent, err))
+		return false;
+	*info = agent.properties.info;
+	return true;
+}

@@ -1,0 +1,21 @@
+/* Finding AMD GPUs, their limits, and the memory pools that go with them. */
+#ifndef OMR_PLUGINS_HSA_AGENT_H
+#define OMR_PLUGINS_HSA_AGENT_H
+
+#include "plugins/gpu/driver.h"
+#include "plugins/gpu/stack.h"
+#include "plugins/hsa/api.h"
+
+struct omr_hsa_agent {
+	hsa_agent_t handle;
+	hsa_amd_memory_pool_t device_pool;
+	hsa_amd_memory_pool_t pinned_pool, argument_pool; /* in the host's memory */
+	struct omr_gpu_properties properties;
+	bool wide_scratch;
+};
+
+bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err);
+
+struct omr_stack_cap omr_hsa_agent_stack_cap(const struct omr_hsa_agent *agent, uint32_t wave_size);
+
+#endif

@@ -1,0 +1,54 @@
+#include "plugins/hsa/api.h"
+
+#include "core/array.h"
+#include "plugins/gpu/library.h"
+
+struct omr_hsa_api omr_hsa;
+static bool running;
+
+#define IMPORT(name) {#name, &omr_hsa.name},
+static const struct omr_import imports[] = {OMR_HSA_CALLS(IMPORT)};
+
+const char *omr_hsa_status_text(hsa_status_t status)
+{
+	const char *text;
+
+	return omr_hsa.hsa_status_string(status, &text) == HSA_STATUS_SUCCESS ? text
+									      : "unknown error";
+}
+
+void omr_hsa_describe_failure(hsa_status_t status, const char *call, struct omr_error *err)
+{
+	/* The second is the answer to a size beyond the whole pool's. */
+	bool full = status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ||
+		    status == HSA_STATUS_ERROR_INVALID_ALLOCATION;
+
+	omr_error_set(err, full ? OMR_NO_MEMORY : OMR_SYSTEM, "%s failed: %s (HSA status %#x)",
+		      call, omr_hsa_status_text(status), status);
+}
+
+bool omr_hsa_start(struct omr_error *err)
+{
+	hsa_status_t status;
+
+	if (running)
+		return true;
+	if (!omr_library_import("libhsa-runtime64.so.1", "ROCm's HSA runtime, version 5.2 or later",
+				imports, OMR_LENGTH(imports), err))
+		return false;
+	/* Without the kernel's driver, this reports a lack of resources. */
+	status = omr_hsa.hsa_init();
+	if (status != HSA_STATUS_SUCCESS)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"no device: the HSA runtime cannot start (status %#x); check that the node has an AMD GPU and that this user can open /dev/kfd",
+			status);
+	running = true;
+	return true;
+}
+
+void omr_hsa_stop(void)
+{
+	omr_hsa.hsa_shut_down();
+	running = false;
+}

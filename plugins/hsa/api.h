@@ -1,0 +1,78 @@
+/* AMD's HSA runtime, once omr_driver_count() has loaded and started it. */
+#ifndef OMR_PLUGINS_HSA_API_H
+#define OMR_PLUGINS_HSA_API_H
+
+#include <hsa/hsa.h>
+#include <hsa/hsa_ext_amd.h>
+
+#include "core/error.h"
+
+#define OMR_HSA_CALLS(X)                             \
+	X(hsa_agent_get_info)                        \
+	X(hsa_agent_iterate_isas)                    \
+	X(hsa_amd_agent_iterate_memory_pools)        \
+	X(hsa_amd_agents_allow_access)               \
+	X(hsa_amd_memory_async_copy)                 \
+	X(hsa_amd_memory_pool_allocate)              \
+	X(hsa_amd_memory_pool_free)                  \
+	X(hsa_amd_memory_pool_get_info)              \
+	X(hsa_amd_profiling_get_dispatch_time)       \
+	X(hsa_amd_profiling_set_profiler_enabled)    \
+	X(hsa_amd_register_system_event_handler)     \
+	X(hsa_code_object_reader_create_from_memory) \
+	X(hsa_code_object_reader_destroy)            \
+	X(hsa_executable_create_alt)                 \
+	X(hsa_executable_destroy)                    \
+	X(hsa_executable_freeze)                     \
+	X(hsa_executable_get_symbol_by_name)         \
+	X(hsa_executable_load_agent_code_object)     \
+	X(hsa_executable_symbol_get_info)            \
+	X(hsa_init)                                  \
+	X(hsa_isa_get_info_alt)                      \
+	X(hsa_iterate_agents)                        \
+	X(hsa_queue_add_write_index_relaxed)         \
+	X(hsa_queue_create)                          \
+	X(hsa_queue_destroy)                         \
+	X(hsa_queue_load_read_index_scacquire)       \
+	X(hsa_shut_down)                             \
+	X(hsa_signal_create)                         \
+	X(hsa_signal_destroy)                        \
+	X(hsa_signal_load_scacquire)                 \
+	X(hsa_signal_store_screlease)                \
+	X(hsa_signal_wait_scacquire)                 \
+	X(hsa_status_string)                         \
+	X(hsa_system_get_info)
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+#define OMR_HSA_POINTER(name) __typeof__(name) *name;
+extern struct omr_hsa_api {
+	OMR_HSA_CALLS(OMR_HSA_POINTER)
+} omr_hsa;
+
+/* Queries that are newer than Debian's headers. An older runtime refuses them. */
+enum {
+	OMR_HSA_EXTENSION_MAJOR = 0x207, /* of the system: uint16_t */
+	OMR_HSA_EXTENSION_MINOR = 0x208,
+	OMR_HSA_CLOCK_FREQUENCY = 0xa016, /* of an agent: uint64_t */
+};
+
+/* Makes a call, and is true if that went well. Otherwise err names the call and the reason. */
+#define HSA(err, call, ...) omr_hsa_check(omr_hsa.call(__VA_ARGS__), #call, err)
+
+/* Does nothing if the runtime is running. */
+bool omr_hsa_start(struct omr_error *err);
+void omr_hsa_stop(void);
+
+const char *omr_hsa_status_text(hsa_status_t status);
+void omr_hsa_describe_failure(hsa_status_t status, const char *call, struct omr_error *err);
+
+static inline bool omr_hsa_check(hsa_status_t status, const char *call, struct omr_error *err)
+{
+	bool ok = status == HSA_STATUS_SUCCESS || status == HSA_STATUS_INFO_BREAK;
+
+	if (!ok)
+		omr_hsa_describe_failure(status, call, err);
+	return ok;
+}
+
+#endif

@@ -1,0 +1,156 @@
+/*
+ * Opening an AMD GPU, its memory, and its faults.
+ *
+ * After a fault nothing is handed back to the runtime. Copies may be waiting for
+ * a kernel that will never end, so freeing could block; the process's exit frees all.
+ */
+#include "plugins/hsa/context.h"
+
+#include <inttypes.h>
+
+/* A step takes up to two packets. */
+enum {
+	QUEUE_PACKETS = 2 * OMR_QUEUE_DEPTH
+};
+
+/* Static, since the runtime may report a fault at any time, and a process opens one device. */
+static struct omr_driver the_driver;
+
+void omr_hsa_lose(struct omr_driver *driver, const struct omr_error *fault)
+{
+	if (atomic_flag_test_and_set(&driver->fault_claimed))
+		return;
+	driver->fault = *fault;
+	driver->lost = true;
+}
+
+bool omr_hsa_check_alive(const struct omr_driver *driver, struct omr_error *err)
+{
+	if (!driver->lost)
+		return true;
+	*err = driver->fault;
+	return false;
+}
+
+static void on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *context)
+{
+	struct omr_error fault;
+
+	(void)queue;
+	omr_error_set(&fault, OMR_FAULT, "the GPU faulted: %s", omr_hsa_status_text(status));
+	if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
+		omr_error_append(
+			&fault,
+			"\nThere may be no room for the kernel's scratch memory; free some device memory, or lower LIBOMPTARGET_STACK_SIZE.");
+	omr_hsa_lose(context, &fault);
+}
+
+/* Success keeps the runtime from aborting the process. */
+static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
+{
+	struct omr_error fault;
+
+	if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT)
+		omr_error_set(&fault, OMR_FAULT,
+			      "the GPU faulted: memory access fault at address %#" PRIx64
+			      " (reasons %#" PRIx32 ")",
+			      event->memory_fault.virtual_address,
+			      event->memory_fault.fault_reason_mask);
+	else
+		omr_error_set(&fault, OMR_FAULT, "the GPU faulted: HSA system event %u",
+			      event->event_type);
+	omr_hsa_lose(context, &fault);
+	return HSA_STATUS_SUCCESS;
+}
+
+struct omr_stack_cap omr_hsa_apply_stack_cap(struct omr_driver *driver, uint32_t wave_size)
+{
+	struct omr_stack_cap cap = omr_hsa_agent_stack_cap(&driver->agent, wave_size);
+
+	if (cap.size < driver->announced_cap) {
+		omr_stack_announce(driver->settings, &cap);
+		driver->announced_cap = cap.size;
+	}
+	return cap;
+}
+
+bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
+		     struct omr_gpu_properties *properties, struct omr_error *err)
+{
+	struct omr_driver *driver = &the_driver;
+
+	*driver = (struct omr_driver){.settings = settings, .announced_cap = UINT32_MAX};
+	if (!omr_hsa_agent_find(index, &driver->agent, err) ||
+	    !HSA(err, hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
+		 &driver->tick_frequency) ||
+	    !HSA(err, hsa_amd_register_system_event_handler, on_system_event, driver) ||
+	    !HSA(err, hsa_queue_create, driver->agent.handle, QUEUE_PACKETS, HSA_QUEUE_TYPE_MULTI,
+		 on_queue_error, driver, UINT32_MAX, UINT32_MAX, &driver->queue) ||
+	    !HSA(err, hsa_amd_profiling_set_profiler_enabled, driver->queue, 1)) {
+		omr_driver_close(driver);
+		return false;
+	}
+	*properties = driver->agent.properties;
+	if (settings->heap_size)
+		properties->heap_size = settings->heap_size;
+	omr_hsa_apply_stack_cap(driver, properties->limits.warp_size);
+	*out = driver;
+	return true;
+}
+
+void omr_driver_close(struct omr_driver *driver)
+{
+	if (driver->lost)
+		return;
+	if (driver->queue)
+		omr_hsa.hsa_queue_destroy(driver->queue);
+	for (size_t i = 0; i < OMR_QUEUE_DEPTH; i++) {
+		if (driver->slots[i].done.handle)
+			omr_hsa.hsa_signal_destroy(driver->slots[i].done);
+		omr_driver_free_pinned(driver, driver->slots[i].arguments);
+	}
+	omr_hsa_stop();
+}
+
+bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,
+			 struct omr_error *err)
+{
+	void *memory;
+
+	if (!HSA(err, hsa_amd_memory_pool_allocate, driver->agent.device_pool, size, 0, &memory))
+		return false;
+	*address = (uintptr_t)memory;
+	return true;
+}
+
+void omr_driver_free(struct omr_driver *driver, uint64_t address)
+{
+	omr_driver_free_pinned(driver, (void *)address);
+}
+
+bool omr_hsa_allocate_host(struct omr_driver *driver, hsa_amd_memory_pool_t pool, size_t size,
+			   void **out, struct omr_error *err)
+{
+	void *memory;
+
+	if (!HSA(err, hsa_amd_memory_pool_allocate, pool, size, 0, &memory))
+		return false;
+	if (!HSA(err, hsa_amd_agents_allow_access, 1, &driver->agent.handle, NULL, memory)) {
+		omr_driver_free_pinned(driver, memory);
+		return false;
+	}
+	*out = memory;
+	return true;
+}
+
+bool omr_driver_allocate_pinned(struct omr_driver *driver, size_t size, void **out,
+				struct omr_error *err)
+{
+	return omr_hsa_allocate_host(driver, driver->agent.pinned_pool, size, out, err);
+}
+
+void omr_driver_free_pinned(struct omr_driver *driver, void *memory)
+{
+	if (memory && !driver->lost)
+		omr_hsa.hsa_amd_memory_pool_free(memory);
+}

@@ -1,0 +1,100 @@
+/* Code objects in the runtime's hands. A module is an HSA executable. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "plugins/hsa/context.h"
+
+bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
+		     struct omr_error *err)
+{
+	hsa_code_object_reader_t reader;
+	hsa_executable_t executable = {0};
+	bool ok;
+
+	if (!HSA(err, hsa_code_object_reader_create_from_memory, image->bytes, image->size,
+		 &reader))
+		return false;
+	ok = HSA(err, hsa_executable_create_alt, HSA_PROFILE_FULL,
+		 HSA_DEFAULT_FLOAT_ROUNDING_MODE_ZERO, "", &executable) &&
+	     HSA(err, hsa_executable_load_agent_code_object, executable, driver->agent.handle,
+		 reader, "", NULL) &&
+	     HSA(err, hsa_executable_freeze, executable, "");
+	if (ok) {
+		*module = executable.handle;
+	} else {
+		if (executable.handle)
+			omr_driver_unload(driver, executable.handle);
+		if (err->cause == OMR_SYSTEM)
+			omr_error_append(err, "; is the node's ROCm too old for code object v%u?",
+					 image->format_version);
+	}
+	omr_hsa.hsa_code_object_reader_destroy(reader);
+	return ok;
+}
+
+void omr_driver_unload(struct omr_driver *driver, uint64_t module)
+{
+	if (!driver->lost)
+		omr_hsa.hsa_executable_destroy((hsa_executable_t){module});
+}
+
+static bool find_symbol(struct omr_driver *driver, uint64_t module, const char *name,
+			hsa_executable_symbol_t *symbol, struct omr_error *err)
+{
+	return HSA(err, hsa_executable_get_symbol_by_name, (hsa_executable_t){module}, name,
+		   &driver->agent.handle, symbol);
+}
+
+static bool ask(hsa_executable_symbol_t symbol, hsa_executable_symbol_info_t what, void *value,
+		struct omr_error *err)
+{
+	return HSA(err, hsa_executable_symbol_get_info, symbol, what, value);
+}
+
+bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
+			      uint64_t *address, uint64_t *size, struct omr_error *err)
+{
+	hsa_executable_symbol_t symbol;
+	uint32_t bytes;
+
+	if (!find_symbol(driver, module, name, &symbol, err) ||
+	    !ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes, err) ||
+	    !ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, address, err))
+		return false;
+	*size = bytes;
+	return true;
+}
+
+/* The compiler has already fitted the kernel's registers to its largest block. */
+static struct omr_gpu_needs needs_of(struct omr_driver *driver,
+				     const struct omr_kernel_facts *facts)
+{
+	struct omr_stack_cap cap =
+		facts->dynamic_stack ? omr_hsa_apply_stack_cap(driver, facts->wave_size)
+				     : omr_hsa_agent_stack_cap(&driver->agent, facts->wave_size);
+	uint32_t granted = facts->dynamic_stack ? omr_stack_grant(driver->settings, &cap) : 0;
+
+	return (struct omr_gpu_needs){
+		.shared_memory = facts->shared_memory,
+		.scratch = facts->scratch,
+		.max_scratch = cap.size,
+		.stack = (uint32_t)omr_max(facts->scratch, granted),
+	};
+}
+
+bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
+			      struct omr_gpu_function *function, struct omr_error *err)
+{
+	hsa_executable_symbol_t symbol;
+	char *descriptor;
+	bool ok;
+
+	if (asprintf(&descriptor, "%s.kd", function->facts->name) < 0)
+		return omr_fail_memory(err);
+	ok = find_symbol(driver, module, descriptor, &symbol, err) &&
+	     ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &function->handle, err);
+	free(descriptor);
+	if (ok)
+		function->needs = needs_of(driver, function->facts);
+	return ok;
+}
