@@ -5,3 +5,6 @@ function(omr_add_backend name)
   omr_install_private(backend-${name})
 endfunction()
 
+add_subdirectory(gpu)
+add_subdirectory(cuda)
+add_subdirectory(hsa)
