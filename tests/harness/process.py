@@ -90,8 +90,9 @@ class Process:
     def _result(self):
         return Result(self.command, self._popen.returncode, self.stdout, self.stderr)
 
-    def wait_for_output(self, text):
-        wait_until(lambda: not self.running or text in self.stdout, f"{text!r} from {self.command}")
+    def wait_for_output(self, text, timeout=TIMEOUT):
+        what = f"{text!r} from {self.command}"
+        wait_until(lambda: not self.running or text in self.stdout, what, timeout)
         assert text in self.stdout, f"ended without printing {text!r}\n{self._result()}"
 
     def send_signal(self, number):

@@ -1,0 +1,35 @@
+"""However a program ends, its work is finished and a late error is not lost."""
+
+import pytest
+
+from harness.case import WAIT_MODES
+from harness.programs import build, location
+
+ENDINGS = ["return", "exit", "_exit", "_Exit", "execve", "execvp", "execl"]
+DOOMED = location("endings.c", "doomed")
+
+
+@pytest.fixture
+def program(clang):
+    return build(clang, "endings.c")
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_last_kernel_finishes_first(server, user, program, ending):
+    server.run(program, "slow_kernel", ending).succeeded()
+    assert (user.home / "done").exists()
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+def test_failure_of_last_kernel_fails_the_program(server, program, ending):
+    server.run(program, "failing_kernel", ending).failed(DOOMED)
+
+
+@pytest.mark.parametrize("mode", WAIT_MODES)
+def test_late_error_names_its_own_construct(server, program, mode):
+    result = server.run(program, "failure_then_more_work", env={"LIBOMPTARGET_REMOTE_WAIT": mode})
+    assert result.failed(DOOMED).stdout == "before\n"
+
+
+def test_session_survives_a_failed_exec(server, program):
+    server.run(program, "failed_exec").succeeded()

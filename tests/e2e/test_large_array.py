@@ -1,0 +1,29 @@
+"""Data moves in bounded chunks, so a large array needs no second copy anywhere."""
+
+import os
+
+import pytest
+
+from harness.process import descendants, proc_status
+from harness.programs import build
+
+MIB = 1 << 20
+ALLOWANCE = 96 * MIB
+
+
+def peak_memory(pid):
+    return int(proc_status(pid)["VmHWM"].removesuffix(" kB")) * 1024
+
+
+@pytest.mark.unsanitized
+def test_no_process_holds_a_second_copy(server, clang19, full):
+    size = (8192 if full else 512) * MIB
+    program = server.start(build(clang19, "large_array.c"), "round_trip", size)
+    program.wait_for_output("paused\n", timeout=900 if full else 120)
+    (link,), (worker,) = descendants(os.getpid(), "omp-remote-link"), server.workers
+
+    assert size < peak_memory(program.pid) < size + ALLOWANCE
+    assert size < peak_memory(worker) < size + ALLOWANCE
+    assert peak_memory(link) < ALLOWANCE
+    assert peak_memory(server.process.pid) < ALLOWANCE
+    program.finish().succeeded()

@@ -1,0 +1,36 @@
+"""What kernels print reaches the program's own streams, whole and in order."""
+
+import pytest
+
+from harness.case import WAIT_MODES
+from harness.programs import build
+
+
+@pytest.fixture
+def program(clang):
+    return build(clang, "output.c")
+
+
+def lines(*streams):
+    sides = ("host", "device")
+    return [f"{side} {stream} {i}" for i in range(2) for stream in streams for side in sides]
+
+
+@pytest.mark.parametrize("mode", WAIT_MODES)
+def test_output_keeps_its_stream_and_its_order(server, program, mode):
+    env = {"LIBOMPTARGET_REMOTE_WAIT": mode}
+    apart = server.run(program, "both_streams", env=env).succeeded()
+    assert (apart.stdout.splitlines(), apart.stderr.splitlines()) == (lines("out"), lines("err"))
+    merged = server.run(program, "both_streams", env=env, merge_output=True).succeeded()
+    assert merged.stdout.splitlines() == lines("out", "err")
+
+
+def test_more_output_than_a_window_holds(server, program):
+    count = 100_000
+    printed = server.run(program, "flood", count).succeeded().stdout.splitlines()
+    assert printed.pop() == "end"
+    assert list(map(int, printed)) == list(range(count))
+
+
+def test_output_survives_a_crash_of_its_kernel(server, program):
+    assert server.run(program, "last_words").failed().stdout == "last words\n"

@@ -1,0 +1,107 @@
+"""GPUs as the tests have them: real images, and the driver doubles of tests/doubles."""
+
+import json
+import struct
+from dataclasses import dataclass, field
+
+import pytest
+
+from harness.process import wait_until
+from harness.toolchain import CACHE, Clang
+
+
+def _toolchain(name):
+    folder = CACHE / "toolchains" / name
+    if not folder.exists():
+        pytest.skip(f"{name} is missing: scripts/install-gpu-toolchains needs micromamba")
+    return folder
+
+
+@dataclass(frozen=True)
+class Gpu:
+    """A device, and a way to build for it."""
+
+    architecture: str
+    cuda: str = "12.6"
+    flags: tuple = ()
+    stock: int = 19  # a libomptarget that accepts such images
+    label: str = field(default="", compare=False)
+
+    def __str__(self):
+        return self.label or self.processor
+
+    @property
+    def processor(self):
+        return self.architecture.split(":")[0]
+
+    @property
+    def backend(self):
+        return "cuda" if self.architecture.startswith("sm_") else "hsa"
+
+    @property
+    def target(self):
+        if self.backend == "cuda":
+            libraries = (
+                f"--cuda-path={_toolchain('cuda-' + self.cuda)}",
+                f"--libomptarget-nvptx-bc-path={Clang(19).stock_libraries}",
+            )
+        else:
+            libraries = (f"--rocm-device-lib-path={_toolchain('rocm-6.4.3')}/lib/amdgcn/bitcode",)
+        return (f"--offload-arch={self.processor}", *libraries)
+
+    def build(self, name, *flags):
+        """Builds one of tests/gpu/programs. Fixed host addresses make runs comparable."""
+        usual = ("-O2", "-g0", "-no-pie", "-fopenmp-extensions", *self.flags)
+        return Clang(19).build(f"tests/gpu/programs/{name}", *usual, *flags, target=self.target)
+
+
+SM_90 = Gpu("sm_90")
+SM_90_CUDA_13 = Gpu("sm_90", cuda="13.0", stock=22, label="sm_90-cuda13")
+GFX90A = Gpu("gfx90a:sramecc+:xnack-")
+GFX1100 = Gpu("gfx1100")
+
+
+def each_gpu(*gpus):
+    return pytest.mark.parametrize("gpu", gpus, ids=str)
+
+
+class DriverLog:
+    """What the doubles have seen. Reading it fails the test if a rule of the API was broken."""
+
+    def __init__(self, path):
+        self.path = path
+        path.touch()
+
+    def events(self, kind):
+        events = [json.loads(line) for line in self.path.read_text().split("\n")[:-1]]
+        violations = [event["text"] for event in events if event["event"] == "violation"]
+        assert not violations, violations
+        return [event for event in events if event["event"] == kind]
+
+    @property
+    def launches(self):
+        return self.events("launch")
+
+    def closed(self):
+        """Waits for the device to be closed, checks that nothing leaked, and gives the totals."""
+        (totals,) = wait_until(lambda: self.events("closed"), "the worker to close its device")
+        assert totals["leaks"] == 0, totals
+        return totals
+
+
+def image_offset(program):
+    """Where the program's first image begins, according to the wrapper around it."""
+    data = program.read_bytes()
+    wrapper = data.index(b"\x10\xff\x10\xad")
+    (entry,) = struct.unpack_from("<Q", data, wrapper + 16)
+    return wrapper + struct.unpack_from("<Q", data, wrapper + entry + 24)[0]
+
+
+def altered_copy(program, folder, alter):
+    """A copy of the program, after `alter` has changed a view that begins with its image."""
+    data = bytearray(program.read_bytes())
+    alter(memoryview(data)[image_offset(program) :])
+    copy = folder / program.name
+    copy.write_bytes(data)
+    copy.chmod(0o755)
+    return copy

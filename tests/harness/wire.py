@@ -1,0 +1,119 @@
+"""The protocol in Python, written from proto/ alone: a client with no mirror of the table."""
+
+import base64
+import functools
+import itertools
+import struct
+import tempfile
+from pathlib import Path
+
+import zmq
+from google.protobuf import descriptor_pb2, message_factory
+from zmq.utils import z85
+
+from harness import ROOT
+from harness.process import TIMEOUT, run
+
+RECORD, RECORD_PART, DATA, NOTE = 1, 2, 3, 4
+FRAME_LIMIT = 65536
+
+
+@functools.cache
+def _message_types():
+    with tempfile.NamedTemporaryFile() as compiled:
+        sources = sorted(path.relative_to(ROOT) for path in ROOT.glob("proto/*.proto"))
+        run("protoc", f"--descriptor_set_out={compiled.name}", *sources, cwd=ROOT).succeeded()
+        files = descriptor_pb2.FileDescriptorSet.FromString(Path(compiled.name).read_bytes())
+    return message_factory.GetMessages(files.file)
+
+
+def message(name):
+    return _message_types()[f"omr.{name}"]
+
+
+def key_to_word(key):
+    return "omr1_" + base64.urlsafe_b64encode(z85.decode(key)).decode().rstrip("=")
+
+
+def word_to_key(word):
+    return z85.encode(base64.urlsafe_b64decode(word.removeprefix("omr1_") + "="))
+
+
+def frame(kind, payload):
+    return struct.pack("<I", kind << 24 | len(payload)) + payload
+
+
+def open_socket(kind):
+    socket = zmq.Context.instance().socket(kind)
+    socket.linger = 0
+    socket.rcvtimeo = socket.sndtimeo = TIMEOUT * 1000
+    return socket
+
+
+class Refused(Exception):
+    """The server answered a request with a Failure."""
+
+    def __init__(self, failure):
+        super().__init__(failure.text)
+        self.cause = failure.Cause.Name(failure.cause)
+
+
+class RawClient:
+    """Speaks to the first device of a server, one request at a time and within one window."""
+
+    def __init__(self, server, name):
+        public, secret = zmq.curve_keypair()
+        server.manage("authorize", key_to_word(public), name).succeeded()
+        self.socket = open_socket(zmq.DEALER)
+        self.socket.curve_publickey, self.socket.curve_secretkey = public, secret
+        self.socket.curve_serverkey = word_to_key(server.key)
+        self.socket.connect(f"tcp://{server.endpoint}")
+        self._sequences = itertools.count(1)
+        self._ids = itertools.count(1)
+        self._inbox = b""
+
+    def send(self, **body):
+        self.socket.send(message("Packet")(**body).SerializeToString())
+
+    def receive(self):
+        while (packet := message("Packet").FromString(self.socket.recv())).HasField("ping"):
+            pass
+        return packet
+
+    def greet(self, **changes):
+        hello = {"oldest_protocol": 1, "newest_protocol": 1, "architecture": "x86_64"}
+        self.send(hello={**hello, **changes})
+        return self.receive()
+
+    def write(self, payload):
+        self.send(chunk={"channel": 0, "sequence": next(self._sequences), "payload": payload})
+
+    def _read(self, size):
+        while len(self._inbox) < size:
+            packet = self.receive()
+            assert packet.HasField("chunk") and not packet.chunk.closed, packet
+            self._inbox += packet.chunk.payload
+        taken, self._inbox = self._inbox[:size], self._inbox[size:]
+        return taken
+
+    def request(self, upload=b"", **body):
+        """Returns the Reply and the downloaded bytes, or raises `Refused`."""
+        request = message("Request")(id=next(self._ids), wait=True, upload_size=len(upload), **body)
+        self.write(frame(RECORD, request.SerializeToString()))
+        for start in range(0, len(upload), FRAME_LIMIT):
+            self.write(frame(DATA, upload[start : start + FRAME_LIMIT]))
+
+        download = b""
+        while True:
+            (header,) = struct.unpack("<I", self._read(4))
+            kind, payload = header >> 24, self._read(header & 0xFFFFFF)
+            if kind == DATA:
+                download += payload
+            elif kind == NOTE:
+                failure = message("Note").FromString(payload).failure
+                assert failure.id == request.id, failure
+                raise Refused(failure)
+            else:
+                reply = message("Reply").FromString(payload)
+                assert (kind, reply.id) == (RECORD, request.id)
+                return reply, download

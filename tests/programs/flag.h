@@ -1,0 +1,48 @@
+// Flags that the program, its kernels and the test can all see: files in the program's folder.
+// They prove order and overlap without a stopwatch, because a wrong wait becomes a deadlock.
+#ifndef FLAG_H
+#define FLAG_H
+
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct flag {
+	char path[256];
+};
+
+static inline struct flag flag_named(const char *name)
+{
+	struct flag flag;
+
+	snprintf(flag.path, sizeof(flag.path), "%s/%s", getenv("HOME"), name);
+	return flag;
+}
+
+#pragma omp begin declare target
+static inline void flag_raise(const struct flag *flag)
+{
+	mkdir(flag->path, 0700);
+}
+
+static inline int flag_is_up(const struct flag *flag)
+{
+	return access(flag->path, F_OK) == 0;
+}
+
+static inline void flag_await(const struct flag *flag)
+{
+	while (!flag_is_up(flag))
+		usleep(1000);
+}
+
+// Long enough that a program which fails to wait for the kernel gets well ahead of it.
+static inline void dawdle(void)
+{
+	usleep(100000);
+}
+#pragma omp end declare target
+
+#endif

@@ -1,0 +1,20 @@
+// Linked with --wrap=__tgt_target_kernel, this launches as a compiler from the future might.
+#include <stdint.h>
+
+int __real___tgt_target_kernel(void *, int64_t, int32_t, int32_t, void *, uint32_t *);
+
+int __wrap___tgt_target_kernel(void *location, int64_t device, int32_t teams, int32_t threads,
+			       void *key, uint32_t *arguments)
+{
+	arguments[0] = 99; // The struct opens with its version.
+	return __real___tgt_target_kernel(location, device, teams, threads, key, arguments);
+}
+
+int main(void)
+{
+	int failed = 1;
+
+#pragma omp target map(from : failed)
+	failed = 0;
+	return failed;
+}

@@ -1,0 +1,37 @@
+// Kernels that print.
+#include "scenario.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+void both_streams(void)
+{
+	setvbuf(stdout, NULL, _IONBF, 0);
+	for (int i = 0; i < 2; i++) {
+		printf("host out %d\n", i);
+#pragma omp target
+		printf("device out %d\n", i);
+		fprintf(stderr, "host err %d\n", i);
+#pragma omp target
+		dprintf(STDERR_FILENO, "device err %d\n", i);
+	}
+}
+
+void flood(void)
+{
+	long lines = strtol(argument, NULL, 10);
+
+#pragma omp target
+	for (long i = 0; i < lines; i++)
+		printf("%099ld\n", i);
+	puts("end");
+}
+
+void last_words(void)
+{
+#pragma omp target
+	{
+		puts("last words");
+		__builtin_trap();
+	}
+}
