@@ -1,1 +1,2 @@
+add_subdirectory(doubles)
 add_subdirectory(unit)

@@ -72,8 +72,21 @@ static uint32_t threads_for_short_loop(uint64_t trips, uint32_t threads, uint64_
 	return (uint32_t)omr_min(enough, threads);
 }
 
-static void choose_openmp(const struct omr_fitting *fitting, const struct omr_launch *launch,
-			  struct omr_geometry *geometry)
+/* For kernels that would go wrong if they were clamped. */
+static bool demand(const struct omr_fitting *fitting, uint64_t wanted, struct bound bound,
+		   const char *unit, struct omr_error *err)
+{
+	if (wanted <= bound.value)
+		return true;
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"the %s kernel %s asks for %" PRIu64 " %s, but can have %" PRIu64
+			" because of %s; ask for fewer",
+			fitting->facts->mode == OMR_MODE_BARE ? "bare" : "no-loop",
+			fitting->facts->name, wanted, unit, bound.value, bound.reason);
+}
+
+static bool choose_openmp(const struct omr_fitting *fitting, const struct omr_launch *launch,
+			  struct omr_geometry *geometry, struct omr_error *err)
 {
 	const struct omr_gpu_limits *limits = fitting->limits;
 	enum omr_kernel_mode mode = fitting->facts->mode;
@@ -89,7 +102,9 @@ static void choose_openmp(const struct omr_fitting *fitting, const struct omr_la
 	} else if (launch->teams[0] > 0) {
 		blocks = clamp(fitting, (uint64_t)launch->teams[0], bound, "blocks");
 	} else if (trips && mode == OMR_MODE_NO_LOOP) {
-		blocks = clamp(fitting, divide_up(trips, threads), bound, "blocks");
+		blocks = divide_up(trips, threads);
+		if (!demand(fitting, blocks, bound, "blocks", err))
+			return false;
 	} else if (trips && mode == OMR_MODE_SPMD) {
 		if (!launch->threads[0])
 			threads = threads_for_short_loop(trips, threads, blocks);
@@ -99,17 +114,7 @@ static void choose_openmp(const struct omr_fitting *fitting, const struct omr_la
 	}
 	geometry->blocks[0] = (uint32_t)omr_min(blocks, bound.value);
 	geometry->threads[0] = threads;
-}
-
-static bool check_bare(const struct omr_fitting *fitting, uint64_t wanted, struct bound bound,
-		       const char *unit, struct omr_error *err)
-{
-	if (wanted <= bound.value)
-		return true;
-	return omr_fail(err, OMR_UNSUPPORTED,
-			"the bare kernel %s asks for %" PRIu64 " %s, but can have %" PRIu64
-			" because of %s; ask for fewer",
-			fitting->facts->name, wanted, unit, bound.value, bound.reason);
+	return true;
 }
 
 /* A bare kernel counts on the exact shape that it asked for. */
@@ -127,14 +132,14 @@ static bool choose_bare(const struct omr_fitting *fitting, const struct omr_laun
 			omr_min(limits->max_blocks[i], limits->max_grid / threads),
 			"the device's limit"};
 
-		if (!check_bare(fitting, threads, most_threads, "threads in one dimension", err) ||
-		    !check_bare(fitting, blocks, most_blocks, "blocks in one dimension", err))
+		if (!demand(fitting, threads, most_threads, "threads in one dimension", err) ||
+		    !demand(fitting, blocks, most_blocks, "blocks in one dimension", err))
 			return false;
 		geometry->threads[i] = threads;
 		geometry->blocks[i] = blocks;
 		block_size *= threads;
 	}
-	return check_bare(fitting, block_size, thread_bound(fitting), "threads", err);
+	return demand(fitting, block_size, thread_bound(fitting), "threads", err);
 }
 
 static bool check_size(const struct omr_fitting *fitting, uint64_t need, uint64_t limit,
@@ -175,11 +180,10 @@ bool omr_geometry_choose(const struct omr_fitting *fitting, const struct omr_lau
 	uint64_t shared = omr_max(launch->shared_memory, fitting->settings->shared_memory_size);
 	struct omr_geometry geometry = {{1, 1, 1}, {1, 1, 1}, (uint32_t)shared};
 
-	if (!check_sizes(fitting, shared, err))
-		return false;
-	if (fitting->facts->mode != OMR_MODE_BARE)
-		choose_openmp(fitting, launch, &geometry);
-	else if (!choose_bare(fitting, launch, &geometry, err))
+	if (!check_sizes(fitting, shared, err) ||
+	    !(fitting->facts->mode == OMR_MODE_BARE
+		      ? choose_bare(fitting, launch, &geometry, err)
+		      : choose_openmp(fitting, launch, &geometry, err)))
 		return false;
 	*out = geometry;
 	return true;

@@ -11,9 +11,9 @@ enum {
 	DEFAULT_HEAP = 512 << 20,
 
 	NAME_SIZE = 64,
-	/* The first version of AMD's extensions seen together with gfx12's larger scratch. */
+	/* No query gives gfx12's limit. It is raised by this version of AMD's extensions. */
 	WIDE_SCRATCH_MAJOR = 1,
-	WIDE_SCRATCH_MINOR = 14,
+	WIDE_SCRATCH_MINOR = 34,
 };
 
 /* Counts the agents of one type, and picks one of them. */

@@ -56,6 +56,12 @@ enum {
 	OMR_HSA_CLOCK_FREQUENCY = 0xa016, /* of an agent: uint64_t */
 };
 
+/* Likewise the system events that follow the memory fault. Later ones are not faults. */
+enum {
+	OMR_HSA_HARDWARE_EXCEPTION = 1,
+	OMR_HSA_MEMORY_ERROR = 2,
+};
+
 /* Makes a call, and is true if that went well. Otherwise err names the call and the reason. */
 #define HSA(err, call, ...) omr_hsa_check(omr_hsa.call(__VA_ARGS__), #call, err)
 

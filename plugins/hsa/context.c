@@ -56,9 +56,13 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 			      " (reasons %#" PRIx32 ")",
 			      event->memory_fault.virtual_address,
 			      event->memory_fault.fault_reason_mask);
+	else if ((unsigned)event->event_type == OMR_HSA_HARDWARE_EXCEPTION)
+		omr_error_set(&fault, OMR_FAULT, "the GPU faulted: it hung or had an ECC error");
+	else if ((unsigned)event->event_type == OMR_HSA_MEMORY_ERROR)
+		omr_error_set(&fault, OMR_FAULT,
+			      "the GPU faulted: the runtime reports a memory error");
 	else
-		omr_error_set(&fault, OMR_FAULT, "the GPU faulted: HSA system event %u",
-			      event->event_type);
+		return HSA_STATUS_SUCCESS;
 	omr_hsa_lose(context, &fault);
 	return HSA_STATUS_SUCCESS;
 }

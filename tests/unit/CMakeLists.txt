@@ -12,3 +12,4 @@ endfunction()
 
 omr_add_unit_test(ranges SOURCES ranges_test.c LIBRARIES omr_base)
 add_subdirectory(mapping)
+add_subdirectory(gpu)

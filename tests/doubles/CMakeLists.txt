@@ -1,0 +1,30 @@
+# The doubles are also loaded by plain programs under stock libomptarget, which have no sanitizer.
+# So they are built without one, and take the sources that they share with the product as such.
+omr_require_library(jansson jansson)
+
+function(omr_add_double name)
+  add_library(double-${name} SHARED ${ARGN} memory.c module.c record.c unmodelled.c
+              "${PROJECT_SOURCE_DIR}/core/error.c" "${PROJECT_SOURCE_DIR}/core/image/elf.c")
+  set_target_properties(double-${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1)
+  target_compile_options(double-${name} PRIVATE -fno-sanitize=all -Wno-unused-parameter)
+  target_link_options(double-${name} PRIVATE -fno-sanitize=all)
+  target_link_libraries(double-${name} PRIVATE PkgConfig::elf PkgConfig::jansson)
+endfunction()
+
+set(toolchains omp-remote/toolchains)
+find_path(CUDA_INCLUDE_DIR cuda.h PATHS /usr/local/cuda/include
+          HINTS "$ENV{XDG_CACHE_HOME}/${toolchains}/cuda-13.0/include"
+                "$ENV{HOME}/.cache/${toolchains}/cuda-13.0/include")
+if(CUDA_INCLUDE_DIR)
+  omr_add_double(cuda cuda_device.c cuda_stream.c)
+  target_compile_definitions(double-cuda PRIVATE DOUBLE_OF_CUDA)
+  target_include_directories(double-cuda SYSTEM PUBLIC "${CUDA_INCLUDE_DIR}")
+else()
+  message(WARNING "cuda.h is missing, so the cuda back end will not be tested. "
+                  "scripts/install-gpu-toolchains fetches it.")
+endif()
+
+if(HSA_INCLUDE_DIR)
+  omr_add_double(hsa-runtime64 hsa_agent.c hsa_executable.c hsa_queue.c hsa_watch.c)
+  target_include_directories(double-hsa-runtime64 SYSTEM PUBLIC "${HSA_INCLUDE_DIR}")
+endif()

@@ -1,0 +1,97 @@
+/*
+ * What the doubles of libcuda and libhsa-runtime64 share. README.md says what
+ * they do and how a test steers them. They serve one thread at a time.
+ */
+#ifndef OMR_TESTS_DOUBLES_DOUBLE_H
+#define OMR_TESTS_DOUBLES_DOUBLE_H
+
+#include <jansson.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#include "core/array.h"
+#include "core/image/elf.h"
+
+/* record.c */
+
+uint64_t setting(const char *variable, uint64_t fallback);
+const char *text_setting(const char *variable, const char *fallback);
+/* Fills in the numbers of the devices that `variable` lets through, and gives their count. */
+enum {
+	MAX_DEVICES = 8
+};
+unsigned visible_devices(const char *variable, unsigned numbers[MAX_DEVICES]);
+
+/* Logs the fields as one line, and frees them. */
+void record(const char *event, json_t *fields);
+/* Logs a broken rule of the API unless `kept`, which it returns. */
+bool rule(bool kept, const char *format, ...) OMR_PRINTF(2, 3);
+/* The status that the test wants from this call, or 0. */
+unsigned injected(const char *call);
+
+void *zeroed(size_t size);
+
+/* What the "closed" event reports. */
+extern struct census {
+	int objects;	     /* streams, events, signals, modules and the like that are alive */
+	int allocations;     /* of device memory, ever */
+	int pageable_copies; /* from or to memory that the driver had to stage itself */
+	int kernels_queued, most_kernels_queued;
+} census;
+
+void *new_object(size_t size);
+void delete_object(void *object);
+void count_queued_kernel(void);
+void record_closed(void);
+
+/* memory.c */
+
+enum place {
+	ON_DEVICE, /* at an address where the process has nothing, and that is never reused */
+	IN_IMAGE,  /* likewise, but a module's variable */
+	PINNED,
+};
+
+struct region {
+	enum place place;
+	uint64_t address, size;
+	char *bytes;
+	bool written; /* by a copy */
+	bool mapped;  /* the GPU may touch it */
+	const struct module *module;
+	const char *name;
+	LIST_ENTRY(region) link;
+};
+
+uint64_t total_memory(void);
+uint64_t free_memory(void);
+int count_regions(void);
+/* NULL if the device is full. */
+struct region *add_region(enum place place, uint64_t size);
+void remove_region(struct region *region);
+/* NULL unless one region holds the whole range. */
+struct region *find_region(uint64_t address, uint64_t size);
+struct region *next_variable(const struct module *module, struct region *after);
+/* Whether the GPU can reach both ranges; a broken rule if not. */
+bool can_copy(uint64_t to, uint64_t from, uint64_t size);
+void copy_now(uint64_t to, uint64_t from, uint64_t size);
+/* Whole words as numbers, or if they point to device memory as {room, words}. */
+json_t *describe_words(const void *bytes, size_t size, int depth);
+
+/* module.c */
+
+struct module {
+	char *image;
+	Elf *elf;
+};
+
+/* NULL if it is no ELF image for that machine. The size is the image's own to say. */
+struct module *load_module(const void *image, unsigned machine);
+void unload_module(struct module *module);
+struct region *find_variable(const struct module *module, const char *name);
+
+/* Logs a launch, with `fields`, and plays the kernel. Returns false if it is to fault. */
+bool run_kernel(const struct module *module, const char *name, const void *parameters, size_t size,
+		json_t *fields);
+
+#endif
