@@ -14,7 +14,7 @@
 #define WEIGH(n) + term##n * n
 // clang-format on
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	THOUSAND(DECLARE)
 	long sums[4], expected = 0 THOUSAND(WEIGH);

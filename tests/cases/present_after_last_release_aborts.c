@@ -26,7 +26,7 @@ int main(void)
 	fflush(stdout);
 
 #pragma omp target exit data map(release : v)
-#pragma omp target map(present, to : v) map(from : sum)
-	sum = v[0];
-	return 0; // Must not be reached.
+#pragma omp target map(present, to : v) map(tofrom : sum)
+	sum += v[0];
+	return sum == 0; // Must not be reached.
 }

@@ -9,7 +9,7 @@ static int triangle(int n)
 	return n == 0 ? 0 : n + triangle(n - 1);
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv __attribute__((unused)))
 {
 	int total = 0;
 #pragma omp target map(from : total)
