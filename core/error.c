@@ -17,6 +17,7 @@ static void reset(struct omr_error *err, enum omr_cause cause)
 	err->cause = cause;
 	err->text[0] = '\0';
 	err->where[0] = '\0';
+	err->from_device = false;
 }
 
 void omr_error_set(struct omr_error *err, enum omr_cause cause, const char *format, ...)

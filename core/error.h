@@ -22,8 +22,10 @@ enum omr_cause {
 
 struct omr_error {
 	enum omr_cause cause;
-	char text[2048]; /* one or more lines, with no final newline */
-	char where[256]; /* the construct at fault as "file:line:column", or empty */
+	char text[2048];  /* one or more lines, with no final newline */
+	char where[256];  /* the construct at fault as "file:line:column", or empty */
+	bool from_device; /* and so perhaps the fault of an earlier construct than the current one
+			   */
 };
 
 void omr_error_set(struct omr_error *err, enum omr_cause cause, const char *format, ...)

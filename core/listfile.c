@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
 	SIZE_LIMIT = 16 << 20
@@ -62,7 +63,7 @@ static bool parse(struct omr_listfile *file, struct omr_error *err)
 bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
 		       struct omr_error *err)
 {
-	*file = (struct omr_listfile){0};
+	*file = (struct omr_listfile){.lock = -1};
 	if (!omr_path_format(&file->path, err, "%s/%s", folder, name) ||
 	    !omr_read_file(file->path.text, SIZE_LIMIT, &file->original, &file->size, err))
 		return false;
@@ -72,8 +73,25 @@ bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char
 	return false;
 }
 
+bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err)
+{
+	int lock;
+
+	if (!omr_lock_folder(folder, &lock, err))
+		return false;
+	if (!omr_listfile_read(file, folder, name, err)) {
+		close(lock);
+		return false;
+	}
+	file->lock = lock;
+	return true;
+}
+
 void omr_listfile_free(struct omr_listfile *file)
 {
+	if (file->lock >= 0)
+		close(file->lock);
 	free(file->rows.at);
 	free(file->original);
 	free(file->fields);

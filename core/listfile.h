@@ -20,10 +20,14 @@ struct omr_listfile {
 	OMR_ARRAY(struct omr_row) rows;
 	char *original, *fields;
 	size_t size;
+	int lock; /* or -1 */
 };
 
 /* A missing file is an empty one. */
 bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err);
+/* Reads it too, and keeps other editors out of the folder until the file is freed. */
+bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
 		       struct omr_error *err);
 void omr_listfile_free(struct omr_listfile *file);
 
@@ -31,10 +35,7 @@ void omr_listfile_free(struct omr_listfile *file);
 bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *row,
 			struct omr_error *err);
 
-/*
- * Each of these rewrites the file on disk and leaves `file` as it was. The caller has held the
- * folder's lock since before it read the file.
- */
+/* For a file being edited. Each rewrites it on disk, and leaves `file` as it was. */
 bool omr_listfile_append(const struct omr_listfile *file, const char *first, const char *second,
 			 struct omr_error *err);
 /* Removes the rows whose second field is `second`. */

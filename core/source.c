@@ -28,7 +28,7 @@ static bool split(const char *description, struct field fields[FIELDS])
 	return true;
 }
 
-struct omr_phrase omr_source_place(const char *location)
+static struct omr_phrase place_in(const char *description, int file)
 {
 	enum {
 		LONGEST_PATH = 220 /* leaves room for the line; a path's end says the most */
@@ -37,13 +37,28 @@ struct omr_phrase omr_source_place(const char *location)
 	struct field fields[FIELDS];
 	int excess;
 
-	if (!split(location, fields))
+	if (!split(description, fields))
 		return place;
-	excess = fields[0].length > LONGEST_PATH ? fields[0].length - LONGEST_PATH : 0;
+	if (fields[2].length == 0) {
+		snprintf(place.text, sizeof(place.text), "%.*s", fields[file].length,
+			 fields[file].text);
+		return place;
+	}
+	excess = fields[file].length > LONGEST_PATH ? fields[file].length - LONGEST_PATH : 0;
 	snprintf(place.text, sizeof(place.text), "%s%.*s:%.*s:%.*s", excess ? "..." : "",
-		 fields[0].length - excess, fields[0].text + excess, fields[2].length,
+		 fields[file].length - excess, fields[file].text + excess, fields[2].length,
 		 fields[2].text, fields[3].length, fields[3].text);
 	return place;
+}
+
+struct omr_phrase omr_source_place(const char *location)
+{
+	return place_in(location, 0);
+}
+
+struct omr_phrase omr_source_declaration(const char *name)
+{
+	return place_in(name, 1);
 }
 
 struct omr_phrase omr_source_expression(const char *name)

@@ -7,9 +7,14 @@ struct omr_phrase {
 	char text[256];
 };
 
-/* ";file;function;line;column;;" gives "file:line:column". Both functions accept NULL. */
+/*
+ * ";file;function;line;column;;" gives "file:line:column", or without a line just "file". Each
+ * function accepts NULL.
+ */
 struct omr_phrase omr_source_place(const char *location);
 /* ";expression;file;line;column;;" gives "expression". */
 struct omr_phrase omr_source_expression(const char *name);
+/* The same gives "file:line:column". */
+struct omr_phrase omr_source_declaration(const char *name);
 
 #endif

@@ -60,7 +60,8 @@ static bool make(struct omr_planner *p)
 	case OMR_EXIT:
 		return leave(p);
 	case OMR_UPDATE:
-		return omr_planner_upload(p) && omr_planner_download(p);
+		return omr_planner_upload(p) && omr_planner_pass_addresses(p) &&
+		       omr_planner_download(p);
 	}
 	return omr_fail(p->err, OMR_UNSUPPORTED, "unknown kind of construct %u",
 			p->construct->kind);

@@ -1,5 +1,5 @@
 # The library links omr_pipe alone, which keeps libzmq out of other people's programs.
-add_library(omr_pipe STATIC arena.c data.c pipe.c port.c)
+add_library(omr_pipe STATIC arena.c data.c pipe.c port.c roster.c)
 target_link_libraries(omr_pipe PUBLIC omr_base omr_proto Threads::Threads)
 
 add_library(omr_stream STATIC lane.c wire.c)

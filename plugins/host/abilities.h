@@ -1,0 +1,32 @@
+/*
+ * What each function of an x86_64 image may end up doing, judged from what it refers to.
+ *
+ * There is no disassembler here: anything that looks like a reference counts as
+ * one, so the judgement errs only towards "may".
+ */
+#ifndef OMR_PLUGINS_HOST_ABILITIES_H
+#define OMR_PLUGINS_HOST_ABILITIES_H
+
+#include "core/array.h"
+#include "core/image/elf.h"
+
+enum omr_ability {
+	OMR_PRINTS = 1,
+	OMR_FORKS = 2, /* opens a parallel region */
+};
+
+struct omr_abilities {
+	OMR_ARRAY(struct omr_node) nodes; /* functions, stubs and slots, by address */
+	unsigned everywhere;		  /* what any function may do, through a pointer */
+};
+
+/* `loaded` is the image's handle from dlopen, which tells where its imports come from. */
+bool omr_abilities_judge(struct omr_abilities *abilities, Elf *elf, void *loaded,
+			 struct omr_error *err);
+unsigned omr_abilities_of(const struct omr_abilities *abilities, uint64_t address);
+void omr_abilities_free(struct omr_abilities *abilities);
+
+/* imports.c: what a function from outside the image may do. */
+unsigned omr_abilities_of_import(void *loaded, const char *name);
+
+#endif

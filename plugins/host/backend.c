@@ -1,0 +1,211 @@
+/*
+ * The `host` back end: clang's x86_64 offload images, on the node's CPU.
+ *
+ * The worker's thread is the queue: each call has done its work when it returns.
+ */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/array.h"
+#include "core/clock.h"
+#include "core/text.h"
+#include "plugins/host/module.h"
+#include "plugins/host/openmp.h"
+
+enum {
+	STACK_CAP = 256 << 20,
+	DEFAULT_STACK = 8 << 20,
+	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
+	HUGE_PAGE = 2 << 20,
+};
+
+struct omr_device {
+	const struct omr_settings *settings;
+	uint32_t cores;
+	uint64_t memory, allocated;
+	struct omr_progress progress;
+};
+
+static uint64_t physical_memory(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static bool host_count(uint32_t asked, uint32_t *count, struct omr_error *err)
+{
+	if (!omr_openmp_find(err))
+		return false;
+	*count = asked ? asked : 1;
+	return true;
+}
+
+static bool host_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
+{
+	(void)index, (void)err;
+	*info = (struct omr_device_info){
+		.architecture = "x86_64",
+		.memory = physical_memory(),
+		.stack_cap = STACK_CAP,
+	};
+	snprintf(info->name, sizeof(info->name), "CPU with %u cores", omr_openmp_cores());
+	return true;
+}
+
+static size_t host_stack(const struct omr_settings *settings)
+{
+	return (settings->stack_size ? omr_min(settings->stack_size, STACK_CAP) : DEFAULT_STACK) +
+	       STACK_OVERHEAD;
+}
+
+static bool host_open(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
+		      struct omr_error *err)
+{
+	struct omr_device *dev;
+
+	(void)index;
+	if (settings->stack_size > STACK_CAP)
+		settings->tell(
+			OMR_ALWAYS,
+			"Scratch memory size will be set to %d: LIBOMPTARGET_STACK_SIZE asks "
+			"for %" PRIu64 " bytes, and a thread of a host device has at most %s",
+			STACK_CAP, settings->stack_size, omr_size_text(STACK_CAP).text);
+	if (!omr_openmp_start(settings, host_stack(settings), err))
+		return false;
+	dev = malloc(sizeof(*dev));
+	if (!dev)
+		return omr_fail_memory(err);
+	*dev = (struct omr_device){settings, omr_openmp_cores(), physical_memory(),
+				   .progress.idle = true};
+	*out = dev;
+	return true;
+}
+
+static void host_close(struct omr_device *dev)
+{
+	free(dev);
+}
+
+static bool host_load(struct omr_device *dev, const void *image, size_t size,
+		      struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		      struct omr_error *err)
+{
+	(void)dev;
+	return omr_module_load(image, size, symbols, symbol_count, out, err);
+}
+
+static bool host_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+{
+	(void)dev, (void)err;
+	omr_module_unload(module);
+	return true;
+}
+
+static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+			  struct omr_error *err)
+{
+	bool large = size >= 2 * (uint64_t)HUGE_PAGE;
+	void *memory;
+
+	/* Linux would promise more than it has, and kill the worker when it came to be used. */
+	if (size > dev->memory - dev->allocated ||
+	    posix_memalign(&memory, large ? HUGE_PAGE : OMR_BACKEND_ALIGNMENT, size))
+		return omr_fail(err, OMR_NO_MEMORY, "it has %s, and this program holds %s",
+				omr_size_text(dev->memory).text,
+				omr_size_text(dev->allocated).text);
+	/* Faulting in small pages would cost more than receiving the bytes does. */
+	if (large)
+		madvise(memory, size, MADV_HUGEPAGE);
+	dev->allocated += size;
+	*address = (uintptr_t)memory;
+	return true;
+}
+
+static void host_release(struct omr_device *dev, uint64_t address, uint64_t size)
+{
+	dev->allocated -= size;
+	free((void *)address);
+}
+
+static bool host_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+		      struct omr_error *err)
+{
+	(void)dev, (void)err;
+	memmove((void *)to, (const void *)from, size);
+	return true;
+}
+
+static bool host_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+		       struct omr_error *err)
+{
+	return host_copy(dev, to, (uintptr_t)from, size, err);
+}
+
+static bool host_read(struct omr_device *dev, void *to, uint64_t from, size_t size,
+		      uint64_t following, struct omr_error *err)
+{
+	(void)following;
+	return host_copy(dev, (uintptr_t)to, from, size, err);
+}
+
+/*
+ * libomp makes one team unless told otherwise, and gives it every core. That suits a kernel with
+ * a parallel region, but would leave one with only `teams distribute` on a single core.
+ */
+static uint32_t choose_teams(const struct omr_device *dev, const struct omr_launch *launch)
+{
+	if (launch->teams[0])
+		return launch->teams[0] > 0 ? (uint32_t)launch->teams[0] : 1;
+	if (dev->settings->num_teams || launch->kernel->forks)
+		return (uint32_t)omr_max(dev->settings->num_teams, 1);
+	omr_openmp_push_teams(dev->cores);
+	return dev->cores;
+}
+
+static bool host_launch(struct omr_device *dev, const struct omr_launch *launch,
+			struct omr_error *err)
+{
+	uint32_t teams = choose_teams(dev, launch);
+	uint32_t threads = launch->kernel->forks ? (uint32_t)omr_max(dev->cores / teams, 1) : 1;
+	uint64_t start;
+
+	dev->settings->tell(OMR_LAUNCH_INFO,
+			    "Launching kernel %s with %u blocks and %u threads in Generic mode",
+			    launch->kernel->name, teams,
+			    launch->threads[0] ? launch->threads[0] : threads);
+	start = omr_now();
+	if (!omr_kernel_call(launch, err))
+		return false;
+	dev->progress.nanoseconds += omr_now() - start;
+	dev->progress.launches++;
+	return true;
+}
+
+static bool host_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
+			  struct omr_error *err)
+{
+	(void)wait, (void)err;
+	*progress = dev->progress;
+	return true;
+}
+
+const struct omr_backend omr_backend = {
+	.version = OMR_BACKEND_VERSION,
+	.count = host_count,
+	.describe = host_describe,
+	.caller_stack = host_stack,
+	.open = host_open,
+	.close = host_close,
+	.load = host_load,
+	.unload = host_unload,
+	.allocate = host_allocate,
+	.release = host_release,
+	.write = host_write,
+	.read = host_read,
+	.copy = host_copy,
+	.launch = host_launch,
+	.progress = host_progress,
+};

@@ -1,0 +1,233 @@
+#include "plugins/host/loader.h"
+
+#include <dlfcn.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/array.h"
+#include "core/files.h"
+
+/* The back end has loaded the node's OpenMP runtime, and there must not be a second. */
+#define OPENMP_RUNTIMES "@(libomp|libiomp|libgomp)*"
+
+struct pruning {
+	Elf *elf;
+	int file; /* the copy that is edited */
+	struct omr_elf_section dynamic;
+	OMR_ARRAY(const char *) unresolved;
+	OMR_ARRAY(void *) opened;
+	struct omr_error lacking; /* its text lists the libraries that the node lacks */
+	struct omr_error *err;
+};
+
+struct file_name {
+	char text[32];
+};
+
+static bool patch(struct pruning *pruning, const struct omr_elf_section *section, uint64_t offset,
+		  uint64_t value, size_t size)
+{
+	return pwrite(pruning->file, &value, size, (off_t)(section->header.sh_offset + offset)) >=
+		       0 ||
+	       omr_fail_errno(pruning->err, "cannot edit the image");
+}
+
+static bool unversion_symbols(struct pruning *pruning, unsigned version)
+{
+	struct omr_elf_section versions;
+	GElf_Versym used;
+
+	if (!omr_elf_section_of_type(pruning->elf, SHT_GNU_versym, &versions))
+		return true;
+	for (int i = 0; i < INT_MAX && gelf_getversym(versions.data, i, &used); i++)
+		if (used == version && !patch(pruning, &versions, (uint64_t)i * sizeof(used),
+					      VER_NDX_GLOBAL, sizeof(used)))
+			return false;
+	return true;
+}
+
+/* Whoever provides the library's symbols now will not have its version names. */
+static bool drop_versions(struct pruning *pruning, const char *library)
+{
+	struct omr_elf_section needs;
+	GElf_Verneed need;
+	GElf_Vernaux version;
+
+	if (!omr_elf_section_of_type(pruning->elf, SHT_GNU_verneed, &needs))
+		return true;
+	for (uint64_t at = 0; at < INT_MAX && gelf_getverneed(needs.data, (int)at, &need);
+	     at += need.vn_next ? need.vn_next : INT_MAX) {
+		const char *file = elf_strptr(pruning->elf, needs.header.sh_link, need.vn_file);
+
+		if (!file || strcmp(file, library) != 0)
+			continue;
+		if (!patch(pruning, &needs, at + offsetof(GElf_Verneed, vn_file), 0,
+			   sizeof(need.vn_file)))
+			return false;
+		for (uint64_t aux = at + need.vn_aux;
+		     aux < INT_MAX && gelf_getvernaux(needs.data, (int)aux, &version);
+		     aux += version.vna_next ? version.vna_next : INT_MAX)
+			if (!patch(pruning, &needs, aux + offsetof(GElf_Vernaux, vna_flags),
+				   VER_FLG_WEAK, sizeof(version.vna_flags)) ||
+			    !unversion_symbols(pruning, version.vna_other))
+				return false;
+	}
+	return true;
+}
+
+/* Offset 0 of a string table is "", which the loader takes for the program itself. */
+static bool drop_library(struct pruning *pruning, int entry, const char *library)
+{
+	return patch(pruning, &pruning->dynamic,
+		     (uint64_t)entry * sizeof(GElf_Dyn) + offsetof(GElf_Dyn, d_un), 0,
+		     sizeof(uint64_t)) &&
+	       drop_versions(pruning, library);
+}
+
+static bool list_unresolved(struct pruning *pruning)
+{
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+
+	if (!omr_elf_section_of_type(pruning->elf, SHT_DYNSYM, &table))
+		return true;
+	for (size_t i = 1; omr_elf_symbol_at(pruning->elf, &table, i, &symbol); i++)
+		if (symbol.entry.st_shndx == SHN_UNDEF &&
+		    GELF_ST_BIND(symbol.entry.st_info) == STB_GLOBAL &&
+		    !dlsym(RTLD_DEFAULT, symbol.name) &&
+		    !omr_array_push(&pruning->unresolved, symbol.name, pruning->err))
+			return false;
+	return true;
+}
+
+/* Returns whether the library provided any. */
+static bool resolve_from(struct pruning *pruning, void *library)
+{
+	size_t before = pruning->unresolved.count, kept = 0;
+
+	for (size_t i = 0; i < before; i++)
+		if (!dlsym(library, pruning->unresolved.at[i]))
+			pruning->unresolved.at[kept++] = pruning->unresolved.at[i];
+	pruning->unresolved.count = kept;
+	return kept < before;
+}
+
+/* Gives the library if the image needs it. One that is loaded already costs nothing to keep. */
+static void *open_if_useful(struct pruning *pruning, const char *name)
+{
+	void *library;
+
+	if (fnmatch(OPENMP_RUNTIMES, basename(name), FNM_EXTMATCH) == 0)
+		return NULL;
+	if ((library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD))) {
+		resolve_from(pruning, library);
+		return library;
+	}
+	if (pruning->unresolved.count == 0)
+		return NULL;
+	library = dlopen(name, RTLD_LAZY);
+	if (!library) {
+		omr_error_append(&pruning->lacking, " %.100s", name);
+	} else if (!resolve_from(pruning, library)) {
+		dlclose(library);
+		library = NULL;
+	}
+	return library;
+}
+
+static bool fail_unresolved(const struct pruning *pruning)
+{
+	omr_error_set(pruning->err, OMR_UNSUPPORTED, "it uses the symbol %.300s",
+		      pruning->unresolved.at[0]);
+	if (pruning->unresolved.count > 1)
+		omr_error_append(pruning->err, " (and %zu more)", pruning->unresolved.count - 1);
+	omr_error_append(pruning->err, ", which the node lacks\n");
+	if (pruning->lacking.text[0])
+		omr_error_append(
+			pruning->err,
+			"These libraries of the program are not on the node:%s. Install the "
+			"one that has it there, or ",
+			pruning->lacking.text);
+	omr_error_append(pruning->err, "%s the function inside `declare target`.",
+			 pruning->lacking.text[0] ? "define" : "Define");
+	return false;
+}
+
+static bool prune(struct pruning *pruning)
+{
+	GElf_Dyn entry;
+
+	if (!omr_elf_section_of_type(pruning->elf, SHT_DYNAMIC, &pruning->dynamic))
+		return omr_fail(pruning->err, OMR_INVALID, "it is not a shared object");
+	if (!list_unresolved(pruning))
+		return false;
+	for (int i = 0; i < INT_MAX && gelf_getdyn(pruning->dynamic.data, i, &entry); i++) {
+		const char *name;
+		void *library;
+
+		if (entry.d_tag != DT_NEEDED ||
+		    !(name = elf_strptr(pruning->elf, pruning->dynamic.header.sh_link,
+					entry.d_un.d_val)))
+			continue;
+		library = open_if_useful(pruning, name);
+		if (library ? !omr_array_push(&pruning->opened, library, pruning->err)
+			    : !drop_library(pruning, i, name))
+			return false;
+	}
+	return pruning->unresolved.count == 0 || fail_unresolved(pruning);
+}
+
+static struct file_name name_of(int file)
+{
+	struct file_name name;
+
+	snprintf(name.text, sizeof(name.text), "/proc/self/fd/%d", file);
+	return name;
+}
+
+bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared_object *out,
+		     struct omr_error *err)
+{
+	struct pruning pruning = {elf, memfd_create("omp-remote-image", MFD_CLOEXEC), .err = err};
+	void *handle = NULL;
+
+	if (pruning.file < 0)
+		return omr_fail_errno(err, "cannot store it");
+	if (!omr_write_all(pruning.file, image, size))
+		omr_error_set_errno(err, "cannot store it");
+	else if (prune(&pruning) && !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
+		omr_error_set(err, OMR_UNSUPPORTED,
+			      "%s\nBuild the program against libraries no newer than the node's.",
+			      dlerror());
+
+	while (pruning.opened.count)
+		dlclose(pruning.opened.at[--pruning.opened.count]);
+	free(pruning.opened.at);
+	free(pruning.unresolved.at);
+	if (!handle) {
+		close(pruning.file);
+		return false;
+	}
+	*out = (struct omr_shared_object){handle, pruning.file};
+	return true;
+}
+
+void omr_loader_close(struct omr_shared_object *object)
+{
+	void *lingering;
+
+	dlclose(object->handle);
+	/* An image that cannot be unloaded keeps its file name, or the next would be taken for it.
+	 */
+	lingering = dlopen(name_of(object->file).text, RTLD_LAZY | RTLD_NOLOAD);
+	if (lingering)
+		dlclose(lingering);
+	else
+		close(object->file);
+}

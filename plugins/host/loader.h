@@ -1,0 +1,22 @@
+/*
+ * Loading an x86_64 image with dlopen.
+ *
+ * clang links an image against every library of the program, most of which its
+ * kernels never use and the node may lack. Only those that it does use are loaded.
+ */
+#ifndef OMR_PLUGINS_HOST_LOADER_H
+#define OMR_PLUGINS_HOST_LOADER_H
+
+#include "core/image/elf.h"
+
+struct omr_shared_object {
+	void *handle;
+	int file;
+};
+
+/* `elf` describes the same bytes. */
+bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared_object *out,
+		     struct omr_error *err);
+void omr_loader_close(struct omr_shared_object *object);
+
+#endif

@@ -1,0 +1,145 @@
+#include "plugins/host/module.h"
+
+#include <dlfcn.h>
+#include <ffi.h>
+#include <inttypes.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugins/host/abilities.h"
+#include "plugins/host/loader.h"
+
+enum {
+	FIRST_CLANG_WITH_IMPLICIT_ARGUMENT = 18,
+};
+
+struct omr_module {
+	struct omr_shared_object object;
+	unsigned clang_version; /* or 0 */
+	struct omr_kernel kernels[];
+};
+
+static bool bind_symbol(struct omr_module *module, const struct omr_abilities *abilities,
+			struct omr_kernel *kernel, struct omr_symbol *symbol, struct omr_error *err)
+{
+	void *address = dlsym(module->object.handle, symbol->name);
+	const Elf64_Sym *entry = NULL;
+	Dl_info found;
+
+	if (!address || !dladdr1(address, &found, (void **)&entry, RTLD_DL_SYMENT) || !entry)
+		return omr_fail(err, OMR_INVALID,
+				"it lacks %.500s, which the program declares for the device; "
+				"rebuild all of the program with the same flags",
+				symbol->name);
+	if (symbol->kind == OMR_SYMBOL_VARIABLE && entry->st_size < symbol->size)
+		return omr_fail(err, OMR_INVALID,
+				"%.500s has %" PRIu64 " bytes on the host but %" PRIu64
+				" on the device; give it the same type in both",
+				symbol->name, symbol->size, entry->st_size);
+
+	if (symbol->kind == OMR_SYMBOL_VARIABLE) {
+		symbol->address = (uintptr_t)address;
+	} else if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION) {
+		memcpy(&symbol->address, address, sizeof(symbol->address));
+	} else {
+		unsigned can = omr_abilities_of(abilities, entry->st_value);
+
+		*kernel = (struct omr_kernel){module, symbol->name, .forks = can & OMR_FORKS};
+		*(void **)&kernel->code = address;
+		symbol->kernel = kernel;
+		symbol->may_print = can & OMR_PRINTS;
+	}
+	return true;
+}
+
+static bool bind_symbols(struct omr_module *module, Elf *elf, struct omr_symbol *symbols,
+			 size_t count, struct omr_error *err)
+{
+	struct omr_abilities abilities;
+	bool ok = true;
+
+	if (!omr_abilities_judge(&abilities, elf, module->object.handle, err))
+		return false;
+	for (size_t i = 0; ok && i < count; i++)
+		ok = bind_symbol(module, &abilities, &module->kernels[i], &symbols[i], err);
+	omr_abilities_free(&abilities);
+	return ok;
+}
+
+bool omr_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
+		     struct omr_module **out, struct omr_error *err)
+{
+	struct omr_module *module = calloc(1, sizeof(*module) + count * sizeof(*module->kernels));
+	Elf *elf;
+
+	if (!module)
+		return omr_fail_memory(err);
+	if (!omr_elf_open(image, size, &elf, err))
+		goto free_module;
+	if (!omr_loader_open(image, size, elf, &module->object, err))
+		goto close_elf;
+	if (!bind_symbols(module, elf, symbols, count, err))
+		goto close_object;
+	module->clang_version = omr_elf_clang_version(elf);
+	elf_end(elf);
+	*out = module;
+	return true;
+
+close_object:
+	omr_loader_close(&module->object);
+close_elf:
+	elf_end(elf);
+free_module:
+	free(module);
+	return false;
+}
+
+void omr_module_unload(struct omr_module *module)
+{
+	omr_loader_close(&module->object);
+	free(module);
+}
+
+/* clang 18 added a first argument to every kernel without changing the ABI's version. */
+static bool count_implicit(const struct omr_launch *launch, size_t *implicit, struct omr_error *err)
+{
+	unsigned clang = launch->kernel->module->clang_version;
+
+	if (launch->abi_version == 2 && clang == 0)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"the image does not say whether clang 16, 17 or 18 built it, and "
+				"they pass arguments differently; rebuild it without -fno-ident");
+	*implicit = launch->abi_version > 2 ||
+		    (launch->abi_version == 2 && clang >= FIRST_CLANG_WITH_IMPLICIT_ARGUMENT);
+	return true;
+}
+
+static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, struct omr_error *err)
+{
+	size_t count = implicit + launch->argument_count;
+	ffi_type **types = calloc(count, sizeof(ffi_type *));
+	const void **values = calloc(count, sizeof(void *));
+	const uint64_t null = 0;
+	ffi_cif call;
+	bool ok = (types && values) || omr_fail_memory(err);
+
+	for (size_t i = 0; ok && i < count; i++) {
+		types[i] = &ffi_type_uint64;
+		values[i] = i < implicit ? &null : &launch->arguments[i - implicit];
+	}
+	if (ok && ffi_prep_cif(&call, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_void, types))
+		ok = omr_fail(err, OMR_SYSTEM, "libffi cannot pass %zu arguments", count);
+	if (ok)
+		ffi_call(&call, launch->kernel->code, NULL, (void **)values);
+	free(types);
+	free(values);
+	return ok;
+}
+
+bool omr_kernel_call(const struct omr_launch *launch, struct omr_error *err)
+{
+	size_t implicit;
+
+	return count_implicit(launch, &implicit, err) && call_with_ffi(launch, implicit, err);
+}

@@ -1,0 +1,93 @@
+#include "server/broker/authorized.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "core/listfile.h"
+
+#define FILE_NAME "authorized_keys"
+
+static bool check_name(const char *name, struct omr_error *err)
+{
+	size_t length = strlen(name);
+	bool ok = length && length < sizeof(struct omr_client_name) && name[0] != '#';
+
+	for (size_t i = 0; ok && i < length; i++)
+		ok = (unsigned char)name[i] > ' ' && name[i] != 0x7f;
+	return ok ||
+	       omr_fail(err, OMR_INVALID,
+			"'%.200s' cannot name a key; use one word, such as alice@laptop", name);
+}
+
+static bool search(const struct omr_listfile *file, const struct omr_key *key,
+		   struct omr_client_name *name, struct omr_error *err)
+{
+	name->text[0] = '\0';
+	for (const struct omr_row *row = file->rows.at; row < file->rows.at + file->rows.count;
+	     row++) {
+		struct omr_key listed;
+
+		if (!omr_key_parse(row->first, &listed, err) || !check_name(row->second, err))
+			return omr_listfile_blame(file, row, err);
+		if (omr_key_equal(&listed, key))
+			snprintf(name->text, sizeof(name->text), "%s", row->second);
+	}
+	return true;
+}
+
+bool omr_authorized_find(const char *state, const struct omr_key *key, struct omr_client_name *name,
+			 struct omr_error *err)
+{
+	struct omr_listfile file;
+	bool ok;
+
+	if (!omr_listfile_read(&file, state, FILE_NAME, err))
+		return false;
+	ok = search(&file, key, name, err);
+	omr_listfile_free(&file);
+	return ok;
+}
+
+static bool add(const struct omr_listfile *file, const struct omr_key *key, const char *name,
+		struct omr_error *err)
+{
+	struct omr_client_name known;
+
+	if (!search(file, key, &known, err))
+		return false;
+	if (!known.text[0])
+		return omr_listfile_append(file, omr_key_text(key).text, name, err);
+	return strcmp(known.text, name) == 0 ||
+	       omr_fail(err, OMR_INVALID,
+			"that key is already authorised as '%s'; revoke that name first",
+			known.text);
+}
+
+bool omr_authorized_add(const char *state, const struct omr_key *key, const char *name,
+			struct omr_error *err)
+{
+	struct omr_listfile file;
+	bool ok;
+
+	if (!check_name(name, err) || !omr_listfile_edit(&file, state, FILE_NAME, err))
+		return false;
+	ok = add(&file, key, name, err);
+	omr_listfile_free(&file);
+	return ok;
+}
+
+bool omr_authorized_remove(const char *state, const char *name, struct omr_error *err)
+{
+	struct omr_listfile file;
+	bool listed = false, ok;
+
+	if (!omr_listfile_edit(&file, state, FILE_NAME, err))
+		return false;
+	for (size_t i = 0; i < file.rows.count; i++)
+		listed = listed || strcmp(file.rows.at[i].second, name) == 0;
+	ok = listed ? omr_listfile_remove(&file, name, err)
+		    : omr_fail(err, OMR_INVALID, "no key is named '%.200s'; the names are in %s",
+			       name, file.path.text);
+	omr_listfile_free(&file);
+	return ok;
+}

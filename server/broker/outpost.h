@@ -1,0 +1,29 @@
+/* The broker's hold on one worker: its process, its pipe and the lane that they serve. */
+#ifndef OMR_SERVER_BROKER_OUTPOST_H
+#define OMR_SERVER_BROKER_OUTPOST_H
+
+#include "core/stream/lane.h"
+#include "server/broker/spawn.h"
+
+struct omr_outpost {
+	LIST_ENTRY(omr_outpost) link;
+	struct omr_session *session; /* NULL once that has ended */
+	struct omr_process process;  /* the pid is 0 once it has been reaped */
+	struct omr_pipe pipe;
+	struct omr_lane lane;
+	bool listening;	    /* to the pipe's socket: not once the worker has closed it */
+	uint64_t kill_at;   /* or 0 */
+	char epitaph[2048]; /* why the worker has gone */
+};
+
+bool omr_outpost_start(const Omr__Device *device, uint32_t channel, const struct omr_wire *wire,
+		       struct omr_outpost **out, struct omr_error *err);
+
+/* Asks the worker to tidy up and exit, and sets the time when it will be killed instead. */
+void omr_outpost_dismiss(struct omr_outpost *outpost);
+void omr_outpost_kill(struct omr_outpost *outpost);
+/* The worker has exited but is not yet reaped. Reaps it, and tells the client how it ended. */
+void omr_outpost_bury(struct omr_outpost *outpost);
+void omr_outpost_free(struct omr_outpost *outpost);
+
+#endif

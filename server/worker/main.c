@@ -1,0 +1,109 @@
+/*
+ * omp-remote-worker: the only program that loads a back end. The broker starts it as
+ *
+ *	omp-remote-worker probe BACKEND COUNT	to list devices, as a Roster on descriptor 3
+ *	omp-remote-worker serve BACKEND INDEX	to serve one session's device, over a pipe
+ */
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "core/files.h"
+#include "core/stream/roster.h"
+#include "core/text.h"
+#include "server/worker/worker.h"
+
+static bool load_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
+{
+	const struct omr_backend *backend;
+	struct omr_path file, path;
+	void *module;
+
+	if (!omr_path_format(&file, err, "backend-%s.so", name))
+		return false;
+	if (!omr_path_beside_executable(file.text, &path, err))
+		return omr_fail(err, OMR_UNSUPPORTED, "this installation has no such back end");
+	/* Global, so that a back end can provide functions to the images that it loads. */
+	module = dlopen(path.text, RTLD_NOW | RTLD_GLOBAL);
+	backend = module ? dlsym(module, "omr_backend") : NULL;
+	if (!backend)
+		return omr_fail(err, OMR_SYSTEM, "%s", dlerror());
+	if (backend->version != OMR_BACKEND_VERSION)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"%s has version %u of the back-end table, not %d; rebuild it",
+				path.text, backend->version, OMR_BACKEND_VERSION);
+	*out = backend;
+	return true;
+}
+
+static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
+			 struct omr_error *err)
+{
+	static struct omr_device_info infos[OMR_MAX_DEVICES];
+	static Omr__Device devices[OMR_MAX_DEVICES], *pointers[OMR_MAX_DEVICES];
+	const struct omr_backend *backend;
+	uint32_t count;
+
+	if (!load_backend(name, &backend, err) || !backend->count(asked, &count, err))
+		return false;
+	if (count > OMR_MAX_DEVICES)
+		return omr_fail(err, OMR_UNSUPPORTED, "a server offers at most %d devices",
+				OMR_MAX_DEVICES);
+	for (uint32_t i = 0; i < count; i++) {
+		if (!backend->describe(i, &infos[i], err))
+			return false;
+		omr__device__init(&devices[i]);
+		devices[i].backend = (char *)name;
+		devices[i].index = i;
+		devices[i].name = infos[i].name;
+		devices[i].architecture = infos[i].architecture;
+		devices[i].memory = infos[i].memory;
+		devices[i].stack_cap = infos[i].stack_cap;
+		pointers[i] = &devices[i];
+	}
+	roster->devices = pointers;
+	roster->n_devices = count;
+	return true;
+}
+
+static bool probe(const char *name, uint32_t asked)
+{
+	Omr__Roster roster = OMR__ROSTER__INIT;
+	struct omr_error err;
+
+	if (!list_devices(name, asked, &roster, &err))
+		roster.failure = err.text;
+	return omr_roster_write(OMR_PIPE_SOCKET, &roster, &err);
+}
+
+static bool serve(const char *name, uint32_t index)
+{
+	const struct omr_backend *backend;
+	struct omr_error err;
+
+	/* A kernel's crash is reported to its user, and a core file would hold their data. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+	if (load_backend(name, &backend, &err))
+		return omr_worker_serve(backend, index);
+	omr_say("", err.text);
+	return false;
+}
+
+int main(int argc, char **argv)
+{
+	struct omr_pipe broker = {.socket = OMR_PIPE_SOCKET};
+	uint64_t number;
+
+	if (argc != 4 || !omr_parse_number(argv[3], UINT32_MAX, &number)) {
+		omr_say("", "omp-remote-worker is started by omp-remoted, not by hand");
+		return 2;
+	}
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (omr_pipe_relay_is_gone(&broker))
+		return 1;
+	return !(strcmp(argv[1], "probe") == 0 ? probe : serve)(argv[2], (uint32_t)number);
+}

@@ -1,0 +1,98 @@
+/* Work that the device has not finished: how far it has got, and whom to blame for a fault. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/source.h"
+#include "server/worker/notes.h"
+#include "server/worker/worker.h"
+
+static char *put(char *at, const char *end, const char *text)
+{
+	size_t length = strnlen(text, (size_t)(end - at));
+
+	return mempcpy(at, text, length);
+}
+
+/* Runs for every launch, so it only copies: the broker makes a sentence of it if need be. */
+void omr_queue_note_activity(struct omr_worker *worker, const char *activity, const char *subject)
+{
+	struct omr_channel_state *state = worker->port.channel->state;
+	char *at = state->remark, *end = at + sizeof(state->remark) - 1;
+
+	if (activity) {
+		at = put(put(at, end, activity), end - sizeof(state->remark) / 2, subject);
+		at = put(put(at, end, "\n"), end, worker->location ? worker->location : "");
+	}
+	*at = '\0';
+}
+
+static bool blame(const struct omr_pending *launch, struct omr_error *err)
+{
+	omr_error_prepend(err, "kernel %.500s: ", launch->kernel);
+	snprintf(err->where, sizeof(err->where), "%s", omr_source_place(launch->location).text);
+	return false;
+}
+
+bool omr_queue_launch(struct omr_worker *worker, const struct omr_symbol *kernel,
+		      struct omr_launch *launch, struct omr_error *err)
+{
+	struct omr_pending pending = {worker->request->id, kernel->name, worker->location};
+	bool ok;
+
+	if (!omr_array_reserve(&worker->queue.launches, 1, err))
+		return false;
+	launch->kernel = kernel->kernel;
+	worker->queue.may_have_printed |= kernel->may_print;
+	omr_queue_note_activity(worker, "kernel ", kernel->name);
+	ok = worker->backend->launch(worker->device, launch, err);
+	omr_queue_note_activity(worker, NULL, NULL);
+	if (ok)
+		return omr_array_push(&worker->queue.launches, pending, err);
+	/* A fault may be an earlier launch's, which omr_queue_check() will find out. */
+	return blame(&pending, err);
+}
+
+static void publish(struct omr_worker *worker, uint64_t request)
+{
+	struct omr_channel_state *state = worker->port.channel->state;
+
+	if (request > state->finished) {
+		state->finished = request;
+		omr_pipe_nudge_relay(&worker->pipe, false);
+	}
+}
+
+static void retire(struct omr_worker *worker, uint64_t launches)
+{
+	struct omr_pending *at = worker->queue.launches.at;
+	size_t *count = &worker->queue.launches.count, *first = &worker->queue.first;
+	uint64_t request = 0;
+
+	for (; worker->queue.finished < launches && *first < *count; worker->queue.finished++)
+		request = at[(*first)++].request;
+	/* The request in hand may yet have something to say. */
+	publish(worker, omr_min(request, worker->queue.queued));
+	if (*first && *first >= *count / 2) {
+		*count -= *first;
+		memmove(at, at + *first, *count * sizeof(*at));
+		*first = 0;
+	}
+}
+
+bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err)
+{
+	struct omr_progress progress = {0};
+	bool ok = worker->backend->progress(worker->device, wait, &progress, err);
+
+	worker->queue.idle = ok && progress.idle;
+	if (worker->queue.idle && worker->queue.may_have_printed) {
+		omr_notes_flush();
+		worker->queue.may_have_printed = false;
+	}
+	retire(worker, progress.launches);
+	if (worker->queue.idle)
+		publish(worker, worker->queue.queued);
+	if (!ok && worker->queue.first < worker->queue.launches.count)
+		return blame(&worker->queue.launches.at[worker->queue.first], err);
+	return ok;
+}

@@ -1,0 +1,136 @@
+#include "server/worker/regions.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+	LARGEST_ALIGNMENT = 64 << 10
+};
+
+struct region {
+	struct omr_range range;
+	enum omr_region_owner owner;
+	uint64_t allocation, allocated; /* what the back end gave; 0 for an image's variable */
+};
+
+static bool insert(struct omr_worker *worker, const struct region *wanted, struct omr_error *err)
+{
+	struct region *region = malloc(sizeof(*region));
+
+	if (!region)
+		return omr_fail_memory(err);
+	*region = *wanted;
+	if (region->range.begin < region->range.end &&
+	    omr_ranges_insert(&worker->regions, &region->range))
+		return true;
+	free(region);
+	return omr_fail(err, OMR_INVALID, "device address 0x%016" PRIx64 " is in use twice",
+			wanted->range.begin);
+}
+
+/* The address is `offset` more than a multiple of `alignment`. */
+static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignment, uint64_t offset,
+		     enum omr_region_owner owner, uint64_t *address, struct omr_error *err)
+{
+	uint64_t padding = alignment > OMR_BACKEND_ALIGNMENT ? alignment : offset;
+	struct region region = {.owner = owner};
+
+	/* Half of the address space keeps a back end's own rounding from overflowing. */
+	if (size > INT64_MAX)
+		return omr_fail(err, OMR_NO_MEMORY, "no device is that large");
+	region.allocated = size + padding;
+	if (!worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
+		return false;
+	region.range.begin = region.allocation + ((offset - region.allocation) & (alignment - 1));
+	region.range.end = region.range.begin + size;
+	if (!insert(worker, &region, err)) {
+		worker->backend->release(worker->device, region.allocation, region.allocated);
+		return false;
+	}
+	*address = region.range.begin;
+	return true;
+}
+
+static uint64_t alignment_of(uint64_t address)
+{
+	address |= LARGEST_ALIGNMENT;
+	return address & -address;
+}
+
+bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *entry,
+				struct omr_error *err)
+{
+	/* The type's alignment is unknown, but divides the address of the variable. */
+	uint64_t alignment = omr_max(alignment_of(entry->base), alignment_of(entry->host.begin));
+
+	return allocate(worker, entry->host.end - entry->host.begin, alignment,
+			entry->host.begin & (alignment - 1), OMR_REGION_OF_ENTRY, &entry->device,
+			err);
+}
+
+bool omr_regions_allocate(struct omr_worker *worker, uint64_t size, uint64_t *address,
+			  struct omr_error *err)
+{
+	return allocate(worker, size, 1, 0, OMR_REGION_OF_PROGRAM, address, err);
+}
+
+bool omr_regions_admit(struct omr_worker *worker, uint64_t address, uint64_t size,
+		       struct omr_error *err)
+{
+	struct region region = {{.begin = address, .end = address + size},
+				.owner = OMR_REGION_OF_IMAGE};
+
+	/* An alias names the same variable twice. */
+	return omr_ranges_containing(&worker->regions, address) || insert(worker, &region, err);
+}
+
+static void release(struct omr_worker *worker, struct omr_range *range)
+{
+	struct region *region = OMR_CONTAINER(range, struct region, range);
+
+	if (region->allocated)
+		worker->backend->release(worker->device, region->allocation, region->allocated);
+	omr_ranges_remove(&worker->regions, range);
+	free(region);
+}
+
+bool omr_regions_release(struct omr_worker *worker, uint64_t address, enum omr_region_owner owner)
+{
+	struct omr_range *range = omr_ranges_containing(&worker->regions, address);
+
+	if (!range || range->begin != address ||
+	    OMR_CONTAINER(range, struct region, range)->owner != owner)
+		return false;
+	release(worker, range);
+	return true;
+}
+
+void omr_regions_release_all(struct omr_worker *worker)
+{
+	for (struct omr_range *range; (range = omr_ranges_from(&worker->regions, 0));)
+		release(worker, range);
+}
+
+bool omr_regions_check(const struct omr_worker *worker, const struct omr_span *span,
+		       struct omr_error *err)
+{
+	struct omr_range *range = omr_ranges_containing(&worker->regions, span->address);
+	uint64_t extent;
+
+	if (!omr_span_extent(span, &extent))
+		return omr_fail(err, OMR_INVALID,
+				"the size or stride at device address 0x%016" PRIx64
+				" is impossible",
+				span->address);
+	if (!range)
+		return omr_fail(err, OMR_INVALID,
+				"unknown device address 0x%016" PRIx64
+				": it was never allocated on device %u, or has been freed",
+				span->address, worker->settings.device_number);
+	if (extent > range->end - span->address)
+		return omr_fail(err, OMR_INVALID,
+				"%" PRIu64 " bytes at device address 0x%016" PRIx64
+				" run past the end of its allocation, which has %" PRIu64 " left",
+				extent, span->address, range->end - span->address);
+	return true;
+}
