@@ -12,6 +12,7 @@ endfunction()
 
 omr_require_library(elf libelf)
 omr_require_library(ffi libffi)
+omr_require_library(jansson jansson)
 omr_require_library(protobuf libprotobuf-c)
 omr_require_library(sodium libsodium)
 omr_require_library(zmq libzmq)

@@ -1,0 +1,179 @@
+#include "client/cli/inspect_images.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/files.h"
+#include "core/image/gpu.h"
+
+#define WRAPPER_MAGIC "\x10\xff\x10\xad"
+
+/* A name may be any bytes, but JSON takes only UTF-8 and a terminal only harmless text. */
+static json_t *printable(const char *text)
+{
+	char *copy = strdup(text);
+	json_t *string;
+
+	for (char *at = copy; at && *at; at++)
+		if (!isprint((unsigned char)*at))
+			*at = '?';
+	string = json_string(copy);
+	free(copy);
+	return string;
+}
+
+static json_t *number_if(bool known, uint32_t value)
+{
+	return known ? json_integer(value) : json_null();
+}
+
+static json_t *describe_kernel(const struct omr_kernel_facts *kernel, enum omr_image_kind kind)
+{
+	uint32_t parameters = kernel->parameter_size / sizeof(uint64_t);
+
+	/* clang-format off */
+	return json_pack("{so ss sI so sI so sI sI sb sb}",
+			 "name", printable(kernel->name),
+			 "mode", omr_kernel_mode_name(kernel->mode),
+			 "arguments", (json_int_t)(parameters ? parameters - 1 : 0),
+			 "max_threads", number_if(kernel->max_threads, kernel->max_threads),
+			 "registers", (json_int_t)kernel->registers,
+			 "spills", number_if(kind == OMR_IMAGE_AMD, kernel->spills),
+			 "shared_memory", (json_int_t)kernel->shared_memory,
+			 "scratch", (json_int_t)kernel->scratch,
+			 "dynamic_stack", kernel->dynamic_stack,
+			 "may_print", kernel->may_print);
+	/* clang-format on */
+}
+
+static bool list_gpu_kernels(const struct omr_target *target, json_t *kernels,
+			     struct omr_error *err)
+{
+	struct omr_gpu_image image;
+
+	if (!omr_gpu_image_read(target->code, target->size, &image, err))
+		return false;
+	for (size_t i = 0; i < image.kernels.count; i++)
+		json_array_append_new(kernels, describe_kernel(&image.kernels.at[i], image.kind));
+	omr_gpu_image_free(&image);
+	return true;
+}
+
+/* A CPU image records nothing about its kernels but their names. */
+static bool list_cpu_kernels(const struct omr_target *target, json_t *kernels,
+			     struct omr_error *err)
+{
+	static const char prefix[] = "__omp_offloading_";
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+	Elf *elf;
+
+	if (!omr_elf_open(target->code, target->size, &elf, err))
+		return false;
+	if (omr_elf_section_of_type(elf, SHT_DYNSYM, &table))
+		for (size_t i = 1; omr_elf_symbol_at(elf, &table, i, &symbol); i++)
+			if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC &&
+			    strncmp(symbol.name, prefix, strlen(prefix)) == 0)
+				json_array_append_new(
+					kernels, json_pack("{so}", "name", printable(symbol.name)));
+	elf_end(elf);
+	return true;
+}
+
+static bool list_kernels(const struct omr_target *target, json_t *kernels, struct omr_error *err)
+{
+	switch (target->kind) {
+	case OMR_IMAGE_NVIDIA:
+	case OMR_IMAGE_AMD:
+		return list_gpu_kernels(target, kernels, err);
+	case OMR_IMAGE_X86_64:
+		return list_cpu_kernels(target, kernels, err);
+	case OMR_IMAGE_SPIRV:
+		return true;
+	case OMR_IMAGE_BITCODE:
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"it is not compiled for any device; build without -fopenmp-target-jit");
+	default:
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"it is not for any device that omp-remote knows");
+	}
+}
+
+static json_t *devices_that_take(const struct omr_target *target, const struct omr_offers *offers)
+{
+	json_t *numbers = json_array();
+
+	for (size_t i = 0; i < offers->count; i++)
+		if (omr_target_fit(target, offers->at[i].device->architecture))
+			json_array_append_new(numbers, json_integer((json_int_t)i));
+	return numbers;
+}
+
+static json_t *describe_image(const struct omr_target *target, const struct omr_offers *offers)
+{
+	json_t *kernels = json_array(), *runs_on = NULL;
+	struct omr_error problem;
+	bool usable = list_kernels(target, kernels, &problem);
+
+	if (offers)
+		runs_on = usable ? devices_that_take(target, offers) : json_array();
+	return json_pack("{ss sI so? so? so}", "architecture", target->architecture, "size",
+			 (json_int_t)target->size, "problem",
+			 usable ? NULL : printable(problem.text), "runs_on", runs_on, "kernels",
+			 kernels);
+}
+
+/* The linker has put the images' wrappers one after the other, with padding between. */
+static json_t *describe_images(const Elf_Data *section, const struct omr_offers *offers)
+{
+	const char *at = section->d_buf, *end = at + section->d_size;
+	json_t *images = json_array();
+	struct omr_target target;
+
+	while ((at = memmem(at, (size_t)(end - at), WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)))) {
+		omr_target_identify(at, (size_t)(end - at), &target);
+		json_array_append_new(images, describe_image(&target, offers));
+		at = (const char *)omr_max((uintptr_t)target.code + target.size, (uintptr_t)at + 1);
+	}
+	return images;
+}
+
+static bool inspect_bytes(const char *path, const char *bytes, size_t size,
+			  const struct omr_offers *offers, json_t **out, struct omr_error *err)
+{
+	struct omr_elf_section section;
+	bool found;
+	Elf *elf;
+
+	if (!omr_elf_open(bytes, size, &elf, err))
+		return omr_fail(err, OMR_INVALID, "%s is not a 64-bit ELF program or library",
+				path);
+	found = omr_elf_section_named(elf, ".llvm.offloading", &section) && section.data;
+	if (found)
+		*out = describe_images(section.data, offers);
+	elf_end(elf);
+	return found ||
+	       omr_fail(
+		       err, OMR_INVALID,
+		       "%s holds no offload image; build it with -fopenmp and the flags from `omp-remote cflags`, or inspect the library that has the target regions",
+		       path);
+}
+
+bool omr_inspect_images(const char *path, const struct omr_offers *offers, json_t **out,
+			struct omr_error *err)
+{
+	const size_t largest_program = (size_t)4 << 30;
+	char *bytes;
+	size_t size;
+	bool ok;
+
+	if (!omr_read_file(path, largest_program, &bytes, &size, err))
+		return false;
+	if (!bytes)
+		return omr_fail(err, OMR_INVALID, "there is no file %s", path);
+	ok = inspect_bytes(path, bytes, size, offers, out, err);
+	free(bytes);
+	return ok;
+}

@@ -1,0 +1,13 @@
+/* The preload: what it adds to the environment, and which programs it cannot reach. */
+#ifndef OMR_CLIENT_CLI_PRELOAD_H
+#define OMR_CLIENT_CLI_PRELOAD_H
+
+#include "core/files.h"
+
+/* Adds the preload to this process's environment. Doing so twice changes nothing. */
+bool omr_preload_install(struct omr_error *err);
+
+/* preloadable.c: fails if the program would run without the preload, and so on this machine. */
+bool omr_preload_check(const char *path, struct omr_error *err);
+
+#endif

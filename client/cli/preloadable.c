@@ -1,0 +1,84 @@
+/* The programs that the dynamic loader would start without our preload. */
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "client/cli/preload.h"
+
+enum {
+	DEEPEST_INTERPRETER = 4 /* as in Linux */
+};
+
+static bool has_interpreter(Elf *elf)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_INTERP)
+			return true;
+	return false;
+}
+
+static bool is_privileged(int file)
+{
+	struct stat status;
+
+	if (fstat(file, &status))
+		return false;
+	return ((status.st_mode & S_ISUID) && status.st_uid != getuid()) ||
+	       ((status.st_mode & S_ISGID) && status.st_gid != getgid()) ||
+	       (getuid() != 0 && fgetxattr(file, "security.capability", NULL, 0) > 0);
+}
+
+/* Gives what is wrong with the executable, or NULL. */
+static const char *judge_executable(const char *path, int file)
+{
+	const char *trouble = NULL;
+	GElf_Ehdr header;
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(file, ELF_C_READ, NULL);
+	if (elf && gelf_getehdr(elf, &header)) {
+		if (header.e_machine != EM_X86_64 || gelf_getclass(elf) != ELFCLASS64)
+			trouble = "it is not an x86_64 program. Rebuild it as one";
+		else if (!has_interpreter(elf) && !strstr(basename(path), "ld-linux"))
+			trouble = "it is statically linked. Link it without -static, or if it only "
+				  "starts other programs, use `omp-remote env`";
+		else if (is_privileged(file))
+			trouble = "it is setuid or setgid, or has capabilities. Run a copy of it "
+				  "without them";
+	}
+	elf_end(elf);
+	return trouble;
+}
+
+bool omr_preload_check(const char *path, struct omr_error *err)
+{
+	char line[256], interpreter[sizeof(line)];
+	const char *trouble = NULL;
+
+	for (int depth = 0; depth <= DEEPEST_INTERPRETER; depth++) {
+		int file = open(path, O_RDONLY | O_CLOEXEC);
+		ssize_t got = file < 0 ? 0 : pread(file, line, sizeof(line) - 1, 0);
+		bool script = got > 2 && strncmp(line, "#!", 2) == 0;
+
+		/* What cannot be read is left for exec to judge. */
+		if (got > 0 && !script)
+			trouble = judge_executable(path, file);
+		if (file >= 0)
+			close(file);
+		if (!script)
+			break;
+		line[got] = '\0';
+		if (sscanf(line + 2, "%255s", interpreter) != 1)
+			break;
+		path = interpreter;
+	}
+	return !trouble ||
+	       omr_fail(err, OMR_UNSUPPORTED, "%s cannot be preloaded, because %s.", path, trouble);
+}

@@ -1,0 +1,100 @@
+/* `run`: sets up the environment and becomes the program, whose status and signals are its own. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/cli/commands.h"
+#include "client/cli/preload.h"
+#include "client/cli/private.h"
+#include "client/common/servers.h"
+#include "core/text.h"
+
+/* As a shell has them. */
+enum {
+	CANNOT_RUN = 126,
+	NOT_FOUND = 127
+};
+
+static bool is_runnable(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+static bool find_program(const char *name, struct omr_path *path, struct omr_error *err)
+{
+	const char *folders = getenv("PATH");
+
+	if (strchr(name, '/'))
+		return omr_path_format(path, err, "%s", name) &&
+		       (access(name, F_OK) == 0 || omr_fail_errno(err, "cannot run %s", name));
+	if (!folders)
+		folders = "/bin:/usr/bin";
+	for (size_t length;; folders += length + 1) {
+		length = strcspn(folders, ":");
+		if (omr_path_format(path, err, "%.*s/%s", length ? (int)length : 1,
+				    length ? folders : ".", name) &&
+		    is_runnable(path->text))
+			return true;
+		if (!folders[length])
+			break;
+	}
+	omr_error_set(err, OMR_INVALID, "cannot run %s: it is not found on PATH", name);
+	if (is_runnable(name))
+		omr_error_append(err, "; did you mean ./%s?", name);
+	return false;
+}
+
+/* A mistake in an address shows now, not when the program first offloads. */
+static bool choose_servers(const char *servers, struct omr_error *err)
+{
+	omr_address_list addresses = {0};
+	struct omr_address_text address;
+	bool ok = omr_servers_find(servers, &addresses, err);
+
+	free(addresses.at);
+	if (ok && addresses.count == 0) {
+		ok = omr_private_server_start(&address, err);
+		servers = address.text;
+		if (ok)
+			omr_say("omp-remote: ", "no server is named or saved, so this run has a "
+						"private server on this machine");
+	}
+	return ok &&
+	       (setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 || omr_fail_memory(err));
+}
+
+static bool run(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_path path;
+
+	if (!find_program(arguments->operands[0], &path, err)) {
+		arguments->status = NOT_FOUND;
+		return false;
+	}
+	if (!omr_preload_check(path.text, err)) {
+		arguments->status = CANNOT_RUN;
+		return false;
+	}
+	if (!choose_servers(omr_cli_servers(arguments), err) || !omr_preload_install(err))
+		return false;
+	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1))
+		return omr_fail_memory(err);
+	execvp(path.text, arguments->operands);
+	arguments->status = errno == ENOENT ? NOT_FOUND : CANNOT_RUN;
+	return omr_fail_errno(err, "cannot run %s", path.text);
+}
+
+const struct omr_command omr_run_command = {
+	.name = "run",
+	.operands = "-- PROGRAM [ARG...]",
+	.operand_count = 1,
+	.wraps_program = true,
+	.summary = "Run a program with its target regions on a server.\n"
+		   "With no server named or saved, it gets a private one on this machine.",
+	.options = (const struct omr_option[]){OMR_SERVER_OPTION, {0}},
+	.run = run,
+};

@@ -1,0 +1,215 @@
+#include "client/common/launcher.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/array.h"
+#include "core/files.h"
+
+/* For code that runs on the program's memory, but is none of its threads. */
+#define BARE __attribute__((no_sanitize("address", "thread", "undefined")))
+
+enum {
+	STACK_SIZE = 64 << 10,
+	HIGH_DESCRIPTOR = 200, /* clear of those that programs pick by number */
+};
+
+/* clone() under the name that sanitizers do not mistake for a fork. */
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
+/*
+ * The link is started by a go-between: a child with no exit signal, which wait() overlooks. (The
+ * link itself cannot be one, because exec restores the signal.) The go-between usually exits at
+ * once and leaves the link to init. If orphans would come to the program, it stays as the parent.
+ */
+struct launch {
+	const char *path;
+	char *const *argv, *const *environment;
+	int socket, memory;
+	bool stay;
+	char *stacks;
+};
+
+BARE static int become_link(void *argument)
+{
+	const struct launch *launch = argument;
+	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD, OMR_PIPE_MEMORY + 1);
+	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD, OMR_PIPE_MEMORY + 1);
+
+	syscall(SYS_setsid);
+	syscall(SYS_dup2, socket, OMR_PIPE_SOCKET);
+	syscall(SYS_dup2, memory, OMR_PIPE_MEMORY);
+	syscall(SYS_execve, launch->path, launch->argv, launch->environment);
+	return 1;
+}
+
+BARE static int go_between(void *argument)
+{
+	const struct launch *launch = argument;
+	bool stay = launch->stay;
+	int link = __clone(become_link, launch->stacks + STACK_SIZE,
+			   CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
+
+	if (stay && link > 0) {
+		omr_close_from(0);
+		syscall(SYS_wait4, link, NULL, 0, NULL);
+	}
+	return 0;
+}
+
+static bool adopts_orphans(void)
+{
+	int subreaper = 0;
+
+	prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
+	return subreaper || getpid() == 1;
+}
+
+static bool spawn(struct launch *launch, struct omr_error *err)
+{
+	sigset_t all, before;
+	int child;
+
+	launch->stay = adopts_orphans();
+	launch->stacks = mmap(NULL, 2 * (size_t)STACK_SIZE, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	if (launch->stacks == MAP_FAILED)
+		return omr_fail_errno(err, "cannot start %s", launch->path);
+	/* The program's handlers must not run in the children. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	child = __clone(go_between, launch->stacks + 2 * (size_t)STACK_SIZE, CLONE_VM, launch);
+	if (child < 0)
+		omr_error_set_errno(err, "cannot start %s", launch->path);
+	else if (!launch->stay)
+		waitpid(child, NULL, (int)__WCLONE);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (child < 0 || !launch->stay)
+		munmap(launch->stacks, 2 * (size_t)STACK_SIZE);
+	return child >= 0;
+}
+
+static char **environment_without_preload(struct omr_error *err)
+{
+	static const char preload[] = "LD_PRELOAD=";
+	OMR_ARRAY(char *) kept = {0};
+
+	for (char **variable = environ;; variable++) {
+		char *setting = variable ? *variable : NULL;
+
+		if (setting && strncmp(setting, preload, strlen(preload)) == 0)
+			continue;
+		if (!omr_array_push(&kept, setting, err)) {
+			free(kept.at);
+			return NULL;
+		}
+		if (!setting)
+			return kept.at;
+	}
+}
+
+static int move_out_of_the_way(int descriptor)
+{
+	int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+
+	if (moved < 0)
+		return descriptor;
+	close(descriptor);
+	return moved;
+}
+
+static size_t count_devices(const Omr__Roster *roster)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < roster->n_servers; i++)
+		count += roster->servers[i]->welcome->n_devices;
+	return count;
+}
+
+static void list_offers(struct omr_link *link, bool gpus)
+{
+	struct omr_channel *channel = link->pipe.channels;
+
+	for (size_t i = 0; i < link->roster->n_servers; i++) {
+		const Omr__Roster__Server *server = link->roster->servers[i];
+
+		for (size_t j = 0; j < server->welcome->n_devices; j++, channel++) {
+			const Omr__Device *device = server->welcome->devices[j];
+
+			if ((strcmp(device->backend, "host") != 0) == gpus)
+				link->offers.at[link->offers.count++] =
+					(struct omr_offer){server->address, device, channel, gpus};
+		}
+	}
+}
+
+/* `launch` must last until the link has spoken, since a go-between that stays reads it late. */
+static bool greet(struct omr_link *link, struct launch *launch, struct omr_error *err)
+{
+	int sockets[2];
+	bool ok;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return omr_fail_errno(err, "cannot make a socket for the link");
+	sockets[0] = move_out_of_the_way(sockets[0]);
+	launch->socket = sockets[1];
+	ok = spawn(launch, err);
+	close(sockets[1]);
+	ok = ok && omr_roster_read(sockets[0], launch->path, &link->arena, &link->roster, err) &&
+	     omr_pipe_open(&link->pipe, OMR_END, launch->memory, sockets[0],
+			   count_devices(link->roster), err);
+	if (!ok) {
+		close(sockets[0]);
+		omr_arena_free(&link->arena);
+		return false;
+	}
+	list_offers(link, true);
+	list_offers(link, false);
+	return true;
+}
+
+bool omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+		    struct omr_error *err)
+{
+	const char *argv[] = {OMR_LINK_PROGRAM, servers, NULL};
+	struct omr_path path;
+	struct launch launch = {path.text, (char **)argv, .memory = -1};
+	bool ok;
+
+	*link = (struct omr_link){0};
+	ok = omr_path_format(&path, err, "%s/" OMR_LINK_PROGRAM, folder) &&
+	     (access(path.text, X_OK) == 0 ||
+	      omr_fail_errno(err, "the installation is incomplete; reinstall it: %s", path.text)) &&
+	     (launch.environment = environment_without_preload(err)) &&
+	     (launch.memory = omr_pipe_memory(err)) >= 0 && greet(link, &launch, err);
+	if (launch.memory >= 0)
+		close(launch.memory);
+	free((void *)launch.environment);
+	return ok;
+}
+
+void omr_link_finish(struct omr_link *link)
+{
+	char nothing;
+
+	shutdown(link->pipe.socket, SHUT_WR);
+	while (read(link->pipe.socket, &nothing, 1) < 0 && errno == EINTR)
+		continue;
+}
+
+void omr_link_free(struct omr_link *link)
+{
+	omr_pipe_close(&link->pipe);
+	omr_arena_free(&link->arena);
+}

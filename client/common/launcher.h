@@ -1,0 +1,38 @@
+/* Starting a link, in such a way that the program never notices it has a child. */
+#ifndef OMR_CLIENT_COMMON_LAUNCHER_H
+#define OMR_CLIENT_COMMON_LAUNCHER_H
+
+#include "core/stream/pipe.h"
+#include "core/stream/protocol.h"
+#include "core/stream/roster.h"
+
+#define OMR_LINK_PROGRAM "omp-remote-link"
+
+struct omr_offer {
+	const char *server;
+	const Omr__Device *device;
+	struct omr_channel *channel;
+	bool is_gpu;
+};
+
+/* Every server's devices: GPUs first, and otherwise in the servers' order. */
+struct omr_offers {
+	struct omr_offer at[OMR_MAX_DEVICES];
+	size_t count;
+};
+
+struct omr_link {
+	struct omr_offers offers;
+	struct omr_pipe pipe; /* a channel for each device of each server, in order */
+	Omr__Roster *roster;
+	struct omr_arena arena; /* holds the roster */
+};
+
+/* `folder` holds the link's program. Returns once every server has answered. */
+bool omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+		    struct omr_error *err);
+/* Returns once the goodbyes have left this machine. Safe in a signal handler. */
+void omr_link_finish(struct omr_link *link);
+void omr_link_free(struct omr_link *link);
+
+#endif

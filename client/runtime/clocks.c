@@ -1,0 +1,42 @@
+/* The C library's clocks, which first wait for the work that the program believes finished. */
+#include <sys/time.h>
+#include <time.h>
+
+#include "client/runtime/interpose.h"
+#include "client/runtime/settle.h"
+
+OMR_HIDES(clock_gettime)
+OMR_HIDES(gettimeofday)
+OMR_HIDES(timespec_get)
+OMR_HIDES(time)
+OMR_HIDES(clock)
+
+OMR_EXPORT int clock_gettime(clockid_t id, struct timespec *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_clock_gettime()(id, result);
+}
+
+OMR_EXPORT int gettimeofday(struct timeval *result, void *zone)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_gettimeofday()(result, zone);
+}
+
+OMR_EXPORT int timespec_get(struct timespec *result, int base)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_timespec_get()(result, base);
+}
+
+OMR_EXPORT time_t time(time_t *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_time()(result);
+}
+
+OMR_EXPORT clock_t clock(void)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_clock()();
+}

@@ -1,0 +1,272 @@
+#include "client/runtime/exchange.h"
+
+#include <stdlib.h>
+
+struct label {
+	struct omr_range text; /* one byte, at the text's address */
+	uint32_t number;
+};
+
+/* On the heap, since other threads go on reading it if its exchange fails. */
+struct omr_download {
+	LIST_ENTRY(omr_download) link;
+	uint64_t order;
+	omr_span_list spans;
+};
+
+void omr_exchange_init(struct omr_exchange *exchange, struct omr_call *call,
+		       struct omr_device *device)
+{
+	*exchange = (struct omr_exchange){call, device, .request = OMR__REQUEST__INIT};
+}
+
+bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_t *number)
+{
+	struct omr_device *device = exchange->device;
+	struct omr_range *known = omr_ranges_containing(&device->labels, (uintptr_t)text);
+	struct label *label;
+
+	if (!text || known) {
+		*number = known ? OMR_CONTAINER(known, struct label, text)->number : 0;
+		return true;
+	}
+	if (!omr_array_push(&exchange->new_labels, text, &exchange->call->err))
+		return false;
+	label = malloc(sizeof(*label));
+	if (!label)
+		return omr_fail_memory(&exchange->call->err);
+	*label = (struct label){{.begin = (uintptr_t)text, .end = (uintptr_t)text + 1},
+				++device->label_count};
+	omr_ranges_insert(&device->labels, &label->text);
+	*number = label->number;
+	return true;
+}
+
+void omr_labels_forget(struct omr_device *device)
+{
+	for (struct omr_range *text; (text = omr_ranges_from(&device->labels, 0));) {
+		omr_ranges_remove(&device->labels, text);
+		free(OMR_CONTAINER(text, struct label, text));
+	}
+}
+
+static bool announce_download(struct omr_exchange *exchange)
+{
+	exchange->download = malloc(sizeof(*exchange->download));
+	if (!exchange->download)
+		return omr_fail_memory(&exchange->call->err);
+	*exchange->download =
+		(struct omr_download){.order = exchange->order, .spans = exchange->downloads};
+	LIST_INSERT_HEAD(&exchange->device->session->downloads, exchange->download, link);
+	return true;
+}
+
+bool omr_exchange_queue(struct omr_exchange *exchange)
+{
+	struct omr_device *device = exchange->device;
+	struct omr_session *session = device->session;
+	Omr__Request *request = &exchange->request;
+
+	if (!omr_exchange_label(exchange, exchange->call->location, &request->location))
+		return false;
+	request->new_labels = (char **)exchange->new_labels.at;
+	request->n_new_labels = exchange->new_labels.count;
+	request->info = (uint32_t)session->settings.info;
+	for (size_t i = 0; i < exchange->uploads.count; i++)
+		request->upload_size += omr_span_bytes(&exchange->uploads.at[i]);
+
+	if (exchange->downloads.count)
+		exchange->reason = OMR_FOR_DATA;
+	else if (!exchange->reason && request->info)
+		exchange->reason = OMR_FOR_OUTPUT;
+	else if (!exchange->reason && session->settings.wait == OMR_WAIT_ALWAYS)
+		exchange->reason = OMR_FOR_ALWAYS;
+	request->wait = exchange->reason != OMR_FOR_NOTHING;
+
+	request->id = ++device->requests;
+	exchange->order = ++session->exchanges;
+	exchange->may_clash = !LIST_EMPTY(&session->downloads);
+	if (request->wait)
+		exchange->reply_turn = device->replies_owed++;
+	return exchange->downloads.count == 0 || announce_download(exchange);
+}
+
+static struct omr_pipe *pipe_of(const struct omr_exchange *exchange)
+{
+	return &exchange->device->session->link.pipe;
+}
+
+static bool await(struct omr_exchange *exchange, bool (*ready)(const struct omr_exchange *))
+{
+	for (;;) {
+		uint32_t seen = omr_pipe_events(pipe_of(exchange));
+
+		if (ready(exchange))
+			return true;
+		if (!omr_notes_pause(exchange->device->session, OMR_CALMLY, seen,
+				     &exchange->call->err))
+			return false;
+	}
+}
+
+static struct omr_range hull_of(const omr_span_list *spans)
+{
+	struct omr_range hull = {.begin = UINT64_MAX};
+
+	for (size_t i = 0; i < spans->count; i++) {
+		hull.begin = omr_min(hull.begin, spans->at[i].address);
+		hull.end = omr_max(hull.end, omr_span_end(&spans->at[i]));
+	}
+	return hull;
+}
+
+/* Long lists are judged by their bounds, which can only make a thread wait without need. */
+static bool overlap(const omr_span_list *left, const omr_span_list *right)
+{
+	enum {
+		MOST_PAIRS = 4096
+	};
+
+	if (left->count * right->count > MOST_PAIRS) {
+		struct omr_range a = hull_of(left), b = hull_of(right);
+
+		return a.begin < b.end && b.begin < a.end;
+	}
+	for (size_t i = 0; i < left->count; i++)
+		for (size_t j = 0; j < right->count; j++)
+			if (left->at[i].address < omr_span_end(&right->at[j]) &&
+			    right->at[j].address < omr_span_end(&left->at[i]))
+				return true;
+	return false;
+}
+
+/* Bytes that another thread's download has yet to write are not yet the ones to send. */
+static bool host_bytes_are_final(const struct omr_exchange *exchange)
+{
+	const struct omr_download *other;
+	bool final = true;
+
+	omr_lock();
+	LIST_FOREACH(other, &exchange->device->session->downloads, link)
+		final = final && (other->order >= exchange->order ||
+				  !overlap(&other->spans, &exchange->uploads));
+	omr_unlock();
+	return final;
+}
+
+static bool is_next_to_send(const struct omr_exchange *exchange)
+{
+	return exchange->device->sent + 1 == exchange->request.id;
+}
+
+static bool is_next_to_receive(const struct omr_exchange *exchange)
+{
+	return exchange->device->replies_taken == exchange->reply_turn;
+}
+
+static bool send_request(struct omr_exchange *exchange)
+{
+	return await(exchange, is_next_to_send) &&
+	       (!exchange->may_clash || await(exchange, host_bytes_are_final)) &&
+	       omr_port_send_message(&exchange->device->port, OMR_FRAME_RECORD,
+				     &exchange->request.base, &exchange->call->err);
+}
+
+static void yield_sending(struct omr_exchange *exchange)
+{
+	exchange->device->sent = exchange->request.id;
+	omr_pipe_wake_end(pipe_of(exchange));
+	omr_pipe_nudge_relay(pipe_of(exchange), exchange->request.wait);
+	if (exchange->request.wait)
+		exchange->wait_began = omr_wait_begins(exchange->device->session);
+}
+
+bool omr_exchange_send(struct omr_exchange *exchange)
+{
+	if (!send_request(exchange) ||
+	    !omr_port_send_data(&exchange->device->port, &exchange->uploads, &omr_own_memory,
+				&exchange->call->err))
+		return false;
+	yield_sending(exchange);
+	return true;
+}
+
+bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **reply)
+{
+	struct omr_port *port = &exchange->device->port;
+	struct omr_error *err = &exchange->call->err;
+
+	*reply = NULL;
+	if (!exchange->request.wait)
+		return true;
+	if (!await(exchange, is_next_to_receive) ||
+	    !omr_port_receive_data(port, &exchange->downloads, &omr_own_memory, err) ||
+	    !(*reply = omr_port_receive_record(port, &omr__reply__descriptor, err)))
+		return false;
+	if ((*reply)->id != exchange->request.id)
+		return omr_fail(err, OMR_INVALID, "server %s answered the wrong request",
+				exchange->device->server);
+	omr_wait_ends(exchange->device->session, exchange->wait_began, exchange->reason,
+		      exchange->call->location);
+	return true;
+}
+
+void omr_exchange_finish(struct omr_exchange *exchange)
+{
+	struct omr_device *device = exchange->device;
+
+	if (exchange->download) {
+		omr_lock();
+		LIST_REMOVE(exchange->download, link);
+		omr_unlock();
+		free(exchange->download);
+	}
+	/* A reply shows that the work is done, so there is nothing left for a clock to wait for. */
+	if (exchange->request.wait) {
+		device->replies_taken++;
+		omr_pipe_wake_end(pipe_of(exchange));
+	} else {
+		omr_believe(device, exchange->request.id, exchange->call->nowait);
+	}
+	free(exchange->uploads.at);
+	free(exchange->downloads.at);
+	free(exchange->new_labels.at);
+}
+
+static bool conclude(struct omr_exchange *exchange)
+{
+	const Omr__Reply *reply;
+
+	if (!omr_exchange_receive(exchange, &reply))
+		return false;
+	omr_exchange_finish(exchange);
+	return true;
+}
+
+bool omr_exchange_complete(struct omr_exchange *exchange)
+{
+	return omr_exchange_send(exchange) && conclude(exchange);
+}
+
+bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
+{
+	struct omr_error *err = &source->call->err;
+	struct omr_frame frame;
+
+	if (!omr_exchange_send(source) || !send_request(sink) || !await(source, is_next_to_receive))
+		return false;
+	for (uint64_t left = sink->request.upload_size; left; left -= frame.size) {
+		if (!omr_port_next(&source->device->port, &frame, err))
+			return false;
+		if (frame.kind != OMR_FRAME_DATA || frame.size > left)
+			return omr_fail(err, OMR_INVALID,
+					"server %s sent the wrong number of bytes",
+					source->device->server);
+		if (!omr_port_send_frame(&sink->device->port, frame.kind, frame.bytes, frame.size,
+					 err))
+			return false;
+		omr_port_consume(&source->device->port, &frame);
+	}
+	yield_sending(sink);
+	return conclude(source) && conclude(sink);
+}

@@ -1,0 +1,24 @@
+/* For the functions of the C library that we stand in front of. */
+#ifndef OMR_CLIENT_RUNTIME_INTERPOSE_H
+#define OMR_CLIENT_RUNTIME_INTERPOSE_H
+
+#include <dlfcn.h>
+
+#define OMR_EXPORT __attribute__((visibility("default")))
+
+/*
+ * Defines next_NAME(), which gives the function that we hide. It is looked up at start-up, since
+ * a signal handler cannot, or earlier still if another library's constructor needs it first.
+ */
+#define OMR_HIDES(name)                                                         \
+	__attribute__((constructor)) static __typeof__(name) *next_##name(void) \
+	{                                                                       \
+		static void *_Atomic hidden;                                    \
+		void *function = hidden;                                        \
+                                                                                \
+		if (!function)                                                  \
+			hidden = function = dlsym(RTLD_NEXT, #name);            \
+		return (__typeof__(name) *)function;                            \
+	}
+
+#endif

@@ -1,0 +1,18 @@
+/* From the compiler's arrays to the mapping engine's items: mappers run, and strides unfold. */
+#ifndef OMR_CLIENT_RUNTIME_ITEMS_H
+#define OMR_CLIENT_RUNTIME_ITEMS_H
+
+#include "client/runtime/abi.h"
+#include "core/mapping/construct.h"
+
+typedef OMR_ARRAY(struct omr_item) omr_item_list;
+
+/* The RETURN_PARAM items keep their order, and no others appear. */
+bool omr_items_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
+		      omr_item_list *items, struct omr_error *err);
+
+/* strides.c: the host bytes of strided item `i`, whose array starts at `origin`. */
+bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
+			omr_span_list *spans, struct omr_error *err);
+
+#endif

@@ -1,0 +1,40 @@
+/* Calls that need nothing of us, and those that a remote device cannot honour. */
+#include "client/runtime/call.h"
+#include "client/runtime/entry.h"
+
+uintptr_t omr_nothing(void)
+{
+	return 0;
+}
+
+static _Noreturn void refuse(const char *text)
+{
+	struct omr_error err;
+
+	omr_error_set(&err, OMR_UNSUPPORTED, "%s", text);
+	omr_die(&err);
+}
+
+void omr_refuse_shared(void)
+{
+	refuse("the program asks for memory that host and device share "
+	       "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
+	       "or map the data.");
+}
+
+void omr_refuse_interop(void)
+{
+	refuse("interop is not supported: the driver's handles are on the node, where this program "
+	       "cannot use them. Remove the interop construct, or run the program on the node.");
+}
+
+void omr_refuse_extension(void)
+{
+	refuse("LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
+	       "supported. Use target regions, or run the program on the node.");
+}
+
+void omr_refuse_old_compiler(void)
+{
+	refuse("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
+}

@@ -1,0 +1,184 @@
+#include "client/runtime/session.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "client/runtime/call.h"
+#include "client/runtime/notes.h"
+#include "client/runtime/registry.h"
+#include "client/runtime/settle.h"
+#include "client/runtime/symbols.h"
+
+/*
+ * Device addresses come from here: below executables and Linux's usual mappings, above those of a
+ * process with an unlimited stack, and clear of the sanitizers' heaps.
+ */
+#define DEVICE_ADDRESSES UINT64_C(0x300000000000)
+#define DEVICE_ADDRESSES_SIZE UINT64_C(0x200000000000)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
+static struct omr_session *_Atomic current;
+static struct omr_session *parents;
+
+void omr_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void omr_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+struct omr_session *omr_session_current(void)
+{
+	return current;
+}
+
+/* A signal handler that interrupted us may fork, and then this thread may hold the locks. */
+static void before_fork(void)
+{
+	if (omr_thread.inside)
+		return;
+	pthread_mutex_lock(&starting);
+	omr_lock();
+}
+
+static void after_fork(void)
+{
+	if (omr_thread.inside)
+		return;
+	omr_unlock();
+	pthread_mutex_unlock(&starting);
+}
+
+/* Freeing the mirrors would only make the child copy their pages. */
+static void after_fork_in_child(void)
+{
+	if (current) {
+		parents = current;
+		current = NULL;
+		omr_pipe_close(&parents->link.pipe);
+	}
+	after_fork();
+}
+
+static void prepare_process(void)
+{
+	pthread_atfork(before_fork, after_fork, after_fork_in_child);
+	omr_exits_watch();
+	/* If this fails, a sanitizer has the range, or a limit keeps the program out of it too. */
+	(void)mmap((void *)DEVICE_ADDRESSES, DEVICE_ADDRESSES_SIZE, PROT_NONE,
+		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+}
+
+static void find_libomp(struct omr_session *session)
+{
+	const void *user = omr_registry_any_address();
+	void *default_device = omr_symbol_next("omp_get_default_device", user);
+	struct omr_object libomp;
+
+	*(void **)&session->default_device = default_device;
+	*(void **)&session->thread_number = omr_symbol_next("omp_get_thread_num", user);
+	if (omr_object_at(default_device, &libomp))
+		session->libomp = libomp.addresses;
+}
+
+static bool add_device(struct omr_session *session, const struct omr_offer *offer,
+		       struct omr_error *err)
+{
+	struct omr_device *device = &session->devices[session->device_count];
+
+	*device = (struct omr_device){
+		.session = session,
+		.number = session->device_count++,
+		.description = offer->device,
+		.server = offer->server,
+		.port = {offer->channel, .pause = omr_notes_pause_port},
+	};
+	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,
+		 offer->device->backend, offer->device->index);
+	return omr_port_open(&device->port, err) &&
+	       omr_arena_init(&device->note_arena, 2 * (size_t)OMR_MAX_FRAME, err);
+}
+
+static bool choose_devices(struct omr_session *session, struct omr_error *err)
+{
+	const struct omr_offers *offers = &session->link.offers;
+	uint64_t share;
+
+	for (size_t i = 0; i < offers->count; i++)
+		if (omr_registry_suits(offers->at[i].device->architecture) &&
+		    !add_device(session, &offers->at[i], err))
+			return false;
+	if (session->device_count == 0)
+		return omr_registry_fail_no_device(session->link.roster, err);
+	share = DEVICE_ADDRESSES_SIZE / session->device_count & ~((UINT64_C(1) << 30) - 1);
+	for (uint32_t i = 0; i < session->device_count; i++) {
+		session->devices[i].addresses.begin = DEVICE_ADDRESSES + i * share;
+		session->devices[i].addresses.end = DEVICE_ADDRESSES + (i + 1) * share;
+	}
+	return true;
+}
+
+static bool connect_session(struct omr_session *session, const char *folder, struct omr_error *err)
+{
+	uint64_t start = omr_wait_begins(session);
+	bool ok;
+
+	omr_lock();
+	ok = omr_registry_check(err);
+	omr_unlock();
+	if (!ok || !omr_link_start(&session->link, folder, session->settings.servers, err))
+		return false;
+	omr_wait_ends(session, start, OMR_FOR_CONNECTION, NULL);
+	omr_lock();
+	ok = choose_devices(session, err);
+	omr_unlock();
+	return ok;
+}
+
+/* A failure ends the program, so nothing is undone. */
+static bool start_session(struct omr_error *err)
+{
+	static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+	struct omr_session *session = calloc(1, sizeof(*session));
+	struct omr_path folder;
+	bool ok;
+
+	if (!session)
+		return omr_fail_memory(err);
+	/* All that needs the dynamic loader comes before the lock. */
+	pthread_once(&prepared, prepare_process);
+	find_libomp(session);
+	ok = omr_settings_read(&session->settings, err) && omr_own_folder(&folder, err);
+	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
+	if (session->settings.wait == OMR_WAIT_CLOCK &&
+	    !omr_is_ours(dlsym(RTLD_DEFAULT, "clock_gettime")))
+		session->settings.wait = OMR_WAIT_ALWAYS;
+	session->process = getpid();
+
+	pthread_mutex_lock(&starting);
+	if (ok && !current && (ok = connect_session(session, folder.text, err))) {
+		session->parents = parents;
+		current = session;
+		session = NULL;
+	}
+	/* After a failure the lock stays taken, so that no other thread tries and fails again. */
+	if (ok)
+		pthread_mutex_unlock(&starting);
+	free(session);
+	return ok;
+}
+
+bool omr_session_get(struct omr_session **out, struct omr_error *err)
+{
+	if (!current && !start_session(err))
+		return false;
+	*out = current;
+	return true;
+}

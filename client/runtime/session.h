@@ -1,0 +1,85 @@
+/*
+ * The program's session: its link, and for each device the mirror of its table
+ * and its place in the queue. It starts at the first offload call, and a forked
+ * child starts its own.
+ *
+ * One lock covers every mirror and the registry. It is held to plan a construct
+ * and take its place in the queue, as one step, and never while waiting.
+ */
+#ifndef OMR_CLIENT_RUNTIME_SESSION_H
+#define OMR_CLIENT_RUNTIME_SESSION_H
+
+#include <sys/queue.h>
+#include <sys/types.h>
+
+#include "client/common/launcher.h"
+#include "client/runtime/settings.h"
+#include "core/mapping/table.h"
+#include "core/stream/port.h"
+
+struct omr_device {
+	struct omr_session *session;
+	uint32_t number;
+	const Omr__Device *description;
+	const char *server;
+	char uid[400];
+	struct omr_port port;
+	struct omr_range addresses; /* that its memory comes from */
+
+	/* Under the lock. */
+	struct omr_table mirror;
+	struct omr_ranges labels;
+	uint32_t label_count;
+	LIST_HEAD(, omr_placement) placements; /* of the images that it has */
+	uint32_t last_id_seen;
+	uint64_t requests;
+	_Atomic uint64_t replies_owed;
+
+	/* Threads send, and take replies, in the order of the places that they took. */
+	_Atomic uint64_t sent, replies_taken;
+	/* The last requests that have returned to the program: with nowait, and without. */
+	_Atomic uint64_t deferred, believed_finished;
+
+	atomic_bool reading_notes;
+	struct omr_arena note_arena; /* belongs to whoever set that flag */
+};
+
+struct omr_session {
+	pid_t process;
+	struct omr_client_settings settings;
+	struct omr_link link;
+	struct omr_device devices[OMR_MAX_DEVICES];
+	uint32_t device_count;
+	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
+	atomic_bool ended;
+
+	/* The program's libomp, if it has one. */
+	int (*default_device)(void);
+	int (*thread_number)(void);
+	struct omr_range libomp;
+
+	/* Under the lock. */
+	uint64_t exchanges;
+	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
+
+	struct omr_session *parents; /* those of the processes that this one was forked from */
+};
+
+/* NULL before the first offload call. Safe in a signal handler. */
+struct omr_session *omr_session_current(void);
+/* Starts it if need be. */
+bool omr_session_get(struct omr_session **out, struct omr_error *err);
+
+void omr_lock(void);
+void omr_unlock(void);
+
+/* for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) */
+static inline struct omr_device *omr_session_next(struct omr_session *session, uint64_t *left)
+{
+	struct omr_device *device = *left ? &session->devices[__builtin_ctzll(*left)] : NULL;
+
+	*left &= *left - 1;
+	return device;
+}
+
+#endif
