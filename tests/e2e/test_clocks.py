@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.programs import build, logged_waits
+from harness.programs import build, count_waits
 
 CLOCKS = ["omp_get_wtime", "clock_gettime", "gettimeofday", "steady_clock", "system_clock"]
 
@@ -12,14 +12,10 @@ def program(clang):
     return build(clang, "clocks.cpp", "-std=c++17")
 
 
-def clock_waits(*arguments, **options):
-    return [reason for reason, _ in logged_waits(*arguments, **options)].count("clock")
-
-
 @pytest.mark.parametrize("clock", CLOCKS)
 @pytest.mark.parametrize("scenario", ["after_kernel", "after_taskwait"])
 def test_every_clock_waits_for_earlier_kernels(server, program, scenario, clock):
-    assert clock_waits(server, program, scenario, clock) == 1
+    assert count_waits("clock", server, program, scenario, clock) == 1
 
 
 @pytest.mark.parametrize(
@@ -41,12 +37,12 @@ def test_clock_waits(server, program, scenario):
     "scenario", ["before_taskwait", "on_foreign_thread", "in_handler_inside_the_library"]
 )
 def test_clock_does_not_wait(server, program, scenario, clock):
-    assert clock_waits(server, program, scenario, clock) == 0
+    assert count_waits("clock", server, program, scenario, clock) == 0
 
 
 @pytest.mark.parametrize("clock", CLOCKS)
 def test_no_clock_waits_in_data_mode(server, program, clock):
-    assert clock_waits(server, program, "while_kernel_is_stuck", clock, mode="data") == 0
+    assert count_waits("clock", server, program, "while_kernel_is_stuck", clock, mode="data") == 0
 
 
 def test_clock_is_safe_wherever_a_signal_lands(server, program):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.case import WAIT_MODES
-from harness.programs import build
+from harness.programs import build, count_waits
 
 
 @pytest.fixture
@@ -34,3 +34,7 @@ def test_more_output_than_a_window_holds(server, program):
 
 def test_output_survives_a_crash_of_its_kernel(server, program):
     assert server.run(program, "last_words").failed().stdout == "last words\n"
+
+
+def test_only_the_kernel_that_prints_is_waited_for(server, program):
+    assert count_waits("output", server, program, "one_printer_among_many") == 1

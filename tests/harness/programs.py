@@ -34,3 +34,7 @@ def logged_waits(server, *command, mode=None):
     waits = re.findall(r"^omp-remote: waited \d+ us for (\w+)(?: at (.*))?$", log, re.M)
     assert waits and len(waits) == len(log.splitlines()), log
     return waits
+
+
+def count_waits(reason, *arguments, **options):
+    return sum(logged == reason for logged, _ in logged_waits(*arguments, **options))

@@ -35,3 +35,18 @@ void last_words(void)
 		__builtin_trap();
 	}
 }
+
+void one_printer_among_many(void)
+{
+	int total = 0;
+
+#pragma omp target data map(to : total)
+	{
+		for (int i = 0; i < 20; i++) {
+#pragma omp target map(alloc : total)
+			total++;
+		}
+#pragma omp target map(alloc : total)
+		printf("%d\n", total);
+	}
+}
