@@ -38,6 +38,9 @@ static struct omr_item make_item(const struct decoder *decoder, const void *base
 
 	if (!literal || (item.flags & OMR_MAP_PTR_AND_OBJ))
 		item.host = (struct omr_span){.address = (uintptr_t)begin, .size = (uint64_t)size};
+	/* For a lambda's `this`, clang names the closure's field where it means the object. */
+	if (literal && (item.flags & OMR_MAP_PTR_AND_OBJ) && base && begin == base)
+		memcpy(&item.host.address, base, sizeof(item.host.address));
 	/* On exit the pointer is not needed, and `base` may hold a device address by then. */
 	if (!literal && (item.flags & (OMR_MAP_PTR_AND_OBJ | OMR_MAP_ATTACH)) &&
 	    decoder->kind != OMR_EXIT && base)
