@@ -1,20 +1,37 @@
 /* The C library's clocks, which first wait for the work that the program believes finished. */
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "client/runtime/interpose.h"
 #include "client/runtime/settle.h"
 
-OMR_HIDES(clock_gettime)
 OMR_HIDES(gettimeofday)
 OMR_HIDES(timespec_get)
 OMR_HIDES(time)
 OMR_HIDES(clock)
 
+/*
+ * Allocators read this clock, also from inside dlsym(), so its first caller cannot look it up.
+ * The system call stands in until our constructor has.
+ */
+static int ask_the_kernel(clockid_t id, struct timespec *result)
+{
+	return (int)syscall(SYS_clock_gettime, id, result);
+}
+
+static __typeof__(clock_gettime) *_Atomic next_clock_gettime = ask_the_kernel;
+
+__attribute__((constructor)) static void find_clock_gettime(void)
+{
+	next_clock_gettime = (__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime");
+}
+
 OMR_EXPORT int clock_gettime(clockid_t id, struct timespec *result)
 {
 	omr_settle_for_clock(__builtin_return_address(0));
-	return next_clock_gettime()(id, result);
+	return next_clock_gettime(id, result);
 }
 
 OMR_EXPORT int gettimeofday(struct timeval *result, void *zone)
