@@ -72,6 +72,7 @@ void *omr_fill_async(void *to, int value, size_t size, int device, int dependenc
 uintptr_t omr_nothing(void);
 _Noreturn void omr_refuse_shared(void);
 _Noreturn void omr_refuse_interop(void);
+_Noreturn void omr_refuse_interop_construct(const struct omr_abi_location *location);
 _Noreturn void omr_refuse_extension(void);
 _Noreturn void omr_refuse_old_compiler(void);
 

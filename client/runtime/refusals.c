@@ -1,18 +1,28 @@
 /* Calls that need nothing of us, and those that a remote device cannot honour. */
+#include <stdio.h>
+
 #include "client/runtime/call.h"
 #include "client/runtime/entry.h"
+#include "core/source.h"
 
 uintptr_t omr_nothing(void)
 {
 	return 0;
 }
 
-static _Noreturn void refuse(const char *text)
+static _Noreturn void refuse_at(const struct omr_abi_location *location, const char *text)
 {
 	struct omr_error err;
 
 	omr_error_set(&err, OMR_UNSUPPORTED, "%s", text);
+	snprintf(err.where, sizeof(err.where), "%s",
+		 omr_source_place(omr_abi_location_text(location)).text);
 	omr_die(&err);
+}
+
+static _Noreturn void refuse(const char *text)
+{
+	refuse_at(NULL, text);
 }
 
 void omr_refuse_shared(void)
@@ -22,10 +32,17 @@ void omr_refuse_shared(void)
 	       "or map the data.");
 }
 
+void omr_refuse_interop_construct(const struct omr_abi_location *location)
+{
+	refuse_at(
+		location,
+		"interop is not supported: the driver's handles are on the node, where this program "
+		"cannot use them. Remove the interop construct, or run the program on the node.");
+}
+
 void omr_refuse_interop(void)
 {
-	refuse("interop is not supported: the driver's handles are on the node, where this program "
-	       "cannot use them. Remove the interop construct, or run the program on the node.");
+	omr_refuse_interop_construct(NULL);
 }
 
 void omr_refuse_extension(void)
