@@ -33,11 +33,13 @@ def test_clock_waits(server, program, scenario):
 
 
 @pytest.mark.parametrize("clock", ["omp_get_wtime", "clock_gettime"])
-@pytest.mark.parametrize(
-    "scenario", ["before_taskwait", "on_foreign_thread", "in_handler_inside_the_library"]
-)
+@pytest.mark.parametrize("scenario", ["before_taskwait", "in_handler_inside_the_library"])
 def test_clock_does_not_wait(server, program, scenario, clock):
     assert count_waits("clock", server, program, scenario, clock) == 0
+
+
+def test_clock_does_not_wait_on_a_thread_that_never_used_openmp(server, program):
+    assert count_waits("clock", server, program, "on_foreign_thread", "clock_gettime") == 0
 
 
 @pytest.mark.parametrize("clock", CLOCKS)

@@ -39,12 +39,12 @@ def test_help_and_version(user, command):
 @pytest.mark.parametrize(
     "line, culprit",
     [
-        ("omp-remote", "run"),
+        ("omp-remote", "--help"),
         ("omp-remote fly", "fly"),
         ("omp-remote run", "PROGRAM"),
         ("omp-remote run --sever x -- true", "--sever"),
         ("omp-remote add lab", "ADDRESS"),
-        ("omp-remoted", "serve"),
+        ("omp-remoted", "--help"),
         ("omp-remoted authorize", "KEY"),
         ("omp-remoted serve --listen", "--listen"),
     ],

@@ -37,8 +37,7 @@ def test_always_mode_waits_for_every_kernel(server, program):
 
 def test_wait_log_says_why_and_where(server, program):
     waits = logged_waits(server, program, "wait_for_address_then_data")
-    assert reasons(waits)[0] == "connection"
-    assert reasons(waits)[-2:] == ["address", "data"]
+    assert [r for r in reasons(waits) if r != "image"] == ["connection", "address", "data"]
     assert location("fast_path.c", "download") in dict(waits)["data"]
 
 

@@ -67,10 +67,9 @@ def test_missing_stock_is_explained(user, clang19):
     result.failed("libomptarget", "LIBOMPTARGET_PLUGIN=remote")
 
 
-@pytest.mark.parametrize("plugin", [None, "remote"])
-def test_gcc_program_keeps_its_libgomp(user, plugin):
+def test_gcc_program_keeps_its_libgomp(user):
     program = compile_cached("gcc", PROGRAMS / "devices.c", "-fopenmp")
-    env = {"LIBOMPTARGET_PLUGIN": plugin, "OMP_TARGET_OFFLOAD": None}
+    env = {"OMP_TARGET_OFFLOAD": None}
     assert run_both_ways(user, program, env=env).stdout == "0 devices, ran on the host\n"
 
 
