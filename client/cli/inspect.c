@@ -3,6 +3,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/inspect_images.h"
+#include "core/array.h"
 #include "core/text.h"
 
 /* In the order shown. The name comes last, since it is long. */

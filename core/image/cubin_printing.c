@@ -73,6 +73,7 @@ static bool escapes(const struct omr_elf_symbol *function, uint64_t relocation)
 struct tally {
 	unsigned calls;	     /* of vprintf */
 	unsigned complaints; /* the set of those whose text the function uses */
+	bool in_runtime;
 };
 
 static bool read_relocations(struct graph *graph, const struct omr_elf_section *table,
@@ -81,6 +82,7 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 	struct omr_elf_symbol symbol;
 	uint64_t info;
 
+	tally->in_runtime = strstr(table->name, ".text._ZN4ompx");
 	for (int i = 0; relocation_at(table, i, &info); i++) {
 		struct reference reference = {.from = table->header.sh_info};
 
@@ -101,7 +103,13 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 	return true;
 }
 
-/* Marks the functions that call vprintf more often than their complaints account for. */
+/* The runtime's own functions, in its namespace, may make one complaint in several places. */
+static bool says_more_than_complaints(const struct tally *tally)
+{
+	return tally->calls > (unsigned)__builtin_popcount(tally->complaints) &&
+	       !(tally->in_runtime && tally->complaints);
+}
+
 static bool read_graph(struct graph *graph, struct omr_error *err)
 {
 	struct tally *tallies = calloc(graph->section_count, sizeof(*tallies));
@@ -113,8 +121,7 @@ static bool read_graph(struct graph *graph, struct omr_error *err)
 		    (subject.header.sh_flags & SHF_ALLOC))
 			ok = read_relocations(graph, &table, &tallies[subject.index], err);
 	for (size_t i = 0; ok && i < graph->section_count; i++)
-		graph->prints[i] =
-			tallies[i].calls > (unsigned)__builtin_popcount(tallies[i].complaints);
+		graph->prints[i] = says_more_than_complaints(&tallies[i]);
 	free(tallies);
 	return ok;
 }

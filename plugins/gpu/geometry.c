@@ -79,10 +79,10 @@ static bool demand(const struct omr_fitting *fitting, uint64_t wanted, struct bo
 	if (wanted <= bound.value)
 		return true;
 	return omr_fail(err, OMR_UNSUPPORTED,
-			"the %s kernel %s asks for %" PRIu64 " %s, but can have %" PRIu64
+			"this %s kernel asks for %" PRIu64 " %s, but can have %" PRIu64
 			" because of %s; ask for fewer",
-			fitting->facts->mode == OMR_MODE_BARE ? "bare" : "no-loop",
-			fitting->facts->name, wanted, unit, bound.value, bound.reason);
+			fitting->facts->mode == OMR_MODE_BARE ? "bare" : "no-loop", wanted, unit,
+			bound.value, bound.reason);
 }
 
 static bool choose_openmp(const struct omr_fitting *fitting, const struct omr_launch *launch,
@@ -142,15 +142,15 @@ static bool choose_bare(const struct omr_fitting *fitting, const struct omr_laun
 	return demand(fitting, block_size, thread_bound(fitting), "threads", err);
 }
 
-static bool check_size(const struct omr_fitting *fitting, uint64_t need, uint64_t limit,
-		       const char *what, const char *remedy, struct omr_error *err)
+static bool check_size(uint64_t need, uint64_t limit, const char *what, const char *remedy,
+		       struct omr_error *err)
 {
 	if (need <= limit)
 		return true;
 	return omr_fail(err, OMR_UNSUPPORTED,
-			"the kernel %s needs %" PRIu64
-			" bytes of %s, but the device's limit is %" PRIu64 "; %s",
-			fitting->facts->name, need, what, limit, remedy);
+			"it needs %" PRIu64 " bytes of %s, but the device's limit is %" PRIu64
+			"; %s",
+			need, what, limit, remedy);
 }
 
 static bool check_sizes(const struct omr_fitting *fitting, uint64_t dynamic_shared,
@@ -162,16 +162,14 @@ static bool check_sizes(const struct omr_fitting *fitting, uint64_t dynamic_shar
 	if (__builtin_add_overflow(dynamic_shared, needs->shared_memory, &shared))
 		shared = UINT64_MAX;
 	return check_size(
-		       fitting, shared, fitting->limits->max_shared_memory,
-		       "shared memory for each block",
+		       shared, fitting->limits->max_shared_memory, "shared memory for each block",
 		       "lower ompx_dyn_cgroup_mem or LIBOMPTARGET_SHARED_MEMORY_SIZE, or shrink the variables that a team shares",
 		       err) &&
-	       check_size(fitting, needs->scratch, needs->max_scratch,
-			  "scratch memory for each thread",
+	       check_size(needs->scratch, needs->max_scratch, "scratch memory for each thread",
 			  "move large local arrays into mapped memory", err) &&
-	       check_size(fitting, fitting->facts->parameter_size,
-			  fitting->limits->max_parameter_size, "parameters",
-			  "gather the region's variables into a struct or an array", err);
+	       check_size(fitting->facts->parameter_size, fitting->limits->max_parameter_size,
+			  "parameters", "gather the region's variables into a struct or an array",
+			  err);
 }
 
 bool omr_geometry_choose(const struct omr_fitting *fitting, const struct omr_launch *launch,

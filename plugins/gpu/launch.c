@@ -30,9 +30,9 @@ static bool gather_parameters(struct omr_device *dev, const struct omr_launch *l
 	if (facts->parameter_size != size + sizeof(uint64_t))
 		return omr_fail(
 			err, OMR_INVALID,
-			"the kernel %s takes %" PRIu32
+			"it takes %" PRIu32
 			" bytes of parameters, but the launch has %zu; build the host and device code with the same clang",
-			facts->name, facts->parameter_size, size + sizeof(uint64_t));
+			facts->parameter_size, size + sizeof(uint64_t));
 	if (!omr_array_reserve(&dev->parameters, launch->argument_count + 1, err))
 		return false;
 	dev->parameters.at[0] = NO_ENVIRONMENT;

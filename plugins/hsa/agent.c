@@ -192,15 +192,23 @@ static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
 	return true;
 }
 
+/* 0 if the runtime is too old to say. */
+static uint16_t extension_version(unsigned part)
+{
+	uint16_t number = 0;
+
+	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): newer than the header */
+	omr_hsa.hsa_system_get_info(part, &number);
+	return number;
+}
+
 static bool allows_wide_scratch(void)
 {
-	uint16_t major, minor;
+	uint16_t major = extension_version(OMR_HSA_EXTENSION_MAJOR);
 
-	if (omr_hsa.hsa_system_get_info((unsigned)OMR_HSA_EXTENSION_MAJOR, &major) ||
-	    omr_hsa.hsa_system_get_info((unsigned)OMR_HSA_EXTENSION_MINOR, &minor))
-		return false;
-	return major > WIDE_SCRATCH_MAJOR ||
-	       (major == WIDE_SCRATCH_MAJOR && minor >= WIDE_SCRATCH_MINOR);
+	return major == WIDE_SCRATCH_MAJOR
+		       ? extension_version(OMR_HSA_EXTENSION_MINOR) >= WIDE_SCRATCH_MINOR
+		       : major > WIDE_SCRATCH_MAJOR;
 }
 
 struct omr_stack_cap omr_hsa_agent_stack_cap(const struct omr_hsa_agent *agent, uint32_t wave_size)

@@ -266,8 +266,10 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
 	struct queue *queue;
 
 	ENTER();
-	if (!rule(size && !(size & (size - 1)) && agent.handle >= FIRST_GPU, "a bad queue"))
+	if (!size || (size & (size - 1)) || agent.handle < FIRST_GPU) {
+		rule(false, "a bad queue");
 		return HSA_STATUS_ERROR_INVALID_ARGUMENT;
+	}
 	queue = new_object(sizeof(*queue));
 	doorbell = zeroed(sizeof(*doorbell));
 	doorbell->doorbell_of = queue;

@@ -54,6 +54,10 @@ class Gpu:
         usual = ("-O2", "-g0", "-no-pie", "-fopenmp-extensions", *self.flags)
         return Clang(19).build(f"tests/gpu/programs/{name}", *usual, *flags, target=self.target)
 
+    def build_launches(self, *flags):
+        """launches.c, with its generic kernel kept generic."""
+        return self.build("launches.c", "-mllvm", "-openmp-opt-disable-spmdization", *flags)
+
 
 SM_90 = Gpu("sm_90")
 SM_90_CUDA_13 = Gpu("sm_90", cuda="13.0", stock=22, label="sm_90-cuda13")

@@ -19,9 +19,11 @@ static void constants_agree(UNUSED void **state)
 
 static void prototypes_agree(UNUSED void **state)
 {
+	/* NOLINTBEGIN(bugprone-macro-parentheses): a declarator */
 #define CHECK_TYPE(name, suffix, parameters)                                      \
 	if (!__builtin_types_compatible_p(__typeof__(name), unsigned parameters)) \
 		fail_msg("%s has other parameters", #name);
+	/* NOLINTEND(bugprone-macro-parentheses) */
 	OMR_CUDA_CALLS(CHECK_TYPE)
 }
 

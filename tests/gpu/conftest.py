@@ -1,0 +1,63 @@
+"""Fixtures that put a driver double under our server, or under stock libomptarget."""
+
+import itertools
+
+import pytest
+
+from harness.gpu import DriverLog
+from harness.toolchain import Clang
+
+
+@pytest.fixture
+def double(product, tmp_path):
+    """Gives a fresh log, and the variables that load a double with these DOUBLE_* settings."""
+    numbers = itertools.count()
+
+    def make(gpu, **settings):
+        folder = product.prefix / "tests/doubles"
+        library = folder / ("libcuda.so" if gpu.backend == "cuda" else "libhsa-runtime64.so")
+        if not library.exists():
+            pytest.skip(f"{library} was not built: CMake has said which header it lacks")
+        # Only this vendor's, in a folder of its own.
+        libraries = tmp_path / f"driver{next(numbers)}"
+        libraries.mkdir()
+        for name in (library.name, library.name + ".1"):
+            (libraries / name).symlink_to(library)
+        log = DriverLog(libraries / "log")
+        settings = {"log": log.path, "architecture": gpu.architecture, **settings}
+        env = {f"DOUBLE_{name.upper()}": value for name, value in settings.items()}
+        return log, {"LD_LIBRARY_PATH": libraries, **env}
+
+    return make
+
+
+@pytest.fixture
+def node(double, start_server):
+    """Starts a server on a double. Its `log` is the double's."""
+    servers = []
+
+    def start(gpu, env=None, backend=None, **settings):
+        log, variables = double(gpu, **settings)
+        server = start_server(backend or gpu.backend, {**variables, **(env or {})})
+        server.log = log
+        servers.append(server)
+        return server
+
+    yield start
+    for server in servers:
+        server.log.events("violation")
+
+
+@pytest.fixture
+def stock(double, user):
+    """Runs a program under stock libomptarget, and gives its result and the double's log."""
+
+    def run(gpu, *command, env=None, **settings):
+        log, variables = double(gpu, **settings)
+        library = Clang(gpu.stock).stock_libraries / f"libomptarget.so.{gpu.stock}.1"
+        (variables["LD_LIBRARY_PATH"] / "libomptarget.so.19.1").symlink_to(library)
+        result = user.run(*command, env={**variables, **(env or {})}).succeeded()
+        assert log.launches, f"stock ignored the double\n{result}"
+        return result, log
+
+    return run
