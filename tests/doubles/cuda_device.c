@@ -236,7 +236,7 @@ CUresult cuModuleLoadDataEx(CUmodule *out, const void *image, unsigned option_co
 	module = load_module(image, EM_CUDA);
 	if (!module)
 		return CUDA_ERROR_INVALID_IMAGE;
-	*out = zeroed(sizeof(**out));
+	*out = new_object(sizeof(**out));
 	(*out)->module = module;
 	return CUDA_SUCCESS;
 }
@@ -248,7 +248,7 @@ CUresult cuModuleUnload(CUmodule module)
 	for (CUfunction function; (function = module->functions); free(function))
 		module->functions = function->next;
 	unload_module(module->module);
-	free(module);
+	delete_object(module);
 	return CUDA_SUCCESS;
 }
 

@@ -40,7 +40,7 @@ extern struct census {
 } census;
 
 void *new_object(size_t size);
-void delete_object(void *object);
+void delete_object(void *body);
 void count_queued_kernel(void);
 void record_closed(void);
 

@@ -88,14 +88,28 @@ void *zeroed(size_t size)
 	return memory;
 }
 
+/* Like a driver, a double keeps hold of its objects: after a fault, nobody hands them back. */
+struct object {
+	LIST_ENTRY(object) link;
+	max_align_t body[];
+};
+
+static LIST_HEAD(, object) objects;
+
 void *new_object(size_t size)
 {
+	struct object *object = zeroed(sizeof(*object) + size);
+
+	LIST_INSERT_HEAD(&objects, object, link);
 	census.objects++;
-	return zeroed(size);
+	return object->body;
 }
 
-void delete_object(void *object)
+void delete_object(void *body)
 {
+	struct object *object = OMR_CONTAINER(body, struct object, body);
+
+	LIST_REMOVE(object, link);
 	census.objects--;
 	free(object);
 }
