@@ -21,6 +21,7 @@ enum {
 	DEFAULT_STACK = 8 << 20,
 	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
 	HUGE_PAGE = 2 << 20,
+	RED_ZONE = 4096,
 };
 
 struct omr_device {
@@ -104,21 +105,57 @@ static bool host_unload(struct omr_device *dev, struct omr_module *module, struc
 	return true;
 }
 
-static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
-			  struct omr_error *err)
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#include <sanitizer/asan_interface.h>
+
+/* A sanitizer's heap is at the same addresses in the program, where no device memory may be. */
+static void *take_memory(uint64_t size)
+{
+	char *memory = mmap(NULL, size + RED_ZONE, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return NULL;
+	ASAN_POISON_MEMORY_REGION(memory + size, RED_ZONE);
+	return memory;
+}
+
+static void return_memory(char *memory, uint64_t size)
+{
+	ASAN_UNPOISON_MEMORY_REGION(memory + size, RED_ZONE);
+	munmap(memory, size + RED_ZONE);
+}
+#else
+static void *take_memory(uint64_t size)
 {
 	bool large = size >= 2 * (uint64_t)HUGE_PAGE;
 	void *memory;
 
-	/* Linux would promise more than it has, and kill the worker when it came to be used. */
-	if (size > dev->memory - dev->allocated ||
-	    posix_memalign(&memory, large ? HUGE_PAGE : OMR_BACKEND_ALIGNMENT, size))
-		return omr_fail(err, OMR_NO_MEMORY, "it has %s, and this program holds %s",
-				omr_size_text(dev->memory).text,
-				omr_size_text(dev->allocated).text);
+	if (posix_memalign(&memory, large ? HUGE_PAGE : OMR_BACKEND_ALIGNMENT, size))
+		return NULL;
 	/* Faulting in small pages would cost more than receiving the bytes does. */
 	if (large)
 		madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
+}
+
+static void return_memory(char *memory, uint64_t size)
+{
+	(void)size;
+	free(memory);
+}
+#endif
+
+static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+			  struct omr_error *err)
+{
+	/* Linux would promise more than it has, and kill the worker when it came to be used. */
+	void *memory = size <= dev->memory - dev->allocated ? take_memory(size) : NULL;
+
+	if (!memory)
+		return omr_fail(err, OMR_NO_MEMORY, "it has %s, and this program holds %s",
+				omr_size_text(dev->memory).text,
+				omr_size_text(dev->allocated).text);
 	dev->allocated += size;
 	*address = (uintptr_t)memory;
 	return true;
@@ -127,7 +164,7 @@ static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *addre
 static void host_release(struct omr_device *dev, uint64_t address, uint64_t size)
 {
 	dev->allocated -= size;
-	free((void *)address);
+	return_memory((char *)address, size);
 }
 
 static bool host_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
