@@ -77,7 +77,8 @@ def new_user(product, tmp_path_factory):
 
         yield make
         survivors = reap_children(spared=earlier, patience=10)
-    assert not sanitizers.reports(), sanitizers.reports()
+    if reports := sanitizers.reports():
+        pytest.fail(reports, pytrace=False)
     assert not survivors, f"still running after the test: {survivors}"
 
 

@@ -145,6 +145,7 @@ def test_run_refuses_a_program_that_cannot_be_preloaded(server, linking):
     assert server.run(program).failed("static", "preload").stdout == ""
 
 
+@pytest.mark.unsanitized  # A sanitized omp-remote does not start behind another preload.
 def test_env_keeps_the_users_own_preload_and_can_be_evaluated_twice(user):
     script = 'eval "$("$0" env)"; echo "$LD_PRELOAD"; eval "$("$0" env)"; echo "$LD_PRELOAD"'
     result = user.run_preloaded(

@@ -2,7 +2,13 @@
 
 import re
 
-OUR_EXECUTABLES = ("omp-remote", "omp-remoted", "omp-remote-link", "omp-remote-worker")
+# Leaks count only in our own executables, and a kernel's crash is the product's to report.
+ASAN_OPTIONS_FOR = {
+    "omp-remote": "detect_leaks=1",
+    "omp-remoted": "detect_leaks=1",
+    "omp-remote-link": "detect_leaks=1",
+    "omp-remote-worker": "detect_leaks=1 handle_segv=0",
+}
 
 
 def built_with_sanitizers(build_dir):
@@ -13,14 +19,16 @@ def built_with_sanitizers(build_dir):
 class SanitizerLog:
     def __init__(self, folder):
         self._folder = folder
-        # Leaks count only in our own executables, whose name ASan puts in place of %b.
-        for name in OUR_EXECUTABLES:
-            (folder / f"{name}.options").write_text("detect_leaks=1\n")
+        for executable, options in ASAN_OPTIONS_FOR.items():
+            (folder / f"{executable}.options").write_text(options)
         log = f"log_path={folder}/report"
+        # ASan puts the name of the executable in place of %b.
+        leaks = f"detect_leaks=0:include_if_exists={folder}/%b.options"
         self.env = {
-            "ASAN_OPTIONS": f"{log}:detect_leaks=0:include_if_exists={folder}/%b.options",
+            # gcc 12's leak check misreads the thread-local blocks of glibc 2.36, and crashes.
+            "ASAN_OPTIONS": f"{log}:{leaks}:intercept_tls_get_addr=0",
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
-            "TSAN_OPTIONS": log,
+            "TSAN_OPTIONS": f"{log}:handle_segv=0",
         }
 
     def reports(self):
