@@ -45,7 +45,7 @@ def test_no_server_there(user, smoke):
 def test_something_else_listens_there(user, smoke):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         endpoint = "%s:%d" % mute.getsockname()
-        user.offload(f"{unknown_key()}@{endpoint}", smoke).failed(endpoint)
+        user.offload(f"{unknown_key()}@{endpoint}", smoke).failed("did not answer", endpoint)
 
 
 def test_key_not_authorised(server, new_user, smoke):
@@ -56,7 +56,8 @@ def test_key_not_authorised(server, new_user, smoke):
 
 def test_wrong_server_key(server, user, smoke):
     address = f"{unknown_key()}@{server.endpoint}"
-    user.offload(address, smoke, env=NOT_MANDATORY, **PROMPTLY).failed("key", server.endpoint)
+    result = user.offload(address, smoke, env=NOT_MANDATORY, **PROMPTLY)
+    result.failed("wrong server key", server.endpoint, "omp-remoted key")
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_no_server_named(user, smoke):
 def test_no_image_for_the_servers_devices(server, clang19):
     program = build(clang19, "kernel_only.c", target=FOR_GFX90A)
     result = server.run(program, env=NOT_MANDATORY, **PROMPTLY)
-    result.failed("gfx90a", "x86_64", "-fopenmp-targets=x86_64-pc-linux-gnu")
+    result.failed("has code for gfx90a", "has x86_64", "-fopenmp-targets=x86_64-pc-linux-gnu")
 
 
 def test_bitcode_only_image(server, clang19):
@@ -103,7 +104,7 @@ def test_unified_shared_memory(server, clang):
 
 
 def test_interop(server, failures):
-    server.run(failures, "interop", **PROMPTLY).failed("interop", "support", line("interop"))
+    server.run(failures, "interop", **PROMPTLY).failed("interop is not supported", line("interop"))
 
 
 def run_with_laptop_only_library(server, clang, *flags):
@@ -119,7 +120,8 @@ def run_with_laptop_only_library(server, clang, *flags):
 
 
 def test_symbol_that_the_node_lacks(server, clang):
-    run_with_laptop_only_library(server, clang, "-DIN_KERNEL").failed("laptop_only_answer")
+    result = run_with_laptop_only_library(server, clang, "-DIN_KERNEL")
+    result.failed("laptop_only_answer, which the node lacks", "liblaptop.so")
 
 
 def test_library_that_the_node_lacks_is_no_failure_if_no_kernel_uses_it(server, clang):
@@ -137,11 +139,13 @@ def test_kernel_fails_an_assertion(server, failures):
 
 @pytest.mark.parametrize("status", [0, 3])
 def test_kernel_calls_exit(server, failures, status):
-    server.run(failures, "kernel_exits", status, **PROMPTLY).failed("exit", line("exit"))
+    result = server.run(failures, "kernel_exits", status, **PROMPTLY)
+    result.failed(f"called exit({status})", line("exit"))
 
 
 def test_device_memory_exhausted(server, failures):
-    server.run(failures, "memory_runs_out", **PROMPTLY).failed("memory", "ocean", line("memory"))
+    result = server.run(failures, "memory_runs_out", **PROMPTLY)
+    result.failed("out of memory", "'ocean[", f"{1 << 46} bytes", line("memory"))
 
 
 def test_no_such_device(server, failures):

@@ -113,12 +113,12 @@ def test_program_learns_that_its_link_was_killed(server, program):
     process = start_paused(server, program, "between_kernels")
     (link,) = links()
     os.kill(link, signal.SIGKILL)
-    process.finish().failed("link")
+    process.finish().failed("omp-remote-link", "killed")
 
 
 def test_program_learns_that_the_server_has_stopped(server, program):
     process = start_paused(server, program, "between_kernels")
     (worker,) = server.workers
     server.stop().succeeded()
-    process.finish().failed(server.endpoint)
+    process.finish().failed(server.endpoint, "shutting down")
     wait_until(lambda: not is_alive(worker), "the worker to end")

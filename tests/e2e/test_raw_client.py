@@ -94,6 +94,12 @@ def test_access_is_confined_to_a_live_allocation(client):
     expect_refusal(client, "INVALID", f"{address:x}", read=spans(address, 4))
 
 
+def test_request_may_span_many_frames(client):
+    request = construct("UPDATE", FROM, HOST_ADDRESS, len(CONTENT))
+    request["items"] *= 20_000
+    assert client.request(construct=request)[1] == CONTENT * 20_000
+
+
 def test_launch_from_unknown_image_is_refused(client):
     launch = {"kind": "TARGET", "launch": {"image": 9, "abi_version": 3}}
     expect_refusal(client, "INVALID", "image", construct=launch)

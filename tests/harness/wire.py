@@ -43,6 +43,10 @@ def frame(kind, payload):
     return struct.pack("<I", kind << 24 | len(payload)) + payload
 
 
+def pieces(payload):
+    return [payload[start : start + FRAME_LIMIT] for start in range(0, len(payload), FRAME_LIMIT)]
+
+
 def open_socket(kind):
     socket = zmq.Context.instance().socket(kind)
     socket.linger = 0
@@ -99,9 +103,12 @@ class RawClient:
     def request(self, upload=b"", **body):
         """Returns the Reply and the downloaded bytes, or raises `Refused`."""
         request = message("Request")(id=next(self._ids), wait=True, upload_size=len(upload), **body)
-        self.write(frame(RECORD, request.SerializeToString()))
-        for start in range(0, len(upload), FRAME_LIMIT):
-            self.write(frame(DATA, upload[start : start + FRAME_LIMIT]))
+        *earlier, last = pieces(request.SerializeToString())
+        for piece in earlier:
+            self.write(frame(RECORD_PART, piece))
+        self.write(frame(RECORD, last))
+        for piece in pieces(upload):
+            self.write(frame(DATA, piece))
 
         download = b""
         while True:
