@@ -154,7 +154,7 @@ CUresult cuEventQuery(CUevent event)
 CUresult cuEventSynchronize(CUevent event)
 {
 	ENTER();
-	return run_until(event->position);
+	return run_until(setting("DOUBLE_RUN_AHEAD", 0) ? queued : event->position);
 }
 
 /* Every kernel takes a millisecond. */

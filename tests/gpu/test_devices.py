@@ -106,7 +106,7 @@ def test_nvidia_output_reaches_the_program_in_order(node):
 @pytest.mark.parametrize(
     "gpu, settings, words",
     [
-        (SM_90, {}, "unspecified launch failure"),
+        (SM_90, {"run_ahead": 1}, "unspecified launch failure"),
         (GFX90A, {}, "memory access fault at address 0xbad000"),
         (GFX90A, {"fault_is_trap": 1}, "HSA_STATUS_ERROR_EXCEPTION"),
     ],

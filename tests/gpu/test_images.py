@@ -5,20 +5,11 @@ from collections import namedtuple
 
 import pytest
 
-from harness.gpu import GFX90A, SM_90, Gpu, altered_copy, each_gpu
+from harness.gpu import GFX90A, SM_90, Gpu, altered_copy, each_gpu, replace
 
 ABI_VERSION = 8  # its place in the ELF header
 SYMBOL_TABLE = 2
 Section = namedtuple("Section", "name type flags address offset size link")
-
-
-def replace(old, new):
-    def alter(image):
-        data = bytes(image)
-        assert old in data and len(old) == len(new)
-        image[:] = data.replace(old, new)
-
-    return alter
 
 
 def set_abi_version(version):

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, altered_copy, each_gpu
+from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, altered_copy, each_gpu, replace
 from harness.process import run
 
 
@@ -110,9 +110,7 @@ def test_other_files_are_refused(user):
 
 
 def test_a_name_cannot_steer_the_terminal(user, tmp_path):
-    def rename(image):
-        image[:] = bytes(image).replace(b"_main_l", b"_\x1b[\xffm_l")
-
+    rename = replace(b"_main_l", b"_\x1b[\xffm_l")
     program = altered_copy(GFX90A.build("stack.c"), tmp_path, rename)
     assert "_?[?m_l" in user.omp_remote("inspect", program).succeeded().stdout
     assert "_?[?m_l" in inspect(user, program)[0]["kernels"][0]["name"]

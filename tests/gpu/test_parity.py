@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, Gpu, each_gpu
+from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, Gpu, altered_copy, each_gpu, replace
 
 GPUS = (SM_90, SM_90_CUDA_13, GFX90A, GFX1100)
 V4 = Gpu(GFX90A.architecture, flags=("-mcode-object-version=4",), label="gfx90a-v4")
@@ -110,6 +110,17 @@ def test_every_mode_launches_as_under_stock(gpu, compare):
 def test_constructors_and_destructors_run_as_under_stock(gpu, compare):
     first, _, last = compare(gpu, gpu.build("constructors.cpp"))
     assert first["kernel"].endswith("init") and last["kernel"].endswith("fini")
+
+
+def test_nvidia_constructors_are_sorted_by_priority(compare, tmp_path):
+    """The compiler lists them in order already, so one is given a new priority afterwards."""
+    program = SM_90.build("constructors.cpp")
+    reordered = altered_copy(program, tmp_path, replace(b"_2000\0", b"_0020\0"))
+    before, after = (
+        compare(SM_90, binary)[0]["variables"]["__init_array_start"][0]["words"][:3]
+        for binary in (program, reordered)
+    )
+    assert after == [before[1], before[0], before[2]]
 
 
 @each_gpu(*GPUS)

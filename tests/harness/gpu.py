@@ -109,3 +109,14 @@ def altered_copy(program, folder, alter):
     copy.write_bytes(data)
     copy.chmod(0o755)
     return copy
+
+
+def replace(old, new):
+    """An alteration for `altered_copy`."""
+
+    def alter(image):
+        data = bytes(image)
+        assert old in data and len(old) == len(new)
+        image[:] = data.replace(old, new)
+
+    return alter

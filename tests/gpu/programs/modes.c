@@ -4,7 +4,8 @@
 long bias = 3;
 #pragma omp end declare target
 
-static long twice(long x)
+/* Its section puts it after the other, so that the call table needs sorting. */
+__attribute__((section("late"))) static long twice(long x)
 {
 	return 2 * x;
 }

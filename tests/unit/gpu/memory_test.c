@@ -94,6 +94,17 @@ static void a_read_fetches_what_follows(UNUSED void **state)
 	assert_false(is_idle());
 }
 
+static void more_steps_than_the_queue_holds_keep_their_order(UNUSED void **state)
+{
+	uint64_t address = allocate(sizeof(int));
+	int value;
+
+	for (value = 1; value <= 1000; value++)
+		assert_true(backend->write(dev, address, &value, sizeof(value), &err));
+	assert_true(backend->read(dev, &value, address, sizeof(value), 0, &err));
+	assert_int_equal(value, 1000);
+}
+
 static size_t random_below(size_t limit)
 {
 	return (size_t)random() % limit;
@@ -153,6 +164,7 @@ int main(void)
 		with_device(spare_blocks_make_way_when_the_device_is_full),
 		with_device(no_more_than_a_quarter_of_the_device_stays_spare),
 		with_device(a_read_fetches_what_follows),
+		with_device(more_steps_than_the_queue_holds_keep_their_order),
 		with_device(random_copies_match_plain_memory),
 		with_device(fetched_bytes_do_not_outlive_a_write),
 	};
