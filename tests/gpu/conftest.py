@@ -55,7 +55,7 @@ def stock(double, user):
     def run(gpu, *command, env=None, **settings):
         log, variables = double(gpu, **settings)
         library = Clang(gpu.stock).stock_libraries / f"libomptarget.so.{gpu.stock}.1"
-        (variables["LD_LIBRARY_PATH"] / "libomptarget.so.19.1").symlink_to(library)
+        (variables["LD_LIBRARY_PATH"] / f"libomptarget.so.{gpu.clang}.1").symlink_to(library)
         result = user.run(*command, env={**variables, **(env or {})}).succeeded()
         assert log.launches, f"stock ignored the double\n{result}"
         return result, log

@@ -76,6 +76,10 @@ def test_an_unfit_image_is_refused_by_name(gpu, alter, words, node, tmp_path):
     assert not server.log.launches
 
 
+def test_a_real_image_of_clang_16_is_too_old(node):
+    node(SM_90).run(Gpu("sm_90", clang=16).build("stack.c")).failed("device runtime is too old")
+
+
 @pytest.mark.parametrize(
     "features, fits", [("xnack-", True), ("sramecc+", True), ("xnack+", False)]
 )

@@ -129,6 +129,16 @@ def test_600_arguments_reach_the_driver(gpu, compare):
     assert launch["parameters"][2:602] == list(range(100, 700))
 
 
+# Debian has no device runtime for clang 22, but a bare kernel needs none.
+BARE_22 = {"clang": 22, "stock": 22, "flags": ("-nogpulib",)}
+
+
+@each_gpu(Gpu("sm_90", **BARE_22), Gpu(GFX90A.architecture, **BARE_22))
+def test_a_bare_kernel_has_three_dimensions_as_under_stock(gpu, compare):
+    (launch,) = compare(gpu, gpu.build("grid.c"))
+    assert (launch["blocks"], launch["threads"]) == ([5, 6, 7], [2, 3, 4])
+
+
 def random_launch(choose):
     kind = choose.choice(["spmd", "spmd", "loop", "generic", "reduction", "bounded", "bare"])
     if kind == "bare":

@@ -24,6 +24,7 @@ class Gpu:
     architecture: str
     cuda: str = "12.6"
     flags: tuple = ()
+    clang: int = 19
     stock: int = 19  # a libomptarget that accepts such images
     label: str = field(default="", compare=False)
 
@@ -43,7 +44,7 @@ class Gpu:
         if self.backend == "cuda":
             libraries = (
                 f"--cuda-path={_toolchain('cuda-' + self.cuda)}",
-                f"--libomptarget-nvptx-bc-path={Clang(19).stock_libraries}",
+                f"--libomptarget-nvptx-bc-path={Clang(self.clang).stock_libraries}",
             )
         else:
             libraries = (f"--rocm-device-lib-path={_toolchain('rocm-6.4.3')}/lib/amdgcn/bitcode",)
@@ -52,7 +53,9 @@ class Gpu:
     def build(self, name, *flags):
         """Builds one of tests/gpu/programs. Fixed host addresses make runs comparable."""
         usual = ("-O2", "-g0", "-no-pie", "-fopenmp-extensions", *self.flags)
-        return Clang(19).build(f"tests/gpu/programs/{name}", *usual, *flags, target=self.target)
+        return Clang(self.clang).build(
+            f"tests/gpu/programs/{name}", *usual, *flags, target=self.target
+        )
 
     def build_launches(self, *flags):
         """launches.c, with its generic kernel kept generic."""
