@@ -1,0 +1,138 @@
+"""The test bed: servers, links to them, and runs of the programs and of the baseline."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Callable, ContextManager, Iterator, Sequence
+
+from .processes import Child, running
+
+
+@dataclass(frozen=True)
+class Link:
+    round_trip_ms: int
+    mbit_per_s: int = 0  # no cap
+
+    @property
+    def bytes_per_s(self) -> int:
+        return self.mbit_per_s * 1_000_000 // 8
+
+
+LOOPBACK = Link(0)
+DISTANT = Link(20)
+SLOW = Link(20, 100)
+FAST = Link(20, 1000)
+
+
+@dataclass
+class Run:
+    seconds: float  # from start to exit
+    times: dict[str, float]  # what the program timed itself
+    up: int = 0  # bytes, which only a relay counts
+    down: int = 0
+
+
+@dataclass(frozen=True)
+class Server:
+    address: str
+    pid: int
+
+
+class Rig:
+    def __init__(self, tree: Path, programs: Path, backend: str, quick: bool, home: Path) -> None:
+        self.backend = backend
+        self.quick = quick
+        self._client = tree / "bin/omp-remote"
+        self._daemon = tree / "bin/omp-remoted"
+        self._programs = programs
+        self._home = home
+        # The user's own keys, saved servers and settings play no part.
+        ignored = ("LIBOMPTARGET_", "XDG_")
+        self._env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith(ignored)},
+            "HOME": str(home),
+            "OMP_TARGET_OFFLOAD": "MANDATORY",
+        }
+
+    def size(self, full: int, quick: int) -> int:
+        return quick if self.quick else full
+
+    def repeat(self, count: int, *measures: Callable[[], Run]) -> list[Run]:
+        """The median run of each measure. They take turns, so that all see the same noise."""
+        rounds = [[measure() for measure in measures] for _ in range(self.size(count, 1))]
+        return [_median(runs) for runs in zip(*rounds)]
+
+    def _output(self, *command: object) -> str:
+        with running(command, self._env) as child:
+            return child.finish().strip()
+
+    @contextmanager
+    def server(self) -> Iterator[Server]:
+        """A new server, whose cache is empty."""
+        with tempfile.TemporaryDirectory(dir=self._home) as state:
+            key = self._output(self._client, "key")
+            self._output(self._daemon, "authorize", key, "bench", "--state-dir", state)
+            options = ["--state-dir", state, "--listen", "127.0.0.1:0", "--backend", self.backend]
+            with running([self._daemon, "serve", *options], self._env) as daemon:
+                yield Server(daemon.expect_line().split()[-1], daemon.pid)
+
+    def start(self, address: str, program: str, *sizes: int, wait: str) -> ContextManager[Child]:
+        command = [self._client, "run", "--server", address, "--", self._programs / program, *sizes]
+        return running(command, {**self._env, "LIBOMPTARGET_REMOTE_WAIT": wait})
+
+    def offload(
+        self, server: Server, link: Link, program: str, *sizes: int, wait: str = "clock"
+    ) -> Run:
+        return self._run_over(
+            link, server.address, lambda address: self.start(address, program, *sizes, wait=wait)
+        )
+
+    def offload_cold(self, link: Link, program: str, *sizes: int, wait: str = "clock") -> Run:
+        with self.server() as server:
+            return self.offload(server, link, program, *sizes, wait=wait)
+
+    def stock(self, program: str) -> Run:
+        return _run(running([self._programs / program], self._env))
+
+    def curve(self, link: Link, command: str, *sizes: int) -> Run:
+        curve = self._programs / "curve"
+        with running([curve, "serve"], self._env) as server:
+            return self._run_over(
+                link,
+                server.expect_line(),
+                lambda address: running([curve, command, address, *sizes], self._env),
+            )
+
+    def _run_over(
+        self, link: Link, address: str, start: Callable[[str], ContextManager[Child]]
+    ) -> Run:
+        if link == LOOPBACK:
+            return _run(start(address))
+        host, _, port = address.rpartition(":")
+        command = [self._programs / "relay", port, link.round_trip_ms, link.mbit_per_s]
+        with running(command, self._env) as relay:
+            run = _run(start(f"{host}:{relay.expect_line()}"))
+            run.up, run.down = map(int, relay.finish().split())
+            return run
+
+
+def _run(program: ContextManager[Child]) -> Run:
+    with program as child:
+        output = child.finish()
+        seconds = time.perf_counter() - child.started
+    return Run(seconds, {name: float(value) for name, value in map(str.split, output.splitlines())})
+
+
+def _median(runs: Sequence[Run]) -> Run:
+    return Run(
+        median(run.seconds for run in runs),
+        {name: median(run.times[name] for run in runs) for name in runs[0].times},
+        round(median(run.up for run in runs)),
+        round(median(run.down for run in runs)),
+    )

@@ -1,0 +1,234 @@
+"""The targets, and how each is measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Callable, Iterator
+
+from . import processes
+from .rig import DISTANT, FAST, LOOPBACK, SLOW, Link, Rig
+from .units import KIB, MIB, duration, number, size
+
+WAYS = ("up", "down")
+# No one size of message is best for the bare stream on every machine, so it tries each.
+MESSAGE_SIZES = (64 * KIB, 256 * KIB, 1024 * KIB)
+
+
+@dataclass(frozen=True)
+class Target:
+    limit: float
+    unit: str  # follows the number directly
+    of_what: str
+    is_floor: bool = False
+
+    def __str__(self) -> str:
+        return f"at {'least' if self.is_floor else 'most'} {self.limit:g}{self.unit} {self.of_what}"
+
+    def is_met_by(self, value: float) -> bool:
+        return value >= self.limit if self.is_floor else value <= self.limit
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    target: Target
+    value: float  # in the target's unit
+    detail: str
+    baseline: str
+
+    @property
+    def measured(self) -> str:
+        return f"{number(self.value)}{self.target.unit} ({self.detail})"
+
+
+def resident(rig: Rig) -> Iterator[Row]:
+    kernels = rig.size(2000, 20)
+    variants = {
+        "resident": f"{kernels:,} kernels on resident data, 20 ms link, whole run",
+        "resident_assert": "the same with an `assert` in the kernel",
+        "resident_cxx": "the same in C++ at -O0",
+        "resident_nowait": "the same as a `nowait` chain with `depend`",
+    }
+    for program, work in variants.items():
+        far, near, bare = rig.repeat(
+            5,
+            partial(rig.offload_cold, DISTANT, program, kernels),
+            partial(rig.offload_cold, LOOPBACK, program, kernels),
+            partial(rig.curve, DISTANT, "ping", 5),
+        )
+        yield Row(
+            work,
+            Target(10, " round trips", "slower than on loopback"),
+            (far.seconds - near.seconds) / bare.times["each"],
+            duration(far.seconds),
+            f"{duration(near.seconds)} on loopback; round trip {duration(bare.times['each'])}",
+        )
+
+
+def _in_round_trips(
+    rig: Rig, work: str, target: Target, link: Link, program: str, count: int, pings: int
+) -> Row:
+    ours, bare = rig.repeat(
+        5, partial(rig.offload_cold, link, program, count), partial(rig.curve, link, "ping", pings)
+    )
+    each, round_trip = ours.times["each"], bare.times["each"]
+    baseline = f"bare round trip {duration(round_trip)}"
+    return Row(work, target, each / round_trip, duration(each), baseline)
+
+
+def reduction(rig: Rig) -> Iterator[Row]:
+    steps = rig.size(50, 5)
+    work, target = "a reduction every step, 20 ms link", Target(1.05, " round trips", "a step")
+    yield _in_round_trips(rig, work, target, DISTANT, "reduction", steps, steps)
+
+
+def empty_kernels(rig: Rig) -> Iterator[Row]:
+    kernels = rig.size(100_000, 1000)
+    work = f"{kernels:,} empty kernels, loopback, final wait included"
+    target = Target(0.06, "", "of a bare round trip each")
+    yield _in_round_trips(rig, work, target, LOOPBACK, "empty", kernels, rig.size(5000, 50))
+
+
+def returned_int(rig: Rig) -> Iterator[Row]:
+    kernels = rig.size(5000, 50)
+    work, target = "a kernel that returns an int, loopback", Target(
+        2, " times", "a bare round trip"
+    )
+    yield _in_round_trips(rig, work, target, LOOPBACK, "returns_int", kernels, kernels)
+
+
+def stream(rig: Rig) -> Iterator[Row]:
+    count = rig.size(256, 2) * MIB
+    ours, *bare = rig.repeat(
+        3,
+        partial(rig.offload_cold, LOOPBACK, "stream", count),
+        *(partial(rig.curve, LOOPBACK, "stream", count, message) for message in MESSAGE_SIZES),
+    )
+    for way in WAYS:
+        best = min(run.times[way] for run in bare)
+        yield Row(
+            f"{size(count)} of fresh incompressible data {way}, loopback",
+            Target(0.6, "", "of a bare stream", is_floor=True),
+            best / ours.times[way],
+            f"{size(count / ours.times[way])}/s",
+            f"bare stream {size(count / best)}/s",
+        )
+
+
+def capped_stream(link: Link, repeats: int, rig: Rig) -> Iterator[Row]:
+    """Judged by the nominal rate. The baseline shows how much of it the relay can deliver."""
+    count = rig.size(256, 2) * MIB
+    bare_count = min(count, 4 * link.bytes_per_s)
+    ours, bare = rig.repeat(
+        repeats,
+        partial(rig.offload_cold, link, "stream", count),
+        partial(rig.curve, link, "stream", bare_count, MESSAGE_SIZES[0]),
+    )
+    for way in WAYS:
+        rate, bare_rate = count / ours.times[way], bare_count / bare.times[way]
+        yield Row(
+            f"{size(count)} of fresh incompressible data {way}, 20 ms, {link.mbit_per_s:,} Mbit/s",
+            Target(90, "%", "of the link's rate", is_floor=True),
+            100 * rate / link.bytes_per_s,
+            f"{number(rate * 8e-6)} Mbit/s",
+            f"bare stream {number(bare_rate * 8e-6)} Mbit/s",
+        )
+
+
+def remap(rig: Rig) -> Iterator[Row]:
+    count, rounds = rig.size(64, 2) * MIB, 10
+    run = rig.offload_cold(SLOW, "remap", count, rounds)
+    yield Row(
+        f"{size(count)} mapped `tofrom` {rounds} times, 1% changing each time, 100 Mbit/s",
+        Target(80, " MiB", "cross in all"),
+        (run.up + run.down) / MIB,
+        f"{size(run.up)} up, {size(run.down)} down",
+        f"the map clauses name {number(2 * rounds * count / MIB)} MiB",
+    )
+
+
+def second_run(rig: Rig) -> Iterator[Row]:
+    count = rig.size(64, 2) * MIB
+    with rig.server() as server:
+        first, second = (rig.offload(server, SLOW, "lookup", count) for _ in range(2))
+    yield Row(
+        f"a second run on the same {size(count)} of input, 100 Mbit/s",
+        Target(2, "%", "of the first run's upload"),
+        100 * second.up / first.up,
+        f"{size(second.up)} in {duration(second.seconds)}",
+        f"first run {size(first.up)} in {duration(first.seconds)}",
+    )
+
+
+def start_up(rig: Rig) -> Iterator[Row]:
+    with rig.server() as server:
+        ours, stock = rig.repeat(
+            21,
+            partial(rig.offload, server, LOOPBACK, "one_kernel"),
+            partial(rig.stock, "one_kernel"),
+        )
+    yield Row(
+        "start-up and exit of a one-kernel program, loopback",
+        Target(1, " times", "stock libomptarget's"),
+        ours.seconds / stock.seconds,
+        duration(ours.seconds),
+        f"stock {duration(stock.seconds)}",
+    )
+
+
+def mappings(rig: Rig) -> Iterator[Row]:
+    live, rounds = rig.size(10_000, 100), rig.size(50_000, 100)
+    many, few = rig.repeat(
+        5,
+        partial(rig.offload_cold, LOOPBACK, "mappings", 10 * live, rounds),
+        partial(rig.offload_cold, LOOPBACK, "mappings", live, rounds),
+    )
+    yield Row(
+        f"{10 * live:,} live mappings against {live:,}",
+        Target(1.5, " times", "the cost per construct"),
+        many.times["each"] / few.times["each"],
+        duration(many.times["each"]),
+        f"{duration(few.times['each'])} with {live:,}",
+    )
+
+
+def memory(rig: Rig) -> Iterator[Row]:
+    count = rig.size(4096, 16) * MIB
+    with rig.server() as server, rig.start(server.address, "large", count, wait="clock") as program:
+        program.expect_line()
+        extra = {
+            "program": processes.peak_memory(program.pid) - count,
+            "broker": processes.peak_memory(server.pid),
+        }
+        # The link detaches itself, and is known only by the server that it was given.
+        for pid in processes.with_argument(server.address) + processes.descendants(server.pid):
+            name = processes.program_name(pid).replace("omp-remote-", "")
+            array = count if name == "worker" and rig.backend.startswith("host") else 0
+            extra[name] = max(extra.get(name, 0), processes.peak_memory(pid) - array)
+        program.finish()
+    if not {"link", "worker"} <= extra.keys():
+        raise processes.Failure(f"found no link or no worker, only {', '.join(extra)}")
+    yield Row(
+        f"a {size(count)} transfer each way, loopback",
+        Target(256, " MiB", "of extra memory in each process"),
+        max(extra.values()) / MIB,
+        ", ".join(f"{name} {size(peak)}" for name, peak in extra.items()),
+        f"the array's own {size(count)}",
+    )
+
+
+TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
+    "resident": resident,
+    "reduction": reduction,
+    "empty": empty_kernels,
+    "int": returned_int,
+    "stream": stream,
+    "stream-100m": partial(capped_stream, SLOW, 1),
+    "stream-1g": partial(capped_stream, FAST, 3),
+    "remap": remap,
+    "second-run": second_run,
+    "start-up": start_up,
+    "mappings": mappings,
+    "memory": memory,
+}
