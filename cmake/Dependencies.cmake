@@ -15,7 +15,9 @@ omr_require_library(ffi libffi)
 omr_require_library(jansson jansson)
 omr_require_library(protobuf libprotobuf-c)
 omr_require_library(sodium libsodium)
+omr_require_library(xxhash libxxhash)
 omr_require_library(zmq libzmq)
+omr_require_library(zstd libzstd)
 # Only for the macros in <bsd/sys/tree.h>: nothing links to it.
 omr_require_library(bsd libbsd)
 

@@ -1,5 +1,6 @@
 add_executable(omp-remoted
-  broker/authorized.c broker/gate.c broker/inventory.c broker/log.c broker/main.c broker/outpost.c
+  cache/cache.c cache/segment.c cache/store.c
+  broker/authorized.c broker/blocks.c broker/gate.c broker/inventory.c broker/log.c broker/main.c broker/outpost.c
   broker/serve.c broker/sessions.c broker/spawn.c)
 target_link_libraries(omp-remoted PRIVATE omr_stream)
 omr_install_command(omp-remoted)

@@ -15,6 +15,12 @@ enum {
 	PACKETS_PER_TURN = 16,
 };
 
+static uint64_t capabilities_of(const struct omr_connection *connection)
+{
+	return OMR_CAN_PROBE | OMR_CAN_COMPRESS |
+	       (connection->cache_mode == OMR_CACHE_OFF ? 0 : OMR_CAN_CACHE);
+}
+
 static bool send_hello(struct omr_connection *connection, struct omr_error *err)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
@@ -22,24 +28,25 @@ static bool send_hello(struct omr_connection *connection, struct omr_error *err)
 
 	hello.oldest_protocol = OMR_OLDEST_PROTOCOL;
 	hello.newest_protocol = OMR_NEWEST_PROTOCOL;
-	hello.capabilities = OMR_CAPABILITIES;
+	hello.capabilities = capabilities_of(connection);
+	hello.always_hash = connection->cache_mode == OMR_CACHE_ON;
 	hello.architecture = OMR_ARCHITECTURE;
 	hello.software_version = OMR_VERSION;
 	packet.body_case = OMR__PACKET__BODY_HELLO;
 	packet.hello = &hello;
-	return omr_wire_send(&connection->wire, &packet, err);
+	return omr_wire_send(&connection->peer.wire, &packet, err);
 }
 
 static void hang_up(struct omr_connection *connection)
 {
-	if (connection->wire.socket) {
+	if (connection->peer.wire.socket) {
 		/* Or libzmq's own thread could block on a monitor that nobody reads. */
-		zmq_socket_monitor(connection->wire.socket, NULL, 0);
-		zmq_close(connection->wire.socket);
+		zmq_socket_monitor(connection->peer.wire.socket, NULL, 0);
+		zmq_close(connection->peer.wire.socket);
 	}
 	if (connection->monitor)
 		zmq_close(connection->monitor);
-	connection->wire.socket = connection->monitor = NULL;
+	connection->peer.wire.socket = connection->monitor = NULL;
 }
 
 /* Tries the host's next address, on a new socket. */
@@ -50,14 +57,15 @@ static bool dial(struct omr_connection *connection, struct omr_error *err)
 
 	hang_up(connection);
 	snprintf(monitor, sizeof(monitor), "inproc://monitor-%p", (const void *)url);
-	connection->wire.socket = omr_wire_client_socket(connection->context, connection->keys,
-							 &connection->address->key, err);
-	if (!connection->wire.socket ||
-	    !omr_wire_set(connection->wire.socket, ZMQ_IPV6, strchr(url, '[') != NULL, err))
+	connection->peer.wire.socket = omr_wire_client_socket(connection->context, connection->keys,
+							      &connection->address->key, err);
+	if (!connection->peer.wire.socket ||
+	    !omr_wire_set(connection->peer.wire.socket, ZMQ_IPV6, strchr(url, '[') != NULL, err))
 		return false;
-	if (zmq_socket_monitor(connection->wire.socket, monitor, ZMQ_EVENT_ALL) ||
+	if (zmq_socket_monitor(connection->peer.wire.socket, monitor, ZMQ_EVENT_ALL) ||
 	    !(connection->monitor = zmq_socket(connection->context, ZMQ_PAIR)) ||
-	    zmq_connect(connection->monitor, monitor) || zmq_connect(connection->wire.socket, url))
+	    zmq_connect(connection->monitor, monitor) ||
+	    zmq_connect(connection->peer.wire.socket, url))
 		return omr_fail_errno(err, "cannot connect to %s", connection->name.text);
 	/* If the connection has failed already, its event tells why better than this could. */
 	send_hello(connection, err);
@@ -66,11 +74,12 @@ static bool dial(struct omr_connection *connection, struct omr_error *err)
 
 bool omr_connection_open(struct omr_connection *connection, void *context,
 			 const struct omr_address *address, const struct omr_key_pair *keys,
-			 struct omr_error *err)
+			 enum omr_cache_mode cache_mode, struct omr_error *err)
 {
 	*connection = (struct omr_connection){
 		.address = address,
 		.keys = keys,
+		.cache_mode = cache_mode,
 		.name = omr_endpoint_text(&address->endpoint),
 		.context = context,
 	};
@@ -86,11 +95,13 @@ void omr_connection_close(struct omr_connection *connection)
 	struct omr_error ignored;
 
 	if (connection->state == OMR_CONNECTED) {
-		omr_wire_set(connection->wire.socket, ZMQ_LINGER, FAREWELL_MILLISECONDS, &ignored);
-		omr_wire_send_goodbye(&connection->wire, "");
+		omr_wire_set(connection->peer.wire.socket, ZMQ_LINGER, FAREWELL_MILLISECONDS,
+			     &ignored);
+		omr_wire_send_goodbye(&connection->peer.wire, "");
 	}
 	connection->state = OMR_ENDED;
 	hang_up(connection);
+	free(connection->peer.offerer);
 	free(connection->urls.at);
 	connection->urls = (omr_url_list){0};
 	omr_arena_free(&connection->arena);
@@ -107,6 +118,13 @@ static bool accept_welcome(struct omr_connection *connection, Omr__Welcome *welc
 				welcome->protocol, OMR_OLDEST_PROTOCOL, OMR_NEWEST_PROTOCOL);
 	if (welcome->n_devices == 0 || welcome->n_devices > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_INVALID, "it offers %zu devices", welcome->n_devices);
+	connection->peer.always_hash = connection->cache_mode == OMR_CACHE_ON;
+	connection->peer.capabilities = welcome->capabilities & capabilities_of(connection);
+	if (connection->peer.capabilities & OMR_CAN_CACHE) {
+		connection->peer.offerer = calloc(1, sizeof(*connection->peer.offerer));
+		if (!connection->peer.offerer)
+			return omr_fail_memory(err);
+	}
 	/* The welcome keeps the memory that it is in. */
 	connection->welcome = welcome;
 	connection->welcome_arena = connection->arena;
@@ -114,22 +132,63 @@ static bool accept_welcome(struct omr_connection *connection, Omr__Welcome *welc
 	return omr_arena_init(&connection->arena, OMR_MAX_PACKET, err);
 }
 
+/* The library hashes what a download would replace, but only the link knows whether that pays. */
+static void advise_library(const struct omr_connection *connection)
+{
+	const struct omr_peer *peer = &connection->peer;
+
+	for (size_t i = 0; i < connection->welcome->n_devices; i++)
+		connection->lanes[i].channel->state->hash_downloads =
+			peer->always_hash || omr_hashing_pays(peer->incoming_rate);
+}
+
+void omr_connection_attach(struct omr_connection *connection, struct omr_lane *lanes,
+			   struct omr_channel *channels)
+{
+	connection->lanes = lanes;
+	for (uint32_t i = 0; i < connection->welcome->n_devices; i++)
+		omr_lane_init(&lanes[i], OMR_LANE_CLIENT, i, &channels[i], &connection->peer);
+	advise_library(connection);
+}
+
 static bool take_packet(struct omr_connection *connection, const Omr__Packet *packet,
 			struct omr_error *err)
 {
+	size_t lanes = connection->lanes ? connection->welcome->n_devices : 0;
 	bool welcomed = connection->state == OMR_CONNECTED;
 
-	if (packet->body_case == OMR__PACKET__BODY_CHUNK && connection->lanes &&
-	    packet->chunk->channel < connection->welcome->n_devices)
-		return omr_lane_receive(&connection->lanes[packet->chunk->channel], packet->chunk,
-					err);
-	if (packet->body_case == OMR__PACKET__BODY_WELCOME && !welcomed)
+	switch (packet->body_case) {
+	case OMR__PACKET__BODY_CHUNK:
+		if (packet->chunk->channel >= lanes)
+			break;
+		return omr_lane_take_chunk(&connection->lanes[packet->chunk->channel],
+					   packet->chunk, err);
+	case OMR__PACKET__BODY_WANT:
+		if (packet->want->channel >= lanes)
+			break;
+		return omr_lane_take_want(&connection->lanes[packet->want->channel],
+					  packet->want->sequence, err);
+	case OMR__PACKET__BODY_PROBE:
+	case OMR__PACKET__BODY_ECHO:
+		if (!lanes)
+			break;
+		if (!omr_peer_take_timing(&connection->peer, packet, err))
+			return false;
+		advise_library(connection);
+		return true;
+	case OMR__PACKET__BODY_WELCOME:
+		if (welcomed)
+			break;
 		return accept_welcome(connection, packet->welcome, err);
-	if (packet->body_case == OMR__PACKET__BODY_GOODBYE)
+	case OMR__PACKET__BODY_GOODBYE:
 		return omr_fail(err, OMR_SYSTEM, "it %s the session: %s",
 				welcomed ? "ended" : "refused", packet->goodbye->reason);
-	return packet->body_case == OMR__PACKET__BODY_PING ||
-	       omr_fail(err, OMR_INVALID,
+	case OMR__PACKET__BODY_PING:
+		return true;
+	default:
+		break;
+	}
+	return omr_fail(err, OMR_INVALID,
 			"protocol mismatch: it sent a packet that is out of place; install the "
 			"same omp-remote on both");
 }
@@ -138,8 +197,8 @@ bool omr_connection_take_packets(struct omr_connection *connection, struct omr_e
 {
 	for (int i = 0; i < PACKETS_PER_TURN; i++) {
 		Omr__Packet *packet;
-		enum omr_arrival arrival =
-			omr_wire_receive(&connection->wire, &connection->arena, NULL, &packet, err);
+		enum omr_arrival arrival = omr_wire_receive(&connection->peer.wire,
+							    &connection->arena, NULL, &packet, err);
 
 		if (arrival == OMR_NOTHING)
 			break;
@@ -182,7 +241,7 @@ static bool fail_handshake(const struct omr_connection *connection, struct omr_e
 static bool fail_lost(struct omr_connection *connection, struct omr_error *err)
 {
 	/* Its goodbye, if it sent one, says more. */
-	while (omr_wire_has_input(connection->wire.socket))
+	while (omr_wire_has_input(connection->peer.wire.socket))
 		if (!omr_connection_take_packets(connection, err))
 			return false;
 	return omr_fail(err, OMR_SYSTEM,

@@ -13,28 +13,37 @@ enum omr_connection_state {
 	OMR_ENDED,
 };
 
+enum omr_cache_mode {
+	OMR_CACHE_AUTO,
+	OMR_CACHE_ON,
+	OMR_CACHE_OFF
+};
+
 struct omr_connection {
 	enum omr_connection_state state;
 	const struct omr_address *address;
 	const struct omr_key_pair *keys;
+	enum omr_cache_mode cache_mode;
 	struct omr_endpoint_text name;
 	uint64_t deadline; /* of the state, until it is connected */
 
 	void *context, *monitor;
-	struct omr_wire wire;
+	struct omr_peer peer;
 	omr_url_list urls;
 	size_t next_url;
 
 	struct omr_arena arena, welcome_arena;
 	Omr__Welcome *welcome;
-	struct omr_lane
-		*lanes; /* one for each device; the link sets this once it has the welcome */
+	struct omr_lane *lanes; /* NULL until it is attached */
 };
 
 /* The address and the keys must outlast the connection, which needs closing even on failure. */
 bool omr_connection_open(struct omr_connection *connection, void *context,
 			 const struct omr_address *address, const struct omr_key_pair *keys,
-			 struct omr_error *err);
+			 enum omr_cache_mode cache_mode, struct omr_error *err);
+/* Gives it a channel, and a lane, for each device of its welcome. */
+void omr_connection_attach(struct omr_connection *connection, struct omr_lane *lanes,
+			   struct omr_channel *channels);
 /* Says goodbye. Terminating the context then waits, briefly, for that to leave. */
 void omr_connection_close(struct omr_connection *connection);
 

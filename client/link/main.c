@@ -18,6 +18,7 @@
 #include "core/stream/protocol.h"
 #include "core/stream/roster.h"
 #include "core/text.h"
+#include "core/variables.h"
 
 struct link {
 	struct omr_key_pair keys;
@@ -61,9 +62,9 @@ static bool await_events(struct link *link, uint64_t nanoseconds, struct omr_err
 		struct omr_connection *connection = &link->connections[i];
 
 		polled[1 + 2 * i] = polled[2 + 2 * i] = polled[0];
-		polled[1 + 2 * i].fd = omr_wire_descriptor(connection->wire.socket);
+		polled[1 + 2 * i].fd = omr_wire_descriptor(connection->peer.wire.socket);
 		polled[2 + 2 * i].fd = omr_wire_descriptor(connection->monitor);
-		if (omr_wire_has_input(connection->wire.socket))
+		if (omr_wire_has_input(connection->peer.wire.socket))
 			nanoseconds = 0;
 	}
 	timeout = omr_timespec(nanoseconds);
@@ -94,7 +95,12 @@ static bool all_connected(const struct link *link)
 
 static bool connect_all(struct link *link, const char *servers, struct omr_error *err)
 {
-	if (!omr_servers_find(servers, &link->addresses, err))
+	static const char *const cache_modes[] = {
+		[OMR_CACHE_AUTO] = "auto", [OMR_CACHE_ON] = "on", [OMR_CACHE_OFF] = "off", NULL};
+	unsigned cache_mode;
+
+	if (!omr_variable_choice("LIBOMPTARGET_REMOTE_CACHE", cache_modes, &cache_mode, err) ||
+	    !omr_servers_find(servers, &link->addresses, err))
 		return false;
 	if (link->addresses.count == 0)
 		return omr_fail(err, OMR_INVALID,
@@ -113,7 +119,8 @@ static bool connect_all(struct link *link, const char *servers, struct omr_error
 		size_t i = link->count++;
 
 		if (!omr_connection_open(&link->connections[i], link->context,
-					 &link->addresses.at[i], &link->keys, err))
+					 &link->addresses.at[i], &link->keys,
+					 (enum omr_cache_mode)cache_mode, err))
 			return false;
 	}
 	while (!all_connected(link))
@@ -138,13 +145,10 @@ static bool open_lanes(struct link *link, struct omr_error *err)
 		return false;
 	close(OMR_PIPE_MEMORY);
 
-	for (size_t i = 0, channel = 0; i < link->count; i++) {
-		struct omr_connection *connection = &link->connections[i];
-
-		connection->lanes = &link->lanes[channel];
-		for (uint32_t device = 0; device < connection->welcome->n_devices; device++)
-			omr_lane_init(&connection->lanes[device], OMR_LANE_CLIENT, device,
-				      &link->pipe.channels[channel++], &connection->wire);
+	for (size_t i = 0, first = 0; i < link->count; i++) {
+		omr_connection_attach(&link->connections[i], &link->lanes[first],
+				      &link->pipe.channels[first]);
+		first += link->connections[i].welcome->n_devices;
 	}
 	return true;
 }

@@ -140,7 +140,8 @@ static bool overlap(const omr_span_list *left, const omr_span_list *right)
 	return false;
 }
 
-/* Bytes that another thread's download has yet to write are not yet the ones to send. */
+/* Bytes that another thread's download has yet to write are not yet the ones to send, or to hash.
+ */
 static bool host_bytes_are_final(const struct omr_exchange *exchange)
 {
 	const struct omr_download *other;
@@ -148,8 +149,10 @@ static bool host_bytes_are_final(const struct omr_exchange *exchange)
 
 	omr_lock();
 	LIST_FOREACH(other, &exchange->device->session->downloads, link)
-		final = final && (other->order >= exchange->order ||
-				  !overlap(&other->spans, &exchange->uploads));
+		final = final &&
+			(other->order >= exchange->order ||
+			 (!overlap(&other->spans, &exchange->uploads) &&
+			  !(exchange->hashes && overlap(&other->spans, &exchange->downloads))));
 	omr_unlock();
 	return final;
 }
@@ -166,10 +169,21 @@ static bool is_next_to_receive(const struct omr_exchange *exchange)
 
 static bool send_request(struct omr_exchange *exchange)
 {
-	return await(exchange, is_next_to_send) &&
-	       (!exchange->may_clash || await(exchange, host_bytes_are_final)) &&
-	       omr_port_send_message(&exchange->device->port, OMR_FRAME_RECORD,
-				     &exchange->request.base, &exchange->call->err);
+	struct omr_port *port = &exchange->device->port;
+	struct omr_error *err = &exchange->call->err;
+	omr_hash_list held = {0};
+	bool ok;
+
+	exchange->hashes = exchange->downloads.count && port->channel->state->hash_downloads;
+	if (!await(exchange, is_next_to_send) ||
+	    (exchange->may_clash && !await(exchange, host_bytes_are_final)))
+		return false;
+	ok = !exchange->hashes || omr_data_hash_blocks(&exchange->downloads, &held, err);
+	exchange->request.held =
+		(ProtobufCBinaryData){held.count * sizeof(*held.at), (uint8_t *)held.at};
+	ok = ok && omr_port_send_message(port, OMR_FRAME_RECORD, &exchange->request.base, err);
+	free(held.at);
+	return ok;
 }
 
 static void yield_sending(struct omr_exchange *exchange)
@@ -183,9 +197,10 @@ static void yield_sending(struct omr_exchange *exchange)
 
 bool omr_exchange_send(struct omr_exchange *exchange)
 {
-	if (!send_request(exchange) ||
-	    !omr_port_send_data(&exchange->device->port, &exchange->uploads, &omr_own_memory,
-				&exchange->call->err))
+	struct omr_port *port = &exchange->device->port;
+
+	if (!send_request(exchange) || !omr_data_send(port, &exchange->uploads, &omr_own_memory,
+						      NULL, 0, &exchange->call->err))
 		return false;
 	yield_sending(exchange);
 	return true;
@@ -200,7 +215,7 @@ bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **repl
 	if (!exchange->request.wait)
 		return true;
 	if (!await(exchange, is_next_to_receive) ||
-	    !omr_port_receive_data(port, &exchange->downloads, &omr_own_memory, err) ||
+	    !omr_data_receive(port, &exchange->downloads, &omr_own_memory, exchange->hashes, err) ||
 	    !(*reply = omr_port_receive_record(port, &omr__reply__descriptor, err)))
 		return false;
 	if ((*reply)->id != exchange->request.id)
@@ -255,10 +270,10 @@ bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
 
 	if (!omr_exchange_send(source) || !send_request(sink) || !await(source, is_next_to_receive))
 		return false;
-	for (uint64_t left = sink->request.upload_size; left; left -= frame.size) {
+	for (uint64_t left = sink->request.upload_size, size; left; left -= size) {
 		if (!omr_port_next(&source->device->port, &frame, err))
 			return false;
-		if (frame.kind != OMR_FRAME_DATA || frame.size > left)
+		if (!omr_data_frame_size(&frame, &size) || size > left)
 			return omr_fail(err, OMR_INVALID,
 					"server %s sent the wrong number of bytes",
 					source->device->server);

@@ -14,6 +14,7 @@
 
 #include "client/runtime/call.h"
 #include "client/runtime/settle.h"
+#include "core/stream/data.h"
 #include "proto/device.pb-c.h"
 
 struct omr_exchange {
@@ -29,6 +30,7 @@ struct omr_exchange {
 	uint64_t order;	     /* among all of the session's exchanges */
 	uint64_t reply_turn; /* if it waits */
 	uint64_t wait_began;
+	bool hashes;	/* what its downloads will replace */
 	bool may_clash; /* with an earlier download */
 	struct omr_download *download;
 };

@@ -14,6 +14,7 @@
 #include "client/runtime/entry.h"
 #include "client/runtime/settle.h"
 #include "client/runtime/symbols.h"
+#include "core/array.h"
 
 typedef void function(void);
 

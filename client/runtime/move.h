@@ -3,6 +3,7 @@
 #define OMR_CLIENT_RUNTIME_MOVE_H
 
 #include "client/runtime/call.h"
+#include "core/span.h"
 
 struct omr_side {
 	int device;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "proto/device.pb-c.h"

@@ -4,14 +4,17 @@
  *
  * Each direction has a window in bytes, which only the far end's reading opens.
  * So a slow device holds up no other, and a lane's memory is bounded.
+ *
+ * A client may offer a block by its hash. It keeps the bytes until the server has
+ * passed the block on, so the server can always ask, and its cache may lose anything.
  */
 #ifndef OMR_CORE_STREAM_LANE_H
 #define OMR_CORE_STREAM_LANE_H
 
 #include <sys/queue.h>
 
+#include "core/stream/peer.h"
 #include "core/stream/pipe.h"
-#include "core/stream/wire.h"
 
 enum omr_lane_role {
 	OMR_LANE_CLIENT, /* hears of progress, and of the worker's end */
@@ -22,26 +25,34 @@ struct omr_lane {
 	enum omr_lane_role role;
 	uint32_t number;
 	struct omr_channel *channel;
-	const struct omr_wire *wire;
+	struct omr_peer *peer;
 
 	struct {
 		uint64_t sequence, bytes, acknowledged;
 		uint64_t finished;
 		const char *closing; /* the reason, until all before it has been sent */
 		bool closed;
+		STAILQ_HEAD(, omr_offer_made) offers;
+		size_t wanted; /* of those, and not yet sent */
 	} out;
 	struct {
 		uint64_t sequence, bytes, delivered, acknowledged;
-		STAILQ_HEAD(, omr_parcel) backlog; /* what did not fit the ring */
+		STAILQ_HEAD(, omr_parcel) backlog; /* what does not fit the ring, or is not here */
+		bool stirred; /* the local end has yet to be woken for something */
 	} in;
 };
 
 void omr_lane_init(struct omr_lane *lane, enum omr_lane_role role, uint32_t number,
-		   struct omr_channel *channel, const struct omr_wire *wire);
+		   struct omr_channel *channel, struct omr_peer *peer);
 void omr_lane_free(struct omr_lane *lane);
 
-/* Fails if the peer has broken the stream's rules. */
-bool omr_lane_receive(struct omr_lane *lane, const Omr__Chunk *chunk, struct omr_error *err);
+/* These fail if the peer has broken the stream's rules. */
+bool omr_lane_take_chunk(struct omr_lane *lane, Omr__Chunk *chunk, struct omr_error *err);
+bool omr_lane_take_want(struct omr_lane *lane, uint64_t sequence, struct omr_error *err);
+
+/* The cache's answer: bytes from malloc, which this takes over, or NULL for a miss. */
+bool omr_lane_resolve(struct omr_lane *lane, uint64_t sequence, uint8_t *bytes, size_t size,
+		      struct omr_error *err);
 
 /* A server's lane passes the reason on after the worker's last bytes. It must outlast the lane. */
 void omr_lane_close_remote(struct omr_lane *lane, const char *reason);

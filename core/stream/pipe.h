@@ -49,6 +49,8 @@ struct omr_channel_state {
 	alignas(64) _Atomic uint64_t finished;
 	/* Set by the relay: nothing will follow what is in the ring. */
 	atomic_bool closed;
+	/* From a link: it pays to hash what a download would replace. */
+	atomic_bool hash_downloads;
 	/* From a link, why it closed the channel. From a worker, what it is doing. */
 	char remark[2048];
 };

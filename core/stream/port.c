@@ -3,12 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A header is one little-endian word: the kind above 24 bits of size. */
+#include "core/array.h"
+
 enum {
-	HEADER_SIZE = 4,
-	KIND_SHIFT = 24,
-	SIZE_MASK = (1 << KIND_SHIFT) - 1,
-	ARENA_HOME = 64 << 10,
+	ARENA_HOME = 64 << 10
 };
 
 bool omr_port_open(struct omr_port *port, struct omr_error *err)
@@ -29,37 +27,23 @@ void omr_port_close(struct omr_port *port)
 	omr_arena_free(&port->arena);
 }
 
-/* A thread that only looks may find its bytes overwritten, and then discards what it saw. */
-__attribute__((no_sanitize("thread"))) static uint32_t read_header(const uint8_t *bytes)
-{
-	return bytes[0] | (uint32_t)bytes[1] << 8 | (uint32_t)bytes[2] << 16 |
-	       (uint32_t)bytes[3] << 24;
-}
-
 bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame)
 {
 	const struct omr_ring *ring = &port->channel->in;
 	const uint8_t *bytes;
 	uint64_t position;
-	uint32_t header;
 	size_t readable;
 
 	do {
 		position = ring->state->read;
 		readable = omr_ring_readable(ring, &bytes);
-		if (readable < HEADER_SIZE)
+		if (readable < OMR_FRAME_HEADER)
 			return false;
-		header = read_header(bytes);
+		*frame = omr_frame_at(bytes);
 		atomic_signal_fence(memory_order_seq_cst); /* x86 keeps loads in order */
 	} while (position != ring->state->read);
 
-	*frame = (struct omr_frame){header >> KIND_SHIFT, bytes + HEADER_SIZE, header & SIZE_MASK};
-	if (frame->size > OMR_MAX_FRAME) {
-		/* No receiver wants this kind, so each reports a broken stream. */
-		frame->kind = 0;
-		frame->size = 0;
-	}
-	return readable - HEADER_SIZE >= frame->size;
+	return readable - OMR_FRAME_HEADER >= frame->size;
 }
 
 bool omr_port_next(struct omr_port *port, struct omr_frame *frame, struct omr_error *err)
@@ -78,7 +62,7 @@ void omr_port_consume(struct omr_port *port, const struct omr_frame *frame)
 {
 	struct omr_ring *ring = &port->channel->in;
 
-	omr_ring_consume(ring, HEADER_SIZE + frame->size);
+	omr_ring_consume(ring, OMR_FRAME_HEADER + frame->size);
 	if (ring->state->starved && omr_ring_readable(ring, NULL) <= OMR_RING_SIZE / 2)
 		omr_pipe_nudge_relay(port->channel->pipe, true);
 }
@@ -91,8 +75,8 @@ static uint8_t *begin_frame(struct omr_port *port, size_t size, struct omr_error
 		uint8_t *bytes;
 
 		pthread_mutex_lock(&port->sending);
-		if (omr_ring_writable(&port->channel->out, &bytes) >= HEADER_SIZE + size)
-			return bytes + HEADER_SIZE;
+		if (omr_ring_writable(&port->channel->out, &bytes) >= OMR_FRAME_HEADER + size)
+			return bytes + OMR_FRAME_HEADER;
 		pthread_mutex_unlock(&port->sending);
 		omr_pipe_nudge_relay(port->channel->pipe, true);
 		if (!port->pause(port, OMR_NEED_ROOM, seen, err))
@@ -103,11 +87,11 @@ static uint8_t *begin_frame(struct omr_port *port, size_t size, struct omr_error
 static void finish_frame(struct omr_port *port, enum omr_frame_kind kind, uint8_t *bytes,
 			 size_t size)
 {
-	uint32_t header = (uint32_t)kind << KIND_SHIFT | (uint32_t)size;
+	uint32_t header = (uint32_t)kind << OMR_FRAME_KIND_SHIFT | (uint32_t)size;
 	struct omr_ring *ring = &port->channel->out;
 
-	memcpy(bytes - HEADER_SIZE, &header, HEADER_SIZE);
-	omr_ring_publish(ring, HEADER_SIZE + size);
+	memcpy(bytes - OMR_FRAME_HEADER, &header, OMR_FRAME_HEADER);
+	omr_ring_publish(ring, OMR_FRAME_HEADER + size);
 	pthread_mutex_unlock(&port->sending);
 	if (omr_ring_readable(ring, NULL) >= OMR_MAX_CHUNK)
 		omr_pipe_nudge_relay(port->channel->pipe, true);

@@ -1,5 +1,5 @@
 /*
- * An end's side of one channel: frames, and the records and data that they carry.
+ * An end's side of one channel: frames, and the records that they carry.
  *
  * Any thread may send a frame, and frames stay whole. Records and data have one
  * sender and one receiver at a time. Sending does not nudge the relay unless the
@@ -10,16 +10,9 @@
 
 #include <pthread.h>
 
-#include "core/span.h"
 #include "core/stream/arena.h"
+#include "core/stream/frame.h"
 #include "core/stream/pipe.h"
-#include "core/stream/protocol.h"
-
-struct omr_frame {
-	enum omr_frame_kind kind;
-	const uint8_t *bytes; /* in the ring, until the frame is consumed */
-	size_t size;
-};
 
 enum omr_port_need {
 	OMR_NEED_INPUT,
@@ -39,19 +32,6 @@ struct omr_port {
 	struct omr_arena arena;
 };
 
-/* Where data comes from and goes to. */
-struct omr_memory {
-	/* `following` is how many more bytes of the same run will be read. */
-	bool (*read)(void *context, void *to, uint64_t from, size_t size, uint64_t following,
-		     struct omr_error *err);
-	bool (*write)(void *context, uint64_t to, const void *from, size_t size,
-		      struct omr_error *err);
-	void *context;
-};
-
-/* Addresses in this process. */
-extern const struct omr_memory omr_own_memory;
-
 /* The caller has set `channel` and `pause`. */
 bool omr_port_open(struct omr_port *port, struct omr_error *err);
 void omr_port_close(struct omr_port *port);
@@ -70,11 +50,5 @@ bool omr_port_send_message(struct omr_port *port, enum omr_frame_kind kind,
 /* The record lasts until the next one. Gives NULL on failure. */
 void *omr_port_receive_record(struct omr_port *port, const ProtobufCMessageDescriptor *type,
 			      struct omr_error *err);
-
-bool omr_port_send_data(struct omr_port *port, const omr_span_list *spans,
-			const struct omr_memory *memory, struct omr_error *err);
-/* Takes exactly the spans' bytes, and writes nowhere else whatever arrives. */
-bool omr_port_receive_data(struct omr_port *port, const omr_span_list *spans,
-			   const struct omr_memory *memory, struct omr_error *err);
 
 #endif

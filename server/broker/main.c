@@ -9,6 +9,7 @@
 #define STRINGIFY(value) #value
 #define TEXT_OF(value) STRINGIFY(value)
 #define DEFAULT_LISTEN "0.0.0.0:" TEXT_OF(OMR_DEFAULT_PORT)
+#define DEFAULT_CACHE_SIZE "8GiB"
 #define STATE_OPTION                                                                   \
 	{"state-dir", "DIR",                                                           \
 	 "where the server's key and the authorised keys are (default: omp-remote in " \
@@ -23,6 +24,10 @@ static const struct omr_option serve_options[] = {
 	{"backend", "NAME[:COUNT][,...]",
 	 "the devices to offer: cuda, hsa, host (the CPU), or " OMR_ANY_GPUS
 	 " for whichever GPUs are found (the default)"},
+	{"cache-size", "SIZE",
+	 "how much of clients' data to keep on disk, to spare them sending it again (default: " DEFAULT_CACHE_SIZE
+	 "); 0 keeps none"},
+	{"cache-dir", "DIR", "where to keep it (default: cache in the state folder)"},
 	{"private", "KEY", "serve only this client key, with a throw-away key and no state folder"},
 	{"owner", "PID", "stop when this process ends"},
 	{0},
@@ -94,13 +99,35 @@ static bool choose_keys(const struct omr_arguments *arguments, struct omr_path *
 	       omr_authorized_find(state->text, &options->keys.public_key, &nobody, err);
 }
 
+/* A private server has no state folder, and so no cache unless it is given one. */
+static bool choose_cache(const struct omr_arguments *arguments, struct omr_path *folder,
+			 struct omr_broker_options *options, struct omr_error *err)
+{
+	const char *size = option_or(arguments, "cache-size", DEFAULT_CACHE_SIZE);
+
+	if (!omr_parse_size(size, &options->cache_size) || options->cache_size > INT64_MAX)
+		return omr_fail(err, OMR_INVALID,
+				"--cache-size is '%s'; give a size such as 500M or 20GiB, or 0",
+				size);
+	options->cache_folder = omr_option_value(arguments, "cache-dir");
+	if (options->cache_folder)
+		return true;
+	if (!options->gate.state) {
+		options->cache_size = 0;
+		return !omr_option_value(arguments, "cache-size") ||
+		       omr_fail(err, OMR_INVALID, "with --private, --cache-size needs --cache-dir");
+	}
+	options->cache_folder = folder->text;
+	return omr_path_format(folder, err, "%s/cache", options->gate.state);
+}
+
 static bool run_serve(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_broker_options options = {
 		.backends = option_or(arguments, "backend", OMR_ANY_GPUS),
 	};
 	const char *owner = option_or(arguments, "owner", "0");
-	struct omr_path state;
+	struct omr_path state, cache;
 	uint64_t pid;
 	bool ok;
 
@@ -109,7 +136,8 @@ static bool run_serve(struct omr_arguments *arguments, struct omr_error *err)
 	options.owner = (pid_t)pid;
 	ok = omr_endpoint_parse(option_or(arguments, "listen", DEFAULT_LISTEN), &options.listen,
 				err) &&
-	     choose_keys(arguments, &state, &options, err) && omr_broker_serve(&options, err);
+	     choose_keys(arguments, &state, &options, err) &&
+	     choose_cache(arguments, &cache, &options, err) && omr_broker_serve(&options, err);
 	omr_key_pair_wipe(&options.keys);
 	return ok;
 }

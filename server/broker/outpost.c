@@ -12,7 +12,7 @@
 
 #define GRACE OMR_SECOND
 
-bool omr_outpost_start(const Omr__Device *device, uint32_t channel, const struct omr_wire *wire,
+bool omr_outpost_start(const Omr__Device *device, uint32_t channel, struct omr_peer *peer,
 		       struct omr_outpost **out, struct omr_error *err)
 {
 	struct omr_spawn spawn = {"serve", device->backend, device->index, omr_pipe_memory(err)};
@@ -32,7 +32,7 @@ bool omr_outpost_start(const Omr__Device *device, uint32_t channel, const struct
 	close(spawn.memory);
 	outpost->pipe.socket = outpost->process.socket;
 	outpost->listening = true;
-	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, channel, outpost->pipe.channels, wire);
+	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, channel, outpost->pipe.channels, peer);
 	*out = outpost;
 	return true;
 

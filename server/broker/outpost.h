@@ -7,6 +7,7 @@
 
 struct omr_outpost {
 	LIST_ENTRY(omr_outpost) link;
+	uint64_t number;
 	struct omr_session *session; /* NULL once that has ended */
 	struct omr_process process;  /* the pid is 0 once it has been reaped */
 	struct omr_pipe pipe;
@@ -16,7 +17,7 @@ struct omr_outpost {
 	char epitaph[2048]; /* why the worker has gone */
 };
 
-bool omr_outpost_start(const Omr__Device *device, uint32_t channel, const struct omr_wire *wire,
+bool omr_outpost_start(const Omr__Device *device, uint32_t channel, struct omr_peer *peer,
 		       struct omr_outpost **out, struct omr_error *err);
 
 /* Asks the worker to tidy up and exit, and sets the time when it will be killed instead. */

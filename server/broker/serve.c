@@ -31,6 +31,7 @@ enum {
 	OWNER,
 	GATE,
 	CLIENTS,
+	CACHE,
 	FIXED
 };
 
@@ -89,7 +90,7 @@ static void ping(struct loop *loop)
 
 	for (; session; session = next) {
 		next = LIST_NEXT(session, link);
-		if (!omr_wire_send_ping(&session->wire, &err))
+		if (!omr_wire_send_ping(&session->peer.wire, &err))
 			omr_session_end(session, err.text);
 	}
 	/* For kernels without pidfd_open. */
@@ -162,6 +163,8 @@ static bool await_events(struct loop *loop, uint64_t nanoseconds, struct omr_err
 		take_signals(loop);
 	if (loop->polled.at[GATE].revents)
 		omr_gate_answer(&loop->broker.gate);
+	if (loop->polled.at[CACHE].revents)
+		omr_blocks_take_answers(&loop->broker);
 	loop->stopping |= loop->polled.at[OWNER].revents != 0;
 	return true;
 }
@@ -231,6 +234,11 @@ static int prepare_process(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
+static void report_cache(const char *trouble)
+{
+	omr_log("the cache is keeping no new blocks, so uploads may be slower: %s", trouble);
+}
+
 static bool start(struct loop *loop, const struct omr_broker_options *options,
 		  struct omr_error *err)
 {
@@ -242,13 +250,16 @@ static bool start(struct loop *loop, const struct omr_broker_options *options,
 		return omr_fail_errno(err, "cannot start");
 	if (!omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
 	    !omr_inventory_take(&broker->inventory, options->backends, err) ||
+	    (options->cache_size && !omr_cache_start(options->cache_folder, options->cache_size,
+						     report_cache, &broker->cache, err)) ||
 	    !omr_gate_open(&broker->gate, broker->context, err) ||
 	    !(broker->socket = omr_wire_server_socket(broker->context, &options->keys, err)) ||
 	    !omr_wire_set(broker->socket, ZMQ_LINGER, FAREWELL_MILLISECONDS, err) ||
 	    !bind_socket(broker->socket, &endpoint, err) || !watch(loop, signals, err) ||
 	    !watch(loop, loop->owner ? (int)syscall(SYS_pidfd_open, loop->owner, 0) : -1, err) ||
 	    !watch(loop, omr_wire_descriptor(broker->gate.socket), err) ||
-	    !watch(loop, omr_wire_descriptor(broker->socket), err))
+	    !watch(loop, omr_wire_descriptor(broker->socket), err) ||
+	    !watch(loop, broker->cache ? omr_cache_descriptor(broker->cache) : -1, err))
 		return false;
 	/* Its descriptor signals only what comes after the socket was found empty. */
 	omr_gate_answer(&broker->gate);
@@ -280,6 +291,8 @@ static void stop(struct loop *loop)
 	}
 	if (broker->context)
 		zmq_ctx_term(broker->context);
+	if (broker->cache)
+		omr_cache_stop(broker->cache);
 	omr_inventory_free(&broker->inventory);
 	omr_arena_free(&broker->arena);
 	free(loop->polled.at);

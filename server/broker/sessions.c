@@ -13,8 +13,8 @@ static struct omr_session *find(const struct omr_broker *broker, const struct om
 	struct omr_session *session;
 
 	LIST_FOREACH(session, &broker->sessions, link)
-		if (session->wire.route_size == wire->route_size &&
-		    memcmp(session->wire.route, wire->route, wire->route_size) == 0 &&
+		if (session->peer.wire.route_size == wire->route_size &&
+		    memcmp(session->peer.wire.route, wire->route, wire->route_size) == 0 &&
 		    strcmp(session->key.text, key->text) == 0)
 			return session;
 	return NULL;
@@ -22,8 +22,9 @@ static struct omr_session *find(const struct omr_broker *broker, const struct om
 
 void omr_session_end(struct omr_session *session, const char *reason)
 {
-	omr_log("session %" PRIu64 " of %s ended: %s", session->number, session->name.text, reason);
-	omr_wire_send_goodbye(&session->wire, reason);
+	omr_log("session %" PRIu64 " of %s ended: %s (cache: %" PRIu64 " hits, %" PRIu64 " misses)",
+		session->number, session->name.text, reason, session->hits, session->misses);
+	omr_wire_send_goodbye(&session->peer.wire, reason);
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++)
 		if (session->outposts[i])
 			omr_outpost_dismiss(session->outposts[i]);
@@ -49,26 +50,28 @@ static bool check_hello(const Omr__Hello *hello, struct omr_error *err)
 	return true;
 }
 
-static bool send_welcome(struct omr_broker *broker, const struct omr_wire *wire,
+static bool send_welcome(struct omr_broker *broker, const struct omr_peer *peer,
 			 const Omr__Hello *hello, struct omr_error *err)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Welcome welcome = OMR__WELCOME__INIT;
 
 	welcome.protocol = (uint32_t)omr_min(hello->newest_protocol, OMR_NEWEST_PROTOCOL);
-	welcome.capabilities = hello->capabilities & OMR_CAPABILITIES;
+	welcome.capabilities = peer->capabilities;
 	welcome.software_version = OMR_VERSION;
 	welcome.devices = broker->inventory.devices;
 	welcome.n_devices = broker->inventory.count;
 	packet.body_case = OMR__PACKET__BODY_WELCOME;
 	packet.welcome = &welcome;
-	return omr_wire_send(wire, &packet, err);
+	return omr_wire_send(&peer->wire, &packet, err);
 }
 
 static bool start_session(struct omr_broker *broker, const struct omr_wire *wire,
 			  const struct omr_key_text *sender, const Omr__Hello *hello,
 			  struct omr_error *err)
 {
+	uint64_t capabilities =
+		OMR_CAN_PROBE | OMR_CAN_COMPRESS | (broker->cache ? OMR_CAN_CACHE : 0);
 	struct omr_client_name name;
 	struct omr_session *session;
 	struct omr_key key;
@@ -76,23 +79,30 @@ static bool start_session(struct omr_broker *broker, const struct omr_wire *wire
 	/* Asked again, because a connection can outlast its key's authorisation. */
 	if (!omr_key_parse(sender->text, &key, err) || !omr_gate_admits(&broker->gate, &key, &name))
 		return omr_fail(err, OMR_INVALID, "the key is not authorised");
-	if (!check_hello(hello, err) || !send_welcome(broker, wire, hello, err))
+	if (!check_hello(hello, err))
 		return false;
 	session = malloc(sizeof(*session));
 	if (!session)
 		return omr_fail_memory(err);
 	*session = (struct omr_session){
 		.number = ++broker->sessions_started,
-		.wire = *wire,
+		.peer = {*wire, hello->capabilities & capabilities,
+			 .always_hash = hello->always_hash},
 		.key = *sender,
 		.name = name,
 	};
+	if (((session->peer.capabilities & OMR_CAN_CACHE) &&
+	     !omr_blocks_join(broker, session, err)) ||
+	    !send_welcome(broker, &session->peer, hello, err)) {
+		free(session);
+		return false;
+	}
 	LIST_INSERT_HEAD(&broker->sessions, session, link);
 	omr_log("session %" PRIu64 " of %s started", session->number, name.text);
 	return true;
 }
 
-static bool relay(struct omr_broker *broker, struct omr_session *session, const Omr__Chunk *chunk,
+static bool relay(struct omr_broker *broker, struct omr_session *session, Omr__Chunk *chunk,
 		  struct omr_error *err)
 {
 	struct omr_outpost **outpost;
@@ -102,12 +112,13 @@ static bool relay(struct omr_broker *broker, struct omr_session *session, const 
 	outpost = &session->outposts[chunk->channel];
 	if (!*outpost) {
 		if (!omr_outpost_start(broker->inventory.devices[chunk->channel], chunk->channel,
-				       &session->wire, outpost, err))
+				       &session->peer, outpost, err))
 			return false;
+		(*outpost)->number = ++broker->outposts_started;
 		(*outpost)->session = session;
 		LIST_INSERT_HEAD(&broker->outposts, *outpost, link);
 	}
-	return omr_lane_receive(&(*outpost)->lane, chunk, err);
+	return omr_lane_take_chunk(&(*outpost)->lane, chunk, err);
 }
 
 /* Fails if the session is over. */
@@ -117,6 +128,9 @@ static bool continue_session(struct omr_broker *broker, struct omr_session *sess
 	switch (packet->body_case) {
 	case OMR__PACKET__BODY_CHUNK:
 		return relay(broker, session, packet->chunk, err);
+	case OMR__PACKET__BODY_PROBE:
+	case OMR__PACKET__BODY_ECHO:
+		return omr_peer_take_timing(&session->peer, packet, err);
 	case OMR__PACKET__BODY_PING:
 		return true;
 	case OMR__PACKET__BODY_GOODBYE:

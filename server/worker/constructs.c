@@ -108,8 +108,7 @@ static bool translate(struct omr_worker *worker, const omr_transfer_list *transf
 
 static bool upload(struct omr_worker *worker, struct omr_error *err)
 {
-	return translate(worker, &worker->plan.uploads, err) &&
-	       omr_port_receive_data(&worker->port, &worker->spans, &worker->device_memory, err);
+	return translate(worker, &worker->plan.uploads, err) && omr_worker_upload(worker, err);
 }
 
 static bool write_pointers(struct omr_worker *worker, struct omr_error *err)
@@ -147,11 +146,9 @@ static bool run(struct omr_worker *worker, const struct omr_symbol *kernel,
 
 static bool download(struct omr_worker *worker, struct omr_error *err)
 {
-	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
 	return worker->plan.downloads.count == 0 ||
 	       (translate(worker, &worker->plan.downloads, err) &&
-		omr_queue_check(worker, true, err) &&
-		omr_port_send_data(&worker->port, &worker->spans, &worker->device_memory, err));
+		omr_worker_download(worker, err));
 }
 
 static bool carry_out(struct omr_worker *worker, const struct omr_construct *construct,

@@ -198,7 +198,7 @@ bool omr_serve_load(struct omr_worker *worker, struct omr_error *err)
 		bytes += load->images[i]->size;
 	}
 	ok = ok && omr_worker_expect(worker, bytes, false, err) &&
-	     omr_port_receive_data(&worker->port, &worker->spans, &omr_own_memory, err);
+	     omr_data_receive(&worker->port, &worker->spans, &omr_own_memory, false, err);
 	for (size_t i = before; ok && i < worker->images.count; i++)
 		ok = install(worker, worker->images.at[i], err);
 	/* A lost device takes no more calls, and the worker is about to end. */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "proto/device.pb-c.h"
 
 enum {

@@ -54,8 +54,7 @@ bool omr_serve_write(struct omr_worker *worker, struct omr_error *err)
 	uint64_t bytes;
 
 	return decode_spans(worker, access->spans, access->n_spans, &bytes, err) &&
-	       omr_worker_expect(worker, bytes, false, err) &&
-	       omr_port_receive_data(&worker->port, &worker->spans, &worker->device_memory, err);
+	       omr_worker_expect(worker, bytes, false, err) && omr_worker_upload(worker, err);
 }
 
 bool omr_serve_read(struct omr_worker *worker, struct omr_error *err)
@@ -64,8 +63,7 @@ bool omr_serve_read(struct omr_worker *worker, struct omr_error *err)
 	uint64_t bytes;
 
 	return decode_spans(worker, access->spans, access->n_spans, &bytes, err) &&
-	       omr_worker_expect(worker, 0, true, err) && omr_queue_check(worker, true, err) &&
-	       omr_port_send_data(&worker->port, &worker->spans, &worker->device_memory, err);
+	       omr_worker_expect(worker, 0, true, err) && omr_worker_download(worker, err);
 }
 
 static bool copy_span(struct omr_worker *worker, const struct omr_span *to,

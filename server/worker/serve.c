@@ -111,6 +111,23 @@ static bool write_device(void *context, uint64_t to, const void *from, size_t si
 	return worker->backend->write(worker->device, to, from, size, err);
 }
 
+bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
+{
+	struct omr_memory device = {read_device, write_device, worker};
+
+	return omr_data_receive(&worker->port, &worker->spans, &device, false, err);
+}
+
+bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
+{
+	const ProtobufCBinaryData *held = &worker->request->held;
+	struct omr_memory device = {read_device, write_device, worker};
+
+	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
+	return omr_queue_check(worker, true, err) &&
+	       omr_data_send(&worker->port, &worker->spans, &device, held->data, held->len, err);
+}
+
 static bool serve_open(struct omr_worker *worker, struct omr_error *err)
 {
 	if (worker->device)
@@ -179,13 +196,14 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_error *err)
 {
 	struct omr_frame frame;
+	uint64_t size;
 
 	worker->request = NULL;
 	worker->location = NULL;
 	for (;;) {
 		if (!omr_port_next(&worker->port, &frame, err))
 			return false;
-		if (frame.kind != OMR_FRAME_DATA)
+		if (!omr_data_frame_size(&frame, &size))
 			break;
 		omr_port_consume(&worker->port, &frame);
 		if (!after_refusal)
@@ -296,7 +314,7 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index)
 	worker = (struct omr_worker){
 		.backend = backend,
 		.index = index,
-		.device_memory = {read_device, write_device, &worker},
+
 		.port.pause = pause_port,
 	};
 	if (!omr_pipe_open(&worker.pipe, OMR_END, OMR_PIPE_MEMORY, OMR_PIPE_SOCKET, 1, &err) ||

@@ -10,7 +10,7 @@
 #define OMR_SERVER_WORKER_WORKER_H
 
 #include "core/mapping/plan.h"
-#include "core/stream/port.h"
+#include "core/stream/data.h"
 #include "plugins/backend.h"
 #include "proto/device.pb-c.h"
 
@@ -27,7 +27,6 @@ struct omr_worker {
 	uint32_t index;
 	struct omr_settings settings;
 	struct omr_device *device;
-	struct omr_memory device_memory;
 
 	struct omr_pipe pipe;
 	struct omr_port port;
@@ -62,6 +61,8 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index);
 /* Refuses the request unless it announced exactly this upload, and waits for any answer. */
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
 		       struct omr_error *err);
+/* Each moves the bytes of the worker's spans. */
+omr_handler omr_worker_upload, omr_worker_download;
 bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const char **text,
 		      struct omr_error *err);
 

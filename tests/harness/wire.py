@@ -14,7 +14,7 @@ from zmq.utils import z85
 from harness import ROOT
 from harness.process import TIMEOUT, run
 
-RECORD, RECORD_PART, DATA, NOTE = 1, 2, 3, 4
+RECORD, RECORD_PART, DATA, NOTE, BLOCK, ZEROS = range(1, 7)
 FRAME_LIMIT = 65536
 
 
@@ -114,8 +114,10 @@ class RawClient:
         while True:
             (header,) = struct.unpack("<I", self._read(4))
             kind, payload = header >> 24, self._read(header & 0xFFFFFF)
-            if kind == DATA:
+            if kind in (DATA, BLOCK):
                 download += payload
+            elif kind == ZEROS:
+                download += bytes(int.from_bytes(payload, "little"))
             elif kind == NOTE:
                 failure = message("Note").FromString(payload).failure
                 assert failure.id == request.id, failure

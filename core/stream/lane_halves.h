@@ -1,0 +1,24 @@
+/* What a lane's two directions, lane_in.c and lane_out.c, offer each other and lane.c. */
+#ifndef OMR_CORE_STREAM_LANE_HALVES_H
+#define OMR_CORE_STREAM_LANE_HALVES_H
+
+#include "core/stream/lane.h"
+
+enum omr_turn {
+	OMR_SENT_NOTHING,
+	OMR_SENT_LITTLE,
+	OMR_SENT_PLENTY,
+};
+
+void omr_lane_in_deliver(struct omr_lane *lane);
+bool omr_lane_in_has_work(const struct omr_lane *lane);
+void omr_lane_in_free(struct omr_lane *lane);
+
+/* Only ever raises `*turn`. */
+bool omr_lane_out_send(struct omr_lane *lane, enum omr_turn *turn, struct omr_error *err);
+bool omr_lane_out_take_acknowledgement(struct omr_lane *lane, uint64_t bytes,
+				       struct omr_error *err);
+bool omr_lane_out_has_work(const struct omr_lane *lane);
+void omr_lane_out_free(struct omr_lane *lane);
+
+#endif

@@ -1,0 +1,42 @@
+/*
+ * A segment's two files: NAME.blocks holds blocks end to end, and NAME.index a record for each.
+ * A file is opened for each use, so that deleting it frees its space at once.
+ */
+#ifndef OMR_SERVER_CACHE_SEGMENT_H
+#define OMR_SERVER_CACHE_SEGMENT_H
+
+#include "core/blocks/hash.h"
+#include "core/files.h"
+
+struct omr_segment_name {
+	const char *folder, *key;
+	uint64_t number;
+};
+
+struct omr_block_record {
+	struct omr_hash hash;
+	uint32_t offset, size;
+};
+
+struct omr_segment_facts {
+	struct omr_block_record *records; /* from malloc; they may be nonsense */
+	size_t count;
+	uint64_t size; /* of both files */
+	uint64_t used; /* when, in seconds */
+};
+
+/* Gives the number from the name of either file, or 0 if it is not such a name. */
+uint64_t omr_segment_number(const char *file_name);
+void omr_segment_examine(const struct omr_segment_name *name, struct omr_segment_facts *facts);
+
+bool omr_segment_read(const struct omr_segment_name *name, const struct omr_block_record *record,
+		      void *bytes);
+/* `position` counts the records before this one. */
+bool omr_segment_append(const struct omr_segment_name *name, size_t position,
+			const struct omr_block_record *record, const void *bytes,
+			struct omr_error *err);
+/* Notes a use, for the next server to see. */
+void omr_segment_touch(const struct omr_segment_name *name);
+void omr_segment_delete(const struct omr_segment_name *name);
+
+#endif

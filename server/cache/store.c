@@ -1,0 +1,346 @@
+#include "server/cache/store.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/array.h"
+#include "core/clock.h"
+#include "core/keys.h"
+#include "core/stream/protocol.h"
+#include "server/cache/segment.h"
+
+enum {
+	LARGEST_SEGMENT = 64 << 20,
+	SEGMENTS_AT_LEAST = 8,
+	TOUCH_SECONDS = 60,
+};
+
+struct block {
+	struct omr_range key; /* one "address", taken from the hash */
+	LIST_ENTRY(block) link;
+	struct segment *segment;
+	struct omr_block_record record;
+};
+
+struct segment {
+	TAILQ_ENTRY(segment) link;
+	struct omr_segment_name name;
+	LIST_HEAD(, block) blocks;
+	uint64_t size, used;
+	size_t records;
+	uint32_t end; /* of the blocks written by this server */
+};
+
+struct omr_shelf {
+	LIST_ENTRY(omr_shelf) link;
+	struct omr_key_text key;
+	struct omr_ranges blocks;
+	TAILQ_HEAD(, segment) segments; /* the least lately used first */
+	struct segment *open;		/* or NULL */
+	uint64_t size;
+};
+
+static uint64_t wall_clock(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_REALTIME, &time);
+	return omr_nanoseconds(time);
+}
+
+void omr_store_init(struct omr_store *store)
+{
+	store->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	LIST_INIT(&store->shelves);
+	store->size = store->last_name = 0;
+}
+
+struct omr_shelf *omr_store_shelf(struct omr_store *store, const char *key)
+{
+	struct omr_shelf *shelf;
+
+	pthread_mutex_lock(&store->lock);
+	LIST_FOREACH(shelf, &store->shelves, link)
+		if (strcmp(shelf->key.text, key) == 0)
+			break;
+	if (!shelf && (shelf = calloc(1, sizeof(*shelf)))) {
+		snprintf(shelf->key.text, sizeof(shelf->key.text), "%s", key);
+		TAILQ_INIT(&shelf->segments);
+		LIST_INSERT_HEAD(&store->shelves, shelf, link);
+	}
+	pthread_mutex_unlock(&store->lock);
+	return shelf;
+}
+
+/* From here to the next such comment, the caller holds the lock. */
+
+static struct block *find(const struct omr_shelf *shelf, struct omr_hash hash)
+{
+	struct omr_range *key = omr_ranges_containing(&shelf->blocks, hash.low / 2);
+
+	return key ? OMR_CONTAINER(key, struct block, key) : NULL;
+}
+
+static void forget(struct omr_shelf *shelf, struct block *block)
+{
+	omr_ranges_remove(&shelf->blocks, &block->key);
+	LIST_REMOVE(block, link);
+	free(block);
+}
+
+/* The later of two copies is the likelier to be sound. Without memory, it is just not listed. */
+static void list(struct omr_shelf *shelf, struct segment *segment,
+		 const struct omr_block_record *record)
+{
+	struct block *block = find(shelf, record->hash);
+
+	if (block)
+		forget(shelf, block);
+	if (record->size == 0 || record->size > OMR_MAX_CHUNK || !(block = malloc(sizeof(*block))))
+		return;
+	*block = (struct block){{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
+				.segment = segment,
+				.record = *record};
+	omr_ranges_insert(&shelf->blocks, &block->key);
+	LIST_INSERT_HEAD(&segment->blocks, block, link);
+}
+
+static void grow(struct omr_store *store, struct omr_shelf *shelf, struct segment *segment,
+		 uint64_t size)
+{
+	segment->size += size;
+	shelf->size += size;
+	store->size += size;
+}
+
+static struct segment *add_segment(struct omr_store *store, struct omr_shelf *shelf,
+				   uint64_t number, uint64_t used)
+{
+	struct segment *segment = calloc(1, sizeof(*segment)), *later;
+
+	if (!segment)
+		return NULL;
+	segment->name = (struct omr_segment_name){store->folder.text, shelf->key.text, number};
+	segment->used = used;
+	TAILQ_FOREACH(later, &shelf->segments, link)
+		if (later->used > used)
+			break;
+	if (later)
+		TAILQ_INSERT_BEFORE(later, segment, link);
+	else
+		TAILQ_INSERT_TAIL(&shelf->segments, segment, link);
+	return segment;
+}
+
+static void drop_segment(struct omr_store *store, struct omr_shelf *shelf, struct segment *segment)
+{
+	for (struct block *block = LIST_FIRST(&segment->blocks), *next; block; block = next) {
+		next = LIST_NEXT(block, link);
+		forget(shelf, block);
+	}
+	TAILQ_REMOVE(&shelf->segments, segment, link);
+	if (shelf->open == segment)
+		shelf->open = NULL;
+	shelf->size -= segment->size;
+	store->size -= segment->size;
+	free(segment);
+}
+
+/* Returns whether the files should be told. */
+static bool note_use(struct omr_shelf *shelf, struct segment *segment)
+{
+	uint64_t now = wall_clock() / OMR_SECOND;
+
+	TAILQ_REMOVE(&shelf->segments, segment, link);
+	TAILQ_INSERT_TAIL(&shelf->segments, segment, link);
+	if (now < segment->used + TOUCH_SECONDS)
+		return false;
+	segment->used = now;
+	return true;
+}
+
+/* The key with the most gives way, so that one user's sweep cannot empty another's shelf. */
+static struct omr_shelf *fullest(const struct omr_store *store)
+{
+	struct omr_shelf *shelf, *most = LIST_FIRST(&store->shelves);
+
+	LIST_FOREACH(shelf, &store->shelves, link)
+		if (shelf->size > most->size)
+			most = shelf;
+	return most;
+}
+
+/* The rest take the lock for themselves. */
+
+static void make_room(struct omr_store *store, uint64_t size)
+{
+	pthread_mutex_lock(&store->lock);
+	while (store->size && store->size + size > store->limit) {
+		struct omr_shelf *shelf = fullest(store);
+		struct omr_segment_name name = TAILQ_FIRST(&shelf->segments)->name;
+
+		drop_segment(store, shelf, TAILQ_FIRST(&shelf->segments));
+		pthread_mutex_unlock(&store->lock);
+		omr_segment_delete(&name);
+		pthread_mutex_lock(&store->lock);
+	}
+	pthread_mutex_unlock(&store->lock);
+}
+
+static void load_segment(struct omr_store *store, struct omr_shelf *shelf, uint64_t number)
+{
+	struct omr_segment_name name = {store->folder.text, shelf->key.text, number};
+	struct omr_segment_facts facts;
+	struct segment *segment;
+
+	omr_segment_examine(&name, &facts);
+	pthread_mutex_lock(&store->lock);
+	if ((segment = add_segment(store, shelf, number, facts.used))) {
+		grow(store, shelf, segment, facts.size);
+		for (size_t i = 0; i < facts.count; i++)
+			list(shelf, segment, &facts.records[i]);
+	}
+	pthread_mutex_unlock(&store->lock);
+	free(facts.records);
+}
+
+static void load_shelf(struct omr_store *store, const char *key)
+{
+	struct omr_shelf *shelf = omr_store_shelf(store, key);
+	struct omr_error ignored;
+	struct omr_path folder;
+	struct dirent **files;
+	uint64_t last = 0;
+	int count;
+
+	if (!shelf || !omr_path_format(&folder, &ignored, "%s/%s", store->folder.text, key) ||
+	    (count = scandir(folder.text, &files, NULL, alphasort)) < 0)
+		return;
+	for (int i = 0; i < count; i++) {
+		uint64_t number = omr_segment_number(files[i]->d_name);
+
+		if (number && number != last)
+			load_segment(store, shelf, last = number);
+		free(files[i]);
+	}
+	free(files);
+}
+
+/* Only files with our own names are counted, and so only those can ever be deleted. */
+void omr_store_load(struct omr_store *store)
+{
+	DIR *folder = opendir(store->folder.text);
+	struct omr_error ignored;
+	struct omr_key key;
+
+	if (!folder)
+		return;
+	for (struct dirent *entry; (entry = readdir(folder));)
+		if (omr_key_parse(entry->d_name, &key, &ignored))
+			load_shelf(store, entry->d_name);
+	closedir(folder);
+	make_room(store, 0);
+}
+
+void omr_store_free(struct omr_store *store)
+{
+	for (struct omr_shelf *shelf; (shelf = LIST_FIRST(&store->shelves)); free(shelf)) {
+		for (struct segment *at = TAILQ_FIRST(&shelf->segments), *next; at; at = next) {
+			next = TAILQ_NEXT(at, link);
+			drop_segment(store, shelf, at);
+		}
+		LIST_FIRST(&store->shelves) = LIST_NEXT(shelf, link);
+	}
+}
+
+uint8_t *omr_store_read(struct omr_store *store, struct omr_shelf *shelf, struct omr_hash hash,
+			size_t *size)
+{
+	struct omr_block_record record = {0};
+	struct omr_segment_name name;
+	struct block *block;
+	bool touch = false;
+	uint8_t *bytes;
+
+	pthread_mutex_lock(&store->lock);
+	if ((block = find(shelf, hash))) {
+		record = block->record;
+		name = block->segment->name;
+		touch = note_use(shelf, block->segment);
+	}
+	pthread_mutex_unlock(&store->lock);
+	if (!record.size || !(bytes = malloc(record.size)))
+		return NULL;
+	if (touch)
+		omr_segment_touch(&name);
+	if (omr_segment_read(&name, &record, bytes) &&
+	    omr_hash_equal(omr_hash_of(bytes, record.size), hash)) {
+		*size = record.size;
+		return bytes;
+	}
+
+	free(bytes);
+	pthread_mutex_lock(&store->lock);
+	if ((block = find(shelf, hash)))
+		forget(shelf, block);
+	pthread_mutex_unlock(&store->lock);
+	return NULL;
+}
+
+/* Names rise with the clock, so that two servers that share a folder keep to their own files. */
+static struct segment *segment_to_extend(struct omr_store *store, struct omr_shelf *shelf)
+{
+	uint64_t full = omr_min(store->limit / SEGMENTS_AT_LEAST, LARGEST_SEGMENT);
+	struct segment *segment;
+
+	pthread_mutex_lock(&store->lock);
+	if (!shelf->open || shelf->open->size >= full) {
+		store->last_name = omr_max(store->last_name + 1, wall_clock());
+		shelf->open =
+			add_segment(store, shelf, store->last_name, wall_clock() / OMR_SECOND);
+	}
+	segment = shelf->open;
+	pthread_mutex_unlock(&store->lock);
+	return segment;
+}
+
+static bool is_listed(struct omr_store *store, struct omr_shelf *shelf, struct omr_hash hash)
+{
+	struct block *block;
+
+	pthread_mutex_lock(&store->lock);
+	if ((block = find(shelf, hash)))
+		note_use(shelf, block->segment);
+	pthread_mutex_unlock(&store->lock);
+	return block;
+}
+
+bool omr_store_write(struct omr_store *store, struct omr_shelf *shelf, const void *bytes,
+		     size_t size, struct omr_error *err)
+{
+	struct omr_block_record record = {omr_hash_of(bytes, size), .size = (uint32_t)size};
+	uint64_t cost = size + sizeof(record);
+	struct segment *segment;
+
+	if (cost > store->limit || is_listed(store, shelf, record.hash))
+		return true;
+	make_room(store, cost);
+	segment = segment_to_extend(store, shelf);
+	if (!segment)
+		return omr_fail_memory(err);
+	/* Only this thread drops segments or moves their ends. After a failure, the end stays. */
+	record.offset = segment->end;
+	if (!omr_segment_append(&segment->name, segment->records, &record, bytes, err))
+		return false;
+	segment->end += record.size;
+	segment->records++;
+
+	pthread_mutex_lock(&store->lock);
+	grow(store, shelf, segment, cost);
+	list(shelf, segment, &record);
+	note_use(shelf, segment);
+	pthread_mutex_unlock(&store->lock);
+	return true;
+}
