@@ -42,5 +42,5 @@ SHAPES = {
     "hydro": Shape("hydrodynamics: sends its mesh 5 times a step", 20, 2, 1),
     "solver": Shape("conjugate gradients: 2 reductions a step", 50, 20, 2),
     "profiled": Shape("wave code: times both kernels of a step", 100, 20, 2),
-    "lookup": Shape("look-ups in a big read-only input: one step", 32 * MIB, 32 * MIB, MIB),
+    "lookup": Shape("table look-ups: one step, big input, empty cache", 32 * MIB, 32 * MIB, MIB),
 }
