@@ -1,4 +1,5 @@
 // Default and named mappers carry what a struct points to, in maps and in updates.
+// stock: fails
 #include <assert.h>
 
 struct vector {
@@ -11,9 +12,8 @@ struct vector {
 
 static void in_maps(void)
 {
-	// Not on the stack: stock 19 leaves them mapped, and later variables would overlap them.
-	static int first[3] = {1, 2, 3}, second[2] = {4, 5};
-	static struct vector one = {3, first}, other = {2, second};
+	int first[3] = {1, 2, 3}, second[2] = {4, 5};
+	struct vector one = {3, first}, other = {2, second};
 
 #pragma omp target map(tofrom : one) map(mapper(head), tofrom : other)
 	other.cells[0] = one.cells[2] *= 10;
