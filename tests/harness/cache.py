@@ -1,0 +1,71 @@
+"""A server seen through its block cache: what each run hits, misses and moves, and what stays."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from harness.process import wait_until
+from harness.product import Server
+from harness.relay import Relay
+
+BLOCK = 64 << 10
+
+
+@dataclass(frozen=True)
+class Traffic:
+    hits: int
+    misses: int
+    up: int  # bytes
+    down: int
+
+
+def files_under(folder, pattern="*"):
+    """The content of each file. The server may delete any of them meanwhile."""
+    contents = {}
+    for path in folder.rglob(pattern):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            contents[path] = path.read_bytes()
+    return contents
+
+
+def count_blocks_of(data, folder):
+    """How many blocks of the incompressible data lie in some file under the folder."""
+    everything = b"".join(files_under(folder).values())
+    return sum(data[end - 32 : end] in everything for end in range(BLOCK, len(data) + 1, BLOCK))
+
+
+class Session:
+    """A run of a program, through a relay of its own."""
+
+    def __init__(self, node, *arguments, user=None, mode="on", mbit_per_s=0):
+        user = user or node.user
+        self._node = node
+        self._earlier = len(node.tallies)
+        self._relay = Relay(user, node.endpoint.partition(":")[2], mbit_per_s=mbit_per_s)
+        address = f"{node.key}@127.0.0.1:{self._relay.port}"
+        command = (user.product.client, "run", "--server", address, "--", node.program, *arguments)
+        self.process = user.start(*command, env={"LIBOMPTARGET_REMOTE_CACHE": mode})
+
+    def finish(self):
+        self.process.finish().succeeded()
+        (tally,) = wait_until(lambda: self._node.tallies[self._earlier :], "the session's end")
+        return Traffic(*tally, *self._relay.finish())
+
+
+class Node(Server):
+    """A server that takes more options, and runs one session of `program` at a time."""
+
+    def __init__(self, admin, user, program, options, backend):
+        start = admin.start
+        admin.start = lambda *words, **more: start(*words, *options * ("serve" in words), **more)
+        super().__init__(admin, user, backend, env=None)
+        self.program = program
+        self.cache = self.state / "cache"
+
+    @property
+    def tallies(self):
+        found = re.findall(r"\(cache: (\d+) hits, (\d+) misses\)\n", self.process.stderr)
+        return [tuple(map(int, tally)) for tally in found]
+
+    def measure(self, *arguments, **options):
+        return Session(self, *arguments, **options).finish()
