@@ -116,8 +116,20 @@ def test_a_name_cannot_steer_the_terminal(user, tmp_path):
     assert "_?[?m_l" in inspect(user, program)[0]["kernels"][0]["name"]
 
 
+@pytest.fixture
+def fallible_malloc(user):
+    """msgpack-c asks for as much as a count claims, and copes with a refusal. ASan would abort."""
+    user.env["ASAN_OPTIONS"] += ":allocator_may_return_null=1"
+
+
+def test_an_absurd_count_is_a_problem(user, tmp_path, fallible_malloc):
+    billions = replace(b"\xaeamdhsa.kernels", b"\xdf\xff\xff\xff\xff".ljust(15))
+    (image,) = inspect(user, altered_copy(GFX90A.build("modes.c"), tmp_path, billions))
+    assert "damaged kernel metadata" in image["problem"]
+
+
 @each_gpu(SM_90, GFX90A)
-def test_a_damaged_image_gives_facts_or_a_problem(gpu, user, tmp_path, full):
+def test_a_damaged_image_gives_facts_or_a_problem(gpu, user, tmp_path, full, fallible_malloc):
     program = gpu.build("modes.c")
     (whole,) = inspect(user, program)
     choose = random.Random(str(gpu))
