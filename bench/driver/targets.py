@@ -39,7 +39,10 @@ class Row:
 
     @property
     def measured(self) -> str:
-        return f"{number(self.value)}{self.target.unit} ({self.detail})"
+        # Rounding must not hide which side of the limit it is on.
+        close = number(self.value) == number(self.target.limit)
+        value = f"{self.value:.5g}" if close else number(self.value)
+        return f"{value}{self.target.unit} ({self.detail})"
 
 
 def resident(rig: Rig) -> Iterator[Row]:

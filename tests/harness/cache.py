@@ -47,9 +47,10 @@ class Session:
         self.process = user.start(*command, env={"LIBOMPTARGET_REMOTE_CACHE": mode})
 
     def finish(self):
-        self.process.finish().succeeded()
+        result, carried = self.process.finish(), self._relay.finish()
+        result.succeeded()
         (tally,) = wait_until(lambda: self._node.tallies[self._earlier :], "the session's end")
-        return Traffic(*tally, *self._relay.finish())
+        return Traffic(*tally, *carried)
 
 
 class Node(Server):

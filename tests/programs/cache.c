@@ -168,7 +168,7 @@ void threads_download_one_array(void)
 void exchange_odd_size(void)
 {
 	size_t size = bytes(), wrong = 0;
-	unsigned char *whole = malloc(size + 2), *data;
+	unsigned char *whole = calloc(size + 2, 1), *data;
 
 	assert(whole);
 	for (size_t i = 0; i < size + 2; i++)
