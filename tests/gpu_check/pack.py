@@ -1,0 +1,110 @@
+"""Packs the product, its libraries and the cases that suit a GPU into one folder."""
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from harness import ROOT
+from harness.case import CASES, Case
+from harness.gpu import Gpu
+from harness.process import run
+from harness.toolchain import Clang
+
+SIZE_LIMIT = 40 << 20
+MARK = ".gpu-check"
+# The other machine's own: the C library must match its loader, and the preload stands for stock.
+NOT_CARRIED = re.compile(r"lib(c|m|dl|pthread|rt|resolv|omptarget)\.so")
+SUITABLE = [Case(ROOT / "examples/heat.c"), *(case for case in CASES if not case.not_for_gpu)]
+
+
+def both_targets(gpu):
+    """Flags for a program with an image for the GPU and one for the CPU."""
+    triple = "nvptx64-nvidia-cuda" if gpu.backend == "cuda" else "amdgcn-amd-amdhsa"
+    return (
+        f"-fopenmp-targets=x86_64-pc-linux-gnu,{triple}",
+        f"-Xopenmp-target={triple}",
+        f"-march={gpu.processor}",
+        *(flag for flag in gpu.target if not flag.startswith("--offload-arch")),
+    )
+
+
+def add_case(folder, case, target):
+    """Adds the program, and beside it what the runner must expect, as shell variables."""
+    # Line tables are enough for messages to name variables, and are far smaller.
+    flags = ("-O2", "-gline-tables-only", *case.flags, "-lm")
+    shutil.copy(Clang(19).build(case.source, *flags, target=target), folder / case.name)
+    settings = [f"{name}={value}" for name, value in case.env.items()]
+    (folder / f"{case.name}.expect").write_text(
+        f"aborts={int(case.aborts)} devices={case.devices}\n"
+        f"settings=({shlex.join(settings)})\n"
+        f"stdout=({shlex.join(case.stdout)})\n"
+        f"stderr=({shlex.join(case.stderr)})\n"
+    )
+
+
+def add_benchmark(folder, build, target):
+    shutil.copytree(
+        ROOT / "bench/driver", folder / "driver", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for instrument in ("relay", "curve"):
+        shutil.copy(build / "bench" / instrument, folder)
+    make = ("make", "--silent", f"--jobs={os.cpu_count()}", "-C", ROOT / "bench/programs")
+    run(*make, f"OUT={folder}", f"TARGET={shlex.join(target)}", timeout=900).succeeded()
+
+
+def binaries(folder):
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in files if path.read_bytes()[:4] == b"\x7fELF"]
+
+
+def needed_libraries(binary, found):
+    """Adds to `found` the system's libraries that the binary needs, directly or not."""
+    dynamic = run("readelf", "--dynamic", binary).succeeded().stdout
+    for name in re.findall(r"\(NEEDED\).*\[(lib.*)\]", dynamic):
+        if name not in found and not NOT_CARRIED.match(name):
+            found[name] = Path(run("gcc", f"-print-file-name={name}").succeeded().stdout.strip())
+            needed_libraries(found[name], found)
+
+
+def clear(folder):
+    if (folder / MARK).exists():
+        shutil.rmtree(folder)
+    elif folder.exists() and any(folder.iterdir()):
+        sys.exit(f"gpu-check: {folder} holds other files; name a new folder")
+    (folder / "cases").mkdir(parents=True)
+    (folder / MARK).touch()
+
+
+def pack(build, folder, architecture, cases=SUITABLE, benchmark=True):
+    """Returns the folder's size."""
+    target = both_targets(Gpu(architecture))
+    clear(folder)
+    run("cmake", "--install", build, "--prefix", folder).succeeded()
+    shutil.copy(Path(__file__).parent / "run", folder)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        list(pool.map(lambda case: add_case(folder / "cases", case, target), cases))
+    if benchmark:
+        add_benchmark(folder / "bench", build, target)
+
+    libraries = {}
+    for binary in binaries(folder):
+        run("strip", "--strip-debug", binary).succeeded()
+        needed_libraries(binary, libraries)
+    for name, path in libraries.items():
+        shutil.copy(path, folder / "lib" / name)
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+
+
+def main(build, folder, architecture):
+    size = pack(Path(build), Path(folder), architecture)
+    print(f"{folder}: {len(SUITABLE)} programs for {architecture} and x86_64, {size >> 20} MiB")
+    if size >= SIZE_LIMIT:
+        sys.exit(f"gpu-check: the folder must stay under {SIZE_LIMIT >> 20} MiB")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
