@@ -33,11 +33,12 @@ static uint32_t flags_of(int64_t type)
 static struct omr_item make_item(const struct decoder *decoder, const void *base, const void *begin,
 				 int64_t size, int64_t type, const char *name)
 {
-	struct omr_item item = {flags_of(type), (uintptr_t)base, .name = name};
+	struct omr_item item = {flags_of(type), (uintptr_t)base, .host.size = (uint64_t)size,
+				.name = name};
 	bool literal = item.flags & OMR_MAP_LITERAL;
 
 	if (!literal || (item.flags & OMR_MAP_PTR_AND_OBJ))
-		item.host = (struct omr_span){.address = (uintptr_t)begin, .size = (uint64_t)size};
+		item.host.address = (uintptr_t)begin;
 	/* For a lambda's `this`, clang names the closure's field where it means the object. */
 	if (literal && (item.flags & OMR_MAP_PTR_AND_OBJ) && base && begin == base)
 		memcpy(&item.host.address, base, sizeof(item.host.address));
@@ -127,7 +128,8 @@ bool omr_items_decode(const struct omr_abi_maps *maps, enum omr_construct_kind k
 
 		if (!(maps->types[i] & OMR_ABI_STRIDED
 			      ? add_strided(&decoder, maps, i, mapper, item)
-			      : add_item(&decoder, mapper, &item)))
+			      : (kind != OMR_UPDATE || omr_strides_restore(&item, err)) &&
+					add_item(&decoder, mapper, &item)))
 			return false;
 	}
 	return true;

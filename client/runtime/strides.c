@@ -1,73 +1,56 @@
 /*
- * Strided sections in `target update`. clang describes one by less than it takes to find its first
- * element, so the rest comes from the clause's text. Where that fails, this says so.
+ * Strided sections in `target update`. clang tells the runtime less about one than it takes to
+ * find its elements, so the rest comes from the clause's text. Where that fails, this says so.
  */
 #include <stdatomic.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "client/runtime/grid.h"
 #include "client/runtime/items.h"
-#include "core/source.h"
+#include "client/runtime/section.h"
 #include "core/text.h"
 
-struct subscript {
-	uint64_t step;	 /* 0 if it is not a number */
-	bool plain_zero; /* an index, and that index is 0 */
-};
-
-struct section {
-	struct omr_phrase text;			   /* empty without -g */
-	struct subscript subscripts[OMR_MAX_RANK]; /* innermost first */
-	size_t subscript_count;
+struct strided {
+	struct omr_section section;
 	const struct omr_abi_dimension *dimensions;
 	struct omr_grid grid;
+	struct omr_error *err;
 };
 
-static bool is_number(const char *begin, const char *end, uint64_t *value)
-{
-	char digits[32];
-
-	snprintf(digits, sizeof(digits), "%.*s", (int)(end - begin), begin);
-	return omr_parse_number(digits, UINT64_MAX, value);
-}
-
-/* Reads back from the `]` before `*end`, and leaves `*end` at its `[`. */
-static struct subscript read_subscript(const char *text, const char **end)
-{
-	const char *close = *end - 1, *last_colon = NULL, *at = close;
-	struct subscript subscript = {.step = 1};
-	int depth = 1, colons = 0;
-	uint64_t index;
-
-	while (depth && at > text) {
-		at--;
-		depth += (*at == ']' || *at == ')') - (*at == '[' || *at == '(');
-		if (depth == 1 && *at == ':' && colons++ == 0)
-			last_colon = at;
-	}
-	*end = at;
-	subscript.plain_zero = is_number(at + 1, close, &index) && index == 0;
-	if (colons > 1 && last_colon + 1 < close &&
-	    !is_number(last_colon + 1, close, &subscript.step))
-		subscript.step = 0;
-	return subscript;
-}
-
-static void read_subscripts(struct section *section)
-{
-	const char *text = section->text.text, *end = text + strlen(text);
-
-	while (end > text && end[-1] == ']' && section->subscript_count < OMR_MAX_RANK)
-		section->subscripts[section->subscript_count++] = read_subscript(text, &end);
-}
-
-static bool refuse(const struct section *section, const char *trouble, const char *remedy,
+static bool refuse(const struct omr_section *section, const char *trouble, const char *remedy,
 		   struct omr_error *err)
 {
 	return omr_fail(err, OMR_UNSUPPORTED,
-			"clang does not say where the strided section '%s' starts, because %s. %s.",
-			section->text.text, trouble, remedy);
+			"clang does not fully describe the strided section '%s', because %s. %s.",
+			section->text.text[0] ? section->text.text : "(build with -g to see it)",
+			trouble, remedy);
+}
+
+static bool is_element(const struct omr_abi_dimension *dimension)
+{
+	return dimension->first == 0 && dimension->count == 1 && dimension->stride;
+}
+
+/* The item's size is the number of dimensions, unless a length is computed: then it is bytes. */
+static bool find_rank(struct strided *strided, int64_t size)
+{
+	const struct omr_abi_dimension *dimensions = strided->dimensions;
+	size_t rank = strided->section.rank, shortest = 1;
+
+	if (rank == 0) {
+		while (shortest < OMR_MAX_RANK && !is_element(&dimensions[shortest]))
+			shortest++;
+		/* That was a dimension of [0:1] if the size can be believed, and says more. */
+		rank = shortest;
+		if (size > (int64_t)shortest + 1 && size <= 8 &&
+		    is_element(&dimensions[size - 1]) &&
+		    dimensions[size - 1].stride < dimensions[shortest].stride)
+			rank = (size_t)size - 1;
+	}
+	strided->grid.rank = rank;
+	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
+	return (rank < OMR_MAX_RANK && is_element(&dimensions[rank])) ||
+	       refuse(&strided->section, "it is in a form that omp-remote does not know",
+		      "Build with clang 15 to 22", strided->err);
 }
 
 static void warn_of_guess(void)
@@ -81,79 +64,103 @@ static void warn_of_guess(void)
 }
 
 /* A dimension's stride is its step times the size of one index, and only the product is given. */
-static bool add_offset(struct section *section, size_t i, struct omr_error *err)
+static bool add_offset(struct strided *strided, size_t i)
 {
-	const struct omr_abi_dimension *dimension = &section->dimensions[i];
-	size_t inward = section->grid.rank - 1 - i;
-	uint64_t step = 1;
+	const struct omr_abi_dimension *dimension = &strided->dimensions[i];
+	size_t inward = strided->grid.rank - 1 - i;
+	uint64_t step = strided->section.rank ? strided->section.subscripts[inward].step : 1;
 
 	if (dimension->first == 0)
 		return true;
 	if (inward == 0) {
-		section->grid.first += dimension->first * section->grid.element_size;
+		strided->grid.first += dimension->first * strided->grid.element_size;
 		return true;
 	}
-	if (inward >= section->subscript_count)
+	if (strided->section.rank == 0)
 		warn_of_guess();
-	else if (!(step = section->subscripts[inward].step))
-		return refuse(section, "an outer dimension has both a start and a computed step",
-			      "Write the step as a number, or update each row by itself", err);
-	section->grid.first += dimension->first * (dimension->stride / step);
+	if (step == 0 || step == OMR_UNKNOWN)
+		return refuse(&strided->section,
+			      "an outer dimension has both a start and a computed step",
+			      "Write the step as a number, or update each row by itself",
+			      strided->err);
+	strided->grid.first += dimension->first * (dimension->stride / step);
 	return true;
 }
 
-static bool locate_in_array(struct section *section, uint64_t origin, struct omr_error *err)
+static bool locate_in_array(struct strided *strided, uint64_t origin)
 {
-	for (size_t i = section->grid.rank; i < section->subscript_count; i++)
-		if (!section->subscripts[i].plain_zero)
+	const struct omr_section *section = &strided->section;
+
+	for (size_t i = section->rank; i < section->count; i++)
+		if (section->subscripts[i].first != 0)
 			return refuse(section, "it leaves out a leading index",
-				      "Write that index as a section, as in [i:1]", err);
-	section->grid.first = origin;
-	for (size_t i = 0; i < section->grid.rank; i++)
-		if (!add_offset(section, i, err))
+				      "Write that index as a section, as in [i:1]", strided->err);
+	strided->grid.first = origin;
+	for (size_t i = 0; i < strided->grid.rank; i++)
+		if (!add_offset(strided, i))
 			return false;
 	return true;
 }
 
 /* A member's base is that of its struct. Its parent starts at the lowest member that is named. */
-static bool locate_in_struct(struct section *section, const struct omr_abi_maps *maps, int32_t i,
-			     uint64_t parent, struct omr_error *err)
+static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps *maps, int32_t i,
+			     uint64_t parent)
 {
 	for (int32_t other = 0; other < maps->count; other++)
 		if (other != i && (uint64_t)maps->types[other] >> OMR_ABI_MEMBER_SHIFT == parent)
-			return refuse(section, "the directive names other members of its struct",
-				      "Give it a directive of its own", err);
-	section->grid.first = (uintptr_t)maps->begins[parent - 1];
-	return true;
+			return refuse(&strided->section,
+				      "the directive names other members of its struct",
+				      "Give it a directive of its own", strided->err);
+	strided->grid.first = (uintptr_t)maps->begins[parent - 1];
+	/* Before clang 22 it points into the dimensions instead. */
+	return strided->grid.first - (uintptr_t)strided->dimensions >=
+		       (strided->grid.rank + 1) * sizeof(*strided->dimensions) ||
+	       refuse(&strided->section, "it is a member of a struct",
+		      "Update it through a pointer to the member, or build with clang 22",
+		      strided->err);
 }
 
 bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
 			omr_span_list *spans, struct omr_error *err)
 {
 	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
-	struct section section = {omr_source_expression(maps->names ? maps->names[i] : NULL),
-				  .dimensions = maps->begins[i]};
-	struct omr_grid *grid = &section.grid;
+	struct strided strided = {.dimensions = maps->begins[i], .err = err};
+	struct omr_grid *grid = &strided.grid;
 
-	if (maps->sizes[i] < 1 || maps->sizes[i] > OMR_MAX_RANK)
-		return refuse(&section, "its description is malformed",
-			      "Give it a directive of its own", err);
-	grid->rank = (size_t)maps->sizes[i] - 1;
-	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
-	if (section.dimensions[grid->rank].count != 1)
-		return omr_fail(err, OMR_UNSUPPORTED,
-				"this strided update is in the form of clang 23 or later; rebuild "
-				"with clang 15 to 22");
-	grid->element_size = section.dimensions[grid->rank].stride;
+	omr_section_read(maps->names ? maps->names[i] : NULL, &strided.section);
+	if (!find_rank(&strided, maps->sizes[i]))
+		return false;
+	grid->element_size = strided.dimensions[grid->rank].stride;
 	for (size_t d = 0; d < grid->rank; d++) {
-		grid->counts[d] = section.dimensions[d].count;
-		grid->strides[d] = section.dimensions[d].stride;
+		grid->counts[d] = strided.dimensions[d].count;
+		grid->strides[d] = strided.dimensions[d].stride;
 	}
-	read_subscripts(&section);
-
 	if (!(parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ)
-		      ? locate_in_struct(&section, maps, i, parent, err)
-		      : locate_in_array(&section, origin, err)))
+		      ? locate_in_struct(&strided, maps, i, parent)
+		      : locate_in_array(&strided, origin)))
 		return false;
 	return omr_grid_unfold(grid, omr_grid_solid_rank(grid), spans, err);
+}
+
+bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
+{
+	const char *colon = item->name ? strchr(item->name, ':') : NULL;
+	const struct omr_subscript *last;
+	struct omr_section section;
+
+	if (!colon || !strchr(colon + 1, ':') || item->host.size == 0)
+		return true;
+	omr_section_read(item->name, &section);
+	last = &section.subscripts[0];
+	if (section.count == 0 || last->step == 1)
+		return true;
+	if (last->step == 0 || last->step == OMR_UNKNOWN || last->count == 0 ||
+	    last->count == OMR_UNKNOWN || item->host.size % last->count)
+		return refuse(&section, "before version 22 it drops the step of a lone dimension",
+			      "Write the length and the step as numbers, or build with clang 22",
+			      err);
+	item->host.size /= last->count;
+	item->host.repeats = last->count - 1;
+	item->host.stride = item->host.size * last->step;
+	return true;
 }
