@@ -169,7 +169,7 @@ static bool carry_out(struct omr_worker *worker, const struct omr_construct *con
 	return true;
 }
 
-bool omr_serve_construct(struct omr_worker *worker, struct omr_error *err)
+static bool serve(struct omr_worker *worker, struct omr_error *err)
 {
 	const Omr__Construct *message = worker->request->construct;
 	const struct omr_symbol *kernel = NULL;
@@ -194,4 +194,12 @@ bool omr_serve_construct(struct omr_worker *worker, struct omr_error *err)
 	release(worker, &worker->plan.releases);
 	omr_plan_commit(&worker->plan, &worker->table);
 	return true;
+}
+
+bool omr_serve_construct(struct omr_worker *worker, struct omr_error *err)
+{
+	bool ok = serve(worker, err);
+
+	omr_info_table(worker);
+	return ok;
 }

@@ -26,11 +26,13 @@ struct count {
 
 /* Global, since a back end's `tell` has no context. */
 static uint32_t wanted, device_number;
+static bool to_standard_output; /* where stock puts a table that the program asked for */
 
 void omr_info_begin(const struct omr_worker *worker)
 {
 	wanted = worker->request->info;
 	device_number = worker->settings.device_number;
+	to_standard_output = worker->request->body_case == OMR__REQUEST__BODY_SHOW_TABLE;
 }
 
 static void say_as(const char *speaker, const char *format, va_list args)
@@ -39,7 +41,10 @@ static void say_as(const char *speaker, const char *format, va_list args)
 	int used = snprintf(line, sizeof(line), "%s device %u info: ", speaker, device_number);
 
 	vsnprintf(line + used, sizeof(line) - (size_t)used, format, args);
-	omr_notes_send_info(line);
+	if (to_standard_output)
+		printf("%s\n", line);
+	else
+		omr_notes_send_info(line);
 }
 
 OMR_PRINTF(1, 2) static void say(const char *format, ...)
@@ -97,7 +102,7 @@ static struct count references_text(const struct omr_entry *entry, uint64_t refe
 	return count;
 }
 
-static const char *map_type_of(uint32_t flags)
+static const char *map_type_of(uint32_t flags, uint64_t size)
 {
 	static const char *const motions[] = {"alloc", "to", "from", "tofrom"};
 	uint32_t motion = flags & (OMR_MAP_TO | OMR_MAP_FROM);
@@ -110,7 +115,8 @@ static const char *map_type_of(uint32_t flags)
 		return "firstprivate";
 	if (flags & OMR_MAP_ATTACH)
 		return "attach";
-	return flags & OMR_MAP_RETURN_PARAM ? "use_address" : "alloc";
+	return flags & (OMR_MAP_TARGET_PARAM | OMR_MAP_RETURN_PARAM) && size == 0 ? "use_address"
+										  : "alloc";
 }
 
 void omr_info_construct(const struct omr_construct *construct)
@@ -129,20 +135,21 @@ void omr_info_construct(const struct omr_construct *construct)
 	for (size_t i = 0; i < construct->count; i++) {
 		const struct omr_item *item = &construct->items[i];
 
-		say("%s(%s)[%" PRIu64 "] %s", map_type_of(item->flags), name_of(item->name).text,
-		    omr_span_bytes(&item->host),
+		say("%s(%s)[%" PRIu64 "] %s", map_type_of(item->flags, item->host.size),
+		    name_of(item->name).text, omr_span_bytes(&item->host),
 		    item->flags & OMR_MAP_IMPLICIT ? "(implicit)" : "");
 	}
 }
 
 static void report_existing(const struct omr_entry *entry, uint64_t references, uint64_t holds,
-			    const char *change)
+			    const char *change, bool named)
 {
 	say("Mapping exists with HstPtrBegin=" ADDRESS ", TgtPtrBegin=" ADDRESS ", Size=%" PRIu64
-	    ", DynRefCount=%s%s, HoldRefCount=%" PRIu64 "%s, Name=%s",
+	    ", DynRefCount=%s%s, HoldRefCount=%" PRIu64 "%s%s%s",
 	    entry->host.begin, entry->device, entry->host.end - entry->host.begin,
 	    references_text(entry, references).text, entry->visit.counted ? change : "", holds,
-	    entry->visit.held ? change : "", name_of(entry->name).text);
+	    entry->visit.held ? change : "", named ? ", Name=" : "",
+	    named ? name_of(entry->name).text : "");
 }
 
 static void report_transfers(const omr_transfer_list *transfers, bool to_device)
@@ -195,7 +202,7 @@ void omr_info_entering(const struct omr_plan *plan, const struct omr_construct *
 			    entry->origin == OMR_IMPLIED ? 1 : references, holds,
 			    name_of(entry->name).text);
 		else if (!entry->visit.created && (wanted & MAPPING_EXISTS))
-			report_existing(entry, references, holds, " (incremented)");
+			report_existing(entry, references, holds, " (incremented)", true);
 	}
 	report_transfers(&plan->uploads, true);
 	report_unmatched(plan, construct);
@@ -210,7 +217,8 @@ void omr_info_leaving(const struct omr_plan *plan, const struct omr_construct *c
 	for (size_t i = 0; (wanted & MAPPING_EXISTS) && i < visited->count; i++)
 		report_existing(visited->at[i], visited->at[i]->references, visited->at[i]->holds,
 				visited->at[i]->visit.leaving ? " (decremented, delayed deletion)"
-							      : " (decremented)");
+							      : " (decremented)",
+				false);
 	report_transfers(&plan->downloads, false);
 	for (size_t i = 0; (wanted & MAPPING_CHANGED) && i < visited->count; i++) {
 		const struct omr_entry *entry = visited->at[i];
@@ -223,7 +231,7 @@ void omr_info_leaving(const struct omr_plan *plan, const struct omr_construct *c
 	}
 }
 
-static void show_table(const struct omr_worker *worker)
+static void show_table(const struct omr_worker *worker, const char *location)
 {
 	struct omr_entry *entry = omr_table_next(&worker->table, NULL);
 
@@ -232,7 +240,7 @@ static void show_table(const struct omr_worker *worker)
 		return;
 	}
 	say("OpenMP Host-Device pointer mappings after block at %s:",
-	    short_place(omr_source_place(worker->location)).text);
+	    short_place(omr_source_place(location)).text);
 	say("%-18s %-18s %s %s %s %s", "Host Ptr", "Target Ptr", "Size (B)", "DynRefCount",
 	    "HoldRefCount", "Declaration");
 	for (; entry; entry = omr_table_next(&worker->table, entry))
@@ -243,16 +251,16 @@ static void show_table(const struct omr_worker *worker)
 		    short_place(omr_source_declaration(entry->name)).text);
 }
 
-void omr_info_failure(const struct omr_worker *worker)
+void omr_info_table(const struct omr_worker *worker)
 {
 	if (wanted & TABLE)
-		show_table(worker);
+		show_table(worker, worker->location);
 }
 
 bool omr_serve_show_table(struct omr_worker *worker, struct omr_error *err)
 {
 	if (!omr_worker_expect(worker, 0, false, err))
 		return false;
-	show_table(worker);
+	show_table(worker, ";libomptarget;;0;0;;");
 	return true;
 }

@@ -17,7 +17,8 @@ void omr_info_construct(const struct omr_construct *construct);
 /* These two take a plan that has its memory: what it does before its launch, and after. */
 void omr_info_entering(const struct omr_plan *plan, const struct omr_construct *construct);
 void omr_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct);
-void omr_info_failure(const struct omr_worker *worker);
+/* After a construct, whether or not it failed. */
+void omr_info_table(const struct omr_worker *worker);
 
 omr_handler omr_serve_show_table;
 

@@ -186,7 +186,7 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 	else if (!err->where[0])
 		snprintf(err->where, sizeof(err->where), "%s",
 			 omr_source_place(worker->location).text);
-	omr_info_failure(worker);
+
 	omr_notes_send_failure(worker->request ? worker->request->id : 0, err);
 	omr_pipe_nudge_relay(&worker->pipe, true);
 	return err->cause != OMR_FAULT;
