@@ -112,9 +112,9 @@ static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps 
 				      "the directive names other members of its struct",
 				      "Give it a directive of its own", strided->err);
 	strided->grid.first = (uintptr_t)maps->begins[parent - 1];
-	/* Before clang 22 it points into the dimensions instead. */
+	/* Before clang 22, the parent's start and the dimensions get in each other's way. */
 	return strided->grid.first - (uintptr_t)strided->dimensions >=
-		       (strided->grid.rank + 1) * sizeof(*strided->dimensions) ||
+		       sizeof(*strided->dimensions) ||
 	       refuse(&strided->section, "it is a member of a struct",
 		      "Update it through a pointer to the member, or build with clang 22",
 		      strided->err);
@@ -124,20 +124,20 @@ bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t ori
 			omr_span_list *spans, struct omr_error *err)
 {
 	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
+	bool in_struct = parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ);
 	struct strided strided = {.dimensions = maps->begins[i], .err = err};
 	struct omr_grid *grid = &strided.grid;
 
 	omr_section_read(maps->names ? maps->names[i] : NULL, &strided.section);
-	if (!find_rank(&strided, maps->sizes[i]))
+	if ((in_struct && !locate_in_struct(&strided, maps, i, parent)) ||
+	    !find_rank(&strided, maps->sizes[i]))
 		return false;
 	grid->element_size = strided.dimensions[grid->rank].stride;
 	for (size_t d = 0; d < grid->rank; d++) {
 		grid->counts[d] = strided.dimensions[d].count;
 		grid->strides[d] = strided.dimensions[d].stride;
 	}
-	if (!(parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ)
-		      ? locate_in_struct(&strided, maps, i, parent)
-		      : locate_in_array(&strided, origin)))
+	if (!in_struct && !locate_in_array(&strided, origin))
 		return false;
 	return omr_grid_unfold(grid, omr_grid_solid_rank(grid), spans, err);
 }

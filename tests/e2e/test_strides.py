@@ -16,7 +16,7 @@ OUTCOMES = {
     "whole_rows": ("110 111 112 113 150 151 152 153",) * 2,
     "computed_step": ("Write the step as a number",) * 2,
     "computed_length": ("Write the length and the step as numbers", "101 112"),
-    "computed_lengths": ("Write the length and the step as numbers", "101 103 151 153"),
+    "computed_lengths": ("101 103 151 153",) * 2,
     "leading_index": ("120 122", "as in [i:1]"),
     "member": ("through a pointer to the member", "111 113 141 143"),
 }
