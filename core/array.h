@@ -8,8 +8,7 @@
 #include "core/error.h"
 
 #define OMR_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-#define OMR_CONTAINER(pointer, type, member) \
-	((type *)(void *)((char *)(pointer) - offsetof(type, member)))
+#define OMR_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
 /* A growing array. All zero is empty; free(array.at) releases it. */
 #define OMR_ARRAY(type)                                                    \
@@ -24,8 +23,9 @@
 	 omr_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
 			sizeof(__typeof__(*(array)->at)), err))
 
-#define omr_array_push(array, value, err) \
-	(omr_array_reserve(array, 1, err) && ((array)->at[(array)->count++] = (value), true))
+#define omr_array_push(array, value, err)    \
+	(omr_array_reserve(array, 1, err) && \
+	 ((array)->at[(array)->count] = (value), (array)->count += 1, true))
 
 bool omr_array_grow(void *elements, size_t *capacity, size_t wanted, size_t element_size,
 		    struct omr_error *err);

@@ -8,6 +8,7 @@
 #include "core/stream/protocol.h"
 
 #define HANDSHAKE_TIME (4 * OMR_SECOND)
+#define TIME_FOR_EACH_ADDRESS OMR_SECOND
 #define GREETING_TIME (30 * OMR_SECOND)
 
 enum {
@@ -56,6 +57,7 @@ static bool dial(struct omr_connection *connection, struct omr_error *err)
 	char monitor[64];
 
 	hang_up(connection);
+	connection->dialled_at = omr_now();
 	snprintf(monitor, sizeof(monitor), "inproc://monitor-%p", (const void *)url);
 	connection->peer.wire.socket = omr_wire_client_socket(connection->context, connection->keys,
 							      &connection->address->key, err);
@@ -291,6 +293,9 @@ bool omr_connection_take_events(struct omr_connection *connection, struct omr_er
 		if (!take_event(connection, event, err))
 			return false;
 	}
+	if (connection->state == OMR_DIALLING && connection->next_url < connection->urls.count &&
+	    omr_now() > connection->dialled_at + TIME_FOR_EACH_ADDRESS)
+		return dial(connection, err);
 	if (connection->state == OMR_CONNECTED || omr_now() < connection->deadline)
 		return true;
 	return fail_unreachable(

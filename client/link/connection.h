@@ -31,6 +31,7 @@ struct omr_connection {
 	struct omr_peer peer;
 	omr_url_list urls;
 	size_t next_url;
+	uint64_t dialled_at;
 
 	struct omr_arena arena, welcome_arena;
 	Omr__Welcome *welcome;

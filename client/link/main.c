@@ -34,6 +34,7 @@ struct link {
 /* The program's settings are for the program: under MPI, for one, it is pinned to a busy core. */
 static void shed_inheritance(void)
 {
+	static const int ignored[] = {SIGPIPE, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 	int null = open("/dev/null", O_RDWR);
 	cpu_set_t everywhere;
 	sigset_t none;
@@ -42,7 +43,10 @@ static void shed_inheritance(void)
 		dup2(null, fd);
 	omr_close_from(OMR_PIPE_MEMORY + 1);
 	for (int number = 1; number < NSIG; number++)
-		signal(number, number == SIGPIPE ? SIG_IGN : SIG_DFL);
+		signal(number, SIG_DFL);
+	/* A scheduler may signal a whole job, and the program's handler still needs its data. */
+	for (size_t i = 0; i < OMR_LENGTH(ignored); i++)
+		signal(ignored[i], SIG_IGN);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	memset(&everywhere, 0xff, sizeof(everywhere));

@@ -13,6 +13,10 @@
 #define ZMQ_ZAP_ENFORCE_DOMAIN 93
 #endif
 
+enum {
+	NEVER = 1 << 29 /* milliseconds */
+};
+
 static bool set_bytes(void *socket, int option, const void *value, size_t size,
 		      struct omr_error *err)
 {
@@ -85,10 +89,13 @@ void *omr_wire_client_socket(void *context, const struct omr_key_pair *keys,
 {
 	void *socket = open_socket(context, ZMQ_DEALER, keys, err);
 
-	/* A silent reconnection would leave a gap in the stream. */
+	/*
+	 * A silent reconnection would leave a gap in the stream. Turning it off outright would
+	 * discard what arrived just before the connection ended, which is often the reason why.
+	 */
 	if (!socket || (set_key(socket, ZMQ_CURVE_PUBLICKEY, &keys->public_key, err) &&
 			set_key(socket, ZMQ_CURVE_SERVERKEY, server, err) &&
-			omr_wire_set(socket, ZMQ_RECONNECT_IVL, -1, err)))
+			omr_wire_set(socket, ZMQ_RECONNECT_IVL, NEVER, err)))
 		return socket;
 	zmq_close(socket);
 	return NULL;
