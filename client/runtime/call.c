@@ -102,10 +102,10 @@ void omr_call_begin(struct omr_call *call, const char *location)
 		omr_call_end(call, false);
 }
 
-/* Another thread has said goodbye on its way out, and will take this one with it. */
+/* Another thread is closing the session on its way out, and will take this one with it. */
 static bool is_overtaken_by_exit(const struct omr_call *call)
 {
-	return call->session && call->session->ended && !omr_thread.exiting;
+	return call->session && call->session->stage >= OMR_CLOSING && !omr_thread.exiting;
 }
 
 void omr_call_end(struct omr_call *call, bool ok)

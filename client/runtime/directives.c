@@ -85,6 +85,14 @@ int omr_target_nowait(const struct omr_abi_location *location, int64_t device, i
 	return target(location, device, teams, threads, key, arguments, true);
 }
 
+static bool brings_back(const struct omr_abi_maps *maps)
+{
+	for (int32_t i = 0; i < maps->count; i++)
+		if (maps->types[i] & OMR_MAP_FROM)
+			return true;
+	return false;
+}
+
 static void data(const struct omr_abi_location *location, int64_t number,
 		 const struct omr_abi_maps *maps, enum omr_construct_kind kind, bool nowait)
 {
@@ -92,6 +100,10 @@ static void data(const struct omr_abi_location *location, int64_t number,
 	struct omr_device *device;
 	struct omr_call call;
 
+	/* A signal handler has called exit() in mid-construct, and the data is about to go anyway.
+	 */
+	if (omr_thread.inside && kind == OMR_EXIT && !brings_back(maps))
+		return;
 	omr_call_begin(&call, omr_abi_location_text(location));
 	call.nowait = nowait;
 	device = omr_call_directive_device(&call, number);

@@ -12,6 +12,8 @@
 /* registration.c */
 void omr_register(const struct omr_abi_binary *binary);
 void omr_unregister(const struct omr_abi_binary *binary);
+/* At the very end of exit(), for what omr_unregister() has put off. */
+void omr_unregister_all(void);
 void omr_register_requires(int64_t flags);
 
 /* directives.c. The nowait forms have more arguments, which are of no use: the task has run. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/runtime/entry.h"
 #include "client/runtime/interpose.h"
 #include "client/runtime/settle.h"
 
@@ -17,6 +18,7 @@ OMR_HIDES(execveat)
 static void finish_calmly(int status, void *unused)
 {
 	(void)status, (void)unused;
+	omr_unregister_all();
 	omr_settle_for_exit(OMR_CALMLY, true);
 }
 
@@ -34,6 +36,20 @@ __attribute__((destructor)) static void finish_last(void)
 void omr_exits_watch(void)
 {
 	at_quick_exit(finish_hastily);
+}
+
+static void note_exit(int status, void *unused)
+{
+	struct omr_session *session = omr_session_current();
+
+	(void)status, (void)unused;
+	if (session && session->stage == OMR_RUNNING)
+		session->stage = OMR_EXITING;
+}
+
+void omr_exits_watch_closely(void)
+{
+	on_exit(note_exit, NULL);
 }
 
 OMR_EXPORT void _exit(int status)

@@ -60,9 +60,14 @@ static bool release(struct omr_call *call, struct omr_device *device, const void
 
 void omr_release(void *address, int number)
 {
+	struct omr_device *device;
 	struct omr_call call;
-	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_free"), number);
 
+	/* Exit handlers free things, also in a forked child and after a signal. Neither needs it.
+	 */
+	if (omr_session_is_inherited(address) || omr_thread.inside)
+		return;
+	device = begin(&call, OMR_ROUTINE("omp_target_free"), number);
 	if (!device)
 		free(address);
 	omr_call_end(&call, !device || !address || release(&call, device, address));

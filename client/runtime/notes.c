@@ -96,7 +96,7 @@ bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct 
 {
 	struct omr_device *device;
 
-	if (session->ended)
+	if (session->stage == OMR_ENDED)
 		return omr_fail(err, OMR_UNSUPPORTED,
 				"the program offloaded after its last exit handler");
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)

@@ -158,6 +158,7 @@ static bool catch_up(struct omr_call *call, struct omr_device *device)
 	ok = omr_registry_check(&call->err) && (!opens || queue_open(&opening, &open)) &&
 	     queue_load(&loading, &call->err);
 	omr_unlock();
+	omr_exits_watch_closely();
 	ok = ok && (!opens || omr_exchange_complete(&opening)) && complete_load(&loading);
 	free(loading.images.at);
 	free(loading.pointers.at);

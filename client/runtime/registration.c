@@ -1,4 +1,6 @@
 /* The calls that each executable or library makes as it is loaded and unloaded. */
+#include <unistd.h>
+
 #include "client/runtime/entry.h"
 #include "client/runtime/placement.h"
 
@@ -15,18 +17,29 @@ void omr_register(const struct omr_abi_binary *descriptor)
 	omr_unlock();
 }
 
+/* A signal handler has called exit(), or a failure is ending the program. */
+static bool is_in_disarray(void)
+{
+	return omr_thread.inside || omr_is_dying();
+}
+
+static void withdraw(const struct omr_abi_binary *descriptor)
+{
+	struct omr_call call;
+
+	omr_call_begin(&call, NULL);
+	omr_call_end(&call, omr_placement_withdraw(&call, descriptor));
+}
+
 void omr_unregister(const struct omr_abi_binary *descriptor)
 {
 	struct omr_session *session = omr_session_current();
 	struct omr_binary *binary;
-	struct omr_call call;
 
-	/* A signal handler has called exit(), or the session is over: there is nobody to tell. */
-	if (omr_thread.inside || omr_is_dying() || (session && session->ended))
+	if (is_in_disarray() || (session && session->stage != OMR_RUNNING))
 		return;
 	if (session) {
-		omr_call_begin(&call, NULL);
-		omr_call_end(&call, omr_placement_withdraw(&call, descriptor));
+		withdraw(descriptor);
 		return;
 	}
 	omr_lock();
@@ -34,6 +47,38 @@ void omr_unregister(const struct omr_abi_binary *descriptor)
 	omr_unlock();
 	if (binary)
 		omr_binary_free(binary);
+}
+
+/* NULL also if another thread is in mid-construct: an unloading would queue behind its kernel. */
+static const struct omr_abi_binary *next_to_unload(struct omr_session *session)
+{
+	const struct omr_abi_binary *last = NULL;
+
+	omr_lock();
+	for (struct omr_binary *binary = NULL; (binary = omr_registry_next(binary));)
+		last = binary->descriptor;
+	for (uint32_t i = 0; i < session->device_count; i++) {
+		const struct omr_device *device = &session->devices[i];
+
+		if (device->sent != device->requests ||
+		    device->replies_taken != device->replies_owed)
+			last = NULL;
+	}
+	omr_unlock();
+	return last;
+}
+
+void omr_unregister_all(void)
+{
+	struct omr_session *session = omr_session_current();
+
+	if (is_in_disarray() || !session || session->process != getpid() ||
+	    session->stage >= OMR_CLOSING)
+		return;
+	omr_thread.exiting = true;
+	session->stage = OMR_CLOSING;
+	for (const struct omr_abi_binary *descriptor; (descriptor = next_to_unload(session));)
+		withdraw(descriptor);
 }
 
 void omr_register_requires(int64_t flags)

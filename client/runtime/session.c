@@ -18,11 +18,15 @@
  */
 #define DEVICE_ADDRESSES UINT64_C(0x300000000000)
 #define DEVICE_ADDRESSES_SIZE UINT64_C(0x200000000000)
+/* A forked child takes the next part, so that no pointer it inherits is one of its own. */
+#define GENERATIONS 4
+#define GENERATION_SIZE (DEVICE_ADDRESSES_SIZE / GENERATIONS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
 static struct omr_session *_Atomic current;
-static struct omr_session *parents;
+static struct omr_session *inherited;
+static unsigned generation; /* how many forks have left a session behind */
 
 void omr_lock(void)
 {
@@ -37,6 +41,17 @@ void omr_unlock(void)
 struct omr_session *omr_session_current(void)
 {
 	return current;
+}
+
+static uint64_t own_addresses(void)
+{
+	return DEVICE_ADDRESSES + (GENERATIONS - 1 - generation % GENERATIONS) * GENERATION_SIZE;
+}
+
+bool omr_session_is_inherited(const void *address)
+{
+	return generation && (uintptr_t)address - DEVICE_ADDRESSES < DEVICE_ADDRESSES_SIZE &&
+	       (uintptr_t)address - own_addresses() >= GENERATION_SIZE;
 }
 
 /* A signal handler that interrupted us may fork, and then this thread may hold the locks. */
@@ -60,9 +75,10 @@ static void after_fork(void)
 static void after_fork_in_child(void)
 {
 	if (current) {
-		parents = current;
+		inherited = current;
 		current = NULL;
-		omr_pipe_close(&parents->link.pipe);
+		generation++;
+		omr_pipe_close(&inherited->link.pipe);
 	}
 	after_fork();
 }
@@ -76,16 +92,17 @@ static void prepare_process(void)
 		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
 }
 
+/* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
 static void find_libomp(struct omr_session *session)
 {
-	const void *user = omr_registry_any_address();
-	void *default_device = omr_symbol_next("omp_get_default_device", user);
+	void *inside = omr_symbol_next("__kmpc_global_thread_num", omr_registry_any_address());
 	struct omr_object libomp;
 
-	*(void **)&session->default_device = default_device;
-	*(void **)&session->thread_number = omr_symbol_next("omp_get_thread_num", user);
-	if (omr_object_at(default_device, &libomp))
-		session->libomp = libomp.addresses;
+	if (!omr_object_at(inside, &libomp))
+		return;
+	session->libomp = libomp.addresses;
+	*(void **)&session->default_device = omr_symbol_local("omp_get_default_device", inside);
+	*(void **)&session->thread_number = omr_symbol_local("omp_get_thread_num", inside);
 }
 
 static bool add_device(struct omr_session *session, const struct omr_offer *offer,
@@ -117,10 +134,10 @@ static bool choose_devices(struct omr_session *session, struct omr_error *err)
 			return false;
 	if (session->device_count == 0)
 		return omr_registry_fail_no_device(session->link.roster, err);
-	share = DEVICE_ADDRESSES_SIZE / session->device_count & ~((UINT64_C(1) << 30) - 1);
+	share = GENERATION_SIZE / session->device_count & ~((UINT64_C(1) << 30) - 1);
 	for (uint32_t i = 0; i < session->device_count; i++) {
-		session->devices[i].addresses.begin = DEVICE_ADDRESSES + i * share;
-		session->devices[i].addresses.end = DEVICE_ADDRESSES + (i + 1) * share;
+		session->devices[i].addresses.begin = own_addresses() + i * share;
+		session->devices[i].addresses.end = own_addresses() + (i + 1) * share;
 	}
 	return true;
 }
@@ -164,7 +181,7 @@ static bool start_session(struct omr_error *err)
 
 	pthread_mutex_lock(&starting);
 	if (ok && !current && (ok = connect_session(session, folder.text, err))) {
-		session->parents = parents;
+		session->inherited = inherited;
 		current = session;
 		session = NULL;
 	}

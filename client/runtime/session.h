@@ -51,7 +51,13 @@ struct omr_session {
 	struct omr_device devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
 	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
-	atomic_bool ended;
+	_Atomic enum {
+		OMR_RUNNING,
+		OMR_EXITING, /* exit() has begun: images stay loaded, as other threads may yet need
+				them */
+		OMR_CLOSING, /* all exit handlers have run */
+		OMR_ENDED,
+	} stage;
 
 	/* The program's libomp, if it has one. */
 	int (*default_device)(void);
@@ -62,13 +68,16 @@ struct omr_session {
 	uint64_t exchanges;
 	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
 
-	struct omr_session *parents; /* those of the processes that this one was forked from */
+	struct omr_session *inherited; /* never used; kept so that a leak checker sees it */
 };
 
 /* NULL before the first offload call. Safe in a signal handler. */
 struct omr_session *omr_session_current(void);
 /* Starts it if need be. */
 bool omr_session_get(struct omr_session **out, struct omr_error *err);
+
+/* Whether the address is of device memory that belonged to a parent process. */
+bool omr_session_is_inherited(const void *address);
 
 void omr_lock(void);
 void omr_unlock(void);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "client/runtime/call.h"
+#include "core/array.h"
 #include "core/source.h"
 #include "core/text.h"
 
@@ -136,7 +137,7 @@ void omr_settle_for_clock(const void *caller)
 		return;
 	saved_errno = errno;
 	omr_thread.inside = true;
-	if (!session->ended && is_timing_the_program(session, caller)) {
+	if (session->stage != OMR_ENDED && is_timing_the_program(session, caller)) {
 		uint64_t start = omr_wait_begins(session);
 
 		await_believed(session);
@@ -146,7 +147,9 @@ void omr_settle_for_clock(const void *caller)
 	errno = saved_errno;
 }
 
-static bool await_sent(struct omr_session *session, enum omr_manner manner, struct omr_error *err)
+/* Not for what another thread is still waiting for: this exit may be a watchdog's. */
+static bool await_returned(struct omr_session *session, enum omr_manner manner,
+			   struct omr_error *err)
 {
 	uint64_t start = omr_wait_begins(session);
 	struct omr_device *device;
@@ -154,7 +157,8 @@ static bool await_sent(struct omr_session *session, enum omr_manner manner, stru
 
 	omr_pipe_nudge_relay(&session->link.pipe, true);
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
-		for (uint64_t request = device->sent;; waited = true) {
+		for (uint64_t request = omr_max(device->believed_finished, device->deferred);;
+		     waited = true) {
 			uint32_t seen = omr_pipe_events(&session->link.pipe);
 
 			if (has_finished(device, request))
@@ -175,18 +179,18 @@ void omr_settle_for_exit(enum omr_manner manner, bool say_goodbye)
 
 	/* A child of vfork() sees its parent's session. A handler that interrupted us cannot wait.
 	 */
-	if (!session || session->process != getpid() || session->ended || omr_thread.inside ||
-	    omr_is_dying())
+	if (!session || session->process != getpid() || session->stage == OMR_ENDED ||
+	    omr_thread.inside || omr_is_dying())
 		return;
 	omr_thread.inside = true;
-	if (!await_sent(session, manner, &err))
+	if (!await_returned(session, manner, &err))
 		(manner == OMR_HASTILY ? omr_die_hastily : omr_die)(&err);
 	/* Another thread has met the failure, and its exit status must be the program's. */
 	while (omr_is_dying())
 		pause();
 	if (say_goodbye) {
 		omr_thread.exiting = true;
-		session->ended = true;
+		session->stage = OMR_ENDED;
 		omr_link_finish(&session->link);
 	}
 	omr_thread.inside = false;

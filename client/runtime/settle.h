@@ -34,10 +34,12 @@ void omr_believe_nowait_finished(void);
 
 /* `caller` is the code that reads the clock, or NULL. A failure is left for the next call. */
 void omr_settle_for_clock(const void *caller);
-/* Waits for all that has been sent, and ends the program if any of it failed. */
+/* Waits for every construct that has returned, and ends the program if any of it failed. */
 void omr_settle_for_exit(enum omr_manner manner, bool say_goodbye);
 
 /* exits.c: arranges for exit() and quick_exit() to settle, after all else that they do. */
 void omr_exits_watch(void);
+/* Notices exit() ahead of every handler so far, among them those that unregister images. */
+void omr_exits_watch_closely(void);
 
 #endif

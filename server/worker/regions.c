@@ -123,10 +123,11 @@ bool omr_regions_check(const struct omr_worker *worker, const struct omr_span *s
 				" is impossible",
 				span->address);
 	if (!range)
-		return omr_fail(err, OMR_INVALID,
-				"unknown device address 0x%016" PRIx64
-				": it was never allocated on device %u, or has been freed",
-				span->address, worker->settings.device_number);
+		return omr_fail(
+			err, OMR_INVALID,
+			"unknown device address 0x%016" PRIx64
+			": it is not in memory that this process has mapped or allocated on device %u. It may have been freed, or come from a kernel's malloc or from before a fork.",
+			span->address, worker->settings.device_number);
 	if (extent > range->end - span->address)
 		return omr_fail(err, OMR_INVALID,
 				"%" PRIu64 " bytes at device address 0x%016" PRIx64
