@@ -1,6 +1,5 @@
 /* The programs that the dynamic loader would start without our preload. */
 #include <fcntl.h>
-#include <gelf.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,6 +7,8 @@
 #include <unistd.h>
 
 #include "client/cli/preload.h"
+#include "core/image/elf.h"
+#include "core/text.h"
 
 enum {
 	DEEPEST_INTERPRETER = 4 /* as in Linux */
@@ -21,6 +22,34 @@ static bool has_interpreter(Elf *elf)
 		if (segment.p_type == PT_INTERP)
 			return true;
 	return false;
+}
+
+static bool needs_library(Elf *elf, const char *prefix)
+{
+	struct omr_elf_section dynamic;
+	GElf_Dyn entry;
+
+	if (!omr_elf_section_of_type(elf, SHT_DYNAMIC, &dynamic))
+		return false;
+	for (int i = 0; gelf_getdyn(dynamic.data, i, &entry); i++) {
+		const char *name =
+			entry.d_tag == DT_NEEDED
+				? elf_strptr(elf, dynamic.header.sh_link, entry.d_un.d_val)
+				: NULL;
+
+		if (name && strncmp(name, prefix, strlen(prefix)) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Only a warning, since its libraries may do the offloading. */
+static void warn_if_built_for_host(Elf *elf)
+{
+	if (needs_library(elf, "libomp.so") && !needs_library(elf, "libomptarget.so"))
+		omr_say("omp-remote: ",
+			"the program was built without an offload target, so any target region of its own "
+			"runs on this machine; `omp-remote cflags` prints the flags to add");
 }
 
 static bool is_privileged(int file)
@@ -52,6 +81,8 @@ static const char *judge_executable(const char *path, int file)
 		else if (is_privileged(file))
 			trouble = "it is setuid or setgid, or has capabilities. Run a copy of it "
 				  "without them";
+		else
+			warn_if_built_for_host(elf);
 	}
 	elf_end(elf);
 	return trouble;

@@ -4,25 +4,36 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "client/common/launcher.h"
 #include "client/common/servers.h"
 #include "core/files.h"
 
 #define READY "listening on "
 
-static _Noreturn void become_server(const char *path, const char *key, pid_t owner, int output)
+/* Runs in a child with no exit signal, which the program's wait() will overlook. */
+static _Noreturn void go_between(const char *path, const char *key, pid_t owner, int output,
+				 bool stay)
 {
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	char pid[16];
+	pid_t server;
 
 	snprintf(pid, sizeof(pid), "%d", owner);
 	/* A session of its own, so that Ctrl-C reaches only the program. */
-	if (fork() == 0 && setsid() >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	    dup2(output, STDERR_FILENO) >= 0 && dup2(null, STDIN_FILENO) >= 0)
+	setsid();
+	server = fork();
+	if (server == 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
+	    dup2(null, STDIN_FILENO) >= 0)
 		execl(path, "omp-remoted", "serve", "--private", key, "--owner", pid, "--listen",
 		      "127.0.0.1:0", "--backend", "gpus,host", (char *)NULL);
+	if (server > 0 && stay) {
+		omr_close_from(0);
+		waitpid(server, NULL, 0);
+	}
 	_exit(0);
 }
 
@@ -51,7 +62,7 @@ bool omr_private_server_start(struct omr_address_text *address, struct omr_error
 	struct omr_path path;
 	int ends[2];
 	FILE *output;
-	bool ok;
+	bool stay = omr_adopts_orphans(), ok;
 
 	if (!omr_path_beside_executable("omp-remoted", &path, err) || !omr_user_keys(&keys, err))
 		return false;
@@ -59,16 +70,17 @@ bool omr_private_server_start(struct omr_address_text *address, struct omr_error
 	omr_key_pair_wipe(&keys);
 	if (pipe2(ends, O_CLOEXEC))
 		return omr_fail_errno(err, "cannot start a private server");
-	child = fork();
+	child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
 	if (child == 0)
-		become_server(path.text, key.text, self, ends[1]);
+		go_between(path.text, key.text, self, ends[1], stay);
 	close(ends[1]);
 	if (child < 0 || !(output = fdopen(ends[0], "r"))) {
 		omr_error_set_errno(err, "cannot start a private server");
 		close(ends[0]);
 		return false;
 	}
-	waitpid(child, NULL, 0);
+	if (!stay)
+		waitpid(child, NULL, (int)__WCLONE);
 	ok = await_address(output, address, err);
 	fclose(output);
 	return ok;

@@ -67,7 +67,7 @@ BARE static int go_between(void *argument)
 	return 0;
 }
 
-static bool adopts_orphans(void)
+bool omr_adopts_orphans(void)
 {
 	int subreaper = 0;
 
@@ -80,7 +80,7 @@ static bool spawn(struct launch *launch, struct omr_error *err)
 	sigset_t all, before;
 	int child;
 
-	launch->stay = adopts_orphans();
+	launch->stay = omr_adopts_orphans();
 	launch->stacks = mmap(NULL, 2 * (size_t)STACK_SIZE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
 	if (launch->stacks == MAP_FAILED)

@@ -35,4 +35,7 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 void omr_link_finish(struct omr_link *link);
 void omr_link_free(struct omr_link *link);
 
+/* As PID 1 does. A helper then needs a parent that wait() overlooks. */
+bool omr_adopts_orphans(void);
+
 #endif

@@ -77,5 +77,6 @@ _Noreturn void omr_refuse_interop(void);
 _Noreturn void omr_refuse_interop_construct(const struct omr_abi_location *location);
 _Noreturn void omr_refuse_extension(void);
 _Noreturn void omr_refuse_old_compiler(void);
+_Noreturn void omr_refuse_gcc(void);
 
 #endif

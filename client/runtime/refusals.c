@@ -55,3 +55,8 @@ void omr_refuse_old_compiler(void)
 {
 	refuse("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
 }
+
+void omr_refuse_gcc(void)
+{
+	refuse("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with clang 15 to 22.");
+}

@@ -169,7 +169,7 @@ static const struct omr_command *const commands[] = {
 		.name = "revoke",
 		.operands = "NAME",
 		.operand_count = 1,
-		.summary = "Withdraw every key of that name, at once.",
+		.summary = "Refuse new sessions to every key of that name.",
 		.options = state_options,
 		.run = run_revoke,
 	},
