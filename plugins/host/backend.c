@@ -21,6 +21,7 @@ enum {
 	DEFAULT_STACK = 8 << 20,
 	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
 	HUGE_PAGE = 2 << 20,
+	FEWEST_SPREAD_TEAMS = 16, /* programs written for GPUs count on more than a few */
 	RED_ZONE = 4096,
 };
 
@@ -194,12 +195,15 @@ static bool host_read(struct omr_device *dev, void *to, uint64_t from, size_t si
  */
 static uint32_t choose_teams(const struct omr_device *dev, const struct omr_launch *launch)
 {
+	bool spread = !launch->teams[0] && !dev->settings->num_teams && !launch->kernel->forks;
+	uint64_t teams = spread ? omr_max(dev->cores, FEWEST_SPREAD_TEAMS) : 0;
+
+	if (launch->trip_count)
+		teams = omr_min(teams, launch->trip_count);
+	omr_openmp_default_teams((uint32_t)teams);
 	if (launch->teams[0])
 		return launch->teams[0] > 0 ? (uint32_t)launch->teams[0] : 1;
-	if (dev->settings->num_teams || launch->kernel->forks)
-		return (uint32_t)omr_max(dev->settings->num_teams, 1);
-	omr_openmp_push_teams(dev->cores);
-	return dev->cores;
+	return (uint32_t)omr_max(omr_max(teams, dev->settings->num_teams), 1);
 }
 
 static bool host_launch(struct omr_device *dev, const struct omr_launch *launch,

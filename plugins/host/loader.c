@@ -118,6 +118,41 @@ static bool resolve_from(struct pruning *pruning, void *library)
 	return kept < before;
 }
 
+/* Such a library's functions would work on its host variables, not on the device's. */
+static bool offloads(void *library)
+{
+	return dlsym(library, "__tgt_register_lib");
+}
+
+static const char *dynamic_text(const struct pruning *pruning, const GElf_Dyn *entry)
+{
+	return elf_strptr(pruning->elf, pruning->dynamic.header.sh_link, entry->d_un.d_val);
+}
+
+static void *open_on_run_path(const struct pruning *pruning, const char *name)
+{
+	void *library = NULL;
+	GElf_Dyn entry;
+
+	for (int i = 0; !library && gelf_getdyn(pruning->dynamic.data, i, &entry); i++) {
+		const char *folders = entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH
+					      ? dynamic_text(pruning, &entry)
+					      : NULL;
+
+		while (!library && folders && *folders) {
+			size_t length = strcspn(folders, ":");
+			struct omr_error ignored;
+			struct omr_path path;
+
+			if (folders[0] == '/' &&
+			    omr_path_format(&path, &ignored, "%.*s/%s", (int)length, folders, name))
+				library = dlopen(path.text, RTLD_LAZY);
+			folders += length + (folders[length] == ':');
+		}
+	}
+	return library;
+}
+
 /* Gives the library if the image needs it. One that is loaded already costs nothing to keep. */
 static void *open_if_useful(struct pruning *pruning, const char *name)
 {
@@ -125,16 +160,15 @@ static void *open_if_useful(struct pruning *pruning, const char *name)
 
 	if (fnmatch(OPENMP_RUNTIMES, basename(name), FNM_EXTMATCH) == 0)
 		return NULL;
-	if ((library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD))) {
+	library = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+	if (library && !offloads(library)) {
 		resolve_from(pruning, library);
 		return library;
 	}
-	if (pruning->unresolved.count == 0)
-		return NULL;
-	library = dlopen(name, RTLD_LAZY);
-	if (!library) {
-		omr_error_append(&pruning->lacking, " %.100s", name);
-	} else if (!resolve_from(pruning, library)) {
+	if (!library && pruning->unresolved.count && !(library = open_on_run_path(pruning, name)) &&
+	    !(library = dlopen(name, RTLD_LAZY)))
+		omr_error_append(&pruning->lacking, "\n  %.200s", dlerror());
+	if (library && (offloads(library) || !resolve_from(pruning, library))) {
 		dlclose(library);
 		library = NULL;
 	}
@@ -143,19 +177,25 @@ static void *open_if_useful(struct pruning *pruning, const char *name)
 
 static bool fail_unresolved(const struct pruning *pruning)
 {
-	omr_error_set(pruning->err, OMR_UNSUPPORTED, "it uses the symbol %.300s",
-		      pruning->unresolved.at[0]);
+	const char *symbol = pruning->unresolved.at[0];
+	struct omr_error *err = pruning->err;
+
+	omr_error_set(err, OMR_UNSUPPORTED, "it uses the symbol %.300s", symbol);
 	if (pruning->unresolved.count > 1)
-		omr_error_append(pruning->err, " (and %zu more)", pruning->unresolved.count - 1);
-	omr_error_append(pruning->err, ", which the node lacks\n");
-	if (pruning->lacking.text[0])
+		omr_error_append(err, " (and %zu more)", pruning->unresolved.count - 1);
+	omr_error_append(err, ", which the node lacks\n");
+	if (fnmatch("@(__kmpc_|omp_)*", symbol, FNM_EXTMATCH) == 0)
+		omr_error_append(err,
+				 "Either the node's libomp is older than your compiler, and needs "
+				 "upgrading, or that routine cannot be called on a device.");
+	else if (pruning->lacking.text[0])
 		omr_error_append(
-			pruning->err,
-			"These libraries of the program are not on the node:%s. Install the "
-			"one that has it there, or ",
+			err,
+			"Define it inside `declare target`, or install on the node whichever "
+			"of these libraries has it:%s",
 			pruning->lacking.text);
-	omr_error_append(pruning->err, "%s the function inside `declare target`.",
-			 pruning->lacking.text[0] ? "define" : "Define");
+	else
+		omr_error_append(err, "Define it inside `declare target`.");
 	return false;
 }
 
@@ -171,9 +211,7 @@ static bool prune(struct pruning *pruning)
 		const char *name;
 		void *library;
 
-		if (entry.d_tag != DT_NEEDED ||
-		    !(name = elf_strptr(pruning->elf, pruning->dynamic.header.sh_link,
-					entry.d_un.d_val)))
+		if (entry.d_tag != DT_NEEDED || !(name = dynamic_text(pruning, &entry)))
 			continue;
 		library = open_if_useful(pruning, name);
 		if (library ? !omr_array_push(&pruning->opened, library, pruning->err)
@@ -199,9 +237,12 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 
 	if (pruning.file < 0)
 		return omr_fail_errno(err, "cannot store it");
+	/* Global, since a later image may call this one's functions. Each binds to its own first.
+	 */
 	if (!omr_write_all(pruning.file, image, size))
 		omr_error_set_errno(err, "cannot store it");
-	else if (prune(&pruning) && !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
+	else if (prune(&pruning) &&
+		 !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW | RTLD_GLOBAL)))
 		omr_error_set(err, OMR_UNSUPPORTED,
 			      "%s\nBuild the program against libraries no newer than the node's.",
 			      dlerror());

@@ -15,15 +15,17 @@ enum {
 };
 
 static const struct omr_settings *device;
+static int32_t default_teams; /* for the kernel that is running; 0 is libomp's own */
 static int32_t (*thread_number)(void *location);
 static void (*push_num_teams)(void *location, int32_t thread, int32_t teams, int32_t threads);
 
-/* Images find these before libomp's own, which answer as the host. */
+/* Images find these before libomp's own, which act for the host. */
 #pragma GCC visibility push(default)
 int omp_is_initial_device(void);
 int omp_get_device_num(void);
 int omp_get_num_devices(void);
 int omp_get_initial_device(void);
+void __kmpc_push_num_teams(void *location, int32_t thread, int32_t teams, int32_t threads);
 #pragma GCC visibility pop
 
 int omp_is_initial_device(void)
@@ -97,7 +99,15 @@ bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 	return omr_openmp_find(err);
 }
 
-void omr_openmp_push_teams(uint32_t teams)
+/* A kernel with only a thread_limit asks for 0 teams. */
+void __kmpc_push_num_teams(void *location, int32_t thread, int32_t teams, int32_t threads)
 {
-	push_num_teams(NULL, thread_number(NULL), (int32_t)teams, 0);
+	push_num_teams(location, thread, teams ? teams : default_teams, threads);
+}
+
+void omr_openmp_default_teams(uint32_t teams)
+{
+	default_teams = (int32_t)teams;
+	if (teams)
+		push_num_teams(NULL, thread_number(NULL), default_teams, 0);
 }

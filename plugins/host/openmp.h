@@ -13,7 +13,7 @@ bool omr_openmp_find(struct omr_error *err);
 bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 		      struct omr_error *err);
 
-/* Asks for that many teams in the calling thread's next teams construct. */
-void omr_openmp_push_teams(uint32_t teams);
+/* For the calling thread's next kernel, if it names no number itself. 0 leaves it to libomp. */
+void omr_openmp_default_teams(uint32_t teams);
 
 #endif
