@@ -32,7 +32,7 @@ struct omr_port {
 	struct omr_arena arena;
 };
 
-/* The caller has set `channel` and `pause`. */
+/* The caller sets `channel` and `pause`. */
 bool omr_port_open(struct omr_port *port, struct omr_error *err);
 void omr_port_close(struct omr_port *port);
 
