@@ -1,6 +1,8 @@
 """The command lines of omp-remote and omp-remoted."""
 
+import os
 import re
+import shutil
 import signal
 
 import pytest
@@ -153,3 +155,18 @@ def test_env_keeps_the_users_own_preload_and_can_be_evaluated_twice(user):
     )
     once, twice = result.succeeded().stdout.splitlines()
     assert once == twice and "libm.so.6" in once and "libomptarget-remote.so" in once
+
+
+def test_run_refuses_a_program_that_changes_its_user(server, user):
+    if os.getuid() != 0:
+        pytest.skip("only root can give a file to another user")
+    program = shutil.copy("/bin/true", user.home)
+    os.chown(program, 1, 1)
+    os.chmod(program, 0o4755)
+    assert server.run(program).failed("setuid", "preload").status == 126
+
+
+def test_serve_offers_the_cpu_only_when_asked(user):
+    hidden = {"CUDA_VISIBLE_DEVICES": "-1", "ROCR_VISIBLE_DEVICES": "-1"}
+    result = user.omp_remoted("serve", "--listen", "127.0.0.1:0", env=hidden)
+    result.failed("no GPU was found", "--backend host")

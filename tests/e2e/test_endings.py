@@ -33,3 +33,18 @@ def test_late_error_names_its_own_construct(server, program, mode):
 
 def test_session_survives_a_failed_exec(server, program):
     server.run(program, "failed_exec").succeeded()
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        "watchdog_exit",
+        "watchdog_hasty_exit",
+        "handler_exits",
+        "other_thread_is_busy",
+        "child_runs_parents_clean_up",
+    ],
+)
+def test_untidy_ending_keeps_its_status(server, clang19, scenario):
+    result = server.run(build(clang19, "untidy_endings.c"), scenario)
+    assert (result.status, result.stderr) == (3, "")

@@ -166,3 +166,18 @@ def test_present_failure_has_stocks_wording_and_stops_the_program_there(server, 
 def test_failure_without_debug_information_still_gives_the_cause(server, clang19):
     result = server.run(build(clang19, "failures.c", "-g0"), "absent_variable", **PROMPTLY)
     assert "(null)" not in result.failed("'present' map type modifier", "400 bytes").stderr
+
+
+def test_program_built_by_gcc(server):
+    program = compile_cached("gcc", PROGRAMS / "devices.c", "-fopenmp")
+    assert server.run(program, env=NOT_MANDATORY).failed("gcc", "clang").stdout == ""
+
+
+def test_program_built_without_an_offload_target_is_warned_of(server, clang19):
+    program = clang19.build(PROGRAMS / "kernel_only.c", target=())
+    server.run(program, env=NOT_MANDATORY).said("without an offload target", "omp-remote cflags")
+
+
+def test_construct_beyond_the_request_size(server, clang19):
+    result = server.run(build(clang19, "huge_mapper.c"))
+    result.failed("the limit is 64 MiB", "several constructs", "huge_mapper.c:")

@@ -64,4 +64,5 @@ def test_regions_on_one_device_never_overlap(server, program):
 
 def test_host_kernels_use_all_of_the_nodes_cores(server, program):
     result = server.run(program, "count_threads", env={"OMP_NUM_THREADS": 1}).succeeded()
-    assert result.stdout.split() == [str(len(os.sched_getaffinity(0)))] * 3
+    cores = len(os.sched_getaffinity(0))
+    assert list(map(int, result.stdout.split())) == [cores] * 2 + [max(cores, 16)] * 2

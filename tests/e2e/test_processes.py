@@ -57,7 +57,7 @@ def test_link_inherits_nothing(server, program):
     assert str(server.user.home / "private-file") in open_files(process.pid)
     assert open_files(link) & open_files(process.pid) == set()
     assert signal.SIGUSR1 not in signals(link, "SigBlk")
-    assert signal.SIGUSR2 not in signals(link, "SigIgn")
+    assert signal.SIGQUIT not in signals(link, "SigIgn")
     assert os.sched_getaffinity(link) == os.sched_getaffinity(0)
     assert os.getsid(link) != os.getsid(process.pid)
     assert "libomptarget" not in mapped_files(link)
@@ -122,3 +122,18 @@ def test_program_learns_that_the_server_has_stopped(server, program):
     server.stop().succeeded()
     process.finish().failed(server.endpoint, "shutting down")
     wait_until(lambda: not is_alive(worker), "the worker to end")
+
+
+def test_wait_never_sees_the_private_server_even_as_pid_1(user, program):
+    if user.run(*AS_PID_1, "true").status != 0:
+        pytest.skip("this system does not let a user make a PID namespace")
+    command = (user.product.client, "run", "--", program, "wait_for_children")
+    assert user.run(*AS_PID_1, *command).succeeded().stdout == "pid 1\n"
+
+
+def test_link_outlives_a_signal_to_the_whole_job(server, program):
+    process = start_paused(server, program, "with_much_to_inherit")
+    (link,) = links()
+    for number in (signal.SIGTERM, signal.SIGUSR1):
+        os.kill(link, number)
+    process.finish().succeeded()

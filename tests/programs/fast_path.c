@@ -136,16 +136,18 @@ void one_device_takes_turns(void)
 
 void count_threads(void)
 {
-	int parallel = 0, teams = 0, both = 0;
+	int parallel = 0, teams = 0, limited = 0, both = 0;
 
 #pragma omp target parallel map(tofrom : parallel) reduction(+ : parallel)
 	parallel++;
 #pragma omp target teams map(tofrom : teams) reduction(+ : teams)
 	teams++;
+#pragma omp target teams thread_limit(64) map(tofrom : limited) reduction(+ : limited)
+	limited++;
 #pragma omp target teams map(tofrom : both) reduction(+ : both)
 #pragma omp parallel reduction(+ : both)
 	both++;
-	printf("%d %d %d\n", parallel, teams, both);
+	printf("%d %d %d %d\n", parallel, both, teams, limited);
 }
 
 void finish_each_construct(void)

@@ -39,7 +39,7 @@ void with_much_to_inherit(void)
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGUSR1);
 	sigprocmask(SIG_BLOCK, &blocked, NULL);
-	signal(SIGUSR2, SIG_IGN);
+	signal(SIGQUIT, SIG_IGN);
 	CPU_ZERO(&one_core);
 	CPU_SET(sched_getcpu(), &one_core);
 	sched_setaffinity(0, sizeof(one_core), &one_core);
