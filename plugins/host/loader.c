@@ -167,7 +167,7 @@ static void *open_if_useful(struct pruning *pruning, const char *name)
 	}
 	if (!library && pruning->unresolved.count && !(library = open_on_run_path(pruning, name)) &&
 	    !(library = dlopen(name, RTLD_LAZY)))
-		omr_error_append(&pruning->lacking, "\n  %.200s", dlerror());
+		omr_error_append(&pruning->lacking, "\n  %.100s (%.200s)", name, dlerror());
 	if (library && (offloads(library) || !resolve_from(pruning, library))) {
 		dlclose(library);
 		library = NULL;
@@ -188,14 +188,10 @@ static bool fail_unresolved(const struct pruning *pruning)
 		omr_error_append(err,
 				 "Either the node's libomp is older than your compiler, and needs "
 				 "upgrading, or that routine cannot be called on a device.");
-	else if (pruning->lacking.text[0])
-		omr_error_append(
-			err,
-			"Define it inside `declare target`, or install on the node whichever "
-			"of these libraries has it:%s",
-			pruning->lacking.text);
 	else
-		omr_error_append(err, "Define it inside `declare target`.");
+		omr_error_append(err, "Define it inside `declare target` in the same executable or library, since one image cannot call another.");
+	if (pruning->lacking.text[0])
+		omr_error_append(err, "\nOr it may be in a library that the node cannot load:%s", pruning->lacking.text);
 	return false;
 }
 
@@ -237,12 +233,10 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 
 	if (pruning.file < 0)
 		return omr_fail_errno(err, "cannot store it");
-	/* Global, since a later image may call this one's functions. Each binds to its own first.
-	 */
 	if (!omr_write_all(pruning.file, image, size))
 		omr_error_set_errno(err, "cannot store it");
 	else if (prune(&pruning) &&
-		 !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW | RTLD_GLOBAL)))
+		 !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
 		omr_error_set(err, OMR_UNSUPPORTED,
 			      "%s\nBuild the program against libraries no newer than the node's.",
 			      dlerror());
