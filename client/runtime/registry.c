@@ -1,5 +1,6 @@
 #include "client/runtime/registry.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "client/runtime/session.h"
@@ -70,6 +71,24 @@ const void *omr_registry_any_address(void)
 	address = TAILQ_EMPTY(&binaries) ? NULL : TAILQ_FIRST(&binaries)->descriptor;
 	omr_unlock();
 	return address;
+}
+
+unsigned omr_registry_oldest_clang(void)
+{
+	struct omr_binary *binary;
+	unsigned oldest = UINT_MAX;
+
+	omr_lock();
+	TAILQ_FOREACH(binary, &binaries, link) {
+		for (size_t i = 0;
+		     !binary->clang_sought && !binary->clang && i < binary->images.count; i++)
+			binary->clang = omr_clang_version_in(binary->images.at[i].code,
+							     binary->images.at[i].size);
+		binary->clang_sought = true;
+		oldest = (unsigned)omr_min(oldest, binary->clang);
+	}
+	omr_unlock();
+	return oldest;
 }
 
 uint32_t omr_registry_last_id(void)

@@ -33,6 +33,8 @@ struct omr_binary {
 	OMR_ARRAY(Omr__Symbol *) symbol_pointers;
 	OMR_ARRAY(struct omr_kernel_key) kernels;
 	bool requires_shared_memory;
+	bool clang_sought;
+	unsigned clang; /* its major version, or 0 */
 };
 
 /* Needs no lock, and must not have it. */
@@ -53,6 +55,8 @@ struct omr_binary *omr_registry_next(const struct omr_binary *binary);
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
 /* An address in some binary, or NULL. Takes the lock itself. */
 const void *omr_registry_any_address(void);
+/* 0 if some binary does not say. Takes the lock itself. */
+unsigned omr_registry_oldest_clang(void);
 /* Rises whenever there is something new to load or to check. */
 uint32_t omr_registry_last_id(void);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "client/runtime/items.h"
+#include "client/runtime/registry.h"
 #include "client/runtime/section.h"
 #include "core/text.h"
 
@@ -112,11 +113,19 @@ static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps 
 				      "the directive names other members of its struct",
 				      "Give it a directive of its own", strided->err);
 	strided->grid.first = (uintptr_t)maps->begins[parent - 1];
-	/* Before clang 22, the parent's start and the dimensions get in each other's way. */
-	return strided->grid.first - (uintptr_t)strided->dimensions >=
-		       sizeof(*strided->dimensions) ||
-	       refuse(&strided->section, "it is a member of a struct",
-		      "Update it through a pointer to the member, or build with clang 22",
+	return true;
+}
+
+/* Before version 22, a struct in the directive puts the dimensions in the wrong item's place. */
+static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps)
+{
+	bool members = false;
+
+	for (int32_t i = 0; i < maps->count; i++)
+		members = members || (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
+	return !members || omr_registry_oldest_clang() >= 22 ||
+	       refuse(&strided->section, "the directive names a member of a struct",
+		      "Update it through a pointer to the member, in a directive of its own",
 		      strided->err);
 }
 
@@ -129,7 +138,8 @@ bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t ori
 	struct omr_grid *grid = &strided.grid;
 
 	omr_section_read(maps->names ? maps->names[i] : NULL, &strided.section);
-	if ((in_struct && !locate_in_struct(&strided, maps, i, parent)) ||
+	if (!check_in_place(&strided, maps) ||
+	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) ||
 	    !find_rank(&strided, maps->sizes[i]))
 		return false;
 	grid->element_size = strided.dimensions[grid->rank].stride;

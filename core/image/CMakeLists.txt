@@ -2,7 +2,7 @@
 add_library(omr_target STATIC target.c)
 
 add_library(omr_image STATIC elf.c)
-target_link_libraries(omr_image PUBLIC omr_base PkgConfig::elf)
+target_link_libraries(omr_image PUBLIC omr_base omr_target PkgConfig::elf)
 
 omr_require_library(msgpack msgpack)
 add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_printing.c gpu.c)

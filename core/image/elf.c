@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "core/image/target.h"
+
 bool omr_elf_open(const void *image, size_t size, Elf **out, struct omr_error *err)
 {
 	GElf_Ehdr header;
@@ -94,18 +96,9 @@ const void *omr_elf_symbol_bytes(Elf *elf, const struct omr_elf_symbol *symbol)
 
 unsigned omr_elf_clang_version(Elf *elf)
 {
-	static const char marker[] = "clang version ";
 	struct omr_elf_section comment;
-	const char *at, *end;
-	unsigned major = 0;
 
 	if (!omr_elf_section_named(elf, ".comment", &comment) || !comment.data)
 		return 0;
-	end = (const char *)comment.data->d_buf + comment.data->d_size;
-	at = memmem(comment.data->d_buf, comment.data->d_size, marker, strlen(marker));
-	if (!at)
-		return 0;
-	for (at += strlen(marker); at < end && *at >= '0' && *at <= '9'; at++)
-		major = major * 10 + (unsigned)(*at - '0');
-	return major;
+	return omr_clang_version_in(comment.data->d_buf, comment.data->d_size);
 }

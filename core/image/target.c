@@ -198,3 +198,17 @@ void omr_target_flag(const char *device_architecture, char *flag, size_t size)
 	else
 		snprintf(flag, size, "--offload-arch=%.*s", (int)length, device_architecture);
 }
+
+unsigned omr_clang_version_in(const void *bytes, size_t size)
+{
+	static const char marker[] = "clang version ";
+	const char *at = memmem(bytes, size, marker, strlen(marker)),
+		   *end = (const char *)bytes + size;
+	unsigned major = 0;
+
+	if (!at)
+		return 0;
+	for (at += strlen(marker); at < end && *at >= '0' && *at <= '9'; at++)
+		major = major * 10 + (unsigned)(*at - '0');
+	return major;
+}

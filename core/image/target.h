@@ -35,4 +35,7 @@ unsigned omr_target_fit(const struct omr_target *target, const char *device_arch
 /* The clang flag that builds for a device of that architecture. */
 void omr_target_flag(const char *device_architecture, char *flag, size_t size);
 
+/* The major version that follows the first "clang version " in the bytes, or 0. */
+unsigned omr_clang_version_in(const void *bytes, size_t size);
+
 #endif
