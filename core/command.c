@@ -137,14 +137,15 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 static enum outcome choose(const struct omr_program *program, struct omr_arguments *arguments,
 			   char **words, struct omr_error *err)
 {
+	enum outcome standard = words[0] ? standard_option(words[0]) : RUN;
 	const struct omr_command *const *command;
 
 	if (!words[0]) {
 		omr_error_set(err, OMR_INVALID, "no command given");
 		return MISUSE;
 	}
-	if (standard_option(words[0]) != RUN)
-		return standard_option(words[0]);
+	if (standard != RUN)
+		return standard;
 	for (command = program->commands; *command; command++)
 		if (strcmp((*command)->name, words[0]) == 0) {
 			arguments->command = *command;

@@ -13,10 +13,11 @@ bool omr_endpoint_parse(const char *text, struct omr_endpoint *endpoint, struct 
 	bool bracketed = text[0] == '[';
 	const char *host = text + bracketed;
 	size_t length = strspn(host, bracketed ? NAME_CHARACTERS ":%" : NAME_CHARACTERS);
-	const char *rest = host + length;
+	bool closed = bracketed && host[length] == ']';
+	const char *rest = host + length + closed;
 	uint64_t port = OMR_DEFAULT_PORT;
 
-	if (length == 0 || length >= sizeof(endpoint->host) || (bracketed && *rest++ != ']') ||
+	if (length == 0 || length >= sizeof(endpoint->host) || bracketed != closed ||
 	    (*rest && *rest != ':'))
 		return omr_fail(err, OMR_INVALID,
 				"'%.300s' is not HOST[:PORT], such as gpu1, 0.0.0.0:%d or [::1]:%d",

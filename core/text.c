@@ -123,8 +123,8 @@ void omr_say(const char *prefix, const char *text)
 		used = strlen(line);
 		line[used] = '\n';
 		omr_write_all(2, line, used + 1);
-		text += length;
-	} while (*text && *++text);
+		text += length + (text[length] == '\n');
+	} while (*text);
 }
 
 bool omr_text_resembles(const char *typed, const char *candidate)

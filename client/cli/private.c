@@ -26,8 +26,8 @@ static _Noreturn void go_between(const char *path, const char *key, pid_t owner,
 	/* A session of its own, so that Ctrl-C reaches only the program. */
 	setsid();
 	server = fork();
-	if (server == 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(output, STDERR_FILENO) >= 0 &&
-	    dup2(null, STDIN_FILENO) >= 0)
+	if (server == 0 && null >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+	    dup2(output, STDERR_FILENO) >= 0 && dup2(null, STDIN_FILENO) >= 0)
 		execl(path, "omp-remoted", "serve", "--private", key, "--owner", pid, "--listen",
 		      "127.0.0.1:0", "--backend", "gpus,host", (char *)NULL);
 	if (server > 0 && stay) {

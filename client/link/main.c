@@ -39,7 +39,7 @@ static void shed_inheritance(void)
 	cpu_set_t everywhere;
 	sigset_t none;
 
-	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
 	omr_close_from(OMR_PIPE_MEMORY + 1);
 	for (int number = 1; number < NSIG; number++)

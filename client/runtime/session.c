@@ -88,8 +88,9 @@ static void prepare_process(void)
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 	omr_exits_watch();
 	/* If this fails, a sanitizer has the range, or a limit keeps the program out of it too. */
-	(void)mmap((void *)DEVICE_ADDRESSES, DEVICE_ADDRESSES_SIZE, PROT_NONE,
-		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+	/* NOLINTNEXTLINE(bugprone-unused-return-value) */
+	mmap((void *)DEVICE_ADDRESSES, DEVICE_ADDRESSES_SIZE, PROT_NONE,
+	     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
 }
 
 /* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */

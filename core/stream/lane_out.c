@@ -195,10 +195,11 @@ static bool name_block(struct omr_lane *lane, Omr__Chunk *chunk, struct omr_hash
 	return kind == OMR_SEND || turn_into_offer(lane, chunk, *hash, kind == OMR_GUESS, err);
 }
 
-static bool send_composed(struct omr_lane *lane, Omr__Chunk *chunk, bool is_block,
+static bool send_composed(struct omr_lane *lane, Omr__Chunk composed, bool is_block,
 			  struct omr_error *err)
 {
 	struct omr_ring *ring = &lane->channel->in;
+	Omr__Chunk *chunk = &composed;
 	size_t size = chunk->payload.len, left;
 	struct omr_hash hash;
 
@@ -231,8 +232,8 @@ bool omr_lane_out_send(struct omr_lane *lane, enum omr_turn *turn, struct omr_er
 		bool little = !is_block && chunk.payload.len < OMR_MIN_BLOCK &&
 			      omr_ring_readable(&lane->channel->in, NULL) < OMR_MIN_BLOCK;
 
-		*turn = (enum omr_turn)omr_max(*turn, little ? OMR_SENT_LITTLE : OMR_SENT_PLENTY);
-		if (!send_composed(lane, &chunk, is_block, err))
+		*turn = little && *turn != OMR_SENT_PLENTY ? OMR_SENT_LITTLE : OMR_SENT_PLENTY;
+		if (!send_composed(lane, chunk, is_block, err))
 			return false;
 		if (little)
 			break;
