@@ -121,6 +121,8 @@ struct omr_backend {
 	bool (*load)(struct omr_device *dev, const void *image, size_t size,
 		     struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
 		     struct omr_error *err);
+	/* Whether unloading would run any of the image's code. If not, no program waits for it. */
+	bool (*has_destructors)(const struct omr_module *module);
 	/* Waits for the queue and runs the image's destructors. Frees the module even on failure.
 	 */
 	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);

@@ -6,7 +6,9 @@
 struct omr_placement {
 	LIST_ENTRY(omr_placement) link;
 	const struct omr_binary *binary;
-	bool silent[]; /* for each symbol; none is, until the device has said so */
+	/* Neither of these is true until the device has said so. */
+	bool unloads_unseen;
+	bool silent[]; /* for each symbol */
 };
 
 struct loading {
@@ -104,6 +106,8 @@ static void learn_silence(const struct loading *loading, const Omr__Reply *reply
 		const Omr__Image *image = &loading->images.at[i];
 		struct omr_placement *placement = find(loading->exchange.device, image->id);
 
+		if (placement && i < reply->n_has_destructors)
+			placement->unloads_unseen = !reply->has_destructors[i];
 		for (size_t symbol = 0; symbol < image->n_symbols; symbol++, at++)
 			if (placement && at < reply->n_may_print)
 				placement->silent[symbol] = !reply->may_print[at];
@@ -211,9 +215,15 @@ static bool queue_unload(struct omr_exchange *exchange, struct omr_placement *pl
 			 Omr__Unload *unload)
 {
 	struct omr_device *device = exchange->device;
+	bool unseen = placement->unloads_unseen;
 
 	LIST_REMOVE(placement, link);
 	free(placement);
+	/* The session is about to take the image with it. */
+	if (unseen && device->session->stage == OMR_CLOSING)
+		return true;
+	if (!unseen)
+		exchange->reason = OMR_FOR_IMAGE;
 	omr_table_forget_image(&device->mirror, unload->image);
 	/* Another image may have declared some of the same variables. */
 	LIST_FOREACH(placement, &device->placements, link)
@@ -221,7 +231,6 @@ static bool queue_unload(struct omr_exchange *exchange, struct omr_placement *pl
 			return false;
 	exchange->request.body_case = OMR__REQUEST__BODY_UNLOAD;
 	exchange->request.unload = unload;
-	exchange->reason = OMR_FOR_IMAGE; /* its destructors may print */
 	return omr_exchange_queue(exchange);
 }
 
@@ -262,7 +271,8 @@ bool omr_placement_withdraw(struct omr_call *call, const struct omr_abi_binary *
 		omr_labels_forget(device);
 		if (placement) {
 			omr_exchange_init(&exchanges[count], call, device);
-			ok = queue_unload(&exchanges[count++], placement, &unload);
+			ok = queue_unload(&exchanges[count], placement, &unload);
+			count += exchanges[count].request.id != 0;
 		}
 	}
 	omr_unlock();

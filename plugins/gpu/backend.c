@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "plugins/gpu/device.h"
+#include "plugins/gpu/module.h"
 
 /* At most one part in this many of a device's memory is kept spare. */
 enum {
@@ -120,6 +120,7 @@ const struct omr_backend omr_backend = {
 	.open = open_device,
 	.close = close_device,
 	.load = omr_gpu_load,
+	.has_destructors = omr_module_has_destructors,
 	.unload = omr_gpu_unload,
 	.allocate = allocate,
 	.release = release,

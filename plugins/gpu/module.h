@@ -27,6 +27,7 @@ bool omr_module_allocate(struct omr_module *module, const void *content, uint64_
 /* Sets up the device runtime, then runs the constructors. The symbols are filled in. */
 bool omr_module_start(struct omr_module *module, const struct omr_symbol *symbols,
 		      size_t symbol_count, struct omr_error *err);
+bool omr_module_has_destructors(const struct omr_module *module);
 /* Runs the destructors. */
 bool omr_module_stop(struct omr_module *module, struct omr_error *err);
 

@@ -170,6 +170,12 @@ bool omr_module_start(struct omr_module *module, const struct omr_symbol *symbol
 	       run_phase(module, &construction, err);
 }
 
+bool omr_module_has_destructors(const struct omr_module *module)
+{
+	return omr_gpu_image_kernel(&module->image, destruction.nvidia_kernel) ||
+	       omr_gpu_image_kernel(&module->image, destruction.amd_kernel);
+}
+
 bool omr_module_stop(struct omr_module *module, struct omr_error *err)
 {
 	return run_phase(module, &destruction, err);

@@ -241,6 +241,7 @@ const struct omr_backend omr_backend = {
 	.open = host_open,
 	.close = host_close,
 	.load = host_load,
+	.has_destructors = omr_module_has_destructors,
 	.unload = host_unload,
 	.allocate = host_allocate,
 	.release = host_release,

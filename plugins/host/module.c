@@ -17,6 +17,7 @@ enum {
 struct omr_module {
 	struct omr_shared_object object;
 	unsigned clang_version; /* or 0 */
+	bool has_destructors;
 	struct omr_kernel kernels[];
 };
 
@@ -67,6 +68,28 @@ static bool bind_symbols(struct omr_module *module, Elf *elf, struct omr_symbol 
 	return ok;
 }
 
+static bool find_destructors(Elf *elf)
+{
+	struct omr_elf_section section;
+	struct omr_elf_symbol symbol;
+
+	/* One function is in every shared object: it runs what was given to atexit. */
+	if (omr_elf_section_of_type(elf, SHT_FINI_ARRAY, &section) &&
+	    section.header.sh_size > sizeof(uint64_t))
+		return true;
+	if (!omr_elf_section_of_type(elf, SHT_DYNSYM, &section))
+		return true;
+	for (size_t i = 1; omr_elf_symbol_at(elf, &section, i, &symbol); i++)
+		if (strstr(symbol.name, "atexit"))
+			return true;
+	return false;
+}
+
+bool omr_module_has_destructors(const struct omr_module *module)
+{
+	return module->has_destructors;
+}
+
 bool omr_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
 		     struct omr_module **out, struct omr_error *err)
 {
@@ -81,6 +104,7 @@ bool omr_module_load(const void *image, size_t size, struct omr_symbol *symbols,
 		goto close_elf;
 	if (!bind_symbols(module, elf, symbols, count, err))
 		goto close_object;
+	module->has_destructors = find_destructors(elf);
 	module->clang_version = omr_elf_clang_version(elf);
 	elf_end(elf);
 	*out = module;

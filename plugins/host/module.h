@@ -13,6 +13,7 @@ struct omr_kernel {
 
 bool omr_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
 		     struct omr_module **out, struct omr_error *err);
+bool omr_module_has_destructors(const struct omr_module *module);
 void omr_module_unload(struct omr_module *module);
 
 /* Returns when the kernel does. */

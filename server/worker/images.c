@@ -124,6 +124,14 @@ static bool run_if(struct omr_worker *worker, const struct omr_symbol *symbol,
 	return symbol->kind != kind || omr_queue_launch(worker, symbol, &launch, err);
 }
 
+static bool has_destructors(const struct omr_worker *worker, const struct omr_loaded_image *image)
+{
+	for (size_t i = 0; i < image->symbol_count; i++)
+		if (image->symbols[i].kind == OMR_SYMBOL_DESTRUCTOR)
+			return true;
+	return worker->backend->has_destructors(image->module);
+}
+
 static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 		    struct omr_error *err)
 {
@@ -139,6 +147,7 @@ static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 		     omr_array_push(&worker->may_print, image->symbols[i].may_print, err);
 	for (size_t i = 0; ok && i < image->symbol_count; i++)
 		ok = run_if(worker, &image->symbols[i], OMR_SYMBOL_CONSTRUCTOR, err);
+	ok = ok && omr_array_push(&worker->has_destructors, has_destructors(worker, image), err);
 	if (!ok)
 		omr_error_prepend(err, "device %u cannot load the image in %.500s: ",
 				  worker->settings.device_number, image->origin);

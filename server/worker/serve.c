@@ -148,6 +148,8 @@ static bool reply(struct omr_worker *worker, struct omr_error *err)
 	reply.n_addresses = worker->addresses.count;
 	reply.may_print = worker->may_print.at;
 	reply.n_may_print = worker->may_print.count;
+	reply.has_destructors = worker->has_destructors.at;
+	reply.n_has_destructors = worker->has_destructors.count;
 	return omr_queue_check(worker, true, err) &&
 	       omr_port_send_message(&worker->port, OMR_FRAME_RECORD, &reply.base, err);
 }
@@ -157,7 +159,8 @@ static bool dispatch(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Request *request = worker->request;
 	size_t kind = request->body_case;
 
-	worker->addresses.count = worker->may_print.count = worker->spans.count = 0;
+	worker->addresses.count = worker->spans.count = 0;
+	worker->may_print.count = worker->has_destructors.count = 0;
 	omr_info_begin(worker);
 	if (!add_labels(worker, err) ||
 	    !omr_worker_label(worker, request->location, &worker->location, err))

@@ -50,7 +50,7 @@ struct omr_worker {
 	struct omr_plan plan;
 	OMR_ARRAY(struct omr_item) items;
 	omr_word_list arguments, addresses;
-	OMR_ARRAY(protobuf_c_boolean) may_print;
+	OMR_ARRAY(protobuf_c_boolean) may_print, has_destructors;
 	omr_span_list spans;
 };
 
