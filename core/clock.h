@@ -1,4 +1,4 @@
-/* The time, for the programs of omp-remote. The library, which watches clocks, has its own way. */
+/* The time, in nanoseconds. */
 #ifndef OMR_CORE_CLOCK_H
 #define OMR_CORE_CLOCK_H
 

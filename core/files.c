@@ -29,9 +29,10 @@ bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *f
 
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err)
 {
-	struct omr_path self, joined;
+	struct omr_path self = {""}, joined;
 
-	if (!realpath("/proc/self/exe", self.text))
+	/* Not realpath(), which fails once an upgrade has replaced the running file. */
+	if (readlink("/proc/self/exe", self.text, sizeof(self.text) - 1) <= 0)
 		return omr_fail_errno(err, "cannot find this program through /proc/self/exe");
 	*strrchr(self.text, '/') = '\0';
 	if (!omr_path_format(&joined, err, "%s/%s", self.text, relative))

@@ -137,11 +137,9 @@ static bool accept_welcome(struct omr_connection *connection, Omr__Welcome *welc
 /* The library hashes what a download would replace, but only the link knows whether that pays. */
 static void advise_library(const struct omr_connection *connection)
 {
-	const struct omr_peer *peer = &connection->peer;
-
 	for (size_t i = 0; i < connection->welcome->n_devices; i++)
 		connection->lanes[i].channel->state->hash_downloads =
-			peer->always_hash || omr_hashing_pays(peer->incoming_rate);
+			omr_peer_hashes_downloads(&connection->peer);
 }
 
 void omr_connection_attach(struct omr_connection *connection, struct omr_lane *lanes,

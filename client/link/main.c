@@ -115,9 +115,9 @@ static bool connect_all(struct link *link, const char *servers, struct omr_error
 		return omr_fail(err, OMR_UNSUPPORTED, "name at most %d servers", OMR_MAX_DEVICES);
 	if (!omr_user_keys(&link->keys, err))
 		return false;
-	link->context = zmq_ctx_new();
+	link->context = omr_wire_context(err);
 	if (!link->context)
-		return omr_fail_errno(err, "cannot start ZeroMQ");
+		return false;
 
 	while (link->count < link->addresses.count) {
 		size_t i = link->count++;

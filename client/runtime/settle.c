@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "client/runtime/call.h"
@@ -11,18 +10,9 @@
 #include "core/source.h"
 #include "core/text.h"
 
-/* Not through clock_gettime(), which is ours. */
-static uint64_t now(void)
-{
-	struct timespec time;
-
-	syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &time);
-	return omr_nanoseconds(time);
-}
-
 uint64_t omr_wait_begins(const struct omr_session *session)
 {
-	return session->settings.log_waits ? now() : 0;
+	return session->settings.log_waits ? omr_now() : 0;
 }
 
 void omr_wait_ends(const struct omr_session *session, uint64_t start, enum omr_wait_reason reason,
@@ -46,8 +36,8 @@ void omr_wait_ends(const struct omr_session *session, uint64_t start, enum omr_w
 		return;
 	place = omr_source_place(location);
 	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s",
-		 (now() - start) / OMR_MICROSECOND, reasons[reason], place.text[0] ? " at " : "",
-		 place.text);
+		 (omr_now() - start) / OMR_MICROSECOND, reasons[reason],
+		 place.text[0] ? " at " : "", place.text);
 	omr_say("omp-remote: ", line);
 }
 

@@ -116,10 +116,12 @@ static size_t send_piece(struct sender *sender, const struct omr_memory *memory,
 				  sender->err) &&
 		     ((sender->size += size) < OMR_MAX_FRAME || flush(sender));
 	} else {
-		ok = (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
-		     memory->read(memory->context, buffer, address, size, run - size,
-				  sender->err) &&
-		     send_block(sender, buffer, size);
+		ok = memory == &omr_own_memory
+			     ? send_block(sender, (const uint8_t *)address, size)
+			     : (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
+				       memory->read(memory->context, buffer, address, size,
+						    run - size, sender->err) &&
+				       send_block(sender, buffer, size);
 	}
 	return ok ? size : 0;
 }

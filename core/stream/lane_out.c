@@ -9,11 +9,8 @@
 enum {
 	ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
 	CHUNKS_PER_TURN = 8,
-	/*
-	 * Missed blocks may use only half of the window. Offers run ahead in the other half, so
-	 * their answers are back before the link runs dry.
-	 */
-	FILL_WINDOW = OMR_WINDOW / 2,
+	SMALLEST_WINDOW = OMR_WINDOW / 4,
+	WINDOW_BYTES_PER_NANOSECOND = 1, /* ample for any link on which caching pays */
 };
 
 struct omr_offer_made {
@@ -73,13 +70,28 @@ bool omr_lane_take_want(struct omr_lane *lane, uint64_t sequence, struct omr_err
 	return omr_fail(err, OMR_INVALID, "the peer asked for a block that is not on offer");
 }
 
+/* Near by, a whole window of offers would be made before the link could show that it is fast. */
+static uint64_t window_of(const struct omr_lane *lane)
+{
+	const struct omr_peer *peer = lane->peer;
+
+	if (!peer->offerer || !omr_peer_caches(peer))
+		return OMR_WINDOW;
+	return omr_min(SMALLEST_WINDOW + peer->pace.quickest_echo * WINDOW_BYTES_PER_NANOSECOND,
+		       OMR_WINDOW);
+}
+
+/*
+ * Missed blocks may use only half of the window. Offers run ahead in the other half, so their
+ * answers are back before the link runs dry.
+ */
 static struct omr_offer_made *next_to_fill(const struct omr_lane *lane)
 {
 	struct omr_offer_made *offer = lane->out.wanted ? STAILQ_FIRST(&lane->out.offers) : NULL;
 
 	while (offer && offer->state != WANTED)
 		offer = STAILQ_NEXT(offer, link);
-	return offer && offer->end - lane->out.acknowledged <= FILL_WINDOW ? offer : NULL;
+	return offer && offer->end - lane->out.acknowledged <= window_of(lane) / 2 ? offer : NULL;
 }
 
 static void start_chunk(const struct omr_lane *lane, Omr__Chunk *chunk)
@@ -134,7 +146,8 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 {
 	/* Read before the ring, so that it cannot overtake the answers that it vouches for. */
 	uint64_t finished = lane->role == OMR_LANE_SERVER ? lane->channel->state->finished : 0;
-	uint64_t window = OMR_WINDOW - (lane->out.bytes - lane->out.acknowledged);
+	uint64_t whole = window_of(lane);
+	uint64_t window = whole - omr_min(whole, lane->out.bytes - lane->out.acknowledged);
 	const uint8_t *bytes;
 	size_t readable = omr_ring_readable(&lane->channel->in, &bytes);
 

@@ -1,6 +1,20 @@
 #include "core/stream/peer.h"
 
+#include "core/array.h"
 #include "core/clock.h"
+
+/* A link that is fast towards the server is fast from it too, but not the other way round. */
+bool omr_peer_hashes_downloads(const struct omr_peer *peer)
+{
+	return peer->always_hash || omr_hashing_pays(omr_max(peer->pace.rate, peer->incoming_rate));
+}
+
+bool omr_peer_caches(const struct omr_peer *peer)
+{
+	if (peer->offerer)
+		return peer->always_hash || omr_hashing_pays(peer->pace.rate);
+	return peer->cache && omr_peer_hashes_downloads(peer);
+}
 
 static bool probe_if_due(struct omr_peer *peer, struct omr_error *err)
 {

@@ -33,11 +33,9 @@ struct omr_peer {
 	struct omr_squeezer squeezer;
 };
 
-static inline bool omr_peer_caches(const struct omr_peer *peer)
-{
-	return (peer->capabilities & OMR_CAN_CACHE) &&
-	       (peer->always_hash || omr_hashing_pays(peer->pace.rate));
-}
+/* Whether to cache what is sent to the peer, and whether to hash what a download would replace. */
+bool omr_peer_caches(const struct omr_peer *peer);
+bool omr_peer_hashes_downloads(const struct omr_peer *peer);
 
 /* Compresses the payload if that pays. */
 bool omr_peer_send_chunk(struct omr_peer *peer, const Omr__Chunk *chunk, struct omr_error *err);

@@ -1,6 +1,7 @@
 #include "core/stream/wire.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <zmq.h>
@@ -16,6 +17,19 @@
 enum {
 	NEVER = 1 << 29 /* milliseconds */
 };
+
+void *omr_wire_context(struct omr_error *err)
+{
+	void *context;
+
+	/* Or malloc would hand every message's pages back to the kernel, and fault in new ones. */
+	mallopt(M_MMAP_THRESHOLD, 4 * OMR_MAX_PACKET);
+	mallopt(M_TRIM_THRESHOLD, 2 * OMR_WINDOW);
+	context = zmq_ctx_new();
+	if (!context)
+		omr_error_set_errno(err, "cannot start ZeroMQ");
+	return context;
+}
 
 static bool set_bytes(void *socket, int option, const void *value, size_t size,
 		      struct omr_error *err)
@@ -120,16 +134,28 @@ bool omr_wire_has_input(void *socket)
 	return get(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
 }
 
+/* A large payload goes as a part of its own, which the receiver need not copy out of the packet. */
 bool omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet, struct omr_error *err)
 {
+	ProtobufCBinaryData payload = {0};
+	Omr__Packet head = *packet;
 	zmq_msg_t message;
+	Omr__Chunk chunk;
 
-	if (zmq_msg_init_size(&message, omr__packet__get_packed_size(packet)))
+	if (head.body_case == OMR__PACKET__BODY_CHUNK && head.chunk->payload.len >= OMR_MIN_BLOCK) {
+		chunk = *head.chunk;
+		payload = chunk.payload;
+		chunk.payload.len = 0;
+		head.chunk = &chunk;
+	}
+	if (zmq_msg_init_size(&message, omr__packet__get_packed_size(&head)))
 		return omr_fail_memory(err);
-	omr__packet__pack(packet, zmq_msg_data(&message));
+	omr__packet__pack(&head, zmq_msg_data(&message));
 	if ((wire->route_size && zmq_send(wire->socket, wire->route, wire->route_size,
 					  ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0) ||
-	    zmq_msg_send(&message, wire->socket, ZMQ_DONTWAIT) < 0) {
+	    zmq_msg_send(&message, wire->socket, ZMQ_DONTWAIT | (payload.len ? ZMQ_SNDMORE : 0)) <
+		    0 ||
+	    (payload.len && zmq_send(wire->socket, payload.data, payload.len, ZMQ_DONTWAIT) < 0)) {
 		zmq_msg_close(&message);
 		return omr_fail(err, OMR_SYSTEM, "the connection was lost");
 	}
@@ -158,16 +184,32 @@ void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason)
 	omr_wire_send(wire, &packet, &ignored);
 }
 
+static bool attach_payload(Omr__Packet *packet, void *socket, struct omr_error *err)
+{
+	static zmq_msg_t payload;
+	static bool initialised;
+	bool alone;
+
+	if (!initialised)
+		initialised = zmq_msg_init(&payload) == 0;
+	alone = zmq_msg_recv(&payload, socket, ZMQ_DONTWAIT) >= 0 && !zmq_msg_more(&payload);
+	while (zmq_msg_more(&payload) && zmq_msg_recv(&payload, socket, ZMQ_DONTWAIT) >= 0)
+		continue;
+	if (!alone || !packet || packet->body_case != OMR__PACKET__BODY_CHUNK ||
+	    packet->chunk->payload.len)
+		return omr_fail(err, OMR_INVALID, "a message has a part too many");
+	packet->chunk->payload =
+		(ProtobufCBinaryData){zmq_msg_size(&payload), zmq_msg_data(&payload)};
+	return true;
+}
+
 static Omr__Packet *decode(zmq_msg_t *message, void *socket, struct omr_arena *arena,
 			   struct omr_error *err)
 {
-	if (!zmq_msg_more(message))
-		return omr_arena_unpack(arena, &omr__packet__descriptor, zmq_msg_data(message),
-					zmq_msg_size(message), err);
-	while (zmq_msg_more(message) && zmq_msg_recv(message, socket, ZMQ_DONTWAIT) >= 0)
-		continue;
-	omr_error_set(err, OMR_INVALID, "a message has more than one part");
-	return NULL;
+	Omr__Packet *packet = omr_arena_unpack(arena, &omr__packet__descriptor,
+					       zmq_msg_data(message), zmq_msg_size(message), err);
+
+	return !zmq_msg_more(message) || attach_payload(packet, socket, err) ? packet : NULL;
 }
 
 enum omr_arrival omr_wire_receive(struct omr_wire *wire, struct omr_arena *arena,

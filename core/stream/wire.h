@@ -19,6 +19,9 @@ enum omr_arrival {
 	OMR_GARBAGE, /* with an error that describes it */
 };
 
+/* A ZeroMQ context, in a process whose allocator is now set for streaming. NULL on failure. */
+void *omr_wire_context(struct omr_error *err);
+
 /* Each makes a CURVE socket, not yet bound or connected, and gives NULL on failure. */
 void *omr_wire_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err);
 void *omr_wire_client_socket(void *context, const struct omr_key_pair *keys,
@@ -35,7 +38,8 @@ bool omr_wire_send_ping(const struct omr_wire *wire, struct omr_error *err);
 void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason);
 
 /*
- * The packet lasts as long as the arena's message. On a server `sender` is not NULL: it gets the
+ * One thread of a process may receive. The packet lasts as long as the arena's message, and a
+ * chunk's payload until the next call. On a server `sender` is not NULL: it gets the
  * key that the connection proved, and `wire` gets the route.
  */
 enum omr_arrival omr_wire_receive(struct omr_wire *wire, struct omr_arena *arena,

@@ -246,9 +246,10 @@ static bool start(struct loop *loop, const struct omr_broker_options *options,
 	struct omr_endpoint endpoint = options->listen;
 	int signals = prepare_process();
 
-	if (signals < 0 || !(broker->context = zmq_ctx_new()))
-		return omr_fail_errno(err, "cannot start");
-	if (!omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
+	if (signals < 0)
+		return omr_fail_errno(err, "cannot watch for signals");
+	if (!(broker->context = omr_wire_context(err)) ||
+	    !omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
 	    !omr_inventory_take(&broker->inventory, options->backends, err) ||
 	    (options->cache_size && !omr_cache_start(options->cache_folder, options->cache_size,
 						     report_cache, &broker->cache, err)) ||

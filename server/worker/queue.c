@@ -58,7 +58,8 @@ static void publish(struct omr_worker *worker, uint64_t request)
 
 	if (request > state->finished) {
 		state->finished = request;
-		omr_pipe_nudge_relay(&worker->pipe, false);
+		omr_pipe_nudge_relay(&worker->pipe, worker->request && worker->request->wait &&
+							    request == worker->request->id);
 	}
 }
 

@@ -79,8 +79,15 @@ class RawClient:
     def send(self, **body):
         self.socket.send(message("Packet")(**body).SerializeToString())
 
+    def _receive_packet(self):
+        head, *payload = self.socket.recv_multipart()
+        packet = message("Packet").FromString(head)
+        if payload:
+            (packet.chunk.payload,) = payload
+        return packet
+
     def receive(self):
-        while (packet := message("Packet").FromString(self.socket.recv())).HasField("ping"):
+        while (packet := self._receive_packet()).HasField("ping"):
             pass
         return packet
 
