@@ -9,8 +9,9 @@
 enum {
 	ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
 	CHUNKS_PER_TURN = 8,
+SLOW_CHUNK = 2 * (OMR_FRAME_HEADER + OMR_MAX_FRAME), /* a large one would hold up other lanes */
 	SMALLEST_WINDOW = OMR_WINDOW / 4,
-	WINDOW_BYTES_PER_NANOSECOND = 1, /* ample for any link on which caching pays */
+	WINDOW_BYTES_PER_NANOSECOND = 2, /* of the round trip: more than CURVE can carry */
 };
 
 struct omr_offer_made {
@@ -70,14 +71,13 @@ bool omr_lane_take_want(struct omr_lane *lane, uint64_t sequence, struct omr_err
 	return omr_fail(err, OMR_INVALID, "the peer asked for a block that is not on offer");
 }
 
-/* Near by, a whole window of offers would be made before the link could show that it is fast. */
+/*
+ * Near by, more would only sit in queues, cooling in the caches; and would all be offered before
+ * the link could show that it is too fast for that.
+ */
 static uint64_t window_of(const struct omr_lane *lane)
 {
-	const struct omr_peer *peer = lane->peer;
-
-	if (!peer->offerer || !omr_peer_caches(peer))
-		return OMR_WINDOW;
-	return omr_min(SMALLEST_WINDOW + peer->pace.quickest_echo * WINDOW_BYTES_PER_NANOSECOND,
+	return omr_min(SMALLEST_WINDOW + lane->peer->pace.quickest_echo * WINDOW_BYTES_PER_NANOSECOND,
 		       OMR_WINDOW);
 }
 
@@ -146,7 +146,8 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 {
 	/* Read before the ring, so that it cannot overtake the answers that it vouches for. */
 	uint64_t finished = lane->role == OMR_LANE_SERVER ? lane->channel->state->finished : 0;
-	uint64_t whole = window_of(lane);
+	uint64_t largest = omr_hashing_pays(lane->peer->pace.rate) ? SLOW_CHUNK : OMR_MAX_CHUNK;
+uint64_t whole = window_of(lane);
 	uint64_t window = whole - omr_min(whole, lane->out.bytes - lane->out.acknowledged);
 	const uint8_t *bytes;
 	size_t readable = omr_ring_readable(&lane->channel->in, &bytes);
@@ -155,7 +156,7 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 		return false;
 	start_chunk(lane, chunk);
 	chunk->payload.data = (uint8_t *)bytes;
-	chunk->payload.len = measure(bytes, readable, omr_min(window, OMR_MAX_CHUNK),
+	chunk->payload.len = measure(bytes, readable, omr_min(window, largest),
 				     omr_peer_caches(lane->peer), is_block);
 	if (chunk->payload.len == readable) {
 		chunk->finished = finished > lane->out.finished ? finished : 0;

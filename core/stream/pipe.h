@@ -22,7 +22,7 @@
 #include "core/error.h"
 
 enum {
-	OMR_RING_SIZE = 1 << 20,
+	OMR_RING_SIZE = 4 << 20,
 	/* Where a process that is started with a pipe finds it. */
 	OMR_PIPE_SOCKET = 3,
 	OMR_PIPE_MEMORY = 4,

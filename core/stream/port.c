@@ -93,7 +93,7 @@ static void finish_frame(struct omr_port *port, enum omr_frame_kind kind, uint8_
 	memcpy(bytes - OMR_FRAME_HEADER, &header, OMR_FRAME_HEADER);
 	omr_ring_publish(ring, OMR_FRAME_HEADER + size);
 	pthread_mutex_unlock(&port->sending);
-	if (omr_ring_readable(ring, NULL) >= OMR_MAX_CHUNK)
+	if (omr_ring_readable(ring, NULL) >= OMR_RING_SIZE / 8)
 		omr_pipe_nudge_relay(port->channel->pipe, true);
 }
 

@@ -59,7 +59,7 @@ static void *open_socket(void *context, int type, const struct omr_key_pair *key
 	static const int options[][2] = {
 		{ZMQ_LINGER, 0},
 		{ZMQ_SNDHWM, 0}, /* the windows bound the queue, in bytes */
-		{ZMQ_RCVHWM, 256},
+		{ZMQ_RCVHWM, 64},
 		{ZMQ_TCP_KEEPALIVE, 1},
 		{ZMQ_TCP_KEEPALIVE_IDLE, 30},
 		{ZMQ_TCP_KEEPALIVE_INTVL, 10},
