@@ -3,7 +3,6 @@
  * between its pipe and the servers. It lives until the program closes the pipe,
  * by exiting or by dying.
  */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -17,6 +16,7 @@
 #include "core/files.h"
 #include "core/stream/protocol.h"
 #include "core/stream/roster.h"
+#include "core/stream/vigil.h"
 #include "core/text.h"
 #include "core/variables.h"
 
@@ -59,7 +59,6 @@ static void shed_inheritance(void)
 static bool await_events(struct link *link, uint64_t nanoseconds, struct omr_error *err)
 {
 	struct pollfd polled[1 + 2 * OMR_MAX_DEVICES];
-	struct timespec timeout;
 
 	polled[0] = (struct pollfd){.fd = OMR_PIPE_SOCKET, .events = POLLIN};
 	for (size_t i = 0; i < link->count; i++) {
@@ -71,9 +70,8 @@ static bool await_events(struct link *link, uint64_t nanoseconds, struct omr_err
 		if (omr_wire_has_input(connection->peer.wire.socket))
 			nanoseconds = 0;
 	}
-	timeout = omr_timespec(nanoseconds);
-	if (ppoll(polled, 1 + 2 * link->count, &timeout, NULL) < 0 && errno != EINTR)
-		return omr_fail_errno(err, "the link cannot wait for events");
+	if (!omr_vigil(polled, 1 + 2 * link->count, nanoseconds, err))
+		return false;
 	if (polled[0].revents && !omr_pipe_relay_answers(&link->pipe))
 		link->program_gone = true;
 

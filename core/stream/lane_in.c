@@ -220,7 +220,7 @@ bool omr_lane_take_chunk(struct omr_lane *lane, Omr__Chunk *chunk, struct omr_er
 	if (chunk->offered)
 		return take_offer(lane, chunk, hash, err);
 	if (chunk->hash.len && chunk->payload.len >= OMR_MIN_BLOCK &&
-	    chunk->payload.len <= OMR_MAX_CHUNK)
+	    chunk->payload.len <= OMR_MAX_BLOCK)
 		note_block(lane, chunk, hash);
 	if (chunk->fills)
 		return take_fill(lane, chunk, err);

@@ -11,7 +11,8 @@ enum {
 	OMR_MAX_DEVICES = 64,	  /* of one server, and of one program */
 	OMR_MAX_FRAME = 64 << 10, /* bytes after a frame's header */
 	OMR_MIN_BLOCK = 16 << 10,
-	OMR_MAX_CHUNK = 1 << 20, /* bytes of payload */
+	OMR_MAX_BLOCK = OMR_MAX_FRAME + 4, /* with its frame's header */
+	OMR_MAX_CHUNK = 1 << 20,	   /* bytes of payload */
 	OMR_MAX_PACKET = OMR_MAX_CHUNK + (4 << 10),
 	OMR_MAX_RECORD = 64 << 20, /* a request without its data */
 	OMR_WINDOW = 16 << 20,	   /* unacknowledged payload, per device and direction */

@@ -20,9 +20,9 @@ enum {
 	STACK_CAP = 256 << 20,
 	DEFAULT_STACK = 8 << 20,
 	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
-	PAGE = 4096,
+	HUGE_PAGE = 2 << 20,
 	FEWEST_SPREAD_TEAMS = 16, /* programs written for GPUs count on more than a few */
-	RED_ZONE = PAGE,
+	RED_ZONE = 4096,
 };
 
 struct omr_device {
@@ -129,9 +129,15 @@ static void return_memory(char *memory, uint64_t size)
 #else
 static void *take_memory(uint64_t size)
 {
+	bool large = size >= 2 * (uint64_t)HUGE_PAGE;
 	void *memory;
 
-	return posix_memalign(&memory, OMR_BACKEND_ALIGNMENT, size) ? NULL : memory;
+	if (posix_memalign(&memory, large ? HUGE_PAGE : OMR_BACKEND_ALIGNMENT, size))
+		return NULL;
+	/* Faulting in small pages would cost more than receiving the bytes does. */
+	if (large)
+		madvise(memory, size, MADV_HUGEPAGE);
+	return memory;
 }
 
 static void return_memory(char *memory, uint64_t size)
@@ -173,11 +179,6 @@ static bool host_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64
 static bool host_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
 		       struct omr_error *err)
 {
-#ifdef MADV_POPULATE_WRITE
-	/* One call for many fresh pages costs half of what a fault for each does. */
-	if (size >= 8 * (size_t)PAGE)
-		madvise((void *)(to & -(uint64_t)PAGE), size, MADV_POPULATE_WRITE);
-#endif
 	return host_copy(dev, to, (uintptr_t)from, size, err);
 }
 

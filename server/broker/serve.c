@@ -15,6 +15,7 @@
 #include <zmq.h>
 
 #include "core/files.h"
+#include "core/stream/vigil.h"
 #include "core/text.h"
 #include "server/broker/broker.h"
 #include "server/broker/log.h"
@@ -141,7 +142,6 @@ static bool watch(struct loop *loop, int descriptor, struct omr_error *err)
 
 static bool await_events(struct loop *loop, uint64_t nanoseconds, struct omr_error *err)
 {
-	struct timespec timeout = omr_timespec(nanoseconds);
 	struct omr_outpost *outpost;
 	struct pollfd *polled;
 
@@ -149,8 +149,8 @@ static bool await_events(struct loop *loop, uint64_t nanoseconds, struct omr_err
 	LIST_FOREACH(outpost, &loop->broker.outposts, link)
 		if (!watch(loop, outpost->listening ? outpost->pipe.socket : -1, err))
 			return false;
-	if (ppoll(loop->polled.at, loop->polled.count, &timeout, NULL) < 0)
-		return errno == EINTR || omr_fail_errno(err, "cannot wait for events");
+	if (!omr_vigil(loop->polled.at, loop->polled.count, nanoseconds, err))
+		return false;
 
 	polled = loop->polled.at + FIXED;
 	LIST_FOREACH(outpost, &loop->broker.outposts, link)

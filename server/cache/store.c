@@ -98,7 +98,7 @@ static void list(struct omr_shelf *shelf, struct segment *segment,
 
 	if (block)
 		forget(shelf, block);
-	if (record->size == 0 || record->size > OMR_MAX_CHUNK || !(block = malloc(sizeof(*block))))
+	if (record->size == 0 || record->size > OMR_MAX_BLOCK || !(block = malloc(sizeof(*block))))
 		return;
 	*block = (struct block){{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
 				.segment = segment,
