@@ -54,12 +54,10 @@ class Session:
 
 
 class Node(Server):
-    """A server that takes more options, and runs one session of `program` at a time."""
+    """A server that runs one session of `program` at a time."""
 
     def __init__(self, admin, user, program, options, backend):
-        start = admin.start
-        admin.start = lambda *words, **more: start(*words, *options * ("serve" in words), **more)
-        super().__init__(admin, user, backend, env=None)
+        super().__init__(admin, user, backend, None, options)
         self.program = program
         self.cache = self.state / "cache"
 

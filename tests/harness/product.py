@@ -69,13 +69,13 @@ class User:
 class Server:
     """A real omp-remoted on a free loopback port, run by `admin`, with `user` authorised."""
 
-    def __init__(self, admin, user, backend, env):
+    def __init__(self, admin, user, backend, env, options=()):
         self.admin = admin
         self.user = user
         self.state = admin.home / "server"
         self.manage("authorize", user.key, "tester").succeeded()
 
-        options = ["--state-dir", self.state, "--listen", "127.0.0.1:0"]
+        options = ["--state-dir", self.state, "--listen", "127.0.0.1:0", *options]
         options += ["--backend", backend] if backend else []
         self.process = admin.start(admin.product.daemon, "serve", *options, env=env)
         self.process.wait_for_output("\n")
