@@ -9,7 +9,8 @@
 enum {
 	ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
 	CHUNKS_PER_TURN = 8,
-SLOW_CHUNK = 2 * (OMR_FRAME_HEADER + OMR_MAX_FRAME), /* a large one would hold up other lanes */
+	SLOW_CHUNK =
+		2 * (OMR_FRAME_HEADER + OMR_MAX_FRAME), /* a large one would hold up other lanes */
 	SMALLEST_WINDOW = OMR_WINDOW / 4,
 	WINDOW_BYTES_PER_NANOSECOND = 2, /* of the round trip: more than CURVE can carry */
 };
@@ -77,7 +78,8 @@ bool omr_lane_take_want(struct omr_lane *lane, uint64_t sequence, struct omr_err
  */
 static uint64_t window_of(const struct omr_lane *lane)
 {
-	return omr_min(SMALLEST_WINDOW + lane->peer->pace.quickest_echo * WINDOW_BYTES_PER_NANOSECOND,
+	return omr_min(SMALLEST_WINDOW +
+			       lane->peer->pace.quickest_echo * WINDOW_BYTES_PER_NANOSECOND,
 		       OMR_WINDOW);
 }
 
@@ -147,7 +149,7 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 	/* Read before the ring, so that it cannot overtake the answers that it vouches for. */
 	uint64_t finished = lane->role == OMR_LANE_SERVER ? lane->channel->state->finished : 0;
 	uint64_t largest = omr_hashing_pays(lane->peer->pace.rate) ? SLOW_CHUNK : OMR_MAX_CHUNK;
-uint64_t whole = window_of(lane);
+	uint64_t whole = window_of(lane);
 	uint64_t window = whole - omr_min(whole, lane->out.bytes - lane->out.acknowledged);
 	const uint8_t *bytes;
 	size_t readable = omr_ring_readable(&lane->channel->in, &bytes);

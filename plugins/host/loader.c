@@ -189,9 +189,12 @@ static bool fail_unresolved(const struct pruning *pruning)
 				 "Either the node's libomp is older than your compiler, and needs "
 				 "upgrading, or that routine cannot be called on a device.");
 	else
-		omr_error_append(err, "Define it inside `declare target` in the same executable or library, since one image cannot call another.");
+		omr_error_append(
+			err,
+			"Define it inside `declare target` in the same executable or library, since one image cannot call another.");
 	if (pruning->lacking.text[0])
-		omr_error_append(err, "\nOr it may be in a library that the node cannot load:%s", pruning->lacking.text);
+		omr_error_append(err, "\nOr it may be in a library that the node cannot load:%s",
+				 pruning->lacking.text);
 	return false;
 }
 
@@ -235,8 +238,7 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 		return omr_fail_errno(err, "cannot store it");
 	if (!omr_write_all(pruning.file, image, size))
 		omr_error_set_errno(err, "cannot store it");
-	else if (prune(&pruning) &&
-		 !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
+	else if (prune(&pruning) && !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
 		omr_error_set(err, OMR_UNSUPPORTED,
 			      "%s\nBuild the program against libraries no newer than the node's.",
 			      dlerror());
