@@ -8,6 +8,7 @@ enum {
 
 struct sender {
 	struct omr_port *port;
+	const struct omr_memory *memory;
 	const uint8_t *held; /* for the blocks still to come */
 	size_t held_size;
 	/* What has yet to be sent: gathered data, or a count of zeros or of bytes held. */
@@ -100,46 +101,48 @@ static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
 	       omr_port_send_frame(sender->port, OMR_FRAME_BLOCK, block, size, sender->err);
 }
 
-/* Takes a block, or as much of a short run as fits, and gives its size; or 0 on failure. */
-static size_t send_piece(struct sender *sender, const struct omr_memory *memory, uint64_t address,
-			 uint64_t run)
+/* Takes as much of a short run as fits the frame being gathered. */
+static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
 {
-	uint8_t *buffer = sender->port->gathered;
-	size_t size = omr_min(run, OMR_MAX_FRAME);
-	bool ok;
+	const struct omr_memory *memory = sender->memory;
 
-	if (size < OMR_MIN_BLOCK) {
-		if (!switch_to(sender, OMR_FRAME_DATA))
-			return 0;
-		size = omr_min(size, OMR_MAX_FRAME - sender->size);
-		ok = memory->read(memory->context, buffer + sender->size, address, size, run - size,
-				  sender->err) &&
-		     ((sender->size += size) < OMR_MAX_FRAME || flush(sender));
-	} else {
-		ok = memory == &omr_own_memory
-			     ? send_block(sender, (const uint8_t *)address, size)
-			     : (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
-				       memory->read(memory->context, buffer, address, size,
-						    run - size, sender->err) &&
-				       send_block(sender, buffer, size);
-	}
-	return ok ? size : 0;
+	if (!switch_to(sender, OMR_FRAME_DATA))
+		return false;
+	*taken = omr_min(run, OMR_MAX_FRAME - sender->size);
+	if (!memory->read(memory->context, sender->port->gathered + sender->size, address, *taken,
+			  run - *taken, sender->err))
+		return false;
+	sender->size += *taken;
+	return sender->size < OMR_MAX_FRAME || flush(sender);
+}
+
+static bool take_block(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
+{
+	const struct omr_memory *memory = sender->memory;
+	uint8_t *buffer = sender->port->gathered;
+
+	*taken = omr_min(run, OMR_MAX_FRAME);
+	if (memory == &omr_own_memory)
+		return send_block(sender, (const uint8_t *)address, *taken);
+	return (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
+	       memory->read(memory->context, buffer, address, *taken, run - *taken, sender->err) &&
+	       send_block(sender, buffer, *taken);
 }
 
 bool omr_data_send(struct omr_port *port, const omr_span_list *spans,
 		   const struct omr_memory *memory, const uint8_t *held, size_t held_size,
 		   struct omr_error *err)
 {
-	struct sender sender = {port, held, held_size, OMR_FRAME_DATA, 0, err};
+	struct sender sender = {port, memory, held, held_size, OMR_FRAME_DATA, 0, err};
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	uint64_t address, run;
 
 	while ((run = omr_cursor_run(&cursor, &address))) {
-		size_t size = send_piece(&sender, memory, address, run);
+		size_t taken;
 
-		if (size == 0)
+		if (!(run < OMR_MIN_BLOCK ? gather : take_block)(&sender, address, run, &taken))
 			return false;
-		omr_cursor_advance(&cursor, size);
+		omr_cursor_advance(&cursor, taken);
 	}
 	return flush(&sender);
 }

@@ -211,19 +211,18 @@ static bool name_block(struct omr_lane *lane, Omr__Chunk *chunk, struct omr_hash
 	return kind == OMR_SEND || turn_into_offer(lane, chunk, *hash, kind == OMR_GUESS, err);
 }
 
-static bool send_composed(struct omr_lane *lane, Omr__Chunk composed, bool is_block,
+static bool send_composed(struct omr_lane *lane, Omr__Chunk chunk, bool is_block,
 			  struct omr_error *err)
 {
 	struct omr_ring *ring = &lane->channel->in;
-	Omr__Chunk *chunk = &composed;
-	size_t size = chunk->payload.len, left;
+	size_t size = chunk.payload.len, left;
 	struct omr_hash hash;
 
-	if ((is_block && !name_block(lane, chunk, &hash, err)) || !send_chunk(lane, chunk, err))
+	if ((is_block && !name_block(lane, &chunk, &hash, err)) || !send_chunk(lane, &chunk, err))
 		return false;
-	lane->out.sequence = omr_max(lane->out.sequence, chunk->sequence);
-	lane->out.finished = omr_max(lane->out.finished, chunk->finished);
-	lane->out.closed = chunk->closed[0];
+	lane->out.sequence = omr_max(lane->out.sequence, chunk.sequence);
+	lane->out.finished = omr_max(lane->out.finished, chunk.finished);
+	lane->out.closed = chunk.closed[0];
 	lane->out.bytes += size;
 	omr_ring_consume(ring, size);
 	/* An end that filled the ring sleeps until half of it is free. */
