@@ -31,6 +31,7 @@ enum omr_abi_entry_flag {
 	OMR_ABI_DESTRUCTOR = 0x4,
 	OMR_ABI_INDIRECT = 0x8,
 	OMR_ABI_REQUIRES = 0x10,
+	OMR_ABI_VIRTUAL_TABLE = 0x20, /* clang 22 registers these, but makes no use of them yet */
 };
 
 /* Up to clang 19. */

@@ -66,7 +66,7 @@ static bool add_entry(struct omr_binary *binary, const struct omr_abi_entry *ent
 			(entry->data & OMR_ABI_REQUIRES_SHARED_MEMORY) != 0;
 		return true;
 	}
-	if (!entry->address)
+	if (!entry->address || (entry->flags & OMR_ABI_VIRTUAL_TABLE))
 		return true;
 	symbol.kind = kind_of(entry);
 	symbol.name = (char *)entry->name;
