@@ -43,6 +43,10 @@ bool omr_fence_raise(uint64_t begin, uint64_t end, struct omr_error *err)
 	void *probe;
 	bool ok;
 
+#ifdef __SANITIZE_THREAD__
+	return true; /* its shadow memory leaves no such range */
+#endif
+
 	if (!omr_read_file("/proc/self/maps", SIZE_MAX, &maps, &size, err))
 		return false;
 	ok = maps && fill_gaps(maps, end & -(uint64_t)PAGE);

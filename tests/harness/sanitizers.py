@@ -9,6 +9,11 @@ ASAN_OPTIONS_FOR = {
     "omp-remote-link": "detect_leaks=1",
     "omp-remote-worker": "detect_leaks=1 handle_segv=0",
 }
+# libomp leaks when teams change size. libzmq and libomp synchronise in ways that TSan cannot see.
+SUPPRESSIONS = {
+    "leaks": "leak:libomp.so\n",
+    "races": "called_from_lib:libzmq.so\ncalled_from_lib:libomp.so\nrace:libzmq.so\n",
+}
 
 
 def built_with_sanitizers(build_dir):
@@ -21,14 +26,17 @@ class SanitizerLog:
         self._folder = folder
         for executable, options in ASAN_OPTIONS_FOR.items():
             (folder / f"{executable}.options").write_text(options)
+        for name, patterns in SUPPRESSIONS.items():
+            (folder / name).write_text(patterns)
         log = f"log_path={folder}/report"
         # ASan puts the name of the executable in place of %b.
         leaks = f"detect_leaks=0:include_if_exists={folder}/%b.options"
         self.env = {
             # gcc 12's leak check misreads the thread-local blocks of glibc 2.36, and crashes.
             "ASAN_OPTIONS": f"{log}:{leaks}:intercept_tls_get_addr=0",
+            "LSAN_OPTIONS": f"suppressions={folder}/leaks:print_suppressions=0",
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
-            "TSAN_OPTIONS": f"{log}:handle_segv=0",
+            "TSAN_OPTIONS": f"{log}:handle_segv=0:suppressions={folder}/races",
         }
 
     def reports(self):
