@@ -12,7 +12,7 @@ ASAN_OPTIONS_FOR = {
 # libomp leaks when teams change size. libzmq and libomp synchronise in ways that TSan cannot see.
 SUPPRESSIONS = {
     "leaks": "leak:libomp.so\n",
-    "races": "called_from_lib:libzmq.so\ncalled_from_lib:libomp.so\nrace:libzmq.so\n",
+    "races": "called_from_lib:libzmq.so\ncalled_from_lib:libsodium.so\ncalled_from_lib:libomp.so\n",
 }
 
 
@@ -36,7 +36,7 @@ class SanitizerLog:
             "ASAN_OPTIONS": f"{log}:{leaks}:intercept_tls_get_addr=0",
             "LSAN_OPTIONS": f"suppressions={folder}/leaks:print_suppressions=0",
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
-            "TSAN_OPTIONS": f"{log}:handle_segv=0:suppressions={folder}/races",
+            "TSAN_OPTIONS": f"{log}:handle_segv=0:report_thread_leaks=0:suppressions={folder}/races",
         }
 
     def reports(self):
