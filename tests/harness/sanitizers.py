@@ -31,12 +31,13 @@ class SanitizerLog:
         log = f"log_path={folder}/report"
         # ASan puts the name of the executable in place of %b.
         leaks = f"detect_leaks=0:include_if_exists={folder}/%b.options"
+        races = f"suppressions={folder}/races:report_thread_leaks=0"
         self.env = {
             # gcc 12's leak check misreads the thread-local blocks of glibc 2.36, and crashes.
             "ASAN_OPTIONS": f"{log}:{leaks}:intercept_tls_get_addr=0",
             "LSAN_OPTIONS": f"suppressions={folder}/leaks:print_suppressions=0",
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
-            "TSAN_OPTIONS": f"{log}:handle_segv=0:report_thread_leaks=0:suppressions={folder}/races",
+            "TSAN_OPTIONS": f"{log}:handle_segv=0:{races}",
         }
 
     def reports(self):
