@@ -145,6 +145,18 @@ struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number
 	return NULL;
 }
 
+static int64_t default_device(const struct omr_session *session)
+{
+	if (!session->default_device)
+		return (int64_t)session->settings.default_device;
+	/* Another thread's exit() is about to shut libomp down, and a call after that would crash.
+	 */
+	if (session->stage == OMR_RUNNING || omr_thread.exiting || !omr_thread.knows_default_device)
+		omr_thread.default_device = session->default_device();
+	omr_thread.knows_default_device = true;
+	return omr_thread.default_device;
+}
+
 struct omr_device *omr_call_directive_device(struct omr_call *call, int64_t number)
 {
 	const struct omr_session *session = call->session;
@@ -152,7 +164,6 @@ struct omr_device *omr_call_directive_device(struct omr_call *call, int64_t numb
 	if (!session)
 		return NULL;
 	if (number == OMR_ABI_DEFAULT_DEVICE)
-		number = session->default_device ? session->default_device()
-						 : (int64_t)session->settings.default_device;
+		number = default_device(session);
 	return omr_call_routine_device(call, number);
 }

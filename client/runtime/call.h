@@ -5,9 +5,11 @@
 #include "client/runtime/session.h"
 
 struct omr_thread {
-	bool inside; /* in the library: anything that reaches us now comes from a signal handler */
-	bool known;  /* it has called us, so it may expect its clock to count device work */
-	bool exiting;
+	bool inside;  /* in the library: anything that reaches us now comes from a signal handler */
+	bool known;   /* it has called us, so it may expect its clock to count device work */
+	bool exiting; /* it is the one that called exit() */
+	bool knows_default_device;
+	int default_device; /* as libomp last gave it */
 };
 
 /* Initial-exec, because the other models may allocate at a thread's first use. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "client/runtime/call.h"
 #include "client/runtime/entry.h"
 #include "client/runtime/interpose.h"
 #include "client/runtime/settle.h"
@@ -43,6 +44,7 @@ static void note_exit(int status, void *unused)
 	struct omr_session *session = omr_session_current();
 
 	(void)status, (void)unused;
+	omr_thread.exiting = true;
 	if (session && session->stage == OMR_RUNNING)
 		session->stage = OMR_EXITING;
 }
