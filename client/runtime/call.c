@@ -145,21 +145,23 @@ struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number
 	return NULL;
 }
 
-static int64_t default_device(const struct omr_session *session)
+static int64_t default_device(struct omr_session *session)
 {
 	if (!session->default_device)
 		return (int64_t)session->settings.default_device;
+	session->asking_libomp++;
 	/* Another thread's exit() is about to shut libomp down, and a call after that would crash.
 	 */
 	if (session->stage == OMR_RUNNING || omr_thread.exiting || !omr_thread.knows_default_device)
 		omr_thread.default_device = session->default_device();
+	session->asking_libomp--;
 	omr_thread.knows_default_device = true;
 	return omr_thread.default_device;
 }
 
 struct omr_device *omr_call_directive_device(struct omr_call *call, int64_t number)
 {
-	const struct omr_session *session = call->session;
+	struct omr_session *session = call->session;
 
 	if (!session)
 		return NULL;

@@ -1,4 +1,5 @@
 /* Every way out of a program, each of which first waits for the work that is still queued. */
+#include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -45,8 +46,11 @@ static void note_exit(int status, void *unused)
 
 	(void)status, (void)unused;
 	omr_thread.exiting = true;
-	if (session && session->stage == OMR_RUNNING)
-		session->stage = OMR_EXITING;
+	if (!session || session->stage != OMR_RUNNING)
+		return;
+	session->stage = OMR_EXITING;
+	while (session->asking_libomp && !omr_thread.inside)
+		sched_yield();
 }
 
 void omr_exits_watch_closely(void)

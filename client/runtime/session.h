@@ -63,6 +63,7 @@ struct omr_session {
 	int (*default_device)(void);
 	int (*thread_number)(void);
 	struct omr_range libomp;
+	atomic_uint asking_libomp; /* threads, which exit() lets finish first */
 
 	/* Under the lock. */
 	uint64_t exchanges;
