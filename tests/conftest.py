@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import tempfile
 from pathlib import Path
 
@@ -21,6 +22,8 @@ def pytest_addoption(parser):
 
 def pytest_configure():
     adopt_orphans()
+    # A shell starts background jobs with SIGINT ignored, and the programs would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Many tests end in abort().
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
