@@ -21,12 +21,6 @@ bool omr_port_open(struct omr_port *port, struct omr_error *err)
 	return omr_fail_memory(err);
 }
 
-void omr_port_close(struct omr_port *port)
-{
-	free(port->gathered);
-	omr_arena_free(&port->arena);
-}
-
 bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame)
 {
 	const struct omr_ring *ring = &port->channel->in;

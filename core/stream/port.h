@@ -32,9 +32,8 @@ struct omr_port {
 	struct omr_arena arena;
 };
 
-/* The caller sets `channel` and `pause`. */
+/* The caller sets `channel` and `pause`. A port lasts as long as its process. */
 bool omr_port_open(struct omr_port *port, struct omr_error *err);
-void omr_port_close(struct omr_port *port);
 
 /* The next frame, if all of it has arrived. Any thread may look; only its receiver may read it. */
 bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame);
