@@ -34,6 +34,13 @@ const char *omr_option_value(const struct omr_arguments *arguments, const char *
 	return NULL;
 }
 
+bool omr_option_refuse(const struct omr_arguments *arguments, const char *name, const char *remedy,
+		       struct omr_error *err)
+{
+	return omr_fail(err, OMR_INVALID, "--%s is '%.200s'; %s", name,
+			omr_option_value(arguments, name), remedy);
+}
+
 static void print_overview(const struct omr_program *program)
 {
 	printf("Usage: %s COMMAND [OPTION...]\n\n%s\n\nCommands:\n", program->name,

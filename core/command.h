@@ -3,11 +3,12 @@
 #define OMR_CORE_COMMAND_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "core/error.h"
 
 enum {
-	OMR_MAX_OPTIONS = 16
+	OMR_MAX_OPTIONS = 32
 };
 
 struct omr_option {
@@ -45,5 +46,18 @@ int omr_program_run(const struct omr_program *program, char **argv);
 
 /* NULL if the option was not given. A flag gives "". */
 const char *omr_option_value(const struct omr_arguments *arguments, const char *name);
+
+/* Says that the option's value is wrong, where it was given and what would do. Returns false. */
+bool omr_option_refuse(const struct omr_arguments *arguments, const char *name, const char *remedy,
+		       struct omr_error *err);
+
+/* These leave the value as it is if the option was not given. */
+bool omr_option_size(const struct omr_arguments *arguments, const char *name, uint64_t *size,
+		     struct omr_error *err);
+bool omr_option_number(const struct omr_arguments *arguments, const char *name, uint64_t *number,
+		       struct omr_error *err);
+/* "90", "1.5s", "10m" or "2h", to nanoseconds. */
+bool omr_option_duration(const struct omr_arguments *arguments, const char *name,
+			 uint64_t *nanoseconds, struct omr_error *err);
 
 #endif

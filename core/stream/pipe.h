@@ -42,6 +42,11 @@ struct omr_ring {
 	uint8_t *bytes; /* mapped twice in a row, so that no run of bytes wraps */
 };
 
+/* What a worker has used so far, for its server's admin. It is only the worker's word. */
+struct omr_usage {
+	_Atomic uint64_t memory, launches, kernel_nanoseconds;
+};
+
 struct omr_channel_state {
 	struct omr_ring_state to_relay, to_end;
 	/* The last request that the worker has finished. Never ahead of the bytes it answered with.
@@ -53,6 +58,7 @@ struct omr_channel_state {
 	atomic_bool hash_downloads;
 	/* From a link, why it closed the channel. From a worker, what it is doing. */
 	char remark[2048];
+	struct omr_usage usage;
 };
 
 struct omr_channel {

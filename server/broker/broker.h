@@ -17,6 +17,7 @@ struct omr_broker_options {
 	struct omr_endpoint listen;
 	struct omr_key_pair keys;
 	struct omr_gate gate;
+	struct omr_policy policy;
 	const char *cache_folder;
 	uint64_t cache_size; /* 0 for no cache */
 	pid_t owner;	     /* if not 0, the server ends when this process does */
@@ -36,6 +37,7 @@ struct omr_session {
 };
 
 struct omr_broker {
+	const struct omr_broker_options *options;
 	struct omr_gate gate;
 	struct omr_inventory inventory;
 	void *context, *socket;

@@ -87,9 +87,9 @@ static bool take_one(struct omr_inventory *inventory, const char *text, size_t l
 	return probe(inventory, name, (uint32_t)asked, err);
 }
 
-bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
-			struct omr_error *err)
+bool omr_inventory_take(struct omr_inventory *inventory, const char *backends, const struct omr_policy *policy, struct omr_error *err)
 {
+	inventory->policy = policy;
 	for (size_t length;; backends += length + 1) {
 		length = strcspn(backends, ",");
 		if (!take_one(inventory, backends, length, err))

@@ -28,6 +28,7 @@ static const struct omr_option serve_options[] = {
 	 "how much of clients' data to keep on disk, to spare them sending it again (default: " DEFAULT_CACHE_SIZE
 	 "); 0 keeps none"},
 	{"cache-dir", "DIR", "where to keep it (default: cache in the state folder)"},
+	OMR_POLICY_OPTIONS,
 	{"private", "KEY", "serve only this client key, with a throw-away key and no state folder"},
 	{"owner", "PID", "stop when this process ends"},
 	{0},
@@ -136,7 +137,7 @@ static bool run_serve(struct omr_arguments *arguments, struct omr_error *err)
 	options.owner = (pid_t)pid;
 	ok = omr_endpoint_parse(option_or(arguments, "listen", DEFAULT_LISTEN), &options.listen,
 				err) &&
-	     choose_keys(arguments, &state, &options, err) &&
+	     omr_policy_read(arguments, &options.policy, err) && choose_keys(arguments, &state, &options, err) &&
 	     choose_cache(arguments, &cache, &options, err) && omr_broker_serve(&options, err);
 	omr_key_pair_wipe(&options.keys);
 	return ok;

@@ -12,9 +12,10 @@
 
 #define GRACE OMR_SECOND
 
-bool omr_outpost_start(const Omr__Device *device, uint32_t channel, struct omr_peer *peer,
-		       struct omr_outpost **out, struct omr_error *err)
+bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpost **out,
+		       struct omr_error *err)
 {
+	const Omr__Device *device = commission->device;
 	struct omr_spawn spawn = {"serve", device->backend, device->index, omr_pipe_memory(err)};
 	struct omr_outpost *outpost;
 
@@ -32,7 +33,7 @@ bool omr_outpost_start(const Omr__Device *device, uint32_t channel, struct omr_p
 	close(spawn.memory);
 	outpost->pipe.socket = outpost->process.socket;
 	outpost->listening = true;
-	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, channel, outpost->pipe.channels, peer);
+	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, commission->channel, outpost->pipe.channels, commission->peer);
 	*out = outpost;
 	return true;
 
@@ -57,6 +58,14 @@ void omr_outpost_kill(struct omr_outpost *outpost)
 	if (outpost->process.pid)
 		kill(-outpost->process.pid, SIGKILL);
 	outpost->kill_at = 0;
+}
+
+void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
+{
+	if (outpost->kill_at && now >= outpost->kill_at)
+		omr_outpost_kill(outpost);
+	else if (outpost->kill_at)
+		*timeout = omr_min(*timeout, outpost->kill_at - now);
 }
 
 /* The remark is the worker's, so it is copied before it is read: "activity\nlocation". */

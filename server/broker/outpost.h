@@ -4,6 +4,7 @@
 
 #include "core/stream/lane.h"
 #include "server/broker/spawn.h"
+#include "server/policy.h"
 
 struct omr_outpost {
 	LIST_ENTRY(omr_outpost) link;
@@ -17,12 +18,24 @@ struct omr_outpost {
 	char epitaph[2048]; /* why the worker has gone */
 };
 
-bool omr_outpost_start(const Omr__Device *device, uint32_t channel, struct omr_peer *peer,
-		       struct omr_outpost **out, struct omr_error *err);
+/* What a worker is started for. Its pointers outlast the session. */
+struct omr_commission {
+	const Omr__Device *device;
+	uint32_t channel;
+	struct omr_peer *peer;
+	const struct omr_policy *policy;
+	const char *key;   /* the client's, as text */
+	const char *store; /* a folder for what outlives a run, or NULL if nothing may */
+};
+
+bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpost **out,
+		       struct omr_error *err);
 
 /* Asks the worker to tidy up and exit, and sets the time when it will be killed instead. */
 void omr_outpost_dismiss(struct omr_outpost *outpost);
 void omr_outpost_kill(struct omr_outpost *outpost);
+/* Kills the worker if its time is up, or else lowers `*timeout` to when it may be. */
+void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout);
 /* The worker has exited but is not yet reaped. Reaps it, and tells the client how it ended. */
 void omr_outpost_bury(struct omr_outpost *outpost);
 void omr_outpost_free(struct omr_outpost *outpost);

@@ -105,10 +105,7 @@ static void tend(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
 
 	if (outpost->session && !omr_lanes_tend(&outpost->pipe, &outpost->lane, timeout, &err))
 		omr_session_end(outpost->session, err.text);
-	if (outpost->kill_at && now >= outpost->kill_at)
-		omr_outpost_kill(outpost);
-	else if (outpost->kill_at)
-		*timeout = omr_min(*timeout, outpost->kill_at - now);
+	omr_outpost_keep_time(outpost, now, timeout);
 	discard_if_finished(outpost);
 }
 
@@ -250,7 +247,7 @@ static bool start(struct loop *loop, const struct omr_broker_options *options,
 		return omr_fail_errno(err, "cannot watch for signals");
 	if (!(broker->context = omr_wire_context(err)) ||
 	    !omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
-	    !omr_inventory_take(&broker->inventory, options->backends, err) ||
+	    !omr_inventory_take(&broker->inventory, options->backends, &options->policy, err) ||
 	    (options->cache_size && !omr_cache_start(options->cache_folder, options->cache_size,
 						     report_cache, &broker->cache, err)) ||
 	    !omr_gate_open(&broker->gate, broker->context, err) ||
@@ -301,7 +298,7 @@ static void stop(struct loop *loop)
 
 bool omr_broker_serve(const struct omr_broker_options *options, struct omr_error *err)
 {
-	struct loop loop = {.broker.gate = options->gate, .owner = options->owner};
+	struct loop loop = {.broker.gate = options->gate, .broker.options = options, .owner = options->owner};
 	bool ok = start(&loop, options, err);
 
 	while (ok && !loop.stopping)

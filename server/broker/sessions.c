@@ -111,8 +111,16 @@ static bool relay(struct omr_broker *broker, struct omr_session *session, Omr__C
 		return omr_fail(err, OMR_INVALID, "there is no device %u", chunk->channel);
 	outpost = &session->outposts[chunk->channel];
 	if (!*outpost) {
-		if (!omr_outpost_start(broker->inventory.devices[chunk->channel], chunk->channel,
-				       &session->peer, outpost, err))
+		struct omr_commission commission = {
+			.device = broker->inventory.devices[chunk->channel],
+			.channel = chunk->channel,
+			.peer = &session->peer,
+			.policy = &broker->options->policy,
+			.key = session->key.text,
+			.store = session->cache ? broker->options->cache_folder : NULL,
+		};
+
+		if (!omr_outpost_start(&commission, outpost, err))
 			return false;
 		(*outpost)->number = ++broker->outposts_started;
 		(*outpost)->session = session;

@@ -1,0 +1,4 @@
+add_executable(omp-remote-worker
+  constructs.c fence.c images.c info.c main.c notes.c queue.c regions.c routines.c serve.c)
+target_link_libraries(omp-remote-worker PRIVATE omr_mapping omr_pipe omr_policy ${CMAKE_DL_LIBS})
+omr_install_private(omp-remote-worker)
