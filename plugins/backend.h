@@ -9,6 +9,9 @@
  * The device has one queue. Calls marked "queued" take effect in the order
  * made, and may return before or after the work is done.
  *
+ * The module is loaded before the worker's sandbox is up. So it links no driver,
+ * but loads one in `count` or `open`. docs/backends.md has the rest.
+ *
  * A call that returns false has filled in err and changed no output. With the
  * cause OMR_FAULT the device is lost: only `progress` and `close` follow.
  */
@@ -21,7 +24,7 @@
 #include "core/error.h"
 
 enum {
-	OMR_BACKEND_VERSION = 1,
+	OMR_BACKEND_VERSION = 2,
 	OMR_BACKEND_ALIGNMENT = 64, /* of every allocation, at least */
 };
 
@@ -50,10 +53,16 @@ struct omr_settings {
 	uint64_t shared_memory_size;
 	uint32_t num_teams;
 	uint32_t teams_thread_limit;
+	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
 	void (*tell)(enum omr_audience audience, const char *format, ...) OMR_PRINTF(2, 3);
 	/* Whether what kernels printed lately contains the text. */
 	bool (*printed)(const char *text);
+	/*
+	 * Or NULL. A call that waits for several launches gives omr_progress.launches to this as
+	 * each one ends, so that they are not timed as one kernel.
+	 */
+	void (*advance)(uint64_t launches);
 };
 
 /* The values are those of Symbol.Kind on the wire. */
@@ -95,8 +104,48 @@ struct omr_progress {
 	bool idle;	      /* all that was queued has finished */
 };
 
+enum omr_access {
+	OMR_READ,  /* which is enough to load a library */
+	OMR_WRITE, /* and read; for a device, ioctl too */
+	OMR_RUN,   /* and read; needs OMR_NEEDS_TOOLS */
+};
+
+enum omr_need {
+	OMR_NEEDS_DRIVER = 1,	/* ioctl and the like, and /sys; what is refused is logged */
+	OMR_NEEDS_TOOLS = 2,	/* to start programs, which stay in the sandbox */
+	OMR_NEEDS_FOLDER = 4,	/* to write files */
+	OMR_NEEDS_LISTENER = 8, /* to make a local socket, though never to connect it */
+};
+
+struct omr_sandbox {
+	/*
+	 * With OMR_NEEDS_FOLDER: writable, and also TMPDIR. Only workers of the same client key and
+	 * back end share it. It may keep files from one run to the next, or may not. The text
+	 * lasts.
+	 */
+	const char *folder;
+	/* Grants whatever matches a glob(3) pattern now, and all beneath it. */
+	void (*allow)(const char *pattern, enum omr_access access);
+};
+
+/*
+ * What a worker needs beyond what each one has: memory, threads, and reading the system's
+ * libraries and those on LD_LIBRARY_PATH.
+ */
+struct omr_profile {
+	unsigned needs; /* enum omr_need */
+	/* Patterns for the server's variables that it may see, such as "CUDA_*". Ends with NULL. */
+	const char *const *variables;
+	/*
+	 * Optional. Runs before any other call, with no sandbox yet. It may read files and set
+	 * variables, but must load no driver and start no thread.
+	 */
+	bool (*prepare)(const struct omr_sandbox *sandbox, struct omr_error *err);
+};
+
 struct omr_backend {
-	uint32_t version; /* OMR_BACKEND_VERSION */
+	uint32_t version;		   /* OMR_BACKEND_VERSION */
+	const struct omr_profile *profile; /* or NULL, if it needs nothing more */
 
 	/*
 	 * How many devices to offer. `asked` is the COUNT of --backend NAME:COUNT, or 0.
@@ -127,7 +176,10 @@ struct omr_backend {
 	 */
 	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
 
-	/* Never of 0 bytes. Fails with OMR_NO_MEMORY when the device is full. */
+	/*
+	 * Never of 0 bytes. Fails with OMR_NO_MEMORY when the device is full. The memory holds
+	 * nothing that another process left there: clear what a driver hands out.
+	 */
 	bool (*allocate)(struct omr_device *dev, uint64_t size, uint64_t *address,
 			 struct omr_error *err);
 	/* Queued: earlier work may still use the memory. `size` is as allocated. */
