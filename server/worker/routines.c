@@ -1,4 +1,6 @@
 /* What the omp_target_* routines ask for. These name device addresses, so each one is checked. */
+#include "server/worker/routines.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -31,9 +33,8 @@ bool omr_serve_release(struct omr_worker *worker, struct omr_error *err)
 	return true;
 }
 
-/* Appends to the worker's spans. */
-static bool decode_spans(struct omr_worker *worker, Omr__Span *const *spans, size_t count,
-			 uint64_t *bytes, struct omr_error *err)
+bool omr_routines_take_spans(struct omr_worker *worker, Omr__Span *const *spans, size_t count,
+			     uint64_t *bytes, struct omr_error *err)
 {
 	*bytes = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -53,7 +54,7 @@ bool omr_serve_write(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Access *access = worker->request->write;
 	uint64_t bytes;
 
-	return decode_spans(worker, access->spans, access->n_spans, &bytes, err) &&
+	return omr_routines_take_spans(worker, access->spans, access->n_spans, &bytes, err) &&
 	       omr_worker_expect(worker, bytes, false, err) && omr_worker_upload(worker, err);
 }
 
@@ -62,7 +63,7 @@ bool omr_serve_read(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Access *access = worker->request->read;
 	uint64_t bytes;
 
-	return decode_spans(worker, access->spans, access->n_spans, &bytes, err) &&
+	return omr_routines_take_spans(worker, access->spans, access->n_spans, &bytes, err) &&
 	       omr_worker_expect(worker, 0, true, err) && omr_worker_download(worker, err);
 }
 
@@ -95,8 +96,8 @@ bool omr_serve_copy(struct omr_worker *worker, struct omr_error *err)
 	if (!pair_up(copy))
 		return omr_fail(err, OMR_INVALID, "the two sides of a copy differ in shape");
 	if (!omr_worker_expect(worker, 0, false, err) ||
-	    !decode_spans(worker, copy->to, copy->n_to, &bytes, err) ||
-	    !decode_spans(worker, copy->from, copy->n_from, &bytes, err))
+	    !omr_routines_take_spans(worker, copy->to, copy->n_to, &bytes, err) ||
+	    !omr_routines_take_spans(worker, copy->from, copy->n_from, &bytes, err))
 		return false;
 	for (size_t i = 0; i < copy->n_to; i++)
 		if (!copy_span(worker, &worker->spans.at[i], &worker->spans.at[copy->n_to + i],
