@@ -1,2 +1,3 @@
 add_subdirectory(doubles)
+add_subdirectory(fuzz)
 add_subdirectory(unit)

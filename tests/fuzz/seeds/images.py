@@ -1,0 +1,30 @@
+"""The images in some of the tests' own programs, and one whole program."""
+
+import struct
+
+from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13
+from harness.toolchain import Clang
+
+
+def wrapped_image(program):
+    data = program.read_bytes()
+    start = data.index(b"\x10\xff\x10\xad")
+    (size,) = struct.unpack_from("<Q", data, start + 8)
+    return data[start : start + size]
+
+
+def image(program):
+    wrapped = wrapped_image(program)
+    (entry,) = struct.unpack_from("<Q", wrapped, 16)
+    offset, size = struct.unpack_from("<QQ", wrapped, entry + 24)
+    return wrapped[offset : offset + size]
+
+
+def valid():
+    for gpu in (SM_90, SM_90_CUDA_13, GFX90A, GFX1100):
+        yield image(gpu.build("grid.c"))
+    yield image(SM_90.build("printing.c"))
+    yield wrapped_image(GFX90A.build("grid.c"))
+    for source in ("programs/output.c", "cases/global_constructors_run_on_device.cpp"):
+        yield image(Clang(19).build(f"tests/{source}", "-g0"))
+    yield Clang(19).build("tests/programs/kernel_only.c", "-g0").read_bytes()
