@@ -69,6 +69,7 @@ typedef void omr_abi_mapper(void *handle, void *base, void *begin, int64_t size,
 
 /* A construct's map items, as parallel arrays. `names` and `mappers` may be NULL. */
 struct omr_abi_maps {
+	uint32_t : 32; /* where a launch has its version */
 	int32_t count;
 	void **bases;
 	void *const *begins;
@@ -78,13 +79,10 @@ struct omr_abi_maps {
 };
 
 struct omr_abi_arguments {
-	uint32_t version;
-	int32_t count;
-	void **bases;
-	void *const *begins;
-	const int64_t *sizes, *types;
-	const char *const *names;
-	omr_abi_mapper *const *mappers;
+	union {
+		uint32_t version;
+		struct omr_abi_maps maps;
+	};
 	uint64_t trip_count;
 	/* Version 1 ends here. */
 	uint64_t flags;

@@ -32,9 +32,6 @@ static bool check_version(uint32_t version, struct omr_error *err)
 static bool launch(struct omr_call *call, struct omr_device *device, int32_t teams, int32_t threads,
 		   const void *key, const struct omr_abi_arguments *arguments)
 {
-	struct omr_abi_maps maps = {arguments->count,  arguments->bases, arguments->begins,
-				    arguments->sizes,  arguments->types, arguments->names,
-				    arguments->mappers};
 	Omr__Launch message = OMR__LAUNCH__INIT;
 	struct omr_job job = {OMR_TARGET, .key = key, .launch = &message};
 	int32_t team_counts[3] = {teams};
@@ -55,7 +52,7 @@ static bool launch(struct omr_call *call, struct omr_device *device, int32_t tea
 				message.n_teams = message.n_threads = i + 1;
 		}
 	}
-	return run(call, device, &maps, &job);
+	return run(call, device, &arguments->maps, &job);
 }
 
 static int target(const struct omr_abi_location *location, int64_t number, int32_t teams,

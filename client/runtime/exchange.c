@@ -248,7 +248,7 @@ void omr_exchange_finish(struct omr_exchange *exchange)
 	free(exchange->new_labels.at);
 }
 
-static bool conclude(struct omr_exchange *exchange)
+bool omr_exchange_conclude(struct omr_exchange *exchange)
 {
 	const Omr__Reply *reply;
 
@@ -260,7 +260,7 @@ static bool conclude(struct omr_exchange *exchange)
 
 bool omr_exchange_complete(struct omr_exchange *exchange)
 {
-	return omr_exchange_send(exchange) && conclude(exchange);
+	return omr_exchange_send(exchange) && omr_exchange_conclude(exchange);
 }
 
 bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
@@ -283,5 +283,5 @@ bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
 		omr_port_consume(&source->device->port, &frame);
 	}
 	yield_sending(sink);
-	return conclude(source) && conclude(sink);
+	return omr_exchange_conclude(source) && omr_exchange_conclude(sink);
 }

@@ -53,6 +53,8 @@ void omr_exchange_finish(struct omr_exchange *exchange);
 
 /* Those three, for a queued exchange whose reply says nothing. */
 bool omr_exchange_complete(struct omr_exchange *exchange);
+/* The last two, for one that has been sent. */
+bool omr_exchange_conclude(struct omr_exchange *exchange);
 /* Completes two, queued in one step: what `source` downloads is what `sink` uploads. */
 bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink);
 

@@ -54,6 +54,13 @@ static bool heed(const Omr__Note *note, enum omr_manner manner, struct omr_error
 	}
 }
 
+/* Half of a copy between devices: the other device's failure is on its way, and says why. */
+static bool is_abandonment(const Omr__Note *note)
+{
+	return note->body_case == OMR__NOTE__BODY_FAILURE &&
+	       note->failure->cause == OMR__FAILURE__CAUSE__ABANDONED;
+}
+
 static bool note_is_next(const struct omr_device *device, struct omr_frame *frame)
 {
 	return omr_port_peek(&device->port, frame) && frame->kind == OMR_FRAME_NOTE;
@@ -71,6 +78,8 @@ static bool take_from(struct omr_device *device, enum omr_manner manner, struct 
 						 frame.bytes, frame.size, err);
 
 			/* A failure stays in the way, so that no thread takes a later reply. */
+			if (note && is_abandonment(note))
+				return true;
 			if (!note || !heed(note, manner, err))
 				return false;
 			omr_port_consume(&device->port, &frame);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/mapping/symbols.h"
+
 /* One binary on one device. */
 struct omr_placement {
 	LIST_ENTRY(omr_placement) link;
@@ -33,14 +35,10 @@ static bool declare_symbols(struct omr_device *device, const struct omr_binary *
 {
 	for (size_t i = 0; i < binary->symbols.count; i++) {
 		const Omr__Symbol *symbol = &binary->symbols.at[i];
-		bool variable = symbol->kind == OMR__SYMBOL__KIND__VARIABLE;
-		struct omr_range host = {.begin = symbol->host_address,
-					 .end = symbol->host_address +
-						(variable ? symbol->size : 1)};
+		struct omr_declaration declaration = {symbol->kind, symbol->host_address,
+						      .size = symbol->size};
 
-		if ((variable || symbol->kind == OMR__SYMBOL__KIND__INDIRECT_FUNCTION) &&
-		    !omr_table_declare(&device->mirror, binary->id,
-				       variable ? OMR_DECLARED : OMR_FUNCTION, &host, 0, NULL, err))
+		if (!omr_table_declare_symbol(&device->mirror, binary->id, &declaration, err))
 			return false;
 	}
 	return true;

@@ -63,6 +63,15 @@ static void publish(struct omr_worker *worker, uint64_t request)
 	}
 }
 
+static void publish_usage(struct omr_worker *worker, const struct omr_progress *progress)
+{
+	struct omr_usage *usage = &worker->port.channel->state->usage;
+
+	atomic_store_explicit(&usage->launches, progress->launches, memory_order_relaxed);
+	atomic_store_explicit(&usage->kernel_nanoseconds, progress->nanoseconds,
+			      memory_order_relaxed);
+}
+
 static void retire(struct omr_worker *worker, uint64_t launches)
 {
 	struct omr_pending *at = worker->queue.launches.at;
@@ -85,6 +94,7 @@ bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err
 	struct omr_progress progress = {0};
 	bool ok = worker->backend->progress(worker->device, wait, &progress, err);
 
+	publish_usage(worker, &progress);
 	worker->queue.idle = ok && progress.idle;
 	if (worker->queue.idle && worker->queue.may_have_printed) {
 		omr_notes_flush();
