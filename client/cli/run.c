@@ -81,7 +81,8 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	}
 	if (!choose_servers(omr_cli_servers(arguments), err) || !omr_preload_install(err))
 		return false;
-	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1))
+	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1) ||
+	    (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1)))
 		return omr_fail_memory(err);
 	execvp(path.text, arguments->operands);
 	arguments->status = errno == ENOENT ? NOT_FOUND : CANNOT_RUN;
@@ -95,6 +96,10 @@ const struct omr_command omr_run_command = {
 	.wraps_program = true,
 	.summary = "Run a program with its target regions on a server.\n"
 		   "With no server named or saved, it gets a private one on this machine.",
-	.options = (const struct omr_option[]){OMR_SERVER_OPTION, {0}},
+	.options =
+		(const struct omr_option[]){
+			OMR_SERVER_OPTION,
+			{"report", NULL, "at the end, print where the time and the bytes went"},
+			{0}},
 	.run = run,
 };
