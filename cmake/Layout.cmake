@@ -2,11 +2,22 @@
 # to itself, so either works wherever it is moved.
 set(OMR_PRIVATE_DIR lib/omp-remote)
 add_compile_definitions(OMR_PRIVATE_DIR="${OMR_PRIVATE_DIR}")
+# Where the tarball keeps its copies of other projects' libraries. Other trees lack the folder.
+set(OMR_BUNDLED_DIR ${OMR_PRIVATE_DIR}/bundled)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME client)
 
 function(omr_install_in directory target)
+  cmake_path(RELATIVE_PATH OMR_BUNDLED_DIR BASE_DIRECTORY ${directory} OUTPUT_VARIABLE bundled)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${directory}"
-    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${directory}")
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${directory}"
+    INSTALL_RPATH "$ORIGIN/${bundled}"
+    INSTALL_RPATH_USE_LINK_PATH ON
+    BUILD_WITH_INSTALL_RPATH ON)
+  # Unlike DT_RUNPATH, a program's DT_RPATH also serves the libraries that its libraries need.
+  target_link_options(${target} PRIVATE
+    "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--disable-new-dtags>")
+  set_property(GLOBAL APPEND PROPERTY OMR_INSTALLED_BINARIES "$<TARGET_FILE:${target}>")
   install(TARGETS ${target} DESTINATION ${directory})
 endfunction()
 
