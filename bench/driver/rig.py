@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -73,12 +73,13 @@ class Rig:
             return child.finish().strip()
 
     @contextmanager
-    def server(self) -> Iterator[Server]:
+    def server(self, backend: str = "") -> Iterator[Server]:
         """A new server, whose cache is empty."""
+        backend = backend or self.backend
         with tempfile.TemporaryDirectory(dir=self._home) as state:
             key = self._output(self._client, "key")
             self._output(self._daemon, "authorize", key, "bench", "--state-dir", state)
-            options = ["--state-dir", state, "--listen", "127.0.0.1:0", "--backend", self.backend]
+            options = ["--state-dir", state, "--listen", "127.0.0.1:0", "--backend", backend]
             with running([self._daemon, "serve", *options], self._env) as daemon:
                 yield Server(daemon.expect_line().split()[-1], daemon.pid)
 
@@ -90,12 +91,26 @@ class Rig:
         self, server: Server, link: Link, program: str, *sizes: int, wait: str = "clock"
     ) -> Run:
         return self._run_over(
-            link, server.address, lambda address: self.start(address, program, *sizes, wait=wait)
+            link, [server.address], lambda address: self.start(address, program, *sizes, wait=wait)
         )
 
     def offload_cold(self, link: Link, program: str, *sizes: int, wait: str = "clock") -> Run:
         with self.server() as server:
             return self.offload(server, link, program, *sizes, wait=wait)
+
+    def offload_widely(
+        self, servers: int, devices_each: int, link: Link, program: str, *sizes: int
+    ) -> Run:
+        """On new servers with `host` devices, of which any machine has as many as are wanted."""
+        with ExitStack() as stack:
+            started = [
+                stack.enter_context(self.server(f"host:{devices_each}")) for _ in range(servers)
+            ]
+            return self._run_over(
+                link,
+                [server.address for server in started],
+                lambda addresses: self.start(addresses, program, *sizes, wait="clock"),
+            )
 
     def stock(self, program: str) -> Run:
         return _run(running([self._programs / program], self._env))
@@ -105,20 +120,28 @@ class Rig:
         with running([curve, "serve"], self._env) as server:
             return self._run_over(
                 link,
-                server.expect_line(),
+                [server.expect_line()],
                 lambda address: running([curve, command, address, *sizes], self._env),
             )
 
     def _run_over(
-        self, link: Link, address: str, start: Callable[[str], ContextManager[Child]]
+        self, link: Link, addresses: Sequence[str], start: Callable[[str], ContextManager[Child]]
     ) -> Run:
+        """Each address gets a link of its own."""
         if link == LOOPBACK:
-            return _run(start(address))
-        host, _, port = address.rpartition(":")
-        command = [self._programs / "relay", port, link.round_trip_ms, link.mbit_per_s]
-        with running(command, self._env) as relay:
-            run = _run(start(f"{host}:{relay.expect_line()}"))
-            run.up, run.down = map(int, relay.finish().split())
+            return _run(start(",".join(addresses)))
+        with ExitStack() as stack:
+            relays, relayed = [], []
+            for address in addresses:
+                host, _, port = address.rpartition(":")
+                command = [self._programs / "relay", port, link.round_trip_ms, link.mbit_per_s]
+                relays.append(stack.enter_context(running(command, self._env)))
+                relayed.append(f"{host}:{relays[-1].expect_line()}")
+            run = _run(start(",".join(relayed)))
+            for relay in relays:
+                up, down = map(int, relay.finish().split())
+                run.up += up
+                run.down += down
             return run
 
 

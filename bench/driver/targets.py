@@ -221,6 +221,22 @@ def memory(rig: Rig) -> Iterator[Row]:
     )
 
 
+def servers(rig: Rig) -> Iterator[Row]:
+    milliseconds = rig.size(1000, 10)
+    many, one = rig.repeat(
+        5,
+        partial(rig.offload_widely, 4, 2, DISTANT, "sleepers", 8, milliseconds),
+        partial(rig.offload_widely, 1, 1, DISTANT, "sleepers", 1, milliseconds),
+    )
+    yield Row(
+        f"8 devices on 4 servers, each sleeping {duration(milliseconds / 1000)}, 20 ms link, whole run",
+        Target(1.2, " times", "one device's"),
+        many.seconds / one.seconds,
+        duration(many.seconds),
+        f"{duration(one.seconds)} with one device",
+    )
+
+
 TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "resident": resident,
     "reduction": reduction,
@@ -234,4 +250,5 @@ TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "start-up": start_up,
     "mappings": mappings,
     "memory": memory,
+    "servers": servers,
 }
