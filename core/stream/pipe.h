@@ -45,6 +45,14 @@ struct omr_ring {
 /* What a worker has used so far, for its server's admin. It is only the worker's word. */
 struct omr_usage {
 	_Atomic uint64_t memory, launches, kernel_nanoseconds;
+	_Atomic uint64_t refusals; /* for exceeding a limit */
+};
+
+/* What a link knows of a device's connection. */
+struct omr_tally {
+	_Atomic uint64_t sent, received; /* bytes of packets, in a server's first channel only */
+	_Atomic uint64_t round_trip;	 /* the quickest so far, or 0 */
+	_Atomic uint64_t acknowledged;	 /* of the bytes that the end has written to this channel */
 };
 
 struct omr_channel_state {
@@ -59,6 +67,7 @@ struct omr_channel_state {
 	/* From a link, why it closed the channel. From a worker, what it is doing. */
 	char remark[2048];
 	struct omr_usage usage;
+	alignas(64) struct omr_tally tally;
 };
 
 struct omr_channel {

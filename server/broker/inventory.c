@@ -15,7 +15,7 @@ static const char *const gpu_backends[] = {"cuda", "hsa"};
 static bool ask_worker(const char *backend, uint32_t asked, struct omr_arena *arena,
 		       Omr__Roster **roster, struct omr_error *err)
 {
-	struct omr_spawn spawn = {"probe", backend, asked, -1};
+	struct omr_spawn spawn = {"probe", backend, asked, -1, -1};
 	struct omr_process worker;
 	bool ok;
 
@@ -87,7 +87,8 @@ static bool take_one(struct omr_inventory *inventory, const char *text, size_t l
 	return probe(inventory, name, (uint32_t)asked, err);
 }
 
-bool omr_inventory_take(struct omr_inventory *inventory, const char *backends, const struct omr_policy *policy, struct omr_error *err)
+bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
+			const struct omr_policy *policy, struct omr_error *err)
 {
 	inventory->policy = policy;
 	for (size_t length;; backends += length + 1) {

@@ -9,6 +9,7 @@
 
 #include "core/array.h"
 #include "core/source.h"
+#include "server/inboxes.h"
 
 #define GRACE OMR_SECOND
 
@@ -16,7 +17,8 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 		       struct omr_error *err)
 {
 	const Omr__Device *device = commission->device;
-	struct omr_spawn spawn = {"serve", device->backend, device->index, omr_pipe_memory(err)};
+	struct omr_spawn spawn = {"serve", device->backend, device->index, omr_pipe_memory(err),
+				  commission->inboxes};
 	struct omr_outpost *outpost;
 
 	if (spawn.memory < 0)
@@ -33,7 +35,10 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 	close(spawn.memory);
 	outpost->pipe.socket = outpost->process.socket;
 	outpost->listening = true;
-	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, commission->channel, outpost->pipe.channels, commission->peer);
+	outpost->inboxes = commission->inboxes;
+	outpost->channel = commission->channel;
+	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, commission->channel, outpost->pipe.channels,
+		      commission->peer);
 	*out = outpost;
 	return true;
 
@@ -132,6 +137,9 @@ void omr_outpost_bury(struct omr_outpost *outpost)
 	add_last_words(outpost, &story);
 	snprintf(outpost->epitaph, sizeof(outpost->epitaph), "%s", story.text);
 	omr_lane_close_remote(&outpost->lane, outpost->epitaph);
+	/* Another device may be waiting for its half of a copy. */
+	if (outpost->session)
+		omr_inboxes_withdraw(outpost->inboxes, outpost->channel);
 }
 
 void omr_outpost_free(struct omr_outpost *outpost)

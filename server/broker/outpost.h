@@ -13,6 +13,8 @@ struct omr_outpost {
 	struct omr_process process;  /* the pid is 0 once it has been reaped */
 	struct omr_pipe pipe;
 	struct omr_lane lane;
+	int inboxes; /* the session's, which closes it */
+	uint32_t channel;
 	bool listening;	    /* to the pipe's socket: not once the worker has closed it */
 	uint64_t kill_at;   /* or 0 */
 	char epitaph[2048]; /* why the worker has gone */
@@ -24,6 +26,7 @@ struct omr_commission {
 	uint32_t channel;
 	struct omr_peer *peer;
 	const struct omr_policy *policy;
+	int inboxes;	   /* the session's: see server/inboxes.h */
 	const char *key;   /* the client's, as text */
 	const char *store; /* a folder for what outlives a run, or NULL if nothing may */
 };

@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 #include "core/files.h"
-#include "core/stream/pipe.h"
+#include "server/inboxes.h"
 
 enum {
-	HANDED = OMR_PIPE_MEMORY + 1
+	HANDED = OMR_INBOXES_MEMORY + 1
 };
 
 static int make_output_file(void)
@@ -69,7 +69,9 @@ static void close_if_open(int fd)
 bool omr_spawn_worker(const struct omr_spawn *spawn, struct omr_process *process,
 		      struct omr_error *err)
 {
-	int handed[HANDED] = {[OMR_PIPE_MEMORY] = spawn->memory}, sockets[2] = {-1, -1};
+	int handed[HANDED] =
+		{[OMR_PIPE_MEMORY] = spawn->memory, [OMR_INBOXES_MEMORY] = spawn->inboxes},
+	    sockets[2] = {-1, -1};
 	struct omr_path path;
 	pid_t pid;
 	bool ok;

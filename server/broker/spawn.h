@@ -10,7 +10,7 @@
 struct omr_spawn {
 	const char *mode, *backend;
 	uint32_t number;
-	int memory; /* the pipe's, or -1 */
+	int memory, inboxes; /* the pipe's and the session's, or -1 */
 };
 
 struct omr_process {

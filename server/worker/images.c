@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/mapping/symbols.h"
 #include "server/worker/regions.h"
 
 #define IMAGE_LIMIT (UINT64_C(4) << 30)
@@ -104,15 +105,12 @@ static bool declare(struct omr_worker *worker, const struct omr_loaded_image *im
 		    struct omr_error *err)
 {
 	const struct omr_symbol *symbol = &image->symbols[i];
-	bool variable = symbol->kind == OMR_SYMBOL_VARIABLE;
-	struct omr_range host = {.begin = symbol->host_address,
-				 .end = symbol->host_address + (variable ? symbol->size : 1)};
+	struct omr_declaration declaration = {(Omr__Symbol__Kind)symbol->kind, symbol->host_address,
+					      symbol->size, symbol->address, image->entry_names[i]};
 
-	if (!variable && symbol->kind != OMR_SYMBOL_INDIRECT_FUNCTION)
-		return true;
-	return omr_table_declare(&worker->table, image->id, variable ? OMR_DECLARED : OMR_FUNCTION,
-				 &host, symbol->address, image->entry_names[i], err) &&
-	       (!variable || omr_regions_admit(worker, symbol->address, symbol->size, err));
+	return omr_table_declare_symbol(&worker->table, image->id, &declaration, err) &&
+	       (symbol->kind != OMR_SYMBOL_VARIABLE ||
+		omr_regions_admit(worker, symbol->address, symbol->size, err));
 }
 
 /* Before clang 18, constructors and destructors are kernels that the runtime launches. */
@@ -208,6 +206,8 @@ bool omr_serve_load(struct omr_worker *worker, struct omr_error *err)
 	}
 	ok = ok && omr_worker_expect(worker, bytes, false, err) &&
 	     omr_data_receive(&worker->port, &worker->spans, &omr_own_memory, false, err);
+	if (ok)
+		omr_timings_tell_upload(&worker->timings, worker->request);
 	for (size_t i = before; ok && i < worker->images.count; i++)
 		ok = install(worker, worker->images.at[i], err);
 	/* A lost device takes no more calls, and the worker is about to end. */

@@ -143,6 +143,15 @@ void omr_notes_send_info(const char *text)
 	send_note(&note);
 }
 
+void omr_notes_send_timing(Omr__Timing *timing)
+{
+	Omr__Note note = OMR__NOTE__INIT;
+
+	note.body_case = OMR__NOTE__BODY_TIMING;
+	note.timing = timing;
+	send_note(&note);
+}
+
 void omr_notes_send_failure(uint64_t request, const struct omr_error *failure)
 {
 	Omr__Failure body = OMR__FAILURE__INIT;

@@ -8,6 +8,7 @@
 #define OMR_SERVER_WORKER_NOTES_H
 
 #include "core/stream/port.h"
+#include "proto/device.pb-c.h"
 
 /*
  * Turns stdout and stderr into notes, as they are written. Descriptors 1 and 2 are files in
@@ -20,6 +21,7 @@ void omr_notes_flush(void);
 
 void omr_notes_send_notice(const char *text);
 void omr_notes_send_info(const char *text);
+void omr_notes_send_timing(Omr__Timing *timing);
 void omr_notes_send_failure(uint64_t request, const struct omr_error *failure);
 
 /* Whether the latest output contains the text. */

@@ -36,7 +36,8 @@ static bool blame(const struct omr_pending *launch, struct omr_error *err)
 bool omr_queue_launch(struct omr_worker *worker, const struct omr_symbol *kernel,
 		      struct omr_launch *launch, struct omr_error *err)
 {
-	struct omr_pending pending = {worker->request->id, kernel->name, worker->location};
+	struct omr_pending pending = {worker->request->id, kernel->name, worker->location,
+				      omr_timings_now(&worker->timings)};
 	bool ok;
 
 	if (!omr_array_reserve(&worker->queue.launches, 1, err))

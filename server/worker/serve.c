@@ -8,6 +8,7 @@
 #include "core/source.h"
 #include "core/text.h"
 #include "server/worker/fence.h"
+#include "server/worker/handover.h"
 #include "server/worker/info.h"
 #include "server/worker/notes.h"
 #include "server/worker/regions.h"
@@ -27,6 +28,8 @@ static omr_handler *const handlers[] = {
 	[OMR__REQUEST__BODY_WRITE] = omr_serve_write,
 	[OMR__REQUEST__BODY_READ] = omr_serve_read,
 	[OMR__REQUEST__BODY_COPY] = omr_serve_copy,
+	[OMR__REQUEST__BODY_SEND] = omr_serve_send,
+	[OMR__REQUEST__BODY_RECEIVE] = omr_serve_receive,
 	[OMR__REQUEST__BODY_FILL] = omr_serve_fill,
 	[OMR__REQUEST__BODY_ASSOCIATE] = omr_serve_associate,
 	[OMR__REQUEST__BODY_DISASSOCIATE] = omr_serve_disassociate,
@@ -115,7 +118,10 @@ bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
 {
 	struct omr_memory device = {read_device, write_device, worker};
 
-	return omr_data_receive(&worker->port, &worker->spans, &device, false, err);
+	if (!omr_data_receive(&worker->port, &worker->spans, &device, false, err))
+		return false;
+	omr_timings_tell_upload(&worker->timings, worker->request);
+	return true;
 }
 
 bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
@@ -124,8 +130,10 @@ bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
 	struct omr_memory device = {read_device, write_device, worker};
 
 	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
-	return omr_queue_check(worker, true, err) &&
-	       omr_data_send(&worker->port, &worker->spans, &device, held->data, held->len, err);
+	if (!omr_queue_check(worker, true, err))
+		return false;
+	omr_timings_tell_download(&worker->timings, worker->request);
+	return omr_data_send(&worker->port, &worker->spans, &device, held->data, held->len, err);
 }
 
 static bool serve_open(struct omr_worker *worker, struct omr_error *err)
@@ -191,6 +199,7 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 			 omr_source_place(worker->location).text);
 
 	omr_notes_send_failure(worker->request ? worker->request->id : 0, err);
+	omr_handover_withdraw(worker);
 	omr_pipe_nudge_relay(&worker->pipe, true);
 	return err->cause != OMR_FAULT;
 }
@@ -203,6 +212,7 @@ static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_er
 
 	worker->request = NULL;
 	worker->location = NULL;
+	omr_timings_note_ready(&worker->timings);
 	for (;;) {
 		if (!omr_port_next(&worker->port, &frame, err))
 			return false;
@@ -264,6 +274,7 @@ static bool adopt_settings(struct omr_worker *worker, struct omr_error *err)
 
 	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
 		return omr_fail(err, OMR_INVALID, "the first request must open the device");
+	omr_timings_open(&worker->timings, open);
 	worker->settings = (struct omr_settings){
 		.device_number = open->device_number,
 		.device_count = open->device_count,

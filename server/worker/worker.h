@@ -13,6 +13,7 @@
 #include "core/stream/data.h"
 #include "plugins/backend.h"
 #include "proto/device.pb-c.h"
+#include "server/worker/timings.h"
 
 typedef OMR_ARRAY(uint64_t) omr_word_list;
 
@@ -20,6 +21,7 @@ typedef OMR_ARRAY(uint64_t) omr_word_list;
 struct omr_pending {
 	uint64_t request;
 	const char *kernel, *location;
+	uint64_t launched_at;
 };
 
 struct omr_worker {
@@ -43,6 +45,7 @@ struct omr_worker {
 		uint64_t queued;   /* the last request that is wholly with the device */
 		bool idle, may_have_printed;
 	} queue;
+	struct omr_timings timings;
 
 	/* The request in hand. The arrays only keep their memory from one to the next. */
 	const Omr__Request *request;
