@@ -113,6 +113,7 @@ static bool take_option(struct omr_arguments *arguments, char ***words, struct o
 static enum outcome parse(struct omr_arguments *arguments, char **words, struct omr_error *err)
 {
 	const struct omr_command *command = arguments->command;
+	size_t most = command->operand_count + command->optional_operands;
 	bool options_ended = false;
 
 	arguments->operands = words;
@@ -133,9 +134,9 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 
 	if (arguments->operand_count < command->operand_count)
 		omr_error_set(err, OMR_INVALID, "%s needs %s", command->name, command->operands);
-	else if (arguments->operand_count > command->operand_count && !command->wraps_program)
+	else if (arguments->operand_count > most && !command->wraps_program)
 		omr_error_set(err, OMR_INVALID, "unexpected argument '%s'",
-			      arguments->operands[command->operand_count]);
+			      arguments->operands[most]);
 	else
 		return RUN;
 	return MISUSE;

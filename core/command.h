@@ -28,7 +28,7 @@ struct omr_arguments {
 struct omr_command {
 	const char *name;
 	const char *operands; /* as the help shows them */
-	size_t operand_count;
+	size_t operand_count, optional_operands;
 	bool wraps_program; /* more operands may follow, and the first one ends the options */
 	const char *summary;
 	const struct omr_option *options;
