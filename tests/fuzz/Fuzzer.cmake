@@ -1,17 +1,17 @@
 add_custom_target(fuzzers)
 
 # Outside the fuzz preset nothing here is built, but the linter needs the compile commands.
-add_library(fuzz_support STATIC EXCLUDE_FROM_ALL fuzz.c)
+add_library(fuzz_support STATIC EXCLUDE_FROM_ALL frames.c fuzz.c messages.c process.c relay.c)
 target_link_libraries(fuzz_support PUBLIC omr_pipe)
 
 # omr_add_fuzzer(NAME [SOURCES ...] [LIBRARIES ...]
-#                [OF TARGET... [TAKING REGEX] [LEAVING REGEX]] [FAKING FUNCTION...])
+#                [OF TARGET... [TAKING REGEX] [LEAVING REGEX]] [FAKING FUNCTION...] [AS_PROCESS])
 #
 # Builds NAME.c as build-fuzz/fuzzers/NAME. OF adds the sources and libraries of programs or
 # modules, whose paths the expressions narrow down. In those sources, each FUNCTION becomes the
-# harness's fake_FUNCTION.
+# harness's fake_FUNCTION. AS_PROCESS is for a harness that uses process.h.
 function(omr_add_fuzzer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TAKING;LEAVING" "SOURCES;LIBRARIES;OF;FAKING")
+  cmake_parse_arguments(PARSE_ARGV 1 arg AS_PROCESS "TAKING;LEAVING" "SOURCES;LIBRARIES;OF;FAKING")
   set(borrowed)
   foreach(target ${arg_OF})
     get_target_property(folder ${target} SOURCE_DIR)
@@ -36,5 +36,8 @@ function(omr_add_fuzzer name)
     set_target_properties(fuzz_${name} PROPERTIES
       OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/fuzzers")
     add_dependencies(fuzzers fuzz_${name})
+    if(arg_AS_PROCESS)
+      target_compile_options(fuzz_${name} PRIVATE --include=tests/fuzz/statics.h)
+    endif()
   endif()
 endfunction()

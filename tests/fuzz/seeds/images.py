@@ -28,3 +28,6 @@ def valid():
     for source in ("programs/output.c", "cases/global_constructors_run_on_device.cpp"):
         yield image(Clang(19).build(f"tests/{source}", "-g0"))
     yield Clang(19).build("tests/programs/kernel_only.c", "-g0").read_bytes()
+    library = Clang(19).build_library("tests/programs/scaling.c")
+    run_path = "-Wl,-rpath,/absent:relative:/opt"
+    yield image(Clang(19).build("tests/programs/calls_scaling.c", "-g0", library, run_path))
