@@ -10,14 +10,16 @@
 #include "core/files.h"
 #include "core/stream/pipe.h"
 
-static void shed_descriptors(void)
+static void shed_descriptors(unsigned kept)
 {
 	int null = open("/dev/null", O_RDWR);
+	unsigned fd;
 
-	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
-		if (fd != STDERR_FILENO || fcntl(fd, F_GETFD) < 0)
-			dup2(null, fd);
-	omr_close_from(OMR_PIPE_MEMORY + 1);
+	kept |= 1U << OMR_PIPE_SOCKET | 1U << OMR_PIPE_MEMORY;
+	for (fd = 0; kept >> fd; fd++)
+		if (null >= 0 && (!(kept >> fd & 1) || fcntl((int)fd, F_GETFD) < 0))
+			dup2(null, (int)fd);
+	omr_close_from(fd);
 }
 
 static void shed_signals(void)
@@ -34,11 +36,11 @@ static void shed_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-void omr_shed_inheritance(void)
+void omr_shed_inheritance(unsigned kept)
 {
 	cpu_set_t everywhere;
 
-	shed_descriptors();
+	shed_descriptors(kept);
 	shed_signals();
 	/* Under MPI the program is pinned to a busy core. */
 	memset(&everywhere, 0xff, sizeof(everywhere));

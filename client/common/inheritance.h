@@ -2,7 +2,8 @@
 #ifndef OMR_CLIENT_COMMON_INHERITANCE_H
 #define OMR_CLIENT_COMMON_INHERITANCE_H
 
-/* Keeps its pipe and standard error, and drops the program's other descriptors and settings. */
-void omr_shed_inheritance(void);
+/* Drops the program's settings, and all descriptors but the pipe's and those with a bit in `kept`.
+ */
+void omr_shed_inheritance(unsigned kept);
 
 #endif
