@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "core/command.h"
+#include "core/files.h"
 
 /* For servers that are given no options, such as those that `omp-remote run` starts. */
 #define OMR_ALLOW_VARIABLE "LIBOMPTARGET_REMOTE_SANDBOX_ALLOW"
@@ -21,6 +22,8 @@ struct omr_policy {
 	char allowances[4096]; /* the text of --sandbox-allow */
 	bool best_effort;      /* workers may run where Linux lacks a protection */
 	bool serves_others;    /* if not, they may in any case */
+	/* The state and cache folders, if any. No worker starts if it could read one. */
+	struct omr_path secrets[2];
 };
 
 /* Rows for the table of `serve`'s options. */
@@ -44,7 +47,7 @@ struct omr_policy {
 	 "env=VARIABLE or all"}
 /* clang-format on */
 
-/* Leaves `serves_others` as it is. */
+/* Leaves `serves_others` and `secrets` as they are. */
 bool omr_policy_read(const struct omr_arguments *arguments, struct omr_policy *policy,
 		     struct omr_error *err);
 

@@ -20,6 +20,7 @@
 
 #include "core/clock.h"
 #include "core/error.h"
+#include "core/stream/bulletin.h"
 
 enum {
 	OMR_RING_SIZE = 4 << 20,
@@ -68,6 +69,7 @@ struct omr_channel_state {
 	char remark[2048];
 	struct omr_usage usage;
 	alignas(64) struct omr_tally tally;
+	struct omr_bulletins bulletins; /* from a link, in its first channel only */
 };
 
 struct omr_channel {

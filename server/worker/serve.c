@@ -201,7 +201,8 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 	omr_notes_send_failure(worker->request ? worker->request->id : 0, err);
 	omr_handover_withdraw(worker);
 	omr_pipe_nudge_relay(&worker->pipe, true);
-	return err->cause != OMR_FAULT;
+	/* Nothing can follow an Open that was refused, for whatever reason. */
+	return err->cause != OMR_FAULT && worker->device;
 }
 
 /* After a refusal the request's data is still to come; at any other time, data is an error. */
