@@ -60,7 +60,7 @@ static bool map_inboxes(struct omr_error *err)
 
 static bool abandon(struct omr_error *err)
 {
-	return omr_fail(err, (enum omr_cause)OMR__FAILURE__CAUSE__ABANDONED,
+	return omr_fail(err, OMR_ABANDONED,
 			"the copy was abandoned, because one of its two devices has failed");
 }
 

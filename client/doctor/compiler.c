@@ -1,0 +1,163 @@
+#include "client/doctor/compiler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wordexp.h>
+
+#include "client/doctor/child.h"
+#include "core/array.h"
+#include "core/image/target.h"
+#include "core/stream/protocol.h"
+
+#define INSTALL_CLANG \
+	"Install clang %d to %d with its OpenMP libraries, or name it with --compiler."
+
+enum {
+	OLDEST_CLANG = 15,
+	NEWEST_CLANG = 22
+};
+
+static const char trial_source[] =
+	"#include <omp.h>\n"
+	"#include <stdio.h>\n"
+	"\n"
+	"int main(void)\n"
+	"{\n"
+	"	for (int device = 0; device < omp_get_num_devices(); device++) {\n"
+	"		int cells[1000], right = 0;\n"
+	"\n"
+	"		for (int i = 0; i < 1000; i++)\n"
+	"			cells[i] = i;\n"
+	"#pragma omp target teams distribute parallel for device(device) map(tofrom : cells)\n"
+	"		for (int i = 0; i < 1000; i++)\n"
+	"			cells[i] += omp_is_initial_device() ? 0 : i + 1;\n"
+	"		for (int i = 0; i < 1000; i++)\n"
+	"			right += cells[i] == 2 * i + 1;\n"
+	"		if (right < 1000) {\n"
+	"			fprintf(stderr, \"a kernel gave %d wrong results of 1000\", 1000 - right);\n"
+	"			return 1;\n"
+	"		}\n"
+	"	}\n"
+	"	printf(\"%d\", omp_get_num_devices());\n"
+	"	return 0;\n"
+	"}\n";
+
+/* Runs the words of `line`, and then those of `more` as they are. */
+static bool invoke(const char *line, const char *const *more, struct omr_child *child,
+		   struct omr_error *err)
+{
+	OMR_ARRAY(const char *) argv = {0};
+	wordexp_t words;
+	bool ok = true;
+
+	if (wordexp(line, &words, WRDE_NOCMD))
+		return omr_fail(err, OMR_INVALID, "'%s' is not a plain command; check its quotes",
+				line);
+	for (size_t i = 0; ok && i < words.we_wordc; i++)
+		ok = omr_array_push(&argv, words.we_wordv[i], err);
+	for (; ok && *more; more++)
+		ok = omr_array_push(&argv, *more, err);
+	ok = ok && omr_array_push(&argv, NULL, err);
+	child->argv = argv.at;
+	ok = ok && omr_child_run(child, err);
+	free((void *)argv.at);
+	wordfree(&words);
+	return ok;
+}
+
+static bool identify(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+{
+	struct omr_child child = {0};
+
+	if (strlen(command) >= sizeof(compiler->command))
+		return omr_fail(err, OMR_INVALID, "the compiler's command is too long");
+	if (!invoke(command, (const char *[]){"--version", NULL}, &child, err))
+		return false;
+	snprintf(compiler->command, sizeof(compiler->command), "%s", command);
+	compiler->version = omr_clang_version_in(child.output, strlen(child.output));
+	return compiler->version >= OLDEST_CLANG ||
+	       omr_fail(err, OMR_UNSUPPORTED, "%s is not clang %d or later", command, OLDEST_CLANG);
+}
+
+static bool builds_for_cpu(const struct omr_compiler *compiler, struct omr_error *err)
+{
+	if (omr_compiler_build_trial(compiler, OMR_ARCHITECTURE, err))
+		return true;
+	omr_error_append(err,
+			 "\nInstall its OpenMP libraries and tools (on Debian, libomp-%u-dev and "
+			 "clang-tools-%u), or name another with --compiler.",
+			 compiler->version, compiler->version);
+	return false;
+}
+
+static bool adopt(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+{
+	if (identify(compiler, command, err))
+		return builds_for_cpu(compiler, err);
+	omr_error_append(err, "\n" INSTALL_CLANG, OLDEST_CLANG, NEWEST_CLANG);
+	return false;
+}
+
+/* A machine may have several, and the OpenMP libraries of only one. */
+static bool search(struct omr_compiler *compiler, struct omr_error *err)
+{
+	struct omr_error passed_over;
+	char name[24] = "clang";
+
+	omr_error_set(err, OMR_UNSUPPORTED,
+		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG, OLDEST_CLANG,
+		      NEWEST_CLANG);
+	for (int next = NEWEST_CLANG; next >= OLDEST_CLANG - 1; next--) {
+		if (identify(compiler, name, &passed_over) && builds_for_cpu(compiler, err))
+			return true;
+		snprintf(name, sizeof(name), "clang-%d", next);
+	}
+	return false;
+}
+
+/* Not in /tmp, which often forbids programs, and where an interrupted run would leave litter. */
+static bool claim_folder(struct omr_compiler *compiler, struct omr_error *err)
+{
+	struct omr_path cache, folder;
+
+	return omr_path_xdg("XDG_CACHE_HOME", ".cache", &cache, err) &&
+	       omr_path_format(&folder, err, "%s/doctor", cache.text) &&
+	       omr_path_format(&compiler->source, err, "%s/trial.c", folder.text) &&
+	       omr_path_format(&compiler->trial, err, "%s/trial", folder.text) &&
+	       omr_lock_folder(folder.text, &compiler->lock, err);
+}
+
+bool omr_compiler_open(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+{
+	if (!claim_folder(compiler, err))
+		return false;
+	if (omr_replace_file(compiler->source.text, trial_source, strlen(trial_source), err) &&
+	    (command ? adopt(compiler, command, err) : search(compiler, err)))
+		return true;
+	omr_compiler_close(compiler);
+	return false;
+}
+
+void omr_compiler_close(struct omr_compiler *compiler)
+{
+	unlink(compiler->trial.text);
+	unlink(compiler->source.text);
+	close(compiler->lock);
+}
+
+bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
+			      struct omr_error *err)
+{
+	const char *files[] = {compiler->source.text, "-o", compiler->trial.text, NULL};
+	struct omr_child child = {0};
+	char flag[256], line[sizeof(compiler->command) + sizeof(flag) + 32];
+
+	omr_target_flag(architecture, flag, sizeof(flag));
+	snprintf(line, sizeof(line), "%s -O2 -fopenmp %s", compiler->command, flag);
+	if (invoke(line, files, &child, err))
+		return true;
+	omr_error_prepend(err, "`%s` cannot build a program:\n", line);
+	return false;
+}
