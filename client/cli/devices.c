@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
+#include "client/cli/private.h"
 #include "core/array.h"
 #include "core/files.h"
 #include "core/text.h"
@@ -27,7 +28,8 @@ bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *lin
 {
 	struct omr_path folder;
 
-	return omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err) &&
+	return omr_private_cluster_start(arguments, err) &&
+	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err) &&
 	       omr_link_start(link, folder.text, omr_cli_servers(arguments), err);
 }
 

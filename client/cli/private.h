@@ -1,14 +1,17 @@
-/* A server on this machine for one program, with a throw-away key. */
+/*
+ * Servers for one program, with throw-away keys. What starts them is no child of this process, and
+ * stops them when this process (or what it execs) ends.
+ */
 #ifndef OMR_CLIENT_CLI_PRIVATE_H
 #define OMR_CLIENT_CLI_PRIVATE_H
 
-#include "core/error.h"
+#include "core/command.h"
 
-struct omr_address_text {
-	char text[512];
-};
+/* Both of these name the servers in LIBOMPTARGET_REMOTE_SERVERS. */
 
-/* It is no child of this process, and stops when this process (or what it execs) ends. */
-bool omr_private_server_start(struct omr_address_text *address, struct omr_error *err);
+/* One on this machine. */
+bool omr_private_server_start(struct omr_error *err);
+/* Those that --ssh and --slurm ask for, if any. A second call does nothing. */
+bool omr_private_cluster_start(const struct omr_arguments *arguments, struct omr_error *err);
 
 #endif

@@ -24,7 +24,7 @@ static bool is_runnable(const char *path)
 	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-static bool find_program(const char *name, struct omr_path *path, struct omr_error *err)
+bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_error *err)
 {
 	const char *folders = getenv("PATH");
 
@@ -49,29 +49,30 @@ static bool find_program(const char *name, struct omr_path *path, struct omr_err
 }
 
 /* A mistake in an address shows now, not when the program first offloads. */
-static bool choose_servers(const char *servers, struct omr_error *err)
+bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
 	omr_address_list addresses = {0};
-	struct omr_address_text address;
-	bool ok = omr_servers_find(servers, &addresses, err);
+	bool ok = omr_private_cluster_start(arguments, err) &&
+		  omr_servers_find(omr_cli_servers(arguments), &addresses, err);
 
 	free(addresses.at);
-	if (ok && addresses.count == 0) {
-		ok = omr_private_server_start(&address, err);
-		servers = address.text;
-		if (ok)
-			omr_say("omp-remote: ", "no server is named or saved, so this run has a "
-						"private server on this machine");
-	}
-	return ok &&
-	       (setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 || omr_fail_memory(err));
+	if (!ok)
+		return false;
+	if (addresses.count)
+		return setenv("LIBOMPTARGET_REMOTE_SERVERS", omr_cli_servers(arguments), 1) == 0 ||
+		       omr_fail_memory(err);
+	if (!omr_private_server_start(err))
+		return false;
+	omr_say("omp-remote: ",
+		"no server is named or saved, so this run has a private server on this machine");
+	return true;
 }
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_path path;
 
-	if (!find_program(arguments->operands[0], &path, err)) {
+	if (!omr_cli_find_program(arguments->operands[0], &path, err)) {
 		arguments->status = NOT_FOUND;
 		return false;
 	}
@@ -79,7 +80,7 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 		arguments->status = CANNOT_RUN;
 		return false;
 	}
-	if (!choose_servers(omr_cli_servers(arguments), err) || !omr_preload_install(err))
+	if (!omr_cli_provide_servers(arguments, err) || !omr_preload_install(err))
 		return false;
 	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1) ||
 	    (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1)))

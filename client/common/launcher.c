@@ -40,7 +40,7 @@ struct launch {
 	char *stacks;
 };
 
-BARE static int become_link(void *argument)
+BARE static int become_helper(void *argument)
 {
 	const struct launch *launch = argument;
 	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD, OMR_PIPE_MEMORY + 1);
@@ -57,7 +57,7 @@ BARE static int go_between(void *argument)
 {
 	const struct launch *launch = argument;
 	bool stay = launch->stay;
-	int link = __clone(become_link, launch->stacks + STACK_SIZE,
+	int link = __clone(become_helper, launch->stacks + STACK_SIZE,
 			   CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
 
 	if (stay && link > 0) {
@@ -154,23 +154,60 @@ static void list_offers(struct omr_link *link, bool gpus)
 	}
 }
 
-/* `launch` must last until the link has spoken, since a go-between that stays reads it late. */
-static bool greet(struct omr_link *link, struct launch *launch, struct omr_error *err)
+/* `launch` must last until the helper has spoken, since a go-between that stays reads it late. */
+static bool start(struct launch *launch, omr_greeter *greet, void *context, struct omr_error *err)
 {
 	int sockets[2];
 	bool ok;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
-		return omr_fail_errno(err, "cannot make a socket for the link");
+		return omr_fail_errno(err, "cannot make a socket for %s", launch->path);
 	sockets[0] = move_out_of_the_way(sockets[0]);
 	launch->socket = sockets[1];
 	ok = spawn(launch, err);
 	close(sockets[1]);
-	ok = ok && omr_roster_read(sockets[0], launch->path, &link->arena, &link->roster, err) &&
-	     omr_pipe_open(&link->pipe, OMR_END, launch->memory, sockets[0],
-			   count_devices(link->roster), err);
-	if (!ok) {
+	ok = ok && greet(context, launch->path, sockets[0], launch->memory, err);
+	if (!ok)
 		close(sockets[0]);
+	return ok;
+}
+
+bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *greet,
+		      void *context, struct omr_error *err)
+{
+	struct omr_path path;
+	struct launch launch = {path.text, (char **)argv, .memory = -1};
+	bool ok = omr_path_format(&path, err, "%s/%s", folder, argv[0]) &&
+		  (access(path.text, X_OK) == 0 ||
+		   omr_fail_errno(err, "the installation is incomplete; reinstall it: %s",
+				  path.text)) &&
+		  (launch.environment = environment_without_preload(err)) &&
+		  (launch.memory = omr_pipe_memory(err)) >= 0 &&
+		  start(&launch, greet, context, err);
+
+	if (launch.memory >= 0)
+		close(launch.memory);
+	free((void *)launch.environment);
+	return ok;
+}
+
+void omr_helper_finish(const struct omr_pipe *pipe)
+{
+	char nothing;
+
+	shutdown(pipe->socket, SHUT_WR);
+	while (read(pipe->socket, &nothing, 1) < 0 && errno == EINTR)
+		continue;
+}
+
+static bool greet_link(void *context, const char *path, int socket, int memory,
+		       struct omr_error *err)
+{
+	struct omr_link *link = context;
+
+	if (!omr_roster_read(socket, path, &link->arena, &link->roster, err) ||
+	    !omr_pipe_open(&link->pipe, OMR_END, memory, socket, count_devices(link->roster),
+			   err)) {
 		omr_arena_free(&link->arena);
 		return false;
 	}
@@ -183,29 +220,14 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 		    struct omr_error *err)
 {
 	const char *argv[] = {OMR_LINK_PROGRAM, servers, NULL};
-	struct omr_path path;
-	struct launch launch = {path.text, (char **)argv, .memory = -1};
-	bool ok;
 
 	*link = (struct omr_link){0};
-	ok = omr_path_format(&path, err, "%s/" OMR_LINK_PROGRAM, folder) &&
-	     (access(path.text, X_OK) == 0 ||
-	      omr_fail_errno(err, "the installation is incomplete; reinstall it: %s", path.text)) &&
-	     (launch.environment = environment_without_preload(err)) &&
-	     (launch.memory = omr_pipe_memory(err)) >= 0 && greet(link, &launch, err);
-	if (launch.memory >= 0)
-		close(launch.memory);
-	free((void *)launch.environment);
-	return ok;
+	return omr_helper_start(folder, argv, greet_link, link, err);
 }
 
 void omr_link_finish(struct omr_link *link)
 {
-	char nothing;
-
-	shutdown(link->pipe.socket, SHUT_WR);
-	while (read(link->pipe.socket, &nothing, 1) < 0 && errno == EINTR)
-		continue;
+	omr_helper_finish(&link->pipe);
 }
 
 void omr_link_free(struct omr_link *link)

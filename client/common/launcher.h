@@ -35,6 +35,15 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 void omr_link_finish(struct omr_link *link);
 void omr_link_free(struct omr_link *link);
 
+/* Hears a new helper out and opens the pipe to it, which takes over the socket on success. */
+typedef bool omr_greeter(void *context, const char *path, int socket, int memory,
+			 struct omr_error *err);
+/* Starts the program `argv[0]` in `folder` as a link is started. */
+bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *greet,
+		      void *context, struct omr_error *err);
+/* Tells the helper that the program has ended, and waits for it. Safe in a signal handler. */
+void omr_helper_finish(const struct omr_pipe *pipe);
+
 /* As PID 1 does. A helper then needs a parent that wait() overlooks. */
 bool omr_adopts_orphans(void);
 

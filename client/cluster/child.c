@@ -1,0 +1,136 @@
+#include "client/cluster/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+
+#define TIME_TO_END (5 * OMR_SECOND)
+
+enum {
+	INPUT,
+	OUTPUT,
+	ERRORS,
+	VERDICT, /* carries errno, if exec fails */
+	PIPES
+};
+
+static _Noreturn void become(char *const *argv, int pipes[PIPES][2], bool merged)
+{
+	sigset_t none;
+
+	setpgid(0, 0);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (dup2(pipes[INPUT][0], STDIN_FILENO) >= 0 &&
+	    dup2(pipes[OUTPUT][1], STDOUT_FILENO) >= 0 &&
+	    dup2(pipes[merged ? OUTPUT : ERRORS][1], STDERR_FILENO) >= 0)
+		execvp(argv[0], argv);
+	_exit(write(pipes[VERDICT][1], &errno, sizeof(errno)) < 0);
+}
+
+static int take(int *descriptor)
+{
+	int taken = *descriptor;
+
+	*descriptor = -1;
+	return taken;
+}
+
+bool omr_child_start(struct omr_child *child, const omr_words *command, bool merged,
+		     struct omr_error *err)
+{
+	int pipes[PIPES][2], made = 0, failure = 0;
+	pid_t pid = -1;
+
+	while (made < PIPES && pipe2(pipes[made], O_CLOEXEC) == 0)
+		made++;
+	if (made == PIPES && (pid = fork()) == 0)
+		become(command->at, pipes, merged);
+	if (pid < 0) {
+		failure = errno;
+	} else {
+		close(take(&pipes[VERDICT][1]));
+		if (read(pipes[VERDICT][0], &failure, sizeof(failure)) > 0)
+			waitpid(pid, NULL, 0);
+		else
+			*child = (struct omr_child){
+				.pid = pid,
+				.input = take(&pipes[INPUT][1]),
+				.output = take(&pipes[OUTPUT][0]),
+				.errors = merged ? -1 : take(&pipes[ERRORS][0]),
+			};
+	}
+	for (int i = 0; i < 2 * made; i++)
+		if (pipes[i / 2][i % 2] >= 0)
+			close(pipes[i / 2][i % 2]);
+	errno = failure;
+	return !failure || omr_fail_errno(err, "cannot run %s", command->at[0]);
+}
+
+bool omr_child_lives(struct omr_child *child)
+{
+	if (child->pid &&
+	    waitpid(child->pid, &child->status, WNOHANG | WUNTRACED | WCONTINUED) > 0 &&
+	    (WIFEXITED(child->status) || WIFSIGNALED(child->status)))
+		child->pid = 0;
+	return child->pid != 0;
+}
+
+bool omr_child_await(struct omr_child *child, uint64_t nanoseconds)
+{
+	struct timespec pause = omr_timespec(10 * OMR_MILLISECOND);
+
+	for (uint64_t end = omr_now() + nanoseconds; omr_child_lives(child) && omr_now() < end;)
+		nanosleep(&pause, NULL);
+	return !child->pid;
+}
+
+void omr_child_end(struct omr_child *child)
+{
+	if (!omr_child_lives(child))
+		return;
+	killpg(child->pid, SIGTERM);
+	killpg(child->pid, SIGCONT);
+	if (omr_child_await(child, TIME_TO_END))
+		return;
+	killpg(child->pid, SIGKILL);
+	omr_child_await(child, TIME_TO_END);
+}
+
+int omr_signals_watch(struct omr_error *err)
+{
+	static const int ignored[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
+	sigset_t watched;
+	int signals;
+
+	for (size_t i = 0; i < OMR_LENGTH(ignored); i++)
+		signal(ignored[i], SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&watched);
+	sigaddset(&watched, SIGCHLD);
+	sigaddset(&watched, SIGTERM);
+	sigprocmask(SIG_SETMASK, &watched, NULL);
+	signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (signals < 0)
+		omr_error_set_errno(err, "cannot watch for signals");
+	return signals;
+}
+
+bool omr_signals_take(int signals)
+{
+	struct signalfd_siginfo signal;
+	bool terminated = false;
+
+	while (read(signals, &signal, sizeof(signal)) > 0)
+		terminated |= signal.ssi_signo == SIGTERM;
+	return terminated;
+}

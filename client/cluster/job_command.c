@@ -1,0 +1,88 @@
+#include "client/cluster/job_command.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/files.h"
+
+/* The keeper is in servers/HASH/lib/omp-remote/cluster. */
+#define TOP_FOLDER "../../../../.."
+/* Less than a server's own default, since home folders have quotas. */
+#define CACHE_SIZE "2GiB"
+
+/* The path is $0. A node that lacks the file would say only that. */
+static const char run_node_script[] =
+	"test -r \"$0\" && exec /bin/sh \"$0\" \"$@\"; "
+	"echo \"$SLURMD_NODENAME cannot read $0; name a folder that all nodes share with "
+	"--remote-dir\"; exit 1";
+
+/* Of two options that disagree, srun takes the later. */
+static bool add_srun(const char *options, const char *name, omr_words *command,
+		     struct omr_error *err)
+{
+	/* These describe this machine, or the tasks of an allocation that it is part of. */
+	static const char *const misleading[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+						 "SLURM_STEP_GPUS",	 "SLURM_NTASKS",
+						 "SLURM_NPROCS",	 "SLURM_NTASKS_PER_NODE"};
+
+	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
+		unsetenv(misleading[i]);
+	return omr_words_add(command, err, "srun", "--job-name", name, "--mpi=none") &&
+	       omr_words_split(command, options, err) &&
+	       omr_words_add(command, err, "--ntasks-per-node=1", "--kill-on-bad-exit=1",
+			     "--input=all", "--output=all", "--error=all");
+}
+
+static bool add_default(omr_words *serve, const char *option, const char *value,
+			struct omr_error *err)
+{
+	for (size_t i = 0; i < serve->count; i++)
+		if (strcspn(serve->at[i], "=") == strlen(option) &&
+		    strncmp(serve->at[i], option, strlen(option)) == 0)
+			return true;
+	return !value || omr_words_add(serve, err, option, value);
+}
+
+/*
+ * Slurm ends a job with SIGTERM. A server that drains lets the keeper say why, before the program
+ * finds out for itself.
+ */
+static bool list_serve_options(const struct omr_cluster_options *options, const char *key,
+			       omr_words *serve, struct omr_error *err)
+{
+	struct omr_path top, cache;
+	char resume_for[32];
+
+	snprintf(resume_for, sizeof(resume_for), "%" PRIu64 "ms",
+		 options->resume_for / OMR_MILLISECOND);
+	return omr_path_beside_executable(TOP_FOLDER, &top, err) &&
+	       omr_path_format(&cache, err, "%s/blocks", top.text) &&
+	       omr_words_add(serve, err, "--private", key) &&
+	       (!options->serve || omr_words_split(serve, options->serve, err)) &&
+	       add_default(serve, "--backend", options->backend, err) &&
+	       add_default(serve, "--listen", options->slurm ? "0.0.0.0:0" : "127.0.0.1:0", err) &&
+	       add_default(serve, "--cache-dir", cache.text, err) &&
+	       add_default(serve, "--cache-size", CACHE_SIZE, err) /*LATER &&
+	       add_default(serve, "--resume-for", resume_for, err) &&
+	       add_default(serve, "--drain-for", options->slurm ? "10m" : "0", err) LATER*/
+		;
+}
+
+bool omr_job_command(const struct omr_cluster_options *options, const char *name, const char *key,
+		     omr_words *command, struct omr_error *err)
+{
+	struct omr_path script;
+	omr_words serve = {0};
+	bool ok = omr_path_beside_executable("node.sh", &script, err) &&
+		  list_serve_options(options, key, &serve, err) &&
+		  (!options->slurm || add_srun(options->slurm, name, command, err)) &&
+		  omr_words_add(command, err, "/bin/sh", "-c", run_node_script, script.text,
+				options->slurm ? "slurm" : "alone") &&
+		  omr_words_add_list(command, (const char *const *)serve.at, err);
+
+	omr_words_free(&serve);
+	return ok;
+}

@@ -1,0 +1,49 @@
+#!/bin/sh
+# What login.sh and node.sh share. Each has its own `fail`, which takes the lines of a message.
+
+# A line for the tunnel or the keeper. Someone else may have left the last one unfinished.
+say() {
+	printf '\nomp-remote-says %s\n' "$*"
+}
+
+check_machine() {
+	machine=$(uname -sm)
+	[ "$machine" = "Linux x86_64" ] ||
+		fail "it is a $machine machine, and omp-remote runs on Linux x86_64 only"
+}
+
+# Adds the spare libraries of the tree to LD_LIBRARY_PATH: all of them, or those that the machine
+# lacks. Its own come first, since a GPU's driver may need a later libstdc++ than ours.
+# Usage: use_spares TREE all|lacking
+use_spares() {
+	names=$(cd "$1/lib/omp-remote/spare" && echo *)
+	report=$(LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=$names /bin/sh </dev/null 2>&1)
+	for name in $names; do
+		case $2:$report in
+		all:* | *"'$name'"*)
+			export LD_LIBRARY_PATH="$1/lib/omp-remote/spare/$name${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+			;;
+		esac
+	done
+}
+
+# Returns if the program can run, with the spare libraries that it needs.
+# Usage: make_runnable TREE PROGRAM
+make_runnable() {
+	for which in lacking all; do
+		use_spares "$1" "$which"
+		complaint=$(LC_ALL=C "$1/$2" --version </dev/null 2>&1) && return
+	done
+	complaint=$(printf '%s\n' "$complaint" | head -n 1)
+	case $complaint in
+	*GLIBC_*)
+		fail "its C library ($(getconf GNU_LIBC_VERSION)) is too old for this build:" \
+			"$complaint" "Use an omp-remote that was built on a system as old as that one."
+		;;
+	*"Permission denied"* | *"failed to map segment"*)
+		fail "programs may not run from $1, as on a noexec file system." \
+			"Name another folder with --remote-dir."
+		;;
+	*) fail "it cannot run this build of omp-remote:" "$complaint" ;;
+	esac
+}

@@ -1,0 +1,88 @@
+#!/bin/sh
+# The login host's side of a login. The tunnel feeds /bin/sh with common.sh and this, and then calls
+# the functions one at a time, waiting for each to say something.
+
+fail() {
+	for line; do
+		say "error $line"
+	done
+	say failed
+	exit 1
+}
+
+# Scratch file systems delete files that they think unused.
+is_intact() {
+	(cd "$1" && sha256sum -c SHA256SUMS) </dev/null >/dev/null 2>&1
+}
+
+# Usage: look HASH FOLDER MACHINE    The last two may be empty.
+look() {
+	if [ -n "$3" ] && [ "$3" != "$(uname -n)" ]; then
+		say elsewhere
+		exit 1
+	fi
+	check_machine
+	case ${XDG_CACHE_HOME-} in
+	/*) top=$XDG_CACHE_HOME/omp-remote ;;
+	*) top=$HOME/.cache/omp-remote ;;
+	esac
+	case $2 in
+	"") ;;
+	/*) top=$2 ;;
+	\~ | \~/*) top=$HOME${2#?} ;;
+	*) top=$PWD/$2 ;;
+	esac
+	case $top in
+	*[:\;]*) fail "libraries cannot be loaded from $top, because of the : or ; in its name." \
+		"Name another folder with --remote-dir." ;;
+	esac
+	tree=$top/servers/$1
+	if is_intact "$tree"; then
+		touch "$tree" 2>/dev/null
+		say present
+	else
+		say missing
+	fi
+}
+
+fail_to_store() {
+	fail "the server cannot be stored in $top:" "$(printf '%s\n' "$1" | sed -n '/./{p;q;}')" \
+		"Make room there, or name another folder with --remote-dir."
+}
+
+# Another run may be doing the same, so the tree appears whole or not at all.
+# Usage: receive SIZE
+receive() {
+	draft=$(umask 077 && mkdir -p "$top/servers" 2>&1 && mktemp -d "$tree.XXXXXX" 2>&1) ||
+		fail_to_store "$draft"
+	trap 'rm -rf "$draft"' EXIT
+	trap 'exit 1' HUP PIPE TERM
+	say send
+	complaint=$(head -c "$1" | (cd "$draft" && tar -xzmof -) 2>&1) || fail_to_store "$complaint"
+	is_intact "$draft" || fail_to_store "it was damaged on the way"
+	if ! mv -T "$draft" "$tree" 2>/dev/null && ! is_intact "$tree"; then
+		rm -rf "$tree"
+		complaint=$(mv -T "$draft" "$tree" 2>&1) || is_intact "$tree" || fail_to_store "$complaint"
+	fi
+	rm -rf "$draft"
+	trap - EXIT HUP PIPE TERM
+	find "$top/servers" -mindepth 1 -maxdepth 1 -name "????????????????????????????????*" \
+		-mtime +30 -exec test -f {}/SHA256SUMS \; -exec rm -rf {} + 2>/dev/null
+	say present
+}
+
+keeper=lib/omp-remote/cluster/omp-remote-keeper
+
+# The keeper needs only the C library, and srun must not be given our spare ones.
+keep() {
+	(make_runnable "$tree" "$keeper") || exit
+	exec "$tree/$keeper" "$@"
+}
+
+# Many sites put Slurm on the PATH only of login shells.
+keep_with_srun() {
+	command -v srun >/dev/null && keep "$@"
+	(make_runnable "$tree" "$keeper") || exit
+	# shellcheck disable=SC2016 # for the other shell to expand
+	exec "$(command -v bash || echo /bin/sh)" -lc 'exec "$0" "$@"' "$tree/$keeper" "$@"
+}
