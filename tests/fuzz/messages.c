@@ -34,7 +34,7 @@ static void *grown(struct mutation *mutation, const void *old, size_t size, size
 {
 	void *block = allocate(mutation, size + more);
 
-	return size ? memcpy(block, old, size) : block;
+	return old ? memcpy(block, old, size) : block;
 }
 
 static size_t size_of(const ProtobufCFieldDescriptor *field)

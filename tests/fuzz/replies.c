@@ -1,0 +1,223 @@
+/*
+ * Any replies, data and notes into the library, from the start of a session to its end. It may end
+ * the program, but may write only where the program asked, and must not outwait its servers.
+ *
+ * The input's frames go to the device that owes a reply, or else to the first. Those of the kinds
+ * below are the harness's own.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "client/runtime/call.h"
+#include "client/runtime/entry.h"
+#include "client/runtime/settle.h"
+#include "client/runtime/symbols.h"
+#include "proto/device.pb-c.h"
+#include "tests/fuzz/process.h"
+#include "tests/fuzz/program.h"
+#include "tests/fuzz/relay.h"
+
+enum {
+	HASH_DOWNLOADS = 0x7f,
+	FIRST_STEP = 0x80,
+	LAST_LOOKS = 8, /* at channels that are closed */
+};
+
+static struct fuzz_input input;
+static const struct omr_pipe *pipe_to_use;
+static unsigned looks_after_closing;
+
+static struct {
+	OMR_ARRAY(uint64_t) awaited; /* requests */
+	size_t answered;
+	uint64_t latest;
+} devices[FUZZ_CHANNELS];
+
+const ProtobufCMessageDescriptor *fuzz_type_of(unsigned kind)
+{
+	if (kind == OMR_FRAME_NOTE)
+		return &omr__note__descriptor;
+	return kind == OMR_FRAME_RECORD ? &omr__reply__descriptor : NULL;
+}
+
+static void read_requests(size_t device)
+{
+	struct omr_frame frame;
+	struct omr_error err;
+
+	while (fuzz_receive_frame(&pipe_to_use->channels[device], &frame))
+		if (frame.kind == OMR_FRAME_RECORD) {
+			Omr__Request *request = omr__request__unpack(NULL, frame.size, frame.bytes);
+
+			CHECK(request && request->id == ++devices[device].latest);
+			CHECK(!request->wait ||
+			      omr_array_push(&devices[device].awaited, request->id, &err));
+			omr__request__free_unpacked(request, NULL);
+		}
+}
+
+static bool owes_reply(size_t device)
+{
+	return devices[device].answered < devices[device].awaited.count;
+}
+
+/* Returns false if the next frame is not for the library. */
+static bool deliver_frame(void)
+{
+	struct fuzz_input rest = input;
+	struct omr_frame frame;
+	size_t device = FUZZ_CHANNELS - 1;
+	uint64_t id = 0;
+
+	if (!fuzz_take_frame(&rest, &frame) || (unsigned)frame.kind >= HASH_DOWNLOADS)
+		return false;
+	input = rest;
+	while (device && !owes_reply(device))
+		device--;
+	if (frame.kind == OMR_FRAME_RECORD && owes_reply(device))
+		id = devices[device].awaited.at[devices[device].answered++];
+	fuzz_send_input(&pipe_to_use->channels[device], &frame, id);
+	return true;
+}
+
+/* Returns whether any device had work left. */
+static bool finish_work(void)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < FUZZ_CHANNELS; i++) {
+		struct omr_channel_state *state = pipe_to_use->channels[i].state;
+
+		if (!owes_reply(i) && state->finished < devices[i].latest) {
+			state->finished = devices[i].latest;
+			any = true;
+		}
+	}
+	return any;
+}
+
+bool fake_omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseconds)
+{
+	(void)seen, (void)nanoseconds;
+	for (size_t i = 0; i < FUZZ_CHANNELS; i++)
+		read_requests(i);
+	if (!looks_after_closing && (deliver_frame() || finish_work()))
+		return true;
+	CHECK(looks_after_closing++ < LAST_LOOKS);
+	for (size_t i = 0; i < FUZZ_CHANNELS; i++)
+		pipe->channels[i].state->closed = true;
+	return true;
+}
+
+bool fake_omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+			 struct omr_error *err)
+{
+
+	static Omr__Device device = OMR__DEVICE__INIT, *both[] = {&device, &device};
+	static Omr__Welcome two = {.n_devices = 2, .devices = both},
+			    one = {.n_devices = 1, .devices = both};
+	static Omr__Roster__Server near = {.address = "near", .welcome = &two},
+				   far = {.address = "far", .welcome = &one},
+				   *listed[] = {&near, &far};
+	static Omr__Roster roster = {.n_servers = OMR_LENGTH(listed), .servers = listed};
+
+	(void)folder, (void)servers, (void)err;
+	device.architecture = "x86_64";
+	*link = (struct omr_link){.pipe = *pipe_to_use, .roster = &roster};
+	link->offers.count = FUZZ_CHANNELS;
+	for (size_t i = 0; i < FUZZ_CHANNELS; i++)
+		link->offers.at[i] = (struct omr_offer){listed[i / two.n_devices]->address, &device,
+							.channel = &link->pipe.channels[i]};
+	return true;
+}
+
+void fake_omr_link_finish(struct omr_link *link)
+{
+	(void)link;
+}
+
+void fake_abort(void)
+{
+	fuzz_refused("the library ended the program");
+	fuzz_program_check();
+	fuzz_process_end();
+}
+
+/* What the library would do to the process, or learn from it. */
+
+int fake_pthread_atfork(void (*before)(void), void (*parent)(void), void (*child)(void))
+{
+	(void)before, (void)parent, (void)child;
+	return 0;
+}
+
+void *fake_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
+{
+	(void)address, (void)size, (void)protection, (void)flags, (void)descriptor, (void)offset;
+	return MAP_FAILED;
+}
+
+void omr_exits_watch(void)
+{
+}
+
+void omr_exits_watch_closely(void)
+{
+}
+
+bool omr_object_at(const void *address, struct omr_object *object)
+{
+	(void)address, (void)object;
+	return false;
+}
+
+bool omr_own_folder(struct omr_path *folder, struct omr_error *err)
+{
+	return omr_path_format(folder, err, "/");
+}
+
+bool omr_is_ours(const void *address)
+{
+	return address;
+}
+
+void *omr_symbol_local(const char *name, const void *caller)
+{
+	(void)name, (void)caller;
+	return NULL;
+}
+
+void *omr_symbol_next(const char *name, const void *caller)
+{
+	return omr_symbol_local(name, caller);
+}
+
+static void live(void)
+{
+	struct omr_frame frame;
+
+	for (;;) {
+		while (deliver_frame())
+			continue;
+		if (!fuzz_take_frame(&input, &frame))
+			break;
+		if ((unsigned)frame.kind == HASH_DOWNLOADS)
+			pipe_to_use->channels->state->hash_downloads = true;
+		else
+			fuzz_program_step(frame.kind - FIRST_STEP);
+	}
+	omr_settle_for_clock(NULL);
+	omr_unregister_all();
+	omr_settle_for_exit(OMR_CALMLY, true);
+	fuzz_program_check();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	input = (struct fuzz_input){data, size};
+	pipe_to_use = fuzz_fresh_pipe();
+	omr_thread = (struct omr_thread){0};
+	fuzz_process_run(live);
+	return 0;
+}
