@@ -1,4 +1,4 @@
-"""An installed tree works wherever it is moved, and building one takes no clang."""
+"""An installed tree works wherever it is moved, and a fresh clone builds one with no clang."""
 
 import os
 from pathlib import Path
@@ -53,7 +53,11 @@ def test_nothing_is_loaded_from_the_build_tree(product, server, clang19):
 
 
 @pytest.mark.unsanitized  # It makes a build of its own.
-def test_plain_cmake_without_tests_needs_no_clang(new_user, heat, tmp_path):
+def test_fresh_clone_builds_without_clang(new_user, heat, tmp_path):
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a git checkout")
+    clone = tmp_path / "clone"
+    run("git", "clone", "--quiet", ROOT, clone).succeeded()
     tools, tree, prefix = tmp_path / "tools", tmp_path / "build", tmp_path / "prefix"
     tools.mkdir()
     for tool in Path("/usr/bin").iterdir():
@@ -61,10 +65,11 @@ def test_plain_cmake_without_tests_needs_no_clang(new_user, heat, tmp_path):
             (tools / tool.name).symlink_to(tool)
     only_on_path = "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"
     for arguments in (
-        ("-S", ROOT, "-B", tree, "-DBUILD_TESTING=OFF", only_on_path),
-        ("--build", tree),
+        ("-S", clone, "-B", tree, "-DBUILD_TESTING=OFF", only_on_path),
+        ("--build", tree, "--parallel", os.cpu_count()),
         ("--install", tree, "--prefix", prefix),
     ):
         run("cmake", *arguments, env={"PATH": str(tools)}, timeout=600).succeeded()
 
-    new_user("builder", Product(prefix)).omp_remote("run", "--", heat).succeeded()
+    result = new_user("builder", Product(prefix)).omp_remote("run", "--", heat)
+    assert result.succeeded().stdout.endswith(": correct\n")

@@ -1,0 +1,1 @@
+"""Rigs that deploy omp-remote as an admin would: packages, systemd and containers."""
