@@ -138,8 +138,8 @@ static bool print_shell_lines(struct omr_arguments *arguments, struct omr_error 
 
 const struct omr_command omr_env_command = {
 	.name = "env",
-	.summary = "Print shell lines that install the preload: eval \"$(omp-remote env)\"\n"
-		   "Programs then offload remotely when LIBOMPTARGET_PLUGIN=remote is set, and as "
-		   "before\nwhen it is not.",
+	.summary = "Print shell lines that install the preload.\n"
+		   "After eval \"$(omp-remote env)\", programs offload remotely when\n"
+		   "LIBOMPTARGET_PLUGIN=remote is set, and as before when it is not.",
 	.run = print_shell_lines,
 };
