@@ -106,11 +106,12 @@ class Rig:
             started = [
                 stack.enter_context(self.server(f"host:{devices_each}")) for _ in range(servers)
             ]
-            return self._run_over(
+            run = self._run_over(
                 link,
                 [server.address for server in started],
                 lambda addresses: self.start(addresses, program, *sizes, wait="clock"),
             )
+        return run
 
     def stock(self, program: str) -> Run:
         return _run(running([self._programs / program], self._env))
@@ -142,7 +143,7 @@ class Rig:
                 up, down = map(int, relay.finish().split())
                 run.up += up
                 run.down += down
-            return run
+        return run
 
 
 def _run(program: ContextManager[Child]) -> Run:

@@ -1,4 +1,4 @@
-"""The reference, the manual pages, the completion and the troubleshooting page, against the product."""
+"""The reference, the manual pages, the completion and the quoted messages, against the product."""
 
 import re
 import shlex
