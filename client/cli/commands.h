@@ -15,7 +15,7 @@
 		OMR_CLUSTER_OPTIONS
 
 extern const struct omr_command omr_run_command, omr_env_command, omr_devices_command,
-	omr_cflags_command, omr_inspect_command;
+	omr_cflags_command, omr_inspect_command, omr_doctor_command;
 
 /* The servers that --server or the environment names. "" leaves it to the saved ones. */
 const char *omr_cli_servers(const struct omr_arguments *arguments);
