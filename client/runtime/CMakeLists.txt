@@ -1,8 +1,10 @@
 add_library(omptarget-remote MODULE
-  binary.c call.c clocks.c construct.c copies.c directives.c exchange.c exits.c gates.c grid.c
-  items.c memory.c move.c notes.c placement.c queries.c refusals.c registration.c registry.c
-  section.c session.c settings.c settle.c stock.c strides.c symbols.c tasks.c trampolines.S)
-target_link_libraries(omptarget-remote PRIVATE omr_launcher omr_mapping omr_target ${CMAKE_DL_LIBS})
+  binary.c call.c clocks.c construct.c copies.c directives.c exchange.c exits.c gates.c gauge.c
+  grid.c items.c journal.c memory.c move.c notes.c placement.c queries.c refusals.c registration.c
+  registry.c section.c session.c settings.c settle.c stock.c strides.c symbols.c tasks.c
+  trampolines.S waits.c)
+target_link_libraries(omptarget-remote PRIVATE
+  omr_launcher omr_mapping omr_reasons omr_target ${CMAKE_DL_LIBS})
 # Binding at load keeps the dynamic loader out of signal handlers.
 target_link_options(omptarget-remote PRIVATE LINKER:-z,now,--gc-sections)
 omr_install_private(omptarget-remote)

@@ -38,6 +38,15 @@ static void claim_the_last_word(void)
 		pause();
 }
 
+/* The report comes first, so that the error is the last thing on the screen. */
+static void close_journal(void)
+{
+	struct omr_session *session = omr_session_current();
+
+	if (session && session->process == getpid())
+		omr_journal_close(session);
+}
+
 static _Noreturn void report_and_abort(const struct omr_error *err)
 {
 	char line[sizeof(err->text)];
@@ -65,6 +74,7 @@ void omr_die(const struct omr_error *err)
 		fflush(stdout);
 		funlockfile(stdout);
 	}
+	close_journal();
 	report_and_abort(err);
 }
 
@@ -86,6 +96,7 @@ void omr_call_begin(struct omr_call *call, const char *location)
 	call->location = location;
 	call->nowait = false;
 	call->session = NULL;
+	call->began = 0;
 	call->saved_errno = errno;
 	if (omr_thread.inside) {
 		omr_error_set(
@@ -100,6 +111,8 @@ void omr_call_begin(struct omr_call *call, const char *location)
 	if (!omr_offload_is_disabled() && (!omr_session_get(&call->session, &call->err) ||
 					   !omr_notes_take(call->session, OMR_CALMLY, &call->err)))
 		omr_call_end(call, false);
+	if (call->session && call->session->settings.trace_file)
+		call->began = omr_now();
 }
 
 /* Another thread is closing the session on its way out, and will take this one with it. */
@@ -112,6 +125,10 @@ void omr_call_end(struct omr_call *call, bool ok)
 {
 	struct omr_error *err = &call->err;
 
+	if (call->began)
+		omr_journal_call(call->session, call->began, call->location);
+	if (call->session)
+		omr_gauge_hide(call->session);
 	if (ok) {
 		pthread_setcancelstate(call->cancel_state, NULL);
 		omr_thread.inside = false;

@@ -10,6 +10,7 @@ struct omr_thread {
 	bool exiting; /* it is the one that called exit() */
 	bool knows_default_device;
 	int default_device; /* as libomp last gave it */
+	uint64_t waited_until;
 };
 
 /* Initial-exec, because the other models may allocate at a thread's first use. */
@@ -25,6 +26,7 @@ struct omr_call {
 	struct omr_session *session; /* NULL if offloading is disabled */
 	struct omr_error err;
 	int saved_errno, cancel_state;
+	uint64_t began; /* 0 unless it is being traced */
 };
 
 /* Connects on first use, and ends the program if an earlier construct has failed. */

@@ -108,15 +108,12 @@ static bool queue(struct run *run)
 {
 	struct omr_exchange *exchange = &run->exchange;
 	const struct omr_job *job = run->job;
-	bool may_print = false, ok;
+	bool ok;
 
 	if (!omr_lock_device(exchange->call, exchange->device))
 		return false;
-	ok = !job->launch || omr_placement_find_kernel(exchange->device, job->key, job->launch,
-						       &may_print, run->err);
-	if (may_print)
-		exchange->reason = OMR_FOR_OUTPUT;
-	ok = ok && encode(run) && plan(run) && omr_exchange_queue(exchange);
+	ok = (!job->launch || omr_placement_find_kernel(exchange, job->key, job->launch)) &&
+	     encode(run) && plan(run) && omr_exchange_queue(exchange);
 	omr_unlock();
 	return ok;
 }

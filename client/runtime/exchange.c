@@ -61,6 +61,30 @@ static bool announce_download(struct omr_exchange *exchange)
 	return true;
 }
 
+static uint64_t bytes_in(const omr_span_list *spans)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < spans->count; i++)
+		bytes += omr_span_bytes(&spans->at[i]);
+	return bytes;
+}
+
+static enum omr_wait_reason reason_to_wait(const struct omr_exchange *exchange)
+{
+	const struct omr_client_settings *settings = &exchange->device->session->settings;
+
+	if (exchange->downloads.count)
+		return OMR_FOR_DATA;
+	if (exchange->reason)
+		return exchange->reason;
+	if (exchange->request.info)
+		return OMR_FOR_INFO;
+	if (settings->wait == OMR_WAIT_IN_PLACE_OF_CLOCKS)
+		return OMR_FOR_UNCAUGHT_CLOCKS;
+	return settings->wait == OMR_WAIT_ALWAYS ? OMR_FOR_ALWAYS : OMR_FOR_NOTHING;
+}
+
 bool omr_exchange_queue(struct omr_exchange *exchange)
 {
 	struct omr_device *device = exchange->device;
@@ -72,15 +96,9 @@ bool omr_exchange_queue(struct omr_exchange *exchange)
 	request->new_labels = (char **)exchange->new_labels.at;
 	request->n_new_labels = exchange->new_labels.count;
 	request->info = (uint32_t)session->settings.info;
-	for (size_t i = 0; i < exchange->uploads.count; i++)
-		request->upload_size += omr_span_bytes(&exchange->uploads.at[i]);
-
-	if (exchange->downloads.count)
-		exchange->reason = OMR_FOR_DATA;
-	else if (!exchange->reason && request->info)
-		exchange->reason = OMR_FOR_OUTPUT;
-	else if (!exchange->reason && session->settings.wait == OMR_WAIT_ALWAYS)
-		exchange->reason = OMR_FOR_ALWAYS;
+	request->upload_size += bytes_in(&exchange->uploads);
+	exchange->download_size = bytes_in(&exchange->downloads);
+	exchange->reason = reason_to_wait(exchange);
 	request->wait = exchange->reason != OMR_FOR_NOTHING;
 
 	request->id = ++device->requests;
@@ -167,6 +185,16 @@ static bool is_next_to_receive(const struct omr_exchange *exchange)
 	return exchange->device->replies_taken == exchange->reply_turn;
 }
 
+static void journal_request(const struct omr_exchange *exchange)
+{
+	const Omr__Request *request = &exchange->request;
+	struct omr_request_facts facts = {
+		request->id, request->upload_size, exchange->download_size,
+		.is_image = request->body_case == OMR__REQUEST__BODY_LOAD};
+
+	omr_journal_request(exchange->device, &facts, exchange->kernel, exchange->call->location);
+}
+
 static bool send_request(struct omr_exchange *exchange)
 {
 	struct omr_port *port = &exchange->device->port;
@@ -181,6 +209,7 @@ static bool send_request(struct omr_exchange *exchange)
 	ok = !exchange->hashes || omr_data_hash_blocks(&exchange->downloads, &held, err);
 	exchange->request.held =
 		(ProtobufCBinaryData){held.count * sizeof(*held.at), (uint8_t *)held.at};
+	journal_request(exchange);
 	ok = ok && omr_port_send_message(port, OMR_FRAME_RECORD, &exchange->request.base, err);
 	free(held.at);
 	return ok;
@@ -188,22 +217,50 @@ static bool send_request(struct omr_exchange *exchange)
 
 static void yield_sending(struct omr_exchange *exchange)
 {
-	exchange->device->sent = exchange->request.id;
+	struct omr_device *device = exchange->device;
+
+	omr_gauge_end_upload(device);
+	if (device->stalled_at)
+		omr_wait_ends(device->session, device->stalled_at, OMR_FOR_WINDOW,
+			      exchange->call->location);
+	device->stalled_at = 0;
+	device->sent = exchange->request.id;
 	omr_pipe_wake_end(pipe_of(exchange));
 	omr_pipe_nudge_relay(pipe_of(exchange), exchange->request.wait);
 	if (exchange->request.wait)
-		exchange->wait_began = omr_wait_begins(exchange->device->session);
+		exchange->wait_began = omr_wait_begins(device->session);
+}
+
+static bool upload(struct omr_exchange *exchange)
+{
+	struct omr_memory memory = omr_own_memory_counted(
+		omr_gauge_begin_upload(exchange->device, exchange->request.upload_size));
+
+	return omr_data_send(&exchange->device->port, &exchange->uploads, &memory, NULL, 0,
+			     &exchange->call->err);
 }
 
 bool omr_exchange_send(struct omr_exchange *exchange)
 {
-	struct omr_port *port = &exchange->device->port;
-
-	if (!send_request(exchange) || !omr_data_send(port, &exchange->uploads, &omr_own_memory,
-						      NULL, 0, &exchange->call->err))
+	if (!send_request(exchange) || (exchange->uploads.count && !upload(exchange)))
 		return false;
 	yield_sending(exchange);
 	return true;
+}
+
+static bool download(struct omr_exchange *exchange)
+{
+	struct omr_device *device = exchange->device;
+	struct omr_error *err = &exchange->call->err;
+	struct omr_memory memory;
+	struct omr_frame first;
+
+	/* Until the first bytes come, it is kernels that take the time. */
+	if (!omr_port_next(&device->port, &first, err))
+		return false;
+	memory = omr_own_memory_counted(omr_gauge_begin_download(device, exchange->download_size));
+	return omr_data_receive(&device->port, &exchange->downloads, &memory, exchange->hashes,
+				err);
 }
 
 bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **reply)
@@ -215,12 +272,14 @@ bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **repl
 	if (!exchange->request.wait)
 		return true;
 	if (!await(exchange, is_next_to_receive) ||
-	    !omr_data_receive(port, &exchange->downloads, &omr_own_memory, exchange->hashes, err) ||
+	    (exchange->downloads.count && !download(exchange)) ||
 	    !(*reply = omr_port_receive_record(port, &omr__reply__descriptor, err)))
 		return false;
 	if ((*reply)->id != exchange->request.id)
 		return omr_fail(err, OMR_INVALID, "server %s answered the wrong request",
 				exchange->device->server);
+	if (exchange->download_size)
+		omr_journal_received(exchange->device, exchange->request.id);
 	omr_wait_ends(exchange->device->session, exchange->wait_began, exchange->reason,
 		      exchange->call->location);
 	return true;
@@ -267,9 +326,14 @@ bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
 {
 	struct omr_error *err = &source->call->err;
 	struct omr_frame frame;
+	_Atomic uint64_t *moved;
 
-	if (!omr_exchange_send(source) || !send_request(sink) || !await(source, is_next_to_receive))
+	source->download_size = sink->request.upload_size;
+	if (!omr_exchange_send(source) || !send_request(sink) ||
+	    !await(source, is_next_to_receive) ||
+	    !omr_port_next(&source->device->port, &frame, err))
 		return false;
+	moved = omr_gauge_begin_upload(sink->device, sink->request.upload_size);
 	for (uint64_t left = sink->request.upload_size, size; left; left -= size) {
 		if (!omr_port_next(&source->device->port, &frame, err))
 			return false;
@@ -281,6 +345,8 @@ bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
 					 err))
 			return false;
 		omr_port_consume(&source->device->port, &frame);
+		if (moved)
+			*moved += size;
 	}
 	yield_sending(sink);
 	return omr_exchange_conclude(source) && omr_exchange_conclude(sink);

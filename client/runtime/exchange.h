@@ -25,11 +25,12 @@ struct omr_exchange {
 	Omr__Request request;
 	omr_span_list uploads, downloads; /* in the program's memory */
 	enum omr_wait_reason reason;
+	const char *kernel; /* its name, if the request launches one */
 
 	OMR_ARRAY(const char *) new_labels;
 	uint64_t order;	     /* among all of the session's exchanges */
 	uint64_t reply_turn; /* if it waits */
-	uint64_t wait_began;
+	uint64_t wait_began, download_size;
 	bool hashes;	/* what its downloads will replace */
 	bool may_clash; /* with an earlier download */
 	struct omr_download *download;

@@ -32,8 +32,11 @@ static bool fail_as_told(const Omr__Failure *failure, struct omr_error *err)
 	return false;
 }
 
-static bool heed(const Omr__Note *note, enum omr_manner manner, struct omr_error *err)
+static bool heed(struct omr_device *device, const Omr__Note *note, enum omr_manner manner,
+		 struct omr_error *err)
 {
+	if (note->body_case != OMR__NOTE__BODY_TIMING)
+		omr_gauge_hide(device->session);
 	switch (note->body_case) {
 	case OMR__NOTE__BODY_STANDARD_OUTPUT:
 		print(stdout, STDOUT_FILENO, &note->standard_output, manner);
@@ -46,6 +49,9 @@ static bool heed(const Omr__Note *note, enum omr_manner manner, struct omr_error
 		return true;
 	case OMR__NOTE__BODY_INFO:
 		omr_say("", note->info);
+		return true;
+	case OMR__NOTE__BODY_TIMING:
+		omr_journal_timing(device, note->timing);
 		return true;
 	case OMR__NOTE__BODY_FAILURE:
 		return fail_as_told(note->failure, err);
@@ -66,6 +72,25 @@ static bool note_is_next(const struct omr_device *device, struct omr_frame *fram
 	return omr_port_peek(&device->port, frame) && frame->kind == OMR_FRAME_NOTE;
 }
 
+static const Omr__Note *unpack(struct omr_device *device, const struct omr_frame *frame,
+			       struct omr_error *err)
+{
+	return omr_arena_unpack(&device->note_arena, &omr__note__descriptor, frame->bytes,
+				frame->size, err);
+}
+
+static void let_go(struct omr_device *device)
+{
+	device->reading_notes = false;
+	omr_pipe_wake_end(&device->session->link.pipe);
+}
+
+static bool fail_closed(const struct omr_device *device, struct omr_error *err)
+{
+	return omr_fail(err, OMR_FAULT, "device %u: %s", device->number,
+			device->port.channel->state->remark);
+}
+
 static bool take_from(struct omr_device *device, enum omr_manner manner, struct omr_error *err)
 {
 	struct omr_frame frame;
@@ -73,32 +98,64 @@ static bool take_from(struct omr_device *device, enum omr_manner manner, struct 
 	/* Looks again after letting go: a note that came just then was left to this thread. */
 	while (note_is_next(device, &frame) && !atomic_exchange(&device->reading_notes, true)) {
 		while (note_is_next(device, &frame)) {
-			const Omr__Note *note =
-				omr_arena_unpack(&device->note_arena, &omr__note__descriptor,
-						 frame.bytes, frame.size, err);
+			const Omr__Note *note = unpack(device, &frame, err);
 
 			/* A failure stays in the way, so that no thread takes a later reply. */
-			if (note && is_abandonment(note))
-				return true;
-			if (!note || !heed(note, manner, err))
+			if (note && is_abandonment(note)) {
+				device->reading_notes = false;
+				return !device->port.channel->state->closed ||
+				       fail_closed(device, err);
+			}
+			if (!note || !heed(device, note, manner, err))
 				return false;
 			omr_port_consume(&device->port, &frame);
 		}
-		device->reading_notes = false;
-		omr_pipe_wake_end(&device->session->link.pipe);
+		let_go(device);
 	}
 	return true;
 }
 
+/* By its first byte, which is that of the only field. */
+static bool timing_is_next(const struct omr_device *device, struct omr_frame *frame)
+{
+	enum {
+		TIMING_TAG = OMR__NOTE__BODY_TIMING << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED
+	};
+
+	return note_is_next(device, frame) && frame->size && frame->bytes[0] == TIMING_TAG;
+}
+
+bool omr_notes_take_timings(struct omr_device *device)
+{
+	struct omr_frame frame;
+	struct omr_error err;
+
+	while (timing_is_next(device, &frame) && !atomic_exchange(&device->reading_notes, true)) {
+		while (timing_is_next(device, &frame)) {
+			const Omr__Note *note = unpack(device, &frame, &err);
+
+			if (note && note->body_case == OMR__NOTE__BODY_TIMING)
+				omr_journal_timing(device, note->timing);
+			omr_port_consume(&device->port, &frame);
+		}
+		let_go(device);
+	}
+	return omr_port_peek(&device->port, &frame) && !timing_is_next(device, &frame);
+}
+
 static bool check_open(const struct omr_device *device, struct omr_error *err)
 {
-	const struct omr_channel_state *state = device->port.channel->state;
 	struct omr_frame frame;
+	bool awaited;
 
-	/* Its last output comes first, and may be a failure that says more. */
-	if (!state->closed || omr_port_peek(&device->port, &frame))
+	if (!device->port.channel->state->closed)
 		return true;
-	return omr_fail(err, OMR_FAULT, "device %u: %s", device->number, state->remark);
+	/* Its last output comes first, if anyone will take it, and may be a failure that says more.
+	 */
+	awaited = device->replies_taken != device->replies_owed;
+	return (omr_port_peek(&device->port, &frame) &&
+		(awaited || frame.kind == OMR_FRAME_NOTE)) ||
+	       fail_closed(device, err);
 }
 
 bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct omr_error *err)
@@ -120,6 +177,7 @@ bool omr_sleep(struct omr_session *session, uint32_t seen)
 {
 	struct omr_pipe *pipe = &session->link.pipe;
 
+	omr_gauge_show(session);
 	return omr_pipe_sleep(pipe, seen, LINK_CHECK) || !omr_pipe_relay_is_gone(pipe);
 }
 
@@ -139,7 +197,9 @@ bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32
 bool omr_notes_pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
 			  struct omr_error *err)
 {
-	(void)need;
-	return omr_notes_pause(OMR_CONTAINER(port, struct omr_device, port)->session, OMR_CALMLY,
-			       seen, err);
+	struct omr_device *device = OMR_CONTAINER(port, struct omr_device, port);
+
+	if (need == OMR_NEED_ROOM && !device->stalled_at)
+		device->stalled_at = omr_wait_begins(device->session);
+	return omr_notes_pause(device->session, OMR_CALMLY, seen, err);
 }

@@ -16,6 +16,10 @@ enum omr_manner {
 /* Never waits. Fails if a request has, or if a device is lost. */
 bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct omr_error *err);
 
+/* Takes only timings, which the program cannot notice. Returns whether another frame is in the way.
+ */
+bool omr_notes_take_timings(struct omr_device *device);
+
 /* Takes the notes, then sleeps unless the pipe's event count has moved on from `seen`. */
 bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32_t seen,
 		     struct omr_error *err);
@@ -23,7 +27,7 @@ bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32
 bool omr_notes_pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
 			  struct omr_error *err);
 
-/* Sleeps likewise, and returns false if the link has died. */
+/* Sleeps likewise, showing any progress line, and returns false if the link has died. */
 bool omr_sleep(struct omr_session *session, uint32_t seen);
 
 #endif

@@ -141,6 +141,7 @@ static bool queue_open(struct omr_exchange *exchange, Omr__Open *open)
 	open->shared_memory_size = settings->shared_memory_size;
 	open->num_teams = (uint32_t)settings->num_teams;
 	open->teams_thread_limit = (uint32_t)settings->teams_thread_limit;
+	open->timed = device->session->journal.open;
 	exchange->request.body_case = OMR__REQUEST__BODY_OPEN;
 	exchange->request.open = open;
 	device->session->open_devices |= UINT64_C(1) << device->number;
@@ -189,9 +190,10 @@ bool omr_submit(struct omr_exchange *exchange)
 	return ok;
 }
 
-bool omr_placement_find_kernel(const struct omr_device *device, const void *key,
-			       Omr__Launch *launch, bool *may_print, struct omr_error *err)
+bool omr_placement_find_kernel(struct omr_exchange *exchange, const void *key, Omr__Launch *launch)
 {
+	const struct omr_device *device = exchange->device;
+	struct omr_error *err = &exchange->call->err;
 	const struct omr_kernel_key *kernel = omr_registry_find_kernel(key);
 	const struct omr_placement *placement = kernel ? find(device, kernel->binary->id) : NULL;
 
@@ -205,7 +207,9 @@ bool omr_placement_find_kernel(const struct omr_device *device, const void *key,
 						device->description->architecture, err);
 	launch->image = kernel->binary->id;
 	launch->symbol = kernel->symbol;
-	*may_print = !placement->silent[kernel->symbol];
+	exchange->kernel = kernel->binary->symbols.at[kernel->symbol].name;
+	if (!placement->silent[kernel->symbol])
+		exchange->reason = OMR_FOR_OUTPUT;
 	return true;
 }
 

@@ -13,9 +13,8 @@ bool omr_lock_device(struct omr_call *call, struct omr_device *device);
 /* Queues an exchange that leaves the mirror alone. */
 bool omr_submit(struct omr_exchange *exchange);
 
-/* Under the lock: fills in which kernel it is. */
-bool omr_placement_find_kernel(const struct omr_device *device, const void *key,
-			       Omr__Launch *launch, bool *may_print, struct omr_error *err);
+/* Under the lock: fills in which kernel it is, and makes the exchange wait if it may print. */
+bool omr_placement_find_kernel(struct omr_exchange *exchange, const void *key, Omr__Launch *launch);
 
 /* Unregisters a binary and unloads it from every device, running its destructors there. */
 bool omr_placement_withdraw(struct omr_call *call, const struct omr_abi_binary *descriptor);

@@ -79,6 +79,8 @@ static void after_fork_in_child(void)
 		current = NULL;
 		generation++;
 		omr_pipe_close(&inherited->link.pipe);
+		omr_journal_abandon(inherited);
+		omr_run_begins();
 	}
 	after_fork();
 }
@@ -120,6 +122,7 @@ static bool add_device(struct omr_session *session, const struct omr_offer *offe
 	};
 	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,
 		 offer->device->backend, offer->device->index);
+	omr_journal_device(device);
 	return omr_port_open(&device->port, err) &&
 	       omr_arena_init(&device->note_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
@@ -145,13 +148,16 @@ static bool choose_devices(struct omr_session *session, struct omr_error *err)
 
 static bool connect_session(struct omr_session *session, const char *folder, struct omr_error *err)
 {
-	uint64_t start = omr_wait_begins(session);
+	uint64_t start;
 	bool ok;
 
 	omr_lock();
 	ok = omr_registry_check(err);
 	omr_unlock();
-	if (!ok || !omr_link_start(&session->link, folder, session->settings.servers, err))
+	if (!ok || !omr_journal_open(session, folder, generation, err))
+		return false;
+	start = omr_wait_begins(session);
+	if (!omr_link_start(&session->link, folder, session->settings.servers, err))
 		return false;
 	omr_wait_ends(session, start, OMR_FOR_CONNECTION, NULL);
 	omr_lock();
@@ -177,7 +183,8 @@ static bool start_session(struct omr_error *err)
 	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
 	if (session->settings.wait == OMR_WAIT_CLOCK &&
 	    !omr_is_ours(dlsym(RTLD_DEFAULT, "clock_gettime")))
-		session->settings.wait = OMR_WAIT_ALWAYS;
+		session->settings.wait = OMR_WAIT_IN_PLACE_OF_CLOCKS;
+	omr_gauge_init(&session->gauge);
 	session->process = getpid();
 
 	pthread_mutex_lock(&starting);

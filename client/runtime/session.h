@@ -13,7 +13,10 @@
 #include <sys/types.h>
 
 #include "client/common/launcher.h"
+#include "client/runtime/gauge.h"
+#include "client/runtime/journal.h"
 #include "client/runtime/settings.h"
+#include "client/runtime/waits.h"
 #include "core/mapping/table.h"
 #include "core/stream/port.h"
 
@@ -40,6 +43,10 @@ struct omr_device {
 	/* The last requests that have returned to the program: with nowait, and without. */
 	_Atomic uint64_t deferred, believed_finished;
 
+	/* Written by the thread whose turn it is to send. */
+	uint64_t stalled_at;	     /* when it found the pipe full, or 0 */
+	_Atomic uint64_t upload_end; /* where in the pipe's stream the last large upload ends */
+
 	atomic_bool reading_notes;
 	struct omr_arena note_arena; /* belongs to whoever set that flag */
 };
@@ -58,6 +65,10 @@ struct omr_session {
 		OMR_CLOSING, /* all exit handlers have run */
 		OMR_ENDED,
 	} stage;
+
+	struct omr_waits waits;
+	struct omr_journal journal;
+	struct omr_gauge gauge;
 
 	/* The program's libomp, if it has one. */
 	int (*default_device)(void);

@@ -13,18 +13,26 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 					    [OMR_WAIT_DATA] = "data",
 					    NULL};
 	static const char *const logs[] = {"none", "waits", NULL};
+	static const char *const reports[] = {
+		[OMR_REPORT_HINT] = "hint", [OMR_REPORT_OFF] = "0", [OMR_REPORT_ON] = "1", NULL};
 	static const char *const policies[] = {"default", "mandatory", "disabled", NULL};
 	const char *servers = omr_variable("LIBOMPTARGET_REMOTE_SERVERS");
 	const char *device = omr_variable("OMP_DEFAULT_DEVICE");
-	unsigned wait, log, policy;
+	unsigned wait, log, report, policy;
 
-	*settings = (struct omr_client_settings){.servers = servers ? servers : ""};
+	*settings = (struct omr_client_settings){
+		.servers = servers ? servers : "",
+		.json_file = omr_variable("LIBOMPTARGET_REMOTE_REPORT_JSON"),
+		.trace_file = omr_variable("LIBOMPTARGET_PROFILE"),
+	};
 	if (!omr_variable_choice("LIBOMPTARGET_REMOTE_WAIT", waits, &wait, err) ||
 	    !omr_variable_choice("LIBOMPTARGET_REMOTE_LOG", logs, &log, err) ||
+	    !omr_variable_choice("LIBOMPTARGET_REMOTE_REPORT", reports, &report, err) ||
 	    !omr_variable_choice("OMP_TARGET_OFFLOAD", policies, &policy, err))
 		return false;
 	settings->wait = (enum omr_wait_mode)wait;
 	settings->log_waits = log;
+	settings->report = (enum omr_report_mode)report;
 	/* libomp judges this one. We need it only in a program that has no libomp. */
 	if (device)
 		omr_parse_number(device, INT32_MAX, &settings->default_device);

@@ -9,7 +9,14 @@
 enum omr_wait_mode {
 	OMR_WAIT_CLOCK,
 	OMR_WAIT_ALWAYS,
-	OMR_WAIT_DATA
+	OMR_WAIT_DATA,
+	OMR_WAIT_IN_PLACE_OF_CLOCKS, /* as always, where `clock` is asked for but cannot work */
+};
+
+enum omr_report_mode {
+	OMR_REPORT_HINT,
+	OMR_REPORT_OFF,
+	OMR_REPORT_ON
 };
 
 /* A number that is 0 was not set. */
@@ -17,6 +24,8 @@ struct omr_client_settings {
 	const char *servers;
 	enum omr_wait_mode wait;
 	bool log_waits;
+	enum omr_report_mode report;
+	const char *json_file, *trace_file; /* or NULL */
 	uint64_t info, default_device;
 	uint64_t stack_size, heap_size, shared_memory_size;
 	uint64_t num_teams, teams_thread_limit;

@@ -1,45 +1,10 @@
 #include "client/runtime/settle.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "client/runtime/call.h"
 #include "core/array.h"
-#include "core/source.h"
-#include "core/text.h"
-
-uint64_t omr_wait_begins(const struct omr_session *session)
-{
-	return session->settings.log_waits ? omr_now() : 0;
-}
-
-void omr_wait_ends(const struct omr_session *session, uint64_t start, enum omr_wait_reason reason,
-		   const char *location)
-{
-	static const char *const reasons[] = {
-		[OMR_FOR_CONNECTION] = "connection",
-		[OMR_FOR_IMAGE] = "image",
-		[OMR_FOR_DATA] = "data",
-		[OMR_FOR_ADDRESS] = "address",
-		[OMR_FOR_ERROR] = "error",
-		[OMR_FOR_OUTPUT] = "output",
-		[OMR_FOR_ALWAYS] = "always",
-		[OMR_FOR_CLOCK] = "clock",
-		[OMR_FOR_EXIT] = "exit",
-	};
-	struct omr_phrase place;
-	char line[512];
-
-	if (!session->settings.log_waits)
-		return;
-	place = omr_source_place(location);
-	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s",
-		 (omr_now() - start) / OMR_MICROSECOND, reasons[reason],
-		 place.text[0] ? " at " : "", place.text);
-	omr_say("omp-remote: ", line);
-}
 
 static void raise_to(_Atomic uint64_t *mark, uint64_t request)
 {
@@ -91,12 +56,13 @@ static bool is_timing_the_program(const struct omr_session *session, const void 
 }
 
 /* Only the notes that a kernel was not expected to make can fill the ring with nobody reading. */
-static bool is_stuck(const struct omr_device *device)
+static bool is_stuck(struct omr_device *device)
 {
 	const struct omr_channel *channel = device->port.channel;
+	bool obstructed = omr_notes_take_timings(device);
 
-	return channel->state->closed ||
-	       (channel->in.state->starved && device->replies_taken == device->replies_owed);
+	return channel->state->closed || (obstructed && channel->in.state->starved &&
+					  device->replies_taken == device->replies_owed);
 }
 
 static void await_believed(struct omr_session *session)
@@ -141,22 +107,22 @@ void omr_settle_for_clock(const void *caller)
 static bool await_returned(struct omr_session *session, enum omr_manner manner,
 			   struct omr_error *err)
 {
-	uint64_t start = omr_wait_begins(session);
 	struct omr_device *device;
-	bool waited = false;
+	uint64_t start = 0;
 
 	omr_pipe_nudge_relay(&session->link.pipe, true);
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
-		for (uint64_t request = omr_max(device->believed_finished, device->deferred);;
-		     waited = true) {
+		for (uint64_t request = omr_max(device->believed_finished, device->deferred);;) {
 			uint32_t seen = omr_pipe_events(&session->link.pipe);
 
 			if (has_finished(device, request))
 				break;
+			if (!start)
+				start = omr_wait_begins(session);
 			if (!omr_notes_pause(session, manner, seen, err))
 				return false;
 		}
-	if (waited)
+	if (start)
 		omr_wait_ends(session, start, OMR_FOR_EXIT, NULL);
 	return omr_notes_take(session, manner, err);
 }
@@ -182,6 +148,8 @@ void omr_settle_for_exit(enum omr_manner manner, bool say_goodbye)
 		omr_thread.exiting = true;
 		session->stage = OMR_ENDED;
 		omr_link_finish(&session->link);
+		omr_journal_close(session);
+		omr_waits_hint(session);
 	}
 	omr_thread.inside = false;
 	errno = saved_errno;

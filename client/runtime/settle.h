@@ -9,24 +9,6 @@
 
 #include "client/runtime/notes.h"
 
-enum omr_wait_reason {
-	OMR_FOR_NOTHING,
-	OMR_FOR_CONNECTION,
-	OMR_FOR_IMAGE,
-	OMR_FOR_DATA,
-	OMR_FOR_ADDRESS,
-	OMR_FOR_ERROR,
-	OMR_FOR_OUTPUT,
-	OMR_FOR_ALWAYS,
-	OMR_FOR_CLOCK,
-	OMR_FOR_EXIT,
-};
-
-/* Around each wait, for LIBOMPTARGET_REMOTE_LOG. */
-uint64_t omr_wait_begins(const struct omr_session *session);
-void omr_wait_ends(const struct omr_session *session, uint64_t start, enum omr_wait_reason reason,
-		   const char *location);
-
 /* Notes that a request has returned to the program. */
 void omr_believe(struct omr_device *device, uint64_t request, bool nowait);
 /* After a taskwait or a barrier. */

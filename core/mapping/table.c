@@ -66,6 +66,11 @@ struct omr_entry *omr_table_containing(const struct omr_table *table, uint64_t a
 	return entry_of(omr_ranges_containing(&table->entries, address));
 }
 
+struct omr_entry *omr_table_up_to(const struct omr_table *table, uint64_t address)
+{
+	return entry_of(omr_ranges_up_to(&table->entries, address));
+}
+
 struct omr_entry *omr_table_overlapping(const struct omr_table *table, uint64_t begin,
 					uint64_t size)
 {
@@ -83,7 +88,7 @@ struct omr_entry *omr_table_pointee(const struct omr_table *table, uint64_t poin
 
 	if (above && above->host.begin <= pointer)
 		return above;
-	below = entry_of(omr_ranges_up_to(&table->entries, pointer));
+	below = omr_table_up_to(table, pointer);
 	if (below && pointer <= below->base)
 		return below;
 	return above && above->base <= pointer ? above : NULL;

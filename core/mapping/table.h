@@ -60,6 +60,8 @@ void omr_table_remove(struct omr_table *table, struct omr_entry *entry);
 
 /* Each of these returns NULL if there is no such entry. */
 struct omr_entry *omr_table_containing(const struct omr_table *table, uint64_t address);
+/* The last entry that begins at or before the address. */
+struct omr_entry *omr_table_up_to(const struct omr_table *table, uint64_t address);
 /* The first entry that overlaps the range. */
 struct omr_entry *omr_table_overlapping(const struct omr_table *table, uint64_t begin,
 					uint64_t size);

@@ -38,6 +38,23 @@ static bool write_own(void *context, uint64_t to, const void *from, size_t size,
 
 const struct omr_memory omr_own_memory = {read_own, write_own, NULL};
 
+struct omr_memory omr_own_memory_counted(_Atomic uint64_t *moved)
+{
+	return (struct omr_memory){read_own, write_own, (void *)moved};
+}
+
+static bool is_own(const struct omr_memory *memory)
+{
+	return memory->read == read_own;
+}
+
+static void advance(struct omr_cursor *cursor, const struct omr_memory *memory, uint64_t size)
+{
+	omr_cursor_advance(cursor, size);
+	if (is_own(memory) && memory->context)
+		*(_Atomic uint64_t *)memory->context += size;
+}
+
 bool omr_data_hash_blocks(const omr_span_list *spans, omr_hash_list *hashes, struct omr_error *err)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
@@ -122,7 +139,7 @@ static bool take_block(struct sender *sender, uint64_t address, uint64_t run, si
 	uint8_t *buffer = sender->port->gathered;
 
 	*taken = omr_min(run, OMR_MAX_FRAME);
-	if (memory == &omr_own_memory)
+	if (is_own(memory))
 		return send_block(sender, (const uint8_t *)address, *taken);
 	return (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
 	       memory->read(memory->context, buffer, address, *taken, run - *taken, sender->err) &&
@@ -142,7 +159,7 @@ bool omr_data_send(struct omr_port *port, const omr_span_list *spans,
 
 		if (!(run < OMR_MIN_BLOCK ? gather : take_block)(&sender, address, run, &taken))
 			return false;
-		omr_cursor_advance(&cursor, taken);
+		advance(&cursor, memory, taken);
 	}
 	return flush(&sender);
 }
@@ -171,7 +188,7 @@ static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, ui
 				   frame->kind == OMR_FRAME_ZEROS ? zeros : frame->bytes + done,
 				   size, err))
 			return false;
-		omr_cursor_advance(cursor, size);
+		advance(cursor, memory, size);
 	}
 	return true;
 }

@@ -22,6 +22,9 @@ struct omr_memory {
 /* Addresses in this process. */
 extern const struct omr_memory omr_own_memory;
 
+/* The same, adding to `*moved`, unless that is NULL, as bytes are sent or received. */
+struct omr_memory omr_own_memory_counted(_Atomic uint64_t *moved);
+
 typedef OMR_ARRAY(struct omr_hash) omr_hash_list;
 
 /* Hashes the blocks of spans in this process, as many as a request has room for. */

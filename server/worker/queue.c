@@ -6,6 +6,8 @@
 #include "server/worker/notes.h"
 #include "server/worker/worker.h"
 
+#define TIMING_POLL (50 * OMR_MICROSECOND)
+
 static char *put(char *at, const char *end, const char *text)
 {
 	size_t length = strnlen(text, (size_t)(end - at));
@@ -73,14 +75,22 @@ static void publish_usage(struct omr_worker *worker, const struct omr_progress *
 			      memory_order_relaxed);
 }
 
-static void retire(struct omr_worker *worker, uint64_t launches)
+static void retire(struct omr_worker *worker, const struct omr_progress *progress)
 {
 	struct omr_pending *at = worker->queue.launches.at;
 	size_t *count = &worker->queue.launches.count, *first = &worker->queue.first;
-	uint64_t request = 0;
+	uint64_t newly =
+		omr_min(progress->launches - omr_min(progress->launches, worker->queue.finished),
+			*count - *first);
+	uint64_t request = newly ? at[*first + newly - 1].request : 0;
 
-	for (; worker->queue.finished < launches && *first < *count; worker->queue.finished++)
-		request = at[(*first)++].request;
+	if (newly)
+		omr_timings_tell_kernels(&worker->timings,
+					 &(struct omr_finished_launches){
+						 newly, at[*first].request, request,
+						 at[*first].launched_at, progress->nanoseconds});
+	worker->queue.finished += newly;
+	*first += newly;
 	/* The request in hand may yet have something to say. */
 	publish(worker, omr_min(request, worker->queue.queued));
 	if (*first && *first >= *count / 2) {
@@ -90,7 +100,7 @@ static void retire(struct omr_worker *worker, uint64_t launches)
 	}
 }
 
-bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err)
+static bool look(struct omr_worker *worker, bool wait, struct omr_error *err)
 {
 	struct omr_progress progress = {0};
 	bool ok = worker->backend->progress(worker->device, wait, &progress, err);
@@ -101,10 +111,30 @@ bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err
 		omr_notes_flush();
 		worker->queue.may_have_printed = false;
 	}
-	retire(worker, progress.launches);
+	retire(worker, &progress);
 	if (worker->queue.idle)
 		publish(worker, worker->queue.queued);
 	if (!ok && worker->queue.first < worker->queue.launches.count)
 		return blame(&worker->queue.launches.at[worker->queue.first], err);
 	return ok;
+}
+
+static bool has_several_to_time(const struct omr_worker *worker)
+{
+	return worker->timings.origin && worker->queue.launches.count - worker->queue.first > 1;
+}
+
+bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err)
+{
+	const struct timespec pause = omr_timespec(TIMING_POLL);
+
+	/* One long wait would time all that is queued as one. */
+	while (wait && has_several_to_time(worker)) {
+		if (!look(worker, false, err))
+			return false;
+		if (worker->queue.idle)
+			break;
+		nanosleep(&pause, NULL);
+	}
+	return look(worker, wait, err);
 }

@@ -1,0 +1,103 @@
+#include "client/reporter/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+/* Gives -1, with EWOULDBLOCK if another reporter has it. A pipe or a terminal is taken as it is. */
+static int claim(const char *path, bool may_replace)
+{
+	struct stat status;
+	int descriptor, cause;
+
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return open(path, O_WRONLY | O_NOCTTY);
+	errno = EWOULDBLOCK;
+	descriptor = may_replace ? open(path, O_WRONLY | O_CREAT, 0666) : -1;
+	if (descriptor < 0)
+		return -1;
+	/* Some file systems have no locks. */
+	if ((flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
+	    ftruncate(descriptor, 0) == 0)
+		return descriptor;
+	cause = errno;
+	close(descriptor);
+	errno = cause;
+	return -1;
+}
+
+static bool adopt(struct omr_output *output, int descriptor, int wanted)
+{
+	if (descriptor != wanted) {
+		int moved = dup2(descriptor, wanted);
+
+		close(descriptor);
+		descriptor = moved;
+	}
+	output->file = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+	return output->file;
+}
+
+bool omr_output_open(struct omr_output *output, const struct omr_output_request *request,
+		     struct omr_error *err)
+{
+	struct omr_path *path = &output->path;
+	int descriptor;
+
+	if (!request->path[0])
+		return true;
+	if (!omr_path_format(path, err, "%s", request->path))
+		return false;
+	descriptor = claim(path->text, !request->forked);
+	if (descriptor < 0 && errno == EWOULDBLOCK) {
+		if (!omr_path_format(path, err, "%s.%s", request->path, request->process))
+			return false;
+		omr_say("omp-remote: another process has that file, so this one writes ",
+			path->text);
+		descriptor = claim(path->text, true);
+	}
+	if (descriptor >= 0 && adopt(output, descriptor, request->descriptor))
+		return true;
+	omr_error_set_errno(err, "cannot write %s", path->text);
+	omr_error_append(err, "\nSet %s to a file that you may write.", request->variable);
+	return false;
+}
+
+static void note_failure(struct omr_output *output, int cause)
+{
+	if (!output->failure)
+		output->failure = cause;
+}
+
+void omr_output_write(struct omr_output *output, const char *before, json_t *value, size_t flags)
+{
+	if (!value)
+		note_failure(output, ENOMEM);
+	else if (fputs(before, output->file) < 0 ||
+		 json_dumpf(value, output->file, flags | OMR_JSON_DIGITS))
+		note_failure(output, errno);
+	json_decref(value);
+}
+
+void omr_output_close(struct omr_output *output, const char *last)
+{
+	struct omr_error err;
+
+	if (!output->file)
+		return;
+	if (fputs(last, output->file) < 0)
+		note_failure(output, errno);
+	if (fclose(output->file))
+		note_failure(output, errno);
+	output->file = NULL;
+	if (!output->failure)
+		return;
+	omr_error_set(&err, OMR_SYSTEM, "%s is incomplete: %s", output->path.text,
+		      strerror(output->failure));
+	omr_say("omp-remote: ", err.text);
+}

@@ -1,0 +1,106 @@
+#include "client/reporter/report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/text.h"
+
+enum {
+	LINES_SHOWN = 5
+};
+
+struct shown {
+	char text[4 * sizeof(struct omr_phrase)];
+};
+
+static struct shown escaped(const struct omr_phrase *phrase)
+{
+	struct shown shown;
+
+	omr_text_escape(shown.text, sizeof(shown.text), phrase->text, strlen(phrase->text));
+	return shown;
+}
+
+static struct omr_phrase duration(uint64_t nanoseconds)
+{
+	bool brief = nanoseconds < OMR_SECOND;
+	struct omr_phrase phrase;
+
+	snprintf(phrase.text, sizeof(phrase.text), "%.2f %s",
+		 (double)nanoseconds / (double)(brief ? OMR_MILLISECOND : OMR_SECOND),
+		 brief ? "ms" : "s");
+	return phrase;
+}
+
+static void print_times(const struct omr_ledger *ledger, const struct omr_work *work)
+{
+	const struct omr_totals *totals = &ledger->totals;
+	const uint64_t *time = work->time;
+
+	fprintf(stderr, "  in kernels   %10s   %" PRIu64 " launch%s, as measured on the device\n",
+		duration(time[OMR_TRACK_KERNELS]).text, work->launches,
+		work->launches == 1 ? "" : "es");
+	fprintf(stderr, "  on the wire  %10s   %s up and %s down; a round trip takes %s\n",
+		duration(time[OMR_TRACK_UP] + time[OMR_TRACK_DOWN]).text,
+		duration(time[OMR_TRACK_UP]).text, duration(time[OMR_TRACK_DOWN]).text,
+		duration(totals->round_trip).text);
+	fprintf(stderr, "  waiting      %10s   %" PRIu64 "%% of the run, in %" PRIu64 " wait%s\n",
+		duration(totals->waited).text,
+		100 * totals->waited / omr_max(ledger->ended - ledger->began, 1), ledger->waits,
+		ledger->waits == 1 ? "" : "s");
+}
+
+static void print_bytes(const struct omr_totals *totals, const struct omr_work *work)
+{
+	fprintf(stderr, "  mapped to    %10s   and %s of device code; %s sent\n",
+		omr_size_text(work->mapped_to).text, omr_size_text(work->images).text,
+		omr_size_text(totals->sent).text);
+	fprintf(stderr, "  mapped from  %10s   %s received\n",
+		omr_size_text(work->mapped_from).text, omr_size_text(totals->received).text);
+}
+
+static void print_line(const struct omr_line *line)
+{
+	const struct omr_reason_text *reason = &omr_reasons[line->reason];
+
+	fprintf(stderr, "  %10s  ", duration(line->time).text);
+	if (line->place.text[0])
+		fprintf(stderr, "%s%s ", omr_wait_follows_its_place(line->reason) ? "after " : "",
+			escaped(&line->place).text);
+	if (line->count == 1)
+		fprintf(stderr, "waited once %s\n", reason->cause);
+	else
+		fprintf(stderr, "waited %" PRIu64 " times %s\n", line->count, reason->cause);
+	fprintf(stderr, "  %10s  %s\n", "", reason->remedy);
+}
+
+static bool lacks_source_lines(const struct omr_ledger *ledger)
+{
+	for (size_t i = 0; i < ledger->lines.count; i++)
+		if (strchr(ledger->lines.at[i]->place.text, ':'))
+			return false;
+	return true;
+}
+
+void omr_report_print(const struct omr_ledger *ledger, uint32_t process)
+{
+	static char screen[16 << 10];
+	struct omr_work work = omr_ledger_work(ledger);
+	uint64_t ran = ledger->ended - ledger->began;
+
+	/* In one piece, since other processes of the job may be printing theirs. */
+	setvbuf(stderr, screen, _IOFBF, sizeof(screen));
+	fprintf(stderr, "omp-remote: report on %s (process %u), which ran for %s\n",
+		escaped(&ledger->program).text, process, duration(ran).text);
+	print_times(ledger, &work);
+	print_bytes(&ledger->totals, &work);
+	fprintf(stderr, "The longest waits%s:\n",
+		lacks_source_lines(ledger) ? " (build with -g to see their source lines)" : "");
+	for (size_t i = 0; i < omr_min(ledger->lines.count, LINES_SHOWN); i++)
+		print_line(ledger->lines.at[i]);
+	if (work.time[OMR_TRACK_KERNELS] / ledger->device_count > ran / 10 * 9)
+		fputs("Kernels ran for nearly all of the time, so fewer waits would gain little.\n",
+		      stderr);
+	fflush(stderr);
+}

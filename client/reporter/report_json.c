@@ -1,0 +1,91 @@
+/* The report as JSON. Its keys never change. */
+#include "client/reporter/report.h"
+#include "core/clock.h"
+
+static json_t *seconds(uint64_t nanoseconds)
+{
+	return omr_json_time(nanoseconds, OMR_SECOND);
+}
+
+/* Each of these two takes over its values, and gives NULL if either is. */
+
+static json_t *joined(json_t *object, json_t *more)
+{
+	if (json_object_update_new(object, more) == 0)
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
+static json_t *appended(json_t *array, json_t *element)
+{
+	if (json_array_append_new(array, element) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}
+
+static json_t *describe_work(const struct omr_work *work)
+{
+	return json_pack("{so so so so so so so}",				   //
+			 "launches", omr_json_count(work->launches),		   //
+			 "kernel_seconds", seconds(work->time[OMR_TRACK_KERNELS]), //
+			 "upload_seconds", seconds(work->time[OMR_TRACK_UP]),	   //
+			 "download_seconds", seconds(work->time[OMR_TRACK_DOWN]),  //
+			 "bytes_mapped_to", omr_json_count(work->mapped_to),	   //
+			 "bytes_mapped_from", omr_json_count(work->mapped_from),   //
+			 "image_bytes", omr_json_count(work->images));
+}
+
+static json_t *list_devices(const struct omr_ledger *ledger)
+{
+	json_t *list = json_array();
+
+	for (uint32_t i = 0; i < ledger->device_count; i++) {
+		const struct omr_timeline *device = &ledger->devices[i];
+		json_t *identity = json_pack("{si so}", "number", device->device, "name",
+					     omr_json_phrase(&device->name));
+
+		list = appended(list, joined(identity, describe_work(&device->work)));
+	}
+	return list;
+}
+
+static json_t *describe_line(const struct omr_line *line)
+{
+	const struct omr_reason_text *reason = &omr_reasons[line->reason];
+
+	return json_pack("{so ss so so ss}",			 //
+			 "place", omr_json_phrase(&line->place), //
+			 "reason", reason->word,		 //
+			 "count", omr_json_count(line->count),	 //
+			 "seconds", seconds(line->time),	 //
+			 "remedy", reason->remedy);
+}
+
+static json_t *list_lines(const struct omr_ledger *ledger)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < ledger->lines.count; i++)
+		list = appended(list, describe_line(ledger->lines.at[i]));
+	return list;
+}
+
+json_t *omr_report_json(const struct omr_ledger *ledger, uint32_t process)
+{
+	const struct omr_totals *totals = &ledger->totals;
+	struct omr_work work = omr_ledger_work(ledger);
+	json_t *run = json_pack("{so si so so so so so}",			       //
+				"program", omr_json_phrase(&ledger->program),	       //
+				"process", process,				       //
+				"run_seconds", seconds(ledger->ended - ledger->began), //
+				"wait_seconds", seconds(totals->waited),	       //
+				"round_trip_seconds", seconds(totals->round_trip),     //
+				"bytes_sent", omr_json_count(totals->sent),	       //
+				"bytes_received", omr_json_count(totals->received));
+
+	return joined(
+		joined(run, describe_work(&work)),
+		json_pack("{so so}", "devices", list_devices(ledger), "waits", list_lines(ledger)));
+}

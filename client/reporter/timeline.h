@@ -1,0 +1,40 @@
+/*
+ * One device's work on the program's clock. It pairs the requests that the library
+ * sent with the timings that the worker gave, adds them up, and draws them.
+ */
+#ifndef OMR_CLIENT_REPORTER_TIMELINE_H
+#define OMR_CLIENT_REPORTER_TIMELINE_H
+
+#include <sys/queue.h>
+
+#include "client/reporter/skew.h"
+#include "client/reporter/trace.h"
+
+struct omr_work {
+	uint64_t time[OMR_TRACK_COUNT];
+	uint64_t launches;
+	uint64_t mapped_to, mapped_from, images; /* bytes */
+};
+
+struct omr_timeline {
+	uint32_t device;
+	struct omr_phrase name;
+	struct omr_work work;
+
+	struct omr_trace *trace;
+	struct omr_skew skew;
+	uint64_t round_trip;
+	uint64_t drawn_until[OMR_TRACK_COUNT];
+	STAILQ_HEAD(, omr_errand) errands; /* requests that have more to come, in order */
+};
+
+/* From the device's own event. The timeline must not move afterwards. */
+void omr_timeline_init(struct omr_timeline *timeline, const struct omr_event *event,
+		       struct omr_trace *trace);
+void omr_timeline_free(struct omr_timeline *timeline);
+
+/* For a request, a timing or a finished download. */
+bool omr_timeline_take(struct omr_timeline *timeline, const struct omr_event *event,
+		       struct omr_error *err);
+
+#endif

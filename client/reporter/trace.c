@@ -1,0 +1,136 @@
+#include "client/reporter/trace.h"
+
+#include "core/array.h"
+#include "core/clock.h"
+
+#define OPENING "{\"traceEvents\":[\n"
+
+/* Viewers know only processes and threads. These numbers are above all that Linux gives out. */
+enum {
+	LINK = 1 << 23,
+	DEVICES,
+	FIRST_TRACK,
+};
+
+struct lane {
+	uint32_t process, thread;
+};
+
+static struct lane lane_of(uint32_t device, enum omr_track track)
+{
+	return (struct lane){track == OMR_TRACK_KERNELS ? DEVICES : LINK,
+			     FIRST_TRACK + device * OMR_TRACK_COUNT + track};
+}
+
+static void put(struct omr_trace *trace, json_t *event)
+{
+	omr_output_write(&trace->output, trace->has_events ? ",\n" : OPENING, event, JSON_COMPACT);
+	trace->has_events |= event != NULL;
+}
+
+static json_t *time_stamp(const struct omr_trace *trace, uint64_t time)
+{
+	return omr_json_time(time - omr_min(time, trace->origin), OMR_MICROSECOND);
+}
+
+static void name_lane(struct omr_trace *trace, struct lane lane, json_t *name)
+{
+	put(trace, json_pack("{ss ss si si s{so}}", "ph", "M", "name",
+			     lane.thread ? "thread_name" : "process_name", "pid", lane.process,
+			     "tid", lane.thread, "args", "name", name));
+}
+
+static void put_slice(struct omr_trace *trace, struct lane lane, const char *category,
+		      const struct omr_slice *slice, json_t *details)
+{
+	const struct omr_phrase *name = slice->name->text[0] ? slice->name : slice->place;
+
+	put(trace,
+	    json_pack("{ss so ss si si so so so}", "ph", "X", "name",
+		      name->text[0] ? omr_json_phrase(name) : json_string(category), "cat",
+		      category, "pid", lane.process, "tid", lane.thread, "ts",
+		      time_stamp(trace, slice->begin), "dur",
+		      omr_json_time(slice->end - slice->begin, OMR_MICROSECOND), "args", details));
+}
+
+static void start(struct omr_trace *trace, const struct omr_event *event)
+{
+	trace->origin = event->began;
+	name_lane(trace, (struct lane){trace->process, 0},
+		  event->name.text[0] ? omr_json_phrase(&event->name) : json_string("program"));
+	name_lane(trace, (struct lane){LINK, 0}, json_string("link"));
+	name_lane(trace, (struct lane){DEVICES, 0}, json_string("devices"));
+}
+
+static void name_tracks(struct omr_trace *trace, const struct omr_event *event)
+{
+	uint32_t device = event->device;
+	struct omr_phrase title;
+
+	snprintf(title.text, sizeof(title.text), "device %u: %s", device, event->name.text);
+	name_lane(trace, lane_of(device, OMR_TRACK_UP), json_sprintf("to device %u", device));
+	name_lane(trace, lane_of(device, OMR_TRACK_DOWN), json_sprintf("from device %u", device));
+	name_lane(trace, lane_of(device, OMR_TRACK_KERNELS), omr_json_phrase(&title));
+}
+
+static void draw_on_thread(struct omr_trace *trace, const struct omr_event *event)
+{
+	struct omr_phrase name = {""};
+	struct omr_slice slice = {event->began, event->time, 0, &name, &event->place};
+	bool waits = event->kind == OMR_EVENT_WAIT;
+
+	if (waits)
+		snprintf(name.text, sizeof(name.text), "wait: %s", omr_reasons[event->reason].word);
+	put_slice(trace, (struct lane){trace->process, event->thread}, waits ? "wait" : "construct",
+		  &slice, json_pack("{so}", "place", omr_json_phrase(&event->place)));
+}
+
+static void count_bytes(struct omr_trace *trace, const struct omr_event *event)
+{
+	put(trace, json_pack("{ss ss si so s{so so}}", "ph", "C", "name", "bytes", "pid", LINK,
+			     "ts", time_stamp(trace, event->time), "args", "sent",
+			     omr_json_count(event->totals.sent), "received",
+			     omr_json_count(event->totals.received)));
+}
+
+void omr_trace_take(struct omr_trace *trace, const struct omr_event *event)
+{
+	if (!trace->output.file)
+		return;
+	switch (event->kind) {
+	case OMR_EVENT_START:
+		start(trace, event);
+		break;
+	case OMR_EVENT_DEVICE:
+		name_tracks(trace, event);
+		break;
+	case OMR_EVENT_CALL:
+	case OMR_EVENT_WAIT:
+		draw_on_thread(trace, event);
+		break;
+	case OMR_EVENT_TOTALS:
+		count_bytes(trace, event);
+		break;
+	default:
+		break;
+	}
+}
+
+void omr_trace_draw(struct omr_trace *trace, uint32_t device, enum omr_track track,
+		    const struct omr_slice *slice)
+{
+	static const char *const categories[] = {[OMR_TRACK_UP] = "upload",
+						 [OMR_TRACK_DOWN] = "download",
+						 [OMR_TRACK_KERNELS] = "kernel"};
+
+	if (trace->output.file)
+		put_slice(trace, lane_of(device, track), categories[track], slice,
+			  json_pack("{so so}", "place", omr_json_phrase(slice->place),
+				    track == OMR_TRACK_KERNELS ? "launches" : "bytes",
+				    omr_json_count(slice->amount)));
+}
+
+void omr_trace_finish(struct omr_trace *trace)
+{
+	omr_output_close(&trace->output, trace->has_events ? "\n]}\n" : OPENING "]}\n");
+}

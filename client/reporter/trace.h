@@ -1,0 +1,36 @@
+/* A trace in Chrome's JSON format, written as it happens. Without a file, each call does nothing.
+ */
+#ifndef OMR_CLIENT_REPORTER_TRACE_H
+#define OMR_CLIENT_REPORTER_TRACE_H
+
+#include "client/reporter/event.h"
+#include "client/reporter/output.h"
+
+/* Each device has one of each. */
+enum omr_track {
+	OMR_TRACK_UP,
+	OMR_TRACK_DOWN,
+	OMR_TRACK_KERNELS,
+	OMR_TRACK_COUNT
+};
+
+struct omr_slice {
+	uint64_t begin, end; /* on the program's clock */
+	uint64_t amount;     /* bytes, or launches */
+	const struct omr_phrase *name, *place;
+};
+
+struct omr_trace {
+	struct omr_output output;
+	uint32_t process;
+	uint64_t origin;
+	bool has_events;
+};
+
+/* Draws what happens on the host, and passes over the rest. */
+void omr_trace_take(struct omr_trace *trace, const struct omr_event *event);
+void omr_trace_draw(struct omr_trace *trace, uint32_t device, enum omr_track track,
+		    const struct omr_slice *slice);
+void omr_trace_finish(struct omr_trace *trace);
+
+#endif

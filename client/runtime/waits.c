@@ -1,0 +1,107 @@
+#include "client/runtime/waits.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/runtime/call.h"
+#include "core/array.h"
+#include "core/text.h"
+
+#define LONG_RUN (10 * OMR_SECOND)
+
+/*
+ * The stopwatch is one word, so that it needs no lock. Its low bits count the waits in progress.
+ * The rest is microseconds: the total so far, less the time at which it last started if it runs.
+ */
+#define TICK (UINT64_C(1) << 16)
+
+static uint64_t run_began;
+
+__attribute__((constructor)) void omr_run_begins(void)
+{
+	run_began = omr_now();
+}
+
+uint64_t omr_run_began(void)
+{
+	return run_began;
+}
+
+static uint64_t ticks(uint64_t time)
+{
+	return time / OMR_MICROSECOND * TICK;
+}
+
+uint64_t omr_waited(const struct omr_session *session)
+{
+	uint64_t watch = session->waits.stopwatch;
+
+	return (watch % TICK ? watch + ticks(omr_now()) : watch) / TICK * OMR_MICROSECOND;
+}
+
+uint64_t omr_wait_begins(struct omr_session *session)
+{
+	uint64_t watch = session->waits.stopwatch, now;
+
+	do
+		now = omr_now();
+	while (!atomic_compare_exchange_weak(&session->waits.stopwatch, &watch,
+					     watch + 1 - (watch % TICK == 0 ? ticks(now) : 0)));
+	return now;
+}
+
+static uint64_t stop_watch(struct omr_session *session)
+{
+	uint64_t watch = session->waits.stopwatch, now;
+
+	do
+		now = omr_now();
+	while (!atomic_compare_exchange_weak(&session->waits.stopwatch, &watch,
+					     watch - 1 + (watch % TICK == 1 ? ticks(now) : 0)));
+	return now;
+}
+
+static void log_wait(uint64_t length, enum omr_wait_reason reason, const char *location)
+{
+	struct omr_phrase place = omr_source_place(location);
+	char line[512];
+
+	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s", length / OMR_MICROSECOND,
+		 omr_reasons[reason].word, place.text[0] ? " at " : "", place.text);
+	omr_say("omp-remote: ", line);
+}
+
+void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_reason reason,
+		   const char *location)
+{
+	uint64_t now = stop_watch(session);
+
+	/* A thread that waits for several devices at once spends the time only once. */
+	began = omr_max(began, omr_thread.waited_until);
+	omr_thread.waited_until = now;
+	session->waits.time[reason] += now - began;
+	omr_gauge_hide(session);
+	if (session->settings.log_waits)
+		log_wait(now - began, reason, location);
+	omr_journal_wait(session, began, now, reason, location);
+}
+
+void omr_waits_hint(const struct omr_session *session)
+{
+	uint64_t waited = omr_waited(session), ran = omr_now() - run_began;
+	size_t worst = OMR_FOR_CONNECTION;
+	char line[512];
+
+	if (session->settings.report != OMR_REPORT_HINT || session->settings.json_file ||
+	    ran <= LONG_RUN || waited <= ran / 2)
+		return;
+	for (size_t reason = worst; reason < OMR_REASON_COUNT; reason++)
+		if (session->waits.time[reason] > session->waits.time[worst])
+			worst = reason;
+	snprintf(line, sizeof(line),
+		 "this run waited for %" PRIu64 "%% of its %" PRIu64
+		 " s, mostly %s. %s `omp-remote run --report` shows how much of that was kernels.",
+		 100 * waited / ran, ran / OMR_SECOND, omr_reasons[worst].cause,
+		 omr_reasons[worst].remedy);
+	omr_say("omp-remote: ", line);
+}
