@@ -14,11 +14,29 @@ SUPPRESSIONS = {
     "leaks": "leak:libomp.so\n",
     "races": "called_from_lib:libzmq.so\ncalled_from_lib:libsodium.so\ncalled_from_lib:libomp.so\n",
 }
+# The tests that run under TSan: those in which threads meet in our code, with one compiler.
+THREADED = re.compile(
+    r"""(?! .*clang22 | tests/gpu/ | .*test_compilers) .* (
+        ::test_case\[.*(thread|nowait|async|between_devices)
+        | ::(?!test_case\[).*(thread|nowait|overlap|opposite_copies|watchdog)
+        | test_cache.py::test_(tiny_cache|devices_share|cache_survives|one_key)
+        | ::test_more_output_than_a_window_holds
+    )""",
+    re.VERBOSE,
+)
 
 
 def built_with_sanitizers(build_dir):
+    """The value of -fsanitize=, which may be empty."""
     cache = build_dir / "CMakeCache.txt"
-    return cache.exists() and bool(re.search(r"^OMR_SANITIZE:\w+=.+", cache.read_text(), re.M))
+    found = cache.exists() and re.search(r"^OMR_SANITIZE:\w+=(.*)", cache.read_text(), re.M)
+    return found[1] if found else ""
+
+
+def applies(test, sanitizers):
+    if sanitizers and test.get_closest_marker("unsanitized"):
+        return False
+    return sanitizers != "thread" or bool(THREADED.match(test.nodeid))
 
 
 class SanitizerLog:
@@ -31,7 +49,7 @@ class SanitizerLog:
         log = f"log_path={folder}/report"
         # ASan puts the name of the executable in place of %b.
         leaks = f"detect_leaks=0:include_if_exists={folder}/%b.options"
-        races = f"suppressions={folder}/races:report_thread_leaks=0"
+        races = f"suppressions={folder}/races:report_thread_leaks=0:atexit_sleep_ms=50"
         self.env = {
             # gcc 12's leak check misreads the thread-local blocks of glibc 2.36, and crashes.
             "ASAN_OPTIONS": f"{log}:{leaks}:intercept_tls_get_addr=0",
