@@ -1,4 +1,4 @@
-add_library(omr_base STATIC array.c command.c endpoint.c error.c files.c listfile.c
+add_library(omr_base STATIC array.c command.c config.c endpoint.c error.c files.c listfile.c
                             option_values.c ranges.c source.c span.c text.c variables.c)
 
 add_library(omr_keys STATIC keys.c)

@@ -6,10 +6,6 @@
 
 #include "core/text.h"
 
-enum {
-	EXIT_USAGE = 2
-};
-
 enum outcome {
 	RUN,
 	HELP,
@@ -24,21 +20,52 @@ static const struct omr_option *options_of(const struct omr_command *command)
 	return command->options ? command->options : &none;
 }
 
+const struct omr_option *omr_option_named(const struct omr_option *options, const char *name)
+{
+	while (options->name && strcmp(options->name, name) != 0)
+		options++;
+	return options->name ? options : NULL;
+}
+
+const struct omr_option *omr_option_resembling(const struct omr_option *options, const char *typed)
+{
+	while (options->name && !omr_text_resembles(typed, options->name))
+		options++;
+	return options->name ? options : NULL;
+}
+
 const char *omr_option_value(const struct omr_arguments *arguments, const char *name)
 {
 	const struct omr_option *options = options_of(arguments->command);
+	const struct omr_option *option = omr_option_named(options, name);
 
-	for (size_t i = 0; options[i].name; i++)
-		if (strcmp(options[i].name, name) == 0)
-			return arguments->values[i];
-	return NULL;
+	return option ? arguments->values[option - options] : NULL;
+}
+
+static unsigned config_line(const struct omr_arguments *arguments, const char *name)
+{
+	const struct omr_option *options = options_of(arguments->command);
+	const struct omr_option *option = omr_option_named(options, name);
+
+	return option ? arguments->config_lines[option - options] : 0;
+}
+
+bool omr_option_blame(const struct omr_arguments *arguments, const char *name,
+		      struct omr_error *err)
+{
+	if (config_line(arguments, name))
+		omr_error_prepend(err, "%s:%u: ", arguments->config_path,
+				  config_line(arguments, name));
+	return false;
 }
 
 bool omr_option_refuse(const struct omr_arguments *arguments, const char *name, const char *remedy,
 		       struct omr_error *err)
 {
-	return omr_fail(err, OMR_INVALID, "--%s is '%.200s'; %s", name,
-			omr_option_value(arguments, name), remedy);
+	omr_error_set(err, OMR_INVALID, "%s%s is '%.200s'; %s",
+		      config_line(arguments, name) ? "" : "--", name,
+		      omr_option_value(arguments, name), remedy);
+	return omr_option_blame(arguments, name, err);
 }
 
 static void print_overview(const struct omr_program *program)
@@ -73,12 +100,11 @@ static enum outcome standard_option(const char *word)
 static bool fail_unknown_option(const struct omr_option *options, const char *word,
 				const char *name, struct omr_error *err)
 {
+	const struct omr_option *meant = omr_option_resembling(options, name);
+
 	omr_error_set(err, OMR_INVALID, "unknown option '%s'", word);
-	for (; options->name; options++)
-		if (omr_text_resembles(name, options->name)) {
-			omr_error_append(err, "; did you mean --%s?", options->name);
-			break;
-		}
+	if (meant)
+		omr_error_append(err, "; did you mean --%s?", meant->name);
 	return false;
 }
 
@@ -188,7 +214,7 @@ int omr_program_run(const struct omr_program *program, char **argv)
 		omr_error_append(&err, "\nsee `%s%s%s --help`", program->name,
 				 arguments.command ? " " : "",
 				 arguments.command ? arguments.command->name : "");
-		return complain(program, &err, EXIT_USAGE);
+		return complain(program, &err, OMR_EXIT_USAGE);
 	case HELP:
 		if (arguments.command)
 			print_help(program, arguments.command);

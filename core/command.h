@@ -8,7 +8,8 @@
 #include "core/error.h"
 
 enum {
-	OMR_MAX_OPTIONS = 32
+	OMR_MAX_OPTIONS = 32,
+	OMR_EXIT_USAGE = 2,
 };
 
 struct omr_option {
@@ -20,7 +21,9 @@ struct omr_option {
 struct omr_arguments {
 	const struct omr_command *command;
 	const char *values[OMR_MAX_OPTIONS];
-	char **operands; /* ends with NULL */
+	const char *config_path;		/* or NULL */
+	unsigned config_lines[OMR_MAX_OPTIONS]; /* of the values that come from there */
+	char **operands;			/* ends with NULL */
 	size_t operand_count;
 	int status; /* a failing command may set this, to exit with something other than 1 */
 };
@@ -47,6 +50,13 @@ int omr_program_run(const struct omr_program *program, char **argv);
 /* NULL if the option was not given. A flag gives "". */
 const char *omr_option_value(const struct omr_arguments *arguments, const char *name);
 
+/* Each gives a row of the list, or NULL. */
+const struct omr_option *omr_option_named(const struct omr_option *options, const char *name);
+const struct omr_option *omr_option_resembling(const struct omr_option *options, const char *typed);
+
+/* Puts where the option was given in front of an error about its value. Returns false. */
+bool omr_option_blame(const struct omr_arguments *arguments, const char *name,
+		      struct omr_error *err);
 /* Says that the option's value is wrong, where it was given and what would do. Returns false. */
 bool omr_option_refuse(const struct omr_arguments *arguments, const char *name, const char *remedy,
 		       struct omr_error *err);

@@ -27,6 +27,17 @@ bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *f
 	return true;
 }
 
+struct omr_path omr_path_folder(const char *file)
+{
+	const char *slash = strrchr(file, '/');
+	struct omr_path folder = {"."};
+
+	if (slash)
+		snprintf(folder.text, sizeof(folder.text), "%.*s",
+			 slash == file ? 1 : (int)(slash - file), file);
+	return folder;
+}
+
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err)
 {
 	struct omr_path self = {""}, joined;
@@ -155,6 +166,18 @@ bool omr_replace_file(const char *path, const void *bytes, size_t size, struct o
 	}
 	close(fd);
 	return ok;
+}
+
+struct omr_machine_id omr_machine_id(void)
+{
+	struct omr_machine_id id = {""};
+	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0 && read(fd, id.text, sizeof(id.text) - 1) > 0)
+		id.text[strcspn(id.text, "\n")] = '\0';
+	if (fd >= 0)
+		close(fd);
+	return id;
 }
 
 bool omr_write_all(int descriptor, const void *bytes, size_t size)

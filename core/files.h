@@ -14,6 +14,9 @@ struct omr_path {
 bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *format, ...)
 	OMR_PRINTF(3, 4);
 
+/* The folder that holds a file. */
+struct omr_path omr_path_folder(const char *file);
+
 /* A path relative to the folder that holds the running executable, with links resolved. */
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err);
 
@@ -33,6 +36,13 @@ bool omr_read_file(const char *path, size_t limit, char **text, size_t *size,
 
 /* Replaces or creates a private file in one step. The caller holds the folder's lock. */
 bool omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err);
+
+struct omr_machine_id {
+	char text[40]; /* empty if it is unknown */
+};
+
+/* Names this machine until it next boots. */
+struct omr_machine_id omr_machine_id(void);
 
 /* Retries after signals and short writes. On failure, errno says why. */
 bool omr_write_all(int descriptor, const void *bytes, size_t size);

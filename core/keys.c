@@ -94,30 +94,28 @@ static bool create(const char *folder, const char *path, struct omr_error *err)
 	return ok;
 }
 
-static bool check_private(const char *path, struct omr_error *err)
+static bool check_private(const char *path, mode_t forbidden, struct omr_error *err)
 {
 	struct stat status;
 
 	if (stat(path, &status))
 		return omr_fail_errno(err, "cannot read %s", path);
-	if (status.st_mode & (S_IRWXG | S_IRWXO))
+	if (status.st_mode & forbidden)
 		return omr_fail(err, OMR_INVALID,
 				"others can read the secret key %s; make it private with chmod 600",
 				path);
 	return true;
 }
 
-bool omr_key_pair_load(const char *folder, struct omr_key_pair *pair, struct omr_error *err)
+static bool read_pair(const char *path, mode_t forbidden, struct omr_key_pair *pair,
+		      struct omr_error *err)
 {
 	struct omr_listfile file;
-	struct omr_path path;
 	bool ok;
 
-	if (!start_sodium(err) || !omr_path_format(&path, err, "%s/" KEY_FILE, folder) ||
-	    (access(path.text, F_OK) && !create(folder, path.text, err)) ||
-	    !check_private(path.text, err) || !omr_listfile_read(&file, folder, KEY_FILE, err))
+	if (!start_sodium(err) || !check_private(path, forbidden, err) ||
+	    !omr_listfile_read_path(&file, path, err))
 		return false;
-
 	ok = file.rows.count == 1 &&
 	     decode(SECRET_PREFIX, file.rows.at[0].first, &pair->secret_key);
 	if (ok)
@@ -126,13 +124,27 @@ bool omr_key_pair_load(const char *folder, struct omr_key_pair *pair, struct omr
 		omr_error_set(err, OMR_INVALID,
 			      "%s does not hold one secret key; restore it, or move it away to get "
 			      "a new key",
-			      path.text);
+			      path);
 	if (file.size) {
 		sodium_memzero(file.original, file.size);
 		sodium_memzero(file.fields, file.size);
 	}
 	omr_listfile_free(&file);
 	return ok;
+}
+
+bool omr_key_pair_load(const char *folder, struct omr_key_pair *pair, struct omr_error *err)
+{
+	struct omr_path path;
+
+	return omr_path_format(&path, err, "%s/" KEY_FILE, folder) &&
+	       (access(path.text, F_OK) == 0 || create(folder, path.text, err)) &&
+	       read_pair(path.text, S_IRWXG | S_IRWXO, pair, err);
+}
+
+bool omr_key_pair_read_shared(const char *path, struct omr_key_pair *pair, struct omr_error *err)
+{
+	return read_pair(path, S_IWGRP | S_IRWXO, pair, err);
 }
 
 void omr_key_pair_wipe(struct omr_key_pair *pair)

@@ -60,11 +60,10 @@ static bool parse(struct omr_listfile *file, struct omr_error *err)
 	return true;
 }
 
-bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
-		       struct omr_error *err)
+bool omr_listfile_read_path(struct omr_listfile *file, const char *path, struct omr_error *err)
 {
 	*file = (struct omr_listfile){.lock = -1};
-	if (!omr_path_format(&file->path, err, "%s/%s", folder, name) ||
+	if (!omr_path_format(&file->path, err, "%s", path) ||
 	    !omr_read_file(file->path.text, SIZE_LIMIT, &file->original, &file->size, err))
 		return false;
 	if (!file->original || parse(file, err))
@@ -73,19 +72,45 @@ bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char
 	return false;
 }
 
-bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
-		       struct omr_error *err)
+bool omr_listfile_edit_path(struct omr_listfile *file, const char *path, struct omr_error *err)
 {
 	int lock;
 
-	if (!omr_lock_folder(folder, &lock, err))
+	if (!omr_lock_folder(omr_path_folder(path).text, &lock, err))
 		return false;
-	if (!omr_listfile_read(file, folder, name, err)) {
+	if (!omr_listfile_read_path(file, path, err)) {
 		close(lock);
 		return false;
 	}
 	file->lock = lock;
 	return true;
+}
+
+bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err)
+{
+	struct omr_path path;
+
+	return omr_path_format(&path, err, "%s/%s", folder, name) &&
+	       omr_listfile_read_path(file, path.text, err);
+}
+
+bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err)
+{
+	struct omr_path path;
+
+	return omr_path_format(&path, err, "%s/%s", folder, name) &&
+	       omr_listfile_edit_path(file, path.text, err);
+}
+
+char *omr_listfile_rejoin(struct omr_listfile *file, const struct omr_row *row)
+{
+	size_t begin = (size_t)(row->first - file->fields), gap = begin + strlen(row->first);
+
+	if (row->second[0])
+		file->fields[gap] = file->original[gap];
+	return file->fields + begin;
 }
 
 void omr_listfile_free(struct omr_listfile *file)

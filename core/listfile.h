@@ -29,7 +29,12 @@ bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char
 /* Reads it too, and keeps other editors out of the folder until the file is freed. */
 bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
 		       struct omr_error *err);
+bool omr_listfile_read_path(struct omr_listfile *file, const char *path, struct omr_error *err);
+bool omr_listfile_edit_path(struct omr_listfile *file, const char *path, struct omr_error *err);
 void omr_listfile_free(struct omr_listfile *file);
+
+/* Makes one string of the row's two fields again, which the caller may cut up in its own way. */
+char *omr_listfile_rejoin(struct omr_listfile *file, const struct omr_row *row);
 
 /* Puts the file and the row's line in front of the error, and returns false. */
 bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *row,

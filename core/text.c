@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "core/array.h"
+#include "core/clock.h"
 #include "core/files.h"
 
 static const char *skip_spaces(const char *text)
@@ -59,10 +60,21 @@ bool omr_parse_size(const char *text, uint64_t *bytes)
 	return true;
 }
 
+static struct omr_size_text quantity(uint64_t whole, uint64_t tenths, const char *unit)
+{
+	struct omr_size_text out;
+
+	if (tenths)
+		snprintf(out.text, sizeof(out.text), "%" PRIu64 ".%" PRIu64 " %s", whole, tenths,
+			 unit);
+	else
+		snprintf(out.text, sizeof(out.text), "%" PRIu64 " %s", whole, unit);
+	return out;
+}
+
 struct omr_size_text omr_size_text(uint64_t bytes)
 {
 	static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-	struct omr_size_text size;
 	unsigned unit = 0;
 	uint64_t tenths = 0;
 
@@ -70,12 +82,25 @@ struct omr_size_text omr_size_text(uint64_t bytes)
 		tenths = bytes % 1024 * 10 / 1024;
 		bytes /= 1024;
 	}
-	if (tenths)
-		snprintf(size.text, sizeof(size.text), "%" PRIu64 ".%" PRIu64 " %s", bytes, tenths,
-			 units[unit]);
-	else
-		snprintf(size.text, sizeof(size.text), "%" PRIu64 " %s", bytes, units[unit]);
-	return size;
+	return quantity(bytes, tenths, units[unit]);
+}
+
+struct omr_size_text omr_duration_text(uint64_t nanoseconds)
+{
+	static const struct {
+		uint64_t length;
+		const char *name;
+	} units[] = {{OMR_MILLISECOND, "ms"},
+		     {OMR_SECOND, "s"},
+		     {60 * OMR_SECOND, "min"},
+		     {3600 * OMR_SECOND, "h"}};
+	size_t unit = 0;
+
+	while (unit + 1 < OMR_LENGTH(units) && nanoseconds >= units[unit + 1].length)
+		unit++;
+	return quantity(nanoseconds / units[unit].length,
+			unit ? nanoseconds % units[unit].length * 10 / units[unit].length : 0,
+			units[unit].name);
 }
 
 static bool is_control(const unsigned char *text, size_t at, size_t length)

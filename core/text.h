@@ -19,6 +19,9 @@ struct omr_size_text {
 /* "512 B", "1.5 GiB" */
 struct omr_size_text omr_size_text(uint64_t bytes);
 
+/* "250 ms", "1.5 s", "10 min", "2 h" */
+struct omr_size_text omr_duration_text(uint64_t nanoseconds);
+
 /* Copies text with control characters spelt as \xNN, so that it cannot steer a terminal. */
 void omr_text_escape(char *out, size_t size, const char *text, size_t length);
 

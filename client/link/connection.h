@@ -1,15 +1,19 @@
-/* The link's connection to one server, from the first TCP packet to the goodbye. */
+/*
+ * The link's session with one server, through as many connections as it takes.
+ *
+ * connection.c decides when to dial and when to give up; packets.c talks once a dial is open.
+ */
 #ifndef OMR_CLIENT_LINK_CONNECTION_H
 #define OMR_CLIENT_LINK_CONNECTION_H
 
-#include "client/common/servers.h"
+#include "client/link/dial.h"
 #include "core/stream/lane.h"
 
 enum omr_connection_state {
-	OMR_DIALLING,
-	OMR_SHAKING_HANDS,
-	OMR_GREETING,
+	OMR_STARTING,
 	OMR_CONNECTED,
+	OMR_RESUMING,
+	OMR_LEAVING,
 	OMR_ENDED,
 };
 
@@ -19,38 +23,70 @@ enum omr_cache_mode {
 	OMR_CACHE_OFF
 };
 
+/* What all of a link's connections have in common. */
+struct omr_caller {
+	void *context;
+	struct omr_key_pair keys;
+	enum omr_cache_mode cache_mode;
+};
+
 struct omr_connection {
 	enum omr_connection_state state;
+	const struct omr_caller *caller;
 	const struct omr_address *address;
-	const struct omr_key_pair *keys;
-	enum omr_cache_mode cache_mode;
 	struct omr_endpoint_text name;
-	uint64_t deadline; /* of the state, until it is connected */
+	uint64_t session, attempt;
 
-	void *context, *monitor;
-	struct omr_peer peer;
 	omr_url_list urls;
-	size_t next_url;
-	uint64_t dialled_at;
+	struct omr_dial dial;
+	bool stirred; /* its monitor was readable */
+	bool greeted; /* on this dial */
+	struct omr_peer peer;
+
+	uint64_t lost_at;	/* when the state last ceased to be OMR_CONNECTED */
+	uint64_t refused_since; /* or 0 */
+	uint64_t redial_at;
 
 	struct omr_arena arena, welcome_arena;
 	Omr__Welcome *welcome;
 	struct omr_lane *lanes; /* NULL until it is attached */
 };
 
-/* The address and the keys must outlast the connection, which needs closing even on failure. */
-bool omr_connection_open(struct omr_connection *connection, void *context,
-			 const struct omr_address *address, const struct omr_key_pair *keys,
-			 enum omr_cache_mode cache_mode, struct omr_error *err);
+/* The caller and the address must outlast the connection, which needs closing even on failure. */
+bool omr_connection_open(struct omr_connection *connection, const struct omr_caller *caller,
+			 const struct omr_address *address, uint64_t session,
+			 struct omr_error *err);
 /* Gives it a channel, and a lane, for each device of its welcome. */
 void omr_connection_attach(struct omr_connection *connection, struct omr_lane *lanes,
 			   struct omr_channel *channels);
-/* Says goodbye. Terminating the context then waits, briefly, for that to leave. */
+
+/*
+ * Does what is due, and lowers `*timeout` to when more will be. Fails, with a message that names
+ * the server, when the session is over.
+ */
+bool omr_connection_tend(struct omr_connection *connection, uint64_t *timeout,
+			 struct omr_error *err);
+
+/*
+ * Says goodbye. Unless it is `in_haste` and connected, the connection then needs tending until it
+ * has ended, since a server that misses a goodbye keeps the devices for a resumption.
+ */
+void omr_connection_leave(struct omr_connection *connection, bool in_haste);
 void omr_connection_close(struct omr_connection *connection);
 
-/* Each of these fails, with a message that names the server, when the connection is over. */
+/* packets.c */
+void omr_connection_greet(struct omr_connection *connection);
+/* Fails as omr_connection_tend() does. */
 bool omr_connection_take_packets(struct omr_connection *connection, struct omr_error *err);
-/* For when the monitor's descriptor is readable, or the deadline has come. */
-bool omr_connection_take_events(struct omr_connection *connection, struct omr_error *err);
+
+/* news.c: what the user is told. */
+void omr_news_of_loss(const struct omr_connection *connection, const char *what);
+void omr_news_of_return(const struct omr_connection *connection);
+/* Each of these fails. */
+bool omr_news_of_no_start(const struct omr_connection *connection, struct omr_error *err);
+bool omr_news_of_no_return(const struct omr_connection *connection, const char *why,
+			   struct omr_error *err);
+/* Fails if whoever started the server has left word that it is gone. */
+bool omr_news_check_obituary(struct omr_error *err);
 
 #endif

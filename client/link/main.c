@@ -2,18 +2,19 @@
  * omp-remote-link SERVERS: holds one program's keys and connections, and relays
  * between its pipe and the servers. It lives until the program closes the pipe,
  * by exiting or by dying.
+ *
+ * omp-remote-link SERVERS SESSION: says the goodbyes of a link that was killed.
  */
-#include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-#include <zmq.h>
 
+#include <poll.h>
+
+#include <sodium.h>
+
+#include <unistd.h>
+
+#include "client/common/inheritance.h"
 #include "client/link/connection.h"
-#include "core/files.h"
+#include "client/link/tally.h"
 #include "core/stream/protocol.h"
 #include "core/stream/roster.h"
 #include "core/stream/vigil.h"
@@ -21,81 +22,77 @@
 #include "core/variables.h"
 
 struct link {
-	struct omr_key_pair keys;
+	struct omr_caller caller;
 	omr_address_list addresses;
-	void *context;
+	uint64_t session; /* with the first server */
 	struct omr_connection connections[OMR_MAX_DEVICES];
 	size_t count;
 	struct omr_pipe pipe;
 	struct omr_lane lanes[OMR_MAX_DEVICES];
 	bool program_gone;
+	bool program_waits; /* for the goodbyes, having ended in good order */
 };
 
-/* The program's settings are for the program: under MPI, for one, it is pinned to a busy core. */
-static void shed_inheritance(void)
-{
-	static const int ignored[] = {SIGPIPE, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
-	int null = open("/dev/null", O_RDWR);
-	cpu_set_t everywhere;
-	sigset_t none;
+/* The descriptors of one connection. */
+enum {
+	PACKETS,
+	EVENTS,
+	EACH
+};
 
-	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
-		dup2(null, fd);
-	omr_close_from(OMR_PIPE_MEMORY + 1);
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
-	/* A scheduler may signal a whole job, and the program's handler still needs its data. */
-	for (size_t i = 0; i < OMR_LENGTH(ignored); i++)
-		signal(ignored[i], SIG_IGN);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	memset(&everywhere, 0xff, sizeof(everywhere));
-	sched_setaffinity(0, sizeof(everywhere), &everywhere);
-	if (chdir("/"))
-		return; /* it only keeps a folder busy */
+static void watch(const struct omr_connection *connection, struct pollfd polled[EACH],
+		  uint64_t *timeout)
+{
+	polled[PACKETS] = polled[EVENTS] = (struct pollfd){.fd = -1, .events = POLLIN};
+	if (connection->state == OMR_ENDED || connection->dial.state == OMR_HUNG_UP)
+		return;
+	polled[EVENTS].fd = omr_wire_descriptor(connection->dial.monitor);
+	if (!connection->greeted)
+		return;
+	polled[PACKETS].fd = omr_wire_descriptor(connection->dial.socket);
+	if (omr_wire_has_input(connection->dial.socket))
+		*timeout = 0;
 }
 
 /* Sleeps until the program or a server stirs, then handles what the servers did. */
-static bool await_events(struct link *link, uint64_t nanoseconds, struct omr_error *err)
+static bool await_events(struct link *link, uint64_t timeout, struct omr_error *err)
 {
-	struct pollfd polled[1 + 2 * OMR_MAX_DEVICES];
+	struct pollfd polled[1 + EACH * OMR_MAX_DEVICES];
 
-	polled[0] = (struct pollfd){.fd = OMR_PIPE_SOCKET, .events = POLLIN};
+	polled[0] =
+		(struct pollfd){.fd = link->program_gone ? -1 : OMR_PIPE_SOCKET, .events = POLLIN};
 	for (size_t i = 0; i < link->count; i++) {
-		struct omr_connection *connection = &link->connections[i];
-
-		polled[1 + 2 * i] = polled[2 + 2 * i] = polled[0];
-		polled[1 + 2 * i].fd = omr_wire_descriptor(connection->peer.wire.socket);
-		polled[2 + 2 * i].fd = omr_wire_descriptor(connection->monitor);
-		if (omr_wire_has_input(connection->peer.wire.socket))
-			nanoseconds = 0;
+		if (!omr_connection_tend(&link->connections[i], &timeout, err))
+			return false;
+		watch(&link->connections[i], &polled[1 + EACH * i], &timeout);
 	}
-	if (!omr_vigil(polled, 1 + 2 * link->count, nanoseconds, err))
+	if (!omr_vigil(polled, 1 + EACH * link->count, timeout, err))
 		return false;
-	if (polled[0].revents && !omr_pipe_relay_answers(&link->pipe))
+	if (polled[0].revents && !omr_pipe_relay_answers(&link->pipe)) {
 		link->program_gone = true;
+		link->program_waits = !(polled[0].revents & POLLHUP);
+	}
 
 	for (size_t i = 0; i < link->count; i++) {
-		struct omr_connection *connection = &link->connections[i];
+		const struct pollfd *own = &polled[1 + EACH * i];
 
-		if (((polled[1 + 2 * i].revents || nanoseconds == 0) &&
-		     !omr_connection_take_packets(connection, err)) ||
-		    ((polled[2 + 2 * i].revents || connection->state != OMR_CONNECTED) &&
-		     !omr_connection_take_events(connection, err)))
+		link->connections[i].stirred = own[EVENTS].revents;
+		if (own[PACKETS].fd >= 0 && (own[PACKETS].revents || timeout == 0) &&
+		    !omr_connection_take_packets(&link->connections[i], err))
 			return false;
 	}
 	return true;
 }
 
-static bool all_connected(const struct link *link)
+static bool any_is(const struct link *link, enum omr_connection_state state)
 {
 	for (size_t i = 0; i < link->count; i++)
-		if (link->connections[i].state != OMR_CONNECTED)
-			return false;
-	return true;
+		if (link->connections[i].state == state)
+			return true;
+	return false;
 }
 
-static bool connect_all(struct link *link, const char *servers, struct omr_error *err)
+static bool dial_all(struct link *link, const char *servers, struct omr_error *err)
 {
 	static const char *const cache_modes[] = {
 		[OMR_CACHE_AUTO] = "auto", [OMR_CACHE_ON] = "on", [OMR_CACHE_OFF] = "off", NULL};
@@ -111,22 +108,29 @@ static bool connect_all(struct link *link, const char *servers, struct omr_error
 				"ADDRESS`; `omp-remote run` without either starts a private one.");
 	if (link->addresses.count > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_UNSUPPORTED, "name at most %d servers", OMR_MAX_DEVICES);
-	if (!omr_user_keys(&link->keys, err))
+	link->caller.cache_mode = (enum omr_cache_mode)cache_mode;
+	if (!omr_user_keys(&link->caller.keys, err) ||
+	    !(link->caller.context = omr_wire_context(err)))
 		return false;
-	link->context = omr_wire_context(err);
-	if (!link->context)
-		return false;
+	if (!link->session) {
+		randombytes_buf(&link->session, sizeof(link->session));
+		link->session = link->session / 2 + 1; /* so that no server's is 0 */
+	}
 
 	while (link->count < link->addresses.count) {
 		size_t i = link->count++;
 
-		if (!omr_connection_open(&link->connections[i], link->context,
-					 &link->addresses.at[i], &link->keys,
-					 (enum omr_cache_mode)cache_mode, err))
+		if (!omr_connection_open(&link->connections[i], &link->caller,
+					 &link->addresses.at[i], link->session + i, err))
 			return false;
 	}
-	while (!all_connected(link))
-		if (!await_events(link, 100 * OMR_MILLISECOND, err) ||
+	return true;
+}
+
+static bool await_welcomes(struct link *link, struct omr_error *err)
+{
+	while (any_is(link, OMR_STARTING))
+		if (!await_events(link, OMR_SECOND, err) ||
 		    (link->program_gone && !omr_fail(err, OMR_SYSTEM, "the program has gone")))
 			return false;
 	return true;
@@ -161,8 +165,10 @@ static bool send_roster(struct link *link, const struct omr_error *failure)
 	Omr__Roster roster = OMR__ROSTER__INIT;
 	struct omr_error err;
 
-	if (failure)
+	if (failure) {
 		roster.failure = (char *)failure->text;
+		roster.failure_cause = failure->cause;
+	}
 	for (size_t i = 0; !failure && i < link->count; i++) {
 		omr__roster__server__init(&servers[i]);
 		servers[i].address = link->connections[i].name.text;
@@ -170,57 +176,70 @@ static bool send_roster(struct link *link, const struct omr_error *failure)
 		pointers[roster.n_servers++] = &servers[i];
 	}
 	roster.servers = pointers;
+	roster.session = link->session;
 	return omr_roster_write(OMR_PIPE_SOCKET, &roster, &err);
-}
-
-/* A send fails as soon as the connection does; the monitor's event, with the details, follows. */
-static bool explain_loss(struct link *link, struct omr_error *err)
-{
-	for (uint64_t end = omr_now() + OMR_SECOND; omr_now() < end && !link->program_gone;)
-		if (!await_events(link, 100 * OMR_MILLISECOND, err))
-			break;
-	return false;
 }
 
 static bool relay(struct link *link, struct omr_error *err)
 {
 	while (!link->program_gone) {
-		uint64_t timeout = 3600 * OMR_SECOND;
+		uint64_t timeout = OMR_SECOND;
 
-		if (!omr_lanes_tend(&link->pipe, link->lanes, &timeout, err))
-			return explain_loss(link, err);
-		if (!await_events(link, timeout, err))
+		omr_tally_publish(link->lanes, link->pipe.count);
+		if (!omr_lanes_tend(&link->pipe, link->lanes, &timeout, err) ||
+		    !await_events(link, timeout, err))
 			return false;
 	}
 	return true;
 }
 
+static bool serve_program(struct link *link, const char *servers)
+{
+	struct omr_error err;
+	bool ok = dial_all(link, servers, &err) && await_welcomes(link, &err) &&
+		  open_lanes(link, &err);
+
+	if (send_roster(link, ok ? NULL : &err) && ok)
+		ok = relay(link, &err);
+	/* A program cannot go on without any one of its servers. */
+	for (size_t i = 0; i < link->pipe.count; i++) {
+		if (!ok)
+			omr_lane_close_local(&link->lanes[i], err.text);
+		omr_lane_free(&link->lanes[i]);
+	}
+	return ok;
+}
+
+static void leave_all(struct link *link)
+{
+	struct omr_error ignored;
+
+	for (size_t i = 0; i < link->count; i++)
+		omr_connection_leave(&link->connections[i], link->program_waits);
+	while (any_is(link, OMR_LEAVING))
+		await_events(link, OMR_SECOND, &ignored);
+	for (size_t i = 0; i < link->count; i++)
+		omr_connection_close(&link->connections[i]);
+	if (link->caller.context)
+		zmq_ctx_term(link->caller.context);
+}
+
 int main(int argc, char **argv)
 {
 	static struct link link = {.pipe.socket = OMR_PIPE_SOCKET};
-	struct omr_error err;
+	struct omr_error ignored;
 	bool ok;
 
-	if (argc != 2) {
+	if (argc != 2 && (argc != 3 || !omr_parse_number(argv[2], UINT64_MAX, &link.session))) {
 		omr_say("", "omp-remote-link is started by omp-remote's library, not by hand");
 		return 2;
 	}
-	shed_inheritance();
-	ok = connect_all(&link, argv[1], &err) && open_lanes(&link, &err);
-	if (send_roster(&link, ok ? NULL : &err) && ok)
-		ok = relay(&link, &err);
-
-	/* A program cannot go on without any one of its servers. */
-	for (size_t i = 0; i < link.pipe.count; i++) {
-		if (!ok)
-			omr_lane_close_local(&link.lanes[i], err.text);
-		omr_lane_free(&link.lanes[i]);
-	}
-	for (size_t i = 0; i < link.count; i++)
-		omr_connection_close(&link.connections[i]);
-	if (link.context)
-		zmq_ctx_term(link.context);
+	omr_shed_inheritance(0);
+	link.program_gone = argc == 3;
+	ok = link.program_gone ? dial_all(&link, argv[1], &ignored) : serve_program(&link, argv[1]);
+	omr_tally_publish(link.lanes, link.pipe.count);
+	leave_all(&link);
 	close(OMR_PIPE_SOCKET);
-	omr_key_pair_wipe(&link.keys);
+	omr_key_pair_wipe(&link.caller.keys);
 	return !ok;
 }

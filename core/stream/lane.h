@@ -38,6 +38,7 @@ struct omr_lane {
 	struct {
 		uint64_t sequence, bytes, delivered, acknowledged;
 		STAILQ_HEAD(, omr_parcel) backlog; /* what does not fit the ring, or is not here */
+		struct omr_parcel *last;	   /* of those, if there are any */
 		bool stirred; /* the local end has yet to be woken for something */
 	} in;
 };

@@ -23,6 +23,7 @@ struct omr_parcel {
 	uint64_t finished;
 	char *closed;	  /* or NULL */
 	uint8_t *storage; /* of the bytes, once the parcel is in the backlog */
+	size_t spare;	  /* room in that, after the bytes */
 };
 
 static void drop_first(struct omr_lane *lane)
@@ -91,22 +92,41 @@ static bool store(struct omr_parcel *parcel, const uint8_t *bytes, struct omr_er
 {
 	if (parcel->size == 0)
 		return true;
-	parcel->storage = malloc(parcel->size);
+	parcel->spare = omr_max(parcel->size, OMR_MIN_BLOCK) - parcel->size;
+	parcel->storage = malloc(parcel->size + parcel->spare);
 	if (!parcel->storage)
 		return omr_fail_memory(err);
 	parcel->bytes = memcpy(parcel->storage, bytes, parcel->size);
 	return true;
 }
 
+/* So that a window full of tiny chunks takes no more memory than one of large ones. */
+static bool merge(struct omr_parcel *last, const struct omr_parcel *parcel)
+{
+	if (last->state != HERE || parcel->state != HERE || parcel->size > last->spare ||
+	    (parcel->closed && !last->closed))
+		return false;
+	if (parcel->size)
+		memcpy((uint8_t *)last->bytes + last->size, parcel->bytes, parcel->size);
+	last->size += parcel->size;
+	last->spare -= parcel->size;
+	last->finished = omr_max(last->finished, parcel->finished);
+	return true;
+}
+
 static bool shelve(struct omr_lane *lane, const struct omr_parcel *parcel, struct omr_error *err)
 {
-	struct omr_parcel *copy = malloc(sizeof(*copy));
+	struct omr_parcel *copy;
 
+	if (!STAILQ_EMPTY(&lane->in.backlog) && merge(lane->in.last, parcel))
+		return true;
+	copy = malloc(sizeof(*copy));
 	if (!copy)
 		return omr_fail_memory(err);
 	*copy = *parcel;
 	copy->closed = parcel->closed ? strdup(parcel->closed) : NULL;
 	STAILQ_INSERT_TAIL(&lane->in.backlog, copy, link);
+	lane->in.last = copy;
 	if (parcel->closed && !copy->closed)
 		return omr_fail_memory(err);
 	return parcel->state != HERE || store(copy, parcel->bytes, err);
@@ -143,7 +163,7 @@ bool omr_lane_resolve(struct omr_lane *lane, uint64_t sequence, uint8_t *bytes, 
 	want.sequence = sequence;
 	packet.body_case = OMR__PACKET__BODY_WANT;
 	packet.want = &want;
-	return omr_wire_send(&lane->peer->wire, &packet, err);
+	return omr_peer_send(lane->peer, &packet, err);
 }
 
 /* A block that has crossed the link is one that the server's cache should have from now on. */

@@ -7,7 +7,7 @@
 #include "core/stream/lane_halves.h"
 
 enum {
-	ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
+
 	CHUNKS_PER_TURN = 8,
 	SLOW_CHUNK =
 		2 * (OMR_FRAME_HEADER + OMR_MAX_FRAME), /* a large one would hold up other lanes */
@@ -89,8 +89,10 @@ static uint64_t window_of(const struct omr_lane *lane)
  */
 static struct omr_offer_made *next_to_fill(const struct omr_lane *lane)
 {
-	struct omr_offer_made *offer = lane->out.wanted ? STAILQ_FIRST(&lane->out.offers) : NULL;
+	struct omr_offer_made *offer = STAILQ_FIRST(&lane->out.offers);
 
+	if (!lane->out.wanted || !omr_peer_has_room(lane->peer))
+		return NULL;
 	while (offer && offer->state != WANTED)
 		offer = STAILQ_NEXT(offer, link);
 	return offer && offer->end - lane->out.acknowledged <= window_of(lane) / 2 ? offer : NULL;
@@ -154,7 +156,7 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 	const uint8_t *bytes;
 	size_t readable = omr_ring_readable(&lane->channel->in, &bytes);
 
-	if (lane->out.closed)
+	if (lane->out.closed || !omr_peer_has_room(lane->peer))
 		return false;
 	start_chunk(lane, chunk);
 	chunk->payload.data = (uint8_t *)bytes;
@@ -167,7 +169,8 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 	}
 	if (chunk->payload.len || chunk->finished || chunk->closed[0])
 		chunk->sequence = lane->out.sequence + 1;
-	return chunk->sequence || lane->in.delivered - lane->in.acknowledged >= ACKNOWLEDGE_AFTER;
+	return chunk->sequence ||
+	       lane->in.delivered - lane->in.acknowledged >= OMR_ACKNOWLEDGE_AFTER;
 }
 
 /* Keeps the chunk's bytes, and leaves only their size in it. */

@@ -16,9 +16,12 @@ enum {
 	OMR_MAX_PACKET = OMR_MAX_CHUNK + (4 << 10),
 	OMR_MAX_RECORD = 64 << 20, /* a request without its data */
 	OMR_WINDOW = 16 << 20,	   /* unacknowledged payload, per device and direction */
+	OMR_ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
 };
 
 #define OMR_PING_INTERVAL OMR_SECOND
+/* A connection that has brought nothing for so long is taken to have stalled. */
+#define OMR_SILENCE (10 * OMR_SECOND)
 
 enum omr_capability {
 	OMR_CAN_PROBE = 1,

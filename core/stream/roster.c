@@ -56,7 +56,7 @@ bool omr_roster_read(int socket, const char *helper, struct omr_arena *arena, Om
 	if (!roster)
 		return false;
 	if (roster->failure[0])
-		return omr_fail(err, OMR_SYSTEM, "%s", roster->failure);
+		return omr_fail(err, (enum omr_cause)roster->failure_cause, "%s", roster->failure);
 	*out = roster;
 	return true;
 }

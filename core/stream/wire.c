@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
-#include <zmq.h>
 
 #include "core/array.h"
 #include "core/stream/protocol.h"
@@ -15,7 +14,8 @@
 #endif
 
 enum {
-	NEVER = 1 << 29 /* milliseconds */
+	NEVER = 1 << 29, /* milliseconds */
+	CURVE_OVERHEAD = 33,
 };
 
 void *omr_wire_context(struct omr_error *err)
@@ -58,8 +58,8 @@ static void *open_socket(void *context, int type, const struct omr_key_pair *key
 {
 	static const int options[][2] = {
 		{ZMQ_LINGER, 0},
-		{ZMQ_SNDHWM, 0}, /* the windows bound the queue, in bytes */
-		{ZMQ_RCVHWM, 64},
+		{ZMQ_SNDHWM, OMR_WIRE_QUEUE},
+		{ZMQ_RCVHWM, OMR_WIRE_QUEUE},
 		{ZMQ_TCP_KEEPALIVE, 1},
 		{ZMQ_TCP_KEEPALIVE_IDLE, 30},
 		{ZMQ_TCP_KEEPALIVE_INTVL, 10},
@@ -134,12 +134,53 @@ bool omr_wire_has_input(void *socket)
 	return get(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
 }
 
+void *omr_wire_monitor(void *context, void *socket, int events, struct omr_error *err)
+{
+	static unsigned made;
+	char address[64];
+	void *monitor;
+
+	snprintf(address, sizeof(address), "inproc://monitor-%u", made++);
+	monitor = zmq_socket(context, ZMQ_PAIR);
+	/* Without a bound, since libzmq's own thread would block at one. */
+	if (monitor && omr_wire_set(monitor, ZMQ_RCVHWM, 0, err) &&
+	    zmq_socket_monitor(socket, address, events) == 0 && zmq_connect(monitor, address) == 0)
+		return monitor;
+	omr_error_set_errno(err, "cannot watch a ZeroMQ socket");
+	omr_wire_close(NULL, monitor);
+	return NULL;
+}
+
+unsigned omr_wire_next_event(void *monitor, int *value)
+{
+	struct __attribute__((packed)) {
+		uint16_t number;
+		int32_t value;
+	} event;
+
+	if (zmq_recv(monitor, &event, sizeof(event), ZMQ_DONTWAIT) < 0)
+		return 0;
+	zmq_recv(monitor, NULL, 0, 0); /* the address */
+	*value = event.value;
+	return event.number;
+}
+
+void omr_wire_close(void *socket, void *monitor)
+{
+	if (socket) {
+		/* Or libzmq's own thread could block on a monitor that nobody reads. */
+		zmq_socket_monitor(socket, NULL, 0);
+		zmq_close(socket);
+	}
+	if (monitor)
+		zmq_close(monitor);
+}
+
 /* A large payload goes as a part of its own, which the receiver need not copy out of the packet. */
-bool omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet, struct omr_error *err)
+bool omr_message_pack(struct omr_message *message, const Omr__Packet *packet, struct omr_error *err)
 {
 	ProtobufCBinaryData payload = {0};
 	Omr__Packet head = *packet;
-	zmq_msg_t message;
 	Omr__Chunk chunk;
 
 	if (head.body_case == OMR__PACKET__BODY_CHUNK && head.chunk->payload.len >= OMR_MIN_BLOCK) {
@@ -148,52 +189,104 @@ bool omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet, struc
 		chunk.payload.len = 0;
 		head.chunk = &chunk;
 	}
-	if (zmq_msg_init_size(&message, omr__packet__get_packed_size(&head)))
+	if (zmq_msg_init_size(&message->head, omr__packet__get_packed_size(&head)))
 		return omr_fail_memory(err);
-	omr__packet__pack(&head, zmq_msg_data(&message));
-	if ((wire->route_size && zmq_send(wire->socket, wire->route, wire->route_size,
-					  ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0) ||
-	    zmq_msg_send(&message, wire->socket, ZMQ_DONTWAIT | (payload.len ? ZMQ_SNDMORE : 0)) <
-		    0 ||
-	    (payload.len && zmq_send(wire->socket, payload.data, payload.len, ZMQ_DONTWAIT) < 0)) {
-		zmq_msg_close(&message);
-		return omr_fail(err, OMR_SYSTEM, "the connection was lost");
+	if (zmq_msg_init_size(&message->payload, payload.len)) {
+		zmq_msg_close(&message->head);
+		return omr_fail_memory(err);
 	}
+	omr__packet__pack(&head, zmq_msg_data(&message->head));
+	if (payload.len)
+		memcpy(zmq_msg_data(&message->payload), payload.data, payload.len);
 	return true;
 }
 
-bool omr_wire_send_ping(const struct omr_wire *wire, struct omr_error *err)
+size_t omr_message_size(const struct omr_message *message)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
-	Omr__Ping ping = OMR__PING__INIT;
-
-	packet.body_case = OMR__PACKET__BODY_PING;
-	packet.ping = &ping;
-	return omr_wire_send(wire, &packet, err);
+	return zmq_msg_size(&message->head) + zmq_msg_size(&message->payload);
 }
 
-void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason)
+void omr_message_free(struct omr_message *message)
+{
+	zmq_msg_close(&message->head);
+	zmq_msg_close(&message->payload);
+}
+
+/* A copy shares the part's bytes. */
+static bool send_part(void *socket, zmq_msg_t *part, int flags)
+{
+	zmq_msg_t copy;
+
+	zmq_msg_init(&copy);
+	zmq_msg_copy(&copy, part);
+	if (zmq_msg_send(&copy, socket, flags | ZMQ_DONTWAIT) >= 0)
+		return true;
+	zmq_msg_close(&copy);
+	return false;
+}
+
+/* libzmq refuses a message at its first part, or else the connection has gone. */
+enum omr_departure omr_wire_send_message(const struct omr_wire *wire, struct omr_message *message)
+{
+	bool has_payload = zmq_msg_size(&message->payload);
+
+	if (wire->route_size &&
+	    zmq_send(wire->socket, wire->route, wire->route_size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
+		return errno == EAGAIN ? OMR_HELD_UP : OMR_CUT_OFF;
+	if (!send_part(wire->socket, &message->head, has_payload ? ZMQ_SNDMORE : 0))
+		return errno == EAGAIN && !wire->route_size ? OMR_HELD_UP : OMR_CUT_OFF;
+	return !has_payload || send_part(wire->socket, &message->payload, 0) ? OMR_SENT
+									     : OMR_CUT_OFF;
+}
+
+enum omr_departure omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet)
+{
+	enum omr_departure departure;
+	struct omr_message message;
+	struct omr_error ignored;
+
+	if (!omr_message_pack(&message, packet, &ignored))
+		return OMR_HELD_UP;
+	departure = omr_wire_send_message(wire, &message);
+	omr_message_free(&message);
+	return departure;
+}
+
+void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason, bool incompatible)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Goodbye goodbye = OMR__GOODBYE__INIT;
-	struct omr_error ignored;
 
 	goodbye.reason = (char *)reason;
+	goodbye.incompatible = incompatible;
 	packet.body_case = OMR__PACKET__BODY_GOODBYE;
 	packet.goodbye = &goodbye;
-	omr_wire_send(wire, &packet, &ignored);
+	omr_wire_send(wire, &packet);
 }
 
-static bool attach_payload(Omr__Packet *packet, void *socket, struct omr_error *err)
+static bool receive_part(void *socket, zmq_msg_t *part, struct omr_delivery *delivery)
+{
+	size_t boxed;
+
+	if (zmq_msg_recv(part, socket, ZMQ_DONTWAIT) < 0)
+		return false;
+	boxed = zmq_msg_size(part) + CURVE_OVERHEAD;
+	delivery->size += zmq_msg_size(part);
+	delivery->size_on_wire += boxed + 1 + (boxed > UINT8_MAX ? sizeof(uint64_t) : 1);
+	return true;
+}
+
+static bool attach_payload(void *socket, struct omr_delivery *delivery, struct omr_error *err)
 {
 	static zmq_msg_t payload;
 	static bool initialised;
+	Omr__Packet *packet = delivery->packet;
 	bool alone;
 
 	if (!initialised)
 		initialised = zmq_msg_init(&payload) == 0;
-	alone = zmq_msg_recv(&payload, socket, ZMQ_DONTWAIT) >= 0 && !zmq_msg_more(&payload);
-	while (zmq_msg_more(&payload) && zmq_msg_recv(&payload, socket, ZMQ_DONTWAIT) >= 0)
+	alone = receive_part(socket, &payload, delivery) && !zmq_msg_more(&payload);
+	while (zmq_msg_more(&payload) && receive_part(socket, &payload, delivery))
 		continue;
 	if (!alone || !packet || packet->body_case != OMR__PACKET__BODY_CHUNK ||
 	    packet->chunk->payload.len)
@@ -203,37 +296,33 @@ static bool attach_payload(Omr__Packet *packet, void *socket, struct omr_error *
 	return true;
 }
 
-static Omr__Packet *decode(zmq_msg_t *message, void *socket, struct omr_arena *arena,
-			   struct omr_error *err)
+enum omr_arrival omr_wire_receive(struct omr_wire *wire, bool on_server, struct omr_arena *arena,
+				  struct omr_delivery *delivery, struct omr_error *err)
 {
-	Omr__Packet *packet = omr_arena_unpack(arena, &omr__packet__descriptor,
-					       zmq_msg_data(message), zmq_msg_size(message), err);
+	zmq_msg_t head;
+	bool whole;
 
-	return !zmq_msg_more(message) || attach_payload(packet, socket, err) ? packet : NULL;
-}
-
-enum omr_arrival omr_wire_receive(struct omr_wire *wire, struct omr_arena *arena,
-				  struct omr_key_text *sender, Omr__Packet **packet,
-				  struct omr_error *err)
-{
-	zmq_msg_t message;
-
-	if (sender) {
+	if (on_server) {
 		int size = zmq_recv(wire->socket, wire->route, sizeof(wire->route), ZMQ_DONTWAIT);
 
 		if (size < 0)
 			return OMR_NOTHING;
 		wire->route_size = omr_min((size_t)size, sizeof(wire->route));
 	}
-	zmq_msg_init(&message);
-	if (zmq_msg_recv(&message, wire->socket, ZMQ_DONTWAIT) < 0)
+	delivery->size = delivery->size_on_wire = 0;
+	zmq_msg_init(&head);
+	if (!receive_part(wire->socket, &head, delivery))
 		return OMR_NOTHING;
-	if (sender) {
-		const char *key = zmq_msg_gets(&message, "User-Id");
+	if (on_server) {
+		const char *key = zmq_msg_gets(&head, "User-Id");
 
-		snprintf(sender->text, sizeof(sender->text), "%s", key ? key : "");
+		snprintf(delivery->sender.text, sizeof(delivery->sender.text), "%s",
+			 key ? key : "");
+		delivery->descriptor = zmq_msg_get(&head, ZMQ_SRCFD);
 	}
-	*packet = decode(&message, wire->socket, arena, err);
-	zmq_msg_close(&message);
-	return *packet ? OMR_PACKET : OMR_GARBAGE;
+	delivery->packet = omr_arena_unpack(arena, &omr__packet__descriptor, zmq_msg_data(&head),
+					    zmq_msg_size(&head), err);
+	whole = !zmq_msg_more(&head) || attach_payload(wire->socket, delivery, err);
+	zmq_msg_close(&head);
+	return whole && delivery->packet ? OMR_PACKET : OMR_GARBAGE;
 }

@@ -1,4 +1,7 @@
 add_executable(omp-remoted
-  authorized.c blocks.c gate.c inventory.c log.c main.c outpost.c serve.c sessions.c spawn.c)
-target_link_libraries(omp-remoted PRIVATE omr_cache omr_policy omr_stream)
+  admin.c admin_sessions.c admission.c authorized.c blocks.c control.c desk.c gate.c http.c
+  inboxes.c inventory.c listener.c log.c loop.c main.c metrics.c notify.c options.c outpost.c
+  packets.c serve.c sessions.c spawn.c workers.c)
+target_link_libraries(omp-remoted PRIVATE omr_cache omr_policy omr_stream PkgConfig::jansson
+                                          PkgConfig::microhttpd)
 omr_install_command(omp-remoted)

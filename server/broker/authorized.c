@@ -2,10 +2,9 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "core/listfile.h"
-
-#define FILE_NAME "authorized_keys"
 
 static bool check_name(const char *name, struct omr_error *err)
 {
@@ -35,13 +34,22 @@ static bool search(const struct omr_listfile *file, const struct omr_key *key,
 	return true;
 }
 
-bool omr_authorized_find(const char *state, const struct omr_key *key, struct omr_client_name *name,
+static bool check_protected(const char *path, struct omr_error *err)
+{
+	struct stat status;
+
+	return stat(path, &status) || !(status.st_mode & S_IWOTH) ||
+	       omr_fail(err, OMR_INVALID, "anyone can add a key to %s; protect it with chmod 600",
+			path);
+}
+
+bool omr_authorized_find(const char *path, const struct omr_key *key, struct omr_client_name *name,
 			 struct omr_error *err)
 {
 	struct omr_listfile file;
 	bool ok;
 
-	if (!omr_listfile_read(&file, state, FILE_NAME, err))
+	if (!check_protected(path, err) || !omr_listfile_read_path(&file, path, err))
 		return false;
 	ok = search(&file, key, name, err);
 	omr_listfile_free(&file);
@@ -63,25 +71,25 @@ static bool add(const struct omr_listfile *file, const struct omr_key *key, cons
 			known.text);
 }
 
-bool omr_authorized_add(const char *state, const struct omr_key *key, const char *name,
+bool omr_authorized_add(const char *path, const struct omr_key *key, const char *name,
 			struct omr_error *err)
 {
 	struct omr_listfile file;
 	bool ok;
 
-	if (!check_name(name, err) || !omr_listfile_edit(&file, state, FILE_NAME, err))
+	if (!check_name(name, err) || !omr_listfile_edit_path(&file, path, err))
 		return false;
 	ok = add(&file, key, name, err);
 	omr_listfile_free(&file);
 	return ok;
 }
 
-bool omr_authorized_remove(const char *state, const char *name, struct omr_error *err)
+bool omr_authorized_remove(const char *path, const char *name, struct omr_error *err)
 {
 	struct omr_listfile file;
 	bool listed = false, ok;
 
-	if (!omr_listfile_edit(&file, state, FILE_NAME, err))
+	if (!omr_listfile_edit_path(&file, path, err))
 		return false;
 	for (size_t i = 0; i < file.rows.count; i++)
 		listed = listed || strcmp(file.rows.at[i].second, name) == 0;

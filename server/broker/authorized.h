@@ -1,4 +1,4 @@
-/* STATE/authorized_keys: the clients that may use this server, as lines of `KEY NAME`. */
+/* The authorised keys: the clients that may use this server, as lines of `KEY NAME`. */
 #ifndef OMR_SERVER_BROKER_AUTHORIZED_H
 #define OMR_SERVER_BROKER_AUTHORIZED_H
 
@@ -9,13 +9,13 @@ struct omr_client_name {
 };
 
 /* Fails if the file is unreadable or any line is wrong. */
-bool omr_authorized_find(const char *state, const struct omr_key *key, struct omr_client_name *name,
+bool omr_authorized_find(const char *path, const struct omr_key *key, struct omr_client_name *name,
 			 struct omr_error *err);
 
 /* A name may have several keys. Repeating an authorisation changes nothing. */
-bool omr_authorized_add(const char *state, const struct omr_key *key, const char *name,
+bool omr_authorized_add(const char *path, const struct omr_key *key, const char *name,
 			struct omr_error *err);
 /* Removes all of the name's keys. */
-bool omr_authorized_remove(const char *state, const char *name, struct omr_error *err);
+bool omr_authorized_remove(const char *path, const char *name, struct omr_error *err);
 
 #endif

@@ -6,55 +6,118 @@
 #ifndef OMR_SERVER_BROKER_BROKER_H
 #define OMR_SERVER_BROKER_BROKER_H
 
-#include "core/endpoint.h"
+#include <poll.h>
+
 #include "server/broker/gate.h"
 #include "server/broker/inventory.h"
+#include "server/broker/listener.h"
+#include "server/broker/options.h"
 #include "server/broker/outpost.h"
 #include "server/cache/cache.h"
 
-struct omr_broker_options {
-	const char *backends;
-	struct omr_endpoint listen;
-	struct omr_key_pair keys;
-	struct omr_gate gate;
-	struct omr_policy policy;
-	const char *cache_folder;
-	uint64_t cache_size; /* 0 for no cache */
-	pid_t owner;	     /* if not 0, the server ends when this process does */
+/* What a session has used, or all the sessions that have ended. */
+struct omr_account {
+	struct omr_traffic traffic;
+	uint64_t hits, misses;
+	struct omr_device_account {
+		uint64_t memory; /* now */
+		uint64_t launches, kernel_nanoseconds, refusals;
+	} devices[OMR_MAX_DEVICES];
 };
 
 struct omr_session {
-	LIST_ENTRY(omr_session) link;
-	uint64_t number;
-	struct omr_peer peer;
+	TAILQ_ENTRY(omr_session) link;
+	struct omr_broker *broker;
+	uint64_t number;      /* the admin's name for it */
+	uint64_t id, attempt; /* the client's, as in Hello */
 	struct omr_key_text key;
 	struct omr_client_name name;
+	struct omr_rules rules; /* as they were at its start */
+	uint64_t started_at;
+
+	struct omr_peer peer;
+	int descriptor;	     /* of its connection */
+	uint64_t away_since; /* or 0 */
+
 	struct omr_outpost *outposts[OMR_MAX_DEVICES]; /* each started on first use */
+	int inboxes;				       /* for copies between its devices */
 
 	struct omr_cache *cache; /* or NULL */
 	struct omr_shelf *shelf;
 	uint64_t hits, misses;
 };
 
-struct omr_broker {
-	const struct omr_broker_options *options;
-	struct omr_gate gate;
-	struct omr_inventory inventory;
-	void *context, *socket;
-	struct omr_arena arena;
-	struct omr_cache *cache; /* or NULL */
-	uint64_t sessions_started, outposts_started;
-	LIST_HEAD(, omr_session) sessions;
-	LIST_HEAD(, omr_outpost) outposts; /* including those of ended sessions, until reaped */
+#define OMR_CLIENT_LEFT "the client said goodbye"
+
+/* Why a session ended, for a client that was away at the time. */
+struct omr_ending {
+	uint64_t id;
+	struct omr_key_text key;
+	char reason[256];
 };
 
-/* serve.c: prints the server's address when it is ready, and returns when told to stop. */
-bool omr_broker_serve(const struct omr_broker_options *options, struct omr_error *err);
+enum omr_refusal {
+	OMR_REFUSED_UNAUTHORISED,
+	OMR_REFUSED_INCOMPATIBLE,
+	OMR_REFUSED_MAX_SESSIONS,
+	OMR_REFUSED_MAX_SESSIONS_PER_KEY,
+	OMR_REFUSED_STOPPING,
+	OMR_REFUSED_OTHERWISE,
+	OMR_REFUSALS
+};
 
-/* sessions.c: handles one waiting packet, and returns false if there was none. */
-bool omr_sessions_receive(struct omr_broker *broker);
+struct omr_broker {
+	struct omr_broker_options options;
+	uint64_t incarnation;
+	void *context;
+	struct omr_gate gate;
+	struct omr_listener listener;
+	struct omr_arena arena;
+	struct omr_inventory inventory;
+	struct omr_cache *cache; /* or NULL */
+	uint64_t stop_at;	 /* 0 until it is told to stop */
+
+	TAILQ_HEAD(, omr_session) sessions; /* oldest first */
+	LIST_HEAD(, omr_outpost) outposts;  /* including those of ended sessions, until reaped */
+	struct omr_ending endings[256];	    /* the latest */
+
+	uint64_t sessions_started, sessions_ended, resumptions, outposts_started;
+	uint64_t refusals[OMR_REFUSALS];
+	struct omr_account ended;
+};
+
+/* packets.c: handles one waiting packet, and returns false if there was none. */
+bool omr_packets_receive(struct omr_broker *broker);
+
+/* admission.c: answers a Hello on a connection that has no session. Gives one, or NULL. */
+struct omr_session *omr_admit(struct omr_broker *broker, const struct omr_wire *wire,
+			      const struct omr_delivery *delivery);
+void omr_refuse(struct omr_broker *broker, const struct omr_wire *wire, const char *key,
+		enum omr_refusal refusal, const char *reason);
+
+/* sessions.c. Gives NULL on failure. */
+struct omr_session *omr_session_start(struct omr_broker *broker, const Omr__Hello *hello,
+				      const struct omr_key_text *key,
+				      const struct omr_client_name *name, struct omr_error *err);
 /* Tells the client why, and dismisses its workers. */
 void omr_session_end(struct omr_session *session, const char *reason);
+bool omr_session_is_away(const struct omr_session *session);
+void omr_session_add_account(const struct omr_session *session, struct omr_account *account);
+/* Notes which sessions' connections have closed. */
+void omr_sessions_take_closures(struct omr_broker *broker);
+/* Ends those that have been away for too long. */
+void omr_sessions_expire(struct omr_broker *broker, uint64_t now);
+/* Ends those whose key is no longer authorised. */
+void omr_sessions_check_keys(struct omr_broker *broker);
+
+/* workers.c */
+typedef OMR_ARRAY(struct pollfd) omr_poll_list;
+void omr_workers_tend(struct omr_broker *broker, uint64_t now, uint64_t *timeout);
+/* Appends an entry for each worker. The second call takes those entries back after poll(). */
+bool omr_workers_watch(const struct omr_broker *broker, omr_poll_list *polled,
+		       struct omr_error *err);
+void omr_workers_answer(struct omr_broker *broker, const struct pollfd *polled);
+void omr_workers_reap(struct omr_broker *broker);
 
 /* blocks.c: gives a session the use of the cache. */
 bool omr_blocks_join(struct omr_broker *broker, struct omr_session *session, struct omr_error *err);

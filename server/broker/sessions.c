@@ -1,177 +1,153 @@
-/* Sessions: the greeting that starts one, the packets that belong to it, and its end. */
+/* A session's life, which may span many connections. */
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <unistd.h>
 
+#include "core/text.h"
 #include "server/broker/broker.h"
 #include "server/broker/log.h"
+#include "server/inboxes.h"
 
-/* A route alone proves nothing: a client may choose its own. */
-static struct omr_session *find(const struct omr_broker *broker, const struct omr_wire *wire,
-				const struct omr_key_text *key)
+struct omr_session *omr_session_start(struct omr_broker *broker, const Omr__Hello *hello,
+				      const struct omr_key_text *key,
+				      const struct omr_client_name *name, struct omr_error *err)
 {
-	struct omr_session *session;
+	uint64_t capabilities =
+		OMR_CAN_PROBE | OMR_CAN_COMPRESS | (broker->cache ? OMR_CAN_CACHE : 0);
+	struct omr_session *session = malloc(sizeof(*session));
 
-	LIST_FOREACH(session, &broker->sessions, link)
-		if (session->peer.wire.route_size == wire->route_size &&
-		    memcmp(session->peer.wire.route, wire->route, wire->route_size) == 0 &&
-		    strcmp(session->key.text, key->text) == 0)
-			return session;
-	return NULL;
+	if (!session) {
+		omr_error_set(err, OMR_NO_MEMORY, "the server is out of memory");
+		return NULL;
+	}
+	*session = (struct omr_session){
+		.broker = broker,
+		.id = hello->session,
+		.key = *key,
+		.name = *name,
+		.rules = broker->options.rules,
+		.started_at = omr_now(),
+		.peer = {.resumable = hello->session != 0,
+			 .capabilities = hello->capabilities & capabilities,
+			 .always_hash = hello->always_hash},
+	};
+	if (!session->peer.resumable)
+		session->rules.resume_time = 0;
+	if (((session->peer.capabilities & OMR_CAN_CACHE) &&
+	     !omr_blocks_join(broker, session, err)) ||
+	    (session->inboxes = omr_inboxes_make(broker->inventory.count, err)) < 0) {
+		free(session);
+		return NULL;
+	}
+	session->number = ++broker->sessions_started;
+	TAILQ_INSERT_TAIL(&broker->sessions, session, link);
+	omr_log("session %" PRIu64 " of %s started", session->number, name->text);
+	return session;
+}
+
+void omr_session_add_account(const struct omr_session *session, struct omr_account *account)
+{
+	account->traffic.sent += session->peer.traffic.sent;
+	account->traffic.received += session->peer.traffic.received;
+	account->hits += session->hits;
+	account->misses += session->misses;
+	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
+		const struct omr_outpost *outpost = session->outposts[i];
+		struct omr_device_account *device = &account->devices[i];
+		const struct omr_usage *usage;
+
+		if (!outpost)
+			continue;
+		usage = &outpost->pipe.channels->state->usage;
+		device->memory += outpost->process.pid ? usage->memory : 0;
+		device->launches += usage->launches;
+		device->kernel_nanoseconds += usage->kernel_nanoseconds;
+		device->refusals += usage->refusals;
+	}
 }
 
 void omr_session_end(struct omr_session *session, const char *reason)
 {
+	struct omr_broker *broker = session->broker;
+	struct omr_ending *ending =
+		&broker->endings[broker->sessions_ended++ % OMR_LENGTH(broker->endings)];
+
 	omr_log("session %" PRIu64 " of %s ended: %s (cache: %" PRIu64 " hits, %" PRIu64 " misses)",
 		session->number, session->name.text, reason, session->hits, session->misses);
-	omr_wire_send_goodbye(&session->peer.wire, reason);
-	for (size_t i = 0; i < OMR_MAX_DEVICES; i++)
+	if (session->peer.connected)
+		omr_wire_send_goodbye(&session->peer.wire, reason, false);
+	*ending = (struct omr_ending){.id = session->id, .key = session->key};
+	snprintf(ending->reason, sizeof(ending->reason), "%s", reason);
+
+	omr_session_add_account(session, &broker->ended);
+	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
+		broker->ended.devices[i].memory = 0;
 		if (session->outposts[i])
 			omr_outpost_dismiss(session->outposts[i]);
-	LIST_REMOVE(session, link);
+	}
+	TAILQ_REMOVE(&broker->sessions, session, link);
+	omr_peer_free(&session->peer);
+	close(session->inboxes);
 	free(session);
 }
 
-static bool check_hello(const Omr__Hello *hello, struct omr_error *err)
+bool omr_session_is_away(const struct omr_session *session)
 {
-	if (hello->oldest_protocol > OMR_NEWEST_PROTOCOL ||
-	    hello->newest_protocol < OMR_OLDEST_PROTOCOL)
-		return omr_fail(err, OMR_UNSUPPORTED,
-				"protocol mismatch: the client speaks versions %u to %u, and the "
-				"server (omp-remote " OMR_VERSION ") %d to %d; upgrade the %s",
-				hello->oldest_protocol, hello->newest_protocol, OMR_OLDEST_PROTOCOL,
-				OMR_NEWEST_PROTOCOL,
-				hello->oldest_protocol > OMR_NEWEST_PROTOCOL ? "server" : "client");
-	if (strcmp(hello->architecture, OMR_ARCHITECTURE) != 0)
-		return omr_fail(err, OMR_UNSUPPORTED,
-				"architecture mismatch: the client is %.50s and the server is %s; "
-				"they must be the same",
-				hello->architecture, OMR_ARCHITECTURE);
-	return true;
+	return !session->peer.connected ||
+	       (session->peer.resumable && omr_now() > session->peer.heard_at + OMR_SILENCE);
 }
 
-static bool send_welcome(struct omr_broker *broker, const struct omr_peer *peer,
-			 const Omr__Hello *hello, struct omr_error *err)
+/* Promptly, because another client could then claim the route, and be sent this one's data. */
+void omr_sessions_take_closures(struct omr_broker *broker)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
-	Omr__Welcome welcome = OMR__WELCOME__INIT;
-
-	welcome.protocol = (uint32_t)omr_min(hello->newest_protocol, OMR_NEWEST_PROTOCOL);
-	welcome.capabilities = peer->capabilities;
-	welcome.software_version = OMR_VERSION;
-	welcome.devices = broker->inventory.devices;
-	welcome.n_devices = broker->inventory.count;
-	packet.body_case = OMR__PACKET__BODY_WELCOME;
-	packet.welcome = &welcome;
-	return omr_wire_send(&peer->wire, &packet, err);
-}
-
-static bool start_session(struct omr_broker *broker, const struct omr_wire *wire,
-			  const struct omr_key_text *sender, const Omr__Hello *hello,
-			  struct omr_error *err)
-{
-	uint64_t capabilities =
-		OMR_CAN_PROBE | OMR_CAN_COMPRESS | (broker->cache ? OMR_CAN_CACHE : 0);
-	struct omr_client_name name;
 	struct omr_session *session;
-	struct omr_key key;
 
-	/* Asked again, because a connection can outlast its key's authorisation. */
-	if (!omr_key_parse(sender->text, &key, err) || !omr_gate_admits(&broker->gate, &key, &name))
-		return omr_fail(err, OMR_INVALID, "the key is not authorised");
-	if (!check_hello(hello, err))
-		return false;
-	session = malloc(sizeof(*session));
-	if (!session)
-		return omr_fail_memory(err);
-	*session = (struct omr_session){
-		.number = ++broker->sessions_started,
-		.peer = {*wire, hello->capabilities & capabilities,
-			 .always_hash = hello->always_hash},
-		.key = *sender,
-		.name = name,
-	};
-	if (((session->peer.capabilities & OMR_CAN_CACHE) &&
-	     !omr_blocks_join(broker, session, err)) ||
-	    !send_welcome(broker, &session->peer, hello, err)) {
-		free(session);
-		return false;
-	}
-	LIST_INSERT_HEAD(&broker->sessions, session, link);
-	omr_log("session %" PRIu64 " of %s started", session->number, name.text);
-	return true;
+	for (int closed; (closed = omr_listener_next_closed(&broker->listener)) >= 0;)
+		TAILQ_FOREACH(session, &broker->sessions, link)
+			if (session->descriptor == closed)
+				session->peer.connected = false;
 }
 
-static bool relay(struct omr_broker *broker, struct omr_session *session, Omr__Chunk *chunk,
-		  struct omr_error *err)
+static void expire(struct omr_session *session)
 {
-	struct omr_outpost **outpost;
+	struct omr_error reason;
 
-	if (chunk->channel >= broker->inventory.count)
-		return omr_fail(err, OMR_INVALID, "there is no device %u", chunk->channel);
-	outpost = &session->outposts[chunk->channel];
-	if (!*outpost) {
-		struct omr_commission commission = {
-			.device = broker->inventory.devices[chunk->channel],
-			.channel = chunk->channel,
-			.peer = &session->peer,
-			.policy = &broker->options->policy,
-			.key = session->key.text,
-			.store = session->cache ? broker->options->cache_folder : NULL,
-		};
-
-		if (!omr_outpost_start(&commission, outpost, err))
-			return false;
-		(*outpost)->number = ++broker->outposts_started;
-		(*outpost)->session = session;
-		LIST_INSERT_HEAD(&broker->outposts, *outpost, link);
-	}
-	return omr_lane_take_chunk(&(*outpost)->lane, chunk, err);
+	omr_error_set(&reason, OMR_SYSTEM, "the connection was lost");
+	if (session->peer.resumable)
+		omr_error_append(&reason, ", and not resumed within %s, the server's --resume-for",
+				 omr_duration_text(session->rules.resume_time).text);
+	omr_session_end(session, reason.text);
 }
 
-/* Fails if the session is over. */
-static bool continue_session(struct omr_broker *broker, struct omr_session *session,
-			     const Omr__Packet *packet, struct omr_error *err)
+void omr_sessions_expire(struct omr_broker *broker, uint64_t now)
 {
-	switch (packet->body_case) {
-	case OMR__PACKET__BODY_CHUNK:
-		return relay(broker, session, packet->chunk, err);
-	case OMR__PACKET__BODY_PROBE:
-	case OMR__PACKET__BODY_ECHO:
-		return omr_peer_take_timing(&session->peer, packet, err);
-	case OMR__PACKET__BODY_PING:
-		return true;
-	case OMR__PACKET__BODY_GOODBYE:
-		return omr_fail(err, OMR_SYSTEM, "the client said goodbye");
-	default:
-		return omr_fail(err, OMR_INVALID, "the client sent a packet that is out of place");
+	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
+	     session = next) {
+		next = TAILQ_NEXT(session, link);
+		if (!omr_session_is_away(session))
+			session->away_since = 0;
+		else if (!session->away_since)
+			session->away_since = now;
+		else if (now - session->away_since >= session->rules.resume_time)
+			expire(session);
 	}
 }
 
-bool omr_sessions_receive(struct omr_broker *broker)
+/* A mistake in the file keeps newcomers out, but is no reason to destroy anybody's work. */
+void omr_sessions_check_keys(struct omr_broker *broker)
 {
-	struct omr_wire wire = {.socket = broker->socket};
-	struct omr_session *session;
-	struct omr_key_text sender;
-	enum omr_arrival arrival;
-	struct omr_error err;
-	Omr__Packet *packet;
+	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
+	     session = next) {
+		struct omr_client_name name;
+		struct omr_error err;
 
-	arrival = omr_wire_receive(&wire, &broker->arena, &sender, &packet, &err);
-	if (arrival == OMR_NOTHING)
-		return false;
-	session = find(broker, &wire, &sender);
-	if (session) {
-		if (arrival == OMR_GARBAGE || !continue_session(broker, session, packet, &err))
-			omr_session_end(session, err.text);
-		return true;
+		next = TAILQ_NEXT(session, link);
+		if (!omr_gate_look_up(&broker->gate, &session->key, &name, &err)) {
+			omr_log("%s", err.text);
+			return;
+		}
+		if (!name.text[0])
+			omr_session_end(session, "the server's admin has revoked the key");
 	}
-	/* Anything but a greeting is the tail of a session that has ended, and has been told so. */
-	if (arrival == OMR_GARBAGE ||
-	    (packet->body_case == OMR__PACKET__BODY_HELLO &&
-	     !start_session(broker, &wire, &sender, packet->hello, &err))) {
-		omr_log("refused a session to key %s: %s", sender.text, err.text);
-		omr_wire_send_goodbye(&wire, err.text);
-	}
-	return true;
 }

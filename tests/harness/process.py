@@ -95,6 +95,15 @@ class Process:
         wait_until(lambda: not self.running or text in self.stdout, what, timeout)
         assert text in self.stdout, f"ended without printing {text!r}\n{self._result()}"
 
+    def wait_for_complaint(self, text, timeout=TIMEOUT):
+        what = f"{text!r} on standard error from {self.command}"
+        wait_until(lambda: not self.running or text in self.stderr, what, timeout)
+        assert text in self.stderr, f"ended without saying {text!r}\n{self._result()}"
+
+    def tell(self, text):
+        self._popen.stdin.write(text.encode())
+        self._popen.stdin.flush()
+
     def send_signal(self, number):
         self._popen.send_signal(number)
 

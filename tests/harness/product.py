@@ -1,5 +1,6 @@
 """omp-remote as people meet it: a built tree, a user with a home of their own, and a server."""
 
+import json
 import re
 import signal
 from pathlib import Path
@@ -98,6 +99,9 @@ class Server:
     def workers(self):
         return descendants(self.process.pid, "omp-remote-worker")
 
+    def sessions(self):
+        return json.loads(self.manage("sessions", "--json").succeeded().stdout)
+
     def stop(self):
-        self.process.send_signal(signal.SIGTERM)
+        self.process.send_signal(signal.SIGINT)
         return self.process.finish()

@@ -1,0 +1,47 @@
+/* One try at a connection to a server: through its addresses in turn, to the end of the socket. */
+#ifndef OMR_CLIENT_LINK_DIAL_H
+#define OMR_CLIENT_LINK_DIAL_H
+
+#include "client/common/servers.h"
+#include "core/stream/wire.h"
+
+enum omr_dial_state {
+	OMR_HUNG_UP,
+	OMR_DIALLING,
+	OMR_SHAKING_HANDS,
+	OMR_OPEN,
+	/* How it has ended. What arrived before that can still be received. */
+	OMR_REFUSED,
+	OMR_UNANSWERED,
+	OMR_MUTE,	/* something took the connection, and no more */
+	OMR_BROKEN_OFF, /* which is all that a server can do if we have the wrong key for it */
+	OMR_TURNED_AWAY,
+	OMR_DROPPED,
+};
+
+struct omr_dial {
+	/* The caller sets these, and they outlast the dial. */
+	void *context;
+	const struct omr_key_pair *keys;
+	const struct omr_key *server;
+	const omr_url_list *urls;
+
+	enum omr_dial_state state;
+	void *socket, *monitor;
+	int descriptor; /* libzmq's, from the handshake on */
+	size_t next_url;
+	uint64_t since; /* of the state */
+};
+
+/* These fail only for reasons of this machine's. */
+bool omr_dial_start(struct omr_dial *dial, struct omr_error *err);
+/* For when the monitor is readable, and now and then until the dial is open. */
+bool omr_dial_advance(struct omr_dial *dial, struct omr_error *err);
+
+/* For an open dial: how long ago TCP last received a byte, even of an unfinished message. */
+uint64_t omr_dial_silence(const struct omr_dial *dial);
+
+/* Terminating the context waits for what is unsent, for at most so long. */
+void omr_dial_hang_up(struct omr_dial *dial, int linger_milliseconds);
+
+#endif

@@ -1,0 +1,141 @@
+#include "server/broker/admin.h"
+
+#include <grp.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "server/broker/authorized.h"
+#include "server/broker/control.h"
+
+static const struct omr_option state_options[] = {OMR_STATE_OPTIONS, {0}};
+
+bool omr_admin_read_options(struct omr_arguments *arguments, struct omr_broker_options *options,
+			    struct omr_error *err)
+{
+	if (omr_options_read(arguments, options, err))
+		return true;
+	arguments->status = OMR_EXIT_USAGE;
+	return false;
+}
+
+bool omr_admin_load_keys(const struct omr_setup *setup, struct omr_key_pair *keys,
+			 struct omr_error *err)
+{
+	if (setup->key_file.text[0])
+		return omr_key_pair_read_shared(setup->key_file.text, keys, err);
+	return setup->state.text[0] ? omr_key_pair_load(setup->state.text, keys, err)
+				    : omr_key_pair_generate(keys, err);
+}
+
+/*
+ * Or the server could not read what root writes there; and its user could steer that, with links,
+ * to any file on the machine.
+ */
+static bool become_owner_of(const char *folder, struct omr_error *err)
+{
+	struct stat status;
+
+	if (geteuid() != 0 || stat(folder, &status) || status.st_uid == 0)
+		return true;
+	return (setgroups(0, NULL) == 0 && setgid(status.st_gid) == 0 &&
+		setuid(status.st_uid) == 0) ||
+	       omr_fail_errno(err, "cannot become the owner of %s", folder);
+}
+
+static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+	struct omr_key_pair keys;
+
+	if (!omr_admin_read_options(arguments, &options, err) ||
+	    (!options.setup.key_file.text[0] && !become_owner_of(options.setup.state.text, err)) ||
+	    !omr_admin_load_keys(&options.setup, &keys, err))
+		return false;
+	puts(omr_key_text(&keys.public_key).text);
+	omr_key_pair_wipe(&keys);
+	return true;
+}
+
+static bool prepare_to_edit(struct omr_arguments *arguments, struct omr_broker_options *options,
+			    struct omr_error *err)
+{
+	return omr_admin_read_options(arguments, options, err) &&
+	       become_owner_of(omr_path_folder(options->setup.authorized_keys.text).text, err);
+}
+
+static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+	struct omr_key key;
+
+	return prepare_to_edit(arguments, &options, err) &&
+	       omr_key_parse(arguments->operands[0], &key, err) &&
+	       omr_authorized_add(options.setup.authorized_keys.text, &key, arguments->operands[1],
+				  err);
+}
+
+static json_t *ask(const struct omr_setup *setup, const char *what, struct omr_error *err)
+{
+	return omr_control_ask(setup->state.text, json_pack("{ss}", "do", what), err);
+}
+
+static bool revoke_name(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+
+	if (!prepare_to_edit(arguments, &options, err) ||
+	    !omr_authorized_remove(options.setup.authorized_keys.text, arguments->operands[0], err))
+		return false;
+	/* A server that this does not reach sees the change by itself, a moment later. */
+	json_decref(ask(&options.setup, "check", err));
+	return true;
+}
+
+static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+	json_t *answer;
+	bool stopping;
+
+	if (!omr_admin_read_options(arguments, &options, err) ||
+	    !(answer = ask(&options.setup, "health", err)))
+		return false;
+	stopping = json_is_true(json_object_get(answer, "stopping"));
+	json_decref(answer);
+	puts(stopping ? "stopping" : "ok");
+	return true;
+}
+
+const struct omr_command omr_key_command = {
+	.name = "key",
+	.summary = "Print the server's public key, which is made on first use.",
+	.options = state_options,
+	.run = print_key,
+};
+
+const struct omr_command omr_authorize_command = {
+	.name = "authorize",
+	.operands = "KEY NAME",
+	.operand_count = 2,
+	.summary = "Let a client in, at once.\n"
+		   "KEY is what `omp-remote key` prints for them; NAME is for the log.",
+	.options = state_options,
+	.run = authorize,
+};
+
+const struct omr_command omr_revoke_command = {
+	.name = "revoke",
+	.operands = "NAME",
+	.operand_count = 1,
+	.summary = "Shut out every key of that name, and end its sessions.",
+	.options = state_options,
+	.run = revoke_name,
+};
+
+const struct omr_command omr_health_command = {
+	.name = "health",
+	.summary = "Succeed if the server on this machine answers.",
+	.options = state_options,
+	.run = check_health,
+};

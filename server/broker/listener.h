@@ -1,0 +1,37 @@
+/*
+ * The server's socket, and the TCP connections behind it.
+ *
+ * libzmq hides those, and keeps one for as long as its peer likes, with all that is queued for it
+ * and with any unfinished message, however large. So the listener learns their descriptors from
+ * the socket's monitor, and hangs up on those that only cost memory. That is always safe: a client
+ * with a session dials again and resumes.
+ */
+#ifndef OMR_SERVER_BROKER_LISTENER_H
+#define OMR_SERVER_BROKER_LISTENER_H
+
+#include "core/endpoint.h"
+#include "core/stream/wire.h"
+
+struct omr_listener {
+	void *socket, *monitor;
+	struct omr_endpoint endpoint;	  /* as bound */
+	OMR_ARRAY(struct omr_line) lines; /* by descriptor */
+	size_t open_lines;
+};
+
+/* It needs closing even on failure. */
+bool omr_listener_open(struct omr_listener *listener, void *context,
+		       const struct omr_key_pair *keys, const struct omr_endpoint *endpoint,
+		       struct omr_error *err);
+void omr_listener_close(struct omr_listener *listener);
+
+/* Reads the monitor. Gives the descriptor that a closed connection had, or -1 when there is none.
+ */
+int omr_listener_next_closed(struct omr_listener *listener);
+/* For everything received. A connection is `useful` while it serves a session. */
+void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,
+			bool useful);
+/* Hangs up on the useless and the greedy, and on more if over `most` are open. */
+void omr_listener_patrol(struct omr_listener *listener, uint64_t now, size_t most);
+
+#endif

@@ -1,0 +1,218 @@
+#include "server/broker/options.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "core/config.h"
+#include "server/broker/inventory.h"
+
+#define STRINGIFY(value) #value
+#define TEXT_OF(value) STRINGIFY(value)
+#define DEFAULT_LISTEN "0.0.0.0:" TEXT_OF(OMR_DEFAULT_PORT)
+
+const struct omr_option omr_serve_options[] = {
+	OMR_STATE_OPTIONS,
+	{"listen", "HOST:PORT",
+	 "where to listen (default: " DEFAULT_LISTEN "); port 0 picks a free one"},
+	{"backend", "NAME[:COUNT][,...]",
+	 "the devices to offer: cuda, hsa, spirv, host (the CPU), or " OMR_ANY_GPUS
+	 " for whichever GPUs are found (the default)"},
+	{"cache-size", "SIZE",
+	 "how much of clients' data to keep on disk, to spare them sending it again (default: "
+	 "8GiB); 0 keeps none"},
+	{"cache-dir", "DIR", "where to keep it (default: cache in the state folder)"},
+	{"metrics", "HOST:PORT", "serve /metrics and /healthz there, to anyone (default: nowhere)"},
+	{"resume-for", "TIME", "how long a session outlasts its connection (default: 10m)"},
+	{"drain-for", "TIME", "how long sessions may go on after SIGTERM (default: 60s)"},
+	{"max-sessions", "COUNT", "the most sessions at once (default: 128)"},
+	{"max-sessions-per-key", "COUNT", "the most for one client key (default: 0, for no limit)"},
+	OMR_POLICY_OPTIONS,
+	{"private", "KEY", "serve only this client key, with a throw-away key and no state folder"},
+	{"owner", "PID", "stop when this process ends"},
+	{0},
+};
+
+static const struct omr_config_rules config_rules = {
+	omr_serve_options, (const char *const[]){"config", "private", "owner", NULL}};
+
+static const struct omr_broker_options defaults = {
+	.setup.cache_size = UINT64_C(8) << 30,
+	.rules = {.max_sessions = 128,
+		  .resume_time = 600 * OMR_SECOND,
+		  .drain_time = 60 * OMR_SECOND},
+};
+
+static const char *option_or(const struct omr_arguments *arguments, const char *name,
+			     const char *otherwise)
+{
+	const char *value = omr_option_value(arguments, name);
+
+	return value ? value : otherwise;
+}
+
+/* The option's value, or else a name in the state folder. */
+static bool read_path(const struct omr_arguments *arguments, const char *option,
+		      const struct omr_path *state, const char *name, struct omr_path *path,
+		      struct omr_error *err)
+{
+	const char *given = omr_option_value(arguments, option);
+
+	if (given)
+		return omr_path_format(path, err, "%s", given);
+	return !state->text[0] || !name || omr_path_format(path, err, "%s/%s", state->text, name);
+}
+
+static bool read_private(const struct omr_arguments *arguments, struct omr_setup *setup,
+			 struct omr_error *err)
+{
+	static const char *const needless[] = {"state-dir", "key-file", "authorized-keys"};
+
+	for (size_t i = 0; i < OMR_LENGTH(needless); i++)
+		if (omr_option_value(arguments, needless[i]))
+			return omr_fail(err, OMR_INVALID,
+					"--private uses no --%s; drop one of them", needless[i]);
+	if (omr_option_value(arguments, "cache-size") && !omr_option_value(arguments, "cache-dir"))
+		return omr_fail(err, OMR_INVALID, "with --private, --cache-size needs --cache-dir");
+	return omr_key_parse(omr_option_value(arguments, "private"), &setup->only_key, err);
+}
+
+static bool read_state(const struct omr_arguments *arguments, struct omr_setup *setup,
+		       struct omr_error *err)
+{
+	bool system =
+		arguments->config_path && strcmp(arguments->config_path, OMR_SYSTEM_CONFIG) == 0;
+	const char *given = option_or(arguments, "state-dir", system ? OMR_SYSTEM_STATE : NULL);
+
+	if (omr_option_value(arguments, "private"))
+		return read_private(arguments, setup, err);
+	return given ? omr_path_format(&setup->state, err, "%s", given)
+		     : omr_path_xdg("XDG_STATE_HOME", ".local/state", &setup->state, err);
+}
+
+static bool read_endpoint(const struct omr_arguments *arguments, const char *name,
+			  const char *otherwise, struct omr_endpoint *endpoint,
+			  struct omr_error *err)
+{
+	const char *text = option_or(arguments, name, otherwise);
+
+	return !text || omr_endpoint_parse(text, endpoint, err) ||
+	       omr_option_blame(arguments, name, err);
+}
+
+static bool read_setup(const struct omr_arguments *arguments, struct omr_setup *setup,
+		       struct omr_error *err)
+{
+	const char *backends = option_or(arguments, "backend", OMR_ANY_GPUS);
+	const char *metrics = omr_option_value(arguments, "metrics");
+
+	if ((size_t)snprintf(setup->backends, sizeof(setup->backends), "%s", backends) >=
+	    sizeof(setup->backends))
+		return omr_option_refuse(arguments, "backend", "name each back end once", err);
+	if (metrics && !strchr(metrics + strcspn(metrics, "]:"), ':'))
+		return omr_option_refuse(arguments, "metrics",
+					 "give HOST:PORT, such as 127.0.0.1:9745", err);
+	return read_state(arguments, setup, err) &&
+	       read_path(arguments, "key-file", &setup->state, NULL, &setup->key_file, err) &&
+	       read_path(arguments, "authorized-keys", &setup->state, "authorized_keys",
+			 &setup->authorized_keys, err) &&
+	       read_path(arguments, "cache-dir", &setup->state, "cache", &setup->cache, err) &&
+	       omr_option_size(arguments, "cache-size", &setup->cache_size, err) &&
+	       read_endpoint(arguments, "listen", DEFAULT_LISTEN, &setup->listen, err) &&
+	       read_endpoint(arguments, "metrics", NULL, &setup->metrics, err) &&
+	       omr_option_number(arguments, "owner", &setup->owner, err);
+}
+
+static bool read_rules(const struct omr_arguments *arguments, const struct omr_setup *setup,
+		       struct omr_rules *rules, struct omr_error *err)
+{
+	rules->policy.serves_others = setup->state.text[0];
+	rules->policy.secrets[0] = setup->key_file.text[0] ? setup->key_file : setup->state;
+	rules->policy.secrets[1] = setup->cache;
+	return omr_policy_read(arguments, &rules->policy, err) &&
+	       omr_option_duration(arguments, "resume-for", &rules->resume_time, err) &&
+	       omr_option_duration(arguments, "drain-for", &rules->drain_time, err) &&
+	       omr_option_number(arguments, "max-sessions-per-key", &rules->max_sessions_per_key,
+				 err) &&
+	       omr_option_number(arguments, "max-sessions", &rules->max_sessions, err) &&
+	       (rules->max_sessions ||
+		omr_option_refuse(arguments, "max-sessions", "give 1 or more", err));
+}
+
+static bool may_manage(const char *state)
+{
+	struct stat status;
+
+	return geteuid() == 0 || (stat(state, &status) == 0 && status.st_uid == geteuid());
+}
+
+/* It must not reach a server that somebody starts for themselves on the same node. */
+static bool read_system_config(const struct omr_arguments *command_line, struct omr_config *config,
+			       bool *applies, struct omr_error *err)
+{
+	const char *given = omr_option_value(command_line, "state-dir"), *state = NULL;
+	bool ok;
+
+	*applies = false;
+	if (omr_option_value(command_line, "private") || access(OMR_SYSTEM_CONFIG, F_OK))
+		return true;
+	ok = omr_config_read(config, OMR_SYSTEM_CONFIG, &config_rules, err);
+	if (!ok || !(state = omr_config_value(config, "state-dir")))
+		state = OMR_SYSTEM_STATE;
+	*applies = may_manage(state) && (!given || strcmp(given, state) == 0);
+	if (ok && !*applies)
+		omr_config_free(config);
+	return ok || !*applies;
+}
+
+bool omr_options_read(const struct omr_arguments *command_line, struct omr_broker_options *options,
+		      struct omr_error *err)
+{
+	const char *path = omr_option_value(command_line, "config");
+	struct omr_arguments arguments = *command_line;
+	struct omr_config config;
+	bool configured = true, ok;
+
+	if (path ? !omr_config_read(&config, path, &config_rules, err)
+		 : !read_system_config(command_line, &config, &configured, err))
+		return false;
+	*options = defaults;
+	if (configured) {
+		options->config = config.file.path;
+		omr_config_apply(&config, &arguments);
+	}
+	ok = read_setup(&arguments, &options->setup, err) &&
+	     read_rules(&arguments, &options->setup, &options->rules, err);
+	if (configured)
+		omr_config_free(&config);
+	return ok;
+}
+
+static bool same_endpoint(const struct omr_endpoint *a, const struct omr_endpoint *b)
+{
+	return strcmp(a->host, b->host) == 0 && a->port == b->port;
+}
+
+const char *omr_setup_difference(const struct omr_setup *a, const struct omr_setup *b)
+{
+	const struct {
+		const char *option;
+		bool same;
+	} parts[] = {
+		{"state-dir", strcmp(a->state.text, b->state.text) == 0},
+		{"key-file", strcmp(a->key_file.text, b->key_file.text) == 0},
+		{"authorized-keys", strcmp(a->authorized_keys.text, b->authorized_keys.text) == 0},
+		{"cache-dir", strcmp(a->cache.text, b->cache.text) == 0},
+		{"cache-size", a->cache_size == b->cache_size},
+		{"backend", strcmp(a->backends, b->backends) == 0},
+		{"listen", same_endpoint(&a->listen, &b->listen)},
+		{"metrics", same_endpoint(&a->metrics, &b->metrics)},
+	};
+
+	for (size_t i = 0; i < OMR_LENGTH(parts); i++)
+		if (!parts[i].same)
+			return parts[i].option;
+	return NULL;
+}
