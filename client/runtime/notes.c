@@ -158,6 +158,16 @@ static bool check_open(const struct omr_device *device, struct omr_error *err)
 	       fail_closed(device, err);
 }
 
+static void print_bulletins(struct omr_session *session)
+{
+	struct omr_bulletins *board = &session->link.pipe.channels->state->bulletins;
+
+	if (board->printed == board->posted)
+		return;
+	omr_gauge_hide(session);
+	omr_bulletins_print(board);
+}
+
 bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct omr_error *err)
 {
 	struct omr_device *device;
@@ -165,6 +175,7 @@ bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct 
 	if (session->stage == OMR_ENDED)
 		return omr_fail(err, OMR_UNSUPPORTED,
 				"the program offloaded after its last exit handler");
+	print_bulletins(session);
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
 		if (!take_from(device, manner, err) || !check_open(device, err)) {
 			err->from_device = true;
@@ -177,6 +188,7 @@ bool omr_sleep(struct omr_session *session, uint32_t seen)
 {
 	struct omr_pipe *pipe = &session->link.pipe;
 
+	print_bulletins(session);
 	omr_gauge_show(session);
 	return omr_pipe_sleep(pipe, seen, LINK_CHECK) || !omr_pipe_relay_is_gone(pipe);
 }
