@@ -26,6 +26,7 @@
 enum {
 	OMR_BACKEND_VERSION = 2,
 	OMR_BACKEND_ALIGNMENT = 64, /* of every allocation, at least */
+	OMR_ONLY_GPUS = INT32_MAX,  /* for `count` of a back end that also has CPU devices */
 };
 
 /* Each back end defines these. */

@@ -1,4 +1,4 @@
-add_library(omr_policy STATIC policy.c)
+add_library(omr_policy STATIC policy.c workspace.c)
 target_link_libraries(omr_policy PUBLIC omr_base PkgConfig::seccomp)
 
 add_subdirectory(cache)

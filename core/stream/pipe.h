@@ -56,6 +56,12 @@ struct omr_tally {
 	_Atomic uint64_t acknowledged;	 /* of the bytes that the end has written to this channel */
 };
 
+/* What a worker's device is running, if its server times kernels. */
+struct omr_stopwatch {
+	_Atomic uint64_t lap; /* a new number for each kernel, or 0 */
+	char remark[2048];
+};
+
 struct omr_channel_state {
 	struct omr_ring_state to_relay, to_end;
 	/* The last request that the worker has finished. Never ahead of the bytes it answered with.
@@ -68,6 +74,7 @@ struct omr_channel_state {
 	/* From a link, why it closed the channel. From a worker, what it is doing. */
 	char remark[2048];
 	struct omr_usage usage;
+	struct omr_stopwatch stopwatch;
 	alignas(64) struct omr_tally tally;
 	struct omr_bulletins bulletins; /* from a link, in its first channel only */
 };

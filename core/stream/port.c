@@ -11,6 +11,7 @@ enum {
 
 bool omr_port_open(struct omr_port *port, struct omr_error *err)
 {
+	port->record_limit = OMR_MAX_RECORD;
 	port->sending = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	if (!omr_arena_init(&port->arena, ARENA_HOME, err))
 		return false;
@@ -153,9 +154,9 @@ static bool next_part(struct omr_port *port, size_t so_far, struct omr_frame *fr
 		return omr_fail(err, OMR_INVALID,
 				"the peer sent a frame of kind %u where a record was due",
 				frame->kind);
-	if (so_far + frame->size > OMR_MAX_RECORD)
-		return omr_fail(err, OMR_INVALID, "the peer sent a record of over %d MiB",
-				OMR_MAX_RECORD >> 20);
+	if (so_far + frame->size > port->record_limit)
+		return omr_fail(err, OMR_UNSUPPORTED, "the peer sent a record of over %zu bytes",
+				port->record_limit);
 	return true;
 }
 

@@ -27,6 +27,7 @@ struct omr_port {
 	 */
 	bool (*pause)(struct omr_port *port, enum omr_port_need need, uint32_t seen,
 		      struct omr_error *err);
+	size_t record_limit; /* on those received, with OMR_UNSUPPORTED; may be lowered */
 	pthread_mutex_t sending;
 	uint8_t *gathered; /* the data frame being filled */
 	struct omr_arena arena;

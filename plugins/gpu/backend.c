@@ -40,7 +40,10 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 	dev->settings = dev->queue.settings = settings;
 	dev->queue.driver = dev->driver;
 	dev->pool.queue = &dev->queue;
-	dev->pool.spare_limit = dev->properties.info.memory / SPARE_SHARE;
+	dev->pool.spare_limit =
+		omr_min(dev->properties.info.memory,
+			settings->memory_limit ? settings->memory_limit : UINT64_MAX) /
+		SPARE_SHARE;
 	if (!omr_staging_open(&dev->staging, &dev->queue, err))
 		goto close_driver;
 	*out = dev;
@@ -115,6 +118,7 @@ static bool report_progress(struct omr_device *dev, bool wait, struct omr_progre
 
 const struct omr_backend omr_backend = {
 	.version = OMR_BACKEND_VERSION,
+	.profile = &omr_driver_profile,
 	.count = count_devices,
 	.describe = omr_driver_describe,
 	.open = open_device,

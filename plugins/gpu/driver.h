@@ -48,6 +48,8 @@ enum omr_direction {
 	OMR_WITHIN_DEVICE,
 };
 
+extern const struct omr_profile omr_driver_profile;
+
 /* Loads the driver. It fails if there is no device, and comes before any other call. */
 bool omr_driver_count(uint32_t *count, struct omr_error *err);
 bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);

@@ -21,6 +21,8 @@ static bool advance(struct omr_queue *queue, uint64_t last, bool wait, struct om
 		if (step_at(queue, next)->counted) {
 			queue->launches++;
 			queue->nanoseconds += omr_driver_duration(queue->driver, next);
+			if (queue->settings->advance)
+				queue->settings->advance(queue->launches);
 		}
 		queue->finished = next;
 	}

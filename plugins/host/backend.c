@@ -233,8 +233,15 @@ static bool host_progress(struct omr_device *dev, bool wait, struct omr_progress
 	return true;
 }
 
+/* The admin's settings for libomp, and for the libraries that kernels call. */
+static const struct omr_profile profile = {
+	.variables = (const char *const[]){"OMP_*", "KMP_*", "GOMP_*", "LIBOMP_*", "MKL_*",
+					   "OPENBLAS_*", NULL},
+};
+
 const struct omr_backend omr_backend = {
 	.version = OMR_BACKEND_VERSION,
+	.profile = &profile,
 	.count = host_count,
 	.describe = host_describe,
 	.caller_stack = host_stack,

@@ -193,8 +193,10 @@ static bool fail_unresolved(const struct pruning *pruning)
 			err,
 			"Define it inside `declare target` in the same executable or library, since one image cannot call another.");
 	if (pruning->lacking.text[0])
-		omr_error_append(err, "\nOr it may be in a library that the node cannot load:%s",
-				 pruning->lacking.text);
+		omr_error_append(
+			err,
+			"\nOr it may be in a library that the node cannot load:%s\nWorkers see only the system's libraries, and those on the server's LD_LIBRARY_PATH.",
+			pruning->lacking.text);
 	return false;
 }
 

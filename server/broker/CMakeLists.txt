@@ -5,3 +5,4 @@ add_executable(omp-remoted
 target_link_libraries(omp-remoted PRIVATE omr_cache omr_policy omr_stream PkgConfig::jansson
                                           PkgConfig::microhttpd)
 omr_install_command(omp-remoted)
+target_sources(omp-remoted PRIVATE census.c refusals.c warden.c)

@@ -7,15 +7,20 @@
 
 #include "core/array.h"
 #include "core/text.h"
+#include "plugins/backend.h"
 #include "server/broker/log.h"
 #include "server/broker/spawn.h"
 
-static const char *const gpu_backends[] = {"cuda", "hsa"};
+static const struct {
+	const char *name;
+	uint32_t asked;
+} gpu_backends[] = {{"cuda", 0}, {"hsa", 0}, {"spirv", OMR_ONLY_GPUS}};
 
-static bool ask_worker(const char *backend, uint32_t asked, struct omr_arena *arena,
-		       Omr__Roster **roster, struct omr_error *err)
+static bool ask_worker(const char *backend, uint32_t asked, const struct omr_policy *policy,
+		       struct omr_arena *arena, Omr__Roster **roster, struct omr_error *err)
 {
-	struct omr_spawn spawn = {"probe", backend, asked, -1, -1};
+	struct omr_spawn spawn = {"probe", backend, asked, -1, -1, .policy = policy};
+	struct omr_findings findings;
 	struct omr_process worker;
 	bool ok;
 
@@ -23,8 +28,10 @@ static bool ask_worker(const char *backend, uint32_t asked, struct omr_arena *ar
 		return false;
 	ok = omr_roster_read(worker.socket, "omp-remote-worker", arena, roster, err);
 	close(worker.socket);
-	close(worker.errors);
-	waitpid(worker.pid, NULL, 0);
+	waitid(P_PID, (id_t)worker.pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+	omr_spawn_reap(&worker, &findings);
+	if (!ok && findings.last_words[0])
+		omr_error_append(err, "\n%s", findings.last_words);
 	return ok;
 }
 
@@ -37,7 +44,7 @@ static bool probe(struct omr_inventory *inventory, const char *backend, uint32_t
 	for (size_t i = 0; i < inventory->count; i++)
 		if (strcmp(inventory->devices[i]->backend, backend) == 0)
 			return omr_fail(err, OMR_INVALID, "back end %s is named twice", backend);
-	if (!ask_worker(backend, asked, &arena, &roster, err))
+	if (!ask_worker(backend, asked, inventory->policy, &arena, &roster, err))
 		goto fail;
 	if (roster->n_devices == 0 || roster->n_devices > OMR_MAX_DEVICES - inventory->count) {
 		omr_error_set(err, OMR_INVALID, "a server offers between 1 and %d devices",
@@ -60,7 +67,7 @@ static void probe_gpus(struct omr_inventory *inventory)
 	struct omr_error err;
 
 	for (size_t i = 0; i < OMR_LENGTH(gpu_backends); i++)
-		if (!probe(inventory, gpu_backends[i], 0, &err))
+		if (!probe(inventory, gpu_backends[i].name, gpu_backends[i].asked, &err))
 			omr_log("%s", err.text);
 }
 
@@ -91,6 +98,8 @@ bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
 			const struct omr_policy *policy, struct omr_error *err)
 {
 	inventory->policy = policy;
+	if (policy->allowances[0])
+		omr_log("the sandbox is relaxed: %s", policy->allowances);
 	for (size_t length;; backends += length + 1) {
 		length = strcspn(backends, ",");
 		if (!take_one(inventory, backends, length, err))

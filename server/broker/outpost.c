@@ -17,8 +17,14 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 		       struct omr_error *err)
 {
 	const Omr__Device *device = commission->device;
-	struct omr_spawn spawn = {"serve", device->backend, device->index, omr_pipe_memory(err),
-				  commission->inboxes};
+	struct omr_spawn spawn = {"serve",
+				  device->backend,
+				  device->index,
+				  omr_pipe_memory(err),
+				  commission->inboxes,
+				  commission->policy,
+				  commission->key,
+				  commission->store};
 	struct omr_outpost *outpost;
 
 	if (spawn.memory < 0)
@@ -35,6 +41,7 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 	close(spawn.memory);
 	outpost->pipe.socket = outpost->process.socket;
 	outpost->listening = true;
+	outpost->timer.limit = commission->policy->limits.kernel_nanoseconds;
 	outpost->inboxes = commission->inboxes;
 	outpost->channel = commission->channel;
 	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, commission->channel, outpost->pipe.channels,
@@ -65,8 +72,38 @@ void omr_outpost_kill(struct omr_outpost *outpost)
 	outpost->kill_at = 0;
 }
 
+static bool timed_out(const struct omr_kernel_timer *timer)
+{
+	return timer->limit && timer->elapsed >= timer->limit;
+}
+
+static void time_kernel(struct omr_outpost *outpost, uint64_t now)
+{
+	struct omr_kernel_timer *timer = &outpost->timer;
+	const struct omr_channel *channel = outpost->pipe.channels;
+	uint64_t lap = channel->state->stopwatch.lap, taken = channel->in.state->read;
+	/* A kernel that cannot print, because its client is away, is not running. */
+	bool held_up =
+		taken == timer->taken && omr_ring_readable(&channel->in, NULL) > OMR_RING_SIZE / 2;
+
+	if (!lap || lap != timer->lap)
+		timer->elapsed = 0;
+	else if (!held_up)
+		timer->elapsed += now - timer->looked_at;
+	*timer = (struct omr_kernel_timer){timer->limit, now, lap, taken, timer->elapsed};
+	if (timed_out(timer))
+		omr_outpost_kill(outpost);
+}
+
 void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
 {
+	struct omr_kernel_timer *timer = &outpost->timer;
+
+	if (timer->limit && outpost->process.pid && !timed_out(timer)) {
+		if (now >= timer->looked_at + OMR_PATROL_INTERVAL)
+			time_kernel(outpost, now);
+		*timeout = omr_min(*timeout, timer->looked_at + OMR_PATROL_INTERVAL - now);
+	}
 	if (outpost->kill_at && now >= outpost->kill_at)
 		omr_outpost_kill(outpost);
 	else if (outpost->kill_at)
@@ -76,10 +113,13 @@ void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *
 /* The remark is the worker's, so it is copied before it is read: "activity\nlocation". */
 static bool name_activity(const struct omr_outpost *outpost, struct omr_error *story)
 {
-	char remark[sizeof(outpost->pipe.channels->state->remark)], *location = remark;
+	const struct omr_channel_state *state = outpost->pipe.channels->state;
+	char remark[sizeof(state->remark)], *location = remark;
 	struct omr_phrase place;
 
-	memcpy(remark, outpost->pipe.channels->state->remark, sizeof(remark));
+	_Static_assert(sizeof(state->stopwatch.remark) == sizeof(remark), "either is copied whole");
+	memcpy(remark, timed_out(&outpost->timer) ? state->stopwatch.remark : state->remark,
+	       sizeof(remark));
 	remark[sizeof(remark) - 1] = '\0';
 	strsep(&location, "\n");
 	place = omr_source_place(location);
@@ -104,28 +144,37 @@ static void name_signal(int signal, bool in_kernel, struct omr_error *story)
 				 "bounds, or a need for more stack (LIBOMPTARGET_STACK_SIZE).");
 }
 
-static void add_last_words(const struct omr_outpost *outpost, struct omr_error *story)
+/* Returns whether the worker was killed for exceeding a limit. */
+static bool name_limit(const struct omr_outpost *outpost, int status,
+		       const struct omr_findings *findings, struct omr_error *story)
 {
-	char words[1024];
-	ssize_t got = pread(outpost->process.errors, words, sizeof(words) - 1, 0);
-
-	if (got > 0)
-		omr_error_append(story, "\n%.*s", (int)got, words);
+	if (!WIFSIGNALED(status) || (WTERMSIG(status) != SIGKILL && WTERMSIG(status) != SIGXFSZ))
+		return false;
+	if (findings->offence[0])
+		omr_error_append(story, " %s", findings->offence);
+	else if (timed_out(&outpost->timer))
+		omr_error_append(
+			story,
+			" ran for longer than the server's --kernel-timeout of %g s\n"
+			"Split its work among several kernels. On a GPU, too small a stack "
+			"(LIBOMPTARGET_STACK_SIZE) can make a kernel hang.",
+			(double)outpost->timer.limit / OMR_SECOND);
+	return findings->offence[0] || timed_out(&outpost->timer);
 }
 
 void omr_outpost_bury(struct omr_outpost *outpost)
 {
 	struct omr_error story;
+	struct omr_findings findings;
 	bool in_kernel = name_activity(outpost, &story);
-	int status = 0;
+	int status = omr_spawn_reap(&outpost->process, &findings);
 
-	/* Until it is reaped its number cannot be reused, so this reaches only what it started. */
-	omr_outpost_kill(outpost);
-	waitpid(outpost->process.pid, &status, 0);
-	outpost->process.pid = 0;
+	outpost->kill_at = 0;
 	outpost->listening = false;
 
-	if (WIFSIGNALED(status))
+	if (name_limit(outpost, status, &findings, &story))
+		outpost->pipe.channels->state->usage.refusals++;
+	else if (WIFSIGNALED(status))
 		name_signal(WTERMSIG(status), in_kernel, &story);
 	else if (in_kernel)
 		omr_error_append(&story,
@@ -134,7 +183,8 @@ void omr_outpost_bury(struct omr_outpost *outpost)
 				 WEXITSTATUS(status));
 	else
 		omr_error_append(&story, " ended with status %d", WEXITSTATUS(status));
-	add_last_words(outpost, &story);
+	if (findings.last_words[0])
+		omr_error_append(&story, "\n%s", findings.last_words);
 	snprintf(outpost->epitaph, sizeof(outpost->epitaph), "%s", story.text);
 	omr_lane_close_remote(&outpost->lane, outpost->epitaph);
 	/* Another device may be waiting for its half of a copy. */
@@ -146,6 +196,6 @@ void omr_outpost_free(struct omr_outpost *outpost)
 {
 	omr_lane_free(&outpost->lane);
 	omr_pipe_close(&outpost->pipe);
-	close(outpost->process.errors);
+
 	free(outpost);
 }

@@ -6,6 +6,13 @@
 #include "server/broker/spawn.h"
 #include "server/policy.h"
 
+/* Times a worker's kernels, by looking at its stopwatch now and then. */
+struct omr_kernel_timer {
+	uint64_t limit;			/* or 0 */
+	uint64_t looked_at, lap, taken; /* `taken`: how far its output had been read */
+	uint64_t elapsed;		/* in that lap */
+};
+
 struct omr_outpost {
 	LIST_ENTRY(omr_outpost) link;
 	uint64_t number;
@@ -15,8 +22,9 @@ struct omr_outpost {
 	struct omr_lane lane;
 	int inboxes; /* the session's, which closes it */
 	uint32_t channel;
-	bool listening;	    /* to the pipe's socket: not once the worker has closed it */
-	uint64_t kill_at;   /* or 0 */
+	bool listening;	  /* to the pipe's socket: not once the worker has closed it */
+	uint64_t kill_at; /* or 0 */
+	struct omr_kernel_timer timer;
 	char epitaph[2048]; /* why the worker has gone */
 };
 

@@ -3,23 +3,26 @@
 #define OMR_SERVER_BROKER_SPAWN_H
 
 #include <stdint.h>
-#include <sys/types.h>
 
-#include "core/error.h"
+#include "server/broker/warden.h"
 
 struct omr_spawn {
 	const char *mode, *backend;
 	uint32_t number;
 	int memory, inboxes; /* the pipe's and the session's, or -1 */
+	const struct omr_policy *policy;
+	const char *key, *store; /* as in struct omr_commission; a probe has neither */
 };
 
 struct omr_process {
 	pid_t pid; /* also its process group */
 	int socket;
-	int errors; /* a file in memory: what it wrote to descriptor 2 and did not pass on */
+	struct omr_warden *warden;
 };
 
 bool omr_spawn_worker(const struct omr_spawn *spawn, struct omr_process *process,
 		      struct omr_error *err);
+/* For one that has ended. Kills what it started, and gives its status as waitpid() does. */
+int omr_spawn_reap(struct omr_process *process, struct omr_findings *findings);
 
 #endif

@@ -10,6 +10,12 @@ static bool decode(struct omr_worker *worker, const Omr__Construct *message,
 		   struct omr_construct *construct, struct omr_error *err)
 {
 	worker->items.count = 0;
+	if (omr_worker_exceeds(worker, message->n_items, worker->limits.map_items))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the construct has %zu map items, and the server's --max-map-items is %" PRIu64
+			"; map them in several constructs",
+			message->n_items, worker->limits.map_items);
 	if (!omr_array_reserve(&worker->items, message->n_items, err))
 		return false;
 	for (size_t i = 0; i < message->n_items; i++) {

@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "core/mapping/symbols.h"
+#include "core/text.h"
 #include "server/worker/regions.h"
-
-#define IMAGE_LIMIT (UINT64_C(4) << 30)
 
 struct omr_loaded_image {
 	uint32_t id;
@@ -77,7 +76,13 @@ static bool prepare(struct omr_worker *worker, const Omr__Image *message, struct
 
 	if (message->id == 0 || find(worker, message->id))
 		return omr_fail(err, OMR_INVALID, "image id %u is not free", message->id);
-	if (message->size == 0 || message->size > IMAGE_LIMIT)
+	if (omr_worker_exceeds(worker, message->size, worker->limits.image_size))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the image in %.500s has %s, and the server's --max-image-size is %s; build it without -g, or ask the server's admin for more",
+			message->origin, omr_size_text(message->size).text,
+			omr_size_text(worker->limits.image_size).text);
+	if (message->size == 0 || message->size > UINT32_MAX)
 		return omr_fail(err, OMR_UNSUPPORTED,
 				"an image has %" PRIu64 " bytes; it must have between 1 and 4 GiB",
 				message->size);

@@ -9,13 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "core/files.h"
 #include "core/stream/roster.h"
 #include "core/text.h"
+#include "server/worker/sandbox/sandbox.h"
 #include "server/worker/worker.h"
+
+static struct omr_orders orders;
 
 static bool load_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
 {
@@ -40,6 +43,21 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 	return true;
 }
 
+static bool start_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
+{
+	static const struct omr_profile no_needs;
+	struct omr_confinement confinement = {name, &no_needs, &orders};
+
+	if (recv(OMR_WARDEN_SOCKET, &orders, sizeof(orders), MSG_TRUNC) != sizeof(orders))
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"omp-remoted has been upgraded since it started; restart it");
+	if (!load_backend(name, out, err))
+		return false;
+	if ((*out)->profile)
+		confinement.profile = (*out)->profile;
+	return omr_sandbox_raise(&confinement, err);
+}
+
 static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
 			 struct omr_error *err)
 {
@@ -48,7 +66,7 @@ static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
 	const struct omr_backend *backend;
 	uint32_t count;
 
-	if (!load_backend(name, &backend, err) || !backend->count(asked, &count, err))
+	if (!start_backend(name, &backend, err) || !backend->count(asked, &count, err))
 		return false;
 	if (count > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_UNSUPPORTED, "a server offers at most %d devices",
@@ -85,10 +103,8 @@ static bool serve(const char *name, uint32_t index)
 	const struct omr_backend *backend;
 	struct omr_error err;
 
-	/* A kernel's crash is reported to its user, and a core file would hold their data. */
-	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-	if (load_backend(name, &backend, &err))
-		return omr_worker_serve(backend, index);
+	if (start_backend(name, &backend, &err))
+		return omr_worker_serve(backend, index, &orders.policy.limits);
 	omr_say("", err.text);
 	return false;
 }
@@ -102,6 +118,7 @@ int main(int argc, char **argv)
 		omr_say("", "omp-remote-worker is started by omp-remoted, not by hand");
 		return 2;
 	}
+	omr_close_from(OMR_WARDEN_SOCKET + 1); /* whatever a library in the broker left open */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (omr_pipe_relay_is_gone(&broker))
 		return 1;

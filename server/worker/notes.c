@@ -1,5 +1,6 @@
 #include "server/worker/notes.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ static struct stream streams[] = {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct omr_port *client;
+static uint64_t file_limit;
 static char latest[REMEMBERED];
 
 static void send_note(const Omr__Note *note)
@@ -63,8 +65,12 @@ static void send_descriptors(void)
 
 	for (struct stream *stream = streams; stream < streams + OMR_LENGTH(streams); stream++)
 		for (ssize_t got; (got = pread(stream->descriptor, piece, PIECE, stream->sent)) > 0;
-		     stream->sent += got)
+		     stream->sent += got) {
+			/* The warden would, had it looked in time. It explains why. */
+			if (file_limit && (uint64_t)(stream->sent + got) > file_limit)
+				raise(SIGKILL);
 			send_output(stream, piece, (size_t)got);
+		}
 }
 
 static ssize_t write_stream(void *stream, const char *bytes, size_t size)
@@ -88,9 +94,10 @@ static bool replace(FILE **standard, struct stream *stream, struct omr_error *er
 	return true;
 }
 
-bool omr_notes_start(struct omr_port *port, struct omr_error *err)
+bool omr_notes_start(struct omr_port *port, uint64_t limit, struct omr_error *err)
 {
 	client = port;
+	file_limit = limit;
 	return replace(&stdout, &streams[0], err) && replace(&stderr, &streams[1], err);
 }
 

@@ -12,9 +12,10 @@
 
 /*
  * Turns stdout and stderr into notes, as they are written. Descriptors 1 and 2 are files in
- * memory, from the broker: what is written straight to them goes with the next note.
+ * memory, from the broker: what is written straight to them goes with the next note. If one comes
+ * to hold more than `limit`, and that is not 0, the process dies.
  */
-bool omr_notes_start(struct omr_port *port, struct omr_error *err);
+bool omr_notes_start(struct omr_port *port, uint64_t limit, struct omr_error *err);
 void omr_notes_stop(void);
 /* Sends what the descriptors hold. Call it while no kernel runs. */
 void omr_notes_flush(void);

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "core/text.h"
+#include "server/worker/info.h"
+
 enum {
 	LARGEST_ALIGNMENT = 64 << 10
 };
@@ -13,6 +16,45 @@ struct region {
 	uint64_t allocation, allocated; /* what the back end gave; 0 for an image's variable */
 };
 
+static void set_memory(struct omr_worker *worker, uint64_t memory)
+{
+	worker->memory = memory;
+	atomic_store_explicit(&worker->port.channel->state->usage.memory, memory,
+			      memory_order_relaxed);
+}
+
+static bool is_over_limit(const struct omr_worker *worker, uint64_t size)
+{
+	return worker->limits.memory &&
+	       size > worker->limits.memory - omr_min(worker->memory, worker->limits.memory);
+}
+
+static bool check_limit(const struct omr_worker *worker, uint64_t size, struct omr_error *err)
+{
+	return !omr_worker_exceeds(worker, worker->memory + omr_min(size, INT64_MAX),
+				   worker->limits.memory) ||
+	       omr_fail(err, OMR_NO_MEMORY,
+			"the server's --memory-limit is %s, and this program holds %s",
+			omr_size_text(worker->limits.memory).text,
+			omr_size_text(worker->memory).text);
+}
+
+bool omr_regions_charge_heap(struct omr_worker *worker, struct omr_error *err)
+{
+	/* Where kernels run on the caller's thread, their heap is the process's, which the warden
+	 * watches. */
+	uint64_t size =
+		worker->backend->caller_stack ? 0 : omr_min(worker->settings.heap_size, INT64_MAX);
+
+	if (!check_limit(worker, size, err)) {
+		omr_error_prepend(err, "LIBOMPTARGET_HEAP_SIZE asks for %" PRIu64 " bytes, but ",
+				  size);
+		return false;
+	}
+	set_memory(worker, size);
+	return true;
+}
+
 static bool insert(struct omr_worker *worker, const struct region *wanted, struct omr_error *err)
 {
 	struct region *region = malloc(sizeof(*region));
@@ -21,8 +63,10 @@ static bool insert(struct omr_worker *worker, const struct region *wanted, struc
 		return omr_fail_memory(err);
 	*region = *wanted;
 	if (region->range.begin < region->range.end &&
-	    omr_ranges_insert(&worker->regions, &region->range))
+	    omr_ranges_insert(&worker->regions, &region->range)) {
+		set_memory(worker, worker->memory + (region->range.end - region->range.begin));
 		return true;
+	}
 	free(region);
 	return omr_fail(err, OMR_INVALID, "device address 0x%016" PRIx64 " is in use twice",
 			wanted->range.begin);
@@ -39,7 +83,8 @@ static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignmen
 	if (size > INT64_MAX)
 		return omr_fail(err, OMR_NO_MEMORY, "no device is that large");
 	region.allocated = size + padding;
-	if (!worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
+	if (!check_limit(worker, size, err) ||
+	    !worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
 		return false;
 	region.range.begin = region.allocation + ((offset - region.allocation) & (alignment - 1));
 	region.range.end = region.range.begin + size;
@@ -71,7 +116,15 @@ bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *ent
 bool omr_regions_allocate(struct omr_worker *worker, uint64_t size, uint64_t *address,
 			  struct omr_error *err)
 {
-	return allocate(worker, size, 1, 0, OMR_REGION_OF_PROGRAM, address, err);
+	if (allocate(worker, size, 1, 0, OMR_REGION_OF_PROGRAM, address, err))
+		return true;
+	/* The program sees only NULL, and may be probing for the most that it can have. */
+	if (is_over_limit(worker, size) && !worker->told_of_limit) {
+		omr_info_tell(OMR_ALWAYS, "omp_target_alloc gives NULL for %" PRIu64 " bytes: %s",
+			      size, err->text);
+		worker->told_of_limit = true;
+	}
+	return false;
 }
 
 bool omr_regions_admit(struct omr_worker *worker, uint64_t address, uint64_t size,
@@ -81,7 +134,8 @@ bool omr_regions_admit(struct omr_worker *worker, uint64_t address, uint64_t siz
 				.owner = OMR_REGION_OF_IMAGE};
 
 	/* An alias names the same variable twice. */
-	return omr_ranges_containing(&worker->regions, address) || insert(worker, &region, err);
+	return omr_ranges_containing(&worker->regions, address) ||
+	       (check_limit(worker, size, err) && insert(worker, &region, err));
 }
 
 static void release(struct omr_worker *worker, struct omr_range *range)
@@ -90,6 +144,7 @@ static void release(struct omr_worker *worker, struct omr_range *range)
 
 	if (region->allocated)
 		worker->backend->release(worker->device, region->allocation, region->allocated);
+	set_memory(worker, worker->memory - (range->end - range->begin));
 	omr_ranges_remove(&worker->regions, range);
 	free(region);
 }

@@ -10,6 +10,9 @@ enum omr_region_owner {
 	OMR_REGION_OF_IMAGE,
 };
 
+/* Counts the heap for kernels' malloc against the memory limit, before the device is opened. */
+bool omr_regions_charge_heap(struct omr_worker *worker, struct omr_error *err);
+
 /* Allocates for an entry, at an address as well aligned as the host's. */
 bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *entry,
 				struct omr_error *err);

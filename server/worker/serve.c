@@ -12,6 +12,7 @@
 #include "server/worker/info.h"
 #include "server/worker/notes.h"
 #include "server/worker/regions.h"
+#include "server/worker/stopwatch.h"
 
 /* How often an otherwise idle worker asks a busy device how far it has got. */
 #define DEVICE_POLL (50 * OMR_MICROSECOND)
@@ -47,6 +48,14 @@ bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bo
 	if (answers && !worker->request->wait)
 		return omr_fail(err, OMR_INVALID,
 				"the request has an answer, but does not wait for it");
+	return true;
+}
+
+bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit)
+{
+	if (!limit || amount <= limit)
+		return false;
+	worker->port.channel->state->usage.refusals++;
 	return true;
 }
 
@@ -140,7 +149,8 @@ static bool serve_open(struct omr_worker *worker, struct omr_error *err)
 {
 	if (worker->device)
 		return omr_fail(err, OMR_INVALID, "the device is open already");
-	if (worker->backend->open(worker->index, &worker->settings, &worker->device, err))
+	if (omr_regions_charge_heap(worker, err) &&
+	    worker->backend->open(worker->index, &worker->settings, &worker->device, err))
 		return true;
 	omr_error_prepend(err, "device %u cannot be opened: ", worker->settings.device_number);
 	err->cause = OMR_FAULT;
@@ -226,9 +236,16 @@ static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_er
 					worker->queue.queued);
 	}
 	worker->request = omr_port_receive_record(&worker->port, &omr__request__descriptor, err);
-	if (!worker->request)
-		err->cause = OMR_FAULT; /* there is no telling where the next one starts */
-	return worker->request;
+	if (worker->request)
+		return true;
+	if (err->cause == OMR_UNSUPPORTED &&
+	    omr_worker_exceeds(worker, UINT64_MAX, worker->port.record_limit))
+		omr_error_set(
+			err, OMR_UNSUPPORTED,
+			"a request is larger than the server's --max-request-size of %s; map fewer items in one construct",
+			omr_size_text(worker->port.record_limit).text);
+	err->cause = OMR_FAULT; /* there is no telling where the next one starts */
+	return false;
 }
 
 static bool conclude(struct omr_worker *worker, struct omr_error *err)
@@ -284,9 +301,12 @@ static bool adopt_settings(struct omr_worker *worker, struct omr_error *err)
 		.shared_memory_size = open->shared_memory_size,
 		.num_teams = open->num_teams,
 		.teams_thread_limit = open->teams_thread_limit,
+		.memory_limit = worker->limits.memory,
 		.tell = omr_info_tell,
 		.printed = omr_notes_printed,
 	};
+	if (worker->limits.kernel_nanoseconds)
+		omr_stopwatch_attach(worker);
 	if (open->address_range_end &&
 	    !omr_fence_raise(open->address_range_begin, open->address_range_end, &unfenced))
 		omr_info_tell(OMR_ALWAYS,
@@ -319,7 +339,8 @@ static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct om
 	return true;
 }
 
-bool omr_worker_serve(const struct omr_backend *backend, uint32_t index)
+bool omr_worker_serve(const struct omr_backend *backend, uint32_t index,
+		      const struct omr_limits *limits)
 {
 	/* Static, as kernels' threads may print through its port until the process is gone. */
 	static struct omr_worker worker;
@@ -329,7 +350,7 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index)
 	worker = (struct omr_worker){
 		.backend = backend,
 		.index = index,
-
+		.limits = *limits,
 		.port.pause = pause_port,
 	};
 	if (!omr_pipe_open(&worker.pipe, OMR_END, OMR_PIPE_MEMORY, OMR_PIPE_SOCKET, 1, &err) ||
@@ -339,8 +360,11 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index)
 	}
 	close(OMR_PIPE_MEMORY);
 	worker.port.channel = worker.pipe.channels;
-	if (!omr_notes_start(&worker.port, &err) || !receive(&worker, false, &err) ||
-	    !adopt_settings(&worker, &err) || !serve_on_thread(&worker, &outcome, &err))
+	if (limits->request_size)
+		worker.port.record_limit = limits->request_size;
+	if (!omr_notes_start(&worker.port, limits->output_size, &err) ||
+	    !receive(&worker, false, &err) || !adopt_settings(&worker, &err) ||
+	    !serve_on_thread(&worker, &outcome, &err))
 		refuse(&worker, &err);
 	return outcome;
 }

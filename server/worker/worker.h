@@ -13,6 +13,7 @@
 #include "core/stream/data.h"
 #include "plugins/backend.h"
 #include "proto/device.pb-c.h"
+#include "server/policy.h"
 #include "server/worker/timings.h"
 
 typedef OMR_ARRAY(uint64_t) omr_word_list;
@@ -27,6 +28,7 @@ struct omr_pending {
 struct omr_worker {
 	const struct omr_backend *backend;
 	uint32_t index;
+	struct omr_limits limits;
 	struct omr_settings settings;
 	struct omr_device *device;
 
@@ -34,6 +36,8 @@ struct omr_worker {
 	struct omr_port port;
 
 	struct omr_table table;
+	uint64_t memory; /* what counts against the limit */
+	bool told_of_limit;
 	struct omr_ranges regions; /* every device address that a request may name */
 	OMR_ARRAY(struct omr_loaded_image *) images;
 	OMR_ARRAY(char *) labels;
@@ -60,7 +64,10 @@ struct omr_worker {
 typedef bool omr_handler(struct omr_worker *worker, struct omr_error *err);
 
 /* serve.c: returns when the session ends, with true unless the worker broke down. */
-bool omr_worker_serve(const struct omr_backend *backend, uint32_t index);
+bool omr_worker_serve(const struct omr_backend *backend, uint32_t index,
+		      const struct omr_limits *limits);
+/* Whether `amount` exceeds one of the worker's limits, which is then counted as a refusal. */
+bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit);
 /* Refuses the request unless it announced exactly this upload, and waits for any answer. */
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
 		       struct omr_error *err);

@@ -26,6 +26,10 @@ def double(product, tmp_path):
         log = DriverLog(libraries / "log")
         settings = {"log": log.path, "architecture": gpu.architecture, **settings}
         env = {f"DOUBLE_{name.upper()}": value for name, value in settings.items()}
+        # A real driver has no settings of this kind, and no log.
+        needs = ("env=DOUBLE_*", f"write={tmp_path}/driver*/log")
+        allowed = [f"{backend}:{need}" for backend in ("cuda", "hsa") for need in needs]
+        env["LIBOMPTARGET_REMOTE_SANDBOX_ALLOW"] = ",".join(allowed)
         return log, {"LD_LIBRARY_PATH": libraries, **env}
 
     return make

@@ -1,0 +1,280 @@
+#include "server/broker/warden.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/array.h"
+#include "core/text.h"
+#include "plugins/backend.h"
+#include "server/broker/census.h"
+#include "server/broker/log.h"
+#include "server/broker/refusals.h"
+#include "server/orders.h"
+
+enum {
+	MOST_THREADS = 4096,
+	/* Beyond --memory-limit: for the pipe, images, stacks and libraries, or for a driver. */
+	OWN_MEMORY = 128 << 20,
+	DRIVER_MEMORY = 1 << 30,
+	PATROLS_PER_WALK = 10, /* of the workspace */
+	HEADLESS_PATROLS = 5,
+	STACK_SIZE = 512 << 10,
+	SECONDS_TO_CLEAR_UP = 5,
+};
+
+enum {
+	DISMISSAL,
+	SOCKET,
+	LISTENER,
+	WATCHED
+};
+
+struct omr_warden {
+	struct omr_ward ward;
+	struct pollfd polled[WATCHED];
+	int dismissal;
+	bool has_terms;
+	struct omr_terms terms;
+	uint64_t patrols, headless;
+
+	/* Under the lock. Until its warden is dismissed, a worker's pid cannot be reused. */
+	bool dismissed;
+	char offence[sizeof(((struct omr_findings *)0)->offence)];
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t cleared_up = PTHREAD_COND_INITIALIZER;
+static size_t clearing_up;
+
+static void OMR_PRINTF(2, 3) condemn(struct omr_warden *warden, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	pthread_mutex_lock(&lock);
+	if (!warden->dismissed && !warden->offence[0]) {
+		vsnprintf(warden->offence, sizeof(warden->offence), format, args);
+		kill(-warden->ward.pid, SIGKILL);
+	}
+	pthread_mutex_unlock(&lock);
+	va_end(args);
+}
+
+static void check_output(struct omr_warden *warden)
+{
+	uint64_t limit = warden->ward.limits.output_size;
+	struct stat file;
+
+	for (size_t i = 0; limit && i < OMR_LENGTH(warden->ward.outputs); i++)
+		if (fstat(warden->ward.outputs[i], &file) == 0 && (uint64_t)file.st_size > limit)
+			condemn(warden,
+				"wrote more to descriptor %zu than the server's --max-output-buffer "
+				"of %s\nPrint through stdout or stderr, which are not held back.",
+				i + 1, omr_size_text(limit).text);
+}
+
+static void patrol(struct omr_warden *warden)
+{
+	uint64_t limit = warden->ward.limits.memory;
+	unsigned needs = warden->terms.needs;
+	unsigned scope =
+		(limit ? OMR_COUNT_FILES : 0) | (needs & OMR_NEEDS_TOOLS ? OMR_COUNT_CHILDREN : 0);
+	struct omr_census census = omr_census_take(warden->ward.pid, scope, MOST_THREADS);
+
+	check_output(warden);
+	if (limit &&
+	    census.memory > limit + (needs & OMR_NEEDS_DRIVER ? DRIVER_MEMORY : OWN_MEMORY))
+		condemn(warden,
+			"took %s of the node's memory, and the server's --memory-limit is %s\n"
+			"Allocate less in kernels, or ask the server's admin for more.",
+			omr_size_text(census.memory).text, omr_size_text(limit).text);
+	if (census.threads > MOST_THREADS)
+		condemn(warden,
+			"started more than %d threads, which is the most that a device allows",
+			MOST_THREADS);
+	/* Any process is so for a moment while it ends. */
+	warden->headless = census.headless ? warden->headless + 1 : 0;
+	if (warden->headless >= HEADLESS_PATROLS)
+		condemn(warden, "ended the worker's first thread");
+	if (++warden->patrols % PATROLS_PER_WALK == 0 &&
+	    omr_workspace_is_overfull(&warden->terms.workspace))
+		condemn(warden, "filled its folder on the server, which holds %s",
+			omr_size_text(OMR_WORKSPACE_LIMIT).text);
+}
+
+static void announce(const struct omr_warden *warden)
+{
+	const char *backend = warden->ward.backend;
+
+	if (warden->terms.shortfall[0])
+		omr_log("the sandbox of back end %s is incomplete: %s", backend,
+			warden->terms.shortfall);
+	else if ((warden->terms.needs & OMR_NEEDS_DRIVER) && warden->polled[LISTENER].fd < 0)
+		omr_log("system calls that are refused to back end %s cannot be logged here",
+			backend);
+}
+
+static bool take_terms(struct omr_warden *warden)
+{
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct iovec body = {&warden->terms, sizeof(warden->terms)};
+	struct msghdr message = {.msg_iov = &body,
+				 .msg_iovlen = 1,
+				 .msg_control = control,
+				 .msg_controllen = sizeof(control)};
+
+	warden->has_terms = true;
+	if (recvmsg(warden->ward.socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
+		return false;
+	if (message.msg_controllen)
+		memcpy(&warden->polled[LISTENER].fd, CMSG_DATA((struct cmsghdr *)control),
+		       sizeof(int));
+	if (warden->ward.announces)
+		announce(warden);
+	return true;
+}
+
+static bool take_complaint(const struct omr_warden *warden)
+{
+	char allowance[256] = "";
+
+	if (recv(warden->ward.socket, allowance, sizeof(allowance) - 1, MSG_DONTWAIT) <= 0)
+		return false;
+	omr_refusals_log_path(warden->ward.backend, allowance);
+	return true;
+}
+
+static void stop_watching(struct omr_warden *warden, int which)
+{
+	if (warden->polled[which].fd >= 0)
+		close(warden->polled[which].fd);
+	warden->polled[which].fd = -1;
+}
+
+/* Returns false once it is dismissed, and has heard all that the worker said. */
+static bool attend(struct omr_warden *warden, uint64_t nanoseconds)
+{
+	struct timespec timeout = omr_timespec(nanoseconds);
+	struct pollfd *polled = warden->polled;
+
+	if (ppoll(polled, WATCHED, &timeout, NULL) <= 0)
+		return true;
+	if (polled[LISTENER].revents & POLLIN)
+		omr_refusals_answer_call(warden->ward.backend, polled[LISTENER].fd);
+	else if (polled[LISTENER].revents)
+		stop_watching(warden, LISTENER);
+	if (!polled[SOCKET].revents)
+		return !polled[DISMISSAL].revents;
+	if (!(warden->has_terms ? take_complaint(warden) : take_terms(warden)))
+		stop_watching(warden, SOCKET);
+	return true;
+}
+
+static void *keep_watch(void *context)
+{
+	struct omr_warden *warden = context;
+	uint64_t now = omr_now(), next = now + OMR_PATROL_INTERVAL;
+
+	while (attend(warden, next - now))
+		if ((now = omr_now()) >= next) {
+			patrol(warden);
+			next = now + OMR_PATROL_INTERVAL;
+		}
+	omr_workspace_clear_up(&warden->terms.workspace);
+
+	/* The lock also waits for omr_warden_dismiss() to let go. */
+	pthread_mutex_lock(&lock);
+	pthread_mutex_unlock(&lock);
+	for (int which = 0; which < WATCHED; which++)
+		stop_watching(warden, which);
+	close(warden->ward.outputs[0]);
+	close(warden->ward.outputs[1]);
+	free(warden);
+
+	pthread_mutex_lock(&lock);
+	clearing_up--;
+	pthread_cond_signal(&cleared_up);
+	pthread_mutex_unlock(&lock);
+	return NULL;
+}
+
+static void await_wardens(void)
+{
+	struct timespec deadline = {time(NULL) + SECONDS_TO_CLEAR_UP, 0};
+
+	pthread_mutex_lock(&lock);
+	while (clearing_up && pthread_cond_timedwait(&cleared_up, &lock, &deadline) == 0)
+		continue;
+	pthread_mutex_unlock(&lock);
+}
+
+static void await_wardens_at_exit(void)
+{
+	atexit(await_wardens);
+}
+
+static int start_thread(struct omr_warden *warden)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int status;
+
+	pthread_once(&once, await_wardens_at_exit);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	status = pthread_create(&thread, &attributes, keep_watch, warden);
+	pthread_attr_destroy(&attributes);
+	return status;
+}
+
+bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, struct omr_error *err)
+{
+	struct omr_warden *warden = malloc(sizeof(*warden));
+	int dismissal = warden ? eventfd(0, EFD_CLOEXEC) : -1;
+
+	if (dismissal >= 0) {
+		*warden = (struct omr_warden){
+			.ward = *ward,
+			.polled = {{dismissal, POLLIN, 0},
+				   {ward->socket, POLLIN, 0},
+				   {-1, POLLIN, 0}},
+			.dismissal = dismissal,
+		};
+		if ((errno = start_thread(warden)) == 0) {
+			*out = warden;
+			return true;
+		}
+	}
+	omr_error_set_errno(err, "the server cannot watch over a worker");
+	if (dismissal >= 0)
+		close(dismissal);
+	free(warden);
+	return false;
+}
+
+void omr_warden_dismiss(struct omr_warden *warden, struct omr_findings *findings)
+{
+	char *words = findings->last_words;
+	ssize_t got = pread(warden->ward.outputs[1], words, sizeof(findings->last_words) - 1, 0);
+
+	words[got > 0 ? got : 0] = '\0';
+	check_output(warden);
+	pthread_mutex_lock(&lock);
+	memcpy(findings->offence, warden->offence, sizeof(findings->offence));
+	warden->dismissed = true;
+	clearing_up++;
+	eventfd_write(warden->dismissal, 1);
+	pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,229 @@
+#include "server/worker/sandbox/sandbox.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <linux/capability.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/array.h"
+#include "server/worker/sandbox/calls.h"
+#include "server/worker/sandbox/paths.h"
+
+enum {
+	MOST_DESCRIPTORS = 4096,
+	MOST_PENDING_SIGNALS = 1024, /* Linux counts them for the user, and so for the broker too */
+};
+
+static const char *const harmless_variables[] = {
+	"GLIBC_TUNABLES", "LD_LIBRARY_PATH", "MALLOC_*", "PATH", "*SAN_OPTIONS", NULL,
+};
+
+static bool matches_any(const char *const *patterns, const char *name)
+{
+	while (patterns && *patterns)
+		if (fnmatch(*patterns++, name, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool may_see(const struct omr_confinement *confinement, const char *entry)
+{
+	struct omr_allowance allowance;
+	const char *rest = NULL;
+	char name[256];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(entry, "="), entry);
+	while (omr_confinement_allows(confinement, OMR_ALLOW_VARIABLES, &rest, &allowance))
+		if (fnmatch(allowance.value, name, 0) == 0)
+			return true;
+	return matches_any(harmless_variables, name) ||
+	       matches_any(confinement->profile->variables, name);
+}
+
+/* Unsetting would leave their text on the stack. */
+static void wipe_variables(const struct omr_confinement *confinement)
+{
+	char **kept = environ;
+
+	for (char **entry = environ; *entry; entry++)
+		if (may_see(confinement, *entry))
+			*kept++ = *entry;
+		else
+			explicit_bzero(*entry, strlen(*entry));
+	*kept = NULL;
+}
+
+static void lower_limit(int resource, uint64_t most)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0)
+		setrlimit(resource, &(struct rlimit){omr_min(limit.rlim_max, most),
+						     omr_min(limit.rlim_max, most)});
+}
+
+/* The warden watches memory: RLIMIT_AS would count the fence, and RLIMIT_DATA is easily evaded. */
+static void limit_resources(const struct omr_confinement *confinement)
+{
+	const struct omr_limits *limits = &confinement->orders->policy.limits;
+	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	/* When the node runs out of memory, a worker is the first to go. */
+	if (score >= 0) {
+		omr_write_all(score, "1000", strlen("1000"));
+		close(score);
+	}
+	/* A core would hold the client's data. Unlike 0, 1 also stops one that goes to a pipe. */
+	lower_limit(RLIMIT_CORE, 1);
+	lower_limit(RLIMIT_NOFILE, MOST_DESCRIPTORS);
+	lower_limit(RLIMIT_SIGPENDING, MOST_PENDING_SIGNALS);
+	if (limits->image_size && limits->output_size &&
+	    !omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
+		lower_limit(RLIMIT_FSIZE, omr_max(limits->image_size, limits->output_size) + 1);
+}
+
+static bool drop_privileges(struct omr_error *err)
+{
+	struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+	struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0};
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+
+	/* Asked first, since a hardened service has none, and may not call capset. */
+	return (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+		syscall(SYS_capget, &header, held) == 0 &&
+		(!(held[0].permitted | held[1].permitted) ||
+		 syscall(SYS_capset, &header, none) == 0)) ||
+	       omr_fail_errno(err, "the worker cannot give up its privileges");
+}
+
+/* Landlock would leave any other thread free. */
+static bool check_alone(struct omr_error *err)
+{
+	struct stat tasks;
+
+	/* The folder has a link for each thread, and two of its own. */
+	return stat("/proc/self/task", &tasks) || tasks.st_nlink <= 3 ||
+	       omr_fail(err, OMR_UNSUPPORTED,
+			"a thread was started before the worker's sandbox was up; the back end "
+			"must load its driver only in `count` or `open`");
+}
+
+static bool check_secrets_hidden(const struct omr_policy *policy, struct omr_error *err)
+{
+	for (size_t i = 0; i < OMR_LENGTH(policy->secrets); i++) {
+		int secret = open(policy->secrets[i].text, O_RDONLY | O_CLOEXEC);
+
+		if (secret < 0)
+			continue;
+		close(secret);
+		return omr_fail(
+			err, OMR_INVALID,
+			"clients' code could read %s, which is among the files that workers "
+			"may read; move it, or narrow --sandbox-allow",
+			policy->secrets[i].text);
+	}
+	return true;
+}
+
+static bool fall_short(const struct omr_policy *policy, struct omr_terms *terms,
+		       struct omr_error *err)
+{
+	size_t length = strlen(terms->shortfall);
+
+	if (policy->serves_others && !policy->best_effort) {
+		omr_error_append(err, "\nIf you trust every client with the server's account, add "
+				      "--sandbox best-effort.");
+		return false;
+	}
+	snprintf(terms->shortfall + length, sizeof(terms->shortfall) - length, "%s%s",
+		 length ? "; and " : "", err->text);
+	return true;
+}
+
+static bool prepare(const struct omr_confinement *confinement, bool wipe, struct omr_terms *terms,
+		    struct omr_error *err)
+{
+	struct omr_sandbox sandbox = {.allow = omr_paths_allow};
+
+	if (omr_confinement_needs(confinement, OMR_NEEDS_FOLDER)) {
+		if (!omr_workspace_open(confinement->orders->workspace.text, &terms->workspace,
+					err))
+			return false;
+		sandbox.folder = terms->workspace.path.text;
+	}
+	if (wipe)
+		wipe_variables(confinement);
+	if (sandbox.folder) {
+		setenv("TMPDIR", sandbox.folder, true);
+		omr_paths_allow_exactly(sandbox.folder, OMR_WRITE);
+	}
+	/* So that the warden finds a tool whose parent has gone. */
+	if (omr_confinement_needs(confinement, OMR_NEEDS_TOOLS))
+		prctl(PR_SET_CHILD_SUBREAPER, 1);
+	return !confinement->profile->prepare || confinement->profile->prepare(&sandbox, err);
+}
+
+static bool confine(const struct omr_confinement *confinement, struct omr_terms *terms,
+		    int *listener, struct omr_error *err)
+{
+	const struct omr_policy *policy = &confinement->orders->policy;
+	struct omr_allowance all;
+	const char *rest = NULL;
+
+	limit_resources(confinement);
+	if (omr_confinement_allows(confinement, OMR_ALLOW_ALL, &rest, &all)) {
+		snprintf(terms->shortfall, sizeof(terms->shortfall),
+			 "--sandbox-allow has turned it off");
+		return prepare(confinement, false, terms, err);
+	}
+	omr_paths_begin(confinement);
+	if (!prepare(confinement, true, terms, err) || !drop_privileges(err) ||
+	    !(OMR_SANITIZED || check_alone(err)))
+		return false;
+	if (omr_paths_enforce(err) ? !check_secrets_hidden(policy, err)
+				   : !fall_short(policy, terms, err))
+		return false;
+	return omr_calls_enforce(confinement, listener, err) || fall_short(policy, terms, err);
+}
+
+static bool send_terms(struct omr_terms *terms, int listener)
+{
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(listener))] = {0};
+	struct iovec body = {terms, sizeof(*terms)};
+	struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
+
+	if (listener >= 0) {
+		struct cmsghdr *header = (struct cmsghdr *)control;
+
+		*header = (struct cmsghdr){CMSG_LEN(sizeof(listener)), SOL_SOCKET, SCM_RIGHTS};
+		memcpy(CMSG_DATA(header), &listener, sizeof(listener));
+		message.msg_control = control;
+		message.msg_controllen = sizeof(control);
+	}
+	return sendmsg(OMR_WARDEN_SOCKET, &message, MSG_NOSIGNAL) > 0;
+}
+
+bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_error *err)
+{
+	static struct omr_terms terms; /* the back end keeps the name of its folder */
+	int listener = -1;
+	bool ok;
+
+	terms.needs = confinement->profile->needs;
+	ok = confine(confinement, &terms, &listener, err);
+	if (!send_terms(&terms, listener) && ok)
+		ok = omr_fail_errno(err, "the worker cannot reach the broker");
+	if (listener >= 0)
+		close(listener);
+	if (!omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
+		close(OMR_WARDEN_SOCKET);
+	return ok;
+}

@@ -1,0 +1,44 @@
+/*
+ * Confines this process for good, as docs/security.md describes. Landlock decides on files, and
+ * seccomp on everything else, so that the oldest Landlock is enough.
+ */
+#ifndef OMR_SERVER_WORKER_SANDBOX_SANDBOX_H
+#define OMR_SERVER_WORKER_SANDBOX_SANDBOX_H
+
+#include "plugins/backend.h"
+#include "server/orders.h"
+
+/* What one worker's sandbox is made from. */
+struct omr_confinement {
+	const char *backend;
+	const struct omr_profile *profile;
+	const struct omr_orders *orders;
+};
+
+/* Tells the warden the outcome, whatever it is. The process has only one thread. */
+bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_error *err);
+
+static inline bool omr_confinement_needs(const struct omr_confinement *confinement,
+					 enum omr_need need)
+{
+	return confinement->profile->needs & need;
+}
+
+/* Steps through the admin's allowances of one kind. `*rest` starts as NULL. */
+static inline bool omr_confinement_allows(const struct omr_confinement *confinement,
+					  enum omr_allowance_kind kind, const char **rest,
+					  struct omr_allowance *allowance)
+{
+	if (!*rest)
+		*rest = confinement->orders->policy.allowances;
+	return omr_allowance_next(rest, confinement->backend, kind, allowance);
+}
+
+/* A sanitizer has to write its reports, and to stop threads while it looks for leaks. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define OMR_SANITIZED true
+#else
+#define OMR_SANITIZED false
+#endif
+
+#endif
