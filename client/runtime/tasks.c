@@ -1,6 +1,5 @@
 /* The asynchronous routines, as tasks of libomp's: the same kind that clang makes for nowait. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "client/runtime/move.h"
 #include "client/runtime/symbols.h"
@@ -12,7 +11,7 @@ enum {
 
 /* libomp's kmp_task_t and kmp_depend_info_t. */
 struct task {
-	void *shared;
+	struct omr_move *_Atomic *shared; /* atomic, so that TSan sees the move change hands */
 	int32_t (*run)(int32_t thread, struct task *task);
 	int32_t part;
 	void *compiler_data[2];
@@ -44,8 +43,11 @@ static bool find_libomp(struct libomp *libomp, const void *caller)
 
 static int32_t run_move(int32_t thread, struct task *task)
 {
+	struct omr_move *move = *task->shared;
+
 	(void)thread;
-	omr_move_now(task->shared, true);
+	omr_move_now(move, true);
+	free(move);
 	return 0;
 }
 
@@ -53,6 +55,7 @@ void omr_move_later(struct omr_move *move, int dependence_count, void *const *de
 		    const void *caller)
 {
 	OMR_ARRAY(struct dependence) list = {0};
+	struct omr_move *copy;
 	struct libomp libomp;
 	struct omr_error err;
 	struct task *task;
@@ -66,10 +69,16 @@ void omr_move_later(struct omr_move *move, int dependence_count, void *const *de
 	for (int i = 0; i < dependence_count; i++)
 		if (!omr_array_push(&list, *(const struct dependence *)dependences[i], &err))
 			omr_die(&err);
+	copy = malloc(sizeof(*copy));
+	if (!copy) {
+		omr_error_set(&err, OMR_NO_MEMORY, "out of memory");
+		omr_die(&err);
+	}
+	*copy = *move;
 	thread = libomp.thread(NULL);
-	task = libomp.make_task(NULL, thread, TIED, sizeof(*task), sizeof(*move), run_move,
+	task = libomp.make_task(NULL, thread, TIED, sizeof(*task), sizeof(*task->shared), run_move,
 				NO_DEVICE);
-	memcpy(task->shared, move, sizeof(*move));
+	*task->shared = copy;
 	libomp.start_task(NULL, thread, task, (int32_t)list.count, list.at, 0, NULL);
 	free(list.at);
 }
