@@ -12,8 +12,11 @@
 #include "core/array.h"
 
 /* What the user has asked to be told, or to have written, is about their own program. */
-static const char *const unwanted[] = {"LIBOMPTARGET_INFO", "LIBOMPTARGET_PROFILE",
-				       "LIBOMPTARGET_REMOTE_LOG", "LIBOMPTARGET_REMOTE_REPORT",
+static const char *const unwanted[] = {"LIBOMPTARGET_INFO",
+				       "LIBOMPTARGET_PROFILE",
+				       "LIBOMPTARGET_REMOTE_LOG",
+				       "LIBOMPTARGET_REMOTE_REPORT",
+				       "LIBOMPTARGET_REMOTE_REPORT_JSON",
 				       "OMP_TARGET_OFFLOAD"};
 
 static _Noreturn void become(const struct omr_child *child, int output, int errors)

@@ -93,25 +93,77 @@ static bool copy_within_device(struct mover *mover)
 	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
 }
 
-static bool copy_between_devices(struct mover *mover)
+/* One step for both queues, or two opposite copies could each wait for the other. */
+static bool queue_both(struct omr_exchange *source, struct omr_exchange *sink)
+{
+	bool ok;
+
+	if (!omr_lock_device(source->call, source->device))
+		return false;
+	omr_unlock();
+	if (!omr_lock_device(sink->call, sink->device))
+		return false;
+	ok = omr_exchange_queue(source) && omr_exchange_queue(sink);
+	omr_unlock();
+	return ok;
+}
+
+static bool copy_between_servers(struct mover *mover)
 {
 	const omr_span_list *spans = &mover->move->to.spans;
 	struct omr_exchange source, sink;
-	bool ok;
 
 	prepare_read(mover, &source);
 	prepare_write(mover, &sink);
 	for (size_t i = 0; i < spans->count; i++)
 		sink.request.upload_size += omr_span_bytes(&spans->at[i]);
-	if (!omr_lock_device(&mover->call, mover->from))
+	return queue_both(&source, &sink) && omr_exchange_relay(&source, &sink);
+}
+
+struct seat {
+	size_t server;
+	uint32_t channel;
+};
+
+static struct seat seat_of(const struct omr_device *device)
+{
+	const struct omr_link *link = &device->session->link;
+	struct seat seat = {0, (uint32_t)(device->port.channel - link->pipe.channels)};
+
+	while (seat.channel >= link->roster->servers[seat.server]->welcome->n_devices)
+		seat.channel -= (uint32_t)link->roster->servers[seat.server++]->welcome->n_devices;
+	return seat;
+}
+
+static void describe_half(const struct mover *mover, const struct encoded *side, uint64_t ticket,
+			  Omr__Handover *half)
+{
+	omr__handover__init(half);
+	half->spans = side->access.spans;
+	half->n_spans = side->access.n_spans;
+	half->from_channel = seat_of(mover->from).channel;
+	half->to_channel = seat_of(mover->to).channel;
+	half->ticket = ticket;
+}
+
+static bool copy_within_server(struct mover *mover)
+{
+	struct omr_exchange source, sink;
+	Omr__Handover send, receive;
+
+	omr_exchange_init(&source, &mover->call, mover->from);
+	source.request.body_case = OMR__REQUEST__BODY_SEND;
+	source.request.send = &send;
+	omr_exchange_init(&sink, &mover->call, mover->to);
+	sink.request.body_case = OMR__REQUEST__BODY_RECEIVE;
+	sink.request.receive = &receive;
+	if (!queue_both(&source, &sink))
 		return false;
-	omr_unlock();
-	/* One step for both queues, or two opposite copies could each wait for the other. */
-	if (!omr_lock_device(&mover->call, mover->to))
-		return false;
-	ok = omr_exchange_queue(&source) && omr_exchange_queue(&sink);
-	omr_unlock();
-	return ok && omr_exchange_relay(&source, &sink);
+	describe_half(mover, &mover->read, sink.request.id, &send);
+	describe_half(mover, &mover->written, sink.request.id, &receive);
+	/* Neither can finish until both have been sent. */
+	return omr_exchange_send(&source) && omr_exchange_complete(&sink) &&
+	       omr_exchange_conclude(&source);
 }
 
 static void copy_locally(const struct omr_move *move)
@@ -141,7 +193,11 @@ static bool copy(struct mover *mover)
 		return upload(mover);
 	if (!mover->to)
 		return download(mover);
-	return mover->to == mover->from ? copy_within_device(mover) : copy_between_devices(mover);
+	if (mover->to == mover->from)
+		return copy_within_device(mover);
+	return seat_of(mover->to).server == seat_of(mover->from).server
+		       ? copy_within_server(mover)
+		       : copy_between_servers(mover);
 }
 
 static bool fill(struct mover *mover)
