@@ -1,6 +1,6 @@
 add_library(omptarget-remote MODULE
   binary.c call.c clocks.c construct.c copies.c directives.c exchange.c exits.c gates.c gauge.c
-  grid.c items.c journal.c memory.c move.c notes.c placement.c queries.c refusals.c registration.c
+  grid.c items.c memory.c move.c notes.c placement.c queries.c recorder.c refusals.c registration.c
   registry.c section.c session.c settings.c settle.c stock.c strides.c symbols.c tasks.c
   trampolines.S waits.c)
 target_link_libraries(omptarget-remote PRIVATE

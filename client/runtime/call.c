@@ -39,12 +39,12 @@ static void claim_the_last_word(void)
 }
 
 /* The report comes first, so that the error is the last thing on the screen. */
-static void close_journal(void)
+static void close_recorder(void)
 {
 	struct omr_session *session = omr_session_current();
 
 	if (session && session->process == getpid())
-		omr_journal_close(session);
+		omr_recorder_close(session);
 }
 
 static _Noreturn void report_and_abort(const struct omr_error *err)
@@ -74,7 +74,7 @@ void omr_die(const struct omr_error *err)
 		fflush(stdout);
 		funlockfile(stdout);
 	}
-	close_journal();
+	close_recorder();
 	report_and_abort(err);
 }
 
@@ -126,7 +126,7 @@ void omr_call_end(struct omr_call *call, bool ok)
 	struct omr_error *err = &call->err;
 
 	if (call->began)
-		omr_journal_call(call->session, call->began, call->location);
+		omr_recorder_call(call->session, call->began, call->location);
 	if (call->session)
 		omr_gauge_hide(call->session);
 	if (ok) {

@@ -185,14 +185,14 @@ static bool is_next_to_receive(const struct omr_exchange *exchange)
 	return exchange->device->replies_taken == exchange->reply_turn;
 }
 
-static void journal_request(const struct omr_exchange *exchange)
+static void record_request(const struct omr_exchange *exchange)
 {
 	const Omr__Request *request = &exchange->request;
 	struct omr_request_facts facts = {
 		request->id, request->upload_size, exchange->download_size,
 		.is_image = request->body_case == OMR__REQUEST__BODY_LOAD};
 
-	omr_journal_request(exchange->device, &facts, exchange->kernel, exchange->call->location);
+	omr_recorder_request(exchange->device, &facts, exchange->kernel, exchange->call->location);
 }
 
 static bool send_request(struct omr_exchange *exchange)
@@ -209,7 +209,7 @@ static bool send_request(struct omr_exchange *exchange)
 	ok = !exchange->hashes || omr_data_hash_blocks(&exchange->downloads, &held, err);
 	exchange->request.held =
 		(ProtobufCBinaryData){held.count * sizeof(*held.at), (uint8_t *)held.at};
-	journal_request(exchange);
+	record_request(exchange);
 	ok = ok && omr_port_send_message(port, OMR_FRAME_RECORD, &exchange->request.base, err);
 	free(held.at);
 	return ok;
@@ -279,7 +279,7 @@ bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **repl
 		return omr_fail(err, OMR_INVALID, "server %s answered the wrong request",
 				exchange->device->server);
 	if (exchange->download_size)
-		omr_journal_received(exchange->device, exchange->request.id);
+		omr_recorder_received(exchange->device, exchange->request.id);
 	omr_wait_ends(exchange->device->session, exchange->wait_began, exchange->reason,
 		      exchange->call->location);
 	return true;

@@ -1,6 +1,5 @@
 #include "client/runtime/gauge.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -34,7 +33,7 @@ static uint64_t in_flight_to(const struct omr_device *device)
 	uint64_t end = device->upload_end, written = omr_min(end, channel->out.state->written);
 	uint64_t left = written - omr_min(written, channel->state->tally.acknowledged);
 
-	return end == STILL_SENDING || left >= OMR_WINDOW / 16 ? left : 0;
+	return end == STILL_SENDING || left >= OMR_ACKNOWLEDGE_AFTER ? left : 0;
 }
 
 static uint64_t arrived(const struct omr_session *session, const struct omr_flow *flow)
@@ -80,13 +79,11 @@ void omr_gauge_end_upload(struct omr_device *device)
 
 static struct omr_phrase time_left(uint64_t bytes, uint64_t rate)
 {
-	uint64_t seconds = rate ? bytes / rate + 1 : 0;
 	struct omr_phrase phrase = {""};
 
-	if (seconds >= 120)
-		snprintf(phrase.text, sizeof(phrase.text), ", %" PRIu64 " min left", seconds / 60);
-	else if (seconds)
-		snprintf(phrase.text, sizeof(phrase.text), ", %" PRIu64 " s left", seconds);
+	if (rate)
+		snprintf(phrase.text, sizeof(phrase.text), ", %s left",
+			 omr_duration_text((bytes / rate + 1) * OMR_SECOND).text);
 	return phrase;
 }
 

@@ -51,7 +51,7 @@ static bool heed(struct omr_device *device, const Omr__Note *note, enum omr_mann
 		omr_say("", note->info);
 		return true;
 	case OMR__NOTE__BODY_TIMING:
-		omr_journal_timing(device, note->timing);
+		omr_recorder_timing(device, note->timing);
 		return true;
 	case OMR__NOTE__BODY_FAILURE:
 		return fail_as_told(note->failure, err);
@@ -135,7 +135,7 @@ bool omr_notes_take_timings(struct omr_device *device)
 			const Omr__Note *note = unpack(device, &frame, &err);
 
 			if (note && note->body_case == OMR__NOTE__BODY_TIMING)
-				omr_journal_timing(device, note->timing);
+				omr_recorder_timing(device, note->timing);
 			omr_port_consume(&device->port, &frame);
 		}
 		let_go(device);

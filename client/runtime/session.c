@@ -79,7 +79,7 @@ static void after_fork_in_child(void)
 		current = NULL;
 		generation++;
 		omr_pipe_close(&inherited->link.pipe);
-		omr_journal_abandon(inherited);
+		omr_recorder_abandon(inherited);
 		omr_run_begins();
 	}
 	after_fork();
@@ -122,7 +122,7 @@ static bool add_device(struct omr_session *session, const struct omr_offer *offe
 	};
 	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,
 		 offer->device->backend, offer->device->index);
-	omr_journal_device(device);
+	omr_recorder_device(device);
 	return omr_port_open(&device->port, err) &&
 	       omr_arena_init(&device->note_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
@@ -154,7 +154,7 @@ static bool connect_session(struct omr_session *session, const char *folder, str
 	omr_lock();
 	ok = omr_registry_check(err);
 	omr_unlock();
-	if (!ok || !omr_journal_open(session, folder, generation, err))
+	if (!ok || !omr_recorder_open(session, folder, generation, err))
 		return false;
 	start = omr_wait_begins(session);
 	if (!omr_link_start(&session->link, folder, session->settings.servers, err))

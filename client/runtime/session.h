@@ -14,7 +14,7 @@
 
 #include "client/common/launcher.h"
 #include "client/runtime/gauge.h"
-#include "client/runtime/journal.h"
+#include "client/runtime/recorder.h"
 #include "client/runtime/settings.h"
 #include "client/runtime/waits.h"
 #include "core/mapping/table.h"
@@ -67,7 +67,7 @@ struct omr_session {
 	} stage;
 
 	struct omr_waits waits;
-	struct omr_journal journal;
+	struct omr_recorder recorder;
 	struct omr_gauge gauge;
 
 	/* The program's libomp, if it has one. */

@@ -148,7 +148,7 @@ void omr_settle_for_exit(enum omr_manner manner, bool say_goodbye)
 		omr_thread.exiting = true;
 		session->stage = OMR_ENDED;
 		omr_link_finish(&session->link);
-		omr_journal_close(session);
+		omr_recorder_close(session);
 		omr_waits_hint(session);
 	}
 	omr_thread.inside = false;

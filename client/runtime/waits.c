@@ -83,7 +83,7 @@ void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_re
 	omr_gauge_hide(session);
 	if (session->settings.log_waits)
 		log_wait(now - began, reason, location);
-	omr_journal_wait(session, began, now, reason, location);
+	omr_recorder_wait(session, began, now, reason, location);
 }
 
 void omr_waits_hint(const struct omr_session *session)
@@ -98,10 +98,11 @@ void omr_waits_hint(const struct omr_session *session)
 	for (size_t reason = worst; reason < OMR_REASON_COUNT; reason++)
 		if (session->waits.time[reason] > session->waits.time[worst])
 			worst = reason;
-	snprintf(line, sizeof(line),
-		 "this run waited for %" PRIu64 "%% of its %" PRIu64
-		 " s, mostly %s. %s `omp-remote run --report` shows how much of that was kernels.",
-		 100 * waited / ran, ran / OMR_SECOND, omr_reasons[worst].cause,
-		 omr_reasons[worst].remedy);
+	snprintf(
+		line, sizeof(line),
+		"this run waited for %" PRIu64
+		"%% of its %s, mostly %s. %s `omp-remote run --report` shows how much of that was kernels.",
+		100 * waited / ran, omr_duration_text(ran).text, omr_reasons[worst].cause,
+		omr_reasons[worst].remedy);
 	omr_say("omp-remote: ", line);
 }

@@ -8,7 +8,7 @@ from harness.programs import build
 
 def hint(process):
     (line,) = process.finish().succeeded().stderr.splitlines()
-    assert re.match(r"omp-remote: this run waited for \d+% of its \d+ s", line), line
+    assert re.match(r"omp-remote: this run waited for \d+% of its [\d.]+ s", line), line
     assert "run --report" in line
     return line
 

@@ -1,4 +1,4 @@
-#include "client/runtime/journal.h"
+#include "client/runtime/recorder.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -29,33 +29,33 @@ static void mourn(void)
 
 static void record(struct omr_session *session, struct omr_event *event)
 {
-	struct omr_journal *journal = &session->journal;
+	struct omr_recorder *recorder = &session->recorder;
 	struct omr_error err;
 
 	if (!event->time)
 		event->time = omr_now();
-	if (!omr_port_send_frame(&journal->port, OMR_FRAME_DATA, event, sizeof(*event), &err) &&
-	    atomic_exchange(&journal->open, false))
+	if (!omr_port_send_frame(&recorder->port, OMR_FRAME_DATA, event, sizeof(*event), &err) &&
+	    atomic_exchange(&recorder->open, false))
 		mourn();
 }
 
 static bool greet(void *context, const char *path, int socket, int memory, struct omr_error *err)
 {
-	struct omr_journal *journal = context;
+	struct omr_recorder *recorder = context;
 	struct omr_arena arena = {0};
 	Omr__Roster *empty;
 	bool ok = omr_roster_read(socket, path, &arena, &empty, err) &&
-		  omr_port_open(&journal->port, err) &&
-		  omr_pipe_open(&journal->pipe, OMR_END, memory, socket, 1, err);
+		  omr_port_open(&recorder->port, err) &&
+		  omr_pipe_open(&recorder->pipe, OMR_END, memory, socket, 1, err);
 
 	omr_arena_free(&arena);
-	journal->port.channel = journal->pipe.channels;
-	journal->port.pause = await_room;
+	recorder->port.channel = recorder->pipe.channels;
+	recorder->port.pause = await_room;
 	return ok;
 }
 
-bool omr_journal_open(struct omr_session *session, const char *folder, bool forked,
-		      struct omr_error *err)
+bool omr_recorder_open(struct omr_session *session, const char *folder, bool forked,
+		       struct omr_error *err)
 {
 	const struct omr_client_settings *settings = &session->settings;
 	bool prints = settings->report == OMR_REPORT_ON;
@@ -73,9 +73,9 @@ bool omr_journal_open(struct omr_session *session, const char *folder, bool fork
 	if (!prints && !settings->json_file && !settings->trace_file)
 		return true;
 	snprintf(process, sizeof(process), "%d", session->process);
-	if (!omr_helper_start(folder, argv, greet, &session->journal, err))
+	if (!omr_helper_start(folder, argv, greet, &session->recorder, err))
 		return false;
-	session->journal.open = true;
+	session->recorder.open = true;
 	snprintf(event.name.text, sizeof(event.name.text), "%s", program_invocation_short_name);
 	record(session, &event);
 	return true;
@@ -97,50 +97,50 @@ static void record_totals(struct omr_session *session)
 	record(session, &event);
 }
 
-void omr_journal_close(struct omr_session *session)
+void omr_recorder_close(struct omr_session *session)
 {
-	struct omr_journal *journal = &session->journal;
+	struct omr_recorder *recorder = &session->recorder;
 
-	if (journal->open)
+	if (recorder->open)
 		record_totals(session);
-	if (!atomic_exchange(&journal->open, false))
+	if (!atomic_exchange(&recorder->open, false))
 		return;
-	if (omr_pipe_relay_is_gone(&journal->pipe))
+	if (omr_pipe_relay_is_gone(&recorder->pipe))
 		mourn();
 	else
-		omr_helper_finish(&journal->pipe);
+		omr_helper_finish(&recorder->pipe);
 }
 
-void omr_journal_abandon(struct omr_session *session)
+void omr_recorder_abandon(struct omr_session *session)
 {
-	session->journal.open = false;
-	if (session->journal.pipe.count)
-		omr_pipe_close(&session->journal.pipe);
+	session->recorder.open = false;
+	if (session->recorder.pipe.count)
+		omr_pipe_close(&session->recorder.pipe);
 }
 
-void omr_journal_device(struct omr_device *device)
+void omr_recorder_device(struct omr_device *device)
 {
 	struct omr_event event = {OMR_EVENT_DEVICE, .device = device->number};
 
-	if (!device->session->journal.open)
+	if (!device->session->recorder.open)
 		return;
 	snprintf(event.name.text, sizeof(event.name.text), "%s at %s", device->description->name,
 		 device->server);
 	record(device->session, &event);
 }
 
-void omr_journal_call(struct omr_session *session, uint64_t began, const char *location)
+void omr_recorder_call(struct omr_session *session, uint64_t began, const char *location)
 {
-	if (session->journal.open)
+	if (session->recorder.open)
 		record(session,
 		       &(struct omr_event){OMR_EVENT_CALL, (uint32_t)gettid(), .began = began,
 					   .place = omr_source_place(location)});
 }
 
-void omr_journal_wait(struct omr_session *session, uint64_t began, uint64_t ended,
-		      enum omr_wait_reason reason, const char *location)
+void omr_recorder_wait(struct omr_session *session, uint64_t began, uint64_t ended,
+		       enum omr_wait_reason reason, const char *location)
 {
-	if (!session->journal.open)
+	if (!session->recorder.open)
 		return;
 	record(session, &(struct omr_event){OMR_EVENT_WAIT, (uint32_t)gettid(), .began = began,
 					    .time = ended, .reason = reason,
@@ -149,12 +149,12 @@ void omr_journal_wait(struct omr_session *session, uint64_t began, uint64_t ende
 	record_totals(session);
 }
 
-void omr_journal_request(struct omr_device *device, const struct omr_request_facts *request,
-			 const char *kernel, const char *location)
+void omr_recorder_request(struct omr_device *device, const struct omr_request_facts *request,
+			  const char *kernel, const char *location)
 {
 	struct omr_event event;
 
-	if (!device->session->journal.open || !(request->upload || request->download || kernel))
+	if (!device->session->recorder.open || !(request->upload || request->download || kernel))
 		return;
 	event = (struct omr_event){OMR_EVENT_REQUEST, .device = device->number, .request = *request,
 				   .place = omr_source_place(location)};
@@ -163,15 +163,15 @@ void omr_journal_request(struct omr_device *device, const struct omr_request_fac
 	record(device->session, &event);
 }
 
-void omr_journal_received(struct omr_device *device, uint64_t request)
+void omr_recorder_received(struct omr_device *device, uint64_t request)
 {
-	if (device->session->journal.open)
+	if (device->session->recorder.open)
 		record(device->session,
 		       &(struct omr_event){OMR_EVENT_RECEIVED, .device = device->number,
 					   .request.id = request});
 }
 
-void omr_journal_timing(struct omr_device *device, const Omr__Timing *timing)
+void omr_recorder_timing(struct omr_device *device, const Omr__Timing *timing)
 {
 	struct omr_timing_facts facts = {
 		.kind = timing->kind,
@@ -183,7 +183,7 @@ void omr_journal_timing(struct omr_device *device, const Omr__Timing *timing)
 		.round_trip = device->port.channel->state->tally.round_trip,
 	};
 
-	if (device->session->journal.open)
+	if (device->session->recorder.open)
 		record(device->session,
 		       &(struct omr_event){OMR_EVENT_TIMING, .device = device->number,
 					   .timing = facts});
