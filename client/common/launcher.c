@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,7 +16,6 @@
 #include <unistd.h>
 
 #include "core/array.h"
-#include "core/files.h"
 
 /* For code that runs on the program's memory, but is none of its threads. */
 #define BARE __attribute__((no_sanitize("address", "thread", "undefined")))
@@ -222,7 +223,15 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 	const char *argv[] = {OMR_LINK_PROGRAM, servers, NULL};
 
 	*link = (struct omr_link){0};
-	return omr_helper_start(folder, argv, greet_link, link, err);
+	link->servers = strdup(servers);
+	if ((link->servers || omr_fail_memory(err)) &&
+	    (link->environment = environment_without_preload(err)) &&
+	    omr_path_format(&link->path, err, "%s/" OMR_LINK_PROGRAM, folder) &&
+	    omr_helper_start(folder, argv, greet_link, link, err))
+		return true;
+	free(link->servers);
+	free((void *)link->environment);
+	return false;
 }
 
 void omr_link_finish(struct omr_link *link)
@@ -230,8 +239,24 @@ void omr_link_finish(struct omr_link *link)
 	omr_helper_finish(&link->pipe);
 }
 
+void omr_link_replace_goodbye(const struct omr_link *link)
+{
+	/* Static, since a go-between that stays reads them late. */
+	static char session[24], *argv[] = {OMR_LINK_PROGRAM, NULL, session, NULL};
+	static struct launch launch;
+	struct omr_error ignored;
+
+	snprintf(session, sizeof(session), "%" PRIu64, link->roster->session);
+	argv[1] = link->servers;
+	launch = (struct launch){link->path.text, argv, link->environment, .socket = -1,
+				 .memory = -1};
+	spawn(&launch, &ignored);
+}
+
 void omr_link_free(struct omr_link *link)
 {
+	free(link->servers);
+	free((void *)link->environment);
 	omr_pipe_close(&link->pipe);
 	omr_arena_free(&link->arena);
 }

@@ -2,6 +2,7 @@
 #ifndef OMR_CLIENT_COMMON_LAUNCHER_H
 #define OMR_CLIENT_COMMON_LAUNCHER_H
 
+#include "core/files.h"
 #include "core/stream/pipe.h"
 #include "core/stream/protocol.h"
 #include "core/stream/roster.h"
@@ -26,6 +27,9 @@ struct omr_link {
 	struct omr_pipe pipe; /* a channel for each device of each server, in order */
 	Omr__Roster *roster;
 	struct omr_arena arena; /* holds the roster */
+	/* How it was started. */
+	struct omr_path path;
+	char *servers, **environment;
 };
 
 /* `folder` holds the link's program. Returns once every server has answered. */
@@ -33,6 +37,8 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 		    struct omr_error *err);
 /* Returns once the goodbyes have left this machine. Safe in a signal handler. */
 void omr_link_finish(struct omr_link *link);
+/* For a link that was killed: starts another, only to say its goodbyes. Does not wait for it. */
+void omr_link_replace_goodbye(const struct omr_link *link);
 void omr_link_free(struct omr_link *link);
 
 /* Hears a new helper out and opens the pipe to it, which takes over the socket on success. */
