@@ -95,9 +95,9 @@ def start_server(new_user, user):
     """Starts servers that `user` may use. With `backend=None` one offers what it finds."""
     servers = []
 
-    def start(backend="host", env=None, user=user, options=()):
+    def start(backend="host", env=None, user=user, options=(), **placement):
         admin = new_user(f"admin{len(servers)}", user.product)
-        servers.append(Server(admin, user, backend, env, options))
+        servers.append(Server(admin, user, backend, env, options, **placement))
         return servers[-1]
 
     yield start

@@ -70,17 +70,17 @@ class User:
 class Server:
     """A real omp-remoted on a free loopback port, run by `admin`, with `user` authorised."""
 
-    def __init__(self, admin, user, backend, env, options=()):
+    def __init__(self, admin, user, backend, env, options=(), listen="127.0.0.1:0", enter=()):
         self.admin = admin
         self.user = user
         self.state = admin.home / "server"
         self.manage("authorize", user.key, "tester").succeeded()
 
-        options = ["--state-dir", self.state, "--listen", "127.0.0.1:0", *options]
+        options = ["--state-dir", self.state, "--listen", listen, *options]
         options += ["--backend", backend] if backend else []
-        self.process = admin.start(admin.product.daemon, "serve", *options, env=env)
+        self.process = admin.start(*enter, admin.product.daemon, "serve", *options, env=env)
         self.process.wait_for_output("\n")
-        ready = re.fullmatch(r"listening on ((\S+)@(127\.0\.0\.1:\d+))\n", self.process.stdout)
+        ready = re.fullmatch(r"listening on ((\S+)@([\d.]+:\d+))\n", self.process.stdout)
         assert ready, self.process.stdout
         self.address, self.key, self.endpoint = ready.groups()
 

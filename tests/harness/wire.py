@@ -65,8 +65,8 @@ class Refused(Exception):
 class RawClient:
     """Speaks to the first device of a server, one request at a time and within one window."""
 
-    def __init__(self, server, name):
-        public, secret = zmq.curve_keypair()
+    def __init__(self, server, name, keys=None):
+        public, secret = self.keys = keys or zmq.curve_keypair()
         server.manage("authorize", key_to_word(public), name).succeeded()
         self.socket = open_socket(zmq.DEALER)
         self.socket.curve_publickey, self.socket.curve_secretkey = public, secret

@@ -1,0 +1,142 @@
+"""A session outlives its connections: each request runs once, and the results are the same."""
+
+import random
+import signal
+
+import pytest
+
+from harness.cutter import DOWN, MANNERS, UP, Cut
+from harness.network import NODE, Network
+from harness.process import wait_until
+from harness.steps import Steps, program
+
+# Fewer bytes than each kind of step is sure to move, in each direction.
+REACH = {
+    "u": {UP: 190_000, DOWN: 100},
+    "l": {UP: 2_000, DOWN: 100},
+    "d": {UP: 100, DOWN: 260_000},
+}
+HANDSHAKE = 500
+
+
+@pytest.mark.parametrize("cache", ["off", "on"])
+def test_cuts_at_random_bytes_change_nothing(server, user, cutter_to, full, cache):
+    chance = random.Random(cache)
+    cutter, address = cutter_to(server)
+    steps = Steps(user, address, env={"LIBOMPTARGET_REMOTE_CACHE": cache})
+    count = 200 if full else 36
+    for number in range(count):
+        letter, direction = "uld"[number % 3], (UP, DOWN)[number // 3 % 2]
+        offset = chance.randrange(REACH[letter][direction])
+        cutter.plan(Cut(direction, offset, chance.choice(MANNERS)))
+        if chance.random() < 0.3:
+            cutter.plan(Cut(chance.choice([UP, DOWN]), chance.randrange(HANDSHAKE)))
+        steps.take(letter)
+        assert cutter.pending == 0, f"step {number} was not cut"
+    steps.finish().said("reconnecting", "reconnected")
+    assert cutter.cuts_made > count
+    assert server.process.stderr.count("of tester started") == 1
+    assert server.process.stderr.count("of tester resumed") >= count
+
+
+@pytest.fixture
+def network():
+    with Network() as made:
+        yield made
+
+
+@pytest.fixture
+def roaming(network, start_server, user):
+    server = start_server(listen=f"{NODE}:0", enter=network.node.enter)
+    steps = Steps(user, server.address, enter=network.laptop.enter)
+    steps.take("uld")
+    return steps
+
+
+def test_black_hole(network, roaming):
+    network.swallow_packets()
+    roaming.begin("uld")
+    roaming.process.wait_for_complaint("has stalled; reconnecting")
+    network.restore_packets()
+    roaming.finish().said("reconnected")
+
+
+def test_client_changes_its_address(network, roaming):
+    roaming.begin("uld" * 10)
+    network.move_laptop()
+    roaming.begin("uld")
+    roaming.finish().said("reconnecting", "reconnected")
+
+
+def test_long_kernel_is_no_dead_link(start_server, full):
+    server = start_server(options=["--resume-for", "0"])
+    seconds = 70 if full else 12
+    result = server.run(program(), "kernel_sleeps", seconds, timeout=seconds + 60)
+    assert result.succeeded().stderr == ""
+
+
+def test_stopped_program_keeps_its_session(start_server, user):
+    steps = Steps(user, start_server(options=["--resume-for", "0"]).address)
+    steps.process.send_signal(signal.SIGSTOP)
+    steps.begin("uld")
+    steps.process.send_signal(signal.SIGCONT)
+    assert steps.finish().stderr == ""
+
+
+@pytest.mark.parametrize("period", ["0", "1s"])
+def test_both_ends_give_up_after_the_period(start_server, user, cutter_to, period):
+    server = start_server(options=["--resume-for", period])
+    cutter, address = cutter_to(server)
+    steps = Steps(user, address)
+    cutter.go_down()
+    steps.fails("connection was lost", "--resume-for")
+    wait_until(lambda: not server.workers, "the worker to end")
+    assert "not resumed within" in server.process.stderr
+
+
+def test_client_that_was_away_learns_why_its_session_ended(server, user, cutter_to):
+    cutter, address = cutter_to(server)
+    steps = Steps(user, address)
+    cutter.go_down()
+    server.manage("sessions", "--end", 1).succeeded()
+    cutter.is_down = False
+    steps.fails("the server's admin ended it")
+
+
+def test_restart_of_the_server_is_named(doomed_server, user, cutter_to):
+    first = doomed_server()
+    cutter, address = cutter_to(first)
+    steps = Steps(user, address)
+    first.process.send_signal(signal.SIGKILL)
+    first.process.finish()
+    second = doomed_server(listen=first.endpoint)
+    steps.fails("the server has restarted")
+    second.stop().succeeded()
+
+
+def test_mistake_in_the_authorised_keys_does_not_stop_a_resumption(server, user, cutter_to):
+    cutter, address = cutter_to(server)
+    steps = Steps(user, address)
+    with open(server.state / "authorized_keys", "a") as keys:
+        keys.write("not a key\n")
+    cutter.plan(Cut(UP, 0))
+    steps.take("uld")
+    steps.finish().said("reconnected")
+
+
+def test_only_the_same_key_can_resume(server, raw_client):
+    owner = raw_client(server, "owner")
+    welcome = owner.greet(session=7).welcome
+    again = {"session": 7, "attempt": 1, "incarnation": welcome.incarnation}
+    assert "no longer exists" in raw_client(server, "other").greet(**again).goodbye.reason
+    assert raw_client(server, "other2").greet(session=7, leaving=True).HasField("goodbye")
+    assert raw_client(server, "owner", owner.keys).greet(**again).HasField("welcome")
+
+
+def test_attempt_that_arrives_late_does_not_take_the_session_back(server, raw_client):
+    first = raw_client(server)
+    again = {"session": 7, "incarnation": first.greet(session=7).welcome.incarnation}
+    current, late = raw_client(server, keys=first.keys), raw_client(server, keys=first.keys)
+    assert current.greet(attempt=2, **again).HasField("welcome")
+    assert "later connection" in late.greet(attempt=1, **again).goodbye.reason
+    current.request(open={"device_count": 1})
