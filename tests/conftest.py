@@ -11,7 +11,7 @@ import pytest
 from harness import ROOT
 from harness.process import adopt_orphans, children, reap_children
 from harness.product import Product, Server, User
-from harness.sanitizers import SanitizerLog, built_with_sanitizers
+from harness.sanitizers import SanitizerLog, applies, built_with_sanitizers
 from harness.toolchain import Clang
 
 
@@ -29,10 +29,9 @@ def pytest_configure():
 
 
 def pytest_collection_modifyitems(config, items):
-    if built_with_sanitizers(config.getoption("build_dir")):
-        unfit = [item for item in items if item.get_closest_marker("unsanitized")]
-        config.hook.pytest_deselected(items=unfit)
-        items[:] = [item for item in items if item not in unfit]
+    sanitizers = built_with_sanitizers(config.getoption("build_dir"))
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item, sanitizers)])
+    items[:] = [item for item in items if applies(item, sanitizers)]
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -1,8 +1,7 @@
 add_executable(omp-remoted
-  admin.c admin_sessions.c admission.c authorized.c blocks.c control.c desk.c gate.c http.c
+  admin.c admin_sessions.c admission.c authorized.c blocks.c census.c control.c desk.c gate.c http.c
   inboxes.c inventory.c listener.c log.c loop.c main.c metrics.c notify.c options.c outpost.c
-  packets.c serve.c sessions.c spawn.c workers.c)
+  packets.c refusals.c serve.c sessions.c spawn.c warden.c workers.c)
 target_link_libraries(omp-remoted PRIVATE omr_cache omr_policy omr_stream PkgConfig::jansson
                                           PkgConfig::microhttpd)
 omr_install_command(omp-remoted)
-target_sources(omp-remoted PRIVATE census.c refusals.c warden.c)

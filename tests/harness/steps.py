@@ -7,6 +7,9 @@ from harness.programs import build
 from harness.toolchain import Clang
 
 
+NO_HINT = {"LIBOMPTARGET_REMOTE_REPORT": "0"}
+
+
 @functools.cache
 def program():
     return build(Clang(19), "sessions.c")
@@ -17,6 +20,7 @@ class Steps:
 
     def __init__(self, user, address, enter=(), env=None):
         run = (user.product.client, "run", "--server", address, "--")
+        env = {**NO_HINT, **(env or {})}
         self.process = user.start(*enter, *run, program(), "steps", env=env)
         self.letters = ""
         self.wait()
@@ -45,6 +49,6 @@ class Steps:
 
 @functools.cache
 def expected_output(letters):
-    on_host = Process(program(), "steps", env={"OMP_TARGET_OFFLOAD": "DISABLED"})
+    on_host = Process(build(Clang(19), "sessions.c", target=()), "steps", env={})
     on_host.tell(letters)
     return on_host.finish().succeeded().stdout

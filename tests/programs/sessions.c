@@ -37,8 +37,10 @@ static void upload(uint64_t step)
 static void launch(uint64_t step)
 {
 	for (int i = 0; i < LAUNCHES; i++) {
+uint64_t noise = mix(step * LAUNCHES + (uint64_t)i);
+
 #pragma omp target
-		stir(state, input, step);
+stir(state, input, noise);
 	}
 }
 

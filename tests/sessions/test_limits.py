@@ -2,6 +2,7 @@
 
 import os
 import socket
+import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -92,6 +93,8 @@ def deaf_client(server, raw_client):
 
 def test_crowd_runs_correctly_beside_bad_neighbours(server, user, deaf_client, full):
     spinners = [server.start(program(), "kernel_spins") for _ in range(2)]
+    for spinner in spinners:
+        spinner.wait_for_output("spinning")
     for number in range(2):
         ask_for_endless_download(deaf_client(f"deaf{number}"))
     crowd = [Steps(user, server.address) for _ in range(64 if full else 8)]
@@ -137,13 +140,12 @@ def test_acknowledging_without_reading_does_not_grow_the_broker(
 ):
     client = deaf_client(session=session)
     ask_for_endless_download(client)
-    sent, rounds_without_more = 0, 0
-    while rounds_without_more < 20:
-        (listed,) = server.sessions()
-        rounds_without_more = rounds_without_more + 1 if listed["bytes_sent"] == sent else 0
-        sent = listed["bytes_sent"]
-        client.send(chunk={"channel": 0, "acknowledged": max(sent - MIB, 0)})
-    assert sent > 20 * MIB, "the lies should have opened the window"
+    for claimed in range(0, 400 * MIB, MIB):
+        time.sleep(0.05)  # for the server to send that much, if it is willing to
+        client.send(chunk={"channel": 0, "acknowledged": claimed})
+        if "acknowledged bytes that were not sent" in server.process.stderr:
+            break
+    assert server.sessions() == []
     check_that_others_are_served(server, smoke, 128 * MIB)
 
 

@@ -8,12 +8,12 @@ import pytest
 from harness.cutter import DOWN, MANNERS, UP, Cut
 from harness.network import NODE, Network
 from harness.process import wait_until
-from harness.steps import Steps, program
+from harness.steps import NO_HINT, Steps, program
 
 # Fewer bytes than each kind of step is sure to move, in each direction.
 REACH = {
     "u": {UP: 190_000, DOWN: 100},
-    "l": {UP: 2_000, DOWN: 100},
+    "l": {UP: 400, DOWN: 100},
     "d": {UP: 100, DOWN: 260_000},
 }
 HANDSHAKE = 500
@@ -71,7 +71,7 @@ def test_client_changes_its_address(network, roaming):
 def test_long_kernel_is_no_dead_link(start_server, full):
     server = start_server(options=["--resume-for", "0"])
     seconds = 70 if full else 12
-    result = server.run(program(), "kernel_sleeps", seconds, timeout=seconds + 60)
+    result = server.run(program(), "kernel_sleeps", seconds, timeout=seconds + 60, env=NO_HINT)
     assert result.succeeded().stderr == ""
 
 
