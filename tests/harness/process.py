@@ -1,6 +1,7 @@
 """Subprocesses that cannot hang a test or outlive it."""
 
 import ctypes
+import glob
 import os
 import shlex
 import signal
@@ -137,7 +138,7 @@ def is_alive(pid):
 
 def children(pid):
     found = set()
-    for listing in Path(f"/proc/{pid}/task").glob("*/children"):
+    for listing in map(Path, glob.glob(f"/proc/{pid}/task/*/children")):
         with suppress(FileNotFoundError, ProcessLookupError):
             found.update(map(int, listing.read_text().split()))
     return found

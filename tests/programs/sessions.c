@@ -107,10 +107,13 @@ void kernel_spins(void)
 
 #pragma omp target
 	{
-		puts("spinning");
-		fflush(stdout);
-		while (spinning)
-			usleep(100);
+		for (int turns = 1; spinning; turns++) {
+usleep(1000);
+if (turns == 10) {
+puts("spinning");
+fflush(NULL);
+}
+}
 	}
 }
 

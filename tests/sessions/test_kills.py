@@ -62,6 +62,7 @@ def test_program_that_dies_in_mid_kernel_frees_its_device(server, number):
     process.wait_for_output("spinning")
     os.killpg(process.pid, number)
     await_freedom(server)
+    assert "lost a worker" not in server.process.stderr
     assert process.finish().status == -number
 
 
