@@ -196,10 +196,15 @@ bool omr_sleep(struct omr_session *session, uint32_t seen)
 bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32_t seen,
 		     struct omr_error *err)
 {
+	static atomic_flag replaced = ATOMIC_FLAG_INIT;
+
 	if (!omr_notes_take(session, manner, err))
 		return false;
 	if (omr_sleep(session, seen))
 		return true;
+	/* Or the servers would keep the devices for a resumption. */
+	if (manner == OMR_CALMLY && !atomic_flag_test_and_set(&replaced))
+		omr_link_replace_goodbye(&session->link);
 	return omr_notes_take(session, manner, err) &&
 	       omr_fail(err, OMR_SYSTEM,
 			"the link (" OMR_LINK_PROGRAM
