@@ -8,7 +8,7 @@ target_link_libraries(fuzz_support PUBLIC omr_pipe)
 #                [OF TARGET... [TAKING REGEX] [LEAVING REGEX]] [FAKING FUNCTION...] [AS_PROCESS])
 #
 # Builds NAME.c as build-fuzz/fuzzers/NAME. OF adds the sources and libraries of programs or
-# modules, whose paths the expressions narrow down. In those sources, each FUNCTION becomes the
+# modules, which the expressions narrow down. In those sources, each FUNCTION becomes the
 # harness's fake_FUNCTION. AS_PROCESS is for a harness that uses process.h.
 function(omr_add_fuzzer name)
   cmake_parse_arguments(PARSE_ARGV 1 arg AS_PROCESS "TAKING;LEAVING" "SOURCES;LIBRARIES;OF;FAKING")
@@ -19,11 +19,14 @@ function(omr_add_fuzzer name)
     list(TRANSFORM sources PREPEND "${folder}/")
     list(APPEND borrowed ${sources})
     get_target_property(libraries ${target} LINK_LIBRARIES)
-    list(APPEND arg_LIBRARIES ${libraries})
+    if(libraries)
+      list(APPEND arg_LIBRARIES ${libraries})
+    endif()
   endforeach()
-  list(FILTER borrowed INCLUDE REGEX "${arg_TAKING}.*")
+  list(FILTER borrowed INCLUDE REGEX "(${arg_TAKING}.*)")
   if(arg_LEAVING)
     list(FILTER borrowed EXCLUDE REGEX "${arg_LEAVING}")
+    list(FILTER arg_LIBRARIES EXCLUDE REGEX "${arg_LEAVING}")
   endif()
   list(TRANSFORM arg_FAKING REPLACE ".+" "\\0=fake_\\0")
 

@@ -4,14 +4,13 @@
 
 #include "proto/device.pb-c.h"
 
-const struct omr_pipe *fuzz_fresh_pipe(void)
+const struct omr_pipe *fuzz_fresh_pipe(size_t channels)
 {
 	static struct omr_pipe pipe;
 	struct omr_error err;
 
 	if (!pipe.state)
-		CHECK(omr_pipe_open(&pipe, OMR_RELAY, omr_pipe_memory(&err), -1, FUZZ_CHANNELS,
-				    &err));
+		CHECK(omr_pipe_open(&pipe, OMR_RELAY, omr_pipe_memory(&err), -1, channels, &err));
 	for (size_t i = 0; i < pipe.count; i++)
 		memset(pipe.channels[i].state, 0, sizeof(struct omr_channel_state));
 	return &pipe;

@@ -5,12 +5,8 @@
 #include "core/stream/pipe.h"
 #include "tests/fuzz/frames.h"
 
-enum {
-	FUZZ_CHANNELS = 3
-};
-
-/* The one pipe, emptied. Call it outside a process, which would free it. */
-const struct omr_pipe *fuzz_fresh_pipe(void);
+/* The one pipe, emptied. Its size is fixed. Call it outside a process, which would free it. */
+const struct omr_pipe *fuzz_fresh_pipe(size_t channels);
 
 void fuzz_send_frame(struct omr_channel *channel, const struct omr_frame *frame);
 /*

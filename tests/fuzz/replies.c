@@ -19,6 +19,7 @@
 #include "tests/fuzz/relay.h"
 
 enum {
+	DEVICES = 3,
 	HASH_DOWNLOADS = 0x7f,
 	FIRST_STEP = 0x80,
 	LAST_LOOKS = 8, /* at channels that are closed */
@@ -32,7 +33,7 @@ static struct {
 	OMR_ARRAY(uint64_t) awaited; /* requests */
 	size_t answered;
 	uint64_t latest;
-} devices[FUZZ_CHANNELS];
+} devices[DEVICES];
 
 const ProtobufCMessageDescriptor *fuzz_type_of(unsigned kind)
 {
@@ -67,7 +68,7 @@ static bool deliver_frame(void)
 {
 	struct fuzz_input rest = input;
 	struct omr_frame frame;
-	size_t device = FUZZ_CHANNELS - 1;
+	size_t device = DEVICES - 1;
 	uint64_t id = 0;
 
 	if (!fuzz_take_frame(&rest, &frame) || (unsigned)frame.kind >= HASH_DOWNLOADS)
@@ -86,7 +87,7 @@ static bool finish_work(void)
 {
 	bool any = false;
 
-	for (size_t i = 0; i < FUZZ_CHANNELS; i++) {
+	for (size_t i = 0; i < DEVICES; i++) {
 		struct omr_channel_state *state = pipe_to_use->channels[i].state;
 
 		if (!owes_reply(i) && state->finished < devices[i].latest) {
@@ -100,12 +101,12 @@ static bool finish_work(void)
 bool fake_omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseconds)
 {
 	(void)seen, (void)nanoseconds;
-	for (size_t i = 0; i < FUZZ_CHANNELS; i++)
+	for (size_t i = 0; i < DEVICES; i++)
 		read_requests(i);
 	if (!looks_after_closing && (deliver_frame() || finish_work()))
 		return true;
 	CHECK(looks_after_closing++ < LAST_LOOKS);
-	for (size_t i = 0; i < FUZZ_CHANNELS; i++)
+	for (size_t i = 0; i < DEVICES; i++)
 		pipe->channels[i].state->closed = true;
 	return true;
 }
@@ -125,8 +126,8 @@ bool fake_omr_link_start(struct omr_link *link, const char *folder, const char *
 	(void)folder, (void)servers, (void)err;
 	device.architecture = "x86_64";
 	*link = (struct omr_link){.pipe = *pipe_to_use, .roster = &roster};
-	link->offers.count = FUZZ_CHANNELS;
-	for (size_t i = 0; i < FUZZ_CHANNELS; i++)
+	link->offers.count = DEVICES;
+	for (size_t i = 0; i < DEVICES; i++)
 		link->offers.at[i] = (struct omr_offer){listed[i / two.n_devices]->address, &device,
 							.channel = &link->pipe.channels[i]};
 	return true;
@@ -216,7 +217,7 @@ static void live(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	input = (struct fuzz_input){data, size};
-	pipe_to_use = fuzz_fresh_pipe();
+	pipe_to_use = fuzz_fresh_pipe(DEVICES);
 	omr_thread = (struct omr_thread){0};
 	fuzz_process_run(live);
 	return 0;

@@ -174,9 +174,14 @@ long fake_syscall(long number, ...)
 
 static void live(void)
 {
+	static const struct omr_limits limits = {.memory = 384 << 10,
+						 .kernel_nanoseconds = OMR_SECOND,
+						 .request_size = 2 << 10,
+						 .image_size = 1 << 20,
+						 .map_items = 12};
 	FILE *output = stdout, *errors = stderr;
 
-	omr_worker_serve(&fuzz_backend, 0);
+	omr_worker_serve(&fuzz_backend, 0, &limits);
 	check_answers();
 	/* The worker has replaced them. */
 	fclose(stdout);
@@ -188,7 +193,7 @@ static void live(void)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	input = (struct fuzz_input){data, size};
-	pipe_to_use = fuzz_fresh_pipe();
+	pipe_to_use = fuzz_fresh_pipe(1);
 	inboxes = fuzz_scratch(INBOXES_SIZE);
 	memset(inboxes, 0, sizeof(*inboxes));
 	for (size_t i = 0; i < 2; i++)
