@@ -33,6 +33,11 @@ static struct omr_phrase duration(uint64_t nanoseconds)
 	return phrase;
 }
 
+static uint64_t percent_of_run(const struct omr_ledger *ledger, uint64_t time)
+{
+	return 100 * time / omr_max(ledger->ended - ledger->began, 1);
+}
+
 static void print_times(const struct omr_ledger *ledger, const struct omr_work *work)
 {
 	const struct omr_totals *totals = &ledger->totals;
@@ -46,9 +51,8 @@ static void print_times(const struct omr_ledger *ledger, const struct omr_work *
 		duration(time[OMR_TRACK_UP]).text, duration(time[OMR_TRACK_DOWN]).text,
 		duration(totals->round_trip).text);
 	fprintf(stderr, "  waiting      %10s   %" PRIu64 "%% of the run, in %" PRIu64 " wait%s\n",
-		duration(totals->waited).text,
-		100 * totals->waited / omr_max(ledger->ended - ledger->began, 1), ledger->waits,
-		ledger->waits == 1 ? "" : "s");
+		duration(totals->waited).text, percent_of_run(ledger, totals->waited),
+		ledger->waits, ledger->waits == 1 ? "" : "s");
 }
 
 static void print_bytes(const struct omr_totals *totals, const struct omr_work *work)
@@ -83,24 +87,36 @@ static bool lacks_source_lines(const struct omr_ledger *ledger)
 	return true;
 }
 
+/* A wait includes the kernels ahead of it, so its length may promise too much. */
+static void print_limit_of_gain(const struct omr_ledger *ledger)
+{
+	uint64_t busiest = 0;
+
+	for (uint32_t i = 0; i < ledger->device_count; i++)
+		busiest = omr_max(busiest, ledger->devices[i].work.time[OMR_TRACK_KERNELS]);
+	if (percent_of_run(ledger, busiest) >= 50)
+		fprintf(stderr,
+			"Kernels kept a device busy for %" PRIu64
+			"%% of the run; these remedies can save only the rest.\n",
+			percent_of_run(ledger, busiest));
+}
+
 void omr_report_print(const struct omr_ledger *ledger, uint32_t process)
 {
 	static char screen[16 << 10];
 	struct omr_work work = omr_ledger_work(ledger);
-	uint64_t ran = ledger->ended - ledger->began;
 
 	/* In one piece, since other processes of the job may be printing theirs. */
 	setvbuf(stderr, screen, _IOFBF, sizeof(screen));
 	fprintf(stderr, "omp-remote: report on %s (process %u), which ran for %s\n",
-		escaped(&ledger->program).text, process, duration(ran).text);
+		escaped(&ledger->program).text, process,
+		duration(ledger->ended - ledger->began).text);
 	print_times(ledger, &work);
 	print_bytes(&ledger->totals, &work);
 	fprintf(stderr, "The longest waits%s:\n",
 		lacks_source_lines(ledger) ? " (build with -g to see their source lines)" : "");
 	for (size_t i = 0; i < omr_min(ledger->lines.count, LINES_SHOWN); i++)
 		print_line(ledger->lines.at[i]);
-	if (work.time[OMR_TRACK_KERNELS] / ledger->device_count > ran / 10 * 9)
-		fputs("Kernels ran for nearly all of the time, so fewer waits would gain little.\n",
-		      stderr);
+	print_limit_of_gain(ledger);
 	fflush(stderr);
 }

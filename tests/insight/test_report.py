@@ -92,6 +92,14 @@ def test_the_screen_shows_the_same_figures(server, slow_link, observe, program):
     assert "build with -g" not in screen
 
 
+@pytest.mark.parametrize("scenario", [("waits_at_a_clock", 1), ("zeros",)], ids=lambda s: s[0])
+def test_the_screen_says_when_kernels_take_most_of_the_run(server, observe, program, scenario):
+    run = observe(server.address, program, *scenario)
+    share = int(100 * run.report["kernel_seconds"] / run.report["run_seconds"])
+    said = re.findall(r"busy for (\d+)% of the run", run.result.stderr)
+    assert said == ([str(share)] if share >= 50 else [])
+
+
 def test_threads_that_wait_together_count_once(start_server, slow_link, observe, program):
     relay = slow_link(start_server("host:2"), round_trip_ms=100)
     report = observe(relay.address, program, "two_threads").report
