@@ -60,7 +60,14 @@ def test_reference_has_no_option_or_variable_that_is_gone(user):
     listed = [options_by_command(user, program).values() for program in PROGRAMS]
     real = variables().union(*listed[0], *listed[1])
     rows = " ".join(re.findall(r"^\| (`.*?`) \|", text, re.M))
-    assert set(re.findall(r"--[a-z][a-z-]*|LIBOMPTARGET_[A-Z_]+", rows)) <= real
+    assert not set(re.findall(r"--[a-z][a-z-]*|LIBOMPTARGET_[A-Z_]+", rows)) - real
+
+
+def test_each_quoted_message_is_in_the_source():
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    quoted = re.findall(r"`(.*?)`", " ".join(re.findall(r"^\| (`.*?`) \|", page, re.M)))
+    literals = "\n".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', sources()))
+    assert quoted and not [words for words in quoted if words not in literals]
 
 
 def read_page(user, program):
