@@ -26,12 +26,14 @@ static double seconds(void)
 	struct timespec time;
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec * 1e-9;
+	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
 static void doze(double length)
 {
-	nanosleep(&(struct timespec){(time_t)length, (length - (time_t)length) * 1e9}, NULL);
+	long total = (long)(length * 1e9);
+
+	nanosleep(&(struct timespec){total / 1000000000, total % 1000000000}, NULL);
 }
 
 // It neither compresses nor repeats.
@@ -145,6 +147,15 @@ void copy_between_devices(void)
 				 0) == 0);
 }
 
+static void launch_empty_kernels(int count)
+{
+	for (int i = 0; i < count; i++) {
+#pragma omp target
+		{
+		}
+	}
+}
+
 // The first kernel holds up the rest, so all their timings come during the one clock read.
 void flood(void)
 {
@@ -154,9 +165,7 @@ void flood(void)
 	{
 #pragma omp target
 		doze(3);
-		for (int i = 0; i < 250000; i++)
-#pragma omp target
-			;
+		launch_empty_kernels(250000);
 #pragma omp target map(alloc : finished)
 		doze(0.3), finished = seconds();
 		read = seconds();
@@ -221,9 +230,7 @@ void pauses(void)
 {
 	fetch_from(0);
 	pause_for_test();
-	for (int i = 0; i < 20000; i++)
-#pragma omp target
-		;
+	launch_empty_kernels(20000);
 }
 
 void waits_at_a_clock(void)
