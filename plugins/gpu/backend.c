@@ -40,6 +40,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 	dev->settings = dev->queue.settings = settings;
 	dev->queue.driver = dev->driver;
 	dev->pool.queue = &dev->queue;
+	dev->pool.staging = &dev->staging;
 	dev->pool.spare_limit =
 		omr_min(dev->properties.info.memory,
 			settings->memory_limit ? settings->memory_limit : UINT64_MAX) /

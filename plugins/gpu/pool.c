@@ -83,6 +83,8 @@ static bool add_block(struct omr_pool *pool, size_t bin, uint64_t *address, stru
 	block->range.end = block->range.begin + size;
 	block->bin = bin;
 	omr_ranges_insert(&pool->blocks, &block->range);
+	if (!omr_staging_clear(pool->staging, block->range.begin, size, err))
+		return false; /* it stays out of use until the pool is closed */
 	*address = block->range.begin;
 	return true;
 }

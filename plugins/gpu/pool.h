@@ -5,12 +5,15 @@
  * block can instead be handed out again at once, because its next user comes
  * later in the same queue. Spare blocks go back to the driver when the device
  * is full, and when they grow beyond a limit, since others may share the GPU.
+ *
+ * A block is cleared when it comes from the driver, which need not have done so.
+ * Clearing it on its way back would miss those of a worker that was killed.
  */
 #ifndef OMR_PLUGINS_GPU_POOL_H
 #define OMR_PLUGINS_GPU_POOL_H
 
 #include "core/ranges.h"
-#include "plugins/gpu/queue.h"
+#include "plugins/gpu/staging.h"
 
 /* The spare blocks of one size. */
 struct omr_pool_bin {
@@ -18,9 +21,10 @@ struct omr_pool_bin {
 	struct omr_pool_block *first;
 };
 
-/* Set the first two members and zero the rest. */
+/* Set the first three members and zero the rest. */
 struct omr_pool {
 	struct omr_queue *queue;
+	struct omr_staging *staging;
 	uint64_t spare_limit;
 
 	uint64_t spare;

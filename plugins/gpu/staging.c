@@ -61,6 +61,22 @@ bool omr_staging_write(struct omr_staging *staging, uint64_t to, const void *fro
 	return true;
 }
 
+bool omr_staging_clear(struct omr_staging *staging, uint64_t to, uint64_t size,
+		       struct omr_error *err)
+{
+	static const char zeros[64 << 10];
+	uint64_t done = omr_min(size, sizeof(zeros));
+
+	if (!write_piece(staging, to, zeros, done, err))
+		return false;
+	/* What is clear so far clears as much again, without crossing the bus. */
+	for (; done < size; done *= 2)
+		if (!omr_queue_copy(staging->queue, OMR_WITHIN_DEVICE, to + done, to,
+				    omr_min(done, size - done), err))
+			return false;
+	return true;
+}
+
 void omr_staging_forget(struct omr_staging *staging)
 {
 	for (size_t i = 0; i < OMR_DOWNLOAD_BUFFERS; i++)

@@ -39,6 +39,9 @@ bool omr_staging_write(struct omr_staging *staging, uint64_t to, const void *fro
 		       struct omr_error *err);
 bool omr_staging_read(struct omr_staging *staging, void *to, uint64_t from, size_t size,
 		      uint64_t following, struct omr_error *err);
+/* Queued, as a write of zeros would be. */
+bool omr_staging_clear(struct omr_staging *staging, uint64_t to, uint64_t size,
+		       struct omr_error *err);
 /* Call this when device memory is about to change by other means than the queue. */
 void omr_staging_forget(struct omr_staging *staging);
 

@@ -8,9 +8,9 @@
 
 #include <inttypes.h>
 
-/* A step takes up to two packets. */
 enum {
-	QUEUE_PACKETS = 2 * OMR_QUEUE_DEPTH
+	QUEUE_PACKETS = 2 * OMR_QUEUE_DEPTH, /* a step takes up to two */
+	HEAP_SHARE = 8, /* a default heap is at most one part in this many of the memory limit */
 };
 
 /* Static, since the runtime may report a fault at any time, and a process opens one device. */
@@ -97,6 +97,9 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct
 	*properties = driver->agent.properties;
 	if (settings->heap_size)
 		properties->heap_size = settings->heap_size;
+	else if (settings->memory_limit)
+		properties->heap_size =
+			omr_min(properties->heap_size, settings->memory_limit / HEAP_SHARE);
 	omr_hsa_apply_stack_cap(driver, properties->limits.warp_size);
 	*out = driver;
 	return true;

@@ -38,6 +38,8 @@ CUresult cuInit(unsigned flags)
 {
 	if (!rule(flags == 0, "cuInit with flags"))
 		return CUDA_ERROR_INVALID_VALUE;
+	if (!has_what_it_needs())
+		return CUDA_ERROR_OPERATING_SYSTEM;
 	device_count = visible_devices("CUDA_VISIBLE_DEVICES", devices);
 	return device_count ? injected(__func__) : CUDA_ERROR_NO_DEVICE;
 }

@@ -28,6 +28,8 @@ void record(const char *event, json_t *fields);
 bool rule(bool kept, const char *format, ...) OMR_PRINTF(2, 3);
 /* The status that the test wants from this call, or 0. */
 unsigned injected(const char *call);
+/* Tries the system call and the file that the test says this driver cannot do without. */
+bool has_what_it_needs(void);
 
 void *zeroed(size_t size);
 
@@ -57,6 +59,7 @@ struct region {
 	uint64_t address, size;
 	char *bytes;
 	bool written; /* by a copy */
+	bool blank;   /* all zero, so that clearing it need not touch it */
 	bool mapped;  /* the GPU may touch it */
 	const struct module *module;
 	const char *name;

@@ -43,7 +43,7 @@ const char *architecture(void)
 
 hsa_status_t hsa_init(void)
 {
-	hsa_status_t status = injected(__func__);
+	hsa_status_t status = has_what_it_needs() ? injected(__func__) : HSA_STATUS_ERROR;
 
 	references += !status;
 	gpu_count = visible_devices("ROCR_VISIBLE_DEVICES", gpus);

@@ -49,6 +49,9 @@ struct region *add_region(enum place place, uint64_t size)
 	region->address = place == PINNED ? (uintptr_t)region->bytes : next_address;
 	next_address += omr_align_up(size, GAP) + GAP;
 	if (place == ON_DEVICE) {
+		region->blank = !setting("DOUBLE_RESIDUE", 0);
+		if (!region->blank)
+			memset(region->bytes, (int)setting("DOUBLE_RESIDUE", 0), size);
 		used += size;
 		census.allocations++;
 	}
@@ -105,13 +108,22 @@ static char *bytes_at(uint64_t address)
 	return region ? region->bytes + (address - region->address) : (char *)address;
 }
 
+static bool is_zero(const char *bytes, uint64_t size)
+{
+	return !size || (!bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0);
+}
+
 void copy_now(uint64_t to, uint64_t from, uint64_t size)
 {
 	struct region *target = find_region(to, 1);
 
-	memmove(bytes_at(to), bytes_at(from), size);
-	if (target)
+	if (target) {
 		target->written = true;
+		target->blank = target->blank &&
+				(find_region(from, 1) == target || is_zero(bytes_at(from), size));
+	}
+	if (!target || !target->blank)
+		memmove(bytes_at(to), bytes_at(from), size);
 }
 
 json_t *describe_words(const void *bytes, size_t size, int depth)

@@ -1,6 +1,7 @@
 /* Loaded images, and what passes for running their kernels. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/doubles/double.h"
 
@@ -106,8 +107,10 @@ static void increment(const uint64_t *parameters)
 {
 	struct region *region = find_region(parameters[1], sizeof(uint64_t));
 
-	if (region)
+	if (region) {
 		++*(uint64_t *)(region->bytes + (parameters[1] - region->address));
+		region->blank = false;
+	}
 	rule(region, "a kernel's argument is not live device memory");
 }
 
@@ -123,5 +126,9 @@ bool run_kernel(const struct module *module, const char *name, const void *param
 	record("launch", fields);
 	if (strstr(name, "_increment_l"))
 		increment(parameters);
-	return ++launches != setting("DOUBLE_FAULT_AT", 0);
+	launches++;
+	usleep((useconds_t)setting("DOUBLE_KERNEL_MILLISECONDS", 0) * 1000);
+	while (launches == setting("DOUBLE_HANG_AT", 0))
+		pause();
+	return launches != setting("DOUBLE_FAULT_AT", 0);
 }

@@ -1,9 +1,11 @@
 /* The test's side of a double: its settings, its log, and the failures that it asks for. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/doubles/double.h"
@@ -77,6 +79,17 @@ unsigned injected(const char *call)
 	if (strcmp(call, text_setting("DOUBLE_FAIL", "")) != 0)
 		return 0;
 	return (unsigned)setting("DOUBLE_FAIL_WITH", 1);
+}
+
+bool has_what_it_needs(void)
+{
+	const char *path = getenv("DOUBLE_NEEDS_FILE");
+	long call = (long)setting("DOUBLE_NEEDS_CALL", SYS_getpid);
+	int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+
+	if (path && (file < 0 || close(file)))
+		return false;
+	return syscall(call, -1L, 0L, 0L, 0L, 0L, 0L) >= 0 || errno != EPERM;
 }
 
 void *zeroed(size_t size)

@@ -40,9 +40,9 @@ def node(double, start_server):
     """Starts a server on a double. Its `log` is the double's."""
     servers = []
 
-    def start(gpu, env=None, backend=None, **settings):
+    def start(gpu, env=None, backend=None, options=(), **settings):
         log, variables = double(gpu, **settings)
-        server = start_server(backend or gpu.backend, {**variables, **(env or {})})
+        server = start_server(backend or gpu.backend, {**variables, **(env or {})}, options=options)
         server.log = log
         servers.append(server)
         return server

@@ -15,6 +15,7 @@
 
 #include "core/array.h"
 #include "server/worker/sandbox/calls.h"
+#include "server/worker/sandbox/complaints.h"
 #include "server/worker/sandbox/paths.h"
 
 enum {
@@ -223,7 +224,9 @@ bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_err
 		ok = omr_fail_errno(err, "the worker cannot reach the broker");
 	if (listener >= 0)
 		close(listener);
-	if (!omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
+	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
+		omr_complaints_start();
+	else
 		close(OMR_WARDEN_SOCKET);
 	return ok;
 }

@@ -1,0 +1,145 @@
+"""Each limit refuses what is beyond it by name, and allows what is within it."""
+
+import signal
+import time
+
+import pytest
+
+from harness import ROOT
+from harness.process import is_alive, wait_until
+from harness.programs import SMOKE_OUTPUT, build, start_paused
+
+PROGRAMS = ROOT / "tests/isolation/programs"
+
+
+def line(mark):
+    lines = (PROGRAMS / "vandal.c").read_text().splitlines()
+    (number,) = [n for n, text in enumerate(lines, 1) if text.endswith(f"// line: {mark}")]
+    return f"vandal.c:{number}:"
+
+
+def test_memory_limit_on_maps(confined, vandal):
+    server = confined("host", "--memory-limit", "8M")
+    server.run(vandal, "maps", 8).succeeded()
+    server.run(vandal, "maps", 9).failed("--memory-limit is 8 MiB", "'field[", line("map"))
+
+
+def test_memory_limit_is_for_each_session_and_is_told_once(confined, vandal):
+    server = confined("host", "--memory-limit", "8M")
+    programs = [start_paused(server, vandal, "allocates_mebibytes_until_refused") for _ in "ab"]
+    for result in [program.finish().succeeded() for program in programs]:
+        assert result.stdout == "8\npaused\n"
+        assert result.stderr.count("--memory-limit is 8 MiB") == 1
+
+
+@pytest.mark.parametrize("way", ["heap", "read-only pages", "file in memory"])
+def test_memory_limit_on_what_a_kernel_takes_itself(confined, vandal, way):
+    server = confined("host", "--memory-limit", "8M")
+    server.run(vandal, "hoards", way).failed("--memory-limit is 8 MiB", line("hoard"))
+
+
+def test_a_worker_is_the_first_to_go_when_the_node_is_full(server, vandal):
+    program = start_paused(server, vandal, "stands_by")
+    (worker,) = server.workers
+    with open(f"/proc/{worker}/oom_score_adj") as score:
+        assert int(score.read()) == 1000
+    program.finish().succeeded()
+
+
+@pytest.mark.unsanitized  # A sanitizer's threads are costly.
+def test_threads_are_bounded(server, vandal):
+    server.run(vandal, "breeds").failed("more than 4096 threads")
+
+
+@pytest.mark.unsanitized  # It breaks a sanitizer's count of threads.
+def test_a_worker_cannot_hide_behind_its_first_threads_end(server, vandal):
+    server.run(vandal, "beheads").failed("ended the worker's first thread")
+
+
+def test_kernel_timeout_names_the_kernel(confined, vandal):
+    server = confined("host", "--kernel-timeout", "1")
+    started = time.monotonic()
+    server.run(vandal, "hangs").failed("--kernel-timeout of 1 s", "_hangs_l", line("hang"))
+    assert time.monotonic() - started >= 1
+
+
+def test_kernel_timeout_is_for_one_kernel_that_is_running(confined, vandal):
+    server = confined("host", "--kernel-timeout", "2")
+    programs = [server.start(vandal, name) for name in ("runs_many_short_kernels", "idles")]
+    for program in programs:
+        program.finish().succeeded()
+
+
+@pytest.mark.unsanitized  # The kernel must print 64 MiB within its time.
+def test_a_kernel_is_not_timed_while_its_client_does_not_read(confined, vandal):
+    server = confined("host", "--kernel-timeout", "5")
+    program = start_paused(server, vandal, "prints_after_a_pause", 16384)
+    program.tell("\n")
+    program.wait_for_output("0\n")
+    program.send_signal(signal.SIGSTOP)
+    time.sleep(7)
+    program.send_signal(signal.SIGCONT)
+    assert program.finish().succeeded().stdout.endswith(" 16383\n")
+
+
+@pytest.mark.parametrize(
+    "option, value, words",
+    [
+        ("--max-map-items", "1000", "--max-map-items is 1000"),
+        ("--max-request-size", "16K", "--max-request-size of 16 KiB"),
+        ("--max-request-size", "100K", "--max-request-size of 100 KiB"),
+    ],
+)
+def test_size_of_a_construct(confined, clang19, option, value, words):
+    program = clang19.build(PROGRAMS / "many_items.c")
+    server = confined("host", option, value)
+    server.run(program, 100).succeeded()
+    server.run(program, 5000).failed(words)
+
+
+def test_size_of_an_image(confined, clang19):
+    smoke = build(clang19, "smoke.c")
+    confined("host", "--max-image-size", "1K").run(smoke).failed(
+        "--max-image-size is 1 KiB", "smoke"
+    )
+    assert confined("host", "--max-image-size", "1M").run(smoke).stdout == SMOKE_OUTPUT
+
+
+def test_size_of_buffered_output(confined, vandal):
+    server = confined("host", "--max-output-buffer", "2M")
+    assert len(server.run(vandal, "writes", 2).succeeded().stdout) == 2 << 20
+    assert len(server.run(vandal, "prints", 1024).succeeded().stdout) == 4 << 20
+    server.run(vandal, "writes", 3).failed("--max-output-buffer of 2 MiB")
+    server.run(vandal, "writes_and_lingers").failed("--max-output-buffer of 2 MiB")
+
+
+def test_an_endless_flood_meets_the_default_limit(server, vandal):
+    server.run(vandal, "writes", -1).failed("--max-output-buffer of 64 MiB", line("write"))
+
+
+def test_a_hung_kernel_is_gone_soon_after_its_program(server, vandal):
+    program = server.start(vandal, "hangs")
+    program.wait_for_output("hanging")
+    (worker,) = server.workers
+    program.send_signal(signal.SIGKILL)
+    program.finish()
+    wait_until(lambda: not is_alive(worker), "the worker to end", timeout=5)
+
+
+def test_vandals_harm_only_their_own_sessions(server, vandal, full):
+    neighbour = start_paused(server, vandal, "stands_by")
+    server.run(vandal, "resizes").failed("SIGBUS")  # It has emptied its own image too.
+    server.run(vandal, "closes").failed("_closes_l", "SIGKILL")
+    for seed in range(100 if full else 6):
+        result = server.run(vandal, "scribbles", seed)
+        assert "called exit" not in result.stderr, "it found nothing to scribble on"
+    neighbour.finish().succeeded()
+    server.run(vandal, "stands_by").succeeded()
+
+
+def test_a_second_key_finds_nothing_in_device_memory(server, clang19, new_user):
+    program = clang19.build("tests/gpu/programs/residue.c")
+    server.run(program).succeeded()
+    stranger = new_user("stranger")
+    server.manage("authorize", stranger.key, "stranger").succeeded()
+    stranger.offload(server.address, program).succeeded()
