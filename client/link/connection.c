@@ -27,7 +27,10 @@ bool omr_connection_open(struct omr_connection *connection, const struct omr_cal
 		.address = address,
 		.name = omr_endpoint_text(&address->endpoint),
 		.session = session,
-		.dial = {caller->context, &caller->keys, &address->key, &connection->urls},
+		.dial = {.context = caller->context,
+			 .keys = &caller->keys,
+			 .server = &address->key,
+			 .urls = &connection->urls},
 		.peer.resumable = true,
 	};
 	if (!omr_arena_init(&connection->arena, OMR_MAX_PACKET, err))

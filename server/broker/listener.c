@@ -149,11 +149,10 @@ static void hang_up(struct omr_listener *listener, int descriptor)
 
 	if (copy < 0)
 		return;
-	if (cookie_of(copy) == listener->lines.at[descriptor].cookie) {
-		/* Disconnects at once. After shutdown(), a peer could still go on sending. */
-		connect(copy, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr));
+	/* This disconnects at once. After shutdown(), a peer could still go on sending. */
+	if (cookie_of(copy) == listener->lines.at[descriptor].cookie &&
+	    connect(copy, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr)) == 0)
 		forget(listener, descriptor);
-	}
 	close(copy);
 }
 

@@ -43,7 +43,7 @@ class Network:
     def swallow_packets(self):
         for host in self.node, self.laptop:
             host.do("nft add table ip hole")
-            host.do("nft add chain ip hole in { type filter hook input priority 0 ; policy drop ; }")
+            host.do("nft add chain ip hole in { type filter hook input priority 0; policy drop; }")
 
     def restore_packets(self):
         for host in self.node, self.laptop:

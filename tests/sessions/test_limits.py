@@ -35,7 +35,9 @@ def colleague(new_user):
     return new_user("colleague")
 
 
-@pytest.mark.parametrize("option, shared", [("max-sessions", True), ("max-sessions-per-key", False)])
+@pytest.mark.parametrize(
+    "option, shared", [("max-sessions", True), ("max-sessions-per-key", False)]
+)
 def test_limit_refuses_by_name(start_server, user, colleague, smoke, option, shared):
     server = start_server(options=[f"--{option}", 2])
     server.manage("authorize", colleague.key, "colleague").succeeded()
