@@ -29,6 +29,10 @@ static bool decode(const char *prefix, const char *text, struct omr_key *key)
 	if (strncmp(text, prefix, strlen(prefix)) != 0)
 		return false;
 	text += strlen(prefix);
+	/* libsodium 1.0.18 takes any byte beyond ASCII for an underscore. */
+	for (const char *at = text; *at; at++)
+		if (*at & 0x80)
+			return false;
 	return sodium_base642bin(key->bytes, sizeof(key->bytes), text, strlen(text), NULL, &size,
 				 NULL, sodium_base64_VARIANT_URLSAFE_NO_PADDING) == 0 &&
 	       size == sizeof(key->bytes);

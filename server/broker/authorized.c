@@ -22,8 +22,8 @@ static bool search(const struct omr_listfile *file, const struct omr_key *key,
 		   struct omr_client_name *name, struct omr_error *err)
 {
 	name->text[0] = '\0';
-	for (const struct omr_row *row = file->rows.at; row < file->rows.at + file->rows.count;
-	     row++) {
+	for (size_t i = 0; i < file->rows.count; i++) {
+		const struct omr_row *row = &file->rows.at[i];
 		struct omr_key listed;
 
 		if (!omr_key_parse(row->first, &listed, err) || !check_name(row->second, err))
