@@ -74,6 +74,8 @@ static void read_for_gpu(const struct omr_target *target)
 		return;
 	}
 	CHECK(image.kind == target->kind);
+	if (image.kernels.count == 0)
+		fuzz_refused("it has no kernel");
 	for (size_t i = 0; i < image.kernels.count; i++) {
 		const struct omr_kernel_facts *kernel = &image.kernels.at[i];
 		struct omr_elf_symbol symbol;

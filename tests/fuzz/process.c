@@ -1,6 +1,7 @@
 #include "tests/fuzz/process.h"
 
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tests/fuzz/fuzz.h"
@@ -50,6 +51,8 @@ void fuzz_process_run(void (*life)(void))
 	static uint8_t *first_data;
 
 	if (!first_data) {
+		/* Or its buffer would be made by one life, freed, and used by the next. */
+		setvbuf(stdout, NULL, _IONBF, 0);
 		CHECK(first_data = malloc(data_size + 1));
 		copy(first_data, __start_fuzz_data, data_size);
 		CHECK(__sanitizer_install_malloc_and_free_hooks(note_allocation, note_release));

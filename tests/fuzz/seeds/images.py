@@ -22,9 +22,10 @@ def image(program):
 
 def valid():
     for gpu in (SM_90, SM_90_CUDA_13, GFX90A, GFX1100):
-        yield image(gpu.build("grid.c"))
+        yield image(gpu.build("arguments.c"))
     yield image(SM_90.build("printing.c"))
-    yield wrapped_image(GFX90A.build("grid.c"))
+    yield wrapped_image(GFX90A.build("arguments.c"))
+    yield GFX90A.build("arguments.c").read_bytes()
     for source in ("programs/output.c", "cases/global_constructors_run_on_device.cpp"):
         yield image(Clang(19).build(f"tests/{source}", "-g0"))
     yield Clang(19).build("tests/programs/kernel_only.c", "-g0").read_bytes()

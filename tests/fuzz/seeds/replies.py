@@ -36,7 +36,11 @@ def loaded(prints=False):
 
 def valid():
     output = note(standard_output=b"out\n") + note(standard_error=b"err\n")
-    remarks = note(notice="capped") + note(info="omptarget device 0 info: x")
+    remarks = (
+        note(notice="capped")
+        + note(timing=dict(request=3, duration=5))
+        + note(info="omptarget device 0 info: x")
+    )
     yield step("launch_for_array", loaded(), data(8), output, frame(BLOCK, b"y" * 16), reply())
     yield step("launch_for_nothing", loaded(prints=True), remarks, reply())
     yield step("launch_for_nothing", loaded()) + step("reload") + step(
@@ -52,7 +56,7 @@ def valid():
         "read_rectangle", data(5), count(ZEROS, 7), reply()
     )
     yield step("copy_between_servers", loaded(), loaded(), data(8), count(ZEROS, 24), reply())
-    #    yield step("copy_within_server", loaded(), loaded())
+    yield step("copy_within_server", loaded(), loaded())
     yield step("show_tables", *[loaded(), reply()] * 3)
 
 

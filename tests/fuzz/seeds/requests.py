@@ -38,7 +38,9 @@ def load(number=1, code=b"code"):
 
 
 def session(*requests):
-    opening = dict(device_count=2, address_range_begin=1 << 24, address_range_end=1 << 32)
+    opening = dict(
+        device_count=2, timed=True, address_range_begin=1 << 24, address_range_end=1 << 32
+    )
     labels = [";a.c;main;3;1;;", ";a[0:8];a.c;2;6;;"]
     return b"".join([request(open=opening, new_labels=labels), load(), *requests])
 
@@ -65,15 +67,21 @@ def valid():
             construct("EXIT", item(FROM | PTR_AND_OBJ, **pointee), info=info),
             construct("EXIT", item(FROM | HOLD, *array), item(DELETE, *struct_), info=info),
         )
+    attached = dict(begin=0x3008, size=16, pointer=0x3008)
     yield session(
-        construct("ENTER", item(TO, *struct_), item(TO, 0x3008, 24)),
-        construct("ENTER", item(ATTACH, 0x3008, 8, base=0x2010, pointer=0x3008)),
+        construct(
+            "ENTER", item(TO, *struct_), item(TO, 0x3008, 24), item(ATTACH, base=0x2010, **attached)
+        ),
         construct(
             "TARGET",
-            item(PARAM | TO, 0x5008, 16),
-            item(PTR_AND_OBJ | LITERAL | IMPLICIT, 0x3008, 8, base=0x5010, pointer=0x3008),
+            item(PARAM | PRIVATE | ATTACH, base=0x4008, **attached),
+            item(PARAM, 0x3010, 0),
+            item(PTR_AND_OBJ, 0x7008, 0, base=0x2020),
         ),
     )
+    for closure in (PARAM | TO, PARAM | TO | PRIVATE):
+        capture = item(PTR_AND_OBJ | LITERAL | IMPLICIT, base=0x5010, **attached)
+        yield session(construct("TARGET", item(TO, 0x3008, 24), item(closure, 0x5008, 16), capture))
     yield session(construct("TARGET", item(PARAM | TO | FROM, 0x10008, 90000), held=bytes(32)))
     yield session(load(2, b"other"), request(unload={"image": 1}), request(unload={"image": 2}))
 
