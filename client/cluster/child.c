@@ -45,8 +45,7 @@ static int take(int *descriptor)
 	return taken;
 }
 
-bool omr_child_start(struct omr_child *child, const omr_words *command, bool merged,
-		     struct omr_error *err)
+bool omr_child_start(struct omr_child *child, char *const *argv, bool merged, struct omr_error *err)
 {
 	int pipes[PIPES][2], made = 0, failure = 0;
 	pid_t pid = -1;
@@ -54,7 +53,7 @@ bool omr_child_start(struct omr_child *child, const omr_words *command, bool mer
 	while (made < PIPES && pipe2(pipes[made], O_CLOEXEC) == 0)
 		made++;
 	if (made == PIPES && (pid = fork()) == 0)
-		become(command->at, pipes, merged);
+		become(argv, pipes, merged);
 	if (pid < 0) {
 		failure = errno;
 	} else {
@@ -73,7 +72,7 @@ bool omr_child_start(struct omr_child *child, const omr_words *command, bool mer
 		if (pipes[i / 2][i % 2] >= 0)
 			close(pipes[i / 2][i % 2]);
 	errno = failure;
-	return !failure || omr_fail_errno(err, "cannot run %s", command->at[0]);
+	return !failure || omr_fail_errno(err, "cannot run %s", argv[0]);
 }
 
 bool omr_child_lives(struct omr_child *child)
@@ -104,6 +103,33 @@ void omr_child_end(struct omr_child *child)
 		return;
 	killpg(child->pid, SIGKILL);
 	omr_child_await(child, TIME_TO_END);
+}
+
+static void read_to_end(int descriptor, struct omr_queue *queue)
+{
+	while (omr_queue_read(queue, descriptor))
+		continue;
+	close(descriptor);
+}
+
+bool omr_child_run(const char *const *argv, struct omr_queue *output, struct omr_error *err)
+{
+	struct omr_queue errors = {0};
+	struct omr_child child;
+	bool ok;
+
+	if (!omr_child_start(&child, (char *const *)argv, false, err))
+		return false;
+	close(child.input);
+	read_to_end(child.output, output);
+	read_to_end(child.errors, &errors);
+	ok = waitpid(child.pid, &child.status, 0) > 0 && child.status == 0;
+	if (!ok)
+		omr_error_set(err, OMR_SYSTEM, "%s failed:", argv[0]);
+	for (const char *line; !ok && (line = omr_queue_take_line(&errors));)
+		omr_error_append(err, "\n%s", line);
+	omr_queue_free(&errors);
+	return ok;
 }
 
 int omr_signals_watch(struct omr_error *err)

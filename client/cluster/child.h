@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "client/cluster/words.h"
+#include "client/cluster/queue.h"
 
 struct omr_child {
 	pid_t pid;		   /* also its process group; 0 once it has been reaped */
@@ -13,7 +13,7 @@ struct omr_child {
 };
 
 /* With `merged`, its errors come with its output. It gets SIGTERM if this process dies. */
-bool omr_child_start(struct omr_child *child, const omr_words *command, bool merged,
+bool omr_child_start(struct omr_child *child, char *const *argv, bool merged,
 		     struct omr_error *err);
 /* Looks, without waiting. `status` then tells also whether it is stopped. */
 bool omr_child_lives(struct omr_child *child);
@@ -21,6 +21,9 @@ bool omr_child_lives(struct omr_child *child);
 bool omr_child_await(struct omr_child *child, uint64_t nanoseconds);
 /* Asks its process group to end, and before long insists. */
 void omr_child_end(struct omr_child *child);
+
+/* Runs a command to its end. If it fails, the error is what it said. */
+bool omr_child_run(const char *const *argv, struct omr_queue *output, struct omr_error *err);
 
 /* Leaves this process deaf to the terminal. Gives a descriptor for omr_signals_take(), or -1. */
 int omr_signals_watch(struct omr_error *err);

@@ -22,7 +22,7 @@ void omr_job_start(struct omr_job *job)
 {
 	omr_words command = {0};
 	bool ok = omr_job_command(job->options, job->name, job->key, &command, &job->obituary) &&
-		  omr_child_start(&job->child, &command, true, &job->obituary);
+		  omr_child_start(&job->child, command.at, true, &job->obituary);
 
 	if (!ok && errno == ENOENT && job->options->slurm)
 		omr_error_append(&job->obituary, "; --slurm needs a login host of the cluster, "
@@ -168,15 +168,13 @@ static bool take_line(struct omr_job *job, const char *line, struct omr_trunk *t
 		snprintf(what, sizeof(what), "the server on %s", rest);
 		return fail_with_log(job, what, err);
 	}
-	if ((rest = after(line, OMR_MARK "log ")))
-		line = rest;
-	else if ((rest = strstr(line, "*** STEP ")) || (rest = strstr(line, "*** JOB ")))
+	if ((rest = strstr(line, "*** STEP ")) || (rest = strstr(line, "*** JOB ")))
 		return fail_cancelled(job, rest, err);
 
 	/* Such as that the job is queued. */
 	if (job->state == OMR_JOB_STARTING && after(line, "srun: ") && !after(line, "error"))
 		omr_trunk_send(trunk, OMR_TRUNK_NEWS, 0, line);
-	else
+	else if (*line)
 		snprintf(job->log[job->logged++ % OMR_JOB_LOG_LINES], sizeof(job->log[0]), "%s",
 			 line);
 	return true;
@@ -236,18 +234,11 @@ int omr_job_dial(const struct omr_job *job, uint64_t server)
 /* By its name, which no allocation that the user holds can have. */
 static void cancel(const struct omr_job *job)
 {
-	omr_words command = {0};
+	struct omr_queue output = {0};
 	struct omr_error ignored;
-	struct omr_child scancel;
 
-	if (omr_words_add(&command, &ignored, "scancel", "--name", job->name) &&
-	    omr_child_start(&scancel, &command, true, &ignored)) {
-		if (!omr_child_await(&scancel, TIME_TO_LEAVE))
-			omr_child_end(&scancel);
-		close(scancel.input);
-		close(scancel.output);
-	}
-	omr_words_free(&command);
+	omr_child_run((const char *[]){"scancel", "--name", job->name, NULL}, &output, &ignored);
+	omr_queue_free(&output);
 }
 
 void omr_job_stop(struct omr_job *job)

@@ -40,7 +40,7 @@ struct omr_job {
 	char id[32]; /* Slurm's */
 	struct omr_job_server servers[OMR_MAX_DEVICES];
 	size_t server_count, ready_count;
-	char log[OMR_JOB_LOG_LINES][256];
+	char log[OMR_JOB_LOG_LINES][512];
 	size_t logged;
 };
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cluster/child.h"
 #include "core/clock.h"
 #include "core/files.h"
 
@@ -19,6 +20,47 @@ static const char run_node_script[] =
 	"echo \"$SLURMD_NODENAME cannot read $0; name a folder that all nodes share with "
 	"--remote-dir\"; exit 1";
 
+/* The value of --NAME=VALUE, --NAME VALUE or their like with -LETTER, or NULL. */
+static const char *find_option(const omr_words *words, const char *option)
+{
+	size_t length = strlen(option);
+
+	for (size_t i = 0; i < words->count; i++) {
+		const char *rest = words->at[i] + length;
+
+		if (strncmp(words->at[i], option, length) != 0)
+			continue;
+		if (!*rest)
+			return words->at[i + 1];
+		if (option[1] != '-' || *rest++ == '=')
+			return rest;
+	}
+	return NULL;
+}
+
+/*
+ * Left to itself, srun takes one node of an allocation that --jobid names. The count must be exact:
+ * a range that goes beyond the allocation crashes the controller of Slurm 22.05.
+ */
+static bool take_all_held_nodes(omr_words *srun, struct omr_error *err)
+{
+	static const char *const choices[] = {"-N",	    "--nodes", "-w",
+					      "--nodelist", "-x",      "--exclude"};
+	const char *job = find_option(srun, "--jobid"), *count;
+	const char *squeue[] = {"squeue", "--noheader", "--format=%D", "--jobs", job, NULL};
+	struct omr_queue output = {0};
+	struct omr_error ignored; /* srun will say what is wrong with the job */
+	bool ok = true;
+
+	for (size_t i = 0; i < OMR_LENGTH(choices); i++)
+		if (!job || find_option(srun, choices[i]))
+			return true;
+	if (omr_child_run(squeue, &output, &ignored) && (count = omr_queue_take_line(&output)))
+		ok = omr_words_add(srun, err, "--nodes", count);
+	omr_queue_free(&output);
+	return ok;
+}
+
 /* Of two options that disagree, srun takes the later. */
 static bool add_srun(const char *options, const char *name, omr_words *command,
 		     struct omr_error *err)
@@ -31,7 +73,7 @@ static bool add_srun(const char *options, const char *name, omr_words *command,
 	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
 		unsetenv(misleading[i]);
 	return omr_words_add(command, err, "srun", "--job-name", name, "--mpi=none") &&
-	       omr_words_split(command, options, err) &&
+	       omr_words_split(command, options, err) && take_all_held_nodes(command, err) &&
 	       omr_words_add(command, err, "--ntasks-per-node=1", "--kill-on-bad-exit=1",
 			     "--input=all", "--output=all", "--error=all");
 }
@@ -39,11 +81,7 @@ static bool add_srun(const char *options, const char *name, omr_words *command,
 static bool add_default(omr_words *serve, const char *option, const char *value,
 			struct omr_error *err)
 {
-	for (size_t i = 0; i < serve->count; i++)
-		if (strcspn(serve->at[i], "=") == strlen(option) &&
-		    strncmp(serve->at[i], option, strlen(option)) == 0)
-			return true;
-	return !value || omr_words_add(serve, err, option, value);
+	return !value || find_option(serve, option) || omr_words_add(serve, err, option, value);
 }
 
 /*
@@ -65,10 +103,9 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 	       add_default(serve, "--backend", options->backend, err) &&
 	       add_default(serve, "--listen", options->slurm ? "0.0.0.0:0" : "127.0.0.1:0", err) &&
 	       add_default(serve, "--cache-dir", cache.text, err) &&
-	       add_default(serve, "--cache-size", CACHE_SIZE, err) /*LATER &&
+	       add_default(serve, "--cache-size", CACHE_SIZE, err) &&
 	       add_default(serve, "--resume-for", resume_for, err) &&
-	       add_default(serve, "--drain-for", options->slurm ? "10m" : "0", err) LATER*/
-		;
+	       add_default(serve, "--drain-for", options->slurm ? "10m" : "0", err);
 }
 
 bool omr_job_command(const struct omr_cluster_options *options, const char *name, const char *key,

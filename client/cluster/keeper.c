@@ -56,7 +56,7 @@ static void attach(struct keeper *keeper)
 		return;
 	detach(keeper);
 	keeper->session = handover.session;
-	omr_trunk_open(&keeper->trunk, handover.in, handover.out);
+	omr_trunk_open(&keeper->trunk, handover.in, handover.out, keeper->options.resume_for);
 	uname(&machine);
 	snprintf(greeting, sizeof(greeting), "\n" OMR_MARK "%s\n", machine.nodename);
 	keeper->trunk.up = omr_queue_put(&keeper->trunk.outbox, greeting, strlen(greeting));

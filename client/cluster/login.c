@@ -118,12 +118,13 @@ static bool start_shell(struct omr_login *login, struct omr_error *err)
 					  "-oClearAllForwardings=yes", host));
 
 	ok = ok && omr_words_add(&command, err, "/bin/sh") &&
-	     omr_child_start(&login->ssh, &command, false, err);
+	     omr_child_start(&login->ssh, command.at, false, err);
 	omr_words_free(&command);
 	if (!ok)
 		return false;
 	fcntl(login->ssh.errors, F_SETFL, O_NONBLOCK);
-	omr_trunk_open(&login->trunk, login->ssh.output, login->ssh.input);
+	omr_trunk_open(&login->trunk, login->ssh.output, login->ssh.input,
+		       login->options->resume_for);
 	return true;
 }
 

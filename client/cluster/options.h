@@ -17,7 +17,7 @@
 	{"serve-options", "'OPTIONS'", "further options for its `omp-remoted serve`"},             \
 	{"remote-dir", "DIR",                                                                      \
 	 "where it and its cache are kept (default: omp-remote in $XDG_CACHE_HOME or ~/.cache)"},  \
-	{"resume-for", "DURATION", "how long it waits for ssh to come back (default: 10m)"}
+	{"resume-for", "TIME", "how long it waits for ssh to come back (default: 10m)"}
 /* clang-format on */
 
 /* A text is NULL if its option was not given. */

@@ -11,7 +11,8 @@
 #include "core/clock.h"
 
 #define PING_INTERVAL (2 * OMR_SECOND)
-#define LONGEST_SILENCE (30 * OMR_SECOND)
+#define LEAST_PATIENCE (10 * OMR_SECOND)
+#define MOST_PATIENCE (60 * OMR_SECOND)
 
 enum {
 	MOMENT_MILLISECONDS = 250,
@@ -58,9 +59,10 @@ void omr_trunk_send(struct omr_trunk *trunk, enum omr_trunk_kind kind, uint32_t 
 	send_frame(trunk, kind, connection, text, strlen(text) + 1);
 }
 
-void omr_trunk_open(struct omr_trunk *trunk, int in, int out)
+void omr_trunk_open(struct omr_trunk *trunk, int in, int out, uint64_t resume_for)
 {
 	*trunk = (struct omr_trunk){.up = true, .in = in, .out = out, .heard_at = omr_now()};
+	trunk->patience = omr_max(LEAST_PATIENCE, omr_min(resume_for / 4, MOST_PATIENCE));
 	never_block(in);
 	never_block(out);
 }
@@ -203,7 +205,7 @@ static void keep_time(struct omr_trunk *trunk)
 		send_frame(trunk, OMR_TRUNK_PING, 0, NULL, 0);
 		trunk->pinged_at = now;
 	}
-	if (now >= trunk->heard_at + LONGEST_SILENCE)
+	if (now >= trunk->heard_at + trunk->patience)
 		trunk->up = false;
 }
 

@@ -43,13 +43,13 @@ struct omr_trunk {
 	struct omr_queue inbox, outbox; /* before the first message, these may carry anything */
 	OMR_ARRAY(struct omr_trunk_connection) connections;
 	OMR_ARRAY(struct pollfd) polled;
-	uint64_t heard_at, pinged_at;
+	uint64_t heard_at, pinged_at, patience;
 };
 
 #define OMR_TRUNK_CLOSED ((struct omr_trunk){.in = -1, .out = -1})
 
-/* It owns the descriptors from now on. */
-void omr_trunk_open(struct omr_trunk *trunk, int in, int out);
+/* It owns the descriptors from now on, and notices a silence well within `resume_for`. */
+void omr_trunk_open(struct omr_trunk *trunk, int in, int out, uint64_t resume_for);
 void omr_trunk_close(struct omr_trunk *trunk);
 
 /* Carries a socket's bytes, and owns it. Given -1, it has the other end close the connection. */

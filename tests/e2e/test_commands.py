@@ -56,6 +56,22 @@ def test_usage_error(user, line, culprit):
     assert (result.status, result.stdout) == (2, "")
 
 
+@pytest.mark.parametrize(
+    "options, complaint",
+    [
+        (["--backend", "host"], "--backend needs --ssh or --slurm"),
+        (["--ssh", "-v"], "LIBOMPTARGET_REMOTE_SSH"),
+        (["--ssh", "login", "--server", "lab"], "drop either it or --server"),
+        (["--ssh", "login", "--resume-for", "soon"], "--resume-for is 'soon'"),
+        (["--ssh", "login", "--slurm", "-J 'my job"], "a quote is not closed in: -J 'my job"),
+    ],
+)
+def test_mistakes_in_cluster_options_are_found_before_logging_in(user, options, complaint):
+    ssh = {"LIBOMPTARGET_REMOTE_SSH": "sh -c 'touch logged-in'"}
+    user.omp_remote("run", *options, "--", "true", env=ssh).failed(complaint)
+    assert not (user.home / "logged-in").exists()
+
+
 def test_user_key_is_made_once_and_kept_private(user, new_user):
     assert re.fullmatch(KEY, user.key)
     assert user.key == user.key != new_user("other").key

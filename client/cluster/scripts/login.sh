@@ -12,7 +12,7 @@ fail() {
 
 # Scratch file systems delete files that they think unused.
 is_intact() {
-	(cd "$1" && sha256sum -c SHA256SUMS) </dev/null >/dev/null 2>&1
+	(cd "$1" && b2sum -c B2SUMS) </dev/null >/dev/null 2>&1
 }
 
 # Usage: look HASH FOLDER MACHINE    The last two may be empty.
@@ -45,8 +45,10 @@ look() {
 	fi
 }
 
+# tar's first complaint about a full disk is only that a write was short.
 fail_to_store() {
-	fail "the server cannot be stored in $top:" "$(printf '%s\n' "$1" | sed -n '/./{p;q;}')" \
+	fail "the server cannot be stored in $top:" \
+		"$(printf '%s\n' "$1" | grep -v 'Wrote only' | sed -n '/./{p;q;}')" \
 		"Make room there, or name another folder with --remote-dir."
 }
 
@@ -67,7 +69,7 @@ receive() {
 	rm -rf "$draft"
 	trap - EXIT HUP PIPE TERM
 	find "$top/servers" -mindepth 1 -maxdepth 1 -name "????????????????????????????????*" \
-		-mtime +30 -exec test -f {}/SHA256SUMS \; -exec rm -rf {} + 2>/dev/null
+		-mtime +30 -exec test -f {}/B2SUMS \; -exec rm -rf {} + 2>/dev/null
 	say present
 }
 

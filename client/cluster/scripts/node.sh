@@ -7,11 +7,9 @@ tree=${0%/lib/omp-remote/cluster/*}
 # shellcheck source=client/cluster/scripts/common.sh
 . "${0%/*}/common.sh"
 
+# In one write, so that the lines of two nodes do not mingle.
 fail() {
-	for line; do
-		say "log $line"
-	done
-	say "ended $node"
+	printf '%s\n' "$(printf '%s\n' "$@" && say "ended $node")"
 	exit 1
 }
 
@@ -24,17 +22,26 @@ hide_unallocated_gpus() {
 		advice="Slurm has allocated no GPU on $node; ask for some with --gres=gpu:COUNT."
 }
 
-report() {
-	while IFS= read -r line; do
-		case $line in
-		"listening on "*) say "ready $place $node ${line#listening on }" ;;
-		*"no GPU was found"*) say "log $line" && say "log ${advice-}" ;;
-		*) say "log $line" ;;
-		esac
-	done
+stopped="A signal told it to stop."
+
+serve() {
+	"$tree/bin/omp-remoted" serve --owner "$reader" "$@" && echo "$stopped"
 }
 
-if [ "$1" = slurm ]; then
+# Tells the keeper the address, on descriptor 4, and prints the end of the server's log.
+follow() {
+	while IFS= read -r line; do
+		case $line in
+		"listening on "*) say "ready $place $node ${line#listening on }" >&4 ;;
+		*"no GPU was found"*) printf '%s\n' "$line" "${advice-}" ;;
+		*) printf '%s\n' "$line" ;;
+		esac
+	done | tail -n 8
+}
+
+mode=$1
+shift
+if [ "$mode" = slurm ]; then
 	node=$SLURMD_NODENAME place="$SLURM_NODEID $SLURM_STEP_NUM_NODES $SLURM_JOB_ID"
 	hide_unallocated_gpus
 	# When Slurm ends the job, the keeper decides when the server should go.
@@ -42,14 +49,18 @@ if [ "$1" = slurm ]; then
 else
 	node=$(uname -n) place="0 1 -"
 fi
-shift
 check_machine
 make_runnable "$tree" bin/omp-remoted
 
-exec 3<&0
-cat <&3 >/dev/null 2>&1 &
+exec 3<&0 4>&1
+cat <&3 >/dev/null 2>&1 4>&- &
 reader=$!
-"$tree/bin/omp-remoted" serve --owner "$reader" "$@" </dev/null 3<&- 2>&1 | report
-# A reader that is still there means that nobody asked the server to stop.
+log=$(serve "$@" </dev/null 2>&1 3<&- 4>&- | follow)
+# A reader that is still there means that the keeper did not ask for this.
 kill -KILL "$reader" 2>/dev/null
-wait "$reader" 2>/dev/null || fail
+wait "$reader" 2>/dev/null && exit
+# If Slurm did, its own notice is on the way, and tells more.
+case $mode:$log in
+slurm:*"$stopped") timeout --foreground --signal=KILL 5 cat >/dev/null && exit ;;
+esac
+fail "$log"

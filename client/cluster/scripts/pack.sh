@@ -39,9 +39,9 @@ libraries | while read -r name path; do
 	*) mkdir "$private/spare/$name" && ln -s "$path" "$private/spare/$name/$name" ;;
 	esac
 done
-find bin lib -type l | sort | xargs sha256sum >SHA256SUMS
+find bin lib -type l | sort | xargs b2sum >B2SUMS
 
 case $1 in
-name) sha256sum <SHA256SUMS ;;
-archive) tar -czhf - --hard-dereference SHA256SUMS bin lib ;;
+name) b2sum <B2SUMS ;;
+archive) tar -czhf - --hard-dereference B2SUMS bin lib ;;
 esac

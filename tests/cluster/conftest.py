@@ -1,0 +1,77 @@
+"""Every test has a new account on one rig, and must leave nothing running or queued there."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+from harness.cluster import Laptop, Rig, Terminal
+from harness.process import run
+from harness.programs import build
+
+
+@pytest.fixture(scope="session")
+def rig():
+    needed = ("ssh", "sshd", "srun", "slurmctld", "slurmd", "munged", "tcsh", "nft")
+    if missing := [name for name in needed if not shutil.which(name, path="/usr/sbin:/usr/bin")]:
+        pytest.skip(f"no {', '.join(missing)}: run `scripts/install-packages cluster`")
+    if os.getuid() != 0 or run("unshare", "--mount", "--net", "true").status != 0:
+        pytest.skip("the cluster rig needs a root that may make namespaces")
+    with tempfile.TemporaryDirectory(prefix="omr-rig-") as folder:
+        rig = Rig(Path(folder))
+        yield rig
+        rig.stop()
+
+
+@pytest.fixture
+def account(rig):
+    account = rig.new_account()
+    yield account
+    try:
+        account.await_nothing_left()
+    finally:
+        rig.run("scancel", "--user", account.name)
+    assert not account.sanitizers.reports()
+
+
+@pytest.fixture
+def newcomer(user, account):
+    """A laptop that has yet to upload the server."""
+    return Laptop(user, account)
+
+
+@pytest.fixture(scope="session")
+def uploaded(rig, product):
+    pack = product.private / "cluster/pack.sh"
+    tree = rig.folder / run("sh", pack, "name").succeeded().stdout[:32]
+    tree.mkdir()
+    run("sh", "-c", 'sh "$0" archive | tar -xzf - -C "$1"', pack, tree).succeeded()
+    return tree
+
+
+@pytest.fixture
+def laptop(newcomer, account, uploaded):
+    """One that is spared the time that it takes."""
+    shutil.copytree(uploaded, account.cache / "servers" / uploaded.name, copy_function=os.link)
+    os.chown(account.cache, account.uid, -1)
+    return newcomer
+
+
+@pytest.fixture
+def terminal(laptop):
+    terminal = Terminal(laptop.user)
+    yield terminal
+    terminal.close()
+
+
+@pytest.fixture
+def smoke(clang19):
+    return build(clang19, "smoke.c")
+
+
+@pytest.fixture
+def tally(clang19):
+    return clang19.build(ROOT / "tests/cluster/tally.c")

@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# A cluster with a real sshd and a two-node Slurm, and a laptop's network that leads to it. Run it
+# as PID 1 of new mount, network, PID and UTS namespaces. It lasts until standard input ends.
+#
+# Usage: rig.sh FOLDER
+set -euo pipefail
+((BASHPID == 1)) || exit
+rig=$1
+PATH=/usr/sbin:/usr/bin
+
+# Lets a folder be changed for this mount namespace only.
+overlay() {
+	local layers
+	layers=$(mktemp -d -p /run)
+	mkdir "$layers"/{upper,work}
+	mount -t overlay -o "lowerdir=$1,upperdir=$layers/upper,workdir=$layers/work" overlay "$1"
+}
+
+make_files() {
+	mount -t tmpfs -o mode=755 tmpfs /run
+	mount -t tmpfs tmpfs /dev/shm
+	overlay /etc
+	mkdir "$rig"/{noexec,small,login-only} /run/{sshd,munge,slurm}
+	mount -t tmpfs -o noexec tmpfs "$rig/noexec"
+	mount -t tmpfs -o size=1m tmpfs "$rig/small"
+	mount -t tmpfs tmpfs "$rig/login-only"
+}
+
+make_network() {
+	hostname login
+	printf '127.0.0.1 localhost\n10.0.0.1 login\n10.0.1.1 gpu1\n10.0.1.2 gpu2\n' >/etc/hosts
+	ip link set lo up
+	ip address add 10.0.1.1/32 dev lo
+	ip address add 10.0.1.2/32 dev lo
+	ip netns add laptop
+	ip link add outside type veth peer name wifi netns laptop
+	ip address add 10.0.0.1/24 dev outside
+	ip link set outside up
+	ip -n laptop address add 10.0.0.2/24 dev wifi
+	ip -n laptop link set wifi up
+	ip -n laptop link set lo up
+}
+
+# Usage: on_bare_machine NAME COMMAND...    It lacks most of the libraries that the server needs.
+on_bare_machine() {
+	local libraries=/usr/lib/x86_64-linux-gnu
+	hostname "$1"
+	overlay "$libraries"
+	rm -f "$libraries"/lib{zmq,sodium,pgm,norm,protobuf-c,omp,stdc++,ffi,seccomp,microhttpd}[.-]*
+	[[ $1 == login ]] || umount "$rig/login-only"
+	exec "${@:2}"
+}
+
+start_machine() {
+	rig=$rig unshare --mount --uts bash -euc "$(declare -f); on_bare_machine \"\$@\"" - "$@"
+}
+
+# Port 22 forwards nothing and allows one session for each login; 2222 is a jump host.
+start_sshd() {
+	ssh-keygen -q -t ed25519 -N '' -f "$rig/host_key"
+	cat >/etc/ssh/sshd_config <<-END
+		HostKey $rig/host_key
+		Port 22
+		Port 2222
+		UsePAM no
+		PermitUserEnvironment yes
+		StrictModes no
+		MaxSessions 1
+		Match LocalPort 22
+			DisableForwarding yes
+	END
+	start_machine login /usr/sbin/sshd -E "$rig/sshd.log"
+}
+
+start_slurm() {
+	mkdir -p /etc/slurm
+	cat >/etc/slurm/slurm.conf <<-END
+		ClusterName=rig
+		SlurmctldHost=login
+		SlurmUser=root
+		StateSaveLocation=/run/slurm
+		SlurmdSpoolDir=/run/slurm/%n
+		SlurmdPidFile=/run/slurm/%n.pid
+		SlurmdLogFile=$rig/%n.log
+		SlurmctldLogFile=$rig/slurmctld.log
+		ProctrackType=proctrack/linuxproc
+		TaskPlugin=task/none
+		SelectType=select/cons_tres
+		SelectTypeParameters=CR_CPU
+		SlurmdParameters=config_overrides
+		GresTypes=gpu
+		NodeName=gpu1 Port=17001 CPUs=2 Gres=gpu:4
+		NodeName=gpu2 Port=17002 CPUs=2 Gres=gpu:4
+		PartitionName=gpu Nodes=ALL Default=YES State=UP
+	END
+	echo 'Name=gpu File=/run/slurm/card[0-3]' >/etc/slurm/gres.conf
+	for card in /run/slurm/card{0..3}; do
+		mknod "$card" c 1 3
+	done
+	mungekey --create --keyfile /run/munge/key
+	munged --force --key-file /run/munge/key --log-file /run/munge/log --seed-file /run/munge/seed
+	slurmctld
+	for node in gpu1 gpu2; do
+		mkdir "/run/slurm/$node"
+		start_machine "$node" slurmd -N "$node"
+	done
+}
+
+make_files
+make_network
+start_sshd
+start_slurm
+echo ready
+# Waiting for a child, bash also reaps the orphans.
+cat >/dev/null

@@ -1,0 +1,182 @@
+"""`--ssh`, through a real sshd."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from harness import ROOT
+from harness.process import descendants
+from harness.programs import SMOKE_OUTPUT, build
+
+MIB = 1 << 20
+
+
+@pytest.fixture
+def mover(clang19):
+    return build(clang19, "cache.c", "-I../..", "-include", ROOT / "bench/programs/noise.h")
+
+
+def start_tally(laptop, tally, *options):
+    process = laptop.start("run", *options, "--", tally)
+    process.wait_for_output("1000 on login\n")
+    return process
+
+
+def kill_ssh(laptop):
+    (ssh,) = laptop.ssh
+    os.kill(ssh, signal.SIGKILL)
+
+
+def test_first_run_uploads_the_server_and_the_second_does_not(newcomer, account, smoke):
+    first = newcomer.run("run", "--", smoke).succeeded().said("uploading the server")
+    second = newcomer.run("run", "--", smoke).succeeded()
+    assert (first.stdout, second.stdout, second.stderr) == (SMOKE_OUTPUT, SMOKE_OUTPUT, "")
+    assert (len(account.uploads), account.logins) == (1, 2)
+
+
+def test_block_cache_carries_over(laptop, mover):
+    command = ("run", "--", mover, "upload", 16 * MIB)
+    sent = [laptop.bytes_sent]
+    for _ in range(2):
+        laptop.run(*command, env={"LIBOMPTARGET_REMOTE_CACHE": "on"}).succeeded()
+        laptop.account.await_nothing_left()
+        sent.append(laptop.bytes_sent)
+    assert sent[1] - sent[0] > 16 * MIB and sent[2] - sent[1] < MIB
+
+
+def test_large_transfers_both_ways(laptop, mover):
+    laptop.run("run", "--", mover, "send_back_download", 48 * MIB).succeeded()
+
+
+def test_other_commands(laptop, smoke):
+    devices = json.loads(laptop.run("devices", "--json", backend="host:3").succeeded().stdout)
+    assert [device["backend"] for device in devices] == ["host"] * 3
+    assert "-fopenmp-targets=x86_64" in laptop.run("cflags").succeeded().stdout
+    assert "127.0.0.1" in laptop.run("inspect", smoke).succeeded().stdout
+    assert laptop.account.logins == 3
+
+
+def test_paths_and_options_with_spaces_and_quotes(newcomer, account, smoke):
+    folder, cache = """a 'b' "c" $(d) `e` \\ ! *""", """it's a "cache" $HOME; `x` & *"""
+    serve = """--cache-dir 'it'\\''s a "cache" $HOME; `x` & *' --cache-size="1 GiB" """
+    options = ("--remote-dir", f"~/{folder}", "--serve-options", serve)
+    assert newcomer.run("run", *options, "--", smoke).succeeded().stdout == SMOKE_OUTPUT
+    assert {path.name for path in account.home.iterdir()} == {".cshrc", ".ssh", folder, cache}
+
+
+def test_jump_host_and_settings_meant_for_interactive_logins(laptop, account, smoke):
+    laptop.configure(
+        "Host jump\nPort 2222\n"
+        "Host cluster\nProxyJump jump\nRequestTTY force\nRemoteCommand tmux\n"
+        "LocalForward 1234 localhost:1234\nExitOnForwardFailure yes\n"
+    )
+    assert laptop.run("run", "--", smoke).succeeded().stdout == SMOKE_OUTPUT
+    assert account.logins == 2
+
+
+def test_program_keeps_its_input_and_status_and_has_no_children(laptop, clang19):
+    program = build(clang19, "processes.c")
+    script = 'read -r line; echo "$line"; "$0" wait_for_children; exit 42'
+    command = laptop.command("run", "--", "sh", "-c", script, program)
+    result = laptop.user.run("sh", "-c", 'echo typed | "$@"', "sh", *command)
+    assert result.status == 42 and result.stdout.startswith("typed\npid "), result
+    laptop.run("run", "--", program, "wait_for_children").succeeded()
+
+
+def test_programs_share_the_tunnel(laptop, smoke):
+    result = laptop.run("run", "--", "sh", "-c", '"$0" & "$0" & "$0"; wait', smoke).succeeded()
+    assert result.stdout == SMOKE_OUTPUT * 3
+
+
+def test_session_survives_a_killed_ssh(laptop, account, tally):
+    process = start_tally(laptop, tally)
+    for total in (2000, 3000):
+        kill_ssh(laptop)
+        process.tell("\n")
+        process.wait_for_output(f"{total} on login\n")
+    process.finish().succeeded().said("logging in again")
+    assert account.logins == 3
+
+
+def test_transfers_survive_a_killed_ssh(laptop, mover):
+    command = ("run", "--", mover, "upload_until_input_ends", 16 * MIB)
+    process = laptop.start(*command, env={"LIBOMPTARGET_REMOTE_CACHE": "off"})
+    process.wait_for_output("round 1\n")
+    kill_ssh(laptop)
+    process.wait_for_output(f"round {process.stdout.count('round') + 2}\n")
+    process.finish().succeeded().said("logging in again")
+
+
+def test_ssh_that_falls_silent_is_replaced(laptop, tally):
+    process = start_tally(laptop, tally, "--resume-for", "40")
+    os.kill(*laptop.ssh, signal.SIGSTOP)
+    process.tell("\n")
+    process.wait_for_output("2000 on login\n")
+    process.finish().succeeded().said("logging in again")
+
+
+def test_both_ends_give_up_on_an_ssh_that_does_not_come_back(laptop, account, tally):
+    process = start_tally(laptop, tally, "--resume-for", "2")
+    laptop.configure("Port 1\n")
+    kill_ssh(laptop)
+    account.await_nothing_left()
+    process.wait_for_complaint("refused")
+    process.tell("\n")
+    process.finish().failed("did not come back")
+
+
+def test_login_that_lands_on_another_machine_is_tried_again(laptop, account, tally):
+    process = start_tally(laptop, tally)
+    once = '[ "$1" = -n ] && mkdir "$HOME/once" 2>/dev/null && exec echo login2'
+    account.fake_command("uname", f'{once}; exec /usr/bin/uname "$@"')
+    kill_ssh(laptop)
+    process.tell("\n")
+    assert process.finish().succeeded().stdout.endswith("2000 on login\n")
+    assert account.logins == 3
+
+
+@pytest.mark.parametrize(
+    "victim, message",
+    [("omp-remoted", "the server on login has stopped"), ("omp-remote-keeper", "has gone")],
+)
+def test_death_at_the_far_end_is_no_dropped_link(laptop, account, tally, victim, message):
+    process = start_tally(laptop, tally)
+    for pid in account.processes(victim):
+        os.kill(pid, signal.SIGKILL)
+    account.await_nothing_left()
+    process.tell("\n")
+    process.finish().failed(message)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_signal_to_the_whole_job_leaves_nothing(laptop, account, tally, number):
+    process = start_tally(laptop, tally)
+    os.killpg(process.pid, number)
+    assert process.finish().status == -number
+    account.await_nothing_left()
+    assert account.logins == 1
+
+
+def test_program_and_ssh_killed_together_leave_nothing(laptop, tally):
+    process = start_tally(laptop, tally)
+    (tunnel,) = descendants(os.getpid(), "omp-remote-tunnel")
+    os.kill(tunnel, signal.SIGSTOP)
+    kill_ssh(laptop)
+    process.send_signal(signal.SIGKILL)
+    process.finish()
+    os.kill(tunnel, signal.SIGCONT)
+    laptop.account.await_nothing_left()
+
+
+def test_cpu_is_never_offered_unasked(laptop, account):
+    account.set_variables(CUDA_VISIBLE_DEVICES=-1, ROCR_VISIBLE_DEVICES=-1)
+    result = laptop.run("run", "--", "echo", "ran", backend=None)
+    assert result.failed("no GPU was found", "--backend host").stdout == ""
+
+
+def test_failed_login_is_explained(laptop):
+    laptop.identity.unlink()
+    laptop.run("devices").failed("Permission denied", "cannot get a shell on cluster")
+    laptop.run("devices", env={"LIBOMPTARGET_REMOTE_SSH": "absent"}).failed("cannot run absent")

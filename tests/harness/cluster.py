@@ -1,0 +1,208 @@
+"""A cluster as its users meet it: accounts on tests/cluster/rig.sh, and laptops that log in."""
+
+import fcntl
+import os
+import select
+import shlex
+import shutil
+import subprocess
+import termios
+from contextlib import suppress
+
+from harness import ROOT
+from harness.process import TIMEOUT, Process, children, descendants, proc_status, run, wait_until
+from harness.sanitizers import SanitizerLog
+
+PASSWORD = "open sesame"
+
+
+class Rig:
+    def __init__(self, folder):
+        self.folder = folder
+        folder.chmod(0o755)
+        namespaces = ("--mount", "--net", "--uts", "--pid", "--fork", "--mount-proc")
+        script = ROOT / "tests/cluster/rig.sh"
+        self._process = Process("unshare", *namespaces, "--kill-child", script, folder)
+        self._process.wait_for_output("ready\n")
+        (self._init,) = children(self._process.pid)
+        self._accounts = 0
+        self.enter = ("nsenter", f"--target={self._init}", "--mount", "--net", "--uts", "--pid")
+        self.enter_laptop = ("nsenter", f"--net=/proc/{self._init}/root/run/netns/laptop")
+        wait_until(lambda: self.run("sinfo", "-ho", "%D %t") == "2 idle\n", "Slurm's nodes")
+
+    def run(self, *command):
+        return run(*self.enter, *command, env={"PATH": "/usr/sbin:/usr/bin"}).succeeded().stdout
+
+    def queue(self, fields="%i"):
+        return self.run("squeue", "--noheader", f"--format={fields}").splitlines()
+
+    def processes(self):
+        """The status of everything that lives on the cluster, by its process id out here."""
+        found, unseen = {}, [self._init]
+        while unseen:
+            pid = unseen.pop()
+            if not (status := proc_status(pid)).get("State", "Z").startswith("Z"):
+                found[pid] = status
+            unseen += children(pid)
+        return found
+
+    def new_account(self):
+        self._accounts += 1
+        return Account(self, 60000 + self._accounts)
+
+    def stop(self):
+        self._process.finish().succeeded()
+
+
+class Account:
+    """One with an awkward home, a login shell that is not POSIX, and start-up files that chat."""
+
+    def __init__(self, rig, uid):
+        self.rig, self.uid, self.name = rig, uid, f"user{uid}"
+        self.home = rig.folder / f"""{uid} O'Hara's "$home" *"""
+        self.cache = self.home / ".cache/omp-remote"
+        options = ("--no-log-init", "--no-create-home", "--uid", uid, "--home-dir", self.home)
+        rig.run("useradd", *options, "--shell", "/usr/bin/tcsh", self.name)
+        rig.run("sh", "-c", f"echo '{self.name}:{PASSWORD}' | chpasswd --crypt-method SHA256")
+        self.write(".cshrc", "echo Welcome\necho -n 'Your quota is '\n")
+        reports = rig.folder / f"sanitizers{uid}"
+        reports.mkdir()
+        os.chown(reports, uid, -1)
+        self.sanitizers = SanitizerLog(reports)
+        self.set_variables(**self.sanitizers.env)
+
+    def write(self, name, text, mode=0o644):
+        """Appends to a file of theirs."""
+        path = self.home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "a") as file:
+            file.write(text)
+        path.chmod(mode)
+        for owned in {self.home, path.parent, path}:
+            os.chown(owned, self.uid, -1)
+        return path
+
+    def set_variables(self, **variables):
+        self.write(".ssh/environment", "".join(f"{n}={v}\n" for n, v in variables.items()))
+
+    def fake_command(self, name, script):
+        self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n", 0o755)
+        self.write(".cshrc", 'setenv PATH "$HOME/bin:$PATH"\n')
+
+    def run(self, *command):
+        become = ("setpriv", f"--reuid={self.uid}", f"--regid={self.name}", "--clear-groups")
+        return self.rig.run(*become, *command)
+
+    def processes(self, name=""):
+        """Linux keeps the first 15 characters of a name."""
+        return {
+            pid: status["Name"]
+            for pid, status in self.rig.processes().items()
+            if status["Uid"].split()[0] == str(self.uid) and status["Name"].startswith(name[:15])
+        }
+
+    @property
+    def uploads(self):
+        return sorted((self.cache / "servers").glob("*"))
+
+    @property
+    def logins(self):
+        return (self.rig.folder / "sshd.log").read_text().count(f" for {self.name} from ")
+
+    def await_nothing_left(self):
+        with suppress(AssertionError):
+            wait_until(lambda: not self.processes(), "their processes to end")
+        assert self.processes() == {}
+        wait_until(lambda: not self.rig.queue(), "an empty queue")
+
+
+class Laptop:
+    """A user whose ssh calls the account `cluster`. Nothing else of the cluster is in reach."""
+
+    def __init__(self, user, account):
+        self.user, self.account, self.rig = user, account, account.rig
+        self.known_hosts = user.home / "known_hosts"
+        self.known_hosts.write_text("rig " + (self.rig.folder / "host_key.pub").read_text())
+        self.identity = user.home / "identity"
+        run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", self.identity).succeeded()
+        account.write(".ssh/authorized_keys", self.identity.with_suffix(".pub").read_text())
+        self.config = user.home / "ssh_config"
+        self.config.write_text(
+            f"HostName 10.0.0.1\nUser {account.name}\nHostKeyAlias rig\nIdentityAgent none\n"
+            f"UserKnownHostsFile {self.known_hosts}\nIdentityFile {self.identity}\n"
+            "KexAlgorithms curve25519-sha256\n"  # the default costs a busy machine seconds
+        )
+        user.env["LIBOMPTARGET_REMOTE_SSH"] = f"ssh -F {self.config} -o 'ForwardX11 no'"
+
+    def configure(self, text):
+        self.config.write_text(self.config.read_text() + text)
+
+    def command(self, verb, *arguments, backend="host"):
+        options = ("--ssh", "cluster", *(("--backend", backend) if backend else ()))
+        return (*self.rig.enter_laptop, self.user.product.client, verb, *options, *arguments)
+
+    def start(self, *arguments, backend="host", **options):
+        return self.user.start(*self.command(*arguments, backend=backend), **options)
+
+    def run(self, *arguments, **options):
+        return self.start(*arguments, **options).finish()
+
+    @property
+    def ssh(self):
+        return descendants(os.getpid(), "ssh")
+
+    @property
+    def bytes_sent(self):
+        (line,) = [x for x in self.rig.run("cat", "/proc/net/dev").splitlines() if "outside" in x]
+        return int(line.split()[1])
+
+
+class Terminal:
+    """An interactive shell of the user's, on a pseudo-terminal."""
+
+    PROMPT = "ready$ "
+
+    def __init__(self, user):
+        self._master, slave = os.openpty()
+        self.screen, self._seen = "", 0
+        variables = {**user.env, "PS1": self.PROMPT, "TERM": "dumb"}
+        self._shell = subprocess.Popen(
+            [shutil.which("bash"), "--norc", "--noediting", "-i"],
+            stdin=slave,
+            stdout=slave,
+            stderr=slave,
+            cwd=user.home,
+            env={name: str(value) for name, value in variables.items()},
+            start_new_session=True,
+            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        )
+        os.close(slave)
+        self.expect(self.PROMPT)
+
+    def type(self, text):
+        os.write(self._master, text.encode())
+
+    def enter(self, command, before=""):
+        line = before + shlex.join(map(str, command))
+        self.type(line + "\n")
+        self.expect(line + "\r\n")
+
+    def expect(self, text):
+        while (at := self.screen.find(text, self._seen)) < 0:
+            assert select.select([self._master], [], [], TIMEOUT)[0], f"{text!r}?\n{self.screen}"
+            self.screen += os.read(self._master, 4096).decode(errors="replace")
+        self._seen = at + len(text)
+
+    def expect_status(self, status):
+        self.expect(self.PROMPT)
+        self.type("echo status $?.\n")
+        self.expect(f"status {status}.")
+        self.expect(self.PROMPT)
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
+
+    def close(self):
+        os.close(self._master)
+        self._shell.wait(TIMEOUT)
