@@ -1,9 +1,48 @@
-/* `cflags`: how to build for what the servers offer. */
+/* `cflags`: how to build for what the servers offer, or for SPIR-V. */
 #include <stdio.h>
 #include <string.h>
 
 #include "client/cli/commands.h"
+#include "core/array.h"
+#include "core/files.h"
 #include "core/image/target.h"
+
+#define SPIRV_RUNTIME "libomptarget-spirv.bc"
+
+/* For the device's half of the compilation only. docs/spirv.md gives the reason for each. */
+static const char *const spirv_compiler_flags[] = {
+	"-O2",
+	"-fconvergent-functions",
+	"-fmath-errno",
+	"-mllvm=-disable-cgp",
+	"-mllvm=-openmp-opt-disable",
+	("-mllvm=-spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
+	 "+SPV_EXT_relaxed_printf_string_address_space"),
+};
+
+static const char spirv_linker_flags[] = "-Xoffload-linker-spirv64-intel --allow-partial-linkage "
+					 "-Xoffload-linker-spirv64-intel --create-library";
+
+static bool print_spirv_flags(struct omr_error *err)
+{
+	struct omr_path runtime;
+
+	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_RUNTIME, &runtime, err))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"this omp-remote has no SPIR-V device runtime; build it again with clang-22 and llvm-22 installed");
+	if (strpbrk(runtime.text, " \t\n*?["))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"a shell would split or expand the path %s; install omp-remote in a folder with a plainer name",
+			runtime.text);
+	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
+	       runtime.text);
+	for (size_t i = 0; i < OMR_LENGTH(spirv_compiler_flags); i++)
+		printf(" -Xarch_device %s", spirv_compiler_flags[i]);
+	printf(" %s\n", spirv_linker_flags);
+	return true;
+}
 
 struct flag {
 	char text[512];
@@ -17,33 +56,72 @@ static struct flag flag_for(const struct omr_offer *offer)
 	return flag;
 }
 
-static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
-{
-	struct omr_link link;
-	const struct omr_offer *offers;
+/* clang cannot build for two of these at once, so the lowest on offer wins. */
+enum family {
+	GPU,
+	SPIRV,
+	CPU,
+};
 
-	if (!omr_cli_connect(arguments, &link, err))
-		return false;
-	offers = link.offers.at;
+static enum family family_of(const struct omr_offer *offer)
+{
+	if (strcmp(offer->device->architecture, OMR_SPIRV_ARCHITECTURE) == 0)
+		return SPIRV;
+	return offer->is_gpu ? GPU : CPU;
+}
+
+static bool print_offered_flags(const struct omr_offers *offers, struct omr_error *err)
+{
+	enum family family = CPU;
+
+	for (size_t i = 0; i < offers->count; i++)
+		if (family_of(&offers->at[i]) < family)
+			family = family_of(&offers->at[i]);
+	if (family == SPIRV)
+		return print_spirv_flags(err);
+
 	printf("-fopenmp");
-	/* clang cannot mix --offload-arch with the CPU's flag, so GPUs win where there are any. */
-	for (size_t i = 0; i < link.offers.count && offers[i].is_gpu == offers[0].is_gpu; i++) {
+	for (size_t i = 0; i < offers->count; i++) {
+		struct flag flag = flag_for(&offers->at[i]);
 		size_t same = 0;
 
-		while (strcmp(flag_for(&offers[same]).text, flag_for(&offers[i]).text) != 0)
+		while (strcmp(flag_for(&offers->at[same]).text, flag.text) != 0)
 			same++;
-		if (same == i)
-			printf(" %s", flag_for(&offers[i]).text);
+		if (same == i && family_of(&offers->at[i]) == family)
+			printf(" %s", flag.text);
 	}
 	putchar('\n');
-	omr_cli_disconnect(&link);
 	return true;
 }
+
+static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
+{
+	const char *target = omr_option_value(arguments, "target");
+	struct omr_link link;
+	bool ok;
+
+	if (target && strcmp(target, "spirv") != 0)
+		return omr_option_refuse(arguments, "target",
+					 "give spirv, or leave it out to ask the servers", err);
+	if (target)
+		return print_spirv_flags(err);
+	if (!omr_cli_connect(arguments, &link, err))
+		return false;
+	ok = print_offered_flags(&link.offers, err);
+	omr_cli_disconnect(&link);
+	return ok;
+}
+
+static const struct omr_option options[] = {
+	OMR_SERVER_OPTION,
+	{"target", "spirv", "print the flags for SPIR-V and clang 22, without asking a server"},
+	{0},
+};
 
 const struct omr_command omr_cflags_command = {
 	.name = "cflags",
 	.summary = "Print the clang flags that build for the servers' devices.\n"
-		   "They are for the GPUs, or for the CPU if there are no GPUs.",
-	.options = (const struct omr_option[]){OMR_SERVER_OPTION, {0}},
+		   "They are for the GPUs; without any, for SPIR-V devices; or else for the CPU.",
+	.options = options,
 	.run = print_flags,
 };

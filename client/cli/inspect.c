@@ -85,7 +85,8 @@ static bool describe(const struct omr_arguments *arguments, json_t **images, str
 	struct omr_link link;
 	bool ok;
 
-	if (!omr_option_value(arguments, "server"))
+	if (!omr_option_value(arguments, "server") && !omr_option_value(arguments, "ssh") &&
+	    !omr_option_value(arguments, "slurm"))
 		return omr_inspect_images(path, NULL, images, err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
@@ -112,6 +113,7 @@ static bool inspect(struct omr_arguments *arguments, struct omr_error *err)
 
 static const struct omr_option options[] = {
 	{"server", "ADDRESS[,ADDRESS...]", "also say which of their devices take each image"},
+	OMR_CLUSTER_OPTIONS,
 	{"json", NULL, "print JSON"},
 	{0},
 };

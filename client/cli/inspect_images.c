@@ -6,6 +6,9 @@
 
 #include "core/files.h"
 #include "core/image/gpu.h"
+#ifdef OMR_READS_SPIRV
+#include "core/image/spirv.h"
+#endif
 
 #define WRAPPER_MAGIC "\x10\xff\x10\xad"
 
@@ -31,17 +34,18 @@ static json_t *number_if(bool known, uint32_t value)
 static json_t *describe_kernel(const struct omr_kernel_facts *kernel, enum omr_image_kind kind)
 {
 	uint32_t parameters = kernel->parameter_size / sizeof(uint64_t);
+	bool compiled = kind != OMR_IMAGE_SPIRV;
 
 	/* clang-format off */
-	return json_pack("{so ss sI so sI so sI sI sb sb}",
+	return json_pack("{so ss sI so so so so so sb sb}",
 			 "name", printable(kernel->name),
 			 "mode", omr_kernel_mode_name(kernel->mode),
 			 "arguments", (json_int_t)(parameters ? parameters - 1 : 0),
 			 "max_threads", number_if(kernel->max_threads, kernel->max_threads),
-			 "registers", (json_int_t)kernel->registers,
+			 "registers", number_if(compiled, kernel->registers),
 			 "spills", number_if(kind == OMR_IMAGE_AMD, kernel->spills),
-			 "shared_memory", (json_int_t)kernel->shared_memory,
-			 "scratch", (json_int_t)kernel->scratch,
+			 "shared_memory", number_if(compiled, kernel->shared_memory),
+			 "scratch", number_if(compiled, kernel->scratch),
 			 "dynamic_stack", kernel->dynamic_stack,
 			 "may_print", kernel->may_print);
 	/* clang-format on */
@@ -58,6 +62,27 @@ static bool list_gpu_kernels(const struct omr_target *target, json_t *kernels,
 		json_array_append_new(kernels, describe_kernel(&image.kernels.at[i], image.kind));
 	omr_gpu_image_free(&image);
 	return true;
+}
+
+static bool list_spirv_kernels(const struct omr_target *target, json_t *kernels,
+			       struct omr_error *err)
+{
+#ifdef OMR_READS_SPIRV
+	struct omr_spirv_image image;
+
+	if (!omr_spirv_image_read(target->code, target->size, &image, err))
+		return false;
+	for (size_t i = 0; i < image.kernels.count; i++)
+		json_array_append_new(kernels,
+				      describe_kernel(&image.kernels.at[i].facts, target->kind));
+	omr_spirv_image_free(&image);
+	return true;
+#else
+	(void)target, (void)kernels;
+	return omr_fail(
+		err, OMR_UNSUPPORTED,
+		"this omp-remote cannot read SPIR-V; build it again with spirv-headers installed");
+#endif
 }
 
 /* A CPU image records nothing about its kernels but their names. */
@@ -90,7 +115,7 @@ static bool list_kernels(const struct omr_target *target, json_t *kernels, struc
 	case OMR_IMAGE_X86_64:
 		return list_cpu_kernels(target, kernels, err);
 	case OMR_IMAGE_SPIRV:
-		return true;
+		return list_spirv_kernels(target, kernels, err);
 	case OMR_IMAGE_BITCODE:
 		return omr_fail(
 			err, OMR_UNSUPPORTED,

@@ -118,7 +118,7 @@ static void identify_elf(struct omr_target *target, const Elf64_Ehdr *header)
 		identify_amd(target, header);
 		break;
 	case MACHINE_INTEL_GPU:
-		classify(target, OMR_IMAGE_SPIRV, "spirv64");
+		classify(target, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
 		break;
 	default:
 		snprintf(target->architecture, sizeof(target->architecture), "ELF machine %u",
@@ -132,12 +132,13 @@ void omr_target_identify(const void *image, size_t size, struct omr_target *targ
 
 	*target = (struct omr_target){OMR_IMAGE_UNKNOWN, image, size, "an unknown format"};
 	unwrap(target);
+	unwrap(target); /* after clang 22, SPIR-V has a wrapper of its own inside that one */
 	if (starts_with(target, ELFMAG) && read_at(target, 0, &header, sizeof(header)))
 		identify_elf(target, &header);
 	else if (starts_with(target, "BC\xc0\xde") || starts_with(target, "\xde\xc0\x17\x0b"))
 		classify(target, OMR_IMAGE_BITCODE, "LLVM bitcode");
 	else if (starts_with(target, "\x03\x02\x23\x07"))
-		classify(target, OMR_IMAGE_SPIRV, "spirv64");
+		classify(target, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
 }
 
 /* A cubin runs on its own generation, from its own minor version up; an `a` one, only there. */
@@ -195,6 +196,8 @@ void omr_target_flag(const char *device_architecture, char *flag, size_t size)
 
 	if (strcmp(device_architecture, "x86_64") == 0)
 		snprintf(flag, size, "-fopenmp-targets=x86_64-pc-linux-gnu");
+	else if (strcmp(device_architecture, OMR_SPIRV_ARCHITECTURE) == 0)
+		snprintf(flag, size, OMR_SPIRV_FLAGS);
 	else
 		snprintf(flag, size, "--offload-arch=%.*s", (int)length, device_architecture);
 }

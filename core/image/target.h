@@ -10,6 +10,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define OMR_SPIRV_ARCHITECTURE "spirv64"
+/* For messages: the flags themselves are many, and name a folder on the user's machine. */
+#define OMR_SPIRV_FLAGS "$(omp-remote cflags --target spirv)"
+
 enum omr_image_kind {
 	OMR_IMAGE_UNKNOWN,
 	OMR_IMAGE_BITCODE,

@@ -1,0 +1,49 @@
+#include "plugins/spirv/api.h"
+
+#include "core/array.h"
+#include "plugins/gpu/library.h"
+
+struct omr_opencl omr_cl;
+
+bool omr_cl_import(struct omr_error *err)
+{
+#define IMPORT(name) {"cl" #name, &omr_cl.name},
+	static const struct omr_import imports[] = {OMR_OPENCL_CALLS(IMPORT)};
+
+	return omr_library_import("libOpenCL.so.1", "an OpenCL loader (ocl-icd-libopencl1)",
+				  imports, OMR_LENGTH(imports), err);
+}
+
+#define STATUS(name, cause) {#name, name, cause}
+
+static const struct {
+	const char *name;
+	cl_int status;
+	enum omr_cause cause;
+} statuses[] = {
+	STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE, OMR_NO_MEMORY),
+	STATUS(CL_OUT_OF_HOST_MEMORY, OMR_NO_MEMORY),
+	STATUS(CL_DEVICE_NOT_AVAILABLE, OMR_FAULT),
+	STATUS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, OMR_FAULT),
+	STATUS(CL_OUT_OF_RESOURCES, OMR_FAULT), /* which is how GPUs report a stray access */
+	STATUS(CL_BUILD_PROGRAM_FAILURE, OMR_UNSUPPORTED),
+	STATUS(CL_COMPILER_NOT_AVAILABLE, OMR_UNSUPPORTED),
+	STATUS(CL_INVALID_KERNEL_ARGS, OMR_UNSUPPORTED),
+	STATUS(CL_INVALID_WORK_GROUP_SIZE, OMR_UNSUPPORTED),
+	STATUS(CL_MEM_COPY_OVERLAP, OMR_INVALID),
+	STATUS(CL_INVALID_ARG_VALUE, OMR_INVALID),
+	STATUS(CL_INVALID_KERNEL_NAME, OMR_INVALID),
+	STATUS(CL_INVALID_OPERATION, OMR_SYSTEM),
+	STATUS(CL_INVALID_VALUE, OMR_SYSTEM),
+};
+
+bool omr_cl_check(cl_int status, const char *action, struct omr_error *err)
+{
+	if (status == CL_SUCCESS)
+		return true;
+	for (size_t i = 0; i < OMR_LENGTH(statuses); i++)
+		if (statuses[i].status == status)
+			return omr_fail(err, statuses[i].cause, "OpenCL cannot %s: %s", action,
+					statuses[i].name);
+	return omr_fail(err, OMR_SYSTEM, "OpenCL cannot %s: error %d", action, status);
+}

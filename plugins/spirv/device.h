@@ -1,0 +1,96 @@
+/*
+ * The `spirv` back end: clang's SPIR-V images, on any OpenCL device that takes them.
+ *
+ * Each call has done its work when it returns, so nothing is ever in flight, and a
+ * crash of a CPU device happens during the launch that is to blame.
+ */
+#ifndef OMR_PLUGINS_SPIRV_DEVICE_H
+#define OMR_PLUGINS_SPIRV_DEVICE_H
+
+#include "core/image/spirv.h"
+#include "core/ranges.h"
+#include "plugins/backend.h"
+#include "plugins/gpu/limits.h"
+#include "plugins/spirv/api.h"
+
+struct omr_device {
+	const struct omr_settings *settings;
+	struct omr_device_info info;
+	struct omr_gpu_limits limits;
+	uint64_t largest_buffer;
+	cl_device_id id;
+	cl_context context;
+	cl_command_queue queue;
+	struct omr_progress progress;
+
+	struct omr_ranges buffers, variables;
+	uint64_t allocated;
+	uint64_t generation;	  /* counts the changes to `buffers` */
+	OMR_ARRAY(void *) listed; /* the buffers, as they were in `listed_generation` */
+	uint64_t listed_generation;
+
+	uint64_t scratch, scratch_size; /* for the device runtime */
+};
+
+struct omr_kernel {
+	const struct omr_spirv_image *image;
+	const struct omr_spirv_kernel *source;
+	cl_kernel handle;
+	struct omr_gpu_needs needs;
+	uint64_t generation; /* of the buffers that it has been told about */
+};
+
+struct omr_variable {
+	struct omr_range range;
+	const struct omr_module *module; /* NULL unless it is in the device's set */
+};
+
+struct omr_module {
+	struct omr_spirv_image image;
+	cl_program program;
+	cl_kernel copy;
+	size_t symbol_count;
+	struct omr_kernel *kernels;	/* by symbol */
+	struct omr_variable *variables; /* by symbol */
+};
+
+/* profile.c */
+extern const struct omr_profile omr_spirv_profile;
+
+/* devices.c */
+bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err);
+bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
+/* Fills in what is known before there is a context. */
+bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err);
+
+/* memory.c */
+bool omr_spirv_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+			struct omr_error *err);
+/* Accepts an address of 0. */
+void omr_spirv_release(struct omr_device *dev, uint64_t address, uint64_t size);
+bool omr_spirv_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+		     struct omr_error *err);
+bool omr_spirv_read(struct omr_device *dev, void *to, uint64_t from, size_t size,
+		    uint64_t following, struct omr_error *err);
+bool omr_spirv_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+		    struct omr_error *err);
+/* Lets the kernel follow pointers to any buffer. */
+bool omr_spirv_expose_buffers(struct omr_device *dev, struct omr_kernel *kernel,
+			      struct omr_error *err);
+
+/* module.c */
+bool omr_spirv_load(struct omr_device *dev, const void *image, size_t size,
+		    struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		    struct omr_error *err);
+bool omr_spirv_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
+
+/* launch.c */
+bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
+		      struct omr_error *err);
+bool omr_spirv_pass_pointer(cl_kernel kernel, uint32_t parameter, uint64_t address,
+			    struct omr_error *err);
+/* Runs a kernel whose parameters are set. Its time is added to `nanoseconds`, unless NULL. */
+bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
+		   uint64_t *nanoseconds, struct omr_error *err);
+
+#endif

@@ -1,0 +1,148 @@
+/* Which OpenCL devices can run our images, and what they are like. GPUs come first. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "plugins/spirv/device.h"
+
+enum {
+	MOST = 64, /* platforms, and devices */
+	MOST_THREADS = 1024,
+	DEFAULT_THREADS = 256,
+	TEAMS_FOR_EACH_UNIT = 4,
+	FEWEST_DEFAULT_TEAMS = 16, /* programs written for GPUs count on more than a few */
+	MOST_TEAMS = 1 << 16,
+	STACK_CAP = 256 << 20,
+};
+
+struct candidates {
+	cl_device_id at[MOST];
+	uint32_t count;
+};
+
+/* Leaves the value as it is if the device does not know the question. */
+#define ASK(device, question, value) \
+	omr_cl.GetDeviceInfo(device, question, sizeof(value), &(value), NULL)
+
+static const char *what_it_lacks(cl_device_id device)
+{
+	cl_device_svm_capabilities sharing = 0;
+	cl_uint address_bits = 0;
+	size_t largest_variable = 0;
+	char languages[1024] = "";
+
+	ASK(device, CL_DEVICE_IL_VERSION, languages);
+	ASK(device, CL_DEVICE_SVM_CAPABILITIES, sharing);
+	ASK(device, CL_DEVICE_ADDRESS_BITS, address_bits);
+	ASK(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, largest_variable);
+	if (!strstr(languages, "SPIR-V"))
+		return "SPIR-V";
+	if (!(sharing & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) || address_bits != 64)
+		return "64-bit shared virtual memory";
+	return largest_variable ? NULL : "program-scope variables";
+}
+
+/* Appends to `err` why each device that is left out will not do. */
+static void gather(cl_device_type types, struct candidates *found, struct omr_error *err)
+{
+	cl_platform_id platforms[MOST];
+	cl_uint platform_count = 0;
+
+	omr_cl.GetPlatformIDs(MOST, platforms, &platform_count);
+	for (cl_uint p = 0; p < omr_min(platform_count, MOST); p++) {
+		cl_device_id devices[MOST];
+		cl_uint count = 0;
+
+		omr_cl.GetDeviceIDs(platforms[p], types, MOST, devices, &count);
+		for (cl_uint i = 0; i < omr_min(count, MOST) && found->count < MOST; i++) {
+			const char *lack = what_it_lacks(devices[i]);
+			char name[256] = "a device";
+
+			ASK(devices[i], CL_DEVICE_NAME, name);
+			if (lack)
+				omr_error_append(err, "\n%s lacks %s", name, lack);
+			else
+				found->at[found->count++] = devices[i];
+		}
+	}
+}
+
+static bool find(uint32_t asked, struct candidates *found, struct omr_error *err)
+{
+	bool only_gpus = asked == OMR_ONLY_GPUS;
+
+	if (!omr_cl_import(err))
+		return false;
+	found->count = 0;
+	omr_error_set(
+		err, OMR_UNSUPPORTED, "%s",
+		only_gpus
+			? "no OpenCL GPU takes SPIR-V; for a CPU, add --backend spirv"
+			: "no OpenCL device takes SPIR-V; install a driver such as PoCL 7, and set OCL_ICD_VENDORS if it is not in /etc/OpenCL/vendors");
+	gather(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR, found, err);
+	if (!only_gpus)
+		gather(CL_DEVICE_TYPE_CPU, found, err);
+	if (found->count && !only_gpus && asked > found->count)
+		return omr_fail(err, OMR_INVALID,
+				"%" PRIu32 " devices were asked for, but OpenCL shows %" PRIu32,
+				asked, found->count);
+	return found->count;
+}
+
+bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err)
+{
+	struct candidates found;
+
+	if (!find(asked, &found, err))
+		return false;
+	*count = asked && asked != OMR_ONLY_GPUS ? asked : found.count;
+	return true;
+}
+
+static struct omr_gpu_limits limits_of(cl_device_id device)
+{
+	size_t group = 1;
+	cl_uint units = 1;
+
+	ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group);
+	ASK(device, CL_DEVICE_MAX_COMPUTE_UNITS, units);
+	return (struct omr_gpu_limits){
+		.default_threads = (uint32_t)omr_min(group, DEFAULT_THREADS),
+		.default_blocks = (uint32_t)omr_max((uint64_t)units * TEAMS_FOR_EACH_UNIT,
+						    FEWEST_DEFAULT_TEAMS),
+		.max_threads = (uint32_t)omr_min(group, MOST_THREADS),
+		.max_blocks = {MOST_TEAMS},
+		.max_grid = UINT32_MAX,
+		/* PoCL takes far more than it says, so the driver is left to refuse. */
+		.max_parameter_size = UINT32_MAX,
+	};
+}
+
+bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err)
+{
+	struct candidates found;
+	char name[1024] = "OpenCL device";
+
+	if (!find(index + 1, &found, err))
+		return false;
+	dev->id = found.at[index];
+	dev->limits = limits_of(dev->id);
+	dev->info = (struct omr_device_info){.architecture = OMR_SPIRV_ARCHITECTURE};
+	ASK(dev->id, CL_DEVICE_NAME, name);
+	ASK(dev->id, CL_DEVICE_GLOBAL_MEM_SIZE, dev->info.memory);
+	ASK(dev->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, dev->largest_buffer);
+	snprintf(dev->info.name, sizeof(dev->info.name), "%s", name);
+	/* The largest team must fit in one buffer, with room to spare. */
+	dev->info.stack_cap = omr_min(dev->largest_buffer / 2 / DEFAULT_THREADS, STACK_CAP);
+	return true;
+}
+
+bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
+{
+	struct omr_device dev = {0};
+
+	if (!omr_spirv_select(index, &dev, err))
+		return false;
+	*info = dev.info;
+	return true;
+}

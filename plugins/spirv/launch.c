@@ -1,0 +1,173 @@
+/* Launching a kernel: its geometry, the device runtime's scratch buffer, and its parameters. */
+#include <inttypes.h>
+
+#include "core/image/spirv_runtime.h"
+#include "plugins/gpu/geometry.h"
+#include "plugins/spirv/device.h"
+
+enum {
+	LEAST_SCRATCH = 8 << 20, /* a launch with few threads gives each a large share */
+	DEFAULT_STACK = 1 << 10,
+	DEFAULT_GENERIC_STACK = 64 << 10, /* what a team's threads would share goes there */
+	/* The compiler gives the size of a reduction's variables, and each piece is padded. */
+	REDUCTION_PADDING = 16,
+};
+
+bool omr_spirv_pass_pointer(cl_kernel kernel, uint32_t parameter, uint64_t address,
+			    struct omr_error *err)
+{
+	return omr_cl_check(omr_cl.SetKernelArgSVMPointer(kernel, parameter, (void *)address),
+			    "pass a pointer", err);
+}
+
+static uint64_t moment(cl_event event, cl_profiling_info which)
+{
+	cl_ulong nanoseconds = 0;
+
+	omr_cl.GetEventProfilingInfo(event, which, sizeof(nanoseconds), &nanoseconds, NULL);
+	return nanoseconds;
+}
+
+bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
+		   uint64_t *nanoseconds, struct omr_error *err)
+{
+	size_t items = groups * group_size;
+	cl_event event;
+	bool ok;
+
+	if (!omr_cl_check(omr_cl.EnqueueNDRangeKernel(dev->queue, kernel, 1, NULL, &items,
+						      &group_size, 0, NULL, &event),
+			  "launch the kernel", err))
+		return false;
+	ok = omr_cl_check(omr_cl.WaitForEvents(1, &event), "finish the kernel", err);
+	if (ok && nanoseconds)
+		*nanoseconds += moment(event, CL_PROFILING_COMMAND_END) -
+				moment(event, CL_PROFILING_COMMAND_START);
+	omr_cl.ReleaseEvent(event);
+	return ok;
+}
+
+static uint64_t scratch_for_thread(const struct omr_device *dev,
+				   const struct omr_kernel_facts *facts)
+{
+	uint64_t stack = omr_min(dev->settings->stack_size, dev->info.stack_cap);
+
+	if (!facts->dynamic_stack)
+		return OMR_SPIRV_THREAD_SIZE;
+	if (!stack)
+		stack = (facts->mode == OMR_MODE_GENERIC ? DEFAULT_GENERIC_STACK : DEFAULT_STACK) +
+			facts->reduction_size * REDUCTION_PADDING;
+	return OMR_SPIRV_THREAD_SIZE + omr_align_up(stack, OMR_SPIRV_THREAD_SIZE);
+}
+
+static bool choose_geometry(const struct omr_device *dev, const struct omr_launch *launch,
+			    struct omr_geometry *geometry, struct omr_error *err)
+{
+	const struct omr_kernel *kernel = launch->kernel;
+	const struct omr_kernel_facts *facts = &kernel->source->facts;
+	struct omr_gpu_limits limits = dev->limits;
+	struct omr_fitting fitting = {dev->settings, &limits, facts, &kernel->needs};
+	uint64_t threads, room = dev->largest_buffer / 2 / scratch_for_thread(dev, facts);
+
+	if (!omr_geometry_choose(&fitting, launch, geometry, err))
+		return false;
+	threads = geometry->threads[0];
+	if (geometry->blocks[0] * threads <= room)
+		return true;
+	/* With fewer teams, the stacks fit in one buffer. */
+	limits.max_blocks[0] = (uint32_t)omr_max(room / threads, 1);
+	return omr_geometry_choose(&fitting, launch, geometry, err);
+}
+
+static bool write_scratch_header(struct omr_device *dev, struct omr_error *err)
+{
+	struct omr_spirv_scratch header = {
+		.size = dev->scratch_size,
+		.device_number = dev->settings->device_number,
+		.device_count = dev->settings->device_count,
+	};
+
+	return omr_spirv_write(dev, dev->scratch, &header, sizeof(header), err);
+}
+
+static bool provide_scratch(struct omr_device *dev, uint64_t for_threads, struct omr_error *err)
+{
+	uint64_t size = omr_max(sizeof(struct omr_spirv_scratch) + for_threads, LEAST_SCRATCH);
+
+	if (size <= dev->scratch_size)
+		return true;
+	omr_spirv_release(dev, dev->scratch, dev->scratch_size);
+	dev->scratch = dev->scratch_size = 0;
+	if (!omr_spirv_allocate(dev, size, &dev->scratch, err)) {
+		omr_error_prepend(err, "the device has no room for the threads' stacks: ");
+		return false;
+	}
+	dev->scratch_size = size;
+	return write_scratch_header(dev, err);
+}
+
+static bool pass_arguments(const struct omr_device *dev, const struct omr_launch *launch,
+			   struct omr_error *err)
+{
+	const struct omr_kernel *kernel = launch->kernel;
+	uint32_t count = kernel->source->facts.parameter_size / sizeof(uint64_t);
+
+	if (count != launch->argument_count + 1)
+		return omr_fail(
+			err, OMR_INVALID,
+			"it takes %" PRIu32
+			" arguments, but the launch has %zu; build the host and device code with the same clang",
+			count - 1, launch->argument_count);
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t word = i ? launch->arguments[i - 1] : dev->scratch;
+
+		if (!(omr_spirv_takes_pointer(kernel->image, kernel->source, i)
+			      ? omr_spirv_pass_pointer(kernel->handle, i, word, err)
+			      : omr_cl_check(
+					omr_cl.SetKernelArg(kernel->handle, i, sizeof(word), &word),
+					"pass a value", err)))
+			return false;
+	}
+	return true;
+}
+
+static bool check_stacks(struct omr_device *dev, struct omr_error *err)
+{
+	struct omr_spirv_scratch header;
+
+	if (!omr_spirv_read(dev, &header, dev->scratch, sizeof(header), 0, err))
+		return false;
+	if (!header.stack_wanted)
+		return true;
+	return write_scratch_header(dev, err) &&
+	       omr_fail(
+		       err, OMR_NO_MEMORY,
+		       "a thread ran out of stack, so the results are wrong; set LIBOMPTARGET_STACK_SIZE to at least %" PRIu64,
+		       header.stack_wanted);
+}
+
+bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
+		      struct omr_error *err)
+{
+	const struct omr_kernel_facts *facts = &launch->kernel->source->facts;
+	struct omr_geometry geometry;
+	uint64_t teams, threads;
+
+	if (!choose_geometry(dev, launch, &geometry, err))
+		return false;
+	teams = geometry.blocks[0];
+	threads = geometry.threads[0];
+	dev->settings->tell(OMR_LAUNCH_INFO,
+			    "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
+			    " threads in %s mode",
+			    facts->name, teams, threads, omr_kernel_mode_name(facts->mode));
+	if (!provide_scratch(dev, teams * threads * scratch_for_thread(dev, facts), err) ||
+	    !pass_arguments(dev, launch, err) ||
+	    !omr_spirv_expose_buffers(dev, launch->kernel, err) ||
+	    !omr_spirv_run(dev, launch->kernel->handle, teams, threads, &dev->progress.nanoseconds,
+			   err) ||
+	    (facts->dynamic_stack && !check_stacks(dev, err)))
+		return false;
+	dev->progress.launches++;
+	return true;
+}

@@ -1,0 +1,164 @@
+/*
+ * Device memory. Buffers are coarse-grained shared virtual memory, so their addresses
+ * are real pointers. A program's variables are in no buffer: only its kernels reach them.
+ */
+#include <stdlib.h>
+
+#include "core/text.h"
+#include "plugins/spirv/device.h"
+
+/* A driver may compile a kernel anew for each size of group, so copies use only this and 1. */
+enum {
+	COPY_GROUP = 256
+};
+
+/* Whoever had the memory before may have been another user. */
+static bool clear(struct omr_device *dev, void *memory, uint64_t size, struct omr_error *err)
+{
+	static const char zeros[OMR_BACKEND_ALIGNMENT];
+
+	return omr_cl_check(omr_cl.EnqueueSVMMemFill(dev->queue, memory, zeros, sizeof(zeros), size,
+						     0, NULL, NULL),
+			    "clear memory", err) &&
+	       omr_cl_check(omr_cl.Finish(dev->queue), "clear memory", err);
+}
+
+bool omr_spirv_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+			struct omr_error *err)
+{
+	uint64_t padded = omr_align_up(size, OMR_BACKEND_ALIGNMENT);
+	struct omr_range *buffer;
+	void *memory = NULL;
+
+	if (size <= omr_min(dev->largest_buffer, dev->info.memory - dev->allocated))
+		memory = omr_cl.SVMAlloc(dev->context, CL_MEM_READ_WRITE, padded,
+					 OMR_BACKEND_ALIGNMENT);
+	if (!memory)
+		return omr_fail(err, OMR_NO_MEMORY,
+				"it has %s, at most %s in one piece, and this program holds %s",
+				omr_size_text(dev->info.memory).text,
+				omr_size_text(dev->largest_buffer).text,
+				omr_size_text(dev->allocated).text);
+	buffer = malloc(sizeof(*buffer));
+	if (!(buffer ? clear(dev, memory, padded, err) : omr_fail_memory(err))) {
+		omr_cl.SVMFree(dev->context, memory);
+		free(buffer);
+		return false;
+	}
+	*buffer = (struct omr_range){.begin = (uintptr_t)memory, .end = (uintptr_t)memory + size};
+	omr_ranges_insert(&dev->buffers, buffer);
+	dev->allocated += size;
+	dev->generation++;
+	*address = (uintptr_t)memory;
+	return true;
+}
+
+void omr_spirv_release(struct omr_device *dev, uint64_t address, uint64_t size)
+{
+	struct omr_range *buffer = omr_ranges_containing(&dev->buffers, address);
+
+	if (!buffer)
+		return;
+	omr_ranges_remove(&dev->buffers, buffer);
+	free(buffer);
+	omr_cl.SVMFree(dev->context, (void *)address);
+	dev->allocated -= size;
+	dev->generation++;
+}
+
+static bool list_buffers(struct omr_device *dev, struct omr_error *err)
+{
+	if (dev->listed_generation == dev->generation)
+		return true;
+	dev->listed.count = 0;
+	for (struct omr_range *buffer = omr_ranges_from(&dev->buffers, 0); buffer;
+	     buffer = omr_ranges_next(buffer))
+		if (!omr_array_push(&dev->listed, (void *)buffer->begin, err))
+			return false;
+	dev->listed_generation = dev->generation;
+	return true;
+}
+
+bool omr_spirv_expose_buffers(struct omr_device *dev, struct omr_kernel *kernel,
+			      struct omr_error *err)
+{
+	if (kernel->generation == dev->generation)
+		return true;
+	if (!list_buffers(dev, err) ||
+	    !omr_cl_check(omr_cl.SetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+						   dev->listed.count * sizeof(void *),
+						   dev->listed.at),
+			  "share the buffers with the kernel", err))
+		return false;
+	kernel->generation = dev->generation;
+	return true;
+}
+
+/* The module whose variable is at that address, or NULL. */
+static const struct omr_module *owner(const struct omr_device *dev, uint64_t address)
+{
+	struct omr_range *range = omr_ranges_containing(&dev->variables, address);
+
+	return range ? OMR_CONTAINER(range, struct omr_variable, range)->module : NULL;
+}
+
+static bool copy_in_groups(struct omr_device *dev, cl_kernel kernel, uint64_t to, uint64_t from,
+			   size_t groups, size_t group_size, struct omr_error *err)
+{
+	return !groups || (omr_spirv_pass_pointer(kernel, 0, to, err) &&
+			   omr_spirv_pass_pointer(kernel, 1, from, err) &&
+			   omr_spirv_run(dev, kernel, groups, group_size, NULL, err));
+}
+
+/* `module` is the owner of one end, and the other is a buffer; or it is NULL. */
+static bool hop(struct omr_device *dev, const struct omr_module *module, uint64_t to, uint64_t from,
+		uint64_t size, struct omr_error *err)
+{
+	uint64_t group = omr_min(COPY_GROUP, dev->limits.max_threads), bulk = size - size % group;
+
+	if (!module)
+		return omr_cl_check(omr_cl.EnqueueSVMMemcpy(dev->queue, CL_TRUE, (void *)to,
+							    (const void *)from, size, 0, NULL,
+							    NULL),
+				    "copy memory", err);
+	return copy_in_groups(dev, module->copy, to, from, size / group, group, err) &&
+	       copy_in_groups(dev, module->copy, to + bulk, from + bulk, size - bulk, 1, err);
+}
+
+static bool transfer(struct omr_device *dev, uint64_t to, const struct omr_module *to_owner,
+		     uint64_t from, const struct omr_module *from_owner, uint64_t size,
+		     struct omr_error *err)
+{
+	uint64_t between;
+	bool ok;
+
+	if (!size)
+		return true;
+	if (!to_owner && !from_owner)
+		return hop(dev, NULL, to, from, size, err);
+	if (!omr_spirv_allocate(dev, size, &between, err))
+		return false;
+	ok = hop(dev, from_owner, between, from, size, err) &&
+	     hop(dev, to_owner, to, between, size, err);
+	omr_spirv_release(dev, between, size);
+	return ok;
+}
+
+bool omr_spirv_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+		     struct omr_error *err)
+{
+	return transfer(dev, to, owner(dev, to), (uintptr_t)from, NULL, size, err);
+}
+
+bool omr_spirv_read(struct omr_device *dev, void *to, uint64_t from, size_t size,
+		    uint64_t following, struct omr_error *err)
+{
+	(void)following;
+	return transfer(dev, (uintptr_t)to, NULL, from, owner(dev, from), size, err);
+}
+
+bool omr_spirv_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+		    struct omr_error *err)
+{
+	return transfer(dev, to, owner(dev, to), from, owner(dev, from), size, err);
+}

@@ -1,0 +1,231 @@
+/* Building an image into an OpenCL program, and finding its kernels and variables. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "plugins/spirv/device.h"
+#include "plugins/spirv/edit.h"
+
+/* The end of a log says what went wrong. */
+enum {
+	LOG_SHOWN = 1200
+};
+
+static bool lacks(const struct omr_symbol *symbol, struct omr_error *err)
+{
+	return omr_fail(err, OMR_INVALID, "the image does not define %.500s; " OMR_SPIRV_REBUILD,
+			symbol->name);
+}
+
+/* Before the driver spends seconds on the image. */
+static bool find_symbols(struct omr_module *module, const struct omr_symbol *symbols,
+			 omr_words *variables, struct omr_error *err)
+{
+	for (size_t i = 0; i < module->symbol_count; i++) {
+		const struct omr_symbol *symbol = &symbols[i];
+		uint32_t id;
+
+		switch (symbol->kind) {
+		case OMR_SYMBOL_KERNEL:
+			module->kernels[i].image = &module->image;
+			module->kernels[i].source =
+				omr_spirv_image_kernel(&module->image, symbol->name);
+			if (!module->kernels[i].source)
+				return lacks(symbol, err);
+			break;
+		case OMR_SYMBOL_VARIABLE:
+			id = omr_spirv_variable(&module->image.module, symbol->name);
+			if (!(id ? omr_array_push(variables, id, err) : lacks(symbol, err)))
+				return false;
+			break;
+		default:
+			return omr_fail(
+				err, OMR_UNSUPPORTED,
+				"OpenCL has no function pointers, so %.500s cannot be `indirect`; call it by name",
+				symbol->name);
+		}
+	}
+	return true;
+}
+
+static bool append_log(const struct omr_device *dev, cl_program program, struct omr_error *err)
+{
+	size_t size = 0;
+	char *log;
+
+	omr_cl.GetProgramBuildInfo(program, dev->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+	log = calloc(size + 1, 1);
+	if (!log)
+		return false;
+	omr_cl.GetProgramBuildInfo(program, dev->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+	for (size = strlen(log); size && log[size - 1] == '\n';)
+		log[--size] = '\0';
+	if (size > LOG_SHOWN)
+		omr_error_append(err, "\nThe build log ends:\n%s", log + size - LOG_SHOWN);
+	else
+		omr_error_append(err, "\nThe build log:\n%s", size ? log : "(empty)");
+	free(log);
+	return false;
+}
+
+static bool build(const struct omr_device *dev, struct omr_module *module,
+		  const omr_words *variables, struct omr_error *err)
+{
+	omr_words words;
+	cl_int status;
+
+	if (!omr_spirv_edit(&module->image.module, variables, &words, err))
+		return false;
+	module->program = omr_cl.CreateProgramWithIL(dev->context, words.at,
+						     words.count * sizeof(*words.at), &status);
+	free(words.at);
+	if (!omr_cl_check(status, "read the image", err))
+		return false;
+	status = omr_cl.BuildProgram(module->program, 1, &dev->id, NULL, NULL, NULL);
+	return omr_cl_check(status, "compile the image", err) ||
+	       append_log(dev, module->program, err);
+}
+
+static bool create_kernel(const struct omr_module *module, const char *name, cl_kernel *kernel,
+			  struct omr_error *err)
+{
+	cl_int status;
+
+	*kernel = omr_cl.CreateKernel(module->program, name, &status);
+	return omr_cl_check(status, "find a kernel", err);
+}
+
+static bool prepare_kernel(const struct omr_device *dev, const struct omr_module *module,
+			   struct omr_kernel *kernel, struct omr_error *err)
+{
+	size_t group;
+
+	if (!create_kernel(module, kernel->source->facts.name, &kernel->handle, err) ||
+	    !omr_cl_check(omr_cl.GetKernelWorkGroupInfo(kernel->handle, dev->id,
+							CL_KERNEL_WORK_GROUP_SIZE, sizeof(group),
+							&group, NULL),
+			  "size a kernel's work-groups", err))
+		return false;
+	kernel->needs.max_threads = (uint32_t)omr_min(group, UINT32_MAX);
+	return true;
+}
+
+static bool fetch_bounds(struct omr_device *dev, const struct omr_module *module, uint64_t *bounds,
+			 size_t size, struct omr_error *err)
+{
+	uint64_t list = 0;
+	cl_kernel kernel;
+	bool ok;
+
+	if (!create_kernel(module, OMR_LOCATE_KERNEL, &kernel, err))
+		return false;
+	ok = omr_spirv_allocate(dev, size, &list, err) &&
+	     omr_spirv_pass_pointer(kernel, 0, list, err) &&
+	     omr_spirv_run(dev, kernel, 1, 1, NULL, err) &&
+	     omr_spirv_read(dev, bounds, list, size, 0, err);
+	omr_spirv_release(dev, list, size);
+	omr_cl.ReleaseKernel(kernel);
+	return ok;
+}
+
+static bool place_variable(struct omr_device *dev, const struct omr_module *module,
+			   const struct omr_symbol *symbol, const uint64_t bounds[2],
+			   struct omr_variable *variable, struct omr_error *err)
+{
+	if (bounds[1] - bounds[0] < symbol->size)
+		return omr_fail(err, OMR_INVALID,
+				"%.500s has %" PRIu64 " bytes on the host but %" PRIu64
+				" on the device; give it types of the same size on both",
+				symbol->name, symbol->size, bounds[1] - bounds[0]);
+	variable->range = (struct omr_range){.begin = bounds[0], .end = bounds[1]};
+	/* Each file that defines a weak variable lists it. */
+	if (bounds[0] < bounds[1] && omr_ranges_insert(&dev->variables, &variable->range))
+		variable->module = module;
+	return true;
+}
+
+static bool locate_variables(struct omr_device *dev, struct omr_module *module,
+			     const struct omr_symbol *symbols, size_t count, struct omr_error *err)
+{
+	uint64_t(*bounds)[2] = calloc(count, sizeof(*bounds));
+	bool ok;
+
+	if (!bounds)
+		return omr_fail_memory(err);
+	ok = create_kernel(module, OMR_COPY_KERNEL, &module->copy, err) &&
+	     fetch_bounds(dev, module, *bounds, count * sizeof(*bounds), err);
+	for (size_t i = 0, next = 0; ok && i < module->symbol_count; i++)
+		if (symbols[i].kind == OMR_SYMBOL_VARIABLE)
+			ok = place_variable(dev, module, &symbols[i], bounds[next++],
+					    &module->variables[i], err);
+	free(bounds);
+	return ok;
+}
+
+static bool prepare(struct omr_device *dev, struct omr_module *module,
+		    const struct omr_symbol *symbols, struct omr_error *err)
+{
+	omr_words variables = {0};
+	bool ok =
+		find_symbols(module, symbols, &variables, err) &&
+		build(dev, module, &variables, err) &&
+		(!variables.count || locate_variables(dev, module, symbols, variables.count, err));
+
+	free(variables.at);
+	for (size_t i = 0; ok && i < module->symbol_count; i++)
+		if (module->kernels[i].source)
+			ok = prepare_kernel(dev, module, &module->kernels[i], err);
+	return ok;
+}
+
+bool omr_spirv_load(struct omr_device *dev, const void *image, size_t size,
+		    struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		    struct omr_error *err)
+{
+	struct omr_module *module = calloc(1, sizeof(*module));
+
+	if (!module)
+		return omr_fail_memory(err);
+	module->kernels = calloc(symbol_count + 1, sizeof(*module->kernels));
+	module->variables = calloc(symbol_count + 1, sizeof(*module->variables));
+	if (!module->kernels || !module->variables) {
+		omr_spirv_unload(dev, module, err);
+		return omr_fail_memory(err);
+	}
+	module->symbol_count = symbol_count;
+	if (!omr_spirv_image_read(image, size, &module->image, err) ||
+	    !prepare(dev, module, symbols, err)) {
+		omr_spirv_unload(dev, module, err);
+		return false;
+	}
+
+	for (size_t i = 0; i < symbol_count; i++) {
+		struct omr_kernel *kernel = &module->kernels[i];
+
+		symbols[i].address = module->variables[i].range.begin;
+		symbols[i].kernel = kernel->source ? kernel : NULL;
+		symbols[i].may_print = kernel->source && kernel->source->facts.may_print;
+	}
+	*out = module;
+	return true;
+}
+
+bool omr_spirv_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+{
+	(void)err;
+	for (size_t i = 0; i < module->symbol_count; i++) {
+		if (module->kernels[i].handle)
+			omr_cl.ReleaseKernel(module->kernels[i].handle);
+		if (module->variables[i].module)
+			omr_ranges_remove(&dev->variables, &module->variables[i].range);
+	}
+	if (module->copy)
+		omr_cl.ReleaseKernel(module->copy);
+	if (module->program)
+		omr_cl.ReleaseProgram(module->program);
+	omr_spirv_image_free(&module->image);
+	free(module->variables);
+	free(module->kernels);
+	free(module);
+	return true;
+}
