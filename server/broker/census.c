@@ -64,12 +64,14 @@ static void count_files(pid_t pid, struct omr_census *census)
 {
 	DIR *descriptors = list_about(pid, "fd");
 	struct stat file;
+	int folder;
 
 	if (!descriptors)
 		return;
-	for (struct dirent *entry; (entry = readdir(descriptors));)
-		if (fstatat(dirfd(descriptors), entry->d_name, &file, 0) == 0 &&
-		    S_ISREG(file.st_mode) && file.st_nlink == 0)
+	folder = dirfd(descriptors);
+	for (struct dirent *entry; folder >= 0 && (entry = readdir(descriptors));)
+		if (fstatat(folder, entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
+		    file.st_nlink == 0)
 			census->memory += (uint64_t)file.st_blocks * SECTOR;
 	closedir(descriptors);
 }

@@ -192,7 +192,7 @@ static void *keep_watch(void *context)
 		}
 	omr_workspace_clear_up(&warden->terms.workspace);
 
-	/* The lock also waits for omr_warden_dismiss() to let go. */
+	/* Waits for omr_warden_dismiss() to let go. */
 	pthread_mutex_lock(&lock);
 	pthread_mutex_unlock(&lock);
 	for (int which = 0; which < WATCHED; which++)

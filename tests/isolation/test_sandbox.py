@@ -1,13 +1,16 @@
 """Each promise of docs/security.md, tried from a real kernel on things that the test has made."""
 
 import os
+import shutil
+import signal
 import socket
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
-from harness.process import wait_until
+from harness.process import proc_status, wait_until
+from harness.product import Product
 from harness.programs import SMOKE_OUTPUT, build, start_paused
 
 LANDLOCK_CREATE_RULESET, SECCOMP = 444, 317
@@ -157,6 +160,27 @@ def test_the_servers_variables_are_wiped(confined, profile, attempt, user):
     assert list(outcomes.values()) == ["ok", "ENOENT", "ENOENT", "ENOENT"]
 
 
+def test_it_needs_no_root(product, new_user, start_server, attempt, on_network):
+    user = new_user("ordinary")
+    if os.geteuid() == 0:
+        homes = user.home.parent
+        homes.chmod(0o755)
+        user.product = Product(product.prefix)
+        user.product.daemon = homes / "as-nobody"
+        for folder in ("bin", "lib/omp-remote"):
+            shutil.copytree(product.prefix / folder, homes / "tree" / folder, symlinks=True)
+        user.product.daemon.write_text(
+            '#!/bin/sh\nchown 65534 "$HOME" "$XDG_RUNTIME_DIR"\n'
+            "exec setpriv --reuid=65534 --regid=65534 --clear-groups "
+            f'{homes}/tree/bin/omp-remoted "$@"\n'
+        )
+        user.product.daemon.chmod(0o755)
+    server = start_server(user=user)
+    assert proc_status(server.process.pid)["Uid"].split()[0] != "0"
+    attempts = (("read", server.state / "key"), ("kill", server.process.pid), *on_network)
+    assert not allowed(attempt(server, *attempts))
+
+
 def test_only_libraries_are_readable_on_the_library_path(confined, attempt, document):
     library = document.with_name("libnew.so.1")
     library.touch()
@@ -225,7 +249,7 @@ def test_without_a_protection_only_the_owner_is_served_unless_the_admin_agrees(
     options = ("--private", user.key, "--listen", "127.0.0.1:0", "--backend", "host")
     private = user.start(user.product.daemon, "serve", *options)
     private.wait_for_output("listening on")
-    private.send_signal(15)
+    private.send_signal(signal.SIGTERM)
     private.finish().succeeded().said(f"incomplete: {name} is not available")
 
 

@@ -1,6 +1,7 @@
 """A back end that compiles may run its tools, and write one folder for each client key."""
 
 import os
+import signal
 
 import pytest
 
@@ -48,7 +49,7 @@ def test_the_folder_of_a_killed_broker_is_removed_by_the_next(confined, attempt,
 
     attempt(server, ("read", "/dev/null"))
     assert held.exists() and not orphan.exists()
-    running.send_signal(9)
+    running.send_signal(signal.SIGKILL)
     running.finish()
 
 
@@ -64,7 +65,7 @@ def test_tools_end_with_their_worker(confined, vandal):
     program.wait_for_output("hanging")
     family = server.workers
     assert len(family) == 2
-    program.send_signal(9)
+    program.send_signal(signal.SIGKILL)
     program.finish()
     wait_until(lambda: not any(map(is_alive, family)), "the worker and its child to end", 5)
 

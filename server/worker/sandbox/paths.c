@@ -39,7 +39,8 @@ enum {
 };
 
 static const char *const system_libraries[] = {
-	"/lib", "/lib64", "/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64",
+	"/lib",	      "/lib32",	    "/lib64",	      "/usr/lib",
+	"/usr/lib32", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64",
 };
 
 static const char *const for_all[] = {
@@ -112,7 +113,8 @@ static void allow_libraries_in(const char *folder)
 	for (struct dirent *entry; (entry = readdir(listing));)
 		if (fnmatch("*.so?(.[0-9]*)", entry->d_name, FNM_EXTMATCH) == 0 &&
 		    omr_path_format(&path, &ignored, "%s/%s", folder, entry->d_name) &&
-		    stat(path.text, &status) == 0 && S_ISREG(status.st_mode))
+		    (entry->d_type == DT_REG ||
+		     (stat(path.text, &status) == 0 && S_ISREG(status.st_mode))))
 			omr_paths_allow_exactly(path.text, OMR_READ);
 	closedir(listing);
 }

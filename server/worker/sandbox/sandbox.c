@@ -62,7 +62,7 @@ static void wipe_variables(const struct omr_confinement *confinement)
 	*kept = NULL;
 }
 
-static void lower_limit(int resource, uint64_t most)
+static void lower_limit(unsigned resource, uint64_t most)
 {
 	struct rlimit limit;
 

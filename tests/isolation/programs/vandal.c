@@ -104,7 +104,7 @@ void beheads(void)
 {
 #pragma omp target
 	{
-		signal(SIGUSR1, end_thread);
+		sigaction(SIGUSR1, &(struct sigaction){.sa_handler = end_thread}, NULL);
 		tgkill(getpid(), getpid(), SIGUSR1);
 		linger(NULL);
 	}
@@ -224,11 +224,12 @@ void scribbles(void)
 		size_t count = 0;
 		char line[512];
 
-		while (count < 16 && fgets(line, sizeof(line), maps))
+		while (maps && count < 16 && fgets(line, sizeof(line), maps))
 			if (strstr(line, "omp-remote-pipe"))
 				shared[count++] = (uint64_t *)strtoull(line, NULL, 16);
 		if (count == 0)
 			exit(0);
+		fclose(maps);
 		srandom(seed);
 		for (int round = 0; round < 300; round++) {
 			for (int i = 0; i < 100; i++)
