@@ -60,7 +60,7 @@ def test_reference_has_no_option_or_variable_that_is_gone(user):
     listed = [options_by_command(user, program).values() for program in PROGRAMS]
     real = variables().union(*listed[0], *listed[1])
     rows = " ".join(re.findall(r"^\| (`.*?`) \|", text, re.M))
-    assert not set(re.findall(r"--[a-z][a-z-]*|LIBOMPTARGET_[A-Z_]+", rows)) - real
+    assert sorted(set(re.findall(r"--[a-z][a-z-]*|LIBOMPTARGET_[A-Z_]+", rows)) - real) == []
 
 
 def test_each_quoted_message_is_in_the_source():
