@@ -47,32 +47,33 @@ static int take(int *descriptor)
 
 bool omr_child_start(struct omr_child *child, char *const *argv, bool merged, struct omr_error *err)
 {
-	int pipes[PIPES][2], made = 0, failure = 0;
+	int pipes[PIPES][2], made = 0;
+	bool started = false;
 	pid_t pid = -1;
 
 	while (made < PIPES && pipe2(pipes[made], O_CLOEXEC) == 0)
 		made++;
 	if (made == PIPES && (pid = fork()) == 0)
 		become(argv, pipes, merged);
-	if (pid < 0) {
-		failure = errno;
-	} else {
+	if (pid > 0) {
 		close(take(&pipes[VERDICT][1]));
-		if (read(pipes[VERDICT][0], &failure, sizeof(failure)) > 0)
-			waitpid(pid, NULL, 0);
-		else
-			*child = (struct omr_child){
-				.pid = pid,
-				.input = take(&pipes[INPUT][1]),
-				.output = take(&pipes[OUTPUT][0]),
-				.errors = merged ? -1 : take(&pipes[ERRORS][0]),
-			};
+		started = read(pipes[VERDICT][0], &errno, sizeof(errno)) == 0;
 	}
+	if (started)
+		*child = (struct omr_child){
+			.pid = pid,
+			.input = take(&pipes[INPUT][1]),
+			.output = take(&pipes[OUTPUT][0]),
+			.errors = merged ? -1 : take(&pipes[ERRORS][0]),
+		};
+	else
+		omr_error_set_errno(err, "cannot run %s", argv[0]);
+	if (!started && pid > 0)
+		waitpid(pid, NULL, 0);
 	for (int i = 0; i < 2 * made; i++)
 		if (pipes[i / 2][i % 2] >= 0)
 			close(pipes[i / 2][i % 2]);
-	errno = failure;
-	return !failure || omr_fail_errno(err, "cannot run %s", argv[0]);
+	return started;
 }
 
 bool omr_child_lives(struct omr_child *child)
@@ -134,7 +135,8 @@ bool omr_child_run(const char *const *argv, struct omr_queue *output, struct omr
 
 int omr_signals_watch(struct omr_error *err)
 {
-	static const int ignored[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTSTP, SIGTTIN, SIGTTOU};
+	static const int ignored[] = {SIGHUP,  SIGINT,	SIGPIPE, SIGQUIT, SIGTSTP,
+				      SIGTTIN, SIGTTOU, SIGUSR1, SIGUSR2};
 	sigset_t watched;
 	int signals;
 

@@ -21,13 +21,17 @@ enum {
 void omr_job_start(struct omr_job *job)
 {
 	omr_words command = {0};
-	bool ok = omr_job_command(job->options, job->name, job->key, &command, &job->obituary) &&
-		  omr_child_start(&job->child, command.at, true, &job->obituary);
 
-	if (!ok && errno == ENOENT && job->options->slurm)
-		omr_error_append(&job->obituary, "; --slurm needs a login host of the cluster, "
-						 "which --ssh can name");
-	job->state = ok ? OMR_JOB_STARTING : OMR_JOB_DEAD;
+	job->state = OMR_JOB_DEAD;
+	if (!omr_job_command(job->options, job->name, job->key, &command, &job->obituary))
+		goto out;
+	if (omr_child_start(&job->child, command.at, true, &job->obituary))
+		job->state = OMR_JOB_STARTING;
+	else if (job->options->slurm)
+		omr_error_append(
+			&job->obituary,
+			"; --slurm needs a login host of the cluster, which --ssh can name");
+out:
 	omr_words_free(&command);
 }
 

@@ -13,6 +13,8 @@
 #define TOP_FOLDER "../../../../.."
 /* Less than a server's own default, since home folders have quotas. */
 #define CACHE_SIZE "2GiB"
+/* So that the tunnel and the keeper, which can say more, are the first to give up. */
+#define RESUME_MARGIN (60 * OMR_SECOND)
 
 /* The path is $0. A node that lacks the file would say only that. */
 static const char run_node_script[] =
@@ -95,7 +97,7 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 	char resume_for[32];
 
 	snprintf(resume_for, sizeof(resume_for), "%" PRIu64 "ms",
-		 options->resume_for / OMR_MILLISECOND);
+		 (options->resume_for + RESUME_MARGIN) / OMR_MILLISECOND);
 	return omr_path_beside_executable(TOP_FOLDER, &top, err) &&
 	       omr_path_format(&cache, err, "%s/blocks", top.text) &&
 	       omr_words_add(serve, err, "--private", key) &&

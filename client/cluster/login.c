@@ -83,7 +83,9 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 	if (polled[COMPLAINTS].revents)
 		pass_on_complaints(login);
 	if (polled[SIGNALS].revents) {
-		login->program_gone |= omr_signals_take(login->signals);
+		/* A scheduler may send SIGTERM to a whole job, whose handler still needs its data.
+		 */
+		omr_signals_take(login->signals);
 		omr_child_lives(&login->ssh);
 	}
 	/* The second test is for kernels without pidfd_open. */

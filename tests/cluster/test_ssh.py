@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from harness import ROOT
-from harness.process import descendants
+from harness.process import descendants, wait_until
 from harness.programs import SMOKE_OUTPUT, build
 
 MIB = 1 << 20
@@ -54,8 +54,13 @@ def test_other_commands(laptop, smoke):
     devices = json.loads(laptop.run("devices", "--json", backend="host:3").succeeded().stdout)
     assert [device["backend"] for device in devices] == ["host"] * 3
     assert "-fopenmp-targets=x86_64" in laptop.run("cflags").succeeded().stdout
-    assert "127.0.0.1" in laptop.run("inspect", smoke).succeeded().stdout
+    assert "runs on device 0" in laptop.run("inspect", smoke).succeeded().stdout
     assert laptop.account.logins == 3
+
+
+def test_doctor_logs_in_once(laptop, clang19, smoke):
+    report = laptop.run("doctor", "--compiler", clang19.folder / "cc", smoke).succeeded().stdout
+    assert "127.0.0.1" in report and laptop.account.logins == 1
 
 
 def test_paths_and_options_with_spaces_and_quotes(newcomer, account, smoke):
@@ -74,6 +79,15 @@ def test_jump_host_and_settings_meant_for_interactive_logins(laptop, account, sm
     )
     assert laptop.run("run", "--", smoke).succeeded().stdout == SMOKE_OUTPUT
     assert account.logins == 2
+
+
+def test_shared_connection_serves_several_runs(laptop, account, tally):
+    laptop.configure(f"ControlMaster auto\nControlPath {laptop.user.home}/s\nControlPersist yes\n")
+    for _ in range(2):
+        start_tally(laptop, tally).finish().succeeded()
+        wait_until(lambda: set(account.processes().values()) == {"sshd"}, "the run's end")
+    assert account.logins == 1
+    laptop.user.run("ssh", "-F", laptop.config, "-O", "exit", "cluster").succeeded()
 
 
 def test_program_keeps_its_input_and_status_and_has_no_children(laptop, clang19):

@@ -38,12 +38,12 @@ class Rig:
 
     def processes(self):
         """The status of everything that lives on the cluster, by its process id out here."""
-        found, unseen = {}, [self._init]
-        while unseen:
-            pid = unseen.pop()
-            if not (status := proc_status(pid)).get("State", "Z").startswith("Z"):
-                found[pid] = status
-            unseen += children(pid)
+        namespace, found = os.readlink(f"/proc/{self._init}/ns/pid"), {}
+        for pid in filter(str.isdigit, os.listdir("/proc")):
+            with suppress(OSError):
+                if os.readlink(f"/proc/{pid}/ns/pid") == namespace:
+                    if not (status := proc_status(pid)).get("State", "Z").startswith("Z"):
+                        found[int(pid)] = status
         return found
 
     def new_account(self):
@@ -110,9 +110,7 @@ class Account:
         return (self.rig.folder / "sshd.log").read_text().count(f" for {self.name} from ")
 
     def await_nothing_left(self):
-        with suppress(AssertionError):
-            wait_until(lambda: not self.processes(), "their processes to end")
-        assert self.processes() == {}
+        wait_until(lambda: not self.processes(), f"the end of {self.processes()}")
         wait_until(lambda: not self.rig.queue(), "an empty queue")
 
 
