@@ -32,7 +32,8 @@ enum action {
 };
 
 enum {
-	MOST_TRAFFIC = 9 << 20, /* more than both rings on the way hold */
+	USUAL_TRAFFIC = 512 << 10,
+	HEAVY_TRAFFIC = 9 << 20, /* more than both rings on the way hold, and slow */
 	MOST_ROUNDS = 4000,
 };
 
@@ -47,7 +48,7 @@ static struct {
 	struct omr_connection connection;
 	struct omr_lane lanes[FUZZ_DEVICES];
 	struct flow up[FUZZ_DEVICES], down[FUZZ_DEVICES];
-	size_t traffic;
+	size_t traffic, most_traffic;
 	bool excused; /* from the promise */
 } world;
 
@@ -94,7 +95,7 @@ static void write_frame(struct flow *flow, struct omr_channel *channel, enum omr
 	struct omr_error err;
 	uint8_t *room;
 
-	if (omr_ring_writable(&channel->in, &room) < whole || world.traffic > MOST_TRAFFIC)
+	if (omr_ring_writable(&channel->in, &room) < whole || world.traffic > world.most_traffic)
 		return;
 	fuzz_put_header(room, kind, size);
 	memset(room + OMR_FRAME_HEADER, filling, size);
@@ -241,7 +242,7 @@ static void follow(struct fuzz_input input)
 		if ((unsigned)frame.kind >= ACTIONS) {
 			for (size_t i = 0; i < frame.size; i++)
 				act(frame.bytes[i] % 16, frame.bytes[i] / 16);
-		} else if (world.traffic <= MOST_TRAFFIC) {
+		} else if (world.traffic <= world.most_traffic) {
 			fuzz_network_forge(frame.kind % 4,
 					   (struct fuzz_input){frame.bytes, frame.size},
 					   second_parts[frame.kind / 4]);
@@ -260,14 +261,15 @@ static void follow(struct fuzz_input input)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct omr_address address = {.endpoint = {"node", 1}};
-	struct omr_caller caller = {0};
+	/* The first frame's kind has bits to spare. */
+	unsigned spare = size >= OMR_FRAME_HEADER ? data[OMR_FRAME_HEADER - 1] % ACTIONS : 0;
+	struct omr_caller caller = {.cache_mode = spare % 3};
 	struct omr_error err;
 
 	memset(&world, 0, sizeof(world));
 	world.pipe = fuzz_fresh_pipe(FUZZ_DEVICES + FUZZ_WORKERS);
 	fuzz_node_start(fuzz_network_reset(), world.pipe->channels + FUZZ_DEVICES);
-	/* The first frame's kind has bits to spare. */
-	caller.cache_mode = size >= OMR_FRAME_HEADER ? data[OMR_FRAME_HEADER - 1] % ACTIONS % 3 : 0;
+	world.most_traffic = spare == ACTIONS - 1 ? HEAVY_TRAFFIC : USUAL_TRAFFIC;
 	CHECK(omr_connection_open(&world.connection, &caller, &address, 1, &err));
 
 	follow((struct fuzz_input){data, size});

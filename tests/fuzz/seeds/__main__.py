@@ -1,4 +1,4 @@
-"""Writes a harness's seeds to FOLDER/valid and FOLDER/invalid: python3 -m fuzz.seeds NAME FOLDER"""
+"""python3 -m fuzz.seeds NAME FOLDER: fills FOLDER/valid and FOLDER/invalid for a harness."""
 
 import importlib
 import sys
@@ -10,3 +10,4 @@ for kind in ("valid", "invalid"):
     Path(folder, kind).mkdir(parents=True)
     for number, seed in enumerate(getattr(module, kind, tuple)()):
         Path(folder, kind, f"{number:03}").write_bytes(seed)
+Path(folder, "runs").write_text(str(getattr(module, "RUNS", 10000)))

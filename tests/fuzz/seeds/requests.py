@@ -4,6 +4,8 @@ import struct
 
 from harness.wire import BLOCK, DATA, RECORD, RECORD_PART, ZEROS, frame, message
 
+RUNS = 5000
+
 TO, FROM, ALWAYS, DELETE, PTR_AND_OBJ, PARAM, RETURN, PRIVATE, LITERAL, IMPLICIT = (
     1 << bit for bit in range(10)
 )

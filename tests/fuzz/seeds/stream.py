@@ -2,9 +2,12 @@
 
 from harness.wire import frame, message
 
+RUNS = 1000
+
 SERVER, LINK, SAME_KEY, OTHER_KEY = range(4)
 WITH_BLOCK, BLOCK_SIZE = 4, (16 << 10) + 4
 AUTO, ALWAYS, NEVER = range(0x10, 0x13)  # the cache's mode
+HEAVY = 0x1F
 (
     LINK_RUNS,
     BROKER_RUNS,
@@ -45,7 +48,7 @@ def valid():
         yield start(mode) + script(*both, CUT, (PROGRAM_WRITES, COMPRESSIBLE), RUN, *both, (CUT, 1))
     yield start() + script((PROGRAM_WRITES, BLOCKS), RUN, RUN, (TIME_PASSES, 11), LINK_RUNS)
     for writes in (PROGRAM_WRITES, WORKER_WRITES):
-        yield start(NEVER) + script(*3 * [(writes, FLOOD), RUN, RUN, RUN], (writes, SMALL), RUN)
+        yield start(HEAVY) + script(*3 * [(writes, FLOOD), RUN, RUN, RUN], (writes, SMALL), RUN)
     yield start() + packet(OTHER_KEY, hello={**HELLO, "session": 1, "attempt": 1, "incarnation": 7})
     yield start() + script(WORKER_DIES, RUN, RUN, PROGRAM_READS)
 
