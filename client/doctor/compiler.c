@@ -1,13 +1,12 @@
 #include "client/doctor/compiler.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
 #include <string.h>
 #include <unistd.h>
-#include <wordexp.h>
 
+#include "client/cluster/words.h"
 #include "client/doctor/child.h"
-#include "core/array.h"
 #include "core/image/target.h"
 #include "core/stream/protocol.h"
 
@@ -44,36 +43,28 @@ static const char trial_source[] =
 	"	return 0;\n"
 	"}\n";
 
-/* Runs the words of `line`, and then those of `more` as they are. */
-static bool invoke(const char *line, const char *const *more, struct omr_child *child,
-		   struct omr_error *err)
+/* Frees the words. `complete` is whether they could all be added. */
+static bool invoke(omr_words *words, bool complete, struct omr_child *child, struct omr_error *err)
 {
-	OMR_ARRAY(const char *) argv = {0};
-	wordexp_t words;
-	bool ok = true;
+	bool ok;
 
-	if (wordexp(line, &words, WRDE_NOCMD))
-		return omr_fail(err, OMR_INVALID, "'%s' is not a plain command; check its quotes",
-				line);
-	for (size_t i = 0; ok && i < words.we_wordc; i++)
-		ok = omr_array_push(&argv, words.we_wordv[i], err);
-	for (; ok && *more; more++)
-		ok = omr_array_push(&argv, *more, err);
-	ok = ok && omr_array_push(&argv, NULL, err);
-	child->argv = argv.at;
-	ok = ok && omr_child_run(child, err);
-	free((void *)argv.at);
-	wordfree(&words);
+	child->argv = (const char *const *)words->at;
+	ok = complete && omr_child_run(child, err);
+	omr_words_free(words);
 	return ok;
 }
 
 static bool identify(struct omr_compiler *compiler, const char *command, struct omr_error *err)
 {
 	struct omr_child child = {0};
+	omr_words words = {0};
 
 	if (strlen(command) >= sizeof(compiler->command))
 		return omr_fail(err, OMR_INVALID, "the compiler's command is too long");
-	if (!invoke(command, (const char *[]){"--version", NULL}, &child, err))
+	if (!invoke(&words,
+		    omr_words_split(&words, command, err) &&
+			    omr_words_add(&words, err, "--version"),
+		    &child, err))
 		return false;
 	snprintf(compiler->command, sizeof(compiler->command), "%s", command);
 	compiler->version = omr_clang_version_in(child.output, strlen(child.output));
@@ -147,17 +138,32 @@ void omr_compiler_close(struct omr_compiler *compiler)
 	close(compiler->lock);
 }
 
+static bool add_target(omr_words *words, const char *flag, struct omr_error *err)
+{
+	struct omr_child cflags = {
+		.argv = (const char *[]){"/proc/self/exe", "cflags", "--target", "spirv", NULL}};
+
+	if (strcmp(flag, OMR_SPIRV_FLAGS) != 0)
+		return omr_words_add(words, err, flag);
+	return omr_child_run(&cflags, err) && omr_words_split(words, cflags.output, err);
+}
+
 bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
 			      struct omr_error *err)
 {
-	const char *files[] = {compiler->source.text, "-o", compiler->trial.text, NULL};
 	struct omr_child child = {0};
-	char flag[256], line[sizeof(compiler->command) + sizeof(flag) + 32];
+	omr_words words = {0};
+	char flag[256];
+	bool complete;
 
 	omr_target_flag(architecture, flag, sizeof(flag));
-	snprintf(line, sizeof(line), "%s -O2 -fopenmp %s", compiler->command, flag);
-	if (invoke(line, files, &child, err))
+	complete = omr_words_split(&words, compiler->command, err) &&
+		   add_target(&words, flag, err) &&
+		   omr_words_add(&words, err, "-O2", "-fopenmp", compiler->source.text, "-o",
+				 compiler->trial.text);
+	if (invoke(&words, complete, &child, err))
 		return true;
-	omr_error_prepend(err, "`%s` cannot build a program:\n", line);
+	omr_error_prepend(err, "`%s -fopenmp %s` cannot build a program:\n", compiler->command,
+			  flag);
 	return false;
 }

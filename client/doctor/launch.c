@@ -12,7 +12,7 @@ static void launch_on(struct omr_examination *exam, const char *architecture)
 	if (!omr_compiler_build_trial(&exam->compiler, architecture, &err)) {
 		omr_error_append(
 			&err,
-			"\nInstall what clang needs for that device (see gpus.md in the "
+			"\nInstall what clang needs for that device (see gpus.md or spirv.md in the "
 			"manual), and give any flags that find it with --compiler 'clang FLAGS'.");
 	} else if (!omr_child_run(&trial, &err)) {
 		omr_error_prepend(&err, "a trial program for %.64s failed:\n", architecture);

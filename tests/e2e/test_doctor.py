@@ -119,10 +119,11 @@ def test_no_compiler(user, server, smoke, no_clang):
     [
         ("gcc", ["gcc is not clang", "Install"]),
         ("no-such-clang", ["cannot run no-such-clang"]),
-        ("clang-19 $(touch made)", ["not a plain command"]),
+        ("clang-19 $(touch made)", ["cannot build", "$(touch"]),
+        ("clang-19 'open", ["quote"]),
         ("clang-19 -nobuiltininc -resource-dir 'no such'", ["cannot build", "libomp-19-dev"]),
     ],
-    ids=["gcc", "absent", "substitution", "no-headers"],
+    ids=["gcc", "absent", "substitution", "quote", "no-headers"],
 )
 def test_compiler_is_unfit(user, server, command, words):
     doctor(user, server.address, "--compiler", command).failed_only("compiler", *words)
