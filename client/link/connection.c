@@ -15,7 +15,8 @@
 #define LEAVING_TIME (4 * OMR_SECOND)
 
 enum {
-	LINGER_MILLISECONDS = 2000
+	LINGER_MILLISECONDS = 2000,
+	FIRST_ATTEMPTS = 3,
 };
 
 bool omr_connection_open(struct omr_connection *connection, const struct omr_caller *caller,
@@ -27,6 +28,7 @@ bool omr_connection_open(struct omr_connection *connection, const struct omr_cal
 		.address = address,
 		.name = omr_endpoint_text(&address->endpoint),
 		.session = session,
+		.lost_at = omr_now(),
 		.dial = {.context = caller->context,
 			 .keys = &caller->keys,
 			 .server = &address->key,
@@ -127,6 +129,15 @@ static bool try_resuming_again(struct omr_connection *connection, struct omr_err
 	return omr_news_of_no_return(connection, why.text, err);
 }
 
+/* A first connection mostly fails by some mistake, which should be named at once. */
+static bool may_start_again(const struct omr_connection *connection)
+{
+	if (connection->dial.state == OMR_REFUSED || connection->dial.state == OMR_TURNED_AWAY)
+		return false;
+	return omr_news_awaits_obituary() ||
+	       (connection->dial.state == OMR_DROPPED && connection->attempt < FIRST_ATTEMPTS);
+}
+
 /* The dial is of no more use. */
 static bool take_setback(struct omr_connection *connection, struct omr_error *err)
 {
@@ -137,8 +148,8 @@ static bool take_setback(struct omr_connection *connection, struct omr_error *er
 		if (!omr_connection_take_packets(connection, err))
 			return false;
 	if (connection->state == OMR_STARTING)
-		return omr_news_of_no_start(connection, err);
-	if (connection->state == OMR_CONNECTED)
+		ok = may_start_again(connection) || omr_news_of_no_start(connection, err);
+	else if (connection->state == OMR_CONNECTED)
 		ok = begin_resuming(connection, stalled ? "has stalled" : "was lost", err);
 	else if (connection->state == OMR_RESUMING)
 		ok = try_resuming_again(connection, err);

@@ -43,7 +43,7 @@ struct omr_connection {
 	bool greeted; /* on this dial */
 	struct omr_peer peer;
 
-	uint64_t lost_at;	/* when the state last ceased to be OMR_CONNECTED */
+	uint64_t lost_at;	/* since when the state has not been OMR_CONNECTED */
 	uint64_t refused_since; /* or 0 */
 	uint64_t redial_at;
 
@@ -88,5 +88,8 @@ bool omr_news_of_no_return(const struct omr_connection *connection, const char *
 			   struct omr_error *err);
 /* Fails if whoever started the server has left word that it is gone. */
 bool omr_news_check_obituary(struct omr_error *err);
+/* Whether there is such a one, who is still there and has left no word: they vouch for the server.
+ */
+bool omr_news_awaits_obituary(void);
 
 #endif

@@ -37,15 +37,33 @@ void omr_news_of_return(const struct omr_connection *connection)
 	post(connection, &line);
 }
 
-bool omr_news_check_obituary(struct omr_error *err)
+/* Gives NULL if there is no such file. */
+static char *read_obituary(size_t *size)
 {
 	const char *path = getenv("LIBOMPTARGET_REMOTE_OBITUARY");
 	struct omr_error unreadable;
 	char *text;
-	size_t size;
 
-	if (!path || !omr_read_file(path, LONGEST_OBITUARY, &text, &size, &unreadable))
-		return true;
+	*size = 0;
+	return path && omr_read_file(path, LONGEST_OBITUARY, &text, size, &unreadable) ? text
+										       : NULL;
+}
+
+bool omr_news_awaits_obituary(void)
+{
+	size_t size;
+	char *text = read_obituary(&size);
+	bool awaited = text && size == 0;
+
+	free(text);
+	return awaited;
+}
+
+bool omr_news_check_obituary(struct omr_error *err)
+{
+	size_t size;
+	char *text = read_obituary(&size);
+
 	while (size && text[size - 1] == '\n')
 		size--;
 	if (size)

@@ -162,10 +162,6 @@ static struct omr_session *connect_session(struct omr_session *session, const st
 		return NULL;
 	}
 	send_welcome(session, packet->hello);
-	if (session->attempt) {
-		session->broker->resumptions++;
-		omr_log("session %" PRIu64 " of %s resumed", session->number, session->name.text);
-	}
 	return session;
 }
 
@@ -188,11 +184,14 @@ struct omr_session *omr_admit(struct omr_broker *broker, const struct omr_wire *
 		return NULL;
 	}
 	/* An attempt that the client has given up may arrive after a later one. */
-	if (session && hello->attempt > session->attempt)
+	if (session && hello->attempt > session->attempt) {
+		broker->resumptions++;
+		omr_log("session %" PRIu64 " of %s resumed", session->number, session->name.text);
 		return connect_session(session, wire, delivery);
+	}
 	if (session)
 		omr_error_set(&err, OMR_INVALID, "the session has a later connection");
-	else if (hello->attempt)
+	else if (hello->incarnation)
 		omr_error_set(&err, OMR_INVALID, "%s", fate_of(broker, hello, key));
 	else if ((session = start(broker, hello, key, &refusal, &err)))
 		return connect_session(session, wire, delivery);

@@ -87,7 +87,8 @@ static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct
 	const struct omr_setup *setup = &broker->options.setup;
 
 	TAILQ_INIT(&broker->sessions);
-	randombytes_buf(&broker->incarnation, sizeof(broker->incarnation));
+	while (!broker->incarnation)
+		randombytes_buf(&broker->incarnation, sizeof(broker->incarnation));
 	loop->signals = prepare_process();
 	if (loop->signals < 0)
 		return omr_fail_errno(err, "cannot watch for signals");

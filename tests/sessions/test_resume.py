@@ -17,6 +17,7 @@ REACH = {
     "d": {UP: 100, DOWN: 260_000},
 }
 HANDSHAKE = 500
+PAST_THE_HANDSHAKE = {UP: 600, DOWN: 350}
 
 
 @pytest.mark.parametrize("cache", ["off", "on"])
@@ -37,6 +38,14 @@ def test_cuts_at_random_bytes_change_nothing(server, user, cutter_to, full, cach
     assert cutter.cuts_made > count
     assert server.process.stderr.count("of tester started") == 1
     assert server.process.stderr.count("of tester resumed") >= count
+
+
+@pytest.mark.parametrize("direction", [UP, DOWN])
+def test_cut_in_the_first_greeting_starts_one_session(server, user, cutter_to, direction):
+    cutter, address = cutter_to(server)
+    cutter.plan(Cut(direction, PAST_THE_HANDSHAKE[direction]))
+    Steps(user, address).finish()
+    assert cutter.cuts_made == server.process.stderr.count("of tester started") == 1
 
 
 @pytest.fixture
