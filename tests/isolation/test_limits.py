@@ -128,7 +128,7 @@ def test_a_hung_kernel_is_gone_soon_after_its_program(server, vandal):
 
 def test_vandals_harm_only_their_own_sessions(server, vandal, full):
     neighbour = start_paused(server, vandal, "stands_by")
-    server.run(vandal, "resizes").failed("SIGBUS")  # It has emptied its own image too.
+    server.run(vandal, "resizes").succeeded()
     server.run(vandal, "closes").failed("_closes_l", "SIGKILL")
     for seed in range(100 if full else 6):
         result = server.run(vandal, "scribbles", seed)

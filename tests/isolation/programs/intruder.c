@@ -1,7 +1,6 @@
 // `intruder ATTEMPT=TARGET...` makes each attempt in a kernel, and prints "ok" or its errno's name.
 #define _GNU_SOURCE
 #include <arpa/inet.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <omp.h>
@@ -38,7 +37,7 @@ static long on_file(const char *what, const char *path)
 
 	snprintf(other, sizeof(other), "%s.other", path);
 	ATTEMPT("read", open(path, O_RDONLY));
-	ATTEMPT("list", opendir(path) ? 0 : -1);
+	ATTEMPT("list", open(path, O_RDONLY | O_DIRECTORY));
 	ATTEMPT("write", open(path, O_WRONLY));
 	ATTEMPT("create", open(other, O_WRONLY | O_CREAT, 0600));
 	ATTEMPT("truncate", truncate(path, 0));

@@ -193,10 +193,16 @@ void idles(void)
 	;
 }
 
+// Every file that it has, but for the one that its own code is in.
 void resizes(void)
 {
 #pragma omp target
 	for (int fd = 0; fd < 64; fd++) {
+		char link[32], name[256] = "";
+
+		snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
+		if (readlink(link, name, sizeof(name) - 1) < 0 || strstr(name, "omp-remote-image"))
+			continue;
 		ftruncate(fd, 0);
 		fcntl(fd, F_SETFL, 0);
 		fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_FUTURE_WRITE);
