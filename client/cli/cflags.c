@@ -17,7 +17,7 @@ static const char *const spirv_compiler_flags[] = {
 	"-mllvm=-disable-cgp",
 	"-mllvm=-openmp-opt-disable",
 	("-mllvm=-spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-	 "+SPV_EXT_relaxed_printf_string_address_space"),
+	 "+SPV_EXT_relaxed_printf_string_address_space,+SPV_ALTERA_arbitrary_precision_integers"),
 };
 
 static const char spirv_linker_flags[] = "-Xoffload-linker-spirv64-intel --allow-partial-linkage "

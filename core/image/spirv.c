@@ -211,6 +211,11 @@ static bool read_kernel(const struct survey *survey, struct omr_instruction entr
 			err, OMR_UNSUPPORTED,
 			"kernel %.500s was built with another device runtime, or without -openmp-opt-disable, which makes clang 22 lose stores; " OMR_SPIRV_REBUILD,
 			kernel->facts.name);
+	/* Its regions are then called with arguments of the wrong types. */
+	if (omr_spirv_word(function, 3) & SpvFunctionControlDontInlineMask)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"kernel %.500s was built with -O0; " OMR_SPIRV_REBUILD,
+				kernel->facts.name);
 	return read_environment(module, &kernel->facts, err) &&
 	       read_parameters(module, kernel, err);
 }
@@ -257,7 +262,7 @@ static bool check_calls_are_direct(const struct omr_spirv_module *module, struct
 	return !has_opcode(module, SpvOpFunctionPointerCallINTEL) ||
 	       omr_fail(
 		       err, OMR_UNSUPPORTED,
-		       "the device code calls through pointers, which OpenCL cannot; do without function pointers and virtual functions, and since -O0 causes this too, " OMR_SPIRV_REBUILD);
+		       "the device code calls through pointers, which OpenCL cannot; do without function pointers and virtual functions");
 }
 
 static bool check_no_constructors(const struct omr_spirv_module *module, struct omr_error *err)

@@ -120,7 +120,7 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 
 bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err)
 {
-	struct candidates found;
+	struct candidates found = {0};
 	char name[1024] = "OpenCL device";
 
 	if (!find(index + 1, &found, err))

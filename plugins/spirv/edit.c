@@ -51,14 +51,20 @@ static bool is_replaced(const struct omr_spirv_module *module, uint32_t id)
 	return entry->same_as || omr_spirv_id(module, entry->function)->same_as;
 }
 
+static bool is_extension(struct omr_instruction instruction, const char *name)
+{
+	return instruction.opcode == SpvOpExtension &&
+	       strcmp(omr_spirv_text(instruction, 1), name) == 0;
+}
+
 static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruction instruction)
 {
 	uint32_t first = omr_spirv_word(instruction, 1), second = omr_spirv_word(instruction, 2);
 
 	switch (instruction.opcode) {
 	case SpvOpExtension:
-		return strcmp(omr_spirv_text(instruction, 1),
-			      "SPV_EXT_relaxed_printf_string_address_space") == 0;
+		return is_extension(instruction, "SPV_EXT_relaxed_printf_string_address_space");
+
 	case SpvOpName:
 		/* Drivers take two static functions of one name for the same. */
 		return is_replaced(module, first) || omr_spirv_id(module, first)->name_repeats;
@@ -104,6 +110,11 @@ static void copy(struct omr_editor *editor, omr_words *out, struct omr_instructi
 	omr_edit_locals(editor, out, instruction);
 	if (instruction.opcode == SpvOpEntryPoint) {
 		copy_entry_point(editor, out, instruction);
+	} else if (is_extension(instruction, "SPV_ALTERA_arbitrary_precision_integers")) {
+		/* Drivers know it by its former name. */
+		omr_emit_named(editor, out, "SPV_INTEL_arbitrary_precision_integers",
+			       SpvOpExtension);
+
 	} else if (instruction.opcode == SpvOpVariable && original) {
 		/* As a cast it keeps its id and its type, so nothing that uses it need change. */
 		omr_emit(editor, out, SpvOpSpecConstantOp, instruction.words[1],

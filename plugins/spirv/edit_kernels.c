@@ -1,6 +1,4 @@
 /* The two kernels that reach a program's variables. */
-#include <string.h>
-
 #include "plugins/spirv/editor.h"
 
 static uint32_t global_pointer(struct omr_editor *editor, uint32_t type)
@@ -12,14 +10,13 @@ static uint32_t global_pointer(struct omr_editor *editor, uint32_t type)
 static void begin_kernel(struct omr_editor *editor, const char *name, uint32_t result,
 			 uint32_t type, const omr_words *used)
 {
-	uint32_t text[8] = {0};
+
 	uint32_t kernel = omr_emit_value(editor, &editor->functions, SpvOpFunction, result,
 					 SpvFunctionControlMaskNone, type);
 	size_t start = editor->entry_points.count;
 
-	strncpy((char *)text, name, sizeof(text) - 1);
-	omr_emit(editor, &editor->entry_points, SpvOpEntryPoint, SpvExecutionModelKernel, kernel);
-	omr_emit_words(editor, &editor->entry_points, text, omr_spirv_text_words(name));
+	omr_emit_named(editor, &editor->entry_points, name, SpvOpEntryPoint,
+		       SpvExecutionModelKernel, kernel);
 	omr_emit_words(editor, &editor->entry_points, used->at, used->count);
 	omr_emit_end(editor, &editor->entry_points, start);
 }

@@ -1,5 +1,6 @@
 #include "plugins/spirv/editor.h"
 
+#include <stdio.h>
 #include <string.h>
 
 void omr_emit_words(struct omr_editor *editor, omr_words *to, const uint32_t *words, size_t count)
@@ -31,6 +32,18 @@ void omr_emit_instruction(struct omr_editor *editor, omr_words *to, const uint32
 	size_t start = to->count;
 
 	omr_emit_words(editor, to, words, count);
+	omr_emit_end(editor, to, start);
+}
+
+void omr_emit_named_words(struct omr_editor *editor, omr_words *to, const char *text,
+			  const uint32_t *words, size_t count)
+{
+	uint32_t padded[16] = {0};
+	size_t start = to->count;
+
+	snprintf((char *)padded, sizeof(padded), "%s", text);
+	omr_emit_words(editor, to, words, count);
+	omr_emit_words(editor, to, padded, omr_spirv_text_words((char *)padded));
 	omr_emit_end(editor, to, start);
 }
 

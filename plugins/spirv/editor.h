@@ -35,6 +35,12 @@ void omr_emit_instruction(struct omr_editor *editor, omr_words *to, const uint32
 	(const uint32_t[]){__VA_ARGS__}, OMR_LENGTH(((const uint32_t[]){__VA_ARGS__}))
 #define omr_emit(editor, to, ...) omr_emit_instruction(editor, to, OMR_WORDS(__VA_ARGS__))
 
+/* Likewise, with a text of at most 63 bytes after the words. */
+void omr_emit_named_words(struct omr_editor *editor, omr_words *to, const char *text,
+			  const uint32_t *words, size_t count);
+#define omr_emit_named(editor, to, text, ...) \
+	omr_emit_named_words(editor, to, text, OMR_WORDS(__VA_ARGS__))
+
 /* These take the opcode and the operands but for the result, which they return. */
 uint32_t omr_emit_type_words(struct omr_editor *editor, const uint32_t *words, size_t count);
 uint32_t omr_emit_value_words(struct omr_editor *editor, omr_words *to, const uint32_t *words,

@@ -9,9 +9,9 @@
 
 #define UNARY(name, real, f) FORWARD(real, name##f, name, (real x), (x))
 #define BINARY(name, real, f) FORWARD(real, name##f, name, (real x, real y), (x, y))
-#define ROUNDED(whole, name, real, f) \
-	ENTRY whole l##name##f(real x) { return (whole)name##f(x); } \
-	ENTRY whole ll##name##f(real x) { return (whole)name##f(x); }
+#define ROUNDED(name, real, f) \
+	ENTRY long l##name##f(real x) { return (long)name##f(x); } \
+	ENTRY long long ll##name##f(real x) { return (long long)name##f(x); }
 
 #define LIBM(real, f) \
 	UNARY(acos, real, f) UNARY(acosh, real, f) UNARY(asin, real, f) \
@@ -34,12 +34,7 @@
 	FORWARD(real, ldexp##f, ldexp, (real x, int n), (x, n)) \
 	FORWARD(real, scalbn##f, ldexp, (real x, int n), (x, n)) \
 	FORWARD(int, ilogb##f, ilogb, (real x), (x)) \
-	ROUNDED(int64_t, round, real, f) ROUNDED(int64_t, rint, real, f) \
-	ENTRY void sincos##f(real x, real *sine, real *cosine) \
-	{ \
-		*sine = sin##f(x); \
-		*cosine = cos##f(x); \
-	}
+	ROUNDED(round, real, f) ROUNDED(rint, real, f)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 LIBM(double, )
