@@ -16,8 +16,8 @@ if(CPACK_GENERATOR STREQUAL "DEB")
       "The omp-remote command, its preloaded library, and the server programs that it\n"
       "starts on this machine or copies to others over ssh. It starts no service.")
   set(CPACK_DEBIAN_CLIENT_PACKAGE_SHLIBDEPS ON)
-  set(CPACK_DEBIAN_CLIENT_PACKAGE_RECOMMENDS "libomp5-19 | libomp-x.y")
-  set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "clang-19, clang-tools-19, libomp-19-dev, openssh-client")
+  set(CPACK_DEBIAN_CLIENT_PACKAGE_RECOMMENDS "libomp5-19 | libomp-x.y, openssh-client")
+  set(CPACK_DEBIAN_CLIENT_PACKAGE_SUGGESTS "clang-19, clang-tools-19, libomp-19-dev, ocl-icd-libopencl1")
 
   set(CPACK_DEBIAN_SERVER_DESCRIPTION "The systemd service for a GPU node, with its user and settings.")
   set(CPACK_COMPONENT_SERVER_DEPENDS client)

@@ -42,6 +42,7 @@ def disk_with(dependencies):
     def make(folder):
         tree = debian.unpack_bare_tree(folder / "tree")
         debian.install(tree, f"systemd, {dependencies}")
+        shutil.rmtree(tree / "var/lib/apt/lists")  # An emulated apt takes minutes to read them.
         (tree / "usr/local/sbin/test-shell").write_text(SHELL)
         (tree / "usr/local/sbin/test-shell").chmod(0o755)
         (tree / "etc/systemd/system/test-shell.service").write_text(SHELL_UNIT)
@@ -76,7 +77,7 @@ class Machine:
         return self.run(command).succeeded().stdout
 
     def wait_until(self, command):
-        loop = shlex.quote(f"until {command}; do sleep 0.5; done")
+        loop = shlex.quote(f"until {command}; do sleep 1; done")
         self.run(f"timeout {PATIENCE // 3} sh -c {loop}").succeeded()
 
 
@@ -90,7 +91,7 @@ def booted(dependencies, files):
         listener.listen()
         listener.settimeout(PATIENCE)
         qemu = Process(
-            *("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-m", "1G", "-no-reboot"),
+            *("qemu-system-x86_64", "-accel", "tcg", "-m", "1G", "-no-reboot"),
             *("-nodefaults", "-display", "none", "-kernel", kernel()),
             *("-serial", "file:/dev/stdout", "-serial", f"unix:{folder}/shell"),
             *("-drive", f"id=disk,if=none,format=raw,snapshot=on,file={disk_with(dependencies)}"),
