@@ -136,6 +136,7 @@ def test_session_survives_a_killed_ssh(laptop, tally):
     assert process.finish().succeeded().stdout == BOTH_NODES + "2000 on gpu1\n2000 on gpu2\n"
 
 
+@pytest.mark.unsanitized  # slow
 def test_time_limit(laptop, rig, tally):
     process = start_tally(laptop, tally, "-N2 --time=1")
     (job,) = rig.queue()

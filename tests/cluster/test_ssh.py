@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import time
 
 import pytest
 
@@ -123,6 +124,21 @@ def test_transfers_survive_a_killed_ssh(laptop, mover):
     process.finish().succeeded().said("logging in again")
 
 
+def test_first_offload_waits_for_ssh_to_come_back(laptop, smoke):
+    process = laptop.start("run", "--", "sh", "-c", 'echo started; read -r line; exec "$0"', smoke)
+    process.wait_for_output("started\n")
+    working = laptop.config.read_text()
+    laptop.configure("Port 1\n")
+    kill_ssh(laptop)
+    process.wait_for_complaint("refused")
+    process.tell("\n")
+    wait_until(lambda: descendants(os.getpid(), "omp-remote-link"), "the link")
+    time.sleep(5)  # longer than it would give any other server to answer
+    laptop.config.write_text(working)
+    assert process.finish().succeeded().stdout == "started\n" + SMOKE_OUTPUT
+
+
+@pytest.mark.unsanitized  # slow
 def test_ssh_that_falls_silent_is_replaced(laptop, tally):
     process = start_tally(laptop, tally, "--resume-for", "40")
     os.kill(*laptop.ssh, signal.SIGSTOP)

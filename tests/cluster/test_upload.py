@@ -12,6 +12,9 @@ from harness.process import run, wait_until
 from harness.product import Product
 from harness.programs import SMOKE_OUTPUT
 
+# These are about the scripts, and a sanitized server is slow to pack.
+pytestmark = pytest.mark.unsanitized
+
 
 @pytest.fixture
 def installed(request, product, new_user, account, tmp_path):

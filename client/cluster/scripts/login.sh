@@ -73,18 +73,21 @@ receive() {
 	say present
 }
 
-keeper=lib/omp-remote/cluster/omp-remote-keeper
+# The keeper should need only the C library. Then srun, too, is spared our other ones.
+check_keeper() {
+	keeper=lib/omp-remote/cluster/omp-remote-keeper
+	"$tree/$keeper" --version >/dev/null 2>&1 || make_runnable "$tree" "$keeper"
+}
 
-# The keeper needs only the C library, and srun must not be given our spare ones.
 keep() {
-	(make_runnable "$tree" "$keeper") || exit
+	check_keeper
 	exec "$tree/$keeper" "$@"
 }
 
 # Many sites put Slurm on the PATH only of login shells.
 keep_with_srun() {
 	command -v srun >/dev/null && keep "$@"
-	(make_runnable "$tree" "$keeper") || exit
+	check_keeper
 	# shellcheck disable=SC2016 # for the other shell to expand
 	exec "$(command -v bash || echo /bin/sh)" -lc 'exec "$0" "$@"' "$tree/$keeper" "$@"
 }
