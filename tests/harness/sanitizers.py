@@ -18,9 +18,9 @@ SUPPRESSIONS = {
 THREADED = re.compile(
     r"""(?! .*clang22 | tests/gpu/ | .*test_compilers) .* (
         ::test_case\[.*(thread|nowait|async|between_devices)
-        | ::(?!test_case\[).*(thread|nowait|overlap|opposite_copies|watchdog)
+        | ::(?!test_case\[).*(thread|nowait|overlap|opposite_copies.*clock|watchdog)
         | test_cache.py::test_(tiny_cache|devices_share|cache_survives|one_key)
-        | ::test_more_output_than_a_window_holds
+        | ::test_(more_output_than_a_window_holds|size_of_buffered_output|kernel_timeout_names)
     )""",
     re.VERBOSE,
 )
