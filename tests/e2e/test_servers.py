@@ -97,7 +97,8 @@ def test_copy_inside_a_server_does_not_wait(pair, copies):
 @pytest.mark.unsanitized
 def test_copy_inside_a_server_needs_little_memory(pair, copies, full):
     size = (4100 if full else 128) * MIB
-    program = start_paused(pair, copies, "line", size)
+    program = pair.start(copies, "line", size)
+    program.wait_for_output("paused\n", timeout=500)
     peaks = [int(proc_status(pid)["VmHWM"].split()[0]) << 10 for pid in pair.workers]
     assert sum(peak > size for peak in peaks) == 2 and max(peaks) < size + 32 * MIB
     program.finish().succeeded()
