@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/blocks/hash.h"
 #include "core/clock.h"
 #include "core/stream/protocol.h"
 #include "core/text.h"
@@ -29,6 +30,7 @@ struct omr_line {
 	uint64_t taken;	 /* bytes that have left libzmq */
 	uint64_t useful_at;
 	bool has_served;
+	struct omr_hash answered; /* of the route, since an earlier line's packets may come late */
 };
 
 static bool bind_socket(struct omr_listener *listener, struct omr_error *err)
@@ -126,6 +128,19 @@ int omr_listener_next_closed(struct omr_listener *listener)
 		adopt(listener, descriptor);
 	}
 	return -1;
+}
+
+bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
+			      const struct omr_delivery *delivery)
+{
+	struct omr_line *line = open_line(listener, delivery->descriptor);
+	struct omr_hash route = omr_hash_of(wire->route, wire->route_size);
+
+	if (line && omr_hash_equal(line->answered, route))
+		return false;
+	if (line)
+		line->answered = route;
+	return true;
 }
 
 void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,

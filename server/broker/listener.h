@@ -28,6 +28,10 @@ void omr_listener_close(struct omr_listener *listener);
 /* Reads the monitor. Gives the descriptor that a closed connection had, or -1 when there is none.
  */
 int omr_listener_next_closed(struct omr_listener *listener);
+/* True only the first time for each connection, so that a session or a refusal costs a handshake.
+ */
+bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
+			      const struct omr_delivery *delivery);
 /* For everything received. A connection is `useful` while it serves a session. */
 void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,
 			bool useful);
