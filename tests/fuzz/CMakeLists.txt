@@ -19,3 +19,8 @@ omr_add_fuzzer(configuration SOURCES disk.c LIBRARIES omr_cluster_options
                OF omp-remoted omptarget-remote omr_base omr_keys omr_servers
                TAKING "/(authorized|keys|listfile|options|servers|settings)[.]c"
                FAKING access omr_lock_folder omr_read_file omr_replace_file stat)
+if(TARGET omr_spirv_edit AND TARGET spirv-runtime)
+  omr_add_fuzzer(spirv LIBRARIES omr_spirv_edit)
+  # Its seeds are built with the flags that omp-remote prints.
+  add_dependencies(fuzz_spirv omp-remote spirv-runtime)
+endif()

@@ -1,0 +1,53 @@
+"""Building for SPIR-V as a user does, and the OpenCL driver that runs the result."""
+
+import hashlib
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import ROOT
+from harness.process import run
+from harness.toolchain import CACHE, Clang, compile_cached
+
+PROGRAMS = ROOT / "tests/spirv/programs"
+RUNTIME_FLAG = "--libomptarget-spirv-bc-path="
+
+
+def pocl_environment():
+    prefix = CACHE / "toolchains/pocl"
+    if not (prefix / "complete").exists():
+        pytest.skip("PoCL is missing: scripts/install-toolchains sets it up, and needs micromamba")
+    return {"OCL_ICD_VENDORS": prefix / "etc/OpenCL/vendors"}
+
+
+def keep_runtime(bitcode):
+    """The flag for a copy that is named by its content, so that all presets share programs."""
+    path = CACHE / "spirv-runtimes" / f"{hashlib.sha256(bitcode).hexdigest()[:24]}.bc"
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
+            partial.write(bitcode)
+        Path(partial.name).rename(path)
+    return f"{RUNTIME_FLAG}{path}"
+
+
+class Compiler:
+    """clang 22, with the flags that this `omp-remote` prints."""
+
+    def __init__(self, client):
+        self.clang = Clang(22)
+        self.flags = run(client, "cflags", "--target", "spirv").succeeded().stdout.split()
+        (index,) = [i for i, flag in enumerate(self.flags) if flag.startswith(RUNTIME_FLAG)]
+        self.runtime = Path(self.flags[index].removeprefix(RUNTIME_FLAG))
+        self.flags[index] = keep_runtime(self.runtime.read_bytes())
+
+    def without(self, word):
+        """The flags but for the one that has this word, and the -X flag that passes it on."""
+        (index,) = [i for i, flag in enumerate(self.flags) if word in flag]
+        first = index - self.flags[index - 1].startswith("-X")
+        return self.flags[:first] + self.flags[index + 1 :]
+
+    def build(self, source, *more, flags=None):
+        driver = self.clang.folder / ("c++" if Path(source).suffix == ".cpp" else "cc")
+        return compile_cached(driver, PROGRAMS / source, *(flags or self.flags), *more, "-lm")

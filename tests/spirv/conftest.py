@@ -1,0 +1,14 @@
+import pytest
+
+from harness.spirv import Compiler, pocl_environment
+
+
+@pytest.fixture(scope="session")
+def compiler(product):
+    return Compiler(product.client)
+
+
+@pytest.fixture
+def server(start_server):
+    """A server with PoCL's device, which is the CPU."""
+    return start_server("spirv", pocl_environment())
