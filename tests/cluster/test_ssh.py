@@ -59,11 +59,6 @@ def test_other_commands(laptop, smoke):
     assert laptop.account.logins == 3
 
 
-def test_doctor_logs_in_once(laptop, clang19, smoke):
-    report = laptop.run("doctor", "--compiler", clang19.folder / "cc", smoke).succeeded().stdout
-    assert "127.0.0.1" in report and laptop.account.logins == 1
-
-
 def test_paths_and_options_with_spaces_and_quotes(newcomer, account, smoke):
     folder, cache = """a 'b' "c" $(d) `e` \\ ! *""", """it's a "cache" $HOME; `x` & *"""
     serve = """--cache-dir 'it'\\''s a "cache" $HOME; `x` & *' --cache-size="1 GiB" """

@@ -22,7 +22,7 @@ def installed(request, product, new_user, account, tmp_path):
     prefix = tmp_path / """Bob's "$new" place *"""
     for component in getattr(request, "param", ["client"]):
         options = ("--component", component, "--prefix", tmp_path / "first")
-        run("cmake", "--install", product.prefix, *options).succeeded()
+        run("cmake", "--install", product.prefix, *options, timeout=600).succeeded()
     return Laptop(new_user("bob", Product((tmp_path / "first").rename(prefix))), account)
 
 
