@@ -1,43 +1,15 @@
 /* `devices`: what the servers offer. */
 #include <jansson.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "client/cli/commands.h"
-#include "client/cli/private.h"
 #include "core/array.h"
-#include "core/files.h"
 #include "core/text.h"
 
 struct cell {
 	char text[512];
 };
-
-const char *omr_cli_servers(const struct omr_arguments *arguments)
-{
-	const char *servers = omr_option_value(arguments, "server");
-
-	if (!servers)
-		servers = getenv("LIBOMPTARGET_REMOTE_SERVERS");
-	return servers ? servers : "";
-}
-
-bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
-		     struct omr_error *err)
-{
-	struct omr_path folder;
-
-	return omr_private_cluster_start(arguments, err) &&
-	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err) &&
-	       omr_link_start(link, folder.text, omr_cli_servers(arguments), err);
-}
-
-void omr_cli_disconnect(struct omr_link *link)
-{
-	omr_link_finish(link);
-	omr_link_free(link);
-}
 
 static struct cell cell(const char *text)
 {

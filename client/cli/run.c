@@ -7,9 +7,6 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/preload.h"
-#include "client/cli/private.h"
-#include "client/common/servers.h"
-#include "core/text.h"
 
 /* As a shell has them. */
 enum {
@@ -46,26 +43,6 @@ bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_er
 	if (is_runnable(name))
 		omr_error_append(err, "; did you mean ./%s?", name);
 	return false;
-}
-
-/* A mistake in an address shows now, not when the program first offloads. */
-bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
-{
-	omr_address_list addresses = {0};
-	bool ok = omr_private_cluster_start(arguments, err) &&
-		  omr_servers_find(omr_cli_servers(arguments), &addresses, err);
-
-	free(addresses.at);
-	if (!ok)
-		return false;
-	if (addresses.count)
-		return setenv("LIBOMPTARGET_REMOTE_SERVERS", omr_cli_servers(arguments), 1) == 0 ||
-		       omr_fail_memory(err);
-	if (!omr_private_server_start(err))
-		return false;
-	omr_say("omp-remote: ",
-		"no server is named or saved, so this run has a private server on this machine");
-	return true;
 }
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)

@@ -74,10 +74,10 @@ static bool add_srun(const char *options, const char *name, omr_words *command,
 
 	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
 		unsetenv(misleading[i]);
-	return omr_words_add(command, err, "srun", "--job-name", name, "--mpi=none") &&
+	return omr_words_add(command, err, "srun", "--mpi=none") &&
 	       omr_words_split(command, options, err) && take_all_held_nodes(command, err) &&
-	       omr_words_add(command, err, "--ntasks-per-node=1", "--kill-on-bad-exit=1",
-			     "--input=all", "--output=all", "--error=all");
+	       omr_words_add(command, err, "--job-name", name, "--ntasks-per-node=1",
+			     "--kill-on-bad-exit=1", "--input=all", "--output=all", "--error=all");
 }
 
 static bool add_default(omr_words *serve, const char *option, const char *value,

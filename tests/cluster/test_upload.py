@@ -113,3 +113,11 @@ def test_unfit_folder(laptop, rig, folder, cause):
     laptop.run("devices", "--remote-dir", rig.folder / folder).failed(cause, "--remote-dir")
     laptop.account.await_nothing_left()
     assert rig.run("find", rig.folder / "small", "-type", "f") == ""
+
+
+@pytest.mark.parametrize("part", [".", "servers", "blocks", "servers/{name}"])
+def test_folder_of_another_user_is_refused(laptop, account, uploaded, part):
+    folder = account.cache / part.format(name=uploaded.name)
+    folder.mkdir(exist_ok=True)
+    os.chown(folder, account.uid + 1000, -1)
+    laptop.run("devices").failed("belongs to another user", "--remote-dir")

@@ -15,6 +15,19 @@ is_intact() {
 	(cd "$1" && b2sum -c B2SUMS) </dev/null >/dev/null 2>&1
 }
 
+# On a shared file system, another user may have made a folder first, with programs of their own in
+# it. Those that are missing are made before the check, so that nobody can slip in after it.
+claim_folders() {
+	(umask 077 && mkdir -p "$top/servers" "$top/blocks") 2>/dev/null
+	for folder in "$top" "$top/servers" "$top/blocks" "$tree"; do
+		case $(stat -L -c %u "$folder" 2>/dev/null) in
+		"" | 0 | "$(id -u)") ;;
+		*) fail "$folder belongs to another user, who could change what runs from it." \
+			"Name a folder of your own with --remote-dir." ;;
+		esac
+	done
+}
+
 # Usage: look HASH FOLDER MACHINE    The last two may be empty.
 look() {
 	if [ -n "$3" ] && [ "$3" != "$(uname -n)" ]; then
@@ -37,6 +50,7 @@ look() {
 		"Name another folder with --remote-dir." ;;
 	esac
 	tree=$top/servers/$1
+	claim_folders
 	if is_intact "$tree"; then
 		touch "$tree" 2>/dev/null
 		say present
