@@ -9,14 +9,28 @@
 
 #include "core/text.h"
 
+static bool is_open_as(const struct stat *file, int descriptor)
+{
+	struct stat status;
+
+	return fstat(descriptor, &status) == 0 && status.st_dev == file->st_dev &&
+	       status.st_ino == file->st_ino;
+}
+
 /* Gives -1, with EWOULDBLOCK if another reporter has it. A pipe or a terminal is taken as it is. */
 static int claim(const char *path, bool may_replace)
 {
 	struct stat status;
 	int descriptor, cause;
 
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		return open(path, O_WRONLY | O_NOCTTY);
+	if (stat(path, &status) == 0) {
+		if (!S_ISREG(status.st_mode))
+			return open(path, O_WRONLY | O_NOCTTY);
+		/* /dev/stdout may be a job's log. */
+		for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+			if (is_open_as(&status, stream))
+				return dup(stream);
+	}
 	errno = EWOULDBLOCK;
 	descriptor = may_replace ? open(path, O_WRONLY | O_CREAT, 0666) : -1;
 	if (descriptor < 0)

@@ -72,6 +72,14 @@ def test_a_file_may_be_one_of_the_programs_pipes(server, program):
     assert json.loads(result.stdout)["launches"] == 1
 
 
+@pytest.mark.parametrize("stream, number", [("/dev/stdout", 1), ("/dev/stderr", 2)])
+def test_a_log_that_the_program_writes_to_is_not_replaced(server, user, program, stream, number):
+    script = f'{{ echo before >&{number}; "$0" end_by__exit; echo after >&{number}; }} {number}>log'
+    server.run("sh", "-c", script, program, env={"LIBOMPTARGET_PROFILE": stream}).succeeded()
+    first, *trace, last = (user.home / "log").read_text().splitlines()
+    assert (first, last) == ("before", "after") and json.loads("".join(trace))["traceEvents"]
+
+
 @pytest.mark.parametrize("variable", FILES)
 def test_a_file_that_cannot_be_made_is_an_error_at_the_start(server, program, variable):
     result = server.run(program, "steps", env={variable: "missing/file"})
