@@ -114,24 +114,25 @@ static bool take_option(struct omr_arguments *arguments, char ***words, struct o
 	const struct omr_option *options = options_of(arguments->command);
 	const char *word = *(*words)++, *value = strchr(word, '=');
 	const char *bare = word + strspn(word, "-");
+	const struct omr_option *option;
+	const char **given;
 	char name[64];
-	size_t i = 0;
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(bare, "="), bare);
-	while (options[i].name && (bare != word + 2 || strcmp(options[i].name, name) != 0))
-		i++;
-	if (!options[i].name)
+	option = bare == word + 2 ? omr_option_named(options, name) : NULL;
+	if (!option)
 		return fail_unknown_option(options, word, name, err);
-	if (arguments->values[i])
+	given = &arguments->values[option - options];
+	if (*given)
 		return omr_fail(err, OMR_INVALID, "--%s is given twice", name);
-	if (!options[i].value) {
-		arguments->values[i] = "";
+	if (!option->value) {
+		*given = "";
 		return !value || omr_fail(err, OMR_INVALID, "--%s takes no value", name);
 	}
 	value = value ? value + 1 : *(*words)++;
 	if (!value || !*value)
-		return omr_fail(err, OMR_INVALID, "--%s needs a value: %s", name, options[i].value);
-	arguments->values[i] = value;
+		return omr_fail(err, OMR_INVALID, "--%s needs a value: %s", name, option->value);
+	*given = value;
 	return true;
 }
 

@@ -239,16 +239,12 @@ static bool queue_unload(struct omr_exchange *exchange, struct omr_placement *pl
 /* Sends to every device before it waits for any. */
 static bool complete_all(struct omr_exchange *exchanges, size_t count)
 {
-	const Omr__Reply *reply;
-
 	for (size_t i = 0; i < count; i++)
 		if (!omr_exchange_send(&exchanges[i]))
 			return false;
-	for (size_t i = 0; i < count; i++) {
-		if (!omr_exchange_receive(&exchanges[i], &reply))
+	for (size_t i = 0; i < count; i++)
+		if (!omr_exchange_conclude(&exchanges[i]))
 			return false;
-		omr_exchange_finish(&exchanges[i]);
-	}
 	return true;
 }
 
