@@ -219,6 +219,7 @@ static bool take_bytes(struct omr_lane *lane, const Omr__Chunk *chunk, struct om
 	if (!admit(lane, chunk, parcel.size, err))
 		return false;
 	if (lane->role == OMR_LANE_CLIENT) {
+		lane->channel->state->tally.kernel_time = chunk->kernel_time;
 		parcel.finished = chunk->finished;
 		parcel.closed = chunk->closed[0] ? chunk->closed : NULL;
 	} else if (parcel.size == 0) {

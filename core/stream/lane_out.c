@@ -167,6 +167,8 @@ static bool compose(const struct omr_lane *lane, Omr__Chunk *chunk, bool *is_blo
 		if (lane->out.closing)
 			chunk->closed = (char *)lane->out.closing;
 	}
+	if (lane->role == OMR_LANE_SERVER)
+		chunk->kernel_time = lane->channel->state->usage.kernel_nanoseconds;
 	if (chunk->payload.len || chunk->finished || chunk->closed[0])
 		chunk->sequence = lane->out.sequence + 1;
 	return chunk->sequence ||

@@ -54,6 +54,7 @@ struct omr_tally {
 	_Atomic uint64_t sent, received; /* bytes of packets, in a server's first channel only */
 	_Atomic uint64_t round_trip;	 /* the quickest so far, or 0 */
 	_Atomic uint64_t acknowledged;	 /* of the bytes that the end has written to this channel */
+	_Atomic uint64_t kernel_time;	 /* never behind what the device has answered */
 };
 
 /* What a worker's device is running, if its server times kernels. */

@@ -17,7 +17,7 @@ def program(clang):
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_last_kernel_finishes_first(server, user, program, ending):
     server.run(program, "slow_kernel", ending).succeeded()
-    assert (user.home / "done").exists()
+    assert (user.home / "flags/done").exists()
 
 
 @pytest.mark.parametrize("ending", ENDINGS)

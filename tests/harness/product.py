@@ -27,6 +27,7 @@ class User:
         self.config = home / "config/omp-remote"
         home.mkdir()
         (home / "run").mkdir(mode=0o700)
+        (home / "flags").mkdir()
         self.env = {
             "PATH": "/usr/bin:/bin",
             "HOME": home,
@@ -78,6 +79,8 @@ class Server:
 
         options = ["--state-dir", self.state, "--listen", listen, *options]
         options += ["--backend", backend] if backend else []
+        # The one hole in the sandbox, for tests/programs/flag.h.
+        env = {"LIBOMPTARGET_REMOTE_SANDBOX_ALLOW": f"host:write={user.home}/flags", **(env or {})}
         self.process = admin.start(*enter, admin.product.daemon, "serve", *options, env=env)
         self.process.wait_for_output("\n")
         ready = re.fullmatch(r"listening on ((\S+)@([\d.]+:\d+))\n", self.process.stdout)

@@ -1,12 +1,12 @@
-// Flags that the program, its kernels and the test can all see: files in the program's folder.
+// Flags that the program, its kernels and the test can all see: files in the user's ~/flags.
 // They prove order and overlap without a stopwatch, because a wrong wait becomes a deadlock.
 #ifndef FLAG_H
 #define FLAG_H
 
 #include <assert.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 struct flag {
@@ -17,14 +17,14 @@ static inline struct flag flag_named(const char *name)
 {
 	struct flag flag;
 
-	snprintf(flag.path, sizeof(flag.path), "%s/%s", getenv("HOME"), name);
+	snprintf(flag.path, sizeof(flag.path), "%s/flags/%s", getenv("HOME"), name);
 	return flag;
 }
 
 #pragma omp begin declare target
 static inline void flag_raise(const struct flag *flag)
 {
-	mkdir(flag->path, 0700);
+	close(openat(AT_FDCWD, flag->path, O_WRONLY | O_CREAT, 0600));
 }
 
 static inline int flag_is_up(const struct flag *flag)
