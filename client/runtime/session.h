@@ -47,6 +47,8 @@ struct omr_device {
 	uint64_t stalled_at;	     /* when it found the pipe full, or 0 */
 	_Atomic uint64_t upload_end; /* where in the pipe's stream the last large upload ends */
 
+	_Atomic uint64_t kernel_time_taken; /* of its total, what waits.c has accounted for */
+
 	atomic_bool reading_notes;
 	struct omr_arena note_arena; /* belongs to whoever set that flag */
 };

@@ -17,13 +17,16 @@
 
 static uint64_t run_began;
 
-__attribute__((constructor)) void omr_run_begins(void)
+void omr_run_begins(void)
 {
 	run_began = omr_now();
 }
 
-uint64_t omr_run_began(void)
+/* Another library's constructor may offload before this one runs. */
+__attribute__((constructor)) uint64_t omr_run_began(void)
 {
+	if (!run_began)
+		omr_run_begins();
 	return run_began;
 }
 
@@ -39,9 +42,28 @@ uint64_t omr_waited(const struct omr_session *session)
 	return (watch % TICK ? watch + ticks(omr_now()) : watch) / TICK * OMR_MICROSECOND;
 }
 
+/* Of the busiest device, since the last call. */
+static uint64_t take_kernel_time(struct omr_session *session)
+{
+	struct omr_device *device;
+	uint64_t most = 0;
+
+	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
+		uint64_t total = device->port.channel->state->tally.kernel_time;
+		uint64_t before = atomic_exchange(&device->kernel_time_taken, total);
+
+		most = omr_max(most, total - omr_min(total, before));
+	}
+	return most;
+}
+
 uint64_t omr_wait_begins(struct omr_session *session)
 {
 	uint64_t watch = session->waits.stopwatch, now;
+
+	/* Those kernels kept nobody waiting. */
+	if (watch % TICK == 0)
+		take_kernel_time(session);
 
 	do
 		now = omr_now();
@@ -74,12 +96,14 @@ static void log_wait(uint64_t length, enum omr_wait_reason reason, const char *l
 void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_reason reason,
 		   const char *location)
 {
-	uint64_t now = stop_watch(session);
+	uint64_t kernels = take_kernel_time(session), now = stop_watch(session);
 
 	/* A thread that waits for several devices at once spends the time only once. */
 	began = omr_max(began, omr_thread.waited_until);
 	omr_thread.waited_until = now;
-	session->waits.time[reason] += now - began;
+	kernels = omr_min(kernels, now - began);
+	session->waits.in_kernels += kernels;
+	session->waits.lost[reason] += now - began - kernels;
 	omr_gauge_hide(session);
 	if (session->settings.log_waits)
 		log_wait(now - began, reason, location);
@@ -89,20 +113,20 @@ void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_re
 void omr_waits_hint(const struct omr_session *session)
 {
 	uint64_t waited = omr_waited(session), ran = omr_now() - run_began;
+	uint64_t lost = waited - omr_min(waited, session->waits.in_kernels);
 	size_t worst = OMR_FOR_CONNECTION;
 	char line[512];
 
 	if (session->settings.report != OMR_REPORT_HINT || session->settings.json_file ||
-	    ran <= LONG_RUN || waited <= ran / 2)
+	    ran <= LONG_RUN || lost <= ran / 2)
 		return;
 	for (size_t reason = worst; reason < OMR_REASON_COUNT; reason++)
-		if (session->waits.time[reason] > session->waits.time[worst])
+		if (session->waits.lost[reason] > session->waits.lost[worst])
 			worst = reason;
-	snprintf(
-		line, sizeof(line),
-		"this run waited for %" PRIu64
-		"%% of its %s, mostly %s. %s `omp-remote run --report` shows how much of that was kernels.",
-		100 * waited / ran, omr_duration_text(ran).text, omr_reasons[worst].cause,
-		omr_reasons[worst].remedy);
+	snprintf(line, sizeof(line),
+		 "kernels' own time aside, this run waited for %" PRIu64
+		 "%% of its %s, mostly %s. %s `omp-remote run --report` shows where.",
+		 100 * lost / ran, omr_duration_text(ran).text, omr_reasons[worst].cause,
+		 omr_reasons[worst].remedy);
 	omr_say("omp-remote: ", line);
 }

@@ -14,7 +14,8 @@ struct omr_session;
 
 struct omr_waits {
 	_Atomic uint64_t stopwatch; /* which runs while any thread waits */
-	_Atomic uint64_t time[OMR_REASON_COUNT];
+	/* The waits, split into what kernels took and what a remedy could save. */
+	_Atomic uint64_t in_kernels, lost[OMR_REASON_COUNT];
 };
 
 /* Around each wait. */
@@ -24,7 +25,7 @@ void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_re
 
 /* For how long at least one thread has waited. */
 uint64_t omr_waited(const struct omr_session *session);
-/* Prints one line if waits took over half of a long run. */
+/* Prints one line if waits, less the kernels in them, took over half of a long run. */
 void omr_waits_hint(const struct omr_session *session);
 
 /* When this process was started, or forked from one that had a session. */

@@ -1,11 +1,12 @@
 """The report's figures, each against something that knows better."""
 
 import re
+import time
 from collections import Counter
 
 import pytest
 
-from harness.programs import build, location
+from harness.programs import PROGRAMS, build, location
 
 MIB = 1 << 20
 
@@ -125,6 +126,15 @@ def test_without_debug_information_it_says_how_to_get_lines(server, observe, cla
 def test_a_flood_of_timings_does_not_let_a_clock_run_ahead(server, program):
     result = server.run(program, "flood", env={"LIBOMPTARGET_REMOTE_REPORT": 1})
     result.succeeded().said("250002 launches")
+
+
+def test_a_run_may_begin_in_a_librarys_constructor(server, observe, clang19):
+    library = clang19.build_library(PROGRAMS / "early.c")
+    program = build(clang19, "reported.c", "-Wl,--no-as-needed", library)
+    began = time.monotonic()
+    report = observe(server.address, program, "end_by__exit").report
+    assert report["launches"] == 2
+    assert report["wait_seconds"] < report["run_seconds"] < time.monotonic() - began
 
 
 def test_a_wrong_value_is_refused(server, program):

@@ -242,16 +242,33 @@ void waits_at_a_clock(void)
 	seconds();
 }
 
-void waits_for_output(void)
+// Short kernels for `argument` seconds, so that nearly all of each wait is the link's.
+void reads_clocks(void)
 {
+	for (double end = seconds() + atof(argument); seconds() < end;)
+		launch_empty_kernels(1);
+}
+
+void prints(void)
+{
+	for (double end = seconds() + atof(argument); seconds() < end;) {
 #pragma omp target
-	doze(10.2), puts("finished");
+		puts("step");
+	}
 }
 
 void waits_less_than_half(void)
 {
-	waits_at_a_clock();
+	reads_clocks();
 	doze(7);
+}
+
+void fetches_from_a_long_kernel(void)
+{
+	double length = atof(argument);
+
+#pragma omp target map(tofrom : length)
+	doze(length);
 }
 
 void oddly_named(void)
