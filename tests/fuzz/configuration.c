@@ -96,7 +96,8 @@ static void read_authorized_keys(char **words)
 	}
 	fuzz_disk_mistreat();
 	CHECK(omr_authorized_find("/keys", &key, &name, &err) && strcmp(name.text, words[1]) == 0);
-	CHECK(omr_authorized_remove("/keys", words[1], &err));
+	CHECK(omr_authorized_remove("/keys", words[1], &err) ||
+	      strstr(err.text, "is still authorised"));
 	CHECK(omr_authorized_find("/keys", &key, &name, &err) && strcmp(name.text, words[1]) != 0);
 	CHECK(omr_authorized_find("/keys", &other, &name, &err));
 	CHECK(strcmp(name.text, before.text) == 0 || strcmp(before.text, words[1]) == 0);

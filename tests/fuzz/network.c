@@ -240,3 +240,10 @@ void omr_listener_count(struct omr_listener *listener, const struct omr_delivery
 {
 	(void)listener, (void)delivery, (void)useful;
 }
+
+bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
+			      const struct omr_delivery *delivery)
+{
+	(void)listener, (void)wire, (void)delivery;
+	return true;
+}
