@@ -84,6 +84,27 @@ bool omr_authorized_add(const char *path, const struct omr_key *key, const char 
 	return ok;
 }
 
+/* Reads the file as the server now will. */
+static bool check_shut_out(const char *path, const struct omr_row *removed, struct omr_error *err)
+{
+	struct omr_client_name other;
+	struct omr_key key;
+
+	if (!omr_key_parse(removed->first, &key, err))
+		return true;
+	if (!omr_authorized_find(path, &key, &other, err)) {
+		omr_error_append(
+			err, "\n'%.200s' is removed, but its sessions go on until that is mended.",
+			removed->second);
+		return false;
+	}
+	return !other.text[0] ||
+	       omr_fail(
+		       err, OMR_INVALID,
+		       "'%.200s' is removed, but a key of theirs is still authorised as '%s'; revoke that name too",
+		       removed->second, other.text);
+}
+
 bool omr_authorized_remove(const char *path, const char *name, struct omr_error *err)
 {
 	struct omr_listfile file;
@@ -96,6 +117,9 @@ bool omr_authorized_remove(const char *path, const char *name, struct omr_error 
 	ok = listed ? omr_listfile_remove(&file, name, err)
 		    : omr_fail(err, OMR_INVALID, "no key is named '%.200s'; the names are in %s",
 			       name, file.path.text);
+	for (size_t i = 0; ok && i < file.rows.count; i++)
+		if (strcmp(file.rows.at[i].second, name) == 0)
+			ok = check_shut_out(path, &file.rows.at[i], err);
 	omr_listfile_free(&file);
 	return ok;
 }

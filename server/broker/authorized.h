@@ -15,7 +15,7 @@ bool omr_authorized_find(const char *path, const struct omr_key *key, struct omr
 /* A name may have several keys. Repeating an authorisation changes nothing. */
 bool omr_authorized_add(const char *path, const struct omr_key *key, const char *name,
 			struct omr_error *err);
-/* Removes all of the name's keys. */
+/* Removes all of the name's keys. Fails even so if that is not enough to shut them out. */
 bool omr_authorized_remove(const char *path, const char *name, struct omr_error *err);
 
 #endif
