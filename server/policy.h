@@ -22,8 +22,10 @@ struct omr_policy {
 	char allowances[4096]; /* the text of --sandbox-allow */
 	bool best_effort;      /* workers may run where Linux lacks a protection */
 	bool serves_others;    /* if not, they may in any case */
-	/* The state and cache folders, if any. No worker starts if it could read one. */
-	struct omr_path secrets[2];
+	/* Each may be empty. No worker starts if it could read one. */
+	struct {
+		struct omr_path key, cache;
+	} secrets;
 };
 
 /* Rows for the table of `serve`'s options. */

@@ -5,11 +5,8 @@
  *
  * omp-remote-link SERVERS SESSION: says the goodbyes of a link that was killed.
  */
-
 #include <poll.h>
-
 #include <sodium.h>
-
 #include <unistd.h>
 
 #include "client/common/inheritance.h"

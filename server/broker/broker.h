@@ -1,7 +1,7 @@
 /*
  * The broker authenticates clients, keeps their sessions and relays bytes to and
  * from workers. It loads no driver, reads no request and never blocks on anyone.
- * One thread does all of it; only the cache has others.
+ * One thread does all of it; only the cache and the wardens have others.
  */
 #ifndef OMR_SERVER_BROKER_BROKER_H
 #define OMR_SERVER_BROKER_BROKER_H

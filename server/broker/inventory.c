@@ -1,5 +1,7 @@
 #include "server/broker/inventory.h"
 
+#include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -16,6 +18,23 @@ static const struct {
 	uint32_t asked;
 } gpu_backends[] = {{"cuda", 0}, {"hsa", 0}, {"spirv", OMR_ONLY_GPUS}};
 
+/* A driver may hang, and the signals that stop the server are blocked until its loop runs. */
+static bool await_answer(const struct omr_process *worker, struct omr_error *err)
+{
+	struct pollfd answer = {worker->socket, .events = POLLIN};
+	sigset_t pending;
+
+	while (poll(&answer, 1, OMR_PATROL_INTERVAL / OMR_MILLISECOND) == 0)
+		if (sigpending(&pending) == 0 &&
+		    (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM))) {
+			kill(-worker->pid, SIGKILL);
+			return omr_fail(
+				err, OMR_SYSTEM,
+				"it had not listed its devices when the server was told to stop");
+		}
+	return true;
+}
+
 static bool ask_worker(const char *backend, uint32_t asked, const struct omr_policy *policy,
 		       struct omr_arena *arena, Omr__Roster **roster, struct omr_error *err)
 {
@@ -26,7 +45,8 @@ static bool ask_worker(const char *backend, uint32_t asked, const struct omr_pol
 
 	if (!omr_spawn_worker(&spawn, &worker, err))
 		return false;
-	ok = omr_roster_read(worker.socket, "omp-remote-worker", arena, roster, err);
+	ok = await_answer(&worker, err) &&
+	     omr_roster_read(worker.socket, "omp-remote-worker", arena, roster, err);
 	close(worker.socket);
 	waitid(P_PID, (id_t)worker.pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
 	omr_spawn_reap(&worker, &findings);

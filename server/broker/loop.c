@@ -13,6 +13,7 @@
 
 #define BUSY_PATROL (100 * OMR_MILLISECOND)
 #define IDLE_PATROL OMR_SECOND
+#define TIME_TO_DIE (5 * OMR_SECOND)
 
 enum {
 	PACKETS_PER_TURN = 16,
@@ -53,6 +54,8 @@ static void reload(struct omr_loop *loop)
 
 	omr_notify_reloading(&loop->notifier);
 	if (omr_options_read(loop->command_line, &fresh, &err)) {
+		/* These go with the setup, which stays. */
+		fresh.rules.policy.secrets = options->rules.policy.secrets;
 		options->rules = fresh.rules;
 		omr_log("reloaded %s",
 			fresh.config.text[0] ? fresh.config.text : "the authorised keys");
@@ -176,15 +179,25 @@ static bool watch_fixed(struct omr_loop *loop, struct omr_error *err)
 	return true;
 }
 
+static bool has_stopped(const struct omr_broker *broker)
+{
+	const struct omr_outpost *outpost;
+
+	if (!broker->stop_at || !TAILQ_EMPTY(&broker->sessions) ||
+	    (!LIST_EMPTY(&broker->outposts) && omr_now() < broker->stop_at + TIME_TO_DIE))
+		return false;
+	LIST_FOREACH(outpost, &broker->outposts, link)
+		omr_log("worker %d does not die, though it was killed; its driver may have hung",
+			outpost->process.pid);
+	return true;
+}
+
 bool omr_loop_run(struct omr_loop *loop, struct omr_error *err)
 {
-	const struct omr_broker *broker = &loop->broker;
-
 	for (bool ok = watch_fixed(loop, err); ok;) {
 		uint64_t timeout = work(loop);
 
-		if (broker->stop_at && TAILQ_EMPTY(&broker->sessions) &&
-		    LIST_EMPTY(&broker->outposts))
+		if (has_stopped(&loop->broker))
 			return true;
 		ok = await_events(loop, timeout, err);
 	}

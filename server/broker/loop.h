@@ -20,7 +20,7 @@ bool omr_broker_serve(const struct omr_arguments *command_line,
 		      const struct omr_broker_options *options, const struct omr_key_pair *keys,
 		      struct omr_error *err);
 
-/* Returns once the broker has been told to stop, and every session and worker has gone. */
+/* Returns once the broker has been told to stop, and all has gone that it can end. */
 bool omr_loop_run(struct omr_loop *loop, struct omr_error *err);
 
 #endif

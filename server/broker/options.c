@@ -129,9 +129,10 @@ static bool read_rules(const struct omr_arguments *arguments, const struct omr_s
 		       struct omr_rules *rules, struct omr_error *err)
 {
 	rules->policy.serves_others = setup->state.text[0];
-	rules->policy.secrets[0] = setup->key_file.text[0] ? setup->key_file : setup->state;
-	rules->policy.secrets[1] = setup->cache;
-	return omr_policy_read(arguments, &rules->policy, err) &&
+	rules->policy.secrets.cache = setup->cache;
+	return read_path(arguments, "key-file", &setup->state, "key", &rules->policy.secrets.key,
+			 err) &&
+	       omr_policy_read(arguments, &rules->policy, err) &&
 	       omr_option_duration(arguments, "resume-for", &rules->resume_time, err) &&
 	       omr_option_duration(arguments, "drain-for", &rules->drain_time, err) &&
 	       omr_option_number(arguments, "max-sessions-per-key", &rules->max_sessions_per_key,
@@ -148,6 +149,15 @@ static bool may_manage(const char *state)
 	return geteuid() == 0 || (stat(state, &status) == 0 && status.st_uid == geteuid());
 }
 
+static bool same_folder(const char *a, const char *b)
+{
+	struct stat first, second;
+
+	return strcmp(a, b) == 0 ||
+	       (stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+		first.st_ino == second.st_ino);
+}
+
 /* It must not reach a server that somebody starts for themselves on the same node. */
 static bool read_system_config(const struct omr_arguments *command_line, struct omr_config *config,
 			       bool *applies, struct omr_error *err)
@@ -161,7 +171,7 @@ static bool read_system_config(const struct omr_arguments *command_line, struct 
 	ok = omr_config_read(config, OMR_SYSTEM_CONFIG, &config_rules, err);
 	if (!ok || !(state = omr_config_value(config, "state-dir")))
 		state = OMR_SYSTEM_STATE;
-	*applies = may_manage(state) && (!given || strcmp(given, state) == 0);
+	*applies = may_manage(state) && (!given || same_folder(given, state));
 	if (ok && !*applies)
 		omr_config_free(config);
 	return ok || !*applies;

@@ -65,7 +65,7 @@ void omr_outpost_dismiss(struct omr_outpost *outpost)
 	omr_lane_close_local(&outpost->lane, "");
 }
 
-void omr_outpost_kill(struct omr_outpost *outpost)
+static void kill_worker(struct omr_outpost *outpost)
 {
 	if (outpost->process.pid)
 		kill(-outpost->process.pid, SIGKILL);
@@ -92,7 +92,7 @@ static void time_kernel(struct omr_outpost *outpost, uint64_t now)
 		timer->elapsed += now - timer->looked_at;
 	*timer = (struct omr_kernel_timer){timer->limit, now, lap, taken, timer->elapsed};
 	if (timed_out(timer))
-		omr_outpost_kill(outpost);
+		kill_worker(outpost);
 }
 
 void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
@@ -105,7 +105,7 @@ void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *
 		*timeout = omr_min(*timeout, timer->looked_at + OMR_PATROL_INTERVAL - now);
 	}
 	if (outpost->kill_at && now >= outpost->kill_at)
-		omr_outpost_kill(outpost);
+		kill_worker(outpost);
 	else if (outpost->kill_at)
 		*timeout = omr_min(*timeout, outpost->kill_at - now);
 }
@@ -196,6 +196,5 @@ void omr_outpost_free(struct omr_outpost *outpost)
 {
 	omr_lane_free(&outpost->lane);
 	omr_pipe_close(&outpost->pipe);
-
 	free(outpost);
 }

@@ -44,7 +44,6 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 
 /* Asks the worker to tidy up and exit, and sets the time when it will be killed instead. */
 void omr_outpost_dismiss(struct omr_outpost *outpost);
-void omr_outpost_kill(struct omr_outpost *outpost);
 /* Kills the worker if its time is up, or else lowers `*timeout` to when it may be. */
 void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout);
 /* The worker has exited but is not yet reaped. Reaps it, and tells the client how it ended. */

@@ -74,17 +74,23 @@ bool omr_packets_receive(struct omr_broker *broker)
 	struct omr_session *session;
 	struct omr_error err;
 	enum omr_arrival arrival = omr_wire_receive(&wire, true, &broker->arena, &delivery, &err);
+	bool garbage = arrival == OMR_GARBAGE, useful = false;
 
 	if (arrival == OMR_NOTHING)
 		return false;
-	session = find(broker, &wire, &delivery.sender);
-	/* Without one, all but a greeting is the tail of a session that has ended or moved on. */
-	if (session && (arrival == OMR_GARBAGE || !continue_session(session, &delivery, &err)))
-		omr_session_end(session, err.text);
-	else if (!session && arrival == OMR_GARBAGE)
-		omr_refuse(broker, &wire, delivery.sender.text, OMR_REFUSED_OTHERWISE, err.text);
-	else if (!session && delivery.packet->body_case == OMR__PACKET__BODY_HELLO)
-		session = omr_admit(broker, &wire, &delivery);
-	omr_listener_count(&broker->listener, &delivery, session != NULL);
+	/* Without a session, all but a greeting is the tail of one that has ended or moved on. */
+	if ((session = find(broker, &wire, &delivery.sender))) {
+		useful = !garbage && continue_session(session, &delivery, &err);
+		if (!useful)
+			omr_session_end(session, err.text);
+	} else if ((garbage || delivery.packet->body_case == OMR__PACKET__BODY_HELLO) &&
+		   omr_listener_owes_answer(&broker->listener, &wire, &delivery)) {
+		if (garbage)
+			omr_refuse(broker, &wire, delivery.sender.text, OMR_REFUSED_OTHERWISE,
+				   err.text);
+		else
+			useful = omr_admit(broker, &wire, &delivery);
+	}
+	omr_listener_count(&broker->listener, &delivery, useful);
 	return true;
 }

@@ -25,9 +25,9 @@ static int prepare_process(void)
 	struct rlimit stack, files;
 	sigset_t signals;
 
-	/* Workers are handed their descriptors at the numbers that this fills. */
 	omr_close_from(STDERR_FILENO + 1);
-	for (int fd = 0; fd >= 0 && fd < OMR_PIPE_MEMORY;)
+	/* If a standard stream is closed, nothing else may take its number and be logged to. */
+	for (int fd = 0; fd >= 0 && fd < STDERR_FILENO;)
 		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	/* A huge limit would move workers' memory away from where their fence expects it. */
 	if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur > WORKER_STACK_LIMIT) {

@@ -12,6 +12,17 @@ PROGRAMS = ROOT / "tests/isolation/programs"
 
 
 @pytest.fixture
+def start_server(start_server):
+    """Without the hole in the sandbox that other tests' servers have."""
+
+    def start(env=None, **others):
+        whole = {"LIBOMPTARGET_REMOTE_SANDBOX_ALLOW": None}
+        return start_server(env={**whole, **(env or {})}, **others)
+
+    return start
+
+
+@pytest.fixture
 def vandal(clang19):
     scenarios = ("-include", ROOT / "tests/programs/scenario.h")
     return clang19.build(PROGRAMS / "vandal.c", "-rdynamic", "-D_GNU_SOURCE=", *scenarios)

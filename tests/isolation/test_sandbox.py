@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.process import proc_status, wait_until
+from harness.process import descendants, proc_status, wait_until
 from harness.product import Product
 from harness.programs import SMOKE_OUTPUT, build, start_paused
 
@@ -101,6 +101,7 @@ def test_every_attempt_succeeds_with_the_sandbox_off(
 @each_profile
 def test_files_are_out_of_reach(confined, profile, attempt, document, on_files, on_attributes):
     server = confined(profile)
+    assert "relaxed" not in server.process.stderr
     assert not allowed(attempt(server, *on_files, *on_attributes, ("watch", document)))
     assert [path.read_text() for path in document.parent.glob("document*")] == ["precious"]
 
@@ -206,9 +207,27 @@ def serve(user, *options, env=None):
     return user.omp_remoted("serve", *place, "--backend", "host", *options, env=env)
 
 
-def test_an_allowance_that_would_expose_the_key_is_refused(user):
-    result = serve(user, "--sandbox-allow", f"host:read={user.home}")
-    result.failed("could read", user.home / "server")
+@pytest.mark.parametrize("pattern", ["", "server/*", "server/key"])
+def test_an_allowance_that_would_expose_the_key_is_refused(user, pattern):
+    result = serve(user, "--sandbox-allow", f"host:read={user.home}/{pattern}")
+    result.failed("could read", user.home / "server/key")
+
+
+def test_so_is_one_that_would_expose_a_cache_yet_to_be_made(user, tmp_path):
+    cache = tmp_path / "scratch/cache"
+    result = serve(user, "--cache-dir", cache, "--sandbox-allow", f"host:read={tmp_path}")
+    result.failed("could read", cache)
+
+
+def test_a_reload_cannot_expose_the_cache_in_use(start_server, clang19, tmp_path):
+    config, old = tmp_path / "server.conf", tmp_path / "old"
+    old.mkdir()
+    config.write_text(f"cache-dir = {old}\n")
+    server = start_server(options=["--config", config])
+    config.write_text(f"cache-dir = {tmp_path}/new\nsandbox-allow = host:read={old}\n")
+    server.process.send_signal(signal.SIGHUP)
+    server.process.wait_for_complaint("only at a restart")
+    server.run(build(clang19, "smoke.c")).failed("could read", old)
 
 
 @pytest.mark.parametrize(
@@ -231,6 +250,15 @@ def test_a_bad_value_is_explained(user, option, value, remedy):
 def test_a_thread_that_precedes_the_sandbox_is_refused(disguise):
     user, env = disguise("host")
     serve(user, env={**env, "DISGUISE_HASTILY": 1}).failed("a thread was started before")
+
+
+def test_a_driver_that_hangs_at_the_start_does_not_keep_the_server(disguise):
+    user, env = disguise("host")
+    options = ("--listen", "127.0.0.1:0", "--backend", "host")
+    server = user.start(user.product.daemon, "serve", *options, env={**env, "DISGUISE_STUCK": 1})
+    wait_until(lambda: descendants(server.pid, "omp-remote-worker"), "the search for devices")
+    server.send_signal(signal.SIGINT)
+    server.finish().failed("back end host", "told to stop")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,13 @@ import pytest
 
 from harness.cutter import Cutter
 from harness.product import Server
+from harness.programs import build
 from harness.wire import RawClient
+
+
+@pytest.fixture
+def smoke(clang19):
+    return build(clang19, "smoke.c")
 
 
 @pytest.fixture

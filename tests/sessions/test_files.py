@@ -5,7 +5,6 @@ import signal
 
 import pytest
 
-from harness.programs import build
 from harness.steps import Steps
 
 TYPINGS = {
@@ -17,11 +16,6 @@ TYPINGS = {
     "comments": lambda lines: "# first\n" + "".join(f"{line} # why\n  # so\n" for line in lines),
     "spaces": lambda lines: "".join(" \t" + line.replace(" ", " \t ") + "  \n" for line in lines),
 }
-
-
-@pytest.fixture
-def smoke(clang19):
-    return build(clang19, "smoke.c")
 
 
 @pytest.fixture
@@ -88,6 +82,20 @@ def test_command_line_wins(start_server, user, config):
     config.write_text("backend = host:3\n")
     server = start_server(backend="host:2", options=["--config", config])
     assert user.omp_remote("devices", "--server", server.address).stdout.count(" host ") == 2
+
+
+def test_system_file_applies_however_its_state_folder_is_spelled(user, tmp_path):
+    if os.geteuid() != 0:
+        pytest.skip("only root can mount an /etc of its own")
+    etc, state, keys = tmp_path / "etc", tmp_path / "state", tmp_path / "clients"
+    (etc / "omp-remote").mkdir(parents=True)
+    (etc / "omp-remote/server.conf").write_text(f"state-dir = {state}\nauthorized-keys = {keys}\n")
+    state.mkdir()
+    enter = ("unshare", "--mount", "sh", "-c", 'mount --bind "$0" /etc && exec "$@"', etc)
+    for folder, name in (f"{state}/", "shared"), (tmp_path / "another", "apart"):
+        command = ("authorize", user.key, name, "--state-dir", folder)
+        user.run(*enter, user.product.daemon, *command).succeeded()
+    assert keys.read_text() == f"{user.key} shared\n"
 
 
 def test_sighup_reloads_limits_and_survives_a_mistake(start_server, user, config, smoke):

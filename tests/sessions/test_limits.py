@@ -1,6 +1,7 @@
 """Limits on sessions, and clients that take more than their share."""
 
 import os
+import re
 import socket
 import time
 from contextlib import ExitStack, suppress
@@ -10,7 +11,7 @@ import pytest
 import zmq
 
 from harness.process import proc_status, wait_until
-from harness.programs import SMOKE_OUTPUT, build
+from harness.programs import SMOKE_OUTPUT
 from harness.steps import Steps, program
 from harness.wire import RECORD, frame, message
 
@@ -23,11 +24,6 @@ def memory(server, kind="RssAnon"):
 
 def descriptors(server):
     return len(os.listdir(f"/proc/{server.process.pid}/fd"))
-
-
-@pytest.fixture
-def smoke(clang19):
-    return build(clang19, "smoke.c")
 
 
 @pytest.fixture
@@ -172,9 +168,13 @@ def test_tiny_chunks_do_not_grow_the_broker(server, deaf_client, smoke, full):
 def test_flood_of_unread_probes_ends_the_session(server, deaf_client, smoke):
     client = deaf_client(session=1)
     probe = message("Packet")(probe={}).SerializeToString()
-    while "does not read them" not in server.process.stderr:
+
+    def flood():
         for _ in range(10_000):
             client.socket.send(probe)
+        return "does not read them" in server.process.stderr
+
+    wait_until(flood, "the session to end")
     check_that_others_are_served(server, smoke, 128 * MIB)
 
 
@@ -187,6 +187,20 @@ def test_message_without_an_end_does_not_grow_the_broker(server, raw_client, smo
         client.socket.send_multipart([part] * 2000, copy=False)
     server.process.wait_for_complaint("message had no end")
     check_that_others_are_served(server, smoke, 512 * MIB)
+
+
+@pytest.mark.parametrize("flood", ["garbage", "sessions"])
+def test_connection_is_answered_once(server, raw_client, smoke, flood):
+    client = raw_client(server)
+    for _ in range(10):  # few enough to be in the broker's queue before another program starts
+        if flood == "garbage":
+            client.socket.send(b"\xff")
+        else:
+            client.send(hello={"newest_protocol": 1, "architecture": "x86_64"})
+            client.send(goodbye={})
+    client.receive()
+    server.run(smoke).succeeded()
+    assert len(re.findall("refused a session|of raw started", server.process.stderr)) == 1
 
 
 def test_idle_connections_cannot_displace_a_session(start_server, user):

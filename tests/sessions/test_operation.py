@@ -1,5 +1,6 @@
 """What an admin does to a running server: listing, ending, revoking, stopping and watching."""
 
+import ctypes
 import os
 import re
 import signal
@@ -9,16 +10,12 @@ import urllib.request
 
 import pytest
 
+from harness.cutter import UP, Cut
 from harness.process import TIMEOUT, wait_until
-from harness.programs import build
 from harness.steps import Steps
 
 NOBODY = 65534
-
-
-@pytest.fixture
-def smoke(clang19):
-    return build(clang19, "smoke.c")
+PTRACE_SEIZE = 0x4206
 
 
 def test_sessions_are_listed(server, user):
@@ -79,12 +76,30 @@ def test_revoking_ends_that_keys_sessions_alone(server, user, new_user, means):
     staying.finish()
 
 
+def test_revoking_says_so_if_a_wrong_line_delays_it(server, user):
+    steps, keys = Steps(user, server.address), server.state / "authorized_keys"
+    keys.write_text(keys.read_text() + "not a key\n")
+    server.manage("revoke", "tester").failed(f"{keys}:1: ", "sessions go on")
+    assert keys.read_text() == "not a key\n"
+    keys.write_text("")
+    wait_until(lambda: not server.sessions(), "the server to notice")
+    steps.fails("revoked the key")
+
+
+def test_revoking_says_so_if_the_key_has_another_name(server, user):
+    with open(server.state / "authorized_keys", "a") as keys:
+        keys.write(f"{user.key} alias\n")
+    server.manage("revoke", "tester").failed("still authorised as 'alias'")
+    server.manage("revoke", "alias").succeeded()
+
+
 def test_each_start_end_and_refusal_is_one_line(doomed_server, new_user, smoke):
     server, stranger = doomed_server(), new_user("stranger")
+    at_the_start = server.process.stderr
     server.run(smoke).succeeded()
     wait_until(lambda: not server.sessions(), "the session to end")
     stranger.offload(server.address, smoke).failed("not authorised")
-    _, *lines = server.stop().stderr.splitlines()
+    lines = server.stop().stderr.removeprefix(at_the_start).splitlines()
     assert [re.sub(r" \(cache: .*", "", line) for line in lines] == [
         "omp-remoted: session 1 of tester started",
         "omp-remoted: session 1 of tester ended: the client said goodbye",
@@ -92,8 +107,8 @@ def test_each_start_end_and_refusal_is_one_line(doomed_server, new_user, smoke):
     ]
 
 
-def start_draining(server, user):
-    steps = Steps(user, server.address)
+def start_draining(server, user, address=None):
+    steps = Steps(user, address or server.address)
     server.process.send_signal(signal.SIGTERM)
     server.process.wait_for_complaint("refusing new sessions")
     return steps
@@ -107,6 +122,27 @@ def test_sigterm_lets_running_sessions_finish(doomed_server, user, smoke):
     steps.take("uld")
     steps.finish()
     server.process.finish().succeeded()
+
+
+def test_session_may_resume_while_the_server_drains(doomed_server, user, cutter_to):
+    server = doomed_server("--drain-for", "1h")
+    cutter, address = cutter_to(server)
+    steps = start_draining(server, user, address)
+    cutter.plan(Cut(UP, 0))
+    steps.take("uld")
+    steps.finish().said("reconnected")
+    server.process.finish().succeeded()
+
+
+@pytest.mark.unsanitized  # The broker leaves with the worker still on its books.
+def test_worker_that_will_not_die_does_not_keep_the_server(doomed_server, user):
+    server = doomed_server()
+    steps = Steps(user, server.address)
+    (worker,) = server.workers
+    # Until its tracer waits for it, its parent cannot: as if it were stuck in a driver.
+    assert ctypes.CDLL(None).ptrace(PTRACE_SEIZE, worker, None, None) == 0
+    server.stop().succeeded().said(f"worker {worker} does not die")
+    steps.fails("the server is shutting down")
 
 
 @pytest.mark.parametrize("period, again", [("0.5", False), ("1h", True)], ids=["deadline", "twice"])

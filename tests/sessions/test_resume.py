@@ -1,5 +1,6 @@
 """A session outlives its connections: each request runs once, and the results are the same."""
 
+import os
 import random
 import signal
 
@@ -77,19 +78,18 @@ def test_client_changes_its_address(network, roaming):
     roaming.finish().said("reconnecting", "reconnected")
 
 
-def test_long_kernel_is_no_dead_link(start_server, full):
+def test_neither_a_long_kernel_nor_a_stopped_program_is_a_dead_link(start_server, user, full):
     server = start_server(options=["--resume-for", "0"])
+    stopped = Steps(user, server.address)
+    os.killpg(stopped.process.pid, signal.SIGSTOP)
+
     seconds = 70 if full else 12
     result = server.run(program(), "kernel_sleeps", seconds, timeout=seconds + 60, env=NO_HINT)
     assert result.succeeded().stderr == ""
 
-
-def test_stopped_program_keeps_its_session(start_server, user):
-    steps = Steps(user, start_server(options=["--resume-for", "0"]).address)
-    steps.process.send_signal(signal.SIGSTOP)
-    steps.begin("uld")
-    steps.process.send_signal(signal.SIGCONT)
-    assert steps.finish().stderr == ""
+    os.killpg(stopped.process.pid, signal.SIGCONT)
+    stopped.take("uld")
+    assert stopped.finish().stderr == ""
 
 
 @pytest.mark.parametrize("period", ["0", "1s"])

@@ -1,5 +1,6 @@
 #include "server/worker/sandbox/sandbox.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/capability.h>
@@ -117,21 +118,29 @@ static bool check_alone(struct omr_error *err)
 			"must load its driver only in `count` or `open`");
 }
 
-static bool check_secrets_hidden(const struct omr_policy *policy, struct omr_error *err)
+/* What does not exist yet will be as readable as the folder that it is made in. */
+static bool check_hidden(const struct omr_path *secret, struct omr_error *err)
 {
-	for (size_t i = 0; i < OMR_LENGTH(policy->secrets); i++) {
-		int secret = open(policy->secrets[i].text, O_RDONLY | O_CLOEXEC);
+	struct omr_path path = *secret;
+	int file;
 
-		if (secret < 0)
-			continue;
-		close(secret);
-		return omr_fail(
-			err, OMR_INVALID,
+	if (!path.text[0])
+		return true;
+	while (access(path.text, F_OK) && errno == ENOENT && strcmp(path.text, ".") != 0)
+		path = omr_path_folder(path.text);
+	file = open(path.text, O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return true;
+	close(file);
+	return omr_fail(err, OMR_INVALID,
 			"clients' code could read %s, which is among the files that workers "
 			"may read; move it, or narrow --sandbox-allow",
-			policy->secrets[i].text);
-	}
-	return true;
+			secret->text);
+}
+
+static bool check_secrets_hidden(const struct omr_policy *policy, struct omr_error *err)
+{
+	return check_hidden(&policy->secrets.key, err) && check_hidden(&policy->secrets.cache, err);
 }
 
 static bool fall_short(const struct omr_policy *policy, struct omr_terms *terms,

@@ -46,4 +46,6 @@ __attribute__((constructor)) static void disguise(void)
 	table.profile = profile;
 	if (getenv("DISGUISE_HASTILY"))
 		pthread_create(&thread, NULL, idle, NULL);
+	if (getenv("DISGUISE_STUCK"))
+		idle(NULL);
 }
