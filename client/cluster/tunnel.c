@@ -16,6 +16,7 @@
 
 #include "client/cluster/login.h"
 #include "core/clock.h"
+#include "core/endpoint.h"
 #include "core/files.h"
 #include "core/text.h"
 
@@ -56,26 +57,37 @@ static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_erro
 	return true;
 }
 
-/* Rewrites each KEY@HOST:PORT as KEY@127.0.0.1:PORT, for a port of ours. */
+/* Without Slurm, the address is a loopback one, and tells nothing. */
+static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *host)
+{
+	struct omr_endpoint node = {.host = "remote"};
+	struct omr_error ignored;
+
+	omr_endpoint_parse(tunnel->options.slurm ? host : tunnel->login.machine, &node, &ignored);
+	return node;
+}
+
+/* Rewrites each KEY@HOST:PORT as KEY@127.0.0.1:PORT/NODE, for a port of ours. */
 static bool stand_in(struct tunnel *tunnel, char *addresses, char *out, size_t size,
 		     struct omr_error *err)
 {
-	for (const char *address;
+	for (char *address;
 	     tunnel->listener_count < OMR_MAX_DEVICES && (address = strsep(&addresses, ","));) {
+		const char *key = strsep(&address, "@");
 		size_t used = strlen(out);
 		uint16_t port;
 
 		if (!open_listener(tunnel, &port, err))
 			return false;
-		snprintf(out + used, size - used, "%s%.*s@127.0.0.1:%u", used ? "," : "",
-			 (int)strcspn(address, "@"), address, port);
+		snprintf(out + used, size - used, "%s%s@127.0.0.1:%u/%s", used ? "," : "", key,
+			 port, find_node(tunnel, address ? address : "").host);
 	}
 	return true;
 }
 
 static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *err)
 {
-	char local[OMR_MAX_DEVICES * 128] = "";
+	char local[OMR_MAX_DEVICES * 384] = "";
 	struct omr_path self;
 
 	/* A file with no name, which nothing has to remove. */

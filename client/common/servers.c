@@ -20,6 +20,34 @@ bool omr_user_keys(struct omr_key_pair *keys, struct omr_error *err)
 	return find_folder(&folder, err) && omr_key_pair_load(folder.text, keys, err);
 }
 
+static bool check_name(const char *name, struct omr_error *err)
+{
+	bool ok = name[0] && name[0] != '-' && name[0] != '#' && strlen(name) < 256;
+
+	for (const char *at = name; ok && *at; at++)
+		ok = (unsigned char)*at > ' ' && !strchr("@,\x7f", *at);
+	return ok || omr_fail(err, OMR_INVALID,
+			      "'%.300s' cannot name a server; use one word without @ or a comma, "
+			      "such as gpu1",
+			      name);
+}
+
+/* HOST[:PORT][/LABEL] */
+static bool parse_place(const char *text, struct omr_address *address, struct omr_error *err)
+{
+	const char *label = strchr(text, '/');
+	char endpoint[512];
+
+	snprintf(endpoint, sizeof(endpoint), "%.*s", (int)strcspn(text, "/"), text);
+	if (!omr_endpoint_parse(endpoint, &address->endpoint, err) ||
+	    (label && !check_name(label + 1, err)))
+		return false;
+	address->name = omr_endpoint_text(&address->endpoint);
+	if (label)
+		snprintf(address->name.text, sizeof(address->name.text), "%s", label + 1);
+	return true;
+}
+
 static bool parse_address(const char *text, struct omr_address *address, struct omr_error *err)
 {
 	const char *at = strchr(text, '@');
@@ -31,24 +59,11 @@ static bool parse_address(const char *text, struct omr_address *address, struct 
 				"`omp-remoted serve` prints it",
 				text);
 	snprintf(key, sizeof(key), "%.*s", (int)(at - text), text);
-	if (!omr_key_parse(key, &address->key, err) ||
-	    !omr_endpoint_parse(at + 1, &address->endpoint, err))
+	if (!omr_key_parse(key, &address->key, err) || !parse_place(at + 1, address, err))
 		return false;
 	return address->endpoint.port ||
 	       omr_fail(err, OMR_INVALID,
 			"no server listens on port 0; use the one that it printed");
-}
-
-static bool check_name(const char *name, struct omr_error *err)
-{
-	bool ok = name[0] && name[0] != '-' && name[0] != '#' && strlen(name) < 256;
-
-	for (const char *at = name; ok && *at; at++)
-		ok = (unsigned char)*at > ' ' && !strchr("@,\x7f", *at);
-	return ok || omr_fail(err, OMR_INVALID,
-			      "'%.300s' cannot name a server; use one word without @ or a comma, "
-			      "such as gpu1",
-			      name);
 }
 
 /* Checks every row. With no name, it finds the first. */

@@ -8,6 +8,7 @@
 struct omr_address {
 	struct omr_key key;
 	struct omr_endpoint endpoint;
+	struct omr_endpoint_text name; /* for people: its label, or else HOST:PORT */
 };
 
 typedef OMR_ARRAY(struct omr_address) omr_address_list;
@@ -16,7 +17,8 @@ typedef OMR_ARRAY(struct omr_address) omr_address_list;
 bool omr_user_keys(struct omr_key_pair *keys, struct omr_error *err);
 
 /*
- * Appends the servers of "ADDRESS[,...]", where each is SERVERKEY@HOST[:PORT] or a saved name.
+ * Appends the servers of "ADDRESS[,...]", where each is SERVERKEY@HOST[:PORT][/LABEL] or a
+ * saved name.
  * An empty list stands for the first saved server, if there is one.
  */
 bool omr_servers_find(const char *list, omr_address_list *addresses, struct omr_error *err);

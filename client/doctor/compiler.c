@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "client/cluster/words.h"
-#include "client/doctor/child.h"
+#include "client/doctor/subprocess.h"
 #include "core/image/target.h"
 #include "core/stream/protocol.h"
 
@@ -44,19 +44,20 @@ static const char trial_source[] =
 	"}\n";
 
 /* Frees the words. `complete` is whether they could all be added. */
-static bool invoke(omr_words *words, bool complete, struct omr_child *child, struct omr_error *err)
+static bool invoke(omr_words *words, bool complete, struct omr_subprocess *child,
+		   struct omr_error *err)
 {
 	bool ok;
 
 	child->argv = (const char *const *)words->at;
-	ok = complete && omr_child_run(child, err);
+	ok = complete && omr_subprocess_run(child, err);
 	omr_words_free(words);
 	return ok;
 }
 
 static bool identify(struct omr_compiler *compiler, const char *command, struct omr_error *err)
 {
-	struct omr_child child = {0};
+	struct omr_subprocess child = {0};
 	omr_words words = {0};
 
 	if (strlen(command) >= sizeof(compiler->command))
@@ -140,18 +141,18 @@ void omr_compiler_close(struct omr_compiler *compiler)
 
 static bool add_target(omr_words *words, const char *flag, struct omr_error *err)
 {
-	struct omr_child cflags = {
+	struct omr_subprocess cflags = {
 		.argv = (const char *[]){"/proc/self/exe", "cflags", "--target", "spirv", NULL}};
 
 	if (strcmp(flag, OMR_SPIRV_FLAGS) != 0)
 		return omr_words_add(words, err, flag);
-	return omr_child_run(&cflags, err) && omr_words_split(words, cflags.output, err);
+	return omr_subprocess_run(&cflags, err) && omr_words_split(words, cflags.output, err);
 }
 
 bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
 			      struct omr_error *err)
 {
-	struct omr_child child = {0};
+	struct omr_subprocess child = {0};
 	omr_words words = {0};
 	char flag[256];
 	bool complete;

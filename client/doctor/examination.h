@@ -6,9 +6,9 @@
 #define OMR_CLIENT_DOCTOR_EXAMINATION_H
 
 #include "client/cli/commands.h"
-#include "client/doctor/child.h"
 #include "client/doctor/compiler.h"
 #include "client/doctor/findings.h"
+#include "client/doctor/subprocess.h"
 
 #define OMR_ASK_ADMIN "If that names no remedy, show it to the server's admin."
 
@@ -19,8 +19,8 @@ struct omr_examination {
 
 	struct omr_path gauge;
 	struct omr_compiler compiler;
-	struct omr_child loader; /* its list of the program's libraries */
-	struct omr_link link;	 /* finished, but it still has the servers' devices */
+	struct omr_subprocess loader; /* its list of the program's libraries */
+	struct omr_link link;	      /* finished, but it still has the servers' devices */
 
 	/* What has been found to work. */
 	bool preloads, compiles, trial_starts, program_starts, has_key, connects;

@@ -33,12 +33,12 @@ static bool check_shell(struct omr_error *err)
 /* The loader only complains of a library that it cannot preload, and goes on. */
 static bool try_preload(struct omr_examination *exam, struct omr_error *err)
 {
-	struct omr_child gauge = {.argv = (const char *[]){exam->gauge.text, NULL},
-				  .preloaded = true};
+	struct omr_subprocess gauge = {.argv = (const char *[]){exam->gauge.text, NULL},
+				       .preloaded = true};
 
 	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-gauge", &exam->gauge,
 				       err) &&
-	    omr_child_run(&gauge, err) &&
+	    omr_subprocess_run(&gauge, err) &&
 	    (!gauge.errors[0] || omr_fail(err, OMR_SYSTEM, "%s", gauge.errors)))
 		return true;
 	omr_error_append(err,
@@ -75,15 +75,15 @@ void omr_examine_compiler(struct omr_examination *exam)
 }
 
 /* Only for a file that is known to start the dynamic loader: any other would simply run. */
-static bool find_libraries(const char *path, struct omr_child *loader, struct omr_error *err)
+static bool find_libraries(const char *path, struct omr_subprocess *loader, struct omr_error *err)
 {
 	const char *argv[] = {path, NULL}, *missing, *name;
 	bool ok;
 
-	*loader = (struct omr_child){
+	*loader = (struct omr_subprocess){
 		.argv = argv, .preloaded = true, .setting = "LD_TRACE_LOADED_OBJECTS=1"};
 	ok = (access(path, R_OK) == 0 || omr_fail_errno(err, "cannot read %s", path)) &&
-	     omr_child_run(loader, err);
+	     omr_subprocess_run(loader, err);
 	loader->argv = NULL;
 	if (!ok)
 		return false;

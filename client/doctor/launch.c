@@ -5,8 +5,8 @@
 
 static void launch_on(struct omr_examination *exam, const char *architecture)
 {
-	struct omr_child trial = {.argv = (const char *[]){exam->compiler.trial.text, NULL},
-				  .preloaded = true};
+	struct omr_subprocess trial = {.argv = (const char *[]){exam->compiler.trial.text, NULL},
+				       .preloaded = true};
 	struct omr_error err;
 
 	if (!omr_compiler_build_trial(&exam->compiler, architecture, &err)) {
@@ -14,7 +14,7 @@ static void launch_on(struct omr_examination *exam, const char *architecture)
 			&err,
 			"\nInstall what clang needs for that device (see gpus.md or spirv.md in the "
 			"manual), and give any flags that find it with --compiler 'clang FLAGS'.");
-	} else if (!omr_child_run(&trial, &err)) {
+	} else if (!omr_subprocess_run(&trial, &err)) {
 		omr_error_prepend(&err, "a trial program for %.64s failed:\n", architecture);
 		omr_error_append(&err, "\n" OMR_ASK_ADMIN);
 	} else {

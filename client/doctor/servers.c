@@ -44,10 +44,11 @@ static enum omr_check check_at_fault(enum omr_cause cause)
 static void pay_visit(const struct omr_address *address, struct visit *visit)
 {
 	struct omr_link link;
-	char text[sizeof(struct omr_key_text) + sizeof(visit->name)];
+	char text[sizeof(struct omr_key_text) + 2 * sizeof(visit->name)];
 
-	visit->name = omr_endpoint_text(&address->endpoint);
-	snprintf(text, sizeof(text), "%s@%s", omr_key_text(&address->key).text, visit->name.text);
+	visit->name = address->name;
+	snprintf(text, sizeof(text), "%s@%s/%s", omr_key_text(&address->key).text,
+		 omr_endpoint_text(&address->endpoint).text, visit->name.text);
 	if (!greet(text, &link, &visit->err)) {
 		visit->failed = check_at_fault(visit->err.cause);
 		return;
@@ -118,15 +119,15 @@ static void gauge_link(struct omr_examination *exam, size_t device)
 {
 	const char *server = exam->link.offers.at[device].server;
 	char number[24], *figures;
-	struct omr_child gauge = {.argv = (const char *[]){exam->gauge.text, number, NULL},
-				  .preloaded = true,
-				  .setting = "LIBOMPTARGET_REMOTE_CACHE=off"};
+	struct omr_subprocess gauge = {.argv = (const char *[]){exam->gauge.text, number, NULL},
+				       .preloaded = true,
+				       .setting = "LIBOMPTARGET_REMOTE_CACHE=off"};
 	struct omr_error err;
 	double round_trip;
 	uint64_t up, down;
 
 	snprintf(number, sizeof(number), "%zu", device);
-	if (!omr_child_run(&gauge, &err)) {
+	if (!omr_subprocess_run(&gauge, &err)) {
 		omr_error_prepend(&err, "data cannot be copied to and from %s:\n", server);
 		omr_error_append(&err, "\n" OMR_ASK_ADMIN);
 		omr_check_fails(&exam->findings, OMR_CHECK_LINK, &err);

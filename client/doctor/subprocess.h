@@ -1,10 +1,10 @@
 /* Running another program to its end, for what it prints. */
-#ifndef OMR_CLIENT_DOCTOR_CHILD_H
-#define OMR_CLIENT_DOCTOR_CHILD_H
+#ifndef OMR_CLIENT_DOCTOR_SUBPROCESS_H
+#define OMR_CLIENT_DOCTOR_SUBPROCESS_H
 
 #include "core/error.h"
 
-struct omr_child {
+struct omr_subprocess {
 	const char *const *argv; /* the first is looked for on PATH */
 	bool preloaded;		 /* and told to offload remotely */
 	const char *setting;	 /* one more NAME=VALUE, or NULL */
@@ -14,6 +14,6 @@ struct omr_child {
 };
 
 /* Fails unless it exits with 0. The error is then what it said, or else how it ended. */
-bool omr_child_run(struct omr_child *child, struct omr_error *err);
+bool omr_subprocess_run(struct omr_subprocess *child, struct omr_error *err);
 
 #endif

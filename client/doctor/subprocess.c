@@ -1,4 +1,4 @@
-#include "client/doctor/child.h"
+#include "client/doctor/subprocess.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static const char *const unwanted[] = {"LIBOMPTARGET_INFO",
 				       "LIBOMPTARGET_REMOTE_REPORT_JSON",
 				       "OMP_TARGET_OFFLOAD"};
 
-static _Noreturn void become(const struct omr_child *child, int output, int errors)
+static _Noreturn void become(const struct omr_subprocess *child, int output, int errors)
 {
 	struct omr_error err;
 
@@ -50,7 +50,7 @@ static void take_text(int file, char *text, size_t size)
 	close(file);
 }
 
-bool omr_child_run(struct omr_child *child, struct omr_error *err)
+bool omr_subprocess_run(struct omr_subprocess *child, struct omr_error *err)
 {
 	int output = memfd_create("output", MFD_CLOEXEC),
 	    errors = memfd_create("errors", MFD_CLOEXEC);
