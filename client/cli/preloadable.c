@@ -14,14 +14,17 @@ enum {
 	DEEPEST_INTERPRETER = 4 /* as in Linux */
 };
 
-static bool has_interpreter(Elf *elf)
+/* The dynamic loader that it names, or "". */
+static struct omr_path loader_of(Elf *elf, int file)
 {
+	struct omr_path loader = {""};
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_INTERP)
-			return true;
-	return false;
+		if (segment.p_type == PT_INTERP &&
+		    pread(file, loader.text, sizeof(loader.text) - 1, (off_t)segment.p_offset) > 0)
+			break;
+	return loader;
 }
 
 static bool needs_library(Elf *elf, const char *prefix)
@@ -73,11 +76,15 @@ static const char *judge_executable(const char *path, int file)
 	elf_version(EV_CURRENT);
 	elf = elf_begin(file, ELF_C_READ, NULL);
 	if (elf && gelf_getehdr(elf, &header)) {
+		struct omr_path loader = loader_of(elf, file);
+
 		if (header.e_machine != EM_X86_64 || gelf_getclass(elf) != ELFCLASS64)
 			trouble = "it is not an x86_64 program. Rebuild it as one";
-		else if (!has_interpreter(elf) && !strstr(basename(path), "ld-linux"))
+		else if (!loader.text[0] && !strstr(basename(path), "ld-linux"))
 			trouble = "it is statically linked. Link it without -static, or if it only "
 				  "starts other programs, use `omp-remote env`";
+		else if (strstr(loader.text, "ld-musl"))
+			trouble = "it is linked against musl. Rebuild it for glibc";
 		else if (is_privileged(file))
 			trouble = "it is setuid or setgid, or has capabilities. Run a copy of it "
 				  "without them";
