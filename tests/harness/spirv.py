@@ -4,21 +4,12 @@ import hashlib
 import tempfile
 from pathlib import Path
 
-import pytest
-
 from harness import ROOT
 from harness.process import run
 from harness.toolchain import CACHE, Clang, compile_cached
 
 PROGRAMS = ROOT / "tests/spirv/programs"
 RUNTIME_FLAG = "--libomptarget-spirv-bc-path="
-
-
-def pocl_environment():
-    prefix = CACHE / "toolchains/pocl"
-    if not (prefix / "complete").exists():
-        pytest.skip("PoCL is missing: scripts/install-toolchains sets it up, and needs micromamba")
-    return {"OCL_ICD_VENDORS": prefix / "etc/OpenCL/vendors"}
 
 
 def keep_runtime(bitcode):

@@ -8,11 +8,10 @@ import pytest
 
 from harness import ROOT
 from harness.process import run
-from harness.spirv import pocl_environment
 
 
-def test_cflags_prefers_a_spirv_device_to_the_host(start_server, user):
-    server = start_server("host,spirv", pocl_environment())
+def test_cflags_prefers_a_spirv_device_to_the_host(start_server, user, pocl):
+    server = start_server("host,spirv", pocl)
     asked = user.omp_remote("cflags", "--server", server.address).succeeded().stdout
     assert asked == user.omp_remote("cflags", "--target", "spirv").succeeded().stdout
     assert "-fopenmp-targets=spirv64-intel" in asked.split()

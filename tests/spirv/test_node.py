@@ -5,19 +5,18 @@ import os
 import pytest
 
 from harness.process import wait_until
-from harness.spirv import pocl_environment
 
 
 def serve(user, *options, env):
     return user.omp_remoted("serve", "--listen", "127.0.0.1:0", *options, env=env)
 
 
-def test_a_cpu_must_be_asked_for(user):
-    serve(user, env=pocl_environment()).failed("for a CPU, add --backend spirv")
+def test_a_cpu_must_be_asked_for(user, pocl):
+    serve(user, env=pocl).failed("for a CPU, add --backend spirv")
 
 
-def test_more_devices_than_there_are(user):
-    result = serve(user, "--backend", "spirv:2", env=pocl_environment())
+def test_more_devices_than_there_are(user, pocl):
+    result = serve(user, "--backend", "spirv:2", env=pocl)
     result.failed("2 devices were asked for, but OpenCL shows 1")
 
 

@@ -6,7 +6,6 @@ import re
 import pytest
 
 from harness import ROOT
-from harness.spirv import pocl_environment
 
 # The driver compiles each kernel at its first launch.
 PATIENCE = 300
@@ -19,6 +18,7 @@ def check(server, program, **options):
 @pytest.mark.parametrize("source", ["pointers.c", "globals.c"])
 def test_memory(server, compiler, source):
     check(server, compiler.build(source))
+    assert "sandbox refused" not in server.process.stderr
 
 
 # These try the device runtime, which no sanitizer sees.
@@ -71,8 +71,8 @@ def test_heat_example_with_debug_information_and_its_device_time(server, compile
     assert 0 < report["kernel_seconds"] < report["run_seconds"]
 
 
-def test_saxpy_keeps_to_the_work_group_limit(start_server, compiler):
-    server = start_server("spirv", {**pocl_environment(), "POCL_MAX_WORK_GROUP_SIZE": 24})
+def test_saxpy_keeps_to_the_work_group_limit(start_server, compiler, pocl):
+    server = start_server("spirv", {**pocl, "POCL_MAX_WORK_GROUP_SIZE": 24})
     result = server.run(compiler.build("saxpy.c"), env={"LIBOMPTARGET_INFO": 16}, timeout=PATIENCE)
     assert result.succeeded().said("24 threads in SPMD mode").stdout == "correct\n"
 
