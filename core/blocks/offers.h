@@ -10,7 +10,6 @@
 
 /* All zero is a fresh start. */
 struct omr_offerer {
-
 	unsigned misses;	   /* of guesses, in a row */
 	uint32_t crossed[1 << 17]; /* fingerprints of blocks that the server has seen lately */
 };
