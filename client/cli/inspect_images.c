@@ -10,8 +10,6 @@
 #include "core/image/spirv.h"
 #endif
 
-#define WRAPPER_MAGIC "\x10\xff\x10\xad"
-
 /* A name may be any bytes, but JSON takes only UTF-8 and a terminal only harmless text. */
 static json_t *printable(const char *text)
 {
@@ -157,7 +155,8 @@ static json_t *describe_images(const Elf_Data *section, const struct omr_offers 
 	json_t *images = json_array();
 	struct omr_target target;
 
-	while ((at = memmem(at, (size_t)(end - at), WRAPPER_MAGIC, strlen(WRAPPER_MAGIC)))) {
+	while ((at = memmem(at, (size_t)(end - at), OMR_WRAPPER_MAGIC,
+			    strlen(OMR_WRAPPER_MAGIC)))) {
 		omr_target_identify(at, (size_t)(end - at), &target);
 		json_array_append_new(images, describe_image(&target, offers));
 		at = (const char *)omr_max((uintptr_t)target.code + target.size, (uintptr_t)at + 1);

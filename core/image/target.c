@@ -7,8 +7,6 @@
 
 #include "core/array.h"
 
-#define WRAPPER_MAGIC "\x10\xff\x10\xad"
-
 enum {
 	MACHINE_INTEL_GPU = 205,
 	CUDA_ABI_WITH_SHIFTED_SM = 8, /* CUDA 13 moved the number up a byte */
@@ -62,8 +60,9 @@ static void unwrap(struct omr_target *target)
 	struct wrapper wrapper;
 	struct wrapper_entry entry;
 
-	if (!starts_with(target, WRAPPER_MAGIC) || !read_at(target, 0, &wrapper, sizeof(wrapper)) ||
-	    wrapper.version != 1 || !read_at(target, wrapper.entry_offset, &entry, sizeof(entry)) ||
+	if (!starts_with(target, OMR_WRAPPER_MAGIC) ||
+	    !read_at(target, 0, &wrapper, sizeof(wrapper)) || wrapper.version != 1 ||
+	    !read_at(target, wrapper.entry_offset, &entry, sizeof(entry)) ||
 	    entry.image_offset > target->size ||
 	    entry.image_size > target->size - entry.image_offset)
 		return;

@@ -10,6 +10,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#define OMR_WRAPPER_MAGIC "\x10\xff\x10\xad" /* of LLVM's OffloadBinary */
+
 #define OMR_SPIRV_ARCHITECTURE "spirv64"
 /* For messages: the flags themselves are many, and name a folder on the user's machine. */
 #define OMR_SPIRV_FLAGS "$(omp-remote cflags --target spirv)"

@@ -105,6 +105,7 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 
 const struct omr_profile omr_spirv_profile = {
 	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_TOOLS | OMR_NEEDS_FOLDER,
-	.variables = (const char *const[]){"OCL_ICD_*", "POCL_*", NULL},
+	.variables = (const char *const[]){"OCL_ICD_*", "POCL_*", "ZE_AFFINITY_MASK",
+					   "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", NULL},
 	.prepare = prepare,
 };
