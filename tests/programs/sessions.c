@@ -34,14 +34,16 @@ static void upload(uint64_t step)
 #pragma omp target update to(input)
 }
 
+static void launch_one(uint64_t noise)
+{
+#pragma omp target
+	stir(state, input, noise);
+}
+
 static void launch(uint64_t step)
 {
-	for (int i = 0; i < LAUNCHES; i++) {
-uint64_t noise = mix(step * LAUNCHES + (uint64_t)i);
-
-#pragma omp target
-stir(state, input, noise);
-	}
+	for (uint64_t i = 0; i < LAUNCHES; i++)
+		launch_one(mix(step * LAUNCHES + i));
 }
 
 static uint64_t download(void)
@@ -101,20 +103,21 @@ void kernel_sleeps(void)
 	assert(left == 0);
 }
 
+#pragma omp begin declare target
+static void spin(void)
+{
+	usleep(10000);
+	puts("spinning");
+	fflush(NULL);
+	for (;;)
+		usleep(1000);
+}
+#pragma omp end declare target
+
 void kernel_spins(void)
 {
-	volatile int spinning = 1;
-
 #pragma omp target
-	{
-		for (int turns = 1; spinning; turns++) {
-usleep(1000);
-if (turns == 10) {
-puts("spinning");
-fflush(NULL);
-}
-}
-	}
+	spin();
 }
 
 void kernel_crashes(void)

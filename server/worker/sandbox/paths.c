@@ -131,12 +131,16 @@ static void allow_libraries(void)
 {
 	const char *search_path = getenv("LD_LIBRARY_PATH");
 	struct omr_error ignored;
+	struct omr_path bundled;
 	glob_t files;
 	size_t size;
 	char *text;
 
 	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
 		omr_paths_allow_exactly(system_libraries[i], OMR_READ);
+	/* The tarball's own, such as libomp. */
+	if (omr_path_beside_executable("bundled", &bundled, &ignored))
+		allow_libraries_in(bundled.text);
 	if (search_path)
 		allow_libraries_on(strdup(search_path), ":;");
 	if (glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE | GLOB_NOSORT, NULL, &files))
