@@ -163,6 +163,12 @@ def test_run_refuses_a_program_that_cannot_be_preloaded(server, linking):
     assert server.run(program).failed("static", "preload").stdout == ""
 
 
+def test_run_refuses_a_program_for_another_c_library(server):
+    loader = "-Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1"
+    program = compile_cached("gcc", PROGRAMS / "clock_reader.c", loader)
+    server.run(program).failed("cannot be preloaded", "Rebuild it for glibc")
+
+
 @pytest.mark.unsanitized  # A sanitized omp-remote does not start behind another preload.
 def test_env_keeps_the_users_own_preload_and_can_be_evaluated_twice(user):
     script = 'eval "$("$0" env)"; echo "$LD_PRELOAD"; eval "$("$0" env)"; echo "$LD_PRELOAD"'
