@@ -18,7 +18,7 @@ enum omr_cause {
 	OMR_UNSUPPORTED, /* well-formed, but beyond this device or this version */
 	OMR_FAULT,	 /* the device or its worker is lost */
 	OMR_SYSTEM,	 /* the operating system, the network or a driver said no */
-	OMR_ABANDONED, /* a copy's other device has failed, and that failure says why */
+	OMR_ABANDONED,	 /* a copy's other device has failed, and that failure says why */
 
 	/* Why a session did not start. These are never on the wire. */
 	OMR_UNREACHABLE = 64,

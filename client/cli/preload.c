@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
+#include "client/cluster/words.h"
 #include "core/array.h"
 
 /* Entries to put in front of a list whose entries are separated by colons. */
@@ -103,17 +104,6 @@ bool omr_preload_install(struct omr_error *err)
 	return ok;
 }
 
-static void print_quoted(const char *text)
-{
-	putchar('\'');
-	for (; *text; text++)
-		if (*text == '\'')
-			fputs("'\\''", stdout);
-		else
-			putchar(*text);
-	putchar('\'');
-}
-
 /* The lines look at the variables when they run, so they can be saved in a profile. */
 static bool print_shell_lines(struct omr_arguments *arguments, struct omr_error *err)
 {
@@ -125,7 +115,7 @@ static bool print_shell_lines(struct omr_arguments *arguments, struct omr_error 
 		const char *variable = preload.at[i].variable;
 
 		printf("omp_remote_entries=");
-		print_quoted(preload.at[i].entries);
+		omr_word_print(stdout, preload.at[i].entries);
 		printf("\ncase \":${%s-}:\" in *\":$omp_remote_entries:\"*) ;; *) "
 		       "export %s=\"$omp_remote_entries${%s:+:$%s}\" ;; esac\n",
 		       variable, variable, variable, variable);

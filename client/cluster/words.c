@@ -56,27 +56,34 @@ bool omr_words_split(omr_words *words, const char *text, struct omr_error *err)
 	return ok;
 }
 
+void omr_word_print(FILE *out, const char *word)
+{
+	fputc('\'', out);
+	for (; *word; word++)
+		if (*word == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*word, out);
+	fputc('\'', out);
+}
+
 char *omr_words_quote(const omr_words *words, struct omr_error *err)
 {
-	static const char quoted_quote[] = "'\\''";
-	size_t size = sizeof("\n");
-	char *line, *end;
+	char *line = NULL;
+	size_t size;
+	FILE *out = open_memstream(&line, &size);
 
-	for (size_t i = 0; i < words->count; i++)
-		size += strlen(" ''") + strlen(quoted_quote) * strlen(words->at[i]);
-	end = line = malloc(size);
-	if (!line) {
-		omr_error_set(err, OMR_NO_MEMORY, "out of memory");
-		return NULL;
+	for (size_t i = 0; out && i < words->count; i++) {
+		fputc(' ', out);
+		omr_word_print(out, words->at[i]);
 	}
-	for (size_t i = 0; i < words->count; i++) {
-		end = stpcpy(end, " '");
-		for (const char *at = words->at[i]; *at; at++)
-			end = *at == '\'' ? stpcpy(end, quoted_quote) : mempcpy(end, at, 1);
-		*end++ = '\'';
-	}
-	stpcpy(end, "\n");
-	return line;
+	if (out)
+		fputc('\n', out);
+	if (out && fclose(out) == 0)
+		return line;
+	free(line);
+	omr_error_set(err, OMR_NO_MEMORY, "out of memory");
+	return NULL;
 }
 
 void omr_words_free(omr_words *words)

@@ -26,7 +26,7 @@ bool omr_connection_open(struct omr_connection *connection, const struct omr_cal
 		.state = OMR_ENDED,
 		.caller = caller,
 		.address = address,
-		.name = omr_endpoint_text(&address->endpoint),
+		.name = address->name,
 		.session = session,
 		.lost_at = omr_now(),
 		.dial = {.context = caller->context,

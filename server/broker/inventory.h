@@ -17,7 +17,8 @@ struct omr_inventory {
 };
 
 /* `backends` is NAME[:COUNT][,...]. Fails if a named back end has no device, or if none has. */
-bool omr_inventory_take(struct omr_inventory *inventory, const char *backends, const struct omr_policy *policy, struct omr_error *err);
+bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
+			const struct omr_policy *policy, struct omr_error *err);
 void omr_inventory_free(struct omr_inventory *inventory);
 
 #endif

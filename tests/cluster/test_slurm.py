@@ -71,7 +71,7 @@ def test_offers_exactly_the_allocated_gpus(laptop, account, with_gpus):
     result = laptop.run("devices", "--json", "--slurm", "-N2 --gres=gpu:2", backend=None)
     devices = json.loads(result.succeeded().stdout)
     assert [device["name"][-1] for device in devices] == ["1", "2", "0", "1"]
-    assert len({device["server"] for device in devices}) == 2
+    assert [device["server"] for device in devices] == ["gpu1", "gpu1", "gpu2", "gpu2"]
     account.run("scancel", other)
     result = laptop.run("devices", "--json", "--slurm", "-N2 --gpus=5", backend=None)
     assert len(json.loads(result.succeeded().stdout)) == 5

@@ -53,7 +53,7 @@ def test_large_transfers_both_ways(laptop, mover):
 
 def test_other_commands(laptop, smoke):
     devices = json.loads(laptop.run("devices", "--json", backend="host:3").succeeded().stdout)
-    assert [device["backend"] for device in devices] == ["host"] * 3
+    assert [(device["server"], device["backend"]) for device in devices] == [("login", "host")] * 3
     assert "-fopenmp-targets=x86_64" in laptop.run("cflags").succeeded().stdout
     assert "runs on device 0" in laptop.run("inspect", smoke).succeeded().stdout
     assert laptop.account.logins == 3

@@ -1,5 +1,6 @@
 """The command lines of omp-remote and omp-remoted."""
 
+import json
 import os
 import re
 import shutil
@@ -192,3 +193,10 @@ def test_serve_offers_the_cpu_only_when_asked(user):
     hidden = {"CUDA_VISIBLE_DEVICES": "-1", "ROCR_VISIBLE_DEVICES": "-1"}
     result = user.omp_remoted("serve", "--listen", "127.0.0.1:0", env=hidden)
     result.failed("no GPU was found", "--backend host")
+
+
+def test_a_label_stands_for_the_host_and_port(server, user):
+    devices = (user.product.client, "devices", "--json", "--server")
+    (device,) = json.loads(user.run(*devices, f"{server.address}/rack-7").succeeded().stdout)
+    assert device["server"] == "rack-7"
+    user.run(*devices, f"{server.address}/\x1b[2J").failed("cannot name a server")
