@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from harness.cluster import PASSWORD
-from harness.process import descendants, wait_until
+from harness.process import descendants, proc_status, wait_until
 
 ASKS = "password: "
 
@@ -19,6 +19,13 @@ def without_key(laptop):
 def answer(terminal):
     terminal.expect(ASKS)
     terminal.type(f"{PASSWORD}\n")
+
+
+def press_at_the_prompt(laptop, terminal, key):
+    terminal.expect(ASKS)
+    # OpenSSH overlooks a signal that comes between its prompt and its read.
+    wait_until(lambda: all(proc_status(pid)["State"][0] == "S" for pid in laptop.ssh), "the read")
+    terminal.type(key)
 
 
 def test_each_question_comes_once_and_spares_the_programs_input(laptop, terminal, tally):
@@ -48,16 +55,14 @@ def test_program_gets_the_terminal_back(laptop, terminal, tally):
 
 def test_ctrl_c_at_the_prompt(laptop, terminal):
     terminal.enter(laptop.command("devices"))
-    terminal.expect(ASKS)
-    terminal.type("\x03")
+    press_at_the_prompt(laptop, terminal, "\x03")
     terminal.expect_status(130)
     assert terminal.echoes and laptop.account.logins == 0
 
 
 def test_ctrl_z_at_the_prompt(laptop, terminal):
     terminal.enter(laptop.command("devices"))
-    terminal.expect(ASKS)
-    terminal.type("\x1a")
+    press_at_the_prompt(laptop, terminal, "\x1a")
     terminal.expect("Stopped")
     terminal.type("fg\n")
     answer(terminal)
