@@ -9,7 +9,7 @@ import pytest
 from harness.process import descendants, is_alive, proc_status, wait_until
 from harness.programs import SMOKE_OUTPUT, build, start_paused
 
-AS_PID_1 = ("unshare", "--user", "--map-root-user", "--pid", "--fork")
+AS_PID_1 = ("unshare", "--user", "--map-root-user", "--pid", "--fork", "--mount-proc")
 
 
 @pytest.fixture
