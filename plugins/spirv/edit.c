@@ -32,10 +32,10 @@ static enum part part_of(SpvOp opcode)
 	}
 }
 
-static void finish_part(struct omr_editor *editor, omr_words *out, enum part part)
+static void finish_part(struct omr_editor *editor, omr_spirv_words *out, enum part part)
 {
-	const omr_words *added[] = {
-		[PREAMBLE] = &(omr_words){0},	      [ENTRY_POINTS] = &editor->entry_points,
+	const omr_spirv_words *added[] = {
+		[PREAMBLE] = &(omr_spirv_words){0},   [ENTRY_POINTS] = &editor->entry_points,
 		[ANNOTATIONS] = &editor->decorations, [GLOBALS] = &editor->globals,
 		[FUNCTIONS] = &editor->functions,
 	};
@@ -64,7 +64,6 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 	switch (instruction.opcode) {
 	case SpvOpExtension:
 		return is_extension(instruction, "SPV_EXT_relaxed_printf_string_address_space");
-
 	case SpvOpName:
 		/* Drivers take two static functions of one name for the same. */
 		return is_replaced(module, first) || omr_spirv_id(module, first)->name_repeats;
@@ -85,7 +84,7 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 	}
 }
 
-static void copy_entry_point(struct omr_editor *editor, omr_words *out,
+static void copy_entry_point(struct omr_editor *editor, omr_spirv_words *out,
 			     struct omr_instruction entry)
 {
 	uint32_t first_variable = 3 + omr_spirv_text_words(omr_spirv_text(entry, 3));
@@ -101,7 +100,8 @@ static void copy_entry_point(struct omr_editor *editor, omr_words *out,
 	omr_emit_end(editor, out, start);
 }
 
-static void copy(struct omr_editor *editor, omr_words *out, struct omr_instruction instruction)
+static void copy(struct omr_editor *editor, omr_spirv_words *out,
+		 struct omr_instruction instruction)
 {
 	const struct omr_spirv_module *module = editor->module;
 	uint32_t original = omr_spirv_id(module, omr_spirv_word(instruction, 2))->same_as;
@@ -114,7 +114,6 @@ static void copy(struct omr_editor *editor, omr_words *out, struct omr_instructi
 		/* Drivers know it by its former name. */
 		omr_emit_named(editor, out, "SPV_INTEL_arbitrary_precision_integers",
 			       SpvOpExtension);
-
 	} else if (instruction.opcode == SpvOpVariable && original) {
 		/* As a cast it keeps its id and its type, so nothing that uses it need change. */
 		omr_emit(editor, out, SpvOpSpecConstantOp, instruction.words[1],
@@ -131,7 +130,7 @@ static void copy(struct omr_editor *editor, omr_words *out, struct omr_instructi
 	}
 }
 
-static void write_module(struct omr_editor *editor, omr_words *out)
+static void write_module(struct omr_editor *editor, omr_spirv_words *out)
 {
 	const struct omr_spirv_module *module = editor->module;
 	enum part part = PREAMBLE;
@@ -154,11 +153,11 @@ static void write_module(struct omr_editor *editor, omr_words *out)
 		out->at[OMR_SPIRV_BOUND_WORD] = editor->bound;
 }
 
-bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_words *variables,
-		    omr_words *out, struct omr_error *err)
+bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_spirv_words *variables,
+		    omr_spirv_words *out, struct omr_error *err)
 {
 	struct omr_editor editor = {.module = module, .err = err, .bound = module->bound};
-	omr_words words = {0};
+	omr_spirv_words words = {0};
 
 	editor.formats = calloc(module->bound, sizeof(*editor.formats));
 	if (!editor.formats)

@@ -16,10 +16,10 @@
 /* (global char *to, global char *from): each work-item copies the byte of its number. */
 #define OMR_COPY_KERNEL "omp_remote_copy"
 
-typedef OMR_ARRAY(uint32_t) omr_words;
+typedef OMR_ARRAY(uint32_t) omr_spirv_words;
 
 /* The module has been bound. The kernels are added if any variables, which are ids, are given. */
-bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_words *variables,
-		    omr_words *out, struct omr_error *err);
+bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_spirv_words *variables,
+		    omr_spirv_words *out, struct omr_error *err);
 
 #endif

@@ -8,9 +8,8 @@ static uint32_t global_pointer(struct omr_editor *editor, uint32_t type)
 
 /* `used` lists the module's variables that it uses. Its parameters come next. */
 static void begin_kernel(struct omr_editor *editor, const char *name, uint32_t result,
-			 uint32_t type, const omr_words *used)
+			 uint32_t type, const omr_spirv_words *used)
 {
-
 	uint32_t kernel = omr_emit_value(editor, &editor->functions, SpvOpFunction, result,
 					 SpvFunctionControlMaskNone, type);
 	size_t start = editor->entry_points.count;
@@ -30,7 +29,8 @@ static void end_kernel(struct omr_editor *editor)
 /* Adds an instruction to the kernel in hand. */
 #define STEP(...) omr_emit_value(editor, &editor->functions, __VA_ARGS__)
 
-static void add_locate(struct omr_editor *editor, uint32_t nothing, const omr_words *variables)
+static void add_locate(struct omr_editor *editor, uint32_t nothing,
+		       const omr_spirv_words *variables)
 {
 	uint32_t address = editor->address, slot_type = global_pointer(editor, address);
 	uint32_t one = omr_emit_value(editor, &editor->globals, SpvOpConstant, editor->word, 1);
@@ -82,7 +82,7 @@ static void add_copy(struct omr_editor *editor, uint32_t nothing)
 
 	begin_kernel(editor, OMR_COPY_KERNEL, nothing,
 		     omr_emit_type(editor, SpvOpTypeFunction, nothing, bytes, bytes),
-		     &(omr_words){&numbers, 1, 1});
+		     &(omr_spirv_words){&numbers, 1, 1});
 	to = STEP(SpvOpFunctionParameter, bytes);
 	from = STEP(SpvOpFunctionParameter, bytes);
 	omr_emit(editor, &editor->functions, SpvOpLabel, editor->bound);
@@ -96,7 +96,7 @@ static void add_copy(struct omr_editor *editor, uint32_t nothing)
 	end_kernel(editor);
 }
 
-void omr_edit_add_kernels(struct omr_editor *editor, const omr_words *variables)
+void omr_edit_add_kernels(struct omr_editor *editor, const omr_spirv_words *variables)
 {
 	uint32_t nothing = omr_emit_type(editor, SpvOpTypeVoid);
 

@@ -6,7 +6,8 @@
  */
 #include "plugins/spirv/editor.h"
 
-static void touch(struct omr_editor *editor, omr_words *to, const uint32_t *variables, size_t count)
+static void touch(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *variables,
+		  size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
 		uint32_t byte =
@@ -17,9 +18,10 @@ static void touch(struct omr_editor *editor, omr_words *to, const uint32_t *vari
 	}
 }
 
-void omr_edit_locals(struct omr_editor *editor, omr_words *to, struct omr_instruction instruction)
+void omr_edit_locals(struct omr_editor *editor, omr_spirv_words *to,
+		     struct omr_instruction instruction)
 {
-	omr_words *locals = &editor->locals;
+	omr_spirv_words *locals = &editor->locals;
 
 	switch (instruction.opcode) {
 	case SpvOpFunction:

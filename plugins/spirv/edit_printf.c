@@ -53,7 +53,7 @@ static uint32_t character(struct omr_editor *editor, unsigned char value)
 
 static uint32_t constant_text(struct omr_editor *editor, const char *text)
 {
-	omr_words *globals = &editor->globals;
+	omr_spirv_words *globals = &editor->globals;
 	uint32_t size = (uint32_t)strlen(text) + 1, array, pointer, value, variable;
 	size_t start;
 
@@ -164,7 +164,7 @@ void omr_edit_formats(struct omr_editor *editor)
 	}
 }
 
-void omr_edit_format_use(struct omr_editor *editor, omr_words *to,
+void omr_edit_format_use(struct omr_editor *editor, omr_spirv_words *to,
 			 struct omr_instruction instruction)
 {
 	size_t start = to->count;

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-void omr_emit_words(struct omr_editor *editor, omr_words *to, const uint32_t *words, size_t count)
+void omr_emit_words(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
+		    size_t count)
 {
 	editor->failed = editor->failed || !omr_array_reserve(to, count, editor->err);
 	if (editor->failed || !count)
@@ -12,7 +13,7 @@ void omr_emit_words(struct omr_editor *editor, omr_words *to, const uint32_t *wo
 	to->count += count;
 }
 
-void omr_emit_end(struct omr_editor *editor, omr_words *to, size_t start)
+void omr_emit_end(struct omr_editor *editor, omr_spirv_words *to, size_t start)
 {
 	if (editor->failed)
 		return;
@@ -26,7 +27,7 @@ void omr_emit_end(struct omr_editor *editor, omr_words *to, size_t start)
 	to->at[start] |= (uint32_t)(to->count - start) << SpvWordCountShift;
 }
 
-void omr_emit_instruction(struct omr_editor *editor, omr_words *to, const uint32_t *words,
+void omr_emit_instruction(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
 			  size_t count)
 {
 	size_t start = to->count;
@@ -35,7 +36,7 @@ void omr_emit_instruction(struct omr_editor *editor, omr_words *to, const uint32
 	omr_emit_end(editor, to, start);
 }
 
-void omr_emit_named_words(struct omr_editor *editor, omr_words *to, const char *text,
+void omr_emit_named_words(struct omr_editor *editor, omr_spirv_words *to, const char *text,
 			  const uint32_t *words, size_t count)
 {
 	uint32_t padded[16] = {0};
@@ -48,7 +49,7 @@ void omr_emit_named_words(struct omr_editor *editor, omr_words *to, const char *
 }
 
 /* The result goes before words[position]. */
-static uint32_t define(struct omr_editor *editor, omr_words *to, const uint32_t *words,
+static uint32_t define(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
 		       size_t count, size_t position)
 {
 	uint32_t id = editor->bound++;
@@ -61,7 +62,7 @@ static uint32_t define(struct omr_editor *editor, omr_words *to, const uint32_t 
 	return id;
 }
 
-uint32_t omr_emit_value_words(struct omr_editor *editor, omr_words *to, const uint32_t *words,
+uint32_t omr_emit_value_words(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
 			      size_t count)
 {
 	return define(editor, to, words, count, 2);

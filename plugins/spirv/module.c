@@ -19,7 +19,7 @@ static bool lacks(const struct omr_symbol *symbol, struct omr_error *err)
 
 /* Before the driver spends seconds on the image. */
 static bool find_symbols(struct omr_module *module, const struct omr_symbol *symbols,
-			 omr_words *variables, struct omr_error *err)
+			 omr_spirv_words *variables, struct omr_error *err)
 {
 	for (size_t i = 0; i < module->symbol_count; i++) {
 		const struct omr_symbol *symbol = &symbols[i];
@@ -69,9 +69,9 @@ static bool append_log(const struct omr_device *dev, cl_program program, struct 
 }
 
 static bool build(const struct omr_device *dev, struct omr_module *module,
-		  const omr_words *variables, struct omr_error *err)
+		  const omr_spirv_words *variables, struct omr_error *err)
 {
-	omr_words words;
+	omr_spirv_words words;
 	cl_int status;
 
 	if (!omr_spirv_edit(&module->image.module, variables, &words, err))
@@ -165,7 +165,7 @@ static bool locate_variables(struct omr_device *dev, struct omr_module *module,
 static bool prepare(struct omr_device *dev, struct omr_module *module,
 		    const struct omr_symbol *symbols, struct omr_error *err)
 {
-	omr_words variables = {0};
+	omr_spirv_words variables = {0};
 	bool ok =
 		find_symbols(module, symbols, &variables, err) &&
 		build(dev, module, &variables, err) &&

@@ -34,7 +34,7 @@ static void check_kernels(const struct omr_spirv_image *image)
 }
 
 /* What the edits write is a module again, with its ids in bounds and none defined twice. */
-static void check_edited(const omr_words *words, size_t entry_points)
+static void check_edited(const omr_spirv_words *words, size_t entry_points)
 {
 	struct omr_spirv_module module;
 	struct omr_error err;
@@ -55,7 +55,7 @@ static void check_edited(const omr_words *words, size_t entry_points)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct omr_spirv_image image;
-	omr_words variables = {0}, words;
+	omr_spirv_words variables = {0}, words;
 	struct omr_error err;
 
 	if (!omr_spirv_image_read(data, size, &image, &err)) {
