@@ -4,6 +4,11 @@
 
 #include "core/array.h"
 #include "core/stream/lane_halves.h"
+#include "core/stream/vigil.h"
+
+#define DOZE (200 * OMR_MICROSECOND)
+/* Each report wakes four threads, and a device that runs out of work hurries its last one. */
+#define DOZE_AFTER_PROGRESS (2 * OMR_MILLISECOND)
 
 void omr_lane_init(struct omr_lane *lane, enum omr_lane_role role, uint32_t number,
 		   struct omr_channel *channel, struct omr_peer *peer)
@@ -46,10 +51,15 @@ bool omr_lanes_tend(struct omr_pipe *pipe, struct omr_lane *lanes, uint64_t *tim
 		if (!omr_lane_out_send(&lanes[i], &turn, err))
 			return false;
 	}
-	/* Where small things keep coming and nobody waits, one chunk can carry many. */
-	if (turn == OMR_SENT_LITTLE && !hurried) {
-		*timeout = omr_min(*timeout, omr_pipe_relay_dozes(pipe) ? OMR_DOZE : 0);
-		return true;
+	if (turn == OMR_SENT_PROGRESS || turn == OMR_SENT_LITTLE) {
+		/* Where small things keep coming and nobody waits, one chunk can carry many. */
+		if (!hurried) {
+			uint64_t doze = turn == OMR_SENT_LITTLE ? DOZE : DOZE_AFTER_PROGRESS;
+
+			*timeout = omr_min(*timeout, omr_pipe_relay_dozes(pipe) ? doze : 0);
+			return true;
+		}
+		omr_vigil_note_exchange();
 	}
 	omr_pipe_relay_sleeps(pipe);
 	for (size_t i = 0; i < pipe->count; i++)

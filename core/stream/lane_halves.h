@@ -5,7 +5,8 @@
 #include "core/stream/lane.h"
 
 enum omr_turn {
-	OMR_SENT_NOTHING,
+	OMR_SENT_NOTHING,  /* or only an acknowledgement */
+	OMR_SENT_PROGRESS, /* and no bytes */
 	OMR_SENT_LITTLE,
 	OMR_SENT_PLENTY,
 };

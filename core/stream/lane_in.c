@@ -6,6 +6,7 @@
 #include "core/array.h"
 #include "core/stream/frame.h"
 #include "core/stream/lane_halves.h"
+#include "core/stream/vigil.h"
 
 enum parcel_state {
 	HERE,
@@ -225,6 +226,8 @@ static bool take_bytes(struct omr_lane *lane, const Omr__Chunk *chunk, struct om
 	} else if (parcel.size == 0) {
 		return true;
 	}
+	if (parcel.size && parcel.size < OMR_MIN_BLOCK)
+		omr_vigil_note_exchange();
 	return (STAILQ_EMPTY(&lane->in.backlog) && deliver(lane, &parcel)) ||
 	       shelve(lane, &parcel, err);
 }

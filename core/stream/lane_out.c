@@ -237,6 +237,15 @@ static bool send_composed(struct omr_lane *lane, Omr__Chunk chunk, bool is_block
 	return true;
 }
 
+static enum omr_turn weigh(const struct omr_lane *lane, const Omr__Chunk *chunk)
+{
+	if (omr_ring_readable(&lane->channel->in, NULL) >= OMR_MIN_BLOCK)
+		return OMR_SENT_PLENTY;
+	if (chunk->payload.len)
+		return OMR_SENT_LITTLE;
+	return chunk->sequence ? OMR_SENT_PROGRESS : OMR_SENT_NOTHING;
+}
+
 bool omr_lane_out_send(struct omr_lane *lane, enum omr_turn *turn, struct omr_error *err)
 {
 	struct omr_offer_made *offer;
@@ -249,13 +258,12 @@ bool omr_lane_out_send(struct omr_lane *lane, enum omr_turn *turn, struct omr_er
 			return false;
 	}
 	for (int i = 0; i < CHUNKS_PER_TURN && compose(lane, &chunk, &is_block); i++) {
-		bool little = !is_block && chunk.payload.len < OMR_MIN_BLOCK &&
-			      omr_ring_readable(&lane->channel->in, NULL) < OMR_MIN_BLOCK;
+		enum omr_turn weight = weigh(lane, &chunk);
 
-		*turn = little && *turn != OMR_SENT_PLENTY ? OMR_SENT_LITTLE : OMR_SENT_PLENTY;
+		*turn = weight > *turn ? weight : *turn;
 		if (!send_composed(lane, chunk, is_block, err))
 			return false;
-		if (little)
+		if (weight != OMR_SENT_PLENTY)
 			break;
 	}
 	return true;

@@ -29,9 +29,6 @@ enum {
 	OMR_PIPE_MEMORY = 4,
 };
 
-/* The longest that a relay leaves unhurried bytes to gather. */
-#define OMR_DOZE (200 * OMR_MICROSECOND)
-
 struct omr_ring_state {
 	alignas(64) _Atomic uint64_t written;
 	alignas(64) _Atomic uint64_t read;

@@ -1,4 +1,10 @@
-/* How a relay waits for its descriptors. */
+/*
+ * How a relay waits for its descriptors. One thread of a process may call these.
+ *
+ * Waking an idle core takes about as long as a near peer does to answer. So while questions and
+ * answers follow each other that closely, the thread stays awake between them. It does not for
+ * anything else, such as news of progress: a core that it keeps busy is one that kernels lack.
+ */
 #ifndef OMR_CORE_STREAM_VIGIL_H
 #define OMR_CORE_STREAM_VIGIL_H
 
@@ -8,11 +14,9 @@
 
 #include "core/error.h"
 
-/*
- * As ppoll(). Waking an idle core takes about as long as a near peer does to answer, so while
- * waits are that short, the thread stays awake for them, giving way to any other that can run.
- * One thread of a process may call it.
- */
+/* A question or an answer has just been passed on. */
+void omr_vigil_note_exchange(void);
+/* As ppoll(). */
 bool omr_vigil(struct pollfd *polled, size_t count, uint64_t nanoseconds, struct omr_error *err);
 
 #endif

@@ -99,9 +99,13 @@ static bool pause_port(struct omr_port *port, enum omr_port_need need, uint32_t 
 	if (need == OMR_NEED_INPUT) {
 		if (omr_port_peek(port, &frame) && frame.kind == OMR_FRAME_NOTE)
 			return omr_fail(err, OMR_FAULT, "the client sent a note");
-		if (worker->device && !worker->queue.idle && !omr_queue_check(worker, false, err))
-			return false;
-		busy = worker->device && !worker->queue.idle;
+		if (worker->device && !worker->queue.idle) {
+			if (!omr_queue_check(worker, false, err))
+				return false;
+			busy = !worker->queue.idle;
+			if (!busy)
+				omr_pipe_nudge_relay(&worker->pipe, true);
+		}
 	}
 	omr_pipe_sleep(&worker->pipe, seen, busy ? DEVICE_POLL : OMR_SECOND);
 	return true;
