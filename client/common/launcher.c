@@ -44,8 +44,8 @@ struct launch {
 BARE static int become_helper(void *argument)
 {
 	const struct launch *launch = argument;
-	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD, OMR_PIPE_MEMORY + 1);
-	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD, OMR_PIPE_MEMORY + 1);
+	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD_CLOEXEC, OMR_PIPE_MEMORY + 1);
+	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD_CLOEXEC, OMR_PIPE_MEMORY + 1);
 
 	syscall(SYS_setsid);
 	syscall(SYS_dup2, socket, OMR_PIPE_SOCKET);
@@ -164,6 +164,7 @@ static bool start(struct launch *launch, omr_greeter *greet, void *context, stru
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
 		return omr_fail_errno(err, "cannot make a socket for %s", launch->path);
 	sockets[0] = move_out_of_the_way(sockets[0]);
+	launch->memory = move_out_of_the_way(launch->memory);
 	launch->socket = sockets[1];
 	ok = spawn(launch, err);
 	close(sockets[1]);

@@ -13,11 +13,6 @@
 #include "core/stream/roster.h"
 #include "core/text.h"
 
-enum {
-	JSON_DESCRIPTOR = OMR_PIPE_MEMORY + 1,
-	TRACE_DESCRIPTOR,
-};
-
 struct reporter {
 	struct omr_pipe pipe;
 	struct omr_ledger ledger;
@@ -31,12 +26,12 @@ static bool open_files(struct reporter *reporter, char **argv, struct omr_error 
 	bool forked = argv[OMR_REPORTER_FORKED][0];
 	struct omr_output_request json = {"LIBOMPTARGET_REMOTE_REPORT_JSON",
 					  argv[OMR_REPORTER_JSON_FILE], process, forked,
-					  JSON_DESCRIPTOR};
+					  OMR_JSON_DESCRIPTOR};
 	struct omr_output_request trace = {"LIBOMPTARGET_PROFILE", argv[OMR_REPORTER_TRACE_FILE],
-					   process, forked, TRACE_DESCRIPTOR};
+					   process, forked, OMR_TRACE_DESCRIPTOR};
 
-	close(JSON_DESCRIPTOR);
-	close(TRACE_DESCRIPTOR);
+	close(OMR_JSON_DESCRIPTOR);
+	close(OMR_TRACE_DESCRIPTOR);
 	return omr_output_open(&reporter->json, &json, err) &&
 	       omr_output_open(&reporter->trace.output, &trace, err);
 }
@@ -115,7 +110,8 @@ int main(int argc, char **argv)
 	reporter.trace.process = (uint32_t)process;
 	/* First, since a name may be relative, or stand for one of the program's descriptors. */
 	ok = open_files(&reporter, argv, &err);
-	omr_shed_inheritance(1U << STDERR_FILENO | 1U << JSON_DESCRIPTOR | 1U << TRACE_DESCRIPTOR);
+	omr_shed_inheritance(1U << STDERR_FILENO | 1U << OMR_JSON_DESCRIPTOR |
+			     1U << OMR_TRACE_DESCRIPTOR);
 	ok = ok &&
 	     omr_pipe_open(&reporter.pipe, OMR_RELAY, OMR_PIPE_MEMORY, OMR_PIPE_SOCKET, 1, &err);
 	if (!greet(ok ? NULL : &err) || !ok)

@@ -2,11 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/array.h"
 #include "core/text.h"
 
 static bool is_open_as(const struct stat *file, int descriptor)
@@ -57,6 +59,23 @@ static bool adopt(struct omr_output *output, int descriptor, int wanted)
 	return output->file;
 }
 
+/* Here, the lowest descriptors are the reporter's own. Whoever names one means the program's. */
+static bool locate(struct omr_path *path, const struct omr_output_request *request,
+		   struct omr_error *err)
+{
+	static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+	uint64_t number;
+
+	for (size_t i = 0; i < OMR_LENGTH(folders); i++)
+		if (strncmp(request->path, folders[i], strlen(folders[i])) == 0 &&
+		    omr_parse_number(request->path + strlen(folders[i]), OMR_TRACE_DESCRIPTOR,
+				     &number) &&
+		    number > STDERR_FILENO)
+			return omr_path_format(path, err, "/proc/%s/fd/%" PRIu64, request->process,
+					       number);
+	return omr_path_format(path, err, "%s", request->path);
+}
+
 bool omr_output_open(struct omr_output *output, const struct omr_output_request *request,
 		     struct omr_error *err)
 {
@@ -65,7 +84,7 @@ bool omr_output_open(struct omr_output *output, const struct omr_output_request 
 
 	if (!request->path[0])
 		return true;
-	if (!omr_path_format(path, err, "%s", request->path))
+	if (!locate(path, request, err))
 		return false;
 	descriptor = claim(path->text, !request->forked);
 	if (descriptor < 0 && errno == EWOULDBLOCK) {

@@ -6,6 +6,12 @@
 
 #include "client/reporter/json.h"
 #include "core/files.h"
+#include "core/stream/pipe.h"
+
+enum {
+	OMR_JSON_DESCRIPTOR = OMR_PIPE_MEMORY + 1,
+	OMR_TRACE_DESCRIPTOR,
+};
 
 /* All zero is no file. */
 struct omr_output {
@@ -20,8 +26,7 @@ struct omr_output_request {
 	int descriptor; /* that the file is to have */
 };
 
-/* An empty path opens nothing. A forked process, or one that finds it in use, takes PATH.PROCESS.
- */
+/* An empty path opens nothing. After a fork, or if it is in use, PATH.PROCESS is taken. */
 bool omr_output_open(struct omr_output *output, const struct omr_output_request *request,
 		     struct omr_error *err);
 /* Writes `before` and the value, which it frees. NULL stands for a lack of memory. */

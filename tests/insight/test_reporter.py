@@ -72,6 +72,21 @@ def test_a_file_may_be_one_of_the_programs_pipes(server, program):
     assert json.loads(result.stdout)["launches"] == 1
 
 
+@pytest.mark.parametrize("variable", FILES)
+@pytest.mark.parametrize("path", [*(f"/dev/fd/{n}" for n in range(3, 8)), "/proc/self/fd/4"])
+def test_a_file_may_be_any_of_the_programs_descriptors(server, user, program, variable, path):
+    script = f'"$0" end_by__exit {path[-1]}>redirected'
+    server.run("sh", "-c", script, program, env={**FILES, variable: path}).succeeded()
+    (user.home / "redirected").rename(user.home / FILES[variable])
+    assert launches(user) == 1
+
+
+@pytest.mark.parametrize("number", range(3, 8))
+def test_a_descriptor_that_is_not_open_is_an_error(server, program, number):
+    result = server.run(program, "steps", env={"LIBOMPTARGET_PROFILE": f"/dev/fd/{number}"})
+    assert result.failed("cannot write", f"/fd/{number}", "LIBOMPTARGET_PROFILE").stdout == ""
+
+
 @pytest.mark.parametrize("stream, number", [("/dev/stdout", 1), ("/dev/stderr", 2)])
 def test_a_log_that_the_program_writes_to_is_not_replaced(server, user, program, stream, number):
     script = f'{{ echo before >&{number}; "$0" end_by__exit; echo after >&{number}; }} {number}>log'
