@@ -49,7 +49,7 @@ bool omr_connection_open(struct omr_connection *connection, const struct omr_cal
 
 void omr_connection_close(struct omr_connection *connection)
 {
-	omr_dial_hang_up(&connection->dial, connection->peer.connected ? LINGER_MILLISECONDS : 0);
+	omr_dial_hang_up(&connection->dial, connection->lingers ? LINGER_MILLISECONDS : 0);
 	omr_peer_free(&connection->peer);
 	free(connection->urls.at);
 	omr_arena_free(&connection->arena);
@@ -69,21 +69,14 @@ static void hang_up(struct omr_connection *connection)
 
 void omr_connection_leave(struct omr_connection *connection, bool in_haste)
 {
-	bool connected = connection->state == OMR_CONNECTED;
-
 	if (connection->state == OMR_ENDED)
 		return;
 	connection->lost_at = omr_now();
 	if (connection->greeted)
 		omr_wire_send_goodbye(&connection->peer.wire, "", false);
-	connection->state = connected && in_haste ? OMR_ENDED : OMR_LEAVING;
-	connection->peer.connected = connection->state == OMR_ENDED;
-}
-
-static uint64_t resume_time(const struct omr_connection *connection)
-{
-	return omr_min(connection->welcome->resume_milliseconds, UINT64_MAX / OMR_MILLISECOND) *
-	       OMR_MILLISECOND;
+	connection->lingers = in_haste && connection->state == OMR_CONNECTED;
+	connection->state = connection->lingers ? OMR_ENDED : OMR_LEAVING;
+	connection->peer.connected = false;
 }
 
 /* Elsewhere, a refusal may be only a tunnel's or a firewall's. */
@@ -104,7 +97,7 @@ static bool server_is_evidently_gone(struct omr_connection *connection)
 static bool begin_resuming(struct omr_connection *connection, const char *what,
 			   struct omr_error *err)
 {
-	if (resume_time(connection) == 0)
+	if (omr_connection_resume_time(connection) == 0)
 		return omr_news_of_no_return(connection, "its --resume-for is 0", err);
 	connection->state = OMR_RESUMING;
 	connection->lost_at = omr_now();
@@ -121,11 +114,11 @@ static bool try_resuming_again(struct omr_connection *connection, struct omr_err
 		return omr_news_of_no_return(connection, "your key is no longer authorised", err);
 	if (server_is_evidently_gone(connection))
 		return omr_news_of_no_return(connection, "the server is no longer running", err);
-	if (omr_now() - connection->lost_at < resume_time(connection))
+	if (omr_now() - connection->lost_at < omr_connection_resume_time(connection))
 		return true;
 	omr_error_set(&why, OMR_SYSTEM,
 		      "it could not be resumed within %s, the server's --resume-for",
-		      omr_duration_text(resume_time(connection)).text);
+		      omr_duration_text(omr_connection_resume_time(connection)).text);
 	return omr_news_of_no_return(connection, why.text, err);
 }
 

@@ -41,6 +41,7 @@ struct omr_connection {
 	struct omr_dial dial;
 	bool stirred; /* its monitor was readable */
 	bool greeted; /* on this dial */
+	bool lingers; /* closing must wait for its goodbye to leave */
 	struct omr_peer peer;
 
 	uint64_t lost_at;	/* since when the state has not been OMR_CONNECTED */
@@ -51,6 +52,13 @@ struct omr_connection {
 	Omr__Welcome *welcome;
 	struct omr_lane *lanes; /* NULL until it is attached */
 };
+
+/* How long the server keeps the session once the connection is lost. */
+static inline uint64_t omr_connection_resume_time(const struct omr_connection *connection)
+{
+	return omr_min(connection->welcome->resume_milliseconds, UINT64_MAX / OMR_MILLISECOND) *
+	       OMR_MILLISECOND;
+}
 
 /* The caller and the address must outlast the connection, which needs closing even on failure. */
 bool omr_connection_open(struct omr_connection *connection, const struct omr_caller *caller,
@@ -88,8 +96,7 @@ bool omr_news_of_no_return(const struct omr_connection *connection, const char *
 			   struct omr_error *err);
 /* Fails if whoever started the server has left word that it is gone. */
 bool omr_news_check_obituary(struct omr_error *err);
-/* Whether there is such a one, who is still there and has left no word: they vouch for the server.
- */
+/* Whether such a one is still there and has left no word, and so vouches for the server. */
 bool omr_news_awaits_obituary(void);
 
 #endif

@@ -20,10 +20,9 @@ void omr_news_of_loss(const struct omr_connection *connection, const char *what)
 {
 	struct omr_error line;
 
-	omr_error_set(
-		&line, OMR_SYSTEM, "the connection to %s %s; reconnecting, for up to %s",
-		connection->name.text, what,
-		omr_duration_text(connection->welcome->resume_milliseconds * OMR_MILLISECOND).text);
+	omr_error_set(&line, OMR_SYSTEM, "the connection to %s %s; reconnecting, for up to %s",
+		      connection->name.text, what,
+		      omr_duration_text(omr_connection_resume_time(connection)).text);
 	post(connection, &line);
 }
 
