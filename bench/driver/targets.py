@@ -55,7 +55,7 @@ def resident(rig: Rig) -> Iterator[Row]:
     }
     for program, work in variants.items():
         far, near, bare = rig.repeat(
-            5,
+            9,
             partial(rig.offload_cold, DISTANT, program, kernels),
             partial(rig.offload_cold, LOOPBACK, program, kernels),
             partial(rig.curve, DISTANT, "ping", 5),
@@ -101,22 +101,32 @@ def returned_int(rig: Rig) -> Iterator[Row]:
     yield _in_round_trips(rig, work, target, LOOPBACK, "returns_int", kernels, kernels)
 
 
-def stream(rig: Rig) -> Iterator[Row]:
+def _against_bare_stream(rig: Rig, program: str, routes: dict[str, str]) -> Iterator[Row]:
+    """`routes` describes each way that the program times."""
     count = rig.size(256, 2) * MIB
     ours, *bare = rig.repeat(
-        3,
-        partial(rig.offload_cold, LOOPBACK, "stream", count),
+        7,
+        partial(rig.offload_cold, LOOPBACK, program, count),
         *(partial(rig.curve, LOOPBACK, "stream", count, message) for message in MESSAGE_SIZES),
     )
-    for way in WAYS:
+    for way, route in routes.items():
         best = min(run.times[way] for run in bare)
         yield Row(
-            f"{size(count)} of fresh incompressible data {way}, loopback",
+            f"{size(count)} of fresh incompressible data {route}, loopback",
             Target(0.6, "", "of a bare stream", is_floor=True),
             best / ours.times[way],
             f"{size(count / ours.times[way])}/s",
             f"bare stream {size(count / best)}/s",
         )
+
+
+def stream(rig: Rig) -> Iterator[Row]:
+    return _against_bare_stream(rig, "stream", {"up": "up into new memory", "down": "down"})
+
+
+def overwrite(rig: Rig) -> Iterator[Row]:
+    """Tells the cost of the transfer from that of the `host` device's page faults."""
+    return _against_bare_stream(rig, "overwrite", {"up": "up into used memory"})
 
 
 def capped_stream(link: Link, repeats: int, rig: Rig) -> Iterator[Row]:
@@ -243,6 +253,7 @@ TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "empty": empty_kernels,
     "int": returned_int,
     "stream": stream,
+    "overwrite": overwrite,
     "stream-100m": partial(capped_stream, SLOW, 1),
     "stream-1g": partial(capped_stream, FAST, 3),
     "remap": remap,

@@ -86,7 +86,7 @@ def test_quick_benchmark_measures_every_row(user, product):
     table = bench(user, *options).succeeded().stdout
     saved = json.loads((user.home / "saved.json").read_text())
 
-    assert table.count("| not judged |") == 19 and len(saved["shapes"]) == 5
+    assert table.count("| not judged |") == 20 and len(saved["shapes"]) == 5
     assert bench(user, "--load", "saved.json", "--chart", "chart.svg").succeeded().stdout == table
     labels = "".join(ElementTree.parse(user.home / "chart.svg").getroot().itertext())
     for timing in saved["shapes"].values():
