@@ -138,6 +138,7 @@ def test_acknowledging_without_reading_does_not_grow_the_broker(
 ):
     client = deaf_client(session=session)
     ask_for_endless_download(client)
+    wait_until(lambda: server.sessions()[0]["bytes_sent"] > 3 * MIB, "the window to fill")
     for claimed in range(0, 400 * MIB, MIB):
         time.sleep(0.05)  # for the server to send that much, if it is willing to
         client.send(chunk={"channel": 0, "acknowledged": claimed})
