@@ -183,8 +183,7 @@ static void admit(struct relay *relay)
 		close(client);
 		return;
 	}
-	/* TCP's handshake: the client may speak after its second leg, the server after the third.
-	 */
+	/* TCP's handshake: the client may speak after two legs, the server after three. */
 	flows = allocate(DIRECTIONS * sizeof(*flows));
 	flows[UP] = (struct flow){.from = client, .to = server, .opens_at = now + 2 * relay->delay};
 	flows[DOWN] =

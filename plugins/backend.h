@@ -173,8 +173,7 @@ struct omr_backend {
 		     struct omr_error *err);
 	/* Whether unloading would run any of the image's code. If not, no program waits for it. */
 	bool (*has_destructors)(const struct omr_module *module);
-	/* Waits for the queue and runs the image's destructors. Frees the module even on failure.
-	 */
+	/* Waits for the queue and runs the image's destructors. Always frees the module. */
 	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
 
 	/*

@@ -18,8 +18,7 @@ struct omr_workspace {
 	bool lasting;
 };
 
-/* Makes a throw-away one unless `lasting` can be used. Holds it for as long as this process lives.
- */
+/* Makes a throw-away one unless `lasting` can be used. Holds it while this process lives. */
 bool omr_workspace_open(const char *lasting, struct omr_workspace *workspace,
 			struct omr_error *err);
 /* One that cannot be measured is. */

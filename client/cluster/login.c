@@ -83,8 +83,7 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 	if (polled[COMPLAINTS].revents)
 		pass_on_complaints(login);
 	if (polled[SIGNALS].revents) {
-		/* A scheduler may send SIGTERM to a whole job, whose handler still needs its data.
-		 */
+		/* A scheduler may send SIGTERM to a whole job, whose handler needs its data. */
 		omr_signals_take(login->signals);
 		omr_child_lives(&login->ssh);
 	}

@@ -2,8 +2,7 @@
 #ifndef OMR_CLIENT_COMMON_INHERITANCE_H
 #define OMR_CLIENT_COMMON_INHERITANCE_H
 
-/* Drops the program's settings, and all descriptors but the pipe's and those with a bit in `kept`.
- */
+/* Drops the program's settings, and all descriptors but the pipe's and those in the mask `kept`. */
 void omr_shed_inheritance(unsigned kept);
 
 #endif

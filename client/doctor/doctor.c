@@ -1,5 +1,4 @@
-/* `doctor`: checks everything between a program and a kernel, in the order in which it is needed.
- */
+/* `doctor`: checks everything between a program and a kernel, in the order it is needed. */
 #include <stdio.h>
 
 #include "client/doctor/examination.h"

@@ -1,5 +1,4 @@
-/* A trace in Chrome's JSON format, written as it happens. Without a file, each call does nothing.
- */
+/* A trace in Chrome's JSON format, written as it happens. Without a file, calls do nothing. */
 #ifndef OMR_CLIENT_REPORTER_TRACE_H
 #define OMR_CLIENT_REPORTER_TRACE_H
 

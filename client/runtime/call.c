@@ -167,8 +167,7 @@ static int64_t default_device(struct omr_session *session)
 	if (!session->default_device)
 		return (int64_t)session->settings.default_device;
 	session->asking_libomp++;
-	/* Another thread's exit() is about to shut libomp down, and a call after that would crash.
-	 */
+	/* Another thread's exit() is about to shut libomp down, and a later call would crash. */
 	if (session->stage == OMR_RUNNING || omr_thread.exiting || !omr_thread.knows_default_device)
 		omr_thread.default_device = session->default_device();
 	session->asking_libomp--;

@@ -74,8 +74,7 @@ static bool place_grid(struct omr_grid *grid, const struct array *array)
 			"omp_target_memcpy_rect was given a null pointer, and copies nothing");
 	grid->first = (uintptr_t)array->base;
 	for (size_t i = grid->rank; i-- > 0; stride *= array->dimensions[i]) {
-		/* The outermost length plays no part in an address, and programs often misstate it.
-		 */
+		/* The outermost length plays no part in an address, and is often misstated. */
 		if (i && (array->offsets[i] > array->dimensions[i] ||
 			  grid->counts[i] > array->dimensions[i] - array->offsets[i]))
 			return refuse("omp_target_memcpy_rect was given a volume that does not fit "

@@ -97,8 +97,7 @@ static void data(const struct omr_abi_location *location, int64_t number,
 	struct omr_device *device;
 	struct omr_call call;
 
-	/* A signal handler has called exit() in mid-construct, and the data is about to go anyway.
-	 */
+	/* A signal handler has called exit() in mid-construct, and the data will go anyway. */
 	if (omr_thread.inside && kind == OMR_EXIT && !brings_back(maps))
 		return;
 	omr_call_begin(&call, omr_abi_location_text(location));

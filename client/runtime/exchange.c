@@ -158,8 +158,7 @@ static bool overlap(const omr_span_list *left, const omr_span_list *right)
 	return false;
 }
 
-/* Bytes that another thread's download has yet to write are not yet the ones to send, or to hash.
- */
+/* Bytes that another thread's download has yet to write are not the ones to send, or to hash. */
 static bool host_bytes_are_final(const struct omr_exchange *exchange)
 {
 	const struct omr_download *other;

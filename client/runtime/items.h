@@ -15,8 +15,7 @@ bool omr_items_decode(const struct omr_abi_maps *maps, enum omr_construct_kind k
 bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
 			omr_span_list *spans, struct omr_error *err);
 
-/* For an item of an update that the compiler gives as contiguous: puts back any step that it had.
- */
+/* For an item of an update that the compiler gives as contiguous: puts back any step it had. */
 bool omr_strides_restore(struct omr_item *item, struct omr_error *err);
 
 #endif

@@ -63,8 +63,7 @@ void omr_release(void *address, int number)
 	struct omr_device *device;
 	struct omr_call call;
 
-	/* Exit handlers free things, also in a forked child and after a signal. Neither needs it.
-	 */
+	/* Exit handlers free things, also after a fork or a signal. Neither needs it. */
 	if (omr_session_is_inherited(address) || omr_thread.inside)
 		return;
 	device = begin(&call, OMR_ROUTINE("omp_target_free"), number);

@@ -150,8 +150,7 @@ static bool check_open(const struct omr_device *device, struct omr_error *err)
 
 	if (!device->port.channel->state->closed)
 		return true;
-	/* Its last output comes first, if anyone will take it, and may be a failure that says more.
-	 */
+	/* Its last output comes first, if anyone will take it, and may say more of a failure. */
 	awaited = device->replies_taken != device->replies_owed;
 	return (omr_port_peek(&device->port, &frame) &&
 		(awaited || frame.kind == OMR_FRAME_NOTE)) ||

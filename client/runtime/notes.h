@@ -16,8 +16,7 @@ enum omr_manner {
 /* Never waits. Fails if a request has, or if a device is lost. */
 bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct omr_error *err);
 
-/* Takes only timings, which the program cannot notice. Returns whether another frame is in the way.
- */
+/* Takes only timings, which the program cannot notice. Returns whether another frame is next. */
 bool omr_notes_take_timings(struct omr_device *device);
 
 /* Takes the notes, then sleeps unless the pipe's event count has moved on from `seen`. */

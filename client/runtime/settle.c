@@ -133,8 +133,7 @@ void omr_settle_for_exit(enum omr_manner manner, bool say_goodbye)
 	int saved_errno = errno;
 	struct omr_error err;
 
-	/* A child of vfork() sees its parent's session. A handler that interrupted us cannot wait.
-	 */
+	/* A child of vfork() sees its parent's session. An interrupting handler cannot wait. */
 	if (!session || session->process != getpid() || session->stage == OMR_ENDED ||
 	    omr_thread.inside || omr_is_dying())
 		return;

@@ -34,8 +34,7 @@ bool omr_squeeze(struct omr_squeezer *squeezer, uint64_t link_rate, uint8_t **by
 
 	if (!squeezer->speed)
 		squeezer->speed = USUAL_SPEED;
-	/* It shares processors with encryption, so merely keeping up with the link gains nothing.
-	 */
+	/* It shares processors with encryption, so only matching the link gains nothing. */
 	if (*size < SMALLEST || link_rate > squeezer->speed / 2 ||
 	    (telling && squeezer->skipped++ < squeezer->rest) ||
 	    (!context && !(context = ZSTD_createCCtx())))

@@ -189,8 +189,7 @@ unsigned omr_target_fit(const struct omr_target *target, const char *device_arch
 
 void omr_target_flag(const char *device_architecture, char *flag, size_t size)
 {
-	/* The name comes from a server and the flag goes to a shell, so it stops at anything odd.
-	 */
+	/* The name comes from a server and the flag goes to a shell, so stop at anything odd. */
 	size_t length = strspn(device_architecture, "abcdefghijklmnopqrstuvwxyz0123456789_");
 
 	if (strcmp(device_architecture, "x86_64") == 0)

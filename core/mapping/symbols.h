@@ -1,5 +1,4 @@
-/* What an image's symbols add to a table, which must be the same in the mirror and on the server.
- */
+/* What an image's symbols add to a table, which must be alike in the mirror and on the server. */
 #ifndef OMR_CORE_MAPPING_SYMBOLS_H
 #define OMR_CORE_MAPPING_SYMBOLS_H
 

@@ -7,7 +7,6 @@
 #include "core/stream/lane_halves.h"
 
 enum {
-
 	CHUNKS_PER_TURN = 8,
 	SLOW_CHUNK =
 		2 * (OMR_FRAME_HEADER + OMR_MAX_FRAME), /* a large one would hold up other lanes */

@@ -7,8 +7,7 @@
 
 enum {
 	JOURNAL_ROOM = 2 * OMR_WINDOW,
-	/* Only answers go on beyond that, and only a peer that reads nothing can call for so many.
-	 */
+	/* Only answers go beyond that, and only a peer that reads nothing calls for so many. */
 	JOURNAL_LIMIT = JOURNAL_ROOM + 8 * OMR_MAX_PACKET,
 	REPORT_AFTER = JOURNAL_ROOM / 8,
 };

@@ -62,8 +62,7 @@ struct omr_stopwatch {
 
 struct omr_channel_state {
 	struct omr_ring_state to_relay, to_end;
-	/* The last request that the worker has finished. Never ahead of the bytes it answered with.
-	 */
+	/* The last request that the worker has finished. Never ahead of its answers. */
 	alignas(64) _Atomic uint64_t finished;
 	/* Set by the relay: nothing will follow what is in the ring. */
 	atomic_bool closed;

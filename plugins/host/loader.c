@@ -262,8 +262,7 @@ void omr_loader_close(struct omr_shared_object *object)
 	void *lingering;
 
 	dlclose(object->handle);
-	/* An image that cannot be unloaded keeps its file name, or the next would be taken for it.
-	 */
+	/* An image that cannot be unloaded keeps its file name, lest the next be taken for it. */
 	lingering = dlopen(name_of(object->file).text, RTLD_LAZY | RTLD_NOLOAD);
 	if (lingering)
 		dlclose(lingering);

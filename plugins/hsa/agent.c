@@ -173,8 +173,7 @@ static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
 		if (!HSA(err, hsa_agent_get_info, agent->handle, wanted[i].attribute,
 			 wanted[i].value))
 			return false;
-	/* A runtime that cannot say leaves 0, as under stock: omp_get_wtime on the device suffers.
-	 */
+	/* A runtime that cannot say leaves 0, as under stock: only omp_get_wtime suffers. */
 	omr_hsa.hsa_agent_get_info(agent->handle, (unsigned)OMR_HSA_CLOCK_FREQUENCY,
 				   &gpu->clock_frequency);
 

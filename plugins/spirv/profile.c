@@ -36,8 +36,7 @@ static bool allow_prefix(const struct omr_sandbox *sandbox, const char *prefix,
 	return true;
 }
 
-/* The file names a driver: by its path, such as PREFIX/lib/libpocl.so, or for the loader to find.
- */
+/* The file names a driver: by its path, as PREFIX/lib/libpocl.so, or for the loader to find. */
 static bool allow_driver(const struct omr_sandbox *sandbox, const char *icd_file,
 			 struct omr_error *err)
 {
@@ -86,8 +85,7 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	} variables[] = {
 		{"POCL_CACHE_DIR", sandbox->folder},
 		{"XDG_CACHE_HOME", sandbox->folder},
-		/* PoCL 7.1's usual ways with barriers and loops give wrong results on clang's code.
-		 */
+		/* PoCL 7.1's defaults for barriers and loops give wrong results on clang's code. */
 		{"POCL_WORK_GROUP_METHOD", "cbs"},
 		{"POCL_FORCE_PARALLEL_OUTER_LOOP", "0"},
 		{"POCL_PREGION_VALUE_REMAT", "0"},

@@ -23,8 +23,7 @@ void omr_gate_answer(struct omr_broker *broker);
 /* Reads the authorised keys every time, so that a change needs no restart. */
 bool omr_gate_look_up(const struct omr_gate *gate, const struct omr_key_text *key,
 		      struct omr_client_name *name, struct omr_error *err);
-/* True once for each change to them, when it has stood a while: an editor may be halfway through.
- */
+/* True once for each change to them, when it has stood a while: an editor may be halfway. */
 bool omr_gate_keys_changed(struct omr_gate *gate, uint64_t now);
 
 #endif

@@ -1,5 +1,4 @@
-/* /metrics and /healthz, served from the broker's own loop, so that an answer shows it to be alive.
- */
+/* /metrics and /healthz, served from the broker's own loop, so that an answer shows it is alive. */
 #ifndef OMR_SERVER_BROKER_HTTP_H
 #define OMR_SERVER_BROKER_HTTP_H
 

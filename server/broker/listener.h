@@ -25,11 +25,9 @@ bool omr_listener_open(struct omr_listener *listener, void *context,
 		       struct omr_error *err);
 void omr_listener_close(struct omr_listener *listener);
 
-/* Reads the monitor. Gives the descriptor that a closed connection had, or -1 when there is none.
- */
+/* Reads the monitor. Gives the descriptor that a closed connection had, or -1 if there is none. */
 int omr_listener_next_closed(struct omr_listener *listener);
-/* True only the first time for each connection, so that a session or a refusal costs a handshake.
- */
+/* True only once for each connection, so that a session or a refusal costs a handshake. */
 bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
 			      const struct omr_delivery *delivery);
 /* For everything received. A connection is `useful` while it serves a session. */

@@ -240,8 +240,7 @@ bool omr_serve_unload(struct omr_worker *worker, struct omr_error *err)
 
 void omr_images_unload_all(struct omr_worker *worker)
 {
-	/* The program has died without unloading them, so nobody is left to see a destructor run.
-	 */
+	/* The program has died without unloading them, so nobody would see a destructor run. */
 	for (size_t i = 0; i < worker->images.count; i++)
 		worker->images.at[i]->constructed = false;
 	keep_only(worker, 0);

@@ -134,8 +134,7 @@ static bool unload(struct omr_device *dev, struct omr_module *module, struct omr
 static bool progress(struct omr_device *dev, bool wait, struct omr_progress *out,
 		     struct omr_error *err)
 {
-	/* Without a wait, a launch is seen to be running once before it is seen to have finished.
-	 */
+	/* Without a wait, a launch is seen running once before it is seen to have finished. */
 	uint64_t reached = wait ? dev->launched : dev->finished;
 
 	dev->finished = omr_min(reached + 1, dev->launched);

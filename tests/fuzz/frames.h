@@ -22,8 +22,7 @@ void fuzz_put_header(uint8_t *at, unsigned kind, size_t size);
 /* The harness defines this: the message that a frame of that kind holds, or NULL. */
 const ProtobufCMessageDescriptor *fuzz_type_of(unsigned kind);
 
-/* messages.c: changes one field, at any depth. Like LLVMFuzzerMutate(), if the bytes are no such.
- */
+/* messages.c: changes one field, at any depth. Other bytes go to LLVMFuzzerMutate(). */
 size_t fuzz_mutate_message(const ProtobufCMessageDescriptor *type, uint8_t *bytes, size_t size,
 			   size_t room, unsigned *seed);
 

@@ -1,5 +1,4 @@
-/* Mutating a protobuf message through its descriptor, since a changed byte mostly just spoils it.
- */
+/* Mutating a protobuf message through its descriptor, since a changed byte mostly spoils it. */
 #include <stdlib.h>
 #include <string.h>
 

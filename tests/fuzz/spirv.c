@@ -1,5 +1,4 @@
-/* Any bytes as a SPIR-V image: read, bound and edited, as the back end does before OpenCL sees it.
- */
+/* Any bytes as a SPIR-V image: read, bound and edited, as it is before OpenCL sees it. */
 #include <stdlib.h>
 #include <string.h>
 

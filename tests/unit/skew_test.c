@@ -7,8 +7,7 @@ enum {
 	ROUND_TRIP = 2 * WAY,
 };
 
-/* A request leaves at `now`, and is answered at once. Gives when that was, on the device's clock.
- */
+/* A request leaves at `now`, and is answered at once. Gives that time on the device's clock. */
 static uint64_t exchange(struct omr_skew *skew, uint64_t now, int64_t ahead, uint64_t outward,
 			 uint64_t homeward)
 {

@@ -106,8 +106,7 @@ ENTRY int32_t __kmpc_nvptx_teams_reduce_nowait_v2(
 	(void)location, (void)buffer, (void)records, (void)size, (void)between_warps;
 	(void)copy_out, (void)reduce_out, (void)copy_in, (void)reduce_in;
 
-	/* Each work-item of an SPMD kernel has a copy of the team's variables, and may change it.
-	 */
+	/* Each work-item of an SPMD kernel has its own copy of the team's variables to change. */
 	if (self()->context & MAY_FORK)
 		gather_team(callback, variables);
 	if (item_number() != 0)

@@ -1,5 +1,4 @@
-/* Constructs that are refused or abandoned. Each assertion of either checks that nothing changed.
- */
+/* Constructs that are refused or abandoned. Each assertion also checks that nothing changed. */
 #include "tests/unit/mapping/fixture.h"
 
 static const enum omr_construct_kind kinds[] = {OMR_TARGET, OMR_ENTER, OMR_EXIT, OMR_UPDATE};

@@ -1,5 +1,4 @@
-/* A naive data environment, for the rules to act on: a record for each byte, and linear searches.
- */
+/* A naive data environment for the rules to act on: a record for each byte, linear searches. */
 #ifndef OMR_TESTS_UNIT_MAPPING_MODEL_H
 #define OMR_TESTS_UNIT_MAPPING_MODEL_H
 
@@ -16,8 +15,7 @@ struct model_entry {
 struct model_byte {
 	uint8_t host, device;
 	uint64_t entry; /* where the entry that holds it begins, or 0 */
-	/* In each byte of an attached pointer: its host value, and the device value it was given.
-	 */
+	/* In each byte of an attached pointer: its host value, and its device value. */
 	uint64_t attached_value, attached_device;
 };
 
