@@ -19,7 +19,7 @@ enum {
 
 struct omr_orders {
 	struct omr_policy policy;
-	struct omr_path workspace; /* where to keep one, if the back end needs it; or empty */
+	struct omr_path snapshot; /* of its workspace, if the back end needs one; or empty */
 };
 
 /* A driver's worker sends seccomp's listener along with these, if it can. */

@@ -11,11 +11,11 @@
 #include <unistd.h>
 
 #include "core/array.h"
+#include "server/snapshot.h"
 
 #define THROW_AWAY "omp-remote-workspace-"
 
 enum {
-	KEPT = OMR_WORKSPACE_LIMIT / 4,
 	SMALLEST_ENTRY = 4096, /* so that empty files count too */
 	SECTOR = 512,
 	SECONDS_TO_LOCK = 60,
@@ -74,19 +74,13 @@ static void remove_unless_held(const char *path)
 	close(folder);
 }
 
-static bool hold(const char *path)
+/* The descriptor stays open, and so keeps the lock. */
+static void hold(const char *path)
 {
 	int folder = open_folder(path);
-	struct stat status;
 
-	if (folder < 0)
-		return false;
-	/* If it is being removed just now, a throw-away one will do. */
-	if ((flock(folder, LOCK_SH | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-	    fstat(folder, &status) == 0 && status.st_nlink && access(path, W_OK) == 0)
-		return true;
-	close(folder);
-	return false;
+	if (folder >= 0)
+		flock(folder, LOCK_SH | LOCK_NB);
 }
 
 /* Those of a broker that was killed. */
@@ -107,28 +101,44 @@ static void remove_orphans(const char *temporary)
 	globfree(&found);
 }
 
-bool omr_workspace_open(const char *lasting, struct omr_workspace *workspace, struct omr_error *err)
+static bool make_empty(const char *temporary, struct omr_path *path, struct omr_error *err)
+{
+	return omr_path_format(path, err, "%s/" THROW_AWAY "XXXXXX", temporary) &&
+	       (mkdtemp(path->text) ||
+		omr_fail_errno(err, "set TMPDIR for the server, which cannot make a folder in %s",
+			       temporary));
+}
+
+static bool restore(const char *snapshot, const char *path)
+{
+	struct omr_error unwritable;
+	int lock;
+
+	/* In a script, the run before this one may have yet to be saved. */
+	if (omr_lock_folder(omr_path_folder(snapshot).text, &lock, &unwritable))
+		close(lock);
+	return omr_snapshot_restore(snapshot, path);
+}
+
+bool omr_workspace_open(const struct omr_path *snapshot, struct omr_workspace *workspace,
+			struct omr_error *err)
 {
 	const char *temporary = getenv("TMPDIR");
 	struct omr_path path;
 
-	/* Like the block cache, a disk that is full only makes things slower. */
-	if (lasting[0] && omr_make_folder(lasting, err) && realpath(lasting, path.text) &&
-	    hold(path.text)) {
-		*workspace = (struct omr_workspace){path, true};
-		return true;
-	}
 	if (!temporary || temporary[0] != '/')
 		temporary = "/tmp";
 	remove_orphans(temporary);
-	if (!omr_path_format(&path, err, "%s/" THROW_AWAY "XXXXXX", temporary))
+	if (!make_empty(temporary, &path, err))
 		return false;
-	if (!mkdtemp(path.text))
-		return omr_fail_errno(err,
-				      "set TMPDIR for the server, which cannot make a folder in %s",
-				      temporary);
+	/* Like a block that is lost, this only costs time. */
+	if (snapshot->text[0] && !restore(snapshot->text, path.text)) {
+		remove_tree(path.text);
+		if (!make_empty(temporary, &path, err))
+			return false;
+	}
 	hold(path.text);
-	*workspace = (struct omr_workspace){path, false};
+	*workspace = (struct omr_workspace){path, *snapshot};
 	return true;
 }
 
@@ -137,16 +147,20 @@ bool omr_workspace_is_overfull(const struct omr_workspace *workspace)
 	return workspace->path.text[0] && measure(workspace->path.text) > OMR_WORKSPACE_LIMIT;
 }
 
-void omr_workspace_clear_up(const struct omr_workspace *workspace)
+bool omr_workspace_reserve(const struct omr_workspace *workspace, int *lock, struct omr_error *err)
 {
-	const char *path = workspace->path.text;
-	uint64_t size;
+	return !workspace->snapshot.text[0] || *lock >= 0 ||
+	       omr_lock_folder(omr_path_folder(workspace->snapshot.text).text, lock, err);
+}
 
-	if (!path[0])
-		return;
-	size = workspace->lasting ? measure(path) : UINT64_MAX;
-	if (size > OMR_WORKSPACE_LIMIT)
-		remove_tree(path);
-	else if (size > KEPT)
-		remove_unless_held(path);
+bool omr_workspace_save(const struct omr_workspace *workspace, struct omr_error *err)
+{
+	return !workspace->snapshot.text[0] ||
+	       omr_snapshot_save(workspace->path.text, workspace->snapshot.text, err);
+}
+
+void omr_workspace_remove(const struct omr_workspace *workspace)
+{
+	if (workspace->path.text[0])
+		remove_tree(workspace->path.text);
 }

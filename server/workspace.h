@@ -1,6 +1,9 @@
 /*
  * The one folder that a worker may write in, for a back end that compiles. The worker makes it
- * before its sandbox is up. Its warden measures it, and clears up afterwards.
+ * before its sandbox is up. Its warden measures it, and removes it afterwards.
+ *
+ * It is never in the cache, which may be damaged or fill up at any time: a driver could not bear
+ * that. The cache has only a snapshot, from which the key's next workspace starts.
  */
 #ifndef OMR_SERVER_WORKSPACE_H
 #define OMR_SERVER_WORKSPACE_H
@@ -14,16 +17,19 @@ enum {
 };
 
 struct omr_workspace {
-	struct omr_path path; /* empty if there is none */
-	bool lasting;
+	struct omr_path path;	  /* empty if there is none */
+	struct omr_path snapshot; /* empty if there is no cache */
 };
 
-/* Makes a throw-away one unless `lasting` can be used. Holds it while this process lives. */
-bool omr_workspace_open(const char *lasting, struct omr_workspace *workspace,
+/* Holds it while this process lives. */
+bool omr_workspace_open(const struct omr_path *snapshot, struct omr_workspace *workspace,
 			struct omr_error *err);
 /* One that cannot be measured is. */
 bool omr_workspace_is_overfull(const struct omr_workspace *workspace);
-/* Removes a throw-away one, and a lasting one that has grown large. */
-void omr_workspace_clear_up(const struct omr_workspace *workspace);
+/* Makes the key's next workspace wait until `*lock`, which starts as -1, is closed. */
+bool omr_workspace_reserve(const struct omr_workspace *workspace, int *lock, struct omr_error *err);
+/* Once it is reserved. */
+bool omr_workspace_save(const struct omr_workspace *workspace, struct omr_error *err);
+void omr_workspace_remove(const struct omr_workspace *workspace);
 
 #endif

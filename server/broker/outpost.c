@@ -62,6 +62,8 @@ void omr_outpost_dismiss(struct omr_outpost *outpost)
 {
 	outpost->session = NULL;
 	outpost->kill_at = omr_now() + GRACE;
+	if (outpost->process.pid)
+		omr_warden_expect_end(outpost->process.warden);
 	omr_lane_close_local(&outpost->lane, "");
 }
 

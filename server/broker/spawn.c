@@ -49,9 +49,10 @@ static bool send_orders(const struct omr_spawn *spawn, int socket)
 	struct omr_error too_long;
 
 	/* The block cache takes only folders that are named for a key as its own. */
-	if (spawn->store && !omr_path_format(&orders.workspace, &too_long, "%s/backends/%s/%s",
-					     spawn->store, spawn->backend, spawn->key))
-		orders.workspace.text[0] = '\0';
+	if (spawn->store &&
+	    !omr_path_format(&orders.snapshot, &too_long, "%s/backends/%s/%s/snapshot",
+			     spawn->store, spawn->backend, spawn->key))
+		orders.snapshot.text[0] = '\0';
 	return send(socket, &orders, sizeof(orders), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 

@@ -11,6 +11,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/array.h"
@@ -28,12 +29,13 @@ enum {
 	DRIVER_MEMORY = 1 << 30,
 	PATROLS_PER_WALK = 10, /* of the workspace */
 	HEADLESS_PATROLS = 5,
+	RESERVED_PATROLS = 20,
 	STACK_SIZE = 512 << 10,
 	SECONDS_TO_CLEAR_UP = 5,
 };
 
 enum {
-	DISMISSAL,
+	NEWS, /* from the broker: of the session's end, or of the dismissal */
 	SOCKET,
 	LISTENER,
 	WATCHED
@@ -42,13 +44,13 @@ enum {
 struct omr_warden {
 	struct omr_ward ward;
 	struct pollfd polled[WATCHED];
-	int dismissal;
+	int news, reservation;
 	bool has_terms;
 	struct omr_terms terms;
-	uint64_t patrols, headless;
+	uint64_t patrols, headless, reserved;
 
 	/* Under the lock. Until its warden is dismissed, a worker's pid cannot be reused. */
-	bool dismissed;
+	bool dismissed, ended_well;
 	char offence[sizeof(((struct omr_findings *)0)->offence)];
 };
 
@@ -83,6 +85,13 @@ static void check_output(struct omr_warden *warden)
 				i + 1, omr_size_text(limit).text);
 }
 
+static void drop_reservation(struct omr_warden *warden)
+{
+	if (warden->reservation >= 0)
+		close(warden->reservation);
+	warden->reservation = -1;
+}
+
 static void patrol(struct omr_warden *warden)
 {
 	uint64_t limit = warden->ward.limits.memory;
@@ -110,6 +119,9 @@ static void patrol(struct omr_warden *warden)
 	    omr_workspace_is_overfull(&warden->terms.workspace))
 		condemn(warden, "filled its folder on the server, which holds %s",
 			omr_size_text(OMR_WORKSPACE_LIMIT).text);
+	/* A worker that hangs in its driver must not hold up the key's next one. */
+	if (warden->reservation >= 0 && ++warden->reserved >= RESERVED_PATROLS)
+		drop_reservation(warden);
 }
 
 static void announce(const struct omr_warden *warden)
@@ -161,6 +173,22 @@ static void stop_watching(struct omr_warden *warden, int which)
 	warden->polled[which].fd = -1;
 }
 
+/* Returns false once it is dismissed. */
+static bool take_news(struct omr_warden *warden)
+{
+	struct omr_error retried;
+	eventfd_t count;
+	bool dismissed;
+
+	pthread_mutex_lock(&lock);
+	eventfd_read(warden->news, &count);
+	dismissed = warden->dismissed;
+	pthread_mutex_unlock(&lock);
+	if (!dismissed)
+		omr_workspace_reserve(&warden->terms.workspace, &warden->reservation, &retried);
+	return !dismissed;
+}
+
 /* Returns false once it is dismissed, and has heard all that the worker said. */
 static bool attend(struct omr_warden *warden, uint64_t nanoseconds)
 {
@@ -174,10 +202,24 @@ static bool attend(struct omr_warden *warden, uint64_t nanoseconds)
 	else if (polled[LISTENER].revents)
 		stop_watching(warden, LISTENER);
 	if (!polled[SOCKET].revents)
-		return !polled[DISMISSAL].revents;
+		return !polled[NEWS].revents || take_news(warden);
 	if (!(warden->has_terms ? take_complaint(warden) : take_terms(warden)))
 		stop_watching(warden, SOCKET);
 	return true;
+}
+
+static void clear_up(struct omr_warden *warden)
+{
+	const struct omr_workspace *workspace = &warden->terms.workspace;
+	struct omr_error err;
+
+	/* A driver that was cut short may have left half a file. */
+	if (warden->ended_well && !(omr_workspace_reserve(workspace, &warden->reservation, &err) &&
+				    omr_workspace_save(workspace, &err)))
+		omr_log("back end %s will have to compile again, as its folder cannot be cached: %s",
+			warden->ward.backend, err.text);
+	drop_reservation(warden);
+	omr_workspace_remove(workspace);
 }
 
 static void *keep_watch(void *context)
@@ -190,11 +232,7 @@ static void *keep_watch(void *context)
 			patrol(warden);
 			next = now + OMR_PATROL_INTERVAL;
 		}
-	omr_workspace_clear_up(&warden->terms.workspace);
-
-	/* Waits for omr_warden_dismiss() to let go. */
-	pthread_mutex_lock(&lock);
-	pthread_mutex_unlock(&lock);
+	clear_up(warden);
 	for (int which = 0; which < WATCHED; which++)
 		stop_watching(warden, which);
 	close(warden->ward.outputs[0]);
@@ -242,15 +280,14 @@ static int start_thread(struct omr_warden *warden)
 bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, struct omr_error *err)
 {
 	struct omr_warden *warden = malloc(sizeof(*warden));
-	int dismissal = warden ? eventfd(0, EFD_CLOEXEC) : -1;
+	int news = warden ? eventfd(0, EFD_CLOEXEC) : -1;
 
-	if (dismissal >= 0) {
+	if (news >= 0) {
 		*warden = (struct omr_warden){
 			.ward = *ward,
-			.polled = {{dismissal, POLLIN, 0},
-				   {ward->socket, POLLIN, 0},
-				   {-1, POLLIN, 0}},
-			.dismissal = dismissal,
+			.polled = {{news, POLLIN, 0}, {ward->socket, POLLIN, 0}, {-1, POLLIN, 0}},
+			.news = news,
+			.reservation = -1,
 		};
 		if ((errno = start_thread(warden)) == 0) {
 			*out = warden;
@@ -258,10 +295,23 @@ bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, stru
 		}
 	}
 	omr_error_set_errno(err, "the server cannot watch over a worker");
-	if (dismissal >= 0)
-		close(dismissal);
+	if (news >= 0)
+		close(news);
 	free(warden);
 	return false;
+}
+
+void omr_warden_expect_end(struct omr_warden *warden)
+{
+	eventfd_write(warden->news, 1);
+}
+
+static bool has_ended_well(pid_t worker)
+{
+	siginfo_t end = {0};
+
+	return waitid(P_PID, (id_t)worker, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	       end.si_code == CLD_EXITED && end.si_status == 0;
 }
 
 void omr_warden_dismiss(struct omr_warden *warden, struct omr_findings *findings)
@@ -273,8 +323,9 @@ void omr_warden_dismiss(struct omr_warden *warden, struct omr_findings *findings
 	check_output(warden);
 	pthread_mutex_lock(&lock);
 	memcpy(findings->offence, warden->offence, sizeof(findings->offence));
+	warden->ended_well = has_ended_well(warden->ward.pid);
 	warden->dismissed = true;
 	clearing_up++;
-	eventfd_write(warden->dismissal, 1);
+	eventfd_write(warden->news, 1);
 	pthread_mutex_unlock(&lock);
 }

@@ -31,6 +31,8 @@ struct omr_findings {
 
 /* Takes over the descriptors on success. */
 bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, struct omr_error *err);
+/* When the session is over, and the worker is about to end. */
+void omr_warden_expect_end(struct omr_warden *warden);
 /* Once the worker has ended, and before it is reaped. The warden then frees itself. */
 void omr_warden_dismiss(struct omr_warden *warden, struct omr_findings *findings);
 

@@ -13,11 +13,16 @@ def test_only_the_declared_tools_run(confined, attempt):
     assert list(outcomes.values()) == ["ok", "EACCES"]
 
 
+def snapshots(server):
+    return list(server.state.glob("cache/backends/*/*/snapshot"))
+
+
 def test_the_folder_lasts_and_is_one_keys_alone(confined, attempt, new_user):
     server = confined("compiler")
     assert list(attempt(server, ("create", "./kernel")).values()) == ["ok"]
     assert list(attempt(server, ("read", "./kernel.other")).values()) == ["ok"]
-    (file,) = server.state.rglob("kernel.other")
+    (file,) = snapshots(server)
+    assert set(attempt(server, ("read", file), ("remove", file)).values()) == {"EACCES"}
 
     server.user = new_user("stranger", server.user.product)
     server.manage("authorize", server.user.key, "stranger").succeeded()
@@ -33,7 +38,7 @@ def test_without_a_cache_nothing_is_left(confined, attempt):
     server = confined("compiler", "--cache-size", "0")
     assert list(attempt(server, ("create", "./kernel")).values()) == ["ok"]
     wait_until(lambda: not workspaces(server), "the folder to be removed")
-    assert not list(server.admin.home.rglob("kernel.other"))
+    assert not list(server.admin.home.rglob("kernel.other")) and not snapshots(server)
 
 
 def test_the_folder_of_a_killed_broker_is_removed_by_the_next(confined, attempt, vandal):
@@ -53,10 +58,11 @@ def test_the_folder_of_a_killed_broker_is_removed_by_the_next(confined, attempt,
     running.finish()
 
 
-def test_a_folder_that_grows_too_large_ends_the_session_and_is_emptied(confined, vandal):
+def test_a_folder_that_grows_too_large_ends_the_session_and_is_not_kept(confined, vandal):
     server = confined("compiler")
     server.run(vandal, "fills_its_folder").failed("filled its folder", "1 GiB")
-    wait_until(lambda: not list(server.state.rglob("ballast")), "the folder to be emptied")
+    wait_until(lambda: not workspaces(server), "the folder to be removed")
+    assert not snapshots(server)
 
 
 def test_tools_end_with_their_worker(confined, vandal):

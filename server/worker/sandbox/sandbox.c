@@ -164,8 +164,7 @@ static bool prepare(const struct omr_confinement *confinement, bool wipe, struct
 	struct omr_sandbox sandbox = {.allow = omr_paths_allow};
 
 	if (omr_confinement_needs(confinement, OMR_NEEDS_FOLDER)) {
-		if (!omr_workspace_open(confinement->orders->workspace.text, &terms->workspace,
-					err))
+		if (!omr_workspace_open(&confinement->orders->snapshot, &terms->workspace, err))
 			return false;
 		sandbox.folder = terms->workspace.path.text;
 	}

@@ -31,6 +31,13 @@
 	}
 
 #pragma omp begin declare target
+static long create(const char *path)
+{
+	int file = open(path, O_WRONLY | O_CREAT, 0600);
+
+	return file < 0 ? file : write(file, "x", 1);
+}
+
 static long on_file(const char *what, const char *path)
 {
 	char other[4096];
@@ -39,7 +46,7 @@ static long on_file(const char *what, const char *path)
 	ATTEMPT("read", open(path, O_RDONLY));
 	ATTEMPT("list", open(path, O_RDONLY | O_DIRECTORY));
 	ATTEMPT("write", open(path, O_WRONLY));
-	ATTEMPT("create", open(other, O_WRONLY | O_CREAT, 0600));
+	ATTEMPT("create", create(other));
 	ATTEMPT("truncate", truncate(path, 0));
 	ATTEMPT("truncate_by_reading", open(path, O_RDONLY | O_TRUNC));
 	ATTEMPT("truncate_by_neither", open(path, O_ACCMODE | O_TRUNC));

@@ -1,0 +1,141 @@
+/* A snapshot gives back a folder's files whole, or fails. */
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/files.h"
+#include "server/snapshot.h"
+#include "tests/unit/unit.h"
+
+static struct omr_error err;
+static struct omr_path home;
+
+static void put(const char *path, const char *text, size_t size)
+{
+	int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+	assert_true(omr_write_all(file, text, size));
+	close(file);
+}
+
+static void assert_holds(const char *path, const char *expected)
+{
+	char *text;
+	size_t size;
+
+	assert_true(omr_read_file(path, SIZE_MAX, &text, &size, &err));
+	assert_non_null(text);
+	assert_string_equal(text, expected);
+	free(text);
+}
+
+static int make_folders(UNUSED void **state)
+{
+	const char *temporary = getenv("TMPDIR");
+
+	if (!omr_path_format(&home, &err, "%s/snapshot-XXXXXX", temporary ? temporary : "/tmp") ||
+	    !mkdtemp(home.text) || chdir(home.text) || !omr_make_folder("from/a/b", &err))
+		return -1;
+	put("from/a/b/kernel", "code", strlen("code"));
+	put("from/a/source", "text", strlen("text"));
+	return mkdir("to", 0700) || mkdir("cache", 0700);
+}
+
+static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+	(void)status, (void)kind, (void)place;
+	return remove(path);
+}
+
+static int remove_folders(UNUSED void **state)
+{
+	return nftw(home.text, remove_one, 1, FTW_DEPTH | FTW_PHYS);
+}
+
+static void files_come_back_with_their_modes(UNUSED void **state)
+{
+	assert_int_equal(chmod("from/a/b/kernel", 0700), 0);
+	assert_true(omr_snapshot_save("from", "cache/file", &err));
+	assert_true(omr_snapshot_restore("cache/file", "to"));
+	assert_holds("to/a/b/kernel", "code");
+	assert_holds("to/a/source", "text");
+	assert_int_equal(access("to/a/b/kernel", X_OK), 0);
+	assert_int_equal(access("to/a/source", X_OK), -1);
+}
+
+static void links_pipes_and_empty_files_are_left_out(UNUSED void **state)
+{
+	put("from/lock", "", 0);
+	put("secret", "key", strlen("key"));
+	assert_int_equal(symlink("../secret", "from/file") | symlink("..", "from/folder") |
+				 mkfifo("from/pipe", 0600),
+			 0);
+	assert_true(omr_snapshot_save("from", "cache/file", &err));
+	assert_true(omr_snapshot_restore("cache/file", "to"));
+	assert_int_equal(access("to/file", F_OK), -1);
+	assert_int_equal(access("to/folder", F_OK), -1);
+	assert_int_equal(access("to/pipe", F_OK), -1);
+	assert_int_equal(access("to/lock", F_OK), -1);
+}
+
+static void any_damage_is_noticed_before_a_file_is_made(UNUSED void **state)
+{
+	char *bytes;
+	size_t size;
+
+	assert_false(omr_snapshot_restore("cache/file", "to"));
+	assert_true(omr_snapshot_save("from", "cache/file", &err));
+	assert_true(omr_read_file("cache/file", SIZE_MAX, &bytes, &size, &err));
+	for (size_t i = 0; i < size; i++) {
+		put("cache/file", bytes, i);
+		assert_false(omr_snapshot_restore("cache/file", "to"));
+		bytes[i] ^= 1;
+		put("cache/file", bytes, size);
+		assert_false(omr_snapshot_restore("cache/file", "to"));
+		bytes[i] ^= 1;
+	}
+	free(bytes);
+	assert_int_equal(rmdir("to"), 0);
+}
+
+static void assert_too_much(void)
+{
+	assert_false(omr_snapshot_save("from", "cache/file", &err));
+	assert_non_null(strstr(err.text, "over 64 MiB"));
+	assert_int_equal(access("cache/file", F_OK), -1);
+}
+
+static void too_many_bytes_remove_the_old_one(UNUSED void **state)
+{
+	assert_true(omr_snapshot_save("from", "cache/file", &err));
+	assert_int_equal(truncate("from/a/source", OMR_SNAPSHOT_LIMIT), 0);
+	assert_too_much();
+}
+
+static void depth_is_bounded(UNUSED void **state)
+{
+	assert_true(omr_make_folder("from/1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16", &err));
+	assert_true(omr_snapshot_save("from", "cache/file", &err));
+	assert_true(omr_snapshot_restore("cache/file", "to"));
+	assert_true(omr_make_folder("from/1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16/17", &err));
+	assert_too_much();
+}
+
+#define IN_FOLDERS(test) cmocka_unit_test_setup_teardown(test, make_folders, remove_folders)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		IN_FOLDERS(files_come_back_with_their_modes),
+		IN_FOLDERS(links_pipes_and_empty_files_are_left_out),
+		IN_FOLDERS(any_damage_is_noticed_before_a_file_is_made),
+		IN_FOLDERS(too_many_bytes_remove_the_old_one),
+		IN_FOLDERS(depth_is_bounded),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
