@@ -150,7 +150,8 @@ static void list_offers(struct omr_link *link, bool gpus)
 
 			if ((strcmp(device->backend, "host") != 0) == gpus)
 				link->offers.at[link->offers.count++] =
-					(struct omr_offer){server->address, device, channel, gpus};
+					(struct omr_offer){server->address, device, channel, gpus,
+							   server->welcome->max_request_size};
 		}
 	}
 }

@@ -14,6 +14,7 @@ struct omr_offer {
 	const Omr__Device *device;
 	struct omr_channel *channel;
 	bool is_gpu;
+	uint64_t max_request_size; /* or 0 */
 };
 
 /* Every server's devices: GPUs first, and otherwise in the servers' order. */

@@ -2,6 +2,11 @@
 
 #include <stdlib.h>
 
+enum {
+	MOST_HELD = OMR_MAX_RECORD / 4,
+	FIELD_OVERHEAD = 8, /* protobuf's tag and length, at most */
+};
+
 struct label {
 	struct omr_range text; /* one byte, at the text's address */
 	uint32_t number;
@@ -194,6 +199,16 @@ static void record_request(const struct omr_exchange *exchange)
 	omr_recorder_request(exchange->device, &facts, exchange->kernel, exchange->call->location);
 }
 
+/* Hashes only spare bytes, so they must never be what makes a request too large. */
+static size_t room_for_hashes(const struct omr_exchange *exchange)
+{
+	uint64_t announced = exchange->device->max_request_size;
+	uint64_t limit = announced ? omr_min(announced, OMR_MAX_RECORD) : OMR_MAX_RECORD;
+	uint64_t used = omr__request__get_packed_size(&exchange->request) + FIELD_OVERHEAD;
+
+	return omr_min(limit - omr_min(limit, used), MOST_HELD) / sizeof(struct omr_hash);
+}
+
 static bool send_request(struct omr_exchange *exchange)
 {
 	struct omr_port *port = &exchange->device->port;
@@ -205,7 +220,8 @@ static bool send_request(struct omr_exchange *exchange)
 	if (!await(exchange, is_next_to_send) ||
 	    (exchange->may_clash && !await(exchange, host_bytes_are_final)))
 		return false;
-	ok = !exchange->hashes || omr_data_hash_blocks(&exchange->downloads, &held, err);
+	ok = !exchange->hashes ||
+	     omr_data_hash_blocks(&exchange->downloads, room_for_hashes(exchange), &held, err);
 	exchange->request.held =
 		(ProtobufCBinaryData){held.count * sizeof(*held.at), (uint8_t *)held.at};
 	record_request(exchange);

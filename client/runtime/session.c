@@ -118,6 +118,7 @@ static bool add_device(struct omr_session *session, const struct omr_offer *offe
 		.number = session->device_count++,
 		.description = offer->device,
 		.server = offer->server,
+		.max_request_size = offer->max_request_size,
 		.port = {offer->channel, .pause = omr_notes_pause_port},
 	};
 	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,

@@ -25,6 +25,7 @@ struct omr_device {
 	uint32_t number;
 	const Omr__Device *description;
 	const char *server;
+	uint64_t max_request_size; /* or 0 */
 	char uid[400];
 	struct omr_port port;
 	struct omr_range addresses; /* that its memory comes from */

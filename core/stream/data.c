@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-enum {
-	MOST_HASHES = OMR_MAX_RECORD / 4 / sizeof(struct omr_hash)
-};
-
 struct sender {
 	struct omr_port *port;
 	const struct omr_memory *memory;
@@ -55,12 +51,13 @@ static void advance(struct omr_cursor *cursor, const struct omr_memory *memory, 
 		*(_Atomic uint64_t *)memory->context += size;
 }
 
-bool omr_data_hash_blocks(const omr_span_list *spans, omr_hash_list *hashes, struct omr_error *err)
+bool omr_data_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
+			  struct omr_error *err)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	uint64_t address, run;
 
-	while (hashes->count < MOST_HASHES && (run = omr_cursor_run(&cursor, &address))) {
+	while (hashes->count < most && (run = omr_cursor_run(&cursor, &address))) {
 		size_t size = omr_min(run, OMR_MAX_FRAME);
 
 		if (size >= OMR_MIN_BLOCK &&

@@ -27,8 +27,9 @@ struct omr_memory omr_own_memory_counted(_Atomic uint64_t *moved);
 
 typedef OMR_ARRAY(struct omr_hash) omr_hash_list;
 
-/* Hashes the blocks of spans in this process, as many as a request has room for. */
-bool omr_data_hash_blocks(const omr_span_list *spans, omr_hash_list *hashes, struct omr_error *err);
+/* Hashes the first blocks of spans in this process. */
+bool omr_data_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
+			  struct omr_error *err);
 
 /* `held` is the hashes of what the receiver has in the place of the first blocks. */
 bool omr_data_send(struct omr_port *port, const omr_span_list *spans,

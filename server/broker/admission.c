@@ -136,6 +136,7 @@ static void send_welcome(const struct omr_session *session, const Omr__Hello *he
 	welcome.devices = broker->inventory.devices;
 	welcome.n_devices = broker->inventory.count;
 	welcome.resume_milliseconds = session->rules.resume_time / OMR_MILLISECOND;
+	welcome.max_request_size = session->rules.policy.limits.request_size;
 	welcome.incarnation = broker->incarnation;
 	welcome.machine = machine.text;
 	welcome.port = broker->listener.endpoint.port;
