@@ -181,7 +181,7 @@ def flip_a_bit_in_each_block(content):
 
 # What is done to the cache, and whether that puts the blocks beyond a running server's reach.
 DAMAGES = {
-    "deleted": (lambda cache: shutil.rmtree(cache, ignore_errors=True), False),
+    "deleted": (lambda cache: shutil.rmtree(cache, ignore_errors=True), True),
     "blocks-flipped": (rewrite("*.blocks", flip_a_bit_in_each_block), True),
     "blocks-shifted": (rewrite("*.blocks", lambda old: old[BLOCK:] + old[:BLOCK]), True),
     "blocks-emptied": (rewrite("*.blocks", lambda old: b""), True),
@@ -218,21 +218,37 @@ def test_damage_while_the_server_is_down_only_costs_misses(start_node, tmp_path,
     assert second.measure("upload", SIZE).misses == 0, "the cache did not recover"
 
 
-def test_damage_during_uploads_only_costs_misses(node, image):
+@pytest.mark.parametrize("kind", DAMAGES)
+def test_damage_during_uploads_only_costs_misses(node, image, user, kind):
+    damage, unreachable = DAMAGES[kind]
     session = Session(node, "upload_until_input_ends", SIZE)
-    for damage, _ in 2 * list(DAMAGES.values()):
+
+    def await_whole_rounds():
         rounds = session.process.stdout.count("round")
-        session.process.wait_for_output(f"round {rounds + 2}\n")
+        session.process.wait_for_output(f"round {rounds + 3}\n")
+
+    await_whole_rounds()
+    await_stored(user, node.cache)
+    for _ in range(2):
         damage(node.cache)
+        await_whole_rounds()
     run = session.finish()
     assert run.hits + run.misses == image + session.process.stdout.count("round") * BLOCKS
-    assert run.hits > image and run.misses > BLOCKS
+    assert run.hits > image
+    assert run.misses >= (2 * BLOCKS if unreachable else BLOCKS)
 
 
 @pytest.mark.parametrize("mode", ["on", "off"])
 def test_download_skips_what_the_host_holds(node, mode):
     run = node.measure("download_two_changes", SIZE, mode=mode, mbit_per_s=100)
     assert 2 * BLOCK < run.down < 2 * BLOCK + OVERHEAD
+
+
+def test_download_has_only_the_hashes_that_a_request_has_room_for(start_node):
+    node = start_node("--max-request-size", 4 * KIB)
+    blocks, room = 400, 4 * KIB // 16
+    run = node.measure("download_two_changes", blocks * BLOCK)
+    assert (blocks - room) * BLOCK < run.down < (blocks - room // 2) * BLOCK
 
 
 def test_threads_that_share_an_array_download_each_change_once(node):
