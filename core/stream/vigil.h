@@ -1,9 +1,9 @@
 /*
  * How a relay waits for its descriptors. One thread of a process may call these.
  *
- * Waking an idle core takes about as long as a near peer does to answer. So while questions and
- * answers follow each other that closely, the thread stays awake between them. It does not for
- * anything else, such as news of progress: a core that it keeps busy is one that kernels lack.
+ * Waking an idle core takes about as long as a near peer does to answer. So while small requests
+ * or answers follow each other that closely, the thread stays awake between them. It does not for
+ * bulk data or for news of progress: a core that it keeps busy is one that kernels lack.
  */
 #ifndef OMR_CORE_STREAM_VIGIL_H
 #define OMR_CORE_STREAM_VIGIL_H
