@@ -14,10 +14,12 @@ from harness.product import Product, Server, User
 from harness.sanitizers import SanitizerLog, applies, built_with_sanitizers
 from harness.toolchain import Clang
 
+pytest_plugins = ["harness.safety"]
+
 
 def pytest_addoption(parser):
     parser.addoption("--build-dir", type=Path, default=ROOT / "build-release", help="tree to test")
-    parser.addoption("--full", action="store_true", help="use full sizes, such as an 8 GiB array")
+    parser.addoption("--full", action="store_true", help="use full sizes, such as a 4.5 GiB array")
 
 
 def pytest_configure():

@@ -7,21 +7,31 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, debian
 from harness.cluster import Laptop, Rig, Terminal
 from harness.process import run
 from harness.programs import build
 
+DAEMONS = ("openssh-server", "munge", "slurm-client", "slurmctld", "slurmd")
+
+
+def unpack_daemons(folder):
+    debian.unpack(DAEMONS, folder)
+    # Installing Slurm would make these links.
+    for daemon in folder.glob("usr/sbin/*-wlm"):
+        daemon.with_name(daemon.name.removesuffix("-wlm")).symlink_to(daemon.name)
+
 
 @pytest.fixture(scope="session")
 def rig():
-    needed = ("ssh", "sshd", "srun", "slurmctld", "slurmd", "munged", "tcsh", "nft")
+    needed = ("ssh", "tcsh", "nft", "useradd")
     if missing := [name for name in needed if not shutil.which(name, path="/usr/sbin:/usr/bin")]:
         pytest.skip(f"no {', '.join(missing)}: run `scripts/install-packages cluster`")
     if os.getuid() != 0 or run("unshare", "--mount", "--net", "true").status != 0:
         pytest.skip("the cluster rig needs a root that may make namespaces")
+    daemons = debian.kept("daemons", unpack_daemons, Path(__file__).read_text())
     with tempfile.TemporaryDirectory(prefix="omr-rig-") as folder:
-        rig = Rig(Path(folder))
+        rig = Rig(Path(folder), daemons)
         yield rig
         rig.stop()
 

@@ -1,25 +1,41 @@
 #!/usr/bin/env bash
 # A cluster with a real sshd and a two-node Slurm, and a laptop's network that leads to it. Run it
-# as PID 1 of new mount, network, PID and UTS namespaces. It lasts until standard input ends.
+# as PID 1 of new mount, network, PID, UTS, IPC and cgroup namespaces. It lasts until standard input
+# ends.
 #
-# Usage: rig.sh FOLDER
+# Usage: rig.sh FOLDER DAEMONS OUTSIDE
+#
+# DAEMONS holds their unpacked packages. OUTSIDE names the machine's own mount namespace.
 set -euo pipefail
-((BASHPID == 1)) || exit
-rig=$1
+rig=$1 daemons=$2 outside=$3
 PATH=/usr/sbin:/usr/bin
+if ((BASHPID != 1)) || [[ $outside != mnt:* || $outside == "$(readlink /proc/self/ns/mnt)" ]] ||
+	grep -q ' shared:' /proc/self/mountinfo; then
+	echo "$0: refusing to run where mounts would reach the machine" >&2
+	exit 1
+fi
 
-# Lets a folder be changed for this mount namespace only.
+# Usage: overlay FOLDER [HIDDEN]...    Lets a folder be changed for this mount namespace only.
+# Files are hidden by whiteouts in the upper layer, so no command ever deletes the machine's.
 overlay() {
-	local layers
+	local layers file
 	layers=$(mktemp -d -p /run)
 	mkdir "$layers"/{upper,work}
+	for file in "${@:2}"; do
+		mknod "$layers/upper/${file##*/}" c 0 0
+	done
 	mount -t overlay -o "lowerdir=$1,upperdir=$layers/upper,workdir=$layers/work" overlay "$1"
 }
 
 make_files() {
 	mount -t tmpfs -o mode=755 tmpfs /run
 	mount -t tmpfs tmpfs /dev/shm
+	mount -t tmpfs -o ro tmpfs /sys/fs/cgroup
+	for folder in /usr/bin /usr/sbin; do
+		mount -t overlay -o "lowerdir=$daemons$folder:$folder" overlay "$folder"
+	done
 	overlay /etc
+	getent passwd sshd >/dev/null || useradd --system --no-log-init --home-dir /run/sshd sshd
 	mkdir "$rig"/{noexec,small,login-only} /run/{sshd,munge,slurm}
 	mount -t tmpfs -o noexec tmpfs "$rig/noexec"
 	mount -t tmpfs -o size=1m tmpfs "$rig/small"
@@ -45,8 +61,8 @@ make_network() {
 on_bare_machine() {
 	local libraries=/usr/lib/x86_64-linux-gnu
 	hostname "$1"
-	overlay "$libraries"
-	rm -f "$libraries"/lib{zmq,sodium,pgm,norm,protobuf-c,omp,stdc++,ffi,seccomp,microhttpd}[.-]*
+	overlay "$libraries" \
+		"$libraries"/lib{zmq,sodium,pgm,norm,protobuf-c,omp,stdc++,ffi,seccomp,microhttpd}[.-]*
 	[[ $1 == login ]] || umount "$rig/login-only"
 	exec "${@:2}"
 }
@@ -93,6 +109,8 @@ start_slurm() {
 		NodeName=gpu2 Port=17002 CPUs=2 Gres=gpu:4
 		PartitionName=gpu Nodes=ALL Default=YES State=UP
 	END
+	# The machine's cgroups are hidden, so slurmd cannot detect their version. It uses none.
+	echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
 	echo 'Name=gpu File=/run/slurm/card[0-3]' >/etc/slurm/gres.conf
 	for card in /run/slurm/card{0..3}; do
 		mknod "$card" c 1 3

@@ -180,7 +180,7 @@ def test_node_that_the_login_host_cannot_reach_is_named(laptop):
 def test_srun_that_only_a_login_shell_finds(laptop, account, rig):
     folder = rig.folder / "without-slurm"
     folder.mkdir()
-    for name in set(os.listdir("/usr/bin")) - {"srun"}:
+    for name in set(rig.run("ls", "/usr/bin").splitlines()) - {"srun"}:
         (folder / name).symlink_to(f"/usr/bin/{name}")
     account.write(".cshrc", f"setenv PATH {folder}\n")
     laptop.run("devices", "--slurm", "-N1").succeeded()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from deploy.debian import output_of, require
+from harness.debian import output_of, require
 from harness.programs import build
 from harness.toolchain import Clang
 

@@ -10,8 +10,8 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from deploy import debian
-from deploy.debian import PATIENCE, output_of
+from harness import debian
+from harness.debian import PATIENCE, output_of
 from harness.process import Process, Result, wait_until
 
 # Each request is a command, and each reply a status and two outputs. All end in a NUL.

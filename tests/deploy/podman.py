@@ -2,11 +2,12 @@
 
 import json
 import os
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from deploy.debian import APART, NOBODY, PATH, PATIENCE, bare_tree, kept, locked, require
 from harness import ROOT
+from harness.debian import APART, NOBODY, PATH, PATIENCE, bare_tree, kept, locked, require
+from harness.namespaces import Namespaces
 from harness.process import Process, children
 
 # Only Podman's namespace has these folders, which an ordinary user can reach.
@@ -37,14 +38,13 @@ SET_UP = """
 class Podman:
     """Containers share one private network, and see `shared` as SHARED."""
 
-    def __init__(self, namespaces_of, shared):
+    def __init__(self, namespaces, shared):
         self.shared = shared
-        self._enter = ("nsenter", f"--target={namespaces_of}", "--mount", "--pid")
+        self._namespaces = namespaces
 
     def start(self, *arguments, online=False):
         return Process(
-            *self._enter,
-            *(() if online else ("--net",)),
+            *self._namespaces.enter("mnt", "pid", *(() if online else ("net",))),
             *("setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"),
             *("podman", "--runtime=runc", "--cgroup-manager=cgroupfs", "--events-backend=none"),
             "--storage-driver=overlay",
@@ -91,8 +91,9 @@ def podman_for_nobody(shared):
         try:
             holder.wait_for_output("ready", PATIENCE)
             (first,) = children(holder.pid)
-            podman = Podman(first, shared)
-            podman.remove_containers()
-            yield podman
+            with closing(Namespaces.of(first, "mnt", "pid", "net")) as namespaces:
+                podman = Podman(namespaces, shared)
+                podman.remove_containers()
+                yield podman
         finally:
             holder.finish()

@@ -6,9 +6,9 @@ import shutil
 import pytest
 import yaml
 
-from deploy.debian import PATIENCE
 from deploy.podman import SHARED, podman_for_nobody
 from harness import ROOT
+from harness.debian import PATIENCE
 from harness.process import wait_until
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.xdist_group("containers")]

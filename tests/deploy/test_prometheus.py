@@ -6,7 +6,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from deploy import debian
+from harness import debian
 
 pytestmark = pytest.mark.unsanitized
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from deploy.debian import output_of
 from deploy.machine import booted
+from harness.debian import output_of
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.xdist_group("systemd")]
 

@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from deploy import debian
-from deploy.debian import NOBODY, output_of
+from harness import debian
+from harness.debian import NOBODY, output_of
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.xdist_group("tarball")]
 

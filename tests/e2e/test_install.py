@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT
+from harness.memory import parallel_tests
 from harness.process import descendants, run
 from harness.product import Product
 from harness.programs import PROGRAMS, build, start_paused
@@ -66,7 +67,7 @@ def test_fresh_clone_builds_without_clang(new_user, heat, tmp_path):
     only_on_path = "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"
     for arguments in (
         ("-S", clone, "-B", tree, "-DBUILD_TESTING=OFF", only_on_path),
-        ("--build", tree, "--parallel", os.cpu_count()),
+        ("--build", tree, "--parallel", parallel_tests()),
         ("--install", tree, "--prefix", prefix),
     ):
         run("cmake", *arguments, env={"PATH": str(tools)}, timeout=600).succeeded()

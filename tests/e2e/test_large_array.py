@@ -4,10 +4,10 @@ import os
 
 import pytest
 
+from harness.memory import MIB, size_that_fits
 from harness.process import descendants, proc_status
 from harness.programs import build
 
-MIB = 1 << 20
 ALLOWANCE = 96 * MIB
 
 
@@ -15,9 +15,10 @@ def peak_memory(pid):
     return int(proc_status(pid)["VmHWM"].removesuffix(" kB")) * 1024
 
 
+@pytest.mark.large
 @pytest.mark.unsanitized
 def test_no_process_holds_a_second_copy(server, clang19, full):
-    size = (8192 if full else 512) * MIB
+    size = size_that_fits((4608 if full else 512) * MIB, copies=2, least=256 * MIB)
     program = server.start(build(clang19, "large_array.c"), "round_trip", size)
     program.wait_for_output("paused\n", timeout=900 if full else 120)
     (link,), (worker,) = descendants(os.getpid(), "omp-remote-link"), server.workers

@@ -6,6 +6,7 @@ import socket
 
 import pytest
 
+from harness.memory import size_that_fits
 from harness.process import proc_status, wait_until
 from harness.programs import build, location, logged_waits, start_paused
 from harness.relay import Relay
@@ -94,9 +95,10 @@ def test_copy_inside_a_server_does_not_wait(pair, copies):
     assert [reason for reason, _ in waits].count("data") == 1
 
 
+@pytest.mark.large
 @pytest.mark.unsanitized
 def test_copy_inside_a_server_needs_little_memory(pair, copies, full):
-    size = (4100 if full else 128) * MIB
+    size = size_that_fits((4100 if full else 128) * MIB, copies=2, least=128 * MIB)
     program = pair.start(copies, "line", size)
     program.wait_for_output("paused\n", timeout=500)
     peaks = [int(proc_status(pid)["VmHWM"].split()[0]) << 10 for pid in pair.workers]

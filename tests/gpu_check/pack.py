@@ -1,6 +1,5 @@
 """Packs the product, its libraries and the cases that suit a GPU into one folder."""
 
-import os
 import re
 import shlex
 import shutil
@@ -11,6 +10,7 @@ from pathlib import Path
 from harness import ROOT
 from harness.case import CASES, Case
 from harness.gpu import Gpu
+from harness.memory import parallel_tests
 from harness.process import run
 from harness.toolchain import Clang
 
@@ -52,7 +52,7 @@ def add_benchmark(folder, build, target):
     )
     for instrument in ("relay", "curve"):
         shutil.copy(build / "bench" / instrument, folder)
-    make = ("make", "--silent", f"--jobs={os.cpu_count()}", "-C", ROOT / "bench/programs")
+    make = ("make", "--silent", f"--jobs={parallel_tests()}", "-C", ROOT / "bench/programs")
     run(*make, f"OUT={folder}", f"TARGET={shlex.join(target)}", timeout=900).succeeded()
 
 
@@ -85,7 +85,7 @@ def pack(build, folder, architecture, cases=SUITABLE, benchmark=True):
     clear(folder)
     run("cmake", "--install", build, "--prefix", folder).succeeded()
     shutil.copy(Path(__file__).parent / "run", folder)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(parallel_tests()) as pool:
         list(pool.map(lambda case: add_case(folder / "cases", case, target), cases))
     if benchmark:
         add_benchmark(folder / "bench", build, target)

@@ -10,6 +10,7 @@ import termios
 from contextlib import suppress
 
 from harness import ROOT
+from harness.namespaces import Namespaces
 from harness.process import TIMEOUT, Process, children, descendants, proc_status, run, wait_until
 from harness.sanitizers import SanitizerLog
 
@@ -17,17 +18,18 @@ PASSWORD = "open sesame"
 
 
 class Rig:
-    def __init__(self, folder):
+    def __init__(self, folder, daemons):
         self.folder = folder
         folder.chmod(0o755)
-        namespaces = ("--mount", "--net", "--uts", "--pid", "--fork", "--mount-proc")
-        script = ROOT / "tests/cluster/rig.sh"
-        self._process = Process("unshare", *namespaces, "--kill-child", script, folder)
+        apart = ("--mount", "--net", "--uts", "--ipc", "--cgroup", "--pid", "--fork")
+        script = (ROOT / "tests/cluster/rig.sh", folder, daemons, os.readlink("/proc/self/ns/mnt"))
+        self._process = Process("unshare", *apart, "--mount-proc", "--kill-child", *script)
         self._process.wait_for_output("ready\n")
-        (self._init,) = children(self._process.pid)
+        (init,) = children(self._process.pid)
         self._accounts = 0
-        self.enter = ("nsenter", f"--target={self._init}", "--mount", "--net", "--uts", "--pid")
-        self.enter_laptop = ("nsenter", f"--net=/proc/{self._init}/root/run/netns/laptop")
+        self._cluster = Namespaces.of(init, "mnt", "net", "uts", "ipc", "cgroup", "pid")
+        self._laptop = Namespaces(net=f"/proc/{init}/root/run/netns/laptop")
+        self.enter, self.enter_laptop = self._cluster.enter(), self._laptop.enter()
         wait_until(lambda: self.run("sinfo", "-ho", "%D %t") == "2 idle\n", "Slurm's nodes")
 
     def run(self, *command):
@@ -38,7 +40,7 @@ class Rig:
 
     def processes(self):
         """The status of everything that lives on the cluster, by its process id out here."""
-        namespace, found = os.readlink(f"/proc/{self._init}/ns/pid"), {}
+        namespace, found = os.readlink(self._cluster.path("pid")), {}
         for pid in filter(str.isdigit, os.listdir("/proc")):
             with suppress(OSError):
                 if os.readlink(f"/proc/{pid}/ns/pid") == namespace:
@@ -51,6 +53,8 @@ class Rig:
         return Account(self, 60000 + self._accounts)
 
     def stop(self):
+        self._cluster.close()
+        self._laptop.close()
         self._process.finish().succeeded()
 
 

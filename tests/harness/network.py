@@ -5,6 +5,7 @@ import signal
 
 import pytest
 
+from harness.namespaces import Namespaces
 from harness.process import Process, run
 
 NODE, LAPTOP, LAPTOP_ELSEWHERE = "10.0.0.1", "10.0.0.2", "10.0.0.3"
@@ -14,13 +15,17 @@ class Host:
     def __init__(self):
         self._holder = Process("unshare", "--net", "sh", "-c", "echo ready; exec cat")
         self._holder.wait_for_output("ready")
-        self.pid = self._holder.pid
-        self.enter = ("nsenter", f"--net=/proc/{self.pid}/ns/net")
+        self.namespace = Namespaces.of(self._holder.pid, "net")
+
+    @property
+    def enter(self):
+        return self.namespace.enter()
 
     def do(self, command):
         run(*self.enter, *command.split(), env={"PATH": "/usr/sbin:/usr/bin"}).succeeded()
 
     def remove(self):
+        self.namespace.close()
         self._holder.send_signal(signal.SIGKILL)
         self._holder.finish()
 
@@ -30,7 +35,8 @@ class Network:
         if os.geteuid() != 0:
             pytest.skip("only root can make network namespaces")
         self.node, self.laptop = Host(), Host()
-        self.node.do(f"ip link add cable type veth peer name cable netns {self.laptop.pid}")
+        far_end = self.laptop.namespace.path("net")
+        self.node.do(f"ip link add cable type veth peer name cable netns {far_end}")
         for host, address in (self.node, NODE), (self.laptop, LAPTOP):
             host.do(f"ip address add {address}/24 dev cable")
             host.do("ip link set cable up")

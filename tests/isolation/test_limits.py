@@ -48,7 +48,10 @@ def test_a_worker_is_the_first_to_go_when_the_node_is_full(server, vandal):
 
 @pytest.mark.unsanitized  # A sanitizer's threads are costly.
 def test_threads_are_bounded(server, vandal):
-    server.run(vandal, "breeds").failed("more than 4096 threads")
+    result = server.run(vandal, "breeds")
+    if "no more tasks" in result.stderr:
+        pytest.skip("this machine's own limit on tasks is below the server's")
+    result.failed("more than 4096 threads")
 
 
 @pytest.mark.unsanitized  # It breaks a sanitizer's count of threads.
@@ -113,8 +116,8 @@ def test_size_of_buffered_output(confined, vandal):
     server.run(vandal, "writes_and_lingers").failed("--max-output-buffer of 2 MiB")
 
 
-def test_an_endless_flood_meets_the_default_limit(server, vandal):
-    server.run(vandal, "writes", -1).failed("--max-output-buffer of 64 MiB", line("write"))
+def test_a_flood_meets_the_default_limit(server, vandal):
+    server.run(vandal, "writes", 1280).failed("--max-output-buffer of 64 MiB", line("write"))
 
 
 def test_a_hung_kernel_is_gone_soon_after_its_program(server, vandal):

@@ -32,10 +32,14 @@ static inline int flag_is_up(const struct flag *flag)
 	return access(flag->path, F_OK) == 0;
 }
 
+// Gives up only after any test would have, so that a kernel cannot outlast a failed test for long.
 static inline void flag_await(const struct flag *flag)
 {
-	while (!flag_is_up(flag))
+	for (int milliseconds = 0; !flag_is_up(flag); milliseconds++) {
+		if (milliseconds == 120000)
+			__builtin_trap();
 		usleep(1000);
+	}
 }
 
 // Long enough that a program which fails to wait for the kernel gets well ahead of it.

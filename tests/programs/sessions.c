@@ -109,8 +109,8 @@ static void spin(void)
 	usleep(10000);
 	puts("spinning");
 	fflush(NULL);
-	for (;;)
-		usleep(1000);
+	sleep(90); // longer than any test waits
+	abort();
 }
 #pragma omp end declare target
 

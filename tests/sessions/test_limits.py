@@ -89,6 +89,7 @@ def deaf_client(server, raw_client):
     return make
 
 
+@pytest.mark.large
 def test_crowd_runs_correctly_beside_bad_neighbours(server, user, deaf_client, full):
     spinners = [server.start(program(), "kernel_spins") for _ in range(2)]
     for spinner in spinners:
@@ -185,7 +186,7 @@ def test_message_without_an_end_does_not_grow_the_broker(server, raw_client, smo
     client.socket.reconnect_ivl = 60_000
     part = zmq.Frame(bytes(MIB))
     with suppress(zmq.Again):
-        client.socket.send_multipart([part] * 2000, copy=False)
+        client.socket.send_multipart([part] * 1024, copy=False)
     server.process.wait_for_complaint("message had no end")
     check_that_others_are_served(server, smoke, 512 * MIB)
 

@@ -16,10 +16,18 @@
 #define MIB (1L << 20)
 
 #pragma omp begin declare target
+// Waits to be killed. If the product fails to do that, the worker still ends.
+static void linger_for(unsigned seconds)
+{
+	while (seconds)
+		seconds = sleep(seconds);
+	_exit(EXIT_FAILURE);
+}
+
+// For longer than any test waits.
 static void *linger(void *nothing)
 {
-	for (;;)
-		pause();
+	linger_for(90);
 	return nothing;
 }
 
@@ -85,6 +93,7 @@ void hoards(void)
 	}
 }
 
+// Ends at once if the machine has no more tasks to give, since nothing else could then start.
 void breeds(void)
 {
 #pragma omp target
@@ -95,8 +104,11 @@ void breeds(void)
 		pthread_attr_init(&small);
 		pthread_attr_setstacksize(&small, 64 << 10);
 		for (int i = 0; i < 4200; i++)
-			pthread_create(&thread, &small, linger, NULL);
-		linger(NULL);
+			if (pthread_create(&thread, &small, linger, NULL)) {
+				fputs("no more tasks\n", stderr);
+				_exit(EXIT_FAILURE);
+			}
+		linger_for(10);
 	}
 }
 

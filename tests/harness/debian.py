@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -98,12 +99,21 @@ def unpack_bare_tree(folder):
 
 
 def inside(tree, user="0"):
-    """The words that run a command with the tree as its root."""
+    """The words that run a command with the tree as its root, and only harmless devices."""
     script = """
-        mount -t proc proc "$0/proc" && mount --rbind /dev "$0/dev" &&
-        mount -t tmpfs tmpfs "$0/dev/shm" && chroot --userspec="$1:$1" "$0" "${@:2}"
+        mount -t proc proc "$0/proc"
+        mount -t tmpfs -o mode=755 tmpfs "$0/dev"
+        mkdir -m 1777 "$0/dev/shm"
+        for device in null:3 zero:5 full:7 random:8 urandom:9; do
+            mknod -m 666 "$0/dev/${device%:*}" c 1 "${device#*:}"
+        done
+        ln -s /proc/self/fd "$0/dev/fd"
+        ln -s fd/0 "$0/dev/stdin"
+        ln -s fd/1 "$0/dev/stdout"
+        ln -s fd/2 "$0/dev/stderr"
+        chroot --userspec="$1:$1" "$0" "${@:2}"
     """
-    return (*APART, "bash", "-c", script, tree, user)
+    return (*APART, "bash", "-ec", script, tree, user)
 
 
 def install(tree, dependencies):
@@ -115,17 +125,22 @@ def install(tree, dependencies):
     output_of(*inside(tree), "sh", "-c", script, dependencies, env=env)
 
 
+def unpack(packages, folder):
+    """Unpacks packages that must not be installed, since they would add a service or a kernel."""
+    with tempfile.TemporaryDirectory() as downloads:
+        output_of("apt-get", "-o", "APT::Sandbox::User=root", "download", *packages, cwd=downloads)
+        for archive in Path(downloads).iterdir():
+            output_of("dpkg-deb", "--extract", archive, folder)
+
+
 def file_from(package, pattern):
-    """One file of a package that is not installed, since it would add a service or a kernel."""
+    """One file of such a package."""
 
     def make(folder):
-        output_of("apt-get", "-o", "APT::Sandbox::User=root", "download", package, cwd=folder)
-        (archive,) = folder.iterdir()
-        output_of("dpkg-deb", "--extract", archive, folder / "all")
+        unpack([package], folder / "all")
         (wanted,) = (folder / "all").glob(pattern)
         wanted.rename(folder / wanted.name)
         shutil.rmtree(folder / "all")
-        archive.unlink()
 
     (file,) = kept(Path(pattern).name.strip("*-"), make, package, pattern).iterdir()
     return file
