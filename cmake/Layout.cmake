@@ -33,3 +33,4 @@ endfunction()
 
 install(FILES LICENSE README.md DESTINATION share/doc/omp-remote)
 install(DIRECTORY docs DESTINATION share/doc/omp-remote)
+install(FILES CHANGELOG.md DESTINATION share/doc/omp-remote)

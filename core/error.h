@@ -20,11 +20,12 @@ enum omr_cause {
 	OMR_SYSTEM,	 /* the operating system, the network or a driver said no */
 	OMR_ABANDONED,	 /* a copy's other device has failed, and that failure says why */
 
-	/* Why a session did not start. These are never on the wire. */
+	/* Why a session did not start, or a device did not open. These are never on the wire. */
 	OMR_UNREACHABLE = 64,
 	OMR_WRONG_KEY,
 	OMR_UNAUTHORISED,
 	OMR_MISMATCH,
+	OMR_BUSY, /* another process has the device to itself */
 };
 
 struct omr_error {

@@ -1,5 +1,6 @@
 #include "core/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -195,14 +196,36 @@ bool omr_write_all(int descriptor, const void *bytes, size_t size)
 	return true;
 }
 
+/* Closes those from `first` up that /proc lists. Returns false if it cannot be read. */
+static bool close_listed(unsigned first)
+{
+	int folder = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+	struct dirent64 entries[16];
+	long size;
+
+	if (folder < 0)
+		return false;
+	while ((size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0)
+		for (char *at = (char *)entries; at < (char *)entries + size;) {
+			const struct dirent64 *entry = (struct dirent64 *)at;
+			long fd = strtol(entry->d_name, NULL, 10);
+
+			if (entry->d_name[0] != '.' && fd >= first && fd != folder)
+				syscall(SYS_close, fd);
+			at += entry->d_reclen;
+		}
+	syscall(SYS_close, folder);
+	return size == 0;
+}
+
 void omr_close_from(unsigned first)
 {
 	struct rlimit limit;
 
-	if (syscall(SYS_close_range, first, ~0U, 0) == 0 ||
+	/* Linux before 5.9 and gVisor lack close_range, and a million calls take gVisor seconds. */
+	if (syscall(SYS_close_range, first, ~0U, 0) == 0 || close_listed(first) ||
 	    syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit))
 		return;
-	/* Linux before 5.9. */
 	for (unsigned fd = first; fd < omr_min(limit.rlim_cur, 1 << 20); fd++)
 		syscall(SYS_close, fd);
 }

@@ -24,7 +24,7 @@
 #include "core/error.h"
 
 enum {
-	OMR_BACKEND_VERSION = 2,
+	OMR_BACKEND_VERSION = 3,
 	OMR_BACKEND_ALIGNMENT = 64, /* of every allocation, at least */
 	OMR_ONLY_GPUS = INT32_MAX,  /* for `count` of a back end that also has CPU devices */
 };
@@ -39,6 +39,11 @@ struct omr_device_info {
 	char architecture[64]; /* "x86_64", "sm_90", "gfx90a:sramecc+:xnack-" */
 	uint64_t memory;
 	uint64_t stack_cap; /* the most stack that one kernel thread can have */
+	bool is_gpu;	    /* or another accelerator; a program numbers those first */
+
+	/* Each of these may be empty or 0. Device in proto/session.proto describes them. */
+	char id[64], driver[64], compute_mode[32];
+	uint32_t cuda_version;
 };
 
 enum omr_audience {
@@ -48,6 +53,7 @@ enum omr_audience {
 
 /* What the program asked of its device. A setting of 0 leaves the choice to the back end. */
 struct omr_settings {
+	const char *device_id;		      /* as `describe` gave it */
 	uint32_t device_number, device_count; /* in the program's numbering */
 	uint64_t stack_size;		      /* as requested: the back end caps it */
 	uint64_t heap_size;
@@ -55,6 +61,7 @@ struct omr_settings {
 	uint32_t num_teams;
 	uint32_t teams_thread_limit;
 	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
+	uint64_t output_limit; /* how much of a kernel's output may wait in a driver's buffer */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
 	void (*tell)(enum omr_audience audience, const char *format, ...) OMR_PRINTF(2, 3);
 	/* Whether what kernels printed lately contains the text. */
@@ -119,6 +126,7 @@ enum omr_need {
 };
 
 struct omr_sandbox {
+	bool listing; /* this process only lists devices, and will have no client */
 	/*
 	 * With OMR_NEEDS_FOLDER: writable, and also TMPDIR. Only workers of the same client key and
 	 * back end share it. It may keep files from one run to the next, or may not. The text
@@ -127,19 +135,27 @@ struct omr_sandbox {
 	const char *folder;
 	/* Grants whatever matches a glob(3) pattern now, and all beneath it. */
 	void (*allow)(const char *pattern, enum omr_access access);
+	/* Grants reading the shared libraries in a folder, and none of its other files. */
+	void (*allow_libraries)(const char *folder);
 };
 
 /*
  * What a worker needs beyond what each one has: memory, threads, and reading the system's
- * libraries and those on LD_LIBRARY_PATH.
+ * libraries and any others on the dynamic loader's path.
  */
 struct omr_profile {
 	unsigned needs; /* enum omr_need */
 	/* Patterns for the server's variables that it may see, such as "CUDA_*". Ends with NULL. */
 	const char *const *variables;
 	/*
-	 * Optional. Runs before any other call, with no sandbox yet. It may read files and set
-	 * variables, but must load no driver and start no thread.
+	 * What the driver tries and can do without: system calls, separated by spaces, and patterns
+	 * for files. They are refused like any others, but not logged. Each may be NULL.
+	 */
+	const char *optional_calls;
+	const char *const *optional_files;
+	/*
+	 * Optional. Runs before any other call, with no sandbox yet. It may read files, set
+	 * variables and wait for a child process, but must load no driver and start no thread.
 	 */
 	bool (*prepare)(const struct omr_sandbox *sandbox, struct omr_error *err);
 };
@@ -158,7 +174,7 @@ struct omr_backend {
 
 	/* Optional: the stack that the calling thread needs, if kernels run on it. */
 	size_t (*caller_stack)(const struct omr_settings *settings);
-	/* `settings` outlives the device. */
+	/* `settings` outlives the device. Fails with OMR_BUSY if another process keeps it out. */
 	bool (*open)(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
 		     struct omr_error *err);
 	/* Follows the unloading of every module. Frees all that the device allocated. */

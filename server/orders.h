@@ -20,6 +20,7 @@ enum {
 struct omr_orders {
 	struct omr_policy policy;
 	struct omr_path snapshot; /* of its workspace, if the back end needs one; or empty */
+	char device_id[64];	  /* Device.id of the device that it is to open */
 };
 
 /* A driver's worker sends seccomp's listener along with these, if it can. */

@@ -12,7 +12,7 @@ from harness import ROOT
 from harness.process import adopt_orphans, children, reap_children
 from harness.product import Product, Server, User
 from harness.sanitizers import SanitizerLog, applies, built_with_sanitizers
-from harness.toolchain import Clang
+from harness.toolchain import CACHE, Clang
 
 pytest_plugins = ["harness.safety"]
 
@@ -89,6 +89,19 @@ def new_user(product, tmp_path_factory):
 @pytest.fixture
 def user(new_user):
     return new_user("user")
+
+
+@pytest.fixture
+def pocl(user):
+    """The variables with which a server finds PoCL."""
+    prefix = CACHE / "toolchains/pocl"
+    if not (prefix / "complete").exists():
+        pytest.skip("PoCL is missing: scripts/install-toolchains sets it up, and needs micromamba")
+    return {
+        "OCL_ICD_VENDORS": prefix / "etc/OpenCL/vendors",
+        # LLVM gives a thread a signal stack of its own, which ASan would try to unmap.
+        "ASAN_OPTIONS": user.env["ASAN_OPTIONS"] + ":use_sigaltstack=0",
+    }
 
 
 @pytest.fixture

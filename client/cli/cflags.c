@@ -1,4 +1,5 @@
 /* `cflags`: how to build for what the servers offer, or for SPIR-V. */
+#include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -67,7 +68,17 @@ static enum family family_of(const struct omr_offer *offer)
 {
 	if (strcmp(offer->device->architecture, OMR_SPIRV_ARCHITECTURE) == 0)
 		return SPIRV;
-	return offer->is_gpu ? GPU : CPU;
+	return offer->device->is_gpu ? GPU : CPU;
+}
+
+/* The flags stay the same, since they cannot choose the compiler. */
+static void warn_of_blackwell(const char *architecture)
+{
+	if (fnmatch("sm_1[0-9][0-9]", architecture, 0) == 0)
+		fprintf(stderr,
+			"omp-remote: building for %s takes clang 20 or later and CUDA 12.8 or "
+			"later\n",
+			architecture);
 }
 
 static bool print_offered_flags(const struct omr_offers *offers, struct omr_error *err)
@@ -87,8 +98,10 @@ static bool print_offered_flags(const struct omr_offers *offers, struct omr_erro
 
 		while (strcmp(flag_for(&offers->at[same]).text, flag.text) != 0)
 			same++;
-		if (same == i && family_of(&offers->at[i]) == family)
+		if (same == i && family_of(&offers->at[i]) == family) {
+			warn_of_blackwell(offers->at[i].device->architecture);
 			printf(" %s", flag.text);
+		}
 	}
 	putchar('\n');
 	return true;

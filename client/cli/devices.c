@@ -19,27 +19,67 @@ static struct cell cell(const char *text)
 	return safe;
 }
 
+enum {
+	COLUMNS = 9
+};
+
+struct row {
+	struct cell cells[COLUMNS];
+};
+
+static struct row row_of(const struct omr_offers *offers, size_t number)
+{
+	const Omr__Device *device = offers->at[number].device;
+	struct row row = {{
+		{""},
+		cell(offers->at[number].server),
+		cell(device->backend),
+		cell(device->architecture),
+		cell(omr_size_text(device->memory).text),
+		cell(omr_size_text(device->stack_cap).text),
+		cell(device->driver[0] ? device->driver : "-"),
+		cell(device->compute_mode[0] ? device->compute_mode : "-"),
+		cell(device->name),
+	}};
+
+	snprintf(row.cells[0].text, sizeof(row.cells[0].text), "%zu", number);
+	return row;
+}
+
+static void print_row(const struct row *row, const size_t *widths)
+{
+	for (size_t i = 0; i < COLUMNS - 1; i++)
+		printf("%-*s  ", (int)widths[i], row->cells[i].text);
+	puts(row->cells[COLUMNS - 1].text);
+}
+
 static void print_table(const struct omr_offers *offers)
 {
-	int server = (int)strlen("SERVER"), architecture = (int)strlen("ARCHITECTURE");
+	static struct row rows[1 + OMR_MAX_DEVICES];
+	size_t widths[COLUMNS] = {0};
 
-	for (size_t i = 0; i < offers->count; i++) {
-		const struct omr_offer *offer = &offers->at[i];
+	rows[0] = (struct row){{{"DEVICE"},
+				{"SERVER"},
+				{"BACKEND"},
+				{"ARCHITECTURE"},
+				{"MEMORY"},
+				{"STACK CAP"},
+				{"DRIVER"},
+				{"MODE"},
+				{"NAME"}}};
+	for (size_t i = 0; i < offers->count; i++)
+		rows[1 + i] = row_of(offers, i);
+	for (size_t i = 0; i <= offers->count; i++)
+		for (size_t column = 0; column < COLUMNS; column++)
+			widths[column] =
+				omr_max(widths[column], strlen(rows[i].cells[column].text));
+	for (size_t i = 0; i <= offers->count; i++)
+		print_row(&rows[i], widths);
+}
 
-		server = (int)omr_max((size_t)server, strlen(offer->server));
-		architecture = (int)omr_max((size_t)architecture,
-					    strlen(cell(offer->device->architecture).text));
-	}
-	printf("DEVICE  %-*s  BACKEND  %-*s  %-10s %-10s NAME\n", server, "SERVER", architecture,
-	       "ARCHITECTURE", "MEMORY", "STACK CAP");
-	for (size_t i = 0; i < offers->count; i++) {
-		const Omr__Device *device = offers->at[i].device;
-
-		printf("%-6zu  %-*s  %-7s  %-*s  %-10s %-10s %s\n", i, server, offers->at[i].server,
-		       cell(device->backend).text, architecture, cell(device->architecture).text,
-		       omr_size_text(device->memory).text, omr_size_text(device->stack_cap).text,
-		       cell(device->name).text);
-	}
+static const char *or_null(const char *text)
+{
+	return text[0] ? text : NULL;
 }
 
 static bool print_json(const struct omr_offers *offers, struct omr_error *err)
@@ -52,12 +92,14 @@ static bool print_json(const struct omr_offers *offers, struct omr_error *err)
 
 		ok = json_array_append_new(
 			     devices,
-			     json_pack("{sI ss ss sI ss ss sI sI}", "device", (json_int_t)i,
-				       "server", offers->at[i].server, "backend", device->backend,
-				       "index", (json_int_t)device->index, "name", device->name,
-				       "architecture", device->architecture, "memory",
+			     json_pack("{sI ss ss sI ss ss sI sI sb ss? ss? ss?}", "device",
+				       (json_int_t)i, "server", offers->at[i].server, "backend",
+				       device->backend, "index", (json_int_t)device->index, "name",
+				       device->name, "architecture", device->architecture, "memory",
 				       (json_int_t)device->memory, "stack_cap",
-				       (json_int_t)device->stack_cap)) == 0;
+				       (json_int_t)device->stack_cap, "gpu", device->is_gpu, "id",
+				       or_null(device->id), "driver", or_null(device->driver),
+				       "compute_mode", or_null(device->compute_mode))) == 0;
 	}
 	if (ok) {
 		json_dumpf(devices, stdout, JSON_INDENT(2));

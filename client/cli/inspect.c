@@ -54,6 +54,22 @@ static void print_devices(const json_t *numbers)
 		       json_integer_value(json_array_get(numbers, i)));
 }
 
+static void print_rpc(const json_t *kernels)
+{
+	for (size_t i = 0; i < json_array_size(kernels); i++) {
+		const json_t *kernel = json_array_get(kernels, i);
+		const json_t *uses = json_object_get(kernel, "uses_rpc");
+
+		if (json_is_null(uses)) {
+			puts("  has LLVM's RPC client: a kernel that uses it will fault or hang");
+			return;
+		}
+		if (json_is_true(uses))
+			printf("  will be refused, since it uses LLVM's RPC client: %s\n",
+			       json_string_value(json_object_get(kernel, "name")));
+	}
+}
+
 static void print_image(const json_t *image)
 {
 	const char *problem = json_string_value(json_object_get(image, "problem"));
@@ -67,6 +83,8 @@ static void print_image(const json_t *image)
 	putchar('\n');
 	if (problem)
 		printf("  unusable: %s\n", problem);
+	if (json_is_true(json_object_get(image, "rpc_client")))
+		print_rpc(json_object_get(image, "kernels"));
 	print_kernels(json_object_get(image, "kernels"));
 }
 

@@ -35,7 +35,7 @@ static json_t *describe_kernel(const struct omr_kernel_facts *kernel, enum omr_i
 	bool compiled = kind != OMR_IMAGE_SPIRV;
 
 	/* clang-format off */
-	return json_pack("{so ss sI so so so so so sb sb}",
+	return json_pack("{so ss sI so so so so so sb sb so}",
 			 "name", printable(kernel->name),
 			 "mode", omr_kernel_mode_name(kernel->mode),
 			 "arguments", (json_int_t)(parameters ? parameters - 1 : 0),
@@ -45,20 +45,19 @@ static json_t *describe_kernel(const struct omr_kernel_facts *kernel, enum omr_i
 			 "shared_memory", number_if(compiled, kernel->shared_memory),
 			 "scratch", number_if(compiled, kernel->scratch),
 			 "dynamic_stack", kernel->dynamic_stack,
-			 "may_print", kernel->may_print);
+			 "may_print", kernel->may_print,
+			 "uses_rpc", kind == OMR_IMAGE_NVIDIA ? json_boolean(kernel->uses_rpc)
+							      : json_null());
 	/* clang-format on */
 }
 
 static bool list_gpu_kernels(const struct omr_target *target, json_t *kernels,
-			     struct omr_error *err)
+			     struct omr_gpu_image *image, struct omr_error *err)
 {
-	struct omr_gpu_image image;
-
-	if (!omr_gpu_image_read(target->code, target->size, &image, err))
+	if (!omr_gpu_image_read(target->code, target->size, image, err))
 		return false;
-	for (size_t i = 0; i < image.kernels.count; i++)
-		json_array_append_new(kernels, describe_kernel(&image.kernels.at[i], image.kind));
-	omr_gpu_image_free(&image);
+	for (size_t i = 0; i < image->kernels.count; i++)
+		json_array_append_new(kernels, describe_kernel(&image->kernels.at[i], image->kind));
 	return true;
 }
 
@@ -104,12 +103,14 @@ static bool list_cpu_kernels(const struct omr_target *target, json_t *kernels,
 	return true;
 }
 
-static bool list_kernels(const struct omr_target *target, json_t *kernels, struct omr_error *err)
+/* Fills in `gpu` only for an NVIDIA or AMD image. */
+static bool list_kernels(const struct omr_target *target, json_t *kernels,
+			 struct omr_gpu_image *gpu, struct omr_error *err)
 {
 	switch (target->kind) {
 	case OMR_IMAGE_NVIDIA:
 	case OMR_IMAGE_AMD:
-		return list_gpu_kernels(target, kernels, err);
+		return list_gpu_kernels(target, kernels, gpu, err);
 	case OMR_IMAGE_X86_64:
 		return list_cpu_kernels(target, kernels, err);
 	case OMR_IMAGE_SPIRV:
@@ -124,28 +125,39 @@ static bool list_kernels(const struct omr_target *target, json_t *kernels, struc
 	}
 }
 
-static json_t *devices_that_take(const struct omr_target *target, const struct omr_offers *offers)
+/* Fails if the image is for some of the devices, but all their drivers are too old. */
+static bool list_devices(const struct omr_target *target, const struct omr_gpu_image *gpu,
+			 const struct omr_offers *offers, json_t *numbers, struct omr_error *err)
 {
-	json_t *numbers = json_array();
+	bool any_too_old = false;
 
-	for (size_t i = 0; i < offers->count; i++)
-		if (omr_target_fit(target, offers->at[i].device->architecture))
+	for (size_t i = 0; i < offers->count; i++) {
+		const Omr__Device *device = offers->at[i].device;
+
+		if (!omr_target_fit(target, device->architecture))
+			continue;
+		if (omr_gpu_image_check_driver(gpu, device->cuda_version, err))
 			json_array_append_new(numbers, json_integer((json_int_t)i));
-	return numbers;
+		else
+			any_too_old = true;
+	}
+	return !any_too_old || json_array_size(numbers);
 }
 
 static json_t *describe_image(const struct omr_target *target, const struct omr_offers *offers)
 {
-	json_t *kernels = json_array(), *runs_on = NULL;
+	json_t *kernels = json_array(), *runs_on = offers ? json_array() : NULL, *description;
+	struct omr_gpu_image gpu = {0};
 	struct omr_error problem;
-	bool usable = list_kernels(target, kernels, &problem);
+	bool usable = list_kernels(target, kernels, &gpu, &problem) &&
+		      (!offers || list_devices(target, &gpu, offers, runs_on, &problem));
 
-	if (offers)
-		runs_on = usable ? devices_that_take(target, offers) : json_array();
-	return json_pack("{ss sI so? so? so}", "architecture", target->architecture, "size",
-			 (json_int_t)target->size, "problem",
-			 usable ? NULL : printable(problem.text), "runs_on", runs_on, "kernels",
-			 kernels);
+	description = json_pack("{ss sI so? so? sb so}", "architecture", target->architecture,
+				"size", (json_int_t)target->size, "problem",
+				usable ? NULL : printable(problem.text), "runs_on", runs_on,
+				"rpc_client", gpu.has_rpc_client, "kernels", kernels);
+	omr_gpu_image_free(&gpu);
+	return description;
 }
 
 /* The linker has put the images' wrappers one after the other, with padding between. */

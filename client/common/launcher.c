@@ -148,9 +148,9 @@ static void list_offers(struct omr_link *link, bool gpus)
 		for (size_t j = 0; j < server->welcome->n_devices; j++, channel++) {
 			const Omr__Device *device = server->welcome->devices[j];
 
-			if ((strcmp(device->backend, "host") != 0) == gpus)
+			if ((bool)device->is_gpu == gpus)
 				link->offers.at[link->offers.count++] =
-					(struct omr_offer){server->address, device, channel, gpus,
+					(struct omr_offer){server->address, device, channel,
 							   server->welcome->max_request_size};
 		}
 	}

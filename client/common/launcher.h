@@ -13,7 +13,6 @@ struct omr_offer {
 	const char *server;
 	const Omr__Device *device;
 	struct omr_channel *channel;
-	bool is_gpu;
 	uint64_t max_request_size; /* or 0 */
 };
 

@@ -5,7 +5,7 @@ add_library(omr_image STATIC elf.c)
 target_link_libraries(omr_image PUBLIC omr_base omr_target PkgConfig::elf)
 
 omr_require_library(msgpack msgpack)
-add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_printing.c gpu.c)
+add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_calls.c gpu.c)
 target_link_libraries(omr_gpu_image PUBLIC omr_image PRIVATE PkgConfig::msgpack)
 
 find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.h)

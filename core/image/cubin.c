@@ -52,7 +52,7 @@ static bool is_kernel(const struct omr_elf_symbol *symbol)
 	       (symbol->entry.st_other & SYMBOL_IS_KERNEL);
 }
 
-static bool list_kernels(struct reader *reader, const bool *prints, struct omr_error *err)
+static bool list_kernels(struct reader *reader, const uint8_t *effects, struct omr_error *err)
 {
 	struct omr_gpu_image *image = reader->image;
 	struct omr_kernel_facts *kernel;
@@ -67,7 +67,8 @@ static bool list_kernels(struct reader *reader, const bool *prints, struct omr_e
 			return omr_fail_damaged(err, "symbols");
 		if (!omr_gpu_image_add(image, symbol.name, strlen(symbol.name), &kernel, err))
 			return false;
-		kernel->may_print = prints[section];
+		kernel->may_print = effects[section] & OMR_EFFECT_PRINTS;
+		kernel->uses_rpc = effects[section] & OMR_EFFECT_USES_RPC;
 		reader->kernel_in[section] = image->kernels.count;
 	}
 	return true;
@@ -139,11 +140,33 @@ static bool read_section(const struct reader *reader, const struct omr_elf_secti
 	return true;
 }
 
+/* Returns 126 for CUDA 12.6, or 0. CUDA 12.8 and 12.9 do not say in their newer format. */
+static uint32_t toolkit_version(const struct omr_gpu_image *image)
+{
+	struct {
+		uint16_t format, architecture, toolkit;
+	} info;
+	struct omr_elf_section notes;
+	size_t name, body;
+	GElf_Ehdr header;
+	GElf_Nhdr note;
+
+	if (image->format_version == OLDEST_FORMAT)
+		return gelf_getehdr(image->elf, &header) ? header.e_version : 0;
+	if (!omr_elf_section_named(image->elf, ".note.nv.cuinfo", &notes) || !notes.data ||
+	    !gelf_getnote(notes.data, 0, &note, &name, &body) || note.n_descsz < sizeof(info))
+		return 0;
+	memcpy(&info, (const char *)notes.data->d_buf + body, sizeof(info));
+	return info.toolkit;
+}
+
 bool omr_cubin_read(struct omr_gpu_image *image, struct omr_error *err)
 {
 	struct reader reader = {.image = image};
 	struct omr_elf_section section = {0};
-	bool *prints, ok;
+	uint32_t toolkit = toolkit_version(image);
+	uint8_t *effects;
+	bool ok;
 
 	if (image->format_version < OLDEST_FORMAT || image->format_version > NEWEST_FORMAT)
 		return omr_fail(
@@ -153,14 +176,15 @@ bool omr_cubin_read(struct omr_gpu_image *image, struct omr_error *err)
 	if (elf_getshdrnum(image->elf, &reader.section_count) ||
 	    !omr_elf_section_of_type(image->elf, SHT_SYMTAB, &reader.symbols))
 		return omr_fail_damaged(err, "symbols");
-	if (!omr_cubin_find_printing(image->elf, &reader.symbols, &prints, err))
+	if (!omr_cubin_find_effects(image->elf, &reader.symbols, &effects, err))
 		return false;
 
+	image->cuda_version = toolkit / 10 * 1000 + toolkit % 10 * 10;
 	reader.kernel_in = calloc(reader.section_count, sizeof(*reader.kernel_in));
-	ok = reader.kernel_in ? list_kernels(&reader, prints, err) : omr_fail_memory(err);
+	ok = reader.kernel_in ? list_kernels(&reader, effects, err) : omr_fail_memory(err);
 	while (ok && omr_elf_next_section(image->elf, &section))
 		ok = read_section(&reader, &section, err);
 	free(reader.kernel_in);
-	free(prints);
+	free(effects);
 	return ok;
 }

@@ -1,5 +1,6 @@
 #include "core/image/gpu.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,6 +83,29 @@ static struct omr_kernel_facts *owner(const struct omr_gpu_image *image, const c
 	return find_kernel(image, symbol, length - tail);
 }
 
+/* Up to LLVM 19 the exported name is only a pointer, and code names the object in libc itself. */
+bool omr_is_rpc_client(const char *symbol)
+{
+	return strcmp(symbol, "__llvm_rpc_client") == 0 ||
+	       strcmp(symbol, "__llvm_libc_rpc_client") == 0 ||
+	       fnmatch("_ZN*__llvm_libc*3rpc6clientE", symbol, 0) == 0;
+}
+
+bool omr_gpu_image_check_driver(const struct omr_gpu_image *image, uint32_t cuda_version,
+				struct omr_error *err)
+{
+	uint32_t needed = image->cuda_version / 1000, present = cuda_version / 1000;
+
+	/* A cubin runs on every driver of its major version. */
+	return needed <= present ||
+	       omr_fail(
+		       err, OMR_UNSUPPORTED,
+		       "the cubin was built with CUDA %u.%u, but the node's driver is for CUDA "
+		       "%u.%u; build with a toolkit of CUDA %u (--cuda-path), or upgrade the driver",
+		       needed, image->cuda_version % 1000 / 10, present, cuda_version % 1000 / 10,
+		       present);
+}
+
 static bool check_layout(const struct omr_elf_symbol *symbol, size_t known, struct omr_error *err)
 {
 	if (symbol->entry.st_size == known)
@@ -120,11 +144,12 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 }
 
 /* A cubin names no compiler, so the runtime's symbols have to tell its age. */
-static bool read_runtime_symbol(const struct omr_gpu_image *image,
-				const struct omr_elf_symbol *symbol, struct omr_error *err)
+static bool read_runtime_symbol(struct omr_gpu_image *image, const struct omr_elf_symbol *symbol,
+				struct omr_error *err)
 {
 	struct omr_kernel_facts *kernel = owner(image, symbol->name, "_kernel_environment");
 
+	image->has_rpc_client |= omr_is_rpc_client(symbol->name);
 	if (kernel)
 		return read_environment(image->elf, symbol, kernel, err);
 	if (owner(image, symbol->name, "_exec_mode"))

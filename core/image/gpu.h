@@ -11,6 +11,11 @@
 #include "core/image/elf.h"
 #include "core/image/target.h"
 
+/* What to do about code that needs the host to serve LLVM's RPC client, as no back end does. */
+#define OMR_RPC_REMEDY                                                                            \
+	"take printf, assert and other calls of LLVM's GPU libc out of target regions, or build " \
+	"without that library: with -nogpulibc, or with a clang that lacks it, such as Debian's"
+
 /* The values are those of LLVM's device runtime. */
 enum omr_kernel_mode {
 	OMR_MODE_BARE = 0, /* uses no device runtime: ompx_bare, and constructors */
@@ -31,6 +36,7 @@ struct omr_kernel_facts {
 	uint32_t scratch;	 /* for each thread, as far as the compiler could tell */
 	bool dynamic_stack;	 /* recursion or indirect calls may need more than `scratch` */
 	bool may_print;
+	bool uses_rpc; /* may call the host through LLVM's RPC client; known only of a cubin */
 	uint32_t registers;
 
 	/* Only AMD images record these. */
@@ -42,6 +48,8 @@ struct omr_kernel_facts {
 struct omr_gpu_image {
 	enum omr_image_kind kind; /* OMR_IMAGE_NVIDIA or OMR_IMAGE_AMD */
 	unsigned format_version;  /* of the cubin's ELF ABI, or of the code object */
+	uint32_t cuda_version;	  /* of the toolkit, as 1000 * major + 10 * minor; 0 if unknown */
+	bool has_rpc_client;	  /* which does not mean that any kernel uses it */
 	const void *bytes;
 	size_t size;
 	Elf *elf;
@@ -52,6 +60,10 @@ struct omr_gpu_image {
 bool omr_gpu_image_read(const void *bytes, size_t size, struct omr_gpu_image *out,
 			struct omr_error *err);
 void omr_gpu_image_free(struct omr_gpu_image *image);
+
+/* Fails if a driver for that version of CUDA is too old for the image. Some crash on one. */
+bool omr_gpu_image_check_driver(const struct omr_gpu_image *image, uint32_t cuda_version,
+				struct omr_error *err);
 
 /* NULL if there is no such kernel. */
 const struct omr_kernel_facts *omr_gpu_image_kernel(const struct omr_gpu_image *image,

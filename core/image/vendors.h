@@ -13,9 +13,17 @@
 bool omr_cubin_read(struct omr_gpu_image *image, struct omr_error *err);
 bool omr_amdgpu_read(struct omr_gpu_image *image, struct omr_error *err);
 
-/* Whether the code in each section of a cubin may print, by index. The caller frees the array. */
-bool omr_cubin_find_printing(Elf *elf, const struct omr_elf_section *symbols, bool **out,
-			     struct omr_error *err);
+/* What code may do, itself or through its calls. */
+enum omr_effect {
+	OMR_EFFECT_PRINTS = 1,
+	OMR_EFFECT_USES_RPC = 2,
+};
+
+/* Gives the effects of each section of a cubin, by index. The caller frees the array. */
+bool omr_cubin_find_effects(Elf *elf, const struct omr_elf_section *symbols, uint8_t **out,
+			    struct omr_error *err);
+
+bool omr_is_rpc_client(const char *symbol);
 
 /* Appends a kernel that has only a name. The pointer holds until the next is added. */
 bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t length,

@@ -60,6 +60,13 @@ struct omr_stopwatch {
 	char remark[2048];
 };
 
+/* Who else on a server has a worker's GPU. The broker keeps it current until `opened` is set. */
+struct omr_sharing {
+	atomic_bool opened;	    /* from the worker */
+	atomic_bool being_released; /* the worker of an ended session still has it */
+	char holder[256];	    /* the session that has it exclusively, or empty */
+};
+
 struct omr_channel_state {
 	struct omr_ring_state to_relay, to_end;
 	/* The last request that the worker has finished. Never ahead of its answers. */
@@ -72,6 +79,7 @@ struct omr_channel_state {
 	char remark[2048];
 	struct omr_usage usage;
 	struct omr_stopwatch stopwatch;
+	struct omr_sharing sharing;
 	alignas(64) struct omr_tally tally;
 	struct omr_bulletins bulletins; /* from a link, in its first channel only */
 };

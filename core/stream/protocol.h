@@ -3,10 +3,11 @@
 #define OMR_CORE_STREAM_PROTOCOL_H
 
 #define OMR_ARCHITECTURE "x86_64"
+#define OMR_EXCLUSIVE_MODE "exclusive" /* a value of Device.compute_mode */
 
 enum {
-	OMR_OLDEST_PROTOCOL = 1,
-	OMR_NEWEST_PROTOCOL = 1,
+	OMR_OLDEST_PROTOCOL = 2,
+	OMR_NEWEST_PROTOCOL = 2,
 
 	OMR_MAX_DEVICES = 64,	  /* of one server, and of one program */
 	OMR_MAX_FRAME = 64 << 10, /* bytes after a frame's header */

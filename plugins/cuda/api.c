@@ -1,19 +1,53 @@
 #include "plugins/cuda/api.h"
 
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "core/text.h"
+#include "plugins/cuda/device_files.h"
 #include "plugins/gpu/driver.h"
-#include "plugins/gpu/library.h"
+
+#define MAKE_DEVICE_FILES "run `nvidia-modprobe -u -c 0` and `nvidia-smi -L` as root"
 
 struct omr_cuda_api omr_cuda;
 
+/* Kubernetes' device plugins mount the driver there, and leave the loader's path to the image. */
+static const struct omr_library_place places[] = {
+	OMR_LOADERS_PATH,
+	{NULL, "/usr/local/nvidia/lib64"},
+	{NULL, "/usr/local/nvidia/lib"},
+};
+
+const struct omr_library omr_cuda_library = {
+	.backend = "cuda",
+	.soname = "libcuda.so.1",
+	.product = "NVIDIA's driver, version 515 or later",
+	.places = places,
+	.place_count = OMR_LENGTH(places),
+};
+
 #define IMPORT(name, suffix, parameters) {#name #suffix, &omr_cuda.name},
-static const struct omr_import imports[] = {OMR_CUDA_CALLS(IMPORT)};
+static const struct omr_import imports[] = {{"cuDeviceGetUuid", &omr_cuda.get_uuid_of_whole_gpu},
+					    OMR_CUDA_CALLS(IMPORT)};
 
 /* After one of these, every call in the process fails the same way. */
 static bool is_fault(unsigned result)
 {
-	return result == CUDA_ERROR_ECC_UNCORRECTABLE || result == CUDA_ERROR_ILLEGAL_ADDRESS ||
-	       result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
-	       (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+	switch (result) {
+	case CUDA_ERROR_ECC_UNCORRECTABLE:
+	case CUDA_ERROR_NVLINK_UNCORRECTABLE:
+	case CUDA_ERROR_CONTAINED:
+	case CUDA_ERROR_ILLEGAL_ADDRESS:
+	case CUDA_ERROR_LAUNCH_TIMEOUT:
+	case CUDA_ERROR_ASSERT:
+	case CUDA_ERROR_TENSOR_MEMORY_LEAK:
+	case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+	case CUDA_ERROR_EXTERNAL_DEVICE:
+		return true;
+	default:
+		return result >= CUDA_ERROR_HARDWARE_STACK_ERROR &&
+		       result <= CUDA_ERROR_LAUNCH_FAILED;
+	}
 }
 
 void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_error *err)
@@ -29,22 +63,55 @@ void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_err
 			      "%s failed: %s (CUDA error %u)", call, text, result);
 }
 
+/* Describes why cuInit failed, and what mends that. Returns false. */
+static bool fail_to_start(unsigned result, struct omr_error *err)
+{
+	const char *missing = omr_cuda_missing_device_file();
+	struct rlimit addresses;
+
+	if (missing)
+		return omr_fail(err, OMR_SYSTEM,
+				"%s is missing, and the server cannot make it; " MAKE_DEVICE_FILES,
+				missing);
+	if (result == CUDA_ERROR_NO_DEVICE)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"no device: NVIDIA's driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+	omr_cuda_describe_failure(result, "cuInit", err);
+	if (result == CUDA_ERROR_UNKNOWN)
+		omr_error_append(
+			err,
+			"; check that this user can open /dev/nvidia-uvm, or " MAKE_DEVICE_FILES);
+	else if (result == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH)
+		omr_error_append(err, "; if the driver has been upgraded, reboot the node");
+	else if (result == CUDA_ERROR_OUT_OF_MEMORY && getrlimit(RLIMIT_AS, &addresses) == 0 &&
+		 addresses.rlim_cur != RLIM_INFINITY)
+		omr_error_append(err,
+				 "; the driver reserves over 12 GiB of addresses, so raise the "
+				 "server's `ulimit -v` of %s",
+				 omr_size_text(addresses.rlim_cur).text);
+	return false;
+}
+
+uint32_t omr_driver_select(uint32_t index, const char *device_id)
+{
+	return device_id && setenv("CUDA_VISIBLE_DEVICES", device_id, true) == 0 ? 0 : index;
+}
+
 bool omr_driver_count(uint32_t *count, struct omr_error *err)
 {
 	unsigned result;
 	int devices = 0;
 
-	if (!omr_library_import("libcuda.so.1", "NVIDIA's driver, version 515 or later", imports,
-				OMR_LENGTH(imports), err))
+	if (!omr_library_import(&omr_cuda_library, imports, OMR_LENGTH(imports), err))
 		return false;
 	result = omr_cuda.cuInit(0);
-	if (result != CUDA_ERROR_NO_DEVICE &&
-	    (!omr_cuda_check(result, "cuInit", err) || !CUDA(err, cuDeviceGetCount, &devices)))
+	if (result != CUDA_SUCCESS)
+		return fail_to_start(result, err);
+	if (!CUDA(err, cuDeviceGetCount, &devices))
 		return false;
 	if (devices <= 0)
-		return omr_fail(
-			err, OMR_UNSUPPORTED,
-			"no device: NVIDIA's driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
+		return fail_to_start(CUDA_ERROR_NO_DEVICE, err);
 	*count = (uint32_t)devices;
 	return true;
 }

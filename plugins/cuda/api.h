@@ -2,8 +2,14 @@
 #ifndef OMR_PLUGINS_CUDA_API_H
 #define OMR_PLUGINS_CUDA_API_H
 
-#include "core/error.h"
 #include "plugins/cuda/calls.h"
+#include "plugins/gpu/library.h"
+
+struct CUuuid_st {
+	char bytes[16];
+};
+
+extern const struct omr_library omr_cuda_library;
 
 #define OMR_CUDA_ENUMERATOR(name, value) name = (value),
 enum {
@@ -14,6 +20,8 @@ enum {
 #define OMR_CUDA_POINTER(name, suffix, parameters) unsigned(*name) parameters;
 extern struct omr_cuda_api {
 	OMR_CUDA_CALLS(OMR_CUDA_POINTER)
+	/* The older cuDeviceGetUuid, which knows nothing of MIG instances. */
+	unsigned (*get_uuid_of_whole_gpu)(CUuuid *, CUdevice);
 } omr_cuda;
 
 /* Makes a call, and is true if that went well. Otherwise err names the call and the reason. */

@@ -16,19 +16,32 @@ typedef struct CUevent_st *CUevent;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUmod_st *CUmodule;
 typedef struct CUstream_st *CUstream;
+typedef struct CUuuid_st CUuuid;
 
 /* clang-format off */
 #define OMR_CUDA_CONSTANTS(X)                                           \
 	X(CUDA_SUCCESS, 0)                                              \
+	X(CUDA_ERROR_INVALID_VALUE, 1)                                  \
 	X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                  \
+	X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                            \
 	X(CUDA_ERROR_NO_DEVICE, 100)                                    \
 	X(CUDA_ERROR_ECC_UNCORRECTABLE, 214)                            \
+	X(CUDA_ERROR_NVLINK_UNCORRECTABLE, 220)                         \
+	X(CUDA_ERROR_CONTAINED, 226)                                    \
 	X(CUDA_ERROR_NOT_READY, 600)                                    \
 	X(CUDA_ERROR_ILLEGAL_ADDRESS, 700)                              \
 	X(CUDA_ERROR_LAUNCH_TIMEOUT, 702)                               \
 	X(CUDA_ERROR_ASSERT, 710)                                       \
 	X(CUDA_ERROR_HARDWARE_STACK_ERROR, 714)                         \
 	X(CUDA_ERROR_LAUNCH_FAILED, 719)                                \
+	X(CUDA_ERROR_TENSOR_MEMORY_LEAK, 721)                           \
+	X(CUDA_ERROR_NOT_SUPPORTED, 801)                                \
+	X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                       \
+	X(CUDA_ERROR_MPS_CLIENT_TERMINATED, 810)                        \
+	X(CUDA_ERROR_EXTERNAL_DEVICE, 911)                              \
+	X(CUDA_ERROR_UNKNOWN, 999)                                      \
+	X(CU_COMPUTEMODE_DEFAULT, 0)                                    \
+	X(CU_COMPUTEMODE_PROHIBITED, 2)                                 \
 	X(CU_CTX_SCHED_BLOCKING_SYNC, 4)                                \
 	X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                 \
 	X(CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, 2)                       \
@@ -39,6 +52,7 @@ typedef struct CUstream_st *CUstream;
 	X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, 7)                        \
 	X(CU_DEVICE_ATTRIBUTE_WARP_SIZE, 10)                            \
 	X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                 \
+	X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                         \
 	X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)       \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)             \
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)             \
@@ -49,6 +63,7 @@ typedef struct CUstream_st *CUstream;
 	X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                        \
 	X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)           \
 	X(CU_LIMIT_STACK_SIZE, 0)                                       \
+	X(CU_LIMIT_PRINTF_FIFO_SIZE, 1)                                 \
 	X(CU_LIMIT_MALLOC_HEAP_SIZE, 2)                                 \
 	X(CU_STREAM_NON_BLOCKING, 1)
 
@@ -67,6 +82,7 @@ enum {
 	X(cuDeviceGetAttribute, , (int *, unsigned, CUdevice))                                  \
 	X(cuDeviceGetCount, , (int *))                                                          \
 	X(cuDeviceGetName, , (char *, int, CUdevice))                                           \
+	X(cuDeviceGetUuid, _v2, (CUuuid *, CUdevice))                                           \
 	X(cuDevicePrimaryCtxRelease, _v2, (CUdevice))                                           \
 	X(cuDevicePrimaryCtxRetain, , (CUcontext *, CUdevice))                                  \
 	X(cuDevicePrimaryCtxSetFlags, _v2, (CUdevice, unsigned))                                \

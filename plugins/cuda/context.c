@@ -1,92 +1,24 @@
-/* Describing and opening an NVIDIA GPU, and its memory. */
+/* Opening an NVIDIA GPU, and its memory. */
 #include "plugins/cuda/context.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "core/stream/protocol.h"
+#include "plugins/cuda/device.h"
 #include "plugins/gpu/stack.h"
 
 enum {
-	/* Stock libomptarget's. */
-	DEFAULT_THREADS = 128,
-	DEFAULT_BLOCKS = 3200,
-	/* Kernels read the global timer, which counts nanoseconds. */
-	CLOCK_FREQUENCY = 1000000000,
-
-	PARAMETER_LIMIT = 4096,
-	LARGE_PARAMETER_LIMIT = 32764, /* from sm_70 and CUDA 12.1 */
-	LARGE_PARAMETER_MAJOR = 7,
-	LARGE_PARAMETER_DRIVER = 12010,
+	/* The driver overwrites a kernel's earliest output once its buffer is full. */
+	DEFAULT_OUTPUT_BUFFER = 64 << 20,
+	LARGEST_OUTPUT_BUFFER = 1 << 30,
+	/* In exclusive mode a program that has just ended may take a moment to let go. */
+	BUSY_RETRIES = 60,
+	BUSY_PAUSE_MICROSECONDS = 50000,
 };
-
-static uint64_t resident_threads(const struct omr_gpu_properties *properties)
-{
-	return properties->resident_warps * properties->limits.warp_size;
-}
-
-static bool read_properties(CUdevice device, struct omr_gpu_properties *out, struct omr_error *err)
-{
-	struct omr_gpu_properties gpu = {
-		.limits = {.default_threads = DEFAULT_THREADS,
-			   .default_blocks = DEFAULT_BLOCKS,
-			   .max_grid = UINT64_MAX},
-		.clock_frequency = CLOCK_FREQUENCY,
-	};
-	struct omr_gpu_limits *limits = &gpu.limits;
-	uint32_t major, minor, processors, threads_each;
-	const struct {
-		unsigned attribute;
-		uint32_t *value;
-	} wanted[] = {
-		{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
-		{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
-		{CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &processors},
-		{CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &threads_each},
-		{CU_DEVICE_ATTRIBUTE_WARP_SIZE, &limits->warp_size},
-		{CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &limits->max_threads},
-		{CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, &limits->max_block[0]},
-		{CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y, &limits->max_block[1]},
-		{CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z, &limits->max_block[2]},
-		{CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, &limits->max_blocks[0]},
-		{CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y, &limits->max_blocks[1]},
-		{CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &limits->max_blocks[2]},
-		{CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->max_shared_memory},
-	};
-	int version;
-
-	for (size_t i = 0; i < OMR_LENGTH(wanted); i++)
-		if (!CUDA(err, cuDeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute,
-			  device))
-			return false;
-	if (!CUDA(err, cuDriverGetVersion, &version) ||
-	    !CUDA(err, cuDeviceGetName, gpu.info.name, sizeof(gpu.info.name), device) ||
-	    !CUDA(err, cuDeviceTotalMem, &gpu.info.memory, device))
-		return false;
-
-	snprintf(gpu.info.architecture, sizeof(gpu.info.architecture), "sm_%u%u", major, minor);
-	limits->max_parameter_size =
-		major >= LARGE_PARAMETER_MAJOR && version >= LARGE_PARAMETER_DRIVER
-			? LARGE_PARAMETER_LIMIT
-			: PARAMETER_LIMIT;
-	gpu.resident_warps = (uint64_t)processors * threads_each / limits->warp_size;
-	/* That of an idle GPU: learning what is free would take a context, and memory. */
-	gpu.info.stack_cap = omr_stack_cap_nvidia(gpu.info.memory, resident_threads(&gpu)).size;
-	*out = gpu;
-	return true;
-}
-
-bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
-{
-	struct omr_gpu_properties properties;
-	CUdevice device;
-
-	if (!CUDA(err, cuDeviceGet, &device, (int)index) ||
-	    !read_properties(device, &properties, err))
-		return false;
-	*info = properties.info;
-	return true;
-}
 
 static bool set_heap(const struct omr_settings *settings, struct omr_error *err)
 {
@@ -98,6 +30,30 @@ static bool set_heap(const struct omr_settings *settings, struct omr_error *err)
 	return false;
 }
 
+static bool set_output_buffer(const struct omr_settings *settings, struct omr_error *err)
+{
+	uint64_t size = settings->output_limit ? settings->output_limit : DEFAULT_OUTPUT_BUFFER;
+
+	return CUDA(err, cuCtxSetLimit, CU_LIMIT_PRINTF_FIFO_SIZE,
+		    omr_min(size, LARGEST_OUTPUT_BUFFER));
+}
+
+/* Sets the stack that the program asked for, and lowers the cap for as long as that is refused. */
+static bool grant_stack(const struct omr_settings *settings, struct omr_stack_cap *cap,
+			struct omr_error *err)
+{
+	for (;;) {
+		uint32_t size = omr_stack_grant(settings, cap);
+		unsigned result = omr_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, size);
+
+		if (size <= OMR_STACK_DEFAULT ||
+		    (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_OUT_OF_MEMORY))
+			return omr_cuda_check(result, "cuCtxSetLimit", err);
+		cap->size = (size - size / 16) / 16 * 16;
+		snprintf(cap->reason, sizeof(cap->reason), "the driver refused %" PRIu32, size);
+	}
+}
+
 static bool set_stack(struct omr_driver *driver, const struct omr_settings *settings,
 		      uint64_t threads, struct omr_error *err)
 {
@@ -107,13 +63,12 @@ static bool set_stack(struct omr_driver *driver, const struct omr_settings *sett
 	if (!CUDA(err, cuMemGetInfo, &free_memory, &total))
 		return false;
 	cap = omr_stack_cap_nvidia(free_memory, threads);
-	omr_stack_announce(settings, &cap);
-	if (settings->stack_size &&
-	    !CUDA(err, cuCtxSetLimit, CU_LIMIT_STACK_SIZE, omr_stack_grant(settings, &cap))) {
+	if (settings->stack_size && !grant_stack(settings, &cap, err)) {
 		omr_error_prepend(err, "cannot honour LIBOMPTARGET_STACK_SIZE=%" PRIu64 ": ",
 				  settings->stack_size);
 		return false;
 	}
+	omr_stack_announce(settings, &cap);
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
 	driver->stack = (uint32_t)stack;
@@ -125,13 +80,42 @@ static bool set_stack(struct omr_driver *driver, const struct omr_settings *sett
 
 static bool open_stream(struct omr_driver *driver, struct omr_error *err)
 {
+	unsigned result;
 	void *word;
 
 	if (!omr_driver_allocate_pinned(driver, sizeof(*driver->kernel_ended), &word, err))
 		return false;
 	driver->kernel_ended = word;
 	*driver->kernel_ended = 0;
-	return CUDA(err, cuStreamCreate, &driver->stream, CU_STREAM_NON_BLOCKING);
+	if (!CUDA(err, cuStreamCreate, &driver->stream, CU_STREAM_NON_BLOCKING))
+		return false;
+	result = omr_cuda.cuStreamWriteValue32(driver->stream, (uintptr_t)word, 0, 0);
+	driver->writes_values = result == CUDA_SUCCESS;
+	return result == CUDA_ERROR_NOT_SUPPORTED ||
+	       (omr_cuda_check(result, "cuStreamWriteValue32", err) &&
+		CUDA(err, cuStreamSynchronize, driver->stream));
+}
+
+static bool make_context(CUdevice device, const char *mode, CUcontext *context,
+			 struct omr_error *err)
+{
+	unsigned result;
+
+	if (strcmp(mode, "prohibited") == 0)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"the GPU's compute mode prohibits all use; the node's admin can "
+				"change it with `nvidia-smi --compute-mode`");
+	result = omr_cuda.cuDevicePrimaryCtxRetain(context, device);
+	for (int i = 0; result == CUDA_ERROR_DEVICE_UNAVAILABLE && i < BUSY_RETRIES; i++) {
+		usleep(BUSY_PAUSE_MICROSECONDS);
+		result = omr_cuda.cuDevicePrimaryCtxRetain(context, device);
+	}
+	if (result == CUDA_ERROR_DEVICE_UNAVAILABLE && strcmp(mode, OMR_EXCLUSIVE_MODE) == 0)
+		return omr_fail(err, OMR_BUSY,
+				"the GPU is in exclusive mode, and another process has it (CUDA "
+				"error %u)",
+				result);
+	return omr_cuda_check(result, "cuDevicePrimaryCtxRetain", err);
 }
 
 bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
@@ -143,18 +127,20 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct
 	if (!driver)
 		return omr_fail_memory(err);
 	if (!CUDA(err, cuDeviceGet, &driver->device, (int)index) ||
-	    !read_properties(driver->device, properties, err) ||
+	    !omr_cuda_read_properties(driver->device, properties, err) ||
 	    !CUDA(err, cuDevicePrimaryCtxSetFlags, driver->device, CU_CTX_SCHED_BLOCKING_SYNC) ||
-	    !CUDA(err, cuDevicePrimaryCtxRetain, &context, driver->device)) {
+	    !make_context(driver->device, properties->info.compute_mode, &context, err)) {
 		free(driver);
 		return false;
 	}
 	if (!CUDA(err, cuCtxSetCurrent, context) || !set_heap(settings, err) ||
-	    !set_stack(driver, settings, resident_threads(properties), err) ||
+	    !set_output_buffer(settings, err) ||
+	    !set_stack(driver, settings, omr_cuda_resident_threads(properties), err) ||
 	    !open_stream(driver, err)) {
 		omr_driver_close(driver);
 		return false;
 	}
+	properties->blames_roughly = !driver->writes_values;
 	*out = driver;
 	return true;
 }

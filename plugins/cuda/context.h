@@ -20,6 +20,7 @@ struct omr_driver {
 	 */
 	_Atomic uint32_t *kernel_ended;
 	uint64_t kernel_queued; /* the step of the newest kernel */
+	bool writes_values;	/* some drivers cannot, and then `kernel_ended` stays 0 */
 };
 
 #endif

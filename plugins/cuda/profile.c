@@ -1,24 +1,34 @@
 /* What NVIDIA's driver needs of the sandbox. */
 #include <stdlib.h>
 
+#include "plugins/cuda/api.h"
+#include "plugins/cuda/device_files.h"
 #include "plugins/gpu/driver.h"
 
 static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 {
-	(void)err;
+	/* Its cache of compiled code would be shared by every client. */
+	if (setenv("CUDA_CACHE_DISABLE", "1", true))
+		return omr_fail_memory(err);
+	if (omr_library_find(&omr_cuda_library, sandbox) && sandbox->listing)
+		omr_cuda_make_device_files();
 	sandbox->allow("/dev/nvidia*", OMR_WRITE);
 	sandbox->allow("/dev/dxg", OMR_WRITE); /* under WSL */
 	sandbox->allow("/proc/driver/nvidia*", OMR_READ);
+	sandbox->allow("/etc/nvidia/nvidia-application-profile*", OMR_READ);
+	sandbox->allow("/usr/share/nvidia/nvidia-application-profile*", OMR_READ);
 	/* cuInit fails unless it can name its threads there. */
 	sandbox->allow("/proc/self/task", OMR_WRITE);
-	/* Its cache of compiled code would be shared by every client. */
-	setenv("CUDA_CACHE_DISABLE", "1", true);
 	return true;
 }
 
-/* It listens on an abstract socket, to share memory with other processes. */
 const struct omr_profile omr_driver_profile = {
+	/* It listens on an abstract socket, to share memory with other processes. */
 	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_LISTENER,
 	.variables = (const char *const[]){"CUDA_*", NULL},
+	/* It tries to reach MPS, and to put its files in /dev right, also with nvidia-modprobe. */
+	.optional_calls = "connect chown fork mkdir mknod mknodat symlink",
+	/* The settings of the server's user, and where a profiler asks to be loaded. */
+	.optional_files = (const char *const[]){"*/.nv/*", "/dev/shm/cuda_injection_*", NULL},
 	.prepare = prepare,
 };

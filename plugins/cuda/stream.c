@@ -77,8 +77,8 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 		return false;
 	driver->kernel_queued = step;
 	if (!CUDA(err, cuEventRecord, slot->end, driver->stream) ||
-	    !CUDA(err, cuStreamWriteValue32, driver->stream, (uintptr_t)driver->kernel_ended,
-		  (uint32_t)step, 0))
+	    (driver->writes_values && !CUDA(err, cuStreamWriteValue32, driver->stream,
+					    (uintptr_t)driver->kernel_ended, (uint32_t)step, 0)))
 		return lose_track(err);
 	return true;
 }
@@ -86,6 +86,8 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 /* Not every GPU can write 64 bits, so the upper half is inferred. */
 static uint64_t last_kernel_ended(const struct omr_driver *driver)
 {
+	if (!driver->writes_values)
+		return 0;
 	return driver->kernel_queued - (uint32_t)(driver->kernel_queued - *driver->kernel_ended);
 }
 

@@ -29,6 +29,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 	struct omr_device *dev;
 	uint32_t count;
 
+	index = omr_driver_select(index, settings->device_id);
 	if (!count_devices(index + 1, &count, err))
 		return false;
 	dev = calloc(1, sizeof(*dev));
@@ -39,6 +40,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 
 	dev->settings = dev->queue.settings = settings;
 	dev->queue.driver = dev->driver;
+	dev->queue.blames_roughly = dev->properties.blames_roughly;
 	dev->pool.queue = &dev->queue;
 	dev->pool.staging = &dev->staging;
 	dev->pool.spare_limit =

@@ -13,6 +13,7 @@ struct omr_device {
 	struct omr_staging staging;
 	struct omr_pool pool;
 	OMR_ARRAY(uint64_t) parameters; /* of the launch in hand */
+	bool warned_of_rpc;
 };
 
 struct omr_kernel {

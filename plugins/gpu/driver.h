@@ -25,7 +25,9 @@ struct omr_gpu_properties {
 	struct omr_gpu_limits limits;
 	uint64_t clock_frequency;
 	uint64_t resident_warps;
-	uint64_t heap_size; /* to allocate for each image's malloc; 0 if the driver has its own */
+	uint64_t heap_size;  /* to allocate for each image's malloc; 0 if the driver has its own */
+	bool blames_roughly; /* after a fault, omr_driver_poll() may disown kernels that ended well
+			      */
 };
 
 struct omr_gpu_function {
@@ -50,7 +52,12 @@ enum omr_direction {
 
 extern const struct omr_profile omr_driver_profile;
 
-/* Loads the driver. It fails if there is no device, and comes before any other call. */
+/*
+ * Hides the other GPUs from a driver that is not yet loaded, if it would spend time on them.
+ * Returns the index that the device then has.
+ */
+uint32_t omr_driver_select(uint32_t index, const char *device_id);
+/* Loads the driver. It fails if there is no device, and comes before any call below. */
 bool omr_driver_count(uint32_t *count, struct omr_error *err);
 bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
 

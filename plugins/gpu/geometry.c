@@ -47,7 +47,8 @@ static uint32_t choose_threads(const struct omr_fitting *fitting, uint32_t asked
 	struct bound bound = thread_bound(fitting);
 	uint32_t threads;
 
-	lower(&bound, fitting->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
+	if (!asked)
+		lower(&bound, fitting->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
 	threads =
 		clamp(fitting,
 		      asked ? asked : omr_max(fitting->facts->min_threads, limits->default_threads),
@@ -95,7 +96,8 @@ static bool choose_openmp(const struct omr_fitting *fitting, const struct omr_la
 	uint32_t threads = choose_threads(fitting, launch->threads[0]);
 
 	bound.value = omr_min(bound.value, limits->max_grid / limits->max_threads);
-	lower(&bound, fitting->settings->num_teams, "OMP_NUM_TEAMS");
+	if (!launch->teams[0])
+		lower(&bound, fitting->settings->num_teams, "OMP_NUM_TEAMS");
 
 	if (launch->teams[0] < 0) {
 		blocks = 1;

@@ -2,7 +2,8 @@
  * How many blocks and threads a launch gets, and whether it fits the device.
  *
  * The choice is the one that stock libomptarget makes, so a program tuned under
- * it behaves the same here. This is arithmetic only: no driver is involved.
+ * it behaves the same here. The exception is that a clause overrides the
+ * environment, as OpenMP demands. This is arithmetic only: no driver is involved.
  */
 #ifndef OMR_PLUGINS_GPU_GEOMETRY_H
 #define OMR_PLUGINS_GPU_GEOMETRY_H

@@ -15,6 +15,10 @@ static bool prepare(const struct omr_device *dev, const struct omr_kernel *kerne
 	struct omr_fitting fitting = {dev->settings, &dev->properties.limits, function->facts,
 				      &function->needs};
 
+	if (function->facts->uses_rpc)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"it calls the host through LLVM's RPC client, which omp-remote "
+				"does not serve; " OMR_RPC_REMEDY);
 	*dispatch = (struct omr_dispatch){.function = function,
 					  .clause_shared_memory = launch->shared_memory};
 	return omr_geometry_choose(&fitting, launch, &dispatch->geometry, err);

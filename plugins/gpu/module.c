@@ -96,10 +96,24 @@ static bool check_fit(const struct omr_device *dev, const void *image, size_t si
 			target.architecture, architecture, flag);
 }
 
+/* A code object does not show which kernels use the client, and perhaps none does. */
+static void warn_of_rpc(struct omr_device *dev, const struct omr_gpu_image *image)
+{
+	if (image->kind != OMR_IMAGE_AMD || !image->has_rpc_client || dev->warned_of_rpc)
+		return;
+	dev->settings->tell(OMR_ALWAYS,
+			    "The program has LLVM's RPC client, which omp-remote does not serve. "
+			    "A kernel that uses it will fault or hang; " OMR_RPC_REMEDY);
+	dev->warned_of_rpc = true;
+}
+
 static bool hand_to_driver(struct omr_module *module, struct omr_error *err)
 {
 	struct omr_device *dev = module->dev;
 
+	if (!omr_gpu_image_check_driver(&module->image, dev->properties.info.cuda_version, err))
+		return false;
+	warn_of_rpc(dev, &module->image);
 	/* One more than needed, because an image may hold only variables. */
 	module->kernels = calloc(module->image.kernels.count + 1, sizeof(*module->kernels));
 	if (!module->kernels)

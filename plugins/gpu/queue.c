@@ -51,6 +51,13 @@ static void explain_fault(struct omr_queue *queue, struct omr_error *err)
 			"\nThe kernel recurses or calls through pointers, and may have overflowed its stack of %" PRIu32
 			" bytes for each thread; try a larger LIBOMPTARGET_STACK_SIZE.",
 			culprit->needs.stack);
+	if (culprit && culprit->image->kind == OMR_IMAGE_AMD && culprit->image->has_rpc_client)
+		omr_error_append(err, "\nThe kernel may have used LLVM's RPC client, which nothing "
+				      "serves; " OMR_RPC_REMEDY ".");
+	if (queue->blames_roughly)
+		omr_error_append(
+			err,
+			"\nThis driver cannot tell which queued kernel faulted, so it may have been a later one; LIBOMPTARGET_REMOTE_WAIT=always finds it.");
 }
 
 bool omr_queue_fail(struct omr_queue *queue, struct omr_error *err)

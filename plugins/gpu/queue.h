@@ -15,10 +15,11 @@ struct omr_step {
 	bool counted;				 /* a launch of the program's, not of ours */
 };
 
-/* Set the first two members and zero the rest. */
+/* Set the first three members and zero the rest. */
 struct omr_queue {
 	struct omr_driver *driver;
 	const struct omr_settings *settings;
+	bool blames_roughly; /* as in struct omr_gpu_properties */
 
 	uint64_t submitted, finished; /* the numbers of the last such steps */
 	struct omr_step steps[OMR_QUEUE_DEPTH];

@@ -5,8 +5,8 @@
 #include "plugins/backend.h"
 
 enum {
-	OMR_STACK_DEFAULT = 1024, /* as in HIP and CUDA */
-	OMR_STACK_NVIDIA_MAX = 512 * 1024,
+	OMR_STACK_DEFAULT = 1024,      /* as in HIP and CUDA */
+	OMR_STACK_NVIDIA_MAX = 523712, /* of a thread's 512 KiB, the driver keeps the rest */
 };
 
 struct omr_stack_cap {

@@ -79,6 +79,7 @@ static bool set_heap(struct omr_module *module, struct omr_error *err)
 	static const struct omr_device_heap_tracker tracker = {.smallest = UINT32_MAX};
 	struct omr_device_heap heap = {.size = module->dev->properties.heap_size};
 	struct omr_elf_symbol symbol;
+	uint64_t variable, size;
 
 	if (!heap.size || !omr_elf_symbol_named(module->image.elf, OMR_DEVICE_HEAP, &symbol))
 		return true;
@@ -89,6 +90,11 @@ static bool set_heap(struct omr_module *module, struct omr_error *err)
 				  heap.size);
 		return false;
 	}
+	if (!omr_driver_find_variable(module->dev->driver, module->handle, OMR_DEVICE_HEAP,
+				      &variable, &size, err))
+		return false;
+	/* LLVM's allocator takes the heap to end `size` bytes after this variable's own address. */
+	heap.size += heap.address - variable;
 	return omr_module_set(module, OMR_DEVICE_HEAP, &heap, sizeof(heap), err) &&
 	       omr_module_set(module, OMR_DEVICE_HEAP_TRACKER, &tracker, sizeof(tracker), err);
 }

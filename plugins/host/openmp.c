@@ -68,9 +68,11 @@ bool omr_openmp_find(struct omr_error *err)
 		*(void **)&push_num_teams = dlsym(library, "__kmpc_push_num_teams");
 	}
 	return (thread_number && push_num_teams) ||
-	       omr_fail(err, OMR_UNSUPPORTED,
-			"LLVM's libomp is not on this machine; install it (on Debian, libomp5-19) "
-			"or put its folder on LD_LIBRARY_PATH");
+	       omr_fail(
+		       err, OMR_UNSUPPORTED,
+		       "LLVM's libomp is not among the libraries that a worker may read; install it "
+		       "(on Debian, libomp5-19), or put its folder and those of the libraries that "
+		       "it needs on LD_LIBRARY_PATH");
 }
 
 static void set(const char *variable, uint64_t value, const char *unit, bool overwrite)

@@ -13,7 +13,7 @@ enum {
 	NAME_SIZE = 64,
 	/* No query gives gfx12's limit. It is raised by this version of AMD's extensions. */
 	WIDE_SCRATCH_MAJOR = 1,
-	WIDE_SCRATCH_MINOR = 34,
+	WIDE_SCRATCH_MINOR = 21,
 };
 
 /* Counts the agents of one type, and picks one of them. */
@@ -33,6 +33,13 @@ static hsa_status_t count_agent(hsa_agent_t agent, void *context)
 	    census->count++ == census->wanted)
 		census->found = agent;
 	return status;
+}
+
+/* The kernel's driver is opened for every GPU, whichever are visible. */
+uint32_t omr_driver_select(uint32_t index, const char *device_id)
+{
+	(void)device_id;
+	return index;
 }
 
 bool omr_driver_count(uint32_t *count, struct omr_error *err)
@@ -87,26 +94,37 @@ static bool find_pool(hsa_agent_t agent, struct pool_search *search, const char 
 			purpose);
 }
 
+/* Prefers the CPU that the GPU is attached to. Some have no memory, and old runtimes cannot say. */
+static bool find_host_pools(hsa_agent_t gpu, struct pool_search *arguments,
+			    struct pool_search *pinned, struct omr_error *err)
+{
+	struct census cpus = {.type = HSA_DEVICE_TYPE_CPU};
+
+	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): newer than the header */
+	omr_hsa.hsa_agent_get_info(gpu, (unsigned)OMR_HSA_NEAREST_CPU, &cpus.found);
+	while (!cpus.found.handle || !find_pool(cpus.found, arguments, "kernel arguments", err)) {
+		cpus.count = 0;
+		if (!HSA(err, hsa_iterate_agents, count_agent, &cpus))
+			return false;
+		if (cpus.wanted++ >= cpus.count)
+			return omr_fail(
+				err, OMR_UNSUPPORTED,
+				"the HSA runtime offers no memory pool for kernel arguments");
+	}
+	return find_pool(cpus.found, pinned, "copies", err);
+}
+
 static bool find_pools(struct omr_hsa_agent *agent, struct omr_error *err)
 {
 	struct pool_search device = {.flags = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED};
 	struct pool_search pinned = {.flags = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED};
 	struct pool_search arguments = {.flags = HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT};
 	struct pool_search shared = {.segment = HSA_AMD_SEGMENT_GROUP};
-	struct census cpus = {.type = HSA_DEVICE_TYPE_CPU};
 
 	device.segment = pinned.segment = arguments.segment = HSA_AMD_SEGMENT_GLOBAL;
 	if (!find_pool(agent->handle, &device, "device data", err) ||
-	    !find_pool(agent->handle, &shared, "shared memory", err))
-		return false;
-	/* Some NUMA nodes have no memory. */
-	do {
-		cpus.count = 0;
-		if (!HSA(err, hsa_iterate_agents, count_agent, &cpus))
-			return false;
-	} while (!find_pool(cpus.found, &arguments, "kernel arguments", err) &&
-		 ++cpus.wanted < cpus.count);
-	if (!arguments.found.handle || !find_pool(cpus.found, &pinned, "copies", err))
+	    !find_pool(agent->handle, &shared, "shared memory", err) ||
+	    !find_host_pools(agent->handle, &arguments, &pinned, err))
 		return false;
 
 	agent->device_pool = device.found;
@@ -192,7 +210,7 @@ static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
 }
 
 /* 0 if the runtime is too old to say. */
-static uint16_t extension_version(unsigned part)
+static uint16_t version_number(unsigned part)
 {
 	uint16_t number = 0;
 
@@ -203,11 +221,23 @@ static uint16_t extension_version(unsigned part)
 
 static bool allows_wide_scratch(void)
 {
-	uint16_t major = extension_version(OMR_HSA_EXTENSION_MAJOR);
+	uint16_t major = version_number(OMR_HSA_EXTENSION_MAJOR);
 
 	return major == WIDE_SCRATCH_MAJOR
-		       ? extension_version(OMR_HSA_EXTENSION_MINOR) >= WIDE_SCRATCH_MINOR
+		       ? version_number(OMR_HSA_EXTENSION_MINOR) >= WIDE_SCRATCH_MINOR
 		       : major > WIDE_SCRATCH_MAJOR;
+}
+
+/* The runtime does not know which release of ROCm it came with. */
+static void name_driver(struct omr_device_info *info)
+{
+	uint16_t extensions = version_number(OMR_HSA_EXTENSION_MAJOR);
+
+	snprintf(info->driver, sizeof(info->driver),
+		 extensions ? "HSA %u.%u, extensions %u.%u" : "HSA %u.%u",
+		 version_number(HSA_SYSTEM_INFO_VERSION_MAJOR),
+		 version_number(HSA_SYSTEM_INFO_VERSION_MINOR), extensions,
+		 version_number(OMR_HSA_EXTENSION_MINOR));
 }
 
 struct omr_stack_cap omr_hsa_agent_stack_cap(const struct omr_hsa_agent *agent, uint32_t wave_size)
@@ -229,6 +259,8 @@ bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_er
 	    !find_pools(&agent, err))
 		return false;
 	gpu->info.stack_cap = omr_hsa_agent_stack_cap(&agent, gpu->limits.warp_size).size;
+	gpu->info.is_gpu = true;
+	name_driver(&gpu->info);
 	*out = agent;
 	return true;
 }

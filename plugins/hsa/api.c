@@ -1,10 +1,24 @@
 #include "plugins/hsa/api.h"
 
 #include "core/array.h"
-#include "plugins/gpu/library.h"
 
 struct omr_hsa_api omr_hsa;
 static bool running;
+
+/* `spack load` adds each package's prefix to CMAKE_PREFIX_PATH. */
+static const struct omr_library_place places[] = {
+	{"ROCM_PATH", "/lib*"},		OMR_LOADERS_PATH,	 {"CONDA_PREFIX", "/lib"},
+	{"CMAKE_PREFIX_PATH", "/lib*"}, {NULL, "/opt/rocm/lib"}, {NULL, "/opt/rocm-*/lib"},
+};
+
+const struct omr_library omr_hsa_library = {
+	.backend = "hsa",
+	.soname = "libhsa-runtime64.so.1",
+	.product = "ROCm's HSA runtime, version 5.2 or later",
+	.places = places,
+	.place_count = OMR_LENGTH(places),
+	.data = "../share/libdrm", /* the names of devices */
+};
 
 #define IMPORT(name) {#name, &omr_hsa.name},
 static const struct omr_import imports[] = {OMR_HSA_CALLS(IMPORT)};
@@ -33,8 +47,7 @@ bool omr_hsa_start(struct omr_error *err)
 
 	if (running)
 		return true;
-	if (!omr_library_import("libhsa-runtime64.so.1", "ROCm's HSA runtime, version 5.2 or later",
-				imports, OMR_LENGTH(imports), err))
+	if (!omr_library_import(&omr_hsa_library, imports, OMR_LENGTH(imports), err))
 		return false;
 	/* Without the kernel's driver, this reports a lack of resources. */
 	status = omr_hsa.hsa_init();

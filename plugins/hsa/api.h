@@ -5,7 +5,9 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
-#include "core/error.h"
+#include "plugins/gpu/library.h"
+
+extern const struct omr_library omr_hsa_library;
 
 #define OMR_HSA_CALLS(X)                             \
 	X(hsa_agent_get_info)                        \
@@ -54,6 +56,7 @@ enum {
 	OMR_HSA_EXTENSION_MAJOR = 0x207, /* of the system: uint16_t */
 	OMR_HSA_EXTENSION_MINOR = 0x208,
 	OMR_HSA_CLOCK_FREQUENCY = 0xa016, /* of an agent: uint64_t */
+	OMR_HSA_NEAREST_CPU = 0xa113,	  /* of an agent: hsa_agent_t */
 };
 
 /* Likewise the system events that follow the memory fault. Later ones are not faults. */

@@ -45,17 +45,37 @@ static void on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *contex
 	omr_hsa_lose(context, &fault);
 }
 
+static void describe_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info,
+				  struct omr_error *fault)
+{
+	static const struct {
+		uint32_t bit;
+		const char *text;
+	} reasons[] = {
+		{HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT, "page not present"},
+		{HSA_AMD_MEMORY_FAULT_READ_ONLY, "write to a read-only page"},
+		{HSA_AMD_MEMORY_FAULT_NX, "page not executable"},
+		{HSA_AMD_MEMORY_FAULT_HOST_ONLY, "page is only the host's"},
+		{HSA_AMD_MEMORY_FAULT_DRAMECC, "ECC error in memory"},
+		{HSA_AMD_MEMORY_FAULT_IMPRECISE, "the address is imprecise"},
+		{HSA_AMD_MEMORY_FAULT_SRAMECC, "ECC error on the chip"},
+		{(uint32_t)HSA_AMD_MEMORY_FAULT_HANG, "the GPU hung and was reset"},
+	};
+
+	omr_error_set(fault, OMR_FAULT, "the GPU faulted: memory access fault at address %#" PRIx64,
+		      info->virtual_address);
+	for (size_t i = 0; i < OMR_LENGTH(reasons); i++)
+		if (info->fault_reason_mask & reasons[i].bit)
+			omr_error_append(fault, " (%s)", reasons[i].text);
+}
+
 /* Success keeps the runtime from aborting the process. */
 static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 {
 	struct omr_error fault;
 
 	if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT)
-		omr_error_set(&fault, OMR_FAULT,
-			      "the GPU faulted: memory access fault at address %#" PRIx64
-			      " (reasons %#" PRIx32 ")",
-			      event->memory_fault.virtual_address,
-			      event->memory_fault.fault_reason_mask);
+		describe_memory_fault(&event->memory_fault, &fault);
 	else if ((unsigned)event->event_type == OMR_HSA_HARDWARE_EXCEPTION)
 		omr_error_set(&fault, OMR_FAULT, "the GPU faulted: it hung or had an ECC error");
 	else if ((unsigned)event->event_type == OMR_HSA_MEMORY_ERROR)

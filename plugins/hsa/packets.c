@@ -56,7 +56,10 @@ static const struct omr_hsa_slot *unfinished_predecessor(struct omr_driver *driv
 	return step > 1 && omr_hsa.hsa_signal_load_scacquire(slot->done) ? slot : NULL;
 }
 
-/* The runtime tells the direction from the addresses. */
+/*
+ * Names the GPU as the agent at both ends, as stock libomptarget does. The runtime then uses one
+ * copy engine below 1 MiB, and a kernel of its own from there on, whatever the direction.
+ */
 bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
 {

@@ -1,12 +1,18 @@
 /* What AMD's runtime needs of the sandbox. */
+#include <stdlib.h>
+
 #include "plugins/gpu/driver.h"
+#include "plugins/hsa/api.h"
 
 static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 {
-	(void)err;
+	/* A worker can write no file, so after a trap the user would read that the dump failed. */
+	if (setenv("HSA_DISABLE_COREDUMP_ON_EXCEPTION", "1", false))
+		return omr_fail_memory(err);
+	omr_library_find(&omr_hsa_library, sandbox);
 	sandbox->allow("/dev/kfd", OMR_WRITE);
 	sandbox->allow("/dev/dri/renderD*", OMR_WRITE);
-	/* Its own libraries, and the names of devices. */
+	/* Libraries that it opens late, and the names of devices. */
 	sandbox->allow("/opt/rocm*/lib*", OMR_READ);
 	sandbox->allow("/opt/amdgpu", OMR_READ);
 	sandbox->allow("/usr/share/libdrm", OMR_READ);
@@ -15,6 +21,9 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 
 const struct omr_profile omr_driver_profile = {
 	.needs = OMR_NEEDS_DRIVER,
-	.variables = (const char *const[]){"HSA_*", "HSAKMT_*", "ROCR_*", NULL},
+	.variables = (const char *const[]){"HSA_*", "HSAKMT_*", "ROCR_*", "ROCM_PATH",
+					   "CONDA_PREFIX", "CMAKE_PREFIX_PATH", NULL},
+	/* It writes there to learn whether an address is valid. */
+	.optional_files = (const char *const[]){"/dev/random", NULL},
 	.prepare = prepare,
 };

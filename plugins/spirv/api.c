@@ -1,17 +1,23 @@
 #include "plugins/spirv/api.h"
 
 #include "core/array.h"
-#include "plugins/gpu/library.h"
 
 struct omr_opencl omr_cl;
+
+const struct omr_library omr_cl_library = {
+	.backend = "spirv",
+	.soname = "libOpenCL.so.1",
+	.product = "an OpenCL loader (ocl-icd-libopencl1)",
+	.places = (const struct omr_library_place[]){OMR_LOADERS_PATH},
+	.place_count = 1,
+};
 
 bool omr_cl_import(struct omr_error *err)
 {
 #define IMPORT(name) {"cl" #name, &omr_cl.name},
 	static const struct omr_import imports[] = {OMR_OPENCL_CALLS(IMPORT)};
 
-	return omr_library_import("libOpenCL.so.1", "an OpenCL loader (ocl-icd-libopencl1)",
-				  imports, OMR_LENGTH(imports), err);
+	return omr_library_import(&omr_cl_library, imports, OMR_LENGTH(imports), err);
 }
 
 #define STATUS(name, cause) {#name, name, cause}

@@ -5,7 +5,9 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 
-#include "core/error.h"
+#include "plugins/gpu/library.h"
+
+extern const struct omr_library omr_cl_library;
 
 #define OMR_OPENCL_CALLS(X)                 \
 	X(BuildProgram)                     \

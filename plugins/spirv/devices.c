@@ -121,7 +121,8 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err)
 {
 	struct candidates found = {0};
-	char name[1024] = "OpenCL device";
+	char name[1024] = "OpenCL device", driver[1024] = "";
+	cl_device_type type = 0;
 
 	if (!find(index + 1, &found, err))
 		return false;
@@ -131,6 +132,10 @@ bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *
 	ASK(dev->id, CL_DEVICE_NAME, name);
 	ASK(dev->id, CL_DEVICE_GLOBAL_MEM_SIZE, dev->info.memory);
 	ASK(dev->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, dev->largest_buffer);
+	ASK(dev->id, CL_DEVICE_TYPE, type);
+	ASK(dev->id, CL_DRIVER_VERSION, driver);
+	dev->info.is_gpu = type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR);
+	snprintf(dev->info.driver, sizeof(dev->info.driver), "%s", driver);
 	snprintf(dev->info.name, sizeof(dev->info.name), "%s", name);
 	/* The largest team must fit in one buffer, with room to spare. */
 	dev->info.stack_cap = omr_min(dev->largest_buffer / 2 / DEFAULT_THREADS, STACK_CAP);

@@ -94,6 +94,7 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	for (size_t i = 0; i < OMR_LENGTH(variables); i++)
 		if (setenv(variables[i].name, variables[i].value, 1))
 			return omr_fail_memory(err);
+	omr_library_find(&omr_cl_library, sandbox);
 	/* PoCL links through clang's driver, which asks what system this is. */
 	sandbox->allow("/etc/debian_version", OMR_READ);
 	sandbox->allow("/etc/*-release", OMR_READ);

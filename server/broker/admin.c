@@ -135,7 +135,7 @@ const struct omr_command omr_revoke_command = {
 
 const struct omr_command omr_health_command = {
 	.name = "health",
-	.summary = "Succeed if the server on this machine answers.",
+	.summary = "Succeed if the server on this machine answers, and has lost no GPU.",
 	.options = state_options,
 	.run = check_health,
 };

@@ -9,7 +9,7 @@
 #include <poll.h>
 
 #include "server/broker/gate.h"
-#include "server/broker/inventory.h"
+#include "server/broker/health.h"
 #include "server/broker/listener.h"
 #include "server/broker/options.h"
 #include "server/broker/outpost.h"
@@ -74,6 +74,7 @@ struct omr_broker {
 	struct omr_listener listener;
 	struct omr_arena arena;
 	struct omr_inventory inventory;
+	struct omr_health health;
 	struct omr_cache *cache; /* or NULL */
 	uint64_t stop_at;	 /* 0 until it is told to stop */
 
@@ -118,6 +119,9 @@ bool omr_workers_watch(const struct omr_broker *broker, omr_poll_list *polled,
 		       struct omr_error *err);
 void omr_workers_answer(struct omr_broker *broker, const struct pollfd *polled);
 void omr_workers_reap(struct omr_broker *broker);
+
+/* sharing.c: keeps the struct omr_sharing of a session's worker current. */
+void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpost *opening);
 
 /* blocks.c: gives a session the use of the cache. */
 bool omr_blocks_join(struct omr_broker *broker, struct omr_session *session, struct omr_error *err);

@@ -54,6 +54,9 @@ static void count_status(pid_t pid, struct omr_census *census)
 		return;
 	for (size_t i = 0; i < OMR_LENGTH(kinds); i++)
 		census->memory += field(status, kinds[i]) << 10;
+	/* gVisor gives only the total, which includes the pages of files. */
+	if (!strstr(status, kinds[0]))
+		census->memory += field(status, "\nVmRSS:") << 10;
 	threads = field(status, "\nThreads:");
 	census->threads += threads;
 	census->headless |= threads > 1 && strstr(status, "\nState:\tZ");

@@ -12,16 +12,18 @@ static json_int_t integer(uint64_t value)
 }
 
 /* JSON must be UTF-8, which a name that was typed in another encoding is not. */
-static json_t *name_of(struct omr_client_name name)
+static json_t *any_text(const char *text)
 {
-	json_t *exact = json_string(name.text);
+	json_t *exact = json_string(text);
+	char plain[1024];
 
 	if (exact)
 		return exact;
-	for (char *at = name.text; *at; at++)
+	snprintf(plain, sizeof(plain), "%s", text);
+	for (char *at = plain; *at; at++)
 		if (*at & 0x80)
 			*at = '?';
-	return json_string(name.text);
+	return json_string(plain);
 }
 
 static json_t *describe(const struct omr_session *session)
@@ -39,7 +41,7 @@ static json_t *describe(const struct omr_session *session)
 		all.kernel_nanoseconds += account.devices[i].kernel_nanoseconds;
 	}
 	return json_pack("{sI so ss ss sI so sI sI sf sI sI}", "session", integer(session->number),
-			 "name", name_of(session->name), "key", session->key.text, "state",
+			 "name", any_text(session->name.text), "key", session->key.text, "state",
 			 omr_session_is_away(session) ? "disconnected" : "connected", "age_seconds",
 			 integer((omr_now() - session->started_at) / OMR_SECOND), "devices",
 			 devices, "memory", integer(all.memory), "launches", integer(all.launches),
@@ -71,6 +73,15 @@ static json_t *end(const struct omr_broker *broker, uint64_t number)
 	return json_object();
 }
 
+static json_t *health(struct omr_broker *broker)
+{
+	const char *failure = omr_health_failure(&broker->health, &broker->inventory);
+
+	if (failure && !broker->stop_at)
+		return json_pack("{so}", "error", any_text(failure));
+	return json_pack("{sb}", "stopping", broker->stop_at != 0);
+}
+
 json_t *omr_desk_answer(void *context, const json_t *question)
 {
 	uint64_t number = (uint64_t)json_integer_value(json_object_get(question, "session"));
@@ -89,6 +100,6 @@ json_t *omr_desk_answer(void *context, const json_t *question)
 		return json_object();
 	}
 	if (what && strcmp(what, "health") == 0)
-		return json_pack("{sb}", "stopping", broker->stop_at != 0);
+		return health(broker);
 	return json_pack("{ss}", "error", "the running server is of another version; restart it");
 }

@@ -13,7 +13,16 @@ enum {
 	IDLE_SECONDS = 10,
 };
 
-static unsigned write_page(const struct omr_broker *broker, const char *method, const char *path,
+/* The reason stays in the log, since anybody may read this page. */
+static unsigned write_health(struct omr_broker *broker, FILE *out)
+{
+	bool lost = omr_health_failure(&broker->health, &broker->inventory);
+
+	fputs(broker->stop_at ? "stopping\n" : lost ? "a GPU is lost\n" : "ok\n", out);
+	return broker->stop_at || lost ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
+}
+
+static unsigned write_page(struct omr_broker *broker, const char *method, const char *path,
 			   FILE *out)
 {
 	if (strcmp(method, MHD_HTTP_METHOD_GET) != 0 && strcmp(method, MHD_HTTP_METHOD_HEAD) != 0) {
@@ -24,10 +33,8 @@ static unsigned write_page(const struct omr_broker *broker, const char *method, 
 		omr_metrics_write(broker, out);
 		return MHD_HTTP_OK;
 	}
-	if (strcmp(path, "/healthz") == 0) {
-		fputs(broker->stop_at ? "stopping\n" : "ok\n", out);
-		return broker->stop_at ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
-	}
+	if (strcmp(path, "/healthz") == 0)
+		return write_health(broker, out);
 	fputs("there are only /metrics and /healthz\n", out);
 	return MHD_HTTP_NOT_FOUND;
 }

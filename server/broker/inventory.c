@@ -1,5 +1,6 @@
 #include "server/broker/inventory.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,75 +12,98 @@
 #include "core/text.h"
 #include "plugins/backend.h"
 #include "server/broker/log.h"
-#include "server/broker/spawn.h"
 
 static const struct {
 	const char *name;
 	uint32_t asked;
 } gpu_backends[] = {{"cuda", 0}, {"hsa", 0}, {"spirv", OMR_ONLY_GPUS}};
 
-/* A driver may hang, and the signals that stop the server are blocked until its loop runs. */
-static bool await_answer(const struct omr_process *worker, struct omr_error *err)
+bool omr_probe_start(const struct omr_inventory *inventory,
+		     const struct omr_offered_backend *backend, struct omr_process *probe,
+		     struct omr_error *err)
 {
-	struct pollfd answer = {worker->socket, .events = POLLIN};
-	sigset_t pending;
+	struct omr_spawn spawn = {"probe",
+				  backend->name,
+				  backend->asked,
+				  -1,
+				  -1,
+				  .policy = inventory->policy,
+				  .announces = !backend->roster};
 
-	while (poll(&answer, 1, OMR_PATROL_INTERVAL / OMR_MILLISECOND) == 0)
-		if (sigpending(&pending) == 0 &&
-		    (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM))) {
-			kill(-worker->pid, SIGKILL);
-			return omr_fail(
-				err, OMR_SYSTEM,
-				"it had not listed its devices when the server was told to stop");
-		}
-	return true;
+	return omr_spawn_worker(&spawn, probe, err);
 }
 
-static bool ask_worker(const char *backend, uint32_t asked, const struct omr_policy *policy,
-		       struct omr_arena *arena, Omr__Roster **roster, struct omr_error *err)
+bool omr_probe_finish(struct omr_process *probe, struct omr_arena *arena, Omr__Roster **roster,
+		      struct omr_error *err)
 {
-	struct omr_spawn spawn = {"probe", backend, asked, -1, -1, .policy = policy};
 	struct omr_findings findings;
-	struct omr_process worker;
 	bool ok;
 
-	if (!omr_spawn_worker(&spawn, &worker, err))
-		return false;
-	ok = await_answer(&worker, err) &&
-	     omr_roster_read(worker.socket, "omp-remote-worker", arena, roster, err);
-	close(worker.socket);
-	waitid(P_PID, (id_t)worker.pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
-	omr_spawn_reap(&worker, &findings);
+	omr_spawn_reap(probe, &findings);
+	/* The whole list fits in the socket's buffer. This keeps a read from waiting for more. */
+	fcntl(probe->socket, F_SETFL, O_NONBLOCK);
+	ok = omr_roster_read(probe->socket, "omp-remote-worker", arena, roster, err);
+	close(probe->socket);
 	if (!ok && findings.last_words[0])
 		omr_error_append(err, "\n%s", findings.last_words);
 	return ok;
 }
 
-static bool probe(struct omr_inventory *inventory, const char *backend, uint32_t asked,
+/* A driver may hang, and the signals that stop the server are blocked until its loop runs. */
+static bool await_exit(const struct omr_process *probe)
+{
+	struct pollfd answer = {probe->socket, .events = POLLIN};
+	bool stopped = false;
+	sigset_t pending;
+
+	while (!stopped && poll(&answer, 1, OMR_PATROL_INTERVAL / OMR_MILLISECOND) == 0)
+		stopped = sigpending(&pending) == 0 &&
+			  (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
+	if (stopped)
+		kill(-probe->pid, SIGKILL);
+	waitid(P_PID, (id_t)probe->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+	return !stopped;
+}
+
+static bool list_devices(const struct omr_inventory *inventory, struct omr_offered_backend *backend,
+			 struct omr_error *err)
+{
+	struct omr_process probe;
+	bool exited, listed;
+
+	if (!omr_probe_start(inventory, backend, &probe, err))
+		return false;
+	exited = await_exit(&probe);
+	listed = omr_probe_finish(&probe, &backend->arena, &backend->roster, err);
+	if (!exited)
+		return omr_fail(err, OMR_SYSTEM,
+				"it had not listed its devices when the server was told to stop");
+	if (listed && (backend->roster->n_devices == 0 ||
+		       backend->roster->n_devices > OMR_MAX_DEVICES - inventory->count))
+		return omr_fail(err, OMR_INVALID, "a server offers between 1 and %d devices",
+				OMR_MAX_DEVICES);
+	return listed;
+}
+
+static bool probe(struct omr_inventory *inventory, const char *name, uint32_t asked,
 		  struct omr_error *err)
 {
-	struct omr_arena arena = {0};
-	Omr__Roster *roster;
+	struct omr_offered_backend backend = {.asked = asked};
 
-	for (size_t i = 0; i < inventory->count; i++)
-		if (strcmp(inventory->devices[i]->backend, backend) == 0)
-			return omr_fail(err, OMR_INVALID, "back end %s is named twice", backend);
-	if (!ask_worker(backend, asked, inventory->policy, &arena, &roster, err))
-		goto fail;
-	if (roster->n_devices == 0 || roster->n_devices > OMR_MAX_DEVICES - inventory->count) {
-		omr_error_set(err, OMR_INVALID, "a server offers between 1 and %d devices",
-			      OMR_MAX_DEVICES);
-		goto fail;
+	for (size_t i = 0; i < inventory->backend_count; i++)
+		if (strcmp(inventory->backends[i].name, name) == 0)
+			return omr_fail(err, OMR_INVALID, "back end %s is named twice", name);
+	snprintf(backend.name, sizeof(backend.name), "%s", name);
+	if (!list_devices(inventory, &backend, err)) {
+		omr_error_prepend(err, "back end %s: ", name);
+		omr_arena_free(&backend.arena);
+		return false;
 	}
-	for (size_t i = 0; i < roster->n_devices; i++)
-		inventory->devices[inventory->count++] = roster->devices[i];
-	inventory->rosters[inventory->roster_count++] = arena;
+	backend.listed_at = omr_now();
+	for (size_t i = 0; i < backend.roster->n_devices; i++)
+		inventory->devices[inventory->count++] = backend.roster->devices[i];
+	inventory->backends[inventory->backend_count++] = backend;
 	return true;
-
-fail:
-	omr_error_prepend(err, "back end %s: ", backend);
-	omr_arena_free(&arena);
-	return false;
 }
 
 static void probe_gpus(struct omr_inventory *inventory)
@@ -135,6 +159,6 @@ bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
 
 void omr_inventory_free(struct omr_inventory *inventory)
 {
-	while (inventory->roster_count)
-		omr_arena_free(&inventory->rosters[--inventory->roster_count]);
+	while (inventory->backend_count)
+		omr_arena_free(&inventory->backends[--inventory->backend_count].arena);
 }

@@ -91,6 +91,8 @@ static void patrol(struct omr_loop *loop, uint64_t now)
 	omr_listener_patrol(&broker->listener, now,
 			    2 * broker->options.rules.max_sessions + SPARE_CONNECTIONS);
 	omr_sessions_expire(broker, now);
+	if (!broker->stop_at)
+		omr_health_check(&broker->health, &broker->inventory, now);
 	if (omr_gate_keys_changed(&broker->gate, now))
 		omr_sessions_check_keys(broker);
 	omr_http_answer(&loop->http);

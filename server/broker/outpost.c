@@ -24,7 +24,8 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 				  commission->inboxes,
 				  commission->policy,
 				  commission->key,
-				  commission->store};
+				  commission->store,
+				  .device_id = device->id};
 	struct omr_outpost *outpost;
 
 	if (spawn.memory < 0)

@@ -37,6 +37,7 @@ static bool start_outpost(struct omr_session *session, uint32_t channel, struct 
 	outpost->session = session;
 	session->outposts[channel] = outpost;
 	LIST_INSERT_HEAD(&broker->outposts, outpost, link);
+	omr_sharing_update(broker, outpost);
 	return true;
 }
 

@@ -78,5 +78,9 @@ void omr_refusals_answer_call(const char *backend, int listener)
 		answer.error = name ? -EPERM : -ENOSYS;
 		free(name);
 	}
-	ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+	/* Before Linux 5.5 a call cannot be let through. Left unanswered, it would never return. */
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) && errno == EINVAL) {
+		answer.flags = 0; /* it succeeds, and pins nothing */
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+	}
 }

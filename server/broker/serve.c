@@ -68,8 +68,8 @@ static void announce(const struct omr_loop *loop, const struct omr_key *key)
 	for (size_t i = 0; i < broker->inventory.count; i++) {
 		const Omr__Device *device = broker->inventory.devices[i];
 
-		omr_log("device %zu: %s, %s, %s", i, device->backend, device->name,
-			device->architecture);
+		omr_log("device %zu: %s, %s, %s%s%s", i, device->backend, device->name,
+			device->architecture, device->driver[0] ? ", driver " : "", device->driver);
 	}
 	if (loop->http.daemon)
 		omr_log("metrics at http://%s/metrics",

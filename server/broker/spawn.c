@@ -48,6 +48,8 @@ static bool send_orders(const struct omr_spawn *spawn, int socket)
 	struct omr_orders orders = {.policy = *spawn->policy};
 	struct omr_error too_long;
 
+	if (spawn->device_id)
+		snprintf(orders.device_id, sizeof(orders.device_id), "%s", spawn->device_id);
 	/* The block cache takes only folders that are named for a key as its own. */
 	if (spawn->store &&
 	    !omr_path_format(&orders.snapshot, &too_long, "%s/backends/%s/%s/snapshot",
@@ -116,7 +118,7 @@ static bool appoint_warden(const struct omr_spawn *spawn, const struct kit *kit,
 {
 	struct omr_ward ward = {
 		.pid = process->pid,
-		.announces = !spawn->key,
+		.announces = spawn->announces,
 		.limits = spawn->policy->limits,
 		.socket = kit->warden[0],
 		.outputs = {kit->outputs[0], kit->outputs[1]},

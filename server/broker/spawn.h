@@ -12,6 +12,8 @@ struct omr_spawn {
 	int memory, inboxes; /* the pipe's and the session's, or -1 */
 	const struct omr_policy *policy;
 	const char *key, *store; /* as in struct omr_commission; a probe has neither */
+	const char *device_id;	 /* or NULL */
+	bool announces;		 /* its warden logs what the sandbox lacks */
 };
 
 struct omr_process {

@@ -17,9 +17,13 @@ void omr_workers_reap(struct omr_broker *broker)
 			if (outpost->process.pid == child.si_pid)
 				break;
 		if (!outpost) {
-			waitpid(child.si_pid, NULL, 0); /* an orphan, when the server is PID 1 */
+			/* A probe, or else an orphan, when the server is PID 1. */
+			if (!omr_health_reap(&broker->health, &broker->inventory, child.si_pid))
+				waitpid(child.si_pid, NULL, 0);
 			continue;
 		}
+		if (child.si_code != CLD_EXITED || child.si_status != 0)
+			omr_health_doubt(&broker->health, &broker->inventory, outpost->channel);
 		omr_outpost_bury(outpost);
 		if (outpost->session)
 			omr_log("session %" PRIu64 " lost a worker: %s", outpost->session->number,
@@ -45,6 +49,8 @@ void omr_workers_tend(struct omr_broker *broker, uint64_t now, uint64_t *timeout
 	for (struct omr_outpost *outpost = LIST_FIRST(&broker->outposts), *next; outpost;
 	     outpost = next) {
 		next = LIST_NEXT(outpost, link);
+		if (outpost->session)
+			omr_sharing_update(broker, outpost);
 		tend(outpost, now, timeout);
 	}
 }

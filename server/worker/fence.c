@@ -1,64 +1,50 @@
 #include "server/worker/fence.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "core/array.h"
-#include "core/files.h"
 
-enum {
-	PAGE = 4096,
-	STACK_ROOM = 16 << 20, /* for the first thread, whose stack grows on demand */
-};
+#define PAGE UINT64_C(4096)
+#define ADDRESS_SPACE (UINT64_C(1) << 47)
 
-static void *reserve(uint64_t address, uint64_t size, int flags)
+/* Returns the address that Linux chose, or 0 if no gap is that large. */
+static uint64_t reserve(uint64_t size)
 {
-	return mmap((void *)address, size, PROT_NONE,
-		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | flags, -1, 0);
+	void *at = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	return at == MAP_FAILED ? 0 : (uintptr_t)at;
 }
 
-static bool fill_gaps(char *maps, uint64_t from)
+/* Reserves `size` bytes and gives back what lies below `floor`. Returns whether any lay above. */
+static bool reserve_above(uint64_t floor, uint64_t size)
 {
-	for (char *line; (line = strsep(&maps, "\n")) && *line;) {
-		char *dash;
-		uint64_t begin = strtoull(line, &dash, 16), end = strtoull(dash + 1, NULL, 16);
-		bool stack = strstr(line, "[stack]");
+	uint64_t at = reserve(size);
 
-		if (stack)
-			begin -= STACK_ROOM;
-		if (begin > from && reserve(from, begin - from, MAP_FIXED_NOREPLACE) == MAP_FAILED)
-			return false;
-		if (stack)
-			break;
-		from = omr_max(from, end);
-	}
-	return true;
+	if (at && at < floor)
+		munmap((void *)at, omr_min(size, floor - at));
+	return at && at + size > floor;
 }
 
 bool omr_fence_raise(uint64_t begin, uint64_t end, struct omr_error *err)
 {
-	size_t size;
-	char *maps;
-	void *probe;
-	bool ok;
+	struct rlimit limit;
+	uint64_t next;
 
-#ifdef __SANITIZE_THREAD__
-	return true; /* its shadow memory leaves no such range */
-#endif
+	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < ADDRESS_SPACE)
+		return omr_fail(err, OMR_SYSTEM,
+				"the worker cannot reserve addresses (see ulimit -v)");
+	/*
+	 * mmap itself finds the gaps, largest first. That assumes nothing about where the stack is,
+	 * and needs no fixed address: gVisor differs from Linux in both.
+	 */
+	for (uint64_t size = ADDRESS_SPACE / 4; size >= PAGE; size /= 2)
+		while (reserve_above(end & -PAGE, size))
+			continue;
 
-	if (!omr_read_file("/proc/self/maps", SIZE_MAX, &maps, &size, err))
-		return false;
-	ok = maps && fill_gaps(maps, end & -(uint64_t)PAGE);
-	if (!ok)
-		omr_error_set_errno(err, "the worker cannot reserve addresses (see ulimit -v)");
-	free(maps);
-	if (!ok)
-		return false;
-
-	probe = reserve(0, PAGE, 0);
-	munmap(probe, PAGE);
-	if ((uintptr_t)probe < begin || (uintptr_t)probe >= end)
+	next = reserve(PAGE);
+	munmap((void *)next, PAGE);
+	if (next < begin || next >= end)
 		return omr_fail(err, OMR_SYSTEM,
 				"the node does not hand out addresses from the top");
 	return true;

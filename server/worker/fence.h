@@ -10,6 +10,13 @@
 
 #include "core/error.h"
 
+/* ThreadSanitizer's shadow memory leaves no such range. */
+#ifdef __SANITIZE_THREAD__
+#define OMR_FENCE_IS_POSSIBLE false
+#else
+#define OMR_FENCE_IS_POSSIBLE true
+#endif
+
 /*
  * Linux hands out the highest free addresses first, to malloc, the loader and GPU drivers alike.
  * So this reserves every free address from `end` up. Call it while there is only one thread.

@@ -43,10 +43,11 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 	return true;
 }
 
-static bool start_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
+static bool start_backend(const char *name, bool listing, const struct omr_backend **out,
+			  struct omr_error *err)
 {
 	static const struct omr_profile no_needs;
-	struct omr_confinement confinement = {name, &no_needs, &orders};
+	struct omr_confinement confinement = {name, &no_needs, &orders, listing};
 
 	if (recv(OMR_WARDEN_SOCKET, &orders, sizeof(orders), MSG_TRUNC) != sizeof(orders))
 		return omr_fail(err, OMR_UNSUPPORTED,
@@ -66,7 +67,7 @@ static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
 	const struct omr_backend *backend;
 	uint32_t count;
 
-	if (!start_backend(name, &backend, err) || !backend->count(asked, &count, err))
+	if (!start_backend(name, true, &backend, err) || !backend->count(asked, &count, err))
 		return false;
 	if (count > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_UNSUPPORTED, "a server offers at most %d devices",
@@ -81,6 +82,11 @@ static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
 		devices[i].architecture = infos[i].architecture;
 		devices[i].memory = infos[i].memory;
 		devices[i].stack_cap = infos[i].stack_cap;
+		devices[i].is_gpu = infos[i].is_gpu;
+		devices[i].id = infos[i].id;
+		devices[i].driver = infos[i].driver;
+		devices[i].cuda_version = infos[i].cuda_version;
+		devices[i].compute_mode = infos[i].compute_mode;
 		pointers[i] = &devices[i];
 	}
 	roster->devices = pointers;
@@ -103,8 +109,8 @@ static bool serve(const char *name, uint32_t index)
 	const struct omr_backend *backend;
 	struct omr_error err;
 
-	if (start_backend(name, &backend, &err))
-		return omr_worker_serve(backend, index, &orders.policy.limits);
+	if (start_backend(name, false, &backend, &err))
+		return omr_worker_serve(backend, index, orders.device_id, &orders.policy.limits);
 	omr_say("", err.text);
 	return false;
 }

@@ -86,6 +86,7 @@ static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignmen
 	if (!check_limit(worker, size, err) ||
 	    !worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
 		return false;
+	omr_worker_check_address(worker, region.allocation);
 	region.range.begin = region.allocation + ((offset - region.allocation) & (alignment - 1));
 	region.range.end = region.range.begin + size;
 	if (!insert(worker, &region, err)) {

@@ -7,20 +7,16 @@
 
 #include "core/source.h"
 #include "core/text.h"
-#include "server/worker/fence.h"
 #include "server/worker/handover.h"
 #include "server/worker/info.h"
 #include "server/worker/notes.h"
 #include "server/worker/regions.h"
-#include "server/worker/stopwatch.h"
 
 /* How often an otherwise idle worker asks a busy device how far it has got. */
 #define DEVICE_POLL (50 * OMR_MICROSECOND)
 
-static omr_handler serve_open;
-
 static omr_handler *const handlers[] = {
-	[OMR__REQUEST__BODY_OPEN] = serve_open,
+	[OMR__REQUEST__BODY_OPEN] = omr_serve_open,
 	[OMR__REQUEST__BODY_LOAD] = omr_serve_load,
 	[OMR__REQUEST__BODY_UNLOAD] = omr_serve_unload,
 	[OMR__REQUEST__BODY_CONSTRUCT] = omr_serve_construct,
@@ -147,18 +143,6 @@ bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
 		return false;
 	omr_timings_tell_download(&worker->timings, worker->request);
 	return omr_data_send(&worker->port, &worker->spans, &device, held->data, held->len, err);
-}
-
-static bool serve_open(struct omr_worker *worker, struct omr_error *err)
-{
-	if (worker->device)
-		return omr_fail(err, OMR_INVALID, "the device is open already");
-	if (omr_regions_charge_heap(worker, err) &&
-	    worker->backend->open(worker->index, &worker->settings, &worker->device, err))
-		return true;
-	omr_error_prepend(err, "device %u cannot be opened: ", worker->settings.device_number);
-	err->cause = OMR_FAULT;
-	return false;
 }
 
 static bool reply(struct omr_worker *worker, struct omr_error *err)
@@ -289,37 +273,6 @@ static void *serve_requests(void *context)
 	return worker;
 }
 
-static bool adopt_settings(struct omr_worker *worker, struct omr_error *err)
-{
-	const Omr__Open *open = worker->request->open;
-	struct omr_error unfenced;
-
-	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
-		return omr_fail(err, OMR_INVALID, "the first request must open the device");
-	omr_timings_open(&worker->timings, open);
-	worker->settings = (struct omr_settings){
-		.device_number = open->device_number,
-		.device_count = open->device_count,
-		.stack_size = open->stack_size,
-		.heap_size = open->heap_size,
-		.shared_memory_size = open->shared_memory_size,
-		.num_teams = open->num_teams,
-		.teams_thread_limit = open->teams_thread_limit,
-		.memory_limit = worker->limits.memory,
-		.tell = omr_info_tell,
-		.printed = omr_notes_printed,
-	};
-	if (worker->limits.kernel_nanoseconds)
-		omr_stopwatch_attach(worker);
-	if (open->address_range_end &&
-	    !omr_fence_raise(open->address_range_begin, open->address_range_end, &unfenced))
-		omr_info_tell(OMR_ALWAYS,
-			      "%s, so a device address may equal one of the program's: name device "
-			      "pointers in is_device_ptr",
-			      unfenced.text);
-	return true;
-}
-
 /*
  * Requests are served on a new thread, whose stack can be sized for kernels, and whose malloc
  * arena lies behind the fence.
@@ -343,7 +296,7 @@ static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct om
 	return true;
 }
 
-bool omr_worker_serve(const struct omr_backend *backend, uint32_t index,
+bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
 		      const struct omr_limits *limits)
 {
 	/* Static, as kernels' threads may print through its port until the process is gone. */
@@ -354,6 +307,7 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index,
 	worker = (struct omr_worker){
 		.backend = backend,
 		.index = index,
+		.device_id = device_id,
 		.limits = *limits,
 		.port.pause = pause_port,
 	};
@@ -367,7 +321,7 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index,
 	if (limits->request_size)
 		worker.port.record_limit = limits->request_size;
 	if (!omr_notes_start(&worker.port, limits->output_size, &err) ||
-	    !receive(&worker, false, &err) || !adopt_settings(&worker, &err) ||
+	    !receive(&worker, false, &err) || !omr_worker_adopt_settings(&worker, &err) ||
 	    !serve_on_thread(&worker, &outcome, &err))
 		refuse(&worker, &err);
 	return outcome;

@@ -28,9 +28,13 @@ struct omr_pending {
 struct omr_worker {
 	const struct omr_backend *backend;
 	uint32_t index;
+	const char *device_id;
 	struct omr_limits limits;
 	struct omr_settings settings;
 	struct omr_device *device;
+	struct {
+		uint64_t begin, end; /* `end` is 0 unless they are known to hold so far */
+	} fenced;		     /* the bounds of device addresses */
 
 	struct omr_pipe pipe;
 	struct omr_port port;
@@ -64,7 +68,7 @@ struct omr_worker {
 typedef bool omr_handler(struct omr_worker *worker, struct omr_error *err);
 
 /* serve.c: returns when the session ends, with true unless the worker broke down. */
-bool omr_worker_serve(const struct omr_backend *backend, uint32_t index,
+bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
 		      const struct omr_limits *limits);
 /* Whether `amount` exceeds one of the worker's limits, which is then counted as a refusal. */
 bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit);
@@ -75,6 +79,11 @@ bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bo
 omr_handler omr_worker_upload, omr_worker_download;
 bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const char **text,
 		      struct omr_error *err);
+
+/* open.c. The settings come first, with the Open request in hand and only one thread. */
+omr_handler omr_worker_adopt_settings, omr_serve_open;
+/* Warns, once, if the driver has put new memory where the program may have its own. */
+void omr_worker_check_address(struct omr_worker *worker, uint64_t address);
 
 /* constructs.c */
 omr_handler omr_serve_construct;

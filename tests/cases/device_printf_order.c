@@ -6,6 +6,7 @@
 // stdout: device: step 2 total 4.50
 // stdout: host: after step 2
 // stdout: device: done 4294967296
+// amd: it prints in a kernel
 #include <assert.h>
 #include <omp.h>
 #include <stdio.h>

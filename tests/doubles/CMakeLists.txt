@@ -3,7 +3,7 @@
 omr_require_library(jansson jansson)
 
 function(omr_add_double name)
-  add_library(double-${name} SHARED ${ARGN} memory.c module.c record.c unmodelled.c
+  add_library(double-${name} SHARED ${ARGN} memory.c module.c record.c system_calls.c unmodelled.c
               "${PROJECT_SOURCE_DIR}/core/error.c" "${PROJECT_SOURCE_DIR}/core/image/elf.c"
               "${PROJECT_SOURCE_DIR}/core/image/target.c")
   set_target_properties(double-${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1)

@@ -2,18 +2,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/doubles/cuda_state.h"
 
 enum {
 	PROCESSORS = 132,
 	THREADS_EACH = 2048,
-	MAX_STACK = 512 * 1024,
+	MAX_STACK = 523712,
 };
 
 struct CUctx_st {
 	int references;
 	CUdevice device;
+	int lock; /* in exclusive mode */
 	size_t limits[CU_LIMIT_MALLOC_HEAP_SIZE + 1];
 };
 
@@ -38,7 +40,7 @@ CUresult cuInit(unsigned flags)
 {
 	if (!rule(flags == 0, "cuInit with flags"))
 		return CUDA_ERROR_INVALID_VALUE;
-	if (!has_what_it_needs())
+	if (!start_as_libcuda() || !has_what_it_needs())
 		return CUDA_ERROR_OPERATING_SYSTEM;
 	device_count = visible_devices("CUDA_VISIBLE_DEVICES", devices);
 	return device_count ? injected(__func__) : CUDA_ERROR_NO_DEVICE;
@@ -74,11 +76,19 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
 
 CUresult cuDeviceGetName(char *name, int size, CUdevice device)
 {
+	if (!getenv("CUDA_VISIBLE_DEVICES") && device == 0)
+		record("listed", json_object());
 	snprintf(name, (size_t)size, "CUDA double %d", device);
 	return injected(__func__);
 }
 
 CUresult cuDeviceGetUuid(CUuuid *uuid, CUdevice device)
+{
+	*uuid = (CUuuid){{(char)(setting("DOUBLE_MIG", 0) ? INT8_MAX : device)}};
+	return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 {
 	*uuid = (CUuuid){{(char)device}};
 	return CUDA_SUCCESS;
@@ -105,10 +115,17 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
 		[CU_DEVICE_ATTRIBUTE_WARP_SIZE] = 32,
 		[CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = PROCESSORS,
 		[CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = THREADS_EACH,
-		[CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 9,
 	};
+	int architecture = 90;
 
+	sscanf(text_setting("DOUBLE_ARCHITECTURE", ""), "sm_%d", &architecture);
 	*value = values[attribute];
+	if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+		*value = architecture / 10;
+	if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)
+		*value = architecture % 10;
+	if (attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_MODE && getenv("DOUBLE_EXCLUSIVE"))
+		*value = CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
 	return injected(__func__);
 }
 
@@ -130,10 +147,15 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 
 	if (result)
 		return result;
+	if (!may_call("DOUBLE_SESSION_NEEDS_CALL"))
+		return CUDA_ERROR_OPERATING_SYSTEM;
+	primary.lock = getenv("DOUBLE_EXCLUSIVE") ? lock_gpu((unsigned)device) : 0;
+	if (primary.lock < 0)
+		return CUDA_ERROR_DEVICE_UNAVAILABLE;
 	primary.references++;
 	primary.device = device;
 	*context = &primary;
-	record("opened", json_pack("{si}", "device", device));
+	record("opened", json_pack("{si si}", "device", device, "visible", device_count));
 	return CUDA_SUCCESS;
 }
 
@@ -141,8 +163,11 @@ CUresult cuDevicePrimaryCtxRelease(CUdevice device)
 {
 	if (!rule(primary.references && device == primary.device, "releasing a dead context"))
 		return CUDA_ERROR_INVALID_CONTEXT;
-	if (--primary.references == 0)
-		record_closed();
+	if (--primary.references)
+		return CUDA_SUCCESS;
+	record_closed();
+	if (primary.lock)
+		close(primary.lock);
 	return CUDA_SUCCESS;
 }
 
@@ -159,19 +184,23 @@ CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
 	return CUDA_SUCCESS;
 }
 
+size_t output_buffer_size(void)
+{
+	return primary.limits[CU_LIMIT_PRINTF_FIFO_SIZE];
+}
+
 CUresult cuCtxSetLimit(CUlimit limit, size_t value)
 {
+	static const char *const names[] = {"stack", "output", "heap"};
 	size_t copies = limit == CU_LIMIT_STACK_SIZE ? PROCESSORS * THREADS_EACH : 1;
 
 	ENTER();
-	if (!rule(limit != CU_LIMIT_STACK_SIZE || value <= MAX_STACK, "a stack of %zu", value))
+	if (limit == CU_LIMIT_STACK_SIZE && value > setting("DOUBLE_LARGEST_STACK", MAX_STACK))
 		return CUDA_ERROR_INVALID_VALUE;
-	if (value > free_memory() / copies)
+	if (limit != CU_LIMIT_PRINTF_FIFO_SIZE && value > free_memory() / copies)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	primary.limits[limit] = value;
-	record("limit",
-	       json_pack("{ss sI}", "name", limit == CU_LIMIT_STACK_SIZE ? "stack" : "heap",
-			 "value", (json_int_t)value));
+	record("limit", json_pack("{ss sI}", "name", names[limit], "value", (json_int_t)value));
 	return CUDA_SUCCESS;
 }
 
@@ -235,6 +264,11 @@ CUresult cuModuleLoadDataEx(CUmodule *out, const void *image, unsigned option_co
 	struct module *module;
 
 	ENTER();
+	/* The real one crashes. */
+	if (!rule(((const char *)image)[EI_ABIVERSION] < 8 ||
+			  setting("DOUBLE_VERSION", 13000) >= 13000,
+		  "a cubin of CUDA 13 on an older driver"))
+		return CUDA_ERROR_INVALID_IMAGE;
 	module = load_module(image, EM_CUDA);
 	if (!module)
 		return CUDA_ERROR_INVALID_IMAGE;

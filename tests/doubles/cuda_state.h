@@ -29,6 +29,8 @@ struct CUfunc_st {
 /* Once set, every call in the context fails with it. */
 extern CUresult sticky_error;
 
+size_t output_buffer_size(void);
+
 /* What a call must return at once, if anything. */
 CUresult admit(const char *call);
 #define ENTER()                                     \

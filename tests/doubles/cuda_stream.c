@@ -99,12 +99,17 @@ CUresult cuStreamQuery(CUstream stream)
 
 CUresult cuStreamSynchronize(CUstream stream)
 {
+	const char *line = text_setting("DOUBLE_PRINTS", "");
 	CUresult result = admit(__func__);
+	uint64_t lines;
 
 	if (!result)
 		result = run_until(queued);
-	for (; unprinted; unprinted--)
-		puts(text_setting("DOUBLE_PRINTS", ""));
+	/* What did not fit in the buffer has been overwritten. */
+	lines = omr_min(unprinted * setting("DOUBLE_PRINT_COUNT", 1),
+			output_buffer_size() / (strlen(line) + 1));
+	for (unprinted = 0; lines; lines--)
+		puts(line);
 	return result;
 }
 

@@ -30,6 +30,8 @@ bool rule(bool kept, const char *format, ...) OMR_PRINTF(2, 3);
 unsigned injected(const char *call);
 /* Tries the system call and the file that the test says this driver cannot do without. */
 bool has_what_it_needs(void);
+/* Whether the system call of the number in that variable, if any, is not refused. */
+bool may_call(const char *variable);
 
 void *zeroed(size_t size);
 
@@ -46,10 +48,18 @@ void delete_object(void *body);
 void count_queued_kernel(void);
 void record_closed(void);
 
+/* system_calls.c */
+
+/* Each makes the system calls of the real driver's start, and fails where that would. */
+bool start_as_libcuda(void);
+bool start_as_rocr(void);
+/* Returns a descriptor that keeps other processes off that GPU until it is closed, or -1. */
+int lock_gpu(unsigned number);
+
 /* memory.c */
 
 enum place {
-	ON_DEVICE, /* at an address where the process has nothing, and that is never reused */
+	ON_DEVICE, /* at an address that mmap chose, but that is inaccessible and never reused */
 	IN_IMAGE,  /* likewise, but a module's variable */
 	PINNED,
 };

@@ -17,6 +17,7 @@ enum {
 	EXTENSION_MINOR = 0x208,
 	MEMORY_AVAILABLE = 0xa015,
 	CLOCK_FREQUENCY = 0xa016,
+	NEAREST_CPU = 0xa113,
 };
 
 enum {
@@ -112,7 +113,9 @@ hsa_status_t hsa_iterate_agents(hsa_status_t (*callback)(hsa_agent_t, void *), v
 	hsa_status_t status;
 
 	ENTER();
-	status = callback((hsa_agent_t){1}, context);
+	status = callback((hsa_agent_t){FIRST_CPU}, context);
+	if (!status && getenv("DOUBLE_NEAREST_CPU"))
+		status = callback((hsa_agent_t){FIRST_CPU + 1}, context);
 	for (unsigned i = 0; !status && i < gpu_count; i++)
 		status = callback((hsa_agent_t){FIRST_GPU + gpus[i]}, context);
 	return status;
@@ -159,6 +162,10 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t attribute, v
 		return ANSWER(uint32_t, 32);
 	case MEMORY_AVAILABLE:
 		return ANSWER(uint64_t, free_memory());
+	case NEAREST_CPU:
+		return getenv("DOUBLE_NEAREST_CPU")
+			       ? ANSWER(hsa_agent_t, FIRST_CPU + setting("DOUBLE_NEAREST_CPU", 0))
+			       : HSA_STATUS_ERROR_INVALID_ARGUMENT;
 	case CLOCK_FREQUENCY:
 		return ANSWER(uint64_t, 25000000);
 	default:
@@ -193,6 +200,8 @@ hsa_status_t hsa_amd_agent_iterate_memory_pools(
 	hsa_status_t status;
 
 	ENTER();
+	if (agent.handle < FIRST_GPU)
+		record("pools", json_pack("{sI}", "cpu", (json_int_t)agent.handle - FIRST_CPU));
 	status = callback((hsa_amd_memory_pool_t){first}, context);
 	return status ? status : callback((hsa_amd_memory_pool_t){first + 1}, context);
 }

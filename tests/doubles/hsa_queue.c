@@ -270,6 +270,8 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, uint32_t size, hsa_queue_type32
 		rule(false, "a bad queue");
 		return HSA_STATUS_ERROR_INVALID_ARGUMENT;
 	}
+	if (!start_as_rocr())
+		return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 	queue = new_object(sizeof(*queue));
 	doorbell = zeroed(sizeof(*doorbell));
 	doorbell->doorbell_of = queue;

@@ -18,7 +18,8 @@ enum {
 	MAX_THREADS = 1024,
 	MAX_SHARED_MEMORY = 64 * 1024,
 	TICKS_PER_SECOND = 100000000,
-	FIRST_GPU = 2, /* agents' handles: the CPU is 1 */
+	FIRST_CPU = 1, /* agents' handles */
+	FIRST_GPU = 3,
 };
 
 /* The 64 bytes of the symbol KERNEL.kd. */

@@ -12,7 +12,7 @@ enum {
 };
 
 static LIST_HEAD(, region) regions;
-static uint64_t next_address = 0x200000000000, used;
+static uint64_t used;
 
 uint64_t total_memory(void)
 {
@@ -34,6 +34,21 @@ int count_regions(void)
 	return count;
 }
 
+/* The real drivers reserve addresses with mmap, unless they have a range of their own. */
+static uint64_t reserve_addresses(uint64_t size)
+{
+	static uint64_t own = 0x4c80a00000;
+	void *addresses;
+
+	size = omr_align_up(size, GAP) + GAP;
+	if (setting("DOUBLE_OWN_ADDRESSES", 0))
+		return (own += size) - size;
+	addresses = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (addresses == MAP_FAILED)
+		abort();
+	return (uintptr_t)addresses;
+}
+
 struct region *add_region(enum place place, uint64_t size)
 {
 	struct region *region;
@@ -46,8 +61,7 @@ struct region *add_region(enum place place, uint64_t size)
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 	if (region->bytes == MAP_FAILED)
 		abort();
-	region->address = place == PINNED ? (uintptr_t)region->bytes : next_address;
-	next_address += omr_align_up(size, GAP) + GAP;
+	region->address = place == PINNED ? (uintptr_t)region->bytes : reserve_addresses(size);
 	if (place == ON_DEVICE) {
 		region->blank = !setting("DOUBLE_RESIDUE", 0);
 		if (!region->blank)

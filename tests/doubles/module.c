@@ -102,6 +102,17 @@ static json_t *written_variables(const struct module *module)
 	return variables;
 }
 
+static json_t *written_addresses(const struct module *module)
+{
+	json_t *addresses = json_object();
+
+	for (struct region *region = NULL; (region = next_variable(module, region));)
+		if (region->written)
+			json_object_set_new(addresses, region->name,
+					    json_integer((json_int_t)region->address));
+	return addresses;
+}
+
 /* The one kernel that has an effect, so that tests can see its place among the copies. */
 static void increment(const uint64_t *parameters)
 {
@@ -123,6 +134,7 @@ bool run_kernel(const struct module *module, const char *name, const void *param
 	json_object_set_new(fields, "kernel", json_string(name));
 	json_object_set_new(fields, "parameters", describe_words(parameters, size, 2));
 	json_object_set_new(fields, "variables", written_variables(module));
+	json_object_set_new(fields, "addresses", written_addresses(module));
 	record("launch", fields);
 	if (strstr(name, "_increment_l"))
 		increment(parameters);

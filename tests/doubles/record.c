@@ -26,17 +26,21 @@ uint64_t setting(const char *variable, uint64_t fallback)
 	return value ? strtoull(value, NULL, 0) : fallback;
 }
 
+/* A GPU is named by its number or by its UUID, whose first byte is that number. */
 unsigned visible_devices(const char *variable, unsigned numbers[MAX_DEVICES])
 {
 	const char *list = text_setting(variable, "0,1,2,3,4,5,6,7");
-	unsigned count = 0;
+	const char *format = setting("DOUBLE_MIG", 0) ? "MIG-%2x" : "GPU-%2x";
+	uint64_t present = setting("DOUBLE_DEVICES", 1);
+	unsigned count = 0, number;
 
-	for (char *end; count < MAX_DEVICES; list = end + (*end == ',')) {
-		unsigned long number = strtoul(list, &end, 10);
-
-		if (end == list || number >= setting("DOUBLE_DEVICES", 1))
-			break;
-		numbers[count++] = (unsigned)number;
+	present -= access(text_setting("DOUBLE_LOSE_GPU_IF", ""), F_OK) == 0;
+	while (count < MAX_DEVICES &&
+	       (sscanf(list, format, &number) == 1 || sscanf(list, "%u", &number) == 1) &&
+	       number < present) {
+		numbers[count++] = number;
+		list += strcspn(list, ",");
+		list += *list == ',';
 	}
 	return count;
 }
@@ -81,15 +85,24 @@ unsigned injected(const char *call)
 	return (unsigned)setting("DOUBLE_FAIL_WITH", 1);
 }
 
+bool may_call(const char *variable)
+{
+	return syscall((long)setting(variable, SYS_getpid), -1L, 0L, 0L, 0L, 0L, 0L) >= 0 ||
+	       errno != EPERM;
+}
+
+static bool may_open(const char *variable, int flags)
+{
+	const char *path = getenv(variable);
+	int file = path ? open(path, flags | O_CLOEXEC) : -1;
+
+	return !path || (file >= 0 && close(file) == 0);
+}
+
 bool has_what_it_needs(void)
 {
-	const char *path = getenv("DOUBLE_NEEDS_FILE");
-	long call = (long)setting("DOUBLE_NEEDS_CALL", SYS_getpid);
-	int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-
-	if (path && (file < 0 || close(file)))
-		return false;
-	return syscall(call, -1L, 0L, 0L, 0L, 0L, 0L) >= 0 || errno != EPERM;
+	return may_open("DOUBLE_NEEDS_FILE", O_RDWR) && may_open("DOUBLE_READS_FILE", O_RDONLY) &&
+	       may_call("DOUBLE_NEEDS_CALL");
 }
 
 void *zeroed(size_t size)
@@ -135,6 +148,7 @@ void count_queued_kernel(void)
 
 void record_closed(void)
 {
+	usleep((useconds_t)setting("DOUBLE_RELEASE_MILLISECONDS", 0) * 1000);
 	record("closed",
 	       json_pack("{si si si si}", "leaks", census.objects + count_regions(), "allocations",
 			 census.allocations, "pageable_copies", census.pageable_copies,

@@ -3,7 +3,7 @@
 import pytest
 
 from harness.programs import SMOKE_OUTPUT, build
-from harness.wire import RECORD, RawClient, Refused, frame
+from harness.wire import PROTOCOL, RECORD, RawClient, Refused, frame
 
 TO, FROM, PRESENT = 0x1, 0x2, 0x1000
 HOST_ADDRESS = 0x10000
@@ -131,7 +131,7 @@ def test_nonsense_ends_only_that_session(client, server, clang19, send):
 def test_greeting_agrees_on_protocol_and_capabilities(connect):
     unassigned = 1 << 63
     welcome = connect().greet(newest_protocol=99, capabilities=unassigned).welcome
-    assert (welcome.protocol, welcome.capabilities) == (1, 0)
+    assert (welcome.protocol, welcome.capabilities) == (PROTOCOL, 0)
     assert [(d.backend, d.architecture) for d in welcome.devices] == [("host", "x86_64")]
 
 

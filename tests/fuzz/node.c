@@ -116,6 +116,7 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 	if (unused_channel == channels_end)
 		return omr_fail(err, OMR_SYSTEM, "no worker can start");
 	CHECK(commission->device && (*out = calloc(1, sizeof(**out))));
+	(*out)->channel = commission->channel;
 	(*out)->pipe = (struct omr_pipe){unused_channel->pipe->state, unused_channel, 1, -1};
 	omr_lane_init(&(*out)->lane, OMR_LANE_SERVER, commission->channel, unused_channel++,
 		      commission->peer);
@@ -141,6 +142,18 @@ void omr_outpost_free(struct omr_outpost *outpost)
 {
 	omr_lane_free(&outpost->lane);
 	free(outpost);
+}
+
+void omr_health_doubt(struct omr_health *health, const struct omr_inventory *inventory,
+		      uint32_t device)
+{
+	(void)health, (void)inventory, (void)device;
+}
+
+bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inventory, pid_t child)
+{
+	(void)health, (void)inventory, (void)child;
+	return false;
 }
 
 /* The cache. */

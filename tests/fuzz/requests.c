@@ -181,7 +181,7 @@ static void live(void)
 						 .map_items = 12};
 	FILE *output = stdout, *errors = stderr;
 
-	omr_worker_serve(&fuzz_backend, 0, &limits);
+	omr_worker_serve(&fuzz_backend, 0, "", &limits);
 	check_answers();
 	/* The worker has replaced them. */
 	fclose(stdout);

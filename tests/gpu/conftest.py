@@ -1,10 +1,11 @@
-"""Fixtures that put a driver double under our server, or under stock libomptarget."""
+"""Fixtures that put a driver double or the real libcuda under our server, or under stock."""
 
 import itertools
 
 import pytest
 
 from harness.gpu import DriverLog
+from harness.nvidia import MockNode
 from harness.toolchain import Clang
 
 
@@ -40,9 +41,10 @@ def node(double, start_server):
     """Starts a server on a double. Its `log` is the double's."""
     servers = []
 
-    def start(gpu, env=None, backend=None, options=(), **settings):
+    def start(gpu, env=None, backend=None, options=(), enter=(), **settings):
         log, variables = double(gpu, **settings)
-        server = start_server(backend or gpu.backend, {**variables, **(env or {})}, options=options)
+        variables |= env or {}
+        server = start_server(backend or gpu.backend, variables, options=options, enter=enter)
         server.log = log
         servers.append(server)
         return server
@@ -65,3 +67,17 @@ def stock(double, user):
         return result, log
 
     return run
+
+
+@pytest.fixture
+def mock_node(product, tmp_path):
+    """Makes one node on which the real libcuda runs."""
+    nodes = []
+
+    def make(driver=590, gpus=1, **settings):
+        nodes.append(MockNode(product, tmp_path, driver, gpus, **settings))
+        return nodes[-1]
+
+    yield make
+    for node in nodes:
+        node.mounts.close()

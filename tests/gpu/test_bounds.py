@@ -17,7 +17,6 @@ def launch(server, gpu, request, env=None):
         (SM_90, "bounded,1,512,9", {}, {}, 64, "the kernel's launch bounds"),
         (GFX90A, "bounded,1,512,9", {}, {}, 64, "the kernel's launch bounds"),
         (SM_90, "spmd,1,512,9", {}, {"register_threads": 96}, 96, "the kernel's use of registers"),
-        (GFX90A, "spmd,1,512,9", {"OMP_TEAMS_THREAD_LIMIT": 40}, {}, 40, "OMP_TEAMS_THREAD_LIMIT"),
     ],
     ids=str,
 )
@@ -31,15 +30,20 @@ def test_threads_are_clamped_and_the_reason_is_told_on_request(
     assert [event["threads"] for event in server.log.launches] == [[threads, 1, 1]] * 2
 
 
-@pytest.mark.parametrize(
-    "env, blocks, reason",
-    [({}, 4194303, "the device's limit"), ({"OMP_NUM_TEAMS": 7}, 7, "OMP_NUM_TEAMS")],
-)
-def test_blocks_are_clamped(env, blocks, reason, node):
+def test_blocks_are_clamped(node):
     server = node(GFX90A)
-    told = launch(server, GFX90A, "spmd,5000000,64,9", {**env, **INFO}).succeeded()
-    told.said(f"gets {blocks} blocks instead of 5000000 because of {reason}")
-    assert server.log.launches[0]["blocks"] == [blocks, 1, 1]
+    told = launch(server, GFX90A, "spmd,5000000,64,9", INFO).succeeded()
+    told.said("gets 4194303 blocks instead of 5000000 because of the device's limit")
+    assert server.log.launches[0]["blocks"] == [4194303, 1, 1]
+
+
+@each_gpu(SM_90, GFX90A)
+def test_each_clause_overrides_its_own_variable(gpu, node):
+    server, env = node(gpu), {"OMP_NUM_TEAMS": 2, "OMP_TEAMS_THREAD_LIMIT": 40}
+    for request in ("spmd,7,96,9999", "spmd,7,0,9999", "spmd,0,96,9999", "spmd,0,0,9999"):
+        launch(server, gpu, request, env).succeeded()
+    shapes = [(event["blocks"][0], event["threads"][0]) for event in server.log.launches]
+    assert shapes == [(7, 96), (7, 40), (2, 96), (2, 32)]
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,14 @@
 """Finding GPUs, moving data, printing, and what happens when the driver or a kernel fails."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from harness.gpu import GFX90A, SM_90, each_gpu
+from harness.gpu import GFX90A, SM_90, devices_of, each_gpu
 from harness.toolchain import HOST_TARGET
 
 both_vendors = each_gpu(SM_90, GFX90A)
 VISIBLE = {"cuda": "CUDA_VISIBLE_DEVICES", "hsa": "ROCR_VISIBLE_DEVICES"}
-
-
-def devices_of(server):
-    listing = server.user.omp_remote("devices", "--json", "--server", server.address).succeeded()
-    return json.loads(listing.stdout)
 
 
 def serve(user, backend, env=None):
@@ -107,7 +101,7 @@ def test_nvidia_output_reaches_the_program_in_order(node):
     "gpu, settings, words",
     [
         (SM_90, {"run_ahead": 1}, "unspecified launch failure"),
-        (GFX90A, {}, "memory access fault at address 0xbad000"),
+        (GFX90A, {}, "memory access fault at address 0xbad000 (page not present)"),
         (GFX90A, {"fault_is_trap": 1}, "HSA_STATUS_ERROR_EXCEPTION"),
     ],
     ids=str,

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, Gpu, altered_copy, each_gpu, replace
+from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, Gpu, altered_copy, each_gpu
+from harness.gpu import random_launch, replace
 
 GPUS = (SM_90, SM_90_CUDA_13, GFX90A, GFX1100)
 V4 = Gpu(GFX90A.architecture, flags=("-mcode-object-version=4",), label="gfx90a-v4")
@@ -39,6 +40,7 @@ def comparable_variables(variables):
 def comparable(launch, gpu):
     """A launch, without the ways in which we differ from stock on purpose."""
     launch = {**launch, "variables": comparable_variables(launch["variables"])}
+    del launch["addresses"]
     launch["parameters"] = [pointee(word, 1) for word in launch["parameters"]]
     # Stock 22 runs constructors before it sets the environment; we follow 19.
     if gpu.stock == 22 and launch["kernel"].endswith("init"):
@@ -50,6 +52,9 @@ def comparable(launch, gpu):
         # Stock neither caps the stack nor covers the kernel's own need: see test_stack.py.
         if launch["dynamic_stack"]:
             del launch["scratch"]
+        # Stock gives the heap a size that the allocator misreads.
+        if HEAP in launch["variables"]:
+            del launch["variables"][HEAP][1]
         # Stock 22 leaves the heap of a clang 19 image unset.
         if gpu.stock == 22:
             launch["variables"] = {
@@ -71,8 +76,9 @@ def without_stale_arrays(launches):
 def compare(node, stock):
     """Runs a program both ways, asserts that the launches agree, and gives ours."""
 
-    def run(gpu, *command, env=None):
+    def run(gpu, *command, env=None, hidden_from_stock=None):
         _, expected = stock(gpu, *command, env=env, watch_packets=1)
+        env = {**(env or {}), **(hidden_from_stock or {})}
         server = node(gpu, watch_packets=1)
         server.run(*command, env=env).succeeded()
         assert server.log.closed()["pageable_copies"] == 0
@@ -139,19 +145,8 @@ def test_a_bare_kernel_has_three_dimensions_as_under_stock(gpu, compare):
     assert (launch["blocks"], launch["threads"]) == ([5, 6, 7], [2, 3, 4])
 
 
-def random_launch(choose):
-    kind = choose.choice(["spmd", "spmd", "loop", "generic", "reduction", "bounded", "bare"])
-    if kind == "bare":
-        return f"bare,{choose.randint(1, 5000)},{choose.randint(1, 1024)}"
-    teams = choose.choice([0, 0, choose.randint(1, 9), choose.randint(1, 10**7)])
-    threads = choose.choice([0, 0, choose.randint(1, 130), choose.randint(1, 2000)])
-    trips = int(10 ** choose.uniform(0, 10)) - choose.randint(0, 1)
-    return f"{kind},{teams},{threads},{trips},{choose.choice([0, choose.randint(1, 30000)])}"
-
-
 SETTINGS = {
     "defaults": {},
-    "limits": {"OMP_NUM_TEAMS": 300, "OMP_TEAMS_THREAD_LIMIT": 96},
     "sizes": {"LIBOMPTARGET_SHARED_MEMORY_SIZE": 256, "LIBOMPTARGET_HEAP_SIZE": 1 << 20},
 }
 
@@ -163,6 +158,30 @@ def test_random_launches_agree_with_stock(gpu, settings, compare, full):
     requests = [random_launch(choose) for _ in range(3000 if full else 120)]
     program = gpu.build_launches()
     assert len(compare(gpu, program, *requests, env=SETTINGS[settings])) == len(requests)
+
+
+LIMITS = {"OMP_NUM_TEAMS": 300, "OMP_TEAMS_THREAD_LIMIT": 96}
+
+
+@each_gpu(*GPUS)
+def test_the_environment_limits_only_launches_without_clauses(gpu, compare, full):
+    """Stock lets it lower a clause too, which OpenMP forbids."""
+    choose = random.Random(f"{gpu} limits")
+    requests = [random_launch(choose).split(",") for _ in range(3000 if full else 120)]
+    program = gpu.build_launches()
+    without = [",".join([kind, "0", "0", *rest]) for kind, _, _, *rest in requests if rest]
+    assert len(compare(gpu, program, *without, env=LIMITS)) == len(without) > 50
+    both = [",".join(r) for r in requests if r[0] != "loop" and "0" not in r[1:3]]
+    assert len(compare(gpu, program, *both, hidden_from_stock=LIMITS)) == len(both) > 20
+
+
+def test_the_heap_of_an_amd_image_ends_where_llvms_allocator_checks(node):
+    """That adds the size to the address of its own variable, and not to the heap's."""
+    server = node(GFX90A)
+    server.run(GFX90A.build("modes.c"), env={"LIBOMPTARGET_HEAP_SIZE": 1 << 20}).succeeded()
+    heap, size = server.log.launches[0]["variables"][HEAP]
+    variable = server.log.launches[0]["addresses"][HEAP]
+    assert (variable + size) % 2**64 == heap["address"] + (1 << 20)
 
 
 @each_gpu(SM_90, GFX90A)

@@ -7,7 +7,7 @@ import pytest
 from harness.gpu import GFX90A, SM_90, Gpu, each_gpu
 
 MESSAGE = "Scratch memory size will be set to"
-OLD_ROCM, NEW_ROCM = {"version": 33}, {"version": 34, "wide_scratch": 1}
+OLD_ROCM, NEW_ROCM = {"version": 20}, {"version": 21, "wide_scratch": 1}
 
 
 def bare(processor, wave):
@@ -76,7 +76,7 @@ RESIDENT_THREADS = 132 * 2048
     [
         (80 << 30, 0, 158864, "half of the 81920 MiB that are free"),
         (80 << 30, 70 << 30, 19856, "half of the 10240 MiB that are free"),
-        (1 << 40, 0, 512 << 10, "NVIDIA GPUs allow no more"),
+        (1 << 40, 0, 523712, "NVIDIA GPUs allow no more"),
     ],
 )
 def test_nvidia_caps_the_stack_by_its_budget(memory, taken, cap, reason, node):
@@ -90,10 +90,19 @@ def test_nvidia_caps_the_stack_by_its_budget(memory, taken, cap, reason, node):
         assert (limit["name"], limit["value"]) == ("stack", min(request, cap))
 
 
-def test_nvidia_sets_only_the_limits_that_were_asked_for(node):
+def test_nvidia_gets_less_stack_if_the_driver_refuses_more(node):
+    server = node(SM_90, largest_stack=100000)
+    result = run_with_stack(server, SM_90, 150000).succeeded()
+    granted = server.log.events("limit")[-1]["value"]
+    assert 90000 < granted <= 100000
+    result.said(f"{MESSAGE} {granted},", "the driver refused")
+
+
+def test_nvidia_sets_only_the_output_buffer_unasked(node):
     server = node(SM_90)
     server.run(SM_90.build("stack.c"), env={"LIBOMPTARGET_HEAP_SIZE": 1 << 26}).succeeded()
-    assert [(e["name"], e["value"]) for e in server.log.events("limit")] == [("heap", 1 << 26)]
+    limits = {event["name"]: event["value"] for event in server.log.events("limit")}
+    assert limits == {"heap": 1 << 26, "output": 64 << 20}
 
 
 @each_gpu(SM_90, GFX90A)

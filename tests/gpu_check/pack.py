@@ -18,7 +18,11 @@ SIZE_LIMIT = 40 << 20
 MARK = ".gpu-check"
 # The other machine's own: the C library must match its loader, and the preload stands for stock.
 NOT_CARRIED = re.compile(r"lib(c|m|dl|pthread|rt|resolv|omptarget)\.so")
-SUITABLE = [Case(ROOT / "examples/heat.c"), *(case for case in CASES if not case.not_for_gpu)]
+
+
+def suitable_cases(gpu):
+    cases = [Case(ROOT / "examples/heat.c"), *(case for case in CASES if not case.not_for_gpu)]
+    return [case for case in cases if gpu.backend != "hsa" or not case.not_for_amd]
 
 
 def both_targets(gpu):
@@ -79,9 +83,9 @@ def clear(folder):
     (folder / MARK).touch()
 
 
-def pack(build, folder, architecture, cases=SUITABLE, benchmark=True):
+def pack(build, folder, gpu, cases, benchmark=True):
     """Returns the folder's size."""
-    target = both_targets(Gpu(architecture))
+    target = both_targets(gpu)
     clear(folder)
     run("cmake", "--install", build, "--prefix", folder).succeeded()
     shutil.copy(Path(__file__).parent / "run", folder)
@@ -100,8 +104,10 @@ def pack(build, folder, architecture, cases=SUITABLE, benchmark=True):
 
 
 def main(build, folder, architecture):
-    size = pack(Path(build), Path(folder), architecture)
-    print(f"{folder}: {len(SUITABLE)} programs for {architecture} and x86_64, {size >> 20} MiB")
+    gpu = Gpu(architecture)
+    cases = suitable_cases(gpu)
+    size = pack(Path(build), Path(folder), gpu, cases)
+    print(f"{folder}: {len(cases)} programs for {architecture} and x86_64, {size >> 20} MiB")
     if size >= SIZE_LIMIT:
         sys.exit(f"gpu-check: the folder must stay under {SIZE_LIMIT >> 20} MiB")
 

@@ -6,7 +6,7 @@ import shlex
 from harness import ROOT
 
 WAIT_MODES = ("always", "clock", "data")
-DIRECTIVE = re.compile(r"^// (expect|stdout|stderr|env|flags|devices|gpu|stock): (.*)$", re.M)
+DIRECTIVE = re.compile(r"^// (expect|stdout|stderr|env|flags|devices|gpu|amd|stock): (.*)$", re.M)
 
 
 class Case:
@@ -28,6 +28,7 @@ class Case:
         self.flags = shlex.split(" ".join(values("flags")))
         self.devices = max(map(int, values("devices")), default=1)
         self.not_for_gpu = " ".join(values("gpu"))
+        self.not_for_amd = " ".join(values("amd"))
         self.stock_fails = bool(values("stock"))
 
     def __repr__(self):

@@ -33,7 +33,7 @@ class Rig:
         wait_until(lambda: self.run("sinfo", "-ho", "%D %t") == "2 idle\n", "Slurm's nodes")
 
     def run(self, *command):
-        return run(*self.enter, *command, env={"PATH": "/usr/sbin:/usr/bin"}).succeeded().stdout
+        return self._cluster.run(*command)
 
     def queue(self, fields="%i"):
         return self.run("squeue", "--noheader", f"--format={fields}").splitlines()

@@ -72,6 +72,22 @@ def each_gpu(*gpus):
     return pytest.mark.parametrize("gpu", gpus, ids=str)
 
 
+def devices_of(server):
+    listing = server.user.omp_remote("devices", "--json", "--server", server.address).succeeded()
+    return json.loads(listing.stdout)
+
+
+def random_launch(choose):
+    """An argument for launches.c."""
+    kind = choose.choice(["spmd", "spmd", "loop", "generic", "reduction", "bounded", "bare"])
+    if kind == "bare":
+        return f"bare,{choose.randint(1, 5000)},{choose.randint(1, 1024)}"
+    teams = choose.choice([0, 0, choose.randint(1, 9), choose.randint(1, 10**7)])
+    threads = choose.choice([0, 0, choose.randint(1, 130), choose.randint(1, 2000)])
+    trips = int(10 ** choose.uniform(0, 10)) - choose.randint(0, 1)
+    return f"{kind},{teams},{threads},{trips},{choose.choice([0, choose.randint(1, 30000)])}"
+
+
 class DriverLog:
     """What the doubles have seen. Reading it fails the test if a rule of the API was broken."""
 

@@ -2,7 +2,11 @@
 
 import os
 
-NSENTER_OPTIONS = {"mnt": "mount"}
+import pytest
+
+from harness.process import Process, run
+
+OPTIONS = {"mnt": "mount"}
 
 
 class Namespaces:
@@ -23,6 +27,16 @@ class Namespaces:
     def of(cls, pid, *kinds):
         return cls(**{kind: f"/proc/{pid}/ns/{kind}" for kind in kinds})
 
+    @classmethod
+    def new(cls, kind):
+        if os.geteuid() != 0:
+            pytest.skip("only root can make namespaces")
+        maker = Process("unshare", f"--{OPTIONS.get(kind, kind)}", "sh", "-c", "echo ready; cat")
+        maker.wait_for_output("ready")
+        namespaces = cls.of(maker.pid, kind)
+        maker.finish().succeeded()
+        return namespaces
+
     def path(self, kind):
         return f"/proc/{os.getpid()}/fd/{self._descriptors[kind]}"
 
@@ -30,7 +44,13 @@ class Namespaces:
         """The words that run a command in those namespaces, or else in all."""
         assert self._descriptors, "the namespaces have been closed"
         kinds = kinds or self._descriptors
-        return ("nsenter", *(f"--{NSENTER_OPTIONS.get(k, k)}={self.path(k)}" for k in kinds))
+        return ("nsenter", *(f"--{OPTIONS.get(k, k)}={self.path(k)}" for k in kinds))
+
+    def run(self, *command):
+        return run(*self.enter(), *command, env={"PATH": "/usr/sbin:/usr/bin"}).succeeded().stdout
+
+    def sh(self, script, *arguments):
+        return self.run("bash", "-euc", script, "bash", *arguments)
 
     def close(self):
         while self._descriptors:

@@ -1,39 +1,21 @@
 """Two hosts in network namespaces of their own, joined by a cable."""
 
-import os
-import signal
-
-import pytest
-
 from harness.namespaces import Namespaces
-from harness.process import Process, run
 
 NODE, LAPTOP, LAPTOP_ELSEWHERE = "10.0.0.1", "10.0.0.2", "10.0.0.3"
 
 
 class Host:
     def __init__(self):
-        self._holder = Process("unshare", "--net", "sh", "-c", "echo ready; exec cat")
-        self._holder.wait_for_output("ready")
-        self.namespace = Namespaces.of(self._holder.pid, "net")
-
-    @property
-    def enter(self):
-        return self.namespace.enter()
+        self.namespace = Namespaces.new("net")
+        self.enter = self.namespace.enter()
 
     def do(self, command):
-        run(*self.enter, *command.split(), env={"PATH": "/usr/sbin:/usr/bin"}).succeeded()
-
-    def remove(self):
-        self.namespace.close()
-        self._holder.send_signal(signal.SIGKILL)
-        self._holder.finish()
+        self.namespace.run(*command.split())
 
 
 class Network:
     def __enter__(self):
-        if os.geteuid() != 0:
-            pytest.skip("only root can make network namespaces")
         self.node, self.laptop = Host(), Host()
         far_end = self.laptop.namespace.path("net")
         self.node.do(f"ip link add cable type veth peer name cable netns {far_end}")
@@ -43,8 +25,8 @@ class Network:
         return self
 
     def __exit__(self, *_):
-        self.node.remove()
-        self.laptop.remove()
+        self.node.namespace.close()
+        self.laptop.namespace.close()
 
     def swallow_packets(self):
         for host in self.node, self.laptop:

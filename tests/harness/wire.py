@@ -16,6 +16,7 @@ from harness.process import TIMEOUT, run
 
 RECORD, RECORD_PART, DATA, NOTE, BLOCK, ZEROS = range(1, 7)
 FRAME_LIMIT = 65536
+PROTOCOL = 2
 
 
 @functools.cache
@@ -92,7 +93,7 @@ class RawClient:
         return packet
 
     def greet(self, **changes):
-        hello = {"oldest_protocol": 1, "newest_protocol": 1, "architecture": "x86_64"}
+        hello = {"oldest_protocol": PROTOCOL, "newest_protocol": PROTOCOL, "architecture": "x86_64"}
         self.send(hello={**hello, **changes})
         return self.receive()
 

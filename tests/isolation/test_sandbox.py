@@ -102,7 +102,9 @@ def test_every_attempt_succeeds_with_the_sandbox_off(
 def test_files_are_out_of_reach(confined, profile, attempt, document, on_files, on_attributes):
     server = confined(profile)
     assert "relaxed" not in server.process.stderr
-    assert not allowed(attempt(server, *on_files, *on_attributes, ("watch", document)))
+    outcomes = attempt(server, *on_files, *on_attributes, ("watch", document))
+    # libcuda does not start unless `unlink` fails in this way.
+    assert allowed(outcomes) == ({f"remove={document}": "ENOENT"} if profile == "cuda" else {})
     assert [path.read_text() for path in document.parent.glob("document*")] == ["precious"]
 
 

@@ -13,7 +13,7 @@ import zmq
 from harness.process import proc_status, wait_until
 from harness.programs import SMOKE_OUTPUT
 from harness.steps import Steps, program
-from harness.wire import RECORD, frame, message
+from harness.wire import PROTOCOL, RECORD, frame, message
 
 MIB = 1 << 20
 
@@ -198,7 +198,7 @@ def test_connection_is_answered_once(server, raw_client, smoke, flood):
         if flood == "garbage":
             client.socket.send(b"\xff")
         else:
-            client.send(hello={"newest_protocol": 1, "architecture": "x86_64"})
+            client.send(hello={"newest_protocol": PROTOCOL, "architecture": "x86_64"})
             client.send(goodbye={})
     client.receive()
     server.run(smoke).succeeded()

@@ -5,12 +5,11 @@ import os
 import re
 import signal
 import socket
-import urllib.error
-import urllib.request
 
 import pytest
 
 from harness.cutter import UP, Cut
+from harness.health import fetch
 from harness.process import TIMEOUT, wait_until
 from harness.steps import Steps
 
@@ -188,16 +187,6 @@ def test_root_edits_a_state_folder_as_its_owner(user):
     user.omp_remoted("authorize", user.key, "me", "--state-dir", state, env=no_log).succeeded()
     owners = {path.name: path.stat().st_uid for path in state.iterdir()}
     assert owners == {"key": NOBODY, "authorized_keys": NOBODY, ".lock": NOBODY}
-
-
-def fetch(server, path):
-    (site,) = re.findall(r"metrics at (http://\S+)/metrics", server.process.stderr)
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    try:
-        with direct.open(site + path, timeout=TIMEOUT) as response:
-            return response.status, response.read().decode()
-    except urllib.error.HTTPError as error:
-        return error.code, error.read().decode()
 
 
 def metrics(server):

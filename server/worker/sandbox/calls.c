@@ -44,7 +44,7 @@ static const char for_folders[] =
 	"creat fallocate fdatasync flock link linkat mkdir mkdirat rename renameat renameat2 "
 	"rmdir umask unlink unlinkat";
 static const char for_tools[] = "chdir execve fchdir fork getpgrp pipe pipe2 vfork wait4 waitid";
-static const char for_listeners[] = "bind getsockname getsockopt listen setsockopt";
+static const char for_listeners[] = "bind listen setsockopt";
 static const char for_sanitizers[] = "clone getdents mmap pipe pipe2 prctl ptrace wait4";
 
 /* Their arguments are out of a filter's sight. libc falls back on older calls. */
@@ -139,7 +139,7 @@ static void allow_basics(struct filter *filter)
 	allow_if(filter, SCMP_SYS(kill), equals(0, self));
 	allow_if(filter, SCMP_SYS(tgkill), equals(0, self));
 	allow_if(filter, SCMP_SYS(prlimit64), equals(0, 0));
-	allow_if(filter, SCMP_SYS(sched_setaffinity), equals(0, 0));
+	allow_if(filter, SCMP_SYS(sched_setaffinity), (struct scmp_arg_cmp){0, SCMP_CMP_EQ, 0, 0});
 	allow_if(filter, SCMP_SYS(sendto), equals(0, OMR_PIPE_SOCKET));
 	add(filter, SCMP_ACT_ERRNO(ENOTTY), SCMP_SYS(ioctl), 1, &is_terminal);
 	/* Not those that aim a signal at a process. */
@@ -147,17 +147,16 @@ static void allow_basics(struct filter *filter)
 	allow_each(filter, SCMP_SYS(prctl), 0, prctl_options, OMR_LENGTH(prctl_options));
 }
 
-/* Neither kind can send to an address without connecting. */
+/* A socket of this kind cannot send to an address without connecting. */
 static void allow_local_sockets(struct filter *filter)
 {
-	const struct scmp_arg_cmp stream[] = {equals(0, AF_UNIX),
-					      has_bits(1, SOCKET_TYPE, SOCK_STREAM)};
 	const struct scmp_arg_cmp packets[] = {equals(0, AF_UNIX),
 					       has_bits(1, SOCKET_TYPE, SOCK_SEQPACKET)};
 
-	add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), OMR_LENGTH(stream), stream);
 	add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), OMR_LENGTH(packets), packets);
 	settle(filter, SCMP_ACT_ALLOW, for_listeners);
+	/* A listener unlinks its name before it binds, and libcuda gives up on any other error. */
+	settle(filter, SCMP_ACT_ERRNO(ENOENT), "unlink");
 }
 
 static void allow_needs(struct filter *filter, const struct omr_confinement *confinement)
@@ -182,6 +181,27 @@ static void allow_needs(struct filter *filter, const struct omr_confinement *con
 		allow_local_sockets(filter);
 }
 
+/* Refuses these without asking the warden, so that it logs no advice to allow them. */
+static void refuse_optional_calls(struct filter *filter, const char *names)
+{
+	struct scmp_arg_cmp new_process = has_bits(0, CLONE_THREAD, 0);
+
+	settle(filter, SCMP_ACT_ERRNO(EPERM), names);
+	if (strstr(names, "fork"))
+		add(filter, SCMP_ACT_ERRNO(EPERM), SCMP_SYS(clone), 1, &new_process);
+}
+
+/*
+ * Drivers pin their threads by number, which a filter cannot tell from another process's; the
+ * warden can. Without it the call does nothing, since pthread_create() would fail on an error.
+ */
+static void ignore_pinning(struct filter *filter)
+{
+	struct scmp_arg_cmp by_number = {0, SCMP_CMP_NE, 0, 0};
+
+	add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(sched_setaffinity), 1, &by_number);
+}
+
 static void add_rules(struct filter *filter, const struct omr_confinement *confinement)
 {
 	struct omr_allowance allowance;
@@ -195,6 +215,11 @@ static void add_rules(struct filter *filter, const struct omr_confinement *confi
 	allow_needs(filter, confinement);
 	allow_basics(filter);
 	allow_if(filter, SCMP_SYS(sendmsg), equals(0, OMR_WARDEN_SOCKET));
+	if (confinement->profile->optional_calls)
+		refuse_optional_calls(filter, confinement->profile->optional_calls);
+	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER) &&
+	    filter->refusal != SCMP_ACT_NOTIFY)
+		ignore_pinning(filter);
 }
 
 /* Gives 0, or an error number below it. */

@@ -8,8 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
-#include "server/orders.h"
+#include "server/worker/sandbox/sandbox.h"
 
 #define STANDS_IN_FOR(name) __asm__(name) __attribute__((visibility("default")))
 
@@ -20,23 +21,26 @@ DIR *omr_watched_opendir(const char *path) STANDS_IN_FOR("opendir");
 int omr_watched_open64(const char *path, int flags, ...) STANDS_IN_FOR("open64");
 FILE *omr_watched_fopen64(const char *path, const char *mode) STANDS_IN_FOR("fopen64");
 
-static bool started;
+static const struct omr_profile *driver; /* NULL until the reports start */
 
-void omr_complaints_start(void)
+void omr_complaints_start(const struct omr_profile *profile)
 {
-	started = true;
+	driver = profile;
 }
 
+/* Landlock does not judge access(), which therefore shows what the file's own mode allows. */
 static void complain_if_refused(const char *path, bool writing)
 {
-	char *access = writing ? "write=" : "read=";
-	struct iovec parts[] = {{access, strlen(access)}, {(char *)path, 0}};
+	char *kind = writing ? "write=" : "read=";
+	struct iovec parts[] = {{kind, strlen(kind)}, {(char *)path, 0}};
 
-	if (!started || errno != EACCES || path[0] != '/')
+	if (!driver || errno != EACCES || path[0] != '/')
 		return;
 	parts[1].iov_len = strlen(path);
-	sendmsg(OMR_WARDEN_SOCKET, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
-		MSG_DONTWAIT | MSG_NOSIGNAL);
+	if (!omr_matches_any(driver->optional_files, path) &&
+	    (access(path, writing ? W_OK : R_OK) == 0 || errno != EACCES))
+		sendmsg(OMR_WARDEN_SOCKET, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
+			MSG_DONTWAIT | MSG_NOSIGNAL);
 	errno = EACCES;
 }
 

@@ -5,6 +5,9 @@
 #ifndef OMR_SERVER_WORKER_SANDBOX_COMPLAINTS_H
 #define OMR_SERVER_WORKER_SANDBOX_COMPLAINTS_H
 
-void omr_complaints_start(void);
+#include "plugins/backend.h"
+
+/* From now on reports them, except for the profile's optional files. */
+void omr_complaints_start(const struct omr_profile *profile);
 
 #endif

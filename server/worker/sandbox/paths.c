@@ -1,9 +1,7 @@
 #include "server/worker/sandbox/paths.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <glob.h>
 #include <libgen.h>
 #include <linux/landlock.h>
@@ -14,6 +12,7 @@
 #include <unistd.h>
 
 #include "core/array.h"
+#include "server/worker/sandbox/libraries.h"
 
 /* What came after Landlock's first version, which is all that some systems' headers know. */
 enum {
@@ -35,12 +34,6 @@ enum {
 		  LANDLOCK_ACCESS_FS_REMOVE_DIR | REFER | TRUNCATE | IOCTL_DEV,
 	OF_A_FILE = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
 		    LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE | IOCTL_DEV,
-	LARGEST_LOADER_FILE = 1 << 20,
-};
-
-static const char *const system_libraries[] = {
-	"/lib",	      "/lib32",	    "/lib64",	      "/usr/lib",
-	"/usr/lib32", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64",
 };
 
 static const char *const for_all[] = {
@@ -86,69 +79,6 @@ void omr_paths_allow(const char *pattern, enum omr_access access)
 	for (char **path = found.gl_pathv; *path; path++)
 		omr_paths_allow_exactly(*path, access);
 	globfree(&found);
-}
-
-static bool is_system_folder(const char *folder)
-{
-	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++) {
-		size_t length = strlen(system_libraries[i]);
-
-		if (strncmp(folder, system_libraries[i], length) == 0 &&
-		    (folder[length] == '/' || !folder[length]))
-			return true;
-	}
-	return false;
-}
-
-/* Only the libraries, since such a folder could be anything, even a home with the server's key. */
-static void allow_libraries_in(const char *folder)
-{
-	DIR *listing = folder[0] == '/' && !is_system_folder(folder) ? opendir(folder) : NULL;
-	struct omr_error ignored;
-	struct omr_path path;
-	struct stat status;
-
-	if (!listing)
-		return;
-	for (struct dirent *entry; (entry = readdir(listing));)
-		if (fnmatch("*.so?(.[0-9]*)", entry->d_name, FNM_EXTMATCH) == 0 &&
-		    omr_path_format(&path, &ignored, "%s/%s", folder, entry->d_name) &&
-		    (entry->d_type == DT_REG ||
-		     (stat(path.text, &status) == 0 && S_ISREG(status.st_mode))))
-			omr_paths_allow_exactly(path.text, OMR_READ);
-	closedir(listing);
-}
-
-/* Frees the list. */
-static void allow_libraries_on(char *list, const char *separators)
-{
-	for (char *rest = list; rest;)
-		allow_libraries_in(strsep(&rest, separators));
-	free(list);
-}
-
-static void allow_libraries(void)
-{
-	const char *search_path = getenv("LD_LIBRARY_PATH");
-	struct omr_error ignored;
-	struct omr_path bundled;
-	glob_t files;
-	size_t size;
-	char *text;
-
-	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
-		omr_paths_allow_exactly(system_libraries[i], OMR_READ);
-	/* The tarball's own, such as libomp. */
-	if (omr_path_beside_executable("bundled", &bundled, &ignored))
-		allow_libraries_in(bundled.text);
-	if (search_path)
-		allow_libraries_on(strdup(search_path), ":;");
-	if (glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE | GLOB_NOSORT, NULL, &files))
-		return;
-	for (char **file = files.gl_pathv; *file; file++)
-		if (omr_read_file(*file, LARGEST_LOADER_FILE, &text, &size, &ignored))
-			allow_libraries_on(text, "\n");
-	globfree(&files);
 }
 
 /* A sanitizer reads its options again late, and makes its log only when it has a report. */
@@ -198,7 +128,7 @@ void omr_paths_begin(const struct omr_confinement *confinement)
 	const char *readable = NULL, *writable = NULL;
 
 	create_ruleset(confinement);
-	allow_libraries();
+	omr_libraries_allow_all();
 	omr_paths_allow_exactly("/dev/null", OMR_WRITE);
 	for (size_t i = 0; i < OMR_LENGTH(for_all); i++)
 		omr_paths_allow_exactly(for_all[i], OMR_READ);

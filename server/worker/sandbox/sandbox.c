@@ -17,6 +17,7 @@
 #include "core/array.h"
 #include "server/worker/sandbox/calls.h"
 #include "server/worker/sandbox/complaints.h"
+#include "server/worker/sandbox/libraries.h"
 #include "server/worker/sandbox/paths.h"
 
 enum {
@@ -28,7 +29,7 @@ static const char *const harmless_variables[] = {
 	"GLIBC_TUNABLES", "LD_LIBRARY_PATH", "MALLOC_*", "PATH", "*SAN_OPTIONS", NULL,
 };
 
-static bool matches_any(const char *const *patterns, const char *name)
+bool omr_matches_any(const char *const *patterns, const char *name)
 {
 	while (patterns && *patterns)
 		if (fnmatch(*patterns++, name, 0) == 0)
@@ -46,8 +47,8 @@ static bool may_see(const struct omr_confinement *confinement, const char *entry
 	while (omr_confinement_allows(confinement, OMR_ALLOW_VARIABLES, &rest, &allowance))
 		if (fnmatch(allowance.value, name, 0) == 0)
 			return true;
-	return matches_any(harmless_variables, name) ||
-	       matches_any(confinement->profile->variables, name);
+	return omr_matches_any(harmless_variables, name) ||
+	       omr_matches_any(confinement->profile->variables, name);
 }
 
 /* Unsetting would leave their text on the stack. */
@@ -161,7 +162,9 @@ static bool fall_short(const struct omr_policy *policy, struct omr_terms *terms,
 static bool prepare(const struct omr_confinement *confinement, bool wipe, struct omr_terms *terms,
 		    struct omr_error *err)
 {
-	struct omr_sandbox sandbox = {.allow = omr_paths_allow};
+	struct omr_sandbox sandbox = {.listing = confinement->listing,
+				      .allow = omr_paths_allow,
+				      .allow_libraries = omr_libraries_allow_in};
 
 	if (omr_confinement_needs(confinement, OMR_NEEDS_FOLDER)) {
 		if (!omr_workspace_open(&confinement->orders->snapshot, &terms->workspace, err))
@@ -233,7 +236,7 @@ bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_err
 	if (listener >= 0)
 		close(listener);
 	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
-		omr_complaints_start();
+		omr_complaints_start(confinement->profile);
 	else
 		close(OMR_WARDEN_SOCKET);
 	return ok;

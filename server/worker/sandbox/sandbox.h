@@ -13,10 +13,14 @@ struct omr_confinement {
 	const char *backend;
 	const struct omr_profile *profile;
 	const struct omr_orders *orders;
+	bool listing; /* as in struct omr_sandbox */
 };
 
 /* Tells the warden the outcome, whatever it is. The process has only one thread. */
 bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_error *err);
+
+/* Whether the name matches one of the fnmatch(3) patterns. The list ends with NULL, or is NULL. */
+bool omr_matches_any(const char *const *patterns, const char *name);
 
 static inline bool omr_confinement_needs(const struct omr_confinement *confinement,
 					 enum omr_need need)

@@ -157,8 +157,17 @@ static void fetched_bytes_do_not_outlive_a_write(UNUSED void **state)
 
 #define with_device(test) cmocka_unit_test_setup_teardown(test, open_device, close_device)
 
+static void allow(UNUSED const char *pattern, UNUSED enum omr_access access)
+{
+}
+
+static void allow_libraries(UNUSED const char *folder)
+{
+}
+
 int main(void)
 {
+	const struct omr_sandbox none = {.allow = allow, .allow_libraries = allow_libraries};
 	const struct CMUnitTest tests[] = {
 		with_device(a_released_block_serves_a_similar_size_without_a_wait),
 		with_device(spare_blocks_make_way_when_the_device_is_full),
@@ -175,5 +184,6 @@ int main(void)
 	assert_non_null(dlopen(DOUBLE_PATH, RTLD_NOW));
 	backend = dlsym(dlopen(BACKEND_PATH, RTLD_NOW), "omr_backend");
 	assert_non_null(backend);
+	assert_true(backend->profile->prepare(&none, &err));
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

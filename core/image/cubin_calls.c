@@ -1,10 +1,10 @@
 /*
- * Which functions of a cubin may print.
+ * Which functions of a cubin may print, and which may use LLVM's RPC client.
  *
  * Each function has a section of its own, whose relocations name all that it
- * calls or takes the address of. All output is a call of the driver's vprintf.
- * A wrong "no" would reorder a program's output and a wrong "yes" costs only a
- * wait, so every doubt counts as yes.
+ * calls or takes the address of. The driver's output is a call of its vprintf.
+ * A wrong "no" would reorder a program's output or hang its kernel, so every
+ * doubt counts as yes.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -24,16 +24,19 @@ static const char *const complaints[] = {
 	"nullptr returned by malloc!",
 };
 
+/* A section's use of a function in another section. */
 struct reference {
-	size_t from, to; /* sections */
-	bool escapes;	 /* the address may reach another kernel */
+	size_t from;
+	size_t next;  /* the previous reference to that function, plus 1; or 0 */
+	bool escapes; /* the address may reach another kernel */
 };
 
 struct graph {
 	Elf *elf;
 	const struct omr_elf_section *symbols;
 	size_t section_count;
-	bool *prints;
+	uint8_t *effects;	/* by section */
+	size_t *last_reference; /* by section: a position in `references`, plus 1; or 0 */
 	OMR_ARRAY(struct reference) references;
 };
 
@@ -84,20 +87,25 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 
 	tally->in_runtime = strstr(table->name, ".text._ZN4ompx");
 	for (int i = 0; relocation_at(table, i, &info); i++) {
-		struct reference reference = {.from = table->header.sh_info};
+		size_t from = table->header.sh_info, to;
 
 		if (!omr_elf_symbol_at(graph->elf, graph->symbols, GELF_R_SYM(info), &symbol) ||
 		    symbol.entry.st_shndx >= graph->section_count)
 			continue;
-		reference.to = symbol.entry.st_shndx;
+		to = symbol.entry.st_shndx;
 		if (GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC) {
 			tally->complaints |= complaint_bit(graph->elf, &symbol);
-		} else if (reference.to == SHN_UNDEF) {
+			if (omr_is_rpc_client(symbol.name))
+				graph->effects[from] |= OMR_EFFECT_USES_RPC;
+		} else if (to == SHN_UNDEF) {
 			tally->calls += strcmp(symbol.name, "vprintf") == 0;
-		} else if (reference.to != reference.from) {
-			reference.escapes = escapes(&symbol, GELF_R_TYPE(info));
+		} else if (to != from) {
+			struct reference reference = {from, graph->last_reference[to],
+						      escapes(&symbol, GELF_R_TYPE(info))};
+
 			if (!omr_array_push(&graph->references, reference, err))
 				return false;
+			graph->last_reference[to] = graph->references.count;
 		}
 	}
 	return true;
@@ -121,46 +129,60 @@ static bool read_graph(struct graph *graph, struct omr_error *err)
 		    (subject.header.sh_flags & SHF_ALLOC))
 			ok = read_relocations(graph, &table, &tallies[subject.index], err);
 	for (size_t i = 0; ok && i < graph->section_count; i++)
-		graph->prints[i] = says_more_than_complaints(&tallies[i]);
+		if (says_more_than_complaints(&tallies[i]))
+			graph->effects[i] |= OMR_EFFECT_PRINTS;
 	free(tallies);
 	return ok;
 }
 
-/* Passes "prints" up one level of callers. Returns whether anything changed. */
-static bool spread(struct graph *graph)
+/*
+ * Gives an effect to all that lead to a function that has it, or to every section if the address
+ * of such a function escapes. `pending` has room for every section.
+ */
+static void spread(struct graph *graph, uint8_t effect, size_t *pending)
 {
-	bool changed = false;
+	bool escaped = false;
+	size_t count = 0;
 
-	for (size_t i = 0; i < graph->references.count; i++) {
-		const struct reference *reference = &graph->references.at[i];
+	for (size_t i = 0; i < graph->section_count; i++)
+		if (graph->effects[i] & effect)
+			pending[count++] = i;
+	while (count)
+		for (size_t at = graph->last_reference[pending[--count]]; at;) {
+			const struct reference *reference = &graph->references.at[at - 1];
 
-		if (!graph->prints[reference->to])
-			continue;
-		if (reference->escapes) {
-			memset(graph->prints, true, graph->section_count);
-			return false;
+			escaped |= reference->escapes;
+			if (!(graph->effects[reference->from] & effect))
+				pending[count++] = reference->from;
+			graph->effects[reference->from] |= effect;
+			at = reference->next;
 		}
-		changed |= !graph->prints[reference->from];
-		graph->prints[reference->from] = true;
-	}
-	return changed;
+	for (size_t i = 0; escaped && i < graph->section_count; i++)
+		graph->effects[i] |= effect;
 }
 
-bool omr_cubin_find_printing(Elf *elf, const struct omr_elf_section *symbols, bool **out,
-			     struct omr_error *err)
+bool omr_cubin_find_effects(Elf *elf, const struct omr_elf_section *symbols, uint8_t **out,
+			    struct omr_error *err)
 {
 	struct graph graph = {.elf = elf, .symbols = symbols};
+	size_t *pending;
 	bool ok;
 
 	elf_getshdrnum(elf, &graph.section_count);
-	graph.prints = calloc(graph.section_count, sizeof(*graph.prints));
-	ok = graph.prints ? read_graph(&graph, err) : omr_fail_memory(err);
-	while (ok && spread(&graph))
-		continue;
+	graph.effects = calloc(graph.section_count, sizeof(*graph.effects));
+	graph.last_reference = calloc(graph.section_count, sizeof(*graph.last_reference));
+	pending = calloc(graph.section_count, sizeof(*pending));
+	ok = graph.effects && graph.last_reference && pending ? read_graph(&graph, err)
+							      : omr_fail_memory(err);
+	if (ok) {
+		spread(&graph, OMR_EFFECT_PRINTS, pending);
+		spread(&graph, OMR_EFFECT_USES_RPC, pending);
+		*out = graph.effects;
+	} else {
+		free(graph.effects);
+	}
+	free(pending);
+	free(graph.last_reference);
 	free(graph.references.at);
-	if (ok)
-		*out = graph.prints;
-	else
-		free(graph.prints);
 	return ok;
 }

@@ -1,0 +1,75 @@
+#include "plugins/cuda/device_files.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "plugins/gpu/driver.h"
+#include "plugins/gpu/library.h"
+
+#define KERNEL_DRIVER "/proc/driver/nvidia"
+
+enum {
+	MOST_GPUS = 255 /* the next minor number is nvidiactl's */
+};
+
+static bool exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+/* The sandbox lets a worker ask for a name in /dev, but not list the folder. */
+static size_t count_gpu_files(void)
+{
+	size_t count = 0;
+
+	for (int minor = 0; minor < MOST_GPUS; minor++) {
+		char path[32];
+
+		snprintf(path, sizeof(path), "/dev/nvidia%d", minor);
+		count += exists(path);
+	}
+	return count;
+}
+
+static size_t count_gpus(void)
+{
+	glob_t gpus = {0};
+	size_t count;
+
+	glob(KERNEL_DRIVER "/gpus/*", GLOB_NOSORT, NULL, &gpus);
+	count = gpus.gl_pathc;
+	globfree(&gpus);
+	return count;
+}
+
+const char *omr_cuda_missing_device_file(void)
+{
+	if (!exists(KERNEL_DRIVER))
+		return NULL;
+	if (!exists("/dev/nvidiactl"))
+		return "/dev/nvidiactl";
+	if (!exists("/dev/nvidia-uvm"))
+		return "/dev/nvidia-uvm";
+	return count_gpu_files() ? NULL : "/dev/nvidia0";
+}
+
+static void start_driver(void *unused)
+{
+	struct omr_error repeated_later;
+	uint32_t count;
+
+	(void)unused;
+	omr_driver_count(&count, &repeated_later);
+}
+
+void omr_cuda_make_device_files(void)
+{
+	/* The helper also loads the kernel's driver. */
+	bool lacking = exists(KERNEL_DRIVER)
+			       ? omr_cuda_missing_device_file() || count_gpu_files() < count_gpus()
+			       : exists("/usr/bin/nvidia-modprobe");
+
+	if (lacking)
+		omr_run_in_child(start_driver, NULL);
+}

@@ -1,0 +1,37 @@
+/* Tells a worker that is opening a GPU who else on this server has that GPU. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "server/broker/broker.h"
+
+static struct omr_sharing *sharing_of(const struct omr_outpost *outpost)
+{
+	return &outpost->pipe.channels->state->sharing;
+}
+
+void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpost *opening)
+{
+	const Omr__Device *device = broker->inventory.devices[opening->channel];
+	struct omr_sharing *sharing = sharing_of(opening);
+	char holder[sizeof(sharing->holder)] = "";
+	const struct omr_outpost *other;
+	bool being_released = false;
+
+	if (!device->is_gpu || sharing->opened)
+		return;
+	LIST_FOREACH(other, &broker->outposts, link) {
+		if (other->channel != opening->channel || !other->process.pid ||
+		    !sharing_of(other)->opened)
+			continue;
+		being_released |= !other->session;
+		/* Clients learn each other's names only where one keeps another out. */
+		if (other->session && strcmp(device->compute_mode, OMR_EXCLUSIVE_MODE) == 0)
+			snprintf(holder, sizeof(holder), "session %" PRIu64 " of %s%s",
+				 other->session->number, other->session->name.text,
+				 omr_session_is_away(other->session) ? ", which is disconnected"
+								     : "");
+	}
+	memcpy(sharing->holder, holder, sizeof(holder));
+	sharing->being_released = being_released;
+}

@@ -1,0 +1,124 @@
+#include "server/worker/sandbox/libraries.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/array.h"
+#include "server/worker/sandbox/paths.h"
+
+#define CACHE_MAGIC "glibc-ld.so.cache1.1"
+
+enum {
+	LARGEST_LOADER_FILE = 16 << 20
+};
+
+/* The layout of /etc/ld.so.cache. */
+struct cache_header {
+	char magic[sizeof(CACHE_MAGIC) - 1];
+	uint32_t count, unused[6];
+};
+
+struct cache_entry {
+	uint32_t flags, soname, path; /* the strings are offsets from the header */
+	uint32_t unused[3];
+};
+
+static const char *const system_libraries[] = {
+	"/lib",	      "/lib32",	    "/lib64",	      "/usr/lib",
+	"/usr/lib32", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64",
+};
+
+static bool is_system_folder(const char *folder)
+{
+	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++) {
+		size_t length = strlen(system_libraries[i]);
+
+		if (strncmp(folder, system_libraries[i], length) == 0 &&
+		    (folder[length] == '/' || !folder[length]))
+			return true;
+	}
+	return false;
+}
+
+/* Only the libraries, since such a folder could be anything, even a home with the server's key. */
+void omr_libraries_allow_in(const char *folder)
+{
+	DIR *listing = folder[0] == '/' && !is_system_folder(folder) ? opendir(folder) : NULL;
+	struct omr_error ignored;
+	struct omr_path path;
+	struct stat status;
+
+	if (!listing)
+		return;
+	for (struct dirent *entry; (entry = readdir(listing));)
+		if (fnmatch("*.so?(.[0-9]*)", entry->d_name, FNM_EXTMATCH) == 0 &&
+		    omr_path_format(&path, &ignored, "%s/%s", folder, entry->d_name) &&
+		    (entry->d_type == DT_REG ||
+		     (stat(path.text, &status) == 0 && S_ISREG(status.st_mode))))
+			omr_paths_allow_exactly(path.text, OMR_READ);
+	closedir(listing);
+}
+
+/* Frees the list. */
+static void allow_libraries_on(char *list, const char *separators)
+{
+	for (char *rest = list; rest;)
+		omr_libraries_allow_in(strsep(&rest, separators));
+	free(list);
+}
+
+/* `ldconfig FOLDER` puts libraries in the loader's cache that no configuration file mentions. */
+static void allow_cached_libraries(void)
+{
+	struct omr_error ignored;
+	struct cache_header header;
+	struct cache_entry entry;
+	char *bytes, *start;
+	size_t size;
+
+	if (!omr_read_file("/etc/ld.so.cache", LARGEST_LOADER_FILE, &bytes, &size, &ignored) ||
+	    !bytes)
+		return;
+	/* Before glibc 2.32, a table in an older format comes first. */
+	start = memmem(bytes, size, CACHE_MAGIC, strlen(CACHE_MAGIC));
+	size = start ? size - (size_t)(start - bytes) : 0;
+	header.count = 0;
+	if (size >= sizeof(header))
+		memcpy(&header, start, sizeof(header));
+	for (size_t i = 0; i < header.count && sizeof(header) + (i + 1) * sizeof(entry) <= size;
+	     i++) {
+		memcpy(&entry, start + sizeof(header) + i * sizeof(entry), sizeof(entry));
+		if (entry.path < size && !is_system_folder(start + entry.path))
+			omr_paths_allow_exactly(start + entry.path, OMR_READ);
+	}
+	free(bytes);
+}
+
+void omr_libraries_allow_all(void)
+{
+	const char *search_path = getenv("LD_LIBRARY_PATH");
+	struct omr_error ignored;
+	struct omr_path bundled;
+	glob_t files;
+	size_t size;
+	char *text;
+
+	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
+		omr_paths_allow_exactly(system_libraries[i], OMR_READ);
+	/* The tarball's own, such as libomp. */
+	if (omr_path_beside_executable("bundled", &bundled, &ignored))
+		omr_libraries_allow_in(bundled.text);
+	if (search_path)
+		allow_libraries_on(strdup(search_path), ":;");
+	allow_cached_libraries();
+	if (glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE | GLOB_NOSORT, NULL, &files))
+		return;
+	for (char **file = files.gl_pathv; *file; file++)
+		if (omr_read_file(*file, LARGEST_LOADER_FILE, &text, &size, &ignored))
+			allow_libraries_on(text, "\n");
+	globfree(&files);
+}
