@@ -140,7 +140,7 @@ static bool read_section(const struct reader *reader, const struct omr_elf_secti
 	return true;
 }
 
-/* Returns 126 for CUDA 12.6, or 0. CUDA 12.8 and 12.9 do not say in their newer format. */
+/* Returns 126 for CUDA 12.6, or 0 for the cubins of 12.8 and 12.9 that record no version. */
 static uint32_t toolkit_version(const struct omr_gpu_image *image)
 {
 	struct {

@@ -53,10 +53,8 @@ bool omr_roster_read(int socket, const char *helper, struct omr_arena *arena, Om
 			      "%s ended without a word; run it by hand to see whether it starts",
 			      helper);
 	free(bytes);
-	if (!roster)
-		return false;
-	if (roster->failure[0])
-		return omr_fail(err, (enum omr_cause)roster->failure_cause, "%s", roster->failure);
 	*out = roster;
-	return true;
+	if (roster && roster->failure[0])
+		return omr_fail(err, (enum omr_cause)roster->failure_cause, "%s", roster->failure);
+	return roster;
 }

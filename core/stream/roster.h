@@ -7,7 +7,10 @@
 
 bool omr_roster_write(int socket, const Omr__Roster *roster, struct omr_error *err);
 
-/* Blocks. A roster that reports a failure fails this call. `helper` is for messages. */
+/*
+ * Blocks. A roster that reports a failure fails this call, which gives NULL only if no roster came.
+ * `helper` is for messages.
+ */
 bool omr_roster_read(int socket, const char *helper, struct omr_arena *arena, Omr__Roster **out,
 		     struct omr_error *err);
 

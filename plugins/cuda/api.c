@@ -63,6 +63,9 @@ void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_err
 			      "%s failed: %s (CUDA error %u)", call, text, result);
 }
 
+/* The only device that the driver was told to show, or NULL. */
+static const char *selected;
+
 /* Describes why cuInit failed, and what mends that. Returns false. */
 static bool fail_to_start(unsigned result, struct omr_error *err)
 {
@@ -73,6 +76,11 @@ static bool fail_to_start(unsigned result, struct omr_error *err)
 		return omr_fail(err, OMR_SYSTEM,
 				"%s is missing, and the server cannot make it; " MAKE_DEVICE_FILES,
 				missing);
+	if (result == CUDA_ERROR_NO_DEVICE && selected)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"NVIDIA's driver does not find %s, which it had listed; check `nvidia-smi -L`",
+			selected);
 	if (result == CUDA_ERROR_NO_DEVICE)
 		return omr_fail(
 			err, OMR_UNSUPPORTED,
@@ -95,7 +103,10 @@ static bool fail_to_start(unsigned result, struct omr_error *err)
 
 uint32_t omr_driver_select(uint32_t index, const char *device_id)
 {
-	return device_id && setenv("CUDA_VISIBLE_DEVICES", device_id, true) == 0 ? 0 : index;
+	if (!device_id || setenv("CUDA_VISIBLE_DEVICES", device_id, true))
+		return index;
+	selected = device_id;
+	return 0;
 }
 
 bool omr_driver_count(uint32_t *count, struct omr_error *err)

@@ -8,13 +8,15 @@
 #include <unistd.h>
 
 #include "core/stream/protocol.h"
+#include "core/text.h"
 #include "plugins/cuda/device.h"
 #include "plugins/gpu/stack.h"
 
 enum {
 	/* The driver overwrites a kernel's earliest output once its buffer is full. */
 	DEFAULT_OUTPUT_BUFFER = 64 << 20,
-	LARGEST_OUTPUT_BUFFER = 1 << 30,
+	LARGEST_OUTPUT_BUFFER = 256 << 20,
+	SMALLEST_OUTPUT_BUFFER = 1 << 20,
 	/* In exclusive mode a program that has just ended may take a moment to let go. */
 	BUSY_RETRIES = 60,
 	BUSY_PAUSE_MICROSECONDS = 50000,
@@ -30,12 +32,29 @@ static bool set_heap(const struct omr_settings *settings, struct omr_error *err)
 	return false;
 }
 
+static bool is_too_much(unsigned result)
+{
+	return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+/* Most programs print nothing in kernels, so a refusal is no reason to fail. */
 static bool set_output_buffer(const struct omr_settings *settings, struct omr_error *err)
 {
-	uint64_t size = settings->output_limit ? settings->output_limit : DEFAULT_OUTPUT_BUFFER;
+	uint64_t wanted =
+		omr_min(settings->output_limit ? settings->output_limit : DEFAULT_OUTPUT_BUFFER,
+			LARGEST_OUTPUT_BUFFER);
+	uint64_t size = wanted;
+	unsigned result;
 
-	return CUDA(err, cuCtxSetLimit, CU_LIMIT_PRINTF_FIFO_SIZE,
-		    omr_min(size, LARGEST_OUTPUT_BUFFER));
+	while (is_too_much(result = omr_cuda.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, size)) &&
+	       size > SMALLEST_OUTPUT_BUFFER)
+		size /= 2;
+	if (result == CUDA_SUCCESS && size < wanted)
+		settings->tell(OMR_ALWAYS,
+			       "The driver has room for only %s of one kernel's output; "
+			       "beyond that, it drops the earliest",
+			       omr_size_text(size).text);
+	return omr_cuda_check(result, "cuCtxSetLimit", err);
 }
 
 /* Sets the stack that the program asked for, and lowers the cap for as long as that is refused. */
@@ -46,8 +65,7 @@ static bool grant_stack(const struct omr_settings *settings, struct omr_stack_ca
 		uint32_t size = omr_stack_grant(settings, cap);
 		unsigned result = omr_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, size);
 
-		if (size <= OMR_STACK_DEFAULT ||
-		    (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_OUT_OF_MEMORY))
+		if (size <= OMR_STACK_DEFAULT || !is_too_much(result))
 			return omr_cuda_check(result, "cuCtxSetLimit", err);
 		cap->size = (size - size / 16) / 16 * 16;
 		snprintf(cap->reason, sizeof(cap->reason), "the driver refused %" PRIu32, size);

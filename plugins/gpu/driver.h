@@ -25,9 +25,9 @@ struct omr_gpu_properties {
 	struct omr_gpu_limits limits;
 	uint64_t clock_frequency;
 	uint64_t resident_warps;
-	uint64_t heap_size;  /* to allocate for each image's malloc; 0 if the driver has its own */
-	bool blames_roughly; /* after a fault, omr_driver_poll() may disown kernels that ended well
-			      */
+	uint64_t heap_size; /* to allocate for each image's malloc; 0 if the driver has its own */
+	/* After a fault, omr_driver_poll() may report it for kernels that had ended well. */
+	bool blames_roughly;
 };
 
 struct omr_gpu_function {

@@ -119,8 +119,14 @@ static void allow_file(const struct omr_library *library, const struct omr_sandb
 {
 	struct omr_path folder = omr_path_folder(file), data;
 	struct omr_error too_long;
+	struct omr_path target;
 
 	sandbox->allow_libraries(folder.text);
+	/* Landlock judges where a symbolic link leads, which may be outside the system's folders.
+	 */
+	if (realpath(file, target.text) &&
+	    strcmp(omr_path_folder(target.text).text, folder.text) != 0)
+		sandbox->allow_libraries(omr_path_folder(target.text).text);
 	if (library->data && omr_path_format(&data, &too_long, "%s/%s", folder.text, library->data))
 		sandbox->allow(data.text, OMR_READ);
 }

@@ -43,6 +43,12 @@ static void conclude(struct omr_backend_health *state, const struct omr_offered_
 		omr_log("back end %s has all its GPUs again", backend->name);
 }
 
+/* A node that is short of memory or processes has not lost its GPUs, so the last answer stands. */
+static void leave_open(const struct omr_offered_backend *backend, const struct omr_error *err)
+{
+	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
+}
+
 const char *omr_health_failure(struct omr_health *health, const struct omr_inventory *inventory)
 {
 	const char *failure = NULL;
@@ -87,7 +93,7 @@ void omr_health_check(struct omr_health *health, const struct omr_inventory *inv
 			state->probed_at = now;
 			state->doubted = false;
 			if (!omr_probe_start(inventory, backend, &state->probe, &err))
-				conclude(state, backend, err.text);
+				leave_open(backend, &err);
 		}
 	}
 }
@@ -123,7 +129,10 @@ bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inve
 			continue;
 		ok = omr_probe_finish(&state->probe, &arena, &roster, &err) &&
 		     check_all_listed(backend->roster, roster, &err);
-		conclude(state, backend, ok ? NULL : err.text);
+		if (roster)
+			conclude(state, backend, ok ? NULL : err.text);
+		else
+			leave_open(backend, &err);
 		omr_arena_free(&arena);
 		return true;
 	}

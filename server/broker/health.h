@@ -18,7 +18,7 @@ struct omr_health {
 	} backends[OMR_MAX_DEVICES];
 };
 
-/* Returns why a GPU is lost, or NULL. An old answer is renewed for whoever asks next. */
+/* Returns why a GPU is lost, or NULL. Asks for a probe if the last is over 30 s old. */
 const char *omr_health_failure(struct omr_health *health, const struct omr_inventory *inventory);
 /* Asks for a probe of a device's back end, since its worker has failed. */
 void omr_health_doubt(struct omr_health *health, const struct omr_inventory *inventory,

@@ -22,8 +22,9 @@ struct omr_outpost {
 	struct omr_lane lane;
 	int inboxes; /* the session's, which closes it */
 	uint32_t channel;
-	bool listening;	  /* to the pipe's socket: not once the worker has closed it */
-	uint64_t kill_at; /* or 0 */
+	bool listening;		/* to the pipe's socket: not once the worker has closed it */
+	uint64_t kill_at;	/* or 0 */
+	uint64_t awaited_since; /* when another worker first waited for its GPU, or 0 */
 	struct omr_kernel_timer timer;
 	char epitaph[2048]; /* why the worker has gone */
 };

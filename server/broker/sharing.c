@@ -5,9 +5,21 @@
 
 #include "server/broker/broker.h"
 
+/* A worker can stick in its driver for good, and must not hold up every later session. */
+#define LONGEST_RELEASE (5 * OMR_SECOND)
+
 static struct omr_sharing *sharing_of(const struct omr_outpost *outpost)
 {
 	return &outpost->pipe.channels->state->sharing;
+}
+
+static bool is_releasing(struct omr_outpost *outpost)
+{
+	if (outpost->session)
+		return false;
+	if (!outpost->awaited_since)
+		outpost->awaited_since = omr_now();
+	return omr_now() < outpost->awaited_since + LONGEST_RELEASE;
 }
 
 void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpost *opening)
@@ -15,7 +27,7 @@ void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpos
 	const Omr__Device *device = broker->inventory.devices[opening->channel];
 	struct omr_sharing *sharing = sharing_of(opening);
 	char holder[sizeof(sharing->holder)] = "";
-	const struct omr_outpost *other;
+	struct omr_outpost *other;
 	bool being_released = false;
 
 	if (!device->is_gpu || sharing->opened)
@@ -24,7 +36,7 @@ void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpos
 		if (other->channel != opening->channel || !other->process.pid ||
 		    !sharing_of(other)->opened)
 			continue;
-		being_released |= !other->session;
+		being_released |= is_releasing(other);
 		/* Clients learn each other's names only where one keeps another out. */
 		if (other->session && strcmp(device->compute_mode, OMR_EXCLUSIVE_MODE) == 0)
 			snprintf(holder, sizeof(holder), "session %" PRIu64 " of %s%s",

@@ -5,9 +5,6 @@
 #include "server/worker/regions.h"
 #include "server/worker/stopwatch.h"
 
-/* An earlier worker is killed after a second. One that takes this long has hung in its driver. */
-#define LONGEST_RELEASE (5 * OMR_SECOND)
-
 static void warn_of_addresses(struct omr_worker *worker, const char *reason)
 {
 	omr_info_tell(OMR_ALWAYS,
@@ -60,9 +57,8 @@ bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 static void await_release(struct omr_worker *worker)
 {
 	const struct omr_channel_state *state = worker->port.channel->state;
-	uint64_t deadline = omr_now() + LONGEST_RELEASE;
 
-	while (state->sharing.being_released && !state->closed && omr_now() < deadline)
+	while (state->sharing.being_released && !state->closed)
 		omr_pipe_sleep(&worker->pipe, omr_pipe_events(&worker->pipe), OMR_MILLISECOND);
 }
 

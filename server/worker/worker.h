@@ -33,7 +33,7 @@ struct omr_worker {
 	struct omr_settings settings;
 	struct omr_device *device;
 	struct {
-		uint64_t begin, end; /* `end` is 0 unless they are known to hold so far */
+		uint64_t begin, end; /* `end` is 0 if they must be checked again */
 	} fenced;		     /* the bounds of device addresses */
 
 	struct omr_pipe pipe;

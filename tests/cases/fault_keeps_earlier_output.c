@@ -1,4 +1,5 @@
-// A kernel's fault ends the program, after what that kernel had printed.
+// A kernel's fault ends the program, after what that kernel had printed. NVIDIA does not promise
+// to keep that text, so where only the second line is missing, its driver may have dropped it.
 // expect: abort
 // stdout: the device works
 // stdout: before the fault

@@ -1,12 +1,16 @@
 // In a kernel that alternates serial code with parallel regions, the serial code runs once for each
-// team, and the parallel regions see what it wrote. The flag keeps a GPU's kernel in generic mode.
-// flags: -mllvm -openmp-opt-disable-spmdization
+// team, and the parallel regions see what it wrote.
 #include <assert.h>
 
 enum {
 	ROWS = 8,
 	COLUMNS = 200
 };
+
+static int first_cell(int row)
+{
+	return 1000 * row;
+}
 
 int main(void)
 {
@@ -15,7 +19,9 @@ int main(void)
 
 #pragma omp target teams distribute num_teams(4) map(from : cells, sums) map(visits)
 	for (int row = 0; row < ROWS; row++) {
-		int base = 1000 * row + visits[row]++;
+		/* A call that the optimiser cannot see through keeps a GPU's kernel generic. */
+		int (*volatile unknown)(int) = first_cell;
+		int base = unknown(row) + visits[row]++;
 		long sum = 0;
 
 #pragma omp parallel for

@@ -2,6 +2,7 @@
 // expect: abort
 // stdout: 1 left
 // stdout: 0 left
+// stderr: left > 0
 // amd: `assert` prints in a kernel
 #include <assert.h>
 #include <stdio.h>

@@ -197,6 +197,9 @@ CUresult cuCtxSetLimit(CUlimit limit, size_t value)
 	ENTER();
 	if (limit == CU_LIMIT_STACK_SIZE && value > setting("DOUBLE_LARGEST_STACK", MAX_STACK))
 		return CUDA_ERROR_INVALID_VALUE;
+	if (limit == CU_LIMIT_PRINTF_FIFO_SIZE &&
+	    value > setting("DOUBLE_LARGEST_OUTPUT", SIZE_MAX))
+		return CUDA_ERROR_OUT_OF_MEMORY;
 	if (limit != CU_LIMIT_PRINTF_FIFO_SIZE && value > free_memory() / copies)
 		return CUDA_ERROR_OUT_OF_MEMORY;
 	primary.limits[limit] = value;

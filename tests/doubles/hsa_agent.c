@@ -46,6 +46,8 @@ hsa_status_t hsa_init(void)
 {
 	hsa_status_t status = has_what_it_needs() ? injected(__func__) : HSA_STATUS_ERROR;
 
+	if (getenv("HSA_DISABLE_COREDUMP_ON_EXCEPTION"))
+		record("no core dump", json_object());
 	references += !status;
 	gpu_count = visible_devices("ROCR_VISIBLE_DEVICES", gpus);
 	return status;

@@ -1,6 +1,7 @@
 /* The test's side of a double: its settings, its log, and the failures that it asks for. */
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,10 @@ unsigned visible_devices(const char *variable, unsigned numbers[MAX_DEVICES])
 	uint64_t present = setting("DOUBLE_DEVICES", 1);
 	unsigned count = 0, number;
 
+	if (access(text_setting("DOUBLE_DIE_IF", ""), F_OK) == 0)
+		raise(SIGKILL);
+	while (access(text_setting("DOUBLE_HANG_IF", ""), F_OK) == 0)
+		sleep(1);
 	present -= access(text_setting("DOUBLE_LOSE_GPU_IF", ""), F_OK) == 0;
 	while (count < MAX_DEVICES &&
 	       (sscanf(list, format, &number) == 1 || sscanf(list, "%u", &number) == 1) &&

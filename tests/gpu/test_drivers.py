@@ -121,6 +121,19 @@ def test_rocm_is_found_in_opt(name, install_rocm, node_without_rocm, start_serve
     uses_the_double(start_server("hsa", env, enter=node_without_rocm.enter()))
 
 
+def test_a_link_in_a_system_folder_is_followed(double, node_without_rocm, start_server):
+    _, env = double(GFX90A)
+    library = Path(str(env.pop("LD_LIBRARY_PATH")).split(":")[0], SYSTEM_ROCM.name)
+    script = """
+        mount -t tmpfs none /usr/local/lib
+        cp "$1" /opt
+        ln -s "/opt/${1##*/}" /usr/local/lib
+    """
+    node_without_rocm.sh(script, library)
+    env["LD_LIBRARY_PATH"] = "/usr/local/lib"
+    uses_the_double(start_server("hsa", env, enter=node_without_rocm.enter()))
+
+
 def test_an_absent_runtime_is_reported_with_the_places_tried(node_without_rocm, user):
     result = serve(user, "hsa", {}, node_without_rocm.enter())
     result.failed("libhsa-runtime64.so.1 is not on", "$ROCM_PATH", "/opt/rocm/lib", "install ROCm")
@@ -265,6 +278,32 @@ def test_health_fails_even_if_no_session_comes(node, tmp_path):
     server = node(SM_90, lose_gpu_if=tmp_path / "unplugged", options=METRICS)
     (tmp_path / "unplugged").touch()
     await_health(server, 503)
+
+
+def test_a_probe_that_is_killed_leaves_the_server_healthy(node, tmp_path):
+    server = node(SM_90, die_if=tmp_path / "no memory", options=METRICS)
+    (tmp_path / "no memory").touch()
+    server.run(SM_90.build("holder.c")).failed()
+    wait_until(lambda: "cannot check the GPUs" in server.process.stderr, "a new probe")
+    assert fetch(server, "/healthz") == (200, "ok\n")
+
+
+@pytest.mark.unsanitized  # It takes minutes.
+def test_health_fails_once_the_driver_hangs(node, tmp_path):
+    server = node(SM_90, hang_if=tmp_path / "hung", options=METRICS)
+    (tmp_path / "hung").touch()
+    wait_until(lambda: fetch(server, "/healthz")[0] == 503, "a failure", timeout=200)
+    server.manage("health").failed("its driver has hung")
+
+
+def test_a_smaller_output_buffer_is_taken_and_announced(node):
+    server = node(SM_90, largest_output=5 << 20)
+    server.run(SM_90.build("holder.c")).succeeded().said("room for only 4 MiB")
+
+
+def test_amd_writes_no_core_dump_that_the_sandbox_would_refuse(node):
+    server = node(GFX90A)
+    assert server.log.events("no core dump")
 
 
 def test_a_kernels_fault_leaves_the_server_healthy(node):

@@ -33,3 +33,15 @@ def test_device_addresses_stay_in_the_programs_reservation(in_gvisor, clang19, f
     script = 'for i in $(seq "$2"); do "$0" run -- "$1"; done; dmesg'
     result = in_gvisor(script, program, 40 if full else 8).succeeded()
     assert "gVisor" in result.stdout and "device address" not in result.stderr
+
+
+def test_what_a_kernel_takes_itself_counts_towards_the_memory_limit(in_gvisor, vandal, product):
+    """gVisor's /proc does not tell the kinds of memory apart."""
+    script = """
+        "$1" authorize "$("$0" key)" tester
+        "$1" serve --listen 127.0.0.1:0 --backend host --memory-limit 8M --sandbox best-effort \\
+            >/tmp/listening &
+        until address=$(grep -o 'omr1.*' /tmp/listening); do sleep 0.2; done
+        "$0" run --server "$address" -- "$2" hoards heap
+    """
+    in_gvisor(script, product.daemon, vandal).failed("--memory-limit is 8 MiB")
