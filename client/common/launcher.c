@@ -89,7 +89,9 @@ static bool spawn(struct launch *launch, struct omr_error *err)
 	/* The program's handlers must not run in the children. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	child = __clone(go_between, launch->stacks + 2 * (size_t)STACK_SIZE, CLONE_VM, launch);
+	/* Valgrind allows a child that shares memory only with CLONE_VFORK. */
+	child = __clone(go_between, launch->stacks + 2 * (size_t)STACK_SIZE,
+			CLONE_VM | (launch->stay ? 0 : CLONE_VFORK), launch);
 	if (child < 0)
 		omr_error_set_errno(err, "cannot start %s", launch->path);
 	else if (!launch->stay)
@@ -198,6 +200,8 @@ void omr_helper_finish(const struct omr_pipe *pipe)
 {
 	char nothing;
 
+	if (!omr_pipe_has_socket(pipe))
+		return;
 	shutdown(pipe->socket, SHUT_WR);
 	while (read(pipe->socket, &nothing, 1) < 0 && errno == EINTR)
 		continue;

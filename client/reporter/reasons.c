@@ -16,6 +16,8 @@ const struct omr_reason_text omr_reasons[OMR_REASON_COUNT] = {
 	[OMR_FOR_WINDOW] =
 		{"window", "for the link or the device to take more",
 		 "Map large data once with `target data`, and update only what changes."},
+	[OMR_FOR_QUEUE] = {"queue", "for the device to catch up with its queue",
+			   "Only less work, or a faster device, shortens this."},
 	[OMR_FOR_ALWAYS] = {"always", "because LIBOMPTARGET_REMOTE_WAIT is `always`",
 			    "Unset that variable."},
 	[OMR_FOR_UNCAUGHT_CLOCKS] = {"uncaught_clocks",

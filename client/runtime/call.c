@@ -74,6 +74,9 @@ void omr_die(const struct omr_error *err)
 		fflush(stdout);
 		funlockfile(stdout);
 	}
+	/* exit() was about to write out the program's files, and abort() would not. */
+	if (omr_thread.exiting)
+		fcloseall();
 	close_recorder();
 	report_and_abort(err);
 }
@@ -105,7 +108,7 @@ void omr_call_begin(struct omr_call *call, const char *location)
 			"that one ran, in the middle of another construct");
 		omr_die_hastily(&call->err);
 	}
-	omr_thread.inside = omr_thread.known = true;
+	omr_thread.inside = true;
 	/* A thread that vanished with its place in a queue would hold up all the others. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
 	if (!omr_offload_is_disabled() && (!omr_session_get(&call->session, &call->err) ||

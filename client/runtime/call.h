@@ -5,12 +5,14 @@
 #include "client/runtime/session.h"
 
 struct omr_thread {
-	bool inside;  /* in the library: anything that reaches us now comes from a signal handler */
-	bool known;   /* it has called us, so it may expect its clock to count device work */
-	bool exiting; /* it is the one that called exit() */
+	bool inside; /* in the library: anything that reaches us now comes from a signal handler */
+	bool offloads;	 /* a request of its own has been queued */
+	bool has_joined; /* it has come to a barrier or a taskwait, or started a parallel region */
+	bool exiting;	 /* it is the one that called exit() */
 	bool knows_default_device;
 	int default_device; /* as libomp last gave it */
 	uint64_t waited_until;
+	uint64_t patient_until; /* when its exit stops waiting for work that is not its own, or 0 */
 };
 
 /* Initial-exec, because the other models may allocate at a thread's first use. */

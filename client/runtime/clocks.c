@@ -1,6 +1,9 @@
 /* The C library's clocks, which first wait for the work that the program believes finished. */
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,6 +14,8 @@ OMR_HIDES(gettimeofday)
 OMR_HIDES(timespec_get)
 OMR_HIDES(time)
 OMR_HIDES(clock)
+OMR_HIDES(times)
+OMR_HIDES(getrusage)
 
 /*
  * Allocators read this clock, also from inside dlsym(), so its first caller cannot look it up.
@@ -56,4 +61,29 @@ OMR_EXPORT clock_t clock(void)
 {
 	omr_settle_for_clock(__builtin_return_address(0));
 	return next_clock()();
+}
+
+OMR_EXPORT clock_t times(struct tms *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_times()(result);
+}
+
+OMR_EXPORT int getrusage(__rusage_who_t who, struct rusage *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_getrusage()(who, result);
+}
+
+/* Written out, since the C library's is deprecated and cannot be named without a warning. */
+OMR_EXPORT int ftime(struct timeb *result)
+{
+	struct timespec now;
+
+	omr_settle_for_clock(__builtin_return_address(0));
+	next_clock_gettime(CLOCK_REALTIME, &now);
+	*result = (struct timeb){.time = now.tv_sec,
+				 .millitm =
+					 (unsigned short)((uint64_t)now.tv_nsec / OMR_MILLISECOND)};
+	return 0;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/runtime/inherited.h"
 #include "client/runtime/placement.h"
 #include "core/mapping/plan.h"
 
@@ -91,6 +92,8 @@ static bool plan(struct run *run)
 	const struct omr_job *job = run->job;
 	struct omr_construct construct = {job->kind, job->items.at, job->items.count, NULL};
 
+	if (!omr_inherited_check(exchange->device, &construct, run->err))
+		return false;
 	if (!omr_plan_make(&run->plan, mirror, &construct, run->err)) {
 		/* The verdict is the server's to give. */
 		exchange->reason = OMR_FOR_ERROR;

@@ -2,14 +2,12 @@
 
 #include <stdlib.h>
 
+#include "client/runtime/host_memory.h"
+#include "client/runtime/request.h"
+
 enum {
 	MOST_HELD = OMR_MAX_RECORD / 4,
 	FIELD_OVERHEAD = 8, /* protobuf's tag and length, at most */
-};
-
-struct label {
-	struct omr_range text; /* one byte, at the text's address */
-	uint32_t number;
 };
 
 /* On the heap, since other threads go on reading it if its exchange fails. */
@@ -27,32 +25,13 @@ void omr_exchange_init(struct omr_exchange *exchange, struct omr_call *call,
 
 bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_t *number)
 {
-	struct omr_device *device = exchange->device;
-	struct omr_range *known = omr_ranges_containing(&device->labels, (uintptr_t)text);
-	struct label *label;
+	struct omr_labels *labels = &exchange->device->labels;
+	struct omr_error *err = &exchange->call->err;
+	uint32_t known = labels->count;
 
-	if (!text || known) {
-		*number = known ? OMR_CONTAINER(known, struct label, text)->number : 0;
-		return true;
-	}
-	if (!omr_array_push(&exchange->new_labels, text, &exchange->call->err))
-		return false;
-	label = malloc(sizeof(*label));
-	if (!label)
-		return omr_fail_memory(&exchange->call->err);
-	*label = (struct label){{.begin = (uintptr_t)text, .end = (uintptr_t)text + 1},
-				++device->label_count};
-	omr_ranges_insert(&device->labels, &label->text);
-	*number = label->number;
-	return true;
-}
-
-void omr_labels_forget(struct omr_device *device)
-{
-	for (struct omr_range *text; (text = omr_ranges_from(&device->labels, 0));) {
-		omr_ranges_remove(&device->labels, text);
-		free(OMR_CONTAINER(text, struct label, text));
-	}
+	*number = 0;
+	return !text || (omr_labels_number(labels, text, number, err) &&
+			 (*number <= known || omr_array_push(&exchange->new_labels, text, err)));
 }
 
 static bool announce_download(struct omr_exchange *exchange)
@@ -90,6 +69,36 @@ static enum omr_wait_reason reason_to_wait(const struct omr_exchange *exchange)
 	return settings->wait == OMR_WAIT_ALWAYS ? OMR_FOR_ALWAYS : OMR_FOR_NOTHING;
 }
 
+static void update_backlog(struct omr_device *device)
+{
+	uint64_t finished = omr_device_finished(device);
+
+	/* The time is read second, so that it includes that of every finished kernel. */
+	omr_backlog_update(&device->backlog, finished,
+			   device->port.channel->state->tally.kernel_time);
+}
+
+static bool holds_back(const struct omr_exchange *exchange)
+{
+	const struct omr_device *device = exchange->device;
+
+	return !exchange->request.wait && exchange->stake != OMR_STAKE_NONE &&
+	       omr_backlog_holds_back(&device->backlog, exchange->request.id,
+				      device->port.channel->state->tally.round_trip);
+}
+
+static bool add_to_backlog(struct omr_exchange *exchange)
+{
+	struct omr_work work = omr_request_work(&exchange->request);
+
+	exchange->device->written |= work.launches || work.bytes;
+	update_backlog(exchange->device);
+	if (!omr_backlog_add(&exchange->device->backlog, &work, &exchange->call->err))
+		return false;
+	exchange->held_back = holds_back(exchange);
+	return true;
+}
+
 bool omr_exchange_queue(struct omr_exchange *exchange)
 {
 	struct omr_device *device = exchange->device;
@@ -111,7 +120,9 @@ bool omr_exchange_queue(struct omr_exchange *exchange)
 	exchange->may_clash = !LIST_EMPTY(&session->downloads);
 	if (request->wait)
 		exchange->reply_turn = device->replies_owed++;
-	return exchange->downloads.count == 0 || announce_download(exchange);
+	exchange->stake = omr_request_stake(request);
+	return add_to_backlog(exchange) &&
+	       (exchange->downloads.count == 0 || announce_download(exchange));
 }
 
 static struct omr_pipe *pipe_of(const struct omr_exchange *exchange)
@@ -220,6 +231,12 @@ static bool send_request(struct omr_exchange *exchange)
 	if (!await(exchange, is_next_to_send) ||
 	    (exchange->may_clash && !await(exchange, host_bytes_are_final)))
 		return false;
+	if (port->channel->state->closed)
+		return omr_notes_take(exchange->device->session, OMR_CALMLY, err) &&
+		       ((exchange->stake == OMR_STAKE_NONE && !exchange->request.wait) ||
+			omr_notes_fail_closed(exchange->device, err));
+	if (exchange->hashes)
+		omr_host_memory_dirty(&exchange->downloads);
 	ok = !exchange->hashes ||
 	     omr_data_hash_blocks(&exchange->downloads, room_for_hashes(exchange), &held, err);
 	exchange->request.held =
@@ -248,9 +265,9 @@ static void yield_sending(struct omr_exchange *exchange)
 
 static bool upload(struct omr_exchange *exchange)
 {
-	struct omr_memory memory = omr_own_memory_counted(
-		omr_gauge_begin_upload(exchange->device, exchange->request.upload_size));
+	struct omr_memory memory = omr_own_memory;
 
+	memory.moved = omr_gauge_begin_upload(exchange->device, exchange->request.upload_size);
 	return omr_data_send(&exchange->device->port, &exchange->uploads, &memory, NULL, 0,
 			     &exchange->call->err);
 }
@@ -267,15 +284,39 @@ static bool download(struct omr_exchange *exchange)
 {
 	struct omr_device *device = exchange->device;
 	struct omr_error *err = &exchange->call->err;
-	struct omr_memory memory;
+	struct omr_writable_pages pages = {0};
+	struct omr_memory memory = omr_host_memory(&pages);
 	struct omr_frame first;
 
 	/* Until the first bytes come, it is kernels that take the time. */
 	if (!omr_port_next(&device->port, &first, err))
 		return false;
-	memory = omr_own_memory_counted(omr_gauge_begin_download(device, exchange->download_size));
+	memory.moved = omr_gauge_begin_download(device, exchange->download_size);
 	return omr_data_receive(&device->port, &exchange->downloads, &memory, exchange->hashes,
 				err);
+}
+
+static bool device_has_caught_up(const struct omr_exchange *exchange)
+{
+	bool caught_up;
+
+	omr_lock();
+	update_backlog(exchange->device);
+	caught_up = !holds_back(exchange);
+	omr_unlock();
+	return caught_up || exchange->device->port.channel->state->closed;
+}
+
+static bool await_backlog(struct omr_exchange *exchange)
+{
+	struct omr_session *session = exchange->device->session;
+	uint64_t began = omr_wait_begins(session);
+
+	omr_pipe_nudge_relay(pipe_of(exchange), true);
+	if (!await(exchange, device_has_caught_up))
+		return false;
+	omr_wait_ends(session, began, OMR_FOR_QUEUE, exchange->call->location);
+	return true;
 }
 
 bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **reply)
@@ -285,7 +326,7 @@ bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **repl
 
 	*reply = NULL;
 	if (!exchange->request.wait)
-		return true;
+		return !exchange->held_back || await_backlog(exchange);
 	if (!await(exchange, is_next_to_receive) ||
 	    (exchange->downloads.count && !download(exchange)) ||
 	    !(*reply = omr_port_receive_record(port, &omr__reply__descriptor, err)))
@@ -310,12 +351,15 @@ void omr_exchange_finish(struct omr_exchange *exchange)
 		omr_unlock();
 		free(exchange->download);
 	}
-	/* A reply shows that the work is done, so there is nothing left for a clock to wait for. */
+	if (exchange->request.id)
+		omr_returned_by_thread();
 	if (exchange->request.wait) {
+		device->answered = exchange->request.id;
 		device->replies_taken++;
 		omr_pipe_wake_end(pipe_of(exchange));
 	} else {
-		omr_believe(device, exchange->request.id, exchange->call->nowait);
+		omr_returned_early(device, exchange->request.id, exchange->stake,
+				   exchange->call->nowait);
 	}
 	free(exchange->uploads.at);
 	free(exchange->downloads.at);

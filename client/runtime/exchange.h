@@ -31,6 +31,8 @@ struct omr_exchange {
 	uint64_t order;	     /* among all of the session's exchanges */
 	uint64_t reply_turn; /* if it waits */
 	uint64_t wait_began, download_size;
+	enum omr_stake stake;
+	bool held_back; /* by the work ahead of it */
 	bool hashes;	/* what its downloads will replace */
 	bool may_clash; /* with an earlier download */
 	struct omr_download *download;
@@ -39,9 +41,8 @@ struct omr_exchange {
 void omr_exchange_init(struct omr_exchange *exchange, struct omr_call *call,
 		       struct omr_device *device);
 
-/* Under the lock. The text must stay as it is until omr_labels_forget(). NULL gives 0. */
+/* Under the lock. The text must stay as it is while its library is loaded. NULL gives 0. */
 bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_t *label);
-void omr_labels_forget(struct omr_device *device);
 /* Under the lock. */
 bool omr_exchange_queue(struct omr_exchange *exchange);
 

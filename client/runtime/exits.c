@@ -21,12 +21,12 @@ static void finish_calmly(int status, void *unused)
 {
 	(void)status, (void)unused;
 	omr_unregister_all();
-	omr_settle_for_exit(OMR_CALMLY, true);
+	omr_settle_for_exit(OMR_BY_EXIT);
 }
 
 static void finish_hastily(void)
 {
-	omr_settle_for_exit(OMR_HASTILY, true);
+	omr_settle_for_exit(OMR_BY_QUICK_EXIT);
 }
 
 /* Other libraries' destructors may yet offload. A handler registered now runs after them all. */
@@ -70,27 +70,21 @@ OMR_EXPORT void _Exit(int status)
 	_exit(status);
 }
 
-/* No goodbye, since exec may fail. If it does not, it closes the pipe and the link says it. */
-static void before_exec(void)
-{
-	omr_settle_for_exit(OMR_HASTILY, false);
-}
-
 OMR_EXPORT int execve(const char *path, char *const argv[], char *const environment[])
 {
-	before_exec();
+	omr_settle_for_exit(OMR_BY_EXEC);
 	return next_execve()(path, argv, environment);
 }
 
 OMR_EXPORT int execvpe(const char *file, char *const argv[], char *const environment[])
 {
-	before_exec();
+	omr_settle_for_exit(OMR_BY_EXEC);
 	return next_execvpe()(file, argv, environment);
 }
 
 OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environment[])
 {
-	before_exec();
+	omr_settle_for_exit(OMR_BY_EXEC);
 	return next_fexecve()(descriptor, argv, environment);
 }
 
@@ -98,7 +92,7 @@ OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environme
 OMR_EXPORT int execveat(int folder, const char *path, char *const argv[], char *const environment[],
 			int flags)
 {
-	before_exec();
+	omr_settle_for_exit(OMR_BY_EXEC);
 	return next_execveat()(folder, path, argv, environment, flags);
 }
 #endif

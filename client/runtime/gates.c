@@ -8,13 +8,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "client/runtime/call.h"
 #include "client/runtime/entry.h"
 #include "client/runtime/settle.h"
 #include "client/runtime/symbols.h"
 #include "core/array.h"
+#include "core/variables.h"
 
 typedef void function(void);
 
@@ -114,9 +114,9 @@ static function *find_hidden(struct omr_gate *gate, const void *caller)
 /* Read for every gate, since a Python script may set the variable before it loads its library. */
 static bool is_remote(void)
 {
-	const char *plugin = getenv("LIBOMPTARGET_PLUGIN");
+	const char *plugin = omr_variable("LIBOMPTARGET_PLUGIN");
 
-	return plugin && strcasecmp(plugin, "remote") == 0;
+	return plugin && omr_variable_is(plugin, "remote");
 }
 
 function *omr_gate_decide(struct omr_gate *gate, const void *caller)
@@ -145,15 +145,14 @@ static uintptr_t join(struct omr_gate *gate, const void *caller, const uintptr_t
 {
 	uintptr_t result;
 
-	omr_thread.known = true;
+	omr_returned_before_join();
 	result = omr_call_with_words(find_hidden(gate, caller), words, count);
-	omr_believe_nowait_finished();
+	omr_returned_after_join();
 	return result;
 }
 
 static double read_clock(struct omr_gate *gate, const void *caller)
 {
-	omr_thread.known = true;
 	omr_settle_for_clock(NULL);
 	return ((double (*)(void))find_hidden(gate, caller))();
 }

@@ -135,7 +135,7 @@ static struct seat seat_of(const struct omr_device *device)
 	return seat;
 }
 
-static void describe_half(const struct mover *mover, const struct encoded *side, uint64_t ticket,
+static void describe_half(const struct mover *mover, const struct encoded *side,
 			  Omr__Handover *half)
 {
 	omr__handover__init(half);
@@ -143,7 +143,6 @@ static void describe_half(const struct mover *mover, const struct encoded *side,
 	half->n_spans = side->access.n_spans;
 	half->from_channel = seat_of(mover->from).channel;
 	half->to_channel = seat_of(mover->to).channel;
-	half->ticket = ticket;
 }
 
 static bool copy_within_server(struct mover *mover)
@@ -157,10 +156,11 @@ static bool copy_within_server(struct mover *mover)
 	omr_exchange_init(&sink, &mover->call, mover->to);
 	sink.request.body_case = OMR__REQUEST__BODY_RECEIVE;
 	sink.request.receive = &receive;
+	describe_half(mover, &mover->read, &send);
+	describe_half(mover, &mover->written, &receive);
 	if (!queue_both(&source, &sink))
 		return false;
-	describe_half(mover, &mover->read, sink.request.id, &send);
-	describe_half(mover, &mover->written, sink.request.id, &receive);
+	send.ticket = receive.ticket = sink.request.id;
 	/* Neither can finish until both have been sent. */
 	return omr_exchange_send(&source) && omr_exchange_complete(&sink) &&
 	       omr_exchange_conclude(&source);

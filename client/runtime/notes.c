@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/array.h"
@@ -11,18 +12,52 @@
 
 /* How long a dead link can go unnoticed. */
 #define LINK_CHECK (250 * OMR_MILLISECOND)
+#define OUTPUT_RETRY (200 * OMR_MICROSECOND)
+#define LINK_IS_GONE                  \
+	"the link (" OMR_LINK_PROGRAM \
+	") was killed, or the program closed its socket; the session is lost"
 
-static void print(FILE *stream, int descriptor, const ProtobufCBinaryData *output,
+/*
+ * Returns false, having printed nothing, if another thread has locked the stream. That thread may
+ * be waiting for this device, and could not take its notes while this one waited for the lock.
+ */
+static bool print(FILE *stream, int descriptor, const ProtobufCBinaryData *output,
 		  enum omr_manner manner)
 {
 	if (manner == OMR_HASTILY) {
 		omr_write_all(descriptor, output->data, output->len);
-		return;
+		return true;
 	}
+	if (ftrylockfile(stream))
+		return false;
 	/* The two streams may be one file, and a kernel's output is not to be lost in a crash. */
-	fflush(stdout);
+	if (ftrylockfile(stdout) == 0) {
+		fflush(stdout);
+		funlockfile(stdout);
+	}
 	fwrite(output->data, 1, output->len, stream);
 	fflush(stream);
+	funlockfile(stream);
+	return true;
+}
+
+static bool is_awaited(const struct omr_device *device)
+{
+	return device->replies_taken != device->replies_owed;
+}
+
+/* Prints the note if it is a kernel's output. Returns false if it must be left for now. */
+static bool take_output(struct omr_device *device, const Omr__Note *note, enum omr_manner manner)
+{
+	bool is_error = note->body_case == OMR__NOTE__BODY_STANDARD_ERROR;
+
+	if (!is_error && note->body_case != OMR__NOTE__BODY_STANDARD_OUTPUT)
+		return true;
+	if (manner == OMR_IN_PASSING && is_awaited(device))
+		return false;
+	omr_gauge_hide(device->session);
+	return is_error ? print(stderr, STDERR_FILENO, &note->standard_error, manner)
+			: print(stdout, STDOUT_FILENO, &note->standard_output, manner);
 }
 
 static bool fail_as_told(const Omr__Failure *failure, struct omr_error *err)
@@ -32,18 +67,11 @@ static bool fail_as_told(const Omr__Failure *failure, struct omr_error *err)
 	return false;
 }
 
-static bool heed(struct omr_device *device, const Omr__Note *note, enum omr_manner manner,
-		 struct omr_error *err)
+static bool heed(struct omr_device *device, const Omr__Note *note, struct omr_error *err)
 {
 	if (note->body_case != OMR__NOTE__BODY_TIMING)
 		omr_gauge_hide(device->session);
 	switch (note->body_case) {
-	case OMR__NOTE__BODY_STANDARD_OUTPUT:
-		print(stdout, STDOUT_FILENO, &note->standard_output, manner);
-		return true;
-	case OMR__NOTE__BODY_STANDARD_ERROR:
-		print(stderr, STDERR_FILENO, &note->standard_error, manner);
-		return true;
 	case OMR__NOTE__BODY_NOTICE:
 		omr_say("omp-remote: ", note->notice);
 		return true;
@@ -56,7 +84,7 @@ static bool heed(struct omr_device *device, const Omr__Note *note, enum omr_mann
 	case OMR__NOTE__BODY_FAILURE:
 		return fail_as_told(note->failure, err);
 	default:
-		return true; /* from a later version, which knows that we may not understand */
+		return true;
 	}
 }
 
@@ -85,10 +113,21 @@ static void let_go(struct omr_device *device)
 	omr_pipe_wake_end(&device->session->link.pipe);
 }
 
-static bool fail_closed(const struct omr_device *device, struct omr_error *err)
+/* The pause keeps this thread from spinning, since letting go ends its own next sleep. */
+static void leave_for_now(struct omr_device *device)
 {
-	return omr_fail(err, OMR_FAULT, "device %u: %s", device->number,
-			device->port.channel->state->remark);
+	struct timespec pause = omr_timespec(OUTPUT_RETRY);
+
+	let_go(device);
+	syscall(SYS_nanosleep, &pause, NULL);
+}
+
+bool omr_notes_fail_closed(const struct omr_device *device, struct omr_error *err)
+{
+	omr_error_set(err, OMR_FAULT, "device %u: %s", device->number,
+		      device->port.channel->state->remark);
+	err->from_device = true;
+	return false;
 }
 
 static bool take_from(struct omr_device *device, enum omr_manner manner, struct omr_error *err)
@@ -104,9 +143,13 @@ static bool take_from(struct omr_device *device, enum omr_manner manner, struct 
 			if (note && is_abandonment(note)) {
 				device->reading_notes = false;
 				return !device->port.channel->state->closed ||
-				       fail_closed(device, err);
+				       omr_notes_fail_closed(device, err);
 			}
-			if (!note || !heed(device, note, manner, err))
+			if (note && !take_output(device, note, manner)) {
+				leave_for_now(device);
+				return true;
+			}
+			if (!note || !heed(device, note, err))
 				return false;
 			omr_port_consume(&device->port, &frame);
 		}
@@ -115,34 +158,14 @@ static bool take_from(struct omr_device *device, enum omr_manner manner, struct 
 	return true;
 }
 
-/* By its first byte, which is that of the only field. */
-static bool timing_is_next(const struct omr_device *device, struct omr_frame *frame)
-{
-	enum {
-		TIMING_TAG = OMR__NOTE__BODY_TIMING << 3 | PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED
-	};
-
-	return note_is_next(device, frame) && frame->size && frame->bytes[0] == TIMING_TAG;
-}
-
-bool omr_notes_take_timings(struct omr_device *device)
+bool omr_notes_pending(const struct omr_device *device)
 {
 	struct omr_frame frame;
-	struct omr_error err;
 
-	while (timing_is_next(device, &frame) && !atomic_exchange(&device->reading_notes, true)) {
-		while (timing_is_next(device, &frame)) {
-			const Omr__Note *note = unpack(device, &frame, &err);
-
-			if (note && note->body_case == OMR__NOTE__BODY_TIMING)
-				omr_recorder_timing(device, note->timing);
-			omr_port_consume(&device->port, &frame);
-		}
-		let_go(device);
-	}
-	return omr_port_peek(&device->port, &frame) && !timing_is_next(device, &frame);
+	return note_is_next(device, &frame);
 }
 
+/* Losing a device is a failure only while it owes the program a reply, or a kernel's outcome. */
 static bool check_open(const struct omr_device *device, struct omr_error *err)
 {
 	struct omr_frame frame;
@@ -151,10 +174,11 @@ static bool check_open(const struct omr_device *device, struct omr_error *err)
 	if (!device->port.channel->state->closed)
 		return true;
 	/* Its last output comes first, if anyone will take it, and may say more of a failure. */
-	awaited = device->replies_taken != device->replies_owed;
-	return (omr_port_peek(&device->port, &frame) &&
-		(awaited || frame.kind == OMR_FRAME_NOTE)) ||
-	       fail_closed(device, err);
+	awaited = is_awaited(device);
+	if (omr_port_peek(&device->port, &frame) && (awaited || frame.kind == OMR_FRAME_NOTE))
+		return true;
+	return (!awaited && device->returned.with_outcome <= omr_device_finished(device)) ||
+	       omr_notes_fail_closed(device, err);
 }
 
 static void print_bulletins(struct omr_session *session)
@@ -183,31 +207,34 @@ bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct 
 	return true;
 }
 
-bool omr_sleep(struct omr_session *session, uint32_t seen)
+/* Closes the channels, as the link would have if it had ended by itself. */
+static void close_channels(struct omr_session *session, enum omr_manner manner)
 {
-	struct omr_pipe *pipe = &session->link.pipe;
+	if (atomic_exchange(&session->link_is_gone, true))
+		return;
+	/* Or the servers would keep the devices for a resumption. */
+	if (manner != OMR_HASTILY)
+		omr_link_replace_goodbye(&session->link);
+	for (uint32_t i = 0; i < session->device_count; i++) {
+		struct omr_channel_state *state = session->devices[i].port.channel->state;
 
-	print_bulletins(session);
-	omr_gauge_show(session);
-	return omr_pipe_sleep(pipe, seen, LINK_CHECK) || !omr_pipe_relay_is_gone(pipe);
+		if (!state->closed)
+			strcpy(state->remark, LINK_IS_GONE);
+		state->closed = true;
+	}
 }
 
 bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32_t seen,
 		     struct omr_error *err)
 {
-	static atomic_flag replaced = ATOMIC_FLAG_INIT;
+	struct omr_pipe *pipe = &session->link.pipe;
 
 	if (!omr_notes_take(session, manner, err))
 		return false;
-	if (omr_sleep(session, seen))
-		return true;
-	/* Or the servers would keep the devices for a resumption. */
-	if (manner == OMR_CALMLY && !atomic_flag_test_and_set(&replaced))
-		omr_link_replace_goodbye(&session->link);
-	return omr_notes_take(session, manner, err) &&
-	       omr_fail(err, OMR_SYSTEM,
-			"the link (" OMR_LINK_PROGRAM
-			") was killed, or the program closed its socket; the session is lost");
+	omr_gauge_show(session);
+	if (!omr_pipe_sleep(pipe, seen, LINK_CHECK) && omr_pipe_relay_is_gone(pipe))
+		close_channels(session, manner);
+	return true;
 }
 
 bool omr_notes_pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
@@ -215,6 +242,8 @@ bool omr_notes_pause_port(struct omr_port *port, enum omr_port_need need, uint32
 {
 	struct omr_device *device = OMR_CONTAINER(port, struct omr_device, port);
 
+	if (need == OMR_NEED_ROOM && port->channel->state->closed && !omr_notes_pending(device))
+		return omr_notes_fail_closed(device, err);
 	if (need == OMR_NEED_ROOM && !device->stalled_at)
 		device->stalled_at = omr_wait_begins(device->session);
 	return omr_notes_pause(device->session, OMR_CALMLY, seen, err);

@@ -266,7 +266,7 @@ bool omr_placement_withdraw(struct omr_call *call, const struct omr_abi_binary *
 		struct omr_placement *placement = find(device, unload.image = binary->id);
 
 		/* Their texts are about to be unmapped, and others may take the addresses. */
-		omr_labels_forget(device);
+		omr_labels_forget_addresses(&device->labels);
 		if (placement) {
 			omr_exchange_init(&exchanges[count], call, device);
 			ok = queue_unload(&exchanges[count], placement, &unload);

@@ -3,13 +3,13 @@
 
 #include "client/runtime/entry.h"
 #include "client/runtime/placement.h"
+#include "client/runtime/settle.h"
 
 void omr_register(const struct omr_abi_binary *descriptor)
 {
 	struct omr_binary *binary;
 	struct omr_error err;
 
-	omr_thread.known = true;
 	if (!omr_binary_describe(descriptor, &binary, &err))
 		omr_die(&err);
 	omr_lock();
@@ -77,6 +77,8 @@ void omr_unregister_all(void)
 		return;
 	omr_thread.exiting = true;
 	session->stage = OMR_CLOSING;
+	if (!omr_settle_for_unloading())
+		return;
 	for (const struct omr_abi_binary *descriptor; (descriptor = next_to_unload(session));)
 		withdraw(descriptor);
 }

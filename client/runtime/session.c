@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "client/runtime/call.h"
@@ -14,7 +13,8 @@
 
 /*
  * Device addresses come from here: below executables and Linux's usual mappings, above those of a
- * process with an unlimited stack, and clear of the sanitizers' heaps.
+ * process with an unlimited stack, and clear of the sanitizers' heaps. The range is left unmapped:
+ * a reservation would count against `ulimit -v`, and valgrind would keep gigabytes about it.
  */
 #define DEVICE_ADDRESSES UINT64_C(0x300000000000)
 #define DEVICE_ADDRESSES_SIZE UINT64_C(0x200000000000)
@@ -59,6 +59,7 @@ static void before_fork(void)
 {
 	if (omr_thread.inside)
 		return;
+	omr_settle_for_child();
 	pthread_mutex_lock(&starting);
 	omr_lock();
 }
@@ -81,6 +82,7 @@ static void after_fork_in_child(void)
 		omr_pipe_close(&inherited->link.pipe);
 		omr_recorder_abandon(inherited);
 		omr_run_begins();
+		omr_thread.offloads = false;
 	}
 	after_fork();
 }
@@ -89,10 +91,6 @@ static void prepare_process(void)
 {
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
 	omr_exits_watch();
-	/* If this fails, a sanitizer has the range, or a limit keeps the program out of it too. */
-	/* NOLINTNEXTLINE(bugprone-unused-return-value) */
-	mmap((void *)DEVICE_ADDRESSES, DEVICE_ADDRESSES_SIZE, PROT_NONE,
-	     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
 }
 
 /* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
@@ -106,6 +104,7 @@ static void find_libomp(struct omr_session *session)
 	session->libomp = libomp.addresses;
 	*(void **)&session->default_device = omr_symbol_local("omp_get_default_device", inside);
 	*(void **)&session->thread_number = omr_symbol_local("omp_get_thread_num", inside);
+	*(void **)&session->in_explicit_task = omr_symbol_local("omp_in_explicit_task", inside);
 }
 
 static bool add_device(struct omr_session *session, const struct omr_offer *offer,

@@ -13,8 +13,11 @@
 #include <sys/types.h>
 
 #include "client/common/launcher.h"
+#include "client/runtime/backlog.h"
 #include "client/runtime/gauge.h"
+#include "client/runtime/labels.h"
 #include "client/runtime/recorder.h"
+#include "client/runtime/returned.h"
 #include "client/runtime/settings.h"
 #include "client/runtime/waits.h"
 #include "core/mapping/table.h"
@@ -32,8 +35,9 @@ struct omr_device {
 
 	/* Under the lock. */
 	struct omr_table mirror;
-	struct omr_ranges labels;
-	uint32_t label_count;
+	struct omr_labels labels;
+	struct omr_backlog backlog;
+	bool written;			       /* it has been sent data or a kernel */
 	LIST_HEAD(, omr_placement) placements; /* of the images that it has */
 	uint32_t last_id_seen;
 	uint64_t requests;
@@ -41,8 +45,8 @@ struct omr_device {
 
 	/* Threads send, and take replies, in the order of the places that they took. */
 	_Atomic uint64_t sent, replies_taken;
-	/* The last requests that have returned to the program: with nowait, and without. */
-	_Atomic uint64_t deferred, believed_finished;
+	_Atomic uint64_t answered; /* the last request whose reply has been taken */
+	struct omr_returned returned;
 
 	/* Written by the thread whose turn it is to send. */
 	uint64_t stalled_at;	     /* when it found the pipe full, or 0 */
@@ -58,6 +62,7 @@ struct omr_session {
 	pid_t process;
 	struct omr_client_settings settings;
 	struct omr_link link;
+	atomic_bool link_is_gone;
 	struct omr_device devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
 	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
@@ -76,6 +81,7 @@ struct omr_session {
 	/* The program's libomp, if it has one. */
 	int (*default_device)(void);
 	int (*thread_number)(void);
+	int (*in_explicit_task)(void); /* since version 16 */
 	struct omr_range libomp;
 	atomic_uint asking_libomp; /* threads, which exit() lets finish first */
 
@@ -83,7 +89,7 @@ struct omr_session {
 	uint64_t exchanges;
 	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
 
-	struct omr_session *inherited; /* never used; kept so that a leak checker sees it */
+	struct omr_session *inherited; /* the parent's, as it was at the fork */
 };
 
 /* NULL before the first offload call. Safe in a signal handler. */
@@ -96,6 +102,11 @@ bool omr_session_is_inherited(const void *address);
 
 void omr_lock(void);
 void omr_unlock(void);
+
+static inline uint64_t omr_device_finished(const struct omr_device *device)
+{
+	return omr_max(device->port.channel->state->finished, device->answered);
+}
 
 /* for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) */
 static inline struct omr_device *omr_session_next(struct omr_session *session, uint64_t *left)

@@ -5,151 +5,195 @@
 
 #include "client/runtime/call.h"
 #include "core/array.h"
+#include "core/text.h"
 
-static void raise_to(_Atomic uint64_t *mark, uint64_t request)
+/* How long an exit waits for work that it does not depend on. */
+#define PATIENCE (2 * OMR_SECOND)
+
+/* One wait, for every open device. */
+struct wait {
+	/* Gives the last request to wait for. */
+	uint64_t (*goal)(const struct omr_device *device);
+	enum omr_wait_reason reason;
+	enum omr_manner manner;
+	bool bounded; /* by the thread's patience */
+};
+
+static void die(const struct wait *wait, const struct omr_error *err)
 {
-	uint64_t old = *mark;
-
-	while (old < request && !atomic_compare_exchange_weak(mark, &old, request))
-		continue;
+	(wait->manner == OMR_HASTILY ? omr_die_hastily : omr_die)(err);
 }
 
-void omr_believe(struct omr_device *device, uint64_t request, bool nowait)
+/* A closed channel is no failure here: taking the notes decides whether it is one. */
+static bool is_settled(const struct omr_device *device, uint64_t request)
 {
-	raise_to(nowait ? &device->deferred : &device->believed_finished, request);
+	return omr_device_finished(device) >= request ||
+	       (device->port.channel->state->closed && !omr_notes_pending(device));
 }
 
-void omr_believe_nowait_finished(void)
+/* Returns false if the time ran out on a kernel. */
+static bool await_device(struct omr_device *device, const struct wait *wait, uint64_t *began)
+{
+	struct omr_session *session = device->session;
+	uint64_t request = wait->goal(device);
+	struct omr_error err;
+
+	for (;;) {
+		uint32_t seen = omr_pipe_events(&session->link.pipe);
+
+		if (is_settled(device, request))
+			return true;
+		if (wait->bounded && omr_now() >= omr_thread.patient_until)
+			return is_settled(device, omr_min(request, device->returned.with_outcome));
+		if (!*began) {
+			*began = omr_wait_begins(session);
+			omr_pipe_nudge_relay(&session->link.pipe, true);
+		}
+		if (!omr_notes_pause(session, wait->manner, seen, &err))
+			die(wait, &err);
+	}
+}
+
+/* Returns as await_device() does. */
+static bool settle(struct omr_session *session, const struct wait *wait)
+{
+	int saved_errno = errno, cancel_state;
+	struct omr_device *device;
+	struct omr_error err;
+	uint64_t began = 0;
+	bool in_time = true;
+
+	omr_thread.inside = true;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+	/* exit() comes here twice, and is patient only once. */
+	if (wait->bounded && !omr_thread.patient_until)
+		omr_thread.patient_until = omr_now() + PATIENCE;
+	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
+		in_time &= await_device(device, wait, &began);
+	if (began)
+		omr_wait_ends(session, began, wait->reason, NULL);
+	if (!omr_notes_take(session, wait->manner, &err))
+		die(wait, &err);
+	/* Another thread has met the failure, and its exit status must be the program's. */
+	while (omr_is_dying())
+		pause();
+	pthread_setcancelstate(cancel_state, NULL);
+	omr_thread.inside = false;
+	errno = saved_errno;
+	return in_time;
+}
+
+/* Returns NULL in a signal handler that has interrupted the library, which cannot wait. */
+static struct omr_session *session_to_settle(void)
 {
 	struct omr_session *session = omr_session_current();
+
+	return session && session->stage != OMR_ENDED && !omr_thread.inside && !omr_is_dying()
+		       ? session
+		       : NULL;
+}
+
+/* The same, and NULL in a child of vfork(), which sees its parent's session. */
+static struct omr_session *own_session_to_settle(void)
+{
+	struct omr_session *session = session_to_settle();
+
+	return session && session->process == getpid() ? session : NULL;
+}
+
+static bool is_behind(struct omr_session *session, uint64_t (*goal)(const struct omr_device *))
+{
 	struct omr_device *device;
 
-	if (!session)
-		return;
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
-		raise_to(&device->believed_finished, device->deferred);
-}
-
-static bool has_finished(const struct omr_device *device, uint64_t request)
-{
-	return device->port.channel->state->finished >= request;
-}
-
-static bool is_caught_up(struct omr_session *session)
-{
-	struct omr_device *device;
-
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
-		if (!has_finished(device, device->believed_finished))
-			return false;
-	return true;
-}
-
-/* Our own libraries, and threads such as a profiler's, read clocks for their own reasons. */
-static bool is_timing_the_program(const struct omr_session *session, const void *caller)
-{
-	uintptr_t address = (uintptr_t)caller;
-
-	if (address >= session->libomp.begin && address < session->libomp.end)
-		return false;
-	return omr_thread.known || (session->thread_number && session->thread_number() > 0);
-}
-
-/* Only the notes that a kernel was not expected to make can fill the ring with nobody reading. */
-static bool is_stuck(struct omr_device *device)
-{
-	const struct omr_channel *channel = device->port.channel;
-	bool obstructed = omr_notes_take_timings(device);
-
-	return channel->state->closed || (obstructed && channel->in.state->starved &&
-					  device->replies_taken == device->replies_owed);
-}
-
-static void await_believed(struct omr_session *session)
-{
-	struct omr_device *device;
-
-	omr_pipe_nudge_relay(&session->link.pipe, true);
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
-		uint64_t request = device->believed_finished;
-
-		for (;;) {
-			uint32_t seen = omr_pipe_events(&session->link.pipe);
-
-			if (has_finished(device, request) || is_stuck(device) ||
-			    !omr_sleep(session, seen))
-				break;
-		}
-	}
+		if (omr_device_finished(device) < device->returned.any &&
+		    omr_device_finished(device) < goal(device))
+			return true;
+	return false;
 }
 
 void omr_settle_for_clock(const void *caller)
 {
-	struct omr_session *session = omr_session_current();
-	int saved_errno;
+	struct omr_session *session = session_to_settle();
+	uintptr_t address = (uintptr_t)caller;
 
-	if (!session || session->settings.wait != OMR_WAIT_CLOCK || omr_thread.inside ||
-	    is_caught_up(session))
+	/* libomp reads clocks for its own reasons. */
+	if (!session || session->settings.wait != OMR_WAIT_CLOCK ||
+	    (address >= session->libomp.begin && address < session->libomp.end) ||
+	    (session->stage >= OMR_CLOSING && !omr_thread.exiting))
 		return;
-	saved_errno = errno;
-	omr_thread.inside = true;
-	if (session->stage != OMR_ENDED && is_timing_the_program(session, caller)) {
-		uint64_t start = omr_wait_begins(session);
-
-		await_believed(session);
-		omr_wait_ends(session, start, OMR_FOR_CLOCK, NULL);
-	}
-	omr_thread.inside = false;
-	errno = saved_errno;
+	if (is_behind(session, omr_returned_believed))
+		settle(session, &(struct wait){omr_returned_believed, OMR_FOR_CLOCK,
+					       .manner = OMR_IN_PASSING});
 }
 
-/* Not for what another thread is still waiting for: this exit may be a watchdog's. */
-static bool await_returned(struct omr_session *session, enum omr_manner manner,
-			   struct omr_error *err)
+void omr_settle_for_thread_exit(void)
 {
-	struct omr_device *device;
-	uint64_t start = 0;
+	struct omr_session *session = session_to_settle();
 
-	omr_pipe_nudge_relay(&session->link.pipe, true);
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
-		for (uint64_t request = omr_max(device->believed_finished, device->deferred);;) {
-			uint32_t seen = omr_pipe_events(&session->link.pipe);
-
-			if (has_finished(device, request))
-				break;
-			if (!start)
-				start = omr_wait_begins(session);
-			if (!omr_notes_pause(session, manner, seen, err))
-				return false;
-		}
-	if (start)
-		omr_wait_ends(session, start, OMR_FOR_EXIT, NULL);
-	return omr_notes_take(session, manner, err);
+	if (session && session->settings.wait == OMR_WAIT_CLOCK && session->stage == OMR_RUNNING)
+		settle(session,
+		       &(struct wait){omr_returned_believed, OMR_FOR_EXIT, .manner = OMR_CALMLY});
 }
 
-void omr_settle_for_exit(enum omr_manner manner, bool say_goodbye)
+static uint64_t started_outcome(const struct omr_device *device)
 {
-	struct omr_session *session = omr_session_current();
-	int saved_errno = errno;
-	struct omr_error err;
+	return omr_min(omr_returned_started(device), device->returned.with_outcome);
+}
 
-	/* A child of vfork() sees its parent's session. An interrupting handler cannot wait. */
-	if (!session || session->process != getpid() || session->stage == OMR_ENDED ||
-	    omr_thread.inside || omr_is_dying())
+static uint64_t anything(const struct omr_device *device)
+{
+	return device->returned.any;
+}
+
+void omr_settle_for_child(void)
+{
+	struct omr_session *session = own_session_to_settle();
+
+	if (session && is_behind(session, omr_returned_believed))
+		settle(session, &(struct wait){omr_returned_believed, OMR_FOR_EXIT,
+					       .manner = OMR_IN_PASSING});
+}
+
+/* Returns whether every kernel that had returned has finished. */
+static bool settle_all(struct omr_session *session, enum omr_exit exit)
+{
+	struct wait wait = {started_outcome, OMR_FOR_EXIT,
+			    .manner = exit == OMR_BY_EXIT ? OMR_CALMLY : OMR_HASTILY};
+
+	if (exit != OMR_BY_QUICK_EXIT)
+		settle(session, &wait);
+	wait.goal = anything;
+	wait.bounded = true;
+	return settle(session, &wait);
+}
+
+bool omr_settle_for_unloading(void)
+{
+	struct omr_session *session = own_session_to_settle();
+
+	return session && settle_all(session, OMR_BY_EXIT);
+}
+
+void omr_settle_for_exit(enum omr_exit exit)
+{
+	struct omr_session *session = own_session_to_settle();
+
+	if (!session)
 		return;
-	omr_thread.inside = true;
-	if (!await_returned(session, manner, &err))
-		(manner == OMR_HASTILY ? omr_die_hastily : omr_die)(&err);
-	/* Another thread has met the failure, and its exit status must be the program's. */
-	while (omr_is_dying())
-		pause();
-	if (say_goodbye) {
-		omr_thread.exiting = true;
-		session->stage = OMR_ENDED;
-		omr_link_finish(&session->link);
-		omr_recorder_close(session);
-		omr_waits_hint(session);
+	if (!settle_all(session, exit))
+		omr_say("omp-remote: ", "the program is ending with kernels unfinished, so any "
+					"failure of theirs goes unreported");
+	/* No goodbye, since exec may fail. If it does not, it closes the pipe and the link says it.
+	 */
+	if (exit == OMR_BY_EXEC) {
+		omr_thread.patient_until = 0;
+		return;
 	}
+	omr_thread.inside = omr_thread.exiting = true;
+	session->stage = OMR_ENDED;
+	omr_link_finish(&session->link);
+	omr_recorder_close(session);
+	omr_waits_hint(session);
 	omr_thread.inside = false;
-	errno = saved_errno;
 }

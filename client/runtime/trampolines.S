@@ -1,4 +1,4 @@
-/* The two things that C cannot say: "pass this call on, whatever it is" and "call with N words". */
+/* What C cannot say: "pass this call on, whatever it is" and "call with N words". */
 	.text
 
 /* Each export jumps through its struct omr_gate, and leaves that gate's address in %r11. */
@@ -85,5 +85,20 @@ BEGIN	omr_call_with_words
 	ret
 	.cfi_endproc
 	.size	omr_call_with_words, . - omr_call_with_words
+
+/* The child of vfork() would overwrite the frame of a wrapper that was written in C. */
+	.globl	vfork
+	.type	vfork, @function
+vfork:
+	.cfi_startproc
+	endbr64
+	push	%rax			/* keep the stack aligned to 16 bytes */
+	.cfi_adjust_cfa_offset 8
+	call	omr_before_vfork
+	pop	%rcx
+	.cfi_adjust_cfa_offset -8
+	jmp	*%rax
+	.cfi_endproc
+	.size	vfork, . - vfork
 
 	.section .note.GNU-stack, "", @progbits

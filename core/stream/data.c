@@ -32,12 +32,7 @@ static bool write_own(void *context, uint64_t to, const void *from, size_t size,
 	return true;
 }
 
-const struct omr_memory omr_own_memory = {read_own, write_own, NULL};
-
-struct omr_memory omr_own_memory_counted(_Atomic uint64_t *moved)
-{
-	return (struct omr_memory){read_own, write_own, (void *)moved};
-}
+const struct omr_memory omr_own_memory = {.read = read_own, .write = write_own};
 
 static bool is_own(const struct omr_memory *memory)
 {
@@ -47,8 +42,8 @@ static bool is_own(const struct omr_memory *memory)
 static void advance(struct omr_cursor *cursor, const struct omr_memory *memory, uint64_t size)
 {
 	omr_cursor_advance(cursor, size);
-	if (is_own(memory) && memory->context)
-		*(_Atomic uint64_t *)memory->context += size;
+	if (memory->moved)
+		*memory->moved += size;
 }
 
 bool omr_data_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,

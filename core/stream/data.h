@@ -17,13 +17,11 @@ struct omr_memory {
 	bool (*write)(void *context, uint64_t to, const void *from, size_t size,
 		      struct omr_error *err);
 	void *context;
+	_Atomic uint64_t *moved; /* or NULL: counts the bytes as they are sent or received */
 };
 
 /* Addresses in this process. */
 extern const struct omr_memory omr_own_memory;
-
-/* The same, adding to `*moved`, unless that is NULL, as bytes are sent or received. */
-struct omr_memory omr_own_memory_counted(_Atomic uint64_t *moved);
 
 typedef OMR_ARRAY(struct omr_hash) omr_hash_list;
 

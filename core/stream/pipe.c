@@ -8,13 +8,16 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/array.h"
+#include "core/text.h"
 
 enum {
-	PAGE = 4096
+	PAGE = 4096,
+	ULIMIT_BLOCK = 512, /* or twice that, depending on the shell */
 };
 
 enum relay_state {
@@ -90,6 +93,29 @@ static bool map_channels(struct omr_pipe *pipe, enum omr_pipe_side side, int mem
 	return true;
 }
 
+static uint64_t inode_of(int descriptor)
+{
+	struct stat status;
+
+	return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
+}
+
+bool omr_pipe_has_socket(const struct omr_pipe *pipe)
+{
+	return pipe->socket >= 0 &&
+	       (!pipe->socket_inode || inode_of(pipe->socket) == pipe->socket_inode);
+}
+
+static bool fail_to_size(size_t size, struct omr_error *err)
+{
+	if (errno != EFBIG)
+		return omr_fail_errno(err, "cannot size the shared memory");
+	return omr_fail(err, OMR_SYSTEM,
+			"`ulimit -f` also limits shared memory, of which omp-remote needs %s; "
+			"raise it to %zu or more",
+			omr_size_text(size).text, size / ULIMIT_BLOCK);
+}
+
 bool omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, int socket,
 		   size_t channels, struct omr_error *err)
 {
@@ -100,7 +126,7 @@ bool omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, i
 	if (side == OMR_RELAY &&
 	    (ftruncate(memory, (off_t)size) ||
 	     fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)))
-		return omr_fail_errno(err, "cannot size the shared memory");
+		return fail_to_size(size, err);
 	space = mmap(NULL, mapped_size(channels), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (space == MAP_FAILED)
 		return omr_fail_errno(err, "cannot map the shared memory");
@@ -116,6 +142,7 @@ bool omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, i
 		return false;
 	}
 	pipe->socket = socket;
+	pipe->socket_inode = side == OMR_END ? inode_of(socket) : 0;
 	return true;
 }
 
@@ -123,7 +150,7 @@ void omr_pipe_close(struct omr_pipe *pipe)
 {
 	munmap(pipe->state, mapped_size(pipe->count));
 	free(pipe->channels);
-	if (pipe->socket >= 0)
+	if (omr_pipe_has_socket(pipe))
 		close(pipe->socket);
 	*pipe = (struct omr_pipe){.socket = -1};
 }
@@ -187,7 +214,7 @@ void omr_pipe_nudge_relay(struct omr_pipe *pipe, bool hurry)
 		pipe->state->hurried = true;
 	relay = pipe->state->relay;
 	if ((relay == ASLEEP || (relay == DOZING && hurry)) &&
-	    atomic_exchange(&pipe->state->relay, AWAKE) != AWAKE)
+	    atomic_exchange(&pipe->state->relay, AWAKE) != AWAKE && omr_pipe_has_socket(pipe))
 		/* Not send(), which is a cancellation point. */
 		syscall(SYS_sendto, pipe->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
 }
@@ -196,7 +223,7 @@ bool omr_pipe_relay_is_gone(const struct omr_pipe *pipe)
 {
 	struct pollfd socket = {.fd = pipe->socket};
 
-	return syscall(SYS_poll, &socket, 1, 0) > 0;
+	return !omr_pipe_has_socket(pipe) || syscall(SYS_poll, &socket, 1, 0) > 0;
 }
 
 bool omr_pipe_relay_wakes(struct omr_pipe *pipe)

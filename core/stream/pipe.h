@@ -95,6 +95,7 @@ struct omr_pipe {
 	struct omr_channel *channels;
 	size_t count;
 	int socket;
+	uint64_t socket_inode; /* of an end, or 0 */
 };
 
 enum omr_pipe_side {
@@ -108,6 +109,8 @@ int omr_pipe_memory(struct omr_error *err);
 bool omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, int socket,
 		   size_t channels, struct omr_error *err);
 void omr_pipe_close(struct omr_pipe *pipe);
+/* False once a program has closed the socket, whose number may now be one of its own files. */
+bool omr_pipe_has_socket(const struct omr_pipe *pipe);
 
 /* Each gives the size of one contiguous run, and its start if `bytes` is not NULL. */
 size_t omr_ring_readable(const struct omr_ring *ring, const uint8_t **bytes);

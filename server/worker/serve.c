@@ -66,9 +66,21 @@ bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const cha
 
 static bool add_labels(struct omr_worker *worker, struct omr_error *err)
 {
-	for (size_t i = 0; i < worker->request->n_new_labels; i++) {
-		char *label = strdup(worker->request->new_labels[i]);
+	enum {
+		MOST_LABEL_BYTES = 128 << 20,
+		LABEL_OVERHEAD = 32 /* a pointer, and malloc's own */
+	};
 
+	for (size_t i = 0; i < worker->request->n_new_labels; i++) {
+		char *label;
+
+		worker->label_bytes += LABEL_OVERHEAD + strlen(worker->request->new_labels[i]);
+		if (worker->label_bytes > MOST_LABEL_BYTES)
+			return omr_fail(err, OMR_UNSUPPORTED,
+					"the names and locations in the program's constructs take "
+					"over %d MiB; build it without -g",
+					MOST_LABEL_BYTES >> 20);
+		label = strdup(worker->request->new_labels[i]);
 		if (!label || !omr_array_push(&worker->labels, label, err)) {
 			free(label);
 			return omr_fail_memory(err);
@@ -125,7 +137,7 @@ static bool write_device(void *context, uint64_t to, const void *from, size_t si
 
 bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
 {
-	struct omr_memory device = {read_device, write_device, worker};
+	struct omr_memory device = {read_device, write_device, .context = worker};
 
 	if (!omr_data_receive(&worker->port, &worker->spans, &device, false, err))
 		return false;
@@ -136,7 +148,7 @@ bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
 bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
 {
 	const ProtobufCBinaryData *held = &worker->request->held;
-	struct omr_memory device = {read_device, write_device, worker};
+	struct omr_memory device = {read_device, write_device, .context = worker};
 
 	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
 	if (!omr_queue_check(worker, true, err))

@@ -45,6 +45,7 @@ struct omr_worker {
 	struct omr_ranges regions; /* every device address that a request may name */
 	OMR_ARRAY(struct omr_loaded_image *) images;
 	OMR_ARRAY(char *) labels;
+	uint64_t label_bytes;
 
 	struct {
 		OMR_ARRAY(struct omr_pending) launches;

@@ -1,13 +1,14 @@
-// Device addresses lie where the program has no memory and cannot come to have any: in a range
-// that is reserved but inaccessible.
+// Device addresses lie far from any memory of the program's, so neither passes for the other.
 // stock: fails
 #include <assert.h>
 #include <omp.h>
 #include <stdint.h>
 #include <stdio.h>
 
-static int is_reserved(const void *address)
+// A sanitizer reserves such ranges, and makes them inaccessible.
+static int is_near_host_memory(const void *pointer)
 {
+	const uintptr_t address = (uintptr_t)pointer, near = 1UL << 36;
 	FILE *maps = fopen("/proc/self/maps", "r");
 	uintptr_t begin, end;
 	char readable;
@@ -15,7 +16,7 @@ static int is_reserved(const void *address)
 
 	assert(maps);
 	while (fscanf(maps, "%lx-%lx %c%*[^\n]", &begin, &end, &readable) == 3)
-		found |= readable == '-' && begin <= (uintptr_t)address && (uintptr_t)address < end;
+		found |= readable == 'r' && begin <= address + near && address < end + near;
 	fclose(maps);
 	return found;
 }
@@ -24,11 +25,11 @@ int main(void)
 {
 	int device = omp_get_default_device();
 
-	assert(!is_reserved(&device));
+	assert(is_near_host_memory(&device));
 	for (size_t size = 1; size <= 1 << 26; size *= 4) {
 		char *memory = omp_target_alloc(size, device);
 
-		assert(memory && is_reserved(memory) && is_reserved(memory + size - 1));
+		assert(memory && !is_near_host_memory(memory));
 		omp_target_free(memory, device);
 	}
 	return 0;

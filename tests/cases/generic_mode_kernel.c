@@ -7,7 +7,8 @@ enum {
 	COLUMNS = 200
 };
 
-static int first_cell(int row)
+/* The optimiser cannot see into a weak function, which keeps a GPU's kernel in generic mode. */
+__attribute__((weak)) int first_cell(int row)
 {
 	return 1000 * row;
 }
@@ -19,9 +20,7 @@ int main(void)
 
 #pragma omp target teams distribute num_teams(4) map(from : cells, sums) map(visits)
 	for (int row = 0; row < ROWS; row++) {
-		/* A call that the optimiser cannot see through keeps a GPU's kernel generic. */
-		int (*volatile unknown)(int) = first_cell;
-		int base = unknown(row) + visits[row]++;
+		int base = first_cell(row) + visits[row]++;
 		long sum = 0;
 
 #pragma omp parallel for

@@ -72,7 +72,10 @@ static CUresult run_until(uint64_t position)
 
 static CUresult query(uint64_t position)
 {
-	if (!setting("DOUBLE_IGNORE_QUERIES", 0) && run_until(omr_min(position, finished + 1)))
+	bool stalls =
+		finished < queued && STAILQ_FIRST(&queue)->kind == KERNEL && ignores_queries();
+
+	if (!stalls && run_until(omr_min(position, finished + 1)))
 		return sticky_error;
 	return finished >= position ? CUDA_SUCCESS : CUDA_ERROR_NOT_READY;
 }

@@ -103,6 +103,8 @@ struct module *load_module(const void *image, unsigned machine);
 void unload_module(struct module *module);
 struct region *find_variable(const struct module *module, const char *name);
 
+/* Whether the next kernel runs only when the caller blocks. */
+bool ignores_queries(void);
 /* Logs a launch, with `fields`, and plays the kernel. Returns false if it is to fault. */
 bool run_kernel(const struct module *module, const char *name, const void *parameters, size_t size,
 		json_t *fields);

@@ -126,8 +126,7 @@ hsa_status_t hsa_signal_destroy(hsa_signal_t signal)
 
 hsa_signal_value_t hsa_signal_load_scacquire(hsa_signal_t signal)
 {
-	if (++signal_of(signal)->loads % LOADS_PER_STEP == 0 &&
-	    !setting("DOUBLE_IGNORE_QUERIES", 0))
+	if (++signal_of(signal)->loads % LOADS_PER_STEP == 0 && !ignores_queries())
 		run_one();
 	return signal_of(signal)->value;
 }

@@ -125,10 +125,17 @@ static void increment(const uint64_t *parameters)
 	rule(region, "a kernel's argument is not live device memory");
 }
 
+static uint64_t launches;
+
+/* The first kernel is spared, since the library queues no more of it until it has been timed. */
+bool ignores_queries(void)
+{
+	return setting("DOUBLE_IGNORE_QUERIES", 0) && launches > 0;
+}
+
 bool run_kernel(const struct module *module, const char *name, const void *parameters, size_t size,
 		json_t *fields)
 {
-	static uint64_t launches;
 
 	census.kernels_queued--;
 	json_object_set_new(fields, "kernel", json_string(name));
@@ -139,7 +146,8 @@ bool run_kernel(const struct module *module, const char *name, const void *param
 	if (strstr(name, "_increment_l"))
 		increment(parameters);
 	launches++;
-	usleep((useconds_t)setting("DOUBLE_KERNEL_MILLISECONDS", 0) * 1000);
+	if (launches > 1 || !ignores_queries())
+		usleep((useconds_t)setting("DOUBLE_KERNEL_MILLISECONDS", 0) * 1000);
 	while (launches == setting("DOUBLE_HANG_AT", 0))
 		pause();
 	return launches != setting("DOUBLE_FAULT_AT", 0);

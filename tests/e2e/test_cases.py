@@ -2,11 +2,10 @@
 
 import pytest
 
-from harness.case import CASES, WAIT_MODES
+from harness.case import CASES
 
 
-@pytest.mark.parametrize("mode", WAIT_MODES)
-@pytest.mark.parametrize("case", CASES, ids=repr)
+@pytest.mark.parametrize("case, mode", [(c, mode) for c in CASES for mode in c.wait_modes], ids=str)
 def test_case(start_server, clang, case, mode):
     program = clang.build(case.source, *case.flags)
     server = start_server(f"host:{case.devices}")

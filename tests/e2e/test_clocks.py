@@ -5,6 +5,7 @@ import pytest
 from harness.programs import build, count_waits
 
 CLOCKS = ["omp_get_wtime", "clock_gettime", "gettimeofday", "steady_clock", "system_clock"]
+OTHER_CLOCKS = ["time", "clock", "timespec_get", "times", "ftime", "getrusage"]
 
 
 @pytest.fixture
@@ -12,7 +13,7 @@ def program(clang):
     return build(clang, "clocks.cpp", "-std=c++17")
 
 
-@pytest.mark.parametrize("clock", CLOCKS)
+@pytest.mark.parametrize("clock", CLOCKS + OTHER_CLOCKS)
 @pytest.mark.parametrize("scenario", ["after_kernel", "after_taskwait"])
 def test_every_clock_waits_for_earlier_kernels(server, program, scenario, clock):
     assert count_waits("clock", server, program, scenario, clock) == 1
@@ -25,6 +26,9 @@ def test_every_clock_waits_for_earlier_kernels(server, program, scenario, clock)
         "after_barrier",
         "after_parallel_region",
         "on_openmp_thread",
+        "after_work_of_other_openmp_thread",
+        "in_dependent_task",
+        "after_joining_a_thread",
         "in_signal_handler",
     ],
 )
@@ -38,8 +42,10 @@ def test_clock_does_not_wait(server, program, scenario, clock):
     assert count_waits("clock", server, program, scenario, clock) == 0
 
 
-def test_clock_does_not_wait_on_a_thread_that_never_used_openmp(server, program):
-    assert count_waits("clock", server, program, "on_foreign_thread", "clock_gettime") == 0
+@pytest.mark.parametrize("clock", ["omp_get_wtime", "clock_gettime"])
+@pytest.mark.parametrize("scenario", ["on_foreign_thread", "on_watching_main_thread"])
+def test_clock_does_not_wait_on_a_thread_that_never_offloads(server, program, scenario, clock):
+    assert count_waits("clock", server, program, scenario, clock) == 0
 
 
 @pytest.mark.parametrize("clock", CLOCKS)

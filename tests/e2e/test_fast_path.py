@@ -13,8 +13,9 @@ def program(clang):
 
 
 def reasons(waits):
-    # Whether anything is still unfinished at exit is a matter of luck.
-    return [reason for reason, _ in waits if reason != "exit"]
+    # Whether a kernel is still unfinished at its second launch, or at exit, is a matter of luck.
+    assert [reason for reason, _ in waits].count("queue") <= 4
+    return [reason for reason, _ in waits if reason not in ("exit", "queue")]
 
 
 @pytest.mark.parametrize("mode", [None, "clock", "data"])

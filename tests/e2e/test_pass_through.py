@@ -62,6 +62,12 @@ def test_other_plugin_name_and_a_server_list_change_nothing(user, clang19):
     run_both_ways(user, program, env={**env, **stock_on_path(clang19)}).succeeded()
 
 
+@pytest.mark.parametrize("typed", ["remote ", " remote", "remote\r", "REMOTE"], ids=repr)
+def test_the_plugins_name_may_be_typed_untidily(server, clang19, typed):
+    command = ("env", f"LIBOMPTARGET_PLUGIN={typed}", build(clang19, "smoke.c"))
+    assert server.run(*command).succeeded().stdout == SMOKE_OUTPUT
+
+
 def test_missing_stock_is_explained(user, clang19):
     result = user.run_preloaded(build(clang19, "smoke.c"))
     result.failed("libomptarget", "LIBOMPTARGET_PLUGIN=remote")

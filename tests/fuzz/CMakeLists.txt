@@ -8,8 +8,8 @@ omr_add_fuzzer(requests SOURCES device.c exact_arena.c AS_PROCESS
                FAKING close fstat mmap omr_fence_raise omr_pipe_open omr_pipe_sleep omr_plan_make
                       pread pthread_create pthread_join pwrite syscall)
 omr_add_fuzzer(replies SOURCES exact_arena.c program.c AS_PROCESS
-               OF omptarget-remote LEAVING "/(clocks|exits|gates|stock|symbols|trampolines)[.]"
-               FAKING abort mmap omr_link_finish omr_link_start omr_pipe_sleep pthread_atfork)
+               OF omptarget-remote LEAVING "/(children|clocks|exits|gates|stock|symbols|trampolines)[.]"
+               FAKING abort omr_link_finish omr_link_start omr_pipe_sleep pthread_atfork)
 omr_add_fuzzer(stream SOURCES network.c node.c
                OF omp-remoted omp-remote-link omr_blocks omr_stream
                TAKING "/(admission|blocks|connection|log|news|packets|sessions|sharing|workers)[.]c|/core/"

@@ -7,7 +7,6 @@
  */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "client/runtime/call.h"
 #include "client/runtime/entry.h"
@@ -153,12 +152,6 @@ int fake_pthread_atfork(void (*before)(void), void (*parent)(void), void (*child
 	return 0;
 }
 
-void *fake_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
-{
-	(void)address, (void)size, (void)protection, (void)flags, (void)descriptor, (void)offset;
-	return MAP_FAILED;
-}
-
 void omr_exits_watch(void)
 {
 }
@@ -210,7 +203,7 @@ static void live(void)
 	}
 	omr_settle_for_clock(NULL);
 	omr_unregister_all();
-	omr_settle_for_exit(OMR_CALMLY, true);
+	omr_settle_for_exit(OMR_BY_EXIT);
 	fuzz_program_check();
 }
 

@@ -63,4 +63,4 @@ def test_kernel_timeout_names_the_hung_kernel_among_many(gpu, node):
 def test_kernel_timeout_spares_a_long_queue_of_short_kernels(gpu, node):
     server = node(gpu, kernel_milliseconds=50, ignore_queries=1, options=("--kernel-timeout", "2"))
     server.run(gpu.build_launches(), *["loop,0,0,9"] * 60).succeeded()
-    assert server.log.closed()["most_kernels_queued"] == 60
+    assert server.log.closed()["most_kernels_queued"] == 59  # all but the first

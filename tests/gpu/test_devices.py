@@ -85,7 +85,7 @@ def test_launches_are_queued_and_their_memory_is_reused(gpu, node):
     server = node(gpu, ignore_queries=1)
     program = gpu.build_launches()
     server.run(program, *["loop,0,0,9"] * 200).succeeded()
-    assert server.log.closed()["most_kernels_queued"] == 200
+    assert server.log.closed()["most_kernels_queued"] == 199  # all but the first
 
     server = node(gpu)
     server.run(program, *["reduction,0,0,9"] * 200).succeeded()

@@ -6,7 +6,9 @@ import shlex
 from harness import ROOT
 
 WAIT_MODES = ("always", "clock", "data")
-DIRECTIVE = re.compile(r"^// (expect|stdout|stderr|env|flags|devices|gpu|amd|stock): (.*)$", re.M)
+DIRECTIVE = re.compile(
+    r"^// (expect|stdout|stderr|env|flags|devices|waits|gpu|amd|stock): (.*)$", re.M
+)
 
 
 class Case:
@@ -27,6 +29,7 @@ class Case:
         self.env = dict(setting.split("=", 1) for setting in values("env"))
         self.flags = shlex.split(" ".join(values("flags")))
         self.devices = max(map(int, values("devices")), default=1)
+        self.wait_modes = " ".join(values("waits")).split() or WAIT_MODES
         self.not_for_gpu = " ".join(values("gpu"))
         self.not_for_amd = " ".join(values("amd"))
         self.stock_fails = bool(values("stock"))

@@ -27,7 +27,7 @@ def in_gvisor(user, tmp_path):
     return run
 
 
-def test_device_addresses_stay_in_the_programs_reservation(in_gvisor, clang19, full):
+def test_device_addresses_stay_in_their_range(in_gvisor, clang19, full):
     """Where gVisor puts the stack is random, so one run would show little."""
     program = clang19.build(ROOT / "tests/cases/device_addresses_avoid_host_memory.c")
     script = 'for i in $(seq "$2"); do "$0" run -- "$1"; done; dmesg'

@@ -11,8 +11,11 @@
 #include <omp.h>
 #include <string_view>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
 #include <thread>
 
 static struct flag started = flag_named("started"), go = flag_named("go");
@@ -24,6 +27,9 @@ static void read_clock()
 	std::string_view name = argument;
 	timespec fine;
 	timeval coarse;
+	rusage usage;
+	timeb old;
+	tms ticks;
 
 	if (name == "omp_get_wtime")
 		omp_get_wtime();
@@ -35,6 +41,18 @@ static void read_clock()
 		std::chrono::steady_clock::now();
 	else if (name == "system_clock")
 		std::chrono::system_clock::now();
+	else if (name == "time")
+		time(nullptr);
+	else if (name == "clock")
+		clock();
+	else if (name == "timespec_get")
+		timespec_get(&fine, TIME_UTC);
+	else if (name == "times")
+		times(&ticks);
+	else if (name == "getrusage")
+		getrusage(RUSAGE_SELF, &usage);
+	else if (name == "ftime")
+		ftime(&old); // NOLINT(clang-diagnostic-deprecated-declarations)
 	else
 		abort();
 }
@@ -148,6 +166,47 @@ void on_openmp_thread()
 #pragma omp parallel num_threads(2)
 #pragma omp masked filter(1)
 	expect_clock_to_wait();
+}
+
+void after_work_of_other_openmp_thread()
+{
+#pragma omp parallel num_threads(2)
+#pragma omp masked filter(1)
+	launch();
+	expect_clock_to_wait();
+}
+
+void in_dependent_task()
+{
+#pragma omp target firstprivate(started, go, done) nowait depend(out : done)
+	work(started, go, done);
+#pragma omp task depend(in : done)
+	expect_clock_to_wait();
+#pragma omp taskwait
+}
+
+void after_joining_a_thread()
+{
+	flag_raise(&go);
+	std::thread(launch).join();
+	expect_clock_to_wait();
+}
+
+// The main thread uses OpenMP, but not for offloading, and watches another thread's kernel.
+void on_watching_main_thread()
+{
+	omp_get_num_devices();
+#pragma omp parallel num_threads(2)
+	dawdle();
+	std::thread job([] {
+		launch();
+		flag_await(&done);
+	});
+
+	flag_await(&started);
+	dawdle();
+	expect_clock_not_to_wait();
+	job.join();
 }
 
 void in_signal_handler()

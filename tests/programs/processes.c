@@ -63,16 +63,18 @@ void in_endless_kernel(void)
 {
 	struct flag started = flag_named("started"), never = flag_named("never");
 
+#pragma omp target
+	;
+	// A child that outlives the program must not keep its session open.
+	if (fork() == 0) {
+		getchar();
+		_exit(0);
+	}
 #pragma omp target firstprivate(started, never)
 	{
 		flag_raise(&started);
 		flag_await(&never);
 	}
 	flag_await(&started);
-	// A child that outlives the program must not keep its session open.
-	if (fork() == 0) {
-		getchar();
-		_exit(0);
-	}
 	pause_for_test();
 }

@@ -17,3 +17,7 @@ omr_add_unit_test(pace SOURCES pace_test.c LIBRARIES omr_blocks)
 omr_add_unit_test(snapshot SOURCES snapshot_test.c LIBRARIES omr_policy)
 omr_add_unit_test(text SOURCES text_test.c LIBRARIES omr_base)
 omr_add_unit_test(skew SOURCES skew_test.c LIBRARIES omr_skew)
+foreach(module backlog labels)
+  omr_add_unit_test(${module} LIBRARIES omr_base
+                    SOURCES ${module}_test.c "${PROJECT_SOURCE_DIR}/client/runtime/${module}.c")
+endforeach()
