@@ -171,8 +171,10 @@ static struct omr_place place_of(const struct omr_planner *p, const struct omr_i
 				 struct omr_entry *match)
 {
 	if (item->flags & OMR_MAP_LITERAL) {
-		/* Some compilers pass a function pointer as a plain value. */
-		struct omr_entry *entry = omr_table_containing(p->table, item->base);
+		/* clang 22 passes a function pointer as a value too, but only a pointer has no
+		 * size. */
+		struct omr_entry *entry =
+			item->host.size ? NULL : omr_table_containing(p->table, item->base);
 
 		return (struct omr_place){entry && entry->origin == OMR_FUNCTION ? entry : NULL,
 					  item->base};

@@ -121,6 +121,7 @@ static struct omr_item generate_item(struct generator *g, enum omr_construct_kin
 		item.host.size = random_chance(g, 70) ? POINTER_SIZE : DESCRIPTOR_SIZE;
 	} else if (kind == OMR_TARGET && random_chance(g, 5)) {
 		item.flags = OMR_MAP_LITERAL | OMR_MAP_TARGET_PARAM;
+		item.host.size = random_chance(g, 70) ? 0 : POINTER_SIZE;
 	} else if (random_chance(g, 15)) {
 		item.host.size = 0;
 	} else if (kind == OMR_UPDATE && random_chance(g, 50)) {

@@ -197,10 +197,15 @@ static void use_device_ptr_gives_the_device_address_the_host_address_or_null(voi
 
 static void an_indirect_function_is_translated_and_never_copied(void **state UNUSED)
 {
+	struct omr_item pointer = literal(A), integer = literal(A);
+
+	pointer.host.size = 0;
+	integer.host.size = sizeof(uint64_t);
 	machine_pin(&machine, OMR_FUNCTION, A, 1);
-	target(map(ARGUMENT, A, 0), literal(A), map(TOFROM | ALWAYS, A, 1));
+	target(map(ARGUMENT, A, 0), pointer, integer, map(TOFROM | ALWAYS, A, 1));
 	assert_int_equal(machine.outcome.arguments.at[0], at(A).device_address);
 	assert_int_equal(machine.outcome.arguments.at[1], at(A).device_address);
+	assert_int_equal(machine.outcome.arguments.at[2], A);
 	assert_int_equal(machine.plan.upload_size + machine.plan.download_size, 0);
 }
 

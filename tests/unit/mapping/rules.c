@@ -241,7 +241,7 @@ static uint64_t value_of(struct model *m, const struct use *use)
 	const struct omr_item *item = use->item;
 
 	if (has(item, OMR_MAP_LITERAL)) {
-		const struct model_entry *entry = entry_at(m, item->base);
+		const struct model_entry *entry = item->host.size ? NULL : entry_at(m, item->base);
 
 		return note(FUNCTION_PASSED, entry && entry->origin == OMR_FUNCTION) ? entry->device
 										     : item->base;
