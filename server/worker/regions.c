@@ -7,7 +7,8 @@
 #include "server/worker/info.h"
 
 enum {
-	LARGEST_ALIGNMENT = 64 << 10
+	LARGEST_ALIGNMENT = 64 << 10,
+	BASE_ALIGNMENT = 256, /* how much of a variable's alignment even its smallest part keeps */
 };
 
 struct region {
@@ -76,7 +77,8 @@ static bool insert(struct omr_worker *worker, const struct region *wanted, struc
 static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignment, uint64_t offset,
 		     enum omr_region_owner owner, uint64_t *address, struct omr_error *err)
 {
-	uint64_t padding = alignment > OMR_BACKEND_ALIGNMENT ? alignment : offset;
+	uint64_t padding = alignment - omr_min(alignment, OMR_BACKEND_ALIGNMENT) +
+			   offset % OMR_BACKEND_ALIGNMENT;
 	struct region region = {.owner = owner};
 
 	/* Half of the address space keeps a back end's own rounding from overflowing. */
@@ -103,11 +105,26 @@ static uint64_t alignment_of(uint64_t address)
 	return address & -address;
 }
 
+/* Returns the alignment of the best aligned address in the range. */
+static uint64_t best_alignment_in(const struct omr_range *range)
+{
+	uint64_t alignment = LARGEST_ALIGNMENT;
+
+	while (((range->end - 1) & -alignment) < range->begin)
+		alignment /= 2;
+	return alignment;
+}
+
 bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *entry,
 				struct omr_error *err)
 {
-	/* The type's alignment is unknown, but divides the address of the variable. */
-	uint64_t alignment = omr_max(alignment_of(entry->base), alignment_of(entry->host.begin));
+	/*
+	 * The types in the range are unknown. The alignment of each divides the variable's address,
+	 * and also some address in the range, which spares the small sections of an aligned array.
+	 */
+	uint64_t of_types = omr_min(alignment_of(entry->base),
+				    omr_max(best_alignment_in(&entry->host), BASE_ALIGNMENT));
+	uint64_t alignment = omr_max(of_types, alignment_of(entry->host.begin));
 
 	return allocate(worker, entry->host.end - entry->host.begin, alignment,
 			entry->host.begin & (alignment - 1), OMR_REGION_OF_ENTRY, &entry->device,
