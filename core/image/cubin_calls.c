@@ -2,10 +2,12 @@
  * Which functions of a cubin may print, and which may use LLVM's RPC client.
  *
  * Each function has a section of its own, whose relocations name all that it
- * calls or takes the address of. The driver's output is a call of its vprintf.
+ * calls or takes the address of. Output is a call of the driver's vprintf, or of
+ * any other function from outside that is not known to be silent.
  * A wrong "no" would reorder a program's output or hang its kernel, so every
  * doubt counts as yes.
  */
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +25,9 @@ static const char *const complaints[] = {
 	"Too many arguments in kmp_invoke",  "Shared memory stack full, fallback",
 	"nullptr returned by malloc!",
 };
+
+/* The driver's functions that print nothing, or only before a trap. */
+#define SILENT_IMPORTS "@(malloc|free|__assertfail|__cuda_syscall_aligned_malloc)"
 
 /* A section's use of a function in another section. */
 struct reference {
@@ -74,10 +79,20 @@ static bool escapes(const struct omr_elf_symbol *function, uint64_t relocation)
 }
 
 struct tally {
-	unsigned calls;	     /* of vprintf */
+	unsigned calls;	     /* of imports that may print */
 	unsigned complaints; /* the set of those whose text the function uses */
 	bool in_runtime;
 };
+
+/* A relocation may name code by a label or by its section, as well as by a function. */
+static bool is_code(Elf *elf, const struct omr_elf_symbol *symbol)
+{
+	struct omr_elf_section section;
+
+	return GELF_ST_TYPE(symbol->entry.st_info) == STT_FUNC ||
+	       (omr_elf_section_at(elf, symbol->entry.st_shndx, &section) &&
+		(section.header.sh_flags & SHF_EXECINSTR));
+}
 
 static bool read_relocations(struct graph *graph, const struct omr_elf_section *table,
 			     struct tally *tally, struct omr_error *err)
@@ -93,12 +108,12 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 		    symbol.entry.st_shndx >= graph->section_count)
 			continue;
 		to = symbol.entry.st_shndx;
-		if (GELF_ST_TYPE(symbol.entry.st_info) != STT_FUNC) {
+		if (!is_code(graph->elf, &symbol)) {
 			tally->complaints |= complaint_bit(graph->elf, &symbol);
 			if (omr_is_rpc_client(symbol.name))
 				graph->effects[from] |= OMR_EFFECT_USES_RPC;
 		} else if (to == SHN_UNDEF) {
-			tally->calls += strcmp(symbol.name, "vprintf") == 0;
+			tally->calls += fnmatch(SILENT_IMPORTS, symbol.name, FNM_EXTMATCH) != 0;
 		} else if (to != from) {
 			struct reference reference = {from, graph->last_reference[to],
 						      escapes(&symbol, GELF_R_TYPE(info))};

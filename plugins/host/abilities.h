@@ -16,7 +16,7 @@ enum omr_ability {
 };
 
 struct omr_abilities {
-	OMR_ARRAY(struct omr_node) nodes; /* functions, stubs and slots, by address */
+	OMR_ARRAY(struct omr_node) nodes; /* all code, and the slots, by address */
 	unsigned everywhere;		  /* what any function may do, through a pointer */
 };
 
@@ -26,7 +26,12 @@ bool omr_abilities_judge(struct omr_abilities *abilities, Elf *elf, void *loaded
 unsigned omr_abilities_of(const struct omr_abilities *abilities, uint64_t address);
 void omr_abilities_free(struct omr_abilities *abilities);
 
-/* imports.c: what a function from outside the image may do. */
-unsigned omr_abilities_of_import(void *loaded, const char *name);
+struct omr_import {
+	unsigned abilities; /* of code that uses it */
+	bool is_object;
+};
+
+/* imports.c: judges a function or an object from outside the image. */
+struct omr_import omr_import_judge(void *loaded, const char *name);
 
 #endif

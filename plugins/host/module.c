@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <ffi.h>
 #include <inttypes.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,14 +20,47 @@ struct omr_module {
 	struct omr_kernel kernels[];
 };
 
+/* The symbols that an image defines, in order of name. dladdr1 would search them all each time. */
+typedef OMR_ARRAY(struct omr_elf_symbol) export_list;
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct omr_elf_symbol *)a)->name,
+		      ((const struct omr_elf_symbol *)b)->name);
+}
+
+static bool list_exports(Elf *elf, export_list *exports, struct omr_error *err)
+{
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+
+	if (!omr_elf_section_of_type(elf, SHT_DYNSYM, &table))
+		return true;
+	for (size_t i = 1; omr_elf_symbol_at(elf, &table, i, &symbol); i++)
+		if (symbol.entry.st_shndx != SHN_UNDEF && !omr_array_push(exports, symbol, err))
+			return false;
+	if (exports->count)
+		qsort(exports->at, exports->count, sizeof(symbol), by_name);
+	return true;
+}
+
+static const GElf_Sym *find_export(const export_list *exports, const char *name)
+{
+	const struct omr_elf_symbol wanted = {.name = name}, *found;
+
+	if (exports->count == 0)
+		return NULL;
+	found = bsearch(&wanted, exports->at, exports->count, sizeof(wanted), by_name);
+	return found ? &found->entry : NULL;
+}
+
 static bool bind_symbol(struct omr_module *module, const struct omr_abilities *abilities,
-			struct omr_kernel *kernel, struct omr_symbol *symbol, struct omr_error *err)
+			const GElf_Sym *entry, struct omr_kernel *kernel, struct omr_symbol *symbol,
+			struct omr_error *err)
 {
 	void *address = dlsym(module->object.handle, symbol->name);
-	const Elf64_Sym *entry = NULL;
-	Dl_info found;
 
-	if (!address || !dladdr1(address, &found, (void **)&entry, RTLD_DL_SYMENT) || !entry)
+	if (!address || !entry)
 		return omr_fail(err, OMR_INVALID,
 				"it lacks %.500s, which the program declares for the device; "
 				"rebuild all of the program with the same flags",
@@ -58,12 +90,16 @@ static bool bind_symbols(struct omr_module *module, Elf *elf, struct omr_symbol 
 			 size_t count, struct omr_error *err)
 {
 	struct omr_abilities abilities;
-	bool ok = true;
+	export_list exports = {0};
+	bool ok;
 
 	if (!omr_abilities_judge(&abilities, elf, module->object.handle, err))
 		return false;
+	ok = list_exports(elf, &exports, err);
 	for (size_t i = 0; ok && i < count; i++)
-		ok = bind_symbol(module, &abilities, &module->kernels[i], &symbols[i], err);
+		ok = bind_symbol(module, &abilities, find_export(&exports, symbols[i].name),
+				 &module->kernels[i], &symbols[i], err);
+	free(exports.at);
 	omr_abilities_free(&abilities);
 	return ok;
 }

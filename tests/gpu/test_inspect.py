@@ -80,6 +80,12 @@ def test_any_kernel_may_reach_a_printing_function_through_a_pointer(user):
     assert kernels["quiet_loop"]["may_print"]
 
 
+def test_an_unknown_function_of_the_driver_may_print(user):
+    program = user.home / "renamed"
+    program.write_bytes(SM_90.build("printing.c").read_bytes().replace(b"vprintf", b"unknown"))
+    assert kernels_of(user, program)["loud_directly"]["may_print"]
+
+
 def test_a_server_says_which_images_run_there(node, user):
     server = node(GFX90A, devices=2)
     program = SM_90.build("arguments.c", *GFX90A.target)
