@@ -6,7 +6,7 @@
 
 /* One binary on one device. */
 struct omr_placement {
-	LIST_ENTRY(omr_placement) link;
+	struct omr_range id; /* the binary's, as a range of one */
 	const struct omr_binary *binary;
 	/* Neither of these is true until the device has said so. */
 	bool unloads_unseen;
@@ -22,12 +22,9 @@ struct loading {
 
 static struct omr_placement *find(const struct omr_device *device, uint32_t id)
 {
-	struct omr_placement *placement;
+	struct omr_range *range = omr_ranges_containing(&device->placements, id);
 
-	LIST_FOREACH(placement, &device->placements, link)
-		if (placement->binary->id == id)
-			return placement;
-	return NULL;
+	return range ? OMR_CONTAINER(range, struct omr_placement, id) : NULL;
 }
 
 static bool declare_symbols(struct omr_device *device, const struct omr_binary *binary,
@@ -55,7 +52,8 @@ static bool place(struct loading *loading, const struct omr_binary *binary,
 	if (!placement)
 		return omr_fail_memory(err);
 	placement->binary = binary;
-	LIST_INSERT_HEAD(&device->placements, placement, link);
+	placement->id = (struct omr_range){.begin = binary->id, .end = binary->id + UINT64_C(1)};
+	omr_ranges_insert(&device->placements, &placement->id);
 	image.id = binary->id;
 	image.size = target->size;
 	image.origin = binary->path;
@@ -72,12 +70,12 @@ static bool queue_load(struct loading *loading, struct omr_error *err)
 	struct omr_device *device = loading->exchange.device;
 	Omr__Request *request = &loading->exchange.request;
 
-	for (struct omr_binary *binary = NULL; (binary = omr_registry_next(binary));) {
+	for (struct omr_binary *binary = omr_registry_after(device->last_id_seen); binary;
+	     binary = omr_registry_next(binary)) {
 		const struct omr_target *target =
 			omr_binary_image_for(binary, device->description->architecture);
 
-		if (binary->id > device->last_id_seen && target && binary->symbols.count &&
-		    !place(loading, binary, target, err))
+		if (target && binary->symbols.count && !place(loading, binary, target, err))
 			return false;
 	}
 	device->last_id_seen = omr_registry_last_id();
@@ -217,20 +215,18 @@ static bool queue_unload(struct omr_exchange *exchange, struct omr_placement *pl
 			 Omr__Unload *unload)
 {
 	struct omr_device *device = exchange->device;
+	const struct omr_binary *binary = placement->binary;
 	bool unseen = placement->unloads_unseen;
 
-	LIST_REMOVE(placement, link);
+	omr_ranges_remove(&device->placements, &placement->id);
 	free(placement);
 	/* The session is about to take the image with it. */
 	if (unseen && device->session->stage == OMR_CLOSING)
 		return true;
 	if (!unseen)
 		exchange->reason = OMR_FOR_IMAGE;
-	omr_table_forget_image(&device->mirror, unload->image);
-	/* Another image may have declared some of the same variables. */
-	LIST_FOREACH(placement, &device->placements, link)
-		if (!declare_symbols(device, placement->binary, &exchange->call->err))
-			return false;
+	for (size_t i = 0; i < binary->symbols.count; i++)
+		omr_table_forget(&device->mirror, binary->id, binary->symbols.at[i].host_address);
 	exchange->request.body_case = OMR__REQUEST__BODY_UNLOAD;
 	exchange->request.unload = unload;
 	return omr_exchange_queue(exchange);

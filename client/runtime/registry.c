@@ -5,43 +5,64 @@
 
 #include "client/runtime/session.h"
 
-static TAILQ_HEAD(, omr_binary) binaries = TAILQ_HEAD_INITIALIZER(binaries);
-static struct omr_ranges kernels;
+static TAILQ_HEAD(binary_list, omr_binary) binaries = TAILQ_HEAD_INITIALIZER(binaries);
+static struct omr_ranges kernels; /* the oldest of each ring */
 static uint32_t last_id;
-static bool shared_memory_required; /* by a call, as before clang 19 */
+static size_t shared_memory_binaries; /* how many of the binaries require it */
+static bool shared_memory_required;   /* by a call, as before clang 19 */
 
-/* Binaries that share an inline function share its kernel's key, and the first one serves. */
-static void list_kernels(struct omr_binary *binary)
+static struct omr_kernel_key *find_kernel(uint64_t key)
 {
-	for (size_t i = 0; i < binary->kernels.count; i++) {
-		struct omr_kernel_key *kernel = &binary->kernels.at[i];
+	struct omr_range *range = omr_ranges_containing(&kernels, key);
 
-		kernel->listed = kernel->listed || omr_ranges_insert(&kernels, &kernel->key);
-	}
+	return range ? OMR_CONTAINER(range, struct omr_kernel_key, key) : NULL;
+}
+
+static void add_kernel(struct omr_kernel_key *kernel)
+{
+	struct omr_kernel_key *oldest = find_kernel(kernel->key.begin);
+
+	kernel->next = oldest ? oldest : kernel;
+	kernel->previous = oldest ? oldest->previous : kernel;
+	kernel->previous->next = kernel->next->previous = kernel;
+	if (!oldest)
+		omr_ranges_insert(&kernels, &kernel->key);
+}
+
+static void remove_kernel(struct omr_kernel_key *kernel)
+{
+	kernel->previous->next = kernel->next;
+	kernel->next->previous = kernel->previous;
+	if (find_kernel(kernel->key.begin) != kernel)
+		return;
+	omr_ranges_remove(&kernels, &kernel->key);
+	if (kernel->next != kernel)
+		omr_ranges_insert(&kernels, &kernel->next->key);
 }
 
 void omr_registry_add(struct omr_binary *binary)
 {
 	binary->id = ++last_id;
 	TAILQ_INSERT_TAIL(&binaries, binary, link);
-	list_kernels(binary);
+	shared_memory_binaries += binary->requires_shared_memory;
+	for (size_t i = 0; i < binary->kernels.count; i++)
+		add_kernel(&binary->kernels.at[i]);
 }
 
 struct omr_binary *omr_registry_remove(const struct omr_abi_binary *descriptor)
 {
-	struct omr_binary *binary, *other;
+	struct omr_binary *binary;
 
-	TAILQ_FOREACH(binary, &binaries, link)
-		if (binary->descriptor == descriptor)
-			break;
+	/* The newest usually goes first. */
+	TAILQ_FOREACH_REVERSE(binary, &binaries, binary_list, link)
+	if (binary->descriptor == descriptor)
+		break;
 	if (!binary)
 		return NULL;
 	TAILQ_REMOVE(&binaries, binary, link);
+	shared_memory_binaries -= binary->requires_shared_memory;
 	for (size_t i = 0; i < binary->kernels.count; i++)
-		if (binary->kernels.at[i].listed)
-			omr_ranges_remove(&kernels, &binary->kernels.at[i].key);
-	TAILQ_FOREACH(other, &binaries, link)
-		list_kernels(other);
+		remove_kernel(&binary->kernels.at[i]);
 	return binary;
 }
 
@@ -56,11 +77,19 @@ struct omr_binary *omr_registry_next(const struct omr_binary *binary)
 	return binary ? TAILQ_NEXT(binary, link) : TAILQ_FIRST(&binaries);
 }
 
+struct omr_binary *omr_registry_after(uint32_t id)
+{
+	struct omr_binary *first = NULL;
+
+	for (struct omr_binary *binary = TAILQ_LAST(&binaries, binary_list);
+	     binary && binary->id > id; binary = TAILQ_PREV(binary, binary_list, link))
+		first = binary;
+	return first;
+}
+
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key)
 {
-	struct omr_range *range = omr_ranges_containing(&kernels, (uintptr_t)key);
-
-	return range ? OMR_CONTAINER(range, struct omr_kernel_key, key) : NULL;
+	return find_kernel((uintptr_t)key);
 }
 
 const void *omr_registry_any_address(void)
@@ -100,11 +129,11 @@ bool omr_registry_check(struct omr_error *err)
 {
 	const struct omr_binary *binary;
 
+	if (!shared_memory_binaries && !shared_memory_required)
+		return true;
 	TAILQ_FOREACH(binary, &binaries, link)
 		if (binary->requires_shared_memory)
 			break;
-	if (!binary && !shared_memory_required)
-		return true;
 	return omr_fail(
 		err, OMR_UNSUPPORTED,
 		"%s has `requires unified_shared_memory`, but a remote device cannot reach "

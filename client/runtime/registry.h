@@ -19,7 +19,8 @@ struct omr_kernel_key {
 	struct omr_range key;
 	struct omr_binary *binary;
 	uint32_t symbol;
-	bool listed;
+	/* Binaries that share an inline function share its key. Those form a ring, oldest first. */
+	struct omr_kernel_key *previous, *next;
 };
 
 /* One executable or library. Its images are the same code, built for different devices. */
@@ -52,6 +53,8 @@ void omr_registry_require_shared_memory(void);
 
 /* In order of id; after NULL comes the first. */
 struct omr_binary *omr_registry_next(const struct omr_binary *binary);
+/* The first with a higher id, or NULL. */
+struct omr_binary *omr_registry_after(uint32_t id);
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
 /* An address in some binary, or NULL. Takes the lock itself. */
 const void *omr_registry_any_address(void);

@@ -37,8 +37,8 @@ struct omr_device {
 	struct omr_table mirror;
 	struct omr_labels labels;
 	struct omr_backlog backlog;
-	bool written;			       /* it has been sent data or a kernel */
-	LIST_HEAD(, omr_placement) placements; /* of the images that it has */
+	bool written;		      /* it has been sent data or a kernel */
+	struct omr_ranges placements; /* of the images that it has, by id */
 	uint32_t last_id_seen;
 	uint64_t requests;
 	_Atomic uint64_t replies_owed;

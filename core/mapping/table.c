@@ -5,6 +5,13 @@
 
 #include "core/array.h"
 
+/* A declaration that waits for an earlier one of the same variable to be forgotten. */
+struct duplicate {
+	struct omr_range image; /* the image's number, as a range of one */
+	uint64_t device;
+	const char *name;
+};
+
 static struct omr_entry *entry_of(struct omr_range *range)
 {
 	return range ? OMR_CONTAINER(range, struct omr_entry, host) : NULL;
@@ -48,7 +55,7 @@ bool omr_table_insert(struct omr_table *table, uint64_t begin, uint64_t size,
 	return true;
 }
 
-void omr_table_remove(struct omr_table *table, struct omr_entry *entry)
+static void remove_attachments(struct omr_table *table, const struct omr_entry *entry)
 {
 	struct omr_range *pointer;
 
@@ -57,6 +64,19 @@ void omr_table_remove(struct omr_table *table, struct omr_entry *entry)
 		omr_ranges_remove(&table->attachments, pointer);
 		free(OMR_CONTAINER(pointer, struct omr_attachment, host));
 	}
+}
+
+static void remove_duplicate(struct omr_entry *entry, struct omr_range *image)
+{
+	omr_ranges_remove(&entry->duplicates, image);
+	free(OMR_CONTAINER(image, struct duplicate, image));
+}
+
+void omr_table_remove(struct omr_table *table, struct omr_entry *entry)
+{
+	for (struct omr_range *image; (image = omr_ranges_from(&entry->duplicates, 0));)
+		remove_duplicate(entry, image);
+	remove_attachments(table, entry);
 	omr_ranges_remove(&table->entries, &entry->host);
 	free(entry);
 }
@@ -100,6 +120,21 @@ struct omr_entry *omr_table_next(const struct omr_table *table, struct omr_entry
 			      : omr_ranges_from(&table->entries, 0));
 }
 
+static bool add_duplicate(struct omr_entry *entry, uint32_t image, uint64_t device,
+			  const char *name, struct omr_error *err)
+{
+	struct duplicate *duplicate;
+
+	if (image == entry->image || omr_ranges_containing(&entry->duplicates, image))
+		return true;
+	duplicate = malloc(sizeof(*duplicate));
+	if (!duplicate)
+		return omr_fail_memory(err);
+	*duplicate = (struct duplicate){{.begin = image, .end = image + UINT64_C(1)}, device, name};
+	omr_ranges_insert(&entry->duplicates, &duplicate->image);
+	return true;
+}
+
 bool omr_table_declare(struct omr_table *table, uint32_t image, enum omr_origin origin,
 		       const struct omr_range *host, uint64_t device, const char *name,
 		       struct omr_error *err)
@@ -108,7 +143,7 @@ bool omr_table_declare(struct omr_table *table, uint32_t image, enum omr_origin 
 
 	if (entry && entry->origin == origin && entry->host.begin == host->begin &&
 	    entry->host.end == host->end)
-		return true;
+		return add_duplicate(entry, image, device, name, err);
 	if (!omr_table_insert(table, host->begin, host->end - host->begin, origin, &entry, err))
 		return false;
 	entry->image = image;
@@ -117,12 +152,34 @@ bool omr_table_declare(struct omr_table *table, uint32_t image, enum omr_origin 
 	return true;
 }
 
-void omr_table_forget_image(struct omr_table *table, uint32_t image)
+/* Makes the entry stand for another image's copy, to which nothing is attached yet. */
+static void promote_duplicate(struct omr_table *table, struct omr_entry *entry,
+			      struct omr_range *image)
 {
-	for (struct omr_entry *entry = omr_table_next(table, NULL), *next; entry; entry = next) {
-		next = omr_table_next(table, entry);
-		if (entry->image == image)
-			omr_table_remove(table, entry);
+	const struct duplicate *duplicate = OMR_CONTAINER(image, struct duplicate, image);
+
+	remove_attachments(table, entry);
+	entry->serial = ++table->serials;
+	entry->image = (uint32_t)image->begin;
+	entry->device = duplicate->device;
+	entry->name = duplicate->name;
+	remove_duplicate(entry, image);
+}
+
+void omr_table_forget(struct omr_table *table, uint32_t image, uint64_t host)
+{
+	struct omr_entry *entry = omr_table_containing(table, host);
+	struct omr_range *other;
+
+	if (!entry)
+		return;
+	if (entry->image != image) {
+		if ((other = omr_ranges_containing(&entry->duplicates, image)))
+			remove_duplicate(entry, other);
+	} else if ((other = omr_ranges_from(&entry->duplicates, 0))) {
+		promote_duplicate(table, entry, other);
+	} else {
+		omr_table_remove(table, entry);
 	}
 }
 

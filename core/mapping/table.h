@@ -25,7 +25,8 @@ struct omr_entry {
 	uint64_t device; /* of host.begin; 0 until it is allocated or, in a mirror, learnt */
 	uint64_t serial; /* never reused, unlike the address */
 	enum omr_origin origin;
-	uint32_t image; /* that declared it, or 0 */
+	uint32_t image;		      /* that declared it, or 0 */
+	struct omr_ranges duplicates; /* what other images declare at the same host range */
 	uint64_t references, holds;
 	const char *name, *location; /* as in the item and the construct that made it */
 
@@ -72,12 +73,14 @@ struct omr_entry *omr_table_next(const struct omr_table *table, struct omr_entry
 
 /*
  * Enters a variable or function of an image. Several images may declare the same one, as they do
- * an inline variable: the first keeps it. `device` is 0 in a mirror.
+ * an inline variable: the first keeps it until it is forgotten, and then the lowest-numbered.
+ * `device` is 0 in a mirror.
  */
 bool omr_table_declare(struct omr_table *table, uint32_t image, enum omr_origin origin,
 		       const struct omr_range *host, uint64_t device, const char *name,
 		       struct omr_error *err);
-void omr_table_forget_image(struct omr_table *table, uint32_t image);
+/* Takes back what the image declared at that host address, if anything. */
+void omr_table_forget(struct omr_table *table, uint32_t image, uint64_t host);
 
 /* Repeating an association changes nothing. */
 bool omr_table_associate(struct omr_table *table, uint64_t host, uint64_t size, uint64_t device,

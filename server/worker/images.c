@@ -20,12 +20,25 @@ struct omr_loaded_image {
 	bool constructed;
 };
 
+static int by_id(const void *id, const void *slot)
+{
+	uint32_t a = *(const uint32_t *)id, b = (*(struct omr_loaded_image *const *)slot)->id;
+
+	return (a > b) - (a < b);
+}
+
+/* The worker's list is in order of id. */
 static struct omr_loaded_image **find(const struct omr_worker *worker, uint32_t id)
 {
-	for (size_t i = 0; i < worker->images.count; i++)
-		if (worker->images.at[i]->id == id)
-			return &worker->images.at[i];
-	return NULL;
+	if (worker->images.count == 0)
+		return NULL;
+	return bsearch(&id, worker->images.at, worker->images.count,
+		       sizeof(struct omr_loaded_image *), by_id);
+}
+
+static uint32_t last_id(const struct omr_worker *worker)
+{
+	return worker->images.count ? worker->images.at[worker->images.count - 1]->id : 0;
 }
 
 static void free_image(struct omr_loaded_image *image)
@@ -74,8 +87,9 @@ static bool prepare(struct omr_worker *worker, const Omr__Image *message, struct
 	struct omr_loaded_image *image;
 	struct omr_span room;
 
-	if (message->id == 0 || find(worker, message->id))
-		return omr_fail(err, OMR_INVALID, "image id %u is not free", message->id);
+	if (message->id <= last_id(worker))
+		return omr_fail(err, OMR_INVALID, "image id %u is not free: ids must rise above %u",
+				message->id, last_id(worker));
 	if (omr_worker_exceeds(worker, message->size, worker->limits.image_size))
 		return omr_fail(
 			err, OMR_UNSUPPORTED,
@@ -183,9 +197,10 @@ static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
 	bool ok = !image->module || unload_module(worker, image, err);
 
 	memmove(slot, slot + 1, (size_t)(end - slot) * sizeof(__typeof__(*slot)));
-	omr_table_forget_image(&worker->table, image->id);
-	for (size_t i = 0; i < image->symbol_count; i++)
+	for (size_t i = 0; i < image->symbol_count; i++) {
+		omr_table_forget(&worker->table, image->id, image->symbols[i].host_address);
 		omr_regions_release(worker, image->symbols[i].address, OMR_REGION_OF_IMAGE);
+	}
 	free_image(image);
 	return ok;
 }
@@ -228,14 +243,7 @@ bool omr_serve_unload(struct omr_worker *worker, struct omr_error *err)
 	if (!slot)
 		return omr_fail(err, OMR_INVALID, "image %u is not loaded",
 				worker->request->unload->image);
-	if (!omr_worker_expect(worker, 0, false, err) || !uninstall(worker, slot, err))
-		return false;
-	/* Another image may have declared some of the same variables. */
-	for (size_t i = 0; i < worker->images.count; i++)
-		for (size_t symbol = 0; symbol < worker->images.at[i]->symbol_count; symbol++)
-			if (!declare(worker, worker->images.at[i], symbol, err))
-				return false;
-	return true;
+	return omr_worker_expect(worker, 0, false, err) && uninstall(worker, slot, err);
 }
 
 void omr_images_unload_all(struct omr_worker *worker)

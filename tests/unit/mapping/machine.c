@@ -203,7 +203,7 @@ void machine_unpin(struct machine *m, uint64_t address)
 	if (entry->origin == OMR_ASSOCIATED)
 		assert_true(omr_table_disassociate(&m->table, entry->host.begin, &m->err));
 	else
-		omr_table_forget_image(&m->table, entry->image);
+		omr_table_forget(&m->table, entry->image, address);
 }
 
 struct byte machine_byte(struct machine *m, uint64_t address)

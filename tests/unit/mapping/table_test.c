@@ -127,16 +127,28 @@ static void the_first_image_to_declare_a_variable_keeps_it(void **state UNUSED)
 	assert_int_equal(omr_table_containing(&table, 100)->device, DEVICE);
 }
 
-static void forgetting_an_image_removes_only_its_entries(void **state UNUSED)
+static void an_image_forgets_only_its_own_entries(void **state UNUSED)
 {
 	struct omr_entry *mapped = insert(0, 10);
 
 	assert_true(declare(1, 100, 110, DEVICE));
-	assert_true(declare(1, 110, 120, DEVICE));
 	assert_true(declare(2, 120, 130, DEVICE));
-	omr_table_forget_image(&table, 1);
+	for (uint64_t host = 0; host < 130; host += 10)
+		omr_table_forget(&table, 1, host);
 	assert_ptr_equal(omr_table_next(&table, NULL), mapped);
 	assert_int_equal(omr_table_next(&table, mapped)->image, 2);
+}
+
+static void a_forgotten_variable_passes_to_the_next_image(void **state UNUSED)
+{
+	for (uint32_t image = 1; image <= 3; image++)
+		assert_true(declare(image, 100, 110, DEVICE + image));
+	omr_table_forget(&table, 2, 100);
+	assert_int_equal(omr_table_containing(&table, 100)->device, DEVICE + 1);
+	omr_table_forget(&table, 1, 100);
+	assert_int_equal(omr_table_containing(&table, 100)->device, DEVICE + 3);
+	omr_table_forget(&table, 3, 100);
+	assert_null(omr_table_containing(&table, 100));
 }
 
 static void an_association_may_be_repeated_but_not_changed(void **state UNUSED)
@@ -172,7 +184,8 @@ int main(void)
 		table_test(a_pointer_prefers_the_entry_around_it_then_the_one_below),
 		table_test(an_entry_covers_no_range_that_leaves_it),
 		table_test(the_first_image_to_declare_a_variable_keeps_it),
-		table_test(forgetting_an_image_removes_only_its_entries),
+		table_test(an_image_forgets_only_its_own_entries),
+		table_test(a_forgotten_variable_passes_to_the_next_image),
 		table_test(an_association_may_be_repeated_but_not_changed),
 		table_test(only_the_start_of_an_association_undoes_it),
 	};
