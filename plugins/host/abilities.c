@@ -336,6 +336,8 @@ static bool propagate(struct survey *survey)
 	OMR_ARRAY(struct omr_node *) changed = {0};
 	bool ok = true;
 
+	if (survey->uses.count == 0)
+		return true;
 	for (size_t i = 0; ok && i < result->nodes.count; i++)
 		if (result->nodes.at[i].abilities)
 			ok = omr_array_push(&changed, &result->nodes.at[i], survey->err);
