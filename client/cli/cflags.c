@@ -9,16 +9,17 @@
 #include "core/image/target.h"
 
 #define SPIRV_RUNTIME "libomptarget-spirv.bc"
+#define SPIRV_CONFIGURATION "spirv.cfg"
+
+/* Without the text of its clauses, clang describes a strided update wrongly. */
+#define CLAUSE_TEXT "-gline-tables-only"
 
 /* For the device's half of the compilation only. docs/spirv.md gives the reason for each. */
 static const char *const spirv_compiler_flags[] = {
 	"-O2",
-	"-fconvergent-functions",
 	"-fmath-errno",
 	"-mllvm=-disable-cgp",
 	"-mllvm=-openmp-opt-disable",
-	("-mllvm=-spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,"
-	 "+SPV_EXT_relaxed_printf_string_address_space,+SPV_ALTERA_arbitrary_precision_integers"),
 };
 
 static const char spirv_linker_flags[] = "-Xoffload-linker-spirv64-intel --allow-partial-linkage "
@@ -26,9 +27,11 @@ static const char spirv_linker_flags[] = "-Xoffload-linker-spirv64-intel --allow
 
 static bool print_spirv_flags(struct omr_error *err)
 {
-	struct omr_path runtime;
+	struct omr_path runtime, configuration;
 
-	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_RUNTIME, &runtime, err))
+	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_RUNTIME, &runtime, err) ||
+	    !omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_CONFIGURATION,
+					&configuration, err))
 		return omr_fail(
 			err, OMR_UNSUPPORTED,
 			"this omp-remote has no SPIR-V device runtime; build it again with clang-22 and llvm-22 installed");
@@ -39,6 +42,7 @@ static bool print_spirv_flags(struct omr_error *err)
 			runtime.text);
 	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
 	       runtime.text);
+	printf(" --config=%s -Xarch_host " CLAUSE_TEXT, configuration.text);
 	for (size_t i = 0; i < OMR_LENGTH(spirv_compiler_flags); i++)
 		printf(" -Xarch_device %s", spirv_compiler_flags[i]);
 	printf(" %s\n", spirv_linker_flags);
@@ -91,7 +95,7 @@ static bool print_offered_flags(const struct omr_offers *offers, struct omr_erro
 	if (family == SPIRV)
 		return print_spirv_flags(err);
 
-	printf("-fopenmp");
+	printf("-fopenmp " CLAUSE_TEXT);
 	for (size_t i = 0; i < offers->count; i++) {
 		struct flag flag = flag_for(&offers->at[i]);
 		size_t same = 0;

@@ -277,6 +277,22 @@ static bool check_no_constructors(const struct omr_spirv_module *module, struct 
 	return true;
 }
 
+/* The linker keeps an OpSource for each file, and each file's own copy of the marker. */
+static bool check_flags_of_each_file(const struct omr_spirv_module *module, struct omr_error *err)
+{
+	size_t files = 0, marked = 0;
+
+	OMR_SPIRV_FOREACH(instruction, module)
+		files += instruction.opcode == SpvOpSource;
+	for (size_t i = 0; i < module->names.count; i++)
+		marked += strcmp(module->names.at[i].name, OMR_SPIRV_FLAGS_MARKER) == 0;
+	return marked >= omr_max(files, 1) ||
+	       omr_fail(
+		       err, OMR_UNSUPPORTED,
+		       "%zu of the image's %zu files lacked the flags in --config, without which clang 22 makes wrong code; " OMR_SPIRV_REBUILD,
+		       files - marked, files);
+}
+
 bool omr_spirv_image_read(const void *bytes, size_t size, struct omr_spirv_image *out,
 			  struct omr_error *err)
 {
@@ -285,7 +301,8 @@ bool omr_spirv_image_read(const void *bytes, size_t size, struct omr_spirv_image
 	if (!omr_spirv_module_read(bytes, size, &image.module, err))
 		return false;
 	if (!check_calls_are_direct(&image.module, err) || !omr_spirv_bind(&image.module, err) ||
-	    !check_no_constructors(&image.module, err) || !read_kernels(&image, err)) {
+	    !check_no_constructors(&image.module, err) || !read_kernels(&image, err) ||
+	    !check_flags_of_each_file(&image.module, err)) {
 		omr_spirv_image_free(&image);
 		return false;
 	}

@@ -11,6 +11,9 @@
 #define OMR_SPIRV_MARKER_STEM "__omp_remote_runtime_"
 #define OMR_SPIRV_MARKER OMR_SPIRV_MARKER_STEM "1"
 
+/* A function that a file defines if it was built with spirv.cfg. */
+#define OMR_SPIRV_FLAGS_MARKER "__omp_remote_flags"
+
 /* A function that only kernels with a stack can reach. */
 #define OMR_SPIRV_OVERFLOW "__omp_remote_overflow"
 

@@ -12,7 +12,7 @@ def cflags(server):
 @each_gpu(SM_90, GFX90A)
 def test_cflags_names_each_kind_of_gpu_once_and_leaves_out_the_cpu(gpu, node):
     server = node(gpu, backend=f"host,{gpu.backend}", devices=2)
-    assert cflags(server) == f"-fopenmp --offload-arch={gpu.processor}\n"
+    assert cflags(server) == f"-fopenmp -gline-tables-only --offload-arch={gpu.processor}\n"
 
 
 def test_cflags_builds_for_the_cpu_if_that_is_all(server):

@@ -12,15 +12,31 @@ PROGRAMS = ROOT / "tests/spirv/programs"
 RUNTIME_FLAG = "--libomptarget-spirv-bc-path="
 
 
+def keep(name, content):
+    path = CACHE / "spirv-runtimes" / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
+            partial.write(content)
+        Path(partial.name).rename(path)
+    return path
+
+
+def digest(content):
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
 def keep_runtime(bitcode):
     """The flag for a copy that is named by its content, so that all presets share programs."""
-    path = CACHE / "spirv-runtimes" / f"{hashlib.sha256(bitcode).hexdigest()[:24]}.bc"
-    if not path.exists():
-        path.parent.mkdir(exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-            partial.write(bitcode)
-        Path(partial.name).rename(path)
-    return f"{RUNTIME_FLAG}{path}"
+    return f"{RUNTIME_FLAG}{keep(f'{digest(bitcode)}.bc', bitcode)}"
+
+
+def keep_configuration(original):
+    """The same for the configuration file, which includes the header beside it."""
+    flags, header = original.read_bytes(), original.with_name("spirv_marker.h").read_bytes()
+    folder = digest(flags + header)
+    keep(f"{folder}/spirv_marker.h", header)
+    return f"--config={keep(f'{folder}/spirv.cfg', flags)}"
 
 
 class Compiler:
@@ -32,6 +48,9 @@ class Compiler:
         (index,) = [i for i, flag in enumerate(self.flags) if flag.startswith(RUNTIME_FLAG)]
         self.runtime = Path(self.flags[index].removeprefix(RUNTIME_FLAG))
         self.flags[index] = keep_runtime(self.runtime.read_bytes())
+        configuration = self.runtime.with_name("spirv.cfg")
+        index = self.flags.index(f"--config={configuration}")
+        self.flags[index] = keep_configuration(configuration)
 
     def without(self, word):
         """The flags but for the one that has this word, and the -X flag that passes it on."""

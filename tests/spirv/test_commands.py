@@ -31,7 +31,8 @@ def test_cflags_prints_no_flags_that_would_not_work(user, compiler, folder, has_
         (tree / part).mkdir(parents=True)
     shutil.copy(user.product.client, tree / "bin")
     if has_runtime:
-        shutil.copy(compiler.runtime, tree / "lib/omp-remote")
+        for file in (compiler.runtime, compiler.runtime.with_name("spirv.cfg")):
+            shutil.copy(file, tree / "lib/omp-remote")
     assert not user.run(tree / "bin/omp-remote", "cflags", "--target", "spirv").failed(words).stdout
 
 

@@ -42,12 +42,18 @@ def test_the_program_that_those_change_is_usable(user, compiler):
     [
         ("openmp-opt-disable", "without -openmp-opt-disable"),
         ("-O2", "built with -O0"),
+        ("--config", "lacked the flags in --config"),
         ("--create-library", "not linked as the server needs"),
     ],
 )
 def test_a_missing_flag_is_noticed(user, compiler, missing, words):
     text = problem(user, compiler.build("refused.c", flags=compiler.without(missing)))
     assert words in text and REBUILD in text
+
+
+def test_one_file_without_the_flags_is_noticed(user, compiler):
+    other = compiler.build("second_file.c", "-c", flags=compiler.without("--config"))
+    assert "1 of the image's 2 files" in problem(user, compiler.build("first_file.c", other))
 
 
 def test_an_image_without_a_runtime(user, compiler):

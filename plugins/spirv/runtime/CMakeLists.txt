@@ -30,4 +30,8 @@ add_custom_command(
   DEPENDS ${parts}
   VERBATIM)
 add_custom_target(spirv-runtime ALL DEPENDS "${folder}/libomptarget-spirv.bc")
-install(FILES "${folder}/libomptarget-spirv.bc" DESTINATION ${OMR_PRIVATE_DIR})
+foreach(name spirv.cfg spirv_marker.h)
+  configure_file(${name} "${folder}/${name}" COPYONLY)
+endforeach()
+install(FILES "${folder}/libomptarget-spirv.bc" spirv.cfg spirv_marker.h
+        DESTINATION ${OMR_PRIVATE_DIR})
