@@ -1,8 +1,9 @@
 add_library(omptarget-remote MODULE
-  backlog.c binary.c call.c children.c clocks.c construct.c copies.c directives.c exchange.c exits.c
-  gates.c gauge.c grid.c host_memory.c inherited.c items.c labels.c memory.c move.c notes.c
-  placement.c queries.c recorder.c refusals.c registration.c registry.c request.c returned.c
-  section.c session.c settings.c settle.c stock.c strides.c symbols.c tasks.c trampolines.S waits.c)
+  backlog.c binary.c call.c children.c clocks.c construct.c copies.c directive_text.c directives.c
+  exchange.c exits.c gates.c gauge.c grid.c host_memory.c inherited.c items.c labels.c memory.c
+  move.c notes.c placement.c queries.c recorder.c refusals.c registration.c registry.c request.c
+  returned.c section.c session.c settings.c settle.c source_file.c stock.c strides.c symbols.c
+  tasks.c trampolines.S waits.c)
 target_link_libraries(omptarget-remote PRIVATE
   omr_launcher omr_mapping omr_reasons omr_target ${CMAKE_DL_LIBS})
 # Binding at load keeps the dynamic loader out of signal handlers.

@@ -7,7 +7,7 @@
 static bool run(struct omr_call *call, struct omr_device *device, const struct omr_abi_maps *maps,
 		struct omr_job *job)
 {
-	bool ok = omr_items_decode(maps, job->kind, &job->items, &call->err) &&
+	bool ok = omr_items_decode(call->location, maps, job->kind, &job->items, &call->err) &&
 		  omr_construct_run(call, device, job);
 	size_t result = 0;
 

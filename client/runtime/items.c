@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/runtime/directive_text.h"
 #include "client/runtime/entry.h"
+#include "core/stream/protocol.h"
 
 enum {
 	PASSED = OMR_MAP_TARGET_PARAM | OMR_MAP_RETURN_PARAM | OMR_MAP_NULL_IF_ABSENT,
@@ -17,6 +19,7 @@ struct decoder {
 	omr_item_list *items;
 	struct omr_item mapped; /* the item whose mapper is running */
 	size_t first_component;
+	uint64_t request_size; /* at least, for the items so far */
 	bool ok;
 	struct omr_error *err;
 };
@@ -49,6 +52,34 @@ static struct omr_item make_item(const struct decoder *decoder, const void *base
 	return item;
 }
 
+/* Returns a lower bound on the bytes that the item takes in a request. */
+static uint64_t size_on_wire(const struct omr_item *item)
+{
+	enum {
+		SMALL_FIELD = 2,
+		ADDRESS_FIELD = 9,
+	};
+
+	return SMALL_FIELD * (1u + !!item->flags + !!item->host.size + !!item->name) +
+	       ADDRESS_FIELD * (0u + !!item->base + !!item->host.address + !!item->pointer);
+}
+
+/* Refuses a construct as soon as it is too large, before millions of items have been planned. */
+static bool push(struct decoder *decoder, const struct omr_item *item)
+{
+	decoder->request_size += size_on_wire(item);
+	if (decoder->request_size > OMR_MAX_RECORD)
+		return omr_fail(
+			decoder->err, OMR_UNSUPPORTED,
+			"this construct has over %zu map items, from a mapper or a strided section, and the limit is %d MiB for describing them; map its items in several constructs",
+			decoder->items->count, OMR_MAX_RECORD >> 20);
+	if (omr_array_push(decoder->items, *item, decoder->err))
+		return true;
+	omr_error_append(decoder->err, " after %zu map items; map them in several constructs",
+			 decoder->items->count);
+	return false;
+}
+
 int64_t omr_mapper_count(void *handle)
 {
 	const struct decoder *decoder = handle;
@@ -68,7 +99,7 @@ void omr_mapper_push(void *handle, void *base, void *begin, int64_t size, int64_
 	item.flags |= mapped->flags & INHERITED;
 	if (item.host.address - mapped->host.address < mapped->host.size)
 		item.flags |= mapped->flags & OMR_MAP_PRESENT;
-	decoder->ok = decoder->ok && omr_array_push(decoder->items, item, decoder->err);
+	decoder->ok = decoder->ok && push(decoder, &item);
 }
 
 static bool run_mapper(struct decoder *decoder, omr_abi_mapper *mapper, const struct omr_item *item)
@@ -88,8 +119,7 @@ static bool run_mapper(struct decoder *decoder, omr_abi_mapper *mapper, const st
 		mapper(decoder, (void *)item->base, (void *)decoder->mapped.host.address,
 		       (int64_t)item->host.size, item->flags, item->name);
 	}
-	return decoder->ok &&
-	       (!passed.flags || omr_array_push(decoder->items, passed, decoder->err));
+	return decoder->ok && (!passed.flags || push(decoder, &passed));
 }
 
 static bool add_item(struct decoder *decoder, omr_abi_mapper *mapper, const struct omr_item *item)
@@ -97,7 +127,7 @@ static bool add_item(struct decoder *decoder, omr_abi_mapper *mapper, const stru
 	if (mapper && (int64_t)item->host.size > 0 &&
 	    !(item->flags & (OMR_MAP_LITERAL | OMR_MAP_PRIVATE | OMR_MAP_ATTACH)))
 		return run_mapper(decoder, mapper, item);
-	return omr_array_push(decoder->items, *item, decoder->err);
+	return push(decoder, item);
 }
 
 static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps, int32_t i,
@@ -115,11 +145,13 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 	return ok;
 }
 
-bool omr_items_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
-		      omr_item_list *items, struct omr_error *err)
+bool omr_items_decode(const char *location, const struct omr_abi_maps *maps,
+		      enum omr_construct_kind kind, omr_item_list *items, struct omr_error *err)
 {
 	struct decoder decoder = {kind, items, .ok = true, .err = err};
 
+	if (kind == OMR_UPDATE && !omr_directive_check_rows(location, maps, err))
+		return false;
 	for (int32_t i = 0; i < maps->count; i++) {
 		omr_abi_mapper *mapper = maps->mappers ? maps->mappers[i] : NULL;
 		struct omr_item item =

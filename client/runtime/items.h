@@ -7,9 +7,9 @@
 
 typedef OMR_ARRAY(struct omr_item) omr_item_list;
 
-/* The RETURN_PARAM items keep their order, and no others appear. */
-bool omr_items_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
-		      omr_item_list *items, struct omr_error *err);
+/* The RETURN_PARAM items keep their order, and no others appear. `location` may be NULL. */
+bool omr_items_decode(const char *location, const struct omr_abi_maps *maps,
+		      enum omr_construct_kind kind, omr_item_list *items, struct omr_error *err);
 
 /* strides.c: the host bytes of strided item `i`, whose array starts at `origin`. */
 bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,

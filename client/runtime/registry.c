@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "client/runtime/directive_text.h"
 #include "client/runtime/session.h"
 
 static TAILQ_HEAD(binary_list, omr_binary) binaries = TAILQ_HEAD_INITIALIZER(binaries);
@@ -60,6 +61,7 @@ struct omr_binary *omr_registry_remove(const struct omr_abi_binary *descriptor)
 	if (!binary)
 		return NULL;
 	TAILQ_REMOVE(&binaries, binary, link);
+	omr_directive_forget_all();
 	shared_memory_binaries -= binary->requires_shared_memory;
 	for (size_t i = 0; i < binary->kernels.count; i++)
 		remove_kernel(&binary->kernels.at[i]);

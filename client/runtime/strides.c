@@ -1,14 +1,12 @@
 /*
  * Strided sections in `target update`. clang tells the runtime less about one than it takes to
- * find its elements, so the rest comes from the clause's text. Where that fails, this says so.
+ * find its elements, so the rest comes from the clause's text. Otherwise it is refused.
  */
-#include <stdatomic.h>
 #include <string.h>
 
 #include "client/runtime/items.h"
 #include "client/runtime/registry.h"
 #include "client/runtime/section.h"
-#include "core/text.h"
 
 struct strided {
 	struct omr_section section;
@@ -21,9 +19,8 @@ static bool refuse(const struct omr_section *section, const char *trouble, const
 		   struct omr_error *err)
 {
 	return omr_fail(err, OMR_UNSUPPORTED,
-			"clang does not fully describe the strided section '%s', because %s. %s.",
-			section->text.text[0] ? section->text.text : "(build with -g to see it)",
-			trouble, remedy);
+			"clang does not fully describe the strided section '%.*s', because %s. %s.",
+			omr_excerpt_width(section->text), section->text.begin, trouble, remedy);
 }
 
 static bool is_element(const struct omr_abi_dimension *dimension)
@@ -31,37 +28,31 @@ static bool is_element(const struct omr_abi_dimension *dimension)
 	return dimension->first == 0 && dimension->count == 1 && dimension->stride;
 }
 
-/* The item's size is the number of dimensions, unless a length is computed: then it is bytes. */
-static bool find_rank(struct strided *strided, int64_t size)
+/* The item's size would be the number of dimensions, but is in bytes if a length is computed. */
+static bool find_rank(struct strided *strided)
 {
-	const struct omr_abi_dimension *dimensions = strided->dimensions;
-	size_t rank = strided->section.rank, shortest = 1;
+	size_t rank = strided->grid.rank = strided->section.rank;
 
-	if (rank == 0) {
-		while (shortest < OMR_MAX_RANK && !is_element(&dimensions[shortest]))
-			shortest++;
-		/* That was a dimension of [0:1] if the size can be believed, and says more. */
-		rank = shortest;
-		if (size > (int64_t)shortest + 1 && size <= 8 &&
-		    is_element(&dimensions[size - 1]) &&
-		    dimensions[size - 1].stride < dimensions[shortest].stride)
-			rank = (size_t)size - 1;
-	}
-	strided->grid.rank = rank;
 	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
-	return (rank < OMR_MAX_RANK && is_element(&dimensions[rank])) ||
+	return (rank && rank < OMR_MAX_RANK && is_element(&strided->dimensions[rank])) ||
 	       refuse(&strided->section, "it is in a form that omp-remote does not know",
 		      "Build with clang 15 to 22", strided->err);
 }
 
-static void warn_of_guess(void)
+/* clang rounds such a length down, so [1::2] of 8 elements would lose the last of its four. */
+static bool check_lengths(const struct strided *strided)
 {
-	static atomic_flag warned = ATOMIC_FLAG_INIT;
+	for (size_t i = 0; i < strided->section.rank; i++) {
+		const struct omr_subscript *subscript = &strided->section.subscripts[i];
+		uint64_t count = strided->dimensions[strided->section.rank - 1 - i].count;
 
-	if (!atomic_flag_test_and_set(&warned))
-		omr_say("omp-remote: ",
-			"a strided update starts past the first row, and is right only if its outer "
-			"steps are 1. Build with -g, so that omp-remote can read them.");
+		if (subscript->is_section
+			    ? subscript->step != 1 && omr_excerpt_is_blank(subscript->count_text)
+			    : count != 1)
+			return refuse(&strided->section, "a dimension has a step but no length",
+				      "Write the length", strided->err);
+	}
+	return true;
 }
 
 /* A dimension's stride is its step times the size of one index, and only the product is given. */
@@ -69,7 +60,7 @@ static bool add_offset(struct strided *strided, size_t i)
 {
 	const struct omr_abi_dimension *dimension = &strided->dimensions[i];
 	size_t inward = strided->grid.rank - 1 - i;
-	uint64_t step = strided->section.rank ? strided->section.subscripts[inward].step : 1;
+	uint64_t step = strided->section.subscripts[inward].step;
 
 	if (dimension->first == 0)
 		return true;
@@ -77,8 +68,6 @@ static bool add_offset(struct strided *strided, size_t i)
 		strided->grid.first += dimension->first * strided->grid.element_size;
 		return true;
 	}
-	if (strided->section.rank == 0)
-		warn_of_guess();
 	if (step == 0 || step == OMR_UNKNOWN)
 		return refuse(&strided->section,
 			      "an outer dimension has both a start and a computed step",
@@ -137,10 +126,14 @@ bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t ori
 	struct strided strided = {.dimensions = maps->begins[i], .err = err};
 	struct omr_grid *grid = &strided.grid;
 
-	omr_section_read(maps->names ? maps->names[i] : NULL, &strided.section);
+	if (!maps->names)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"clang does not fully describe a strided section unless it records the clause's text. Build with -g or -gline-tables-only, as `omp-remote cflags` does.");
+	omr_section_read(maps->names[i], &strided.section);
 	if (!check_in_place(&strided, maps) ||
-	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) ||
-	    !find_rank(&strided, maps->sizes[i]))
+	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) || !find_rank(&strided) ||
+	    !check_lengths(&strided))
 		return false;
 	grid->element_size = strided.dimensions[grid->rank].stride;
 	for (size_t d = 0; d < grid->rank; d++) {
@@ -166,9 +159,10 @@ bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
 		return true;
 	if (last->step == 0 || last->step == OMR_UNKNOWN || last->count == 0 ||
 	    last->count == OMR_UNKNOWN || item->host.size % last->count)
-		return refuse(&section, "before version 22 it drops the step of a lone dimension",
-			      "Write the length and the step as numbers, or build with clang 22",
-			      err);
+		return refuse(
+			&section, "it drops the step of a lone dimension",
+			"Write the length and the step as numbers, or update each element by itself",
+			err);
 	item->host.size /= last->count;
 	item->host.repeats = last->count - 1;
 	item->host.stride = item->host.size * last->step;

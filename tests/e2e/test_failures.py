@@ -180,4 +180,6 @@ def test_program_built_without_an_offload_target_is_warned_of(server, clang19):
 
 def test_construct_beyond_the_request_size(server, clang19):
     result = server.run(build(clang19, "huge_mapper.c"))
-    result.failed("the limit is 64 MiB", "several constructs", "huge_mapper.c:")
+    result.failed(
+        "map items, from a mapper", "the limit is 64 MiB", "several constructs", "huge_mapper.c:"
+    )

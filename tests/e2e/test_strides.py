@@ -2,10 +2,9 @@
 
 import pytest
 
-from harness.programs import build
-from harness.toolchain import Clang
+from harness.programs import PROGRAMS, build
 
-REFUSED = "does not fully describe the strided section"
+REFUSED = "clang does not fully describe"
 
 # What comes back, or else the remedy, for clang 19 and for clang 22.
 OUTCOMES = {
@@ -19,6 +18,16 @@ OUTCOMES = {
     "computed_lengths": ("101 103 151 153",) * 2,
     "leading_index": ("120 122", "as in [i:1]"),
     "member": ("through a pointer to the member", "111 113 141 143"),
+    "computed_column": ("as in m[0:8][k]",) * 2,
+    "indexed_column": ("102 112",) * 2,
+    "computed_width": ("update each row by itself",) * 2,
+    "member_width": ("update each row by itself",) * 2,
+    "declared_width": ("140 141 142 143 150 151 152 153",) * 2,
+    "open_width": ("140 141 142 143 150 151 152 153",) * 2,
+    "no_length": ("Write the length",) * 2,
+    "no_length_with_computed_step": ("Write the length",) * 2,
+    "lone_computed_step": ("update each element by itself",) * 2,
+    "long_clause": ("101 112",) * 2,
 }
 
 
@@ -32,12 +41,12 @@ def test_the_clauses_text_completes_it_or_it_is_refused(server, clang, scenario)
         result.failed(REFUSED, expected, "strides.c:")
 
 
-def test_computed_lengths_need_no_text(server):
-    result = server.run(build(Clang(22), "strides.c", "-g0"), "computed_lengths").succeeded()
-    assert result.stdout.strip() == "101 103 151 153"
+def test_without_the_text_it_is_refused(server, clang):
+    server.run(build(clang, "strides.c", "-g0"), "outer_start").failed(REFUSED, "Build with -g")
 
 
-def test_without_the_text_a_guess_is_announced(server, clang19):
-    result = server.run(build(clang19, "strides.c", "-g0"), "outer_start").succeeded()
-    assert result.stdout.strip() == "140 143 150 153"
-    result.said("only if its outer steps are 1", "-g")
+def test_cflags_gives_the_text(server, user, clang19):
+    flags = user.omp_remote("cflags", "--server", server.address).succeeded().stdout.split()
+    program = clang19.build(PROGRAMS / "strides.c", "-rdynamic", target=("-g0", *flags))
+    assert server.run(program, "one_dimension").succeeded().stdout.strip() == "101 112 123"
+    server.run(program, "computed_column").failed(REFUSED)

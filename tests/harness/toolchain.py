@@ -31,6 +31,8 @@ def compile_cached(compiler, source, *flags):
     inputs = [source, *sorted(source.parent.glob("*.h"))]
     inputs += [flag for flag in flags if isinstance(flag, Path)]
     recipe = [_identity(compiler), source.name, flags, [path.read_bytes() for path in inputs]]
+    if b"target update" in source.read_bytes():
+        recipe.append(source.parent)  # The library reads such a directive where it was compiled.
     folder = CACHE / "programs" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
     output = folder / source.stem
 

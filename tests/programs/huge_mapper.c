@@ -5,7 +5,7 @@ struct cell {
 #pragma omp declare mapper(struct cell c) map(c, c.value[0 : 1])
 
 enum {
-	COUNT = 1500000
+	COUNT = 5000000
 };
 
 static struct cell cells[COUNT];

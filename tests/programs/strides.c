@@ -13,6 +13,8 @@ static struct {
 
 static int (*const m)[COLUMNS] = grid.cells;
 
+static int (*rows)[COLUMNS] = grid.cells;
+
 static void prepare(void)
 {
 #pragma omp target enter data map(to : grid)
@@ -30,15 +32,18 @@ static void show(void)
 				printf("%d ", m[row][column]);
 }
 
+#define TEN_TIMES(text) text text text text text text text text text text
+#define LONG_ONE TEN_TIMES(TEN_TIMES(0 +)) 1
+
 #define PRAGMA(text) _Pragma(#text)
-#define SCENARIO(name, ...)                                       \
-	void name(void)                                           \
-	{                                                         \
-		int(*rows)[COLUMNS] = m, *cells = m[0], step = 2; \
-		(void)rows, (void)cells, (void)step;              \
-		prepare();                                        \
-		PRAGMA(omp target update from(__VA_ARGS__))       \
-		show();                                           \
+#define SCENARIO(name, ...)                                 \
+	void name(void)                                     \
+	{                                                   \
+		int *cells = m[0], step = 2;                \
+		(void)cells, (void)step;                    \
+		prepare();                                  \
+		PRAGMA(omp target update from(__VA_ARGS__)) \
+		show();                                     \
 	}
 
 // clang-format off
@@ -52,4 +57,15 @@ SCENARIO(whole_rows, rows[1:2:4])
 SCENARIO(one_dimension, cells[1:(2 * 4 - 2) / 2:5])
 SCENARIO(computed_length, cells[1:step:5])
 SCENARIO(computed_lengths, rows[0:step:5][1:step:2])
+SCENARIO(computed_column, rows[0:2][step:1])
+SCENARIO(indexed_column, rows[0:2][step])
+SCENARIO(computed_width, rows[0:2] /* spaced */ \
+	[0:step])
+SCENARIO(member_width, grid.cells[0:2][0:step])
+SCENARIO(declared_width, rows[4:2][0:COLUMNS])
+SCENARIO(open_width, rows[4:2][:])
+SCENARIO(no_length, rows[0:2][1: :2])
+SCENARIO(no_length_with_computed_step, rows[0:2][1: :step])
+SCENARIO(lone_computed_step, cells[1:2:step])
+SCENARIO(long_clause, cells[LONG_ONE:2:5])
 // clang-format on
