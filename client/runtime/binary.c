@@ -1,10 +1,11 @@
 /* Reading what the compiler registers for one executable or library. */
+#include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/runtime/registry.h"
-#include "client/runtime/symbols.h"
 
 enum {
 	ENTRY_VERSION = 1,
@@ -104,18 +105,25 @@ static bool read_descriptor(struct omr_binary *binary, struct omr_error *err)
 	return true;
 }
 
+/* Unlike dl_iterate_phdr and dladdr, this look-up does not visit every loaded library. */
+static const char *path_of(const struct omr_abi_binary *descriptor)
+{
+	struct dl_find_object found;
+
+	if (_dl_find_object((void *)descriptor, &found) == 0 && found.dlfo_link_map->l_name[0])
+		return found.dlfo_link_map->l_name;
+	return program_invocation_name;
+}
+
 bool omr_binary_describe(const struct omr_abi_binary *descriptor, struct omr_binary **out,
 			 struct omr_error *err)
 {
 	struct omr_binary *binary = calloc(1, sizeof(*binary));
-	struct omr_object object;
 
 	if (!binary)
 		return omr_fail_memory(err);
 	binary->descriptor = descriptor;
-	binary->path = strdup(omr_object_at(descriptor, &object) && object.path[0]
-				      ? object.path
-				      : program_invocation_name);
+	binary->path = strdup(path_of(descriptor));
 	if ((binary->path || omr_fail_memory(err)) && read_descriptor(binary, err)) {
 		*out = binary;
 		return true;

@@ -55,8 +55,8 @@ static const struct omr_abi_binary *next_to_unload(struct omr_session *session)
 	const struct omr_abi_binary *last = NULL;
 
 	omr_lock();
-	for (struct omr_binary *binary = NULL; (binary = omr_registry_next(binary));)
-		last = binary->descriptor;
+	if (omr_registry_newest())
+		last = omr_registry_newest()->descriptor;
 	for (uint32_t i = 0; i < session->device_count; i++) {
 		const struct omr_device *device = &session->devices[i];
 

@@ -56,8 +56,8 @@ struct omr_binary *omr_registry_remove(const struct omr_abi_binary *descriptor)
 
 	/* The newest usually goes first. */
 	TAILQ_FOREACH_REVERSE(binary, &binaries, binary_list, link)
-	if (binary->descriptor == descriptor)
-		break;
+		if (binary->descriptor == descriptor)
+			break;
 	if (!binary)
 		return NULL;
 	TAILQ_REMOVE(&binaries, binary, link);
@@ -79,12 +79,17 @@ struct omr_binary *omr_registry_next(const struct omr_binary *binary)
 	return binary ? TAILQ_NEXT(binary, link) : TAILQ_FIRST(&binaries);
 }
 
+struct omr_binary *omr_registry_newest(void)
+{
+	return TAILQ_LAST(&binaries, binary_list);
+}
+
 struct omr_binary *omr_registry_after(uint32_t id)
 {
 	struct omr_binary *first = NULL;
 
-	for (struct omr_binary *binary = TAILQ_LAST(&binaries, binary_list);
-	     binary && binary->id > id; binary = TAILQ_PREV(binary, binary_list, link))
+	for (struct omr_binary *binary = omr_registry_newest(); binary && binary->id > id;
+	     binary = TAILQ_PREV(binary, binary_list, link))
 		first = binary;
 	return first;
 }

@@ -53,6 +53,8 @@ void omr_registry_require_shared_memory(void);
 
 /* In order of id; after NULL comes the first. */
 struct omr_binary *omr_registry_next(const struct omr_binary *binary);
+/* NULL if there is none. */
+struct omr_binary *omr_registry_newest(void);
 /* The first with a higher id, or NULL. */
 struct omr_binary *omr_registry_after(uint32_t id);
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
