@@ -24,6 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("bench", description=__doc__, epilog=" ".join(NAMES))
     add = parser.add_argument
     add("names", nargs="*", metavar="ROW", help="any of the names below (default: all)")
+    add("--skip", action="append", default=[], choices=NAMES, metavar="ROW", help="leave it out")
     add("--tree", type=Path, metavar="DIR", help="a built or installed omp-remote")
     add("--programs", type=Path, metavar="DIR", help="holds relay, curve and bench/programs, built")
     add("--backend", default="host", metavar="NAME", help="what the programs were built for")
@@ -68,7 +69,7 @@ def main() -> int:
         with tempfile.TemporaryDirectory(prefix="omr-bench-") as home:
             tree, programs = given.tree.resolve(), given.programs.resolve()
             rig = Rig(tree, programs, given.backend, given.quick, Path(home))
-            results = measure(rig, given.names or NAMES)
+            results = measure(rig, [n for n in given.names or NAMES if n not in given.skip])
     print(results)
     if given.json:
         given.json.write_text(results.to_json())

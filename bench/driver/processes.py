@@ -97,6 +97,11 @@ def program_name(pid: int) -> str:
     return Path(Path(f"/proc/{pid}/cmdline").read_text().split("\0")[0]).name
 
 
+def cpu_time(pid: int) -> float:
+    """Of all its threads. The clock's number is what clock_getcpuclockid would give."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 def peak_memory(pid: int) -> int:
     found = re.search(r"^VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text(), re.M)
     if not found:

@@ -63,6 +63,9 @@ class Rig:
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
 
+    def library(self, kernels: int, variables: int) -> Path:
+        return self._programs / f"library-{kernels}-{variables}.so"
+
     def repeat(self, count: int, *measures: Callable[[], Run]) -> list[Run]:
         """The median run of each measure. They take turns, so that all see the same noise."""
         rounds = [[measure() for measure in measures] for _ in range(self.size(count, 1))]
@@ -83,8 +86,8 @@ class Rig:
             with running([self._daemon, "serve", *options], self._env) as daemon:
                 yield Server(daemon.expect_line().split()[-1], daemon.pid)
 
-    def start(self, address: str, program: str, *sizes: int, wait: str) -> ContextManager[Child]:
-        command = [self._client, "run", "--server", address, "--", self._programs / program, *sizes]
+    def start(self, address: str, program: str, *words: object, wait: str) -> ContextManager[Child]:
+        command = [self._client, "run", "--server", address, "--", self._programs / program, *words]
         return running(command, {**self._env, "LIBOMPTARGET_REMOTE_WAIT": wait})
 
     def offload(

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Callable, Iterator
+from typing import Callable, Iterator, Sequence
 
-from . import processes
+from . import processes, scaling
 from .rig import DISTANT, FAST, LOOPBACK, SLOW, Link, Rig
 from .units import KIB, MIB, duration, number, size
 
@@ -247,6 +247,45 @@ def servers(rig: Rig) -> Iterator[Row]:
     )
 
 
+def _tenfold(
+    rig: Rig, things: str, count: int, program: str, arguments: Callable[[int], Sequence[object]]
+) -> Iterator[Row]:
+    many, few = scaling.costs(rig, program, arguments(10 * count), arguments(count))
+    yield Row(
+        f"{10 * count:,} {things} against {count:,}, all processes",
+        Target(12, " times", "the CPU time"),
+        many.seconds / few.seconds,
+        duration(many.seconds),
+        f"{duration(few.seconds)} with {count:,}",
+    )
+    yield Row(
+        "the same",
+        Target(12, " times", "the peak memory"),
+        many.memory / few.memory,
+        size(many.memory),
+        f"{size(few.memory)} with {count:,}",
+    )
+
+
+def kernels(rig: Rig) -> Iterator[Row]:
+    count = rig.size(300, 1)
+    return _tenfold(rig, "kernels", count, "libraries", lambda n: [rig.library(n, 1), 1])
+
+
+def symbols(rig: Rig) -> Iterator[Row]:
+    count = rig.size(2000, 1)
+    return _tenfold(rig, "variables", count, "libraries", lambda n: [rig.library(1, n), 1])
+
+
+def images(rig: Rig) -> Iterator[Row]:
+    count = rig.size(50, 1)
+    return _tenfold(rig, "images", count, "libraries", lambda n: [rig.library(10, 1), n])
+
+
+def sections(rig: Rig) -> Iterator[Row]:
+    return _tenfold(rig, "sections", rig.size(20_000, 10), "sections", lambda n: [n])
+
+
 TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "resident": resident,
     "reduction": reduction,
@@ -260,6 +299,10 @@ TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "second-run": second_run,
     "start-up": start_up,
     "mappings": mappings,
+    "kernels": kernels,
+    "symbols": symbols,
+    "images": images,
+    "sections": sections,
     "memory": memory,
     "servers": servers,
 }

@@ -1,4 +1,5 @@
 # Builds the programs that the benchmark runs: make -C bench/programs OUT=FOLDER [TARGET=FLAGS]
+# QUICK=1 leaves out the large libraries, which only a full run of `kernels` and `symbols` needs.
 CC = clang-19
 CXX = clang++-19
 CPU = -fopenmp-targets=x86_64-pc-linux-gnu
@@ -12,6 +13,9 @@ $(error OUT must name a folder)
 endif
 
 programs := $(basename $(wildcard *.c *.cpp)) resident_assert
+# Each has the numbers of its kernels and its variables in its name.
+libraries := 1-1 10-1 1-10 $(if $(QUICK),,300-1 3000-1 1-2000 1-20000)
+programs += $(libraries:%=library-%.so)
 shared := $(wildcard *.h) Makefile
 
 all: $(addprefix $(OUT)/,$(programs))
@@ -24,6 +28,15 @@ $(OUT)/resident_assert: resident.c $(shared) | $(OUT)
 
 # A GPU's kernel cannot sleep, so this one's row always has `host` devices.
 $(OUT)/sleepers: override TARGET = $(CPU)
+
+# These measure omp-remote's own work, so their rows do too.
+$(OUT)/libraries $(OUT)/sections: override TARGET = $(CPU)
+$(OUT)/library-%.so: override TARGET = $(CPU)
+
+$(OUT)/library-%.so: library.sh Makefile | $(OUT)
+	./library.sh $(subst -, ,$*) >$@.c
+	$(CC) $(FLAGS) -gline-tables-only -shared -fPIC $@.c -o $@
+	rm $@.c
 
 $(OUT)/%: %.cpp $(shared) | $(OUT)
 	$(CXX) -O0 $(FLAGS) $< -o $@

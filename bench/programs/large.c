@@ -9,9 +9,7 @@ int main(int argc, char **argv)
 
 	advance_noise(words, 1, count);
 	check_noise(words, 2, count);
-	puts("done");
-	fflush(stdout);
-	getchar();
+	stay();
 	free(words);
 	return 0;
 }

@@ -81,12 +81,13 @@ def bench(user, *arguments):
 @pytest.mark.unsanitized
 def test_quick_benchmark_measures_every_row(user, product):
     programs = product.prefix / "bench"
-    run("make", "-j2", "-C", ROOT / "bench/programs", f"OUT={programs}", timeout=600).succeeded()
+    make = "make", "-j2", "-C", ROOT / "bench/programs", f"OUT={programs}", "QUICK=1"
+    run(*make, timeout=600).succeeded()
     options = "--tree", product.prefix, "--programs", programs, "--quick", "--json", "saved.json"
     table = bench(user, *options).succeeded().stdout
     saved = json.loads((user.home / "saved.json").read_text())
 
-    assert table.count("| not judged |") == 20 and len(saved["shapes"]) == 5
+    assert table.count("| not judged |") == 28 and len(saved["shapes"]) == 5
     assert bench(user, "--load", "saved.json", "--chart", "chart.svg").succeeded().stdout == table
     labels = "".join(ElementTree.parse(user.home / "chart.svg").getroot().itertext())
     for timing in saved["shapes"].values():

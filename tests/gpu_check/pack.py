@@ -57,6 +57,7 @@ def add_benchmark(folder, build, target):
     for instrument in ("relay", "curve"):
         shutil.copy(build / "bench" / instrument, folder)
     make = ("make", "--silent", f"--jobs={parallel_tests()}", "-C", ROOT / "bench/programs")
+    make += ("QUICK=1",)  # The largest libraries would take half of the folder.
     run(*make, f"OUT={folder}", f"TARGET={shlex.join(target)}", timeout=900).succeeded()
 
 
