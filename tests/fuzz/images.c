@@ -3,6 +3,7 @@
  * or prepared for loading as the host's. The dynamic loader is a fake, so none of it is ever run.
  */
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -90,16 +91,35 @@ static void read_for_gpu(const struct omr_target *target)
 	omr_gpu_image_free(&image);
 }
 
+/* Gives the name of some symbol that the image defines, so that binding gets past the look-up. */
+static void find_export(const struct omr_target *target, char *name, size_t size)
+{
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+	struct omr_error err;
+	Elf *elf;
+
+	if (!omr_elf_open(target->code, target->size, &elf, &err))
+		return;
+	if (omr_elf_section_of_type(elf, SHT_DYNSYM, &table))
+		for (size_t i = 1; omr_elf_symbol_at(elf, &table, i, &symbol); i++)
+			if (symbol.entry.st_shndx != SHN_UNDEF && symbol.entry.st_size)
+				snprintf(name, size, "%s", symbol.name);
+	elf_end(elf);
+}
+
 static void load_for_host(const struct omr_target *target)
 {
+	char name[1024] = "";
 	struct omr_symbol symbols[] = {
-		{OMR_SYMBOL_KERNEL, .name = "kernel"},
-		{OMR_SYMBOL_VARIABLE, .name = "variable", .size = sizeof(anything)},
-		{OMR_SYMBOL_INDIRECT_FUNCTION, .name = "function"},
+		{OMR_SYMBOL_KERNEL, .name = name},
+		{OMR_SYMBOL_VARIABLE, .name = name, .size = 1},
+		{OMR_SYMBOL_INDIRECT_FUNCTION, .name = name},
 	};
 	struct omr_module *module;
 	struct omr_error err;
 
+	find_export(target, name, sizeof(name));
 	image_size = target->size;
 	if (omr_module_load(target->code, target->size, symbols, OMR_LENGTH(symbols), &module,
 			    &err))
