@@ -1,3 +1,4 @@
+/* Nothing here opens a stdio stream, since a thread of the program may hold the lock on those. */
 #include "client/runtime/source_file.h"
 
 #include <elf.h>
@@ -5,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "client/runtime/symbols.h"
@@ -54,12 +56,27 @@ static char *read_section(int file, const char *name, size_t *size)
 	return NULL;
 }
 
+/* Returns NULL if it cannot be read. */
+static char *read_file(const char *path)
+{
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+	char *text = NULL;
+
+	if (file < 0)
+		return NULL;
+	if (fstat(file, &status) == 0 && S_ISREG(status.st_mode))
+		text = read_part(file, 0, (uint64_t)status.st_size);
+	close(file);
+	return text;
+}
+
 /* Tries every absolute path among the section's strings as the file's folder. */
-static FILE *open_by_section(int binary, const char *section, const char *path)
+static char *read_by_section(int binary, const char *section, const char *path)
 {
 	size_t size = 0;
 	char *strings = read_section(binary, section, &size);
-	FILE *source = NULL;
+	char *source = NULL;
 
 	for (size_t at = 0; strings && !source && at < size; at += strlen(strings + at) + 1) {
 		struct omr_error ignored;
@@ -67,38 +84,44 @@ static FILE *open_by_section(int binary, const char *section, const char *path)
 
 		if (strings[at] == '/' &&
 		    omr_path_format(&whole, &ignored, "%s/%s", strings + at, path))
-			source = fopen(whole.text, "re");
+			source = read_file(whole.text);
 	}
 	free(strings);
 	return source;
 }
 
 /* A relative path starts at the compiler's folder, which the binary's debugging strings name. */
-static FILE *open_source(const char *path, const void *inside_binary)
+static char *read_source(const char *path, const void *inside_binary)
 {
 	struct omr_object object;
-	FILE *source = NULL;
+	char *source = NULL;
 	int binary = -1;
 
 	if (path[0] != '/' && omr_object_at(inside_binary, &object))
 		binary =
 			open(object.path[0] ? object.path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	if (binary >= 0) {
-		source = open_by_section(binary, ".debug_line_str", path);
+		source = read_by_section(binary, ".debug_line_str", path);
 		if (!source) /* before DWARF 5 */
-			source = open_by_section(binary, ".debug_str", path);
+			source = read_by_section(binary, ".debug_str", path);
 		close(binary);
 	}
-	return source ? source : fopen(path, "re");
+	return source ? source : read_file(path);
 }
 
 /* Copies to the end of the line, or of the last one that a backslash joins to it. */
-static void copy_line(FILE *source, FILE *copy)
+static char *copy_line(const char *begin)
 {
-	for (int c, last = 0; (c = getc(source)) != EOF && (c != '\n' || last == '\\');) {
-		putc(c == '\\' ? ' ' : c, copy);
-		last = c == '\r' ? last : c;
-	}
+	const char *end = begin;
+	char *line;
+
+	for (char last = 0; *end && (*end != '\n' || last == '\\'); end++)
+		if (*end != '\r')
+			last = *end;
+	line = strndup(begin, (size_t)(end - begin));
+	for (char *at = line; at && (at = strchr(at, '\\'));)
+		*at = ' ';
+	return line;
 }
 
 static void blank_comments(char *text)
@@ -115,19 +138,15 @@ static void blank_comments(char *text)
 	}
 }
 
-/* Returns false if the file ends first. */
-static bool seek(FILE *source, const struct position *position)
+/* Returns NULL if the source has no such place. */
+static const char *find_position(const char *source, const struct position *position)
 {
-	for (unsigned long line = 1, column = 1;
-	     line < position->line || column < position->column;) {
-		int c = getc(source);
+	const char *at = source;
 
-		if (c == EOF)
-			return false;
-		line += c == '\n';
-		column = c == '\n' ? 1 : column + 1;
-	}
-	return true;
+	for (unsigned long line = 1; line < position->line; line++, at++)
+		if (!(at = strchr(at, '\n')))
+			return NULL;
+	return position->column - 1 < strcspn(at, "\n") ? at + position->column - 1 : NULL;
 }
 
 /* A description has the file in its field 0 or 1, and then the line and the column in 2 and 3. */
@@ -154,20 +173,14 @@ static struct position parse_position(const char *description, int file_field)
 static char *read_line(const char *description, int file_field)
 {
 	struct position position = parse_position(description, file_field);
-	FILE *source = position.line ? open_source(position.file.text, description) : NULL, *copy;
-	char *text = NULL;
-	size_t size;
+	char *source = position.line ? read_source(position.file.text, description) : NULL;
+	const char *begin = source ? find_position(source, &position) : NULL;
+	char *line = begin ? copy_line(begin) : NULL;
 
-	if (!source)
-		return NULL;
-	if (seek(source, &position) && (copy = open_memstream(&text, &size))) {
-		copy_line(source, copy);
-		fclose(copy);
-	}
-	fclose(source);
-	if (text)
-		blank_comments(text);
-	return text;
+	free(source);
+	if (line)
+		blank_comments(line);
+	return line;
 }
 
 char *omr_source_read_directive(const char *location)
