@@ -16,18 +16,43 @@ void omr_terminal_open(struct omr_terminal *terminal, pid_t program)
 	};
 }
 
+/* Moves this process to another group, and returns the one to come back to. */
+static pid_t join(pid_t group)
+{
+	pid_t own = getpgrp();
+
+	setpgid(0, group);
+	return own;
+}
+
+static void go_back(pid_t group)
+{
+	if (setpgid(0, group))
+		setpgid(0, 0);
+}
+
 /* Whoever is already waiting for a line would get the password. Linux tells by refusing a read. */
 static bool has_reader(const struct omr_terminal *terminal, pid_t job)
 {
-	pid_t own = getpgrp();
+	pid_t own = join(job);
 	char nothing;
-	bool refused;
+	bool refused = read(terminal->descriptor, &nothing, 0) < 0 && errno == EAGAIN;
 
-	setpgid(0, job);
-	refused = read(terminal->descriptor, &nothing, 0) < 0 && errno == EAGAIN;
-	if (setpgid(0, own))
-		setpgid(0, 0);
+	go_back(own);
 	return refused;
+}
+
+/*
+ * Signals the job from inside its group, since killpg() takes group 1, which is that of a
+ * container's first process, to mean every process. This one ignores the terminal's signals.
+ */
+static void signal_job(pid_t job, int signal)
+{
+	pid_t own = join(job);
+
+	if (getpgrp() == job)
+		kill(0, signal);
+	go_back(own);
 }
 
 static void lend(struct omr_terminal *terminal, pid_t job, pid_t ssh)
@@ -65,7 +90,7 @@ void omr_terminal_tend(struct omr_terminal *terminal, const struct omr_child *ss
 	if (terminal->borrower && (signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP)) {
 		omr_terminal_take_back(terminal);
 		terminal->reminded = true;
-		killpg(job, signal);
+		signal_job(job, signal);
 	} else if (signal == SIGTTIN || signal == SIGTTOU || signal == SIGTSTP) {
 		lend(terminal, job, ssh->pid);
 	}
