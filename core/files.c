@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/array.h"
@@ -146,6 +147,27 @@ fail:
 	return false;
 }
 
+/*
+ * Gives the draft the owner, the group and the permissions of the file that it replaces, so that
+ * the same users can read it. Only root may give a file away; anyone else becomes its owner. If
+ * the group cannot be kept either, its permissions do not pass to another group.
+ */
+static bool copy_access(const char *path, int draft)
+{
+	static const char attribute[] = "system.posix_acl_access";
+	char acl[4096];
+	struct stat old;
+	ssize_t size;
+
+	if (stat(path, &old))
+		return errno == ENOENT;
+	if (fchown(draft, old.st_uid, old.st_gid) && fchown(draft, (uid_t)-1, old.st_gid))
+		old.st_mode &= ~(mode_t)S_IRWXG;
+	size = getxattr(path, attribute, acl, sizeof(acl));
+	return (size <= 0 || fsetxattr(draft, attribute, acl, (size_t)size, 0) == 0) &&
+	       fchmod(draft, old.st_mode & ACCESSPERMS) == 0;
+}
+
 bool omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err)
 {
 	struct omr_path real, draft;
@@ -160,7 +182,8 @@ bool omr_replace_file(const char *path, const void *bytes, size_t size, struct o
 	fd = mkostemp(draft.text, O_CLOEXEC);
 	if (fd < 0)
 		return omr_fail_errno(err, "cannot write %s", path);
-	ok = omr_write_all(fd, bytes, size) && fsync(fd) == 0 && rename(draft.text, path) == 0;
+	ok = omr_write_all(fd, bytes, size) && copy_access(path, fd) && fsync(fd) == 0 &&
+	     rename(draft.text, path) == 0;
 	if (!ok) {
 		omr_error_set_errno(err, "cannot write %s", path);
 		unlink(draft.text);

@@ -34,7 +34,10 @@ bool omr_lock_folder(const char *path, int *descriptor, struct omr_error *err);
 bool omr_read_file(const char *path, size_t limit, char **text, size_t *size,
 		   struct omr_error *err);
 
-/* Replaces or creates a private file in one step. The caller holds the folder's lock. */
+/*
+ * Replaces a file in one step, keeping its owner and permissions, or creates a private one. The
+ * caller holds the folder's lock.
+ */
 bool omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err);
 
 struct omr_machine_id {
