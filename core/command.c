@@ -1,8 +1,11 @@
 #include "core/command.h"
 
+#include <assert.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/text.h"
 
@@ -143,6 +146,8 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 	size_t most = command->operand_count + command->optional_operands;
 	bool options_ended = false;
 
+	for (size_t i = 0; options_of(command)[i].name; i++)
+		assert(i < OMR_MAX_OPTIONS);
 	arguments->operands = words;
 	while (*words) {
 		if (options_ended || (*words)[0] != '-' || !(*words)[1]) {
@@ -205,11 +210,27 @@ static int complain(const struct omr_program *program, const struct omr_error *e
 	return status;
 }
 
+/*
+ * Keeps other files from getting the number of a standard stream that is closed. The stream still
+ * fails to be read or written, and is closed again by exec.
+ */
+static void reserve_closed_streams(void)
+{
+	int descriptor;
+
+	do
+		descriptor = open("/", O_PATH | O_CLOEXEC);
+	while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+	if (descriptor >= 0)
+		close(descriptor);
+}
+
 int omr_program_run(const struct omr_program *program, char **argv)
 {
 	struct omr_arguments arguments = {.status = EXIT_FAILURE};
 	struct omr_error err;
 
+	reserve_closed_streams();
 	switch (choose(program, &arguments, argv[0] ? argv + 1 : argv, &err)) {
 	case MISUSE:
 		omr_error_append(&err, "\nsee `%s%s%s --help`", program->name,

@@ -35,6 +35,8 @@ const struct omr_option omr_serve_options[] = {
 	{0},
 };
 
+_Static_assert(OMR_LENGTH(omr_serve_options) - 1 <= OMR_MAX_OPTIONS, "raise OMR_MAX_OPTIONS");
+
 static const struct omr_config_rules config_rules = {
 	omr_serve_options, (const char *const[]){"config", "private", "owner", NULL}};
 
