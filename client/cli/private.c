@@ -63,10 +63,15 @@ static _Noreturn void go_between(const struct provider *provider, int output, bo
 static bool publish(char *announcement, struct omr_error *err)
 {
 	const char *servers = strsep(&announcement, " "), *obituary = announcement;
+	char *value = NULL;
+	bool ok;
 
-	return (setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 &&
-		(!obituary || setenv("LIBOMPTARGET_REMOTE_OBITUARY", obituary, 1) == 0)) ||
-	       omr_fail_memory(err);
+	if (obituary && asprintf(&value, "%s %s", obituary, servers) < 0)
+		return omr_fail_memory(err);
+	ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 &&
+	     (!value || setenv("LIBOMPTARGET_REMOTE_OBITUARY", value, 1) == 0);
+	free(value);
+	return ok || omr_fail_memory(err);
 }
 
 /* Whatever else it says matters only if it fails. */

@@ -12,7 +12,8 @@
 #define CONCLUSIVE_REFUSAL (2 * OMR_SECOND)
 /* A goodbye that takes longer is behind a queue of data, and a new connection will overtake it. */
 #define GOODBYE_TIME (500 * OMR_MILLISECOND)
-#define LEAVING_TIME (4 * OMR_SECOND)
+#define HANDOVER_TIME (100 * OMR_MILLISECOND)
+#define SHORTEST_LEAVING_TIME (4 * OMR_SECOND)
 
 enum {
 	LINGER_MILLISECONDS = 2000,
@@ -67,16 +68,38 @@ static void hang_up(struct omr_connection *connection)
 		now + omr_min(SHORTEST_PAUSE + (now - connection->lost_at) / 4, LONGEST_PAUSE);
 }
 
-void omr_connection_leave(struct omr_connection *connection, bool in_haste)
+void omr_connection_leave(struct omr_connection *connection)
 {
 	if (connection->state == OMR_ENDED)
 		return;
 	connection->lost_at = omr_now();
-	if (connection->greeted)
+	if (connection->greeted) {
+		connection->written_before_goodbye = omr_dial_written(&connection->dial);
 		omr_wire_send_goodbye(&connection->peer.wire, "", false);
-	connection->lingers = in_haste && connection->state == OMR_CONNECTED;
-	connection->state = connection->lingers ? OMR_ENDED : OMR_LEAVING;
+	}
+	connection->state = OMR_LEAVING;
 	connection->peer.connected = false;
+}
+
+bool omr_connection_holds_goodbye(const struct omr_connection *connection)
+{
+	return connection->state == OMR_LEAVING && connection->greeted &&
+	       omr_now() < connection->lost_at + HANDOVER_TIME &&
+	       omr_dial_written(&connection->dial) <= connection->written_before_goodbye;
+}
+
+void omr_connection_abandon(struct omr_connection *connection)
+{
+	connection->lingers = connection->state == OMR_CONNECTED;
+	omr_connection_leave(connection);
+	connection->state = OMR_ENDED;
+}
+
+/* Returns how long to try to say goodbye: for as long as the server would keep the session. */
+static uint64_t leaving_time(const struct omr_connection *connection)
+{
+	return omr_max(connection->welcome ? omr_connection_resume_time(connection) : 0,
+		       SHORTEST_LEAVING_TIME);
 }
 
 /* Elsewhere, a refusal may be only a tunnel's or a firewall's. */
@@ -127,7 +150,7 @@ static bool may_start_again(const struct omr_connection *connection)
 {
 	if (connection->dial.state == OMR_REFUSED || connection->dial.state == OMR_TURNED_AWAY)
 		return false;
-	return omr_news_awaits_obituary() ||
+	return omr_news_awaits_obituary(connection) ||
 	       (connection->dial.state == OMR_DROPPED && connection->attempt < FIRST_ATTEMPTS);
 }
 
@@ -146,7 +169,8 @@ static bool take_setback(struct omr_connection *connection, struct omr_error *er
 		ok = begin_resuming(connection, stalled ? "has stalled" : "was lost", err);
 	else if (connection->state == OMR_RESUMING)
 		ok = try_resuming_again(connection, err);
-	else if (connection->dial.state == OMR_REFUSED || connection->dial.state == OMR_TURNED_AWAY)
+	else if (omr_dial_is_refused_locally(&connection->dial) ||
+		 connection->dial.state == OMR_TURNED_AWAY)
 		connection->state = OMR_ENDED;
 	hang_up(connection);
 	return ok;
@@ -163,8 +187,8 @@ static bool has_stalled(const struct omr_connection *connection, uint64_t now)
 		return now > connection->peer.heard_at + OMR_SILENCE &&
 		       omr_dial_silence(dial) > OMR_SILENCE;
 	case OMR_LEAVING:
-		return dial->since < connection->lost_at &&
-		       now > connection->lost_at + GOODBYE_TIME;
+		return dial->since < connection->lost_at ? now > connection->lost_at + GOODBYE_TIME
+							 : now > dial->since + OMR_SILENCE;
 	default:
 		return now > dial->since + (connection->state == OMR_STARTING ? GREETING_TIME
 									      : OMR_SILENCE);
@@ -180,7 +204,7 @@ static bool tend(struct omr_connection *connection, struct omr_error *err)
 		if (now < connection->redial_at)
 			return true;
 		connection->attempt++;
-		if (!omr_news_check_obituary(err) || !omr_dial_start(dial, err))
+		if (!omr_news_check_obituary(connection, err) || !omr_dial_start(dial, err))
 			return false;
 	} else if ((connection->stirred || dial->state != OMR_OPEN) &&
 		   !omr_dial_advance(dial, err)) {
@@ -195,7 +219,8 @@ static bool tend(struct omr_connection *connection, struct omr_error *err)
 bool omr_connection_tend(struct omr_connection *connection, uint64_t *timeout,
 			 struct omr_error *err)
 {
-	if (connection->state == OMR_LEAVING && omr_now() > connection->lost_at + LEAVING_TIME)
+	if (connection->state == OMR_LEAVING &&
+	    omr_now() - connection->lost_at > leaving_time(connection))
 		connection->state = OMR_ENDED;
 	if (connection->state == OMR_ENDED)
 		return true;

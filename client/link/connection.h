@@ -47,6 +47,7 @@ struct omr_connection {
 	uint64_t lost_at;	/* since when the state has not been OMR_CONNECTED */
 	uint64_t refused_since; /* or 0 */
 	uint64_t redial_at;
+	uint64_t written_before_goodbye;
 
 	struct omr_arena arena, welcome_arena;
 	Omr__Welcome *welcome;
@@ -76,10 +77,14 @@ bool omr_connection_tend(struct omr_connection *connection, uint64_t *timeout,
 			 struct omr_error *err);
 
 /*
- * Says goodbye. Unless it is `in_haste` and connected, the connection then needs tending until it
- * has ended, since a server that misses a goodbye keeps the devices for a resumption.
+ * Says goodbye. The connection then needs tending until the server has confirmed that, since a
+ * server that misses a goodbye keeps the devices for a resumption.
  */
-void omr_connection_leave(struct omr_connection *connection, bool in_haste);
+void omr_connection_leave(struct omr_connection *connection);
+/* Returns true for the moment that libzmq's thread takes to hand that goodbye to TCP. */
+bool omr_connection_holds_goodbye(const struct omr_connection *connection);
+/* Ends it at once, with a goodbye that is not confirmed: the server has left, or makes no sense. */
+void omr_connection_abandon(struct omr_connection *connection);
 void omr_connection_close(struct omr_connection *connection);
 
 /* packets.c */
@@ -95,8 +100,8 @@ bool omr_news_of_no_start(const struct omr_connection *connection, struct omr_er
 bool omr_news_of_no_return(const struct omr_connection *connection, const char *why,
 			   struct omr_error *err);
 /* Fails if whoever started the server has left word that it is gone. */
-bool omr_news_check_obituary(struct omr_error *err);
+bool omr_news_check_obituary(const struct omr_connection *connection, struct omr_error *err);
 /* Whether such a one is still there and has left no word, and so vouches for the server. */
-bool omr_news_awaits_obituary(void);
+bool omr_news_awaits_obituary(const struct omr_connection *connection);
 
 #endif

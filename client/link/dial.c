@@ -1,15 +1,27 @@
 #include "client/link/dial.h"
 
+#include <linux/sockios.h>
+#include <linux/tcp.h>
+#include <netdb.h>
 #include <netinet/in.h>
-#include <netinet/tcp.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 #include "core/clock.h"
 
 #define TIME_FOR_EACH_ADDRESS OMR_SECOND
 #define TIME_FOR_LAST_ADDRESS (4 * OMR_SECOND)
 #define HANDSHAKE_TIME (10 * OMR_SECOND)
+
+enum {
+	ZAP_INTERNAL_ERROR = 500,
+	ZMTP_FIRST_BYTE = 0xff,
+	SECONDS_TO_IDENTIFY = 4,
+};
 
 static void enter(struct omr_dial *dial, enum omr_dial_state state)
 {
@@ -82,6 +94,8 @@ static void take_events(struct omr_dial *dial)
 	while (dial->state <= OMR_OPEN && (event = omr_wire_next_event(dial->monitor, &value))) {
 		if (event == ZMQ_EVENT_CONNECTED)
 			dial->descriptor = value;
+		if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
+			dial->undecided = value == ZAP_INTERNAL_ERROR;
 		if (state_after(dial->state, event) != dial->state)
 			enter(dial, state_after(dial->state, event));
 	}
@@ -114,4 +128,66 @@ uint64_t omr_dial_silence(const struct omr_dial *dial)
 	if (getsockopt(dial->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size))
 		return UINT64_MAX;
 	return info.tcpi_last_data_recv * OMR_MILLISECOND;
+}
+
+uint64_t omr_dial_written(const struct omr_dial *dial)
+{
+	struct tcp_info info = {0};
+	socklen_t size = sizeof(info);
+	int unacknowledged = 0;
+
+	getsockopt(dial->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+	ioctl(dial->descriptor, SIOCOUTQ, &unacknowledged);
+	return (uint64_t)info.tcpi_bytes_acked + (uint64_t)unacknowledged;
+}
+
+static const char *last_address(const struct omr_dial *dial)
+{
+	return dial->urls->at[dial->next_url - 1].text + strlen("tcp://");
+}
+
+bool omr_dial_is_refused_locally(const struct omr_dial *dial)
+{
+	return dial->state == OMR_REFUSED &&
+	       (strncmp(last_address(dial), "127.", strlen("127.")) == 0 ||
+		strncmp(last_address(dial), "[::1]", strlen("[::1]")) == 0);
+}
+
+/* Returns the first byte that comes from the address, or -1 if none does. */
+static int first_byte_from(const struct addrinfo *address)
+{
+	static const struct timeval patience = {.tv_sec = SECONDS_TO_IDENTIFY};
+	int probe = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	uint8_t byte;
+	bool came;
+
+	if (probe < 0)
+		return -1;
+	setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	setsockopt(probe, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	came = connect(probe, address->ai_addr, address->ai_addrlen) == 0 &&
+	       recv(probe, &byte, 1, 0) == 1;
+	close(probe);
+	return came ? byte : -1;
+}
+
+enum omr_listener_kind omr_dial_identify(const struct omr_dial *dial)
+{
+	const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+	struct omr_endpoint endpoint;
+	struct omr_error ignored;
+	struct addrinfo *address;
+	char port[8];
+	int byte;
+
+	if (!omr_endpoint_parse(last_address(dial), &endpoint, &ignored))
+		return OMR_LISTENER_CLOSES;
+	snprintf(port, sizeof(port), "%u", endpoint.port);
+	if (getaddrinfo(endpoint.host, port, &hints, &address))
+		return OMR_LISTENER_CLOSES;
+	byte = first_byte_from(address);
+	freeaddrinfo(address);
+	if (byte < 0)
+		return OMR_LISTENER_CLOSES;
+	return byte == ZMTP_FIRST_BYTE ? OMR_LISTENER_ZEROMQ : OMR_LISTENER_FOREIGN;
 }

@@ -1,12 +1,13 @@
 /*
  * omp-remote-link SERVERS: holds one program's keys and connections, and relays
  * between its pipe and the servers. It lives until the program closes the pipe,
- * by exiting or by dying.
+ * by exiting or by dying, and the servers have confirmed its goodbyes.
  *
  * omp-remote-link SERVERS SESSION: says the goodbyes of a link that was killed.
  */
 #include <poll.h>
 #include <sodium.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "client/common/inheritance.h"
@@ -18,6 +19,9 @@
 #include "core/text.h"
 #include "core/variables.h"
 
+#define HANDOVER_POLL (100 * OMR_MICROSECOND)
+#define CONFIRMATION_TIME (4 * OMR_SECOND)
+
 struct link {
 	struct omr_caller caller;
 	omr_address_list addresses;
@@ -27,7 +31,6 @@ struct link {
 	struct omr_pipe pipe;
 	struct omr_lane lanes[OMR_MAX_DEVICES];
 	bool program_gone;
-	bool program_waits; /* for the goodbyes, having ended in good order */
 };
 
 /* The descriptors of one connection. */
@@ -51,6 +54,14 @@ static void watch(const struct omr_connection *connection, struct pollfd polled[
 		*timeout = 0;
 }
 
+static bool any_is(const struct link *link, enum omr_connection_state state)
+{
+	for (size_t i = 0; i < link->count; i++)
+		if (link->connections[i].state == state)
+			return true;
+	return false;
+}
+
 /* Sleeps until the program or a server stirs, then handles what the servers did. */
 static bool await_events(struct link *link, uint64_t timeout, struct omr_error *err)
 {
@@ -63,12 +74,12 @@ static bool await_events(struct link *link, uint64_t timeout, struct omr_error *
 			return false;
 		watch(&link->connections[i], &polled[1 + EACH * i], &timeout);
 	}
+	if (link->program_gone && !any_is(link, OMR_LEAVING))
+		timeout = 0;
 	if (!omr_vigil(polled, 1 + EACH * link->count, timeout, err))
 		return false;
-	if (polled[0].revents && !omr_pipe_relay_answers(&link->pipe)) {
+	if (polled[0].revents && !omr_pipe_relay_answers(&link->pipe))
 		link->program_gone = true;
-		link->program_waits = !(polled[0].revents & POLLHUP);
-	}
 
 	for (size_t i = 0; i < link->count; i++) {
 		const struct pollfd *own = &polled[1 + EACH * i];
@@ -79,14 +90,6 @@ static bool await_events(struct link *link, uint64_t timeout, struct omr_error *
 			return false;
 	}
 	return true;
-}
-
-static bool any_is(const struct link *link, enum omr_connection_state state)
-{
-	for (size_t i = 0; i < link->count; i++)
-		if (link->connections[i].state == state)
-			return true;
-	return false;
 }
 
 static bool dial_all(struct link *link, const char *servers, struct omr_error *err)
@@ -207,12 +210,39 @@ static bool serve_program(struct link *link, const char *servers)
 	return ok;
 }
 
+/* Returns true if the program is a container's first process, whose end kills all the others. */
+static bool dies_with_program(void)
+{
+	struct ucred program = {0};
+	socklen_t size = sizeof(program);
+
+	getsockopt(OMR_PIPE_SOCKET, SOL_SOCKET, SO_PEERCRED, &program, &size);
+	return program.pid == 1;
+}
+
+/* Lets the program end once the goodbyes have left, or are confirmed if nobody could do so later.
+ */
+static void release_program(struct link *link)
+{
+	uint64_t deadline = dies_with_program() ? omr_now() + CONFIRMATION_TIME : 0;
+	struct omr_error ignored;
+
+	for (size_t i = 0; i < link->count; i++)
+		while (omr_connection_holds_goodbye(&link->connections[i]))
+			await_events(link, HANDOVER_POLL, &ignored);
+	while (any_is(link, OMR_LEAVING) && omr_now() < deadline)
+		await_events(link, OMR_SECOND, &ignored);
+	shutdown(OMR_PIPE_SOCKET, SHUT_RDWR);
+}
+
 static void leave_all(struct link *link)
 {
 	struct omr_error ignored;
 
+	link->program_gone = true;
 	for (size_t i = 0; i < link->count; i++)
-		omr_connection_leave(&link->connections[i], link->program_waits);
+		omr_connection_leave(&link->connections[i]);
+	release_program(link);
 	while (any_is(link, OMR_LEAVING))
 		await_events(link, OMR_SECOND, &ignored);
 	for (size_t i = 0; i < link->count; i++)
@@ -236,7 +266,6 @@ int main(int argc, char **argv)
 	ok = link.program_gone ? dial_all(&link, argv[1], &ignored) : serve_program(&link, argv[1]);
 	omr_tally_publish(link.lanes, link.pipe.count);
 	leave_all(&link);
-	close(OMR_PIPE_SOCKET);
 	omr_key_pair_wipe(&link.caller.keys);
 	return !ok;
 }

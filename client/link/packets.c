@@ -165,9 +165,8 @@ bool omr_connection_take_packets(struct omr_connection *connection, struct omr_e
 			err->cause = OMR_MISMATCH;
 		}
 		omr_error_prepend(err, "server %s: ", connection->name.text);
-		omr_news_check_obituary(err);
-		omr_connection_leave(connection, true);
-		connection->state = OMR_ENDED;
+		omr_news_check_obituary(connection, err);
+		omr_connection_abandon(connection);
 		return false;
 	}
 	return true;

@@ -219,6 +219,23 @@ uint64_t omr_dial_silence(const struct omr_dial *dial)
 	return fuzz_now - heard_at;
 }
 
+uint64_t omr_dial_written(const struct omr_dial *dial)
+{
+	(void)dial;
+	return 0;
+}
+
+bool omr_dial_is_refused_locally(const struct omr_dial *dial)
+{
+	return dial->state == OMR_REFUSED;
+}
+
+enum omr_listener_kind omr_dial_identify(const struct omr_dial *dial)
+{
+	(void)dial;
+	return OMR_LISTENER_ZEROMQ;
+}
+
 void omr_dial_hang_up(struct omr_dial *dial, int linger_milliseconds)
 {
 	(void)linger_milliseconds;
@@ -233,6 +250,12 @@ int omr_listener_next_closed(struct omr_listener *listener)
 	(void)listener;
 	closed = -1;
 	return descriptor;
+}
+
+bool omr_listener_has_heard(struct omr_listener *listener, int descriptor)
+{
+	(void)listener, (void)descriptor;
+	return false;
 }
 
 void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,

@@ -210,7 +210,7 @@ static void act(enum action action, unsigned argument)
 		world.excused = true;
 		break;
 	case PROGRAM_ENDS:
-		omr_connection_leave(&world.connection, argument % 2);
+		omr_connection_leave(&world.connection);
 		world.excused = true;
 		break;
 	default:
