@@ -1,5 +1,5 @@
 add_library(omr_base STATIC array.c command.c config.c endpoint.c error.c files.c listfile.c
-                            option_values.c ranges.c source.c span.c text.c variables.c)
+                            option_values.c owner.c ranges.c source.c span.c text.c variables.c)
 
 add_library(omr_keys STATIC keys.c)
 target_link_libraries(omr_keys PUBLIC omr_base PkgConfig::sodium)

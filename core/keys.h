@@ -4,11 +4,13 @@
 
 #include <stdint.h>
 
-#include "core/error.h"
+#include "core/array.h"
 
 struct omr_key {
 	uint8_t bytes[32];
 };
+
+typedef OMR_ARRAY(struct omr_key) omr_key_list;
 
 struct omr_key_pair {
 	struct omr_key public_key, secret_key;

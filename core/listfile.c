@@ -146,6 +146,7 @@ bool omr_listfile_append(const struct omr_listfile *file, const char *first, con
 
 bool omr_listfile_remove(const struct omr_listfile *file, const char *second, struct omr_error *err)
 {
+	static const char nothing[] = "# Every line has been removed.\n";
 	char *text = strdup(file->size ? file->original : "");
 	bool ok;
 
@@ -157,7 +158,8 @@ bool omr_listfile_remove(const struct omr_listfile *file, const char *second, st
 		if (strcmp(row->second, second) == 0)
 			memmove(text + row->begin, text + row->end, strlen(text + row->end) + 1);
 	}
-	ok = omr_replace_file(file->path.text, text, strlen(text), err);
+	ok = text[0] ? omr_replace_file(file->path.text, text, strlen(text), err)
+		     : omr_replace_file(file->path.text, nothing, strlen(nothing), err);
 	free(text);
 	return ok;
 }

@@ -43,7 +43,10 @@ bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *r
 /* For a file being edited. Each rewrites it on disk, and leaves `file` as it was. */
 bool omr_listfile_append(const struct omr_listfile *file, const char *first, const char *second,
 			 struct omr_error *err);
-/* Removes the rows whose second field is `second`. */
+/*
+ * Removes the rows whose second field is `second`. It leaves a comment rather than an empty file,
+ * which would look like one that is about to be written.
+ */
 bool omr_listfile_remove(const struct omr_listfile *file, const char *second,
 			 struct omr_error *err);
 

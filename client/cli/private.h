@@ -1,6 +1,6 @@
 /*
  * Servers for one program, with throw-away keys. What starts them is no child of this process, and
- * stops them when this process (or what it execs) ends.
+ * stops them when this process (or what it execs) ends, or else its daemon: see core/owner.h.
  */
 #ifndef OMR_CLIENT_CLI_PRIVATE_H
 #define OMR_CLIENT_CLI_PRIVATE_H

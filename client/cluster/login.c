@@ -1,12 +1,10 @@
 #include "client/cluster/login.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -44,8 +42,8 @@ bool omr_login_init(struct omr_login *login, const struct omr_cluster_options *o
 		.trunk = OMR_TRUNK_CLOSED,
 		.ssh.errors = -1,
 		.signals = omr_signals_watch(err),
-		.program = (int)syscall(SYS_pidfd_open, program, 0),
 	};
+	omr_owner_watch(&login->program, program);
 	omr_terminal_open(&login->terminal, program);
 	return login->signals >= 0 && omr_parcel_name(&login->parcel, err);
 }
@@ -70,7 +68,7 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 {
 	struct pollfd polled[FIXED + OMR_MAX_DEVICES] = {
 		[SIGNALS].fd = login->signals,
-		[PROGRAM].fd = login->program_gone ? -1 : login->program,
+		[PROGRAM].fd = login->program.descriptor,
 		[COMPLAINTS].fd = login->ssh.errors,
 	};
 
@@ -87,10 +85,10 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 		omr_signals_take(login->signals);
 		omr_child_lives(&login->ssh);
 	}
-	/* The second test is for kernels without pidfd_open. */
-	if (polled[PROGRAM].revents ||
-	    (login->program < 0 && kill(login->terminal.program, 0) && errno == ESRCH))
-		login->program_gone = true;
+	if (polled[PROGRAM].revents || login->program.descriptor < 0)
+		login->program_gone = !omr_owner_remains(&login->program);
+	if (!login->program_gone)
+		login->terminal.program = login->program.pid;
 }
 
 void omr_login_close(struct omr_login *login, uint64_t patience)

@@ -9,6 +9,7 @@
 #include "client/cluster/parcel.h"
 #include "client/cluster/terminal.h"
 #include "client/cluster/trunk.h"
+#include "core/owner.h"
 #include "core/stream/protocol.h"
 
 enum omr_login_result {
@@ -27,7 +28,8 @@ struct omr_login {
 	struct omr_queue complaints;
 	char last_complaint[256];
 	struct omr_terminal terminal;
-	int signals, program;
+	int signals;
+	struct omr_owner program;
 	bool program_gone;
 };
 

@@ -88,12 +88,17 @@ static bool stand_in(struct tunnel *tunnel, char *addresses, char *out, size_t s
 static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *err)
 {
 	char local[OMR_MAX_DEVICES * 384] = "";
+	struct omr_owner *program = &tunnel->login.program;
 	struct omr_path self;
 
 	/* A file with no name, which nothing has to remove. */
 	tunnel->obituary = memfd_create("obituary", MFD_CLOEXEC);
 	if (tunnel->obituary < 0 || !realpath("/proc/self", self.text))
 		return omr_fail_errno(err, "cannot make a file under /proc/self");
+	/* A daemon of another kind, such as tmux, must not keep a job's GPUs. */
+	program->openmp_only = true;
+	snprintf(program->address, sizeof(program->address), "%.*s", (int)strcspn(addresses, "@"),
+		 addresses);
 	if (tunnel->options.host && !stand_in(tunnel, addresses, local, sizeof(local), err))
 		return false;
 	printf("listening on %s %s/fd/%d\n", tunnel->options.host ? local : addresses, self.text,

@@ -2,11 +2,17 @@
 
 #include <grp.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "server/broker/authorized.h"
 #include "server/broker/control.h"
+#include "server/cache/purge.h"
+
+#define CHECK_TIME (10 * OMR_SECOND)
+#define CHECK_PAUSE (2 * OMR_MILLISECOND)
 
 static const struct omr_option state_options[] = {OMR_STATE_OPTIONS, {0}};
 
@@ -64,32 +70,94 @@ static bool prepare_to_edit(struct omr_arguments *arguments, struct omr_broker_o
 	       become_owner_of(omr_path_folder(options->setup.authorized_keys.text).text, err);
 }
 
-static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
-{
-	struct omr_broker_options options;
-	struct omr_key key;
-
-	return prepare_to_edit(arguments, &options, err) &&
-	       omr_key_parse(arguments->operands[0], &key, err) &&
-	       omr_authorized_add(options.setup.authorized_keys.text, &key, arguments->operands[1],
-				  err);
-}
-
 static json_t *ask(const struct omr_setup *setup, const char *what, struct omr_error *err)
 {
 	return omr_control_ask(setup->state.text, json_pack("{ss}", "do", what), err);
+}
+
+static bool await_check(const struct omr_setup *setup, json_int_t check, struct omr_error *err)
+{
+	const struct timespec pause = omr_timespec(CHECK_PAUSE);
+
+	for (uint64_t end = omr_now() + CHECK_TIME; omr_now() < end; nanosleep(&pause, NULL)) {
+		json_t *question = json_pack("{ss sI}", "do", "outcome", "check", check);
+		json_t *answer = omr_control_ask(setup->state.text, question, err);
+		bool pending = json_is_true(json_object_get(answer, "pending")), ok = answer;
+
+		json_decref(answer);
+		if (!pending)
+			return ok;
+	}
+	return omr_fail(err, OMR_SYSTEM, "its disk does not answer");
+}
+
+/* Has the running server act on the changed file. Fails if it says that it cannot. */
+static bool tell_server(const struct omr_setup *setup, struct omr_error *err)
+{
+	json_t *answer = ask(setup, "check", err);
+	json_int_t check = json_integer_value(json_object_get(answer, "check"));
+
+	json_decref(answer);
+	/* A server that this does not reach sees the change by itself, a moment later. */
+	if (!check || await_check(setup, check, err))
+		return true;
+	omr_error_prepend(err, "%s is changed, but the running server cannot act on it: ",
+			  setup->authorized_keys.text);
+	return false;
+}
+
+/* Gives a file that root has just made to the server's user, who could not read it otherwise. */
+static bool give_to_server(const struct omr_setup *setup, struct omr_error *err)
+{
+	struct stat state;
+
+	return geteuid() != 0 || stat(setup->state.text, &state) || state.st_uid == 0 ||
+	       lchown(setup->authorized_keys.text, state.st_uid, state.st_gid) == 0 ||
+	       omr_fail_errno(err, "cannot give %s to the owner of %s", setup->authorized_keys.text,
+			      setup->state.text);
+}
+
+static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+	const char *path = options.setup.authorized_keys.text;
+	struct omr_key key;
+	bool existed;
+
+	if (!prepare_to_edit(arguments, &options, err))
+		return false;
+	existed = access(path, F_OK) == 0;
+	return omr_key_parse(arguments->operands[0], &key, err) &&
+	       omr_authorized_add(path, &key, arguments->operands[1], err) &&
+	       (existed || give_to_server(&options.setup, err)) && tell_server(&options.setup, err);
+}
+
+/* Deletes revoked keys' data from the cache. A server does so too, but none may be running. */
+static bool purge_cache(const struct omr_setup *setup, struct omr_error *err)
+{
+	struct omr_authorized keys;
+	omr_key_list kept = {0};
+	bool ok;
+
+	omr_authorized_read(setup->authorized_keys.text, &keys);
+	*err = keys.trouble;
+	ok = keys.state == OMR_KEYS_COMPLETE && omr_authorized_list(&keys, &kept, err) &&
+	     become_owner_of(setup->cache.text, err) && omr_purge(setup->cache.text, &kept, err);
+	if (!ok)
+		omr_error_prepend(err, "the key is revoked, but its data is still in the cache: ");
+	omr_authorized_free(&keys);
+	free(kept.at);
+	return ok;
 }
 
 static bool revoke_name(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_broker_options options;
 
-	if (!prepare_to_edit(arguments, &options, err) ||
-	    !omr_authorized_remove(options.setup.authorized_keys.text, arguments->operands[0], err))
-		return false;
-	/* A server that this does not reach sees the change by itself, a moment later. */
-	json_decref(ask(&options.setup, "check", err));
-	return true;
+	return prepare_to_edit(arguments, &options, err) &&
+	       omr_authorized_remove(options.setup.authorized_keys.text, arguments->operands[0],
+				     err) &&
+	       tell_server(&options.setup, err) && purge_cache(&options.setup, err);
 }
 
 static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
@@ -128,7 +196,7 @@ const struct omr_command omr_revoke_command = {
 	.name = "revoke",
 	.operands = "NAME",
 	.operand_count = 1,
-	.summary = "Shut out every key of that name, and end its sessions.",
+	.summary = "Shut out every key of that name, end its sessions and delete its cached data.",
 	.options = state_options,
 	.run = revoke_name,
 };

@@ -2,8 +2,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/text.h"
 #include "server/broker/broker.h"
 #include "server/broker/log.h"
+
+#define LONGEST_GRACE (60 * OMR_SECOND)
 
 void omr_refuse(struct omr_broker *broker, const struct omr_wire *wire, const char *key,
 		enum omr_refusal refusal, const char *reason)
@@ -36,6 +39,30 @@ static bool same_key(const struct omr_key_text *a, const struct omr_key_text *b)
 	return strcmp(a->text, b->text) == 0;
 }
 
+/* Returns how much longer a disconnected session keeps its place: most breaks are short. */
+static uint64_t grace_left(const struct omr_session *session)
+{
+	uint64_t grace = omr_min(LONGEST_GRACE, session->rules.resume_time / 4);
+
+	return grace - omr_min(grace, session->away_since ? omr_now() - session->away_since : 0);
+}
+
+/* `away` is the key's own session that will give way soonest, or NULL. */
+static bool fail_at_limit(const char *who, const char *option, uint64_t limit,
+			  const struct omr_session *away, struct omr_error *err)
+{
+	omr_error_set(err, OMR_SYSTEM,
+		      "%s has reached the limit on sessions (%s is %" PRIu64
+		      "); wait for one to end, or ask the admin to raise it",
+		      who, option, limit);
+	if (away)
+		omr_error_append(err,
+				 ". One of yours is disconnected, and gives way in %s unless it "
+				 "comes back",
+				 omr_duration_text(grace_left(away)).text);
+	return false;
+}
+
 /* Whether one more session fits under a limit on the key's own, or on everybody's. */
 static bool make_room(struct omr_broker *broker, const struct omr_key_text *key, bool only_own,
 		      uint64_t limit, const char *option, struct omr_error *err)
@@ -49,16 +76,14 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 
 			count += own || !only_own;
 			if (own && omr_session_is_away(session) &&
-			    (!away || session->peer.heard_at < away->peer.heard_at))
+			    (!away || grace_left(session) < grace_left(away)))
 				away = session;
 		}
 		if (limit == 0 || count < limit)
 			return true;
-		if (!away)
-			return omr_fail(err, OMR_SYSTEM,
-					"%s has reached the limit on sessions (%s is %" PRIu64
-					"); wait for one to end, or ask the admin to raise it",
-					only_own ? "your key" : "the server", option, limit);
+		if (!away || grace_left(away))
+			return fail_at_limit(only_own ? "your key" : "the server", option, limit,
+					     away, err);
 		omr_error_set(
 			err, OMR_SYSTEM,
 			"it was disconnected, and gave way to a new session of the same key (%s is %" PRIu64
@@ -66,13 +91,6 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 			option, limit);
 		omr_session_end(away, err->text);
 	}
-}
-
-static bool check_authorised(const struct omr_broker *broker, const struct omr_key_text *key,
-			     struct omr_client_name *name, struct omr_error *err)
-{
-	return (omr_gate_look_up(&broker->gate, key, name, err) && name->text[0]) ||
-	       omr_fail(err, OMR_INVALID, "the key is not authorised");
 }
 
 static struct omr_session *start(struct omr_broker *broker, const Omr__Hello *hello,
@@ -83,7 +101,7 @@ static struct omr_session *start(struct omr_broker *broker, const Omr__Hello *he
 	struct omr_client_name name;
 
 	/* Asked again, because a connection can outlast its key's authorisation. */
-	if (!check_authorised(broker, key, &name, err))
+	if (!omr_gate_look_up(&broker->gate, key, &name, err))
 		*refusal = OMR_REFUSED_UNAUTHORISED;
 	else if (!check_versions(hello, err))
 		*refusal = OMR_REFUSED_INCOMPATIBLE;

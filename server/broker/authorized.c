@@ -1,6 +1,7 @@
 #include "server/broker/authorized.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -18,20 +19,29 @@ static bool check_name(const char *name, struct omr_error *err)
 			"'%.200s' cannot name a key; use one word, such as alice@laptop", name);
 }
 
-static bool search(const struct omr_listfile *file, const struct omr_key *key,
-		   struct omr_client_name *name, struct omr_error *err)
+static bool take_row(struct omr_authorized *keys, const struct omr_row *row, struct omr_error *err)
 {
-	name->text[0] = '\0';
-	for (size_t i = 0; i < file->rows.count; i++) {
-		const struct omr_row *row = &file->rows.at[i];
-		struct omr_key listed;
+	struct omr_client client;
 
-		if (!omr_key_parse(row->first, &listed, err) || !check_name(row->second, err))
-			return omr_listfile_blame(file, row, err);
-		if (omr_key_equal(&listed, key))
-			snprintf(name->text, sizeof(name->text), "%s", row->second);
-	}
-	return true;
+	snprintf(client.name.text, sizeof(client.name.text), "%s", row->second);
+	return omr_key_parse(row->first, &client.key, err) && check_name(row->second, err) &&
+	       omr_array_push(&keys->clients, client, err);
+}
+
+static void take_rows(struct omr_authorized *keys, const struct omr_listfile *file)
+{
+	struct omr_error err;
+
+	*keys = (struct omr_authorized){.state = file->size ? OMR_KEYS_COMPLETE : OMR_KEYS_ABSENT};
+	if (!file->size)
+		omr_error_set(&keys->trouble, OMR_INVALID, "%s is %s", file->path.text,
+			      file->original ? "empty" : "missing");
+	for (size_t i = 0; i < file->rows.count; i++)
+		if (!take_row(keys, &file->rows.at[i], &err) && keys->state == OMR_KEYS_COMPLETE) {
+			omr_listfile_blame(file, &file->rows.at[i], &err);
+			keys->state = OMR_KEYS_FAULTY;
+			keys->trouble = err;
+		}
 }
 
 static bool check_protected(const char *path, struct omr_error *err)
@@ -43,25 +53,74 @@ static bool check_protected(const char *path, struct omr_error *err)
 			path);
 }
 
+void omr_authorized_read(const char *path, struct omr_authorized *keys)
+{
+	struct omr_listfile file;
+
+	*keys = (struct omr_authorized){.state = OMR_KEYS_FAULTY};
+	if (check_protected(path, &keys->trouble) &&
+	    omr_listfile_read_path(&file, path, &keys->trouble)) {
+		take_rows(keys, &file);
+		omr_listfile_free(&file);
+	}
+}
+
+void omr_authorized_free(struct omr_authorized *keys)
+{
+	free(keys->clients.at);
+	*keys = (struct omr_authorized){.state = OMR_KEYS_ABSENT};
+}
+
+struct omr_client_name omr_authorized_name(const struct omr_authorized *keys,
+					   const struct omr_key *key)
+{
+	for (size_t i = keys->clients.count; i-- > 0;)
+		if (omr_key_equal(&keys->clients.at[i].key, key))
+			return keys->clients.at[i].name;
+	return (struct omr_client_name){""};
+}
+
+bool omr_authorized_list(const struct omr_authorized *keys, omr_key_list *list,
+			 struct omr_error *err)
+{
+	if (!omr_array_reserve(list, keys->clients.count, err))
+		return false;
+	for (; list->count < keys->clients.count; list->count++)
+		list->at[list->count] = keys->clients.at[list->count].key;
+	return true;
+}
+
+/* Looks the key up, and frees the keys. Fails if they are faulty. */
+static bool search(struct omr_authorized *keys, const struct omr_key *key,
+		   struct omr_client_name *name, struct omr_error *err)
+{
+	bool ok = keys->state != OMR_KEYS_FAULTY;
+
+	if (ok)
+		*name = omr_authorized_name(keys, key);
+	else
+		*err = keys->trouble;
+	omr_authorized_free(keys);
+	return ok;
+}
+
 bool omr_authorized_find(const char *path, const struct omr_key *key, struct omr_client_name *name,
 			 struct omr_error *err)
 {
-	struct omr_listfile file;
-	bool ok;
+	struct omr_authorized keys;
 
-	if (!check_protected(path, err) || !omr_listfile_read_path(&file, path, err))
-		return false;
-	ok = search(&file, key, name, err);
-	omr_listfile_free(&file);
-	return ok;
+	omr_authorized_read(path, &keys);
+	return search(&keys, key, name, err);
 }
 
 static bool add(const struct omr_listfile *file, const struct omr_key *key, const char *name,
 		struct omr_error *err)
 {
 	struct omr_client_name known;
+	struct omr_authorized keys;
 
-	if (!search(file, key, &known, err))
+	take_rows(&keys, file);
+	if (!search(&keys, key, &known, err))
 		return false;
 	if (!known.text[0])
 		return omr_listfile_append(file, omr_key_text(key).text, name, err);

@@ -2,11 +2,36 @@
 #ifndef OMR_SERVER_BROKER_AUTHORIZED_H
 #define OMR_SERVER_BROKER_AUTHORIZED_H
 
+#include "core/array.h"
 #include "core/keys.h"
 
 struct omr_client_name {
 	char text[128]; /* empty if the key is not authorised */
 };
+
+struct omr_client {
+	struct omr_key key;
+	struct omr_client_name name;
+};
+
+/* What one reading of the file has found. */
+struct omr_authorized {
+	OMR_ARRAY(struct omr_client) clients; /* from the lines that are right */
+	enum {
+		OMR_KEYS_COMPLETE,
+		OMR_KEYS_ABSENT, /* the file is missing or has no bytes */
+		OMR_KEYS_FAULTY, /* it is unreadable or exposed, or a line is wrong */
+	} state;
+	struct omr_error trouble; /* unless they are complete */
+};
+
+void omr_authorized_read(const char *path, struct omr_authorized *keys);
+void omr_authorized_free(struct omr_authorized *keys);
+struct omr_client_name omr_authorized_name(const struct omr_authorized *keys,
+					   const struct omr_key *key);
+/* Fills an empty list, which the caller frees. */
+bool omr_authorized_list(const struct omr_authorized *keys, omr_key_list *list,
+			 struct omr_error *err);
 
 /* Fails if the file is unreadable or any line is wrong. */
 bool omr_authorized_find(const char *path, const struct omr_key *key, struct omr_client_name *name,

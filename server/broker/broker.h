@@ -1,7 +1,7 @@
 /*
  * The broker authenticates clients, keeps their sessions and relays bytes to and
  * from workers. It loads no driver, reads no request and never blocks on anyone.
- * One thread does all of it; only the cache and the wardens have others.
+ * One thread does all of it; the log, the key reader, the cache and the wardens have others.
  */
 #ifndef OMR_SERVER_BROKER_BROKER_H
 #define OMR_SERVER_BROKER_BROKER_H
@@ -66,11 +66,19 @@ enum omr_refusal {
 	OMR_REFUSALS
 };
 
+struct omr_revocation {
+	uint64_t demanded; /* a check of the keys that counts even if the file has not settled */
+	bool settled;	   /* whether it had, at the last check */
+	uint64_t purge_at; /* when to delete revoked keys' cached data, or 0 */
+	struct omr_error logged; /* the file's trouble, which is logged only once */
+};
+
 struct omr_broker {
 	struct omr_broker_options options;
 	uint64_t incarnation;
 	void *context;
 	struct omr_gate gate;
+	struct omr_revocation revocation;
 	struct omr_listener listener;
 	struct omr_arena arena;
 	struct omr_inventory inventory;
@@ -108,8 +116,14 @@ void omr_session_add_account(const struct omr_session *session, struct omr_accou
 void omr_sessions_take_closures(struct omr_broker *broker);
 /* Ends those that have been away for too long. */
 void omr_sessions_expire(struct omr_broker *broker, uint64_t now);
-/* Ends those whose key is no longer authorised. */
-void omr_sessions_check_keys(struct omr_broker *broker);
+
+/* revocation.c: takes the key reader's answer, and acts on it. */
+void omr_revocation_take_check(struct omr_broker *broker);
+/* Says that the file is finished. Returns the number of the check that will act on it. */
+uint64_t omr_revocation_demand(struct omr_broker *broker);
+void omr_revocation_patrol(struct omr_broker *broker, uint64_t now);
+/* Has the cache delete revoked keys' data now, if that is planned. */
+void omr_revocation_purge(struct omr_broker *broker);
 
 /* workers.c */
 typedef OMR_ARRAY(struct pollfd) omr_poll_list;

@@ -82,6 +82,18 @@ static json_t *health(struct omr_broker *broker)
 	return json_pack("{sb}", "stopping", broker->stop_at != 0);
 }
 
+/* Tells whether a check of the authorised keys is done, and what it found wrong. */
+static json_t *outcome(const struct omr_broker *broker, json_int_t check)
+{
+	const struct omr_gate *gate = &broker->gate;
+
+	if (integer(gate->checked) < check)
+		return json_pack("{sb}", "pending", true);
+	if (gate->keys.state != OMR_KEYS_COMPLETE)
+		return json_pack("{so}", "error", any_text(gate->keys.trouble.text));
+	return json_object();
+}
+
 json_t *omr_desk_answer(void *context, const json_t *question)
 {
 	uint64_t number = (uint64_t)json_integer_value(json_object_get(question, "session"));
@@ -95,10 +107,10 @@ json_t *omr_desk_answer(void *context, const json_t *question)
 	}
 	if (what && strcmp(what, "end") == 0)
 		return end(broker, number);
-	if (what && strcmp(what, "check") == 0) {
-		omr_sessions_check_keys(broker);
-		return json_object();
-	}
+	if (what && strcmp(what, "check") == 0)
+		return json_pack("{sI}", "check", integer(omr_revocation_demand(broker)));
+	if (what && strcmp(what, "outcome") == 0)
+		return outcome(broker, json_integer_value(json_object_get(question, "check")));
 	if (what && strcmp(what, "health") == 0)
 		return health(broker);
 	return json_pack("{ss}", "error", "the running server is of another version; restart it");

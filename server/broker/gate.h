@@ -8,22 +8,27 @@
 struct omr_broker;
 
 struct omr_gate {
-	const struct omr_setup *setup;
 	void *socket;
-	uint64_t seen, heeded; /* versions of the authorised keys */
-	uint64_t seen_at;
+	struct omr_authorized keys;
+	int key_reader;	  /* its descriptor; -1 for a private server, whose one key never changes */
+	uint64_t checked; /* the number of the reader's last check */
+	OMR_ARRAY(struct omr_question) questions; /* that wait for a check, oldest first */
 };
 
-/* This must precede the binding of the server's socket. */
+/* This must precede the binding of the server's socket. It needs closing even on failure. */
 bool omr_gate_open(struct omr_gate *gate, void *context, const struct omr_setup *setup,
 		   struct omr_error *err);
-/* Answers every waiting question. An admitted connection's User-Id is its key's text. */
+void omr_gate_close(struct omr_gate *gate);
+
+/*
+ * Takes new questions, and answers those for which the file has since been checked. So a change
+ * applies to the very next client, unless the disk is slow: after a second, the keys in memory
+ * decide. An admitted connection's User-Id is its key's text.
+ */
 void omr_gate_answer(struct omr_broker *broker);
 
-/* Reads the authorised keys every time, so that a change needs no restart. */
+/* Looks in memory only. Fails, with the reason for the client, if the key is not there. */
 bool omr_gate_look_up(const struct omr_gate *gate, const struct omr_key_text *key,
 		      struct omr_client_name *name, struct omr_error *err);
-/* True once for each change to them, when it has stood a while: an editor may be halfway. */
-bool omr_gate_keys_changed(struct omr_gate *gate, uint64_t now);
 
 #endif

@@ -28,6 +28,7 @@ enum {
 struct omr_line {
 	uint64_t cookie; /* Linux's name for the socket; 0 if the line is not open */
 	uint64_t taken;	 /* bytes that have left libzmq */
+	uint64_t heard;	 /* bytes that TCP had received, at the last look */
 	uint64_t useful_at;
 	bool has_served;
 	struct omr_hash answered; /* of the route, since an earlier line's packets may come late */
@@ -171,15 +172,35 @@ static void hang_up(struct omr_listener *listener, int descriptor)
 	close(copy);
 }
 
-static bool is_greedy(const struct omr_line *line, int descriptor)
+/* Returns how many bytes TCP has received in all, or 0 if it does not say. */
+static uint64_t bytes_received(int descriptor)
 {
 	struct tcp_info info = {0};
 	socklen_t size = sizeof(info);
+
+	getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+	return info.tcpi_bytes_received;
+}
+
+bool omr_listener_has_heard(struct omr_listener *listener, int descriptor)
+{
+	struct omr_line *line = open_line(listener, descriptor);
+	uint64_t received = line ? bytes_received(descriptor) : 0;
+
+	if (!line || received <= line->heard)
+		return false;
+	line->heard = received;
+	line->useful_at = omr_now();
+	return true;
+}
+
+static bool is_greedy(const struct omr_line *line, int descriptor)
+{
+	uint64_t received = bytes_received(descriptor);
 	int unread = 0;
 
-	return getsockopt(descriptor, IPPROTO_TCP, TCP_INFO, &info, &size) == 0 &&
-	       ioctl(descriptor, FIONREAD, &unread) == 0 &&
-	       info.tcpi_bytes_received > line->taken + (uint64_t)unread + MOST_HELD;
+	return ioctl(descriptor, FIONREAD, &unread) == 0 &&
+	       received > line->taken + (uint64_t)unread + MOST_HELD;
 }
 
 /* Strangers go first, so that a flood of connections cannot displace a session's. */

@@ -33,6 +33,11 @@ bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wi
 /* For everything received. A connection is `useful` while it serves a session. */
 void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,
 			bool useful);
+/*
+ * For a session's connection: returns whether TCP has received bytes since the last call, which
+ * makes it useful. On a slow link, one message may take minutes to arrive.
+ */
+bool omr_listener_has_heard(struct omr_listener *listener, int descriptor);
 /* Hangs up on the useless and the greedy, and on more if over `most` are open. */
 void omr_listener_patrol(struct omr_listener *listener, uint64_t now, size_t most);
 

@@ -1,6 +1,5 @@
 #include "server/broker/loop.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/signalfd.h>
@@ -26,6 +25,7 @@ enum {
 	OWNER,
 	CLOSURES,
 	GATE,
+	KEYS,
 	CLIENTS,
 	CACHE,
 	CONTROL,
@@ -64,7 +64,7 @@ static void reload(struct omr_loop *loop)
 	} else {
 		omr_log("not reloaded, so the options stay as they were: %s", err.text);
 	}
-	omr_sessions_check_keys(&loop->broker);
+	omr_revocation_demand(&loop->broker);
 	omr_notify(&loop->notifier, "READY=1");
 }
 
@@ -83,22 +83,26 @@ static void take_signals(struct omr_loop *loop)
 	omr_workers_reap(broker);
 }
 
+static void check_owner(struct omr_loop *loop)
+{
+	if (loop->owner.pid && !omr_owner_remains(&loop->owner))
+		stop_within(loop, 0);
+}
+
 static void patrol(struct omr_loop *loop, uint64_t now)
 {
 	struct omr_broker *broker = &loop->broker;
-	pid_t owner = (pid_t)broker->options.setup.owner;
 
+	omr_sessions_expire(broker, now);
 	omr_listener_patrol(&broker->listener, now,
 			    2 * broker->options.rules.max_sessions + SPARE_CONNECTIONS);
-	omr_sessions_expire(broker, now);
 	if (!broker->stop_at)
 		omr_health_check(&broker->health, &broker->inventory, now);
-	if (omr_gate_keys_changed(&broker->gate, now))
-		omr_sessions_check_keys(broker);
+	omr_revocation_patrol(broker, now);
+	omr_gate_answer(broker);
 	omr_http_answer(&loop->http);
 	/* For kernels without pidfd_open. */
-	if (owner && loop->owner < 0 && kill(owner, 0) && errno == ESRCH)
-		stop_within(loop, 0);
+	check_owner(loop);
 }
 
 /* Does what is due, and gives how long the loop may then sleep. */
@@ -133,6 +137,7 @@ static bool await_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr
 	struct pollfd *polled;
 
 	loop->polled.count = FIXED;
+	loop->polled.at[OWNER].fd = loop->owner.descriptor;
 	if (!omr_workers_watch(broker, &loop->polled, err) ||
 	    !omr_vigil(loop->polled.at, loop->polled.count, nanoseconds, err))
 		return false;
@@ -140,13 +145,13 @@ static bool await_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr
 	omr_workers_answer(broker, polled + FIXED);
 	if (polled[SIGNALS].revents)
 		take_signals(loop);
-	if (polled[OWNER].revents) {
-		polled[OWNER].fd = -1;
-		stop_within(loop, 0);
-	}
+	if (polled[OWNER].revents)
+		check_owner(loop);
 	if (polled[CLOSURES].revents)
 		omr_sessions_take_closures(broker);
-	if (polled[GATE].revents)
+	if (polled[KEYS].revents)
+		omr_revocation_take_check(broker);
+	if (polled[GATE].revents || polled[KEYS].revents)
 		omr_gate_answer(broker);
 	if (polled[CACHE].revents)
 		omr_blocks_take_answers(broker);
@@ -162,9 +167,10 @@ static bool watch_fixed(struct omr_loop *loop, struct omr_error *err)
 	struct omr_broker *broker = &loop->broker;
 	const int descriptors[FIXED] = {
 		[SIGNALS] = loop->signals,
-		[OWNER] = loop->owner,
+		[OWNER] = loop->owner.descriptor,
 		[CLOSURES] = omr_wire_descriptor(broker->listener.monitor),
 		[GATE] = omr_wire_descriptor(broker->gate.socket),
+		[KEYS] = broker->gate.key_reader,
 		[CLIENTS] = omr_wire_descriptor(broker->listener.socket),
 		[CACHE] = broker->cache ? omr_cache_descriptor(broker->cache) : -1,
 		[CONTROL] = loop->control,

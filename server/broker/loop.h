@@ -2,13 +2,15 @@
 #ifndef OMR_SERVER_BROKER_LOOP_H
 #define OMR_SERVER_BROKER_LOOP_H
 
+#include "core/owner.h"
 #include "server/broker/http.h"
 #include "server/broker/notify.h"
 
 struct omr_loop {
 	struct omr_broker broker;
 	const struct omr_arguments *command_line; /* to read the options again */
-	int signals, owner, control;		  /* descriptors, or -1 */
+	struct omr_owner owner;
+	int signals, control; /* descriptors, or -1 */
 	struct omr_notifier notifier;
 	struct omr_http http;
 	omr_poll_list polled;

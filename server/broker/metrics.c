@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "server/broker/log.h"
+
 #define PREFIX "omp_remote_"
 
 struct page {
@@ -108,4 +110,6 @@ void omr_metrics_write(const struct omr_broker *broker, FILE *out)
 	sample(&page, NULL, NULL, account.hits);
 	begin(&page, "cache_misses_total", "counter", "Offered blocks that the cache lacked.");
 	sample(&page, NULL, NULL, account.misses);
+	begin(&page, "log_lines_dropped_total", "counter", "Lines that the log had no room for.");
+	sample(&page, NULL, NULL, omr_log_dropped());
 }

@@ -43,6 +43,7 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 	outpost->pipe.socket = outpost->process.socket;
 	outpost->listening = true;
 	outpost->timer.limit = commission->policy->limits.kernel_nanoseconds;
+	outpost->busy_timer = omr_busy_timer_for(device, commission->policy->limits.memory);
 	outpost->inboxes = commission->inboxes;
 	outpost->channel = commission->channel;
 	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, commission->channel, outpost->pipe.channels,
@@ -93,6 +94,9 @@ static void time_kernel(struct omr_outpost *outpost, uint64_t now)
 		timer->elapsed = 0;
 	else if (!held_up)
 		timer->elapsed += now - timer->looked_at;
+	if (omr_busy_timer_read(&outpost->busy_timer, outpost->process.pid, &outpost->lane, now) >=
+	    timer->limit)
+		timer->elapsed = timer->limit;
 	*timer = (struct omr_kernel_timer){timer->limit, now, lap, taken, timer->elapsed};
 	if (timed_out(timer))
 		kill_worker(outpost);

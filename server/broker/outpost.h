@@ -3,6 +3,7 @@
 #define OMR_SERVER_BROKER_OUTPOST_H
 
 #include "core/stream/lane.h"
+#include "server/broker/busy_timer.h"
 #include "server/broker/spawn.h"
 #include "server/policy.h"
 
@@ -26,6 +27,7 @@ struct omr_outpost {
 	uint64_t kill_at;	/* or 0 */
 	uint64_t awaited_since; /* when another worker first waited for its GPU, or 0 */
 	struct omr_kernel_timer timer;
+	struct omr_busy_timer busy_timer;
 	char epitaph[2048]; /* why the worker has gone */
 };
 

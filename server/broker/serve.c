@@ -1,5 +1,4 @@
 /* Setting the broker up, and taking it down. */
-#include <fcntl.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -7,7 +6,6 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "server/broker/control.h"
@@ -26,9 +24,6 @@ static int prepare_process(void)
 	sigset_t signals;
 
 	omr_close_from(STDERR_FILENO + 1);
-	/* If a standard stream is closed, nothing else may take its number and be logged to. */
-	for (int fd = 0; fd >= 0 && fd < STDERR_FILENO;)
-		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	/* A huge limit would move workers' memory away from where their fence expects it. */
 	if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur > WORKER_STACK_LIMIT) {
 		stack.rlim_cur = WORKER_STACK_LIMIT;
@@ -55,7 +50,7 @@ static int prepare_process(void)
 
 static void report_cache(const char *trouble)
 {
-	omr_log("the cache is keeping no new blocks, so uploads may be slower: %s", trouble);
+	omr_log("%s", trouble);
 }
 
 static void announce(const struct omr_loop *loop, const struct omr_key *key)
@@ -76,8 +71,9 @@ static void announce(const struct omr_loop *loop, const struct omr_key *key)
 			omr_endpoint_text(&loop->http.endpoint).text);
 	if (strcmp(endpoint.host, "0.0.0.0") == 0 || strcmp(endpoint.host, "::") == 0)
 		gethostname(endpoint.host, sizeof(endpoint.host));
-	printf("listening on %s@%s\n", omr_key_text(key).text, omr_endpoint_text(&endpoint).text);
-	fflush(stdout);
+	omr_log_flush();
+	dprintf(STDOUT_FILENO, "listening on %s@%s\n", omr_key_text(key).text,
+		omr_endpoint_text(&endpoint).text);
 	omr_notify(&loop->notifier, "READY=1");
 }
 
@@ -92,7 +88,7 @@ static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct
 	loop->signals = prepare_process();
 	if (loop->signals < 0)
 		return omr_fail_errno(err, "cannot watch for signals");
-	if (!omr_notifier_open(&loop->notifier, err) ||
+	if (!omr_log_start(err) || !omr_notifier_open(&loop->notifier, err) ||
 	    !(broker->context = omr_wire_context(err)) ||
 	    !omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
 	    !omr_inventory_take(&broker->inventory, setup->backends, &broker->options.rules.policy,
@@ -104,8 +100,11 @@ static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct
 	    !omr_listener_open(&broker->listener, broker->context, keys, &setup->listen, err) ||
 	    (setup->metrics.host[0] && !omr_http_start(&loop->http, broker, &setup->metrics, err)))
 		return false;
-	if (setup->owner)
-		loop->owner = (int)syscall(SYS_pidfd_open, (pid_t)setup->owner, 0);
+	omr_owner_watch(&loop->owner, (pid_t)setup->owner);
+	if (!setup->state.text[0])
+		snprintf(loop->owner.address, sizeof(loop->owner.address), "%s@%s",
+			 omr_key_text(&keys->public_key).text,
+			 omr_endpoint_text(&broker->listener.endpoint).text);
 	if (setup->state.text[0] &&
 	    (loop->control = omr_control_listen(setup->state.text, err)) < 0)
 		omr_log("`sessions` and `health` will not reach this server: %s", err->text);
@@ -120,7 +119,8 @@ static void stop(struct omr_loop *loop)
 		omr_session_end(TAILQ_FIRST(&broker->sessions), "the server has failed");
 	omr_http_stop(&loop->http);
 	omr_listener_close(&broker->listener);
-	omr_wire_close(broker->gate.socket, NULL);
+	omr_revocation_purge(broker);
+	omr_gate_close(&broker->gate);
 	if (broker->context)
 		zmq_ctx_term(broker->context);
 	if (broker->cache)
@@ -138,7 +138,6 @@ bool omr_broker_serve(const struct omr_arguments *command_line,
 	struct omr_loop loop = {
 		.broker.options = *options,
 		.command_line = command_line,
-		.owner = -1,
 		.control = -1,
 		.notifier.socket = -1,
 	};

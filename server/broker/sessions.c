@@ -125,29 +125,14 @@ void omr_sessions_expire(struct omr_broker *broker, uint64_t now)
 	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
 	     session = next) {
 		next = TAILQ_NEXT(session, link);
+		if (session->peer.connected &&
+		    omr_listener_has_heard(&broker->listener, session->descriptor))
+			session->peer.heard_at = now;
 		if (!omr_session_is_away(session))
 			session->away_since = 0;
 		else if (!session->away_since)
 			session->away_since = now;
 		else if (now - session->away_since >= session->rules.resume_time)
 			expire(session);
-	}
-}
-
-/* A mistake in the file keeps newcomers out, but is no reason to destroy anybody's work. */
-void omr_sessions_check_keys(struct omr_broker *broker)
-{
-	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
-	     session = next) {
-		struct omr_client_name name;
-		struct omr_error err;
-
-		next = TAILQ_NEXT(session, link);
-		if (!omr_gate_look_up(&broker->gate, &session->key, &name, &err)) {
-			omr_log("%s", err.text);
-			return;
-		}
-		if (!name.text[0])
-			omr_session_end(session, "the server's admin has revoked the key");
 	}
 }

@@ -1,2 +1,2 @@
-add_library(omr_cache STATIC cache.c segment.c store.c)
+add_library(omr_cache STATIC cache.c purge.c segment.c store.c)
 target_link_libraries(omr_cache PUBLIC omr_stream)

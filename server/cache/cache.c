@@ -11,8 +11,9 @@ enum {
 
 struct job {
 	STAILQ_ENTRY(job) link;
-	struct omr_shelf *shelf;
+	struct omr_shelf *shelf;  /* NULL for a purge */
 	struct omr_lookup lookup; /* for a write, its hash, bytes and size */
+	omr_key_list kept;	  /* by a purge */
 };
 
 STAILQ_HEAD(jobs, job);
@@ -47,11 +48,34 @@ static struct job *await_job(struct omr_cache *cache, struct jobs *jobs, pthread
 	return STAILQ_FIRST(jobs);
 }
 
+static void purge(struct omr_cache *cache, const struct job *job)
+{
+	struct omr_error err;
+
+	if (!omr_store_purge(&cache->store, &job->kept, &err)) {
+		omr_error_prepend(&err, "a revoked key's data is still in the cache: ");
+		cache->report(err.text);
+	}
+	free(job->kept.at);
+}
+
+/* Returns whether it succeeded. Only the first failure of a series is reported. */
+static bool write_block(struct omr_cache *cache, const struct job *job, bool was_ok)
+{
+	struct omr_error err;
+
+	if (omr_store_write(&cache->store, job->shelf, job->lookup.bytes, job->lookup.size, &err))
+		return true;
+	omr_error_prepend(&err, "the cache is keeping no new blocks, so uploads may be slower: ");
+	if (was_ok)
+		cache->report(err.text);
+	return false;
+}
+
 static void *write_blocks(void *context)
 {
 	struct omr_cache *cache = context;
 	bool was_ok = true;
-	struct omr_error err;
 	struct job *job;
 
 	omr_store_load(&cache->store);
@@ -59,14 +83,11 @@ static void *write_blocks(void *context)
 	cache->loaded = true;
 	pthread_cond_signal(&cache->to_read);
 	while ((job = await_job(cache, &cache->unwritten, &cache->to_write))) {
-		bool ok;
-
 		pthread_mutex_unlock(&cache->lock);
-		ok = omr_store_write(&cache->store, job->shelf, job->lookup.bytes, job->lookup.size,
-				     &err);
-		if (!ok && was_ok)
-			cache->report(err.text);
-		was_ok = ok;
+		if (job->shelf)
+			was_ok = write_block(cache, job, was_ok);
+		else
+			purge(cache, job);
 		pthread_mutex_lock(&cache->lock);
 		STAILQ_REMOVE_HEAD(&cache->unwritten, link);
 		cache->unwritten_size -= job->lookup.size;
@@ -231,6 +252,22 @@ bool omr_cache_ask(struct omr_cache *cache, struct omr_shelf *shelf,
 	pthread_mutex_unlock(&cache->lock);
 	pthread_cond_signal(&cache->to_read);
 	return true;
+}
+
+void omr_cache_purge(struct omr_cache *cache, omr_key_list kept)
+{
+	struct job *job = malloc(sizeof(*job));
+
+	if (!job) {
+		cache->report("a revoked key's data may still be in the cache: out of memory");
+		free(kept.at);
+		return;
+	}
+	*job = (struct job){.kept = kept};
+	pthread_mutex_lock(&cache->lock);
+	STAILQ_INSERT_TAIL(&cache->unwritten, job, link);
+	pthread_mutex_unlock(&cache->lock);
+	pthread_cond_signal(&cache->to_write);
 }
 
 int omr_cache_descriptor(const struct omr_cache *cache)

@@ -17,7 +17,7 @@ struct omr_lookup {
 	size_t size;
 };
 
-/* `report` is called, from another thread, when writing starts to fail. */
+/* `report` is called, from another thread, when writing starts to fail or a purge fails. */
 bool omr_cache_start(const char *folder, uint64_t limit, void (*report)(const char *trouble),
 		     struct omr_cache **out, struct omr_error *err);
 /* Finishes the writing first. */
@@ -30,6 +30,8 @@ void omr_cache_keep(struct omr_cache *cache, struct omr_shelf *shelf, struct omr
 		    const void *bytes, size_t size);
 bool omr_cache_ask(struct omr_cache *cache, struct omr_shelf *shelf,
 		   const struct omr_lookup *lookup, struct omr_error *err);
+/* Has every other key's data deleted, after all that waits to be written. Takes over the list. */
+void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);
 
 /* Readable when there are answers, until omr_cache_answer() has returned false. */
 int omr_cache_descriptor(const struct omr_cache *cache);

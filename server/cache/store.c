@@ -7,8 +7,8 @@
 
 #include "core/array.h"
 #include "core/clock.h"
-#include "core/keys.h"
 #include "core/stream/protocol.h"
+#include "server/cache/purge.h"
 #include "server/cache/segment.h"
 
 enum {
@@ -148,6 +148,14 @@ static void drop_segment(struct omr_store *store, struct omr_shelf *shelf, struc
 	free(segment);
 }
 
+static void drop_segments(struct omr_store *store, struct omr_shelf *shelf)
+{
+	for (struct segment *at = TAILQ_FIRST(&shelf->segments), *next; at; at = next) {
+		next = TAILQ_NEXT(at, link);
+		drop_segment(store, shelf, at);
+	}
+}
+
 /* Returns whether the files should be told. */
 static bool note_use(struct omr_shelf *shelf, struct segment *segment)
 {
@@ -247,10 +255,7 @@ void omr_store_load(struct omr_store *store)
 void omr_store_free(struct omr_store *store)
 {
 	for (struct omr_shelf *shelf; (shelf = LIST_FIRST(&store->shelves)); free(shelf)) {
-		for (struct segment *at = TAILQ_FIRST(&shelf->segments), *next; at; at = next) {
-			next = TAILQ_NEXT(at, link);
-			drop_segment(store, shelf, at);
-		}
+		drop_segments(store, shelf);
 		LIST_FIRST(&store->shelves) = LIST_NEXT(shelf, link);
 	}
 }
@@ -343,4 +348,16 @@ bool omr_store_write(struct omr_store *store, struct omr_shelf *shelf, const voi
 	note_use(shelf, segment);
 	pthread_mutex_unlock(&store->lock);
 	return true;
+}
+
+bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err)
+{
+	struct omr_shelf *shelf;
+
+	pthread_mutex_lock(&store->lock);
+	LIST_FOREACH(shelf, &store->shelves, link)
+		if (omr_purge_covers(kept, shelf->key.text))
+			drop_segments(store, shelf);
+	pthread_mutex_unlock(&store->lock);
+	return omr_purge(store->folder.text, kept, err);
 }

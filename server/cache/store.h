@@ -16,6 +16,7 @@
 
 #include "core/blocks/hash.h"
 #include "core/files.h"
+#include "core/keys.h"
 #include "core/ranges.h"
 
 struct omr_store {
@@ -43,5 +44,7 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_shelf *shelf, struct
 /* Works out the hash for itself. */
 bool omr_store_write(struct omr_store *store, struct omr_shelf *shelf, const void *bytes,
 		     size_t size, struct omr_error *err);
+/* Forgets and deletes what belongs to any other key. Only the writer calls it. */
+bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err);
 
 #endif

@@ -12,7 +12,7 @@ omr_add_fuzzer(replies SOURCES exact_arena.c program.c AS_PROCESS
                FAKING abort omr_link_finish omr_link_start omr_pipe_sleep pthread_atfork)
 omr_add_fuzzer(stream SOURCES network.c node.c
                OF omp-remoted omp-remote-link omr_blocks omr_stream
-               TAKING "/(admission|blocks|connection|log|news|packets|sessions|sharing|workers)[.]c|/core/"
+               TAKING "/(admission|blocks|connection|news|packets|sessions|sharing|workers)[.]c|/core/"
                FAKING clock_gettime omr_arena_init omr_endpoint_resolve zmq_getsockopt zmq_msg_get
                       zmq_msg_gets zmq_msg_more zmq_msg_recv zmq_msg_send zmq_recv zmq_send)
 omr_add_fuzzer(configuration SOURCES disk.c LIBRARIES omr_cluster_options

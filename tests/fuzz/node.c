@@ -1,9 +1,12 @@
 #include "tests/fuzz/node.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "server/broker/broker.h"
+#include "server/broker/log.h"
 #include "server/inboxes.h"
 #include "tests/fuzz/network.h"
 
@@ -100,6 +103,16 @@ bool omr_gate_look_up(const struct omr_gate *gate, const struct omr_key_text *ke
 	(void)gate, (void)err;
 	memcpy(name->text, key->text, sizeof(key->text));
 	return true;
+}
+
+void omr_log(const char *format, ...)
+{
+	char line[2048];
+	va_list args;
+
+	va_start(args, format);
+	CHECK(vsnprintf(line, sizeof(line), format, args) > 0);
+	va_end(args);
 }
 
 int omr_inboxes_make(size_t count, struct omr_error *err)

@@ -66,6 +66,15 @@ def test_kernel_timeout_names_the_kernel(confined, vandal):
     assert time.monotonic() - started >= 1
 
 
+def test_kernel_cannot_stop_its_own_clock(confined, clang19):
+    evader = clang19.build(
+        PROGRAMS / "evader.c", f"-I{ROOT}", "-include", ROOT / "core/stream/pipe.h"
+    )
+    server = confined("host", "--kernel-timeout", "0.5")
+    for program in server.start(evader), server.start(evader, "new laps"):
+        program.finish().failed("--kernel-timeout of 0.5 s")
+
+
 def test_kernel_timeout_is_for_one_kernel_that_is_running(confined, vandal):
     server = confined("host", "--kernel-timeout", "2")
     programs = [server.start(vandal, name) for name in ("runs_many_short_kernels", "idles")]

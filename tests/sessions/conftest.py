@@ -14,6 +14,11 @@ def smoke(clang19):
 
 
 @pytest.fixture
+def lifetimes(clang19):
+    return clang19.build("tests/sessions/lifetimes.c")
+
+
+@pytest.fixture
 def cutter_to():
     """Gives a proxy to a server, and the address that leads through it."""
     cutters = []

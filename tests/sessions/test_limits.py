@@ -52,7 +52,7 @@ def test_limit_refuses_by_name(start_server, user, colleague, smoke, option, sha
 def test_disconnected_session_gives_way_to_its_own_key_alone(
     start_server, user, colleague, cutter_to, smoke, option
 ):
-    server = start_server(options=[f"--{option}", 1])
+    server = start_server(options=[f"--{option}", 1, "--resume-for", "10s"])
     server.manage("authorize", colleague.key, "colleague").succeeded()
     cutter, address = cutter_to(server)
     away = Steps(user, address)
@@ -61,9 +61,21 @@ def test_disconnected_session_gives_way_to_its_own_key_alone(
     colleague.offload(server.address, smoke)
     assert server.sessions()[0]["name"] == "tester"
 
-    server.run(smoke).succeeded()
+    wait_until(lambda: server.run(smoke).status == 0, "the grace period to end")
     cutter.is_down = False
     away.fails("gave way to a new session", f"--{option} is 1")
+
+
+def test_session_keeps_its_place_through_a_short_break(start_server, user, cutter_to, smoke):
+    server = start_server(options=["--max-sessions", 1])
+    cutter, address = cutter_to(server)
+    away = Steps(user, address)
+    cutter.go_down()
+    wait_until(lambda: server.sessions()[0]["state"] == "disconnected", "the server to notice")
+    server.run(smoke).failed("--max-sessions is 1", "One of yours is disconnected")
+    cutter.is_down = False
+    away.take("uld")
+    away.finish()
 
 
 def ask_for_endless_download(client):

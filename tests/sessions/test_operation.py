@@ -80,7 +80,7 @@ def test_revoking_says_so_if_a_wrong_line_delays_it(server, user):
     keys.write_text(keys.read_text() + "not a key\n")
     server.manage("revoke", "tester").failed(f"{keys}:1: ", "sessions go on")
     assert keys.read_text() == "not a key\n"
-    keys.write_text("")
+    keys.write_text("# nobody\n")
     wait_until(lambda: not server.sessions(), "the server to notice")
     steps.fails("revoked the key")
 

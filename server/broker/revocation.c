@@ -1,0 +1,94 @@
+/*
+ * What follows when a key leaves the authorised keys: its sessions end, and its cached data is
+ * deleted. A file that is missing, empty, wrong or half written is no reason to destroy anything.
+ */
+#include <string.h>
+
+#include "server/broker/broker.h"
+#include "server/broker/key_reader.h"
+#include "server/broker/log.h"
+
+/* By then the workers of the ended sessions have gone, and add nothing more to the cache. */
+#define PURGE_DELAY (2 * OMR_SECOND)
+
+static void log_trouble(struct omr_broker *broker)
+{
+	const struct omr_authorized *keys = &broker->gate.keys;
+	struct omr_error *logged = &broker->revocation.logged;
+
+	/* A new server has no such file. */
+	if (keys->state == OMR_KEYS_ABSENT && TAILQ_EMPTY(&broker->sessions))
+		return;
+	if (strcmp(logged->text, keys->trouble.text) != 0)
+		omr_log("no session is revoked until this is mended: %s", keys->trouble.text);
+	*logged = keys->trouble;
+}
+
+static void end_revoked_sessions(struct omr_broker *broker)
+{
+	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
+	     session = next) {
+		struct omr_client_name name;
+		struct omr_error err;
+
+		next = TAILQ_NEXT(session, link);
+		if (!omr_gate_look_up(&broker->gate, &session->key, &name, &err))
+			omr_session_end(session, "the server's admin has revoked the key");
+	}
+}
+
+/* Acts on the keys that the gate holds, which no writer was halfway through. */
+static void enforce(struct omr_broker *broker)
+{
+	struct omr_revocation *revocation = &broker->revocation;
+
+	if (broker->gate.keys.state != OMR_KEYS_COMPLETE) {
+		log_trouble(broker);
+		return;
+	}
+	revocation->logged.text[0] = '\0';
+	end_revoked_sessions(broker);
+	if (broker->cache)
+		revocation->purge_at = omr_now() + PURGE_DELAY;
+}
+
+uint64_t omr_revocation_demand(struct omr_broker *broker)
+{
+	return broker->revocation.demanded = broker->gate.key_reader < 0 ? 0 : omr_key_reader_ask();
+}
+
+void omr_revocation_take_check(struct omr_broker *broker)
+{
+	struct omr_key_check check = omr_key_reader_take(&broker->gate.keys);
+	uint64_t demanded = broker->revocation.demanded;
+
+	if ((check.has_read && check.settled) ||
+	    (broker->gate.checked < demanded && demanded <= check.number))
+		enforce(broker);
+	broker->revocation.settled = check.settled;
+	broker->gate.checked = check.number;
+}
+
+void omr_revocation_purge(struct omr_broker *broker)
+{
+	struct omr_revocation *revocation = &broker->revocation;
+	const struct omr_authorized *keys = &broker->gate.keys;
+	omr_key_list kept = {0};
+	struct omr_error err;
+
+	if (!revocation->purge_at || !revocation->settled || keys->state != OMR_KEYS_COMPLETE)
+		return;
+	revocation->purge_at = 0;
+	if (omr_authorized_list(keys, &kept, &err))
+		omr_cache_purge(broker->cache, kept);
+	else
+		omr_log("cannot delete revoked keys' data from the cache: %s", err.text);
+}
+
+void omr_revocation_patrol(struct omr_broker *broker, uint64_t now)
+{
+	if (broker->gate.key_reader >= 0)
+		omr_key_reader_ask();
+	if (now >= broker->revocation.purge_at)
+		omr_revocation_purge(broker);
+}
