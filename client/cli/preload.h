@@ -7,7 +7,11 @@
 /* Adds the preload to this process's environment. Doing so twice changes nothing. */
 bool omr_preload_install(struct omr_error *err);
 
-/* preloadable.c: fails if the program would run without the preload, and so on this machine. */
-bool omr_preload_check(const char *path, struct omr_error *err);
+/*
+ * preloadable.c: fails if the program would run without the preload, and so on this machine.
+ * It warns of one that was built without an offload target, and tells `warned`, unless that is
+ * NULL.
+ */
+bool omr_preload_check(const char *path, bool *warned, struct omr_error *err);
 
 #endif

@@ -46,13 +46,16 @@ static bool needs_library(Elf *elf, const char *prefix)
 	return false;
 }
 
-/* Only a warning, since its libraries may do the offloading. */
-static void warn_if_built_for_host(Elf *elf)
+/* Returns whether it has warned. It is only a warning, since its libraries may do the offloading.
+ */
+static bool warn_if_built_for_host(Elf *elf)
 {
-	if (needs_library(elf, "libomp.so") && !needs_library(elf, "libomptarget.so"))
-		omr_say("omp-remote: ",
-			"the program was built without an offload target, so any target region of its own "
-			"runs on this machine; `omp-remote cflags` prints the flags to add");
+	if (!needs_library(elf, "libomp.so") || needs_library(elf, "libomptarget.so"))
+		return false;
+	omr_say("omp-remote: ",
+		"the program was built without an offload target, so any target region of its own "
+		"runs on this machine; `omp-remote cflags` prints the flags to add");
+	return true;
 }
 
 static bool is_privileged(int file)
@@ -67,7 +70,7 @@ static bool is_privileged(int file)
 }
 
 /* Gives what is wrong with the executable, or NULL. */
-static const char *judge_executable(const char *path, int file)
+static const char *judge_executable(const char *path, int file, bool *warned)
 {
 	const char *trouble = NULL;
 	GElf_Ehdr header;
@@ -89,16 +92,17 @@ static const char *judge_executable(const char *path, int file)
 			trouble = "it is setuid or setgid, or has capabilities. Run a copy of it "
 				  "without them";
 		else
-			warn_if_built_for_host(elf);
+			*warned = warn_if_built_for_host(elf);
 	}
 	elf_end(elf);
 	return trouble;
 }
 
-bool omr_preload_check(const char *path, struct omr_error *err)
+bool omr_preload_check(const char *path, bool *warned, struct omr_error *err)
 {
 	char line[256], interpreter[sizeof(line)];
 	const char *trouble = NULL;
+	bool has_warned = false;
 
 	for (int depth = 0; depth <= DEEPEST_INTERPRETER; depth++) {
 		int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -107,7 +111,7 @@ bool omr_preload_check(const char *path, struct omr_error *err)
 
 		/* What cannot be read is left for exec to judge. */
 		if (got > 0 && !script)
-			trouble = judge_executable(path, file);
+			trouble = judge_executable(path, file, &has_warned);
 		if (file >= 0)
 			close(file);
 		if (!script)
@@ -117,6 +121,8 @@ bool omr_preload_check(const char *path, struct omr_error *err)
 			break;
 		path = interpreter;
 	}
+	if (warned)
+		*warned = has_warned;
 	return !trouble ||
 	       omr_fail(err, OMR_UNSUPPORTED, "%s cannot be preloaded, because %s.", path, trouble);
 }

@@ -52,7 +52,7 @@ void omr_examine_preload(struct omr_examination *exam)
 
 	exam->preloads = try_preload(exam, &err);
 	exam->program_starts =
-		exam->preloads && exam->program && omr_preload_check(exam->program, &err);
+		exam->preloads && exam->program && omr_preload_check(exam->program, NULL, &err);
 	if ((exam->program ? exam->program_starts : exam->preloads) && check_shell(&err))
 		omr_check_passes(OMR_CHECK_PRELOAD, "it loads");
 	else

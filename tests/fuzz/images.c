@@ -137,7 +137,7 @@ static bool read_as_program(const uint8_t *data, size_t size)
 
 	/* A script would send it to read whatever file the input names. */
 	if (size && data[0] != '#')
-		omr_preload_check(path, &err);
+		omr_preload_check(path, NULL, &err);
 	if (!omr_inspect_images(path, NULL, &images, &err))
 		return false;
 	CHECK(json_is_array(images));

@@ -1,0 +1,29 @@
+/*
+ * How a run learns that none of its processes had any code to offload.
+ *
+ * `omp-remote run` makes an empty file, and names it in this variable as "PID:PATH". Any process
+ * that registers an image removes the file. If the process with that number, which is the one that
+ * `run` became, can still remove the file as it exits, then none did.
+ */
+#ifndef OMR_CLIENT_COMMON_RUN_MARKER_H
+#define OMR_CLIENT_COMMON_RUN_MARKER_H
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/types.h>
+
+#define OMR_RUN_MARKER_VARIABLE "OMR_RUN_MARKER"
+#define OMR_RUN_MARKER_NAME "/omp-remote-run-"
+
+/* Returns the path of the inherited marker and sets its process, or returns NULL. */
+static inline const char *omr_run_marker(pid_t *process)
+{
+	char *value = secure_getenv(OMR_RUN_MARKER_VARIABLE);
+
+	if (!value || !strstr(value, OMR_RUN_MARKER_NAME))
+		return NULL;
+	*process = (pid_t)strtol(value, &value, 10);
+	return *value == ':' ? value + 1 : NULL;
+}
+
+#endif
