@@ -3,7 +3,7 @@ add_library(omptarget-remote MODULE
   exchange.c exits.c gates.c gauge.c grid.c host_memory.c inherited.c items.c labels.c memory.c
   move.c notes.c placement.c queries.c recorder.c refusals.c registration.c registry.c request.c
   returned.c section.c session.c settings.c settle.c source_file.c stock.c strides.c symbols.c
-  tasks.c trampolines.S waits.c)
+  tasks.c trampolines.S unused_run.c waits.c)
 target_link_libraries(omptarget-remote PRIVATE
   omr_launcher omr_mapping omr_reasons omr_target ${CMAKE_DL_LIBS})
 # Binding at load keeps the dynamic loader out of signal handlers.

@@ -4,6 +4,7 @@
 #include "client/runtime/entry.h"
 #include "client/runtime/placement.h"
 #include "client/runtime/settle.h"
+#include "client/runtime/unused_run.h"
 
 void omr_register(const struct omr_abi_binary *descriptor)
 {
@@ -12,6 +13,7 @@ void omr_register(const struct omr_abi_binary *descriptor)
 
 	if (!omr_binary_describe(descriptor, &binary, &err))
 		omr_die(&err);
+	omr_unused_run_cancel();
 	omr_lock();
 	omr_registry_add(binary);
 	omr_unlock();
