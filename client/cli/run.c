@@ -1,5 +1,6 @@
 /* `run`: sets up the environment and becomes the program, whose status and signals are its own. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/preload.h"
+#include "client/common/run_marker.h"
 
 /* As a shell has them. */
 enum {
@@ -45,15 +47,53 @@ bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_er
 	return false;
 }
 
+/* Removes the marker that the environment names. */
+static void drop_marker(void)
+{
+	pid_t process;
+	const char *path = omr_run_marker(&process);
+
+	if (path)
+		unlink(path);
+	unsetenv(OMR_RUN_MARKER_VARIABLE);
+}
+
+static bool make_marker_in(const char *folder)
+{
+	char value[PATH_MAX];
+	int file;
+
+	if (!folder || folder[0] != '/')
+		return false;
+	snprintf(value, sizeof(value), "%d:%s" OMR_RUN_MARKER_NAME "XXXXXX", getpid(), folder);
+	file = mkstemp(strchr(value, ':') + 1);
+	if (file < 0)
+		return false;
+	close(file);
+	setenv(OMR_RUN_MARKER_VARIABLE, value, 1);
+	return true;
+}
+
+/* The marker serves only a warning, so a program runs even where no folder can be written. */
+static void make_marker(void)
+{
+	const char *const folders[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp",
+				       "/dev/shm"};
+
+	for (size_t i = 0; i < OMR_LENGTH(folders) && !make_marker_in(folders[i]); i++)
+		continue;
+}
+
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_path path;
+	bool warned;
 
 	if (!omr_cli_find_program(arguments->operands[0], &path, err)) {
 		arguments->status = NOT_FOUND;
 		return false;
 	}
-	if (!omr_preload_check(path.text, err)) {
+	if (!omr_preload_check(path.text, &warned, err)) {
 		arguments->status = CANNOT_RUN;
 		return false;
 	}
@@ -62,9 +102,14 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1) ||
 	    (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1)))
 		return omr_fail_memory(err);
+	drop_marker(); /* of an enclosing run, for which this one speaks */
+	if (!warned)
+		make_marker();
 	execvp(path.text, arguments->operands);
 	arguments->status = errno == ENOENT ? NOT_FOUND : CANNOT_RUN;
-	return omr_fail_errno(err, "cannot run %s", path.text);
+	omr_error_set_errno(err, "cannot run %s", path.text);
+	drop_marker();
+	return false;
 }
 
 const struct omr_command omr_run_command = {
