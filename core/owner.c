@@ -62,6 +62,15 @@ static uint64_t start_time(pid_t pid)
 	return ticks;
 }
 
+static bool is_of_this_user(pid_t pid)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
 /* Only a process of this user that is younger than this one can have inherited the address. */
 static pid_t find_successor(const struct omr_owner *owner)
 {
@@ -73,10 +82,8 @@ static pid_t find_successor(const struct omr_owner *owner)
 		return 0;
 	for (struct dirent *entry; !found && (entry = readdir(processes));) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-		struct stat status;
 
-		if (pid && fstatat(dirfd(processes), entry->d_name, &status, 0) == 0 &&
-		    status.st_uid == geteuid() && start_time(pid) >= earliest &&
+		if (pid && is_of_this_user(pid) && start_time(pid) >= earliest &&
 		    mentions(pid, "environ", owner->address) &&
 		    (!owner->openmp_only || mentions(pid, "maps", "/libomp.")))
 			found = pid;
