@@ -130,7 +130,8 @@ bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpo
 		return omr_fail(err, OMR_SYSTEM, "no worker can start");
 	CHECK(commission->device && (*out = calloc(1, sizeof(**out))));
 	(*out)->channel = commission->channel;
-	(*out)->pipe = (struct omr_pipe){unused_channel->pipe->state, unused_channel, 1, -1};
+	(*out)->pipe =
+		(struct omr_pipe){unused_channel->pipe->state, unused_channel, 1, .socket = -1};
 	omr_lane_init(&(*out)->lane, OMR_LANE_SERVER, commission->channel, unused_channel++,
 		      commission->peer);
 	return true;
