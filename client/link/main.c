@@ -62,6 +62,22 @@ static bool any_is(const struct link *link, enum omr_connection_state state)
 	return false;
 }
 
+/*
+ * Ends the session with one server, and closes only that server's devices: the program may have no
+ * more need of them. Returns whether the link has other sessions to go on with.
+ */
+static bool go_on_without(struct link *link, struct omr_connection *failed,
+			  const struct omr_error *err)
+{
+	if (link->program_gone || !failed->lanes)
+		return false;
+	for (size_t i = 0; i < failed->welcome->n_devices; i++)
+		omr_lane_close_local(&failed->lanes[i], err->text);
+	omr_connection_leave(failed);
+	failed->peer.connected = false;
+	return any_is(link, OMR_CONNECTED) || any_is(link, OMR_RESUMING);
+}
+
 /* Sleeps until the program or a server stirs, then handles what the servers did. */
 static bool await_events(struct link *link, uint64_t timeout, struct omr_error *err)
 {
@@ -70,7 +86,8 @@ static bool await_events(struct link *link, uint64_t timeout, struct omr_error *
 	polled[0] =
 		(struct pollfd){.fd = link->program_gone ? -1 : OMR_PIPE_SOCKET, .events = POLLIN};
 	for (size_t i = 0; i < link->count; i++) {
-		if (!omr_connection_tend(&link->connections[i], &timeout, err))
+		if (!omr_connection_tend(&link->connections[i], &timeout, err) &&
+		    !go_on_without(link, &link->connections[i], err))
 			return false;
 		watch(&link->connections[i], &polled[1 + EACH * i], &timeout);
 	}
@@ -86,7 +103,8 @@ static bool await_events(struct link *link, uint64_t timeout, struct omr_error *
 
 		link->connections[i].stirred = own[EVENTS].revents;
 		if (own[PACKETS].fd >= 0 && (own[PACKETS].revents || timeout == 0) &&
-		    !omr_connection_take_packets(&link->connections[i], err))
+		    !omr_connection_take_packets(&link->connections[i], err) &&
+		    !go_on_without(link, &link->connections[i], err))
 			return false;
 	}
 	return true;
@@ -201,7 +219,6 @@ static bool serve_program(struct link *link, const char *servers)
 
 	if (send_roster(link, ok ? NULL : &err) && ok)
 		ok = relay(link, &err);
-	/* A program cannot go on without any one of its servers. */
 	for (size_t i = 0; i < link->pipe.count; i++) {
 		if (!ok)
 			omr_lane_close_local(&link->lanes[i], err.text);
@@ -220,8 +237,7 @@ static bool dies_with_program(void)
 	return program.pid == 1;
 }
 
-/* Lets the program end once the goodbyes have left, or are confirmed if nobody could do so later.
- */
+/* Lets the program end once the goodbyes have left; if we die with it, once they are confirmed. */
 static void release_program(struct link *link)
 {
 	uint64_t deadline = dies_with_program() ? omr_now() + CONFIRMATION_TIME : 0;

@@ -14,7 +14,7 @@ OMR_HIDES(system)
 OMR_HIDES(popen)
 OMR_HIDES(posix_spawn)
 OMR_HIDES(posix_spawnp)
-OMR_HIDES(vfork)
+OMR_HIDES(vfork) /* NOLINT(bugprone-unsafe-functions): the program calls it, not we */
 
 OMR_EXPORT int system(const char *command)
 {
@@ -47,9 +47,9 @@ OMR_EXPORT int posix_spawnp(pid_t *child, const char *file,
 }
 
 /* trampolines.S calls this, and jumps to the function that it returns. */
-__typeof__(vfork) *omr_before_vfork(void);
+pid_t (*omr_before_vfork(void))(void);
 
-__typeof__(vfork) *omr_before_vfork(void)
+pid_t (*omr_before_vfork(void))(void)
 {
 	omr_settle_for_child();
 	return next_vfork();

@@ -8,6 +8,7 @@
 #include "client/runtime/entry.h"
 #include "client/runtime/interpose.h"
 #include "client/runtime/settle.h"
+#include "client/runtime/unused_run.h"
 
 OMR_HIDES(_exit)
 OMR_HIDES(execve)
@@ -27,6 +28,7 @@ static void finish_calmly(int status, void *unused)
 static void finish_hastily(void)
 {
 	omr_settle_for_exit(OMR_BY_QUICK_EXIT);
+	omr_unused_run_report();
 }
 
 /* Other libraries' destructors may yet offload. A handler registered now runs after them all. */

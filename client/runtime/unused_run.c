@@ -8,8 +8,7 @@
 #include "core/files.h"
 #include "core/text.h"
 
-/* glibc's support for C++'s thread_local, whose destructors are the first thing that exit() runs.
- */
+/* glibc's support for C++'s thread_local, whose destructors exit() runs first of all. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
 /* These are set only in the run's first process, and copied because it may change its variables. */

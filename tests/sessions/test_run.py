@@ -56,6 +56,7 @@ LAUNCHERS = {
     "env": ("env",),
     "timeout": ("timeout", "60"),
     "bash": ("bash", "-c", '/bin/true; "$0"; /bin/true; :'),
+    "sh": ("sh", "-c", '"$0"; :'),
     "python": PYTHON,
 }
 
