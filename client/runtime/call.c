@@ -18,6 +18,8 @@
 
 _Thread_local struct omr_thread omr_thread;
 
+atomic_bool omr_exit_has_begun;
+
 static _Atomic pid_t dying_thread;
 
 bool omr_is_dying(void)
@@ -29,6 +31,7 @@ static void claim_the_last_word(void)
 {
 	pid_t nobody = 0, self = gettid();
 
+	omr_thread.inside = true;
 	if (atomic_compare_exchange_strong(&dying_thread, &nobody, self))
 		return;
 	/* A handler for our abort() has offloaded again. */
@@ -75,7 +78,7 @@ void omr_die(const struct omr_error *err)
 		funlockfile(stdout);
 	}
 	/* exit() was about to write out the program's files, and abort() would not. */
-	if (omr_thread.exiting)
+	if (omr_exit_has_begun)
 		fcloseall();
 	close_recorder();
 	report_and_abort(err);

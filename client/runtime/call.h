@@ -9,6 +9,8 @@ struct omr_thread {
 	bool offloads;	 /* a request of its own has been queued */
 	bool has_joined; /* it has come to a barrier or a taskwait, or started a parallel region */
 	bool exiting;	 /* it is the one that called exit() */
+	uint64_t joined[OMR_MAX_DEVICES]; /* the last request that it learnt of at a join */
+	bool is_worker;			  /* libomp has made it, for a team */
 	bool knows_default_device;
 	int default_device; /* as libomp last gave it */
 	uint64_t waited_until;
@@ -17,6 +19,9 @@ struct omr_thread {
 
 /* Initial-exec, because the other models may allocate at a thread's first use. */
 extern _Thread_local struct omr_thread omr_thread __attribute__((tls_model("initial-exec")));
+
+/* Set as soon as any thread calls exit(), or main() returns. */
+extern atomic_bool omr_exit_has_begun;
 
 /* A library routine has no location, so it gives its name in the same form. */
 #define OMR_ROUTINE(name) ";" name ";;;;;"

@@ -91,6 +91,21 @@ static bool may_be_cut_short(const struct omr_section *told)
 	       !omr_excerpt_is_blank(array_of(told));
 }
 
+/* Blanks out the clauses that name sections without moving them. */
+static void drop_dependences(char *line)
+{
+	static const char clause[] = "depend";
+	const struct omr_excerpt name = {clause, clause + strlen(clause)};
+
+	for (char *at = line; (at = (char *)find_name(line, at, name));) {
+		at += strspn(at, " \t");
+		for (int depth = 0; *at && (depth || *at == '('); at++) {
+			depth += (*at == '(') - (*at == ')');
+			*at = ' ';
+		}
+	}
+}
+
 static bool check_item(const char *line, const char *name, struct omr_error *err)
 {
 	struct omr_section told, written;
@@ -157,6 +172,8 @@ bool omr_directive_check_rows(const char *location, const struct omr_abi_maps *m
 	if (!location || !maps->names || has_passed(location))
 		return true;
 	line = is_worth_reading(maps) ? omr_source_read_directive(location) : NULL;
+	if (line)
+		drop_dependences(line);
 	for (int32_t i = 0; ok && line && i < maps->count; i++)
 		ok = check_item(line, maps->names[i], err);
 	free(line);

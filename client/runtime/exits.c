@@ -10,6 +10,7 @@
 #include "client/runtime/settle.h"
 #include "client/runtime/unused_run.h"
 
+OMR_HIDES(exit)
 OMR_HIDES(_exit)
 OMR_HIDES(execve)
 OMR_HIDES(execvpe)
@@ -47,7 +48,7 @@ static void note_exit(int status, void *unused)
 	struct omr_session *session = omr_session_current();
 
 	(void)status, (void)unused;
-	omr_thread.exiting = true;
+	omr_exit_has_begun = omr_thread.exiting = true;
 	if (!session || session->stage != OMR_RUNNING)
 		return;
 	session->stage = OMR_EXITING;
@@ -58,6 +59,26 @@ static void note_exit(int status, void *unused)
 void omr_exits_watch_closely(void)
 {
 	on_exit(note_exit, NULL);
+}
+
+static void note_return_from_main(void *unused)
+{
+	(void)unused;
+	omr_exit_has_begun = true;
+}
+
+/* The main thread's destructors run ahead of every exit handler, however late it is registered. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+	if (gettid() == getpid())
+		__cxa_thread_atexit_impl(note_return_from_main, NULL, &omr_exit_has_begun);
+}
+
+OMR_EXPORT void exit(int status)
+{
+	omr_exit_has_begun = true;
+	next_exit()(status);
+	abort();
 }
 
 OMR_EXPORT void _exit(int status)

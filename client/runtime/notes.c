@@ -149,8 +149,11 @@ static bool take_from(struct omr_device *device, enum omr_manner manner, struct 
 				leave_for_now(device);
 				return true;
 			}
-			if (!note || !heed(device, note, err))
+			/* This thread may be overtaken by another's exit, which must see it too. */
+			if (!note || !heed(device, note, err)) {
+				let_go(device);
 				return false;
+			}
 			omr_port_consume(&device->port, &frame);
 		}
 		let_go(device);

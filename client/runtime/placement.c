@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/mapping/symbols.h"
+#include "core/text.h"
 
 /* One binary on one device. */
 struct omr_placement {
@@ -223,6 +224,10 @@ static bool queue_unload(struct omr_exchange *exchange, struct omr_placement *pl
 	/* The session is about to take the image with it. */
 	if (unseen && device->session->stage == OMR_CLOSING)
 		return true;
+	if (device->session->stage == OMR_CLOSING && device->port.channel->state->closed) {
+		omr_say("omp-remote: ", "a device was lost before its destructors could run");
+		return true;
+	}
 	if (!unseen)
 		exchange->reason = OMR_FOR_IMAGE;
 	for (size_t i = 0; i < binary->symbols.count; i++)

@@ -37,9 +37,26 @@ void omr_returned_by_thread(void)
 	pthread_setspecific(ending_key, &omr_thread);
 }
 
-static bool is_libomps_worker(const struct omr_session *session)
+/* Gives 0 once exit() has begun, since libomp may then be shut down, and a call would crash. */
+static int ask_libomp(struct omr_session *session, int (*question)(void))
 {
-	return session->thread_number && session->thread_number() > 0;
+	bool was_inside = omr_thread.inside;
+	int answer = 0;
+
+	omr_thread.inside = true;
+	session->asking_libomp++;
+	if (question && session->stage == OMR_RUNNING)
+		answer = question();
+	session->asking_libomp--;
+	omr_thread.inside = was_inside;
+	return answer;
+}
+
+static bool is_libomps_worker(struct omr_session *session)
+{
+	if (!omr_thread.is_worker)
+		omr_thread.is_worker = ask_libomp(session, session->thread_number) > 0;
+	return omr_thread.is_worker;
 }
 
 void omr_returned_early(struct omr_device *device, uint64_t request, enum omr_stake stake,
@@ -80,35 +97,36 @@ void omr_returned_after_join(void)
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
 		raise_to(&device->returned.believed, device->returned.with_nowait);
 		raise_to(&device->returned.believed_by_team, device->returned.with_nowait);
+		omr_thread.joined[device->number] = device->returned.believed_by_team;
 	}
 }
 
-static bool is_in_team(const struct omr_session *session)
+static bool is_in_team(struct omr_session *session)
 {
 	return omr_thread.has_joined || is_libomps_worker(session);
 }
 
 /* Asking libomp would make any other thread one of its own, which a signal handler must not. */
-static bool may_be_in_task(const struct omr_session *session)
+static bool may_be_in_task(struct omr_session *session)
 {
-	return session->thread_number && session->stage == OMR_RUNNING &&
-	       (is_in_team(session) || gettid() == session->process) &&
-	       (!session->in_explicit_task || session->in_explicit_task());
+	return session->thread_number && (is_in_team(session) || gettid() == session->process) &&
+	       (!session->in_explicit_task || ask_libomp(session, session->in_explicit_task));
 }
 
 uint64_t omr_returned_believed(const struct omr_device *device)
 {
 	const struct omr_returned *returned = &device->returned;
-	uint64_t believed = 0;
+	uint64_t believed = omr_thread.joined[device->number];
+	uint64_t by_task = omr_max(returned->with_nowait, returned->believed_by_team);
 
 	if (omr_thread.offloads)
 		believed = returned->believed;
-	else if (is_in_team(device->session))
+	else if (is_libomps_worker(device->session))
 		believed = returned->believed_by_team;
-	/* A task may depend on a nowait region. */
-	if (returned->with_nowait > omr_max(believed, omr_device_finished(device)) &&
+	/* A task may depend on a nowait region, or on another thread's task. */
+	if (by_task > omr_max(believed, omr_device_finished(device)) &&
 	    may_be_in_task(device->session))
-		believed = returned->with_nowait;
+		believed = by_task;
 	return believed;
 }
 

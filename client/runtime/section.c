@@ -105,7 +105,11 @@ static bool is_scope(const char *part, const char *at)
 
 	if (at[0] != ':' || at[1] != ':' || !(isalpha((unsigned char)at[2]) || at[2] == '_'))
 		return false;
-	while (word > part && (isalnum((unsigned char)word[-1]) || strchr("_>", word[-1])))
+	if (at > part &&
+	    (at[-1] == '>' ||
+	     (at[-1] == ')' && memmem(part, (size_t)(at - part), "decltype", strlen("decltype")))))
+		return true;
+	while (word > part && (isalnum((unsigned char)word[-1]) || word[-1] == '_'))
 		word--;
 	return word < at && !isdigit((unsigned char)*word);
 }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client/runtime/call.h"
@@ -83,6 +84,7 @@ static void after_fork_in_child(void)
 		omr_recorder_abandon(inherited);
 		omr_run_begins();
 		omr_thread.offloads = false;
+		memset(omr_thread.joined, 0, sizeof(omr_thread.joined));
 	}
 	after_fork();
 }

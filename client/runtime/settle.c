@@ -19,9 +19,20 @@ struct wait {
 	bool bounded; /* by the thread's patience */
 };
 
-static void die(const struct wait *wait, const struct omr_error *err)
+static void die(const struct omr_session *session, const struct wait *wait,
+		const struct omr_error *err)
 {
+	/* Another thread has ended the session on its way out, and will take this one with it. */
+	while (session->stage == OMR_ENDED)
+		pause();
 	(wait->manner == OMR_HASTILY ? omr_die_hastily : omr_die)(err);
+}
+
+/* If another thread has met a failure, its exit status must be the program's. */
+static void yield_to_failure(void)
+{
+	while (omr_is_dying())
+		pause();
 }
 
 /* A closed channel is no failure here: taking the notes decides whether it is one. */
@@ -50,7 +61,7 @@ static bool await_device(struct omr_device *device, const struct wait *wait, uin
 			omr_pipe_nudge_relay(&session->link.pipe, true);
 		}
 		if (!omr_notes_pause(session, wait->manner, seen, &err))
-			die(wait, &err);
+			die(session, wait, &err);
 	}
 }
 
@@ -64,6 +75,7 @@ static bool settle(struct omr_session *session, const struct wait *wait)
 	bool in_time = true;
 
 	omr_thread.inside = true;
+	yield_to_failure();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	/* exit() comes here twice, and is patient only once. */
 	if (wait->bounded && !omr_thread.patient_until)
@@ -73,10 +85,8 @@ static bool settle(struct omr_session *session, const struct wait *wait)
 	if (began)
 		omr_wait_ends(session, began, wait->reason, NULL);
 	if (!omr_notes_take(session, wait->manner, &err))
-		die(wait, &err);
-	/* Another thread has met the failure, and its exit status must be the program's. */
-	while (omr_is_dying())
-		pause();
+		die(session, wait, &err);
+	yield_to_failure();
 	pthread_setcancelstate(cancel_state, NULL);
 	omr_thread.inside = false;
 	errno = saved_errno;
@@ -88,9 +98,7 @@ static struct omr_session *session_to_settle(void)
 {
 	struct omr_session *session = omr_session_current();
 
-	return session && session->stage != OMR_ENDED && !omr_thread.inside && !omr_is_dying()
-		       ? session
-		       : NULL;
+	return session && session->stage != OMR_ENDED && !omr_thread.inside ? session : NULL;
 }
 
 /* The same, and NULL in a child of vfork(), which sees its parent's session. */

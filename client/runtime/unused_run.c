@@ -5,11 +5,9 @@
 #include <unistd.h>
 
 #include "client/common/run_marker.h"
+#include "client/runtime/interpose.h"
 #include "core/files.h"
 #include "core/text.h"
-
-/* glibc's support for C++'s thread_local, whose destructors exit() runs first of all. */
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
 /* These are set only in the run's first process, and copied because it may change its variables. */
 static pid_t first_process;

@@ -92,9 +92,9 @@ static bool await_check(const struct omr_setup *setup, json_int_t check, struct 
 }
 
 /* Has the running server act on the changed file. Fails if it says that it cannot. */
-static bool tell_server(const struct omr_setup *setup, struct omr_error *err)
+static bool tell_server(const struct omr_setup *setup, const char *what, struct omr_error *err)
 {
-	json_t *answer = ask(setup, "check", err);
+	json_t *answer = ask(setup, what, err);
 	json_int_t check = json_integer_value(json_object_get(answer, "check"));
 
 	json_decref(answer);
@@ -129,7 +129,8 @@ static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
 	existed = access(path, F_OK) == 0;
 	return omr_key_parse(arguments->operands[0], &key, err) &&
 	       omr_authorized_add(path, &key, arguments->operands[1], err) &&
-	       (existed || give_to_server(&options.setup, err)) && tell_server(&options.setup, err);
+	       (existed || give_to_server(&options.setup, err)) &&
+	       tell_server(&options.setup, "check", err);
 }
 
 /* Deletes revoked keys' data from the cache. A server does so too, but none may be running. */
@@ -157,7 +158,7 @@ static bool revoke_name(struct omr_arguments *arguments, struct omr_error *err)
 	return prepare_to_edit(arguments, &options, err) &&
 	       omr_authorized_remove(options.setup.authorized_keys.text, arguments->operands[0],
 				     err) &&
-	       tell_server(&options.setup, err) && purge_cache(&options.setup, err);
+	       tell_server(&options.setup, "revoke", err) && purge_cache(&options.setup, err);
 }
 
 static bool check_health(struct omr_arguments *arguments, struct omr_error *err)

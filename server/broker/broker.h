@@ -119,8 +119,9 @@ void omr_sessions_expire(struct omr_broker *broker, uint64_t now);
 
 /* revocation.c: takes the key reader's answer, and acts on it. */
 void omr_revocation_take_check(struct omr_broker *broker);
-/* Says that the file is finished. Returns the number of the check that will act on it. */
-uint64_t omr_revocation_demand(struct omr_broker *broker);
+/* Asks for a check, and returns its number. `at_once` acts on it even if the file has not settled.
+ */
+uint64_t omr_revocation_check(struct omr_broker *broker, bool at_once);
 void omr_revocation_patrol(struct omr_broker *broker, uint64_t now);
 /* Has the cache delete revoked keys' data now, if that is planned. */
 void omr_revocation_purge(struct omr_broker *broker);

@@ -107,8 +107,10 @@ json_t *omr_desk_answer(void *context, const json_t *question)
 	}
 	if (what && strcmp(what, "end") == 0)
 		return end(broker, number);
-	if (what && strcmp(what, "check") == 0)
-		return json_pack("{sI}", "check", integer(omr_revocation_demand(broker)));
+	if (what && (strcmp(what, "check") == 0 || strcmp(what, "revoke") == 0))
+		return json_pack(
+			"{sI}", "check",
+			integer(omr_revocation_check(broker, strcmp(what, "revoke") == 0)));
 	if (what && strcmp(what, "outcome") == 0)
 		return outcome(broker, json_integer_value(json_object_get(question, "check")));
 	if (what && strcmp(what, "health") == 0)

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -43,7 +44,7 @@ static uint64_t version_of(const char *path)
 	return omr_nanoseconds(file.st_ctim) ^ file.st_ino ^ (uint64_t)file.st_size;
 }
 
-/* Returns true if a process has the file open for writing, which Linux shows by refusing a lease.
+/* Whether a process has the file open for writing. Linux shows only its owner, by refusing a lease.
  */
 static bool has_writer(const char *path)
 {
@@ -62,20 +63,42 @@ static bool has_writer(const char *path)
 	return refused;
 }
 
+/* Whether the file was written to, and not closed since. Whoever may read it can tell that. */
+static bool is_half_written(const char *path)
+{
+	static int events = -1, watch;
+	static bool unclosed;
+	struct inotify_event event;
+	int current;
+
+	if (events < 0)
+		events = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	current = inotify_add_watch(events, path, IN_MODIFY | IN_CLOSE_WRITE);
+	unclosed = unclosed && current == watch;
+	watch = current;
+	while (read(events, &event, sizeof(event)) == sizeof(event))
+		if (event.wd == watch)
+			unclosed = event.mask & IN_MODIFY;
+	return unclosed;
+}
+
 /* Returns whether it has read the file. A fault may be the disk's, so then it always does. */
 static bool read_if_changed(const char *path, struct history *history, struct omr_authorized *keys)
 {
+	bool busy = is_half_written(path);
 	uint64_t version, age;
 
 	if (history->settled && !history->faulty && version_of(path) == history->version)
 		return false;
+	/* Asked first, since a writer that finishes during the read leaves only part of the keys.
+	 */
+	busy = busy || has_writer(path);
 	omr_authorized_read(path, keys);
 	version = version_of(path);
 	if (version != history->version || !history->changed_at)
 		*history = (struct history){.version = version, .changed_at = omr_now()};
 	age = omr_now() - history->changed_at;
-	history->settled =
-		age >= SETTLING_TIME_WHILE_OPEN || (age >= SETTLING_TIME && !has_writer(path));
+	history->settled = age >= SETTLING_TIME_WHILE_OPEN || (age >= SETTLING_TIME && !busy);
 	history->faulty = keys->state == OMR_KEYS_FAULTY;
 	return true;
 }

@@ -64,7 +64,7 @@ static void reload(struct omr_loop *loop)
 	} else {
 		omr_log("not reloaded, so the options stay as they were: %s", err.text);
 	}
-	omr_revocation_demand(&loop->broker);
+	omr_revocation_check(&loop->broker, false);
 	omr_notify(&loop->notifier, "READY=1");
 }
 

@@ -52,9 +52,13 @@ static void enforce(struct omr_broker *broker)
 		revocation->purge_at = omr_now() + PURGE_DELAY;
 }
 
-uint64_t omr_revocation_demand(struct omr_broker *broker)
+uint64_t omr_revocation_check(struct omr_broker *broker, bool at_once)
 {
-	return broker->revocation.demanded = broker->gate.key_reader < 0 ? 0 : omr_key_reader_ask();
+	uint64_t check = broker->gate.key_reader < 0 ? 0 : omr_key_reader_ask();
+
+	if (at_once)
+		broker->revocation.demanded = check;
+	return check;
 }
 
 void omr_revocation_take_check(struct omr_broker *broker)

@@ -29,6 +29,7 @@ def test_every_clock_waits_for_earlier_kernels(server, program, scenario, clock)
         "after_work_of_other_openmp_thread",
         "in_dependent_task",
         "after_joining_a_thread",
+        "on_other_thread_only",
         "in_signal_handler",
     ],
 )

@@ -37,6 +37,18 @@ def test_a_failure_at_exit_still_flushes_files(server, user, program):
     assert (user.home / "results").read_text() == "so far\n"
 
 
+@pytest.mark.parametrize("way", ["exit", "return"])
+def test_a_failure_in_an_exit_handler_still_flushes_files(server, user, program, way):
+    server.run(program, "fails_in_exit_handler", way).failed(DOOMED)
+    assert (user.home / "results").read_text() == "so far\n"
+
+
+def test_a_failure_at_exit_is_reported_whichever_thread_meets_it(start_server, program):
+    server = start_server("host:2")
+    for _ in range(5):
+        server.run(program, "fails_beside_busy_thread").failed(DOOMED)
+
+
 def test_a_server_that_owes_nothing_may_stop(own_server, user, program):
     process = start_paused(own_server, program, "outlives_its_server")
     own_server.stop()

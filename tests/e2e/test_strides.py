@@ -50,3 +50,7 @@ def test_cflags_gives_the_text(server, user, clang19):
     program = clang19.build(PROGRAMS / "strides.c", "-rdynamic", target=("-g0", *flags))
     assert server.run(program, "one_dimension").succeeded().stdout.strip() == "101 112 123"
     server.run(program, "computed_column").failed(REFUSED)
+
+
+def test_contiguous_updates_that_look_otherwise_pass(server, clang):
+    server.run(build(clang, "contiguous.cpp")).succeeded()

@@ -199,6 +199,8 @@ void on_watching_main_thread()
 #pragma omp parallel num_threads(2)
 	dawdle();
 	std::thread job([] {
+#pragma omp parallel num_threads(2)
+		dawdle();
 		launch();
 		flag_await(&done);
 	});
@@ -207,6 +209,12 @@ void on_watching_main_thread()
 	dawdle();
 	expect_clock_not_to_wait();
 	job.join();
+}
+
+// libomp has shut down by the time that the main thread, which has never used it, exits.
+void on_other_thread_only()
+{
+	std::thread(after_taskwait).join();
 }
 
 void in_signal_handler()

@@ -74,6 +74,38 @@ void fails_after_writing_a_file(void)
 	fputs("so far\n", results); // NOLINT(clang-analyzer-unix.Stream): exit() flushes it
 }
 
+static void read_clock(void)
+{
+	omp_get_wtime();
+}
+
+void fails_in_exit_handler(void)
+{
+	fails_after_writing_a_file();
+	atexit(read_clock);
+	if (is("exit"))
+		exit(0);
+}
+
+static void *offload_for_ever(void *unused)
+{
+	for (int count = 0;;) {
+#pragma omp target map(count) device(1)
+		count++;
+	}
+	return unused;
+}
+
+// The other thread may be the one to learn of the failure, while this one is in exit().
+void fails_beside_busy_thread(void)
+{
+	pthread_t thread;
+
+	launch_doomed_kernel();
+	pthread_create(&thread, NULL, offload_for_ever, NULL);
+	usleep(50000);
+}
+
 // Fetches its results, lets the test take the server away, and then releases what it has.
 void outlives_its_server(void)
 {

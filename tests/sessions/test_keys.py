@@ -43,6 +43,16 @@ def test_file_that_is_still_being_written_keeps_sessions(server, user, keys):
     steps.finish()
 
 
+@pytest.mark.unsanitized  # There, a command may take longer than the file takes to settle.
+def test_rebuilding_the_file_key_by_key_keeps_sessions(server, user, keys, new_user):
+    steps, key, colleague = Steps(user, server.address), user.key, new_user("colleague").key
+    keys.write_text("")
+    server.manage("authorize", colleague, "colleague").succeeded()
+    server.manage("authorize", key, "tester").succeeded()
+    steps.take("uld")
+    steps.finish()
+
+
 def test_revoking_the_last_key_ends_its_sessions(server, user, smoke):
     steps = Steps(user, server.address)
     server.manage("revoke", "tester").succeeded()
@@ -104,6 +114,20 @@ def test_root_edits_a_file_that_the_server_can_still_read(service, user, new_use
     steps.fails("revoked the key")
     status = keys.stat()
     assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (0, NOBODY, 0o640)
+
+
+@pytest.mark.unsanitized
+def test_a_writer_is_noticed_in_a_file_that_the_server_does_not_own(service, user):
+    keys, address, _ = service
+    os.chown(keys, 0, NOBODY)
+    keys.chmod(0o640)
+    steps, before = Steps(user, address), keys.read_text()
+    with open(keys, "w") as script_output:
+        print("# made by a slow script", file=script_output, flush=True)
+        time.sleep(3)
+        script_output.write(before)
+    steps.take("uld")
+    steps.finish()
 
 
 @pytest.mark.unsanitized
