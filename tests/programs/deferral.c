@@ -58,7 +58,7 @@ void fails_then_starts_next_stage(void)
 	else if (is("fork"))
 		child = fork();
 	else if (is("vfork"))
-		child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+		child = vfork(); // NOLINT(*-unsafe-functions,*.insecureAPI.vfork)
 	if (child == 0) {	 // NOLINT(clang-analyzer-unix.Vfork)
 		execv(command[0], command);
 		_exit(1);
