@@ -27,7 +27,7 @@ const struct omr_profile omr_driver_profile = {
 	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_LISTENER,
 	.variables = (const char *const[]){"CUDA_*", NULL},
 	/* It tries to reach MPS, and to put its files in /dev right, also with nvidia-modprobe. */
-	.optional_calls = "connect chown fork mkdir mknod mknodat symlink",
+	.optional_calls = "connect chown execve fork mkdir mknod mknodat symlink",
 	/* The settings of the server's user, and where a profiler asks to be loaded. */
 	.optional_files = (const char *const[]){"*/.nv/*", "/dev/shm/cuda_injection_*", NULL},
 	.prepare = prepare,

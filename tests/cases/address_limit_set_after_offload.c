@@ -1,5 +1,6 @@
 // The library takes so few addresses that a program can limit them after it has offloaded.
 // stdout: allocated
+// unsanitized: a sanitizer takes terabytes of addresses
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>

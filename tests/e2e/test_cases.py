@@ -4,8 +4,14 @@ import pytest
 
 from harness.case import CASES
 
+RUNS = [
+    pytest.param(case, mode, marks=[pytest.mark.unsanitized] if case.unsanitized else [])
+    for case in CASES
+    for mode in case.wait_modes
+]
 
-@pytest.mark.parametrize("case, mode", [(c, mode) for c in CASES for mode in c.wait_modes], ids=str)
+
+@pytest.mark.parametrize("case, mode", RUNS, ids=str)
 def test_case(start_server, clang, case, mode):
     program = clang.build(case.source, *case.flags)
     server = start_server(f"host:{case.devices}")

@@ -323,4 +323,7 @@ def test_gpus_are_numbered_before_an_earlier_servers_opencl_cpu(node, start_serv
 def test_cflags_says_what_blackwell_needs(node):
     server = node(Gpu("sm_120"))
     result = server.user.omp_remote("cflags", "--server", server.address).succeeded()
-    assert result.said("clang 20 or later").stdout == "-fopenmp --offload-arch=sm_120\n"
+    assert (
+        result.said("clang 20 or later").stdout
+        == "-fopenmp -gline-tables-only --offload-arch=sm_120\n"
+    )
