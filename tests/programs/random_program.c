@@ -270,7 +270,8 @@ static void make_array(struct thread *thread, struct array *array)
 {
 	array->size = 1 + near_edge(thread, 4 * (size_t)LARGE_BLOCK);
 	array->bytes = calloc(2 + MAX_DEVICES, array->size);
-	assert(array->bytes);
+	// Through the library's lock, this also shows TSan that the memory precedes libomp's tasks.
+	assert(array->bytes && !omp_target_is_present(array->bytes, 0));
 	array->host = array->bytes + array->size;
 	for (size_t device = 0; device < MAX_DEVICES; device++)
 		array->device[device] = array->host + (1 + device) * array->size;
