@@ -40,6 +40,9 @@ def add_case(folder, case, target):
     """Adds the program, and beside it what the runner must expect, as shell variables."""
     # Line tables are enough for messages to name variables, and are far smaller.
     flags = ("-O2", "-gline-tables-only", *case.flags, "-lm")
+    # For AMD, clang includes the C library's headers ahead of the case's first line.
+    if "#define _GNU_SOURCE" in case.source.read_text():
+        flags += ("-D_GNU_SOURCE=",)
     shutil.copy(Clang(19).build(case.source, *flags, target=target), folder / case.name)
     settings = [f"{name}={value}" for name, value in case.env.items()]
     (folder / f"{case.name}.expect").write_text(
