@@ -14,8 +14,8 @@
 #include <zmq.h>
 
 #include "bench/operand.h"
-#include "core/array.h"
-#include "core/clock.h"
+#include "core/util/array.h"
+#include "core/util/clock.h"
 
 enum {
 	KEY_LENGTH = 40,

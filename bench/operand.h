@@ -5,7 +5,7 @@
 #include <err.h>
 #include <inttypes.h>
 
-#include "core/text.h"
+#include "core/util/units.h"
 
 static inline uint64_t number_operand(const char *text, uint64_t least, uint64_t most)
 {

@@ -21,8 +21,8 @@
 #include <unistd.h>
 
 #include "bench/operand.h"
-#include "core/array.h"
-#include "core/clock.h"
+#include "core/util/array.h"
+#include "core/util/clock.h"
 
 enum {
 	UP,

@@ -1,10 +1,11 @@
 function(omr_add_backend name)
   add_library(backend-${name} MODULE ${ARGN})
   set_target_properties(backend-${name} PROPERTIES PREFIX "")
-  target_link_libraries(backend-${name} PRIVATE omr_base omr_image ${CMAKE_DL_LIBS})
+  target_link_libraries(backend-${name} PRIVATE omr_os omr_image ${CMAKE_DL_LIBS})
   omr_install_private(backend-${name})
 endfunction()
 
+add_subdirectory(common)
 add_subdirectory(gpu)
 add_subdirectory(cuda)
 add_subdirectory(hsa)

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
-#include "core/array.h"
-#include "core/files.h"
-#include "core/image/target.h"
+#include "core/image/identify.h"
+#include "core/os/path.h"
+#include "core/util/array.h"
 
 #define SPIRV_RUNTIME "libomptarget-spirv.bc"
 #define SPIRV_CONFIGURATION "spirv.cfg"

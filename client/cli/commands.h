@@ -3,9 +3,9 @@
 #define OMR_CLIENT_CLI_COMMANDS_H
 
 #include "client/cluster/options.h"
-#include "client/common/launcher.h"
-#include "core/command.h"
-#include "core/files.h"
+#include "client/common/link_client.h"
+#include "core/config/command.h"
+#include "core/os/path.h"
 
 /* Every option that says which servers to use. */
 #define OMR_SERVER_OPTION                                                                    \

@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
-#include "core/array.h"
-#include "core/text.h"
+#include "core/util/array.h"
+#include "core/util/text.h"
+#include "core/util/units.h"
 
 struct cell {
 	char text[512];

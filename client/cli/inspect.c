@@ -3,8 +3,8 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/inspect_images.h"
-#include "core/array.h"
-#include "core/text.h"
+#include "core/util/array.h"
+#include "core/util/units.h"
 
 /* In the order shown. The name comes last, since it is long. */
 static const struct {

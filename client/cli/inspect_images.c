@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/files.h"
 #include "core/image/gpu.h"
+#include "core/os/file.h"
 #ifdef OMR_READS_SPIRV
-#include "core/image/spirv.h"
+#include "core/image/spirv/image.h"
 #endif
 
 /* A name may be any bytes, but JSON takes only UTF-8 and a terminal only harmless text. */

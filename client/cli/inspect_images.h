@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "client/common/launcher.h"
+#include "client/common/link_client.h"
 
 /*
  * Gives an array with an object for each image, as docs/gpus.md describes them. An image that

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "client/cli/commands.h"
-#include "client/common/servers.h"
+#include "client/common/address_book.h"
 
 static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
 {

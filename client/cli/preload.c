@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
-#include "client/cluster/words.h"
-#include "core/array.h"
+#include "core/os/argv.h"
+#include "core/util/array.h"
 
 /* Entries to put in front of a list whose entries are separated by colons. */
 struct addition {

@@ -2,7 +2,7 @@
 #ifndef OMR_CLIENT_CLI_PRELOAD_H
 #define OMR_CLIENT_CLI_PRELOAD_H
 
-#include "core/files.h"
+#include "core/util/error.h"
 
 /* Adds the preload to this process's environment. Doing so twice changes nothing. */
 bool omr_preload_install(struct omr_error *err);

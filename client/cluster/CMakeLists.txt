@@ -1,16 +1,13 @@
-add_library(omr_cluster_options STATIC options.c words.c)
-target_link_libraries(omr_cluster_options PUBLIC omr_base)
+# The login agent runs on login hosts as they are, so it may need nothing but the C library.
+add_library(omr_cluster STATIC child_process.c mux.c options.c)
+target_link_libraries(omr_cluster PUBLIC omr_config)
 
-# The keeper runs on login hosts as they are, so it may need nothing but the C library.
-add_library(omr_trunk STATIC child.c queue.c trunk.c)
-target_link_libraries(omr_trunk PUBLIC omr_cluster_options)
-
-add_executable(omp-remote-tunnel login.c parcel.c terminal.c tunnel.c)
-add_executable(omp-remote-keeper handover.c job.c job_command.c keeper.c)
+add_executable(omp-remote-tunnel tunnel/bundle.c tunnel/main.c tunnel/ssh.c tunnel/terminal.c)
+add_executable(omp-remote-login-agent agent/job.c agent/job_command.c agent/main.c agent/reattach.c)
 
 set(folder ${OMR_PRIVATE_DIR}/cluster)
-foreach(program omp-remote-tunnel omp-remote-keeper)
-  target_link_libraries(${program} PRIVATE omr_trunk)
+foreach(program omp-remote-tunnel omp-remote-login-agent)
+  target_link_libraries(${program} PRIVATE omr_cluster)
   omr_install_in(${folder} ${program})
 endforeach()
 foreach(script common.sh login.sh node.sh pack.sh)

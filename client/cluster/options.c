@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/clock.h"
+#include "core/util/clock.h"
 
 static const struct omr_option table[] = {OMR_CLUSTER_OPTIONS};
 

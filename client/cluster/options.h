@@ -2,8 +2,8 @@
 #ifndef OMR_CLIENT_CLUSTER_OPTIONS_H
 #define OMR_CLIENT_CLUSTER_OPTIONS_H
 
-#include "client/cluster/words.h"
-#include "core/command.h"
+#include "core/config/command.h"
+#include "core/os/argv.h"
 
 #define OMR_CLUSTER_DIR OMR_PRIVATE_DIR "/cluster"
 

@@ -1,3 +1,3 @@
-add_executable(omp-remote-link connection.c dial.c main.c news.c packets.c tally.c)
-target_link_libraries(omp-remote-link PRIVATE omr_inheritance omr_servers omr_stream)
+add_executable(omp-remote-link connect.c diagnostics.c main.c protocol.c server_session.c stats.c)
+target_link_libraries(omp-remote-link PRIVATE omr_address_book omr_client_common omr_net)
 omr_install_private(omp-remote-link)

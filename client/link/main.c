@@ -10,14 +10,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "client/common/inheritance.h"
-#include "client/link/connection.h"
-#include "client/link/tally.h"
-#include "core/stream/protocol.h"
-#include "core/stream/roster.h"
-#include "core/stream/vigil.h"
-#include "core/text.h"
-#include "core/variables.h"
+#include "client/common/helper_init.h"
+#include "client/link/server_session.h"
+#include "client/link/stats.h"
+#include "core/config/env.h"
+#include "core/ipc/startup.h"
+#include "core/net/busy_poll.h"
+#include "core/os/stderr.h"
+#include "core/util/units.h"
+#include "proto/constants.h"
 
 #define HANDOVER_POLL (100 * OMR_MICROSECOND)
 #define CONFIRMATION_TIME (4 * OMR_SECOND)

@@ -5,7 +5,7 @@
 #include <jansson.h>
 #include <stdint.h>
 
-#include "core/source.h"
+#include "core/util/source_location.h"
 
 /* Enough for a day in nanoseconds, and too few to show a double's error. */
 #define OMR_JSON_DIGITS JSON_REAL_PRECISION(15)

@@ -7,11 +7,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/common/inheritance.h"
+#include "client/common/helper_init.h"
 #include "client/reporter/report.h"
-#include "core/stream/port.h"
-#include "core/stream/roster.h"
-#include "core/text.h"
+#include "core/ipc/framer.h"
+#include "core/ipc/startup.h"
+#include "core/os/stderr.h"
+#include "core/util/units.h"
 
 struct reporter {
 	struct omr_pipe pipe;

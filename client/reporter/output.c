@@ -8,8 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/array.h"
-#include "core/text.h"
+#include "core/os/stderr.h"
+#include "core/util/array.h"
+#include "core/util/units.h"
 
 static bool is_open_as(const struct stat *file, int descriptor)
 {

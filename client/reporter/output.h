@@ -5,8 +5,8 @@
 #include <stdio.h>
 
 #include "client/reporter/json.h"
-#include "core/files.h"
-#include "core/stream/pipe.h"
+#include "core/ipc/shm.h"
+#include "core/os/path.h"
 
 enum {
 	OMR_JSON_DESCRIPTOR = OMR_PIPE_MEMORY + 1,

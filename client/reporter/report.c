@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/clock.h"
-#include "core/text.h"
+#include "core/util/clock.h"
+#include "core/util/text.h"
+#include "core/util/units.h"
 
 enum {
 	LINES_SHOWN = 5

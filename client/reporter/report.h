@@ -2,7 +2,7 @@
 #ifndef OMR_CLIENT_REPORTER_REPORT_H
 #define OMR_CLIENT_REPORTER_REPORT_H
 
-#include "client/reporter/ledger.h"
+#include "client/reporter/summary.h"
 
 /* One screen, on standard error. */
 void omr_report_print(const struct omr_ledger *ledger, uint32_t process);

@@ -1,6 +1,6 @@
 /* The report as JSON. Its keys never change. */
 #include "client/reporter/report.h"
-#include "core/clock.h"
+#include "core/util/clock.h"
 
 static json_t *seconds(uint64_t nanoseconds)
 {

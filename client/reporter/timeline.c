@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 struct omr_errand {
 	STAILQ_ENTRY(omr_errand) link;

@@ -7,7 +7,7 @@
 
 #include <sys/queue.h>
 
-#include "client/reporter/skew.h"
+#include "client/reporter/clock_offset.h"
 #include "client/reporter/trace.h"
 
 struct omr_work {

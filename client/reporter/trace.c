@@ -1,7 +1,7 @@
 #include "client/reporter/trace.h"
 
-#include "core/array.h"
-#include "core/clock.h"
+#include "core/util/array.h"
+#include "core/util/clock.h"
 
 #define OPENING "{\"traceEvents\":[\n"
 

@@ -2,7 +2,7 @@
 #ifndef OMR_CLIENT_REPORTER_TRACE_H
 #define OMR_CLIENT_REPORTER_TRACE_H
 
-#include "client/reporter/event.h"
+#include "client/common/report_event.h"
 #include "client/reporter/output.h"
 
 /* Each device has one of each. */

@@ -1,11 +1,17 @@
 add_library(omptarget-remote MODULE
-  backlog.c binary.c call.c children.c clocks.c construct.c copies.c directive_text.c directives.c
-  exchange.c exits.c gates.c gauge.c grid.c host_memory.c inherited.c items.c labels.c memory.c
-  move.c notes.c placement.c queries.c recorder.c refusals.c registration.c registry.c request.c
-  returned.c section.c session.c settings.c settle.c source_file.c stock.c strides.c symbols.c
-  tasks.c trampolines.S unused_run.c waits.c)
+  preload/dispatch.c preload/dynamic_loader.c preload/libc_clock.c preload/libc_exit.c
+  preload/libc_spawn.c preload/passthrough.c preload/trampolines.S
+  api/alloc.c api/call.c api/device_info.c api/memcpy.c api/memcpy_async.c api/register.c
+  api/target.c api/unsupported.c api/unused_run.c
+  session/construct.c session/copy.c session/device_images.c session/events.c
+  session/forked_child.c session/host_memory.c session/labels.c session/registry.c
+  session/request.c session/session.c session/settings.c session/sync.c
+  deferral/backlog.c deferral/request_effects.c deferral/returned.c
+  stats/progress_meter.c stats/reporter_client.c stats/wait_stats.c
+  abi/binary_descriptor.c abi/directive_text.c abi/map_args.c abi/section_parser.c
+  abi/source_file.c abi/strides.c abi/subarray.c)
 target_link_libraries(omptarget-remote PRIVATE
-  omr_launcher omr_mapping omr_reasons omr_target ${CMAKE_DL_LIBS})
+  omr_client_common omr_identify omr_mapping ${CMAKE_DL_LIBS})
 # Binding at load keeps the dynamic loader out of signal handlers.
 target_link_options(omptarget-remote PRIVATE LINKER:-z,now,--gc-sections)
 omr_install_private(omptarget-remote)
@@ -13,10 +19,10 @@ set(preloaded libomptarget-remote.so)
 
 # A stub's file is not named after its soname, or a search for stock would find it.
 foreach(version 15 16 17 18.1 19.1 20.1 21.1 22.1 23.1)
-  add_library(omr-stub-${version} MODULE stub.c)
+  add_library(omr-stub-${version} MODULE preload/stub.c)
   target_link_options(omr-stub-${version} PRIVATE -nostdlib -fno-sanitize=all
     "LINKER:-soname,libomptarget.so.${version},-z,noseparate-code"
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/stub.map")
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/stub.map")
   target_compile_options(omr-stub-${version} PRIVATE -fno-sanitize=all)
   omr_install_private(omr-stub-${version})
   list(APPEND preloaded libomr-stub-${version}.so)

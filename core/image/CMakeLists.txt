@@ -1,8 +1,8 @@
 # Apart from omr_image, so that the client library needs no libelf.
-add_library(omr_target STATIC target.c)
+add_library(omr_identify STATIC identify.c)
 
 add_library(omr_image STATIC elf.c)
-target_link_libraries(omr_image PUBLIC omr_base omr_target PkgConfig::elf)
+target_link_libraries(omr_image PUBLIC omr_util omr_identify PkgConfig::elf)
 
 omr_require_library(msgpack msgpack)
 add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_calls.c gpu.c)
@@ -10,7 +10,7 @@ target_link_libraries(omr_gpu_image PUBLIC omr_image PRIVATE PkgConfig::msgpack)
 
 find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.h)
 if(SPIRV_INCLUDE_DIR)
-  target_sources(omr_gpu_image PRIVATE spirv.c spirv_binding.c spirv_module.c)
+  target_sources(omr_gpu_image PRIVATE spirv/image.c spirv/link.c spirv/module.c)
   target_include_directories(omr_gpu_image SYSTEM PUBLIC "${SPIRV_INCLUDE_DIR}")
   target_compile_definitions(omr_gpu_image INTERFACE OMR_READS_SPIRV)
 endif()

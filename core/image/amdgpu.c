@@ -2,7 +2,7 @@
 #include <msgpack.h>
 #include <string.h>
 
-#include "core/image/vendors.h"
+#include "core/image/gpu_internal.h"
 
 enum {
 	OLDEST_FORMAT = 4,

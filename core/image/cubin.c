@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/image/vendors.h"
+#include "core/image/gpu_internal.h"
 
 enum {
 	OLDEST_FORMAT = 7, /* up to CUDA 12 */

@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/image/vendors.h"
+#include "core/image/gpu_internal.h"
 
 /* The relocations of a call instruction, from sm_70 and from sm_90. */
 enum {

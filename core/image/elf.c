@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "core/image/target.h"
+#include "core/image/identify.h"
 
 bool omr_elf_open(const void *image, size_t size, Elf **out, struct omr_error *err)
 {

@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <stdint.h>
 
-#include "core/error.h"
+#include "core/util/error.h"
 
 struct omr_elf_section {
 	size_t index;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/image/runtime.h"
-#include "core/image/vendors.h"
+#include "core/image/device_rtl_abi.h"
+#include "core/image/gpu_internal.h"
 
 enum {
 	NEWEST_CLANG = 22

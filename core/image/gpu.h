@@ -7,9 +7,9 @@
 #ifndef OMR_CORE_IMAGE_GPU_H
 #define OMR_CORE_IMAGE_GPU_H
 
-#include "core/array.h"
 #include "core/image/elf.h"
-#include "core/image/target.h"
+#include "core/image/identify.h"
+#include "core/util/array.h"
 
 /* What to do about code that needs the host to serve LLVM's RPC client, as no back end does. */
 #define OMR_RPC_REMEDY                                                                            \

@@ -2,7 +2,7 @@
 #ifndef OMR_CORE_MAPPING_CONSTRUCT_H
 #define OMR_CORE_MAPPING_CONSTRUCT_H
 
-#include "core/span.h"
+#include "core/util/span.h"
 
 /* The compiler's own values. MEMBER_OF is not needed: a member lies inside its parent's range. */
 enum omr_map_flag {

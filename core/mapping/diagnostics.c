@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "core/mapping/planner.h"
-#include "core/source.h"
-#include "core/text.h"
+#include "core/util/source_location.h"
+#include "core/util/units.h"
 
 enum {
 	NEAREST_ON_EACH_SIDE = 2

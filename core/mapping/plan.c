@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "core/mapping/planner.h"
-#include "core/source.h"
+#include "core/util/source_location.h"
 
 /* Everything after this may add an item's addresses and sizes without overflow. */
 static bool check_item(const struct omr_planner *p, const struct omr_item *item)

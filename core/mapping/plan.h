@@ -8,9 +8,9 @@
 #ifndef OMR_CORE_MAPPING_PLAN_H
 #define OMR_CORE_MAPPING_PLAN_H
 
-#include "core/array.h"
 #include "core/mapping/construct.h"
 #include "core/mapping/table.h"
+#include "core/util/array.h"
 
 /* A host address as seen through an entry. Without an entry, it is a value that stays as it is. */
 struct omr_place {

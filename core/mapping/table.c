@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 /* A declaration that waits for an earlier one of the same variable to be forgotten. */
 struct duplicate {

@@ -8,8 +8,8 @@
 #ifndef OMR_CORE_MAPPING_TABLE_H
 #define OMR_CORE_MAPPING_TABLE_H
 
-#include "core/error.h"
-#include "core/ranges.h"
+#include "core/util/error.h"
+#include "core/util/ranges.h"
 
 enum omr_origin {
 	OMR_MAPPED,	/* by a map clause; goes when its counts reach zero */

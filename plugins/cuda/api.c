@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
-#include "core/text.h"
+#include "core/util/units.h"
 #include "plugins/cuda/device_files.h"
 #include "plugins/gpu/driver.h"
 

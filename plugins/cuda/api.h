@@ -2,8 +2,8 @@
 #ifndef OMR_PLUGINS_CUDA_API_H
 #define OMR_PLUGINS_CUDA_API_H
 
-#include "plugins/cuda/calls.h"
-#include "plugins/gpu/library.h"
+#include "plugins/common/dynamic_api.h"
+#include "plugins/cuda/driver_symbols.h"
 
 struct CUuuid_st {
 	char bytes[16];

@@ -7,10 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/stream/protocol.h"
-#include "core/text.h"
+#include "core/util/units.h"
+#include "plugins/common/stack_limit.h"
 #include "plugins/cuda/device.h"
-#include "plugins/gpu/stack.h"
+#include "proto/constants.h"
 
 enum {
 	/* The driver overwrites a kernel's earliest output once its buffer is full. */

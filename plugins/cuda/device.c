@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/stream/protocol.h"
-#include "plugins/gpu/stack.h"
+#include "plugins/common/stack_limit.h"
+#include "proto/constants.h"
 
 enum {
 	/* Stock libomptarget's. */

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "plugins/common/dynamic_api.h"
 #include "plugins/gpu/driver.h"
-#include "plugins/gpu/library.h"
 
 #define KERNEL_DRIVER "/proc/driver/nvidia"
 

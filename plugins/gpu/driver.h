@@ -12,7 +12,7 @@
 #ifndef OMR_PLUGINS_GPU_DRIVER_H
 #define OMR_PLUGINS_GPU_DRIVER_H
 
-#include "plugins/gpu/geometry.h"
+#include "plugins/common/geometry.h"
 
 enum {
 	OMR_QUEUE_DEPTH = 256

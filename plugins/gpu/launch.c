@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/image/runtime.h"
+#include "core/image/device_rtl_abi.h"
 #include "plugins/gpu/device.h"
 
 #define NO_ENVIRONMENT UINT64_MAX

@@ -12,7 +12,7 @@
 #ifndef OMR_PLUGINS_GPU_POOL_H
 #define OMR_PLUGINS_GPU_POOL_H
 
-#include "core/ranges.h"
+#include "core/util/ranges.h"
 #include "plugins/gpu/staging.h"
 
 /* The spare blocks of one size. */

@@ -10,9 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/array.h"
-#include "core/clock.h"
-#include "core/text.h"
+#include "core/util/array.h"
+#include "core/util/clock.h"
+#include "core/util/units.h"
 #include "plugins/host/module.h"
 #include "plugins/host/openmp.h"
 

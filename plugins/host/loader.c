@@ -10,8 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/array.h"
-#include "core/files.h"
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "core/util/array.h"
 
 /* The back end has loaded the node's OpenMP runtime, and there must not be a second. */
 #define OPENMP_RUNTIMES "@(libomp|libiomp|libgomp)*"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plugins/host/abilities.h"
+#include "plugins/host/call_graph.h"
 #include "plugins/host/loader.h"
 
 enum {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 enum {
 	/* libomp would cut a request to the number of cores, where a GPU grants it. */

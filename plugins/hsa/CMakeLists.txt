@@ -4,6 +4,6 @@ if(NOT HSA_INCLUDE_DIR)
   return()
 endif()
 
-omr_add_backend(hsa agent.c api.c context.c module.c packets.c profile.c)
+omr_add_backend(hsa agent.c api.c context.c module.c packets.c sandbox.c)
 target_include_directories(backend-hsa SYSTEM PRIVATE "${HSA_INCLUDE_DIR}")
 target_link_libraries(backend-hsa PRIVATE omr_gpu)

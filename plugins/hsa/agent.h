@@ -2,8 +2,8 @@
 #ifndef OMR_PLUGINS_HSA_AGENT_H
 #define OMR_PLUGINS_HSA_AGENT_H
 
+#include "plugins/common/stack_limit.h"
 #include "plugins/gpu/driver.h"
-#include "plugins/gpu/stack.h"
 #include "plugins/hsa/api.h"
 
 struct omr_hsa_agent {

@@ -1,6 +1,6 @@
 #include "plugins/hsa/api.h"
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 struct omr_hsa_api omr_hsa;
 static bool running;

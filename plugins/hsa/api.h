@@ -5,7 +5,7 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 
-#include "plugins/gpu/library.h"
+#include "plugins/common/dynamic_api.h"
 
 extern const struct omr_library omr_hsa_library;
 

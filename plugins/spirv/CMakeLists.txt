@@ -1,4 +1,4 @@
-add_subdirectory(runtime)
+add_subdirectory(device_rtl)
 
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 if(NOT OPENCL_INCLUDE_DIR OR NOT SPIRV_INCLUDE_DIR)
@@ -7,9 +7,10 @@ if(NOT OPENCL_INCLUDE_DIR OR NOT SPIRV_INCLUDE_DIR)
   return()
 endif()
 
-add_library(omr_spirv_edit STATIC edit.c edit_kernels.c edit_locals.c edit_printf.c editor.c)
-target_link_libraries(omr_spirv_edit PUBLIC omr_gpu_image)
+add_library(omr_spirv_rewrite STATIC
+  rewrite/emit.c rewrite/kernels.c rewrite/locals.c rewrite/printf.c rewrite/rewrite.c)
+target_link_libraries(omr_spirv_rewrite PUBLIC omr_gpu_image)
 
-omr_add_backend(spirv api.c backend.c devices.c launch.c memory.c module.c profile.c ../gpu/library.c)
+omr_add_backend(spirv api.c backend.c devices.c launch.c memory.c module.c sandbox.c)
 target_include_directories(backend-spirv SYSTEM PRIVATE "${OPENCL_INCLUDE_DIR}")
-target_link_libraries(backend-spirv PRIVATE omr_gpu_rules omr_spirv_edit)
+target_link_libraries(backend-spirv PRIVATE omr_backend_common omr_spirv_rewrite)

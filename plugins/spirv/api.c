@@ -1,6 +1,6 @@
 #include "plugins/spirv/api.h"
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 struct omr_opencl omr_cl;
 

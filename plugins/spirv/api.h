@@ -5,7 +5,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 
-#include "plugins/gpu/library.h"
+#include "plugins/common/dynamic_api.h"
 
 extern const struct omr_library omr_cl_library;
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/text.h"
+#include "core/util/units.h"
 #include "plugins/spirv/device.h"
 
 static void close_device(struct omr_device *dev)

@@ -7,10 +7,10 @@
 #ifndef OMR_PLUGINS_SPIRV_DEVICE_H
 #define OMR_PLUGINS_SPIRV_DEVICE_H
 
-#include "core/image/spirv.h"
-#include "core/ranges.h"
+#include "core/image/spirv/image.h"
+#include "core/util/ranges.h"
 #include "plugins/backend.h"
-#include "plugins/gpu/limits.h"
+#include "plugins/common/limits.h"
 #include "plugins/spirv/api.h"
 
 struct omr_device {

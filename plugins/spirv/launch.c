@@ -1,8 +1,8 @@
 /* Launching a kernel: its geometry, the device runtime's scratch buffer, and its parameters. */
 #include <inttypes.h>
 
-#include "core/image/spirv_runtime.h"
-#include "plugins/gpu/geometry.h"
+#include "core/image/spirv/runtime_abi.h"
+#include "plugins/common/geometry.h"
 #include "plugins/spirv/device.h"
 
 enum {

@@ -4,7 +4,7 @@
  */
 #include <stdlib.h>
 
-#include "core/text.h"
+#include "core/util/units.h"
 #include "plugins/spirv/device.h"
 
 /* A driver may compile a kernel anew for each size of group, so copies use only this and 1. */

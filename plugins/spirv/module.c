@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "plugins/spirv/device.h"
-#include "plugins/spirv/edit.h"
+#include "plugins/spirv/rewrite/rewrite.h"
 
 /* The end of a log says what went wrong. */
 enum {

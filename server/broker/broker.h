@@ -8,12 +8,12 @@
 
 #include <poll.h>
 
-#include "server/broker/gate.h"
-#include "server/broker/health.h"
 #include "server/broker/listener.h"
 #include "server/broker/options.h"
-#include "server/broker/outpost.h"
+#include "server/broker/zap.h"
 #include "server/cache/cache.h"
+#include "server/supervisor/device_health.h"
+#include "server/supervisor/worker_process.h"
 
 /* What a session has used, or all the sessions that have ended. */
 struct omr_account {

@@ -10,11 +10,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/blocks/hash.h"
-#include "core/clock.h"
-#include "core/stream/protocol.h"
-#include "core/text.h"
-#include "server/broker/log.h"
+#include "core/util/clock.h"
+#include "core/util/hash.h"
+#include "core/util/units.h"
+#include "proto/constants.h"
+#include "server/common/log.h"
 
 #define IDLE_TIME (6 * OMR_SILENCE)
 

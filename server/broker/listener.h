@@ -9,8 +9,8 @@
 #ifndef OMR_SERVER_BROKER_LISTENER_H
 #define OMR_SERVER_BROKER_LISTENER_H
 
-#include "core/endpoint.h"
-#include "core/stream/wire.h"
+#include "core/config/endpoint.h"
+#include "core/net/zmq_socket.h"
 
 struct omr_listener {
 	void *socket, *monitor;

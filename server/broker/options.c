@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/clock.h"
-#include "core/config.h"
-#include "server/broker/inventory.h"
+#include "core/config/config_file.h"
+#include "core/util/clock.h"
+#include "server/supervisor/device_probe.h"
 
 #define STRINGIFY(value) #value
 #define TEXT_OF(value) STRINGIFY(value)

@@ -4,10 +4,10 @@
 
 #include <sys/types.h>
 
-#include "core/endpoint.h"
-#include "core/files.h"
-#include "core/keys.h"
-#include "server/policy.h"
+#include "core/config/endpoint.h"
+#include "core/config/keys.h"
+#include "core/os/path.h"
+#include "server/common/policy.h"
 
 #define OMR_SYSTEM_CONFIG "/etc/omp-remote/server.conf"
 #define OMR_SYSTEM_STATE "/var/lib/omp-remote"

@@ -4,9 +4,9 @@
  */
 #include <string.h>
 
+#include "server/auth/key_reader.h"
 #include "server/broker/broker.h"
-#include "server/broker/key_reader.h"
-#include "server/broker/log.h"
+#include "server/common/log.h"
 
 /* By then the workers of the ended sessions have gone, and add nothing more to the cache. */
 #define PURGE_DELAY (2 * OMR_SECOND)

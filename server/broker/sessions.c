@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "core/text.h"
+#include "core/util/units.h"
 #include "server/broker/broker.h"
-#include "server/broker/log.h"
-#include "server/inboxes.h"
+#include "server/common/log.h"
+#include "server/common/peer_copy_shm.h"
 
 struct omr_session *omr_session_start(struct omr_broker *broker, const Omr__Hello *hello,
 				      const struct omr_key_text *key,

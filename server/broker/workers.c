@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "server/broker/broker.h"
-#include "server/broker/log.h"
+#include "server/common/log.h"
 
 void omr_workers_reap(struct omr_broker *broker)
 {

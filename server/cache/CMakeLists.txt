@@ -1,2 +1,2 @@
 add_library(omr_cache STATIC cache.c purge.c segment.c store.c)
-target_link_libraries(omr_cache PUBLIC omr_stream)
+target_link_libraries(omr_cache PUBLIC omr_keys Threads::Threads)

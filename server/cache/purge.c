@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/os/path.h"
 #include "server/cache/segment.h"
 
 struct purge {

@@ -2,7 +2,7 @@
 #ifndef OMR_SERVER_CACHE_PURGE_H
 #define OMR_SERVER_CACHE_PURGE_H
 
-#include "core/keys.h"
+#include "core/config/keys.h"
 
 /* Returns true if `name` is the text of a key, and that key is not among those kept. */
 bool omr_purge_covers(const omr_key_list *kept, const char *name);

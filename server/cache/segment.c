@@ -8,6 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
+#include "core/os/path.h"
+
 #define BLOCKS "blocks"
 #define INDEX "index"
 

@@ -5,8 +5,8 @@
 #ifndef OMR_SERVER_CACHE_SEGMENT_H
 #define OMR_SERVER_CACHE_SEGMENT_H
 
-#include "core/blocks/hash.h"
-#include "core/files.h"
+#include "core/util/error.h"
+#include "core/util/hash.h"
 
 struct omr_segment_name {
 	const char *folder, *key;

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/array.h"
-#include "core/clock.h"
-#include "core/stream/protocol.h"
+#include "core/util/array.h"
+#include "core/util/clock.h"
+#include "proto/constants.h"
 #include "server/cache/purge.h"
 #include "server/cache/segment.h"
 

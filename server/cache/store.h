@@ -14,10 +14,10 @@
 #include <pthread.h>
 #include <sys/queue.h>
 
-#include "core/blocks/hash.h"
-#include "core/files.h"
-#include "core/keys.h"
-#include "core/ranges.h"
+#include "core/config/keys.h"
+#include "core/os/path.h"
+#include "core/util/hash.h"
+#include "core/util/ranges.h"
 
 struct omr_store {
 	struct omr_path folder;

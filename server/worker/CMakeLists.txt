@@ -1,7 +1,9 @@
 add_subdirectory(sandbox)
 
 add_executable(omp-remote-worker
-  constructs.c fence.c handover.c images.c info.c main.c notes.c open.c queue.c regions.c routines.c
-  serve.c stopwatch.c timings.c)
-target_link_libraries(omp-remote-worker PRIVATE omr_mapping omr_pipe omr_sandbox ${CMAKE_DL_LIBS})
+  loop.c main.c
+  requests/construct.c requests/images.c requests/memory.c requests/open.c requests/peer_copy.c
+  session/address_space.c session/allocations.c session/events.c session/kernel_timeout.c
+  session/omptarget_info.c session/pending_launches.c session/profiling.c)
+target_link_libraries(omp-remote-worker PRIVATE omr_mapping omr_ipc omr_sandbox ${CMAKE_DL_LIBS})
 omr_install_private(omp-remote-worker)

@@ -12,11 +12,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/files.h"
-#include "core/stream/roster.h"
-#include "core/text.h"
+#include "core/ipc/startup.h"
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "core/os/stderr.h"
+#include "core/util/units.h"
 #include "server/worker/sandbox/sandbox.h"
-#include "server/worker/worker.h"
+#include "server/worker/session/worker.h"
 
 static struct omr_orders orders;
 

@@ -115,7 +115,7 @@ def test_kill_at_any_moment_of_the_start_leaves_nothing(laptop, account, tally, 
     moments = random.Random(7)
     for _ in range(60 if full else 3):
         process = laptop.start("run", "--slurm", "-N2", "--", tally)
-        wait_until(lambda: account.processes("omp-remote-keeper"), "the keeper")
+        wait_until(lambda: account.processes("omp-remote-login-agent"), "the keeper")
         time.sleep(moments.random() ** 3)
         process.send_signal(signal.SIGKILL)
         process.finish()

@@ -164,7 +164,7 @@ def test_login_that_lands_on_another_machine_is_tried_again(laptop, account, tal
 
 @pytest.mark.parametrize(
     "victim, message",
-    [("omp-remoted", "the server on login has stopped"), ("omp-remote-keeper", "has gone")],
+    [("omp-remoted", "the server on login has stopped"), ("omp-remote-login-agent", "has gone")],
 )
 def test_death_at_the_far_end_is_no_dropped_link(laptop, account, tally, victim, message):
     process = start_tally(laptop, tally)

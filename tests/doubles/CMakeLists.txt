@@ -4,8 +4,8 @@ omr_require_library(jansson jansson)
 
 function(omr_add_double name)
   add_library(double-${name} SHARED ${ARGN} memory.c module.c record.c system_calls.c unmodelled.c
-              "${PROJECT_SOURCE_DIR}/core/error.c" "${PROJECT_SOURCE_DIR}/core/image/elf.c"
-              "${PROJECT_SOURCE_DIR}/core/image/target.c")
+              "${PROJECT_SOURCE_DIR}/core/util/error.c" "${PROJECT_SOURCE_DIR}/core/image/elf.c"
+              "${PROJECT_SOURCE_DIR}/core/image/identify.c")
   set_target_properties(double-${name} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1)
   target_compile_options(double-${name} PRIVATE -fno-sanitize=all -Wno-unused-parameter)
   target_link_options(double-${name} PRIVATE -fno-sanitize=all)

@@ -9,8 +9,8 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "core/array.h"
 #include "core/image/elf.h"
+#include "core/util/array.h"
 
 /* record.c */
 

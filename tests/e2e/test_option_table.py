@@ -7,9 +7,9 @@ from harness.process import run
 
 
 def test_too_many_options_do_not_compile(product, tmp_path):
-    header = (ROOT / "core/command.h").read_text()
+    header = (ROOT / "core/config/command.h").read_text()
     (tmp_path / "core").mkdir()
-    (tmp_path / "core/command.h").write_text(re.sub(r"(OMR_MAX_OPTIONS =) \d+", r"\1 8", header))
+    (tmp_path / "core/config/command.h").write_text(re.sub(r"(OMR_MAX_OPTIONS =) \d+", r"\1 8", header))
     folders = [f"-I{folder}" for folder in (tmp_path, ROOT, product.prefix / "generated")]
     source = ROOT / "server/broker/options.c"
     run("gcc", "-fsyntax-only", "-D_GNU_SOURCE", *folders, source).failed("raise OMR_MAX_OPTIONS")

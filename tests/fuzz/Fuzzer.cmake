@@ -2,7 +2,7 @@ add_custom_target(fuzzers)
 
 # Outside the fuzz preset nothing here is built, but the linter needs the compile commands.
 add_library(fuzz_support STATIC EXCLUDE_FROM_ALL frames.c fuzz.c messages.c process.c relay.c)
-target_link_libraries(fuzz_support PUBLIC omr_pipe)
+target_link_libraries(fuzz_support PUBLIC omr_ipc)
 
 # omr_add_fuzzer(NAME [SOURCES ...] [LIBRARIES ...]
 #                [OF TARGET... [TAKING REGEX] [LEAVING REGEX]] [FAKING FUNCTION...] [AS_PROCESS])

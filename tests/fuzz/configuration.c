@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include "client/cluster/options.h"
-#include "client/common/servers.h"
-#include "client/runtime/settings.h"
-#include "core/text.h"
-#include "server/broker/authorized.h"
+#include "client/common/address_book.h"
+#include "client/runtime/session/settings.h"
+#include "core/util/text.h"
+#include "core/util/units.h"
+#include "server/auth/authorized_keys.h"
 #include "server/broker/options.h"
 #include "tests/fuzz/disk.h"
 

@@ -7,7 +7,7 @@
 #ifndef OMR_TESTS_FUZZ_DEVICE_H
 #define OMR_TESTS_FUZZ_DEVICE_H
 
-#include "server/worker/worker.h"
+#include "server/worker/session/worker.h"
 
 extern const struct omr_backend fuzz_backend;
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/files.h"
+#include "core/os/file.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define LINE_END " \t# a remark\r\n\r\n  "

@@ -1,5 +1,5 @@
-/* In place of core/stream/arena.c: a block for each part of a message, so that ASan guards each. */
-#include "core/stream/arena.h"
+/* In place of core/ipc/arena.c: a block for each part of a message, so that ASan guards each. */
+#include "core/ipc/arena.h"
 
 bool omr_arena_init(struct omr_arena *arena, size_t home_size, struct omr_error *err)
 {

@@ -7,7 +7,7 @@
 
 #include <protobuf-c/protobuf-c.h>
 
-#include "core/stream/frame.h"
+#include "core/ipc/frame.h"
 #include "tests/fuzz/fuzz.h"
 
 struct fuzz_input {

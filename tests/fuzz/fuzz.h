@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 /* libFuzzer calls these, and provides the last. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/link/dial.h"
-#include "core/clock.h"
+#include "client/link/connect.h"
+#include "core/util/clock.h"
 #include "server/broker/listener.h"
 
 #undef omr_arena_init

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "server/broker/broker.h"
-#include "server/broker/log.h"
-#include "server/inboxes.h"
+#include "server/common/log.h"
+#include "server/common/peer_copy_shm.h"
 #include "tests/fuzz/network.h"
 
 struct omr_cache {

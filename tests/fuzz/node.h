@@ -2,7 +2,7 @@
 #ifndef OMR_TESTS_FUZZ_NODE_H
 #define OMR_TESTS_FUZZ_NODE_H
 
-#include "core/stream/pipe.h"
+#include "core/ipc/shm.h"
 
 enum {
 	FUZZ_DEVICES = 2,

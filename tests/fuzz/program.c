@@ -3,7 +3,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "client/runtime/entry.h"
+#include "client/runtime/api/entry.h"
 #include "core/mapping/construct.h"
 #include "tests/fuzz/fuzz.h"
 

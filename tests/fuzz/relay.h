@@ -2,7 +2,7 @@
 #ifndef OMR_TESTS_FUZZ_RELAY_H
 #define OMR_TESTS_FUZZ_RELAY_H
 
-#include "core/stream/pipe.h"
+#include "core/ipc/shm.h"
 #include "tests/fuzz/frames.h"
 
 /* The one pipe, emptied. Its size is fixed. Call it outside a process, which would free it. */

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/runtime/call.h"
-#include "client/runtime/entry.h"
-#include "client/runtime/settle.h"
-#include "client/runtime/symbols.h"
+#include "client/runtime/api/call.h"
+#include "client/runtime/api/entry.h"
+#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/session/sync.h"
 #include "proto/device.pb-c.h"
 #include "tests/fuzz/process.h"
 #include "tests/fuzz/program.h"

@@ -8,8 +8,8 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "server/inboxes.h"
-#include "server/worker/fence.h"
+#include "server/common/peer_copy_shm.h"
+#include "server/worker/session/address_space.h"
 #include "tests/fuzz/device.h"
 #include "tests/fuzz/process.h"
 #include "tests/fuzz/relay.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/image/spirv.h"
-#include "plugins/spirv/edit.h"
+#include "core/image/spirv/image.h"
+#include "plugins/spirv/rewrite/rewrite.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Most changes to bytes break the chain of instructions, so half of all change one operand. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/link/connection.h"
+#include "client/link/server_session.h"
 #include "tests/fuzz/network.h"
 #include "tests/fuzz/node.h"
 #include "tests/fuzz/relay.h"

@@ -1,11 +1,11 @@
 /* What comes through ssh: lines, and then frames. How it is cut into reads must not matter. */
-#include "client/cluster/trunk.h"
+#include "client/cluster/mux.h"
 
 #include <fcntl.h>
 #include <string.h>
 
-#include "core/blocks/hash.h"
-#include "core/clock.h"
+#include "core/util/clock.h"
+#include "core/util/hash.h"
 #include "tests/fuzz/fuzz.h"
 
 static uint64_t mix(uint64_t digest, const char *text, uint64_t number)

@@ -68,7 +68,7 @@ def test_kernel_timeout_names_the_kernel(confined, vandal):
 
 def test_kernel_cannot_stop_its_own_clock(confined, clang19):
     evader = clang19.build(
-        PROGRAMS / "evader.c", f"-I{ROOT}", "-include", ROOT / "core/stream/pipe.h"
+        PROGRAMS / "evader.c", f"-I{ROOT}", "-include", ROOT / "core/ipc/shm.h"
     )
     server = confined("host", "--kernel-timeout", "0.5")
     for program in server.start(evader), server.start(evader, "new laps"):

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/runtime/backlog.h"
-#include "core/clock.h"
+#include "client/runtime/deferral/backlog.h"
+#include "core/util/clock.h"
 #include "tests/unit/unit.h"
 
 #define ROUND_TRIP (20 * OMR_MILLISECOND)

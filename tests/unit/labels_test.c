@@ -1,7 +1,7 @@
 /* Numbering the texts of requests. */
 #include <string.h>
 
-#include "client/runtime/labels.h"
+#include "client/runtime/session/labels.h"
 #include "tests/unit/unit.h"
 
 /* Labels last as long as their process. */

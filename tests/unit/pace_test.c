@@ -1,7 +1,7 @@
 /* Measuring a link by probes, against a simulated one. */
-#include "core/array.h"
-#include "core/blocks/pace.h"
-#include "core/clock.h"
+#include "core/net/bandwidth.h"
+#include "core/util/array.h"
+#include "core/util/clock.h"
 #include "tests/unit/unit.h"
 
 enum {

@@ -1,6 +1,6 @@
-#include "core/ranges.h"
+#include "core/util/ranges.h"
 
-#include "core/array.h"
+#include "core/util/array.h"
 #include "tests/unit/unit.h"
 
 static struct omr_range low = {.begin = 10, .end = 20}, high = {.begin = 30, .end = 40};

@@ -1,5 +1,5 @@
 /* Putting a device's times on the program's clock. */
-#include "client/reporter/skew.h"
+#include "client/reporter/clock_offset.h"
 #include "tests/unit/unit.h"
 
 enum {

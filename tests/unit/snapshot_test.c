@@ -7,8 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/files.h"
-#include "server/snapshot.h"
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "server/common/dir_archive.h"
 #include "tests/unit/unit.h"
 
 static struct omr_error err;

@@ -1,8 +1,9 @@
 /* Sizes as people write them, and peers' text on its way to a terminal. */
 #include <string.h>
 
-#include "core/array.h"
-#include "core/text.h"
+#include "core/util/array.h"
+#include "core/util/text.h"
+#include "core/util/units.h"
 #include "tests/unit/unit.h"
 
 static void sizes_are_read_with_any_spelling_of_the_unit(UNUSED void **state)

@@ -89,7 +89,7 @@ receive() {
 
 # The keeper should need only the C library. Then srun, too, is spared our other ones.
 check_keeper() {
-	keeper=lib/omp-remote/cluster/omp-remote-keeper
+	keeper=lib/omp-remote/cluster/omp-remote-login-agent
 	"$tree/$keeper" --version >/dev/null 2>&1 || make_runnable "$tree" "$keeper"
 }
 

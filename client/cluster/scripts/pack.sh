@@ -30,7 +30,7 @@ fi
 mkdir -p bin "$private/cluster" "$private/spare"
 ln -s "$prefix/bin/omp-remoted" bin
 ln -s "$prefix/$private/omp-remote-worker" "$prefix/$private"/backend-*.so "$private"
-for file in omp-remote-keeper common.sh node.sh; do
+for file in omp-remote-login-agent common.sh node.sh; do
 	ln -s "$prefix/$private/cluster/$file" "$private/cluster"
 done
 libraries | while read -r name path; do

@@ -1,2 +1,2 @@
-add_library(omr_sandbox STATIC calls.c complaints.c libraries.c paths.c sandbox.c)
-target_link_libraries(omr_sandbox PUBLIC omr_policy ${CMAKE_DL_LIBS})
+add_library(omr_sandbox STATIC denied_files.c landlock.c libraries.c sandbox.c seccomp.c)
+target_link_libraries(omr_sandbox PUBLIC omr_server_common ${CMAKE_DL_LIBS})

@@ -7,8 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/array.h"
-#include "server/worker/sandbox/paths.h"
+#include "core/os/file.h"
+#include "core/util/array.h"
+#include "server/worker/sandbox/landlock.h"
 
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"
 

@@ -14,11 +14,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "core/array.h"
-#include "server/worker/sandbox/calls.h"
-#include "server/worker/sandbox/complaints.h"
+#include "core/os/file.h"
+#include "core/util/array.h"
+#include "server/worker/sandbox/denied_files.h"
+#include "server/worker/sandbox/landlock.h"
 #include "server/worker/sandbox/libraries.h"
-#include "server/worker/sandbox/paths.h"
+#include "server/worker/sandbox/seccomp.h"
 
 enum {
 	MOST_DESCRIPTORS = 4096,

@@ -6,7 +6,7 @@
 #define OMR_SERVER_WORKER_SANDBOX_SANDBOX_H
 
 #include "plugins/backend.h"
-#include "server/orders.h"
+#include "server/common/worker_startup.h"
 
 /* What one worker's sandbox is made from. */
 struct omr_confinement {

@@ -1,5 +1,5 @@
 // A kernel that falsifies the stopwatch which its worker shows to the broker, and spins.
-#include "core/stream/pipe.h"
+#include "core/ipc/shm.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-omr_add_unit_test(gpu_geometry SOURCES geometry_test.c LIBRARIES omr_gpu_rules)
+omr_add_unit_test(gpu_geometry SOURCES geometry_test.c LIBRARIES omr_backend_common)
 
 function(omr_add_gpu_memory_test backend double)
   omr_add_unit_test(${backend}_memory SOURCES memory_test.c driver_log.c LIBRARIES ${CMAKE_DL_LIBS})

@@ -2,7 +2,7 @@
 #include <cuda.h>
 #include <string.h>
 
-#include "plugins/cuda/calls.h"
+#include "plugins/cuda/driver_symbols.h"
 #include "tests/unit/unit.h"
 
 #define TEXT(name) #name

@@ -1,7 +1,7 @@
 /* The shapes that no clang 19 program can ask for. tests/gpu holds the rest against stock. */
 #include <string.h>
 
-#include "plugins/gpu/geometry.h"
+#include "plugins/common/geometry.h"
 #include "tests/unit/unit.h"
 
 static int remarks;

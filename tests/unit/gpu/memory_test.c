@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/array.h"
+#include "core/util/array.h"
 #include "plugins/backend.h"
 #include "tests/unit/gpu/driver_log.h"
 #include "tests/unit/unit.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/array.h"
+#include "core/util/array.h"
 
 enum {
 	MAX_SECTION = 32,

@@ -1,0 +1,53 @@
+/* Which servers a command uses: finding them, starting them if need be, and connecting. */
+#include "client/common/address_book.h"
+
+#include <stdlib.h>
+
+#include "client/cli/commands.h"
+#include "client/cli/start_servers.h"
+#include "core/os/stderr.h"
+
+const char *omr_cli_servers(const struct omr_arguments *arguments)
+{
+	const char *servers = omr_option_value(arguments, "server");
+
+	if (!servers)
+		servers = getenv("LIBOMPTARGET_REMOTE_SERVERS");
+	return servers ? servers : "";
+}
+
+/* A mistake in an address shows now, not when the program first offloads. */
+bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
+{
+	omr_address_list addresses = {0};
+	bool ok = omr_private_cluster_start(arguments, err) &&
+		  omr_servers_find(omr_cli_servers(arguments), &addresses, err);
+
+	free(addresses.at);
+	if (!ok)
+		return false;
+	if (addresses.count)
+		return setenv("LIBOMPTARGET_REMOTE_SERVERS", omr_cli_servers(arguments), 1) == 0 ||
+		       omr_fail_memory(err);
+	if (!omr_private_server_start(err))
+		return false;
+	omr_say("omp-remote: ",
+		"no server is named or saved, so this run has a private server on this machine");
+	return true;
+}
+
+bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
+		     struct omr_error *err)
+{
+	struct omr_path folder;
+
+	return omr_private_cluster_start(arguments, err) &&
+	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err) &&
+	       omr_link_start(link, folder.text, omr_cli_servers(arguments), err);
+}
+
+void omr_cli_disconnect(struct omr_link *link)
+{
+	omr_link_finish(link);
+	omr_link_free(link);
+}

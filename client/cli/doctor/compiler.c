@@ -1,0 +1,170 @@
+#include "client/cli/doctor/compiler.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/cli/doctor/run_program.h"
+#include "core/image/identify.h"
+#include "core/os/argv.h"
+#include "core/os/file.h"
+#include "proto/constants.h"
+
+#define INSTALL_CLANG \
+	"Install clang %d to %d with its OpenMP libraries, or name it with --compiler."
+
+enum {
+	OLDEST_CLANG = 15,
+	NEWEST_CLANG = 22
+};
+
+static const char trial_source[] =
+	"#include <omp.h>\n"
+	"#include <stdio.h>\n"
+	"\n"
+	"int main(void)\n"
+	"{\n"
+	"	for (int device = 0; device < omp_get_num_devices(); device++) {\n"
+	"		int cells[1000], right = 0;\n"
+	"\n"
+	"		for (int i = 0; i < 1000; i++)\n"
+	"			cells[i] = i;\n"
+	"#pragma omp target teams distribute parallel for device(device) map(tofrom : cells)\n"
+	"		for (int i = 0; i < 1000; i++)\n"
+	"			cells[i] += omp_is_initial_device() ? 0 : i + 1;\n"
+	"		for (int i = 0; i < 1000; i++)\n"
+	"			right += cells[i] == 2 * i + 1;\n"
+	"		if (right < 1000) {\n"
+	"			fprintf(stderr, \"a kernel gave %d wrong results of 1000\", 1000 - right);\n"
+	"			return 1;\n"
+	"		}\n"
+	"	}\n"
+	"	printf(\"%d\", omp_get_num_devices());\n"
+	"	return 0;\n"
+	"}\n";
+
+/* Frees the words. `complete` is whether they could all be added. */
+static bool invoke(omr_words *words, bool complete, struct omr_subprocess *child,
+		   struct omr_error *err)
+{
+	bool ok;
+
+	child->argv = (const char *const *)words->at;
+	ok = complete && omr_subprocess_run(child, err);
+	omr_words_free(words);
+	return ok;
+}
+
+static bool identify(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+{
+	struct omr_subprocess child = {0};
+	omr_words words = {0};
+
+	if (strlen(command) >= sizeof(compiler->command))
+		return omr_fail(err, OMR_INVALID, "the compiler's command is too long");
+	if (!invoke(&words,
+		    omr_words_split(&words, command, err) &&
+			    omr_words_add(&words, err, "--version"),
+		    &child, err))
+		return false;
+	snprintf(compiler->command, sizeof(compiler->command), "%s", command);
+	compiler->version = omr_clang_version_in(child.output, strlen(child.output));
+	return compiler->version >= OLDEST_CLANG ||
+	       omr_fail(err, OMR_UNSUPPORTED, "%s is not clang %d or later", command, OLDEST_CLANG);
+}
+
+static bool builds_for_cpu(const struct omr_compiler *compiler, struct omr_error *err)
+{
+	if (omr_compiler_build_trial(compiler, OMR_ARCHITECTURE, err))
+		return true;
+	omr_error_append(err,
+			 "\nInstall its OpenMP libraries and tools (on Debian, libomp-%u-dev and "
+			 "clang-tools-%u), or name another with --compiler.",
+			 compiler->version, compiler->version);
+	return false;
+}
+
+static bool adopt(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+{
+	if (identify(compiler, command, err))
+		return builds_for_cpu(compiler, err);
+	omr_error_append(err, "\n" INSTALL_CLANG, OLDEST_CLANG, NEWEST_CLANG);
+	return false;
+}
+
+/* A machine may have several, and the OpenMP libraries of only one. */
+static bool search(struct omr_compiler *compiler, struct omr_error *err)
+{
+	struct omr_error passed_over;
+	char name[24] = "clang";
+
+	omr_error_set(err, OMR_UNSUPPORTED,
+		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG, OLDEST_CLANG,
+		      NEWEST_CLANG);
+	for (int next = NEWEST_CLANG; next >= OLDEST_CLANG - 1; next--) {
+		if (identify(compiler, name, &passed_over) && builds_for_cpu(compiler, err))
+			return true;
+		snprintf(name, sizeof(name), "clang-%d", next);
+	}
+	return false;
+}
+
+/* Not in /tmp, which often forbids programs, and where an interrupted run would leave litter. */
+static bool claim_folder(struct omr_compiler *compiler, struct omr_error *err)
+{
+	struct omr_path cache, folder;
+
+	return omr_path_xdg("XDG_CACHE_HOME", ".cache", &cache, err) &&
+	       omr_path_format(&folder, err, "%s/doctor", cache.text) &&
+	       omr_path_format(&compiler->source, err, "%s/trial.c", folder.text) &&
+	       omr_path_format(&compiler->trial, err, "%s/trial", folder.text) &&
+	       omr_lock_folder(folder.text, &compiler->lock, err);
+}
+
+bool omr_compiler_open(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+{
+	if (!claim_folder(compiler, err))
+		return false;
+	if (omr_replace_file(compiler->source.text, trial_source, strlen(trial_source), err) &&
+	    (command ? adopt(compiler, command, err) : search(compiler, err)))
+		return true;
+	omr_compiler_close(compiler);
+	return false;
+}
+
+void omr_compiler_close(struct omr_compiler *compiler)
+{
+	unlink(compiler->trial.text);
+	unlink(compiler->source.text);
+	close(compiler->lock);
+}
+
+static bool add_target(omr_words *words, const char *flag, struct omr_error *err)
+{
+	struct omr_subprocess cflags = {
+		.argv = (const char *[]){"/proc/self/exe", "cflags", "--target", "spirv", NULL}};
+
+	if (strcmp(flag, OMR_SPIRV_FLAGS) != 0)
+		return omr_words_add(words, err, flag);
+	return omr_subprocess_run(&cflags, err) && omr_words_split(words, cflags.output, err);
+}
+
+bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
+			      struct omr_error *err)
+{
+	struct omr_subprocess child = {0};
+	omr_words words = {0};
+	char flag[256];
+	bool complete;
+
+	omr_target_flag(architecture, flag, sizeof(flag));
+	complete = omr_words_split(&words, compiler->command, err) &&
+		   add_target(&words, flag, err) &&
+		   omr_words_add(&words, err, "-O2", "-fopenmp", compiler->source.text, "-o",
+				 compiler->trial.text);
+	if (invoke(&words, complete, &child, err))
+		return true;
+	omr_error_prepend(err, "`%s -fopenmp %s` cannot build a program:\n", compiler->command,
+			  flag);
+	return false;
+}

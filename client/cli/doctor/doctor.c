@@ -1,0 +1,58 @@
+/* `doctor`: checks everything between a program and a kernel, in the order it is needed. */
+#include <stdio.h>
+
+#include "client/cli/doctor/checks.h"
+
+static void examine(struct omr_examination *exam)
+{
+	uint64_t devices = 0;
+
+	omr_examine_preload(exam);
+	omr_examine_compiler(exam);
+	omr_examine_libraries(exam);
+	omr_examine_key(exam);
+	omr_examine_servers(exam);
+	omr_examine_link(exam);
+	if (exam->program)
+		devices = omr_examine_images(exam);
+	omr_examine_launch(exam, devices ? devices : UINT64_MAX);
+
+	if (exam->connects)
+		omr_link_free(&exam->link);
+	if (exam->compiles)
+		omr_compiler_close(&exam->compiler);
+}
+
+static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_examination exam = {.arguments = arguments};
+	struct omr_path program;
+
+	if (arguments->operand_count) {
+		if (!omr_cli_find_program(arguments->operands[0], &program, err))
+			return false;
+		exam.program = program.text;
+	}
+	examine(&exam);
+	if (exam.findings.failures)
+		return omr_fail(err, OMR_SYSTEM, "%u of the checks failed; start with the first",
+				exam.findings.failures);
+	puts(exam.findings.skips ? "Nothing failed, but some checks were skipped."
+				 : "All is well.");
+	return true;
+}
+
+const struct omr_command omr_doctor_command = {
+	.name = "doctor",
+	.operands = "[PROGRAM]",
+	.optional_operands = 1,
+	.summary = "Check everything from the preload to a real launch, and say what to mend.\n"
+		   "It reads PROGRAM's libraries and images, and does not run it.",
+	.options =
+		(const struct omr_option[]){
+			OMR_SERVER_OPTION,
+			{"compiler", "COMMAND",
+			 "the clang, with any flags, that builds the trial program (default: the first on PATH that can)"},
+			{0}},
+	.run = run_doctor,
+};

@@ -1,0 +1,32 @@
+/* What the doctor finds: a line on standard output for each check, as soon as it is known. */
+#ifndef OMR_CLIENT_CLI_DOCTOR_OUTPUT_H
+#define OMR_CLIENT_CLI_DOCTOR_OUTPUT_H
+
+#include "core/util/error.h"
+
+/* In the order in which they are made. */
+enum omr_check {
+	OMR_CHECK_PRELOAD,
+	OMR_CHECK_COMPILER,
+	OMR_CHECK_LIBRARIES,
+	OMR_CHECK_KEY,
+	OMR_CHECK_REACHABILITY,
+	OMR_CHECK_SERVER_KEY,
+	OMR_CHECK_AUTHORISATION,
+	OMR_CHECK_VERSIONS,
+	OMR_CHECK_LINK,
+	OMR_CHECK_IMAGES,
+	OMR_CHECK_LAUNCH,
+};
+
+struct omr_findings {
+	unsigned failures, skips;
+};
+
+void omr_check_passes(enum omr_check check, const char *format, ...) OMR_PRINTF(2, 3);
+/* The error must say what to do. */
+void omr_check_fails(struct omr_findings *findings, enum omr_check check,
+		     const struct omr_error *err);
+void omr_check_is_skipped(struct omr_findings *findings, enum omr_check check, const char *reason);
+
+#endif

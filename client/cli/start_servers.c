@@ -1,0 +1,159 @@
+#include "client/cli/start_servers.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "client/cluster/options.h"
+#include "client/common/address_book.h"
+#include "client/common/link_client.h"
+#include "core/os/file.h"
+#include "core/os/path.h"
+
+#define READY "listening on "
+
+/* A program that prints "listening on ADDRESS[,...] [OBITUARY]", or else why it cannot. */
+struct provider {
+	struct omr_path path;
+	omr_words command;
+	bool talks_to_user; /* so it keeps the terminal and standard error */
+	struct omr_key_text key;
+	char owner[16];
+};
+
+static bool prepare(struct provider *provider, const char *program, struct omr_error *err)
+{
+	struct omr_key_pair keys;
+
+	if (!omr_path_beside_executable(program, &provider->path, err) ||
+	    !omr_user_keys(&keys, err))
+		return false;
+	provider->key = omr_key_text(&keys.public_key);
+	omr_key_pair_wipe(&keys);
+	snprintf(provider->owner, sizeof(provider->owner), "%d", getpid());
+	return omr_words_add(&provider->command, err, strrchr(provider->path.text, '/') + 1);
+}
+
+/* Runs in a child with no exit signal, which the program's wait() will overlook. */
+static _Noreturn void go_between(const struct provider *provider, int output, bool stay)
+{
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	pid_t child;
+
+	/* Either way, Ctrl-C reaches only the program. */
+	if (provider->talks_to_user)
+		setpgid(0, 0);
+	else
+		setsid();
+	child = fork();
+	if (child == 0 && null >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+	    (provider->talks_to_user || dup2(output, STDERR_FILENO) >= 0) &&
+	    dup2(null, STDIN_FILENO) >= 0)
+		execv(provider->path.text, provider->command.at);
+	if (child > 0 && stay) {
+		omr_close_from(0);
+		waitpid(child, NULL, 0);
+	}
+	_exit(0);
+}
+
+static bool publish(char *announcement, struct omr_error *err)
+{
+	const char *servers = strsep(&announcement, " "), *obituary = announcement;
+	char *value = NULL;
+	bool ok;
+
+	if (obituary && asprintf(&value, "%s %s", obituary, servers) < 0)
+		return omr_fail_memory(err);
+	ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 &&
+	     (!value || setenv("LIBOMPTARGET_REMOTE_OBITUARY", value, 1) == 0);
+	free(value);
+	return ok || omr_fail_memory(err);
+}
+
+/* Whatever else it says matters only if it fails. */
+static bool await_servers(FILE *output, const char *name, struct omr_error *err)
+{
+	char *line = NULL;
+	size_t size = 0;
+	bool ok = false;
+
+	omr_error_set(err, OMR_SYSTEM, "%s", "");
+	while (getline(&line, &size, output) > 0) {
+		line[strcspn(line, "\n")] = '\0';
+		if (strncmp(line, READY, strlen(READY)) == 0) {
+			ok = publish(line + strlen(READY), err);
+			break;
+		}
+		omr_error_append(err, "%s%s", err->text[0] ? "\n" : "", line);
+	}
+	if (!err->text[0])
+		omr_error_set(err, OMR_SYSTEM, "%s ended without a word", name);
+	free(line);
+	return ok;
+}
+
+static bool start(const struct provider *provider, struct omr_error *err)
+{
+	bool stay = omr_adopts_orphans(), ok;
+	FILE *output;
+	pid_t child;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC))
+		return omr_fail_errno(err, "cannot start %s", provider->path.text);
+	child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
+	if (child == 0)
+		go_between(provider, ends[1], stay);
+	close(ends[1]);
+	if (child < 0 || !(output = fdopen(ends[0], "r"))) {
+		omr_error_set_errno(err, "cannot start %s", provider->path.text);
+		close(ends[0]);
+		return false;
+	}
+	if (!stay)
+		waitpid(child, NULL, (int)__WCLONE);
+	ok = await_servers(output, provider->path.text, err);
+	fclose(output);
+	return ok;
+}
+
+bool omr_private_server_start(struct omr_error *err)
+{
+	struct provider server = {0};
+	bool ok = prepare(&server, "omp-remoted", err) &&
+		  omr_words_add(&server.command, err, "serve", "--private", server.key.text,
+				"--owner", server.owner, "--listen", "127.0.0.1:0", "--backend",
+				"gpus,host") &&
+		  start(&server, err);
+
+	if (!ok)
+		omr_error_prepend(err, "the private server did not start:\n");
+	omr_words_free(&server.command);
+	return ok;
+}
+
+bool omr_private_cluster_start(const struct omr_arguments *arguments, struct omr_error *err)
+{
+	static bool started;
+	struct provider tunnel = {.talks_to_user = true};
+	struct omr_cluster_options options;
+
+	if (!omr_cluster_options_read(arguments, &options, err))
+		return false;
+	if (started || (!options.host && !options.slurm))
+		return true;
+	if (omr_option_value(arguments, "server"))
+		return omr_fail(err, OMR_INVALID,
+				"--%s starts servers of its own; drop either it or --server",
+				options.host ? "ssh" : "slurm");
+	started = prepare(&tunnel, "../" OMR_CLUSTER_DIR "/omp-remote-tunnel", err) &&
+		  omr_words_add(&tunnel.command, err, "open", tunnel.owner, tunnel.key.text) &&
+		  omr_cluster_options_pass(arguments, &tunnel.command, err) && start(&tunnel, err);
+	omr_words_free(&tunnel.command);
+	return started;
+}

@@ -1,0 +1,263 @@
+#include "client/cluster/agent/job.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "client/cluster/agent/job_command.h"
+#include "core/config/endpoint.h"
+#include "core/util/clock.h"
+#include "core/util/units.h"
+
+#define TIME_TO_LEAVE (10 * OMR_SECOND)
+
+enum {
+	CONNECT_SECONDS = 5
+};
+
+void omr_job_start(struct omr_job *job)
+{
+	omr_words command = {0};
+
+	job->state = OMR_JOB_DEAD;
+	if (!omr_job_command(job->options, job->name, job->key, &command, &job->obituary))
+		goto out;
+	if (omr_child_start(&job->child, command.at, true, &job->obituary))
+		job->state = OMR_JOB_STARTING;
+	else if (job->options->slurm)
+		omr_error_append(
+			&job->obituary,
+			"; --slurm needs a login host of the cluster, which --ssh can name");
+out:
+	omr_words_free(&command);
+}
+
+int omr_job_descriptor(const struct omr_job *job)
+{
+	return job->state == OMR_JOB_STARTING || job->state == OMR_JOB_READY ? job->child.output
+									     : -1;
+}
+
+static bool fail_with_log(const struct omr_job *job, const char *what, struct omr_error *err)
+{
+	omr_error_set(err, OMR_SYSTEM, "%s %s", what,
+		      job->state == OMR_JOB_READY ? "has stopped" : "did not start");
+	for (size_t i = job->logged - omr_min(job->logged, OMR_JOB_LOG_LINES); i < job->logged; i++)
+		omr_error_append(err, "\n%s", job->log[i % OMR_JOB_LOG_LINES]);
+	return false;
+}
+
+static bool answers(const struct addrinfo *route)
+{
+	struct timeval patience = {.tv_sec = CONNECT_SECONDS};
+	int probe = socket(route->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool ok;
+
+	if (probe < 0)
+		return false;
+	setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	ok = connect(probe, route->ai_addr, route->ai_addrlen) == 0;
+	close(probe);
+	return ok;
+}
+
+/* Now, so that a firewall gets the blame that the link would give to the server. */
+static bool find_route(struct omr_job_server *server, struct omr_error *err)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
+	struct addrinfo *routes, *route;
+	struct omr_endpoint endpoint;
+	char port[8];
+	int status;
+
+	if (!omr_endpoint_parse(strchr(server->address, '@') + 1, &endpoint, err))
+		return false;
+	snprintf(port, sizeof(port), "%u", endpoint.port);
+	if ((status = getaddrinfo(endpoint.host, port, &hints, &routes)))
+		return omr_fail(err, OMR_SYSTEM,
+				"the login host cannot look up %s, the name of %s: %s",
+				endpoint.host, server->node, gai_strerror(status));
+	for (route = routes; route && !answers(route);)
+		route = route->ai_next;
+	if (route) {
+		memcpy(&server->route, route->ai_addr, route->ai_addrlen);
+		server->route_size = route->ai_addrlen;
+	}
+	freeaddrinfo(routes);
+	return server->route_size ||
+	       omr_fail(
+		       err, OMR_SYSTEM,
+		       "the login host cannot reach the server on %s, at %s. If a firewall leaves some "
+		       "port open, add --serve-options '--listen 0.0.0.0:PORT'",
+		       server->node, omr_endpoint_text(&endpoint).text);
+}
+
+static void tell_nodes(const struct omr_job *job, struct omr_trunk *trunk)
+{
+	char news[1024];
+
+	snprintf(news, sizeof(news), "Slurm job %s runs on", job->id);
+	for (size_t i = 0; i < job->server_count; i++)
+		snprintf(news + strlen(news), sizeof(news) - strlen(news), "%s %s", i ? "," : "",
+			 job->servers[i].node);
+	omr_trunk_send(trunk, OMR_TRUNK_NEWS, 0, news);
+}
+
+/* "INDEX COUNT JOB NODE ADDRESS" */
+static bool take_server(struct omr_job *job, const char *text, struct omr_error *err)
+{
+	struct omr_job_server server = {0};
+	char index_text[16], count_text[16];
+	uint64_t index, count;
+
+	if (sscanf(text, "%15s %15s %31s %127s %383s", index_text, count_text, job->id, server.node,
+		   server.address) != 5 ||
+	    !strchr(server.address, '@') || !omr_parse_number(count_text, INT32_MAX, &count) ||
+	    !omr_parse_number(index_text, count, &index) || index == count)
+		return omr_fail(err, OMR_INVALID, "a node's report makes no sense: %s", text);
+	if (count > OMR_MAX_DEVICES)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"a program can use %d devices; ask for fewer nodes",
+				OMR_MAX_DEVICES);
+	if (job->servers[index].route_size)
+		return omr_fail(
+			err, OMR_INVALID,
+			"srun started two servers on %s; leave -n out of --slurm, and count "
+			"nodes with -N",
+			server.node);
+	if (!find_route(&server, err))
+		return false;
+	job->servers[index] = server;
+	job->server_count = count;
+	if (++job->ready_count == count) {
+		job->state = OMR_JOB_READY;
+		job->logged = 0;
+	}
+	return true;
+}
+
+static const char *after(const char *line, const char *words)
+{
+	const char *found = strstr(line, words);
+
+	return found ? found + strlen(words) : NULL;
+}
+
+/* slurmstepd says "*** STEP 7.0 ON gpu1 CANCELLED AT ... DUE TO TIME LIMIT ***", or the like. */
+static bool fail_cancelled(const struct omr_job *job, const char *notice, struct omr_error *err)
+{
+	if (strstr(notice, "TIME LIMIT"))
+		return omr_fail(
+			err, OMR_SYSTEM,
+			"Slurm job %s has hit its time limit, and the devices' data is lost; ask "
+			"for longer with --time",
+			job->id);
+	return omr_fail(err, OMR_SYSTEM,
+			"Slurm has ended the job, and the devices' data is lost: %s", notice);
+}
+
+/* False if the line means that the job is dead. */
+static bool take_line(struct omr_job *job, const char *line, struct omr_trunk *trunk,
+		      struct omr_error *err)
+{
+	char what[256];
+	const char *rest;
+
+	if ((rest = after(line, OMR_MARK "ready ")))
+		return take_server(job, rest, err);
+	if ((rest = after(line, OMR_MARK "ended "))) {
+		snprintf(what, sizeof(what), "the server on %s", rest);
+		return fail_with_log(job, what, err);
+	}
+	if ((rest = strstr(line, "*** STEP ")) || (rest = strstr(line, "*** JOB ")))
+		return fail_cancelled(job, rest, err);
+
+	/* Such as that the job is queued. */
+	if (job->state == OMR_JOB_STARTING && after(line, "srun: ") && !after(line, "error"))
+		omr_trunk_send(trunk, OMR_TRUNK_NEWS, 0, line);
+	else if (*line)
+		snprintf(job->log[job->logged++ % OMR_JOB_LOG_LINES], sizeof(job->log[0]), "%s",
+			 line);
+	return true;
+}
+
+void omr_job_read(struct omr_job *job, struct omr_trunk *trunk)
+{
+	enum omr_job_state before = job->state;
+	bool open = omr_queue_read(&job->output, job->child.output), lives = true;
+
+	for (const char *line; lives && (line = omr_queue_take_line(&job->output));)
+		lives = take_line(job, line, trunk, &job->obituary);
+	if (lives && !open)
+		lives = fail_with_log(job, job->options->slurm ? "the Slurm job" : "the server",
+				      &job->obituary);
+	if (!lives)
+		job->state = OMR_JOB_DEAD;
+	if (job->state == before)
+		return;
+	if (job->state == OMR_JOB_READY && job->options->slurm)
+		tell_nodes(job, trunk);
+	omr_job_report(job, trunk);
+}
+
+void omr_job_report(const struct omr_job *job, struct omr_trunk *trunk)
+{
+	char addresses[OMR_MAX_DEVICES * sizeof(job->servers[0].address) + 1] = "",
+									   *end = addresses;
+
+	if (job->state == OMR_JOB_DEAD)
+		omr_trunk_send(trunk, OMR_TRUNK_OBITUARY, 0, job->obituary.text);
+	if (job->state != OMR_JOB_READY)
+		return;
+	for (size_t i = 0; i < job->server_count; i++)
+		end = stpcpy(stpcpy(end, i ? "," : ""), job->servers[i].address);
+	omr_trunk_send(trunk, OMR_TRUNK_READY, 0, addresses);
+}
+
+int omr_job_dial(const struct omr_job *job, uint64_t server)
+{
+	const struct omr_job_server *callee;
+	int call;
+
+	if (job->state != OMR_JOB_READY || server >= job->server_count)
+		return -1;
+	callee = &job->servers[server];
+	call = socket(callee->route.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (call >= 0 &&
+	    connect(call, (const struct sockaddr *)&callee->route, callee->route_size) &&
+	    errno != EINPROGRESS) {
+		close(call);
+		return -1;
+	}
+	return call;
+}
+
+/* By its name, which no allocation that the user holds can have. */
+static void cancel(const struct omr_job *job)
+{
+	struct omr_queue output = {0};
+	struct omr_error ignored;
+
+	omr_child_run((const char *[]){"scancel", "--name", job->name, NULL}, &output, &ignored);
+	omr_queue_free(&output);
+}
+
+void omr_job_stop(struct omr_job *job)
+{
+	bool may_be_queued = job->options->slurm && job->ready_count == 0;
+
+	if (job->child.pid == 0)
+		return;
+	/* The gentle way has the cache written out, and the job recorded as completed. */
+	close(job->child.input);
+	if (!omr_child_await(&job->child, may_be_queued ? 0 : TIME_TO_LEAVE))
+		omr_child_end(&job->child);
+	/* An srun that is interrupted at the wrong moment leaves its allocation behind. */
+	if (job->options->slurm && job->child.status != 0)
+		cancel(job);
+	close(job->child.output);
+	omr_queue_free(&job->output);
+}

@@ -1,0 +1,127 @@
+#include "client/cluster/agent/job_command.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/cluster/child_process.h"
+#include "core/os/path.h"
+#include "core/util/clock.h"
+
+/* The keeper is in servers/HASH/lib/omp-remote/cluster. */
+#define TOP_FOLDER "../../../../.."
+/* Less than a server's own default, since home folders have quotas. */
+#define CACHE_SIZE "2GiB"
+/* So that the tunnel and the keeper, which can say more, are the first to give up. */
+#define RESUME_MARGIN (60 * OMR_SECOND)
+
+/* The path is $0. A node that lacks the file would say only that. */
+static const char run_node_script[] =
+	"test -r \"$0\" && exec /bin/sh \"$0\" \"$@\"; "
+	"echo \"$SLURMD_NODENAME cannot read $0; name a folder that all nodes share with "
+	"--remote-dir\"; exit 1";
+
+/* The value of --NAME=VALUE, --NAME VALUE or their like with -LETTER, or NULL. */
+static const char *find_option(const omr_words *words, const char *option)
+{
+	size_t length = strlen(option);
+
+	for (size_t i = 0; i < words->count; i++) {
+		const char *rest = words->at[i] + length;
+
+		if (strncmp(words->at[i], option, length) != 0)
+			continue;
+		if (!*rest)
+			return words->at[i + 1];
+		if (option[1] != '-' || *rest++ == '=')
+			return rest;
+	}
+	return NULL;
+}
+
+/*
+ * Left to itself, srun takes one node of an allocation that --jobid names. The count must be exact:
+ * a range that goes beyond the allocation crashes the controller of Slurm 22.05.
+ */
+static bool take_all_held_nodes(omr_words *srun, struct omr_error *err)
+{
+	static const char *const choices[] = {"-N",	    "--nodes", "-w",
+					      "--nodelist", "-x",      "--exclude"};
+	const char *job = find_option(srun, "--jobid"), *count;
+	const char *squeue[] = {"squeue", "--noheader", "--format=%D", "--jobs", job, NULL};
+	struct omr_queue output = {0};
+	struct omr_error ignored; /* srun will say what is wrong with the job */
+	bool ok = true;
+
+	for (size_t i = 0; i < OMR_LENGTH(choices); i++)
+		if (!job || find_option(srun, choices[i]))
+			return true;
+	if (omr_child_run(squeue, &output, &ignored) && (count = omr_queue_take_line(&output)))
+		ok = omr_words_add(srun, err, "--nodes", count);
+	omr_queue_free(&output);
+	return ok;
+}
+
+/* Of two options that disagree, srun takes the later. */
+static bool add_srun(const char *options, const char *name, omr_words *command,
+		     struct omr_error *err)
+{
+	/* These describe this machine, or the tasks of an allocation that it is part of. */
+	static const char *const misleading[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+						 "SLURM_STEP_GPUS",	 "SLURM_NTASKS",
+						 "SLURM_NPROCS",	 "SLURM_NTASKS_PER_NODE"};
+
+	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
+		unsetenv(misleading[i]);
+	return omr_words_add(command, err, "srun", "--mpi=none") &&
+	       omr_words_split(command, options, err) && take_all_held_nodes(command, err) &&
+	       omr_words_add(command, err, "--job-name", name, "--ntasks-per-node=1",
+			     "--kill-on-bad-exit=1", "--input=all", "--output=all", "--error=all");
+}
+
+static bool add_default(omr_words *serve, const char *option, const char *value,
+			struct omr_error *err)
+{
+	return !value || find_option(serve, option) || omr_words_add(serve, err, option, value);
+}
+
+/*
+ * Slurm ends a job with SIGTERM. A server that drains lets the keeper say why, before the program
+ * finds out for itself.
+ */
+static bool list_serve_options(const struct omr_cluster_options *options, const char *key,
+			       omr_words *serve, struct omr_error *err)
+{
+	struct omr_path top, cache;
+	char resume_for[32];
+
+	snprintf(resume_for, sizeof(resume_for), "%" PRIu64 "ms",
+		 (options->resume_for + RESUME_MARGIN) / OMR_MILLISECOND);
+	return omr_path_beside_executable(TOP_FOLDER, &top, err) &&
+	       omr_path_format(&cache, err, "%s/blocks", top.text) &&
+	       omr_words_add(serve, err, "--private", key) &&
+	       (!options->serve || omr_words_split(serve, options->serve, err)) &&
+	       add_default(serve, "--backend", options->backend, err) &&
+	       add_default(serve, "--listen", options->slurm ? "0.0.0.0:0" : "127.0.0.1:0", err) &&
+	       add_default(serve, "--cache-dir", cache.text, err) &&
+	       add_default(serve, "--cache-size", CACHE_SIZE, err) &&
+	       add_default(serve, "--resume-for", resume_for, err) &&
+	       add_default(serve, "--drain-for", options->slurm ? "10m" : "0", err);
+}
+
+bool omr_job_command(const struct omr_cluster_options *options, const char *name, const char *key,
+		     omr_words *command, struct omr_error *err)
+{
+	struct omr_path script;
+	omr_words serve = {0};
+	bool ok = omr_path_beside_executable("node.sh", &script, err) &&
+		  list_serve_options(options, key, &serve, err) &&
+		  (!options->slurm || add_srun(options->slurm, name, command, err)) &&
+		  omr_words_add(command, err, "/bin/sh", "-c", run_node_script, script.text,
+				options->slurm ? "slurm" : "alone") &&
+		  omr_words_add_list(command, (const char *const *)serve.at, err);
+
+	omr_words_free(&serve);
+	return ok;
+}

@@ -1,0 +1,101 @@
+#include "client/cluster/agent/reattach.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+static const int standard[] = {STDIN_FILENO, STDOUT_FILENO};
+
+struct envelope {
+	struct msghdr message;
+	struct iovec part;
+	char byte;
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(standard))];
+};
+
+static struct cmsghdr *prepare(struct envelope *envelope)
+{
+	*envelope = (struct envelope){
+		.message = {.msg_iov = &envelope->part,
+			    .msg_iovlen = 1,
+			    .msg_control = envelope->control,
+			    .msg_controllen = sizeof(envelope->control)},
+		.part = {&envelope->byte, 1},
+	};
+	return CMSG_FIRSTHDR(&envelope->message);
+}
+
+/* An abstract name, which goes when the keeper does. */
+static struct sockaddr_un address_of(const char *name)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "%s", name);
+	return address;
+}
+
+static bool is_same_user(int socket)
+{
+	struct ucred peer;
+
+	return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) ==
+		       0 &&
+	       peer.uid == geteuid();
+}
+
+int omr_handover_listen(const char *name, struct omr_error *err)
+{
+	struct sockaddr_un address = address_of(name);
+	int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (listener >= 0 && bind(listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+	    listen(listener, SOMAXCONN) == 0)
+		return listener;
+	omr_error_set_errno(err, "cannot listen on a local socket");
+	if (listener >= 0)
+		close(listener);
+	return -1;
+}
+
+bool omr_handover_accept(int listener, struct omr_handover *handover)
+{
+	int session = accept4(listener, NULL, NULL, SOCK_CLOEXEC), given[2];
+	struct envelope envelope;
+	const struct cmsghdr *rights = prepare(&envelope);
+
+	if (session < 0)
+		return false;
+	if (!is_same_user(session) || recvmsg(session, &envelope.message, MSG_CMSG_CLOEXEC) <= 0 ||
+	    rights->cmsg_len != CMSG_LEN(sizeof(given))) {
+		close(session);
+		return false;
+	}
+	memcpy(given, CMSG_DATA(rights), sizeof(given));
+	*handover = (struct omr_handover){given[0], given[1], session};
+	return true;
+}
+
+bool omr_handover_give(const char *name, struct omr_error *err)
+{
+	struct sockaddr_un address = address_of(name);
+	int keeper = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct envelope envelope;
+	struct cmsghdr *rights = prepare(&envelope);
+	bool ok;
+
+	if (keeper < 0)
+		return omr_fail_errno(err, "cannot make a local socket");
+	*rights = (struct cmsghdr){CMSG_LEN(sizeof(standard)), SOL_SOCKET, SCM_RIGHTS};
+	memcpy(CMSG_DATA(rights), standard, sizeof(standard));
+	ok = connect(keeper, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+	     is_same_user(keeper) && sendmsg(keeper, &envelope.message, MSG_NOSIGNAL) > 0 &&
+	     read(keeper, &envelope.byte, 1) == 0;
+	close(keeper);
+	return ok || omr_fail(err, OMR_SYSTEM,
+			      "the server has gone, and the devices' data with it. It was killed, "
+			      "perhaps because the last login ended, or it had waited for longer "
+			      "than --resume-for.");
+}

@@ -1,0 +1,16 @@
+/* What a node needs to run this installation's server: scripts/pack.sh says what that is. */
+#ifndef OMR_CLIENT_CLUSTER_TUNNEL_BUNDLE_H
+#define OMR_CLIENT_CLUSTER_TUNNEL_BUNDLE_H
+
+#include "core/util/buffer.h"
+
+struct omr_parcel_name {
+	char text[33];
+};
+
+/* A hash of its contents. */
+bool omr_parcel_name(struct omr_parcel_name *name, struct omr_error *err);
+/* Adds it to the queue, as a compressed tar file. */
+bool omr_parcel_pack(struct omr_queue *archive, struct omr_error *err);
+
+#endif

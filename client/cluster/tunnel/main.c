@@ -1,0 +1,282 @@
+/*
+ * omp-remote-tunnel: the near end of --ssh and --slurm. It has the servers started, gives each a
+ * port on this machine, logs in again when ssh drops, and has them stopped when the program ends.
+ *
+ * It prints "listening on ADDRESS[,...] OBITUARY" when they are ready, or else why they are not.
+ */
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "client/cluster/tunnel/ssh.h"
+#include "core/config/endpoint.h"
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "core/os/stderr.h"
+#include "core/util/clock.h"
+#include "core/util/units.h"
+
+#define LONGEST_PAUSE (30 * OMR_SECOND)
+#define TIME_TO_STOP (30 * OMR_SECOND)
+
+struct tunnel {
+	struct omr_cluster_options options;
+	struct omr_login login;
+	omr_words start, attach; /* the keeper's arguments */
+	struct pollfd listeners[OMR_MAX_DEVICES];
+	size_t listener_count;
+	uint32_t connections;
+	int obituary;
+	bool announced, keeper_lives;
+};
+
+static void tell_user(const struct tunnel *tunnel, const char *before, const char *after)
+{
+	char text[1024];
+
+	snprintf(text, sizeof(text), "%s%s%s", before, tunnel->login.place, after);
+	omr_say("omp-remote: ", text);
+}
+
+static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_error *err)
+{
+	struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	socklen_t size = sizeof(address);
+
+	if (listener < 0 || bind(listener, (struct sockaddr *)&address, size) ||
+	    listen(listener, SOMAXCONN) ||
+	    getsockname(listener, (struct sockaddr *)&address, &size))
+		return omr_fail_errno(err, "cannot listen on 127.0.0.1");
+	tunnel->listeners[tunnel->listener_count++].fd = listener;
+	*port = ntohs(address.sin_port);
+	return true;
+}
+
+/* Without Slurm, the address is a loopback one, and tells nothing. */
+static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *host)
+{
+	struct omr_endpoint node = {.host = "remote"};
+	struct omr_error ignored;
+
+	omr_endpoint_parse(tunnel->options.slurm ? host : tunnel->login.machine, &node, &ignored);
+	return node;
+}
+
+/* Rewrites each KEY@HOST:PORT as KEY@127.0.0.1:PORT/NODE, for a port of ours. */
+static bool stand_in(struct tunnel *tunnel, char *addresses, char *out, size_t size,
+		     struct omr_error *err)
+{
+	for (char *address;
+	     tunnel->listener_count < OMR_MAX_DEVICES && (address = strsep(&addresses, ","));) {
+		const char *key = strsep(&address, "@");
+		size_t used = strlen(out);
+		uint16_t port;
+
+		if (!open_listener(tunnel, &port, err))
+			return false;
+		snprintf(out + used, size - used, "%s%s@127.0.0.1:%u/%s", used ? "," : "", key,
+			 port, find_node(tunnel, address ? address : "").host);
+	}
+	return true;
+}
+
+static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *err)
+{
+	char local[OMR_MAX_DEVICES * 384] = "";
+	struct omr_owner *program = &tunnel->login.program;
+	struct omr_path self;
+
+	/* A file with no name, which nothing has to remove. */
+	tunnel->obituary = memfd_create("obituary", MFD_CLOEXEC);
+	if (tunnel->obituary < 0 || !realpath("/proc/self", self.text))
+		return omr_fail_errno(err, "cannot make a file under /proc/self");
+	/* A daemon of another kind, such as tmux, must not keep a job's GPUs. */
+	program->openmp_only = true;
+	snprintf(program->address, sizeof(program->address), "%.*s", (int)strcspn(addresses, "@"),
+		 addresses);
+	if (tunnel->options.host && !stand_in(tunnel, addresses, local, sizeof(local), err))
+		return false;
+	printf("listening on %s %s/fd/%d\n", tunnel->options.host ? local : addresses, self.text,
+	       tunnel->obituary);
+	fflush(stdout);
+	tunnel->announced = true;
+	return true;
+}
+
+static void accept_connections(struct tunnel *tunnel)
+{
+	for (size_t i = 0; i < tunnel->listener_count; i++) {
+		const struct pollfd *listener = &tunnel->listeners[i];
+		int socket =
+			listener->revents ? accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC) : -1;
+		char server[24];
+
+		if (socket < 0)
+			continue;
+		snprintf(server, sizeof(server), "%zu", i);
+		omr_trunk_send(&tunnel->login.trunk, OMR_TRUNK_OPEN, ++tunnel->connections, server);
+		omr_trunk_carry(&tunnel->login.trunk, tunnel->connections, socket);
+	}
+}
+
+/* Until the trunk breaks or the program ends. */
+static bool relay(struct tunnel *tunnel, struct omr_error *err)
+{
+	struct omr_login *login = &tunnel->login;
+	struct omr_trunk_message message;
+
+	for (;;) {
+		while (omr_trunk_receive(&login->trunk, &message)) {
+			if (message.kind == OMR_TRUNK_NEWS)
+				omr_say("omp-remote: ", message.text);
+			if (message.kind == OMR_TRUNK_OBITUARY)
+				return omr_fail(err, OMR_SYSTEM, "%s", message.text);
+			if (message.kind == OMR_TRUNK_READY && !tunnel->announced &&
+			    !announce(tunnel, message.text, err))
+				return false;
+		}
+		if (!login->trunk.up || login->program_gone)
+			return true;
+		omr_login_wait(login, tunnel->listeners, tunnel->listener_count);
+		accept_connections(tunnel);
+	}
+}
+
+/* Meanwhile the link's connections wait, unanswered. The program's end is no failure. */
+static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
+{
+	struct omr_login *login = &tunnel->login;
+	uint64_t deadline = omr_now() + tunnel->options.resume_for;
+	enum omr_login_result result;
+
+	omr_login_close(login, 0);
+	if (tunnel->options.host)
+		tell_user(tunnel, "ssh to ", " has dropped; logging in again");
+	for (uint64_t pause = OMR_SECOND;; pause = omr_min(2 * pause, LONGEST_PAUSE)) {
+		result = omr_login_open(login, &tunnel->attach, deadline, err);
+		if (result != OMR_LOGIN_LOST)
+			break;
+		for (uint64_t end = omr_min(omr_now() + pause, deadline);
+		     omr_now() < end && !login->program_gone;)
+			omr_login_wait(login, NULL, 0);
+		if (login->program_gone)
+			return true;
+		if (omr_now() >= deadline) {
+			omr_error_prepend(err, "ssh dropped, and did not come back within "
+					       "--resume-for: ");
+			break;
+		}
+	}
+	tunnel->keeper_lives = result == OMR_LOGGED_IN;
+	return tunnel->keeper_lives;
+}
+
+static bool serve(struct tunnel *tunnel, struct omr_error *err)
+{
+	if (omr_login_open(&tunnel->login, &tunnel->start, UINT64_MAX, err) != OMR_LOGGED_IN)
+		return false;
+	tunnel->keeper_lives = true;
+	omr_trunk_send(&tunnel->login.trunk, OMR_TRUNK_START, 0, "");
+	while (relay(tunnel, err)) {
+		if (tunnel->login.program_gone)
+			return true;
+		if (!reconnect(tunnel, err))
+			return false;
+		omr_trunk_send(&tunnel->login.trunk, OMR_TRUNK_START, 0, "");
+	}
+	return false;
+}
+
+static bool ask_to_stop(struct omr_login *login)
+{
+	uint64_t deadline = omr_now() + TIME_TO_STOP;
+	struct omr_trunk_message message;
+
+	omr_trunk_send(&login->trunk, OMR_TRUNK_STOP, 0, "");
+	while (login->trunk.up && omr_now() < deadline) {
+		omr_login_wait(login, NULL, 0);
+		while (omr_trunk_receive(&login->trunk, &message))
+			if (message.kind == OMR_TRUNK_STOPPED)
+				return true;
+	}
+	return false;
+}
+
+static void stop_servers(struct tunnel *tunnel)
+{
+	struct omr_login *login = &tunnel->login;
+	enum omr_login_result result = OMR_LOGGED_IN;
+	struct omr_error ignored;
+
+	if (!ask_to_stop(login)) {
+		omr_login_close(login, 0);
+		result = omr_login_open(login, &tunnel->attach, omr_now() + TIME_TO_STOP, &ignored);
+		if (result == OMR_LOGIN_LOST || (result == OMR_LOGGED_IN && !ask_to_stop(login)))
+			tell_user(
+				tunnel, "cannot reach ",
+				" to stop the server, which will stop by itself after --resume-for");
+	}
+	omr_login_close(login, TIME_TO_STOP);
+}
+
+static bool prepare(struct tunnel *tunnel, const struct omr_arguments *arguments,
+		    struct omr_error *err)
+{
+	uint64_t program, random;
+	char name[32];
+
+	if (!omr_parse_number(arguments->operands[0], INT32_MAX, &program))
+		return omr_fail(err, OMR_INVALID, "'%s' is no process id", arguments->operands[0]);
+	if (getentropy(&random, sizeof(random)))
+		return omr_fail_errno(err, "cannot name the run");
+	snprintf(name, sizeof(name), "omp-remote-%016" PRIx64, random);
+	return omr_cluster_options_read(arguments, &tunnel->options, err) &&
+	       omr_words_add(&tunnel->attach, err, "attach", name) &&
+	       omr_words_add(&tunnel->start, err, "start", name, arguments->operands[1]) &&
+	       omr_cluster_options_pass(arguments, &tunnel->start, err) &&
+	       omr_login_init(&tunnel->login, &tunnel->options, (pid_t)program, err);
+}
+
+static bool run(struct omr_arguments *arguments, struct omr_error *err)
+{
+	static struct tunnel tunnel;
+	bool ok;
+
+	omr_close_from(STDERR_FILENO + 1);
+	ok = prepare(&tunnel, arguments, err) && serve(&tunnel, err);
+	if (!ok)
+		omr_write_all(tunnel.announced ? tunnel.obituary : STDOUT_FILENO, err->text,
+			      strlen(err->text));
+	while (tunnel.listener_count)
+		close(tunnel.listeners[--tunnel.listener_count].fd);
+	if (tunnel.keeper_lives)
+		stop_servers(&tunnel);
+	/* The obituary lasts only as long as this process. */
+	while (tunnel.announced && !tunnel.login.program_gone)
+		omr_login_wait(&tunnel.login, NULL, 0);
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	const struct omr_command command = {
+		.name = "open",
+		.operands = "PID KEY",
+		.operand_count = 2,
+		.summary = "Keep servers for this client key until that process ends.",
+		.options = (const struct omr_option[]){OMR_CLUSTER_OPTIONS, {0}},
+		.run = run,
+	};
+	const struct omr_program program = {"omp-remote-tunnel", "Only omp-remote runs this.",
+					    (const struct omr_command *const[]){&command, NULL}};
+
+	(void)argc;
+	return omr_program_run(&program, argv);
+}

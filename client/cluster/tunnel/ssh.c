@@ -1,0 +1,264 @@
+#include "client/cluster/tunnel/ssh.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/config/env.h"
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "core/os/stderr.h"
+#include "core/util/clock.h"
+#include "core/util/units.h"
+
+/* For logging in again. It leaves time for a second factor that needs no prompt. */
+#define LONGEST_STALL (60 * OMR_SECOND)
+
+enum {
+	MAX_SCRIPT = 64 << 10
+};
+
+/* What omr_login_wait() polls. The caller's listeners follow. */
+enum {
+	SIGNALS,
+	PROGRAM,
+	COMPLAINTS,
+	FIXED
+};
+
+struct attempt {
+	struct omr_login *login;
+	uint64_t deadline, progress_at;
+	bool after_program, lost;
+};
+
+bool omr_login_init(struct omr_login *login, const struct omr_cluster_options *options,
+		    pid_t program, struct omr_error *err)
+{
+	*login = (struct omr_login){
+		.options = options,
+		.place = options->host ? options->host : "this machine",
+		.trunk = OMR_TRUNK_CLOSED,
+		.ssh.errors = -1,
+		.signals = omr_signals_watch(err),
+	};
+	omr_owner_watch(&login->program, program);
+	omr_terminal_open(&login->terminal, program);
+	return login->signals >= 0 && omr_parcel_name(&login->parcel, err);
+}
+
+/* Banners and a second factor's instructions come this way too, so all of it is shown at once. */
+static void pass_on_complaints(struct omr_login *login)
+{
+	if (!omr_queue_read(&login->complaints, login->ssh.errors)) {
+		close(login->ssh.errors);
+		login->ssh.errors = -1;
+		if (omr_queue_size(&login->complaints))
+			omr_queue_put(&login->complaints, "\n", 1);
+	}
+	for (const char *line; (line = omr_queue_take_line(&login->complaints));) {
+		if (strcmp(line, login->last_complaint) != 0)
+			omr_say("", line);
+		snprintf(login->last_complaint, sizeof(login->last_complaint), "%s", line);
+	}
+}
+
+void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t count)
+{
+	struct pollfd polled[FIXED + OMR_MAX_DEVICES] = {
+		[SIGNALS].fd = login->signals,
+		[PROGRAM].fd = login->program.descriptor,
+		[COMPLAINTS].fd = login->ssh.errors,
+	};
+
+	for (size_t i = 0; i < count; i++)
+		polled[FIXED + i] = listeners[i];
+	omr_trunk_wait(&login->trunk, polled, FIXED + count);
+	for (size_t i = 0; i < count; i++)
+		listeners[i] = polled[FIXED + i];
+
+	if (polled[COMPLAINTS].revents)
+		pass_on_complaints(login);
+	if (polled[SIGNALS].revents) {
+		/* A scheduler may send SIGTERM to a whole job, whose handler needs its data. */
+		omr_signals_take(login->signals);
+		omr_child_lives(&login->ssh);
+	}
+	if (polled[PROGRAM].revents || login->program.descriptor < 0)
+		login->program_gone = !omr_owner_remains(&login->program);
+	if (!login->program_gone)
+		login->terminal.program = login->program.pid;
+}
+
+void omr_login_close(struct omr_login *login, uint64_t patience)
+{
+	omr_trunk_close(&login->trunk);
+	if (!omr_child_await(&login->ssh, patience))
+		omr_child_end(&login->ssh);
+	omr_terminal_tend(&login->terminal, &login->ssh);
+	omr_terminal_take_back(&login->terminal);
+	/* A master connection that ssh left behind may keep the pipe open. */
+	if (login->ssh.errors >= 0)
+		pass_on_complaints(login);
+	if (login->ssh.errors >= 0)
+		close(login->ssh.errors);
+	omr_queue_free(&login->complaints);
+	login->ssh = (struct omr_child){.errors = -1};
+}
+
+/* The remote command is one plain word, which means the same to every login shell. */
+static bool start_shell(struct omr_login *login, struct omr_error *err)
+{
+	const char *ssh = omr_variable("LIBOMPTARGET_REMOTE_SSH"), *host = login->options->host;
+	omr_words command = {0};
+	bool ok = !host || (omr_words_split(&command, ssh ? ssh : "ssh", err) &&
+			    omr_words_add(&command, err, "-T", "-oRemoteCommand=none",
+					  "-oClearAllForwardings=yes", host));
+
+	ok = ok && omr_words_add(&command, err, "/bin/sh") &&
+	     omr_child_start(&login->ssh, command.at, false, err);
+	omr_words_free(&command);
+	if (!ok)
+		return false;
+	fcntl(login->ssh.errors, F_SETFL, O_NONBLOCK);
+	omr_trunk_open(&login->trunk, login->ssh.output, login->ssh.input,
+		       login->options->resume_for);
+	return true;
+}
+
+static bool send_bytes(struct omr_login *login, const char *bytes, size_t size,
+		       struct omr_error *err)
+{
+	return omr_queue_put(&login->trunk.outbox, bytes, size) || omr_fail_memory(err);
+}
+
+static bool send_script(struct omr_login *login, const char *name, struct omr_error *err)
+{
+	struct omr_path path;
+	char *text = NULL;
+	size_t size;
+	bool ok = omr_path_beside_executable(name, &path, err) &&
+		  omr_read_file(path.text, MAX_SCRIPT, &text, &size, err) &&
+		  send_bytes(login, text, size, err);
+
+	free(text);
+	return ok;
+}
+
+/* Calls one of the script's functions. `more` may be NULL. */
+static bool call(struct omr_login *login, const char *const *words, const omr_words *more,
+		 struct omr_error *err)
+{
+	omr_words command = {0};
+	char *line = NULL;
+	bool ok = omr_words_add_list(&command, words, err) &&
+		  (!more || omr_words_add_list(&command, (const char *const *)more->at, err)) &&
+		  (line = omr_words_quote(&command, err)) &&
+		  send_bytes(login, line, strlen(line), err);
+
+	free(line);
+	omr_words_free(&command);
+	return ok;
+}
+
+static bool await_progress(struct attempt *attempt)
+{
+	struct omr_login *login = attempt->login;
+	size_t unsent = omr_queue_size(&login->trunk.outbox);
+	bool asking;
+
+	omr_login_wait(login, NULL, 0);
+	asking = omr_terminal_is_needed(&login->terminal, &login->ssh);
+	if (login->program_gone && (asking || !attempt->after_program))
+		return false;
+	omr_terminal_tend(&login->terminal, &login->ssh);
+	if (asking || !login->machine[0] || unsent != omr_queue_size(&login->trunk.outbox))
+		attempt->progress_at = omr_now();
+	return omr_now() < omr_min(attempt->deadline, attempt->progress_at + LONGEST_STALL);
+}
+
+/* Gives what follows the next mark, or NULL. A failure is lines of "error TEXT", then "failed". */
+static const char *hear(struct attempt *attempt, struct omr_error *err)
+{
+	struct omr_login *login = attempt->login;
+
+	omr_error_set(err, OMR_SYSTEM, "cannot use %s:", login->place);
+	do {
+		for (char *line; (line = omr_queue_take_line(&login->trunk.inbox));) {
+			if (!(line = strstr(line, OMR_MARK)))
+				continue;
+			line += strlen(OMR_MARK);
+			omr_terminal_take_back(&login->terminal);
+			if (strncmp(line, "error ", strlen("error ")) != 0)
+				return strcmp(line, "failed") == 0 ? NULL : line;
+			omr_error_append(err, "\n%s", line + strlen("error "));
+		}
+	} while (login->trunk.up && await_progress(attempt));
+	attempt->lost = true;
+	omr_error_set(err, OMR_SYSTEM, "cannot get a shell on %s", login->place);
+	if (login->options->host)
+		omr_error_append(err, "; check that `ssh %s /bin/sh` gives one", login->place);
+	return NULL;
+}
+
+static bool upload(struct attempt *attempt, struct omr_error *err)
+{
+	struct omr_login *login = attempt->login;
+	struct omr_queue archive = {0};
+	char size[24], news[512];
+	bool ok = omr_parcel_pack(&archive, err);
+
+	snprintf(size, sizeof(size), "%zu", omr_queue_size(&archive));
+	snprintf(news, sizeof(news), "uploading the server (%s) to %s",
+		 omr_size_text(omr_queue_size(&archive)).text, login->place);
+	if (ok && login->options->host)
+		omr_say("omp-remote: ", news);
+	/* A shell reads ahead, so the bytes must not follow their command until it has begun. */
+	ok = ok && call(login, (const char *[]){"receive", size, NULL}, NULL, err) &&
+	     hear(attempt, err) &&
+	     send_bytes(login, omr_queue_front(&archive), omr_queue_size(&archive), err) &&
+	     hear(attempt, err);
+	omr_queue_free(&archive);
+	return ok;
+}
+
+static bool converse(struct attempt *attempt, const omr_words *arguments, struct omr_error *err)
+{
+	struct omr_login *login = attempt->login;
+	const char *folder = login->options->folder ? login->options->folder : "", *answer;
+	const char *look[] = {"look", login->parcel.text, folder, login->machine, NULL};
+	const char *keep[] = {login->options->slurm ? "keep_with_srun" : "keep", NULL};
+
+	if (!send_script(login, "common.sh", err) || !send_script(login, "login.sh", err) ||
+	    !call(login, look, NULL, err) || !(answer = hear(attempt, err)))
+		return false;
+	if (strcmp(answer, "elsewhere") == 0) {
+		attempt->lost = true;
+		return omr_fail(
+			err, OMR_SYSTEM,
+			"%s no longer leads to %s, where the run began; give --ssh the name of "
+			"one login node",
+			login->place, login->machine);
+	}
+	if ((strcmp(answer, "missing") == 0 && !upload(attempt, err)) ||
+	    !call(login, keep, arguments, err) || !(answer = hear(attempt, err)))
+		return false;
+	snprintf(login->machine, sizeof(login->machine), "%s", answer);
+	return true;
+}
+
+enum omr_login_result omr_login_open(struct omr_login *login, const omr_words *arguments,
+				     uint64_t deadline, struct omr_error *err)
+{
+	struct attempt attempt = {login, deadline, omr_now(), .after_program = login->program_gone};
+
+	if (start_shell(login, err) && converse(&attempt, arguments, err)) {
+		login->last_complaint[0] = '\0';
+		return OMR_LOGGED_IN;
+	}
+	omr_login_close(login, login->trunk.up && attempt.lost ? 0 : OMR_SECOND);
+	return attempt.lost ? OMR_LOGIN_LOST : OMR_LOGIN_REFUSED;
+}

@@ -1,0 +1,102 @@
+#include "client/cluster/tunnel/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/os/stderr.h"
+
+void omr_terminal_open(struct omr_terminal *terminal, pid_t program)
+{
+	*terminal = (struct omr_terminal){
+		.descriptor = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC),
+		.program = program,
+	};
+}
+
+/* Moves this process to another group, and returns the one to come back to. */
+static pid_t join(pid_t group)
+{
+	pid_t own = getpgrp();
+
+	setpgid(0, group);
+	return own;
+}
+
+static void go_back(pid_t group)
+{
+	if (setpgid(0, group))
+		setpgid(0, 0);
+}
+
+/* Whoever is already waiting for a line would get the password. Linux tells by refusing a read. */
+static bool has_reader(const struct omr_terminal *terminal, pid_t job)
+{
+	pid_t own = join(job);
+	char nothing;
+	bool refused = read(terminal->descriptor, &nothing, 0) < 0 && errno == EAGAIN;
+
+	go_back(own);
+	return refused;
+}
+
+/*
+ * Signals the job from inside its group, since killpg() takes group 1, which is that of a
+ * container's first process, to mean every process. This one ignores the terminal's signals.
+ */
+static void signal_job(pid_t job, int signal)
+{
+	pid_t own = join(job);
+
+	if (getpgrp() == job)
+		kill(0, signal);
+	go_back(own);
+}
+
+static void lend(struct omr_terminal *terminal, pid_t job, pid_t ssh)
+{
+	bool is_free = tcgetpgrp(terminal->descriptor) == job && !has_reader(terminal, job);
+
+	if (is_free && tcsetpgrp(terminal->descriptor, ssh) == 0) {
+		terminal->borrower = ssh;
+		killpg(ssh, SIGCONT);
+	} else if (!terminal->reminded) {
+		omr_say("omp-remote: ",
+			"ssh has a question, which must wait until this command is in "
+			"the foreground and is not reading the terminal");
+	}
+	terminal->reminded = !terminal->borrower;
+}
+
+void omr_terminal_take_back(struct omr_terminal *terminal)
+{
+	/* If the program has ended, its shell has already helped itself. */
+	if (terminal->borrower && tcgetpgrp(terminal->descriptor) == terminal->borrower)
+		tcsetpgrp(terminal->descriptor, getpgid(terminal->program));
+	terminal->borrower = 0;
+}
+
+void omr_terminal_tend(struct omr_terminal *terminal, const struct omr_child *ssh)
+{
+	int signal = WIFSTOPPED(ssh->status)	? WSTOPSIG(ssh->status)
+		     : WIFSIGNALED(ssh->status) ? WTERMSIG(ssh->status)
+						: 0;
+	pid_t job = signal ? getpgid(terminal->program) : 0;
+
+	if (job <= 0 || terminal->descriptor < 0)
+		return;
+	if (terminal->borrower && (signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP)) {
+		omr_terminal_take_back(terminal);
+		terminal->reminded = true;
+		signal_job(job, signal);
+	} else if (signal == SIGTTIN || signal == SIGTTOU || signal == SIGTSTP) {
+		lend(terminal, job, ssh->pid);
+	}
+}
+
+bool omr_terminal_is_needed(const struct omr_terminal *terminal, const struct omr_child *ssh)
+{
+	return terminal->borrower || (WIFSTOPPED(ssh->status) && WSTOPSIG(ssh->status) != SIGSTOP);
+}

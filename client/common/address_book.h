@@ -1,0 +1,29 @@
+/* The user's folder, server addresses, and the names that `omp-remote add` gives them. */
+#ifndef OMR_CLIENT_COMMON_ADDRESS_BOOK_H
+#define OMR_CLIENT_COMMON_ADDRESS_BOOK_H
+
+#include "core/config/endpoint.h"
+#include "core/config/keys.h"
+
+struct omr_address {
+	struct omr_key key;
+	struct omr_endpoint endpoint;
+	struct omr_endpoint_text name; /* for people: its label, or else HOST:PORT */
+};
+
+typedef OMR_ARRAY(struct omr_address) omr_address_list;
+
+/* This user's key pair, made on first use. */
+bool omr_user_keys(struct omr_key_pair *keys, struct omr_error *err);
+
+/*
+ * Appends the servers of "ADDRESS[,...]", where each is SERVERKEY@HOST[:PORT][/LABEL] or a
+ * saved name.
+ * An empty list stands for the first saved server, if there is one.
+ */
+bool omr_servers_find(const char *list, omr_address_list *addresses, struct omr_error *err);
+
+/* Saving the same again changes nothing. */
+bool omr_servers_save(const char *name, const char *address, struct omr_error *err);
+
+#endif

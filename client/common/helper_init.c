@@ -1,0 +1,50 @@
+#include "client/common/helper_init.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/ipc/shm.h"
+#include "core/os/file.h"
+#include "core/util/array.h"
+
+static void shed_descriptors(unsigned kept)
+{
+	int null = open("/dev/null", O_RDWR);
+	unsigned fd;
+
+	kept |= 1U << OMR_PIPE_SOCKET | 1U << OMR_PIPE_MEMORY;
+	for (fd = 0; kept >> fd; fd++)
+		if (null >= 0 && (!(kept >> fd & 1) || fcntl((int)fd, F_GETFD) < 0))
+			dup2(null, (int)fd);
+	omr_close_from(fd);
+}
+
+static void shed_signals(void)
+{
+	static const int ignored[] = {SIGPIPE, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
+	sigset_t none;
+
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	/* A scheduler may signal a whole job, and the program's handler still needs its data. */
+	for (size_t i = 0; i < OMR_LENGTH(ignored); i++)
+		signal(ignored[i], SIG_IGN);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void omr_shed_inheritance(unsigned kept)
+{
+	cpu_set_t everywhere;
+
+	shed_descriptors(kept);
+	shed_signals();
+	/* Under MPI the program is pinned to a busy core. */
+	memset(&everywhere, 0xff, sizeof(everywhere));
+	sched_setaffinity(0, sizeof(everywhere), &everywhere);
+	if (chdir("/"))
+		return; /* it only keeps a folder busy */
+}

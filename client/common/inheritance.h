@@ -1,8 +1,0 @@
-/* How a helper process that the library has started parts from the program. */
-#ifndef OMR_CLIENT_COMMON_INHERITANCE_H
-#define OMR_CLIENT_COMMON_INHERITANCE_H
-
-/* Drops the program's settings, and all descriptors but the pipe's and those in the mask `kept`. */
-void omr_shed_inheritance(unsigned kept);
-
-#endif

@@ -1,0 +1,269 @@
+#include "client/common/link_client.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "core/util/array.h"
+
+/* For code that runs on the program's memory, but is none of its threads. */
+#define BARE __attribute__((no_sanitize("address", "thread", "undefined")))
+
+enum {
+	STACK_SIZE = 64 << 10,
+	HIGH_DESCRIPTOR = 200, /* clear of those that programs pick by number */
+};
+
+/* clone() under the name that sanitizers do not mistake for a fork. */
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
+
+/*
+ * The link is started by a go-between: a child with no exit signal, which wait() overlooks. (The
+ * link itself cannot be one, because exec restores the signal.) The go-between usually exits at
+ * once and leaves the link to init. If orphans would come to the program, it stays as the parent.
+ */
+struct launch {
+	const char *path;
+	char *const *argv, *const *environment;
+	int socket, memory;
+	bool stay;
+	char *stacks;
+};
+
+BARE static int become_helper(void *argument)
+{
+	const struct launch *launch = argument;
+	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD_CLOEXEC, OMR_PIPE_MEMORY + 1);
+	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD_CLOEXEC, OMR_PIPE_MEMORY + 1);
+
+	syscall(SYS_setsid);
+	syscall(SYS_dup2, socket, OMR_PIPE_SOCKET);
+	syscall(SYS_dup2, memory, OMR_PIPE_MEMORY);
+	syscall(SYS_execve, launch->path, launch->argv, launch->environment);
+	return 1;
+}
+
+BARE static int go_between(void *argument)
+{
+	const struct launch *launch = argument;
+	bool stay = launch->stay;
+	int link = __clone(become_helper, launch->stacks + STACK_SIZE,
+			   CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
+
+	if (stay && link > 0) {
+		omr_close_from(0);
+		syscall(SYS_wait4, link, NULL, 0, NULL);
+	}
+	return 0;
+}
+
+bool omr_adopts_orphans(void)
+{
+	int subreaper = 0;
+
+	prctl(PR_GET_CHILD_SUBREAPER, &subreaper);
+	return subreaper || getpid() == 1;
+}
+
+static bool spawn(struct launch *launch, struct omr_error *err)
+{
+	sigset_t all, before;
+	int child;
+
+	launch->stay = omr_adopts_orphans();
+	launch->stacks = mmap(NULL, 2 * (size_t)STACK_SIZE, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+	if (launch->stacks == MAP_FAILED)
+		return omr_fail_errno(err, "cannot start %s", launch->path);
+	/* The program's handlers must not run in the children. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	/* Valgrind allows a child that shares memory only with CLONE_VFORK. */
+	child = __clone(go_between, launch->stacks + 2 * (size_t)STACK_SIZE,
+			CLONE_VM | (launch->stay ? 0 : CLONE_VFORK), launch);
+	if (child < 0)
+		omr_error_set_errno(err, "cannot start %s", launch->path);
+	else if (!launch->stay)
+		waitpid(child, NULL, (int)__WCLONE);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (child < 0 || !launch->stay)
+		munmap(launch->stacks, 2 * (size_t)STACK_SIZE);
+	return child >= 0;
+}
+
+static char **environment_without_preload(struct omr_error *err)
+{
+	static const char preload[] = "LD_PRELOAD=";
+	OMR_ARRAY(char *) kept = {0};
+
+	for (char **variable = environ;; variable++) {
+		char *setting = variable ? *variable : NULL;
+
+		if (setting && strncmp(setting, preload, strlen(preload)) == 0)
+			continue;
+		if (!omr_array_push(&kept, setting, err)) {
+			free(kept.at);
+			return NULL;
+		}
+		if (!setting)
+			return kept.at;
+	}
+}
+
+static int move_out_of_the_way(int descriptor)
+{
+	int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
+
+	if (moved < 0)
+		return descriptor;
+	close(descriptor);
+	return moved;
+}
+
+static size_t count_devices(const Omr__Roster *roster)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < roster->n_servers; i++)
+		count += roster->servers[i]->welcome->n_devices;
+	return count;
+}
+
+static void list_offers(struct omr_link *link, bool gpus)
+{
+	struct omr_channel *channel = link->pipe.channels;
+
+	for (size_t i = 0; i < link->roster->n_servers; i++) {
+		const Omr__Roster__Server *server = link->roster->servers[i];
+
+		for (size_t j = 0; j < server->welcome->n_devices; j++, channel++) {
+			const Omr__Device *device = server->welcome->devices[j];
+
+			if ((bool)device->is_gpu == gpus)
+				link->offers.at[link->offers.count++] =
+					(struct omr_offer){server->address, device, channel,
+							   server->welcome->max_request_size};
+		}
+	}
+}
+
+/* `launch` must last until the helper has spoken, since a go-between that stays reads it late. */
+static bool start(struct launch *launch, omr_greeter *greet, void *context, struct omr_error *err)
+{
+	int sockets[2];
+	bool ok;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return omr_fail_errno(err, "cannot make a socket for %s", launch->path);
+	sockets[0] = move_out_of_the_way(sockets[0]);
+	launch->memory = move_out_of_the_way(launch->memory);
+	launch->socket = sockets[1];
+	ok = spawn(launch, err);
+	close(sockets[1]);
+	ok = ok && greet(context, launch->path, sockets[0], launch->memory, err);
+	if (!ok)
+		close(sockets[0]);
+	return ok;
+}
+
+bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *greet,
+		      void *context, struct omr_error *err)
+{
+	struct omr_path path;
+	struct launch launch = {path.text, (char **)argv, .memory = -1};
+	bool ok = omr_path_format(&path, err, "%s/%s", folder, argv[0]) &&
+		  (access(path.text, X_OK) == 0 ||
+		   omr_fail_errno(err, "the installation is incomplete; reinstall it: %s",
+				  path.text)) &&
+		  (launch.environment = environment_without_preload(err)) &&
+		  (launch.memory = omr_pipe_memory(err)) >= 0 &&
+		  start(&launch, greet, context, err);
+
+	if (launch.memory >= 0)
+		close(launch.memory);
+	free((void *)launch.environment);
+	return ok;
+}
+
+void omr_helper_finish(const struct omr_pipe *pipe)
+{
+	char nothing;
+
+	if (!omr_pipe_has_socket(pipe))
+		return;
+	shutdown(pipe->socket, SHUT_WR);
+	while (read(pipe->socket, &nothing, 1) < 0 && errno == EINTR)
+		continue;
+}
+
+static bool greet_link(void *context, const char *path, int socket, int memory,
+		       struct omr_error *err)
+{
+	struct omr_link *link = context;
+
+	if (!omr_roster_read(socket, path, &link->arena, &link->roster, err) ||
+	    !omr_pipe_open(&link->pipe, OMR_END, memory, socket, count_devices(link->roster),
+			   err)) {
+		omr_arena_free(&link->arena);
+		return false;
+	}
+	list_offers(link, true);
+	list_offers(link, false);
+	return true;
+}
+
+bool omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+		    struct omr_error *err)
+{
+	const char *argv[] = {OMR_LINK_PROGRAM, servers, NULL};
+
+	*link = (struct omr_link){0};
+	link->servers = strdup(servers);
+	if ((link->servers || omr_fail_memory(err)) &&
+	    (link->environment = environment_without_preload(err)) &&
+	    omr_path_format(&link->path, err, "%s/" OMR_LINK_PROGRAM, folder) &&
+	    omr_helper_start(folder, argv, greet_link, link, err))
+		return true;
+	free(link->servers);
+	free((void *)link->environment);
+	return false;
+}
+
+void omr_link_finish(struct omr_link *link)
+{
+	omr_helper_finish(&link->pipe);
+}
+
+void omr_link_replace_goodbye(const struct omr_link *link)
+{
+	/* Static, since a go-between that stays reads them late. */
+	static char session[24], *argv[] = {OMR_LINK_PROGRAM, NULL, session, NULL};
+	static struct launch launch;
+	struct omr_error ignored;
+
+	snprintf(session, sizeof(session), "%" PRIu64, link->roster->session);
+	argv[1] = link->servers;
+	launch = (struct launch){link->path.text, argv, link->environment, .socket = -1,
+				 .memory = -1};
+	spawn(&launch, &ignored);
+}
+
+void omr_link_free(struct omr_link *link)
+{
+	free(link->servers);
+	free((void *)link->environment);
+	omr_pipe_close(&link->pipe);
+	omr_arena_free(&link->arena);
+}

@@ -1,0 +1,67 @@
+/*
+ * What the library tells its reporter: one event in each frame of a local pipe.
+ * The two come from one build, so the structure travels as it is.
+ */
+#ifndef OMR_CLIENT_COMMON_REPORT_EVENT_H
+#define OMR_CLIENT_COMMON_REPORT_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "client/common/wait_reason.h"
+#include "core/util/source_location.h"
+#include "proto/device.pb-c.h"
+
+#define OMR_REPORTER_PROGRAM "omp-remote-reporter"
+
+/* Its command line. An empty argument means no, or none. */
+enum omr_reporter_argument {
+	OMR_REPORTER_PROCESS = 1,
+	OMR_REPORTER_FORKED, /* the files' names belong to the parent */
+	OMR_REPORTER_PRINTS,
+	OMR_REPORTER_JSON_FILE,
+	OMR_REPORTER_TRACE_FILE,
+	OMR_REPORTER_ARGUMENTS
+};
+
+enum omr_event_kind {
+	OMR_EVENT_START,    /* began; name is the program's */
+	OMR_EVENT_DEVICE,   /* device, name */
+	OMR_EVENT_CALL,	    /* began, place */
+	OMR_EVENT_WAIT,	    /* began, place, reason */
+	OMR_EVENT_REQUEST,  /* device, place, request; name is the kernel's. It is about to leave */
+	OMR_EVENT_RECEIVED, /* device, request: all of its download */
+	OMR_EVENT_TIMING,   /* device, timing */
+	OMR_EVENT_TOTALS,
+};
+
+struct omr_request_facts {
+	uint64_t id, upload, download;
+	bool is_image, has_kernel;
+};
+
+/* As in the message, with the connection's quickest round trip. */
+struct omr_timing_facts {
+	Omr__Timing__Kind kind;
+	uint64_t request, last_request, launches, begin, duration, round_trip;
+};
+
+struct omr_totals {
+	uint64_t waited; /* by at least one thread */
+	uint64_t sent, received, round_trip;
+};
+
+struct omr_event {
+	enum omr_event_kind kind;
+	uint32_t thread, device;
+	uint64_t began, time; /* on the program's monotonic clock */
+	union {
+		enum omr_wait_reason reason;
+		struct omr_request_facts request;
+		struct omr_timing_facts timing;
+		struct omr_totals totals;
+	};
+	struct omr_phrase place, name;
+};
+
+#endif

@@ -1,0 +1,193 @@
+#include "client/link/connect.h"
+
+#include <linux/sockios.h>
+#include <linux/tcp.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#include "core/util/clock.h"
+
+#define TIME_FOR_EACH_ADDRESS OMR_SECOND
+#define TIME_FOR_LAST_ADDRESS (4 * OMR_SECOND)
+#define HANDSHAKE_TIME (10 * OMR_SECOND)
+
+enum {
+	ZAP_INTERNAL_ERROR = 500,
+	ZMTP_FIRST_BYTE = 0xff,
+	SECONDS_TO_IDENTIFY = 4,
+};
+
+static void enter(struct omr_dial *dial, enum omr_dial_state state)
+{
+	dial->state = state;
+	dial->since = omr_now();
+}
+
+void omr_dial_hang_up(struct omr_dial *dial, int linger_milliseconds)
+{
+	struct omr_error ignored;
+
+	if (dial->socket)
+		omr_wire_set(dial->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
+	/* Or Linux would go on sending what it holds, in the way of the next connection. */
+	if (dial->state == OMR_OPEN && linger_milliseconds == 0)
+		setsockopt(dial->descriptor, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+			   sizeof(struct linger));
+	omr_wire_close(dial->socket, dial->monitor);
+	dial->socket = dial->monitor = NULL;
+	enter(dial, OMR_HUNG_UP);
+}
+
+static bool dial_next_address(struct omr_dial *dial, struct omr_error *err)
+{
+	const char *url = dial->urls->at[dial->next_url++].text;
+
+	omr_dial_hang_up(dial, 0);
+	enter(dial, OMR_DIALLING);
+	return (dial->socket =
+			omr_wire_client_socket(dial->context, dial->keys, dial->server, err)) &&
+	       omr_wire_set(dial->socket, ZMQ_IPV6, strchr(url, '[') != NULL, err) &&
+	       (dial->monitor =
+			omr_wire_monitor(dial->context, dial->socket, ZMQ_EVENT_ALL, err)) &&
+	       (zmq_connect(dial->socket, url) == 0 ||
+		omr_fail_errno(err, "cannot connect to %s", url));
+}
+
+bool omr_dial_start(struct omr_dial *dial, struct omr_error *err)
+{
+	dial->next_url = 0;
+	return dial_next_address(dial, err) && omr_dial_advance(dial, err);
+}
+
+static enum omr_dial_state state_after(enum omr_dial_state state, unsigned event)
+{
+	switch (event) {
+	case ZMQ_EVENT_CONNECTED:
+		return OMR_SHAKING_HANDS;
+	case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+		return OMR_OPEN;
+	case ZMQ_EVENT_CLOSED:
+		return state == OMR_DIALLING ? OMR_REFUSED : state;
+	case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
+		return OMR_TURNED_AWAY;
+	case ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL:
+	case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
+		return OMR_BROKEN_OFF;
+	case ZMQ_EVENT_DISCONNECTED:
+		return state == OMR_OPEN ? OMR_DROPPED : OMR_BROKEN_OFF;
+	default:
+		return state;
+	}
+}
+
+static void take_events(struct omr_dial *dial)
+{
+	unsigned event;
+	int value;
+
+	while (dial->state <= OMR_OPEN && (event = omr_wire_next_event(dial->monitor, &value))) {
+		if (event == ZMQ_EVENT_CONNECTED)
+			dial->descriptor = value;
+		if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
+			dial->undecided = value == ZAP_INTERNAL_ERROR;
+		if (state_after(dial->state, event) != dial->state)
+			enter(dial, state_after(dial->state, event));
+	}
+}
+
+bool omr_dial_advance(struct omr_dial *dial, struct omr_error *err)
+{
+	for (;;) {
+		bool last = dial->next_url == dial->urls->count;
+
+		take_events(dial);
+		if (dial->state == OMR_SHAKING_HANDS && omr_now() - dial->since > HANDSHAKE_TIME)
+			enter(dial, OMR_MUTE);
+		if (dial->state == OMR_DIALLING &&
+		    omr_now() - dial->since >
+			    (last ? TIME_FOR_LAST_ADDRESS : TIME_FOR_EACH_ADDRESS))
+			enter(dial, OMR_UNANSWERED);
+		if (last || (dial->state != OMR_REFUSED && dial->state != OMR_UNANSWERED))
+			return true;
+		if (!dial_next_address(dial, err))
+			return false;
+	}
+}
+
+uint64_t omr_dial_silence(const struct omr_dial *dial)
+{
+	struct tcp_info info;
+	socklen_t size = sizeof(info);
+
+	if (getsockopt(dial->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size))
+		return UINT64_MAX;
+	return info.tcpi_last_data_recv * OMR_MILLISECOND;
+}
+
+uint64_t omr_dial_written(const struct omr_dial *dial)
+{
+	struct tcp_info info = {0};
+	socklen_t size = sizeof(info);
+	int unacknowledged = 0;
+
+	getsockopt(dial->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+	ioctl(dial->descriptor, SIOCOUTQ, &unacknowledged);
+	return (uint64_t)info.tcpi_bytes_acked + (uint64_t)unacknowledged;
+}
+
+static const char *last_address(const struct omr_dial *dial)
+{
+	return dial->urls->at[dial->next_url - 1].text + strlen("tcp://");
+}
+
+bool omr_dial_is_refused_locally(const struct omr_dial *dial)
+{
+	return dial->state == OMR_REFUSED &&
+	       (strncmp(last_address(dial), "127.", strlen("127.")) == 0 ||
+		strncmp(last_address(dial), "[::1]", strlen("[::1]")) == 0);
+}
+
+/* Returns the first byte that comes from the address, or -1 if none does. */
+static int first_byte_from(const struct addrinfo *address)
+{
+	static const struct timeval patience = {.tv_sec = SECONDS_TO_IDENTIFY};
+	int probe = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	uint8_t byte;
+	bool came;
+
+	if (probe < 0)
+		return -1;
+	setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	setsockopt(probe, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	came = connect(probe, address->ai_addr, address->ai_addrlen) == 0 &&
+	       recv(probe, &byte, 1, 0) == 1;
+	close(probe);
+	return came ? byte : -1;
+}
+
+enum omr_listener_kind omr_dial_identify(const struct omr_dial *dial)
+{
+	const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+	struct omr_endpoint endpoint;
+	struct omr_error ignored;
+	struct addrinfo *address;
+	char port[8];
+	int byte;
+
+	if (!omr_endpoint_parse(last_address(dial), &endpoint, &ignored))
+		return OMR_LISTENER_CLOSES;
+	snprintf(port, sizeof(port), "%u", endpoint.port);
+	if (getaddrinfo(endpoint.host, port, &hints, &address))
+		return OMR_LISTENER_CLOSES;
+	byte = first_byte_from(address);
+	freeaddrinfo(address);
+	if (byte < 0)
+		return OMR_LISTENER_CLOSES;
+	return byte == ZMTP_FIRST_BYTE ? OMR_LISTENER_ZEROMQ : OMR_LISTENER_FOREIGN;
+}

@@ -1,0 +1,99 @@
+/* The structures that clang's code hands to its offloading runtime, in all the layouts we know. */
+#ifndef OMR_CLIENT_RUNTIME_ABI_ABI_H
+#define OMR_CLIENT_RUNTIME_ABI_ABI_H
+
+#include <stdint.h>
+
+#define OMR_ABI_DEFAULT_DEVICE (-1)
+#define OMR_ABI_STRIDED (INT64_C(1) << 44)
+#define OMR_ABI_MEMBER_SHIFT 48 /* above it, a map type has its parent's index plus one */
+
+enum {
+	OMR_ABI_NEWEST_ARGUMENTS = 3,
+	OMR_ABI_NOWAIT = 1,
+	OMR_ABI_REQUIRES_SHARED_MEMORY = 8,
+	/* From a launch: the compiler's code then runs the region on the host. */
+	OMR_ABI_RUN_ON_HOST = -1,
+};
+
+struct omr_abi_location {
+	int32_t reserved[4];
+	const char *text;
+};
+
+static inline const char *omr_abi_location_text(const struct omr_abi_location *location)
+{
+	return location ? location->text : 0;
+}
+
+enum omr_abi_entry_flag {
+	OMR_ABI_CONSTRUCTOR = 0x2,
+	OMR_ABI_DESTRUCTOR = 0x4,
+	OMR_ABI_INDIRECT = 0x8,
+	OMR_ABI_REQUIRES = 0x10,
+	OMR_ABI_VIRTUAL_TABLE = 0x20, /* clang 22 registers these, but makes no use of them yet */
+};
+
+/* Up to clang 19. */
+struct omr_abi_short_entry {
+	void *address;
+	const char *name;
+	uint64_t size;
+	uint32_t flags, data;
+};
+
+struct omr_abi_entry {
+	uint64_t zero;
+	uint16_t version, language;
+	uint32_t flags;
+	void *address;
+	const char *name;
+	uint64_t size, data;
+	void *auxiliary;
+};
+
+struct omr_abi_image {
+	const char *begin, *end;
+	const void *entries, *entries_end;
+};
+
+/* One for each executable or library. Its images share the entries. */
+struct omr_abi_binary {
+	int32_t image_count;
+	const struct omr_abi_image *images;
+	const char *entries, *entries_end;
+};
+
+typedef void omr_abi_mapper(void *handle, void *base, void *begin, int64_t size, int64_t type,
+			    const char *name);
+
+/* A construct's map items, as parallel arrays. `names` and `mappers` may be NULL. */
+struct omr_abi_maps {
+	uint32_t : 32; /* where a launch has its version */
+	int32_t count;
+	void **bases;
+	void *const *begins;
+	const int64_t *sizes, *types;
+	const char *const *names;
+	omr_abi_mapper *const *mappers;
+};
+
+struct omr_abi_arguments {
+	union {
+		uint32_t version;
+		struct omr_abi_maps maps;
+	};
+	uint64_t trip_count;
+	/* Version 1 ends here. */
+	uint64_t flags;
+	int32_t teams[3];
+	uint32_t threads[3];
+	uint32_t shared_memory;
+};
+
+/* A strided item's `begin` points to these, outermost first. The last is the element. */
+struct omr_abi_dimension {
+	uint64_t first, count, stride;
+};
+
+#endif

@@ -1,0 +1,194 @@
+/* Nothing here opens a stdio stream, since a thread of the program may hold the lock on those. */
+#include "client/runtime/abi/source_file.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "client/runtime/preload/dynamic_loader.h"
+#include "core/os/path.h"
+
+struct position {
+	struct omr_path file;
+	unsigned long line, column; /* both 0 without -g */
+};
+
+/* Returns the bytes with a NUL after them, or NULL. */
+static char *read_part(int file, uint64_t offset, uint64_t size)
+{
+	char *bytes = size < INT32_MAX ? calloc(size + 1, 1) : NULL;
+
+	if (bytes && pread(file, bytes, size, (off_t)offset) == (ssize_t)size)
+		return bytes;
+	free(bytes);
+	return NULL;
+}
+
+static bool read_header(int file, const Elf64_Ehdr *elf, size_t index, Elf64_Shdr *header)
+{
+	return pread(file, header, sizeof(*header),
+		     (off_t)(elf->e_shoff + index * sizeof(*header))) == sizeof(*header);
+}
+
+/* Returns NULL if there is no such section. The library links no libelf. */
+static char *read_section(int file, const char *name, size_t *size)
+{
+	Elf64_Shdr names, section;
+	Elf64_Ehdr elf;
+
+	if (pread(file, &elf, sizeof(elf), 0) != sizeof(elf) ||
+	    !read_header(file, &elf, elf.e_shstrndx, &names))
+		return NULL;
+	for (size_t i = 1; i < elf.e_shnum && read_header(file, &elf, i, &section); i++) {
+		char *found = read_part(file, names.sh_offset + section.sh_name, strlen(name) + 1);
+		bool matches = found && strcmp(found, name) == 0;
+
+		free(found);
+		if (matches) {
+			*size = section.sh_size;
+			return read_part(file, section.sh_offset, section.sh_size);
+		}
+	}
+	return NULL;
+}
+
+/* Returns NULL if it cannot be read. */
+static char *read_file(const char *path)
+{
+	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+	char *text = NULL;
+
+	if (file < 0)
+		return NULL;
+	if (fstat(file, &status) == 0 && S_ISREG(status.st_mode))
+		text = read_part(file, 0, (uint64_t)status.st_size);
+	close(file);
+	return text;
+}
+
+/* Tries every absolute path among the section's strings as the file's folder. */
+static char *read_by_section(int binary, const char *section, const char *path)
+{
+	size_t size = 0;
+	char *strings = read_section(binary, section, &size);
+	char *source = NULL;
+
+	for (size_t at = 0; strings && !source && at < size; at += strlen(strings + at) + 1) {
+		struct omr_error ignored;
+		struct omr_path whole;
+
+		if (strings[at] == '/' &&
+		    omr_path_format(&whole, &ignored, "%s/%s", strings + at, path))
+			source = read_file(whole.text);
+	}
+	free(strings);
+	return source;
+}
+
+/* A relative path starts at the compiler's folder, which the binary's debugging strings name. */
+static char *read_source(const char *path, const void *inside_binary)
+{
+	struct omr_object object;
+	char *source = NULL;
+	int binary = -1;
+
+	if (path[0] != '/' && omr_object_at(inside_binary, &object))
+		binary =
+			open(object.path[0] ? object.path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	if (binary >= 0) {
+		source = read_by_section(binary, ".debug_line_str", path);
+		if (!source) /* before DWARF 5 */
+			source = read_by_section(binary, ".debug_str", path);
+		close(binary);
+	}
+	return source ? source : read_file(path);
+}
+
+/* Copies to the end of the line, or of the last one that a backslash joins to it. */
+static char *copy_line(const char *begin)
+{
+	const char *end = begin;
+	char *line;
+
+	for (char last = 0; *end && (*end != '\n' || last == '\\'); end++)
+		if (*end != '\r')
+			last = *end;
+	line = strndup(begin, (size_t)(end - begin));
+	for (char *at = line; at && (at = strchr(at, '\\'));)
+		*at = ' ';
+	return line;
+}
+
+static void blank_comments(char *text)
+{
+	for (char *at = text; (at = strchr(at, '/')); at++) {
+		char *close = at[1] == '*' ? strstr(at + 2, "*/") : NULL;
+
+		if (close) {
+			memset(at, ' ', (size_t)(close + 2 - at));
+		} else if (at[1] == '/' || at[1] == '*') {
+			*at = '\0';
+			return;
+		}
+	}
+}
+
+/* Returns NULL if the source has no such place. */
+static const char *find_position(const char *source, const struct position *position)
+{
+	const char *at = source;
+
+	for (unsigned long line = 1; line < position->line; line++, at++)
+		if (!(at = strchr(at, '\n')))
+			return NULL;
+	return position->column - 1 < strcspn(at, "\n") ? at + position->column - 1 : NULL;
+}
+
+/* A description has the file in its field 0 or 1, and then the line and the column in 2 and 3. */
+static struct position parse_position(const char *description, int file_field)
+{
+	struct position position = {0};
+	const char *at = description;
+
+	for (int i = 0; i < 4 && *at == ';'; i++) {
+		const char *field = at + 1;
+
+		at = strchrnul(field, ';');
+		if (i == file_field)
+			snprintf(position.file.text, sizeof(position.file.text), "%.*s",
+				 (int)(at - field), field);
+		else if (i == 2)
+			position.line = strtoul(field, NULL, 10);
+		else if (i == 3)
+			position.column = strtoul(field, NULL, 10);
+	}
+	return position;
+}
+
+static char *read_line(const char *description, int file_field)
+{
+	struct position position = parse_position(description, file_field);
+	char *source = position.line ? read_source(position.file.text, description) : NULL;
+	const char *begin = source ? find_position(source, &position) : NULL;
+	char *line = begin ? copy_line(begin) : NULL;
+
+	free(source);
+	if (line)
+		blank_comments(line);
+	return line;
+}
+
+char *omr_source_read_directive(const char *location)
+{
+	return read_line(location, 0);
+}
+
+char *omr_source_read_declaration(const char *name)
+{
+	return read_line(name, 1);
+}

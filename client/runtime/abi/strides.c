@@ -1,0 +1,170 @@
+/*
+ * Strided sections in `target update`. clang tells the runtime less about one than it takes to
+ * find its elements, so the rest comes from the clause's text. Otherwise it is refused.
+ */
+#include <string.h>
+
+#include "client/runtime/abi/map_args.h"
+#include "client/runtime/abi/section_parser.h"
+#include "client/runtime/session/registry.h"
+
+struct strided {
+	struct omr_section section;
+	const struct omr_abi_dimension *dimensions;
+	struct omr_grid grid;
+	struct omr_error *err;
+};
+
+static bool refuse(const struct omr_section *section, const char *trouble, const char *remedy,
+		   struct omr_error *err)
+{
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"clang does not fully describe the strided section '%.*s', because %s. %s.",
+			omr_excerpt_width(section->text), section->text.begin, trouble, remedy);
+}
+
+static bool is_element(const struct omr_abi_dimension *dimension)
+{
+	return dimension->first == 0 && dimension->count == 1 && dimension->stride;
+}
+
+/* The item's size would be the number of dimensions, but is in bytes if a length is computed. */
+static bool find_rank(struct strided *strided)
+{
+	size_t rank = strided->grid.rank = strided->section.rank;
+
+	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
+	return (rank && rank < OMR_MAX_RANK && is_element(&strided->dimensions[rank])) ||
+	       refuse(&strided->section, "it is in a form that omp-remote does not know",
+		      "Build with clang 15 to 22", strided->err);
+}
+
+/* clang rounds such a length down, so [1::2] of 8 elements would lose the last of its four. */
+static bool check_lengths(const struct strided *strided)
+{
+	for (size_t i = 0; i < strided->section.rank; i++) {
+		const struct omr_subscript *subscript = &strided->section.subscripts[i];
+		uint64_t count = strided->dimensions[strided->section.rank - 1 - i].count;
+
+		if (subscript->is_section
+			    ? subscript->step != 1 && omr_excerpt_is_blank(subscript->count_text)
+			    : count != 1)
+			return refuse(&strided->section, "a dimension has a step but no length",
+				      "Write the length", strided->err);
+	}
+	return true;
+}
+
+/* A dimension's stride is its step times the size of one index, and only the product is given. */
+static bool add_offset(struct strided *strided, size_t i)
+{
+	const struct omr_abi_dimension *dimension = &strided->dimensions[i];
+	size_t inward = strided->grid.rank - 1 - i;
+	uint64_t step = strided->section.subscripts[inward].step;
+
+	if (dimension->first == 0)
+		return true;
+	if (inward == 0) {
+		strided->grid.first += dimension->first * strided->grid.element_size;
+		return true;
+	}
+	if (step == 0 || step == OMR_UNKNOWN)
+		return refuse(&strided->section,
+			      "an outer dimension has both a start and a computed step",
+			      "Write the step as a number, or update each row by itself",
+			      strided->err);
+	strided->grid.first += dimension->first * (dimension->stride / step);
+	return true;
+}
+
+static bool locate_in_array(struct strided *strided, uint64_t origin)
+{
+	const struct omr_section *section = &strided->section;
+
+	for (size_t i = section->rank; i < section->count; i++)
+		if (section->subscripts[i].first != 0)
+			return refuse(section, "it leaves out a leading index",
+				      "Write that index as a section, as in [i:1]", strided->err);
+	strided->grid.first = origin;
+	for (size_t i = 0; i < strided->grid.rank; i++)
+		if (!add_offset(strided, i))
+			return false;
+	return true;
+}
+
+/* A member's base is that of its struct. Its parent starts at the lowest member that is named. */
+static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps *maps, int32_t i,
+			     uint64_t parent)
+{
+	for (int32_t other = 0; other < maps->count; other++)
+		if (other != i && (uint64_t)maps->types[other] >> OMR_ABI_MEMBER_SHIFT == parent)
+			return refuse(&strided->section,
+				      "the directive names other members of its struct",
+				      "Give it a directive of its own", strided->err);
+	strided->grid.first = (uintptr_t)maps->begins[parent - 1];
+	return true;
+}
+
+/* Before version 22, a struct in the directive puts the dimensions in the wrong item's place. */
+static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps)
+{
+	bool members = false;
+
+	for (int32_t i = 0; i < maps->count; i++)
+		members = members || (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
+	return !members || omr_registry_oldest_clang() >= 22 ||
+	       refuse(&strided->section, "the directive names a member of a struct",
+		      "Update it through a pointer to the member, in a directive of its own",
+		      strided->err);
+}
+
+bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
+			omr_span_list *spans, struct omr_error *err)
+{
+	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
+	bool in_struct = parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ);
+	struct strided strided = {.dimensions = maps->begins[i], .err = err};
+	struct omr_grid *grid = &strided.grid;
+
+	if (!maps->names)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"clang does not fully describe a strided section unless it records the clause's text. Build with -g or -gline-tables-only, as `omp-remote cflags` does.");
+	omr_section_read(maps->names[i], &strided.section);
+	if (!check_in_place(&strided, maps) ||
+	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) || !find_rank(&strided) ||
+	    !check_lengths(&strided))
+		return false;
+	grid->element_size = strided.dimensions[grid->rank].stride;
+	for (size_t d = 0; d < grid->rank; d++) {
+		grid->counts[d] = strided.dimensions[d].count;
+		grid->strides[d] = strided.dimensions[d].stride;
+	}
+	if (!in_struct && !locate_in_array(&strided, origin))
+		return false;
+	return omr_grid_unfold(grid, omr_grid_solid_rank(grid), spans, err);
+}
+
+bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
+{
+	const char *colon = item->name ? strchr(item->name, ':') : NULL;
+	const struct omr_subscript *last;
+	struct omr_section section;
+
+	if (!colon || !strchr(colon + 1, ':') || item->host.size == 0)
+		return true;
+	omr_section_read(item->name, &section);
+	last = &section.subscripts[0];
+	if (section.count == 0 || last->step == 1)
+		return true;
+	if (last->step == 0 || last->step == OMR_UNKNOWN || last->count == 0 ||
+	    last->count == OMR_UNKNOWN || item->host.size % last->count)
+		return refuse(
+			&section, "it drops the step of a lone dimension",
+			"Write the length and the step as numbers, or update each element by itself",
+			err);
+	item->host.size /= last->count;
+	item->host.repeats = last->count - 1;
+	item->host.stride = item->host.size * last->step;
+	return true;
+}

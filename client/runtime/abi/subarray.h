@@ -1,0 +1,24 @@
+/* A box of elements inside a larger array, as a list of spans. */
+#ifndef OMR_CLIENT_RUNTIME_ABI_SUBARRAY_H
+#define OMR_CLIENT_RUNTIME_ABI_SUBARRAY_H
+
+#include "core/util/span.h"
+
+enum {
+	OMR_MAX_RANK = 64
+};
+
+struct omr_grid {
+	uint64_t first; /* the address of the first element */
+	uint64_t element_size;
+	size_t rank;
+	uint64_t counts[OMR_MAX_RANK], strides[OMR_MAX_RANK]; /* outermost first; in bytes */
+};
+
+/* How many of the innermost dimensions have no gaps. */
+size_t omr_grid_solid_rank(const struct omr_grid *grid);
+/* Takes that many dimensions, or fewer, as one run. Grids of equal counts then unfold alike. */
+bool omr_grid_unfold(const struct omr_grid *grid, size_t solid_rank, omr_span_list *spans,
+		     struct omr_error *err);
+
+#endif

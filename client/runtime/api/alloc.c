@@ -1,0 +1,213 @@
+/* Routines that allocate device memory, and that look at or change the present table. */
+#include <stdlib.h>
+
+#include "client/runtime/api/entry.h"
+#include "client/runtime/session/construct.h"
+#include "client/runtime/session/device_images.h"
+#include "core/os/stderr.h"
+
+enum {
+	SUCCESS = 0,
+	FAILURE = -1
+};
+
+static struct omr_device *begin(struct omr_call *call, const char *routine, int device)
+{
+	omr_call_begin(call, routine);
+	return omr_call_routine_device(call, device);
+}
+
+static bool allocate(struct omr_call *call, struct omr_device *device, size_t size, void **address)
+{
+	Omr__Allocate message = OMR__ALLOCATE__INIT;
+	struct omr_exchange exchange;
+	const Omr__Reply *reply;
+
+	message.size = size;
+	omr_exchange_init(&exchange, call, device);
+	exchange.request.body_case = OMR__REQUEST__BODY_ALLOCATE;
+	exchange.request.allocate = &message;
+	exchange.reason = OMR_FOR_ADDRESS;
+	if (!omr_submit(&exchange) || !omr_exchange_send(&exchange) ||
+	    !omr_exchange_receive(&exchange, &reply))
+		return false;
+	*address = reply->n_addresses ? (void *)reply->addresses[0] : NULL;
+	omr_exchange_finish(&exchange);
+	return true;
+}
+
+void *omr_allocate(size_t size, int number)
+{
+	struct omr_call call;
+	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_alloc"), number);
+	void *address = !device && size ? malloc(size) : NULL;
+
+	omr_call_end(&call, !device || !size || allocate(&call, device, size, &address));
+	return address;
+}
+
+static bool release(struct omr_call *call, struct omr_device *device, const void *address)
+{
+	Omr__Release message = OMR__RELEASE__INIT;
+	struct omr_exchange exchange;
+
+	message.address = (uintptr_t)address;
+	omr_exchange_init(&exchange, call, device);
+	exchange.request.body_case = OMR__REQUEST__BODY_RELEASE;
+	exchange.request.release = &message;
+	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+}
+
+void omr_release(void *address, int number)
+{
+	struct omr_device *device;
+	struct omr_call call;
+
+	/* Exit handlers free things, also after a fork or a signal. Neither needs it. */
+	if (omr_session_is_inherited(address) || omr_thread.inside)
+		return;
+	device = begin(&call, OMR_ROUTINE("omp_target_free"), number);
+	if (!device)
+		free(address);
+	omr_call_end(&call, !device || !address || release(&call, device, address));
+}
+
+/* Gives the device address, if the mirror has learnt it. */
+static bool look_up(struct omr_call *call, struct omr_device *device, const void *pointer,
+		    bool *present, uint64_t *address)
+{
+	const struct omr_entry *entry;
+
+	if (!omr_lock_device(call, device))
+		return false;
+	entry = omr_table_containing(&device->mirror, (uintptr_t)pointer);
+	*present = entry;
+	*address = entry && entry->device ? omr_entry_translate(entry, (uintptr_t)pointer) : 0;
+	omr_unlock();
+	return true;
+}
+
+int omr_is_present(const void *pointer, int number)
+{
+	struct omr_call call;
+	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_is_present"), number);
+	bool present = pointer;
+	uint64_t address;
+
+	omr_call_end(&call, !device || look_up(&call, device, pointer, &present, &address));
+	return present;
+}
+
+int omr_is_accessible(const void *pointer, size_t size, int number)
+{
+	struct omr_call call;
+	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_is_accessible"), number);
+
+	(void)size;
+	omr_call_end(&call, true);
+	return pointer && !device;
+}
+
+/* An update that moves nothing changes no count either. */
+static bool find_address(struct omr_call *call, struct omr_device *device, const void *pointer,
+			 uint64_t *address)
+{
+	struct omr_item item = {OMR_MAP_RETURN_PARAM | OMR_MAP_NULL_IF_ABSENT, (uintptr_t)pointer,
+				.host = {.address = (uintptr_t)pointer, .size = 1}};
+	struct omr_job job = {OMR_UPDATE, .items = {&item, 1, 1}};
+	bool present, ok = look_up(call, device, pointer, &present, address);
+
+	if (ok && present && !*address && (ok = omr_construct_run(call, device, &job)))
+		*address = job.results.at[0];
+	free(job.results.at);
+	return ok;
+}
+
+void *omr_mapped_pointer(const void *pointer, int number)
+{
+	uint64_t address = (uintptr_t)pointer;
+	struct omr_device *device;
+	struct omr_call call;
+
+	if (number < -1 || number > omr_device_count())
+		return NULL;
+	device = begin(&call, OMR_ROUTINE("omp_get_mapped_ptr"), number);
+	omr_call_end(&call, !device || find_address(&call, device, pointer, &address));
+	return (void *)address;
+}
+
+/* The mirror's verdict is the routine's result, so a refused change is never sent. */
+static int change_association(struct omr_call *call, struct omr_device *device,
+			      Omr__Associate *associate, Omr__Disassociate *disassociate)
+{
+	struct omr_exchange exchange;
+	bool accepted, ok;
+
+	if (!omr_lock_device(call, device))
+		omr_call_end(call, false);
+	omr_exchange_init(&exchange, call, device);
+	if (associate) {
+		exchange.request.body_case = OMR__REQUEST__BODY_ASSOCIATE;
+		exchange.request.associate = associate;
+		accepted =
+			omr_table_associate(&device->mirror, associate->host_address,
+					    associate->size, associate->device_address, &call->err);
+	} else {
+		exchange.request.body_case = OMR__REQUEST__BODY_DISASSOCIATE;
+		exchange.request.disassociate = disassociate;
+		accepted = omr_table_disassociate(&device->mirror, disassociate->host_address,
+						  &call->err);
+	}
+	ok = !accepted || omr_exchange_queue(&exchange);
+	omr_unlock();
+	if (!accepted)
+		omr_say("omp-remote: ", call->err.text);
+	omr_call_end(call, ok && (!accepted || omr_exchange_complete(&exchange)));
+	return accepted ? SUCCESS : FAILURE;
+}
+
+int omr_associate(const void *host, const void *address, size_t size, size_t offset, int number)
+{
+	Omr__Associate message = OMR__ASSOCIATE__INIT;
+	struct omr_call call;
+	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_associate_ptr"), number);
+
+	message.host_address = (uintptr_t)host;
+	message.device_address = (uintptr_t)address + offset;
+	message.size = size;
+	if (device && host && address)
+		return change_association(&call, device, &message, NULL);
+	omr_call_end(&call, true);
+	return FAILURE;
+}
+
+int omr_disassociate(const void *host, int number)
+{
+	Omr__Disassociate message = OMR__DISASSOCIATE__INIT;
+	struct omr_call call;
+	struct omr_device *device =
+		begin(&call, OMR_ROUTINE("omp_target_disassociate_ptr"), number);
+
+	message.host_address = (uintptr_t)host;
+	if (device && host)
+		return change_association(&call, device, NULL, &message);
+	omr_call_end(&call, true);
+	return FAILURE;
+}
+
+/* Pinning speeds up a local device's copies, and means nothing to a remote one's. */
+
+void *omr_allocate_host(size_t size)
+{
+	return malloc(size);
+}
+
+void omr_release_host(void *pointer)
+{
+	free(pointer);
+}
+
+void *omr_pin(void *pointer)
+{
+	return pointer;
+}

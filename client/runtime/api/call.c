@@ -1,0 +1,193 @@
+#include "client/runtime/api/call.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "client/runtime/abi/abi.h"
+#include "client/runtime/session/events.h"
+#include "core/os/stderr.h"
+#include "core/util/source_location.h"
+
+#define STOCK_FAILURE \
+	"omptarget fatal error 1: failure of target construct while offloading is mandatory"
+
+_Thread_local struct omr_thread omr_thread;
+
+atomic_bool omr_exit_has_begun;
+
+static _Atomic pid_t dying_thread;
+
+bool omr_is_dying(void)
+{
+	return dying_thread;
+}
+
+static void claim_the_last_word(void)
+{
+	pid_t nobody = 0, self = gettid();
+
+	omr_thread.inside = true;
+	if (atomic_compare_exchange_strong(&dying_thread, &nobody, self))
+		return;
+	/* A handler for our abort() has offloaded again. */
+	if (dying_thread == self)
+		syscall(SYS_exit_group, EXIT_FAILURE);
+	for (;;)
+		pause();
+}
+
+/* The report comes first, so that the error is the last thing on the screen. */
+static void close_recorder(void)
+{
+	struct omr_session *session = omr_session_current();
+
+	if (session && session->process == getpid())
+		omr_recorder_close(session);
+}
+
+static _Noreturn void report_and_abort(const struct omr_error *err)
+{
+	char line[sizeof(err->text)];
+	const char *rest = err->text;
+
+	if (err->cause == OMR_MAPPING) {
+		size_t length = strcspn(rest, "\n");
+
+		snprintf(line, sizeof(line), "%.*s", (int)length, rest);
+		omr_say("omptarget message: ", line);
+		rest += length + (rest[length] != '\0');
+	}
+	if (*rest)
+		omr_say("omp-remote: ", rest);
+	snprintf(line, sizeof(line), "%s%s" STOCK_FAILURE, err->where, err->where[0] ? ": " : "");
+	omr_say("", line);
+	abort();
+}
+
+void omr_die(const struct omr_error *err)
+{
+	claim_the_last_word();
+	/* What the program printed before the failure is often the best clue to it. */
+	if (ftrylockfile(stdout) == 0) {
+		fflush(stdout);
+		funlockfile(stdout);
+	}
+	/* exit() was about to write out the program's files, and abort() would not. */
+	if (omr_exit_has_begun)
+		fcloseall();
+	close_recorder();
+	report_and_abort(err);
+}
+
+void omr_die_hastily(const struct omr_error *err)
+{
+	claim_the_last_word();
+	report_and_abort(err);
+}
+
+void omr_die_unloadable(const struct omr_error *err)
+{
+	omr_say("omp-remote: ", err->text);
+	syscall(SYS_exit_group, 127);
+	abort();
+}
+
+void omr_call_begin(struct omr_call *call, const char *location)
+{
+	call->location = location;
+	call->nowait = false;
+	call->session = NULL;
+	call->began = 0;
+	call->saved_errno = errno;
+	if (omr_thread.inside) {
+		omr_error_set(
+			&call->err, OMR_UNSUPPORTED,
+			"the program offloaded from a signal handler, or from an exit handler "
+			"that one ran, in the middle of another construct");
+		omr_die_hastily(&call->err);
+	}
+	omr_thread.inside = true;
+	/* A thread that vanished with its place in a queue would hold up all the others. */
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
+	if (!omr_offload_is_disabled() && (!omr_session_get(&call->session, &call->err) ||
+					   !omr_notes_take(call->session, OMR_CALMLY, &call->err)))
+		omr_call_end(call, false);
+	if (call->session && call->session->settings.trace_file)
+		call->began = omr_now();
+}
+
+/* Another thread is closing the session on its way out, and will take this one with it. */
+static bool is_overtaken_by_exit(const struct omr_call *call)
+{
+	return call->session && call->session->stage >= OMR_CLOSING && !omr_thread.exiting;
+}
+
+void omr_call_end(struct omr_call *call, bool ok)
+{
+	struct omr_error *err = &call->err;
+
+	if (call->began)
+		omr_recorder_call(call->session, call->began, call->location);
+	if (call->session)
+		omr_gauge_hide(call->session);
+	if (ok) {
+		pthread_setcancelstate(call->cancel_state, NULL);
+		omr_thread.inside = false;
+		errno = call->saved_errno;
+		return;
+	}
+	while (is_overtaken_by_exit(call))
+		pause();
+	/* A failure that came from the device may be any earlier construct's, and says whose. */
+	if (!err->where[0] && !err->from_device)
+		snprintf(err->where, sizeof(err->where), "%s",
+			 omr_source_place(call->location).text);
+	omr_die(err);
+}
+
+struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number)
+{
+	uint32_t count = call->session ? call->session->device_count : 0;
+
+	if (number >= 0 && number < count)
+		return &call->session->devices[number];
+	if (number != count && number != -1) {
+		omr_error_set(
+			&call->err, OMR_INVALID,
+			"there is no device %" PRId64 ": the program has %u, numbered from 0. "
+			"Check the device clause and OMP_DEFAULT_DEVICE; `omp-remote devices` "
+			"lists what the servers offer.",
+			number, count);
+		omr_call_end(call, false);
+	}
+	return NULL;
+}
+
+static int64_t default_device(struct omr_session *session)
+{
+	if (!session->default_device)
+		return (int64_t)session->settings.default_device;
+	session->asking_libomp++;
+	/* Another thread's exit() is about to shut libomp down, and a later call would crash. */
+	if (session->stage == OMR_RUNNING || omr_thread.exiting || !omr_thread.knows_default_device)
+		omr_thread.default_device = session->default_device();
+	session->asking_libomp--;
+	omr_thread.knows_default_device = true;
+	return omr_thread.default_device;
+}
+
+struct omr_device *omr_call_directive_device(struct omr_call *call, int64_t number)
+{
+	struct omr_session *session = call->session;
+
+	if (!session)
+		return NULL;
+	if (number == OMR_ABI_DEFAULT_DEVICE)
+		number = default_device(session);
+	return omr_call_routine_device(call, number);
+}

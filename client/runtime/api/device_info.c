@@ -1,0 +1,108 @@
+/* Routines that ask about devices, or about the runtime itself. */
+#include <stdio.h>
+#include <string.h>
+
+#include "client/runtime/api/entry.h"
+#include "client/runtime/session/device_images.h"
+#include "core/util/text.h"
+#include "core/util/units.h"
+
+#define HOST_UID "HOST"
+
+enum {
+	INVALID_DEVICE = -2
+};
+
+int omr_device_count(void)
+{
+	struct omr_session *session = omr_session_current();
+	struct omr_call call;
+
+	/* libomp asks too, sometimes while we are calling it. */
+	if (session)
+		return (int)session->device_count;
+	omr_call_begin(&call, OMR_ROUTINE("omp_get_num_devices"));
+	omr_call_end(&call, true);
+	return call.session ? (int)call.session->device_count : 0;
+}
+
+/* NULL for the initial device. */
+static const struct omr_device *look_up(const char *routine, int64_t number)
+{
+	struct omr_device *device;
+	struct omr_call call;
+
+	omr_call_begin(&call, routine);
+	device = omr_call_routine_device(&call, number);
+	omr_call_end(&call, true);
+	return device;
+}
+
+const char *omr_uid_from_device(int number)
+{
+	const struct omr_device *device;
+
+	if (number < -1 || number > omr_device_count())
+		return NULL;
+	device = look_up(OMR_ROUTINE("omp_get_uid_from_device"), number);
+	return device ? device->uid : HOST_UID;
+}
+
+int omr_device_from_uid(const char *uid)
+{
+	for (int number = 0; uid && number <= omr_device_count(); number++)
+		if (strcmp(omr_uid_from_device(number), uid) == 0)
+			return number;
+	return INVALID_DEVICE;
+}
+
+int omr_print_device(int64_t number)
+{
+	const struct omr_device *device = look_up(OMR_ROUTINE("__tgt_print_device_info"), number);
+	char line[1024], safe[1024];
+
+	if (!device)
+		return 0;
+	snprintf(line, sizeof(line), "%s: %s, %s, %s", device->uid, device->description->name,
+		 device->description->architecture,
+		 omr_size_text(device->description->memory).text);
+	omr_text_escape(safe, sizeof(safe), line, strlen(line));
+	puts(safe);
+	return 1;
+}
+
+void omr_set_info(uint32_t bits)
+{
+	struct omr_call call;
+
+	omr_call_begin(&call, OMR_ROUTINE("__tgt_set_info_flag"));
+	if (call.session) {
+		omr_lock();
+		call.session->settings.info = bits;
+		omr_unlock();
+	}
+	omr_call_end(&call, true);
+}
+
+static bool show_table(struct omr_call *call, struct omr_device *device)
+{
+	Omr__ShowTable message = OMR__SHOW_TABLE__INIT;
+	struct omr_exchange exchange;
+
+	omr_exchange_init(&exchange, call, device);
+	exchange.request.body_case = OMR__REQUEST__BODY_SHOW_TABLE;
+	exchange.request.show_table = &message;
+	exchange.reason = OMR_FOR_OUTPUT;
+	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+}
+
+void omr_show_tables(void)
+{
+	struct omr_call call;
+	bool ok = true;
+
+	omr_call_begin(&call, OMR_ROUTINE("ompx_dump_mapping_tables"));
+	for (uint32_t i = 0; ok && call.session && i < call.session->device_count; i++)
+		ok = show_table(&call, &call.session->devices[i]);
+	omr_call_end(&call, ok);
+}

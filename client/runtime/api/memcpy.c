@@ -1,0 +1,175 @@
+/* omp_target_memcpy and its relatives: checking their arguments, and turning them into spans. */
+#include "client/runtime/abi/subarray.h"
+#include "client/runtime/api/entry.h"
+#include "client/runtime/session/copy.h"
+#include "core/os/stderr.h"
+
+enum {
+	SUCCESS = 0,
+	FAILURE = -1
+};
+
+/* One side of a rectangular copy. */
+struct array {
+	const void *base;
+	const size_t *offsets, *dimensions;
+};
+
+static bool refuse(const char *trouble)
+{
+	omr_say("omp-remote: ", trouble);
+	return false;
+}
+
+static void add_run(struct omr_side *side, const void *base, size_t offset, size_t size)
+{
+	struct omr_span span = {.address = (uintptr_t)base + offset, .size = size};
+	struct omr_error err;
+
+	if (size && !omr_array_push(&side->spans, span, &err))
+		omr_die(&err);
+}
+
+static bool describe_line(struct omr_move *move, void *to, const void *from, size_t size,
+			  size_t to_offset, size_t from_offset)
+{
+	if (size && (!to || !from))
+		return refuse("omp_target_memcpy was given a null pointer, and copies nothing");
+	add_run(&move->to, to, to_offset, size);
+	add_run(&move->from, from, from_offset, size);
+	return true;
+}
+
+int omr_copy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
+	     int to_device, int from_device)
+{
+	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy"), .to.device = to_device,
+				.from.device = from_device};
+
+	if (!describe_line(&move, to, from, size, to_offset, from_offset))
+		return FAILURE;
+	omr_move_now(&move, false);
+	return SUCCESS;
+}
+
+int omr_copy_async(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
+		   int to_device, int from_device, int dependence_count, void *const *dependences)
+{
+	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy_async"), .to.device = to_device,
+				.from.device = from_device};
+
+	if (!describe_line(&move, to, from, size, to_offset, from_offset))
+		return FAILURE;
+	omr_move_later(&move, dependence_count, dependences, __builtin_return_address(0));
+	return SUCCESS;
+}
+
+/* `grid` has its shape already. */
+static bool place_grid(struct omr_grid *grid, const struct array *array)
+{
+	uint64_t stride = grid->element_size;
+
+	if (!array->base || !array->offsets || !array->dimensions)
+		return refuse(
+			"omp_target_memcpy_rect was given a null pointer, and copies nothing");
+	grid->first = (uintptr_t)array->base;
+	for (size_t i = grid->rank; i-- > 0; stride *= array->dimensions[i]) {
+		/* The outermost length plays no part in an address, and is often misstated. */
+		if (i && (array->offsets[i] > array->dimensions[i] ||
+			  grid->counts[i] > array->dimensions[i] - array->offsets[i]))
+			return refuse("omp_target_memcpy_rect was given a volume that does not fit "
+				      "inside its array, and copies nothing");
+		grid->strides[i] = stride;
+		grid->first += array->offsets[i] * stride;
+	}
+	return true;
+}
+
+static bool describe_box(struct omr_move *move, const struct array *to, const struct array *from,
+			 size_t element_size, int rank, const size_t *volume)
+{
+	struct omr_grid target = {.element_size = element_size, .rank = (size_t)rank}, source;
+	struct omr_error err;
+	size_t solid;
+
+	if (element_size == 0 || rank < 1 || rank > OMR_MAX_RANK || !volume)
+		return refuse("omp_target_memcpy_rect needs an element size, a volume and 1 to 64 "
+			      "dimensions, and copies nothing");
+	for (size_t i = 0; i < target.rank; i++)
+		target.counts[i] = volume[i];
+	source = target;
+	if (!place_grid(&target, to) || !place_grid(&source, from))
+		return false;
+	solid = omr_min(omr_grid_solid_rank(&target), omr_grid_solid_rank(&source));
+	if (!omr_grid_unfold(&target, solid, &move->to.spans, &err) ||
+	    !omr_grid_unfold(&source, solid, &move->from.spans, &err))
+		omr_die(&err);
+	return true;
+}
+
+int omr_copy_rectangle(void *to, const void *from, size_t element_size, int rank,
+		       const size_t *volume, const size_t *to_offsets, const size_t *from_offsets,
+		       const size_t *to_dimensions, const size_t *from_dimensions, int to_device,
+		       int from_device)
+{
+	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy_rect"), .to.device = to_device,
+				.from.device = from_device};
+
+	if (!to && !from)
+		return OMR_MAX_RANK;
+	if (!describe_box(&move, &(struct array){to, to_offsets, to_dimensions},
+			  &(struct array){from, from_offsets, from_dimensions}, element_size, rank,
+			  volume))
+		return FAILURE;
+	omr_move_now(&move, false);
+	return SUCCESS;
+}
+
+int omr_copy_rectangle_async(void *to, const void *from, size_t element_size, int rank,
+			     const size_t *volume, const size_t *to_offsets,
+			     const size_t *from_offsets, const size_t *to_dimensions,
+			     const size_t *from_dimensions, int to_device, int from_device,
+			     int dependence_count, void *const *dependences)
+{
+	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy_rect_async"), .to.device = to_device,
+				.from.device = from_device};
+
+	if (!to && !from)
+		return OMR_MAX_RANK;
+	if (!describe_box(&move, &(struct array){to, to_offsets, to_dimensions},
+			  &(struct array){from, from_offsets, from_dimensions}, element_size, rank,
+			  volume))
+		return FAILURE;
+	omr_move_later(&move, dependence_count, dependences, __builtin_return_address(0));
+	return SUCCESS;
+}
+
+static struct omr_move describe_fill(const char *routine, void *to, int value, size_t size,
+				     int device)
+{
+	struct omr_move move = {routine, .to.device = device, .fills = true,
+				.byte = (uint8_t)value};
+
+	if (to)
+		add_run(&move.to, to, 0, size);
+	return move;
+}
+
+void *omr_fill(void *to, int value, size_t size, int device)
+{
+	struct omr_move move =
+		describe_fill(OMR_ROUTINE("omp_target_memset"), to, value, size, device);
+
+	omr_move_now(&move, false);
+	return to;
+}
+
+void *omr_fill_async(void *to, int value, size_t size, int device, int dependence_count,
+		     void *const *dependences)
+{
+	struct omr_move move =
+		describe_fill(OMR_ROUTINE("omp_target_memset_async"), to, value, size, device);
+
+	omr_move_later(&move, dependence_count, dependences, __builtin_return_address(0));
+	return to;
+}

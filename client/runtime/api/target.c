@@ -1,0 +1,124 @@
+/* The calls that clang makes for target, target data, enter data, exit data and update. */
+#include <stdlib.h>
+
+#include "client/runtime/api/entry.h"
+#include "client/runtime/session/construct.h"
+
+static bool run(struct omr_call *call, struct omr_device *device, const struct omr_abi_maps *maps,
+		struct omr_job *job)
+{
+	bool ok = omr_items_decode(call->location, maps, job->kind, &job->items, &call->err) &&
+		  omr_construct_run(call, device, job);
+	size_t result = 0;
+
+	for (int32_t i = 0; ok && i < maps->count && result < job->results.count; i++)
+		if (maps->types[i] & OMR_MAP_RETURN_PARAM)
+			maps->bases[i] = (void *)job->results.at[result++];
+	free(job->items.at);
+	free(job->results.at);
+	return ok;
+}
+
+static bool check_version(uint32_t version, struct omr_error *err)
+{
+	return (version >= 1 && version <= OMR_ABI_NEWEST_ARGUMENTS) ||
+	       omr_fail(err, OMR_UNSUPPORTED,
+			"the program passes version %u of the kernel argument struct%s, and "
+			"omp-remote " OMR_VERSION " knows 1 to %d. Rebuild it with clang 15 to 22.",
+			version, version == 4 || version == 5 ? ", as clang 23 does" : "",
+			OMR_ABI_NEWEST_ARGUMENTS);
+}
+
+static bool launch(struct omr_call *call, struct omr_device *device, int32_t teams, int32_t threads,
+		   const void *key, const struct omr_abi_arguments *arguments)
+{
+	Omr__Launch message = OMR__LAUNCH__INIT;
+	struct omr_job job = {OMR_TARGET, .key = key, .launch = &message};
+	int32_t team_counts[3] = {teams};
+	uint32_t thread_counts[3] = {threads > 0 ? (uint32_t)threads : 0};
+
+	message.abi_version = arguments->version;
+	message.trip_count = arguments->trip_count;
+	message.teams = team_counts;
+	message.threads = thread_counts;
+	message.n_teams = message.n_threads = 1;
+	if (arguments->version > 1) {
+		call->nowait = arguments->flags & OMR_ABI_NOWAIT;
+		message.shared_memory = arguments->shared_memory;
+		for (size_t i = 1; i < 3; i++) {
+			team_counts[i] = arguments->teams[i];
+			thread_counts[i] = arguments->threads[i];
+			if (team_counts[i] || thread_counts[i])
+				message.n_teams = message.n_threads = i + 1;
+		}
+	}
+	return run(call, device, &arguments->maps, &job);
+}
+
+static int target(const struct omr_abi_location *location, int64_t number, int32_t teams,
+		  int32_t threads, const void *key, const struct omr_abi_arguments *arguments,
+		  bool nowait)
+{
+	struct omr_device *device;
+	struct omr_call call;
+
+	omr_call_begin(&call, omr_abi_location_text(location));
+	call.nowait = nowait;
+	device = omr_call_directive_device(&call, number);
+	omr_call_end(&call, !device || (check_version(arguments->version, &call.err) &&
+					launch(&call, device, teams, threads, key, arguments)));
+	return device ? 0 : OMR_ABI_RUN_ON_HOST;
+}
+
+int omr_target(const struct omr_abi_location *location, int64_t device, int32_t teams,
+	       int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
+{
+	return target(location, device, teams, threads, key, arguments, false);
+}
+
+int omr_target_nowait(const struct omr_abi_location *location, int64_t device, int32_t teams,
+		      int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
+{
+	return target(location, device, teams, threads, key, arguments, true);
+}
+
+static bool brings_back(const struct omr_abi_maps *maps)
+{
+	for (int32_t i = 0; i < maps->count; i++)
+		if (maps->types[i] & OMR_MAP_FROM)
+			return true;
+	return false;
+}
+
+static void data(const struct omr_abi_location *location, int64_t number,
+		 const struct omr_abi_maps *maps, enum omr_construct_kind kind, bool nowait)
+{
+	struct omr_job job = {.kind = kind};
+	struct omr_device *device;
+	struct omr_call call;
+
+	/* A signal handler has called exit() in mid-construct, and the data will go anyway. */
+	if (omr_thread.inside && kind == OMR_EXIT && !brings_back(maps))
+		return;
+	omr_call_begin(&call, omr_abi_location_text(location));
+	call.nowait = nowait;
+	device = omr_call_directive_device(&call, number);
+	omr_call_end(&call, !device || run(&call, device, maps, &job));
+}
+
+#define DATA_ENTRY(name, kind, nowait)                                                           \
+	void name(const struct omr_abi_location *location, int64_t device, int32_t count,        \
+		  void **bases, void *const *begins, const int64_t *sizes, const int64_t *types, \
+		  const char *const *names, omr_abi_mapper *const *mappers)                      \
+	{                                                                                        \
+		struct omr_abi_maps maps = {count, bases, begins, sizes, types, names, mappers}; \
+                                                                                                 \
+		data(location, device, &maps, kind, nowait);                                     \
+	}
+
+DATA_ENTRY(omr_enter, OMR_ENTER, false)
+DATA_ENTRY(omr_enter_nowait, OMR_ENTER, true)
+DATA_ENTRY(omr_exit, OMR_EXIT, false)
+DATA_ENTRY(omr_exit_nowait, OMR_EXIT, true)
+DATA_ENTRY(omr_update, OMR_UPDATE, false)
+DATA_ENTRY(omr_update_nowait, OMR_UPDATE, true)

@@ -1,0 +1,62 @@
+/* Calls that need nothing of us, and those that a remote device cannot honour. */
+#include <stdio.h>
+
+#include "client/runtime/api/call.h"
+#include "client/runtime/api/entry.h"
+#include "core/util/source_location.h"
+
+uintptr_t omr_nothing(void)
+{
+	return 0;
+}
+
+static _Noreturn void refuse_at(const struct omr_abi_location *location, const char *text)
+{
+	struct omr_error err;
+
+	omr_error_set(&err, OMR_UNSUPPORTED, "%s", text);
+	snprintf(err.where, sizeof(err.where), "%s",
+		 omr_source_place(omr_abi_location_text(location)).text);
+	omr_die(&err);
+}
+
+static _Noreturn void refuse(const char *text)
+{
+	refuse_at(NULL, text);
+}
+
+void omr_refuse_shared(void)
+{
+	refuse("the program asks for memory that host and device share "
+	       "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
+	       "or map the data.");
+}
+
+void omr_refuse_interop_construct(const struct omr_abi_location *location)
+{
+	refuse_at(
+		location,
+		"interop is not supported: the driver's handles are on the node, where this program "
+		"cannot use them. Remove the interop construct, or run the program on the node.");
+}
+
+void omr_refuse_interop(void)
+{
+	omr_refuse_interop_construct(NULL);
+}
+
+void omr_refuse_extension(void)
+{
+	refuse("LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
+	       "supported. Use target regions, or run the program on the node.");
+}
+
+void omr_refuse_old_compiler(void)
+{
+	refuse("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
+}
+
+void omr_refuse_gcc(void)
+{
+	refuse("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with clang 15 to 22.");
+}

@@ -1,0 +1,12 @@
+/* What a request means to a program that does not wait for it. */
+#ifndef OMR_CLIENT_RUNTIME_DEFERRAL_REQUEST_EFFECTS_H
+#define OMR_CLIENT_RUNTIME_DEFERRAL_REQUEST_EFFECTS_H
+
+#include "client/runtime/deferral/backlog.h"
+#include "client/runtime/deferral/returned.h"
+#include "proto/device.pb-c.h"
+
+enum omr_stake omr_request_stake(const Omr__Request *request);
+struct omr_work omr_request_work(const Omr__Request *request);
+
+#endif

@@ -1,0 +1,210 @@
+/*
+ * Each export is a gate (trampolines.S) that is decided at its first call: with
+ * LIBOMPTARGET_PLUGIN=remote it leads to our function, and otherwise straight to
+ * the definition that we hide, which then sees the call exactly as it was made.
+ */
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/runtime/api/call.h"
+#include "client/runtime/api/entry.h"
+#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/session/sync.h"
+#include "core/config/env.h"
+#include "core/util/array.h"
+
+typedef void function(void);
+
+enum owner {
+	STOCK,
+	STOCK_IF_ANY,
+	OPENMP_RUNTIME
+};
+
+/* A process may hold several OpenMP runtimes, each loaded locally for its own callers. */
+struct local_definition {
+	struct local_definition *next;
+	struct omr_range callers;
+	function *function;
+};
+
+struct omr_gate {
+	function *_Atomic destination; /* first, for the trampoline */
+	const char *name;
+	enum owner owner;
+	function *ours;
+	function *_Atomic hidden; /* once it is known to be the same for every caller */
+	struct local_definition *_Atomic locals;
+};
+
+function omr_gate_undecided;
+function *omr_gate_decide(struct omr_gate *gate, const void *caller);
+uintptr_t omr_call_with_words(function *callee, const uintptr_t *words, size_t count);
+
+static function *as_function(void *symbol)
+{
+	function *result;
+
+	memcpy(&result, &symbol, sizeof(result));
+	return result;
+}
+
+static function *remember_local(struct omr_gate *gate, const void *caller, function *found)
+{
+	struct local_definition *local = malloc(sizeof(*local));
+	struct omr_object object;
+
+	if (!local || !omr_object_at(caller, &object)) {
+		free(local);
+		return found;
+	}
+	*local = (struct local_definition){gate->locals, object.addresses, found};
+	while (!atomic_compare_exchange_weak(&gate->locals, &local->next, local))
+		continue;
+	return found;
+}
+
+static function *find_in_stock(const struct omr_gate *gate, bool *stock_is_needed)
+{
+	/* libomp asks for this name, which stock leaves it to find under the usual one. */
+	const char *name = strcmp(gate->name, "__tgt_get_num_devices") == 0 ? "omp_get_num_devices"
+									    : gate->name;
+	struct omr_error err;
+	void *stock, *symbol;
+
+	if (!omr_stock_open(&stock, &err))
+		omr_die_unloadable(&err);
+	*stock_is_needed = stock;
+	symbol = stock ? dlsym(stock, name) : NULL;
+	if (stock && !symbol)
+		dlerror();
+	return as_function(symbol);
+}
+
+static function *find_hidden(struct omr_gate *gate, const void *caller)
+{
+	function *found = gate->hidden;
+	bool stock_is_needed = false;
+	struct omr_error err;
+
+	if (found)
+		return found;
+	for (struct local_definition *local = gate->locals; local; local = local->next)
+		if (local->callers.begin <= (uintptr_t)caller &&
+		    (uintptr_t)caller < local->callers.end)
+			return local->function;
+
+	if ((gate->owner != OPENMP_RUNTIME && (found = find_in_stock(gate, &stock_is_needed))) ||
+	    (found = as_function(omr_symbol_global(gate->name))))
+		return gate->hidden = found;
+	if (gate->owner == STOCK_IF_ANY)
+		return stock_is_needed ? gate->hidden = (function *)omr_nothing
+				       : (function *)omr_nothing;
+	if ((found = as_function(omr_symbol_local(gate->name, caller))))
+		return remember_local(gate, caller, found);
+	omr_error_set(&err, OMR_SYSTEM,
+		      "the program calls %s, but has loaded no OpenMP runtime that has it",
+		      gate->name);
+	omr_die_unloadable(&err);
+}
+
+/* Read for every gate, since a Python script may set the variable before it loads its library. */
+static bool is_remote(void)
+{
+	const char *plugin = omr_variable("LIBOMPTARGET_PLUGIN");
+
+	return plugin && omr_variable_is(plugin, "remote");
+}
+
+function *omr_gate_decide(struct omr_gate *gate, const void *caller)
+{
+	/* Whoever holds the images must get the rest of the calls, whatever is set later. */
+	static _Atomic enum {
+		OPEN,
+		REMOTE,
+		PASS_THROUGH
+	} choice;
+	bool remote = choice == OPEN ? !gate->locals && is_remote() : choice == REMOTE;
+	function *hidden;
+
+	if (gate->owner == STOCK)
+		choice = remote ? REMOTE : PASS_THROUGH;
+	if (remote)
+		return gate->destination = gate->ours;
+	hidden = find_hidden(gate, caller);
+	if (gate->hidden)
+		gate->destination = hidden;
+	return hidden;
+}
+
+static uintptr_t join(struct omr_gate *gate, const void *caller, const uintptr_t *words,
+		      size_t count)
+{
+	uintptr_t result;
+
+	omr_returned_before_join();
+	result = omr_call_with_words(find_hidden(gate, caller), words, count);
+	omr_returned_after_join();
+	return result;
+}
+
+static double read_clock(struct omr_gate *gate, const void *caller)
+{
+	omr_settle_for_clock(NULL);
+	return ((double (*)(void))find_hidden(gate, caller))();
+}
+
+static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, ...);
+
+#define GATE(symbol, whose, our_function)                                        \
+	struct omr_gate omr_gate_##symbol = {omr_gate_undecided, #symbol, whose, \
+					     .ours = (function *)(our_function)};
+#define OFFLOAD(symbol, ours) GATE(symbol, STOCK, ours)
+#define PROBED(symbol, ours) GATE(symbol, STOCK_IF_ANY, ours)
+#define LIBOMP(symbol, ours) GATE(symbol, OPENMP_RUNTIME, ours)
+
+/* The longest of these takes seven words. Passing on more than were given does no harm. */
+#define JOIN(symbol)                                                                          \
+	extern struct omr_gate omr_gate_##symbol;                                             \
+	__attribute__((no_sanitize("address"))) static uintptr_t watch_##symbol(              \
+		uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, \
+		uintptr_t g)                                                                  \
+	{                                                                                     \
+		return join(&omr_gate_##symbol, __builtin_return_address(0),                  \
+			    (uintptr_t[]){a, b, c, d, e, f, g}, 7);                           \
+	}                                                                                     \
+	LIBOMP(symbol, watch_##symbol)
+
+#define CLOCK(symbol)                                                               \
+	extern struct omr_gate omr_gate_##symbol;                                   \
+	static double watch_##symbol(void)                                          \
+	{                                                                           \
+		return read_clock(&omr_gate_##symbol, __builtin_return_address(0)); \
+	}                                                                           \
+	LIBOMP(symbol, watch_##symbol)
+
+#include "client/runtime/preload/exports.def"
+
+/* A parallel region ends with a barrier that no other call shows. */
+static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, ...)
+{
+	enum {
+		FIXED = 3,
+		REGISTERS = 6
+	};
+	size_t total = omr_max(FIXED + (size_t)count, REGISTERS);
+	uintptr_t words[total];
+	va_list shared;
+
+	words[0] = location;
+	words[1] = (uintptr_t)count;
+	words[2] = region;
+	va_start(shared, region);
+	for (size_t i = FIXED; i < total; i++)
+		words[i] = va_arg(shared, uintptr_t);
+	va_end(shared);
+	join(&omr_gate___kmpc_fork_call, __builtin_return_address(0), words, total);
+}

@@ -1,0 +1,110 @@
+#include "client/runtime/preload/dynamic_loader.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util/array.h"
+
+struct search {
+	uintptr_t address;
+	size_t skip; /* without an address: how many objects to pass over */
+	struct omr_object *found;
+};
+
+static int examine(struct dl_phdr_info *info, size_t size, void *context)
+{
+	struct search *search = context;
+	struct omr_range range = {.begin = UINT64_MAX};
+
+	(void)size;
+	for (const Elf64_Phdr *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
+		if (at->p_type == PT_LOAD) {
+			range.begin = omr_min(range.begin, info->dlpi_addr + at->p_vaddr);
+			range.end = omr_max(range.end, info->dlpi_addr + at->p_vaddr + at->p_memsz);
+		}
+	*search->found = (struct omr_object){info->dlpi_name, range};
+	if (search->address)
+		return range.begin <= search->address && search->address < range.end;
+	return search->skip-- == 0;
+}
+
+bool omr_object_at(const void *address, struct omr_object *object)
+{
+	return address && dl_iterate_phdr(examine, &(struct search){(uintptr_t)address, 0, object});
+}
+
+/* One at a time, because a callback of dl_iterate_phdr may not call dlopen. */
+static bool object_number(size_t number, struct omr_object *object)
+{
+	return dl_iterate_phdr(examine, &(struct search){0, number, object});
+}
+
+bool omr_is_ours(const void *address)
+{
+	extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+	extern const char _end[] __attribute__((visibility("hidden")));
+
+	return (uintptr_t)address >= (uintptr_t)__ehdr_start &&
+	       (uintptr_t)address < (uintptr_t)_end;
+}
+
+bool omr_own_folder(struct omr_path *folder, struct omr_error *err)
+{
+	static const char anchor;
+	struct omr_object self;
+
+	if (!omr_object_at(&anchor, &self) || !realpath(self.path, folder->text))
+		return omr_fail(err, OMR_SYSTEM,
+				"the library cannot find itself; preload it by an absolute path");
+	*strrchr(folder->text, '/') = '\0';
+	return true;
+}
+
+/* A failure would otherwise be the program's next dlerror(). */
+static void *look_up(void *handle, const char *name)
+{
+	void *symbol = dlsym(handle, name);
+
+	if (!symbol)
+		dlerror();
+	return omr_is_ours(symbol) ? NULL : symbol;
+}
+
+void *omr_symbol_global(const char *name)
+{
+	return look_up(RTLD_NEXT, name);
+}
+
+static void *seen_from(const struct omr_object *object, const char *name)
+{
+	void *handle = object->path[0] ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+	struct omr_object provider;
+	void *symbol;
+
+	if (!handle)
+		return NULL;
+	symbol = look_up(handle, name);
+	if (omr_object_at(symbol, &provider))
+		dlopen(provider.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+	dlclose(handle);
+	return symbol;
+}
+
+void *omr_symbol_local(const char *name, const void *caller)
+{
+	struct omr_object object;
+	void *symbol = omr_object_at(caller, &object) ? seen_from(&object, name) : NULL;
+
+	for (size_t i = 0; !symbol && object_number(i, &object); i++)
+		symbol = seen_from(&object, name);
+	return symbol;
+}
+
+void *omr_symbol_next(const char *name, const void *caller)
+{
+	void *symbol = omr_symbol_global(name);
+
+	return symbol ? symbol : omr_symbol_local(name, caller);
+}

@@ -1,0 +1,38 @@
+/*
+ * Finding the definitions that this library hides, in a process where they may have been loaded
+ * locally, as by Python, or not at all.
+ *
+ * These call the dynamic loader, which holds its lock while a library registers with us. So no
+ * caller may hold a lock of ours.
+ */
+#ifndef OMR_CLIENT_RUNTIME_PRELOAD_DYNAMIC_LOADER_H
+#define OMR_CLIENT_RUNTIME_PRELOAD_DYNAMIC_LOADER_H
+
+#include "core/os/path.h"
+#include "core/util/ranges.h"
+
+struct omr_object {
+	const char *path; /* "" for the program */
+	struct omr_range addresses;
+};
+
+/* Fails if the address is in no loaded file. */
+bool omr_object_at(const void *address, struct omr_object *object);
+/* The folder that holds this library. */
+bool omr_own_folder(struct omr_path *folder, struct omr_error *err);
+bool omr_is_ours(const void *address);
+
+/* The next definition after ours that everyone sees, or NULL. */
+void *omr_symbol_global(const char *name);
+/* A definition that code at `caller` could see, or failing that, anyone's. It stays loaded. */
+void *omr_symbol_local(const char *name, const void *caller);
+/* The one, or else the other. */
+void *omr_symbol_next(const char *name, const void *caller);
+
+/*
+ * Loads the libomptarget that the program was linked against, in whose place the preload has put
+ * an empty stub. Gives NULL if nothing in the process needs one.
+ */
+bool omr_stock_open(void **handle, struct omr_error *err);
+
+#endif

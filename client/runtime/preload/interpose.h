@@ -1,0 +1,27 @@
+/* For the functions of the C library that we stand in front of. */
+#ifndef OMR_CLIENT_RUNTIME_PRELOAD_INTERPOSE_H
+#define OMR_CLIENT_RUNTIME_PRELOAD_INTERPOSE_H
+
+#include <dlfcn.h>
+
+#define OMR_EXPORT __attribute__((visibility("default")))
+
+/* glibc's support for C++'s thread_local, whose destructors exit() runs first of all. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
+
+/*
+ * Defines next_NAME(), which gives the function that we hide. It is looked up at start-up, since
+ * a signal handler cannot, or earlier still if another library's constructor needs it first.
+ */
+#define OMR_HIDES(name)                                                         \
+	__attribute__((constructor)) static __typeof__(name) *next_##name(void) \
+	{                                                                       \
+		static void *_Atomic hidden;                                    \
+		void *function = hidden;                                        \
+                                                                                \
+		if (!function)                                                  \
+			hidden = function = dlsym(RTLD_NEXT, #name);            \
+		return (__typeof__(name) *)function;                            \
+	}
+
+#endif

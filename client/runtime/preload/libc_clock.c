@@ -1,0 +1,89 @@
+/* The C library's clocks, which first wait for the work that the program believes finished. */
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/timeb.h>
+#include <sys/times.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "client/runtime/preload/interpose.h"
+#include "client/runtime/session/sync.h"
+
+OMR_HIDES(gettimeofday)
+OMR_HIDES(timespec_get)
+OMR_HIDES(time)
+OMR_HIDES(clock)
+OMR_HIDES(times)
+OMR_HIDES(getrusage)
+
+/*
+ * Allocators read this clock, also from inside dlsym(), so its first caller cannot look it up.
+ * The system call stands in until our constructor has.
+ */
+static int ask_the_kernel(clockid_t id, struct timespec *result)
+{
+	return (int)syscall(SYS_clock_gettime, id, result);
+}
+
+static __typeof__(clock_gettime) *_Atomic next_clock_gettime = ask_the_kernel;
+
+__attribute__((constructor)) static void find_clock_gettime(void)
+{
+	next_clock_gettime = (__typeof__(clock_gettime) *)dlsym(RTLD_NEXT, "clock_gettime");
+}
+
+OMR_EXPORT int clock_gettime(clockid_t id, struct timespec *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_clock_gettime(id, result);
+}
+
+OMR_EXPORT int gettimeofday(struct timeval *result, void *zone)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_gettimeofday()(result, zone);
+}
+
+OMR_EXPORT int timespec_get(struct timespec *result, int base)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_timespec_get()(result, base);
+}
+
+OMR_EXPORT time_t time(time_t *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_time()(result);
+}
+
+OMR_EXPORT clock_t clock(void)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_clock()();
+}
+
+OMR_EXPORT clock_t times(struct tms *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_times()(result);
+}
+
+OMR_EXPORT int getrusage(__rusage_who_t who, struct rusage *result)
+{
+	omr_settle_for_clock(__builtin_return_address(0));
+	return next_getrusage()(who, result);
+}
+
+/* Written out, since the C library's is deprecated and cannot be named without a warning. */
+OMR_EXPORT int ftime(struct timeb *result)
+{
+	struct timespec now;
+
+	omr_settle_for_clock(__builtin_return_address(0));
+	next_clock_gettime(CLOCK_REALTIME, &now);
+	*result = (struct timeb){.time = now.tv_sec,
+				 .millitm =
+					 (unsigned short)((uint64_t)now.tv_nsec / OMR_MILLISECOND)};
+	return 0;
+}

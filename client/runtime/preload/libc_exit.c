@@ -1,0 +1,173 @@
+/* Every way out of a program, each of which first waits for the work that is still queued. */
+#include <sched.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/runtime/api/call.h"
+#include "client/runtime/api/entry.h"
+#include "client/runtime/api/unused_run.h"
+#include "client/runtime/preload/interpose.h"
+#include "client/runtime/session/sync.h"
+
+OMR_HIDES(exit)
+OMR_HIDES(_exit)
+OMR_HIDES(execve)
+OMR_HIDES(execvpe)
+OMR_HIDES(fexecve)
+#if __GLIBC_PREREQ(2, 34)
+OMR_HIDES(execveat)
+#endif
+
+static void finish_calmly(int status, void *unused)
+{
+	(void)status, (void)unused;
+	omr_unregister_all();
+	omr_settle_for_exit(OMR_BY_EXIT);
+}
+
+static void finish_hastily(void)
+{
+	omr_settle_for_exit(OMR_BY_QUICK_EXIT);
+	omr_unused_run_report();
+}
+
+/* Other libraries' destructors may yet offload. A handler registered now runs after them all. */
+__attribute__((destructor)) static void finish_last(void)
+{
+	on_exit(finish_calmly, NULL);
+}
+
+void omr_exits_watch(void)
+{
+	at_quick_exit(finish_hastily);
+}
+
+static void note_exit(int status, void *unused)
+{
+	struct omr_session *session = omr_session_current();
+
+	(void)status, (void)unused;
+	omr_exit_has_begun = omr_thread.exiting = true;
+	if (!session || session->stage != OMR_RUNNING)
+		return;
+	session->stage = OMR_EXITING;
+	while (session->asking_libomp && !omr_thread.inside)
+		sched_yield();
+}
+
+void omr_exits_watch_closely(void)
+{
+	on_exit(note_exit, NULL);
+}
+
+static void note_return_from_main(void *unused)
+{
+	(void)unused;
+	omr_exit_has_begun = true;
+}
+
+/* The main thread's destructors run ahead of every exit handler, however late it is registered. */
+__attribute__((constructor)) static void watch_main_thread(void)
+{
+	if (gettid() == getpid())
+		__cxa_thread_atexit_impl(note_return_from_main, NULL, &omr_exit_has_begun);
+}
+
+OMR_EXPORT void exit(int status)
+{
+	omr_exit_has_begun = true;
+	next_exit()(status);
+	abort();
+}
+
+OMR_EXPORT void _exit(int status)
+{
+	finish_hastily();
+	next__exit()(status);
+	abort();
+}
+
+OMR_EXPORT void _Exit(int status)
+{
+	_exit(status);
+}
+
+OMR_EXPORT int execve(const char *path, char *const argv[], char *const environment[])
+{
+	omr_settle_for_exit(OMR_BY_EXEC);
+	return next_execve()(path, argv, environment);
+}
+
+OMR_EXPORT int execvpe(const char *file, char *const argv[], char *const environment[])
+{
+	omr_settle_for_exit(OMR_BY_EXEC);
+	return next_execvpe()(file, argv, environment);
+}
+
+OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environment[])
+{
+	omr_settle_for_exit(OMR_BY_EXEC);
+	return next_fexecve()(descriptor, argv, environment);
+}
+
+#if __GLIBC_PREREQ(2, 34)
+OMR_EXPORT int execveat(int folder, const char *path, char *const argv[], char *const environment[],
+			int flags)
+{
+	omr_settle_for_exit(OMR_BY_EXEC);
+	return next_execveat()(folder, path, argv, environment, flags);
+}
+#endif
+
+/* The C library's own versions of the rest would reach execve without passing through ours. */
+
+OMR_EXPORT int execv(const char *path, char *const argv[])
+{
+	return execve(path, argv, environ);
+}
+
+OMR_EXPORT int execvp(const char *file, char *const argv[])
+{
+	return execvpe(file, argv, environ);
+}
+
+static size_t count_words(const char *word, va_list rest)
+{
+	size_t count = 0;
+	va_list copy;
+
+	va_copy(copy, rest);
+	for (; word; word = va_arg(copy, const char *))
+		count++;
+	va_end(copy);
+	return count;
+}
+
+static int exec_list(__typeof__(execve) *exec, const char *file, const char *first, va_list rest,
+		     bool environment_follows)
+{
+	size_t count = count_words(first, rest);
+	char *argv[count + 1];
+
+	argv[0] = (char *)first;
+	for (size_t i = 1; i <= count; i++)
+		argv[i] = va_arg(rest, char *);
+	return exec(file, argv, environment_follows ? va_arg(rest, char **) : environ);
+}
+
+#define EXEC_LIST(name, exec, environment_follows)                                \
+	OMR_EXPORT int name(const char *file, const char *first, ...)             \
+	{                                                                         \
+		va_list rest;                                                     \
+		int result;                                                       \
+                                                                                  \
+		va_start(rest, first);                                            \
+		result = exec_list(exec, file, first, rest, environment_follows); \
+		va_end(rest);                                                     \
+		return result;                                                    \
+	}
+
+EXEC_LIST(execl, execve, false)
+EXEC_LIST(execle, execve, true)
+EXEC_LIST(execlp, execvpe, false)

@@ -1,0 +1,56 @@
+/*
+ * The ways to start a process that bypass fork()'s handlers. Each first waits for the kernels that
+ * the program believes finished, since the new process may act on their success.
+ */
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "client/runtime/preload/interpose.h"
+#include "client/runtime/session/sync.h"
+
+OMR_HIDES(system)
+OMR_HIDES(popen)
+OMR_HIDES(posix_spawn)
+OMR_HIDES(posix_spawnp)
+OMR_HIDES(vfork) /* NOLINT(bugprone-unsafe-functions): the program calls it, not we */
+
+OMR_EXPORT int system(const char *command)
+{
+	omr_settle_for_child();
+	return next_system()(command);
+}
+
+OMR_EXPORT FILE *popen(const char *command, const char *mode)
+{
+	omr_settle_for_child();
+	return next_popen()(command, mode);
+}
+
+OMR_EXPORT int posix_spawn(pid_t *child, const char *path,
+			   const posix_spawn_file_actions_t *actions,
+			   const posix_spawnattr_t *attributes, char *const argv[],
+			   char *const environment[])
+{
+	omr_settle_for_child();
+	return next_posix_spawn()(child, path, actions, attributes, argv, environment);
+}
+
+OMR_EXPORT int posix_spawnp(pid_t *child, const char *file,
+			    const posix_spawn_file_actions_t *actions,
+			    const posix_spawnattr_t *attributes, char *const argv[],
+			    char *const environment[])
+{
+	omr_settle_for_child();
+	return next_posix_spawnp()(child, file, actions, attributes, argv, environment);
+}
+
+/* trampolines.S calls this, and jumps to the function that it returns. */
+pid_t (*omr_before_vfork(void))(void);
+
+pid_t (*omr_before_vfork(void))(void)
+{
+	omr_settle_for_child();
+	return next_vfork();
+}

@@ -1,0 +1,27 @@
+/* Moving bytes between any two places, each of which is a device or the program's own memory. */
+#ifndef OMR_CLIENT_RUNTIME_SESSION_COPY_H
+#define OMR_CLIENT_RUNTIME_SESSION_COPY_H
+
+#include "client/runtime/api/call.h"
+#include "core/util/span.h"
+
+struct omr_side {
+	int device;
+	omr_span_list spans;
+};
+
+/* The two sides' spans pair up. A fill has one span to go to, and none to come from. */
+struct omr_move {
+	const char *routine;
+	struct omr_side to, from;
+	bool fills;
+	uint8_t byte;
+};
+
+/* Each of these is a whole call, and takes over the spans. */
+void omr_move_now(struct omr_move *move, bool nowait);
+/* As a task of libomp's, once its dependences (each an omp_depend_t) are met. */
+void omr_move_later(struct omr_move *move, int dependence_count, void *const *dependences,
+		    const void *caller);
+
+#endif

@@ -1,0 +1,63 @@
+/*
+ * One request to one device, from its place in the queue to its reply.
+ *
+ * A thread takes its place under the lock, in the same step as it changes the
+ * mirror. Then, with no lock, it waits for its turn to send, and if it needs a
+ * reply, for its turn to read that straight into the program's memory. A thread
+ * only ever waits for exchanges that were queued before its own, on any device,
+ * so waits cannot form a cycle.
+ *
+ * A failure ends the program, so a failed exchange never gives up its turn.
+ */
+#ifndef OMR_CLIENT_RUNTIME_SESSION_REQUEST_H
+#define OMR_CLIENT_RUNTIME_SESSION_REQUEST_H
+
+#include "client/runtime/api/call.h"
+#include "client/runtime/session/sync.h"
+#include "core/ipc/span_io.h"
+#include "proto/device.pb-c.h"
+
+struct omr_exchange {
+	struct omr_call *call;
+	struct omr_device *device;
+
+	/* The caller sets these before it queues. */
+	Omr__Request request;
+	omr_span_list uploads, downloads; /* in the program's memory */
+	enum omr_wait_reason reason;
+	const char *kernel; /* its name, if the request launches one */
+
+	OMR_ARRAY(const char *) new_labels;
+	uint64_t order;	     /* among all of the session's exchanges */
+	uint64_t reply_turn; /* if it waits */
+	uint64_t wait_began, download_size;
+	enum omr_stake stake;
+	bool held_back; /* by the work ahead of it */
+	bool hashes;	/* what its downloads will replace */
+	bool may_clash; /* with an earlier download */
+	struct omr_download *download;
+};
+
+void omr_exchange_init(struct omr_exchange *exchange, struct omr_call *call,
+		       struct omr_device *device);
+
+/* Under the lock. The text must stay as it is while its library is loaded. NULL gives 0. */
+bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_t *label);
+/* Under the lock. */
+bool omr_exchange_queue(struct omr_exchange *exchange);
+
+/* Sends the request and its uploads. */
+bool omr_exchange_send(struct omr_exchange *exchange);
+/* Gives NULL if the exchange does not wait. The reply lasts until omr_exchange_finish(). */
+bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **reply);
+/* Also for one that was never queued. */
+void omr_exchange_finish(struct omr_exchange *exchange);
+
+/* Those three, for a queued exchange whose reply says nothing. */
+bool omr_exchange_complete(struct omr_exchange *exchange);
+/* The last two, for one that has been sent. */
+bool omr_exchange_conclude(struct omr_exchange *exchange);
+/* Completes two, queued in one step: what `source` downloads is what `sink` uploads. */
+bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink);
+
+#endif

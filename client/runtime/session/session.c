@@ -1,0 +1,211 @@
+#include "client/runtime/session/session.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/runtime/api/call.h"
+#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/session/events.h"
+#include "client/runtime/session/registry.h"
+#include "client/runtime/session/sync.h"
+
+/*
+ * Device addresses come from here: below executables and Linux's usual mappings, above those of a
+ * process with an unlimited stack, and clear of the sanitizers' heaps. The range is left unmapped:
+ * a reservation would count against `ulimit -v`, and valgrind would keep gigabytes about it.
+ */
+#define DEVICE_ADDRESSES UINT64_C(0x300000000000)
+#define DEVICE_ADDRESSES_SIZE UINT64_C(0x200000000000)
+/* A forked child takes the next part, so that no pointer it inherits is one of its own. */
+#define GENERATIONS 4
+#define GENERATION_SIZE (DEVICE_ADDRESSES_SIZE / GENERATIONS)
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
+static struct omr_session *_Atomic current;
+static struct omr_session *inherited;
+static unsigned generation; /* how many forks have left a session behind */
+
+void omr_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+void omr_unlock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+struct omr_session *omr_session_current(void)
+{
+	return current;
+}
+
+static uint64_t own_addresses(void)
+{
+	return DEVICE_ADDRESSES + (GENERATIONS - 1 - generation % GENERATIONS) * GENERATION_SIZE;
+}
+
+bool omr_session_is_inherited(const void *address)
+{
+	return generation && (uintptr_t)address - DEVICE_ADDRESSES < DEVICE_ADDRESSES_SIZE &&
+	       (uintptr_t)address - own_addresses() >= GENERATION_SIZE;
+}
+
+/* A signal handler that interrupted us may fork, and then this thread may hold the locks. */
+static void before_fork(void)
+{
+	if (omr_thread.inside)
+		return;
+	omr_settle_for_child();
+	pthread_mutex_lock(&starting);
+	omr_lock();
+}
+
+static void after_fork(void)
+{
+	if (omr_thread.inside)
+		return;
+	omr_unlock();
+	pthread_mutex_unlock(&starting);
+}
+
+/* Freeing the mirrors would only make the child copy their pages. */
+static void after_fork_in_child(void)
+{
+	if (current) {
+		inherited = current;
+		current = NULL;
+		generation++;
+		omr_pipe_close(&inherited->link.pipe);
+		omr_recorder_abandon(inherited);
+		omr_run_begins();
+		omr_thread.offloads = false;
+		memset(omr_thread.joined, 0, sizeof(omr_thread.joined));
+	}
+	after_fork();
+}
+
+static void prepare_process(void)
+{
+	pthread_atfork(before_fork, after_fork, after_fork_in_child);
+	omr_exits_watch();
+}
+
+/* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
+static void find_libomp(struct omr_session *session)
+{
+	void *inside = omr_symbol_next("__kmpc_global_thread_num", omr_registry_any_address());
+	struct omr_object libomp;
+
+	if (!omr_object_at(inside, &libomp))
+		return;
+	session->libomp = libomp.addresses;
+	*(void **)&session->default_device = omr_symbol_local("omp_get_default_device", inside);
+	*(void **)&session->thread_number = omr_symbol_local("omp_get_thread_num", inside);
+	*(void **)&session->in_explicit_task = omr_symbol_local("omp_in_explicit_task", inside);
+}
+
+static bool add_device(struct omr_session *session, const struct omr_offer *offer,
+		       struct omr_error *err)
+{
+	struct omr_device *device = &session->devices[session->device_count];
+
+	*device = (struct omr_device){
+		.session = session,
+		.number = session->device_count++,
+		.description = offer->device,
+		.server = offer->server,
+		.max_request_size = offer->max_request_size,
+		.port = {offer->channel, .pause = omr_notes_pause_port},
+	};
+	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,
+		 offer->device->backend, offer->device->index);
+	omr_recorder_device(device);
+	return omr_port_open(&device->port, err) &&
+	       omr_arena_init(&device->note_arena, 2 * (size_t)OMR_MAX_FRAME, err);
+}
+
+static bool choose_devices(struct omr_session *session, struct omr_error *err)
+{
+	const struct omr_offers *offers = &session->link.offers;
+	uint64_t share;
+
+	for (size_t i = 0; i < offers->count; i++)
+		if (omr_registry_suits(offers->at[i].device->architecture) &&
+		    !add_device(session, &offers->at[i], err))
+			return false;
+	if (session->device_count == 0)
+		return omr_registry_fail_no_device(session->link.roster, err);
+	share = GENERATION_SIZE / session->device_count & ~((UINT64_C(1) << 30) - 1);
+	for (uint32_t i = 0; i < session->device_count; i++) {
+		session->devices[i].addresses.begin = own_addresses() + i * share;
+		session->devices[i].addresses.end = own_addresses() + (i + 1) * share;
+	}
+	return true;
+}
+
+static bool connect_session(struct omr_session *session, const char *folder, struct omr_error *err)
+{
+	uint64_t start;
+	bool ok;
+
+	omr_lock();
+	ok = omr_registry_check(err);
+	omr_unlock();
+	if (!ok || !omr_recorder_open(session, folder, generation, err))
+		return false;
+	start = omr_wait_begins(session);
+	if (!omr_link_start(&session->link, folder, session->settings.servers, err))
+		return false;
+	omr_wait_ends(session, start, OMR_FOR_CONNECTION, NULL);
+	omr_lock();
+	ok = choose_devices(session, err);
+	omr_unlock();
+	return ok;
+}
+
+/* A failure ends the program, so nothing is undone. */
+static bool start_session(struct omr_error *err)
+{
+	static pthread_once_t prepared = PTHREAD_ONCE_INIT;
+	struct omr_session *session = calloc(1, sizeof(*session));
+	struct omr_path folder;
+	bool ok;
+
+	if (!session)
+		return omr_fail_memory(err);
+	/* All that needs the dynamic loader comes before the lock. */
+	pthread_once(&prepared, prepare_process);
+	find_libomp(session);
+	ok = omr_settings_read(&session->settings, err) && omr_own_folder(&folder, err);
+	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
+	if (session->settings.wait == OMR_WAIT_CLOCK &&
+	    !omr_is_ours(dlsym(RTLD_DEFAULT, "clock_gettime")))
+		session->settings.wait = OMR_WAIT_IN_PLACE_OF_CLOCKS;
+	omr_gauge_init(&session->gauge);
+	session->process = getpid();
+
+	pthread_mutex_lock(&starting);
+	if (ok && !current && (ok = connect_session(session, folder.text, err))) {
+		session->inherited = inherited;
+		current = session;
+		session = NULL;
+	}
+	/* After a failure the lock stays taken, so that no other thread tries and fails again. */
+	if (ok)
+		pthread_mutex_unlock(&starting);
+	free(session);
+	return ok;
+}
+
+bool omr_session_get(struct omr_session **out, struct omr_error *err)
+{
+	if (!current && !start_session(err))
+		return false;
+	*out = current;
+	return true;
+}

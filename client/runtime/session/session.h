@@ -1,0 +1,120 @@
+/*
+ * The program's session: its link, and for each device the mirror of its table
+ * and its place in the queue. It starts at the first offload call, and a forked
+ * child starts its own.
+ *
+ * One lock covers every mirror and the registry. It is held to plan a construct
+ * and take its place in the queue, as one step, and never while waiting.
+ */
+#ifndef OMR_CLIENT_RUNTIME_SESSION_SESSION_H
+#define OMR_CLIENT_RUNTIME_SESSION_SESSION_H
+
+#include <sys/queue.h>
+#include <sys/types.h>
+
+#include "client/common/link_client.h"
+#include "client/runtime/deferral/backlog.h"
+#include "client/runtime/deferral/returned.h"
+#include "client/runtime/session/labels.h"
+#include "client/runtime/session/settings.h"
+#include "client/runtime/stats/progress_meter.h"
+#include "client/runtime/stats/reporter_client.h"
+#include "client/runtime/stats/wait_stats.h"
+#include "core/ipc/framer.h"
+#include "core/mapping/table.h"
+
+struct omr_device {
+	struct omr_session *session;
+	uint32_t number;
+	const Omr__Device *description;
+	const char *server;
+	uint64_t max_request_size; /* or 0 */
+	char uid[400];
+	struct omr_port port;
+	struct omr_range addresses; /* that its memory comes from */
+
+	/* Under the lock. */
+	struct omr_table mirror;
+	struct omr_labels labels;
+	struct omr_backlog backlog;
+	bool written;		      /* it has been sent data or a kernel */
+	struct omr_ranges placements; /* of the images that it has, by id */
+	uint32_t last_id_seen;
+	uint64_t requests;
+	_Atomic uint64_t replies_owed;
+
+	/* Threads send, and take replies, in the order of the places that they took. */
+	_Atomic uint64_t sent, replies_taken;
+	_Atomic uint64_t answered; /* the last request whose reply has been taken */
+	struct omr_returned returned;
+
+	/* Written by the thread whose turn it is to send. */
+	uint64_t stalled_at;	     /* when it found the pipe full, or 0 */
+	_Atomic uint64_t upload_end; /* where in the pipe's stream the last large upload ends */
+
+	_Atomic uint64_t kernel_time_taken; /* of its total, what waits.c has accounted for */
+
+	atomic_bool reading_notes;
+	struct omr_arena note_arena; /* belongs to whoever set that flag */
+};
+
+struct omr_session {
+	pid_t process;
+	struct omr_client_settings settings;
+	struct omr_link link;
+	atomic_bool link_is_gone;
+	struct omr_device devices[OMR_MAX_DEVICES];
+	uint32_t device_count;
+	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
+	_Atomic enum {
+		OMR_RUNNING,
+		OMR_EXITING, /* exit() has begun: images stay loaded, as other threads may yet need
+				them */
+		OMR_CLOSING, /* all exit handlers have run */
+		OMR_ENDED,
+	} stage;
+
+	struct omr_waits waits;
+	struct omr_recorder recorder;
+	struct omr_gauge gauge;
+
+	/* The program's libomp, if it has one. */
+	int (*default_device)(void);
+	int (*thread_number)(void);
+	int (*in_explicit_task)(void); /* since version 16 */
+	struct omr_range libomp;
+	atomic_uint asking_libomp; /* threads, which exit() lets finish first */
+
+	/* Under the lock. */
+	uint64_t exchanges;
+	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
+
+	struct omr_session *inherited; /* the parent's, as it was at the fork */
+};
+
+/* NULL before the first offload call. Safe in a signal handler. */
+struct omr_session *omr_session_current(void);
+/* Starts it if need be. */
+bool omr_session_get(struct omr_session **out, struct omr_error *err);
+
+/* Whether the address is of device memory that belonged to a parent process. */
+bool omr_session_is_inherited(const void *address);
+
+void omr_lock(void);
+void omr_unlock(void);
+
+static inline uint64_t omr_device_finished(const struct omr_device *device)
+{
+	return omr_max(device->port.channel->state->finished, device->answered);
+}
+
+/* for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) */
+static inline struct omr_device *omr_session_next(struct omr_session *session, uint64_t *left)
+{
+	struct omr_device *device = *left ? &session->devices[__builtin_ctzll(*left)] : NULL;
+
+	*left &= *left - 1;
+	return device;
+}
+
+#endif

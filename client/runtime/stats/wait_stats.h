@@ -1,0 +1,35 @@
+/*
+ * Keeping count of the program's waits: for LIBOMPTARGET_REMOTE_LOG, for the reporter,
+ * and for the hint at the end of a slow run. All of it is safe in a signal handler.
+ */
+#ifndef OMR_CLIENT_RUNTIME_STATS_WAIT_STATS_H
+#define OMR_CLIENT_RUNTIME_STATS_WAIT_STATS_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "client/common/wait_reason.h"
+
+struct omr_session;
+
+struct omr_waits {
+	_Atomic uint64_t stopwatch; /* which runs while any thread waits */
+	/* The waits, split into what kernels took and what a remedy could save. */
+	_Atomic uint64_t in_kernels, lost[OMR_REASON_COUNT];
+};
+
+/* Around each wait. */
+uint64_t omr_wait_begins(struct omr_session *session);
+void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_reason reason,
+		   const char *location);
+
+/* For how long at least one thread has waited. */
+uint64_t omr_waited(const struct omr_session *session);
+/* Prints one line if waits, less the kernels in them, took over half of a long run. */
+void omr_waits_hint(const struct omr_session *session);
+
+/* When this process was started, or forked from one that had a session. */
+uint64_t omr_run_began(void);
+void omr_run_begins(void);
+
+#endif

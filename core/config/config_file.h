@@ -1,0 +1,31 @@
+/* A file of `name = value` lines, which stands in for options that a command line lacks. */
+#ifndef OMR_CORE_CONFIG_CONFIG_FILE_H
+#define OMR_CORE_CONFIG_CONFIG_FILE_H
+
+#include "core/config/command.h"
+#include "core/config/table_file.h"
+
+/* What a file may set: any of the options that takes a value, but for the exceptions. */
+struct omr_config_rules {
+	const struct omr_option *options;
+	const char *const *exceptions; /* ends with NULL */
+};
+
+struct omr_config {
+	struct omr_listfile file;
+	const struct omr_option *options;
+	const char *values[OMR_MAX_OPTIONS]; /* in the order of the options */
+	unsigned lines[OMR_MAX_OPTIONS];
+};
+
+/* The file must exist. */
+bool omr_config_read(struct omr_config *config, const char *path,
+		     const struct omr_config_rules *rules, struct omr_error *err);
+void omr_config_free(struct omr_config *config);
+
+/* NULL if the file does not set it. */
+const char *omr_config_value(const struct omr_config *config, const char *name);
+/* Fills in those options that the command has and was not given. The config must outlast them. */
+void omr_config_apply(const struct omr_config *config, struct omr_arguments *arguments);
+
+#endif

@@ -1,0 +1,167 @@
+#include "core/config/table_file.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+
+enum {
+	SIZE_LIMIT = 16 << 20
+};
+
+/* Cuts the comment and the spaces off the line, in place, and tells whether anything is left. */
+static bool split(char *line, struct omr_row *row)
+{
+	static const char spaces[] = " \t";
+	char *end;
+
+	line += strspn(line, spaces);
+	for (end = line; *end; end++)
+		if (*end == '#' && (end == line || strchr(spaces, end[-1])))
+			break;
+	while (end > line && strchr(spaces, end[-1]))
+		end--;
+	*end = '\0';
+
+	row->first = line;
+	line += strcspn(line, spaces);
+	if (*line)
+		*line++ = '\0';
+	row->second = line + strspn(line, spaces);
+	return row->first[0];
+}
+
+static bool parse(struct omr_listfile *file, struct omr_error *err)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	struct omr_row row = {0};
+
+	if (strlen(file->original) != file->size)
+		return omr_fail(err, OMR_INVALID, "%s is not plain text; save it as UTF-8",
+				file->path.text);
+	file->fields = strdup(file->original);
+	if (!file->fields)
+		return omr_fail_memory(err);
+	if (strncmp(file->fields, byte_order_mark, strlen(byte_order_mark)) == 0)
+		row.end = strlen(byte_order_mark);
+
+	while (row.end < file->size) {
+		char *line = file->fields + row.end;
+		size_t length = strcspn(line, "\r\n");
+
+		row.line++;
+		row.begin = row.end;
+		row.end +=
+			length + (strncmp(line + length, "\r\n", 2) == 0 ? 2 : line[length] != 0);
+		line[length] = '\0';
+		if (split(line, &row) && !omr_array_push(&file->rows, row, err))
+			return false;
+	}
+	return true;
+}
+
+bool omr_listfile_read_path(struct omr_listfile *file, const char *path, struct omr_error *err)
+{
+	*file = (struct omr_listfile){.lock = -1};
+	if (!omr_path_format(&file->path, err, "%s", path) ||
+	    !omr_read_file(file->path.text, SIZE_LIMIT, &file->original, &file->size, err))
+		return false;
+	if (!file->original || parse(file, err))
+		return true;
+	omr_listfile_free(file);
+	return false;
+}
+
+bool omr_listfile_edit_path(struct omr_listfile *file, const char *path, struct omr_error *err)
+{
+	int lock;
+
+	if (!omr_lock_folder(omr_path_folder(path).text, &lock, err))
+		return false;
+	if (!omr_listfile_read_path(file, path, err)) {
+		close(lock);
+		return false;
+	}
+	file->lock = lock;
+	return true;
+}
+
+bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err)
+{
+	struct omr_path path;
+
+	return omr_path_format(&path, err, "%s/%s", folder, name) &&
+	       omr_listfile_read_path(file, path.text, err);
+}
+
+bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
+		       struct omr_error *err)
+{
+	struct omr_path path;
+
+	return omr_path_format(&path, err, "%s/%s", folder, name) &&
+	       omr_listfile_edit_path(file, path.text, err);
+}
+
+char *omr_listfile_rejoin(struct omr_listfile *file, const struct omr_row *row)
+{
+	size_t begin = (size_t)(row->first - file->fields), gap = begin + strlen(row->first);
+
+	if (row->second[0])
+		file->fields[gap] = file->original[gap];
+	return file->fields + begin;
+}
+
+void omr_listfile_free(struct omr_listfile *file)
+{
+	if (file->lock >= 0)
+		close(file->lock);
+	free(file->rows.at);
+	free(file->original);
+	free(file->fields);
+}
+
+bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *row,
+			struct omr_error *err)
+{
+	omr_error_prepend(err, "%s:%u: ", file->path.text, row->line);
+	return false;
+}
+
+bool omr_listfile_append(const struct omr_listfile *file, const char *first, const char *second,
+			 struct omr_error *err)
+{
+	const char *old = file->size ? file->original : "";
+	const char *unfinished = file->size && old[file->size - 1] != '\n' ? "\n" : "";
+	char *text;
+	bool ok;
+
+	if (asprintf(&text, "%s%s%s %s\n", old, unfinished, first, second) < 0)
+		return omr_fail_memory(err);
+	ok = omr_replace_file(file->path.text, text, strlen(text), err);
+	free(text);
+	return ok;
+}
+
+bool omr_listfile_remove(const struct omr_listfile *file, const char *second, struct omr_error *err)
+{
+	static const char nothing[] = "# Every line has been removed.\n";
+	char *text = strdup(file->size ? file->original : "");
+	bool ok;
+
+	if (!text)
+		return omr_fail_memory(err);
+	for (size_t i = file->rows.count; i-- > 0;) {
+		const struct omr_row *row = &file->rows.at[i];
+
+		if (strcmp(row->second, second) == 0)
+			memmove(text + row->begin, text + row->end, strlen(text + row->end) + 1);
+	}
+	ok = text[0] ? omr_replace_file(file->path.text, text, strlen(text), err)
+		     : omr_replace_file(file->path.text, nothing, strlen(nothing), err);
+	free(text);
+	return ok;
+}

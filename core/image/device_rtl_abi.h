@@ -1,0 +1,49 @@
+/*
+ * The objects through which a host talks to LLVM's device runtime, the part of
+ * OpenMP that is linked into every GPU image. These are the layouts of clang 18
+ * to 22. Pointers are device addresses.
+ */
+#ifndef OMR_CORE_IMAGE_DEVICE_RTL_ABI_H
+#define OMR_CORE_IMAGE_DEVICE_RTL_ABI_H
+
+#include <stdint.h>
+
+/* The optimiser drops any of these variables that an image does not use. */
+#define OMR_DEVICE_ENVIRONMENT "__omp_rtl_device_environment"
+#define OMR_DEVICE_HEAP "__omp_rtl_device_memory_pool"
+#define OMR_DEVICE_HEAP_TRACKER "__omp_rtl_device_memory_pool_tracker"
+
+/* The compiler's, in the variable KERNEL_kernel_environment. */
+struct omr_kernel_environment {
+	uint8_t uses_state_machine, may_nest, mode;
+	int32_t min_threads, max_threads, min_teams, max_teams; /* unbounded unless positive */
+	uint32_t reduction_size, reduction_count;
+	uint64_t location, dynamic_environment;
+};
+
+/* A kernel's first parameter points to one, which it changes, or is all ones. */
+struct omr_launch_environment {
+	uint32_t teams_arrived, teams_reduced;
+	uint64_t reduction_buffer;
+};
+
+struct omr_device_environment {
+	uint32_t debug_kind, device_count, device_number, shared_memory;
+	uint64_t clock_frequency;
+	uint64_t call_table, call_count; /* struct omr_indirect_call, in order of host address */
+	uint64_t resident_warps;
+};
+
+struct omr_indirect_call {
+	uint64_t host_address, device_address;
+};
+
+struct omr_device_heap {
+	uint64_t address, size;
+};
+
+struct omr_device_heap_tracker {
+	uint64_t allocations, total, smallest, largest;
+};
+
+#endif

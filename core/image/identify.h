@@ -1,0 +1,47 @@
+/*
+ * What an offload image was built for, and whether a device can run it.
+ *
+ * This reads headers only and needs no library, because it also runs inside
+ * other people's programs.
+ */
+#ifndef OMR_CORE_IMAGE_IDENTIFY_H
+#define OMR_CORE_IMAGE_IDENTIFY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define OMR_WRAPPER_MAGIC "\x10\xff\x10\xad" /* of LLVM's OffloadBinary */
+
+#define OMR_SPIRV_ARCHITECTURE "spirv64"
+/* For messages: the flags themselves are many, and name a folder on the user's machine. */
+#define OMR_SPIRV_FLAGS "$(omp-remote cflags --target spirv)"
+
+enum omr_image_kind {
+	OMR_IMAGE_UNKNOWN,
+	OMR_IMAGE_BITCODE,
+	OMR_IMAGE_X86_64,
+	OMR_IMAGE_NVIDIA,
+	OMR_IMAGE_AMD,
+	OMR_IMAGE_SPIRV,
+};
+
+struct omr_target {
+	enum omr_image_kind kind;
+	const void *code; /* the image without the offload wrapper, if it had one */
+	size_t size;
+	char architecture[64]; /* "x86_64", "sm_90", "gfx90a:xnack+", "LLVM bitcode" */
+};
+
+/* Accepts any bytes: what it cannot make out is OMR_IMAGE_UNKNOWN. */
+void omr_target_identify(const void *image, size_t size, struct omr_target *target);
+
+/* 0 if a device of that architecture cannot run the image; otherwise, higher is closer. */
+unsigned omr_target_fit(const struct omr_target *target, const char *device_architecture);
+
+/* The clang flag that builds for a device of that architecture. */
+void omr_target_flag(const char *device_architecture, char *flag, size_t size);
+
+/* The major version that follows the first "clang version " in the bytes, or 0. */
+unsigned omr_clang_version_in(const void *bytes, size_t size);
+
+#endif

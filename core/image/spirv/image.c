@@ -1,0 +1,327 @@
+#include "core/image/spirv/image.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/image/gpu_internal.h"
+#include "core/image/spirv/runtime_abi.h"
+
+enum {
+	FIRST_PARAMETER = 3, /* the word of OpTypeFunction */
+	LONGEST_CAST = 8,
+};
+
+/* The members of the first struct in KERNEL_kernel_environment. */
+enum {
+	MODE = 2,
+	MIN_THREADS,
+	MAX_THREADS,
+	REDUCTION_SIZE = 7,
+};
+
+/* What a function does, itself or through those that it calls. */
+enum trait {
+	PRINTS = 1,
+	HAS_STACK = 2,
+	SETS_MARKER = 4,
+};
+
+struct function {
+	unsigned traits;
+	uint32_t first_call; /* of it; these are indices plus 1 */
+};
+
+struct call {
+	uint32_t caller, next;
+};
+
+struct survey {
+	const struct omr_spirv_module *module;
+	struct function *functions; /* by id */
+	OMR_ARRAY(struct call) calls;
+	OMR_ARRAY(uint32_t) changed;
+};
+
+static uint32_t without_casts(const struct omr_spirv_module *module, uint32_t id)
+{
+	for (int i = 0; i < LONGEST_CAST; i++) {
+		struct omr_instruction cast = omr_spirv_definition(module, id);
+
+		if (cast.opcode != SpvOpBitcast && cast.opcode != SpvOpPtrCastToGeneric)
+			break;
+		id = omr_spirv_word(cast, 3);
+	}
+	return omr_spirv_bound_id(module, id);
+}
+
+static unsigned traits_of(const struct omr_spirv_module *module, struct omr_instruction instruction,
+			  uint32_t marker)
+{
+	const char *name = omr_spirv_id(module, omr_spirv_word(instruction, 2))->name;
+
+	if (instruction.opcode == SpvOpFunction && name && strcmp(name, OMR_SPIRV_OVERFLOW) == 0)
+		return HAS_STACK;
+	if (instruction.opcode == SpvOpStore && marker &&
+	    without_casts(module, omr_spirv_word(instruction, 1)) == marker)
+		return SETS_MARKER;
+	return omr_spirv_is_printf(module, instruction) ? PRINTS : 0;
+}
+
+static bool add_traits(struct survey *survey, uint32_t function, unsigned traits,
+		       struct omr_error *err)
+{
+	if (!(traits & ~survey->functions[function].traits))
+		return true;
+	survey->functions[function].traits |= traits;
+	return omr_array_push(&survey->changed, function, err);
+}
+
+static bool add_call(struct survey *survey, uint32_t caller, uint32_t callee, struct omr_error *err)
+{
+	struct function *called;
+
+	if (omr_spirv_definition(survey->module, callee).opcode != SpvOpFunction)
+		return omr_fail_damaged(err, "SPIR-V calls");
+	called = &survey->functions[omr_spirv_bound_id(survey->module, callee)];
+	if (!omr_array_push(&survey->calls, ((struct call){caller, called->first_call}), err))
+		return false;
+	called->first_call = (uint32_t)survey->calls.count;
+	return true;
+}
+
+static bool survey_functions(struct survey *survey, struct omr_error *err)
+{
+	const struct omr_spirv_module *module = survey->module;
+	uint32_t function = 0, marker = omr_spirv_variable(module, OMR_SPIRV_MARKER);
+
+	OMR_SPIRV_FOREACH(instruction, module) {
+		if (instruction.opcode == SpvOpFunction)
+			function = omr_spirv_word(instruction, 2);
+		if (!add_traits(survey, function, traits_of(module, instruction, marker), err) ||
+		    (instruction.opcode == SpvOpFunctionCall &&
+		     !add_call(survey, function, omr_spirv_word(instruction, 3), err)))
+			return false;
+	}
+	while (survey->changed.count) {
+		struct function callee =
+			survey->functions[survey->changed.at[--survey->changed.count]];
+
+		for (uint32_t i = callee.first_call; i; i = survey->calls.at[i - 1].next)
+			if (!add_traits(survey, survey->calls.at[i - 1].caller, callee.traits, err))
+				return false;
+	}
+	return true;
+}
+
+static uint32_t bound_if_positive(uint32_t value)
+{
+	return value <= INT32_MAX ? value : 0;
+}
+
+static bool read_environment(const struct omr_spirv_module *module, struct omr_kernel_facts *facts,
+			     struct omr_error *err)
+{
+	uint32_t variable, settings;
+	char *name;
+
+	if (asprintf(&name, "%s_kernel_environment", facts->name) < 0)
+		return omr_fail_memory(err);
+	variable = omr_spirv_variable(module, name);
+	free(name);
+	if (!variable)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"the image was not linked as the server needs; " OMR_SPIRV_REBUILD
+				", and link with those flags too");
+
+	settings = omr_spirv_word(omr_spirv_definition(module, variable), 4);
+	settings = omr_spirv_element(module, settings, 0);
+	facts->mode = omr_spirv_value(module, omr_spirv_element(module, settings, MODE));
+	facts->min_threads = bound_if_positive(
+		omr_spirv_value(module, omr_spirv_element(module, settings, MIN_THREADS)));
+	facts->max_threads = bound_if_positive(
+		omr_spirv_value(module, omr_spirv_element(module, settings, MAX_THREADS)));
+	facts->reduction_size =
+		omr_spirv_value(module, omr_spirv_element(module, settings, REDUCTION_SIZE));
+	if (facts->mode == OMR_MODE_GENERIC)
+		facts->min_threads = facts->max_threads = 1;
+	else if (facts->mode != OMR_MODE_SPMD)
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"kernel %.500s is neither generic nor SPMD; do without ompx_bare and -fopenmp-assume-* flags",
+			facts->name);
+	return true;
+}
+
+static struct omr_instruction parameter_type(const struct omr_spirv_module *module,
+					     const struct omr_spirv_kernel *kernel, uint32_t index)
+{
+	return omr_spirv_definition(module, omr_spirv_word(kernel->type, FIRST_PARAMETER + index));
+}
+
+bool omr_spirv_takes_pointer(const struct omr_spirv_image *image,
+			     const struct omr_spirv_kernel *kernel, uint32_t parameter)
+{
+	return parameter_type(&image->module, kernel, parameter).opcode == SpvOpTypePointer;
+}
+
+static bool read_parameters(const struct omr_spirv_module *module, struct omr_spirv_kernel *kernel,
+			    struct omr_error *err)
+{
+	if (kernel->type.opcode != SpvOpTypeFunction || kernel->type.length <= FIRST_PARAMETER)
+		return omr_fail_damaged(err, "kernel types");
+	for (uint32_t i = 0; i < kernel->type.length - FIRST_PARAMETER; i++) {
+		struct omr_instruction type = parameter_type(module, kernel, i);
+		uint32_t detail = omr_spirv_word(type, 2);
+
+		if (!(type.opcode == SpvOpTypePointer && detail == SpvStorageClassCrossWorkgroup) &&
+		    !(type.opcode == SpvOpTypeInt && detail == 64 && i > 0))
+			return omr_fail(
+				err, OMR_UNSUPPORTED,
+				"parameter %u of kernel %.500s is neither a global pointer nor 64 bits; " OMR_SPIRV_REBUILD,
+				i, kernel->facts.name);
+		kernel->facts.parameter_size += sizeof(uint64_t);
+	}
+	return true;
+}
+
+static bool read_kernel(const struct survey *survey, struct omr_instruction entry,
+			struct omr_spirv_kernel *kernel, struct omr_error *err)
+{
+	const struct omr_spirv_module *module = survey->module;
+	struct omr_instruction function = omr_spirv_definition(module, omr_spirv_word(entry, 2));
+	unsigned traits;
+
+	if (function.opcode != SpvOpFunction)
+		return omr_fail_damaged(err, "entry points");
+	traits = survey->functions[omr_spirv_word(entry, 2)].traits;
+	*kernel = (struct omr_spirv_kernel){
+		.facts = {.name = (char *)omr_spirv_text(entry, 3),
+			  .may_print = traits & PRINTS,
+			  .dynamic_stack = traits & HAS_STACK},
+		.type = omr_spirv_definition(module, omr_spirv_word(function, 4)),
+	};
+	if (!omr_spirv_variable(module, OMR_SPIRV_MARKER))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the image was built without omp-remote's device runtime; " OMR_SPIRV_REBUILD);
+	/* The runtime's first store is of the kind that clang 22's OpenMP optimiser deletes. */
+	if (!(traits & SETS_MARKER))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"kernel %.500s was built with another device runtime, or without -openmp-opt-disable, which makes clang 22 lose stores; " OMR_SPIRV_REBUILD,
+			kernel->facts.name);
+	/* Its regions are then called with arguments of the wrong types. */
+	if (omr_spirv_word(function, 3) & SpvFunctionControlDontInlineMask)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"kernel %.500s was built with -O0; " OMR_SPIRV_REBUILD,
+				kernel->facts.name);
+	return read_environment(module, &kernel->facts, err) &&
+	       read_parameters(module, kernel, err);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct omr_spirv_kernel *)a)->facts.name,
+		      ((const struct omr_spirv_kernel *)b)->facts.name);
+}
+
+static bool read_kernels(struct omr_spirv_image *image, struct omr_error *err)
+{
+	struct survey survey = {
+		.module = &image->module,
+		.functions = calloc(image->module.bound, sizeof(*survey.functions)),
+	};
+	bool ok = survey.functions ? survey_functions(&survey, err) : omr_fail_memory(err);
+
+	OMR_SPIRV_FOREACH(instruction, &image->module) {
+		struct omr_spirv_kernel kernel;
+
+		if (ok && instruction.opcode == SpvOpEntryPoint)
+			ok = read_kernel(&survey, instruction, &kernel, err) &&
+			     omr_array_push(&image->kernels, kernel, err);
+	}
+	if (image->kernels.count)
+		qsort(image->kernels.at, image->kernels.count, sizeof(*image->kernels.at), by_name);
+	free(survey.changed.at);
+	free(survey.calls.at);
+	free(survey.functions);
+	return ok;
+}
+
+static bool has_opcode(const struct omr_spirv_module *module, SpvOp opcode)
+{
+	OMR_SPIRV_FOREACH(instruction, module)
+		if (instruction.opcode == opcode)
+			return true;
+	return false;
+}
+
+static bool check_calls_are_direct(const struct omr_spirv_module *module, struct omr_error *err)
+{
+	return !has_opcode(module, SpvOpFunctionPointerCallINTEL) ||
+	       omr_fail(
+		       err, OMR_UNSUPPORTED,
+		       "the device code calls through pointers, which OpenCL cannot; do without function pointers and virtual functions");
+}
+
+static bool check_no_constructors(const struct omr_spirv_module *module, struct omr_error *err)
+{
+	static const char prefix[] = "_GLOBAL__";
+
+	for (size_t i = 0; i < module->names.count; i++)
+		if (strncmp(module->names.at[i].name, prefix, strlen(prefix)) == 0)
+			return omr_fail(
+				err, OMR_UNSUPPORTED,
+				"a SPIR-V device cannot run the constructors of `declare target` objects; give them constant values, or set them with `target update`");
+	return true;
+}
+
+/* The linker keeps an OpSource for each file, and each file's own copy of the marker. */
+static bool check_flags_of_each_file(const struct omr_spirv_module *module, struct omr_error *err)
+{
+	size_t files = 0, marked = 0;
+
+	OMR_SPIRV_FOREACH(instruction, module)
+		files += instruction.opcode == SpvOpSource;
+	for (size_t i = 0; i < module->names.count; i++)
+		marked += strcmp(module->names.at[i].name, OMR_SPIRV_FLAGS_MARKER) == 0;
+	return marked >= omr_max(files, 1) ||
+	       omr_fail(
+		       err, OMR_UNSUPPORTED,
+		       "%zu of the image's %zu files lacked the flags in --config, without which clang 22 makes wrong code; " OMR_SPIRV_REBUILD,
+		       files - marked, files);
+}
+
+bool omr_spirv_image_read(const void *bytes, size_t size, struct omr_spirv_image *out,
+			  struct omr_error *err)
+{
+	struct omr_spirv_image image = {0};
+
+	if (!omr_spirv_module_read(bytes, size, &image.module, err))
+		return false;
+	if (!check_calls_are_direct(&image.module, err) || !omr_spirv_bind(&image.module, err) ||
+	    !check_no_constructors(&image.module, err) || !read_kernels(&image, err) ||
+	    !check_flags_of_each_file(&image.module, err)) {
+		omr_spirv_image_free(&image);
+		return false;
+	}
+	*out = image;
+	return true;
+}
+
+void omr_spirv_image_free(struct omr_spirv_image *image)
+{
+	free(image->kernels.at);
+	omr_spirv_module_free(&image->module);
+}
+
+const struct omr_spirv_kernel *omr_spirv_image_kernel(const struct omr_spirv_image *image,
+						      const char *name)
+{
+	const struct omr_spirv_kernel wanted = {.facts.name = (char *)name};
+
+	if (!image->kernels.count)
+		return NULL;
+	return bsearch(&wanted, image->kernels.at, image->kernels.count, sizeof(wanted), by_name);
+}

@@ -1,0 +1,44 @@
+/* Frames: the units of a device's byte stream. */
+#ifndef OMR_CORE_IPC_FRAME_H
+#define OMR_CORE_IPC_FRAME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "proto/constants.h"
+
+enum omr_frame_kind {
+	OMR_FRAME_BROKEN,
+	OMR_FRAME_RECORD,      /* a Request or a Reply, or the last part of one */
+	OMR_FRAME_RECORD_PART, /* an earlier part */
+	OMR_FRAME_DATA,
+	OMR_FRAME_NOTE,
+	OMR_FRAME_BLOCK, /* data that is worth caching */
+	OMR_FRAME_ZEROS, /* a 64-bit count of data bytes that are zero */
+	OMR_FRAME_SAME,	 /* a 64-bit count of data bytes that the receiver holds already */
+};
+
+/* A header is one little-endian word: the kind above 24 bits of size. */
+enum {
+	OMR_FRAME_HEADER = 4,
+	OMR_FRAME_KIND_SHIFT = 24,
+};
+
+struct omr_frame {
+	enum omr_frame_kind kind;
+	const uint8_t *bytes; /* after the header */
+	size_t size;
+};
+
+/* Unsanitized, since omr_port_peek() may read a header that it then finds to be stale. */
+__attribute__((no_sanitize("thread"))) static inline struct omr_frame
+omr_frame_at(const uint8_t *header)
+{
+	size_t size = header[0] | (size_t)header[1] << 8 | (size_t)header[2] << 16;
+
+	if (size > OMR_MAX_FRAME)
+		return (struct omr_frame){OMR_FRAME_BROKEN, header + OMR_FRAME_HEADER, 0};
+	return (struct omr_frame){header[3], header + OMR_FRAME_HEADER, size};
+}
+
+#endif

@@ -1,0 +1,188 @@
+#include "core/ipc/framer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util/array.h"
+
+enum {
+	ARENA_HOME = 64 << 10
+};
+
+bool omr_port_open(struct omr_port *port, struct omr_error *err)
+{
+	port->record_limit = OMR_MAX_RECORD;
+	port->sending = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	if (!omr_arena_init(&port->arena, ARENA_HOME, err))
+		return false;
+	port->gathered = malloc(OMR_MAX_FRAME);
+	if (port->gathered)
+		return true;
+	omr_arena_free(&port->arena);
+	return omr_fail_memory(err);
+}
+
+bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame)
+{
+	const struct omr_ring *ring = &port->channel->in;
+	const uint8_t *bytes;
+	uint64_t position;
+	size_t readable;
+
+	do {
+		position = ring->state->read;
+		readable = omr_ring_readable(ring, &bytes);
+		if (readable < OMR_FRAME_HEADER)
+			return false;
+		*frame = omr_frame_at(bytes);
+		atomic_signal_fence(memory_order_seq_cst); /* x86 keeps loads in order */
+	} while (position != ring->state->read);
+
+	return readable - OMR_FRAME_HEADER >= frame->size;
+}
+
+bool omr_port_next(struct omr_port *port, struct omr_frame *frame, struct omr_error *err)
+{
+	for (;;) {
+		uint32_t seen = omr_pipe_events(port->channel->pipe);
+
+		if (omr_port_peek(port, frame) && frame->kind != OMR_FRAME_NOTE)
+			return true;
+		if (!port->pause(port, OMR_NEED_INPUT, seen, err))
+			return false;
+	}
+}
+
+void omr_port_consume(struct omr_port *port, const struct omr_frame *frame)
+{
+	struct omr_ring *ring = &port->channel->in;
+
+	omr_ring_consume(ring, OMR_FRAME_HEADER + frame->size);
+	if (ring->state->starved && omr_ring_readable(ring, NULL) <= OMR_RING_SIZE / 2)
+		omr_pipe_nudge_relay(port->channel->pipe, true);
+}
+
+/* Gives room for a frame's bytes, and holds the port's lock until finish_frame(). */
+static uint8_t *begin_frame(struct omr_port *port, size_t size, struct omr_error *err)
+{
+	for (;;) {
+		uint32_t seen = omr_pipe_events(port->channel->pipe);
+		uint8_t *bytes;
+
+		pthread_mutex_lock(&port->sending);
+		if (omr_ring_writable(&port->channel->out, &bytes) >= OMR_FRAME_HEADER + size)
+			return bytes + OMR_FRAME_HEADER;
+		pthread_mutex_unlock(&port->sending);
+		omr_pipe_nudge_relay(port->channel->pipe, true);
+		if (!port->pause(port, OMR_NEED_ROOM, seen, err))
+			return NULL;
+	}
+}
+
+static void finish_frame(struct omr_port *port, enum omr_frame_kind kind, uint8_t *bytes,
+			 size_t size)
+{
+	uint32_t header = (uint32_t)kind << OMR_FRAME_KIND_SHIFT | (uint32_t)size;
+	struct omr_ring *ring = &port->channel->out;
+
+	memcpy(bytes - OMR_FRAME_HEADER, &header, OMR_FRAME_HEADER);
+	omr_ring_publish(ring, OMR_FRAME_HEADER + size);
+	pthread_mutex_unlock(&port->sending);
+	if (omr_ring_readable(ring, NULL) >= OMR_RING_SIZE / 8)
+		omr_pipe_nudge_relay(port->channel->pipe, true);
+}
+
+bool omr_port_send_frame(struct omr_port *port, enum omr_frame_kind kind, const void *bytes,
+			 size_t size, struct omr_error *err)
+{
+	uint8_t *room = begin_frame(port, size, err);
+
+	if (!room)
+		return false;
+	memcpy(room, bytes, size);
+	finish_frame(port, kind, room, size);
+	return true;
+}
+
+static bool send_in_parts(struct omr_port *port, const ProtobufCMessage *message, size_t size,
+			  struct omr_error *err)
+{
+	uint8_t *bytes;
+	bool ok = true;
+
+	if (size > OMR_MAX_RECORD)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"describing this construct takes %zu bytes, and the limit is %d "
+				"MiB; map its items in several constructs",
+				size, OMR_MAX_RECORD >> 20);
+	bytes = malloc(size);
+	if (!bytes)
+		return omr_fail_memory(err);
+	protobuf_c_message_pack(message, bytes);
+	for (size_t sent = 0, part; ok && sent < size; sent += part) {
+		part = omr_min(size - sent, OMR_MAX_FRAME);
+		ok = omr_port_send_frame(
+			port, sent + part < size ? OMR_FRAME_RECORD_PART : OMR_FRAME_RECORD,
+			bytes + sent, part, err);
+	}
+	free(bytes);
+	return ok;
+}
+
+bool omr_port_send_message(struct omr_port *port, enum omr_frame_kind kind,
+			   const ProtobufCMessage *message, struct omr_error *err)
+{
+	size_t size = protobuf_c_message_get_packed_size(message);
+	uint8_t *room;
+
+	if (size > OMR_MAX_FRAME)
+		return send_in_parts(port, message, size, err);
+	room = begin_frame(port, size, err);
+	if (!room)
+		return false;
+	protobuf_c_message_pack(message, room);
+	finish_frame(port, kind, room, size);
+	return true;
+}
+
+static bool next_part(struct omr_port *port, size_t so_far, struct omr_frame *frame,
+		      struct omr_error *err)
+{
+	if (!omr_port_next(port, frame, err))
+		return false;
+	if (frame->kind != OMR_FRAME_RECORD && frame->kind != OMR_FRAME_RECORD_PART)
+		return omr_fail(err, OMR_INVALID,
+				"the peer sent a frame of kind %u where a record was due",
+				frame->kind);
+	if (so_far + frame->size > port->record_limit)
+		return omr_fail(err, OMR_UNSUPPORTED, "the peer sent a record of over %zu bytes",
+				port->record_limit);
+	return true;
+}
+
+void *omr_port_receive_record(struct omr_port *port, const ProtobufCMessageDescriptor *type,
+			      struct omr_error *err)
+{
+	OMR_ARRAY(uint8_t) joined = {0};
+	struct omr_frame frame;
+	void *record = NULL;
+
+	while (next_part(port, joined.count, &frame, err)) {
+		if (frame.kind == OMR_FRAME_RECORD && !joined.at) {
+			record = omr_arena_unpack(&port->arena, type, frame.bytes, frame.size, err);
+			omr_port_consume(port, &frame);
+			break;
+		}
+		if (!omr_array_reserve(&joined, OMR_MAX_FRAME, err))
+			break;
+		memcpy(joined.at + joined.count, frame.bytes, frame.size);
+		joined.count += frame.size;
+		omr_port_consume(port, &frame);
+		if (frame.kind == OMR_FRAME_RECORD) {
+			record = omr_arena_unpack(&port->arena, type, joined.at, joined.count, err);
+			break;
+		}
+	}
+	free(joined.at);
+	return record;
+}

@@ -1,0 +1,207 @@
+#include "core/ipc/span_io.h"
+
+#include <string.h>
+
+struct sender {
+	struct omr_port *port;
+	const struct omr_memory *memory;
+	const uint8_t *held; /* for the blocks still to come */
+	size_t held_size;
+	/* What has yet to be sent: gathered data, or a count of zeros or of bytes held. */
+	enum omr_frame_kind kind;
+	uint64_t size;
+	struct omr_error *err;
+};
+
+/* Never written. It is not const, which would put it in the file. */
+static uint8_t zeros[OMR_MAX_FRAME];
+
+static bool read_own(void *context, void *to, uint64_t from, size_t size, uint64_t following,
+		     struct omr_error *err)
+{
+	(void)context, (void)following, (void)err;
+	memcpy(to, (const void *)from, size);
+	return true;
+}
+
+static bool write_own(void *context, uint64_t to, const void *from, size_t size,
+		      struct omr_error *err)
+{
+	(void)context, (void)err;
+	memcpy((void *)to, from, size);
+	return true;
+}
+
+const struct omr_memory omr_own_memory = {.read = read_own, .write = write_own};
+
+static bool is_own(const struct omr_memory *memory)
+{
+	return memory->read == read_own;
+}
+
+static void advance(struct omr_cursor *cursor, const struct omr_memory *memory, uint64_t size)
+{
+	omr_cursor_advance(cursor, size);
+	if (memory->moved)
+		*memory->moved += size;
+}
+
+bool omr_data_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
+			  struct omr_error *err)
+{
+	struct omr_cursor cursor = omr_cursor_start(spans);
+	uint64_t address, run;
+
+	while (hashes->count < most && (run = omr_cursor_run(&cursor, &address))) {
+		size_t size = omr_min(run, OMR_MAX_FRAME);
+
+		if (size >= OMR_MIN_BLOCK &&
+		    !omr_array_push(hashes, omr_hash_of((const void *)address, size), err))
+			return false;
+		omr_cursor_advance(&cursor, size);
+	}
+	return true;
+}
+
+static bool flush(struct sender *sender)
+{
+	uint64_t size = sender->size;
+
+	sender->size = 0;
+	if (size == 0)
+		return true;
+	if (sender->kind == OMR_FRAME_DATA)
+		return omr_port_send_frame(sender->port, sender->kind, sender->port->gathered, size,
+					   sender->err);
+	return omr_port_send_frame(sender->port, sender->kind, &size, sizeof(size), sender->err);
+}
+
+static bool switch_to(struct sender *sender, enum omr_frame_kind kind)
+{
+	if (sender->kind != kind && !flush(sender))
+		return false;
+	sender->kind = kind;
+	return true;
+}
+
+static bool receiver_holds(struct sender *sender, const uint8_t *block, size_t size)
+{
+	struct omr_hash held;
+
+	if (sender->held_size < sizeof(held))
+		return false;
+	memcpy(&held, sender->held, sizeof(held));
+	sender->held += sizeof(held);
+	sender->held_size -= sizeof(held);
+	return omr_hash_equal(held, omr_hash_of(block, size));
+}
+
+static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
+{
+	bool same = receiver_holds(sender, block, size);
+
+	if (same || memcmp(block, zeros, size) == 0) {
+		if (!switch_to(sender, same ? OMR_FRAME_SAME : OMR_FRAME_ZEROS))
+			return false;
+		sender->size += size;
+		return true;
+	}
+	return flush(sender) &&
+	       omr_port_send_frame(sender->port, OMR_FRAME_BLOCK, block, size, sender->err);
+}
+
+/* Takes as much of a short run as fits the frame being gathered. */
+static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
+{
+	const struct omr_memory *memory = sender->memory;
+
+	if (!switch_to(sender, OMR_FRAME_DATA))
+		return false;
+	*taken = omr_min(run, OMR_MAX_FRAME - sender->size);
+	if (!memory->read(memory->context, sender->port->gathered + sender->size, address, *taken,
+			  run - *taken, sender->err))
+		return false;
+	sender->size += *taken;
+	return sender->size < OMR_MAX_FRAME || flush(sender);
+}
+
+static bool take_block(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
+{
+	const struct omr_memory *memory = sender->memory;
+	uint8_t *buffer = sender->port->gathered;
+
+	*taken = omr_min(run, OMR_MAX_FRAME);
+	if (is_own(memory))
+		return send_block(sender, (const uint8_t *)address, *taken);
+	return (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
+	       memory->read(memory->context, buffer, address, *taken, run - *taken, sender->err) &&
+	       send_block(sender, buffer, *taken);
+}
+
+bool omr_data_send(struct omr_port *port, const omr_span_list *spans,
+		   const struct omr_memory *memory, const uint8_t *held, size_t held_size,
+		   struct omr_error *err)
+{
+	struct sender sender = {port, memory, held, held_size, OMR_FRAME_DATA, 0, err};
+	struct omr_cursor cursor = omr_cursor_start(spans);
+	uint64_t address, run;
+
+	while ((run = omr_cursor_run(&cursor, &address))) {
+		size_t taken;
+
+		if (!(run < OMR_MIN_BLOCK ? gather : take_block)(&sender, address, run, &taken))
+			return false;
+		advance(&cursor, memory, taken);
+	}
+	return flush(&sender);
+}
+
+bool omr_data_frame_size(const struct omr_frame *frame, uint64_t *size)
+{
+	*size = frame->size;
+	if (frame->kind != OMR_FRAME_ZEROS && frame->kind != OMR_FRAME_SAME)
+		return frame->kind == OMR_FRAME_DATA || frame->kind == OMR_FRAME_BLOCK;
+	if (frame->size != sizeof(*size))
+		return false;
+	memcpy(size, frame->bytes, sizeof(*size));
+	return true;
+}
+
+static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, uint64_t total,
+		    const struct omr_memory *memory, struct omr_error *err)
+{
+	for (uint64_t done = 0, size, address; done < total; done += size) {
+		size = omr_min(omr_min(omr_cursor_run(cursor, &address), total - done),
+			       sizeof(zeros));
+		if (size == 0)
+			return omr_fail(err, OMR_INVALID, "the peer sent more bytes than were due");
+		if (frame->kind != OMR_FRAME_SAME &&
+		    !memory->write(memory->context, address,
+				   frame->kind == OMR_FRAME_ZEROS ? zeros : frame->bytes + done,
+				   size, err))
+			return false;
+		advance(cursor, memory, size);
+	}
+	return true;
+}
+
+bool omr_data_receive(struct omr_port *port, const omr_span_list *spans,
+		      const struct omr_memory *memory, bool told_held, struct omr_error *err)
+{
+	struct omr_cursor cursor = omr_cursor_start(spans);
+	struct omr_frame frame;
+	uint64_t address, size;
+
+	while (omr_cursor_run(&cursor, &address)) {
+		if (!omr_port_next(port, &frame, err))
+			return false;
+		if (!omr_data_frame_size(&frame, &size) ||
+		    (frame.kind == OMR_FRAME_SAME && !told_held))
+			return omr_fail(err, OMR_INVALID,
+					"the peer sent fewer bytes than were due");
+		if (!scatter(&cursor, &frame, size, memory, err))
+			return false;
+		omr_port_consume(port, &frame);
+	}
+	return true;
+}

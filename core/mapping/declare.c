@@ -1,0 +1,14 @@
+#include "core/mapping/declare.h"
+
+bool omr_table_declare_symbol(struct omr_table *table, uint32_t image,
+			      const struct omr_declaration *symbol, struct omr_error *err)
+{
+	bool variable = symbol->kind == OMR__SYMBOL__KIND__VARIABLE;
+	struct omr_range host = {.begin = symbol->host_address,
+				 .end = symbol->host_address + (variable ? symbol->size : 1)};
+
+	if (!variable && symbol->kind != OMR__SYMBOL__KIND__INDIRECT_FUNCTION)
+		return true;
+	return omr_table_declare(table, image, variable ? OMR_DECLARED : OMR_FUNCTION, &host,
+				 symbol->device_address, symbol->name, err);
+}

@@ -1,0 +1,20 @@
+/* What an image's symbols add to a table, which must be alike in the mirror and on the server. */
+#ifndef OMR_CORE_MAPPING_DECLARE_H
+#define OMR_CORE_MAPPING_DECLARE_H
+
+#include "core/mapping/table.h"
+#include "proto/device.pb-c.h"
+
+struct omr_declaration {
+	Omr__Symbol__Kind kind;
+	uint64_t host_address, size;
+	/* A mirror has neither. */
+	uint64_t device_address;
+	const char *name;
+};
+
+/* Enters a variable or an indirect function, and passes over the other kinds. */
+bool omr_table_declare_symbol(struct omr_table *table, uint32_t image,
+			      const struct omr_declaration *symbol, struct omr_error *err);
+
+#endif

@@ -1,0 +1,30 @@
+/*
+ * Whether to offer a block by its hash, or just to send it. An offer that misses
+ * costs a round trip, so it is made when a hit is likely, or when so much is under
+ * way that the round trip hides behind it.
+ */
+#ifndef OMR_CORE_NET_DEDUP_H
+#define OMR_CORE_NET_DEDUP_H
+
+#include "core/util/hash.h"
+
+/* All zero is a fresh start. */
+struct omr_offerer {
+	unsigned misses;	   /* of guesses, in a row */
+	uint32_t crossed[1 << 17]; /* fingerprints of blocks that the server has seen lately */
+};
+
+enum omr_offer_kind {
+	OMR_SEND,
+	OMR_OFFER,
+	OMR_GUESS, /* an offer of a block that only an earlier run can have left */
+};
+
+/* `under_way` is how many bytes are unacknowledged or waiting. Remembers the block. */
+enum omr_offer_kind omr_offerer_choose(struct omr_offerer *offerer, struct omr_hash hash,
+				       uint64_t under_way);
+/* For a block that came from the server. */
+void omr_offerer_remember(struct omr_offerer *offerer, struct omr_hash hash);
+void omr_offerer_learn(struct omr_offerer *offerer, bool guess_hit);
+
+#endif

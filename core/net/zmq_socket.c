@@ -1,0 +1,328 @@
+#include "core/net/zmq_socket.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "core/util/array.h"
+#include "proto/constants.h"
+
+/* A draft option, which released builds of libzmq accept all the same. */
+#ifndef ZMQ_ZAP_ENFORCE_DOMAIN
+#define ZMQ_ZAP_ENFORCE_DOMAIN 93
+#endif
+
+enum {
+	NEVER = 1 << 29, /* milliseconds */
+	CURVE_OVERHEAD = 33,
+};
+
+void *omr_wire_context(struct omr_error *err)
+{
+	void *context;
+
+	/* Or malloc would hand every message's pages back to the kernel, and fault in new ones. */
+	mallopt(M_MMAP_THRESHOLD, 4 * OMR_MAX_PACKET);
+	mallopt(M_TRIM_THRESHOLD, 2 * OMR_WINDOW);
+	context = zmq_ctx_new();
+	if (!context)
+		omr_error_set_errno(err, "cannot start ZeroMQ");
+	return context;
+}
+
+static bool set_bytes(void *socket, int option, const void *value, size_t size,
+		      struct omr_error *err)
+{
+	if (zmq_setsockopt(socket, option, value, size))
+		return omr_fail(
+			err, OMR_SYSTEM,
+			"libzmq refuses option %d (%s); it must be 4.3 or later, with CURVE",
+			option, zmq_strerror(errno));
+	return true;
+}
+
+bool omr_wire_set(void *socket, int option, int value, struct omr_error *err)
+{
+	return set_bytes(socket, option, &value, sizeof(value), err);
+}
+
+static bool set_key(void *socket, int option, const struct omr_key *key, struct omr_error *err)
+{
+	return set_bytes(socket, option, key->bytes, sizeof(key->bytes), err);
+}
+
+/* ZeroMQ's own heartbeats stay off: they cut slow links, and can abort the process. */
+static void *open_socket(void *context, int type, const struct omr_key_pair *keys,
+			 struct omr_error *err)
+{
+	static const int options[][2] = {
+		{ZMQ_LINGER, 0},
+		{ZMQ_SNDHWM, OMR_WIRE_QUEUE},
+		{ZMQ_RCVHWM, OMR_WIRE_QUEUE},
+		{ZMQ_TCP_KEEPALIVE, 1},
+		{ZMQ_TCP_KEEPALIVE_IDLE, 30},
+		{ZMQ_TCP_KEEPALIVE_INTVL, 10},
+		{ZMQ_TCP_KEEPALIVE_CNT, 6},
+	};
+	const int64_t largest = OMR_MAX_PACKET;
+	void *socket = zmq_socket(context, type);
+	bool ok;
+
+	if (!socket) {
+		omr_error_set_errno(err, "cannot make a ZeroMQ socket");
+		return NULL;
+	}
+	ok = set_bytes(socket, ZMQ_MAXMSGSIZE, &largest, sizeof(largest), err) &&
+	     set_key(socket, ZMQ_CURVE_SECRETKEY, &keys->secret_key, err);
+	for (size_t i = 0; ok && i < OMR_LENGTH(options); i++)
+		ok = omr_wire_set(socket, options[i][0], options[i][1], err);
+	if (ok)
+		return socket;
+	zmq_close(socket);
+	return NULL;
+}
+
+void *omr_wire_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err)
+{
+	static const char domain[] = "omp-remote";
+	void *socket = open_socket(context, ZMQ_ROUTER, keys, err);
+
+	/* Unless the domain is enforced, a missing authenticator admits every key. */
+	if (!socket || (omr_wire_set(socket, ZMQ_CURVE_SERVER, 1, err) &&
+			set_bytes(socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain), err) &&
+			omr_wire_set(socket, ZMQ_ZAP_ENFORCE_DOMAIN, 1, err) &&
+			omr_wire_set(socket, ZMQ_ROUTER_MANDATORY, 1, err)))
+		return socket;
+	zmq_close(socket);
+	return NULL;
+}
+
+void *omr_wire_client_socket(void *context, const struct omr_key_pair *keys,
+			     const struct omr_key *server, struct omr_error *err)
+{
+	void *socket = open_socket(context, ZMQ_DEALER, keys, err);
+
+	/*
+	 * A silent reconnection would leave a gap in the stream. Turning it off outright would
+	 * discard what arrived just before the connection ended, which is often the reason why.
+	 */
+	if (!socket || (set_key(socket, ZMQ_CURVE_PUBLICKEY, &keys->public_key, err) &&
+			set_key(socket, ZMQ_CURVE_SERVERKEY, server, err) &&
+			omr_wire_set(socket, ZMQ_RECONNECT_IVL, NEVER, err)))
+		return socket;
+	zmq_close(socket);
+	return NULL;
+}
+
+static int get(void *socket, int option)
+{
+	int value = 0;
+	size_t size = sizeof(value);
+
+	zmq_getsockopt(socket, option, &value, &size);
+	return value;
+}
+
+int omr_wire_descriptor(void *socket)
+{
+	return get(socket, ZMQ_FD);
+}
+
+bool omr_wire_has_input(void *socket)
+{
+	return get(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
+}
+
+void *omr_wire_monitor(void *context, void *socket, int events, struct omr_error *err)
+{
+	static unsigned made;
+	char address[64];
+	void *monitor;
+
+	snprintf(address, sizeof(address), "inproc://monitor-%u", made++);
+	monitor = zmq_socket(context, ZMQ_PAIR);
+	/* Without a bound, since libzmq's own thread would block at one. */
+	if (monitor && omr_wire_set(monitor, ZMQ_RCVHWM, 0, err) &&
+	    zmq_socket_monitor(socket, address, events) == 0 && zmq_connect(monitor, address) == 0)
+		return monitor;
+	omr_error_set_errno(err, "cannot watch a ZeroMQ socket");
+	omr_wire_close(NULL, monitor);
+	return NULL;
+}
+
+unsigned omr_wire_next_event(void *monitor, int *value)
+{
+	struct __attribute__((packed)) {
+		uint16_t number;
+		int32_t value;
+	} event;
+
+	if (zmq_recv(monitor, &event, sizeof(event), ZMQ_DONTWAIT) < 0)
+		return 0;
+	zmq_recv(monitor, NULL, 0, 0); /* the address */
+	*value = event.value;
+	return event.number;
+}
+
+void omr_wire_close(void *socket, void *monitor)
+{
+	if (socket) {
+		/* Or libzmq's own thread could block on a monitor that nobody reads. */
+		zmq_socket_monitor(socket, NULL, 0);
+		zmq_close(socket);
+	}
+	if (monitor)
+		zmq_close(monitor);
+}
+
+/* A large payload goes as a part of its own, which the receiver need not copy out of the packet. */
+bool omr_message_pack(struct omr_message *message, const Omr__Packet *packet, struct omr_error *err)
+{
+	ProtobufCBinaryData payload = {0};
+	Omr__Packet head = *packet;
+	Omr__Chunk chunk;
+
+	if (head.body_case == OMR__PACKET__BODY_CHUNK && head.chunk->payload.len >= OMR_MIN_BLOCK) {
+		chunk = *head.chunk;
+		payload = chunk.payload;
+		chunk.payload.len = 0;
+		head.chunk = &chunk;
+	}
+	if (zmq_msg_init_size(&message->head, omr__packet__get_packed_size(&head)))
+		return omr_fail_memory(err);
+	if (zmq_msg_init_size(&message->payload, payload.len)) {
+		zmq_msg_close(&message->head);
+		return omr_fail_memory(err);
+	}
+	omr__packet__pack(&head, zmq_msg_data(&message->head));
+	if (payload.len)
+		memcpy(zmq_msg_data(&message->payload), payload.data, payload.len);
+	return true;
+}
+
+size_t omr_message_size(const struct omr_message *message)
+{
+	return zmq_msg_size(&message->head) + zmq_msg_size(&message->payload);
+}
+
+void omr_message_free(struct omr_message *message)
+{
+	zmq_msg_close(&message->head);
+	zmq_msg_close(&message->payload);
+}
+
+/* A copy shares the part's bytes. */
+static bool send_part(void *socket, zmq_msg_t *part, int flags)
+{
+	zmq_msg_t copy;
+
+	zmq_msg_init(&copy);
+	zmq_msg_copy(&copy, part);
+	if (zmq_msg_send(&copy, socket, flags | ZMQ_DONTWAIT) >= 0)
+		return true;
+	zmq_msg_close(&copy);
+	return false;
+}
+
+/* libzmq refuses a message at its first part, or else the connection has gone. */
+enum omr_departure omr_wire_send_message(const struct omr_wire *wire, struct omr_message *message)
+{
+	bool has_payload = zmq_msg_size(&message->payload);
+
+	if (wire->route_size &&
+	    zmq_send(wire->socket, wire->route, wire->route_size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
+		return errno == EAGAIN ? OMR_HELD_UP : OMR_CUT_OFF;
+	if (!send_part(wire->socket, &message->head, has_payload ? ZMQ_SNDMORE : 0))
+		return errno == EAGAIN && !wire->route_size ? OMR_HELD_UP : OMR_CUT_OFF;
+	return !has_payload || send_part(wire->socket, &message->payload, 0) ? OMR_SENT
+									     : OMR_CUT_OFF;
+}
+
+enum omr_departure omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet)
+{
+	enum omr_departure departure;
+	struct omr_message message;
+	struct omr_error ignored;
+
+	if (!omr_message_pack(&message, packet, &ignored))
+		return OMR_HELD_UP;
+	departure = omr_wire_send_message(wire, &message);
+	omr_message_free(&message);
+	return departure;
+}
+
+void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason, bool incompatible)
+{
+	Omr__Packet packet = OMR__PACKET__INIT;
+	Omr__Goodbye goodbye = OMR__GOODBYE__INIT;
+
+	goodbye.reason = (char *)reason;
+	goodbye.incompatible = incompatible;
+	packet.body_case = OMR__PACKET__BODY_GOODBYE;
+	packet.goodbye = &goodbye;
+	omr_wire_send(wire, &packet);
+}
+
+static bool receive_part(void *socket, zmq_msg_t *part, struct omr_delivery *delivery)
+{
+	size_t boxed;
+
+	if (zmq_msg_recv(part, socket, ZMQ_DONTWAIT) < 0)
+		return false;
+	boxed = zmq_msg_size(part) + CURVE_OVERHEAD;
+	delivery->size += zmq_msg_size(part);
+	delivery->size_on_wire += boxed + 1 + (boxed > UINT8_MAX ? sizeof(uint64_t) : 1);
+	return true;
+}
+
+static bool attach_payload(void *socket, struct omr_delivery *delivery, struct omr_error *err)
+{
+	static zmq_msg_t payload;
+	static bool initialised;
+	Omr__Packet *packet = delivery->packet;
+	bool alone;
+
+	if (!initialised)
+		initialised = zmq_msg_init(&payload) == 0;
+	alone = receive_part(socket, &payload, delivery) && !zmq_msg_more(&payload);
+	while (zmq_msg_more(&payload) && receive_part(socket, &payload, delivery))
+		continue;
+	if (!alone || !packet || packet->body_case != OMR__PACKET__BODY_CHUNK ||
+	    packet->chunk->payload.len)
+		return omr_fail(err, OMR_INVALID, "a message has a part too many");
+	packet->chunk->payload =
+		(ProtobufCBinaryData){zmq_msg_size(&payload), zmq_msg_data(&payload)};
+	return true;
+}
+
+enum omr_arrival omr_wire_receive(struct omr_wire *wire, bool on_server, struct omr_arena *arena,
+				  struct omr_delivery *delivery, struct omr_error *err)
+{
+	zmq_msg_t head;
+	bool whole;
+
+	if (on_server) {
+		int size = zmq_recv(wire->socket, wire->route, sizeof(wire->route), ZMQ_DONTWAIT);
+
+		if (size < 0)
+			return OMR_NOTHING;
+		wire->route_size = omr_min((size_t)size, sizeof(wire->route));
+	}
+	delivery->size = delivery->size_on_wire = 0;
+	zmq_msg_init(&head);
+	if (!receive_part(wire->socket, &head, delivery))
+		return OMR_NOTHING;
+	if (on_server) {
+		const char *key = zmq_msg_gets(&head, "User-Id");
+
+		snprintf(delivery->sender.text, sizeof(delivery->sender.text), "%s",
+			 key ? key : "");
+		delivery->descriptor = zmq_msg_get(&head, ZMQ_SRCFD);
+	}
+	delivery->packet = omr_arena_unpack(arena, &omr__packet__descriptor, zmq_msg_data(&head),
+					    zmq_msg_size(&head), err);
+	whole = !zmq_msg_more(&head) || attach_payload(wire->socket, delivery, err);
+	zmq_msg_close(&head);
+	return whole && delivery->packet ? OMR_PACKET : OMR_GARBAGE;
+}

@@ -1,0 +1,95 @@
+#include "core/os/argv.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+
+bool omr_words_add_list(omr_words *words, const char *const *list, struct omr_error *err)
+{
+	for (; *list; list++) {
+		if (!omr_array_reserve(words, 2, err))
+			return false;
+		words->at[words->count] = strdup(*list);
+		if (!words->at[words->count])
+			return omr_fail_memory(err);
+		words->at[++words->count] = NULL;
+	}
+	return true;
+}
+
+static bool is_escape(const char *at, char quote)
+{
+	return at[0] == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1])));
+}
+
+/* Gives what follows the word, or NULL if a quote is left open. */
+static const char *read_word(const char *at, char *word)
+{
+	char quote = 0;
+
+	for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
+		if (is_escape(at, quote))
+			*word++ = *++at;
+		else if (*at == quote)
+			quote = 0;
+		else if (!quote && strchr("'\"", *at))
+			quote = *at;
+		else
+			*word++ = *at;
+	}
+	*word = '\0';
+	return quote ? NULL : at;
+}
+
+bool omr_words_split(omr_words *words, const char *text, struct omr_error *err)
+{
+	char *word = malloc(strlen(text) + 1);
+	bool ok = word || omr_fail_memory(err);
+
+	for (const char *at = text; ok && *(at += strspn(at, BLANKS));) {
+		at = read_word(at, word);
+		ok = at ? omr_words_add(words, err, word)
+			: omr_fail(err, OMR_INVALID, "a quote is not closed in: %.500s", text);
+	}
+	free(word);
+	return ok;
+}
+
+void omr_word_print(FILE *out, const char *word)
+{
+	fputc('\'', out);
+	for (; *word; word++)
+		if (*word == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*word, out);
+	fputc('\'', out);
+}
+
+char *omr_words_quote(const omr_words *words, struct omr_error *err)
+{
+	char *line = NULL;
+	size_t size;
+	FILE *out = open_memstream(&line, &size);
+
+	for (size_t i = 0; out && i < words->count; i++) {
+		fputc(' ', out);
+		omr_word_print(out, words->at[i]);
+	}
+	if (out)
+		fputc('\n', out);
+	if (out && fclose(out) == 0)
+		return line;
+	free(line);
+	omr_error_set(err, OMR_NO_MEMORY, "out of memory");
+	return NULL;
+}
+
+void omr_words_free(omr_words *words)
+{
+	for (size_t i = 0; i < words->count; i++)
+		free(words->at[i]);
+	free((void *)words->at);
+	*words = (omr_words){0};
+}

@@ -1,0 +1,24 @@
+/* Command lines, as lists of words that no shell gets to interpret. */
+#ifndef OMR_CORE_OS_ARGV_H
+#define OMR_CORE_OS_ARGV_H
+
+#include <stdio.h>
+
+#include "core/util/array.h"
+
+/* It owns its words. Unless it is empty, a NULL follows them, so `at` is an argv. */
+typedef OMR_ARRAY(char *) omr_words;
+
+#define omr_words_add(words, err, ...) \
+	omr_words_add_list(words, (const char *const[]){__VA_ARGS__, NULL}, err)
+
+bool omr_words_add_list(omr_words *words, const char *const *list, struct omr_error *err);
+/* Adds the words of `text`, minding quotes and backslashes as a shell does. Nothing expands. */
+bool omr_words_split(omr_words *words, const char *text, struct omr_error *err);
+/* Quoted for a POSIX shell. */
+void omr_word_print(FILE *out, const char *word);
+/* A line that a POSIX shell reads as exactly these words. The caller frees it. */
+char *omr_words_quote(const omr_words *words, struct omr_error *err);
+void omr_words_free(omr_words *words);
+
+#endif

@@ -1,0 +1,118 @@
+#include "core/os/owner_process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "core/util/clock.h"
+
+#define PAUSE (10 * OMR_MILLISECOND)
+
+enum {
+	LARGEST_FILE = 16 << 20,
+	START_TIME_FIELD = 22, /* of /proc/PID/stat */
+};
+
+void omr_owner_watch(struct omr_owner *owner, pid_t pid)
+{
+	owner->pid = pid;
+	owner->descriptor = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+}
+
+/* Returns the text of a file in /proc, for the caller to free, or NULL. */
+static char *read_about(pid_t pid, const char *name, size_t *size)
+{
+	struct omr_error ignored;
+	char path[64], *text;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return omr_read_file(path, LARGEST_FILE, &text, size, &ignored) ? text : NULL;
+}
+
+static bool mentions(pid_t pid, const char *name, const char *word)
+{
+	size_t size;
+	char *text = read_about(pid, name, &size);
+	bool found = text && memmem(text, size, word, strlen(word));
+
+	free(text);
+	return found;
+}
+
+/* Returns when the process started, in ticks since the boot, or 0 if it has gone. */
+static uint64_t start_time(pid_t pid)
+{
+	size_t size;
+	char *text = read_about(pid, "stat", &size);
+	const char *at = text ? strrchr(text, ')') : NULL; /* the end of the second field */
+	uint64_t ticks;
+
+	for (int field = 2; at && field < START_TIME_FIELD; field++)
+		at = strchr(at + 1, ' ');
+	ticks = at ? strtoull(at, NULL, 10) : 0;
+	free(text);
+	return ticks;
+}
+
+static bool is_of_this_user(pid_t pid)
+{
+	struct stat status;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d", pid);
+	return stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+/* Only a process of this user that is younger than this one can have inherited the address. */
+static pid_t find_successor(const struct omr_owner *owner)
+{
+	uint64_t earliest = start_time(getpid());
+	DIR *processes = opendir("/proc");
+	pid_t found = 0;
+
+	if (!processes)
+		return 0;
+	for (struct dirent *entry; !found && (entry = readdir(processes));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid && is_of_this_user(pid) && start_time(pid) >= earliest &&
+		    mentions(pid, "environ", owner->address) &&
+		    (!owner->openmp_only || mentions(pid, "maps", "/libomp.")))
+			found = pid;
+	}
+	closedir(processes);
+	return found;
+}
+
+static bool has_ended(const struct omr_owner *owner)
+{
+	if (owner->descriptor < 0)
+		return kill(owner->pid, 0) && errno == ESRCH;
+	return poll(&(struct pollfd){owner->descriptor, .events = POLLIN}, 1, 0) > 0;
+}
+
+bool omr_owner_remains(struct omr_owner *owner)
+{
+	const struct timespec pause = omr_timespec(PAUSE);
+	pid_t successor = 0;
+
+	if (!owner->pid || !has_ended(owner))
+		return owner->pid;
+	/* It looks twice, since a process that is in the middle of an exec shows no environment. */
+	if (owner->address[0] && !(successor = find_successor(owner))) {
+		nanosleep(&pause, NULL);
+		successor = find_successor(owner);
+	}
+	if (owner->descriptor >= 0)
+		close(owner->descriptor);
+	omr_owner_watch(owner, successor);
+	return successor;
+}

@@ -1,0 +1,64 @@
+#include "core/os/path.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *format, ...)
+{
+	va_list args;
+	int length;
+
+	va_start(args, format);
+	length = vsnprintf(path->text, sizeof(path->text), format, args);
+	va_end(args);
+	if (length < 0 || (size_t)length >= sizeof(path->text))
+		return omr_fail(err, OMR_INVALID, "the path %.200s... is too long", path->text);
+	return true;
+}
+
+struct omr_path omr_path_folder(const char *file)
+{
+	const char *slash = strrchr(file, '/');
+	struct omr_path folder = {"."};
+
+	if (slash)
+		snprintf(folder.text, sizeof(folder.text), "%.*s",
+			 slash == file ? 1 : (int)(slash - file), file);
+	return folder;
+}
+
+bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err)
+{
+	struct omr_path self = {""}, joined;
+
+	/* Not realpath(), which fails once an upgrade has replaced the running file. */
+	if (readlink("/proc/self/exe", self.text, sizeof(self.text) - 1) <= 0)
+		return omr_fail_errno(err, "cannot find this program through /proc/self/exe");
+	*strrchr(self.text, '/') = '\0';
+	if (!omr_path_format(&joined, err, "%s/%s", self.text, relative))
+		return false;
+	if (!realpath(joined.text, path->text))
+		return omr_fail_errno(err, "the installation is incomplete; reinstall it: %s",
+				      joined.text);
+	return true;
+}
+
+bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *path,
+		  struct omr_error *err)
+{
+	const char *folder = getenv(variable), *home = getenv("HOME");
+
+	/* The XDG specification says to ignore a relative path. */
+	if (folder && folder[0] == '/')
+		return omr_path_format(path, err, "%s/omp-remote", folder);
+	if (!home || home[0] != '/')
+		return omr_fail(err, OMR_INVALID,
+				"there is no folder for omp-remote's files: set HOME or %s to an "
+				"absolute path",
+				variable);
+	return omr_path_format(path, err, "%s/%s/omp-remote", home, fallback);
+}

@@ -1,0 +1,51 @@
+/*
+ * Errors as values. The first function to see a fault describes it, for the
+ * person who has to fix it: the cause, the culprit and the remedy. Callers pass
+ * it up, adding context at most.
+ */
+#ifndef OMR_CORE_UTIL_ERROR_H
+#define OMR_CORE_UTIL_ERROR_H
+
+#include <stdbool.h>
+
+#define OMR_PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+/* The values are those of Failure.Cause on the wire. */
+enum omr_cause {
+	OMR_INVALID,	 /* malformed input */
+	OMR_MAPPING,	 /* the program broke a rule of the data environment */
+	OMR_NO_MEMORY,	 /* on the device or in this process */
+	OMR_UNSUPPORTED, /* well-formed, but beyond this device or this version */
+	OMR_FAULT,	 /* the device or its worker is lost */
+	OMR_SYSTEM,	 /* the operating system, the network or a driver said no */
+	OMR_ABANDONED,	 /* a copy's other device has failed, and that failure says why */
+
+	/* Why a session did not start, or a device did not open. These are never on the wire. */
+	OMR_UNREACHABLE = 64,
+	OMR_WRONG_KEY,
+	OMR_UNAUTHORISED,
+	OMR_MISMATCH,
+	OMR_BUSY, /* another process has the device to itself */
+};
+
+struct omr_error {
+	enum omr_cause cause;
+	char text[2048];  /* one or more lines, with no final newline */
+	char where[256];  /* the construct at fault as "file:line:column", or empty */
+	bool from_device; /* and so perhaps the fault of an earlier construct than the current one
+			   */
+};
+
+void omr_error_set(struct omr_error *err, enum omr_cause cause, const char *format, ...)
+	OMR_PRINTF(3, 4);
+/* Appends ": " and the description of errno. */
+void omr_error_set_errno(struct omr_error *err, const char *format, ...) OMR_PRINTF(2, 3);
+void omr_error_prepend(struct omr_error *err, const char *format, ...) OMR_PRINTF(2, 3);
+void omr_error_append(struct omr_error *err, const char *format, ...) OMR_PRINTF(2, 3);
+
+/* For `return omr_fail(...)`. Macros, so that static analysis sees the false. */
+#define omr_fail(...) (omr_error_set(__VA_ARGS__), false)
+#define omr_fail_errno(...) (omr_error_set_errno(__VA_ARGS__), false)
+#define omr_fail_memory(err) omr_fail(err, OMR_NO_MEMORY, "out of memory")
+
+#endif

@@ -1,0 +1,73 @@
+#include "core/util/source_location.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+	FIELDS = 4
+};
+
+struct field {
+	const char *text;
+	int length;
+};
+
+static bool split(const char *description, struct field fields[FIELDS])
+{
+	const char *at = description;
+
+	if (!at || strncmp(at, ";unknown;", strlen(";unknown;")) == 0)
+		return false;
+	for (int i = 0; i < FIELDS; i++) {
+		if (*at++ != ';')
+			return false;
+		fields[i] = (struct field){at, (int)strcspn(at, ";")};
+		at += fields[i].length;
+	}
+	return true;
+}
+
+static struct omr_phrase place_in(const char *description, int file)
+{
+	enum {
+		LONGEST_PATH = 220 /* leaves room for the line; a path's end says the most */
+	};
+	struct omr_phrase place = {""};
+	struct field fields[FIELDS];
+	int excess;
+
+	if (!split(description, fields))
+		return place;
+	if (fields[2].length == 0) {
+		snprintf(place.text, sizeof(place.text), "%.*s", fields[file].length,
+			 fields[file].text);
+		return place;
+	}
+	excess = fields[file].length > LONGEST_PATH ? fields[file].length - LONGEST_PATH : 0;
+	snprintf(place.text, sizeof(place.text), "%s%.*s:%.*s:%.*s", excess ? "..." : "",
+		 fields[file].length - excess, fields[file].text + excess, fields[2].length,
+		 fields[2].text, fields[3].length, fields[3].text);
+	return place;
+}
+
+struct omr_phrase omr_source_place(const char *location)
+{
+	return place_in(location, 0);
+}
+
+struct omr_phrase omr_source_declaration(const char *name)
+{
+	return place_in(name, 1);
+}
+
+struct omr_phrase omr_source_expression(const char *name)
+{
+	struct omr_phrase expression = {""};
+	struct field fields[FIELDS];
+
+	if (split(name, fields))
+		snprintf(expression.text, sizeof(expression.text), "%.*s", fields[0].length,
+			 fields[0].text);
+	return expression;
+}

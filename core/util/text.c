@@ -1,0 +1,67 @@
+#include "core/util/text.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/util/array.h"
+
+static bool is_control(const unsigned char *text, size_t at, size_t length)
+{
+	/* C1 controls, as UTF-8 writes them, work on terminals too. */
+	if (text[at] == 0xc2)
+		return at + 1 < length && text[at + 1] < 0xa0;
+	if (text[at] >= 0x80)
+		return at > 0 && text[at - 1] == 0xc2 && text[at] < 0xa0;
+	return text[at] < ' ' || text[at] == 0x7f;
+}
+
+void omr_text_escape(char *out, size_t size, const char *text, size_t length)
+{
+	static const char digits[] = "0123456789abcdef";
+	const unsigned char *bytes = (const unsigned char *)text;
+	size_t used = 0;
+
+	for (size_t i = 0; i < length; i++) {
+		bool control = is_control(bytes, i, length);
+
+		if (used + (control ? 4 : 1) >= size)
+			break;
+		if (control) {
+			out[used++] = '\\';
+			out[used++] = 'x';
+			out[used++] = digits[bytes[i] >> 4];
+			out[used++] = digits[bytes[i] & 15];
+		} else {
+			out[used++] = text[i];
+		}
+	}
+	out[used] = '\0';
+}
+
+bool omr_text_resembles(const char *typed, const char *candidate)
+{
+	size_t length = strlen(candidate), typed_length = strlen(typed);
+	uint64_t distance[64];
+
+	if (length >= OMR_LENGTH(distance))
+		return false;
+	if (typed_length >= 3 && strncasecmp(typed, candidate, typed_length) == 0)
+		return true;
+	/* Levenshtein's distance, one row at a time. */
+	for (size_t j = 0; j <= length; j++)
+		distance[j] = j;
+	for (size_t i = 0; i < typed_length; i++) {
+		uint64_t diagonal = distance[0]++;
+
+		for (size_t j = 1; j <= length; j++) {
+			uint64_t replaced =
+				diagonal + (strncasecmp(typed + i, candidate + j - 1, 1) != 0);
+
+			diagonal = distance[j];
+			distance[j] = omr_min(replaced, omr_min(distance[j], distance[j - 1]) + 1);
+		}
+	}
+	return distance[length] <= (length > 4 ? 2 : 1);
+}

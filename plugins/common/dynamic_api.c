@@ -1,0 +1,189 @@
+/*
+ * Inside the sandbox the loader reports a hidden file as missing. So a child process first opens
+ * the library with no sandbox, and notes every file that the loader took for it.
+ */
+#include "plugins/common/dynamic_api.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "core/util/array.h"
+
+/* What the child learns, in memory that it shares with its parent. */
+struct search {
+	const struct omr_library *library;
+	struct omr_error failure;
+	size_t count;
+	struct omr_path files[128]; /* the library, and then what it depends on */
+};
+
+/* After omr_library_find(), one of these has text. */
+static struct omr_path found;
+static struct omr_error failure;
+
+bool omr_run_in_child(void (*job)(void *context), void *context)
+{
+	pid_t child = fork();
+	int status;
+
+	if (child == 0) {
+		omr_close_from(STDERR_FILENO + 1);
+		job(context);
+		_exit(0);
+	}
+	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+/* Returns whether the file exists. That ends the search even if it does not load. */
+static bool try_file(struct search *search, const char *name)
+{
+	void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+	const char *reason = dlerror();
+	struct link_map *object;
+
+	if (handle && dlinfo(handle, RTLD_DI_LINKMAP, &object) == 0) {
+		for (; object && search->count < OMR_LENGTH(search->files); object = object->l_next)
+			snprintf(search->files[search->count++].text, PATH_MAX, "%s",
+				 object->l_name);
+		return true;
+	}
+	/* The message begins with the file at fault, which has a folder if it was found. */
+	if (!strchr(name, '/') && strncmp(reason, name, strlen(name)) == 0)
+		return false;
+	omr_error_set(&search->failure, OMR_UNSUPPORTED,
+		      "%s cannot be loaded: %s; reinstall %s, or add the folders of what it needs "
+		      "to LD_LIBRARY_PATH",
+		      name, reason, search->library->product);
+	return true;
+}
+
+static bool try_folders(struct search *search, const char *prefix, const char *pattern)
+{
+	struct omr_error too_long;
+	struct omr_path path;
+	glob_t files = {0};
+	bool exists = false;
+
+	if (omr_path_format(&path, &too_long, "%s%s/%s", prefix, pattern, search->library->soname))
+		glob(path.text, 0, NULL, &files);
+	for (size_t i = files.gl_pathc; !exists && i-- > 0;)
+		exists = try_file(search, files.gl_pathv[i]);
+	globfree(&files);
+	return exists;
+}
+
+static bool try_place(struct search *search, const struct omr_library_place *place)
+{
+	if (!place->path)
+		return try_file(search, search->library->soname);
+	if (!place->variable)
+		return try_folders(search, "", place->path);
+	/* This splits the child's own copy of the variable. */
+	for (char *rest = getenv(place->variable), *prefix; (prefix = strsep(&rest, ":"));)
+		if (prefix[0] == '/' && try_folders(search, prefix, place->path))
+			return true;
+	return false;
+}
+
+static void search_places(void *context)
+{
+	struct search *search = context;
+	const struct omr_library *library = search->library;
+	const struct omr_library_place *end = library->places + library->place_count;
+
+	for (const struct omr_library_place *place = library->places; place < end; place++)
+		if (try_place(search, place))
+			return;
+	omr_error_set(&search->failure, OMR_UNSUPPORTED, "%s is not on the loader's path",
+		      library->soname);
+	for (const struct omr_library_place *place = library->places; place < end; place++)
+		if (place->path)
+			omr_error_append(&search->failure, ", nor in %s%s%s",
+					 place->variable ? "$" : "",
+					 place->variable ? place->variable : "", place->path);
+	omr_error_append(&search->failure, "; install %s, or add its folder to LD_LIBRARY_PATH",
+			 library->product);
+}
+
+/* A driver opens some of the libraries beside it only when it needs them. */
+static void allow_file(const struct omr_library *library, const struct omr_sandbox *sandbox,
+		       const char *file)
+{
+	struct omr_path folder = omr_path_folder(file), data;
+	struct omr_error too_long;
+	struct omr_path target;
+
+	sandbox->allow_libraries(folder.text);
+	/* Landlock judges where a symbolic link leads, which may be outside the system's folders.
+	 */
+	if (realpath(file, target.text) &&
+	    strcmp(omr_path_folder(target.text).text, folder.text) != 0)
+		sandbox->allow_libraries(omr_path_folder(target.text).text);
+	if (library->data && omr_path_format(&data, &too_long, "%s/%s", folder.text, library->data))
+		sandbox->allow(data.text, OMR_READ);
+}
+
+bool omr_library_find(const struct omr_library *library, const struct omr_sandbox *sandbox)
+{
+	struct search *search = mmap(NULL, sizeof(*search), PROT_READ | PROT_WRITE,
+				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (search == MAP_FAILED)
+		return omr_fail_errno(&failure, "cannot look for %s", library->soname);
+	search->library = library;
+	if (!omr_run_in_child(search_places, search))
+		omr_error_set(&search->failure, OMR_SYSTEM,
+			      "the process that looks for %s crashed or could not start; check "
+			      "`ulimit -u`, and that other programs can use %s",
+			      library->soname, library->product);
+	failure = search->failure;
+	found = search->files[0];
+	for (size_t i = 0; i < search->count; i++)
+		allow_file(library, sandbox, search->files[i].text);
+	munmap(search, sizeof(*search));
+	return !failure.text[0];
+}
+
+static bool open_library(const struct omr_library *library, void **handle, struct omr_error *err)
+{
+	const char *reason;
+
+	if (failure.text[0])
+		return omr_fail(err, failure.cause, "%s", failure.text);
+	*handle = dlopen(found.text, RTLD_NOW | RTLD_LOCAL);
+	if (*handle)
+		return true;
+	reason = dlerror();
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"%s loads outside the sandbox, but inside it a worker cannot read %.*s; "
+			"make that readable to the server's user, or add --sandbox-allow "
+			"%s:read=FOLDER",
+			found.text, (int)strcspn(reason, ":"), reason, library->backend);
+}
+
+bool omr_library_import(const struct omr_library *library, const struct omr_import *imports,
+			size_t count, struct omr_error *err)
+{
+	void *handle;
+
+	if (!open_library(library, &handle, err))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		void *function = dlsym(handle, imports[i].name);
+
+		if (!function)
+			return omr_fail(err, OMR_UNSUPPORTED, "%s lacks %s; install %s", found.text,
+					imports[i].name, library->product);
+		memcpy(imports[i].pointer, &function, sizeof(function));
+	}
+	return true;
+}

@@ -1,0 +1,190 @@
+#include "plugins/common/geometry.h"
+
+#include <inttypes.h>
+
+/* A short loop is spread over more blocks by making them smaller, but no smaller than this. */
+enum {
+	SMALLEST_BLOCK = 32
+};
+
+/* The lowest of several upper bounds, and what sets it. */
+struct bound {
+	uint64_t value;
+	const char *reason;
+};
+
+/* A value of 0 bounds nothing. */
+static void lower(struct bound *bound, uint64_t value, const char *reason)
+{
+	if (value && value < bound->value)
+		*bound = (struct bound){value, reason};
+}
+
+static struct bound thread_bound(const struct omr_fitting *fitting)
+{
+	struct bound bound = {fitting->limits->max_threads, "the device's limit"};
+
+	lower(&bound, fitting->facts->max_threads, "the kernel's launch bounds");
+	lower(&bound, fitting->needs->max_threads, "the kernel's use of registers");
+	return bound;
+}
+
+static uint32_t clamp(const struct omr_fitting *fitting, uint64_t wanted, struct bound bound,
+		      const char *unit)
+{
+	if (wanted <= bound.value)
+		return (uint32_t)wanted;
+	fitting->settings->tell(OMR_LAUNCH_INFO,
+				"Kernel %s gets %" PRIu64 " %s instead of %" PRIu64
+				" because of %s",
+				fitting->facts->name, bound.value, unit, wanted, bound.reason);
+	return (uint32_t)bound.value;
+}
+
+static uint32_t choose_threads(const struct omr_fitting *fitting, uint32_t asked)
+{
+	const struct omr_gpu_limits *limits = fitting->limits;
+	struct bound bound = thread_bound(fitting);
+	uint32_t threads;
+
+	if (!asked)
+		lower(&bound, fitting->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
+	threads =
+		clamp(fitting,
+		      asked ? asked : omr_max(fitting->facts->min_threads, limits->default_threads),
+		      bound, "threads");
+	/* A generic kernel's main thread has a warp to itself. */
+	if (asked && fitting->facts->mode == OMR_MODE_GENERIC)
+		threads = (uint32_t)omr_min((uint64_t)threads + limits->warp_size, bound.value);
+	return threads;
+}
+
+static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
+{
+	return dividend / divisor + (dividend % divisor != 0);
+}
+
+static uint32_t threads_for_short_loop(uint64_t trips, uint32_t threads, uint64_t blocks)
+{
+	uint64_t enough = SMALLEST_BLOCK;
+
+	while (enough < threads && enough < divide_up(trips, blocks))
+		enough *= 2;
+	return (uint32_t)omr_min(enough, threads);
+}
+
+/* For kernels that would go wrong if they were clamped. */
+static bool demand(const struct omr_fitting *fitting, uint64_t wanted, struct bound bound,
+		   const char *unit, struct omr_error *err)
+{
+	if (wanted <= bound.value)
+		return true;
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"this %s kernel asks for %" PRIu64 " %s, but can have %" PRIu64
+			" because of %s; ask for fewer",
+			fitting->facts->mode == OMR_MODE_BARE ? "bare" : "no-loop", wanted, unit,
+			bound.value, bound.reason);
+}
+
+static bool choose_openmp(const struct omr_fitting *fitting, const struct omr_launch *launch,
+			  struct omr_geometry *geometry, struct omr_error *err)
+{
+	const struct omr_gpu_limits *limits = fitting->limits;
+	enum omr_kernel_mode mode = fitting->facts->mode;
+	struct bound bound = {limits->max_blocks[0], "the device's limit"};
+	uint64_t trips = launch->trip_count, blocks = limits->default_blocks;
+	uint32_t threads = choose_threads(fitting, launch->threads[0]);
+
+	bound.value = omr_min(bound.value, limits->max_grid / limits->max_threads);
+	if (!launch->teams[0])
+		lower(&bound, fitting->settings->num_teams, "OMP_NUM_TEAMS");
+
+	if (launch->teams[0] < 0) {
+		blocks = 1;
+	} else if (launch->teams[0] > 0) {
+		blocks = clamp(fitting, (uint64_t)launch->teams[0], bound, "blocks");
+	} else if (trips && mode == OMR_MODE_NO_LOOP) {
+		blocks = divide_up(trips, threads);
+		if (!demand(fitting, blocks, bound, "blocks", err))
+			return false;
+	} else if (trips && mode == OMR_MODE_SPMD) {
+		if (!launch->threads[0])
+			threads = threads_for_short_loop(trips, threads, blocks);
+		blocks = omr_min(blocks, divide_up(trips, threads));
+	} else if (trips) {
+		blocks = omr_min(blocks, trips);
+	}
+	geometry->blocks[0] = (uint32_t)omr_min(blocks, bound.value);
+	geometry->threads[0] = threads;
+	return true;
+}
+
+/* A bare kernel counts on the exact shape that it asked for. */
+static bool choose_bare(const struct omr_fitting *fitting, const struct omr_launch *launch,
+			struct omr_geometry *geometry, struct omr_error *err)
+{
+	const struct omr_gpu_limits *limits = fitting->limits;
+	uint64_t block_size = 1;
+
+	for (int i = 0; i < OMR_DIMENSIONS; i++) {
+		uint32_t threads = launch->threads[i] ? launch->threads[i] : 1;
+		uint32_t blocks = launch->teams[i] > 0 ? (uint32_t)launch->teams[i] : 1;
+		struct bound most_threads = {limits->max_block[i], "the device's limit"};
+		struct bound most_blocks = {
+			omr_min(limits->max_blocks[i], limits->max_grid / threads),
+			"the device's limit"};
+
+		if (!demand(fitting, threads, most_threads, "threads in one dimension", err) ||
+		    !demand(fitting, blocks, most_blocks, "blocks in one dimension", err))
+			return false;
+		geometry->threads[i] = threads;
+		geometry->blocks[i] = blocks;
+		block_size *= threads;
+	}
+	return demand(fitting, block_size, thread_bound(fitting), "threads", err);
+}
+
+static bool check_size(uint64_t need, uint64_t limit, const char *what, const char *remedy,
+		       struct omr_error *err)
+{
+	if (need <= limit)
+		return true;
+	return omr_fail(err, OMR_UNSUPPORTED,
+			"it needs %" PRIu64 " bytes of %s, but the device's limit is %" PRIu64
+			"; %s",
+			need, what, limit, remedy);
+}
+
+static bool check_sizes(const struct omr_fitting *fitting, uint64_t dynamic_shared,
+			struct omr_error *err)
+{
+	const struct omr_gpu_needs *needs = fitting->needs;
+	uint64_t shared;
+
+	if (__builtin_add_overflow(dynamic_shared, needs->shared_memory, &shared))
+		shared = UINT64_MAX;
+	return check_size(
+		       shared, fitting->limits->max_shared_memory, "shared memory for each block",
+		       "lower ompx_dyn_cgroup_mem or LIBOMPTARGET_SHARED_MEMORY_SIZE, or shrink the variables that a team shares",
+		       err) &&
+	       check_size(needs->scratch, needs->max_scratch, "scratch memory for each thread",
+			  "move large local arrays into mapped memory", err) &&
+	       check_size(fitting->facts->parameter_size, fitting->limits->max_parameter_size,
+			  "parameters", "gather the region's variables into a struct or an array",
+			  err);
+}
+
+bool omr_geometry_choose(const struct omr_fitting *fitting, const struct omr_launch *launch,
+			 struct omr_geometry *out, struct omr_error *err)
+{
+	uint64_t shared = omr_max(launch->shared_memory, fitting->settings->shared_memory_size);
+	struct omr_geometry geometry = {{1, 1, 1}, {1, 1, 1}, (uint32_t)shared};
+
+	if (!check_sizes(fitting, shared, err) ||
+	    !(fitting->facts->mode == OMR_MODE_BARE
+		      ? choose_bare(fitting, launch, &geometry, err)
+		      : choose_openmp(fitting, launch, &geometry, err)))
+		return false;
+	*out = geometry;
+	return true;
+}

@@ -1,0 +1,30 @@
+/*
+ * How many blocks and threads a launch gets, and whether it fits the device.
+ *
+ * The choice is the one that stock libomptarget makes, so a program tuned under
+ * it behaves the same here. The exception is that a clause overrides the
+ * environment, as OpenMP demands. This is arithmetic only: no driver is involved.
+ */
+#ifndef OMR_PLUGINS_COMMON_GEOMETRY_H
+#define OMR_PLUGINS_COMMON_GEOMETRY_H
+
+#include "plugins/backend.h"
+#include "plugins/common/limits.h"
+
+struct omr_geometry {
+	uint32_t blocks[OMR_DIMENSIONS], threads[OMR_DIMENSIONS];
+	uint32_t shared_memory; /* dynamic, for each block */
+};
+
+struct omr_fitting {
+	const struct omr_settings *settings;
+	const struct omr_gpu_limits *limits;
+	const struct omr_kernel_facts *facts;
+	const struct omr_gpu_needs *needs;
+};
+
+/* Clamps what can be clamped, telling the user why, and refuses what cannot. */
+bool omr_geometry_choose(const struct omr_fitting *fitting, const struct omr_launch *launch,
+			 struct omr_geometry *out, struct omr_error *err);
+
+#endif

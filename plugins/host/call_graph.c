@@ -1,0 +1,401 @@
+#include "plugins/host/call_graph.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+	SLOT_SIZE = 8,
+	STUB_SIZE = 16,
+	DISPLACEMENT_SIZE = 4,
+	LOAD_ADDRESS_SIZE = 7, /* of the whole instruction */
+};
+
+/* The bytes that can precede a reference. */
+enum {
+	CALL = 0xe8,
+	JUMP = 0xe9,
+	SHORT_JUMP = 0xeb,
+	SHORT_BRANCH = 0x70, /* and the 15 after it */
+	ESCAPE = 0x0f,
+	BRANCH = 0x80,	    /* likewise, after ESCAPE */
+	SYSTEM_CALL = 0x05, /* after ESCAPE */
+	INDIRECT = 0xff,
+	CALL_OPERAND = 0x15, /* these two follow INDIRECT */
+	JUMP_OPERAND = 0x25,
+	LOAD_ADDRESS = 0x8d,
+	OPERAND_MASK = 0xc7,
+	RELATIVE_OPERAND = 0x05,
+};
+
+enum node_kind {
+	FUNCTION,
+	UNNAMED, /* code without a symbol, which may be several functions */
+	STUB,	 /* of the procedure linkage table */
+	SLOT,	 /* of the global offset table */
+};
+
+struct omr_node {
+	uint64_t address, size;
+	enum node_kind kind;
+	const uint8_t *code; /* NULL for a slot */
+	bool stays_local;    /* code that takes its address hands it to no other kernel */
+	bool escapes;	     /* its address is taken, so anything might call it */
+	unsigned abilities;
+	size_t last_use; /* a position in the survey's uses, plus 1; or 0 */
+};
+
+/* One node's reference to another. */
+struct use {
+	struct omr_node *user;
+	size_t previous; /* use of the same node, as in `last_use` */
+};
+
+struct survey {
+	struct omr_abilities *result;
+	Elf *elf;
+	void *loaded;
+	OMR_ARRAY(struct use) uses;
+	bool incomplete; /* some references cannot be seen */
+	struct omr_error *err;
+};
+
+static int by_address(const void *left, const void *right)
+{
+	const struct omr_node *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+static int by_containment(const void *key, const void *element)
+{
+	uint64_t address = *(const uint64_t *)key;
+	const struct omr_node *node = element;
+
+	return address < node->address ? -1 : address - node->address >= node->size;
+}
+
+static struct omr_node *node_containing(const struct omr_abilities *abilities, uint64_t address)
+{
+	if (abilities->nodes.count == 0)
+		return NULL;
+	return bsearch(&address, abilities->nodes.at, abilities->nodes.count,
+		       sizeof(struct omr_node), by_containment);
+}
+
+/* Returns the node only if a function may begin at the address. */
+static struct omr_node *node_at(const struct omr_abilities *abilities, uint64_t address)
+{
+	struct omr_node *node = node_containing(abilities, address);
+
+	return node && (node->address == address || node->kind == UNNAMED) ? node : NULL;
+}
+
+static bool begins(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool add_functions(struct survey *survey, const struct omr_elf_section *table)
+{
+	struct omr_elf_symbol symbol;
+
+	for (size_t i = 1; omr_elf_symbol_at(survey->elf, table, i, &symbol); i++) {
+		/* The compiler gives the address of an outlined region only to libomp. */
+		struct omr_node node = {symbol.entry.st_value, symbol.entry.st_size, FUNCTION,
+					.stays_local = strstr(symbol.name, ".omp") ||
+						       begins(symbol.name, "__omp_")};
+
+		if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && node.size &&
+		    (node.code = omr_elf_symbol_bytes(survey->elf, &symbol)) &&
+		    !omr_array_push(&survey->result->nodes, node, survey->err))
+			return false;
+	}
+	return true;
+}
+
+/* The linker's stubs and slots have no symbols, but a fixed size. */
+static bool add_pieces(struct survey *survey, const struct omr_elf_section *section,
+		       enum node_kind kind)
+{
+	uint64_t size =
+		kind == STUB && section->header.sh_entsize != SLOT_SIZE ? STUB_SIZE : SLOT_SIZE;
+
+	for (uint64_t at = 0; section->data && at + size <= section->data->d_size; at += size) {
+		struct omr_node node = {section->header.sh_addr + at, size, kind,
+					.code = kind == STUB ? (uint8_t *)section->data->d_buf + at
+							     : NULL};
+
+		if (!omr_array_push(&survey->result->nodes, node, survey->err))
+			return false;
+	}
+	return true;
+}
+
+/* Sorts the nodes, and drops those that overlap an earlier one, as a function's alias does. */
+static void put_in_order(struct omr_abilities *abilities)
+{
+	struct omr_node *nodes = abilities->nodes.at;
+	size_t last = 0;
+
+	if (abilities->nodes.count == 0)
+		return;
+	qsort(nodes, abilities->nodes.count, sizeof(*nodes), by_address);
+	for (size_t i = 1; i < abilities->nodes.count; i++)
+		if (nodes[i].address - nodes[last].address >= nodes[last].size)
+			nodes[++last] = nodes[i];
+	abilities->nodes.count = last + 1;
+}
+
+/* Adds a node for each part of a section that the first `named` nodes leave out. */
+static bool add_unnamed(struct survey *survey, const struct omr_elf_section *section, size_t named)
+{
+	struct omr_abilities *result = survey->result;
+	uint64_t begin = section->header.sh_addr, size = section->data->d_size, covered = 0;
+
+	for (size_t i = 0; i <= named; i++) {
+		uint64_t offset = i < named ? result->nodes.at[i].address - begin : size;
+		struct omr_node node = {begin + covered, offset - covered, UNNAMED,
+					.code = (uint8_t *)section->data->d_buf +
+						omr_min(covered, size)};
+
+		if (offset > size)
+			continue;
+		if (offset > covered && !omr_array_push(&result->nodes, node, survey->err))
+			return false;
+		if (i < named)
+			covered = offset + result->nodes.at[i].size;
+	}
+	return true;
+}
+
+/* Every byte of code ends up in some node. */
+static bool collect_nodes(struct survey *survey)
+{
+	struct omr_elf_section section = {0};
+	bool ok = true;
+	size_t named;
+
+	while (ok && omr_elf_next_section(survey->elf, &section))
+		if (section.header.sh_type == SHT_SYMTAB)
+			ok = add_functions(survey, &section);
+		else if (begins(section.name, ".plt") || begins(section.name, ".got"))
+			ok = add_pieces(survey, &section,
+					begins(section.name, ".plt") ? STUB : SLOT);
+	put_in_order(survey->result);
+	named = survey->result->nodes.count;
+	for (section.index = 0; ok && omr_elf_next_section(survey->elf, &section);)
+		if ((section.header.sh_flags & SHF_EXECINSTR) && section.data)
+			ok = add_unnamed(survey, &section, named);
+	put_in_order(survey->result);
+	return ok;
+}
+
+/* `to` may be NULL, for an address at which there is no node; and `from`, for data. */
+static bool refer(struct survey *survey, struct omr_node *from, struct omr_node *to, bool calls)
+{
+	if (!to)
+		return true;
+	to->escapes |= !calls && !(from && to->stays_local);
+	if (!from || from == to)
+		return true;
+	if (!omr_array_push(&survey->uses, ((struct use){from, to->last_use}), survey->err))
+		return false;
+	to->last_use = survey->uses.count;
+	return true;
+}
+
+/* Returns the node that the four bytes at that offset lead to, if they are a displacement. */
+static struct omr_node *follow(struct survey *survey, const struct omr_node *node, uint64_t at,
+			       bool *calls)
+{
+	uint8_t last = node->code[at - 1], before = at > 1 ? node->code[at - 2] : 0;
+	struct omr_node *to;
+	int32_t distance;
+	uint64_t target;
+
+	memcpy(&distance, node->code + at, sizeof(distance));
+	target = node->address + at + DISPLACEMENT_SIZE + (uint64_t)distance;
+	*calls = last == CALL || last == JUMP || (before == ESCAPE && (last & 0xf0) == BRANCH);
+	if (*calls)
+		return node_containing(survey->result, target);
+	if ((last & OPERAND_MASK) != RELATIVE_OPERAND)
+		return NULL;
+	if (before == LOAD_ADDRESS) {
+		/* With -mcmodel=large, code takes its own address and adds offsets to that. */
+		survey->incomplete |= distance == -LOAD_ADDRESS_SIZE;
+		return node_at(survey->result, target);
+	}
+	/* Any instruction may read a slot, and one more byte of it may follow the displacement. */
+	*calls = before == INDIRECT && (last == CALL_OPERAND || last == JUMP_OPERAND);
+	to = node_at(survey->result, target + target % 2);
+	return to && to->kind == SLOT ? to : NULL;
+}
+
+/* The same two bytes may also begin a small number, which no instruction resembles. */
+static bool is_system_call(const struct omr_node *node, uint64_t at)
+{
+	const uint8_t *code = node->code + at;
+
+	return code[-1] == ESCAPE && code[0] == SYSTEM_CALL &&
+	       !(at + 2 < node->size && code[1] == code[2] && (code[1] == 0 || code[1] == 0xff));
+}
+
+static bool scan_code(struct survey *survey, struct omr_node *node)
+{
+	uint64_t displacement_end = 0;
+	bool ok = true, calls;
+
+	for (uint64_t at = 1; ok && at < node->size; at++) {
+		uint8_t last = node->code[at - 1];
+		uint64_t nearby = node->address + at + 1 + (uint64_t)(int8_t)node->code[at];
+		struct omr_node *to;
+
+		if (node->kind != STUB && (last == SHORT_JUMP || (last & 0xf0) == SHORT_BRANCH))
+			ok = refer(survey, node, node_at(survey->result, nearby), true);
+		if (node->kind != STUB && at > displacement_end && is_system_call(node, at))
+			node->abilities |= OMR_PRINTS;
+		if (ok && at + DISPLACEMENT_SIZE <= node->size &&
+		    (to = follow(survey, node, at, &calls))) {
+			ok = refer(survey, node, to, calls);
+			displacement_end = at + DISPLACEMENT_SIZE;
+		}
+	}
+	return ok;
+}
+
+/* These tables point to functions that only the loader and the worker call. */
+static bool is_in_runtime_table(Elf *elf, uint64_t address)
+{
+	struct omr_elf_section section = {0};
+
+	while (omr_elf_next_section(elf, &section))
+		if (address - section.header.sh_addr < section.header.sh_size &&
+		    (section.header.sh_type == SHT_INIT_ARRAY ||
+		     section.header.sh_type == SHT_FINI_ARRAY || strstr(section.name, "_entries")))
+			return true;
+	return false;
+}
+
+static void note_import(struct survey *survey, struct omr_node *slot, const char *name)
+{
+	struct omr_import import = omr_import_judge(survey->loaded, name);
+
+	if (!slot) {
+		survey->result->everywhere |= import.abilities;
+		return;
+	}
+	slot->abilities |= import.abilities;
+	slot->stays_local = import.is_object;
+}
+
+static bool scan_relocation(struct survey *survey, const struct omr_elf_section *symbols,
+			    const GElf_Rela *relocation)
+{
+	struct omr_node *slot = node_containing(survey->result, relocation->r_offset), *to;
+	struct omr_elf_symbol symbol = {0};
+	size_t index = GELF_R_SYM(relocation->r_info);
+
+	if (index && !omr_elf_symbol_at(survey->elf, symbols, index, &symbol))
+		return omr_fail(survey->err, OMR_INVALID, "a relocation names no symbol");
+	if (slot && slot->kind != SLOT)
+		slot = NULL;
+	if (index && symbol.entry.st_shndx == SHN_UNDEF) {
+		note_import(survey, slot, symbol.name);
+		return true;
+	}
+	to = node_containing(survey->result,
+			     symbol.entry.st_value + (uint64_t)relocation->r_addend);
+	if (!to || (!slot && is_in_runtime_table(survey->elf, relocation->r_offset)))
+		return true;
+	if (slot)
+		slot->stays_local = to->stays_local;
+	return refer(survey, slot, to, slot != NULL);
+}
+
+static bool scan_relocations(struct survey *survey)
+{
+	struct omr_elf_section section = {0}, symbols;
+	GElf_Rela relocation;
+
+	while (omr_elf_next_section(survey->elf, &section)) {
+		if (section.header.sh_type != SHT_RELA || !section.data ||
+		    !omr_elf_section_at(survey->elf, section.header.sh_link, &symbols))
+			continue;
+		for (int i = 0; i < INT_MAX && gelf_getrela(section.data, i, &relocation); i++)
+			if (!scan_relocation(survey, &symbols, &relocation))
+				return false;
+	}
+	return true;
+}
+
+/* Gives each node the abilities of all that it leads to. */
+static bool propagate(struct survey *survey)
+{
+	struct omr_abilities *result = survey->result;
+	OMR_ARRAY(struct omr_node *) changed = {0};
+	bool ok = true;
+
+	if (survey->uses.count == 0)
+		return true;
+	for (size_t i = 0; ok && i < result->nodes.count; i++)
+		if (result->nodes.at[i].abilities)
+			ok = omr_array_push(&changed, &result->nodes.at[i], survey->err);
+	while (ok && changed.count) {
+		const struct omr_node *used = changed.at[--changed.count];
+
+		for (size_t at = used->last_use; ok && at; at = survey->uses.at[at - 1].previous) {
+			struct omr_node *user = survey->uses.at[at - 1].user;
+
+			if (used->abilities & ~user->abilities)
+				ok = omr_array_push(&changed, user, survey->err);
+			user->abilities |= used->abilities;
+		}
+	}
+	free(changed.at);
+	return ok;
+}
+
+static void find_what_any_function_may_do(const struct survey *survey)
+{
+	struct omr_abilities *result = survey->result;
+	struct omr_elf_section packed;
+	bool incomplete =
+		survey->incomplete || omr_elf_section_named(survey->elf, ".relr.dyn", &packed);
+
+	for (size_t i = 0; i < result->nodes.count; i++)
+		if (incomplete || result->nodes.at[i].escapes)
+			result->everywhere |= result->nodes.at[i].abilities;
+}
+
+bool omr_abilities_judge(struct omr_abilities *abilities, Elf *elf, void *loaded,
+			 struct omr_error *err)
+{
+	struct survey survey = {abilities, elf, loaded, .err = err};
+	bool ok;
+
+	*abilities = (struct omr_abilities){0};
+	ok = collect_nodes(&survey) && scan_relocations(&survey);
+	for (size_t i = 0; ok && i < abilities->nodes.count; i++)
+		if (abilities->nodes.at[i].code)
+			ok = scan_code(&survey, &abilities->nodes.at[i]);
+	ok = ok && propagate(&survey);
+	if (ok)
+		find_what_any_function_may_do(&survey);
+	else
+		omr_abilities_free(abilities);
+	free(survey.uses.at);
+	return ok;
+}
+
+unsigned omr_abilities_of(const struct omr_abilities *abilities, uint64_t address)
+{
+	const struct omr_node *node = node_containing(abilities, address);
+
+	return abilities->everywhere | (node ? node->abilities : OMR_PRINTS | OMR_FORKS);
+}
+
+void omr_abilities_free(struct omr_abilities *abilities)
+{
+	free(abilities->nodes.at);
+}

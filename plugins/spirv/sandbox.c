@@ -1,0 +1,111 @@
+/*
+ * What a worker needs inside its sandbox. An OpenCL driver compiles as it goes: PoCL runs a
+ * SPIR-V translator and a linker, and keeps what it has built in the key's folder.
+ */
+#include <glob.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/os/file.h"
+#include "core/os/path.h"
+#include "plugins/spirv/device.h"
+
+enum {
+	LONGEST_ICD_FILE = PATH_MAX
+};
+
+/* These are under the system's prefix, and under that of each driver. */
+static const struct {
+	const char *pattern;
+	enum omr_access access;
+} parts[] = {
+	{"lib", OMR_READ},	     {"share/pocl", OMR_READ}, {"bin/llvm-spirv*", OMR_RUN},
+	{"bin/spirv-link", OMR_RUN}, {"bin/ld", OMR_RUN},      {"bin/*-linux-gnu-ld", OMR_RUN},
+};
+
+static bool allow_prefix(const struct omr_sandbox *sandbox, const char *prefix,
+			 struct omr_error *err)
+{
+	struct omr_path path;
+
+	for (size_t i = 0; i < OMR_LENGTH(parts); i++) {
+		if (!omr_path_format(&path, err, "%s/%s", prefix, parts[i].pattern))
+			return false;
+		sandbox->allow(path.text, parts[i].access);
+	}
+	return true;
+}
+
+/* The file names a driver: by its path, as PREFIX/lib/libpocl.so, or for the loader to find. */
+static bool allow_driver(const struct omr_sandbox *sandbox, const char *icd_file,
+			 struct omr_error *err)
+{
+	char *library, *folder;
+	size_t size;
+	bool ok = true;
+
+	sandbox->allow(icd_file, OMR_READ);
+	if (!omr_read_file(icd_file, LONGEST_ICD_FILE, &library, &size, err))
+		return false;
+	if (library && library[0] == '/') {
+		library[strcspn(library, "\r\n")] = '\0';
+		folder = dirname(library);
+		sandbox->allow(folder, OMR_READ);
+		if (strcmp(strrchr(folder, '/'), "/lib") == 0)
+			ok = allow_prefix(sandbox, dirname(folder), err);
+	}
+	free(library);
+	return ok;
+}
+
+static bool allow_drivers(const struct omr_sandbox *sandbox, struct omr_error *err)
+{
+	const char *vendors = getenv("OCL_ICD_VENDORS");
+	struct omr_path pattern;
+	glob_t files = {0};
+	bool ok = true;
+
+	if (!vendors || !*vendors)
+		vendors = "/etc/OpenCL/vendors";
+	sandbox->allow(vendors, OMR_READ);
+	if (!omr_path_format(&pattern, err, "%s%s", vendors,
+			     strstr(vendors, ".icd") ? "" : "/*.icd"))
+		return false;
+	glob(pattern.text, 0, NULL, &files);
+	for (size_t i = 0; ok && i < files.gl_pathc; i++)
+		ok = allow_driver(sandbox, files.gl_pathv[i], err);
+	globfree(&files);
+	return ok;
+}
+
+static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
+{
+	const struct {
+		const char *name, *value;
+	} variables[] = {
+		{"POCL_CACHE_DIR", sandbox->folder},
+		{"XDG_CACHE_HOME", sandbox->folder},
+		/* PoCL 7.1's defaults for barriers and loops give wrong results on clang's code. */
+		{"POCL_WORK_GROUP_METHOD", "cbs"},
+		{"POCL_FORCE_PARALLEL_OUTER_LOOP", "0"},
+		{"POCL_PREGION_VALUE_REMAT", "0"},
+	};
+
+	for (size_t i = 0; i < OMR_LENGTH(variables); i++)
+		if (setenv(variables[i].name, variables[i].value, 1))
+			return omr_fail_memory(err);
+	omr_library_find(&omr_cl_library, sandbox);
+	/* PoCL links through clang's driver, which asks what system this is. */
+	sandbox->allow("/etc/debian_version", OMR_READ);
+	sandbox->allow("/etc/*-release", OMR_READ);
+	sandbox->allow("/dev/dri/renderD*", OMR_WRITE);
+	return allow_prefix(sandbox, "/usr", err) && allow_drivers(sandbox, err);
+}
+
+const struct omr_profile omr_spirv_profile = {
+	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_TOOLS | OMR_NEEDS_FOLDER,
+	.variables = (const char *const[]){"OCL_ICD_*", "POCL_*", "ZE_AFFINITY_MASK",
+					   "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", NULL},
+	.prepare = prepare,
+};

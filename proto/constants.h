@@ -1,0 +1,33 @@
+/* The numbers that both ends agree on. docs/protocol.md explains them. */
+#ifndef OMR_PROTO_CONSTANTS_H
+#define OMR_PROTO_CONSTANTS_H
+
+#define OMR_ARCHITECTURE "x86_64"
+#define OMR_EXCLUSIVE_MODE "exclusive" /* a value of Device.compute_mode */
+
+enum {
+	OMR_OLDEST_PROTOCOL = 2,
+	OMR_NEWEST_PROTOCOL = 2,
+
+	OMR_MAX_DEVICES = 64,	  /* of one server, and of one program */
+	OMR_MAX_FRAME = 64 << 10, /* bytes after a frame's header */
+	OMR_MIN_BLOCK = 16 << 10,
+	OMR_MAX_BLOCK = OMR_MAX_FRAME + 4, /* with its frame's header */
+	OMR_MAX_CHUNK = 1 << 20,	   /* bytes of payload */
+	OMR_MAX_PACKET = OMR_MAX_CHUNK + (4 << 10),
+	OMR_MAX_RECORD = 64 << 20, /* a request without its data */
+	OMR_WINDOW = 16 << 20,	   /* unacknowledged payload, per device and direction */
+	OMR_ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
+};
+
+#define OMR_PING_INTERVAL OMR_SECOND
+/* A connection that has brought nothing for so long is taken to have stalled. */
+#define OMR_SILENCE (10 * OMR_SECOND)
+
+enum omr_capability {
+	OMR_CAN_PROBE = 1,
+	OMR_CAN_COMPRESS = 2,
+	OMR_CAN_CACHE = 4,
+};
+
+#endif

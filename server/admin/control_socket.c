@@ -1,0 +1,174 @@
+#include "server/admin/control_socket.h"
+
+#include <errno.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+	LARGEST_MESSAGE = 16 << 10,
+	PATIENCE_SECONDS = 10,
+};
+
+struct address {
+	struct sockaddr_un name;
+	socklen_t size;
+};
+
+/* By the folder's identity, since paths to it may differ. */
+static bool address_of(const char *state, struct address *address, uid_t *owner)
+{
+	struct stat folder;
+	int length;
+
+	if (stat(state, &folder))
+		return false;
+	address->name = (struct sockaddr_un){.sun_family = AF_UNIX};
+	length =
+		snprintf(address->name.sun_path + 1, sizeof(address->name.sun_path) - 1,
+			 "omp-remoted/%jx/%jx", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino);
+	address->size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+	*owner = folder.st_uid;
+	return true;
+}
+
+/* With credentials, Linux also gives a socket that has no name one to be answered at. */
+static int open_socket(int flags)
+{
+	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | flags, 0);
+
+	if (fd >= 0)
+		setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int));
+	return fd;
+}
+
+static bool send_json(int socket, const struct address *to, const json_t *json)
+{
+	char text[LARGEST_MESSAGE];
+	size_t size = json ? json_dumpb(json, text, sizeof(text), JSON_COMPACT) : 0;
+
+	return size <= sizeof(text) && sendto(socket, text, size, MSG_NOSIGNAL,
+					      (const struct sockaddr *)&to->name, to->size) >= 0;
+}
+
+/* There is room for the credentials alone, so no descriptor can come with them. */
+static bool receive_json(int socket, struct address *from, uid_t *sender, json_t **json)
+{
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(struct ucred))];
+	} control = {0};
+	char text[LARGEST_MESSAGE];
+	struct msghdr message = {
+		.msg_name = &from->name,
+		.msg_namelen = sizeof(from->name),
+		.msg_iov = &(struct iovec){text, sizeof(text)},
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+	ssize_t size = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+	struct ucred credentials = {.uid = (uid_t)-1};
+
+	if (size < 0)
+		return false;
+	if (control.header.cmsg_type == SCM_CREDENTIALS)
+		memcpy(&credentials, CMSG_DATA(&control.header), sizeof(credentials));
+	from->size = message.msg_namelen;
+	*sender = credentials.uid;
+	*json = json_loadb(text, (size_t)size, 0, NULL);
+	return true;
+}
+
+static bool is_trusted(uid_t user)
+{
+	return user == 0 || user == geteuid();
+}
+
+int omr_control_listen(const char *state, struct omr_error *err)
+{
+	int fd = open_socket(SOCK_NONBLOCK);
+	struct address address;
+	uid_t owner;
+
+	if (fd >= 0 && address_of(state, &address, &owner) &&
+	    bind(fd, (struct sockaddr *)&address.name, address.size) == 0)
+		return fd;
+	if (errno == EADDRINUSE)
+		omr_error_set(err, OMR_SYSTEM, "another server here has the state folder %s",
+			      state);
+	else
+		omr_error_set_errno(err, "there is no socket for %s", state);
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+void omr_control_answer(int socket, omr_control_handler *handler, void *context)
+{
+	json_t *question, *answer;
+	struct address from;
+	uid_t sender;
+
+	if (!receive_json(socket, &from, &sender, &question))
+		return;
+	/* An answer that nobody reads takes room from all later ones, so a stranger gets none. */
+	answer = is_trusted(sender) ? handler(context, question) : NULL;
+	if (answer)
+		send_json(socket, &from, answer);
+	json_decref(question);
+	json_decref(answer);
+}
+
+static bool exchange(int socket, const char *state, const json_t *question, json_t **answer,
+		     struct omr_error *err)
+{
+	static const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
+	struct address server;
+	uid_t owner, sender;
+
+	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	if (!address_of(state, &server, &owner) ||
+	    connect(socket, (struct sockaddr *)&server.name, server.size))
+		return omr_fail(err, OMR_UNREACHABLE,
+				"no server is running here with the state folder %s; start one, or "
+				"name its folder with --state-dir",
+				state);
+	if (!send_json(socket, &server, question) ||
+	    !receive_json(socket, &server, &sender, answer))
+		return omr_fail(
+			err, OMR_SYSTEM,
+			"the server with the state folder %s does not answer; it answers only "
+			"root and its own user",
+			state);
+	if (!*answer || (!is_trusted(sender) && sender != owner))
+		return omr_fail(err, OMR_SYSTEM,
+				"a process of user %u answers in the place of the server; end it",
+				sender);
+	return !json_is_string(json_object_get(*answer, "error")) ||
+	       omr_fail(err, OMR_INVALID, "%s",
+			json_string_value(json_object_get(*answer, "error")));
+}
+
+json_t *omr_control_ask(const char *state, json_t *question, struct omr_error *err)
+{
+	int fd = open_socket(0);
+	json_t *answer = NULL;
+	bool ok = fd >= 0 ? exchange(fd, state, question, &answer, err)
+			  : omr_fail_errno(err, "cannot make a socket");
+
+	if (fd >= 0)
+		close(fd);
+	json_decref(question);
+	if (ok)
+		return answer;
+	json_decref(answer);
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* The broker's figures in Prometheus's text format. No text of a client's is among them. */
+#ifndef OMR_SERVER_ADMIN_METRICS_H
+#define OMR_SERVER_ADMIN_METRICS_H
+
+#include <stdio.h>
+
+#include "server/broker/broker.h"
+
+void omr_metrics_write(const struct omr_broker *broker, FILE *out);
+
+#endif

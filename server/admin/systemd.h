@@ -1,0 +1,27 @@
+/* Telling systemd how the server is, as sd_notify(3) describes. Without it, this does nothing. */
+#ifndef OMR_SERVER_ADMIN_SYSTEMD_H
+#define OMR_SERVER_ADMIN_SYSTEMD_H
+
+#include <stdint.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "core/util/error.h"
+
+struct omr_notifier {
+	int socket; /* or -1 */
+	struct sockaddr_un address;
+	socklen_t address_size;
+	uint64_t heartbeat, beat_at; /* the first is 0 without a watchdog */
+};
+
+/* Takes systemd's variables out of the environment. */
+bool omr_notifier_open(struct omr_notifier *notifier, struct omr_error *err);
+void omr_notifier_close(struct omr_notifier *notifier);
+
+void omr_notify(const struct omr_notifier *notifier, const char *state);
+void omr_notify_reloading(const struct omr_notifier *notifier);
+/* Feeds the watchdog, and lowers `*timeout` to when it must next. */
+void omr_notifier_tend(struct omr_notifier *notifier, uint64_t now, uint64_t *timeout);
+
+#endif

@@ -1,0 +1,58 @@
+/* omp-remoted: the server's command line. */
+#include "core/os/file.h"
+#include "server/cli/keys.h"
+#include "server/daemon/loop.h"
+
+/* Finds any mistake in the file now, rather than at the first client. */
+static bool check_authorized(const struct omr_setup *setup, const struct omr_key *any,
+			     struct omr_error *err)
+{
+	struct omr_client_name name;
+
+	return !setup->state.text[0] ||
+	       (omr_make_folder(setup->state.text, err) &&
+		omr_authorized_find(setup->authorized_keys.text, any, &name, err));
+}
+
+static bool serve(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+	struct omr_key_pair keys;
+	bool ok = omr_admin_read_options(arguments, &options, err) &&
+		  omr_admin_load_keys(&options.setup, &keys, err) &&
+		  check_authorized(&options.setup, &keys.public_key, err) &&
+		  omr_broker_serve(arguments, &options, &keys, err);
+
+	omr_key_pair_wipe(&keys);
+	return ok;
+}
+
+static const struct omr_command serve_command = {
+	.name = "serve",
+	.summary =
+		"Offer this machine's devices to authorised clients.\n"
+		"When ready it prints the address that clients need. SIGTERM lets sessions finish,\n"
+		"SIGINT stops it at once, and SIGHUP reads the configuration again.",
+	.options = omr_serve_options,
+	.run = serve,
+};
+
+static const struct omr_command *const commands[] = {
+	&serve_command,
+	&omr_key_command,
+	&omr_authorize_command,
+	&omr_revoke_command,
+	&omr_sessions_command,
+	&omr_health_command,
+	NULL,
+};
+
+int main(int argc, char **argv)
+{
+	static const struct omr_program program = {
+		"omp-remoted", "Runs the OpenMP target regions of programs on other machines.",
+		commands};
+
+	(void)argc;
+	return omr_program_run(&program, argv);
+}

@@ -1,0 +1,107 @@
+/* `sessions`: who is using the running server, and ending one of them. */
+#include <stdio.h>
+#include <string.h>
+
+#include "core/util/clock.h"
+#include "core/util/text.h"
+#include "core/util/units.h"
+#include "server/admin/control_socket.h"
+#include "server/cli/keys.h"
+
+static json_t *ask(const char *state, const char *what, uint64_t session, struct omr_error *err)
+{
+	return omr_control_ask(
+		state, json_pack("{ss sI}", "do", what, "session", (json_int_t)session), err);
+}
+
+static uint64_t number_in(const json_t *session, const char *key)
+{
+	return (uint64_t)json_integer_value(json_object_get(session, key));
+}
+
+static const char *text_in(const json_t *session, const char *key)
+{
+	const char *text = json_string_value(json_object_get(session, key));
+
+	return text ? text : "";
+}
+
+static bool gather(const char *state, json_t *sessions, struct omr_error *err)
+{
+	uint64_t last = 0;
+
+	do {
+		json_t *answer = ask(state, "list", last, err);
+		json_t *session = json_object_get(answer, "session");
+
+		if (!answer)
+			return false;
+		last = number_in(session, "session");
+		if (last)
+			json_array_append(sessions, session);
+		json_decref(answer);
+	} while (last);
+	return true;
+}
+
+static void print_row(const json_t *session)
+{
+	const json_t *devices = json_object_get(session, "devices");
+	const char *given = text_in(session, "name");
+	char name[512];
+
+	omr_text_escape(name, sizeof(name), given, strlen(given));
+	printf("%-8ju %-20s %-13s %-9s %-10s %-9ju ", (uintmax_t)number_in(session, "session"),
+	       name, text_in(session, "state"),
+	       omr_duration_text(omr_max(number_in(session, "age_seconds"), 1) * OMR_SECOND).text,
+	       omr_size_text(number_in(session, "memory")).text,
+	       (uintmax_t)number_in(session, "launches"));
+	for (size_t i = 0; i < json_array_size(devices); i++)
+		printf("%s%" JSON_INTEGER_FORMAT, i ? "," : "",
+		       json_integer_value(json_array_get(devices, i)));
+	puts(json_array_size(devices) ? "" : "-");
+}
+
+static bool list(const char *state, bool as_json, struct omr_error *err)
+{
+	json_t *sessions = json_array();
+	bool ok = sessions ? gather(state, sessions, err) : omr_fail_memory(err);
+
+	if (ok && as_json) {
+		json_dumpf(sessions, stdout, JSON_INDENT(2));
+		putchar('\n');
+	} else if (ok) {
+		puts("SESSION  NAME                 STATE         AGE       MEMORY     LAUNCHES  DEVICES");
+		for (size_t i = 0; i < json_array_size(sessions); i++)
+			print_row(json_array_get(sessions, i));
+	}
+	json_decref(sessions);
+	return ok;
+}
+
+static bool run(struct omr_arguments *arguments, struct omr_error *err)
+{
+	struct omr_broker_options options;
+	uint64_t number = 0;
+	json_t *answer;
+
+	if (!omr_admin_read_options(arguments, &options, err))
+		return false;
+	if (!omr_option_value(arguments, "end"))
+		return list(options.setup.state.text, omr_option_value(arguments, "json"), err);
+	if (!omr_option_number(arguments, "end", &number, err) ||
+	    !(answer = ask(options.setup.state.text, "end", number, err)))
+		return false;
+	json_decref(answer);
+	return true;
+}
+
+const struct omr_command omr_sessions_command = {
+	.name = "sessions",
+	.summary = "List the sessions of the server on this machine, or end one.",
+	.options = (const struct omr_option[]){OMR_STATE_OPTIONS,
+					       {"json", NULL, "print JSON"},
+					       {"end", "SESSION", "end the session of this number"},
+					       {0}},
+	.run = run,
+};

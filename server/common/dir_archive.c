@@ -1,0 +1,191 @@
+#include "server/common/dir_archive.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "core/util/array.h"
+#include "core/util/hash.h"
+#include "core/util/units.h"
+
+enum {
+	DEEPEST = 16,
+	FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
+};
+
+/* Its content follows: a file's bytes, or a folder's entries. */
+struct entry {
+	uint32_t mode, size;
+	char name[NAME_MAX + 1];
+};
+
+struct packer {
+	OMR_ARRAY(char) bytes;
+	bool overflowed;
+	struct omr_error *err;
+};
+
+static bool fail_overflow(struct packer *packer)
+{
+	packer->overflowed = true;
+	return omr_fail(packer->err, OMR_UNSUPPORTED, "it holds over %s, or folders over %d deep",
+			omr_size_text(OMR_SNAPSHOT_LIMIT).text, DEEPEST);
+}
+
+static bool extend(struct packer *packer, size_t size)
+{
+	if (size > OMR_SNAPSHOT_LIMIT - packer->bytes.count)
+		return fail_overflow(packer);
+	if (!omr_array_reserve(&packer->bytes, size, packer->err))
+		return false;
+	packer->bytes.count += size;
+	return true;
+}
+
+static bool pack_file(struct packer *packer, int folder, const char *name, size_t size)
+{
+	size_t start = packer->bytes.count;
+	int file;
+	bool ok;
+
+	if (!extend(packer, size))
+		return false;
+	file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	ok = file >= 0 && read(file, packer->bytes.at + start, size) == (ssize_t)size;
+	if (file >= 0)
+		close(file);
+	return ok || omr_fail(packer->err, OMR_SYSTEM, "a file in it cannot be read");
+}
+
+static bool pack_folder(struct packer *packer, int parent, const char *name, int depth);
+
+static bool pack_entry(struct packer *packer, int folder, const char *name, int depth)
+{
+	size_t start = packer->bytes.count;
+	struct entry entry = {0};
+	struct stat status;
+
+	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW))
+		return omr_fail_errno(packer->err, "a file in it cannot be examined");
+	/* Empty files are locks and leftovers, of which PoCL adds one in every run. */
+	if (!S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || status.st_size == 0))
+		return true;
+	if (!extend(packer, sizeof(entry)) ||
+	    !(S_ISDIR(status.st_mode) ? pack_folder(packer, folder, name, depth + 1)
+				      : pack_file(packer, folder, name, (size_t)status.st_size)))
+		return false;
+	entry.mode = status.st_mode;
+	entry.size = (uint32_t)(packer->bytes.count - start - sizeof(entry));
+	memcpy(entry.name, name, strnlen(name, NAME_MAX));
+	memcpy(packer->bytes.at + start, &entry, sizeof(entry));
+	return true;
+}
+
+static bool pack_folder(struct packer *packer, int parent, const char *name, int depth)
+{
+	int folder = openat(parent, name, FOLDER_FLAGS);
+	DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+	bool ok;
+
+	if (!listing) {
+		omr_error_set_errno(packer->err, "a folder in it cannot be read");
+		if (folder >= 0)
+			close(folder);
+		return false;
+	}
+	ok = depth <= DEEPEST || fail_overflow(packer);
+	for (const struct dirent *at; ok && (at = readdir(listing));)
+		if (strcmp(at->d_name, ".") != 0 && strcmp(at->d_name, "..") != 0)
+			ok = pack_entry(packer, folder, at->d_name, depth);
+	closedir(listing);
+	return ok;
+}
+
+static bool seal(struct packer *packer)
+{
+	size_t size = packer->bytes.count;
+	struct omr_hash hash;
+
+	if (!extend(packer, sizeof(hash)))
+		return false;
+	hash = omr_hash_of(packer->bytes.at, size);
+	memcpy(packer->bytes.at + size, &hash, sizeof(hash));
+	return true;
+}
+
+bool omr_snapshot_save(const char *folder, const char *file, struct omr_error *err)
+{
+	struct packer packer = {.err = err};
+	bool ok = pack_folder(&packer, AT_FDCWD, folder, 0) && seal(&packer) &&
+		  omr_replace_file(file, packer.bytes.at, packer.bytes.count, err);
+
+	if (packer.overflowed)
+		unlink(file);
+	free(packer.bytes.at);
+	return ok;
+}
+
+static bool unpack_file(int folder, const struct entry *entry, const char *content)
+{
+	int file = openat(folder, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			  entry->mode & S_IRWXU);
+	bool written = file >= 0 && omr_write_all(file, content, entry->size);
+
+	return file >= 0 && close(file) == 0 && written;
+}
+
+static bool unpack_folder(int parent, const char *name, const char *bytes, size_t size, int depth);
+
+static bool unpack_entry(int folder, const struct entry *entry, const char *content, int depth)
+{
+	if (entry->name[NAME_MAX] || strchr(entry->name, '/'))
+		return false;
+	if (!S_ISDIR(entry->mode))
+		return unpack_file(folder, entry, content);
+	return depth < DEEPEST && mkdirat(folder, entry->name, S_IRWXU) == 0 &&
+	       unpack_folder(folder, entry->name, content, entry->size, depth + 1);
+}
+
+static bool unpack_folder(int parent, const char *name, const char *bytes, size_t size, int depth)
+{
+	int folder = openat(parent, name, FOLDER_FLAGS);
+	struct entry entry;
+
+	if (folder < 0)
+		return false;
+	while (size >= sizeof(entry)) {
+		memcpy(&entry, bytes, sizeof(entry));
+		if (entry.size > size - sizeof(entry) ||
+		    !unpack_entry(folder, &entry, bytes + sizeof(entry), depth))
+			break;
+		bytes += sizeof(entry) + entry.size;
+		size -= sizeof(entry) + entry.size;
+	}
+	close(folder);
+	return size == 0;
+}
+
+bool omr_snapshot_restore(const char *file, const char *folder)
+{
+	struct omr_error ignored;
+	struct omr_hash hash;
+	char *bytes;
+	size_t size;
+	bool ok;
+
+	if (!omr_read_file(file, OMR_SNAPSHOT_LIMIT, &bytes, &size, &ignored))
+		return false;
+	ok = size >= sizeof(hash);
+	if (ok) {
+		size -= sizeof(hash);
+		memcpy(&hash, bytes + size, sizeof(hash));
+		ok = omr_hash_equal(hash, omr_hash_of(bytes, size)) &&
+		     unpack_folder(AT_FDCWD, folder, bytes, size, 0);
+	}
+	free(bytes);
+	return ok;
+}

@@ -1,0 +1,19 @@
+#include "server/common/peer_copy_shm.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+int omr_inboxes_make(size_t count, struct omr_error *err)
+{
+	size_t size = sizeof(struct omr_inboxes) + count * sizeof(struct omr_inbox);
+	int memory = memfd_create("omp-remote-inboxes", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	/* Sealed, or a worker could use it to hold any amount of memory. */
+	if (memory >= 0 && ftruncate(memory, (off_t)size) == 0 &&
+	    fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+		return memory;
+	omr_error_set_errno(err, "the server cannot make shared memory for the session");
+	if (memory >= 0)
+		close(memory);
+	return -1;
+}

@@ -1,0 +1,119 @@
+#include "server/common/policy.h"
+
+#include <seccomp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/util/array.h"
+#include "proto/constants.h"
+
+enum {
+	SMALLEST_REQUEST_LIMIT = 1 << 10
+};
+
+static const struct omr_limits default_limits = {
+	.request_size = OMR_MAX_RECORD,
+	.image_size = 1 << 30,
+	.map_items = 4000000,
+	.output_size = 64 << 20,
+};
+
+static bool take_value(const char *what, const char *prefix, enum omr_allowance_kind kind,
+		       struct omr_allowance *allowance)
+{
+	if (strncmp(what, prefix, strlen(prefix)) != 0)
+		return false;
+	allowance->kind = kind;
+	snprintf(allowance->value, sizeof(allowance->value), "%s", what + strlen(prefix));
+	return true;
+}
+
+/* Moves `*rest` past one item. Gives the remedy if that is malformed, or else NULL. */
+static const char *take_allowance(const char **rest, struct omr_allowance *allowance)
+{
+	const char *start = *rest + strspn(*rest, " ");
+	size_t length = strcspn(start, ",");
+	char item[sizeof(allowance->value)], *what = item;
+
+	*rest = start + length + (start[length] == ',');
+	while (length && start[length - 1] == ' ')
+		length--;
+	snprintf(item, sizeof(item), "%.*s", (int)length, start);
+	snprintf(allowance->backend, sizeof(allowance->backend), "%s", strsep(&what, ":"));
+	if (!what || !allowance->backend[0])
+		return "begin each item with its back end, as in cuda:socket";
+	if (take_value(what, "read=", OMR_ALLOW_READ, allowance) ||
+	    take_value(what, "write=", OMR_ALLOW_WRITE, allowance))
+		return allowance->value[0] == '/' ? NULL : "give each path from /";
+	if (take_value(what, "env=", OMR_ALLOW_VARIABLES, allowance))
+		return allowance->value[0] ? NULL : "name a variable after env=";
+	take_value(what, "", strcmp(what, "all") == 0 ? OMR_ALLOW_ALL : OMR_ALLOW_CALL, allowance);
+	if (allowance->kind == OMR_ALLOW_CALL && seccomp_syscall_resolve_name(what) < 0)
+		return "after each back end give a system call's name, read=PATH, write=PATH, "
+		       "env=VARIABLE or all";
+	return NULL;
+}
+
+bool omr_allowance_next(const char **rest, const char *backend, enum omr_allowance_kind kind,
+			struct omr_allowance *allowance)
+{
+	while (**rest)
+		if (!take_allowance(rest, allowance) && allowance->kind == kind &&
+		    strcmp(allowance->backend, backend) == 0)
+			return true;
+	return false;
+}
+
+static bool read_allowances(const struct omr_arguments *arguments, struct omr_policy *policy,
+			    struct omr_error *err)
+{
+	const char *option = omr_option_value(arguments, "sandbox-allow");
+	const char *text = option ? option : getenv(OMR_ALLOW_VARIABLE), *remedy = NULL;
+	struct omr_allowance allowance;
+
+	snprintf(policy->allowances, sizeof(policy->allowances), "%s", text ? text : "");
+	if (text && strlen(text) >= sizeof(policy->allowances))
+		remedy = "shorten it, since a path may be a pattern";
+	for (const char *rest = policy->allowances; *rest && !remedy;)
+		remedy = take_allowance(&rest, &allowance);
+	if (!remedy)
+		return true;
+	if (option)
+		return omr_option_refuse(arguments, "sandbox-allow", remedy, err);
+	return omr_fail(err, OMR_INVALID, OMR_ALLOW_VARIABLE " is '%.500s'; %s", text, remedy);
+}
+
+static bool read_mode(const struct omr_arguments *arguments, struct omr_policy *policy,
+		      struct omr_error *err)
+{
+	const char *mode = omr_option_value(arguments, "sandbox");
+
+	policy->best_effort = mode && strcmp(mode, "best-effort") == 0;
+	return !mode || policy->best_effort || strcmp(mode, "required") == 0 ||
+	       omr_option_refuse(arguments, "sandbox", "give required or best-effort", err);
+}
+
+static bool read_limits(const struct omr_arguments *arguments, struct omr_limits *limits,
+			struct omr_error *err)
+{
+	*limits = default_limits;
+	if (!omr_option_size(arguments, "memory-limit", &limits->memory, err) ||
+	    !omr_option_duration(arguments, "kernel-timeout", &limits->kernel_nanoseconds, err) ||
+	    !omr_option_size(arguments, "max-request-size", &limits->request_size, err) ||
+	    !omr_option_size(arguments, "max-image-size", &limits->image_size, err) ||
+	    !omr_option_number(arguments, "max-map-items", &limits->map_items, err) ||
+	    !omr_option_size(arguments, "max-output-buffer", &limits->output_size, err))
+		return false;
+	return (limits->request_size >= SMALLEST_REQUEST_LIMIT &&
+		limits->request_size <= OMR_MAX_RECORD) ||
+	       omr_option_refuse(arguments, "max-request-size", "give a size from 1KiB to 64MiB",
+				 err);
+}
+
+bool omr_policy_read(const struct omr_arguments *arguments, struct omr_policy *policy,
+		     struct omr_error *err)
+{
+	return read_limits(arguments, &policy->limits, err) && read_mode(arguments, policy, err) &&
+	       read_allowances(arguments, policy, err);
+}

@@ -1,0 +1,167 @@
+#include "server/common/scratch_dir.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fts.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "core/util/array.h"
+#include "server/common/dir_archive.h"
+
+#define THROW_AWAY "omp-remote-workspace-"
+
+enum {
+	SMALLEST_ENTRY = 4096, /* so that empty files count too */
+	SECTOR = 512,
+	SECONDS_TO_LOCK = 60,
+};
+
+static FTS *walk(const char *path)
+{
+	return fts_open((char *[]){(char *)path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+}
+
+static uint64_t measure(const char *path)
+{
+	FTS *tree = walk(path);
+	uint64_t size = 0;
+
+	if (!tree)
+		return UINT64_MAX;
+	for (FTSENT *at; size <= OMR_WORKSPACE_LIMIT && (at = fts_read(tree));)
+		if (at->fts_info != FTS_DNR && at->fts_info != FTS_NS && at->fts_info != FTS_ERR)
+			size += omr_max((uint64_t)at->fts_statp->st_blocks * SECTOR,
+					SMALLEST_ENTRY);
+		else if (at->fts_errno == EACCES || at->fts_errno == ENAMETOOLONG)
+			size = UINT64_MAX; /* anything could be hidden there */
+	fts_close(tree);
+	return size;
+}
+
+static void remove_tree(const char *path)
+{
+	FTS *tree = walk(path);
+
+	if (!tree)
+		return;
+	for (FTSENT *at; (at = fts_read(tree));)
+		if (at->fts_info == FTS_D)
+			chmod(at->fts_path, 0700); /* it may have been made unreadable */
+		else
+			unlinkat(AT_FDCWD, at->fts_path, at->fts_info == FTS_DP ? AT_REMOVEDIR : 0);
+	fts_close(tree);
+}
+
+static int open_folder(const char *path)
+{
+	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+static void remove_unless_held(const char *path)
+{
+	int folder = open_folder(path);
+
+	if (folder < 0)
+		return;
+	/* NFS cannot lock a folder, and says so differently. */
+	if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+		remove_tree(path);
+	close(folder);
+}
+
+/* The descriptor stays open, and so keeps the lock. */
+static void hold(const char *path)
+{
+	int folder = open_folder(path);
+
+	if (folder >= 0)
+		flock(folder, LOCK_SH | LOCK_NB);
+}
+
+/* Those of a broker that was killed. */
+static void remove_orphans(const char *temporary)
+{
+	struct omr_error ignored;
+	struct omr_path pattern;
+	struct stat status;
+	glob_t found;
+
+	if (!omr_path_format(&pattern, &ignored, "%s/" THROW_AWAY "??????", temporary) ||
+	    glob(pattern.text, GLOB_NOSORT, NULL, &found))
+		return;
+	for (char **path = found.gl_pathv; *path; path++)
+		if (lstat(*path, &status) == 0 && status.st_uid == geteuid() &&
+		    status.st_mtime + SECONDS_TO_LOCK < time(NULL))
+			remove_unless_held(*path);
+	globfree(&found);
+}
+
+static bool make_empty(const char *temporary, struct omr_path *path, struct omr_error *err)
+{
+	return omr_path_format(path, err, "%s/" THROW_AWAY "XXXXXX", temporary) &&
+	       (mkdtemp(path->text) ||
+		omr_fail_errno(err, "set TMPDIR for the server, which cannot make a folder in %s",
+			       temporary));
+}
+
+static bool restore(const char *snapshot, const char *path)
+{
+	struct omr_error unwritable;
+	int lock;
+
+	/* In a script, the run before this one may have yet to be saved. */
+	if (omr_lock_folder(omr_path_folder(snapshot).text, &lock, &unwritable))
+		close(lock);
+	return omr_snapshot_restore(snapshot, path);
+}
+
+bool omr_workspace_open(const struct omr_path *snapshot, struct omr_workspace *workspace,
+			struct omr_error *err)
+{
+	const char *temporary = getenv("TMPDIR");
+	struct omr_path path;
+
+	if (!temporary || temporary[0] != '/')
+		temporary = "/tmp";
+	remove_orphans(temporary);
+	if (!make_empty(temporary, &path, err))
+		return false;
+	/* Like a block that is lost, this only costs time. */
+	if (snapshot->text[0] && !restore(snapshot->text, path.text)) {
+		remove_tree(path.text);
+		if (!make_empty(temporary, &path, err))
+			return false;
+	}
+	hold(path.text);
+	*workspace = (struct omr_workspace){path, *snapshot};
+	return true;
+}
+
+bool omr_workspace_is_overfull(const struct omr_workspace *workspace)
+{
+	return workspace->path.text[0] && measure(workspace->path.text) > OMR_WORKSPACE_LIMIT;
+}
+
+bool omr_workspace_reserve(const struct omr_workspace *workspace, int *lock, struct omr_error *err)
+{
+	return !workspace->snapshot.text[0] || *lock >= 0 ||
+	       omr_lock_folder(omr_path_folder(workspace->snapshot.text).text, lock, err);
+}
+
+bool omr_workspace_save(const struct omr_workspace *workspace, struct omr_error *err)
+{
+	return !workspace->snapshot.text[0] ||
+	       omr_snapshot_save(workspace->path.text, workspace->snapshot.text, err);
+}
+
+void omr_workspace_remove(const struct omr_workspace *workspace)
+{
+	if (workspace->path.text[0])
+		remove_tree(workspace->path.text);
+}

@@ -1,0 +1,153 @@
+/* Setting the broker up, and taking it down. */
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "core/os/file.h"
+#include "server/admin/control_socket.h"
+#include "server/common/log.h"
+#include "server/daemon/loop.h"
+
+enum {
+	WORKER_STACK_LIMIT = 8 << 20,
+	DESCRIPTORS = 64 << 10,
+};
+
+/* Before libzmq starts its threads, which must inherit the blocked signals. */
+static int prepare_process(void)
+{
+	struct rlimit stack, files;
+	sigset_t signals;
+
+	omr_close_from(STDERR_FILENO + 1);
+	/* A huge limit would move workers' memory away from where their fence expects it. */
+	if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur > WORKER_STACK_LIMIT) {
+		stack.rlim_cur = WORKER_STACK_LIMIT;
+		setrlimit(RLIMIT_STACK, &stack);
+	}
+	/* Each session holds several for each of its devices. */
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = omr_max(files.rlim_cur, omr_min(files.rlim_max, DESCRIPTORS));
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	/* Workers run the back end's OpenMP, not the client's. */
+	unsetenv("LD_PRELOAD");
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGCHLD);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static void report_cache(const char *trouble)
+{
+	omr_log("%s", trouble);
+}
+
+static void announce(const struct omr_loop *loop, const struct omr_key *key)
+{
+	const struct omr_broker *broker = &loop->broker;
+	struct omr_endpoint endpoint = broker->listener.endpoint;
+
+	if (broker->options.config.text[0])
+		omr_log("read %s", broker->options.config.text);
+	for (size_t i = 0; i < broker->inventory.count; i++) {
+		const Omr__Device *device = broker->inventory.devices[i];
+
+		omr_log("device %zu: %s, %s, %s%s%s", i, device->backend, device->name,
+			device->architecture, device->driver[0] ? ", driver " : "", device->driver);
+	}
+	if (loop->http.daemon)
+		omr_log("metrics at http://%s/metrics",
+			omr_endpoint_text(&loop->http.endpoint).text);
+	if (strcmp(endpoint.host, "0.0.0.0") == 0 || strcmp(endpoint.host, "::") == 0)
+		gethostname(endpoint.host, sizeof(endpoint.host));
+	omr_log_flush();
+	dprintf(STDOUT_FILENO, "listening on %s@%s\n", omr_key_text(key).text,
+		omr_endpoint_text(&endpoint).text);
+	omr_notify(&loop->notifier, "READY=1");
+}
+
+static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct omr_error *err)
+{
+	struct omr_broker *broker = &loop->broker;
+	const struct omr_setup *setup = &broker->options.setup;
+
+	TAILQ_INIT(&broker->sessions);
+	while (!broker->incarnation)
+		randombytes_buf(&broker->incarnation, sizeof(broker->incarnation));
+	loop->signals = prepare_process();
+	if (loop->signals < 0)
+		return omr_fail_errno(err, "cannot watch for signals");
+	if (!omr_log_start(err) || !omr_notifier_open(&loop->notifier, err) ||
+	    !(broker->context = omr_wire_context(err)) ||
+	    !omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
+	    !omr_inventory_take(&broker->inventory, setup->backends, &broker->options.rules.policy,
+				err) ||
+	    (setup->cache_size && setup->cache.text[0] &&
+	     !omr_cache_start(setup->cache.text, setup->cache_size, report_cache, &broker->cache,
+			      err)) ||
+	    !omr_gate_open(&broker->gate, broker->context, setup, err) ||
+	    !omr_listener_open(&broker->listener, broker->context, keys, &setup->listen, err) ||
+	    (setup->metrics.host[0] && !omr_http_start(&loop->http, broker, &setup->metrics, err)))
+		return false;
+	omr_owner_watch(&loop->owner, (pid_t)setup->owner);
+	if (!setup->state.text[0])
+		snprintf(loop->owner.address, sizeof(loop->owner.address), "%s@%s",
+			 omr_key_text(&keys->public_key).text,
+			 omr_endpoint_text(&broker->listener.endpoint).text);
+	if (setup->state.text[0] &&
+	    (loop->control = omr_control_listen(setup->state.text, err)) < 0)
+		omr_log("`sessions` and `health` will not reach this server: %s", err->text);
+	return true;
+}
+
+static void stop(struct omr_loop *loop)
+{
+	struct omr_broker *broker = &loop->broker;
+
+	while (!TAILQ_EMPTY(&broker->sessions))
+		omr_session_end(TAILQ_FIRST(&broker->sessions), "the server has failed");
+	omr_http_stop(&loop->http);
+	omr_listener_close(&broker->listener);
+	omr_revocation_purge(broker);
+	omr_gate_close(&broker->gate);
+	if (broker->context)
+		zmq_ctx_term(broker->context);
+	if (broker->cache)
+		omr_cache_stop(broker->cache);
+	omr_notifier_close(&loop->notifier);
+	omr_inventory_free(&broker->inventory);
+	omr_arena_free(&broker->arena);
+	free(loop->polled.at);
+}
+
+bool omr_broker_serve(const struct omr_arguments *command_line,
+		      const struct omr_broker_options *options, const struct omr_key_pair *keys,
+		      struct omr_error *err)
+{
+	struct omr_loop loop = {
+		.broker.options = *options,
+		.command_line = command_line,
+		.control = -1,
+		.notifier.socket = -1,
+	};
+	bool ok = start(&loop, keys, err);
+
+	if (ok) {
+		announce(&loop, &keys->public_key);
+		ok = omr_loop_run(&loop, err);
+	}
+	stop(&loop);
+	return ok;
+}

@@ -1,0 +1,86 @@
+#include "server/supervisor/denial_log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <seccomp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/util/array.h"
+#include "server/common/log.h"
+
+/* Apart, so that made-up paths cannot crowd out calls. */
+struct logbook {
+	char entries[128][256];
+	size_t count;
+};
+
+static struct logbook calls, paths;
+
+static void log_once(struct logbook *book, const char *backend, const char *refused,
+		     const char *allowance)
+{
+	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+	char entry[sizeof(book->entries[0])];
+	bool fresh;
+
+	snprintf(entry, sizeof(entry), "%s:%s", backend, allowance);
+	pthread_mutex_lock(&lock);
+	fresh = book->count < OMR_LENGTH(book->entries);
+	for (size_t i = 0; fresh && i < book->count; i++)
+		fresh = strcmp(book->entries[i], entry) != 0;
+	if (fresh)
+		memcpy(book->entries[book->count++], entry, sizeof(entry));
+	pthread_mutex_unlock(&lock);
+	if (fresh)
+		omr_log("the sandbox refused %s to a worker; if its driver needs that, add "
+			"--sandbox-allow %s",
+			refused, entry);
+}
+
+void omr_refusals_log_path(const char *backend, const char *allowance)
+{
+	log_once(&paths, backend, "a file", allowance);
+}
+
+/* Drivers pin their threads by number, which a filter cannot tell from another process's. */
+static bool pins_own_thread(const struct seccomp_notif *call)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%d", call->pid, (int)call->data.args[0]);
+	return call->data.nr == SCMP_SYS(sched_setaffinity) && access(path, F_OK) == 0;
+}
+
+void omr_refusals_answer_call(const char *backend, int listener)
+{
+	struct seccomp_notif call = {0};
+	struct seccomp_notif_resp answer = {0};
+
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
+		return;
+	answer.id = call.id;
+	if (pins_own_thread(&call)) {
+		answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+	} else {
+		char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, call.data.nr);
+		char refused[96];
+
+		if (name)
+			snprintf(refused, sizeof(refused), "the system call %s", name);
+		else
+			snprintf(refused, sizeof(refused), "system call number %d", call.data.nr);
+		log_once(&calls, backend, refused, name ? name : "all");
+		/* A call that is newer than libseccomp has an older one to fall back on. */
+		answer.error = name ? -EPERM : -ENOSYS;
+		free(name);
+	}
+	/* Before Linux 5.5 a call cannot be let through. Left unanswered, it would never return. */
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) && errno == EINVAL) {
+		answer.flags = 0; /* it succeeds, and pins nothing */
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+	}
+}

@@ -1,0 +1,140 @@
+#include "server/supervisor/device_health.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "server/common/log.h"
+
+/* The least time from one probe to the next: after a doubt, after a failure, and if all is well. */
+#define AFTER_DOUBT OMR_SECOND
+#define AFTER_FAILURE (5 * OMR_SECOND)
+#define AFTER_SUCCESS (30 * OMR_SECOND)
+/* Without persistence mode, a driver takes seconds to start each GPU. */
+#define LONGEST_PROBE (120 * OMR_SECOND)
+
+static bool has_gpu(const struct omr_offered_backend *backend)
+{
+	for (size_t i = 0; i < backend->roster->n_devices; i++)
+		if (backend->roster->devices[i]->is_gpu)
+			return true;
+	return false;
+}
+
+static bool is_older(const struct omr_backend_health *state,
+		     const struct omr_offered_backend *backend, uint64_t age)
+{
+	return omr_now() >= (state->probed_at ? state->probed_at : backend->listed_at) + age;
+}
+
+/* `failure` is NULL if all is well. Only a change is logged. */
+static void conclude(struct omr_backend_health *state, const struct omr_offered_backend *backend,
+		     const char *failure)
+{
+	bool was_lost = state->failure[0];
+
+	state->failure[0] = '\0';
+	if (failure)
+		snprintf(state->failure, sizeof(state->failure), "back end %s has lost a GPU: %s",
+			 backend->name, failure);
+	if (failure && !was_lost)
+		omr_log("%s", state->failure);
+	else if (!failure && was_lost)
+		omr_log("back end %s has all its GPUs again", backend->name);
+}
+
+/* A node that is short of memory or processes has not lost its GPUs, so the last answer stands. */
+static void leave_open(const struct omr_offered_backend *backend, const struct omr_error *err)
+{
+	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
+}
+
+const char *omr_health_failure(struct omr_health *health, const struct omr_inventory *inventory)
+{
+	const char *failure = NULL;
+
+	for (size_t i = 0; i < inventory->backend_count; i++) {
+		struct omr_backend_health *state = &health->backends[i];
+
+		state->doubted |= is_older(state, &inventory->backends[i], AFTER_SUCCESS);
+		if (state->failure[0])
+			failure = state->failure;
+	}
+	return failure;
+}
+
+void omr_health_doubt(struct omr_health *health, const struct omr_inventory *inventory,
+		      uint32_t device)
+{
+	for (size_t i = 0; i < inventory->backend_count; i++)
+		if (strcmp(inventory->backends[i].name, inventory->devices[device]->backend) == 0)
+			health->backends[i].doubted = true;
+}
+
+static bool is_due(const struct omr_backend_health *state,
+		   const struct omr_offered_backend *backend)
+{
+	return has_gpu(backend) && ((state->doubted && is_older(state, backend, AFTER_DOUBT)) ||
+				    (state->failure[0] && is_older(state, backend, AFTER_FAILURE)));
+}
+
+void omr_health_check(struct omr_health *health, const struct omr_inventory *inventory,
+		      uint64_t now)
+{
+	for (size_t i = 0; i < inventory->backend_count; i++) {
+		const struct omr_offered_backend *backend = &inventory->backends[i];
+		struct omr_backend_health *state = &health->backends[i];
+		struct omr_error err;
+
+		if (state->probe.pid && is_older(state, backend, LONGEST_PROBE)) {
+			kill(-state->probe.pid, SIGKILL);
+			conclude(state, backend, "its driver has hung");
+		} else if (!state->probe.pid && is_due(state, backend)) {
+			state->probed_at = now;
+			state->doubted = false;
+			if (!omr_probe_start(inventory, backend, &state->probe, &err))
+				leave_open(backend, &err);
+		}
+	}
+}
+
+/* Where a driver gives its GPUs no identity, one that is lost shows only in the count. */
+static bool check_all_listed(const Omr__Roster *offered, const Omr__Roster *now,
+			     struct omr_error *err)
+{
+	for (size_t i = 0; i < offered->n_devices; i++) {
+		const Omr__Device *device = offered->devices[i];
+		bool listed = !device->id[0] && i < now->n_devices;
+
+		for (size_t j = 0; device->id[0] && j < now->n_devices; j++)
+			listed |= strcmp(now->devices[j]->id, device->id) == 0;
+		if (!listed)
+			return omr_fail(err, OMR_FAULT, "its driver no longer lists %s%s%s",
+					device->name, device->id[0] ? ", " : "", device->id);
+	}
+	return true;
+}
+
+bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inventory, pid_t child)
+{
+	for (size_t i = 0; i < inventory->backend_count; i++) {
+		const struct omr_offered_backend *backend = &inventory->backends[i];
+		struct omr_backend_health *state = &health->backends[i];
+		struct omr_arena arena = {0};
+		struct omr_error err;
+		Omr__Roster *roster;
+		bool ok;
+
+		if (state->probe.pid != child)
+			continue;
+		ok = omr_probe_finish(&state->probe, &arena, &roster, &err) &&
+		     check_all_listed(backend->roster, roster, &err);
+		if (roster)
+			conclude(state, backend, ok ? NULL : err.text);
+		else
+			leave_open(backend, &err);
+		omr_arena_free(&arena);
+		return true;
+	}
+	return false;
+}

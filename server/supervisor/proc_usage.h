@@ -1,0 +1,22 @@
+/* What a worker holds, as Linux tells it rather than as the worker does. */
+#ifndef OMR_SERVER_SUPERVISOR_PROC_USAGE_H
+#define OMR_SERVER_SUPERVISOR_PROC_USAGE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum omr_census_scope {
+	OMR_COUNT_FILES = 1,	/* those in memory, or deleted, that it has open */
+	OMR_COUNT_CHILDREN = 2, /* and theirs */
+};
+
+struct omr_census {
+	uint64_t memory, threads;
+	bool headless; /* its first thread has ended, which hides its memory */
+};
+
+/* It may stop counting beyond `most_threads`. */
+struct omr_census omr_census_take(pid_t pid, unsigned scope, uint64_t most_threads);
+
+#endif

@@ -1,0 +1,30 @@
+/* Starting omp-remote-worker, with nothing of the broker's but what it is handed. */
+#ifndef OMR_SERVER_SUPERVISOR_SPAWN_H
+#define OMR_SERVER_SUPERVISOR_SPAWN_H
+
+#include <stdint.h>
+
+#include "server/supervisor/monitor.h"
+
+struct omr_spawn {
+	const char *mode, *backend;
+	uint32_t number;
+	int memory, inboxes; /* the pipe's and the session's, or -1 */
+	const struct omr_policy *policy;
+	const char *key, *store; /* as in struct omr_commission; a probe has neither */
+	const char *device_id;	 /* or NULL */
+	bool announces;		 /* its warden logs what the sandbox lacks */
+};
+
+struct omr_process {
+	pid_t pid; /* also its process group */
+	int socket;
+	struct omr_warden *warden;
+};
+
+bool omr_spawn_worker(const struct omr_spawn *spawn, struct omr_process *process,
+		      struct omr_error *err);
+/* For one that has ended. Kills what it started, and gives its status as waitpid() does. */
+int omr_spawn_reap(struct omr_process *process, struct omr_findings *findings);
+
+#endif

@@ -1,0 +1,341 @@
+/* The request loop: decode, dispatch, answer or refuse. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/os/stderr.h"
+#include "core/util/source_location.h"
+#include "core/util/units.h"
+#include "server/worker/requests/peer_copy.h"
+#include "server/worker/session/allocations.h"
+#include "server/worker/session/events.h"
+#include "server/worker/session/omptarget_info.h"
+
+/* How often an otherwise idle worker asks a busy device how far it has got. */
+#define DEVICE_POLL (50 * OMR_MICROSECOND)
+
+static omr_handler *const handlers[] = {
+	[OMR__REQUEST__BODY_OPEN] = omr_serve_open,
+	[OMR__REQUEST__BODY_LOAD] = omr_serve_load,
+	[OMR__REQUEST__BODY_UNLOAD] = omr_serve_unload,
+	[OMR__REQUEST__BODY_CONSTRUCT] = omr_serve_construct,
+	[OMR__REQUEST__BODY_ALLOCATE] = omr_serve_allocate,
+	[OMR__REQUEST__BODY_RELEASE] = omr_serve_release,
+	[OMR__REQUEST__BODY_WRITE] = omr_serve_write,
+	[OMR__REQUEST__BODY_READ] = omr_serve_read,
+	[OMR__REQUEST__BODY_COPY] = omr_serve_copy,
+	[OMR__REQUEST__BODY_SEND] = omr_serve_send,
+	[OMR__REQUEST__BODY_RECEIVE] = omr_serve_receive,
+	[OMR__REQUEST__BODY_FILL] = omr_serve_fill,
+	[OMR__REQUEST__BODY_ASSOCIATE] = omr_serve_associate,
+	[OMR__REQUEST__BODY_DISASSOCIATE] = omr_serve_disassociate,
+	[OMR__REQUEST__BODY_SHOW_TABLE] = omr_serve_show_table,
+};
+
+bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
+		       struct omr_error *err)
+{
+	if (worker->request->upload_size != upload_size)
+		return omr_fail(err, OMR_INVALID,
+				"the request carries %" PRIu64
+				" bytes, but the server's plan for it needs %" PRIu64,
+				worker->request->upload_size, upload_size);
+	if (answers && !worker->request->wait)
+		return omr_fail(err, OMR_INVALID,
+				"the request has an answer, but does not wait for it");
+	return true;
+}
+
+bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit)
+{
+	if (!limit || amount <= limit)
+		return false;
+	worker->port.channel->state->usage.refusals++;
+	return true;
+}
+
+bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const char **text,
+		      struct omr_error *err)
+{
+	if (label > worker->labels.count)
+		return omr_fail(err, OMR_INVALID, "label %u has not been defined", label);
+	*text = label ? worker->labels.at[label - 1] : NULL;
+	return true;
+}
+
+static bool add_labels(struct omr_worker *worker, struct omr_error *err)
+{
+	enum {
+		MOST_LABEL_BYTES = 128 << 20,
+		LABEL_OVERHEAD = 32 /* a pointer, and malloc's own */
+	};
+
+	for (size_t i = 0; i < worker->request->n_new_labels; i++) {
+		char *label;
+
+		worker->label_bytes += LABEL_OVERHEAD + strlen(worker->request->new_labels[i]);
+		if (worker->label_bytes > MOST_LABEL_BYTES)
+			return omr_fail(err, OMR_UNSUPPORTED,
+					"the names and locations in the program's constructs take "
+					"over %d MiB; build it without -g",
+					MOST_LABEL_BYTES >> 20);
+		label = strdup(worker->request->new_labels[i]);
+		if (!label || !omr_array_push(&worker->labels, label, err)) {
+			free(label);
+			return omr_fail_memory(err);
+		}
+	}
+	return true;
+}
+
+static bool session_has_ended(const struct omr_worker *worker)
+{
+	return worker->port.channel->state->closed;
+}
+
+static bool pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
+		       struct omr_error *err)
+{
+	struct omr_worker *worker = OMR_CONTAINER(port, struct omr_worker, port);
+	struct omr_frame frame;
+	bool busy = false;
+
+	if (session_has_ended(worker))
+		return omr_fail(err, OMR_FAULT, "the session has ended");
+	/* Kernels' threads come here for room; only the worker's own comes for input. */
+	if (need == OMR_NEED_INPUT) {
+		if (omr_port_peek(port, &frame) && frame.kind == OMR_FRAME_NOTE)
+			return omr_fail(err, OMR_FAULT, "the client sent a note");
+		if (worker->device && !worker->queue.idle) {
+			if (!omr_queue_check(worker, false, err))
+				return false;
+			busy = !worker->queue.idle;
+			if (!busy)
+				omr_pipe_nudge_relay(&worker->pipe, true);
+		}
+	}
+	omr_pipe_sleep(&worker->pipe, seen, busy ? DEVICE_POLL : OMR_SECOND);
+	return true;
+}
+
+static bool read_device(void *context, void *to, uint64_t from, size_t size, uint64_t following,
+			struct omr_error *err)
+{
+	struct omr_worker *worker = context;
+
+	return worker->backend->read(worker->device, to, from, size, following, err);
+}
+
+static bool write_device(void *context, uint64_t to, const void *from, size_t size,
+			 struct omr_error *err)
+{
+	struct omr_worker *worker = context;
+
+	return worker->backend->write(worker->device, to, from, size, err);
+}
+
+bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
+{
+	struct omr_memory device = {read_device, write_device, .context = worker};
+
+	if (!omr_data_receive(&worker->port, &worker->spans, &device, false, err))
+		return false;
+	omr_timings_tell_upload(&worker->timings, worker->request);
+	return true;
+}
+
+bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
+{
+	const ProtobufCBinaryData *held = &worker->request->held;
+	struct omr_memory device = {read_device, write_device, .context = worker};
+
+	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
+	if (!omr_queue_check(worker, true, err))
+		return false;
+	omr_timings_tell_download(&worker->timings, worker->request);
+	return omr_data_send(&worker->port, &worker->spans, &device, held->data, held->len, err);
+}
+
+static bool reply(struct omr_worker *worker, struct omr_error *err)
+{
+	Omr__Reply reply = OMR__REPLY__INIT;
+
+	reply.id = worker->request->id;
+	reply.addresses = worker->addresses.at;
+	reply.n_addresses = worker->addresses.count;
+	reply.may_print = worker->may_print.at;
+	reply.n_may_print = worker->may_print.count;
+	reply.has_destructors = worker->has_destructors.at;
+	reply.n_has_destructors = worker->has_destructors.count;
+	return omr_queue_check(worker, true, err) &&
+	       omr_port_send_message(&worker->port, OMR_FRAME_RECORD, &reply.base, err);
+}
+
+static bool dispatch(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Request *request = worker->request;
+	size_t kind = request->body_case;
+
+	worker->addresses.count = worker->spans.count = 0;
+	worker->may_print.count = worker->has_destructors.count = 0;
+	omr_info_begin(worker);
+	if (!add_labels(worker, err) ||
+	    !omr_worker_label(worker, request->location, &worker->location, err))
+		return false;
+	if (request->id <= worker->queue.queued)
+		return omr_fail(err, OMR_INVALID, "request %" PRIu64 " came after request %" PRIu64,
+				request->id, worker->queue.queued);
+	if (kind >= OMR_LENGTH(handlers) || !handlers[kind])
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"this server does not know that kind of request; upgrade it");
+	return handlers[kind](worker, err) && (!request->wait || reply(worker, err));
+}
+
+/* Returns whether the worker can go on. */
+static bool refuse(struct omr_worker *worker, struct omr_error *err)
+{
+	struct omr_error earlier;
+
+	if (session_has_ended(worker))
+		return false;
+	/* Any call can be the first to meet the fault of an earlier launch. */
+	if (err->cause == OMR_FAULT && worker->device &&
+	    !omr_queue_check(worker, false, &earlier) &&
+	    worker->queue.first < worker->queue.launches.count)
+		*err = earlier;
+	else if (!err->where[0])
+		snprintf(err->where, sizeof(err->where), "%s",
+			 omr_source_place(worker->location).text);
+
+	omr_notes_send_failure(worker->request ? worker->request->id : 0, err);
+	omr_handover_withdraw(worker);
+	omr_pipe_nudge_relay(&worker->pipe, true);
+	/* Nothing can follow an Open that was refused, for whatever reason. */
+	return err->cause != OMR_FAULT && worker->device;
+}
+
+/* After a refusal the request's data is still to come; at any other time, data is an error. */
+static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_error *err)
+{
+	struct omr_frame frame;
+	uint64_t size;
+
+	worker->request = NULL;
+	worker->location = NULL;
+	omr_timings_note_ready(&worker->timings);
+	for (;;) {
+		if (!omr_port_next(&worker->port, &frame, err))
+			return false;
+		if (!omr_data_frame_size(&frame, &size))
+			break;
+		omr_port_consume(&worker->port, &frame);
+		if (!after_refusal)
+			return omr_fail(err, OMR_INVALID,
+					"request %" PRIu64 " carried more bytes than it announced",
+					worker->queue.queued);
+	}
+	worker->request = omr_port_receive_record(&worker->port, &omr__request__descriptor, err);
+	if (worker->request)
+		return true;
+	if (err->cause == OMR_UNSUPPORTED &&
+	    omr_worker_exceeds(worker, UINT64_MAX, worker->port.record_limit))
+		omr_error_set(
+			err, OMR_UNSUPPORTED,
+			"a request is larger than the server's --max-request-size of %s; map fewer items in one construct",
+			omr_size_text(worker->port.record_limit).text);
+	err->cause = OMR_FAULT; /* there is no telling where the next one starts */
+	return false;
+}
+
+static bool conclude(struct omr_worker *worker, struct omr_error *err)
+{
+	struct omr_frame next;
+
+	worker->queue.queued = omr_max(worker->queue.queued, worker->request->id);
+	if (!omr_queue_check(worker, false, err))
+		return false;
+	if (worker->request->wait || (worker->queue.idle && !omr_port_peek(&worker->port, &next)))
+		omr_pipe_nudge_relay(&worker->pipe, true);
+	return true;
+}
+
+/* Starts with the Open request in hand. Gives the worker if the session ended in good order. */
+static void *serve_requests(void *context)
+{
+	struct omr_worker *worker = context;
+	struct omr_error err;
+	bool received = true;
+
+	while (!session_has_ended(worker)) {
+		bool served = received && dispatch(worker, &err);
+
+		if ((!served && !refuse(worker, &err)) ||
+		    (received && !conclude(worker, &err) && !refuse(worker, &err)))
+			break;
+		received = receive(worker, !served, &err);
+	}
+	if (!session_has_ended(worker) || !worker->device)
+		return NULL;
+
+	omr_notes_stop();
+	omr_images_unload_all(worker);
+	omr_regions_release_all(worker);
+	worker->backend->close(worker->device);
+	return worker;
+}
+
+/*
+ * Requests are served on a new thread, whose stack can be sized for kernels, and whose malloc
+ * arena lies behind the fence.
+ */
+static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct omr_error *err)
+{
+	const struct omr_backend *backend = worker->backend;
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int status;
+
+	pthread_attr_init(&attributes);
+	if (backend->caller_stack)
+		pthread_attr_setstacksize(&attributes, backend->caller_stack(&worker->settings));
+	status = pthread_create(&thread, &attributes, serve_requests, worker);
+	pthread_attr_destroy(&attributes);
+	if (status)
+		return omr_fail(err, OMR_SYSTEM, "the worker cannot start its thread: %s",
+				strerror(status));
+	pthread_join(thread, outcome);
+	return true;
+}
+
+bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
+		      const struct omr_limits *limits)
+{
+	/* Static, as kernels' threads may print through its port until the process is gone. */
+	static struct omr_worker worker;
+	struct omr_error err;
+	void *outcome = NULL;
+
+	worker = (struct omr_worker){
+		.backend = backend,
+		.index = index,
+		.device_id = device_id,
+		.limits = *limits,
+		.port.pause = pause_port,
+	};
+	if (!omr_pipe_open(&worker.pipe, OMR_END, OMR_PIPE_MEMORY, OMR_PIPE_SOCKET, 1, &err) ||
+	    !omr_port_open(&worker.port, &err)) {
+		omr_say("", err.text);
+		return false;
+	}
+	close(OMR_PIPE_MEMORY);
+	worker.port.channel = worker.pipe.channels;
+	if (limits->request_size)
+		worker.port.record_limit = limits->request_size;
+	if (!omr_notes_start(&worker.port, limits->output_size, &err) ||
+	    !receive(&worker, false, &err) || !omr_worker_adopt_settings(&worker, &err) ||
+	    !serve_on_thread(&worker, &outcome, &err))
+		refuse(&worker, &err);
+	return outcome;
+}

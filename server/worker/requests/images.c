@@ -1,0 +1,268 @@
+/* The images on the device: loading them, their variables in the table, and their kernels. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/mapping/declare.h"
+#include "core/util/units.h"
+#include "server/worker/session/allocations.h"
+
+struct omr_loaded_image {
+	uint32_t id;
+	char *origin;
+	void *bytes;
+	size_t size;
+	struct omr_symbol *symbols;
+	char **entry_names; /* for each symbol, its name as a table entry has it */
+	size_t symbol_count;
+	struct omr_module *module;
+	bool constructed;
+};
+
+static int by_id(const void *id, const void *slot)
+{
+	uint32_t a = *(const uint32_t *)id, b = (*(struct omr_loaded_image *const *)slot)->id;
+
+	return (a > b) - (a < b);
+}
+
+/* The worker's list is in order of id. */
+static struct omr_loaded_image **find(const struct omr_worker *worker, uint32_t id)
+{
+	if (worker->images.count == 0)
+		return NULL;
+	return bsearch(&id, worker->images.at, worker->images.count,
+		       sizeof(struct omr_loaded_image *), by_id);
+}
+
+static uint32_t last_id(const struct omr_worker *worker)
+{
+	return worker->images.count ? worker->images.at[worker->images.count - 1]->id : 0;
+}
+
+static void free_image(struct omr_loaded_image *image)
+{
+	for (size_t i = 0; i < image->symbol_count; i++) {
+		free((char *)image->symbols[i].name);
+		free(image->entry_names[i]);
+	}
+	free(image->symbols);
+	free(image->entry_names);
+	free(image->bytes);
+	free(image->origin);
+	free(image);
+}
+
+static bool copy_symbols(struct omr_loaded_image *image, const Omr__Image *message,
+			 struct omr_error *err)
+{
+	for (size_t i = 0; i < message->n_symbols; i++) {
+		const Omr__Symbol *from = message->symbols[i];
+		char *entry_name;
+
+		if ((unsigned)from->kind > OMR_SYMBOL_DESTRUCTOR)
+			return omr_fail(err, OMR_UNSUPPORTED,
+					"this server does not know symbols of kind %d; upgrade it",
+					from->kind);
+		if (asprintf(&entry_name, ";%s;unknown;0;0;;", from->name) < 0)
+			return omr_fail_memory(err);
+		image->entry_names[i] = entry_name;
+		image->symbols[i] = (struct omr_symbol){
+			.kind = (enum omr_symbol_kind)from->kind,
+			.name = strdup(from->name),
+			.host_address = from->host_address,
+			.size = from->size,
+		};
+		image->symbol_count++;
+		if (!image->symbols[i].name)
+			return omr_fail_memory(err);
+	}
+	return true;
+}
+
+/* Adds the image to the worker's list, with room for its bytes. */
+static bool prepare(struct omr_worker *worker, const Omr__Image *message, struct omr_error *err)
+{
+	struct omr_loaded_image *image;
+	struct omr_span room;
+
+	if (message->id <= last_id(worker))
+		return omr_fail(err, OMR_INVALID, "image id %u is not free: ids must rise above %u",
+				message->id, last_id(worker));
+	if (omr_worker_exceeds(worker, message->size, worker->limits.image_size))
+		return omr_fail(
+			err, OMR_UNSUPPORTED,
+			"the image in %.500s has %s, and the server's --max-image-size is %s; build it without -g, or ask the server's admin for more",
+			message->origin, omr_size_text(message->size).text,
+			omr_size_text(worker->limits.image_size).text);
+	if (message->size == 0 || message->size > UINT32_MAX)
+		return omr_fail(err, OMR_UNSUPPORTED,
+				"an image has %" PRIu64 " bytes; it must have between 1 and 4 GiB",
+				message->size);
+	if (!omr_array_reserve(&worker->images, 1, err))
+		return false;
+	image = malloc(sizeof(*image));
+	if (!image)
+		return omr_fail_memory(err);
+	*image = (struct omr_loaded_image){
+		.id = message->id,
+		.origin = strdup(message->origin),
+		.bytes = malloc(message->size),
+		.size = message->size,
+		.symbols = calloc(message->n_symbols + 1, sizeof(*image->symbols)),
+		.entry_names = calloc(message->n_symbols + 1, sizeof(*image->entry_names)),
+	};
+	worker->images.at[worker->images.count++] = image;
+	if (!image->origin || !image->bytes || !image->symbols || !image->entry_names)
+		return omr_fail_memory(err);
+	room = (struct omr_span){.address = (uintptr_t)image->bytes, .size = image->size};
+	return copy_symbols(image, message, err) && omr_array_push(&worker->spans, room, err);
+}
+
+static bool declare(struct omr_worker *worker, const struct omr_loaded_image *image, size_t i,
+		    struct omr_error *err)
+{
+	const struct omr_symbol *symbol = &image->symbols[i];
+	struct omr_declaration declaration = {(Omr__Symbol__Kind)symbol->kind, symbol->host_address,
+					      symbol->size, symbol->address, image->entry_names[i]};
+
+	return omr_table_declare_symbol(&worker->table, image->id, &declaration, err) &&
+	       (symbol->kind != OMR_SYMBOL_VARIABLE ||
+		omr_regions_admit(worker, symbol->address, symbol->size, err));
+}
+
+/* Before clang 18, constructors and destructors are kernels that the runtime launches. */
+static bool run_if(struct omr_worker *worker, const struct omr_symbol *symbol,
+		   enum omr_symbol_kind kind, struct omr_error *err)
+{
+	struct omr_launch launch = {.abi_version = 1, .teams = {1}, .threads = {1}};
+
+	return symbol->kind != kind || omr_queue_launch(worker, symbol, &launch, err);
+}
+
+static bool has_destructors(const struct omr_worker *worker, const struct omr_loaded_image *image)
+{
+	for (size_t i = 0; i < image->symbol_count; i++)
+		if (image->symbols[i].kind == OMR_SYMBOL_DESTRUCTOR)
+			return true;
+	return worker->backend->has_destructors(image->module);
+}
+
+static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
+		    struct omr_error *err)
+{
+	bool ok;
+
+	omr_queue_note_activity(worker, "the start-up code of ", image->origin);
+	ok = worker->backend->load(worker->device, image->bytes, image->size, image->symbols,
+				   image->symbol_count, &image->module, err);
+	omr_queue_note_activity(worker, NULL, NULL);
+	worker->queue.may_have_printed = true;
+	for (size_t i = 0; ok && i < image->symbol_count; i++)
+		ok = declare(worker, image, i, err) &&
+		     omr_array_push(&worker->may_print, image->symbols[i].may_print, err);
+	for (size_t i = 0; ok && i < image->symbol_count; i++)
+		ok = run_if(worker, &image->symbols[i], OMR_SYMBOL_CONSTRUCTOR, err);
+	ok = ok && omr_array_push(&worker->has_destructors, has_destructors(worker, image), err);
+	if (!ok)
+		omr_error_prepend(err, "device %u cannot load the image in %.500s: ",
+				  worker->settings.device_number, image->origin);
+	image->constructed = ok;
+	return ok;
+}
+
+static bool unload_module(struct omr_worker *worker, struct omr_loaded_image *image,
+			  struct omr_error *err)
+{
+	struct omr_error later;
+	bool ok = true;
+
+	for (size_t i = image->symbol_count; ok && image->constructed && i-- > 0;)
+		ok = run_if(worker, &image->symbols[i], OMR_SYMBOL_DESTRUCTOR, err);
+	/* Unfinished launches refer to the symbols' names. */
+	ok = omr_queue_check(worker, true, ok ? err : &later) && ok;
+	omr_queue_note_activity(worker, "the clean-up code of ", image->origin);
+	ok = worker->backend->unload(worker->device, image->module, ok ? err : &later) && ok;
+	omr_queue_note_activity(worker, NULL, NULL);
+	worker->queue.may_have_printed = true;
+	return ok;
+}
+
+/* Removes the image from the list and frees it, whatever else happens. */
+static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
+		      struct omr_error *err)
+{
+	struct omr_loaded_image *image = *slot, **end = worker->images.at + --worker->images.count;
+	bool ok = !image->module || unload_module(worker, image, err);
+
+	memmove(slot, slot + 1, (size_t)(end - slot) * sizeof(__typeof__(*slot)));
+	for (size_t i = 0; i < image->symbol_count; i++) {
+		omr_table_forget(&worker->table, image->id, image->symbols[i].host_address);
+		omr_regions_release(worker, image->symbols[i].address, OMR_REGION_OF_IMAGE);
+	}
+	free_image(image);
+	return ok;
+}
+
+static void keep_only(struct omr_worker *worker, size_t count)
+{
+	struct omr_error ignored;
+
+	while (worker->images.count > count)
+		uninstall(worker, &worker->images.at[worker->images.count - 1], &ignored);
+}
+
+bool omr_serve_load(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Load *load = worker->request->load;
+	size_t before = worker->images.count;
+	uint64_t bytes = 0;
+	bool ok = true;
+
+	for (size_t i = 0; ok && i < load->n_images; i++) {
+		ok = prepare(worker, load->images[i], err);
+		bytes += load->images[i]->size;
+	}
+	ok = ok && omr_worker_expect(worker, bytes, false, err) &&
+	     omr_data_receive(&worker->port, &worker->spans, &omr_own_memory, false, err);
+	if (ok)
+		omr_timings_tell_upload(&worker->timings, worker->request);
+	for (size_t i = before; ok && i < worker->images.count; i++)
+		ok = install(worker, worker->images.at[i], err);
+	/* A lost device takes no more calls, and the worker is about to end. */
+	if (!ok && err->cause != OMR_FAULT)
+		keep_only(worker, before);
+	return ok;
+}
+
+bool omr_serve_unload(struct omr_worker *worker, struct omr_error *err)
+{
+	struct omr_loaded_image **slot = find(worker, worker->request->unload->image);
+
+	if (!slot)
+		return omr_fail(err, OMR_INVALID, "image %u is not loaded",
+				worker->request->unload->image);
+	return omr_worker_expect(worker, 0, false, err) && uninstall(worker, slot, err);
+}
+
+void omr_images_unload_all(struct omr_worker *worker)
+{
+	/* The program has died without unloading them, so nobody would see a destructor run. */
+	for (size_t i = 0; i < worker->images.count; i++)
+		worker->images.at[i]->constructed = false;
+	keep_only(worker, 0);
+}
+
+bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *launch,
+			    const struct omr_symbol **kernel, struct omr_error *err)
+{
+	struct omr_loaded_image **slot = find(worker, launch->image);
+
+	if (!slot || launch->symbol >= (*slot)->symbol_count ||
+	    (*slot)->symbols[launch->symbol].kind != OMR_SYMBOL_KERNEL)
+		return omr_fail(err, OMR_INVALID, "symbol %u of image %u is not a loaded kernel",
+				launch->symbol, launch->image);
+	*kernel = &(*slot)->symbols[launch->symbol];
+	return true;
+}

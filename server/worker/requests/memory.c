@@ -1,0 +1,144 @@
+/* What the omp_target_* routines ask for. These name device addresses, so each one is checked. */
+#include "server/worker/requests/memory.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "server/worker/session/allocations.h"
+
+bool omr_serve_allocate(struct omr_worker *worker, struct omr_error *err)
+{
+	uint64_t size = worker->request->allocate->size, address = 0;
+
+	if (!omr_worker_expect(worker, 0, true, err))
+		return false;
+	if (size && !omr_regions_allocate(worker, size, &address, err) &&
+	    err->cause != OMR_NO_MEMORY)
+		return false;
+	return omr_array_push(&worker->addresses, address, err);
+}
+
+bool omr_serve_release(struct omr_worker *worker, struct omr_error *err)
+{
+	uint64_t address = worker->request->release->address;
+
+	if (!omr_worker_expect(worker, 0, false, err))
+		return false;
+	if (!omr_regions_release(worker, address, OMR_REGION_OF_PROGRAM))
+		return omr_fail(
+			err, OMR_INVALID,
+			"unknown device address 0x%016" PRIx64
+			": omp_target_alloc never gave it on device %u, or it has been freed",
+			address, worker->settings.device_number);
+	return true;
+}
+
+bool omr_routines_take_spans(struct omr_worker *worker, Omr__Span *const *spans, size_t count,
+			     uint64_t *bytes, struct omr_error *err)
+{
+	*bytes = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct omr_span span = {spans[i]->address, spans[i]->size, spans[i]->repeats,
+					spans[i]->stride};
+
+		if (!omr_regions_check(worker, &span, err) ||
+		    !omr_array_push(&worker->spans, span, err))
+			return false;
+		*bytes += omr_span_bytes(&span);
+	}
+	return true;
+}
+
+bool omr_serve_write(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Access *access = worker->request->write;
+	uint64_t bytes;
+
+	return omr_routines_take_spans(worker, access->spans, access->n_spans, &bytes, err) &&
+	       omr_worker_expect(worker, bytes, false, err) && omr_worker_upload(worker, err);
+}
+
+bool omr_serve_read(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Access *access = worker->request->read;
+	uint64_t bytes;
+
+	return omr_routines_take_spans(worker, access->spans, access->n_spans, &bytes, err) &&
+	       omr_worker_expect(worker, 0, true, err) && omr_worker_download(worker, err);
+}
+
+static bool copy_span(struct omr_worker *worker, const struct omr_span *to,
+		      const struct omr_span *from, struct omr_error *err)
+{
+	for (uint64_t run = 0; to->size && run <= to->repeats; run++)
+		if (!worker->backend->copy(worker->device, to->address + run * to->stride,
+					   from->address + run * from->stride, to->size, err))
+			return false;
+	return true;
+}
+
+static bool pair_up(const Omr__Copy *copy)
+{
+	if (copy->n_to != copy->n_from)
+		return false;
+	for (size_t i = 0; i < copy->n_to; i++)
+		if (copy->to[i]->size != copy->from[i]->size ||
+		    copy->to[i]->repeats != copy->from[i]->repeats)
+			return false;
+	return true;
+}
+
+bool omr_serve_copy(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Copy *copy = worker->request->copy;
+	uint64_t bytes;
+
+	if (!pair_up(copy))
+		return omr_fail(err, OMR_INVALID, "the two sides of a copy differ in shape");
+	if (!omr_worker_expect(worker, 0, false, err) ||
+	    !omr_routines_take_spans(worker, copy->to, copy->n_to, &bytes, err) ||
+	    !omr_routines_take_spans(worker, copy->from, copy->n_from, &bytes, err))
+		return false;
+	for (size_t i = 0; i < copy->n_to; i++)
+		if (!copy_span(worker, &worker->spans.at[i], &worker->spans.at[copy->n_to + i],
+			       err))
+			return false;
+	return true;
+}
+
+bool omr_serve_fill(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Fill *fill = worker->request->fill;
+	struct omr_span span = {fill->address, .size = fill->size};
+	uint8_t pattern[4096];
+	uint64_t done = omr_min(span.size, sizeof(pattern));
+
+	memset(pattern, (int)fill->byte, sizeof(pattern));
+	if (!omr_worker_expect(worker, 0, false, err) || !omr_regions_check(worker, &span, err) ||
+	    (done && !worker->backend->write(worker->device, span.address, pattern, done, err)))
+		return false;
+	/* What is filled so far fills as much again. */
+	for (; done < span.size; done *= 2)
+		if (!worker->backend->copy(worker->device, span.address + done, span.address,
+					   omr_min(done, span.size - done), err))
+			return false;
+	return true;
+}
+
+bool omr_serve_associate(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Associate *associate = worker->request->associate;
+	struct omr_span device = {associate->device_address, .size = associate->size};
+
+	return omr_worker_expect(worker, 0, false, err) &&
+	       omr_regions_check(worker, &device, err) &&
+	       omr_table_associate(&worker->table, associate->host_address, device.size,
+				   device.address, err);
+}
+
+bool omr_serve_disassociate(struct omr_worker *worker, struct omr_error *err)
+{
+	return omr_worker_expect(worker, 0, false, err) &&
+	       omr_table_disassociate(&worker->table, worker->request->disassociate->host_address,
+				      err);
+}

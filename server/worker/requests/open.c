@@ -1,0 +1,96 @@
+/* The Open request: the session's settings, its addresses, and its turn at the device. */
+#include "server/worker/session/address_space.h"
+#include "server/worker/session/allocations.h"
+#include "server/worker/session/events.h"
+#include "server/worker/session/kernel_timeout.h"
+#include "server/worker/session/omptarget_info.h"
+
+static void warn_of_addresses(struct omr_worker *worker, const char *reason)
+{
+	omr_info_tell(OMR_ALWAYS,
+		      "%s, so a device address may equal one of the program's: name device "
+		      "pointers in is_device_ptr",
+		      reason);
+	worker->fenced.end = 0;
+}
+
+void omr_worker_check_address(struct omr_worker *worker, uint64_t address)
+{
+	if (worker->fenced.end && (address < worker->fenced.begin || address >= worker->fenced.end))
+		warn_of_addresses(worker, "the device's driver chooses its own addresses");
+}
+
+bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
+{
+	const Omr__Open *open = worker->request->open;
+	struct omr_error unfenced;
+
+	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
+		return omr_fail(err, OMR_INVALID, "the first request must open the device");
+	omr_timings_open(&worker->timings, open);
+	worker->settings = (struct omr_settings){
+		.device_id = worker->device_id,
+		.device_number = open->device_number,
+		.device_count = open->device_count,
+		.stack_size = open->stack_size,
+		.heap_size = open->heap_size,
+		.shared_memory_size = open->shared_memory_size,
+		.num_teams = open->num_teams,
+		.teams_thread_limit = open->teams_thread_limit,
+		.memory_limit = worker->limits.memory,
+		.output_limit = worker->limits.output_size,
+		.tell = omr_info_tell,
+		.printed = omr_notes_printed,
+	};
+	if (worker->limits.kernel_nanoseconds)
+		omr_stopwatch_attach(worker);
+	if (!OMR_FENCE_IS_POSSIBLE || !open->address_range_end)
+		return true;
+	worker->fenced.begin = open->address_range_begin;
+	worker->fenced.end = open->address_range_end;
+	if (!omr_fence_raise(worker->fenced.begin, worker->fenced.end, &unfenced))
+		warn_of_addresses(worker, unfenced.text);
+	return true;
+}
+
+/* Waits for the workers of ended sessions to let go of the GPU and of its memory. */
+static void await_release(struct omr_worker *worker)
+{
+	const struct omr_channel_state *state = worker->port.channel->state;
+
+	while (state->sharing.being_released && !state->closed)
+		omr_pipe_sleep(&worker->pipe, omr_pipe_events(&worker->pipe), OMR_MILLISECOND);
+}
+
+static void name_holder(const struct omr_sharing *sharing, struct omr_error *err)
+{
+	if (sharing->holder[0])
+		omr_error_append(err, "\nIt is held by %.*s. Run again when that has ended.",
+				 (int)sizeof(sharing->holder), sharing->holder);
+	else
+		omr_error_append(
+			err,
+			"\nNo session of this server holds it; `nvidia-smi` on the node names the "
+			"process that does. If that is nvidia-cuda-mps-server: omp-remote does not "
+			"use MPS, which lets one client's fault end the others, so the server "
+			"needs a GPU that MPS does not manage.");
+}
+
+bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
+{
+	struct omr_sharing *sharing = &worker->port.channel->state->sharing;
+
+	if (worker->device)
+		return omr_fail(err, OMR_INVALID, "the device is open already");
+	await_release(worker);
+	if (omr_regions_charge_heap(worker, err) &&
+	    worker->backend->open(worker->index, &worker->settings, &worker->device, err)) {
+		sharing->opened = true;
+		return true;
+	}
+	if (err->cause == OMR_BUSY)
+		name_holder(sharing, err);
+	omr_error_prepend(err, "device %u cannot be opened: ", worker->settings.device_number);
+	err->cause = OMR_FAULT;
+	return false;
+}

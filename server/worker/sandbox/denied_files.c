@@ -1,0 +1,94 @@
+#include "server/worker/sandbox/denied_files.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "server/worker/sandbox/sandbox.h"
+
+#define STANDS_IN_FOR(name) __asm__(name) __attribute__((visibility("default")))
+
+int omr_watched_open(const char *path, int flags, ...) STANDS_IN_FOR("open");
+FILE *omr_watched_fopen(const char *path, const char *mode) STANDS_IN_FOR("fopen");
+DIR *omr_watched_opendir(const char *path) STANDS_IN_FOR("opendir");
+/* On x86_64 these are the same functions. */
+int omr_watched_open64(const char *path, int flags, ...) STANDS_IN_FOR("open64");
+FILE *omr_watched_fopen64(const char *path, const char *mode) STANDS_IN_FOR("fopen64");
+
+static const struct omr_profile *driver; /* NULL until the reports start */
+
+void omr_complaints_start(const struct omr_profile *profile)
+{
+	driver = profile;
+}
+
+/* Landlock does not judge access(), which therefore shows what the file's own mode allows. */
+static void complain_if_refused(const char *path, bool writing)
+{
+	char *kind = writing ? "write=" : "read=";
+	struct iovec parts[] = {{kind, strlen(kind)}, {(char *)path, 0}};
+
+	if (!driver || errno != EACCES || path[0] != '/')
+		return;
+	parts[1].iov_len = strlen(path);
+	if (!omr_matches_any(driver->optional_files, path) &&
+	    (access(path, writing ? W_OK : R_OK) == 0 || errno != EACCES))
+		sendmsg(OMR_WARDEN_SOCKET, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
+			MSG_DONTWAIT | MSG_NOSIGNAL);
+	errno = EACCES;
+}
+
+static int open_with(const char *path, int flags, va_list more)
+{
+	bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+	int fd = openat(AT_FDCWD, path, flags, creates ? va_arg(more, mode_t) : 0);
+
+	if (fd < 0)
+		complain_if_refused(path, (flags & O_ACCMODE) != O_RDONLY);
+	return fd;
+}
+
+int omr_watched_open(const char *path, int flags, ...)
+{
+	va_list more;
+	int fd;
+
+	va_start(more, flags);
+	fd = open_with(path, flags, more);
+	va_end(more);
+	return fd;
+}
+
+int omr_watched_open64(const char *path, int flags, ...) __attribute__((alias("open")));
+
+FILE *omr_watched_fopen(const char *path, const char *mode)
+{
+	FILE *(*real)(const char *, const char *);
+	FILE *file;
+
+	*(void **)&real = dlsym(RTLD_NEXT, "fopen");
+	file = real(path, mode);
+	if (!file)
+		complain_if_refused(path, strpbrk(mode, "wa+"));
+	return file;
+}
+
+FILE *omr_watched_fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));
+
+DIR *omr_watched_opendir(const char *path)
+{
+	DIR *(*real)(const char *);
+	DIR *folder;
+
+	*(void **)&real = dlsym(RTLD_NEXT, "opendir");
+	folder = real(path);
+	if (!folder)
+		complain_if_refused(path, false);
+	return folder;
+}

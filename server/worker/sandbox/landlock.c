@@ -1,0 +1,160 @@
+#include "server/worker/sandbox/landlock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <linux/landlock.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "core/util/array.h"
+#include "server/worker/sandbox/libraries.h"
+
+/* What came after Landlock's first version, which is all that some systems' headers know. */
+enum {
+	REFER = 1 << 13,
+	TRUNCATE = 1 << 14,
+	IOCTL_DEV = 1 << 15,
+	BIND_AND_CONNECT_TCP = 3,
+	SCOPE_SOCKETS_AND_SIGNALS = 3,
+};
+
+struct ruleset_attributes {
+	uint64_t files, network, scopes;
+};
+
+enum {
+	READING = LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR,
+	WRITING = LANDLOCK_ACCESS_FS_WRITE_FILE | LANDLOCK_ACCESS_FS_MAKE_REG |
+		  LANDLOCK_ACCESS_FS_MAKE_DIR | LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		  LANDLOCK_ACCESS_FS_REMOVE_DIR | REFER | TRUNCATE | IOCTL_DEV,
+	OF_A_FILE = LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE |
+		    LANDLOCK_ACCESS_FS_WRITE_FILE | TRUNCATE | IOCTL_DEV,
+};
+
+static const char *const for_all[] = {
+	"/dev/random",	 "/dev/urandom",    "/etc/ld.so.cache",	       "/proc/cpuinfo",
+	"/proc/meminfo", "/proc/self/maps", "/sys/devices/system/cpu", "/sys/devices/system/node",
+};
+
+static const char *const for_drivers[] = {
+	"/proc/devices", "/proc/filesystems", "/proc/modules", "/proc/self",
+	"/proc/stat",	 "/proc/sys/vm",      "/proc/version", "/sys",
+};
+
+static int ruleset = -1, failure;
+static uint64_t handled;
+
+void omr_paths_allow_exactly(const char *path, enum omr_access access)
+{
+	static const uint64_t rights[] = {
+		[OMR_READ] = READING,
+		[OMR_WRITE] = READING | WRITING,
+		[OMR_RUN] = READING | LANDLOCK_ACCESS_FS_EXECUTE,
+	};
+	struct landlock_path_beneath_attr rule = {rights[access] & handled, -1};
+	struct stat status;
+
+	if (ruleset < 0 || (rule.parent_fd = open(path, O_PATH | O_CLOEXEC)) < 0)
+		return;
+	if (fstat(rule.parent_fd, &status) || !S_ISDIR(status.st_mode))
+		rule.allowed_access &= OF_A_FILE;
+	/* If this fails, the path stays out of reach. */
+	syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+	/* A rule holds for an inode, and /proc makes a new one once nobody has the old one open. */
+	if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
+		close(rule.parent_fd);
+}
+
+void omr_paths_allow(const char *pattern, enum omr_access access)
+{
+	glob_t found;
+
+	if (glob(pattern, GLOB_NOSORT | GLOB_NOCHECK, NULL, &found))
+		return;
+	for (char **path = found.gl_pathv; *path; path++)
+		omr_paths_allow_exactly(*path, access);
+	globfree(&found);
+}
+
+/* A sanitizer reads its options again late, and makes its log only when it has a report. */
+static void allow_sanitizers(void)
+{
+	static const char *const variables[] = {"ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"};
+	struct omr_error ignored;
+	struct omr_path folder;
+
+	for (size_t i = 0; i < OMR_LENGTH(variables); i++) {
+		const char *options = getenv(variables[i]);
+		const char *log = options ? strstr(options, "log_path=/") : NULL;
+
+		if (log && (log = strchr(log, '/')) &&
+		    omr_path_format(&folder, &ignored, "%.*s", (int)strcspn(log, ": "), log))
+			omr_paths_allow_exactly(dirname(folder.text), OMR_WRITE);
+	}
+	omr_paths_allow_exactly("/proc/self", OMR_READ);
+	if (omr_path_beside_executable(".", &folder, &ignored))
+		omr_paths_allow_exactly(folder.text, OMR_READ);
+}
+
+static void create_ruleset(const struct omr_confinement *confinement)
+{
+	long version =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	struct ruleset_attributes attributes = {.files = REFER - 1};
+	struct omr_allowance allowance;
+	const char *rest = NULL;
+
+	attributes.files |= (version >= 2 ? REFER : 0) | (version >= 3 ? TRUNCATE : 0) |
+			    (version >= 5 ? IOCTL_DEV : 0);
+	/* These only back seccomp up, and must not overrule an admin who has relaxed it. */
+	if (!omr_confinement_allows(confinement, OMR_ALLOW_CALL, &rest, &allowance)) {
+		attributes.network = version >= 4 ? BIND_AND_CONNECT_TCP : 0;
+		attributes.scopes = version >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0;
+	}
+	handled = attributes.files;
+	ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
+	failure = errno;
+}
+
+void omr_paths_begin(const struct omr_confinement *confinement)
+{
+	bool driver = omr_confinement_needs(confinement, OMR_NEEDS_DRIVER);
+	struct omr_allowance allowance;
+	const char *readable = NULL, *writable = NULL;
+
+	create_ruleset(confinement);
+	omr_libraries_allow_all();
+	omr_paths_allow_exactly("/dev/null", OMR_WRITE);
+	for (size_t i = 0; i < OMR_LENGTH(for_all); i++)
+		omr_paths_allow_exactly(for_all[i], OMR_READ);
+	for (size_t i = 0; driver && i < OMR_LENGTH(for_drivers); i++)
+		omr_paths_allow_exactly(for_drivers[i], OMR_READ);
+	if (omr_confinement_needs(confinement, OMR_NEEDS_TOOLS))
+		omr_paths_allow_exactly("/lib64/ld-linux-x86-64.so.2", OMR_RUN);
+	if (OMR_SANITIZED)
+		allow_sanitizers();
+
+	while (omr_confinement_allows(confinement, OMR_ALLOW_READ, &readable, &allowance))
+		omr_paths_allow(allowance.value, OMR_READ);
+	while (omr_confinement_allows(confinement, OMR_ALLOW_WRITE, &writable, &allowance))
+		omr_paths_allow(allowance.value, OMR_WRITE);
+}
+
+bool omr_paths_enforce(struct omr_error *err)
+{
+	if (ruleset >= 0) {
+		failure = syscall(SYS_landlock_restrict_self, ruleset, 0) ? errno : 0;
+		close(ruleset);
+		ruleset = -1;
+	}
+	return !failure ||
+	       omr_fail(err, OMR_UNSUPPORTED,
+			"Landlock is not available (%s), so clients' code could use the server's "
+			"files; it needs Linux 5.13, with landlock in the boot option lsm=",
+			strerror(failure));
+}

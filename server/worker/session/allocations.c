@@ -1,0 +1,210 @@
+#include "server/worker/session/allocations.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/util/units.h"
+#include "server/worker/session/omptarget_info.h"
+
+enum {
+	LARGEST_ALIGNMENT = 64 << 10,
+	BASE_ALIGNMENT = 256, /* how much of a variable's alignment even its smallest part keeps */
+};
+
+struct region {
+	struct omr_range range;
+	enum omr_region_owner owner;
+	uint64_t allocation, allocated; /* what the back end gave; 0 for an image's variable */
+};
+
+static void set_memory(struct omr_worker *worker, uint64_t memory)
+{
+	worker->memory = memory;
+	atomic_store_explicit(&worker->port.channel->state->usage.memory, memory,
+			      memory_order_relaxed);
+}
+
+static bool is_over_limit(const struct omr_worker *worker, uint64_t size)
+{
+	return worker->limits.memory &&
+	       size > worker->limits.memory - omr_min(worker->memory, worker->limits.memory);
+}
+
+static bool check_limit(const struct omr_worker *worker, uint64_t size, struct omr_error *err)
+{
+	return !omr_worker_exceeds(worker, worker->memory + omr_min(size, INT64_MAX),
+				   worker->limits.memory) ||
+	       omr_fail(err, OMR_NO_MEMORY,
+			"the server's --memory-limit is %s, and this program holds %s",
+			omr_size_text(worker->limits.memory).text,
+			omr_size_text(worker->memory).text);
+}
+
+bool omr_regions_charge_heap(struct omr_worker *worker, struct omr_error *err)
+{
+	/* Where kernels run on the caller's thread, their heap is the process's, which the warden
+	 * watches. */
+	uint64_t size =
+		worker->backend->caller_stack ? 0 : omr_min(worker->settings.heap_size, INT64_MAX);
+
+	if (!check_limit(worker, size, err)) {
+		omr_error_prepend(err, "LIBOMPTARGET_HEAP_SIZE asks for %" PRIu64 " bytes, but ",
+				  size);
+		return false;
+	}
+	set_memory(worker, size);
+	return true;
+}
+
+static bool insert(struct omr_worker *worker, const struct region *wanted, struct omr_error *err)
+{
+	struct region *region = malloc(sizeof(*region));
+
+	if (!region)
+		return omr_fail_memory(err);
+	*region = *wanted;
+	if (region->range.begin < region->range.end &&
+	    omr_ranges_insert(&worker->regions, &region->range)) {
+		set_memory(worker, worker->memory + (region->range.end - region->range.begin));
+		return true;
+	}
+	free(region);
+	return omr_fail(err, OMR_INVALID, "device address 0x%016" PRIx64 " is in use twice",
+			wanted->range.begin);
+}
+
+/* The address is `offset` more than a multiple of `alignment`. */
+static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignment, uint64_t offset,
+		     enum omr_region_owner owner, uint64_t *address, struct omr_error *err)
+{
+	uint64_t padding = alignment - omr_min(alignment, OMR_BACKEND_ALIGNMENT) +
+			   offset % OMR_BACKEND_ALIGNMENT;
+	struct region region = {.owner = owner};
+
+	/* Half of the address space keeps a back end's own rounding from overflowing. */
+	if (size > INT64_MAX)
+		return omr_fail(err, OMR_NO_MEMORY, "no device is that large");
+	region.allocated = size + padding;
+	if (!check_limit(worker, size, err) ||
+	    !worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
+		return false;
+	omr_worker_check_address(worker, region.allocation);
+	region.range.begin = region.allocation + ((offset - region.allocation) & (alignment - 1));
+	region.range.end = region.range.begin + size;
+	if (!insert(worker, &region, err)) {
+		worker->backend->release(worker->device, region.allocation, region.allocated);
+		return false;
+	}
+	*address = region.range.begin;
+	return true;
+}
+
+static uint64_t alignment_of(uint64_t address)
+{
+	address |= LARGEST_ALIGNMENT;
+	return address & -address;
+}
+
+/* Returns the alignment of the best aligned address in the range. */
+static uint64_t best_alignment_in(const struct omr_range *range)
+{
+	uint64_t alignment = LARGEST_ALIGNMENT;
+
+	while (((range->end - 1) & -alignment) < range->begin)
+		alignment /= 2;
+	return alignment;
+}
+
+bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *entry,
+				struct omr_error *err)
+{
+	/*
+	 * The types in the range are unknown. The alignment of each divides the variable's address,
+	 * and also some address in the range, which spares the small sections of an aligned array.
+	 */
+	uint64_t of_types = omr_min(alignment_of(entry->base),
+				    omr_max(best_alignment_in(&entry->host), BASE_ALIGNMENT));
+	uint64_t alignment = omr_max(of_types, alignment_of(entry->host.begin));
+
+	return allocate(worker, entry->host.end - entry->host.begin, alignment,
+			entry->host.begin & (alignment - 1), OMR_REGION_OF_ENTRY, &entry->device,
+			err);
+}
+
+bool omr_regions_allocate(struct omr_worker *worker, uint64_t size, uint64_t *address,
+			  struct omr_error *err)
+{
+	if (allocate(worker, size, 1, 0, OMR_REGION_OF_PROGRAM, address, err))
+		return true;
+	/* The program sees only NULL, and may be probing for the most that it can have. */
+	if (is_over_limit(worker, size) && !worker->told_of_limit) {
+		omr_info_tell(OMR_ALWAYS, "omp_target_alloc gives NULL for %" PRIu64 " bytes: %s",
+			      size, err->text);
+		worker->told_of_limit = true;
+	}
+	return false;
+}
+
+bool omr_regions_admit(struct omr_worker *worker, uint64_t address, uint64_t size,
+		       struct omr_error *err)
+{
+	struct region region = {{.begin = address, .end = address + size},
+				.owner = OMR_REGION_OF_IMAGE};
+
+	/* An alias names the same variable twice. */
+	return omr_ranges_containing(&worker->regions, address) ||
+	       (check_limit(worker, size, err) && insert(worker, &region, err));
+}
+
+static void release(struct omr_worker *worker, struct omr_range *range)
+{
+	struct region *region = OMR_CONTAINER(range, struct region, range);
+
+	if (region->allocated)
+		worker->backend->release(worker->device, region->allocation, region->allocated);
+	set_memory(worker, worker->memory - (range->end - range->begin));
+	omr_ranges_remove(&worker->regions, range);
+	free(region);
+}
+
+bool omr_regions_release(struct omr_worker *worker, uint64_t address, enum omr_region_owner owner)
+{
+	struct omr_range *range = omr_ranges_containing(&worker->regions, address);
+
+	if (!range || range->begin != address ||
+	    OMR_CONTAINER(range, struct region, range)->owner != owner)
+		return false;
+	release(worker, range);
+	return true;
+}
+
+void omr_regions_release_all(struct omr_worker *worker)
+{
+	for (struct omr_range *range; (range = omr_ranges_from(&worker->regions, 0));)
+		release(worker, range);
+}
+
+bool omr_regions_check(const struct omr_worker *worker, const struct omr_span *span,
+		       struct omr_error *err)
+{
+	struct omr_range *range = omr_ranges_containing(&worker->regions, span->address);
+	uint64_t extent;
+
+	if (!omr_span_extent(span, &extent))
+		return omr_fail(err, OMR_INVALID,
+				"the size or stride at device address 0x%016" PRIx64
+				" is impossible",
+				span->address);
+	if (!range)
+		return omr_fail(
+			err, OMR_INVALID,
+			"unknown device address 0x%016" PRIx64
+			": it is not in memory that this process has mapped or allocated on device %u. It may have been freed, or come from a kernel's malloc or from before a fork.",
+			span->address, worker->settings.device_number);
+	if (extent > range->end - span->address)
+		return omr_fail(err, OMR_INVALID,
+				"%" PRIu64 " bytes at device address 0x%016" PRIx64
+				" run past the end of its allocation, which has %" PRIu64 " left",
+				extent, span->address, range->end - span->address);
+	return true;
+}

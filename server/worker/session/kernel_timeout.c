@@ -1,0 +1,104 @@
+#include "server/worker/session/kernel_timeout.h"
+
+#include <stdio.h>
+
+static struct {
+	struct omr_worker *worker;
+	const struct omr_backend *backend;
+	uint64_t launched, finished, laps;
+	bool in_call; /* that runs the client's code, and that the worker's remark describes */
+} watch;
+
+/* Starts timing the oldest thing that has not finished, if there is any. */
+static void restart(void)
+{
+	const struct omr_worker *worker = watch.worker;
+	struct omr_channel_state *state = worker->port.channel->state;
+	struct omr_stopwatch *shown = &state->stopwatch;
+	size_t oldest = worker->queue.first + (watch.finished - worker->queue.finished);
+
+	shown->lap = 0;
+	if (watch.finished < watch.launched && oldest < worker->queue.launches.count) {
+		const struct omr_pending *launch = &worker->queue.launches.at[oldest];
+
+		snprintf(shown->remark, sizeof(shown->remark), "kernel %.500s\n%s", launch->kernel,
+			 launch->location ? launch->location : "");
+	} else if (watch.in_call) {
+		snprintf(shown->remark, sizeof(shown->remark), "%s", state->remark);
+	} else {
+		return;
+	}
+	shown->lap = ++watch.laps;
+}
+
+static void advance(uint64_t launches)
+{
+	if (launches > watch.finished) {
+		watch.finished = launches;
+		restart();
+	}
+}
+
+static void set_in_call(bool in_call)
+{
+	watch.in_call = in_call;
+	if (watch.finished >= watch.launched)
+		restart();
+}
+
+static bool timed_load(struct omr_device *dev, const void *image, size_t size,
+		       struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
+		       struct omr_error *err)
+{
+	bool ok;
+
+	set_in_call(true);
+	ok = watch.backend->load(dev, image, size, symbols, symbol_count, out, err);
+	set_in_call(false);
+	return ok;
+}
+
+static bool timed_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+{
+	bool ok;
+
+	set_in_call(true);
+	ok = watch.backend->unload(dev, module, err);
+	set_in_call(false);
+	return ok;
+}
+
+static bool timed_launch(struct omr_device *dev, const struct omr_launch *launch,
+			 struct omr_error *err)
+{
+	bool ok;
+
+	set_in_call(true);
+	ok = watch.backend->launch(dev, launch, err);
+	watch.launched += ok;
+	set_in_call(false);
+	return ok;
+}
+
+static bool timed_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
+			   struct omr_error *err)
+{
+	bool ok = watch.backend->progress(dev, wait, progress, err);
+
+	advance(progress->launches);
+	return ok;
+}
+
+void omr_stopwatch_attach(struct omr_worker *worker)
+{
+	static struct omr_backend timed;
+
+	timed = *worker->backend;
+	timed.load = timed_load;
+	timed.unload = timed_unload;
+	timed.launch = timed_launch;
+	timed.progress = timed_progress;
+	watch = (__typeof__(watch)){.worker = worker, .backend = worker->backend};
+	worker->backend = &timed;
+	worker->settings.advance = advance;
+}
