@@ -13,7 +13,7 @@
  * but loads one in `count` or `open`. docs/backends.md has the rest.
  *
  * A call that returns false has filled in err and changed no output. With the
- * cause OMR_FAULT the device is lost: only `progress` and `close` follow.
+ * cause OMR_ERR_FAULT the device is lost: only `progress` and `close` follow.
  */
 #ifndef OMR_PLUGINS_BACKEND_H
 #define OMR_PLUGINS_BACKEND_H
@@ -46,9 +46,9 @@ struct omr_device_info {
 	uint32_t cuda_version;
 };
 
-enum omr_audience {
-	OMR_ALWAYS,	 /* such as a setting that was capped */
-	OMR_LAUNCH_INFO, /* shown under bit 16 of LIBOMPTARGET_INFO */
+enum omr_log_level {
+	OMR_LOG_NOTICE,	     /* such as a setting that was capped */
+	OMR_LOG_LAUNCH_INFO, /* shown under bit 16 of LIBOMPTARGET_INFO */
 };
 
 /* What the program asked of its device. A setting of 0 leaves the choice to the back end. */
@@ -63,7 +63,7 @@ struct omr_settings {
 	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
 	uint64_t output_limit; /* how much of a kernel's output may wait in a driver's buffer */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
-	void (*tell)(enum omr_audience audience, const char *format, ...) OMR_PRINTF(2, 3);
+	void (*log)(enum omr_log_level audience, const char *format, ...) OMR_PRINTF(2, 3);
 	/* Whether what kernels printed lately contains the text. */
 	bool (*printed)(const char *text);
 	/*
@@ -113,26 +113,26 @@ struct omr_progress {
 };
 
 enum omr_access {
-	OMR_READ,  /* which is enough to load a library */
-	OMR_WRITE, /* and read; for a device, ioctl too */
-	OMR_RUN,   /* and read; needs OMR_NEEDS_TOOLS */
+	OMR_ACCESS_READ,    /* which is enough to load a library */
+	OMR_ACCESS_WRITE,   /* and read; for a device, ioctl too */
+	OMR_ACCESS_EXECUTE, /* and read; needs OMR_NEEDS_TOOLS */
 };
 
 enum omr_need {
-	OMR_NEEDS_DRIVER = 1,	/* ioctl and the like, and /sys; what is refused is logged */
-	OMR_NEEDS_TOOLS = 2,	/* to start programs, which stay in the sandbox */
-	OMR_NEEDS_FOLDER = 4,	/* to write files */
-	OMR_NEEDS_LISTENER = 8, /* to make a local socket, though never to connect it */
+	OMR_NEEDS_DRIVER = 1,	   /* ioctl and the like, and /sys; what is refused is logged */
+	OMR_NEEDS_TOOLS = 2,	   /* to start programs, which stay in the sandbox */
+	OMR_NEEDS_SCRATCH_DIR = 4, /* to write files */
+	OMR_NEEDS_LISTENER = 8,	   /* to make a local socket, though never to connect it */
 };
 
 struct omr_sandbox {
 	bool listing; /* this process only lists devices, and will have no client */
 	/*
-	 * With OMR_NEEDS_FOLDER: writable, and also TMPDIR. Only workers of the same client key and
-	 * back end share it. It may keep files from one run to the next, or may not. The text
-	 * lasts.
+	 * With OMR_NEEDS_SCRATCH_DIR: writable, and also TMPDIR. Only workers of the same client
+	 * key and back end share it. It may keep files from one run to the next, or may not. The
+	 * text lasts.
 	 */
-	const char *folder;
+	const char *scratch_dir;
 	/* Grants whatever matches a glob(3) pattern now, and all beneath it. */
 	void (*allow)(const char *pattern, enum omr_access access);
 	/* Grants reading the shared libraries in a folder, and none of its other files. */
@@ -143,7 +143,7 @@ struct omr_sandbox {
  * What a worker needs beyond what each one has: memory, threads, and reading the system's
  * libraries and any others on the dynamic loader's path.
  */
-struct omr_profile {
+struct omr_sandbox_needs {
 	unsigned needs; /* enum omr_need */
 	/* Patterns for the server's variables that it may see, such as "CUDA_*". Ends with NULL. */
 	const char *const *variables;
@@ -161,8 +161,8 @@ struct omr_profile {
 };
 
 struct omr_backend {
-	uint32_t version;		   /* OMR_BACKEND_VERSION */
-	const struct omr_profile *profile; /* or NULL, if it needs nothing more */
+	uint32_t version;			       /* OMR_BACKEND_VERSION */
+	const struct omr_sandbox_needs *sandbox_needs; /* or NULL, if it needs nothing more */
 
 	/*
 	 * How many devices to offer. `asked` is the COUNT of --backend NAME:COUNT, or 0.
@@ -174,7 +174,8 @@ struct omr_backend {
 
 	/* Optional: the stack that the calling thread needs, if kernels run on it. */
 	size_t (*caller_stack)(const struct omr_settings *settings);
-	/* `settings` outlives the device. Fails with OMR_BUSY if another process keeps it out. */
+	/* `settings` outlives the device. Fails with OMR_ERR_BUSY if another process keeps it out.
+	 */
 	bool (*open)(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
 		     struct omr_error *err);
 	/* Follows the unloading of every module. Frees all that the device allocated. */
@@ -193,7 +194,7 @@ struct omr_backend {
 	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
 
 	/*
-	 * Never of 0 bytes. Fails with OMR_NO_MEMORY when the device is full. The memory holds
+	 * Never of 0 bytes. Fails with OMR_ERR_NO_MEMORY when the device is full. The memory holds
 	 * nothing that another process left there: clear what a driver hands out.
 	 */
 	bool (*allocate)(struct omr_device *dev, uint64_t size, uint64_t *address,

@@ -22,7 +22,7 @@ enum {
 
 #define OMR_PING_INTERVAL OMR_SECOND
 /* A connection that has brought nothing for so long is taken to have stalled. */
-#define OMR_SILENCE (10 * OMR_SECOND)
+#define OMR_STALL_TIMEOUT (10 * OMR_SECOND)
 
 enum omr_capability {
 	OMR_CAN_PROBE = 1,

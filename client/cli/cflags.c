@@ -33,11 +33,11 @@ static bool print_spirv_flags(struct omr_error *err)
 	    !omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_CONFIGURATION,
 					&configuration, err))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"this omp-remote has no SPIR-V device runtime; build it again with clang-22 and llvm-22 installed");
 	if (strpbrk(runtime.text, " \t\n*?["))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"a shell would split or expand the path %s; install omp-remote in a folder with a plainer name",
 			runtime.text);
 	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
@@ -53,11 +53,11 @@ struct flag {
 	char text[512];
 };
 
-static struct flag flag_for(const struct omr_offer *offer)
+static struct flag flag_for(const struct omr_remote_device *offer)
 {
 	struct flag flag;
 
-	omr_target_flag(offer->device->architecture, flag.text, sizeof(flag.text));
+	omr_image_build_flag(offer->device->architecture, flag.text, sizeof(flag.text));
 	return flag;
 }
 
@@ -68,7 +68,7 @@ enum family {
 	CPU,
 };
 
-static enum family family_of(const struct omr_offer *offer)
+static enum family family_of(const struct omr_remote_device *offer)
 {
 	if (strcmp(offer->device->architecture, OMR_SPIRV_ARCHITECTURE) == 0)
 		return SPIRV;
@@ -85,7 +85,7 @@ static void warn_of_blackwell(const char *architecture)
 			architecture);
 }
 
-static bool print_offered_flags(const struct omr_offers *offers, struct omr_error *err)
+static bool print_offered_flags(const struct omr_device_list *offers, struct omr_error *err)
 {
 	enum family family = CPU;
 
@@ -118,13 +118,13 @@ static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
 	bool ok;
 
 	if (target && strcmp(target, "spirv") != 0)
-		return omr_option_refuse(arguments, "target",
-					 "give spirv, or leave it out to ask the servers", err);
+		return omr_option_fail(arguments, "target",
+				       "give spirv, or leave it out to ask the servers", err);
 	if (target)
 		return print_spirv_flags(err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
-	ok = print_offered_flags(&link.offers, err);
+	ok = print_offered_flags(&link.devices, err);
 	omr_cli_disconnect(&link);
 	return ok;
 }

@@ -24,7 +24,7 @@ const char *omr_cli_servers(const struct omr_arguments *arguments);
  * started for that, by --ssh, by --slurm or for want of any other, last as long as this process.
  */
 bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err);
-/* Connects to the servers, for `link->roster`. It starts only those of --ssh and --slurm. */
+/* Connects to the servers, for `link->startup_reply`. It starts only those of --ssh and --slurm. */
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err);
 void omr_cli_disconnect(struct omr_link *link);

@@ -20,8 +20,8 @@ const char *omr_cli_servers(const struct omr_arguments *arguments)
 bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
 	omr_address_list addresses = {0};
-	bool ok = omr_private_cluster_start(arguments, err) &&
-		  omr_servers_find(omr_cli_servers(arguments), &addresses, err);
+	bool ok = omr_start_cluster_servers(arguments, err) &&
+		  omr_address_book_resolve(omr_cli_servers(arguments), &addresses, err);
 
 	free(addresses.at);
 	if (!ok)
@@ -29,9 +29,10 @@ bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_e
 	if (addresses.count)
 		return setenv("LIBOMPTARGET_REMOTE_SERVERS", omr_cli_servers(arguments), 1) == 0 ||
 		       omr_fail_memory(err);
-	if (!omr_private_server_start(err))
+	if (!omr_start_local_server(err))
 		return false;
-	omr_say("omp-remote: ",
+	omr_print_stderr(
+		"omp-remote: ",
 		"no server is named or saved, so this run has a private server on this machine");
 	return true;
 }
@@ -41,7 +42,7 @@ bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *lin
 {
 	struct omr_path folder;
 
-	return omr_private_cluster_start(arguments, err) &&
+	return omr_start_cluster_servers(arguments, err) &&
 	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err) &&
 	       omr_link_start(link, folder.text, omr_cli_servers(arguments), err);
 }

@@ -28,7 +28,7 @@ struct row {
 	struct cell cells[COLUMNS];
 };
 
-static struct row row_of(const struct omr_offers *offers, size_t number)
+static struct row row_of(const struct omr_device_list *offers, size_t number)
 {
 	const Omr__Device *device = offers->at[number].device;
 	struct row row = {{
@@ -54,7 +54,7 @@ static void print_row(const struct row *row, const size_t *widths)
 	puts(row->cells[COLUMNS - 1].text);
 }
 
-static void print_table(const struct omr_offers *offers)
+static void print_table(const struct omr_device_list *offers)
 {
 	static struct row rows[1 + OMR_MAX_DEVICES];
 	size_t widths[COLUMNS] = {0};
@@ -83,7 +83,7 @@ static const char *or_null(const char *text)
 	return text[0] ? text : NULL;
 }
 
-static bool print_json(const struct omr_offers *offers, struct omr_error *err)
+static bool print_json(const struct omr_device_list *offers, struct omr_error *err)
 {
 	json_t *devices = json_array();
 	bool ok = devices;
@@ -107,8 +107,8 @@ static bool print_json(const struct omr_offers *offers, struct omr_error *err)
 		putchar('\n');
 	}
 	json_decref(devices);
-	return ok ||
-	       omr_fail(err, OMR_INVALID, "a server describes a device in text that is not UTF-8");
+	return ok || omr_fail(err, OMR_ERR_INVALID,
+			      "a server describes a device in text that is not UTF-8");
 }
 
 static bool list_devices(struct omr_arguments *arguments, struct omr_error *err)
@@ -119,9 +119,9 @@ static bool list_devices(struct omr_arguments *arguments, struct omr_error *err)
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
 	if (omr_option_value(arguments, "json"))
-		ok = print_json(&link.offers, err);
+		ok = print_json(&link.devices, err);
 	else
-		print_table(&link.offers);
+		print_table(&link.devices);
 	omr_cli_disconnect(&link);
 	return ok;
 }

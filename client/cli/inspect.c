@@ -108,7 +108,7 @@ static bool describe(const struct omr_arguments *arguments, json_t **images, str
 		return omr_inspect_images(path, NULL, images, err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
-	ok = omr_inspect_images(path, &link.offers, images, err);
+	ok = omr_inspect_images(path, &link.devices, images, err);
 	omr_cli_disconnect(&link);
 	return ok;
 }

@@ -29,7 +29,7 @@ static json_t *number_if(bool known, uint32_t value)
 	return known ? json_integer(value) : json_null();
 }
 
-static json_t *describe_kernel(const struct omr_kernel_facts *kernel, enum omr_image_kind kind)
+static json_t *describe_kernel(const struct omr_kernel_info *kernel, enum omr_image_kind kind)
 {
 	uint32_t parameters = kernel->parameter_size / sizeof(uint64_t);
 	bool compiled = kind != OMR_IMAGE_SPIRV;
@@ -51,7 +51,7 @@ static json_t *describe_kernel(const struct omr_kernel_facts *kernel, enum omr_i
 	/* clang-format on */
 }
 
-static bool list_gpu_kernels(const struct omr_target *target, json_t *kernels,
+static bool list_gpu_kernels(const struct omr_image_identity *target, json_t *kernels,
 			     struct omr_gpu_image *image, struct omr_error *err)
 {
 	if (!omr_gpu_image_read(target->code, target->size, image, err))
@@ -61,7 +61,7 @@ static bool list_gpu_kernels(const struct omr_target *target, json_t *kernels,
 	return true;
 }
 
-static bool list_spirv_kernels(const struct omr_target *target, json_t *kernels,
+static bool list_spirv_kernels(const struct omr_image_identity *target, json_t *kernels,
 			       struct omr_error *err)
 {
 #ifdef OMR_READS_SPIRV
@@ -71,19 +71,19 @@ static bool list_spirv_kernels(const struct omr_target *target, json_t *kernels,
 		return false;
 	for (size_t i = 0; i < image.kernels.count; i++)
 		json_array_append_new(kernels,
-				      describe_kernel(&image.kernels.at[i].facts, target->kind));
+				      describe_kernel(&image.kernels.at[i].info, target->kind));
 	omr_spirv_image_free(&image);
 	return true;
 #else
 	(void)target, (void)kernels;
 	return omr_fail(
-		err, OMR_UNSUPPORTED,
+		err, OMR_ERR_UNSUPPORTED,
 		"this omp-remote cannot read SPIR-V; build it again with spirv-headers installed");
 #endif
 }
 
 /* A CPU image records nothing about its kernels but their names. */
-static bool list_cpu_kernels(const struct omr_target *target, json_t *kernels,
+static bool list_cpu_kernels(const struct omr_image_identity *target, json_t *kernels,
 			     struct omr_error *err)
 {
 	static const char prefix[] = "__omp_offloading_";
@@ -104,7 +104,7 @@ static bool list_cpu_kernels(const struct omr_target *target, json_t *kernels,
 }
 
 /* Fills in `gpu` only for an NVIDIA or AMD image. */
-static bool list_kernels(const struct omr_target *target, json_t *kernels,
+static bool list_kernels(const struct omr_image_identity *target, json_t *kernels,
 			 struct omr_gpu_image *gpu, struct omr_error *err)
 {
 	switch (target->kind) {
@@ -117,24 +117,25 @@ static bool list_kernels(const struct omr_target *target, json_t *kernels,
 		return list_spirv_kernels(target, kernels, err);
 	case OMR_IMAGE_BITCODE:
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"it is not compiled for any device; build without -fopenmp-target-jit");
 	default:
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"it is not for any device that omp-remote knows");
 	}
 }
 
 /* Fails if the image is for some of the devices, but all their drivers are too old. */
-static bool list_devices(const struct omr_target *target, const struct omr_gpu_image *gpu,
-			 const struct omr_offers *offers, json_t *numbers, struct omr_error *err)
+static bool list_devices(const struct omr_image_identity *target, const struct omr_gpu_image *gpu,
+			 const struct omr_device_list *offers, json_t *numbers,
+			 struct omr_error *err)
 {
 	bool any_too_old = false;
 
 	for (size_t i = 0; i < offers->count; i++) {
 		const Omr__Device *device = offers->at[i].device;
 
-		if (!omr_target_fit(target, device->architecture))
+		if (!omr_image_fit(target, device->architecture))
 			continue;
 		if (omr_gpu_image_check_driver(gpu, device->cuda_version, err))
 			json_array_append_new(numbers, json_integer((json_int_t)i));
@@ -144,7 +145,8 @@ static bool list_devices(const struct omr_target *target, const struct omr_gpu_i
 	return !any_too_old || json_array_size(numbers);
 }
 
-static json_t *describe_image(const struct omr_target *target, const struct omr_offers *offers)
+static json_t *describe_image(const struct omr_image_identity *target,
+			      const struct omr_device_list *offers)
 {
 	json_t *kernels = json_array(), *runs_on = offers ? json_array() : NULL, *description;
 	struct omr_gpu_image gpu = {0};
@@ -161,15 +163,15 @@ static json_t *describe_image(const struct omr_target *target, const struct omr_
 }
 
 /* The linker has put the images' wrappers one after the other, with padding between. */
-static json_t *describe_images(const Elf_Data *section, const struct omr_offers *offers)
+static json_t *describe_images(const Elf_Data *section, const struct omr_device_list *offers)
 {
 	const char *at = section->d_buf, *end = at + section->d_size;
 	json_t *images = json_array();
-	struct omr_target target;
+	struct omr_image_identity target;
 
 	while ((at = memmem(at, (size_t)(end - at), OMR_WRAPPER_MAGIC,
 			    strlen(OMR_WRAPPER_MAGIC)))) {
-		omr_target_identify(at, (size_t)(end - at), &target);
+		omr_image_identify(at, (size_t)(end - at), &target);
 		json_array_append_new(images, describe_image(&target, offers));
 		at = (const char *)omr_max((uintptr_t)target.code + target.size, (uintptr_t)at + 1);
 	}
@@ -177,14 +179,14 @@ static json_t *describe_images(const Elf_Data *section, const struct omr_offers 
 }
 
 static bool inspect_bytes(const char *path, const char *bytes, size_t size,
-			  const struct omr_offers *offers, json_t **out, struct omr_error *err)
+			  const struct omr_device_list *offers, json_t **out, struct omr_error *err)
 {
 	struct omr_elf_section section;
 	bool found;
 	Elf *elf;
 
 	if (!omr_elf_open(bytes, size, &elf, err))
-		return omr_fail(err, OMR_INVALID, "%s is not a 64-bit ELF program or library",
+		return omr_fail(err, OMR_ERR_INVALID, "%s is not a 64-bit ELF program or library",
 				path);
 	found = omr_elf_section_named(elf, ".llvm.offloading", &section) && section.data;
 	if (found)
@@ -192,12 +194,12 @@ static bool inspect_bytes(const char *path, const char *bytes, size_t size,
 	elf_end(elf);
 	return found ||
 	       omr_fail(
-		       err, OMR_INVALID,
+		       err, OMR_ERR_INVALID,
 		       "%s holds no offload image; build it with -fopenmp and the flags from `omp-remote cflags`, or inspect the library that has the target regions",
 		       path);
 }
 
-bool omr_inspect_images(const char *path, const struct omr_offers *offers, json_t **out,
+bool omr_inspect_images(const char *path, const struct omr_device_list *offers, json_t **out,
 			struct omr_error *err)
 {
 	const size_t largest_program = (size_t)4 << 30;
@@ -205,10 +207,10 @@ bool omr_inspect_images(const char *path, const struct omr_offers *offers, json_
 	size_t size;
 	bool ok;
 
-	if (!omr_read_file(path, largest_program, &bytes, &size, err))
+	if (!omr_file_read(path, largest_program, &bytes, &size, err))
 		return false;
 	if (!bytes)
-		return omr_fail(err, OMR_INVALID, "there is no file %s", path);
+		return omr_fail(err, OMR_ERR_INVALID, "there is no file %s", path);
 	ok = inspect_bytes(path, bytes, size, offers, out, err);
 	free(bytes);
 	return ok;

@@ -18,7 +18,7 @@ static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
 
 static bool add_server(struct omr_arguments *arguments, struct omr_error *err)
 {
-	return omr_servers_save(arguments->operands[0], arguments->operands[1], err);
+	return omr_address_book_save(arguments->operands[0], arguments->operands[1], err);
 }
 
 static const struct omr_command key_command = {

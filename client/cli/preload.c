@@ -63,7 +63,7 @@ static bool describe(struct preload *preload, struct omr_error *err)
 	if (strpbrk(folder.text, ":;") || strstr(folder.text, "$ORIGIN") ||
 	    strstr(folder.text, "$LIB") || strstr(folder.text, "$PLATFORM"))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the dynamic loader cannot preload from %s; move omp-remote to a path "
 			"without a colon, a semicolon or a dollar sign",
 			folder.text);
@@ -115,7 +115,7 @@ static bool print_shell_lines(struct omr_arguments *arguments, struct omr_error 
 		const char *variable = preload.at[i].variable;
 
 		printf("omp_remote_entries=");
-		omr_word_print(stdout, preload.at[i].entries);
+		omr_argv_print_word(stdout, preload.at[i].entries);
 		printf("\ncase \":${%s-}:\" in *\":$omp_remote_entries:\"*) ;; *) "
 		       "export %s=\"$omp_remote_entries${%s:+:$%s}\" ;; esac\n",
 		       variable, variable, variable, variable);

@@ -53,7 +53,8 @@ static bool warn_if_built_for_host(Elf *elf)
 {
 	if (!needs_library(elf, "libomp.so") || needs_library(elf, "libomptarget.so"))
 		return false;
-	omr_say("omp-remote: ",
+	omr_print_stderr(
+		"omp-remote: ",
 		"the program was built without an offload target, so any target region of its own "
 		"runs on this machine; `omp-remote cflags` prints the flags to add");
 	return true;
@@ -124,6 +125,6 @@ bool omr_preload_check(const char *path, bool *warned, struct omr_error *err)
 	}
 	if (warned)
 		*warned = has_warned;
-	return !trouble ||
-	       omr_fail(err, OMR_UNSUPPORTED, "%s cannot be preloaded, because %s.", path, trouble);
+	return !trouble || omr_fail(err, OMR_ERR_UNSUPPORTED, "%s cannot be preloaded, because %s.",
+				    path, trouble);
 }

@@ -41,7 +41,7 @@ bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_er
 		if (!folders[length])
 			break;
 	}
-	omr_error_set(err, OMR_INVALID, "cannot run %s: it is not found on PATH", name);
+	omr_error_set(err, OMR_ERR_INVALID, "cannot run %s: it is not found on PATH", name);
 	if (is_runnable(name))
 		omr_error_append(err, "; did you mean ./%s?", name);
 	return false;

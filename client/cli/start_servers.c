@@ -19,7 +19,7 @@
 /* A program that prints "listening on ADDRESS[,...] [OBITUARY]", or else why it cannot. */
 struct provider {
 	struct omr_path path;
-	omr_words command;
+	omr_argv command;
 	bool talks_to_user; /* so it keeps the terminal and standard error */
 	struct omr_key_text key;
 	char owner[16];
@@ -35,7 +35,7 @@ static bool prepare(struct provider *provider, const char *program, struct omr_e
 	provider->key = omr_key_text(&keys.public_key);
 	omr_key_pair_wipe(&keys);
 	snprintf(provider->owner, sizeof(provider->owner), "%d", getpid());
-	return omr_words_add(&provider->command, err, strrchr(provider->path.text, '/') + 1);
+	return omr_argv_add(&provider->command, err, strrchr(provider->path.text, '/') + 1);
 }
 
 /* Runs in a child with no exit signal, which the program's wait() will overlook. */
@@ -82,7 +82,7 @@ static bool await_servers(FILE *output, const char *name, struct omr_error *err)
 	size_t size = 0;
 	bool ok = false;
 
-	omr_error_set(err, OMR_SYSTEM, "%s", "");
+	omr_error_set(err, OMR_ERR_SYSTEM, "%s", "");
 	while (getline(&line, &size, output) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (strncmp(line, READY, strlen(READY)) == 0) {
@@ -92,7 +92,7 @@ static bool await_servers(FILE *output, const char *name, struct omr_error *err)
 		omr_error_append(err, "%s%s", err->text[0] ? "\n" : "", line);
 	}
 	if (!err->text[0])
-		omr_error_set(err, OMR_SYSTEM, "%s ended without a word", name);
+		omr_error_set(err, OMR_ERR_SYSTEM, "%s ended without a word", name);
 	free(line);
 	return ok;
 }
@@ -122,22 +122,22 @@ static bool start(const struct provider *provider, struct omr_error *err)
 	return ok;
 }
 
-bool omr_private_server_start(struct omr_error *err)
+bool omr_start_local_server(struct omr_error *err)
 {
 	struct provider server = {0};
-	bool ok = prepare(&server, "omp-remoted", err) &&
-		  omr_words_add(&server.command, err, "serve", "--private", server.key.text,
-				"--owner", server.owner, "--listen", "127.0.0.1:0", "--backend",
-				"gpus,host") &&
-		  start(&server, err);
+	bool ok =
+		prepare(&server, "omp-remoted", err) &&
+		omr_argv_add(&server.command, err, "serve", "--private", server.key.text, "--owner",
+			     server.owner, "--listen", "127.0.0.1:0", "--backend", "gpus,host") &&
+		start(&server, err);
 
 	if (!ok)
 		omr_error_prepend(err, "the private server did not start:\n");
-	omr_words_free(&server.command);
+	omr_argv_free(&server.command);
 	return ok;
 }
 
-bool omr_private_cluster_start(const struct omr_arguments *arguments, struct omr_error *err)
+bool omr_start_cluster_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
 	static bool started;
 	struct provider tunnel = {.talks_to_user = true};
@@ -148,12 +148,12 @@ bool omr_private_cluster_start(const struct omr_arguments *arguments, struct omr
 	if (started || (!options.host && !options.slurm))
 		return true;
 	if (omr_option_value(arguments, "server"))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"--%s starts servers of its own; drop either it or --server",
 				options.host ? "ssh" : "slurm");
 	started = prepare(&tunnel, "../" OMR_CLUSTER_DIR "/omp-remote-tunnel", err) &&
-		  omr_words_add(&tunnel.command, err, "open", tunnel.owner, tunnel.key.text) &&
+		  omr_argv_add(&tunnel.command, err, "open", tunnel.owner, tunnel.key.text) &&
 		  omr_cluster_options_pass(arguments, &tunnel.command, err) && start(&tunnel, err);
-	omr_words_free(&tunnel.command);
+	omr_argv_free(&tunnel.command);
 	return started;
 }

@@ -11,8 +11,8 @@
 /* Both of these name the servers in LIBOMPTARGET_REMOTE_SERVERS. */
 
 /* One on this machine. */
-bool omr_private_server_start(struct omr_error *err);
+bool omr_start_local_server(struct omr_error *err);
 /* Those that --ssh and --slurm ask for, if any. A second call does nothing. */
-bool omr_private_cluster_start(const struct omr_arguments *arguments, struct omr_error *err);
+bool omr_start_cluster_servers(const struct omr_arguments *arguments, struct omr_error *err);
 
 #endif

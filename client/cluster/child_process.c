@@ -76,7 +76,7 @@ bool omr_child_start(struct omr_child *child, char *const *argv, bool merged, st
 	return started;
 }
 
-bool omr_child_lives(struct omr_child *child)
+bool omr_child_is_alive(struct omr_child *child)
 {
 	if (child->pid &&
 	    waitpid(child->pid, &child->status, WNOHANG | WUNTRACED | WCONTINUED) > 0 &&
@@ -85,37 +85,37 @@ bool omr_child_lives(struct omr_child *child)
 	return child->pid != 0;
 }
 
-bool omr_child_await(struct omr_child *child, uint64_t nanoseconds)
+bool omr_child_wait(struct omr_child *child, uint64_t nanoseconds)
 {
 	struct timespec pause = omr_timespec(10 * OMR_MILLISECOND);
 
-	for (uint64_t end = omr_now() + nanoseconds; omr_child_lives(child) && omr_now() < end;)
+	for (uint64_t end = omr_now() + nanoseconds; omr_child_is_alive(child) && omr_now() < end;)
 		nanosleep(&pause, NULL);
 	return !child->pid;
 }
 
-void omr_child_end(struct omr_child *child)
+void omr_child_terminate(struct omr_child *child)
 {
-	if (!omr_child_lives(child))
+	if (!omr_child_is_alive(child))
 		return;
 	killpg(child->pid, SIGTERM);
 	killpg(child->pid, SIGCONT);
-	if (omr_child_await(child, TIME_TO_END))
+	if (omr_child_wait(child, TIME_TO_END))
 		return;
 	killpg(child->pid, SIGKILL);
-	omr_child_await(child, TIME_TO_END);
+	omr_child_wait(child, TIME_TO_END);
 }
 
-static void read_to_end(int descriptor, struct omr_queue *queue)
+static void read_to_end(int descriptor, struct omr_buffer *queue)
 {
-	while (omr_queue_read(queue, descriptor))
+	while (omr_buffer_read(queue, descriptor))
 		continue;
 	close(descriptor);
 }
 
-bool omr_child_run(const char *const *argv, struct omr_queue *output, struct omr_error *err)
+bool omr_child_run(const char *const *argv, struct omr_buffer *output, struct omr_error *err)
 {
-	struct omr_queue errors = {0};
+	struct omr_buffer errors = {0};
 	struct omr_child child;
 	bool ok;
 
@@ -126,10 +126,10 @@ bool omr_child_run(const char *const *argv, struct omr_queue *output, struct omr
 	read_to_end(child.errors, &errors);
 	ok = waitpid(child.pid, &child.status, 0) > 0 && child.status == 0;
 	if (!ok)
-		omr_error_set(err, OMR_SYSTEM, "%s failed:", argv[0]);
-	for (const char *line; !ok && (line = omr_queue_take_line(&errors));)
+		omr_error_set(err, OMR_ERR_SYSTEM, "%s failed:", argv[0]);
+	for (const char *line; !ok && (line = omr_buffer_take_line(&errors));)
 		omr_error_append(err, "\n%s", line);
-	omr_queue_free(&errors);
+	omr_buffer_free(&errors);
 	return ok;
 }
 

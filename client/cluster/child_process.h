@@ -16,14 +16,14 @@ struct omr_child {
 bool omr_child_start(struct omr_child *child, char *const *argv, bool merged,
 		     struct omr_error *err);
 /* Looks, without waiting. `status` then tells also whether it is stopped. */
-bool omr_child_lives(struct omr_child *child);
+bool omr_child_is_alive(struct omr_child *child);
 /* Gives whether it ended in time. */
-bool omr_child_await(struct omr_child *child, uint64_t nanoseconds);
+bool omr_child_wait(struct omr_child *child, uint64_t nanoseconds);
 /* Asks its process group to end, and before long insists. */
-void omr_child_end(struct omr_child *child);
+void omr_child_terminate(struct omr_child *child);
 
 /* Runs a command to its end. If it fails, the error is what it said. */
-bool omr_child_run(const char *const *argv, struct omr_queue *output, struct omr_error *err);
+bool omr_child_run(const char *const *argv, struct omr_buffer *output, struct omr_error *err);
 
 /* Leaves this process deaf to the terminal. Gives a descriptor for omr_signals_take(), or -1. */
 int omr_signals_watch(struct omr_error *err);

@@ -13,53 +13,53 @@
 #include "core/util/buffer.h"
 
 /* Sets our lines apart from whatever start-up files and srun print. The scripts have it too. */
-#define OMR_MARK "omp-remote-says "
+#define OMR_LINE_MARKER "omp-remote-says "
 
-enum omr_trunk_kind {
+enum omr_mux_kind {
 	/* The trunk takes these itself. */
-	OMR_TRUNK_PING,
-	OMR_TRUNK_DATA,
-	OMR_TRUNK_CLOSE,
+	OMR_MUX_PING,
+	OMR_MUX_DATA,
+	OMR_MUX_CLOSE,
 	/* To the keeper. */
-	OMR_TRUNK_START, /* the servers, if need be, and say how they are */
-	OMR_TRUNK_OPEN,	 /* a connection, to the server whose number is the text */
-	OMR_TRUNK_STOP,
+	OMR_MUX_START, /* the servers, if need be, and say how they are */
+	OMR_MUX_OPEN,  /* a connection, to the server whose number is the text */
+	OMR_MUX_STOP,
 	/* To the tunnel. */
-	OMR_TRUNK_NEWS,	    /* for the user */
-	OMR_TRUNK_READY,    /* ADDRESS[,...] */
-	OMR_TRUNK_OBITUARY, /* why the servers are of no more use */
-	OMR_TRUNK_STOPPED,
+	OMR_MUX_NOTICE,	     /* for the user */
+	OMR_MUX_READY,	     /* ADDRESS[,...] */
+	OMR_MUX_STOP_REASON, /* why the servers are of no more use */
+	OMR_MUX_STOPPED,
 };
 
-struct omr_trunk_message {
-	enum omr_trunk_kind kind;
+struct omr_mux_message {
+	enum omr_mux_kind kind;
 	uint32_t connection;
 	char *text; /* lasts until the next wait */
 };
 
-struct omr_trunk {
+struct omr_mux {
 	bool up; /* false from the moment that it breaks, though messages may remain */
 	int in, out;
-	struct omr_queue inbox, outbox; /* before the first message, these may carry anything */
-	OMR_ARRAY(struct omr_trunk_connection) connections;
+	struct omr_buffer inbox, outbox; /* before the first message, these may carry anything */
+	OMR_ARRAY(struct omr_mux_connection) connections;
 	OMR_ARRAY(struct pollfd) polled;
 	uint64_t heard_at, pinged_at, patience;
 };
 
-#define OMR_TRUNK_CLOSED ((struct omr_trunk){.in = -1, .out = -1})
+#define OMR_MUX_CLOSED ((struct omr_mux){.in = -1, .out = -1})
 
 /* It owns the descriptors from now on, and notices a silence well within `resume_for`. */
-void omr_trunk_open(struct omr_trunk *trunk, int in, int out, uint64_t resume_for);
-void omr_trunk_close(struct omr_trunk *trunk);
+void omr_mux_open(struct omr_mux *trunk, int in, int out, uint64_t resume_for);
+void omr_mux_close(struct omr_mux *trunk);
 
 /* Carries a socket's bytes, and owns it. Given -1, it has the other end close the connection. */
-void omr_trunk_carry(struct omr_trunk *trunk, uint32_t connection, int socket);
-void omr_trunk_send(struct omr_trunk *trunk, enum omr_trunk_kind kind, uint32_t connection,
-		    const char *text);
+void omr_mux_add_connection(struct omr_mux *trunk, uint32_t connection, int socket);
+void omr_mux_send(struct omr_mux *trunk, enum omr_mux_kind kind, uint32_t connection,
+		  const char *text);
 
 /* Moves what bytes it can, sleeping for a moment unless one of the caller's descriptors stirs. */
-void omr_trunk_wait(struct omr_trunk *trunk, struct pollfd *others, size_t count);
+void omr_mux_wait(struct omr_mux *trunk, struct pollfd *others, size_t count);
 /* Call it after each wait, until it has no more. It also sends pings, and notices silence. */
-bool omr_trunk_receive(struct omr_trunk *trunk, struct omr_trunk_message *message);
+bool omr_mux_receive(struct omr_mux *trunk, struct omr_mux_message *message);
 
 #endif

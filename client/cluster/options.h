@@ -31,7 +31,7 @@ bool omr_cluster_options_read(const struct omr_arguments *arguments,
 			      struct omr_cluster_options *options, struct omr_error *err);
 
 /* Adds those that were given to another program's command line. */
-bool omr_cluster_options_pass(const struct omr_arguments *arguments, omr_words *command,
+bool omr_cluster_options_pass(const struct omr_arguments *arguments, omr_argv *command,
 			      struct omr_error *err);
 
 #endif

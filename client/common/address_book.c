@@ -26,7 +26,7 @@ static bool check_name(const char *name, struct omr_error *err)
 
 	for (const char *at = name; ok && *at; at++)
 		ok = (unsigned char)*at > ' ' && !strchr("@,\x7f", *at);
-	return ok || omr_fail(err, OMR_INVALID,
+	return ok || omr_fail(err, OMR_ERR_INVALID,
 			      "'%.300s' cannot name a server; use one word without @ or a comma, "
 			      "such as gpu1",
 			      name);
@@ -54,7 +54,7 @@ static bool parse_address(const char *text, struct omr_address *address, struct 
 	char key[128];
 
 	if (!at)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"'%.300s' is not an address, which is SERVERKEY@HOST[:PORT] as "
 				"`omp-remoted serve` prints it",
 				text);
@@ -62,13 +62,13 @@ static bool parse_address(const char *text, struct omr_address *address, struct 
 	if (!omr_key_parse(key, &address->key, err) || !parse_place(at + 1, address, err))
 		return false;
 	return address->endpoint.port ||
-	       omr_fail(err, OMR_INVALID,
+	       omr_fail(err, OMR_ERR_INVALID,
 			"no server listens on port 0; use the one that it printed");
 }
 
 /* Checks every row. With no name, it finds the first. */
-static bool search(const struct omr_listfile *file, const char *name, const struct omr_row **found,
-		   struct omr_error *err)
+static bool search(const struct omr_table_file *file, const char *name,
+		   const struct omr_row **found, struct omr_error *err)
 {
 	*found = NULL;
 	for (size_t i = 0; i < file->rows.count; i++) {
@@ -76,11 +76,11 @@ static bool search(const struct omr_listfile *file, const char *name, const stru
 		struct omr_address address;
 
 		if (!check_name(row->first, err) || !parse_address(row->second, &address, err))
-			return omr_listfile_blame(file, row, err);
+			return omr_table_file_add_context(file, row, err);
 		if (name && *found && strcmp(row->first, name) == 0) {
-			omr_error_set(err, OMR_INVALID, "'%s' is on line %u too; remove one", name,
-				      (*found)->line);
-			return omr_listfile_blame(file, row, err);
+			omr_error_set(err, OMR_ERR_INVALID, "'%s' is on line %u too; remove one",
+				      name, (*found)->line);
+			return omr_table_file_add_context(file, row, err);
 		}
 		if (!*found && (!name || strcmp(row->first, name) == 0))
 			*found = row;
@@ -88,10 +88,10 @@ static bool search(const struct omr_listfile *file, const char *name, const stru
 	return true;
 }
 
-static bool fail_unknown(const struct omr_listfile *file, const char *name, struct omr_error *err)
+static bool fail_unknown(const struct omr_table_file *file, const char *name, struct omr_error *err)
 {
-	omr_error_set(err, OMR_INVALID, "'%s' is neither SERVERKEY@HOST[:PORT] nor a saved name",
-		      name);
+	omr_error_set(err, OMR_ERR_INVALID,
+		      "'%s' is neither SERVERKEY@HOST[:PORT] nor a saved name", name);
 	for (size_t i = 0; i < file->rows.count; i++)
 		if (omr_text_resembles(name, file->rows.at[i].first)) {
 			omr_error_append(err, "; did you mean %s?", file->rows.at[i].first);
@@ -111,19 +111,19 @@ static bool append_address(const char *text, omr_address_list *addresses, struct
 static bool append_saved(const char *name, omr_address_list *addresses, struct omr_error *err)
 {
 	const struct omr_row *row;
-	struct omr_listfile file;
+	struct omr_table_file file;
 	struct omr_path folder;
 	bool ok;
 
-	if (!find_folder(&folder, err) || !omr_listfile_read(&file, folder.text, FILE_NAME, err))
+	if (!find_folder(&folder, err) || !omr_table_file_read(&file, folder.text, FILE_NAME, err))
 		return false;
 	ok = search(&file, name, &row, err) && (row ? append_address(row->second, addresses, err)
 						    : !name || fail_unknown(&file, name, err));
-	omr_listfile_free(&file);
+	omr_table_file_free(&file);
 	return ok;
 }
 
-bool omr_servers_find(const char *list, omr_address_list *addresses, struct omr_error *err)
+bool omr_address_book_resolve(const char *list, omr_address_list *addresses, struct omr_error *err)
 {
 	static const char separators[] = ", \t\r\n";
 
@@ -142,7 +142,7 @@ bool omr_servers_find(const char *list, omr_address_list *addresses, struct omr_
 	return true;
 }
 
-static bool save(const struct omr_listfile *file, const char *name, const char *address,
+static bool save(const struct omr_table_file *file, const char *name, const char *address,
 		 struct omr_error *err)
 {
 	const struct omr_row *row;
@@ -150,26 +150,26 @@ static bool save(const struct omr_listfile *file, const char *name, const char *
 	if (!search(file, name, &row, err))
 		return false;
 	if (!row)
-		return omr_listfile_append(file, name, address, err);
+		return omr_table_file_append(file, name, address, err);
 	if (strcmp(row->second, address) == 0)
 		return true;
-	omr_error_set(err, OMR_INVALID,
+	omr_error_set(err, OMR_ERR_INVALID,
 		      "'%s' is already %s; choose another name, or edit this line", name,
 		      row->second);
-	return omr_listfile_blame(file, row, err);
+	return omr_table_file_add_context(file, row, err);
 }
 
-bool omr_servers_save(const char *name, const char *address, struct omr_error *err)
+bool omr_address_book_save(const char *name, const char *address, struct omr_error *err)
 {
 	struct omr_address parsed;
-	struct omr_listfile file;
+	struct omr_table_file file;
 	struct omr_path folder;
 	bool ok;
 
 	if (!check_name(name, err) || !parse_address(address, &parsed, err) ||
-	    !find_folder(&folder, err) || !omr_listfile_edit(&file, folder.text, FILE_NAME, err))
+	    !find_folder(&folder, err) || !omr_table_file_edit(&file, folder.text, FILE_NAME, err))
 		return false;
 	ok = save(&file, name, address, err);
-	omr_listfile_free(&file);
+	omr_table_file_free(&file);
 	return ok;
 }

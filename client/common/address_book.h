@@ -21,9 +21,9 @@ bool omr_user_keys(struct omr_key_pair *keys, struct omr_error *err);
  * saved name.
  * An empty list stands for the first saved server, if there is one.
  */
-bool omr_servers_find(const char *list, omr_address_list *addresses, struct omr_error *err);
+bool omr_address_book_resolve(const char *list, omr_address_list *addresses, struct omr_error *err);
 
 /* Saving the same again changes nothing. */
-bool omr_servers_save(const char *name, const char *address, struct omr_error *err);
+bool omr_address_book_save(const char *name, const char *address, struct omr_error *err);
 
 #endif

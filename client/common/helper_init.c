@@ -15,7 +15,7 @@ static void shed_descriptors(unsigned kept)
 	int null = open("/dev/null", O_RDWR);
 	unsigned fd;
 
-	kept |= 1U << OMR_PIPE_SOCKET | 1U << OMR_PIPE_MEMORY;
+	kept |= 1U << OMR_SHM_SOCKET | 1U << OMR_SHM_MEMORY;
 	for (fd = 0; kept >> fd; fd++)
 		if (null >= 0 && (!(kept >> fd & 1) || fcntl((int)fd, F_GETFD) < 0))
 			dup2(null, (int)fd);
@@ -36,7 +36,7 @@ static void shed_signals(void)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-void omr_shed_inheritance(unsigned kept)
+void omr_helper_init(unsigned kept)
 {
 	cpu_set_t everywhere;
 

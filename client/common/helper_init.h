@@ -3,6 +3,6 @@
 #define OMR_CLIENT_COMMON_HELPER_INIT_H
 
 /* Drops the program's settings, and all descriptors but the pipe's and those in the mask `kept`. */
-void omr_shed_inheritance(unsigned kept);
+void omr_helper_init(unsigned kept);
 
 #endif

@@ -45,12 +45,12 @@ struct launch {
 BARE static int become_helper(void *argument)
 {
 	const struct launch *launch = argument;
-	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD_CLOEXEC, OMR_PIPE_MEMORY + 1);
-	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD_CLOEXEC, OMR_PIPE_MEMORY + 1);
+	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD_CLOEXEC, OMR_SHM_MEMORY + 1);
+	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD_CLOEXEC, OMR_SHM_MEMORY + 1);
 
 	syscall(SYS_setsid);
-	syscall(SYS_dup2, socket, OMR_PIPE_SOCKET);
-	syscall(SYS_dup2, memory, OMR_PIPE_MEMORY);
+	syscall(SYS_dup2, socket, OMR_SHM_SOCKET);
+	syscall(SYS_dup2, memory, OMR_SHM_MEMORY);
 	syscall(SYS_execve, launch->path, launch->argv, launch->environment);
 	return 1;
 }
@@ -132,7 +132,7 @@ static int move_out_of_the_way(int descriptor)
 	return moved;
 }
 
-static size_t count_devices(const Omr__Roster *roster)
+static size_t count_devices(const Omr__StartupReply *roster)
 {
 	size_t count = 0;
 
@@ -143,24 +143,26 @@ static size_t count_devices(const Omr__Roster *roster)
 
 static void list_offers(struct omr_link *link, bool gpus)
 {
-	struct omr_channel *channel = link->pipe.channels;
+	struct omr_channel *channel = link->shm.channels;
 
-	for (size_t i = 0; i < link->roster->n_servers; i++) {
-		const Omr__Roster__Server *server = link->roster->servers[i];
+	for (size_t i = 0; i < link->startup_reply->n_servers; i++) {
+		const Omr__StartupReply__Server *server = link->startup_reply->servers[i];
 
 		for (size_t j = 0; j < server->welcome->n_devices; j++, channel++) {
 			const Omr__Device *device = server->welcome->devices[j];
 
 			if ((bool)device->is_gpu == gpus)
-				link->offers.at[link->offers.count++] =
-					(struct omr_offer){server->address, device, channel,
-							   server->welcome->max_request_size};
+				link->devices.at[link->devices.count++] =
+					(struct omr_remote_device){
+						server->address, device, channel,
+						server->welcome->max_request_size};
 		}
 	}
 }
 
 /* `launch` must last until the helper has spoken, since a go-between that stays reads it late. */
-static bool start(struct launch *launch, omr_greeter *greet, void *context, struct omr_error *err)
+static bool start(struct launch *launch, omr_helper_connect_fn *greet, void *context,
+		  struct omr_error *err)
 {
 	int sockets[2];
 	bool ok;
@@ -178,7 +180,7 @@ static bool start(struct launch *launch, omr_greeter *greet, void *context, stru
 	return ok;
 }
 
-bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *greet,
+bool omr_helper_start(const char *folder, const char *const *argv, omr_helper_connect_fn *greet,
 		      void *context, struct omr_error *err)
 {
 	struct omr_path path;
@@ -188,8 +190,7 @@ bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *
 		   omr_fail_errno(err, "the installation is incomplete; reinstall it: %s",
 				  path.text)) &&
 		  (launch.environment = environment_without_preload(err)) &&
-		  (launch.memory = omr_pipe_memory(err)) >= 0 &&
-		  start(&launch, greet, context, err);
+		  (launch.memory = omr_shm_create(err)) >= 0 && start(&launch, greet, context, err);
 
 	if (launch.memory >= 0)
 		close(launch.memory);
@@ -197,14 +198,14 @@ bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *
 	return ok;
 }
 
-void omr_helper_finish(const struct omr_pipe *pipe)
+void omr_helper_finish(const struct omr_shm *shm)
 {
 	char nothing;
 
-	if (!omr_pipe_has_socket(pipe))
+	if (!omr_shm_has_socket(shm))
 		return;
-	shutdown(pipe->socket, SHUT_WR);
-	while (read(pipe->socket, &nothing, 1) < 0 && errno == EINTR)
+	shutdown(shm->socket, SHUT_WR);
+	while (read(shm->socket, &nothing, 1) < 0 && errno == EINTR)
 		continue;
 }
 
@@ -213,9 +214,9 @@ static bool greet_link(void *context, const char *path, int socket, int memory,
 {
 	struct omr_link *link = context;
 
-	if (!omr_roster_read(socket, path, &link->arena, &link->roster, err) ||
-	    !omr_pipe_open(&link->pipe, OMR_END, memory, socket, count_devices(link->roster),
-			   err)) {
+	if (!omr_startup_reply_read(socket, path, &link->arena, &link->startup_reply, err) ||
+	    !omr_shm_open(&link->shm, OMR_SHM_APP, memory, socket,
+			  count_devices(link->startup_reply), err)) {
 		omr_arena_free(&link->arena);
 		return false;
 	}
@@ -243,17 +244,17 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 
 void omr_link_finish(struct omr_link *link)
 {
-	omr_helper_finish(&link->pipe);
+	omr_helper_finish(&link->shm);
 }
 
-void omr_link_replace_goodbye(const struct omr_link *link)
+void omr_link_send_goodbye(const struct omr_link *link)
 {
 	/* Static, since a go-between that stays reads them late. */
 	static char session[24], *argv[] = {OMR_LINK_PROGRAM, NULL, session, NULL};
 	static struct launch launch;
 	struct omr_error ignored;
 
-	snprintf(session, sizeof(session), "%" PRIu64, link->roster->session);
+	snprintf(session, sizeof(session), "%" PRIu64, link->startup_reply->session);
 	argv[1] = link->servers;
 	launch = (struct launch){link->path.text, argv, link->environment, .socket = -1,
 				 .memory = -1};
@@ -264,6 +265,6 @@ void omr_link_free(struct omr_link *link)
 {
 	free(link->servers);
 	free((void *)link->environment);
-	omr_pipe_close(&link->pipe);
+	omr_shm_close(&link->shm);
 	omr_arena_free(&link->arena);
 }

@@ -9,7 +9,7 @@
 
 #define OMR_LINK_PROGRAM "omp-remote-link"
 
-struct omr_offer {
+struct omr_remote_device {
 	const char *server;
 	const Omr__Device *device;
 	struct omr_channel *channel;
@@ -17,15 +17,15 @@ struct omr_offer {
 };
 
 /* Every server's devices: GPUs first, and otherwise in the servers' order. */
-struct omr_offers {
-	struct omr_offer at[OMR_MAX_DEVICES];
+struct omr_device_list {
+	struct omr_remote_device at[OMR_MAX_DEVICES];
 	size_t count;
 };
 
 struct omr_link {
-	struct omr_offers offers;
-	struct omr_pipe pipe; /* a channel for each device of each server, in order */
-	Omr__Roster *roster;
+	struct omr_device_list devices;
+	struct omr_shm shm; /* a channel for each device of each server, in order */
+	Omr__StartupReply *startup_reply;
 	struct omr_arena arena; /* holds the roster */
 	/* How it was started. */
 	struct omr_path path;
@@ -38,17 +38,17 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 /* Returns once the goodbyes have left this machine. Safe in a signal handler. */
 void omr_link_finish(struct omr_link *link);
 /* For a link that was killed: starts another, only to say its goodbyes. Does not wait for it. */
-void omr_link_replace_goodbye(const struct omr_link *link);
+void omr_link_send_goodbye(const struct omr_link *link);
 void omr_link_free(struct omr_link *link);
 
-/* Hears a new helper out and opens the pipe to it, which takes over the socket on success. */
-typedef bool omr_greeter(void *context, const char *path, int socket, int memory,
-			 struct omr_error *err);
+/* Hears a new helper out and opens the shm to it, which takes over the socket on success. */
+typedef bool omr_helper_connect_fn(void *context, const char *path, int socket, int memory,
+				   struct omr_error *err);
 /* Starts the program `argv[0]` in `folder` as a link is started. */
-bool omr_helper_start(const char *folder, const char *const *argv, omr_greeter *greet,
+bool omr_helper_start(const char *folder, const char *const *argv, omr_helper_connect_fn *greet,
 		      void *context, struct omr_error *err);
 /* Tells the helper that the program has ended, and waits for it. Safe in a signal handler. */
-void omr_helper_finish(const struct omr_pipe *pipe);
+void omr_helper_finish(const struct omr_shm *shm);
 
 /* As PID 1 does. A helper then needs a parent that wait() overlooks. */
 bool omr_adopts_orphans(void);

@@ -24,44 +24,45 @@ enum omr_reporter_argument {
 	OMR_REPORTER_ARGUMENTS
 };
 
-enum omr_event_kind {
-	OMR_EVENT_START,    /* began; name is the program's */
-	OMR_EVENT_DEVICE,   /* device, name */
-	OMR_EVENT_CALL,	    /* began, place */
-	OMR_EVENT_WAIT,	    /* began, place, reason */
-	OMR_EVENT_REQUEST,  /* device, place, request; name is the kernel's. It is about to leave */
-	OMR_EVENT_RECEIVED, /* device, request: all of its download */
-	OMR_EVENT_TIMING,   /* device, timing */
-	OMR_EVENT_TOTALS,
+enum omr_report_event_kind {
+	OMR_REPORT_EVENT_START,	  /* began; name is the program's */
+	OMR_REPORT_EVENT_DEVICE,  /* device, name */
+	OMR_REPORT_EVENT_CALL,	  /* began, location */
+	OMR_REPORT_EVENT_WAIT,	  /* began, location, reason */
+	OMR_REPORT_EVENT_REQUEST, /* device, location, request; name is the kernel's. It is about to
+				     leave */
+	OMR_REPORT_EVENT_RECEIVED, /* device, request: all of its download */
+	OMR_REPORT_EVENT_TIMING,   /* device, timing */
+	OMR_REPORT_EVENT_TOTALS,
 };
 
-struct omr_request_facts {
+struct omr_request_info {
 	uint64_t id, upload, download;
 	bool is_image, has_kernel;
 };
 
 /* As in the message, with the connection's quickest round trip. */
-struct omr_timing_facts {
+struct omr_timing_info {
 	Omr__Timing__Kind kind;
 	uint64_t request, last_request, launches, begin, duration, round_trip;
 };
 
-struct omr_totals {
+struct omr_run_stats {
 	uint64_t waited; /* by at least one thread */
 	uint64_t sent, received, round_trip;
 };
 
-struct omr_event {
-	enum omr_event_kind kind;
+struct omr_report_event {
+	enum omr_report_event_kind kind;
 	uint32_t thread, device;
 	uint64_t began, time; /* on the program's monotonic clock */
 	union {
 		enum omr_wait_reason reason;
-		struct omr_request_facts request;
-		struct omr_timing_facts timing;
-		struct omr_totals totals;
+		struct omr_request_info request;
+		struct omr_timing_info timing;
+		struct omr_run_stats totals;
 	};
-	struct omr_phrase place, name;
+	struct omr_short_string location, name;
 };
 
 #endif

@@ -3,29 +3,29 @@
 #define OMR_CLIENT_COMMON_WAIT_REASON_H
 
 enum omr_wait_reason {
-	OMR_FOR_NOTHING,
-	OMR_FOR_CONNECTION,
-	OMR_FOR_IMAGE,
-	OMR_FOR_DATA,
-	OMR_FOR_ADDRESS,
-	OMR_FOR_ERROR,
-	OMR_FOR_OUTPUT,
-	OMR_FOR_INFO,
-	OMR_FOR_WINDOW,
-	OMR_FOR_QUEUE,
-	OMR_FOR_ALWAYS,
-	OMR_FOR_UNCAUGHT_CLOCKS,
-	OMR_FOR_CLOCK,
-	OMR_FOR_EXIT,
+	OMR_REASON_NONE,
+	OMR_REASON_CONNECTION,
+	OMR_REASON_IMAGE,
+	OMR_REASON_DATA,
+	OMR_REASON_ADDRESS,
+	OMR_REASON_ERROR,
+	OMR_REASON_OUTPUT,
+	OMR_REASON_INFO,
+	OMR_REASON_WINDOW,
+	OMR_REASON_QUEUE,
+	OMR_REASON_ALWAYS,
+	OMR_REASON_UNCAUGHT_CLOCKS,
+	OMR_REASON_CLOCK,
+	OMR_REASON_EXIT,
 	OMR_REASON_COUNT
 };
 
-struct omr_reason_text {
+struct omr_wait_reason_text {
 	const char *word;  /* in logs, traces and JSON, so it never changes */
 	const char *cause; /* follows "waited" */
 	const char *remedy;
 };
 
-extern const struct omr_reason_text omr_reasons[OMR_REASON_COUNT];
+extern const struct omr_wait_reason_text omr_wait_reasons[OMR_REASON_COUNT];
 
 #endif

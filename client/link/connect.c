@@ -23,75 +23,76 @@ enum {
 	SECONDS_TO_IDENTIFY = 4,
 };
 
-static void enter(struct omr_dial *dial, enum omr_dial_state state)
+static void enter(struct omr_connect_attempt *dial, enum omr_connect_state state)
 {
 	dial->state = state;
 	dial->since = omr_now();
 }
 
-void omr_dial_hang_up(struct omr_dial *dial, int linger_milliseconds)
+void omr_connect_close(struct omr_connect_attempt *dial, int linger_milliseconds)
 {
 	struct omr_error ignored;
 
 	if (dial->socket)
-		omr_wire_set(dial->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
+		omr_zmq_set(dial->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
 	/* Or Linux would go on sending what it holds, in the way of the next connection. */
-	if (dial->state == OMR_OPEN && linger_milliseconds == 0)
+	if (dial->state == OMR_CONNECT_OPEN && linger_milliseconds == 0)
 		setsockopt(dial->descriptor, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
 			   sizeof(struct linger));
-	omr_wire_close(dial->socket, dial->monitor);
+	omr_zmq_close(dial->socket, dial->monitor);
 	dial->socket = dial->monitor = NULL;
-	enter(dial, OMR_HUNG_UP);
+	enter(dial, OMR_CONNECT_CLOSED);
 }
 
-static bool dial_next_address(struct omr_dial *dial, struct omr_error *err)
+static bool dial_next_address(struct omr_connect_attempt *dial, struct omr_error *err)
 {
 	const char *url = dial->urls->at[dial->next_url++].text;
 
-	omr_dial_hang_up(dial, 0);
-	enter(dial, OMR_DIALLING);
+	omr_connect_close(dial, 0);
+	enter(dial, OMR_CONNECT_CONNECTING);
 	return (dial->socket =
-			omr_wire_client_socket(dial->context, dial->keys, dial->server, err)) &&
-	       omr_wire_set(dial->socket, ZMQ_IPV6, strchr(url, '[') != NULL, err) &&
-	       (dial->monitor =
-			omr_wire_monitor(dial->context, dial->socket, ZMQ_EVENT_ALL, err)) &&
+			omr_zmq_client_socket(dial->context, dial->keys, dial->server, err)) &&
+	       omr_zmq_set(dial->socket, ZMQ_IPV6, strchr(url, '[') != NULL, err) &&
+	       (dial->monitor = omr_zmq_monitor(dial->context, dial->socket, ZMQ_EVENT_ALL, err)) &&
 	       (zmq_connect(dial->socket, url) == 0 ||
 		omr_fail_errno(err, "cannot connect to %s", url));
 }
 
-bool omr_dial_start(struct omr_dial *dial, struct omr_error *err)
+bool omr_connect_start(struct omr_connect_attempt *dial, struct omr_error *err)
 {
 	dial->next_url = 0;
-	return dial_next_address(dial, err) && omr_dial_advance(dial, err);
+	return dial_next_address(dial, err) && omr_connect_advance(dial, err);
 }
 
-static enum omr_dial_state state_after(enum omr_dial_state state, unsigned event)
+static enum omr_connect_state state_after(enum omr_connect_state state, unsigned event)
 {
 	switch (event) {
 	case ZMQ_EVENT_CONNECTED:
-		return OMR_SHAKING_HANDS;
+		return OMR_CONNECT_HANDSHAKING;
 	case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
-		return OMR_OPEN;
+		return OMR_CONNECT_OPEN;
 	case ZMQ_EVENT_CLOSED:
-		return state == OMR_DIALLING ? OMR_REFUSED : state;
+		return state == OMR_CONNECT_CONNECTING ? OMR_CONNECT_REFUSED : state;
 	case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
-		return OMR_TURNED_AWAY;
+		return OMR_CONNECT_AUTH_FAILED;
 	case ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL:
 	case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
-		return OMR_BROKEN_OFF;
+		return OMR_CONNECT_HANDSHAKE_FAILED;
 	case ZMQ_EVENT_DISCONNECTED:
-		return state == OMR_OPEN ? OMR_DROPPED : OMR_BROKEN_OFF;
+		return state == OMR_CONNECT_OPEN ? OMR_CONNECT_DROPPED
+						 : OMR_CONNECT_HANDSHAKE_FAILED;
 	default:
 		return state;
 	}
 }
 
-static void take_events(struct omr_dial *dial)
+static void take_events(struct omr_connect_attempt *dial)
 {
 	unsigned event;
 	int value;
 
-	while (dial->state <= OMR_OPEN && (event = omr_wire_next_event(dial->monitor, &value))) {
+	while (dial->state <= OMR_CONNECT_OPEN &&
+	       (event = omr_zmq_next_event(dial->monitor, &value))) {
 		if (event == ZMQ_EVENT_CONNECTED)
 			dial->descriptor = value;
 		if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
@@ -101,26 +102,28 @@ static void take_events(struct omr_dial *dial)
 	}
 }
 
-bool omr_dial_advance(struct omr_dial *dial, struct omr_error *err)
+bool omr_connect_advance(struct omr_connect_attempt *dial, struct omr_error *err)
 {
 	for (;;) {
 		bool last = dial->next_url == dial->urls->count;
 
 		take_events(dial);
-		if (dial->state == OMR_SHAKING_HANDS && omr_now() - dial->since > HANDSHAKE_TIME)
-			enter(dial, OMR_MUTE);
-		if (dial->state == OMR_DIALLING &&
+		if (dial->state == OMR_CONNECT_HANDSHAKING &&
+		    omr_now() - dial->since > HANDSHAKE_TIME)
+			enter(dial, OMR_CONNECT_HANDSHAKE_TIMEOUT);
+		if (dial->state == OMR_CONNECT_CONNECTING &&
 		    omr_now() - dial->since >
 			    (last ? TIME_FOR_LAST_ADDRESS : TIME_FOR_EACH_ADDRESS))
-			enter(dial, OMR_UNANSWERED);
-		if (last || (dial->state != OMR_REFUSED && dial->state != OMR_UNANSWERED))
+			enter(dial, OMR_CONNECT_TIMEOUT);
+		if (last ||
+		    (dial->state != OMR_CONNECT_REFUSED && dial->state != OMR_CONNECT_TIMEOUT))
 			return true;
 		if (!dial_next_address(dial, err))
 			return false;
 	}
 }
 
-uint64_t omr_dial_silence(const struct omr_dial *dial)
+uint64_t omr_connect_idle_time(const struct omr_connect_attempt *dial)
 {
 	struct tcp_info info;
 	socklen_t size = sizeof(info);
@@ -130,7 +133,7 @@ uint64_t omr_dial_silence(const struct omr_dial *dial)
 	return info.tcpi_last_data_recv * OMR_MILLISECOND;
 }
 
-uint64_t omr_dial_written(const struct omr_dial *dial)
+uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *dial)
 {
 	struct tcp_info info = {0};
 	socklen_t size = sizeof(info);
@@ -141,14 +144,14 @@ uint64_t omr_dial_written(const struct omr_dial *dial)
 	return (uint64_t)info.tcpi_bytes_acked + (uint64_t)unacknowledged;
 }
 
-static const char *last_address(const struct omr_dial *dial)
+static const char *last_address(const struct omr_connect_attempt *dial)
 {
 	return dial->urls->at[dial->next_url - 1].text + strlen("tcp://");
 }
 
-bool omr_dial_is_refused_locally(const struct omr_dial *dial)
+bool omr_connect_is_refused_locally(const struct omr_connect_attempt *dial)
 {
-	return dial->state == OMR_REFUSED &&
+	return dial->state == OMR_CONNECT_REFUSED &&
 	       (strncmp(last_address(dial), "127.", strlen("127.")) == 0 ||
 		strncmp(last_address(dial), "[::1]", strlen("[::1]")) == 0);
 }
@@ -171,7 +174,7 @@ static int first_byte_from(const struct addrinfo *address)
 	return came ? byte : -1;
 }
 
-enum omr_listener_kind omr_dial_identify(const struct omr_dial *dial)
+enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *dial)
 {
 	const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
 	struct omr_endpoint endpoint;

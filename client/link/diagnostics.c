@@ -12,28 +12,28 @@ enum {
 	LONGEST_OBITUARY = 64 << 10
 };
 
-static void post(const struct omr_connection *connection, const struct omr_error *line)
+static void post(const struct omr_server_session *connection, const struct omr_error *line)
 {
-	if (connection->lanes)
-		omr_bulletins_post(&connection->lanes->channel->pipe->channels->state->bulletins,
-				   line->text);
+	if (connection->streams)
+		omr_notices_post(&connection->streams->channel->shm->channels->state->notices,
+				 line->text);
 }
 
-void omr_news_of_loss(const struct omr_connection *connection, const char *what)
+void omr_diagnostics_post_loss(const struct omr_server_session *connection, const char *what)
 {
 	struct omr_error line;
 
-	omr_error_set(&line, OMR_SYSTEM, "the connection to %s %s; reconnecting, for up to %s",
+	omr_error_set(&line, OMR_ERR_SYSTEM, "the connection to %s %s; reconnecting, for up to %s",
 		      connection->name.text, what,
-		      omr_duration_text(omr_connection_resume_time(connection)).text);
+		      omr_duration_text(omr_server_session_resume_time(connection)).text);
 	post(connection, &line);
 }
 
-void omr_news_of_return(const struct omr_connection *connection)
+void omr_diagnostics_post_resumed(const struct omr_server_session *connection)
 {
 	struct omr_error line;
 
-	omr_error_set(&line, OMR_SYSTEM, "reconnected to %s after %s, with nothing lost",
+	omr_error_set(&line, OMR_ERR_SYSTEM, "reconnected to %s after %s, with nothing lost",
 		      connection->name.text,
 		      omr_duration_text(omr_now() - connection->lost_at).text);
 	post(connection, &line);
@@ -43,7 +43,7 @@ void omr_news_of_return(const struct omr_connection *connection)
  * Finds the file for the connection's server, if there is one. The variable is "FILE ADDRESS,...",
  * because a process may inherit it and then use other servers.
  */
-static bool find_obituary(const struct omr_connection *connection, struct omr_path *path)
+static bool find_obituary(const struct omr_server_session *connection, struct omr_path *path)
 {
 	const char *value = getenv("LIBOMPTARGET_REMOTE_OBITUARY");
 	const char *servers = value ? strstr(value, " omr1_") : NULL;
@@ -56,7 +56,7 @@ static bool find_obituary(const struct omr_connection *connection, struct omr_pa
 }
 
 /* Gives NULL if there is no such file. */
-static char *read_obituary(const struct omr_connection *connection, size_t *size)
+static char *read_obituary(const struct omr_server_session *connection, size_t *size)
 {
 	struct omr_error unreadable;
 	struct omr_path path;
@@ -64,12 +64,12 @@ static char *read_obituary(const struct omr_connection *connection, size_t *size
 
 	*size = 0;
 	if (!find_obituary(connection, &path) ||
-	    !omr_read_file(path.text, LONGEST_OBITUARY, &text, size, &unreadable))
+	    !omr_file_read(path.text, LONGEST_OBITUARY, &text, size, &unreadable))
 		return NULL;
 	return text;
 }
 
-bool omr_news_awaits_obituary(const struct omr_connection *connection)
+bool omr_diagnostics_owner_is_alive(const struct omr_server_session *connection)
 {
 	size_t size;
 	char *text = read_obituary(connection, &size);
@@ -79,7 +79,8 @@ bool omr_news_awaits_obituary(const struct omr_connection *connection)
 	return awaited;
 }
 
-bool omr_news_check_obituary(const struct omr_connection *connection, struct omr_error *err)
+bool omr_diagnostics_check_stop_reason(const struct omr_server_session *connection,
+				       struct omr_error *err)
 {
 	size_t size;
 	char *text = read_obituary(connection, &size);
@@ -87,64 +88,64 @@ bool omr_news_check_obituary(const struct omr_connection *connection, struct omr
 	while (size && text[size - 1] == '\n')
 		size--;
 	if (size)
-		omr_error_set(err, OMR_SYSTEM, "%.*s", (int)size, text);
+		omr_error_set(err, OMR_ERR_SYSTEM, "%.*s", (int)size, text);
 	free(text);
 	return size == 0;
 }
 
-bool omr_news_of_no_return(const struct omr_connection *connection, const char *why,
-			   struct omr_error *err)
+bool omr_diagnostics_fail_resume(const struct omr_server_session *connection, const char *why,
+				 struct omr_error *err)
 {
-	return omr_news_check_obituary(connection, err) &&
-	       omr_fail(err, OMR_SYSTEM,
+	return omr_diagnostics_check_stop_reason(connection, err) &&
+	       omr_fail(err, OMR_ERR_SYSTEM,
 			"server %s: the connection was lost, and the device's data with it: %s\n"
 			"Check the network and the server's log, then run the program again.",
 			connection->name.text, why);
 }
 
-static bool fail_unreachable(const struct omr_connection *connection, const char *what,
+static bool fail_unreachable(const struct omr_server_session *connection, const char *what,
 			     struct omr_error *err)
 {
-	return omr_fail(err, OMR_UNREACHABLE,
+	return omr_fail(err, OMR_ERR_UNREACHABLE,
 			"no server at %s: %s\nCheck the address, that `omp-remoted serve` runs "
 			"there, and that no firewall blocks the port.",
 			connection->name.text, what);
 }
 
-static bool fail_refused(const struct omr_connection *connection, struct omr_error *err)
+static bool fail_refused(const struct omr_server_session *connection, struct omr_error *err)
 {
 	struct omr_path obituary;
 
 	/* The file lasts as long as whoever started the server. */
 	if (find_obituary(connection, &obituary) && access(obituary.text, F_OK))
-		return omr_fail(err, OMR_UNREACHABLE,
+		return omr_fail(err, OMR_ERR_UNREACHABLE,
 				"server %s was stopped when the program that `omp-remote run` "
 				"started had ended\nLet that program wait for this one.",
 				connection->name.text);
 	return fail_unreachable(connection, "the connection was refused", err);
 }
 
-static bool fail_turned_away(const struct omr_connection *connection, struct omr_error *err)
+static bool fail_turned_away(const struct omr_server_session *connection, struct omr_error *err)
 {
 	if (connection->dial.undecided)
 		return omr_fail(
-			err, OMR_UNAUTHORISED,
+			err, OMR_ERR_UNAUTHORISED,
 			"server %s: it cannot tell whether your key is authorised, because its "
 			"file of keys is wrong or unreadable\nAsk its admin to look at the log.",
 			connection->name.text);
-	return omr_fail(err, OMR_UNAUTHORISED,
+	return omr_fail(err, OMR_ERR_UNAUTHORISED,
 			"server %s: your key is not authorised. Ask its admin to run:\n"
 			"  omp-remoted authorize %s YOUR-NAME",
 			connection->name.text,
 			omr_key_text(&connection->caller->keys.public_key).text);
 }
 
-static bool fail_broken_off(const struct omr_connection *connection, struct omr_error *err)
+static bool fail_broken_off(const struct omr_server_session *connection, struct omr_error *err)
 {
-	switch (omr_dial_identify(&connection->dial)) {
+	switch (omr_connect_identify_listener(&connection->dial)) {
 	case OMR_LISTENER_CLOSES:
 		return omr_fail(
-			err, OMR_UNREACHABLE,
+			err, OMR_ERR_UNREACHABLE,
 			"no server at %s: something took the connection and sent nothing, as "
 			"a tunnel with nothing behind it does\nCheck where the tunnel leads, "
 			"and that `omp-remoted serve` runs there.",
@@ -152,7 +153,7 @@ static bool fail_broken_off(const struct omr_connection *connection, struct omr_
 	case OMR_LISTENER_FOREIGN:
 		return fail_unreachable(connection, "another kind of program has the port", err);
 	default:
-		return omr_fail(err, OMR_WRONG_KEY,
+		return omr_fail(err, OMR_ERR_WRONG_KEY,
 				"server %s: wrong server key: it broke off the handshake\n"
 				"Compare %s with what `omp-remoted key` prints there.",
 				connection->name.text,
@@ -160,20 +161,20 @@ static bool fail_broken_off(const struct omr_connection *connection, struct omr_
 	}
 }
 
-bool omr_news_of_no_start(const struct omr_connection *connection, struct omr_error *err)
+bool omr_diagnostics_fail_start(const struct omr_server_session *connection, struct omr_error *err)
 {
-	if (!omr_news_check_obituary(connection, err))
+	if (!omr_diagnostics_check_stop_reason(connection, err))
 		return false;
 	switch (connection->dial.state) {
-	case OMR_REFUSED:
+	case OMR_CONNECT_REFUSED:
 		return fail_refused(connection, err);
-	case OMR_UNANSWERED:
+	case OMR_CONNECT_TIMEOUT:
 		return fail_unreachable(connection, "nothing answered in time", err);
-	case OMR_DROPPED:
+	case OMR_CONNECT_DROPPED:
 		return fail_unreachable(connection, "the connection was lost in the greeting", err);
-	case OMR_TURNED_AWAY:
+	case OMR_CONNECT_AUTH_FAILED:
 		return fail_turned_away(connection, err);
-	case OMR_BROKEN_OFF:
+	case OMR_CONNECT_HANDSHAKE_FAILED:
 		return fail_broken_off(connection, err);
 	default:
 		return fail_unreachable(connection,

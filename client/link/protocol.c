@@ -7,14 +7,14 @@ enum {
 	PACKETS_PER_TURN = 16
 };
 
-static uint64_t capabilities_of(const struct omr_connection *connection)
+static uint64_t capabilities_of(const struct omr_server_session *connection)
 {
 	return OMR_CAN_PROBE | OMR_CAN_COMPRESS |
 	       (connection->caller->cache_mode == OMR_CACHE_OFF ? 0 : OMR_CAN_CACHE);
 }
 
 /* If the connection has failed already, its monitor tells why better than this could. */
-void omr_connection_greet(struct omr_connection *connection)
+void omr_server_session_send_hello(struct omr_server_session *connection)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Hello hello = OMR__HELLO__INIT;
@@ -27,26 +27,26 @@ void omr_connection_greet(struct omr_connection *connection)
 	hello.software_version = OMR_VERSION;
 	hello.session = connection->session;
 	hello.attempt = connection->attempt;
-	hello.incarnation = connection->welcome ? connection->welcome->incarnation : 0;
-	hello.leaving = connection->state == OMR_LEAVING;
+	hello.server_instance = connection->welcome ? connection->welcome->server_instance : 0;
+	hello.leaving = connection->state == OMR_SERVER_SESSION_LEAVING;
 	packet.body_case = OMR__PACKET__BODY_HELLO;
 	packet.hello = &hello;
 	packet.received = connection->peer.received;
-	connection->peer.wire.socket = connection->dial.socket;
-	connection->greeted = true;
-	omr_wire_send(&connection->peer.wire, &packet);
+	connection->peer.zmq.socket = connection->dial.socket;
+	connection->hello_sent = true;
+	omr_zmq_send(&connection->peer.zmq, &packet);
 }
 
-static bool adopt_welcome(struct omr_connection *connection, Omr__Welcome *welcome,
+static bool adopt_welcome(struct omr_server_session *connection, Omr__Welcome *welcome,
 			  struct omr_error *err)
 {
 	if (welcome->protocol < OMR_OLDEST_PROTOCOL || welcome->protocol > OMR_NEWEST_PROTOCOL)
-		return omr_fail(err, OMR_MISMATCH,
+		return omr_fail(err, OMR_ERR_MISMATCH,
 				"protocol mismatch: it chose version %u, and this client speaks %d "
 				"to %d; install the same omp-remote on both",
 				welcome->protocol, OMR_OLDEST_PROTOCOL, OMR_NEWEST_PROTOCOL);
 	if (welcome->n_devices == 0 || welcome->n_devices > OMR_MAX_DEVICES)
-		return omr_fail(err, OMR_INVALID, "it offers %zu devices", welcome->n_devices);
+		return omr_fail(err, OMR_ERR_INVALID, "it offers %zu devices", welcome->n_devices);
 	connection->peer.always_hash = connection->caller->cache_mode == OMR_CACHE_ON;
 	connection->peer.capabilities = welcome->capabilities & capabilities_of(connection);
 	if (connection->peer.capabilities & OMR_CAN_CACHE) {
@@ -61,67 +61,68 @@ static bool adopt_welcome(struct omr_connection *connection, Omr__Welcome *welco
 	return omr_arena_init(&connection->arena, OMR_MAX_PACKET, err);
 }
 
-static bool take_welcome(struct omr_connection *connection, const Omr__Packet *packet,
+static bool take_welcome(struct omr_server_session *connection, const Omr__Packet *packet,
 			 struct omr_error *err)
 {
 	if ((!connection->welcome && !adopt_welcome(connection, packet->welcome, err)) ||
-	    !omr_peer_connect(&connection->peer, packet->received, err))
+	    !omr_transport_connect(&connection->peer, packet->received, err))
 		return false;
-	if (connection->state == OMR_RESUMING)
-		omr_news_of_return(connection);
-	connection->state = OMR_CONNECTED;
+	if (connection->state == OMR_SERVER_SESSION_RESUMING)
+		omr_diagnostics_post_resumed(connection);
+	connection->state = OMR_SERVER_SESSION_CONNECTED;
 	return true;
 }
 
-static bool take_goodbye(const struct omr_connection *connection, const Omr__Goodbye *goodbye,
+static bool take_goodbye(const struct omr_server_session *connection, const Omr__Goodbye *goodbye,
 			 struct omr_error *err)
 {
 	if (connection->welcome)
-		return omr_fail(err, OMR_SYSTEM, "it ended the session: %s", goodbye->reason);
-	return omr_fail(err, goodbye->incompatible ? OMR_MISMATCH : OMR_UNAUTHORISED,
+		return omr_fail(err, OMR_ERR_SYSTEM, "it ended the session: %s", goodbye->reason);
+	return omr_fail(err, goodbye->incompatible ? OMR_ERR_MISMATCH : OMR_ERR_UNAUTHORISED,
 			"it refused the session: %s", goodbye->reason);
 }
 
 /* The library hashes what a download would replace, but only the link knows whether that pays. */
-static void advise_library(const struct omr_connection *connection)
+static void advise_library(const struct omr_server_session *connection)
 {
-	for (size_t i = 0; connection->lanes && i < connection->welcome->n_devices; i++)
-		connection->lanes[i].channel->state->hash_downloads =
-			omr_peer_hashes_downloads(&connection->peer);
+	for (size_t i = 0; connection->streams && i < connection->welcome->n_devices; i++)
+		connection->streams[i].channel->state->hash_downloads =
+			omr_transport_hashes_downloads(&connection->peer);
 }
 
-void omr_connection_attach(struct omr_connection *connection, struct omr_lane *lanes,
-			   struct omr_channel *channels)
+void omr_server_session_attach(struct omr_server_session *connection, struct omr_stream *streams,
+			       struct omr_channel *channels)
 {
-	connection->lanes = lanes;
+	connection->streams = streams;
 	for (uint32_t i = 0; i < connection->welcome->n_devices; i++)
-		omr_lane_init(&lanes[i], OMR_LANE_CLIENT, i, &channels[i], &connection->peer);
+		omr_stream_init(&streams[i], OMR_STREAM_CLIENT, i, &channels[i], &connection->peer);
 	advise_library(connection);
 }
 
 static bool fail_out_of_place(struct omr_error *err)
 {
-	return omr_fail(err, OMR_MISMATCH,
+	return omr_fail(err, OMR_ERR_MISMATCH,
 			"protocol mismatch: it sent a packet that is out of place; install the "
 			"same omp-remote on both");
 }
 
-static bool continue_session(struct omr_connection *connection, const Omr__Packet *packet,
+static bool continue_session(struct omr_server_session *connection, const Omr__Packet *packet,
 			     struct omr_error *err)
 {
-	size_t lanes = connection->lanes ? connection->welcome->n_devices : 0;
+	size_t streams = connection->streams ? connection->welcome->n_devices : 0;
 
 	switch (packet->body_case) {
 	case OMR__PACKET__BODY_CHUNK:
-		if (packet->chunk->channel >= lanes)
+		if (packet->chunk->channel >= streams)
 			return fail_out_of_place(err);
-		return omr_lane_take_chunk(&connection->lanes[packet->chunk->channel],
-					   packet->chunk, err);
-	case OMR__PACKET__BODY_WANT:
-		if (packet->want->channel >= lanes)
+		return omr_stream_handle_chunk(&connection->streams[packet->chunk->channel],
+					       packet->chunk, err);
+	case OMR__PACKET__BODY_BLOCK_REQUEST:
+		if (packet->block_request->channel >= streams)
 			return fail_out_of_place(err);
-		return omr_lane_take_want(&connection->lanes[packet->want->channel],
-					  packet->want->sequence, err);
+		return omr_stream_handle_block_request(
+			&connection->streams[packet->block_request->channel],
+			packet->block_request->sequence, err);
 	case OMR__PACKET__BODY_PROBE:
 	case OMR__PACKET__BODY_ECHO:
 	case OMR__PACKET__BODY_PING:
@@ -132,41 +133,41 @@ static bool continue_session(struct omr_connection *connection, const Omr__Packe
 	}
 }
 
-static bool take_packet(struct omr_connection *connection, const struct omr_delivery *delivery,
+static bool take_packet(struct omr_server_session *connection, const struct omr_received *delivery,
 			struct omr_error *err)
 {
 	const Omr__Packet *packet = delivery->packet;
 
 	if (packet->body_case == OMR__PACKET__BODY_GOODBYE)
 		return take_goodbye(connection, packet->goodbye, err);
-	if (connection->state == OMR_LEAVING)
+	if (connection->state == OMR_SERVER_SESSION_LEAVING)
 		return true;
-	if (connection->state == OMR_CONNECTED)
-		return omr_peer_take(&connection->peer, delivery, err) &&
+	if (connection->state == OMR_SERVER_SESSION_CONNECTED)
+		return omr_transport_receive(&connection->peer, delivery, err) &&
 		       continue_session(connection, packet, err);
 	return packet->body_case == OMR__PACKET__BODY_WELCOME
 		       ? take_welcome(connection, packet, err)
 		       : fail_out_of_place(err);
 }
 
-bool omr_connection_take_packets(struct omr_connection *connection, struct omr_error *err)
+bool omr_server_session_receive(struct omr_server_session *connection, struct omr_error *err)
 {
 	for (int i = 0; i < PACKETS_PER_TURN; i++) {
-		struct omr_delivery delivery;
-		enum omr_arrival arrival = omr_wire_receive(&connection->peer.wire, false,
-							    &connection->arena, &delivery, err);
+		struct omr_received delivery;
+		enum omr_recv_status arrival = omr_zmq_receive(&connection->peer.zmq, false,
+							       &connection->arena, &delivery, err);
 
-		if (arrival == OMR_NOTHING)
+		if (arrival == OMR_RECV_AGAIN)
 			break;
-		if (arrival == OMR_PACKET && take_packet(connection, &delivery, err))
+		if (arrival == OMR_RECV_OK && take_packet(connection, &delivery, err))
 			continue;
-		if (arrival == OMR_GARBAGE) {
+		if (arrival == OMR_RECV_MALFORMED) {
 			omr_error_prepend(err, "protocol mismatch: ");
-			err->cause = OMR_MISMATCH;
+			err->cause = OMR_ERR_MISMATCH;
 		}
 		omr_error_prepend(err, "server %s: ", connection->name.text);
-		omr_news_check_obituary(connection, err);
-		omr_connection_abandon(connection);
+		omr_diagnostics_check_stop_reason(connection, err);
+		omr_server_session_abort(connection);
 		return false;
 	}
 	return true;

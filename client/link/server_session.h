@@ -9,12 +9,12 @@
 #include "client/link/connect.h"
 #include "core/net/stream.h"
 
-enum omr_connection_state {
-	OMR_STARTING,
-	OMR_CONNECTED,
-	OMR_RESUMING,
-	OMR_LEAVING,
-	OMR_ENDED,
+enum omr_server_session_state {
+	OMR_SERVER_SESSION_STARTING,
+	OMR_SERVER_SESSION_CONNECTED,
+	OMR_SERVER_SESSION_RESUMING,
+	OMR_SERVER_SESSION_LEAVING,
+	OMR_SERVER_SESSION_ENDED,
 };
 
 enum omr_cache_mode {
@@ -24,84 +24,86 @@ enum omr_cache_mode {
 };
 
 /* What all of a link's connections have in common. */
-struct omr_caller {
+struct omr_client_context {
 	void *context;
 	struct omr_key_pair keys;
 	enum omr_cache_mode cache_mode;
 };
 
-struct omr_connection {
-	enum omr_connection_state state;
-	const struct omr_caller *caller;
+struct omr_server_session {
+	enum omr_server_session_state state;
+	const struct omr_client_context *caller;
 	const struct omr_address *address;
 	struct omr_endpoint_text name;
 	uint64_t session, attempt;
 
 	omr_url_list urls;
-	struct omr_dial dial;
-	bool stirred; /* its monitor was readable */
-	bool greeted; /* on this dial */
-	bool lingers; /* closing must wait for its goodbye to leave */
-	struct omr_peer peer;
+	struct omr_connect_attempt dial;
+	bool stirred;	 /* its monitor was readable */
+	bool hello_sent; /* on this dial */
+	bool lingers;	 /* closing must wait for its goodbye to leave */
+	struct omr_transport peer;
 
-	uint64_t lost_at;	/* since when the state has not been OMR_CONNECTED */
+	uint64_t lost_at;	/* since when the state has not been OMR_SERVER_SESSION_CONNECTED */
 	uint64_t refused_since; /* or 0 */
 	uint64_t redial_at;
 	uint64_t written_before_goodbye;
 
 	struct omr_arena arena, welcome_arena;
 	Omr__Welcome *welcome;
-	struct omr_lane *lanes; /* NULL until it is attached */
+	struct omr_stream *streams; /* NULL until it is attached */
 };
 
 /* How long the server keeps the session once the connection is lost. */
-static inline uint64_t omr_connection_resume_time(const struct omr_connection *connection)
+static inline uint64_t omr_server_session_resume_time(const struct omr_server_session *connection)
 {
 	return omr_min(connection->welcome->resume_milliseconds, UINT64_MAX / OMR_MILLISECOND) *
 	       OMR_MILLISECOND;
 }
 
 /* The caller and the address must outlast the connection, which needs closing even on failure. */
-bool omr_connection_open(struct omr_connection *connection, const struct omr_caller *caller,
-			 const struct omr_address *address, uint64_t session,
-			 struct omr_error *err);
+bool omr_server_session_open(struct omr_server_session *connection,
+			     const struct omr_client_context *caller,
+			     const struct omr_address *address, uint64_t session,
+			     struct omr_error *err);
 /* Gives it a channel, and a lane, for each device of its welcome. */
-void omr_connection_attach(struct omr_connection *connection, struct omr_lane *lanes,
-			   struct omr_channel *channels);
+void omr_server_session_attach(struct omr_server_session *connection, struct omr_stream *streams,
+			       struct omr_channel *channels);
 
 /*
  * Does what is due, and lowers `*timeout` to when more will be. Fails, with a message that names
  * the server, when the session is over.
  */
-bool omr_connection_tend(struct omr_connection *connection, uint64_t *timeout,
-			 struct omr_error *err);
+bool omr_server_session_service(struct omr_server_session *connection, uint64_t *timeout,
+				struct omr_error *err);
 
 /*
  * Says goodbye. The connection then needs tending until the server has confirmed that, since a
  * server that misses a goodbye keeps the devices for a resumption.
  */
-void omr_connection_leave(struct omr_connection *connection);
+void omr_server_session_leave(struct omr_server_session *connection);
 /* Returns true for the moment that libzmq's thread takes to hand that goodbye to TCP. */
-bool omr_connection_holds_goodbye(const struct omr_connection *connection);
+bool omr_server_session_is_flushing(const struct omr_server_session *connection);
 /* Ends it at once, with a goodbye that is not confirmed: the server has left, or makes no sense. */
-void omr_connection_abandon(struct omr_connection *connection);
-void omr_connection_close(struct omr_connection *connection);
+void omr_server_session_abort(struct omr_server_session *connection);
+void omr_server_session_close(struct omr_server_session *connection);
 
 /* packets.c */
-void omr_connection_greet(struct omr_connection *connection);
-/* Fails as omr_connection_tend() does. */
-bool omr_connection_take_packets(struct omr_connection *connection, struct omr_error *err);
+void omr_server_session_send_hello(struct omr_server_session *connection);
+/* Fails as omr_server_session_service() does. */
+bool omr_server_session_receive(struct omr_server_session *connection, struct omr_error *err);
 
 /* news.c: what the user is told. */
-void omr_news_of_loss(const struct omr_connection *connection, const char *what);
-void omr_news_of_return(const struct omr_connection *connection);
+void omr_diagnostics_post_loss(const struct omr_server_session *connection, const char *what);
+void omr_diagnostics_post_resumed(const struct omr_server_session *connection);
 /* Each of these fails. */
-bool omr_news_of_no_start(const struct omr_connection *connection, struct omr_error *err);
-bool omr_news_of_no_return(const struct omr_connection *connection, const char *why,
-			   struct omr_error *err);
+bool omr_diagnostics_fail_start(const struct omr_server_session *connection, struct omr_error *err);
+bool omr_diagnostics_fail_resume(const struct omr_server_session *connection, const char *why,
+				 struct omr_error *err);
 /* Fails if whoever started the server has left word that it is gone. */
-bool omr_news_check_obituary(const struct omr_connection *connection, struct omr_error *err);
+bool omr_diagnostics_check_stop_reason(const struct omr_server_session *connection,
+				       struct omr_error *err);
 /* Whether such a one is still there and has left no word, and so vouches for the server. */
-bool omr_news_awaits_obituary(const struct omr_connection *connection);
+bool omr_diagnostics_owner_is_alive(const struct omr_server_session *connection);
 
 #endif

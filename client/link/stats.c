@@ -5,16 +5,16 @@ static void publish(_Atomic uint64_t *figure, uint64_t value)
 	atomic_store_explicit(figure, value, memory_order_relaxed);
 }
 
-void omr_tally_publish(const struct omr_lane *lanes, size_t count)
+void omr_link_stats_publish(const struct omr_stream *streams, size_t count)
 {
-	for (const struct omr_lane *lane = lanes; lane < lanes + count; lane++) {
-		struct omr_tally *tally = &lane->channel->state->tally;
+	for (const struct omr_stream *lane = streams; lane < streams + count; lane++) {
+		struct omr_link_stats *link_stats = &lane->channel->state->link_stats;
 
-		publish(&tally->acknowledged, lane->out.acknowledged);
-		publish(&tally->round_trip, lane->peer->pace.quickest_echo);
+		publish(&link_stats->acknowledged, lane->out.acknowledged);
+		publish(&link_stats->round_trip, lane->peer->pace.quickest_echo);
 		if (lane->number == 0) {
-			publish(&tally->sent, lane->peer->traffic.sent);
-			publish(&tally->received, lane->peer->traffic.received);
+			publish(&link_stats->sent, lane->peer->traffic.sent);
+			publish(&link_stats->received, lane->peer->traffic.received);
 		}
 	}
 }

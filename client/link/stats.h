@@ -4,7 +4,7 @@
 
 #include "core/net/stream.h"
 
-/* For all of a pipe's lanes, on each turn of the link and after its goodbyes. */
-void omr_tally_publish(const struct omr_lane *lanes, size_t count);
+/* For all of a shm's streams, on each turn of the link and after its goodbyes. */
+void omr_link_stats_publish(const struct omr_stream *streams, size_t count);
 
 #endif

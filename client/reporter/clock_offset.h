@@ -8,18 +8,22 @@
 #include <stdint.h>
 
 /* Times must be below this. */
-#define OMR_SKEW_HORIZON (UINT64_C(1) << 60)
+#define OMR_CLOCK_OFFSET_MAX_TIME (UINT64_C(1) << 60)
 
-struct omr_skew {
+struct omr_clock_offset {
 	int64_t least, most;
 };
 
-#define OMR_SKEW_UNKNOWN {-(int64_t)OMR_SKEW_HORIZON, (int64_t)OMR_SKEW_HORIZON}
+#define OMR_CLOCK_OFFSET_UNKNOWN \
+	{-(int64_t)OMR_CLOCK_OFFSET_MAX_TIME, (int64_t)OMR_CLOCK_OFFSET_MAX_TIME}
 
-void omr_skew_note_outward(struct omr_skew *skew, uint64_t sent_here, uint64_t seen_there);
-void omr_skew_note_homeward(struct omr_skew *skew, uint64_t sent_there, uint64_t seen_here);
+void omr_clock_offset_add_outgoing(struct omr_clock_offset *skew, uint64_t sent_here,
+				   uint64_t seen_there);
+void omr_clock_offset_add_incoming(struct omr_clock_offset *skew, uint64_t sent_there,
+				   uint64_t seen_here);
 
 /* Needs one homeward message, which it takes to have spent up to half of the round trip. */
-uint64_t omr_skew_convert(const struct omr_skew *skew, uint64_t round_trip, uint64_t there);
+uint64_t omr_clock_offset_convert(const struct omr_clock_offset *skew, uint64_t round_trip,
+				  uint64_t there);
 
 #endif

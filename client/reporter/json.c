@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-json_t *omr_json_phrase(const struct omr_phrase *phrase)
+json_t *omr_json_string(const struct omr_short_string *phrase)
 {
 	json_t *valid = phrase->text[0] ? json_string(phrase->text) : json_null();
 	char spelt[4 * sizeof(phrase->text)], *end = spelt;

@@ -48,7 +48,7 @@ static int claim(const char *path, bool may_replace)
 	return -1;
 }
 
-static bool adopt(struct omr_output *output, int descriptor, int wanted)
+static bool adopt(struct omr_report_file *output, int descriptor, int wanted)
 {
 	if (descriptor != wanted) {
 		int moved = dup2(descriptor, wanted);
@@ -61,7 +61,7 @@ static bool adopt(struct omr_output *output, int descriptor, int wanted)
 }
 
 /* Here, the lowest descriptors are the reporter's own. Whoever names one means the program's. */
-static bool locate(struct omr_path *path, const struct omr_output_request *request,
+static bool locate(struct omr_path *path, const struct omr_report_file_params *request,
 		   struct omr_error *err)
 {
 	static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
@@ -77,8 +77,8 @@ static bool locate(struct omr_path *path, const struct omr_output_request *reque
 	return omr_path_format(path, err, "%s", request->path);
 }
 
-bool omr_output_open(struct omr_output *output, const struct omr_output_request *request,
-		     struct omr_error *err)
+bool omr_report_file_open(struct omr_report_file *output,
+			  const struct omr_report_file_params *request, struct omr_error *err)
 {
 	struct omr_path *path = &output->path;
 	int descriptor;
@@ -91,8 +91,8 @@ bool omr_output_open(struct omr_output *output, const struct omr_output_request 
 	if (descriptor < 0 && errno == EWOULDBLOCK) {
 		if (!omr_path_format(path, err, "%s.%s", request->path, request->process))
 			return false;
-		omr_say("omp-remote: another process has that file, so this one writes ",
-			path->text);
+		omr_print_stderr("omp-remote: another process has that file, so this one writes ",
+				 path->text);
 		descriptor = claim(path->text, true);
 	}
 	if (descriptor >= 0 && adopt(output, descriptor, request->descriptor))
@@ -102,13 +102,14 @@ bool omr_output_open(struct omr_output *output, const struct omr_output_request 
 	return false;
 }
 
-static void note_failure(struct omr_output *output, int cause)
+static void note_failure(struct omr_report_file *output, int cause)
 {
 	if (!output->failure)
 		output->failure = cause;
 }
 
-void omr_output_write(struct omr_output *output, const char *before, json_t *value, size_t flags)
+void omr_report_file_write(struct omr_report_file *output, const char *before, json_t *value,
+			   size_t flags)
 {
 	if (!value)
 		note_failure(output, ENOMEM);
@@ -118,7 +119,7 @@ void omr_output_write(struct omr_output *output, const char *before, json_t *val
 	json_decref(value);
 }
 
-void omr_output_close(struct omr_output *output, const char *last)
+void omr_report_file_close(struct omr_report_file *output, const char *last)
 {
 	struct omr_error err;
 
@@ -131,7 +132,7 @@ void omr_output_close(struct omr_output *output, const char *last)
 	output->file = NULL;
 	if (!output->failure)
 		return;
-	omr_error_set(&err, OMR_SYSTEM, "%s is incomplete: %s", output->path.text,
+	omr_error_set(&err, OMR_ERR_SYSTEM, "%s is incomplete: %s", output->path.text,
 		      strerror(output->failure));
-	omr_say("omp-remote: ", err.text);
+	omr_print_stderr("omp-remote: ", err.text);
 }

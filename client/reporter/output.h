@@ -9,29 +9,30 @@
 #include "core/os/path.h"
 
 enum {
-	OMR_JSON_DESCRIPTOR = OMR_PIPE_MEMORY + 1,
+	OMR_JSON_DESCRIPTOR = OMR_SHM_MEMORY + 1,
 	OMR_TRACE_DESCRIPTOR,
 };
 
 /* All zero is no file. */
-struct omr_output {
+struct omr_report_file {
 	FILE *file;
 	struct omr_path path;
 	int failure; /* the first errno */
 };
 
-struct omr_output_request {
+struct omr_report_file_params {
 	const char *variable, *path, *process;
 	bool forked;
 	int descriptor; /* that the file is to have */
 };
 
 /* An empty path opens nothing. After a fork, or if it is in use, PATH.PROCESS is taken. */
-bool omr_output_open(struct omr_output *output, const struct omr_output_request *request,
-		     struct omr_error *err);
+bool omr_report_file_open(struct omr_report_file *output,
+			  const struct omr_report_file_params *request, struct omr_error *err);
 /* Writes `before` and the value, which it frees. NULL stands for a lack of memory. */
-void omr_output_write(struct omr_output *output, const char *before, json_t *value, size_t flags);
+void omr_report_file_write(struct omr_report_file *output, const char *before, json_t *value,
+			   size_t flags);
 /* Writes `last`, and tells the user if anything was lost. */
-void omr_output_close(struct omr_output *output, const char *last);
+void omr_report_file_close(struct omr_report_file *output, const char *last);
 
 #endif

@@ -12,10 +12,10 @@ enum {
 };
 
 struct shown {
-	char text[4 * sizeof(struct omr_phrase)];
+	char text[4 * sizeof(struct omr_short_string)];
 };
 
-static struct shown escaped(const struct omr_phrase *phrase)
+static struct shown escaped(const struct omr_short_string *phrase)
 {
 	struct shown shown;
 
@@ -23,10 +23,10 @@ static struct shown escaped(const struct omr_phrase *phrase)
 	return shown;
 }
 
-static struct omr_phrase duration(uint64_t nanoseconds)
+static struct omr_short_string duration(uint64_t nanoseconds)
 {
 	bool brief = nanoseconds < OMR_SECOND;
-	struct omr_phrase phrase;
+	struct omr_short_string phrase;
 
 	snprintf(phrase.text, sizeof(phrase.text), "%.2f %s",
 		 (double)nanoseconds / (double)(brief ? OMR_MILLISECOND : OMR_SECOND),
@@ -34,14 +34,14 @@ static struct omr_phrase duration(uint64_t nanoseconds)
 	return phrase;
 }
 
-static uint64_t percent_of_run(const struct omr_ledger *ledger, uint64_t time)
+static uint64_t percent_of_run(const struct omr_summary *ledger, uint64_t time)
 {
 	return 100 * time / omr_max(ledger->ended - ledger->began, 1);
 }
 
-static void print_times(const struct omr_ledger *ledger, const struct omr_work *work)
+static void print_times(const struct omr_summary *ledger, const struct omr_timeline_stats *work)
 {
-	const struct omr_totals *totals = &ledger->totals;
+	const struct omr_run_stats *totals = &ledger->totals;
 	const uint64_t *time = work->time;
 
 	fprintf(stderr, "  in kernels   %10s   %" PRIu64 " launch%s, as measured on the device\n",
@@ -56,7 +56,7 @@ static void print_times(const struct omr_ledger *ledger, const struct omr_work *
 		ledger->waits, ledger->waits == 1 ? "" : "s");
 }
 
-static void print_bytes(const struct omr_totals *totals, const struct omr_work *work)
+static void print_bytes(const struct omr_run_stats *totals, const struct omr_timeline_stats *work)
 {
 	fprintf(stderr, "  mapped to    %10s   and %s of device code; %s sent\n",
 		omr_size_text(work->mapped_to).text, omr_size_text(work->images).text,
@@ -65,14 +65,14 @@ static void print_bytes(const struct omr_totals *totals, const struct omr_work *
 		omr_size_text(work->mapped_from).text, omr_size_text(totals->received).text);
 }
 
-static void print_line(const struct omr_line *line)
+static void print_line(const struct omr_wait_site *line)
 {
-	const struct omr_reason_text *reason = &omr_reasons[line->reason];
+	const struct omr_wait_reason_text *reason = &omr_wait_reasons[line->reason];
 
 	fprintf(stderr, "  %10s  ", duration(line->time).text);
-	if (line->place.text[0])
-		fprintf(stderr, "%s%s ", omr_wait_follows_its_place(line->reason) ? "after " : "",
-			escaped(&line->place).text);
+	if (line->location.text[0])
+		fprintf(stderr, "%s%s ", omr_wait_lacks_location(line->reason) ? "after " : "",
+			escaped(&line->location).text);
 	if (line->count == 1)
 		fprintf(stderr, "waited once %s\n", reason->cause);
 	else
@@ -80,16 +80,16 @@ static void print_line(const struct omr_line *line)
 	fprintf(stderr, "  %10s  %s\n", "", reason->remedy);
 }
 
-static bool lacks_source_lines(const struct omr_ledger *ledger)
+static bool lacks_source_lines(const struct omr_summary *ledger)
 {
 	for (size_t i = 0; i < ledger->lines.count; i++)
-		if (strchr(ledger->lines.at[i]->place.text, ':'))
+		if (strchr(ledger->lines.at[i]->location.text, ':'))
 			return false;
 	return true;
 }
 
 /* A wait includes the kernels ahead of it, so its length may promise too much. */
-static void print_limit_of_gain(const struct omr_ledger *ledger)
+static void print_limit_of_gain(const struct omr_summary *ledger)
 {
 	uint64_t busiest = 0;
 
@@ -102,10 +102,10 @@ static void print_limit_of_gain(const struct omr_ledger *ledger)
 			percent_of_run(ledger, busiest));
 }
 
-void omr_report_print(const struct omr_ledger *ledger, uint32_t process)
+void omr_report_print(const struct omr_summary *ledger, uint32_t process)
 {
 	static char screen[16 << 10];
-	struct omr_work work = omr_ledger_work(ledger);
+	struct omr_timeline_stats work = omr_summary_total_stats(ledger);
 
 	/* In one piece, since other processes of the job may be printing theirs. */
 	setvbuf(stderr, screen, _IOFBF, sizeof(screen));

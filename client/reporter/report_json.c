@@ -25,7 +25,7 @@ static json_t *appended(json_t *array, json_t *element)
 	return NULL;
 }
 
-static json_t *describe_work(const struct omr_work *work)
+static json_t *describe_work(const struct omr_timeline_stats *work)
 {
 	return json_pack("{so so so so so so so}",				   //
 			 "launches", omr_json_count(work->launches),		   //
@@ -37,33 +37,33 @@ static json_t *describe_work(const struct omr_work *work)
 			 "image_bytes", omr_json_count(work->images));
 }
 
-static json_t *list_devices(const struct omr_ledger *ledger)
+static json_t *list_devices(const struct omr_summary *ledger)
 {
 	json_t *list = json_array();
 
 	for (uint32_t i = 0; i < ledger->device_count; i++) {
 		const struct omr_timeline *device = &ledger->devices[i];
 		json_t *identity = json_pack("{si so}", "number", device->device, "name",
-					     omr_json_phrase(&device->name));
+					     omr_json_string(&device->name));
 
 		list = appended(list, joined(identity, describe_work(&device->work)));
 	}
 	return list;
 }
 
-static json_t *describe_line(const struct omr_line *line)
+static json_t *describe_line(const struct omr_wait_site *line)
 {
-	const struct omr_reason_text *reason = &omr_reasons[line->reason];
+	const struct omr_wait_reason_text *reason = &omr_wait_reasons[line->reason];
 
-	return json_pack("{so ss so so ss}",			 //
-			 "place", omr_json_phrase(&line->place), //
-			 "reason", reason->word,		 //
-			 "count", omr_json_count(line->count),	 //
-			 "seconds", seconds(line->time),	 //
+	return json_pack("{so ss so so ss}",			    //
+			 "place", omr_json_string(&line->location), //
+			 "reason", reason->word,		    //
+			 "count", omr_json_count(line->count),	    //
+			 "seconds", seconds(line->time),	    //
 			 "remedy", reason->remedy);
 }
 
-static json_t *list_lines(const struct omr_ledger *ledger)
+static json_t *list_lines(const struct omr_summary *ledger)
 {
 	json_t *list = json_array();
 
@@ -72,12 +72,12 @@ static json_t *list_lines(const struct omr_ledger *ledger)
 	return list;
 }
 
-json_t *omr_report_json(const struct omr_ledger *ledger, uint32_t process)
+json_t *omr_report_json(const struct omr_summary *ledger, uint32_t process)
 {
-	const struct omr_totals *totals = &ledger->totals;
-	struct omr_work work = omr_ledger_work(ledger);
+	const struct omr_run_stats *totals = &ledger->totals;
+	struct omr_timeline_stats work = omr_summary_total_stats(ledger);
 	json_t *run = json_pack("{so si so so so so so}",			       //
-				"program", omr_json_phrase(&ledger->program),	       //
+				"program", omr_json_string(&ledger->program),	       //
 				"process", process,				       //
 				"run_seconds", seconds(ledger->ended - ledger->began), //
 				"wait_seconds", seconds(totals->waited),	       //

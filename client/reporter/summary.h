@@ -7,39 +7,39 @@
 #include "proto/constants.h"
 
 /* The waits of one source line for one reason. */
-struct omr_line {
-	struct omr_phrase place;
+struct omr_wait_site {
+	struct omr_short_string location;
 	enum omr_wait_reason reason;
 	uint64_t count, time;
 };
 
 /* Set `trace` and zero the rest. */
-struct omr_ledger {
+struct omr_summary {
 	struct omr_trace *trace;
-	struct omr_phrase program;
+	struct omr_short_string program;
 	uint64_t began, ended;
-	struct omr_totals totals;
+	struct omr_run_stats totals;
 	uint64_t waits;
 	struct omr_timeline devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
 
-	OMR_ARRAY(struct omr_line *) lines;
-	void *index;		      /* of the lines, for tsearch() */
-	struct omr_phrase last_place; /* of a request */
+	OMR_ARRAY(struct omr_wait_site *) lines;
+	void *index;			    /* of the lines, for tsearch() */
+	struct omr_short_string last_place; /* of a request */
 };
 
-bool omr_ledger_take(struct omr_ledger *ledger, const struct omr_event *event,
+bool omr_summary_add(struct omr_summary *ledger, const struct omr_report_event *event,
 		     struct omr_error *err);
 /* Puts the lines that waited longest first. */
-void omr_ledger_rank(struct omr_ledger *ledger);
+void omr_summary_sort(struct omr_summary *ledger);
 /* Of all devices together. */
-struct omr_work omr_ledger_work(const struct omr_ledger *ledger);
-void omr_ledger_free(struct omr_ledger *ledger);
+struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *ledger);
+void omr_summary_free(struct omr_summary *ledger);
 
 /* Such a wait has no line of its own, so it is put down to the construct before it. */
-static inline bool omr_wait_follows_its_place(enum omr_wait_reason reason)
+static inline bool omr_wait_lacks_location(enum omr_wait_reason reason)
 {
-	return reason == OMR_FOR_CLOCK || reason == OMR_FOR_EXIT;
+	return reason == OMR_REASON_CLOCK || reason == OMR_REASON_EXIT;
 }
 
 #endif

@@ -10,7 +10,7 @@
 #include "client/reporter/clock_offset.h"
 #include "client/reporter/trace.h"
 
-struct omr_work {
+struct omr_timeline_stats {
 	uint64_t time[OMR_TRACK_COUNT];
 	uint64_t launches;
 	uint64_t mapped_to, mapped_from, images; /* bytes */
@@ -18,23 +18,23 @@ struct omr_work {
 
 struct omr_timeline {
 	uint32_t device;
-	struct omr_phrase name;
-	struct omr_work work;
+	struct omr_short_string name;
+	struct omr_timeline_stats work;
 
 	struct omr_trace *trace;
-	struct omr_skew skew;
+	struct omr_clock_offset skew;
 	uint64_t round_trip;
 	uint64_t drawn_until[OMR_TRACK_COUNT];
-	STAILQ_HEAD(, omr_errand) errands; /* requests that have more to come, in order */
+	STAILQ_HEAD(, omr_pending_request) errands; /* requests that have more to come, in order */
 };
 
 /* From the device's own event. The timeline must not move afterwards. */
-void omr_timeline_init(struct omr_timeline *timeline, const struct omr_event *event,
+void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_event *event,
 		       struct omr_trace *trace);
 void omr_timeline_free(struct omr_timeline *timeline);
 
 /* For a request, a timing or a finished download. */
-bool omr_timeline_take(struct omr_timeline *timeline, const struct omr_event *event,
-		       struct omr_error *err);
+bool omr_timeline_add(struct omr_timeline *timeline, const struct omr_report_event *event,
+		      struct omr_error *err);
 
 #endif

@@ -24,7 +24,8 @@ static struct lane lane_of(uint32_t device, enum omr_track track)
 
 static void put(struct omr_trace *trace, json_t *event)
 {
-	omr_output_write(&trace->output, trace->has_events ? ",\n" : OPENING, event, JSON_COMPACT);
+	omr_report_file_write(&trace->output, trace->has_events ? ",\n" : OPENING, event,
+			      JSON_COMPACT);
 	trace->has_events |= event != NULL;
 }
 
@@ -43,49 +44,50 @@ static void name_lane(struct omr_trace *trace, struct lane lane, json_t *name)
 static void put_slice(struct omr_trace *trace, struct lane lane, const char *category,
 		      const struct omr_slice *slice, json_t *details)
 {
-	const struct omr_phrase *name = slice->name->text[0] ? slice->name : slice->place;
+	const struct omr_short_string *name = slice->name->text[0] ? slice->name : slice->location;
 
 	put(trace,
 	    json_pack("{ss so ss si si so so so}", "ph", "X", "name",
-		      name->text[0] ? omr_json_phrase(name) : json_string(category), "cat",
+		      name->text[0] ? omr_json_string(name) : json_string(category), "cat",
 		      category, "pid", lane.process, "tid", lane.thread, "ts",
 		      time_stamp(trace, slice->begin), "dur",
 		      omr_json_time(slice->end - slice->begin, OMR_MICROSECOND), "args", details));
 }
 
-static void start(struct omr_trace *trace, const struct omr_event *event)
+static void start(struct omr_trace *trace, const struct omr_report_event *event)
 {
 	trace->origin = event->began;
 	name_lane(trace, (struct lane){trace->process, 0},
-		  event->name.text[0] ? omr_json_phrase(&event->name) : json_string("program"));
+		  event->name.text[0] ? omr_json_string(&event->name) : json_string("program"));
 	name_lane(trace, (struct lane){LINK, 0}, json_string("link"));
 	name_lane(trace, (struct lane){DEVICES, 0}, json_string("devices"));
 }
 
-static void name_tracks(struct omr_trace *trace, const struct omr_event *event)
+static void name_tracks(struct omr_trace *trace, const struct omr_report_event *event)
 {
 	uint32_t device = event->device;
-	struct omr_phrase title;
+	struct omr_short_string title;
 
 	snprintf(title.text, sizeof(title.text), "device %u: %s", device, event->name.text);
 	name_lane(trace, lane_of(device, OMR_TRACK_UP), json_sprintf("to device %u", device));
 	name_lane(trace, lane_of(device, OMR_TRACK_DOWN), json_sprintf("from device %u", device));
-	name_lane(trace, lane_of(device, OMR_TRACK_KERNELS), omr_json_phrase(&title));
+	name_lane(trace, lane_of(device, OMR_TRACK_KERNELS), omr_json_string(&title));
 }
 
-static void draw_on_thread(struct omr_trace *trace, const struct omr_event *event)
+static void draw_on_thread(struct omr_trace *trace, const struct omr_report_event *event)
 {
-	struct omr_phrase name = {""};
-	struct omr_slice slice = {event->began, event->time, 0, &name, &event->place};
-	bool waits = event->kind == OMR_EVENT_WAIT;
+	struct omr_short_string name = {""};
+	struct omr_slice slice = {event->began, event->time, 0, &name, &event->location};
+	bool waits = event->kind == OMR_REPORT_EVENT_WAIT;
 
 	if (waits)
-		snprintf(name.text, sizeof(name.text), "wait: %s", omr_reasons[event->reason].word);
+		snprintf(name.text, sizeof(name.text), "wait: %s",
+			 omr_wait_reasons[event->reason].word);
 	put_slice(trace, (struct lane){trace->process, event->thread}, waits ? "wait" : "construct",
-		  &slice, json_pack("{so}", "place", omr_json_phrase(&event->place)));
+		  &slice, json_pack("{so}", "place", omr_json_string(&event->location)));
 }
 
-static void count_bytes(struct omr_trace *trace, const struct omr_event *event)
+static void count_bytes(struct omr_trace *trace, const struct omr_report_event *event)
 {
 	put(trace, json_pack("{ss ss si so s{so so}}", "ph", "C", "name", "bytes", "pid", LINK,
 			     "ts", time_stamp(trace, event->time), "args", "sent",
@@ -93,22 +95,22 @@ static void count_bytes(struct omr_trace *trace, const struct omr_event *event)
 			     omr_json_count(event->totals.received)));
 }
 
-void omr_trace_take(struct omr_trace *trace, const struct omr_event *event)
+void omr_trace_add(struct omr_trace *trace, const struct omr_report_event *event)
 {
 	if (!trace->output.file)
 		return;
 	switch (event->kind) {
-	case OMR_EVENT_START:
+	case OMR_REPORT_EVENT_START:
 		start(trace, event);
 		break;
-	case OMR_EVENT_DEVICE:
+	case OMR_REPORT_EVENT_DEVICE:
 		name_tracks(trace, event);
 		break;
-	case OMR_EVENT_CALL:
-	case OMR_EVENT_WAIT:
+	case OMR_REPORT_EVENT_CALL:
+	case OMR_REPORT_EVENT_WAIT:
 		draw_on_thread(trace, event);
 		break;
-	case OMR_EVENT_TOTALS:
+	case OMR_REPORT_EVENT_TOTALS:
 		count_bytes(trace, event);
 		break;
 	default:
@@ -125,12 +127,12 @@ void omr_trace_draw(struct omr_trace *trace, uint32_t device, enum omr_track tra
 
 	if (trace->output.file)
 		put_slice(trace, lane_of(device, track), categories[track], slice,
-			  json_pack("{so so}", "place", omr_json_phrase(slice->place),
+			  json_pack("{so so}", "place", omr_json_string(slice->location),
 				    track == OMR_TRACK_KERNELS ? "launches" : "bytes",
 				    omr_json_count(slice->amount)));
 }
 
 void omr_trace_finish(struct omr_trace *trace)
 {
-	omr_output_close(&trace->output, trace->has_events ? "\n]}\n" : OPENING "]}\n");
+	omr_report_file_close(&trace->output, trace->has_events ? "\n]}\n" : OPENING "]}\n");
 }

@@ -16,18 +16,18 @@ enum omr_track {
 struct omr_slice {
 	uint64_t begin, end; /* on the program's clock */
 	uint64_t amount;     /* bytes, or launches */
-	const struct omr_phrase *name, *place;
+	const struct omr_short_string *name, *location;
 };
 
 struct omr_trace {
-	struct omr_output output;
+	struct omr_report_file output;
 	uint32_t process;
 	uint64_t origin;
 	bool has_events;
 };
 
 /* Draws what happens on the host, and passes over the rest. */
-void omr_trace_take(struct omr_trace *trace, const struct omr_event *event);
+void omr_trace_add(struct omr_trace *trace, const struct omr_report_event *event);
 void omr_trace_draw(struct omr_trace *trace, uint32_t device, enum omr_track track,
 		    const struct omr_slice *slice);
 void omr_trace_finish(struct omr_trace *trace);

@@ -54,8 +54,8 @@ static unsigned config_line(const struct omr_arguments *arguments, const char *n
 	return option ? arguments->config_lines[option - options] : 0;
 }
 
-bool omr_option_blame(const struct omr_arguments *arguments, const char *name,
-		      struct omr_error *err)
+bool omr_option_add_context(const struct omr_arguments *arguments, const char *name,
+			    struct omr_error *err)
 {
 	if (config_line(arguments, name))
 		omr_error_prepend(err, "%s:%u: ", arguments->config_path,
@@ -63,13 +63,13 @@ bool omr_option_blame(const struct omr_arguments *arguments, const char *name,
 	return false;
 }
 
-bool omr_option_refuse(const struct omr_arguments *arguments, const char *name, const char *remedy,
-		       struct omr_error *err)
+bool omr_option_fail(const struct omr_arguments *arguments, const char *name, const char *remedy,
+		     struct omr_error *err)
 {
-	omr_error_set(err, OMR_INVALID, "%s%s is '%.200s'; %s",
+	omr_error_set(err, OMR_ERR_INVALID, "%s%s is '%.200s'; %s",
 		      config_line(arguments, name) ? "" : "--", name,
 		      omr_option_value(arguments, name), remedy);
-	return omr_option_blame(arguments, name, err);
+	return omr_option_add_context(arguments, name, err);
 }
 
 static void print_overview(const struct omr_program *program)
@@ -106,7 +106,7 @@ static bool fail_unknown_option(const struct omr_option *options, const char *wo
 {
 	const struct omr_option *meant = omr_option_resembling(options, name);
 
-	omr_error_set(err, OMR_INVALID, "unknown option '%s'", word);
+	omr_error_set(err, OMR_ERR_INVALID, "unknown option '%s'", word);
 	if (meant)
 		omr_error_append(err, "; did you mean --%s?", meant->name);
 	return false;
@@ -128,14 +128,15 @@ static bool take_option(struct omr_arguments *arguments, char ***words, struct o
 		return fail_unknown_option(options, word, name, err);
 	given = &arguments->values[option - options];
 	if (*given)
-		return omr_fail(err, OMR_INVALID, "--%s is given twice", name);
+		return omr_fail(err, OMR_ERR_INVALID, "--%s is given twice", name);
 	if (!option->value) {
 		*given = "";
-		return !value || omr_fail(err, OMR_INVALID, "--%s takes no value", name);
+		return !value || omr_fail(err, OMR_ERR_INVALID, "--%s takes no value", name);
 	}
 	value = value ? value + 1 : *(*words)++;
 	if (!value || !*value)
-		return omr_fail(err, OMR_INVALID, "--%s needs a value: %s", name, option->value);
+		return omr_fail(err, OMR_ERR_INVALID, "--%s needs a value: %s", name,
+				option->value);
 	*given = value;
 	return true;
 }
@@ -166,9 +167,10 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 	arguments->operands[arguments->operand_count] = NULL;
 
 	if (arguments->operand_count < command->operand_count)
-		omr_error_set(err, OMR_INVALID, "%s needs %s", command->name, command->operands);
+		omr_error_set(err, OMR_ERR_INVALID, "%s needs %s", command->name,
+			      command->operands);
 	else if (arguments->operand_count > most && !command->wraps_program)
-		omr_error_set(err, OMR_INVALID, "unexpected argument '%s'",
+		omr_error_set(err, OMR_ERR_INVALID, "unexpected argument '%s'",
 			      arguments->operands[most]);
 	else
 		return RUN;
@@ -182,7 +184,7 @@ static enum outcome choose(const struct omr_program *program, struct omr_argumen
 	const struct omr_command *const *command;
 
 	if (!words[0]) {
-		omr_error_set(err, OMR_INVALID, "no command given");
+		omr_error_set(err, OMR_ERR_INVALID, "no command given");
 		return MISUSE;
 	}
 	if (standard != RUN)
@@ -193,7 +195,7 @@ static enum outcome choose(const struct omr_program *program, struct omr_argumen
 			return parse(arguments, words + 1, err);
 		}
 
-	omr_error_set(err, OMR_INVALID, "unknown command '%s'", words[0]);
+	omr_error_set(err, OMR_ERR_INVALID, "unknown command '%s'", words[0]);
 	for (command = program->commands; *command; command++)
 		if (omr_text_resembles(words[0], (*command)->name)) {
 			omr_error_append(err, "; did you mean %s?", (*command)->name);
@@ -207,7 +209,7 @@ static int complain(const struct omr_program *program, const struct omr_error *e
 	char prefix[64];
 
 	snprintf(prefix, sizeof(prefix), "%s: ", program->name);
-	omr_say(prefix, err->text);
+	omr_print_stderr(prefix, err->text);
 	return status;
 }
 

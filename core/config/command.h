@@ -55,11 +55,11 @@ const struct omr_option *omr_option_named(const struct omr_option *options, cons
 const struct omr_option *omr_option_resembling(const struct omr_option *options, const char *typed);
 
 /* Puts where the option was given in front of an error about its value. Returns false. */
-bool omr_option_blame(const struct omr_arguments *arguments, const char *name,
-		      struct omr_error *err);
+bool omr_option_add_context(const struct omr_arguments *arguments, const char *name,
+			    struct omr_error *err);
 /* Says that the option's value is wrong, where it was given and what would do. Returns false. */
-bool omr_option_refuse(const struct omr_arguments *arguments, const char *name, const char *remedy,
-		       struct omr_error *err);
+bool omr_option_fail(const struct omr_arguments *arguments, const char *name, const char *remedy,
+		     struct omr_error *err);
 
 /* These leave the value as it is if the option was not given. */
 bool omr_option_size(const struct omr_arguments *arguments, const char *name, uint64_t *size,

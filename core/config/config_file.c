@@ -11,7 +11,7 @@ static bool split(char *line, const char **value, struct omr_error *err)
 	char *rest = line + name_length + strspn(line + name_length, SPACES), *last;
 
 	if (name_length == 0 || *rest != '=')
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"'%.200s' is not `name = value`; a comment starts with #", line);
 	rest += 1 + strspn(rest + 1, SPACES);
 	line[name_length] = '\0';
@@ -19,14 +19,14 @@ static bool split(char *line, const char **value, struct omr_error *err)
 		last = rest + strlen(rest) - 1;
 		if (last == rest || *last != *rest)
 			return omr_fail(
-				err, OMR_INVALID,
+				err, OMR_ERR_INVALID,
 				"the quote is not closed; a value needs no quotes, and cannot "
 				"hold a # after a space");
 		*last = '\0';
 		rest++;
 	}
 	*value = rest;
-	return *rest || omr_fail(err, OMR_INVALID,
+	return *rest || omr_fail(err, OMR_ERR_INVALID,
 				 "%.200s has no value; give one, or remove the line", line);
 }
 
@@ -36,18 +36,19 @@ static bool check_value(const struct omr_option *option, const char *const *exce
 	while (*exceptions && strcmp(*exceptions, option->name) != 0)
 		exceptions++;
 	if (!option->value || *exceptions)
-		return omr_fail(err, OMR_INVALID, "--%s belongs on the command line", option->name);
+		return omr_fail(err, OMR_ERR_INVALID, "--%s belongs on the command line",
+				option->name);
 	if ((strcmp(option->value, "DIR") == 0 || strcmp(option->value, "FILE") == 0) &&
 	    value[0] != '/')
-		return omr_fail(err, OMR_INVALID, "%s is '%.200s'; give the whole path, from /",
+		return omr_fail(err, OMR_ERR_INVALID, "%s is '%.200s'; give the whole path, from /",
 				option->name, value);
 	return true;
 }
 
-static bool take_row(struct omr_config *config, const struct omr_config_rules *rules,
+static bool take_row(struct omr_config *config, const struct omr_config_schema *rules,
 		     const struct omr_row *row, struct omr_error *err)
 {
-	char *name = omr_listfile_rejoin(&config->file, row);
+	char *name = omr_table_file_rejoin(&config->file, row);
 	const struct omr_option *option;
 	const char *value;
 	size_t i;
@@ -56,7 +57,7 @@ static bool take_row(struct omr_config *config, const struct omr_config_rules *r
 		return false;
 	option = omr_option_named(config->options, name);
 	if (!option) {
-		omr_error_set(err, OMR_INVALID, "unknown option '%.200s'", name);
+		omr_error_set(err, OMR_ERR_INVALID, "unknown option '%.200s'", name);
 		option = omr_option_resembling(config->options, name + strspn(name, "-"));
 		if (option)
 			omr_error_append(err, "; did you mean %s?", option->name);
@@ -64,32 +65,32 @@ static bool take_row(struct omr_config *config, const struct omr_config_rules *r
 	}
 	i = (size_t)(option - config->options);
 	if (config->values[i])
-		return omr_fail(err, OMR_INVALID, "%s is set on line %u too; keep one", name,
+		return omr_fail(err, OMR_ERR_INVALID, "%s is set on line %u too; keep one", name,
 				config->lines[i]);
 	config->values[i] = value;
 	config->lines[i] = row->line;
 	return check_value(option, rules->exceptions, value, err);
 }
 
-static bool take_rows(struct omr_config *config, const struct omr_config_rules *rules,
+static bool take_rows(struct omr_config *config, const struct omr_config_schema *rules,
 		      struct omr_error *err)
 {
-	const struct omr_listfile *file = &config->file;
+	const struct omr_table_file *file = &config->file;
 
 	if (!file->original)
-		return omr_fail(err, OMR_INVALID, "there is no configuration file %s",
+		return omr_fail(err, OMR_ERR_INVALID, "there is no configuration file %s",
 				file->path.text);
 	for (size_t i = 0; i < file->rows.count; i++)
 		if (!take_row(config, rules, &file->rows.at[i], err))
-			return omr_listfile_blame(file, &file->rows.at[i], err);
+			return omr_table_file_add_context(file, &file->rows.at[i], err);
 	return true;
 }
 
 bool omr_config_read(struct omr_config *config, const char *path,
-		     const struct omr_config_rules *rules, struct omr_error *err)
+		     const struct omr_config_schema *rules, struct omr_error *err)
 {
 	*config = (struct omr_config){.options = rules->options};
-	if (!omr_listfile_read_path(&config->file, path, err))
+	if (!omr_table_file_read_path(&config->file, path, err))
 		return false;
 	if (take_rows(config, rules, err))
 		return true;
@@ -99,7 +100,7 @@ bool omr_config_read(struct omr_config *config, const char *path,
 
 void omr_config_free(struct omr_config *config)
 {
-	omr_listfile_free(&config->file);
+	omr_table_file_free(&config->file);
 }
 
 const char *omr_config_value(const struct omr_config *config, const char *name)

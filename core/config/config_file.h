@@ -6,13 +6,13 @@
 #include "core/config/table_file.h"
 
 /* What a file may set: any of the options that takes a value, but for the exceptions. */
-struct omr_config_rules {
+struct omr_config_schema {
 	const struct omr_option *options;
 	const char *const *exceptions; /* ends with NULL */
 };
 
 struct omr_config {
-	struct omr_listfile file;
+	struct omr_table_file file;
 	const struct omr_option *options;
 	const char *values[OMR_MAX_OPTIONS]; /* in the order of the options */
 	unsigned lines[OMR_MAX_OPTIONS];
@@ -20,7 +20,7 @@ struct omr_config {
 
 /* The file must exist. */
 bool omr_config_read(struct omr_config *config, const char *path,
-		     const struct omr_config_rules *rules, struct omr_error *err);
+		     const struct omr_config_schema *rules, struct omr_error *err);
 void omr_config_free(struct omr_config *config);
 
 /* NULL if the file does not set it. */

@@ -19,11 +19,11 @@ bool omr_endpoint_parse(const char *text, struct omr_endpoint *endpoint, struct 
 
 	if (length == 0 || length >= sizeof(endpoint->host) || bracketed != closed ||
 	    (*rest && *rest != ':'))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"'%.300s' is not HOST[:PORT], such as gpu1, 0.0.0.0:%d or [::1]:%d",
 				text, OMR_DEFAULT_PORT, OMR_DEFAULT_PORT);
 	if (*rest && !omr_parse_number(rest + 1, UINT16_MAX, &port))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the port in '%.300s' is not a number up to 65535 (an IPv6 host "
 				"goes in brackets)",
 				text);
@@ -67,11 +67,11 @@ bool omr_endpoint_resolve(const struct omr_endpoint *endpoint, omr_url_list *url
 	bool ok;
 
 	if (status)
-		return omr_fail(err, OMR_SYSTEM, "cannot find the host %s (%s); check its name",
+		return omr_fail(err, OMR_ERR_SYSTEM, "cannot find the host %s (%s); check its name",
 				endpoint->host, gai_strerror(status));
 	ok = append_family(found, AF_INET, endpoint->port, urls, err) &&
 	     append_family(found, AF_INET6, endpoint->port, urls, err);
 	freeaddrinfo(found);
-	return ok && (urls->count ||
-		      omr_fail(err, OMR_SYSTEM, "the host %s has no IP address", endpoint->host));
+	return ok && (urls->count || omr_fail(err, OMR_ERR_SYSTEM, "the host %s has no IP address",
+					      endpoint->host));
 }

@@ -6,7 +6,7 @@
 
 #include "core/util/units.h"
 
-const char *omr_variable(const char *variable)
+const char *omr_env_get(const char *variable)
 {
 	const char *value = getenv(variable);
 
@@ -15,7 +15,7 @@ const char *omr_variable(const char *variable)
 	return value && *value ? value : NULL;
 }
 
-bool omr_variable_is(const char *value, const char *word)
+bool omr_env_equals(const char *value, const char *word)
 {
 	size_t length = strlen(word);
 
@@ -23,49 +23,49 @@ bool omr_variable_is(const char *value, const char *word)
 	       !value[length + strspn(value + length, " \t\r\n")];
 }
 
-bool omr_variable_choice(const char *variable, const char *const *words, unsigned *choice,
-			 struct omr_error *err)
+bool omr_env_choice(const char *variable, const char *const *words, unsigned *choice,
+		    struct omr_error *err)
 {
-	const char *value = omr_variable(variable);
+	const char *value = omr_env_get(variable);
 
 	for (*choice = 0; words[*choice]; ++*choice)
-		if (!value || omr_variable_is(value, words[*choice]))
+		if (!value || omr_env_equals(value, words[*choice]))
 			return true;
-	omr_error_set(err, OMR_INVALID, "%s is '%.100s'; set it to", variable, value);
+	omr_error_set(err, OMR_ERR_INVALID, "%s is '%.100s'; set it to", variable, value);
 	for (size_t i = 0; words[i]; i++)
 		omr_error_append(err, "%s %s", i == 0 ? "" : words[i + 1] ? "," : " or", words[i]);
 	return false;
 }
 
-bool omr_variable_size(const char *variable, uint64_t *size, struct omr_error *err)
+bool omr_env_size(const char *variable, uint64_t *size, struct omr_error *err)
 {
-	const char *value = omr_variable(variable);
+	const char *value = omr_env_get(variable);
 
 	return !value || omr_parse_size(value, size) ||
-	       omr_fail(err, OMR_INVALID,
+	       omr_fail(err, OMR_ERR_INVALID,
 			"%s is '%.100s'; set it to a number of bytes, such as 16384 or 16K",
 			variable, value);
 }
 
-bool omr_variable_count(const char *variable, uint64_t *count, struct omr_error *err)
+bool omr_env_count(const char *variable, uint64_t *count, struct omr_error *err)
 {
-	const char *value = omr_variable(variable);
+	const char *value = omr_env_get(variable);
 
 	return !value || omr_parse_number(value, INT32_MAX, count) ||
-	       omr_fail(err, OMR_INVALID, "%s is '%.100s'; set it to a whole number, such as 4",
+	       omr_fail(err, OMR_ERR_INVALID, "%s is '%.100s'; set it to a whole number, such as 4",
 			variable, value);
 }
 
 /* People write -1 for all the bits, and hexadecimal for some. */
-bool omr_variable_bits(const char *variable, uint64_t *bits, struct omr_error *err)
+bool omr_env_bits(const char *variable, uint64_t *bits, struct omr_error *err)
 {
-	const char *value = omr_variable(variable);
+	const char *value = omr_env_get(variable);
 	char *end;
 
 	if (!value)
 		return true;
 	*bits = (uint32_t)strtoll(value, &end, strncasecmp(value, "0x", 2) == 0 ? 16 : 10);
-	return omr_variable_is(end, "") ||
-	       omr_fail(err, OMR_INVALID, "%s is '%.100s'; set it to a sum of bits, or -1 for all",
-			variable, value);
+	return omr_env_equals(end, "") ||
+	       omr_fail(err, OMR_ERR_INVALID,
+			"%s is '%.100s'; set it to a sum of bits, or -1 for all", variable, value);
 }

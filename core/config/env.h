@@ -7,15 +7,15 @@
 #include "core/util/error.h"
 
 /* NULL if it is unset or blank. */
-const char *omr_variable(const char *variable);
+const char *omr_env_get(const char *variable);
 /* Compares such a value, ignoring case and spaces after it. */
-bool omr_variable_is(const char *value, const char *word);
+bool omr_env_equals(const char *value, const char *word);
 
 /* `words` ends with NULL. This one always sets `choice`: the first word is the default. */
-bool omr_variable_choice(const char *variable, const char *const *words, unsigned *choice,
-			 struct omr_error *err);
-bool omr_variable_size(const char *variable, uint64_t *size, struct omr_error *err);
-bool omr_variable_count(const char *variable, uint64_t *count, struct omr_error *err);
-bool omr_variable_bits(const char *variable, uint64_t *bits, struct omr_error *err);
+bool omr_env_choice(const char *variable, const char *const *words, unsigned *choice,
+		    struct omr_error *err);
+bool omr_env_size(const char *variable, uint64_t *size, struct omr_error *err);
+bool omr_env_count(const char *variable, uint64_t *count, struct omr_error *err);
+bool omr_env_bits(const char *variable, uint64_t *bits, struct omr_error *err);
 
 #endif

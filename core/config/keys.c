@@ -49,10 +49,10 @@ bool omr_key_parse(const char *text, struct omr_key *key, struct omr_error *err)
 	static const char remedy[] = "`omp-remote key` and `omp-remoted key` print public keys";
 
 	if (strncmp(text, SECRET_PREFIX, strlen(SECRET_PREFIX)) == 0)
-		return omr_fail(err, OMR_INVALID, "that is a secret key, not to be shared; %s",
+		return omr_fail(err, OMR_ERR_INVALID, "that is a secret key, not to be shared; %s",
 				remedy);
 	if (!decode(PUBLIC_PREFIX, text, key))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"'%.100s' is not a key, which is " PUBLIC_PREFIX
 				" and 43 more characters; %s",
 				text, remedy);
@@ -66,7 +66,7 @@ bool omr_key_equal(const struct omr_key *a, const struct omr_key *b)
 
 static bool start_sodium(struct omr_error *err)
 {
-	return sodium_init() >= 0 || omr_fail(err, OMR_SYSTEM, "libsodium cannot start");
+	return sodium_init() >= 0 || omr_fail(err, OMR_ERR_SYSTEM, "libsodium cannot start");
 }
 
 bool omr_key_pair_generate(struct omr_key_pair *pair, struct omr_error *err)
@@ -85,13 +85,13 @@ static bool create(const char *folder, const char *path, struct omr_error *err)
 	int lock;
 	bool ok;
 
-	if (!omr_key_pair_generate(&pair, err) || !omr_lock_folder(folder, &lock, err))
+	if (!omr_key_pair_generate(&pair, err) || !omr_directory_lock(folder, &lock, err))
 		return false;
 	secret = encode(SECRET_PREFIX, &pair.secret_key);
 	snprintf(text, sizeof(text), "# A secret omp-remote key. Its public half is\n# %s\n%s\n",
 		 omr_key_text(&pair.public_key).text, secret.text);
 	/* Another process may have been first. */
-	ok = access(path, F_OK) == 0 || omr_replace_file(path, text, strlen(text), err);
+	ok = access(path, F_OK) == 0 || omr_file_replace(path, text, strlen(text), err);
 	close(lock);
 	sodium_memzero(text, sizeof(text));
 	sodium_memzero(&secret, sizeof(secret));
@@ -106,7 +106,7 @@ static bool check_private(const char *path, mode_t forbidden, struct omr_error *
 	if (stat(path, &status))
 		return omr_fail_errno(err, "cannot read %s", path);
 	if (status.st_mode & forbidden)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"others can read the secret key %s; make it private with chmod 600",
 				path);
 	return true;
@@ -115,18 +115,18 @@ static bool check_private(const char *path, mode_t forbidden, struct omr_error *
 static bool read_pair(const char *path, mode_t forbidden, struct omr_key_pair *pair,
 		      struct omr_error *err)
 {
-	struct omr_listfile file;
+	struct omr_table_file file;
 	bool ok;
 
 	if (!start_sodium(err) || !check_private(path, forbidden, err) ||
-	    !omr_listfile_read_path(&file, path, err))
+	    !omr_table_file_read_path(&file, path, err))
 		return false;
 	ok = file.rows.count == 1 &&
 	     decode(SECRET_PREFIX, file.rows.at[0].first, &pair->secret_key);
 	if (ok)
 		crypto_scalarmult_base(pair->public_key.bytes, pair->secret_key.bytes);
 	else
-		omr_error_set(err, OMR_INVALID,
+		omr_error_set(err, OMR_ERR_INVALID,
 			      "%s does not hold one secret key; restore it, or move it away to get "
 			      "a new key",
 			      path);
@@ -134,7 +134,7 @@ static bool read_pair(const char *path, mode_t forbidden, struct omr_key_pair *p
 		sodium_memzero(file.original, file.size);
 		sodium_memzero(file.fields, file.size);
 	}
-	omr_listfile_free(&file);
+	omr_table_file_free(&file);
 	return ok;
 }
 

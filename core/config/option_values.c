@@ -37,7 +37,7 @@ bool omr_option_size(const struct omr_arguments *arguments, const char *name, ui
 	const char *text = omr_option_value(arguments, name);
 
 	return !text || (omr_parse_size(text, size) && *size <= INT64_MAX) ||
-	       omr_option_refuse(arguments, name, "give a size such as 500M or 20GiB", err);
+	       omr_option_fail(arguments, name, "give a size such as 500M or 20GiB", err);
 }
 
 bool omr_option_number(const struct omr_arguments *arguments, const char *name, uint64_t *number,
@@ -46,7 +46,7 @@ bool omr_option_number(const struct omr_arguments *arguments, const char *name, 
 	const char *text = omr_option_value(arguments, name);
 
 	return !text || omr_parse_number(text, INT32_MAX, number) ||
-	       omr_option_refuse(arguments, name, "give a whole number", err);
+	       omr_option_fail(arguments, name, "give a whole number", err);
 }
 
 bool omr_option_duration(const struct omr_arguments *arguments, const char *name,
@@ -55,6 +55,6 @@ bool omr_option_duration(const struct omr_arguments *arguments, const char *name
 	const char *text = omr_option_value(arguments, name);
 
 	return !text || parse_duration(text, nanoseconds) ||
-	       omr_option_refuse(arguments, name,
-				 "give a number of seconds, or a time such as 10m or 2h", err);
+	       omr_option_fail(arguments, name,
+			       "give a number of seconds, or a time such as 10m or 2h", err);
 }

@@ -33,13 +33,13 @@ static bool split(char *line, struct omr_row *row)
 	return row->first[0];
 }
 
-static bool parse(struct omr_listfile *file, struct omr_error *err)
+static bool parse(struct omr_table_file *file, struct omr_error *err)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct omr_row row = {0};
 
 	if (strlen(file->original) != file->size)
-		return omr_fail(err, OMR_INVALID, "%s is not plain text; save it as UTF-8",
+		return omr_fail(err, OMR_ERR_INVALID, "%s is not plain text; save it as UTF-8",
 				file->path.text);
 	file->fields = strdup(file->original);
 	if (!file->fields)
@@ -62,25 +62,25 @@ static bool parse(struct omr_listfile *file, struct omr_error *err)
 	return true;
 }
 
-bool omr_listfile_read_path(struct omr_listfile *file, const char *path, struct omr_error *err)
+bool omr_table_file_read_path(struct omr_table_file *file, const char *path, struct omr_error *err)
 {
-	*file = (struct omr_listfile){.lock = -1};
+	*file = (struct omr_table_file){.lock = -1};
 	if (!omr_path_format(&file->path, err, "%s", path) ||
-	    !omr_read_file(file->path.text, SIZE_LIMIT, &file->original, &file->size, err))
+	    !omr_file_read(file->path.text, SIZE_LIMIT, &file->original, &file->size, err))
 		return false;
 	if (!file->original || parse(file, err))
 		return true;
-	omr_listfile_free(file);
+	omr_table_file_free(file);
 	return false;
 }
 
-bool omr_listfile_edit_path(struct omr_listfile *file, const char *path, struct omr_error *err)
+bool omr_table_file_edit_path(struct omr_table_file *file, const char *path, struct omr_error *err)
 {
 	int lock;
 
-	if (!omr_lock_folder(omr_path_folder(path).text, &lock, err))
+	if (!omr_directory_lock(omr_path_directory(path).text, &lock, err))
 		return false;
-	if (!omr_listfile_read_path(file, path, err)) {
+	if (!omr_table_file_read_path(file, path, err)) {
 		close(lock);
 		return false;
 	}
@@ -88,25 +88,25 @@ bool omr_listfile_edit_path(struct omr_listfile *file, const char *path, struct 
 	return true;
 }
 
-bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
-		       struct omr_error *err)
+bool omr_table_file_read(struct omr_table_file *file, const char *folder, const char *name,
+			 struct omr_error *err)
 {
 	struct omr_path path;
 
 	return omr_path_format(&path, err, "%s/%s", folder, name) &&
-	       omr_listfile_read_path(file, path.text, err);
+	       omr_table_file_read_path(file, path.text, err);
 }
 
-bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
-		       struct omr_error *err)
+bool omr_table_file_edit(struct omr_table_file *file, const char *folder, const char *name,
+			 struct omr_error *err)
 {
 	struct omr_path path;
 
 	return omr_path_format(&path, err, "%s/%s", folder, name) &&
-	       omr_listfile_edit_path(file, path.text, err);
+	       omr_table_file_edit_path(file, path.text, err);
 }
 
-char *omr_listfile_rejoin(struct omr_listfile *file, const struct omr_row *row)
+char *omr_table_file_rejoin(struct omr_table_file *file, const struct omr_row *row)
 {
 	size_t begin = (size_t)(row->first - file->fields), gap = begin + strlen(row->first);
 
@@ -115,7 +115,7 @@ char *omr_listfile_rejoin(struct omr_listfile *file, const struct omr_row *row)
 	return file->fields + begin;
 }
 
-void omr_listfile_free(struct omr_listfile *file)
+void omr_table_file_free(struct omr_table_file *file)
 {
 	if (file->lock >= 0)
 		close(file->lock);
@@ -124,15 +124,15 @@ void omr_listfile_free(struct omr_listfile *file)
 	free(file->fields);
 }
 
-bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *row,
-			struct omr_error *err)
+bool omr_table_file_add_context(const struct omr_table_file *file, const struct omr_row *row,
+				struct omr_error *err)
 {
 	omr_error_prepend(err, "%s:%u: ", file->path.text, row->line);
 	return false;
 }
 
-bool omr_listfile_append(const struct omr_listfile *file, const char *first, const char *second,
-			 struct omr_error *err)
+bool omr_table_file_append(const struct omr_table_file *file, const char *first, const char *second,
+			   struct omr_error *err)
 {
 	const char *old = file->size ? file->original : "";
 	const char *unfinished = file->size && old[file->size - 1] != '\n' ? "\n" : "";
@@ -141,12 +141,13 @@ bool omr_listfile_append(const struct omr_listfile *file, const char *first, con
 
 	if (asprintf(&text, "%s%s%s %s\n", old, unfinished, first, second) < 0)
 		return omr_fail_memory(err);
-	ok = omr_replace_file(file->path.text, text, strlen(text), err);
+	ok = omr_file_replace(file->path.text, text, strlen(text), err);
 	free(text);
 	return ok;
 }
 
-bool omr_listfile_remove(const struct omr_listfile *file, const char *second, struct omr_error *err)
+bool omr_table_file_remove(const struct omr_table_file *file, const char *second,
+			   struct omr_error *err)
 {
 	static const char nothing[] = "# Every line has been removed.\n";
 	char *text = strdup(file->size ? file->original : "");
@@ -160,8 +161,8 @@ bool omr_listfile_remove(const struct omr_listfile *file, const char *second, st
 		if (strcmp(row->second, second) == 0)
 			memmove(text + row->begin, text + row->end, strlen(text + row->end) + 1);
 	}
-	ok = text[0] ? omr_replace_file(file->path.text, text, strlen(text), err)
-		     : omr_replace_file(file->path.text, nothing, strlen(nothing), err);
+	ok = text[0] ? omr_file_replace(file->path.text, text, strlen(text), err)
+		     : omr_file_replace(file->path.text, nothing, strlen(nothing), err);
 	free(text);
 	return ok;
 }

@@ -15,7 +15,7 @@ struct omr_row {
 	size_t begin, end; /* the line's bytes in the file */
 };
 
-struct omr_listfile {
+struct omr_table_file {
 	struct omr_path path;
 	OMR_ARRAY(struct omr_row) rows;
 	char *original, *fields;
@@ -24,30 +24,30 @@ struct omr_listfile {
 };
 
 /* A missing file is an empty one. */
-bool omr_listfile_read(struct omr_listfile *file, const char *folder, const char *name,
-		       struct omr_error *err);
+bool omr_table_file_read(struct omr_table_file *file, const char *folder, const char *name,
+			 struct omr_error *err);
 /* Reads it too, and keeps other editors out of the folder until the file is freed. */
-bool omr_listfile_edit(struct omr_listfile *file, const char *folder, const char *name,
-		       struct omr_error *err);
-bool omr_listfile_read_path(struct omr_listfile *file, const char *path, struct omr_error *err);
-bool omr_listfile_edit_path(struct omr_listfile *file, const char *path, struct omr_error *err);
-void omr_listfile_free(struct omr_listfile *file);
+bool omr_table_file_edit(struct omr_table_file *file, const char *folder, const char *name,
+			 struct omr_error *err);
+bool omr_table_file_read_path(struct omr_table_file *file, const char *path, struct omr_error *err);
+bool omr_table_file_edit_path(struct omr_table_file *file, const char *path, struct omr_error *err);
+void omr_table_file_free(struct omr_table_file *file);
 
 /* Makes one string of the row's two fields again, which the caller may cut up in its own way. */
-char *omr_listfile_rejoin(struct omr_listfile *file, const struct omr_row *row);
+char *omr_table_file_rejoin(struct omr_table_file *file, const struct omr_row *row);
 
 /* Puts the file and the row's line in front of the error, and returns false. */
-bool omr_listfile_blame(const struct omr_listfile *file, const struct omr_row *row,
-			struct omr_error *err);
+bool omr_table_file_add_context(const struct omr_table_file *file, const struct omr_row *row,
+				struct omr_error *err);
 
 /* For a file being edited. Each rewrites it on disk, and leaves `file` as it was. */
-bool omr_listfile_append(const struct omr_listfile *file, const char *first, const char *second,
-			 struct omr_error *err);
+bool omr_table_file_append(const struct omr_table_file *file, const char *first, const char *second,
+			   struct omr_error *err);
 /*
  * Removes the rows whose second field is `second`. It leaves a comment rather than an empty file,
  * which would look like one that is about to be written.
  */
-bool omr_listfile_remove(const struct omr_listfile *file, const char *second,
-			 struct omr_error *err);
+bool omr_table_file_remove(const struct omr_table_file *file, const char *second,
+			   struct omr_error *err);
 
 #endif

@@ -1,4 +1,4 @@
-/* Kernel facts from an AMD code object, which keeps them as MessagePack in an ELF note. */
+/* Kernel info from an AMD code object, which keeps them as MessagePack in an ELF note. */
 #include <msgpack.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@ static const struct {
 	const char *key;
 	size_t offset;
 } numbers[] = {
-#define FACT(member) offsetof(struct omr_kernel_facts, member)
+#define FACT(member) offsetof(struct omr_kernel_info, member)
 	{".group_segment_fixed_size", FACT(shared_memory)},
 	{".kernarg_segment_size", FACT(argument_segment_size)},
 	{".max_flat_workgroup_size", FACT(max_threads)},
@@ -75,7 +75,7 @@ static bool read_kernel(struct omr_gpu_image *image, const msgpack_object *descr
 	const msgpack_object *dynamic =
 		member(description, ".uses_dynamic_stack", MSGPACK_OBJECT_BOOLEAN);
 	uint64_t parameters = parameter_size(description);
-	struct omr_kernel_facts *kernel;
+	struct omr_kernel_info *kernel;
 
 	if (!name)
 		return omr_fail_damaged(err, "kernel metadata");
@@ -134,7 +134,7 @@ bool omr_amdgpu_read(struct omr_gpu_image *image, struct omr_error *err)
 
 	if (image->format_version < OLDEST_FORMAT || image->format_version > NEWEST_FORMAT)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image is an AMD code object v%u, and only v%d to v%d are known; build the program with -mcode-object-version=5",
 			image->format_version, OLDEST_FORMAT, NEWEST_FORMAT);
 	while (omr_elf_next_section(image->elf, &section))

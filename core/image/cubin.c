@@ -1,5 +1,5 @@
 /*
- * Kernel facts from an NVIDIA cubin.
+ * Kernel info from an NVIDIA cubin.
  *
  * They are attribute records: those in ".nv.info.KERNEL" are about that kernel,
  * and those in ".nv.info" name a symbol. Both sections, and the kernel's shared
@@ -39,7 +39,7 @@ struct reader {
 	size_t *kernel_in; /* by section: the kernel's position plus 1, or 0 */
 };
 
-static struct omr_kernel_facts *kernel_in(const struct reader *reader, size_t section)
+static struct omr_kernel_info *kernel_in(const struct reader *reader, size_t section)
 {
 	if (section >= reader->section_count || !reader->kernel_in[section])
 		return NULL;
@@ -55,7 +55,7 @@ static bool is_kernel(const struct omr_elf_symbol *symbol)
 static bool list_kernels(struct reader *reader, const uint8_t *effects, struct omr_error *err)
 {
 	struct omr_gpu_image *image = reader->image;
-	struct omr_kernel_facts *kernel;
+	struct omr_kernel_info *kernel;
 	struct omr_elf_symbol symbol;
 
 	for (size_t i = 1; omr_elf_symbol_at(image->elf, &reader->symbols, i, &symbol); i++) {
@@ -92,7 +92,7 @@ static bool take_record(const Elf_Data *data, size_t *offset, struct record *rec
 	return true;
 }
 
-static void apply_kernel_record(struct omr_kernel_facts *kernel, const struct record *record)
+static void apply_kernel_record(struct omr_kernel_info *kernel, const struct record *record)
 {
 	if (record->attribute == MAX_THREADS)
 		kernel->max_threads = record->payload[0] * record->payload[1] * record->payload[2];
@@ -103,7 +103,7 @@ static void apply_kernel_record(struct omr_kernel_facts *kernel, const struct re
 static void apply_symbol_record(const struct reader *reader, const struct record *record)
 {
 	uint32_t value = record->payload[1];
-	struct omr_kernel_facts *kernel;
+	struct omr_kernel_info *kernel;
 	struct omr_elf_symbol symbol;
 
 	if (!omr_elf_symbol_at(reader->image->elf, &reader->symbols, record->payload[0], &symbol) ||
@@ -121,7 +121,7 @@ static bool read_section(const struct reader *reader, const struct omr_elf_secti
 			 struct omr_error *err)
 {
 	static const char shared[] = ".nv.shared.";
-	struct omr_kernel_facts *kernel = kernel_in(reader, section->header.sh_info);
+	struct omr_kernel_info *kernel = kernel_in(reader, section->header.sh_info);
 	struct record record;
 
 	if (kernel && strncmp(section->name, shared, strlen(shared)) == 0)
@@ -170,7 +170,7 @@ bool omr_cubin_read(struct omr_gpu_image *image, struct omr_error *err)
 
 	if (image->format_version < OLDEST_FORMAT || image->format_version > NEWEST_FORMAT)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the cubin has ELF ABI version %u, and only %d and %d are known; build the program with CUDA 12 or 13",
 			image->format_version, OLDEST_FORMAT, NEWEST_FORMAT);
 	if (elf_getshdrnum(image->elf, &reader.section_count) ||

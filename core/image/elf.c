@@ -15,7 +15,7 @@ bool omr_elf_open(const void *image, size_t size, Elf **out, struct omr_error *e
 	if (!elf || gelf_getclass(elf) != ELFCLASS64 || !gelf_getehdr(elf, &header) ||
 	    header.e_ident[EI_DATA] != ELFDATA2LSB) {
 		elf_end(elf);
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the image is not a 64-bit ELF file; rebuild the program");
 	}
 	*out = elf;

@@ -31,9 +31,9 @@ const char *omr_kernel_mode_name(enum omr_kernel_mode mode)
 }
 
 bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t length,
-		       struct omr_kernel_facts **out, struct omr_error *err)
+		       struct omr_kernel_info **out, struct omr_error *err)
 {
-	struct omr_kernel_facts kernel = {0};
+	struct omr_kernel_info kernel = {0};
 
 	if (!omr_array_reserve(&image->kernels, 1, err))
 		return false;
@@ -46,14 +46,14 @@ bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t len
 }
 
 /* The kernel whose name is the first `length` bytes of `name`. */
-static struct omr_kernel_facts *find_kernel(const struct omr_gpu_image *image, const char *name,
-					    size_t length)
+static struct omr_kernel_info *find_kernel(const struct omr_gpu_image *image, const char *name,
+					   size_t length)
 {
 	size_t low = 0, high = image->kernels.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		struct omr_kernel_facts *kernel = &image->kernels.at[middle];
+		struct omr_kernel_info *kernel = &image->kernels.at[middle];
 		int order = strncmp(kernel->name, name, length);
 
 		if (order == 0 && kernel->name[length] == '\0')
@@ -66,15 +66,15 @@ static struct omr_kernel_facts *find_kernel(const struct omr_gpu_image *image, c
 	return NULL;
 }
 
-const struct omr_kernel_facts *omr_gpu_image_kernel(const struct omr_gpu_image *image,
-						    const char *name)
+const struct omr_kernel_info *omr_gpu_image_kernel(const struct omr_gpu_image *image,
+						   const char *name)
 {
 	return find_kernel(image, name, strlen(name));
 }
 
 /* The kernel that a symbol named KERNEL + suffix belongs to. */
-static struct omr_kernel_facts *owner(const struct omr_gpu_image *image, const char *symbol,
-				      const char *suffix)
+static struct omr_kernel_info *owner(const struct omr_gpu_image *image, const char *symbol,
+				     const char *suffix)
 {
 	size_t length = strlen(symbol), tail = strlen(suffix);
 
@@ -99,7 +99,7 @@ bool omr_gpu_image_check_driver(const struct omr_gpu_image *image, uint32_t cuda
 	/* A cubin runs on every driver of its major version. */
 	return needed <= present ||
 	       omr_fail(
-		       err, OMR_UNSUPPORTED,
+		       err, OMR_ERR_UNSUPPORTED,
 		       "the cubin was built with CUDA %u.%u, but the node's driver is for CUDA "
 		       "%u.%u; build with a toolkit of CUDA %u (--cuda-path), or upgrade the driver",
 		       needed, image->cuda_version % 1000 / 10, present, cuda_version % 1000 / 10,
@@ -110,14 +110,14 @@ static bool check_layout(const struct omr_elf_symbol *symbol, size_t known, stru
 {
 	if (symbol->entry.st_size == known)
 		return true;
-	return omr_fail(err, OMR_UNSUPPORTED,
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"the image's device runtime is too %s: %s has %lu bytes, not %zu; " REMEDY,
 			symbol->entry.st_size < known ? "old" : "new", symbol->name,
 			symbol->entry.st_size, known);
 }
 
 static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
-			     struct omr_kernel_facts *kernel, struct omr_error *err)
+			     struct omr_kernel_info *kernel, struct omr_error *err)
 {
 	const void *bytes = omr_elf_symbol_bytes(elf, symbol);
 	struct omr_kernel_environment environment;
@@ -131,7 +131,7 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 	kernel->mode = environment.mode;
 	if (!omr_kernel_mode_name(kernel->mode))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image's device runtime is too new: %s has the unknown mode %u; " REMEDY,
 			kernel->name, environment.mode);
 	if (environment.min_threads > 0)
@@ -147,14 +147,14 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 static bool read_runtime_symbol(struct omr_gpu_image *image, const struct omr_elf_symbol *symbol,
 				struct omr_error *err)
 {
-	struct omr_kernel_facts *kernel = owner(image, symbol->name, "_kernel_environment");
+	struct omr_kernel_info *kernel = owner(image, symbol->name, "_kernel_environment");
 
 	image->has_rpc_client |= omr_is_rpc_client(symbol->name);
 	if (kernel)
 		return read_environment(image->elf, symbol, kernel, err);
 	if (owner(image, symbol->name, "_exec_mode"))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image's device runtime is too old: it is that of clang 17 or earlier; " REMEDY);
 	if (strcmp(symbol->name, OMR_DEVICE_ENVIRONMENT) == 0)
 		return check_layout(symbol, sizeof(struct omr_device_environment), err);
@@ -163,8 +163,8 @@ static bool read_runtime_symbol(struct omr_gpu_image *image, const struct omr_el
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct omr_kernel_facts *)a)->name,
-		      ((const struct omr_kernel_facts *)b)->name);
+	return strcmp(((const struct omr_kernel_info *)a)->name,
+		      ((const struct omr_kernel_info *)b)->name);
 }
 
 static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
@@ -175,7 +175,7 @@ static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
 
 	if (clang > NEWEST_CLANG)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image's device runtime is too new: it is that of clang %u; " REMEDY,
 			clang);
 	if (!omr_elf_section_of_type(image->elf, SHT_SYMTAB, &table) &&
@@ -205,7 +205,7 @@ static bool read_kernels(struct omr_gpu_image *image, struct omr_error *err)
 		image->format_version += 2; /* ABI version 0 is code object v2 */
 		return omr_amdgpu_read(image, err);
 	default:
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the image is for ELF machine %u, not for an NVIDIA or AMD GPU",
 				header.e_machine);
 	}

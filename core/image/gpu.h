@@ -1,7 +1,7 @@
 /*
  * What a GPU image says about its kernels, in one form for both vendors.
  *
- * Images are untrusted: any bytes give either facts or an error. The facts
+ * Images are untrusted: any bytes give either info or an error. The info
  * point into those bytes, which must outlast them.
  */
 #ifndef OMR_CORE_IMAGE_GPU_H
@@ -25,7 +25,7 @@ enum omr_kernel_mode {
 	OMR_MODE_NO_LOOP = 6,	   /* SPMD, with a thread for each iteration */
 };
 
-struct omr_kernel_facts {
+struct omr_kernel_info {
 	char *name;
 	enum omr_kernel_mode mode;
 	uint32_t min_threads, max_threads; /* of a block; 0 is unbounded */
@@ -53,10 +53,10 @@ struct omr_gpu_image {
 	const void *bytes;
 	size_t size;
 	Elf *elf;
-	OMR_ARRAY(struct omr_kernel_facts) kernels; /* in order of name */
+	OMR_ARRAY(struct omr_kernel_info) kernels; /* in order of name */
 };
 
-/* Fails with OMR_UNSUPPORTED if the format or the device runtime is too old or too new. */
+/* Fails with OMR_ERR_UNSUPPORTED if the format or the device runtime is too old or too new. */
 bool omr_gpu_image_read(const void *bytes, size_t size, struct omr_gpu_image *out,
 			struct omr_error *err);
 void omr_gpu_image_free(struct omr_gpu_image *image);
@@ -66,8 +66,8 @@ bool omr_gpu_image_check_driver(const struct omr_gpu_image *image, uint32_t cuda
 				struct omr_error *err);
 
 /* NULL if there is no such kernel. */
-const struct omr_kernel_facts *omr_gpu_image_kernel(const struct omr_gpu_image *image,
-						    const char *name);
+const struct omr_kernel_info *omr_gpu_image_kernel(const struct omr_gpu_image *image,
+						   const char *name);
 
 /* As stock libomptarget spells it; NULL for a value that is no mode. */
 const char *omr_kernel_mode_name(enum omr_kernel_mode mode);

@@ -8,7 +8,7 @@
 #include "core/image/gpu.h"
 
 #define omr_fail_damaged(err, part) \
-	omr_fail(err, OMR_INVALID, "the image has damaged %s; rebuild the program", part)
+	omr_fail(err, OMR_ERR_INVALID, "the image has damaged %s; rebuild the program", part)
 
 bool omr_cubin_read(struct omr_gpu_image *image, struct omr_error *err);
 bool omr_amdgpu_read(struct omr_gpu_image *image, struct omr_error *err);
@@ -27,6 +27,6 @@ bool omr_is_rpc_client(const char *symbol);
 
 /* Appends a kernel that has only a name. The pointer holds until the next is added. */
 bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t length,
-		       struct omr_kernel_facts **out, struct omr_error *err);
+		       struct omr_kernel_info **out, struct omr_error *err);
 
 #endif

@@ -42,12 +42,13 @@ static const char *const amd_processors[AMD_PROCESSOR_MASK + 1] = {
 	[0x4f] = "gfx950",  [0x55] = "gfx1152", [0x58] = "gfx1153",
 };
 
-static bool starts_with(const struct omr_target *target, const char *magic)
+static bool starts_with(const struct omr_image_identity *target, const char *magic)
 {
 	return target->size >= strlen(magic) && memcmp(target->code, magic, strlen(magic)) == 0;
 }
 
-static bool read_at(const struct omr_target *target, uint64_t offset, void *out, size_t size)
+static bool read_at(const struct omr_image_identity *target, uint64_t offset, void *out,
+		    size_t size)
 {
 	if (offset > target->size || size > target->size - offset)
 		return false;
@@ -55,7 +56,7 @@ static bool read_at(const struct omr_target *target, uint64_t offset, void *out,
 	return true;
 }
 
-static void unwrap(struct omr_target *target)
+static void unwrap(struct omr_image_identity *target)
 {
 	struct wrapper wrapper;
 	struct wrapper_entry entry;
@@ -70,13 +71,14 @@ static void unwrap(struct omr_target *target)
 	target->size = entry.image_size;
 }
 
-static void classify(struct omr_target *target, enum omr_image_kind kind, const char *architecture)
+static void classify(struct omr_image_identity *target, enum omr_image_kind kind,
+		     const char *architecture)
 {
 	target->kind = kind;
 	snprintf(target->architecture, sizeof(target->architecture), "%s", architecture);
 }
 
-static void identify_nvidia(struct omr_target *target, const Elf64_Ehdr *header)
+static void identify_nvidia(struct omr_image_identity *target, const Elf64_Ehdr *header)
 {
 	bool shifted = header->e_ident[EI_ABIVERSION] >= CUDA_ABI_WITH_SHIFTED_SM;
 
@@ -86,7 +88,7 @@ static void identify_nvidia(struct omr_target *target, const Elf64_Ehdr *header)
 		 !shifted && (header->e_flags & CUDA_ACCELERATED) ? "a" : "");
 }
 
-static void identify_amd(struct omr_target *target, const Elf64_Ehdr *header)
+static void identify_amd(struct omr_image_identity *target, const Elf64_Ehdr *header)
 {
 	/* Unsupported, any, off, on. */
 	static const char *const sramecc[] = {"", "", ":sramecc-", ":sramecc+"};
@@ -104,7 +106,7 @@ static void identify_amd(struct omr_target *target, const Elf64_Ehdr *header)
 			 header->e_flags & AMD_PROCESSOR_MASK);
 }
 
-static void identify_elf(struct omr_target *target, const Elf64_Ehdr *header)
+static void identify_elf(struct omr_image_identity *target, const Elf64_Ehdr *header)
 {
 	switch (header->e_machine) {
 	case EM_X86_64:
@@ -125,11 +127,11 @@ static void identify_elf(struct omr_target *target, const Elf64_Ehdr *header)
 	}
 }
 
-void omr_target_identify(const void *image, size_t size, struct omr_target *target)
+void omr_image_identify(const void *image, size_t size, struct omr_image_identity *target)
 {
 	Elf64_Ehdr header;
 
-	*target = (struct omr_target){OMR_IMAGE_UNKNOWN, image, size, "an unknown format"};
+	*target = (struct omr_image_identity){OMR_IMAGE_UNKNOWN, image, size, "an unknown format"};
 	unwrap(target);
 	unwrap(target); /* after clang 22, SPIR-V has a wrapper of its own inside that one */
 	if (starts_with(target, ELFMAG) && read_at(target, 0, &header, sizeof(header)))
@@ -172,7 +174,7 @@ static unsigned fit_amd(const char *image, const char *device)
 	return fit;
 }
 
-unsigned omr_target_fit(const struct omr_target *target, const char *device_architecture)
+unsigned omr_image_fit(const struct omr_image_identity *target, const char *device_architecture)
 {
 	switch (target->kind) {
 	case OMR_IMAGE_NVIDIA:
@@ -187,7 +189,7 @@ unsigned omr_target_fit(const struct omr_target *target, const char *device_arch
 	}
 }
 
-void omr_target_flag(const char *device_architecture, char *flag, size_t size)
+void omr_image_build_flag(const char *device_architecture, char *flag, size_t size)
 {
 	/* The name comes from a server and the flag goes to a shell, so stop at anything odd. */
 	size_t length = strspn(device_architecture, "abcdefghijklmnopqrstuvwxyz0123456789_");

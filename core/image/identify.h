@@ -25,7 +25,7 @@ enum omr_image_kind {
 	OMR_IMAGE_SPIRV,
 };
 
-struct omr_target {
+struct omr_image_identity {
 	enum omr_image_kind kind;
 	const void *code; /* the image without the offload wrapper, if it had one */
 	size_t size;
@@ -33,13 +33,13 @@ struct omr_target {
 };
 
 /* Accepts any bytes: what it cannot make out is OMR_IMAGE_UNKNOWN. */
-void omr_target_identify(const void *image, size_t size, struct omr_target *target);
+void omr_image_identify(const void *image, size_t size, struct omr_image_identity *target);
 
 /* 0 if a device of that architecture cannot run the image; otherwise, higher is closer. */
-unsigned omr_target_fit(const struct omr_target *target, const char *device_architecture);
+unsigned omr_image_fit(const struct omr_image_identity *target, const char *device_architecture);
 
 /* The clang flag that builds for a device of that architecture. */
-void omr_target_flag(const char *device_architecture, char *flag, size_t size);
+void omr_image_build_flag(const char *device_architecture, char *flag, size_t size);
 
 /* The major version that follows the first "clang version " in the bytes, or 0. */
 unsigned omr_clang_version_in(const void *bytes, size_t size);

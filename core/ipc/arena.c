@@ -77,7 +77,7 @@ void *omr_arena_unpack(struct omr_arena *arena, const ProtobufCMessageDescriptor
 	reset(arena);
 	message = protobuf_c_message_unpack(type, &allocator, size, bytes);
 	if (!message)
-		omr_error_set(err, OMR_INVALID, "a %s of %zu bytes is malformed or too complex",
+		omr_error_set(err, OMR_ERR_INVALID, "a %s of %zu bytes is malformed or too complex",
 			      type->short_name, size);
 	return message;
 }

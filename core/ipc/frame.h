@@ -12,7 +12,7 @@ enum omr_frame_kind {
 	OMR_FRAME_RECORD,      /* a Request or a Reply, or the last part of one */
 	OMR_FRAME_RECORD_PART, /* an earlier part */
 	OMR_FRAME_DATA,
-	OMR_FRAME_NOTE,
+	OMR_FRAME_EVENT,
 	OMR_FRAME_BLOCK, /* data that is worth caching */
 	OMR_FRAME_ZEROS, /* a 64-bit count of data bytes that are zero */
 	OMR_FRAME_SAME,	 /* a 64-bit count of data bytes that the receiver holds already */
@@ -30,7 +30,7 @@ struct omr_frame {
 	size_t size;
 };
 
-/* Unsanitized, since omr_port_peek() may read a header that it then finds to be stale. */
+/* Unsanitized, since omr_framer_peek() may read a header that it then finds to be stale. */
 __attribute__((no_sanitize("thread"))) static inline struct omr_frame
 omr_frame_at(const uint8_t *header)
 {

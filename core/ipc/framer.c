@@ -9,7 +9,7 @@ enum {
 	ARENA_HOME = 64 << 10
 };
 
-bool omr_port_open(struct omr_port *port, struct omr_error *err)
+bool omr_framer_open(struct omr_framer *port, struct omr_error *err)
 {
 	port->record_limit = OMR_MAX_RECORD;
 	port->sending = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -22,7 +22,7 @@ bool omr_port_open(struct omr_port *port, struct omr_error *err)
 	return omr_fail_memory(err);
 }
 
-bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame)
+bool omr_framer_peek(const struct omr_framer *port, struct omr_frame *frame)
 {
 	const struct omr_ring *ring = &port->channel->in;
 	const uint8_t *bytes;
@@ -41,45 +41,45 @@ bool omr_port_peek(const struct omr_port *port, struct omr_frame *frame)
 	return readable - OMR_FRAME_HEADER >= frame->size;
 }
 
-bool omr_port_next(struct omr_port *port, struct omr_frame *frame, struct omr_error *err)
+bool omr_framer_next(struct omr_framer *port, struct omr_frame *frame, struct omr_error *err)
 {
 	for (;;) {
-		uint32_t seen = omr_pipe_events(port->channel->pipe);
+		uint32_t seen = omr_shm_events(port->channel->shm);
 
-		if (omr_port_peek(port, frame) && frame->kind != OMR_FRAME_NOTE)
+		if (omr_framer_peek(port, frame) && frame->kind != OMR_FRAME_EVENT)
 			return true;
-		if (!port->pause(port, OMR_NEED_INPUT, seen, err))
+		if (!port->wait(port, OMR_FRAMER_NEED_INPUT, seen, err))
 			return false;
 	}
 }
 
-void omr_port_consume(struct omr_port *port, const struct omr_frame *frame)
+void omr_framer_consume(struct omr_framer *port, const struct omr_frame *frame)
 {
 	struct omr_ring *ring = &port->channel->in;
 
 	omr_ring_consume(ring, OMR_FRAME_HEADER + frame->size);
 	if (ring->state->starved && omr_ring_readable(ring, NULL) <= OMR_RING_SIZE / 2)
-		omr_pipe_nudge_relay(port->channel->pipe, true);
+		omr_shm_wake_relay(port->channel->shm, true);
 }
 
 /* Gives room for a frame's bytes, and holds the port's lock until finish_frame(). */
-static uint8_t *begin_frame(struct omr_port *port, size_t size, struct omr_error *err)
+static uint8_t *begin_frame(struct omr_framer *port, size_t size, struct omr_error *err)
 {
 	for (;;) {
-		uint32_t seen = omr_pipe_events(port->channel->pipe);
+		uint32_t seen = omr_shm_events(port->channel->shm);
 		uint8_t *bytes;
 
 		pthread_mutex_lock(&port->sending);
 		if (omr_ring_writable(&port->channel->out, &bytes) >= OMR_FRAME_HEADER + size)
 			return bytes + OMR_FRAME_HEADER;
 		pthread_mutex_unlock(&port->sending);
-		omr_pipe_nudge_relay(port->channel->pipe, true);
-		if (!port->pause(port, OMR_NEED_ROOM, seen, err))
+		omr_shm_wake_relay(port->channel->shm, true);
+		if (!port->wait(port, OMR_FRAMER_NEED_ROOM, seen, err))
 			return NULL;
 	}
 }
 
-static void finish_frame(struct omr_port *port, enum omr_frame_kind kind, uint8_t *bytes,
+static void finish_frame(struct omr_framer *port, enum omr_frame_kind kind, uint8_t *bytes,
 			 size_t size)
 {
 	uint32_t header = (uint32_t)kind << OMR_FRAME_KIND_SHIFT | (uint32_t)size;
@@ -89,11 +89,11 @@ static void finish_frame(struct omr_port *port, enum omr_frame_kind kind, uint8_
 	omr_ring_publish(ring, OMR_FRAME_HEADER + size);
 	pthread_mutex_unlock(&port->sending);
 	if (omr_ring_readable(ring, NULL) >= OMR_RING_SIZE / 8)
-		omr_pipe_nudge_relay(port->channel->pipe, true);
+		omr_shm_wake_relay(port->channel->shm, true);
 }
 
-bool omr_port_send_frame(struct omr_port *port, enum omr_frame_kind kind, const void *bytes,
-			 size_t size, struct omr_error *err)
+bool omr_framer_send_frame(struct omr_framer *port, enum omr_frame_kind kind, const void *bytes,
+			   size_t size, struct omr_error *err)
 {
 	uint8_t *room = begin_frame(port, size, err);
 
@@ -104,14 +104,14 @@ bool omr_port_send_frame(struct omr_port *port, enum omr_frame_kind kind, const 
 	return true;
 }
 
-static bool send_in_parts(struct omr_port *port, const ProtobufCMessage *message, size_t size,
+static bool send_in_parts(struct omr_framer *port, const ProtobufCMessage *message, size_t size,
 			  struct omr_error *err)
 {
 	uint8_t *bytes;
 	bool ok = true;
 
 	if (size > OMR_MAX_RECORD)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"describing this construct takes %zu bytes, and the limit is %d "
 				"MiB; map its items in several constructs",
 				size, OMR_MAX_RECORD >> 20);
@@ -121,7 +121,7 @@ static bool send_in_parts(struct omr_port *port, const ProtobufCMessage *message
 	protobuf_c_message_pack(message, bytes);
 	for (size_t sent = 0, part; ok && sent < size; sent += part) {
 		part = omr_min(size - sent, OMR_MAX_FRAME);
-		ok = omr_port_send_frame(
+		ok = omr_framer_send_frame(
 			port, sent + part < size ? OMR_FRAME_RECORD_PART : OMR_FRAME_RECORD,
 			bytes + sent, part, err);
 	}
@@ -129,8 +129,8 @@ static bool send_in_parts(struct omr_port *port, const ProtobufCMessage *message
 	return ok;
 }
 
-bool omr_port_send_message(struct omr_port *port, enum omr_frame_kind kind,
-			   const ProtobufCMessage *message, struct omr_error *err)
+bool omr_framer_send_message(struct omr_framer *port, enum omr_frame_kind kind,
+			     const ProtobufCMessage *message, struct omr_error *err)
 {
 	size_t size = protobuf_c_message_get_packed_size(message);
 	uint8_t *room;
@@ -145,23 +145,23 @@ bool omr_port_send_message(struct omr_port *port, enum omr_frame_kind kind,
 	return true;
 }
 
-static bool next_part(struct omr_port *port, size_t so_far, struct omr_frame *frame,
+static bool next_part(struct omr_framer *port, size_t so_far, struct omr_frame *frame,
 		      struct omr_error *err)
 {
-	if (!omr_port_next(port, frame, err))
+	if (!omr_framer_next(port, frame, err))
 		return false;
 	if (frame->kind != OMR_FRAME_RECORD && frame->kind != OMR_FRAME_RECORD_PART)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer sent a frame of kind %u where a record was due",
 				frame->kind);
 	if (so_far + frame->size > port->record_limit)
-		return omr_fail(err, OMR_UNSUPPORTED, "the peer sent a record of over %zu bytes",
-				port->record_limit);
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
+				"the peer sent a record of over %zu bytes", port->record_limit);
 	return true;
 }
 
-void *omr_port_receive_record(struct omr_port *port, const ProtobufCMessageDescriptor *type,
-			      struct omr_error *err)
+void *omr_framer_receive_record(struct omr_framer *port, const ProtobufCMessageDescriptor *type,
+				struct omr_error *err)
 {
 	OMR_ARRAY(uint8_t) joined = {0};
 	struct omr_frame frame;
@@ -170,14 +170,14 @@ void *omr_port_receive_record(struct omr_port *port, const ProtobufCMessageDescr
 	while (next_part(port, joined.count, &frame, err)) {
 		if (frame.kind == OMR_FRAME_RECORD && !joined.at) {
 			record = omr_arena_unpack(&port->arena, type, frame.bytes, frame.size, err);
-			omr_port_consume(port, &frame);
+			omr_framer_consume(port, &frame);
 			break;
 		}
 		if (!omr_array_reserve(&joined, OMR_MAX_FRAME, err))
 			break;
 		memcpy(joined.at + joined.count, frame.bytes, frame.size);
 		joined.count += frame.size;
-		omr_port_consume(port, &frame);
+		omr_framer_consume(port, &frame);
 		if (frame.kind == OMR_FRAME_RECORD) {
 			record = omr_arena_unpack(&port->arena, type, joined.at, joined.count, err);
 			break;

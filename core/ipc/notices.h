@@ -10,12 +10,12 @@
 #include "core/util/array.h"
 
 /* In shared memory. A line that finds it full is dropped: the program is not listening. */
-struct omr_bulletins {
+struct omr_notices {
 	_Atomic uint32_t posted, claimed, printed;
 	char lines[4][512];
 };
 
-static inline void omr_bulletins_post(struct omr_bulletins *board, const char *line)
+static inline void omr_notices_post(struct omr_notices *board, const char *line)
 {
 	if (board->posted - board->printed >= OMR_LENGTH(board->lines))
 		return;
@@ -25,12 +25,12 @@ static inline void omr_bulletins_post(struct omr_bulletins *board, const char *l
 }
 
 /* For any thread, and safe in a signal handler. */
-static inline void omr_bulletins_print(struct omr_bulletins *board)
+static inline void omr_notices_print(struct omr_notices *board)
 {
 	for (uint32_t next; (next = board->printed) != board->posted &&
 			    atomic_compare_exchange_strong(&board->claimed, &next, next + 1);
 	     board->printed++)
-		omr_say("omp-remote: ", board->lines[next % OMR_LENGTH(board->lines)]);
+		omr_print_stderr("omp-remote: ", board->lines[next % OMR_LENGTH(board->lines)]);
 }
 
 #endif

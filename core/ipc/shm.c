@@ -30,7 +30,7 @@ enum relay_state {
  * Every atomic access here is sequentially consistent. Sleeper and waker each write their own
  * word and then read the other's, and nothing weaker makes one of them see both.
  */
-struct omr_pipe_state {
+struct omr_shm_state {
 	alignas(64) _Atomic uint32_t events;
 	_Atomic uint32_t sleepers;
 	alignas(64) _Atomic uint32_t relay;
@@ -41,7 +41,7 @@ struct omr_pipe_state {
 static size_t state_size(size_t channels)
 {
 	return omr_align_up(
-		sizeof(struct omr_pipe_state) + channels * sizeof(struct omr_channel_state), PAGE);
+		sizeof(struct omr_shm_state) + channels * sizeof(struct omr_channel_state), PAGE);
 }
 
 static size_t mapped_size(size_t channels)
@@ -49,7 +49,7 @@ static size_t mapped_size(size_t channels)
 	return state_size(channels) + channels * 4 * OMR_RING_SIZE;
 }
 
-int omr_pipe_memory(struct omr_error *err)
+int omr_shm_create(struct omr_error *err)
 {
 	int memory = memfd_create("omp-remote-pipe", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
@@ -64,30 +64,30 @@ static bool map_at(uint8_t *address, size_t size, int memory, size_t offset)
 		    (off_t)offset) != MAP_FAILED;
 }
 
-static bool map_ring(struct omr_ring *ring, const struct omr_pipe *pipe, int memory, size_t number)
+static bool map_ring(struct omr_ring *ring, const struct omr_shm *shm, int memory, size_t number)
 {
-	size_t first = state_size(pipe->count), offset = first + number * OMR_RING_SIZE;
+	size_t first = state_size(shm->count), offset = first + number * OMR_RING_SIZE;
 
-	ring->bytes = (uint8_t *)pipe->state + first + number * 2 * OMR_RING_SIZE;
+	ring->bytes = (uint8_t *)shm->state + first + number * 2 * OMR_RING_SIZE;
 	return map_at(ring->bytes, OMR_RING_SIZE, memory, offset) &&
 	       map_at(ring->bytes + OMR_RING_SIZE, OMR_RING_SIZE, memory, offset);
 }
 
-static bool map_channels(struct omr_pipe *pipe, enum omr_pipe_side side, int memory)
+static bool map_channels(struct omr_shm *shm, enum omr_shm_side side, int memory)
 {
-	if (!map_at((uint8_t *)pipe->state, state_size(pipe->count), memory, 0))
+	if (!map_at((uint8_t *)shm->state, state_size(shm->count), memory, 0))
 		return false;
-	for (size_t i = 0; i < pipe->count; i++) {
-		struct omr_channel *channel = &pipe->channels[i];
-		struct omr_ring *to_relay = side == OMR_END ? &channel->out : &channel->in;
-		struct omr_ring *to_end = side == OMR_END ? &channel->in : &channel->out;
+	for (size_t i = 0; i < shm->count; i++) {
+		struct omr_channel *channel = &shm->channels[i];
+		struct omr_ring *to_relay = side == OMR_SHM_APP ? &channel->out : &channel->in;
+		struct omr_ring *to_end = side == OMR_SHM_APP ? &channel->in : &channel->out;
 
-		channel->pipe = pipe;
-		channel->state = &pipe->state->channels[i];
+		channel->shm = shm;
+		channel->state = &shm->state->channels[i];
 		to_relay->state = &channel->state->to_relay;
 		to_end->state = &channel->state->to_end;
-		if (!map_ring(to_relay, pipe, memory, 2 * i) ||
-		    !map_ring(to_end, pipe, memory, 2 * i + 1))
+		if (!map_ring(to_relay, shm, memory, 2 * i) ||
+		    !map_ring(to_end, shm, memory, 2 * i + 1))
 			return false;
 	}
 	return true;
@@ -100,59 +100,59 @@ static uint64_t inode_of(int descriptor)
 	return fstat(descriptor, &status) == 0 && S_ISSOCK(status.st_mode) ? status.st_ino : 0;
 }
 
-bool omr_pipe_has_socket(const struct omr_pipe *pipe)
+bool omr_shm_has_socket(const struct omr_shm *shm)
 {
-	return pipe->socket >= 0 &&
-	       (!pipe->socket_inode || inode_of(pipe->socket) == pipe->socket_inode);
+	return shm->socket >= 0 &&
+	       (!shm->socket_inode || inode_of(shm->socket) == shm->socket_inode);
 }
 
 static bool fail_to_size(size_t size, struct omr_error *err)
 {
 	if (errno != EFBIG)
 		return omr_fail_errno(err, "cannot size the shared memory");
-	return omr_fail(err, OMR_SYSTEM,
+	return omr_fail(err, OMR_ERR_SYSTEM,
 			"`ulimit -f` also limits shared memory, of which omp-remote needs %s; "
 			"raise it to %zu or more",
 			omr_size_text(size).text, size / ULIMIT_BLOCK);
 }
 
-bool omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, int socket,
-		   size_t channels, struct omr_error *err)
+bool omr_shm_open(struct omr_shm *shm, enum omr_shm_side side, int memory, int socket,
+		  size_t channels, struct omr_error *err)
 {
 	size_t size = state_size(channels) + channels * 2 * OMR_RING_SIZE;
 	void *space;
 
 	/* Sealed, or an end could shrink it and kill the relay with SIGBUS. */
-	if (side == OMR_RELAY &&
+	if (side == OMR_SHM_RELAY &&
 	    (ftruncate(memory, (off_t)size) ||
 	     fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)))
 		return fail_to_size(size, err);
 	space = mmap(NULL, mapped_size(channels), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (space == MAP_FAILED)
 		return omr_fail_errno(err, "cannot map the shared memory");
-	*pipe = (struct omr_pipe){
+	*shm = (struct omr_shm){
 		.state = space,
-		.channels = calloc(omr_max(channels, 1), sizeof(*pipe->channels)),
+		.channels = calloc(omr_max(channels, 1), sizeof(*shm->channels)),
 		.count = channels,
 		.socket = -1,
 	};
-	if (!pipe->channels || !map_channels(pipe, side, memory)) {
+	if (!shm->channels || !map_channels(shm, side, memory)) {
 		omr_error_set_errno(err, "cannot map the shared memory");
-		omr_pipe_close(pipe);
+		omr_shm_close(shm);
 		return false;
 	}
-	pipe->socket = socket;
-	pipe->socket_inode = side == OMR_END ? inode_of(socket) : 0;
+	shm->socket = socket;
+	shm->socket_inode = side == OMR_SHM_APP ? inode_of(socket) : 0;
 	return true;
 }
 
-void omr_pipe_close(struct omr_pipe *pipe)
+void omr_shm_close(struct omr_shm *shm)
 {
-	munmap(pipe->state, mapped_size(pipe->count));
-	free(pipe->channels);
-	if (omr_pipe_has_socket(pipe))
-		close(pipe->socket);
-	*pipe = (struct omr_pipe){.socket = -1};
+	munmap(shm->state, mapped_size(shm->count));
+	free(shm->channels);
+	if (omr_shm_has_socket(shm))
+		close(shm->socket);
+	*shm = (struct omr_shm){.socket = -1};
 }
 
 size_t omr_ring_readable(const struct omr_ring *ring, const uint8_t **bytes)
@@ -183,70 +183,70 @@ void omr_ring_publish(struct omr_ring *ring, size_t size)
 	ring->state->written += size;
 }
 
-uint32_t omr_pipe_events(const struct omr_pipe *pipe)
+uint32_t omr_shm_events(const struct omr_shm *shm)
 {
-	return pipe->state->events;
+	return shm->state->events;
 }
 
-bool omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseconds)
+bool omr_shm_sleep(struct omr_shm *shm, uint32_t seen, uint64_t nanoseconds)
 {
 	struct timespec timeout = omr_timespec(nanoseconds);
 	long status;
 
-	pipe->state->sleepers++;
-	status = syscall(SYS_futex, &pipe->state->events, FUTEX_WAIT, seen, &timeout, NULL, 0);
-	pipe->state->sleepers--;
+	shm->state->sleepers++;
+	status = syscall(SYS_futex, &shm->state->events, FUTEX_WAIT, seen, &timeout, NULL, 0);
+	shm->state->sleepers--;
 	return status == 0 || errno == EAGAIN;
 }
 
-void omr_pipe_wake_end(struct omr_pipe *pipe)
+void omr_shm_wake_app(struct omr_shm *shm)
 {
-	pipe->state->events++;
-	if (pipe->state->sleepers)
-		syscall(SYS_futex, &pipe->state->events, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+	shm->state->events++;
+	if (shm->state->sleepers)
+		syscall(SYS_futex, &shm->state->events, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-void omr_pipe_nudge_relay(struct omr_pipe *pipe, bool hurry)
+void omr_shm_wake_relay(struct omr_shm *shm, bool hurry)
 {
 	uint32_t relay;
 
 	if (hurry)
-		pipe->state->hurried = true;
-	relay = pipe->state->relay;
+		shm->state->hurried = true;
+	relay = shm->state->relay;
 	if ((relay == ASLEEP || (relay == DOZING && hurry)) &&
-	    atomic_exchange(&pipe->state->relay, AWAKE) != AWAKE && omr_pipe_has_socket(pipe))
+	    atomic_exchange(&shm->state->relay, AWAKE) != AWAKE && omr_shm_has_socket(shm))
 		/* Not send(), which is a cancellation point. */
-		syscall(SYS_sendto, pipe->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
+		syscall(SYS_sendto, shm->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
 }
 
-bool omr_pipe_relay_is_gone(const struct omr_pipe *pipe)
+bool omr_shm_relay_is_gone(const struct omr_shm *shm)
 {
-	struct pollfd socket = {.fd = pipe->socket};
+	struct pollfd socket = {.fd = shm->socket};
 
-	return !omr_pipe_has_socket(pipe) || syscall(SYS_poll, &socket, 1, 0) > 0;
+	return !omr_shm_has_socket(shm) || syscall(SYS_poll, &socket, 1, 0) > 0;
 }
 
-bool omr_pipe_relay_wakes(struct omr_pipe *pipe)
+bool omr_shm_relay_set_awake(struct omr_shm *shm)
 {
-	pipe->state->relay = AWAKE;
-	return atomic_exchange(&pipe->state->hurried, false);
+	shm->state->relay = AWAKE;
+	return atomic_exchange(&shm->state->hurried, false);
 }
 
-bool omr_pipe_relay_dozes(struct omr_pipe *pipe)
+bool omr_shm_relay_set_batching(struct omr_shm *shm)
 {
-	pipe->state->relay = DOZING;
-	return !pipe->state->hurried;
+	shm->state->relay = DOZING;
+	return !shm->state->hurried;
 }
 
-void omr_pipe_relay_sleeps(struct omr_pipe *pipe)
+void omr_shm_relay_set_asleep(struct omr_shm *shm)
 {
-	pipe->state->relay = ASLEEP;
+	shm->state->relay = ASLEEP;
 }
 
-bool omr_pipe_relay_answers(struct omr_pipe *pipe)
+bool omr_shm_relay_drain(struct omr_shm *shm)
 {
 	char nudges[64];
-	ssize_t got = recv(pipe->socket, nudges, sizeof(nudges), MSG_DONTWAIT);
+	ssize_t got = recv(shm->socket, nudges, sizeof(nudges), MSG_DONTWAIT);
 
 	return got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR));
 }

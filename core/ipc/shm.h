@@ -1,7 +1,7 @@
 /*
- * The local pipe between an *end* (the library, or a worker) and its *relay*
+ * The local shm between an *end* (the library, or a worker) and its *relay*
  * (the link, or the broker): for each device, a ring of bytes each way in shared
- * memory. A busy pipe makes no system calls.
+ * memory. A busy shm makes no system calls.
  *
  * Ends sleep on a futex. Relays sleep in poll(), so an end wakes its relay with a
  * byte on a socket, whose closing also tells each side that the other has gone.
@@ -24,9 +24,9 @@
 
 enum {
 	OMR_RING_SIZE = 4 << 20,
-	/* Where a process that is started with a pipe finds it. */
-	OMR_PIPE_SOCKET = 3,
-	OMR_PIPE_MEMORY = 4,
+	/* Where a process that is started with a shm finds it. */
+	OMR_SHM_SOCKET = 3,
+	OMR_SHM_MEMORY = 4,
 };
 
 struct omr_ring_state {
@@ -41,13 +41,13 @@ struct omr_ring {
 };
 
 /* What a worker has used so far, for its server's admin. It is only the worker's word. */
-struct omr_usage {
+struct omr_worker_stats {
 	_Atomic uint64_t memory, launches, kernel_nanoseconds;
 	_Atomic uint64_t refusals; /* for exceeding a limit */
 };
 
 /* What a link knows of a device's connection. */
-struct omr_tally {
+struct omr_link_stats {
 	_Atomic uint64_t sent, received; /* bytes of packets, in a server's first channel only */
 	_Atomic uint64_t round_trip;	 /* the quickest so far, or 0 */
 	_Atomic uint64_t acknowledged;	 /* of the bytes that the end has written to this channel */
@@ -55,9 +55,9 @@ struct omr_tally {
 };
 
 /* What a worker's device is running, if its server times kernels. */
-struct omr_stopwatch {
-	_Atomic uint64_t lap; /* a new number for each kernel, or 0 */
-	char remark[2048];
+struct omr_running_kernel {
+	_Atomic uint64_t kernel_serial; /* a new number for each kernel, or 0 */
+	char activity[2048];
 };
 
 /* Who else on a server has a worker's GPU. The broker keeps it current until `opened` is set. */
@@ -76,41 +76,41 @@ struct omr_channel_state {
 	/* From a link: it pays to hash what a download would replace. */
 	atomic_bool hash_downloads;
 	/* From a link, why it closed the channel. From a worker, what it is doing. */
-	char remark[2048];
-	struct omr_usage usage;
-	struct omr_stopwatch stopwatch;
+	char activity[2048];
+	struct omr_worker_stats worker_stats;
+	struct omr_running_kernel running_kernel;
 	struct omr_sharing sharing;
-	alignas(64) struct omr_tally tally;
-	struct omr_bulletins bulletins; /* from a link, in its first channel only */
+	alignas(64) struct omr_link_stats link_stats;
+	struct omr_notices notices; /* from a link, in its first channel only */
 };
 
 struct omr_channel {
-	struct omr_pipe *pipe;
+	struct omr_shm *shm;
 	struct omr_channel_state *state;
 	struct omr_ring in, out;
 };
 
-struct omr_pipe {
-	struct omr_pipe_state *state;
+struct omr_shm {
+	struct omr_shm_state *state;
 	struct omr_channel *channels;
 	size_t count;
 	int socket;
 	uint64_t socket_inode; /* of an end, or 0 */
 };
 
-enum omr_pipe_side {
-	OMR_END,
-	OMR_RELAY
+enum omr_shm_side {
+	OMR_SHM_APP,
+	OMR_SHM_RELAY
 };
 
-/* Shared memory for a pipe, still without a size. Gives -1 on failure. */
-int omr_pipe_memory(struct omr_error *err);
+/* Shared memory for a shm, still without a size. Gives -1 on failure. */
+int omr_shm_create(struct omr_error *err);
 /* The relay goes first, and sizes the memory. Takes over `socket` on success, never `memory`. */
-bool omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, int socket,
-		   size_t channels, struct omr_error *err);
-void omr_pipe_close(struct omr_pipe *pipe);
+bool omr_shm_open(struct omr_shm *shm, enum omr_shm_side side, int memory, int socket,
+		  size_t channels, struct omr_error *err);
+void omr_shm_close(struct omr_shm *shm);
 /* False once a program has closed the socket, whose number may now be one of its own files. */
-bool omr_pipe_has_socket(const struct omr_pipe *pipe);
+bool omr_shm_has_socket(const struct omr_shm *shm);
 
 /* Each gives the size of one contiguous run, and its start if `bytes` is not NULL. */
 size_t omr_ring_readable(const struct omr_ring *ring, const uint8_t **bytes);
@@ -119,22 +119,22 @@ void omr_ring_consume(struct omr_ring *ring, size_t size);
 void omr_ring_publish(struct omr_ring *ring, size_t size);
 
 /* An end reads the event count, checks its condition, then sleeps unless the count has moved. */
-uint32_t omr_pipe_events(const struct omr_pipe *pipe);
+uint32_t omr_shm_events(const struct omr_shm *shm);
 /* Returns false if the time ran out. */
-bool omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseconds);
+bool omr_shm_sleep(struct omr_shm *shm, uint32_t seen, uint64_t nanoseconds);
 /* From either side. */
-void omr_pipe_wake_end(struct omr_pipe *pipe);
+void omr_shm_wake_app(struct omr_shm *shm);
 /* Tells the relay that there is work. Without `hurry`, a busy relay may first let more gather. */
-void omr_pipe_nudge_relay(struct omr_pipe *pipe, bool hurry);
-bool omr_pipe_relay_is_gone(const struct omr_pipe *pipe);
+void omr_shm_wake_relay(struct omr_shm *shm, bool hurry);
+bool omr_shm_relay_is_gone(const struct omr_shm *shm);
 
 /* The relay calls this before it looks for work. Returns whether the end has asked for haste. */
-bool omr_pipe_relay_wakes(struct omr_pipe *pipe);
+bool omr_shm_relay_set_awake(struct omr_shm *shm);
 /* It then announces a doze, which it may take only if this returns true, or else a sleep, */
-bool omr_pipe_relay_dozes(struct omr_pipe *pipe);
+bool omr_shm_relay_set_batching(struct omr_shm *shm);
 /* which it may take only if it finds no work afterwards. */
-void omr_pipe_relay_sleeps(struct omr_pipe *pipe);
+void omr_shm_relay_set_asleep(struct omr_shm *shm);
 /* For when the socket is readable. Returns false if the end has gone. */
-bool omr_pipe_relay_answers(struct omr_pipe *pipe);
+bool omr_shm_relay_drain(struct omr_shm *shm);
 
 #endif

@@ -3,8 +3,8 @@
 #include <string.h>
 
 struct sender {
-	struct omr_port *port;
-	const struct omr_memory *memory;
+	struct omr_framer *port;
+	const struct omr_span_memory *memory;
 	const uint8_t *held; /* for the blocks still to come */
 	size_t held_size;
 	/* What has yet to be sent: gathered data, or a count of zeros or of bytes held. */
@@ -32,22 +32,22 @@ static bool write_own(void *context, uint64_t to, const void *from, size_t size,
 	return true;
 }
 
-const struct omr_memory omr_own_memory = {.read = read_own, .write = write_own};
+const struct omr_span_memory omr_span_io_own_memory = {.read = read_own, .write = write_own};
 
-static bool is_own(const struct omr_memory *memory)
+static bool is_own(const struct omr_span_memory *memory)
 {
 	return memory->read == read_own;
 }
 
-static void advance(struct omr_cursor *cursor, const struct omr_memory *memory, uint64_t size)
+static void advance(struct omr_cursor *cursor, const struct omr_span_memory *memory, uint64_t size)
 {
 	omr_cursor_advance(cursor, size);
 	if (memory->moved)
 		*memory->moved += size;
 }
 
-bool omr_data_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
-			  struct omr_error *err)
+bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
+			     struct omr_error *err)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	uint64_t address, run;
@@ -71,9 +71,9 @@ static bool flush(struct sender *sender)
 	if (size == 0)
 		return true;
 	if (sender->kind == OMR_FRAME_DATA)
-		return omr_port_send_frame(sender->port, sender->kind, sender->port->gathered, size,
-					   sender->err);
-	return omr_port_send_frame(sender->port, sender->kind, &size, sizeof(size), sender->err);
+		return omr_framer_send_frame(sender->port, sender->kind, sender->port->gathered,
+					     size, sender->err);
+	return omr_framer_send_frame(sender->port, sender->kind, &size, sizeof(size), sender->err);
 }
 
 static bool switch_to(struct sender *sender, enum omr_frame_kind kind)
@@ -107,13 +107,13 @@ static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
 		return true;
 	}
 	return flush(sender) &&
-	       omr_port_send_frame(sender->port, OMR_FRAME_BLOCK, block, size, sender->err);
+	       omr_framer_send_frame(sender->port, OMR_FRAME_BLOCK, block, size, sender->err);
 }
 
 /* Takes as much of a short run as fits the frame being gathered. */
 static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
 {
-	const struct omr_memory *memory = sender->memory;
+	const struct omr_span_memory *memory = sender->memory;
 
 	if (!switch_to(sender, OMR_FRAME_DATA))
 		return false;
@@ -127,7 +127,7 @@ static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t
 
 static bool take_block(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
 {
-	const struct omr_memory *memory = sender->memory;
+	const struct omr_span_memory *memory = sender->memory;
 	uint8_t *buffer = sender->port->gathered;
 
 	*taken = omr_min(run, OMR_MAX_FRAME);
@@ -138,9 +138,9 @@ static bool take_block(struct sender *sender, uint64_t address, uint64_t run, si
 	       send_block(sender, buffer, *taken);
 }
 
-bool omr_data_send(struct omr_port *port, const omr_span_list *spans,
-		   const struct omr_memory *memory, const uint8_t *held, size_t held_size,
-		   struct omr_error *err)
+bool omr_span_io_send(struct omr_framer *port, const omr_span_list *spans,
+		      const struct omr_span_memory *memory, const uint8_t *held, size_t held_size,
+		      struct omr_error *err)
 {
 	struct sender sender = {port, memory, held, held_size, OMR_FRAME_DATA, 0, err};
 	struct omr_cursor cursor = omr_cursor_start(spans);
@@ -156,7 +156,7 @@ bool omr_data_send(struct omr_port *port, const omr_span_list *spans,
 	return flush(&sender);
 }
 
-bool omr_data_frame_size(const struct omr_frame *frame, uint64_t *size)
+bool omr_span_io_frame_size(const struct omr_frame *frame, uint64_t *size)
 {
 	*size = frame->size;
 	if (frame->kind != OMR_FRAME_ZEROS && frame->kind != OMR_FRAME_SAME)
@@ -168,13 +168,14 @@ bool omr_data_frame_size(const struct omr_frame *frame, uint64_t *size)
 }
 
 static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, uint64_t total,
-		    const struct omr_memory *memory, struct omr_error *err)
+		    const struct omr_span_memory *memory, struct omr_error *err)
 {
 	for (uint64_t done = 0, size, address; done < total; done += size) {
 		size = omr_min(omr_min(omr_cursor_run(cursor, &address), total - done),
 			       sizeof(zeros));
 		if (size == 0)
-			return omr_fail(err, OMR_INVALID, "the peer sent more bytes than were due");
+			return omr_fail(err, OMR_ERR_INVALID,
+					"the peer sent more bytes than were due");
 		if (frame->kind != OMR_FRAME_SAME &&
 		    !memory->write(memory->context, address,
 				   frame->kind == OMR_FRAME_ZEROS ? zeros : frame->bytes + done,
@@ -185,23 +186,24 @@ static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, ui
 	return true;
 }
 
-bool omr_data_receive(struct omr_port *port, const omr_span_list *spans,
-		      const struct omr_memory *memory, bool told_held, struct omr_error *err)
+bool omr_span_io_receive(struct omr_framer *port, const omr_span_list *spans,
+			 const struct omr_span_memory *memory, bool told_held,
+			 struct omr_error *err)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	struct omr_frame frame;
 	uint64_t address, size;
 
 	while (omr_cursor_run(&cursor, &address)) {
-		if (!omr_port_next(port, &frame, err))
+		if (!omr_framer_next(port, &frame, err))
 			return false;
-		if (!omr_data_frame_size(&frame, &size) ||
+		if (!omr_span_io_frame_size(&frame, &size) ||
 		    (frame.kind == OMR_FRAME_SAME && !told_held))
-			return omr_fail(err, OMR_INVALID,
+			return omr_fail(err, OMR_ERR_INVALID,
 					"the peer sent fewer bytes than were due");
 		if (!scatter(&cursor, &frame, size, memory, err))
 			return false;
-		omr_port_consume(port, &frame);
+		omr_framer_consume(port, &frame);
 	}
 	return true;
 }

@@ -1,17 +1,18 @@
-/* A Roster on a local socket: the one message that a helper process sends before its pipe opens. */
+/* A StartupReply on a local socket: the one message that a helper process sends before its shm
+ * opens. */
 #ifndef OMR_CORE_IPC_STARTUP_H
 #define OMR_CORE_IPC_STARTUP_H
 
 #include "core/ipc/arena.h"
 #include "proto/session.pb-c.h"
 
-bool omr_roster_write(int socket, const Omr__Roster *roster, struct omr_error *err);
+bool omr_startup_reply_write(int socket, const Omr__StartupReply *roster, struct omr_error *err);
 
 /*
  * Blocks. A roster that reports a failure fails this call, which gives NULL only if no roster came.
  * `helper` is for messages.
  */
-bool omr_roster_read(int socket, const char *helper, struct omr_arena *arena, Omr__Roster **out,
-		     struct omr_error *err);
+bool omr_startup_reply_read(int socket, const char *helper, struct omr_arena *arena,
+			    Omr__StartupReply **out, struct omr_error *err);
 
 #endif

@@ -34,10 +34,10 @@ struct omr_item {
 
 /* The values are those of Construct.Kind on the wire. */
 enum omr_construct_kind {
-	OMR_TARGET, /* enter, launch and exit */
-	OMR_ENTER,
-	OMR_EXIT,
-	OMR_UPDATE,
+	OMR_CONSTRUCT_TARGET, /* enter, launch and exit */
+	OMR_CONSTRUCT_ENTER,
+	OMR_CONSTRUCT_EXIT,
+	OMR_CONSTRUCT_UPDATE,
 };
 
 struct omr_construct {

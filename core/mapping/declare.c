@@ -9,6 +9,6 @@ bool omr_table_declare_symbol(struct omr_table *table, uint32_t image,
 
 	if (!variable && symbol->kind != OMR__SYMBOL__KIND__INDIRECT_FUNCTION)
 		return true;
-	return omr_table_declare(table, image, variable ? OMR_DECLARED : OMR_FUNCTION, &host,
-				 symbol->device_address, symbol->name, err);
+	return omr_table_declare(table, image, variable ? OMR_ORIGIN_DECLARED : OMR_ORIGIN_FUNCTION,
+				 &host, symbol->device_address, symbol->name, err);
 }

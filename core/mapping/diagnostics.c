@@ -11,7 +11,7 @@ enum {
 
 static void name_variable(struct omr_error *err, const char *name, const char *otherwise)
 {
-	struct omr_phrase expression = omr_source_expression(name);
+	struct omr_short_string expression = omr_source_expression(name);
 
 	if (expression.text[0])
 		omr_error_append(err, "'%s'", expression.text);
@@ -21,7 +21,7 @@ static void name_variable(struct omr_error *err, const char *name, const char *o
 
 static void describe_overlap(struct omr_error *err, const struct omr_entry *entry)
 {
-	struct omr_phrase place = omr_source_place(entry->location);
+	struct omr_short_string place = omr_source_location(entry->location);
 
 	omr_error_append(err, " is only partly on the device: it overlaps ");
 	name_variable(err, entry->name, "a range");
@@ -48,13 +48,13 @@ static void describe_distance(struct omr_error *err, const struct omr_range *ran
 static void describe_neighbour(struct omr_error *err, const struct omr_entry *entry,
 			       const struct omr_span *host)
 {
-	struct omr_phrase place = omr_source_place(entry->location);
+	struct omr_short_string place = omr_source_location(entry->location);
 
 	omr_error_append(err, "\n  0x%016" PRIx64 " ", entry->host.begin);
 	name_variable(err, entry->name, "a range");
 	omr_error_append(err, " (%" PRIu64 " bytes), ", entry->host.end - entry->host.begin);
 	describe_distance(err, &entry->host, host);
-	if (entry->origin == OMR_ASSOCIATED)
+	if (entry->origin == OMR_ORIGIN_ASSOCIATED)
 		omr_error_append(err, ", from omp_target_associate_ptr");
 	else if (entry->image)
 		omr_error_append(err, ", from declare target");
@@ -91,11 +91,11 @@ bool omr_planner_fail_absent(const struct omr_planner *p, const struct omr_item 
 	const struct omr_span *host = &item->host;
 	struct omr_entry *entry = omr_table_overlapping(p->table, host->address, host->size);
 
-	omr_error_set(p->err, OMR_MAPPING,
+	omr_error_set(p->err, OMR_ERR_MAPPING,
 		      "device mapping required by 'present' %s modifier does not exist for host "
 		      "address 0x%016" PRIx64 " (%" PRIu64 " bytes)",
-		      p->construct->kind == OMR_UPDATE ? "motion" : "map type", host->address,
-		      host->size);
+		      p->construct->kind == OMR_CONSTRUCT_UPDATE ? "motion" : "map type",
+		      host->address, host->size);
 	begin_explanation(p->err, item);
 	if (entry)
 		describe_overlap(p->err, entry);
@@ -108,7 +108,7 @@ bool omr_planner_fail_absent(const struct omr_planner *p, const struct omr_item 
 bool omr_planner_fail_extension(const struct omr_planner *p, const struct omr_item *item,
 				const struct omr_entry *entry)
 {
-	omr_error_set(p->err, OMR_MAPPING,
+	omr_error_set(p->err, OMR_ERR_MAPPING,
 		      "explicit extension not allowed: host address specified is 0x%016" PRIx64
 		      " (%" PRIu64 " bytes), but device allocation maps to host at 0x%016" PRIx64
 		      " (%" PRIu64 " bytes)",

@@ -13,11 +13,12 @@ static bool check_item(const struct omr_planner *p, const struct omr_item *item)
 	uint64_t extent;
 
 	if (item->flags & ~(uint32_t)OMR_MAP_KNOWN_FLAGS)
-		return omr_fail(p->err, OMR_UNSUPPORTED,
+		return omr_fail(p->err, OMR_ERR_UNSUPPORTED,
 				"unknown map type 0x%" PRIx32 "; build with clang 15 to 22",
 				item->flags);
-	if (item->host.repeats && p->construct->kind != OMR_UPDATE)
-		return omr_fail(p->err, OMR_INVALID, "only target update takes a strided section");
+	if (item->host.repeats && p->construct->kind != OMR_CONSTRUCT_UPDATE)
+		return omr_fail(p->err, OMR_ERR_INVALID,
+				"only target update takes a strided section");
 	if ((item->flags & (OMR_MAP_LITERAL | OMR_MAP_PTR_AND_OBJ)) == OMR_MAP_LITERAL)
 		return true;
 	if (item->flags & OMR_MAP_ATTACH)
@@ -25,7 +26,7 @@ static bool check_item(const struct omr_planner *p, const struct omr_item *item)
 	if (!omr_span_extent(&item->host, &extent) ||
 	    ((item->flags & (OMR_MAP_PTR_AND_OBJ | OMR_MAP_ATTACH)) &&
 	     (pointer.size < OMR_POINTER_SIZE || !omr_span_extent(&pointer, &extent))))
-		return omr_fail(p->err, OMR_INVALID,
+		return omr_fail(p->err, OMR_ERR_INVALID,
 				"the section '%s' (%" PRId64 " bytes at host address 0x%016" PRIx64
 				") is not a range of addresses; check its length and stride",
 				omr_source_expression(item->name).text, (int64_t)item->host.size,
@@ -53,17 +54,17 @@ static bool make(struct omr_planner *p)
 		return false;
 
 	switch (p->construct->kind) {
-	case OMR_TARGET:
+	case OMR_CONSTRUCT_TARGET:
 		return enter(p) && leave(p);
-	case OMR_ENTER:
+	case OMR_CONSTRUCT_ENTER:
 		return enter(p);
-	case OMR_EXIT:
+	case OMR_CONSTRUCT_EXIT:
 		return leave(p);
-	case OMR_UPDATE:
+	case OMR_CONSTRUCT_UPDATE:
 		return omr_planner_upload(p) && omr_planner_pass_addresses(p) &&
 		       omr_planner_download(p);
 	}
-	return omr_fail(p->err, OMR_UNSUPPORTED, "unknown kind of construct %u",
+	return omr_fail(p->err, OMR_ERR_UNSUPPORTED, "unknown kind of construct %u",
 			p->construct->kind);
 }
 

@@ -13,7 +13,7 @@
 #include "core/util/array.h"
 
 /* A host address as seen through an entry. Without an entry, it is a value that stays as it is. */
-struct omr_place {
+struct omr_mapped_address {
 	struct omr_entry *entry;
 	uint64_t host;
 };
@@ -24,7 +24,7 @@ struct omr_transfer {
 };
 
 struct omr_pointer_write {
-	struct omr_place pointer, value;
+	struct omr_mapped_address pointer, value;
 	/* To undo it. A write that attaches nothing has none; a new one has no old pointee. */
 	struct omr_attachment *attachment;
 	uint64_t old_pointee, old_value;
@@ -32,15 +32,16 @@ struct omr_pointer_write {
 
 typedef OMR_ARRAY(struct omr_entry *) omr_entry_list;
 typedef OMR_ARRAY(struct omr_transfer) omr_transfer_list;
-typedef OMR_ARRAY(struct omr_place) omr_place_list;
+typedef OMR_ARRAY(struct omr_mapped_address) omr_mapped_address_list;
 
 /* The lists are in the order that they are carried out. All zero is an empty plan. */
 struct omr_plan {
 	omr_entry_list allocations; /* the worker sets each one's `device` */
 	omr_transfer_list uploads;
 	OMR_ARRAY(struct omr_pointer_write) pointer_writes;
-	omr_place_list arguments; /* one for each TARGET_PARAM item; the launch comes here */
-	omr_place_list results;	  /* one for each RETURN_PARAM item */
+	omr_mapped_address_list
+		arguments;		 /* one for each TARGET_PARAM item; the launch comes here */
+	omr_mapped_address_list results; /* one for each RETURN_PARAM item */
 	omr_transfer_list downloads;
 	omr_entry_list releases;
 
@@ -65,7 +66,7 @@ void omr_plan_abandon(struct omr_plan *plan, struct omr_table *table);
 
 void omr_plan_free(struct omr_plan *plan);
 
-static inline uint64_t omr_place_resolve(const struct omr_place *place)
+static inline uint64_t omr_mapped_address_resolve(const struct omr_mapped_address *place)
 {
 	return place->entry ? omr_entry_translate(place->entry, place->host) : place->host;
 }

@@ -13,7 +13,8 @@ static struct omr_entry *find_pointer(const struct omr_planner *p, uint64_t addr
 	return omr_planner_find_whole(p, &(struct omr_span){.address = address, .size = size});
 }
 
-static bool write_pointer(struct omr_planner *p, struct omr_place pointer, struct omr_place value)
+static bool write_pointer(struct omr_planner *p, struct omr_mapped_address pointer,
+			  struct omr_mapped_address value)
 {
 	struct omr_pointer_write write = {.pointer = pointer, .value = value};
 
@@ -30,7 +31,7 @@ static bool add_attachment(struct omr_planner *p, uint64_t address, struct omr_a
 	attachment->host.end = address + OMR_POINTER_SIZE;
 	if (!omr_ranges_insert(&p->table->attachments, &attachment->host)) {
 		free(attachment);
-		return omr_fail(p->err, OMR_MAPPING,
+		return omr_fail(p->err, OMR_ERR_MAPPING,
 				"the pointer at host address 0x%016" PRIx64
 				" overlaps another attached pointer",
 				address);
@@ -40,8 +41,8 @@ static bool add_attachment(struct omr_planner *p, uint64_t address, struct omr_a
 }
 
 /* Without `force`, a pointer that already stands for this value is left alone. */
-static bool attach(struct omr_planner *p, struct omr_place pointer, struct omr_place value,
-		   bool force)
+static bool attach(struct omr_planner *p, struct omr_mapped_address pointer,
+		   struct omr_mapped_address value, bool force)
 {
 	struct omr_range *range = omr_ranges_containing(&p->table->attachments, pointer.host);
 	struct omr_pointer_write write = {.pointer = pointer, .value = value};
@@ -83,8 +84,9 @@ void omr_planner_undo_attachments(struct omr_plan *plan, struct omr_table *table
 static bool attach_object(struct omr_planner *p, const struct omr_item *item,
 			  struct omr_entry *pointee)
 {
-	struct omr_place pointer = {find_pointer(p, item->base, OMR_POINTER_SIZE), item->base};
-	struct omr_place value = {pointee, item->pointer};
+	struct omr_mapped_address pointer = {find_pointer(p, item->base, OMR_POINTER_SIZE),
+					     item->base};
+	struct omr_mapped_address value = {pointee, item->pointer};
 
 	if (!pointee) {
 		bool uninitialised = pointer.entry && omr_planner_is_new(p, pointer.entry) &&
@@ -93,8 +95,8 @@ static bool attach_object(struct omr_planner *p, const struct omr_item *item,
 		return !uninitialised || write_pointer(p, pointer, value);
 	}
 	if (!pointer.entry) {
-		if (!omr_planner_create(p, item->base, OMR_POINTER_SIZE, OMR_IMPLIED, item->name,
-					&pointer.entry))
+		if (!omr_planner_create(p, item->base, OMR_POINTER_SIZE, OMR_ORIGIN_IMPLIED,
+					item->name, &pointer.entry))
 			return false;
 		pointer.entry->references = 1;
 	}
@@ -105,8 +107,10 @@ static bool attach_object(struct omr_planner *p, const struct omr_item *item,
 static bool attach_if_new(struct omr_planner *p, const struct omr_item *item,
 			  struct omr_entry **match)
 {
-	struct omr_place pointer = {find_pointer(p, item->base, item->host.size), item->base};
-	struct omr_place value = {omr_table_pointee(p->table, item->host.address), item->pointer};
+	struct omr_mapped_address pointer = {find_pointer(p, item->base, item->host.size),
+					     item->base};
+	struct omr_mapped_address value = {omr_table_pointee(p->table, item->host.address),
+					   item->pointer};
 
 	if (!pointer.entry || !value.entry)
 		return true;
@@ -120,9 +124,10 @@ static bool attach_if_new(struct omr_planner *p, const struct omr_item *item,
 static bool initialise_private_pointer(struct omr_planner *p, const struct omr_item *item,
 				       struct omr_entry *buffer)
 {
-	struct omr_place value = {omr_table_pointee(p->table, item->host.address), item->pointer};
+	struct omr_mapped_address value = {omr_table_pointee(p->table, item->host.address),
+					   item->pointer};
 
-	return write_pointer(p, (struct omr_place){buffer, item->base}, value);
+	return write_pointer(p, (struct omr_mapped_address){buffer, item->base}, value);
 }
 
 /* The compiler lists a lambda's captures after the closure, which is private unless mapped. */
@@ -131,8 +136,8 @@ static bool capture(struct omr_planner *p, const struct omr_item *item,
 {
 	/* The size is no guide: the variable may be mapped in part, and `this` always gives 8. */
 	uint64_t variable = item->host.address;
-	struct omr_place value = {omr_table_pointee(p->table, variable), variable};
-	struct omr_place field = {last_private, item->base};
+	struct omr_mapped_address value = {omr_table_pointee(p->table, variable), variable};
+	struct omr_mapped_address field = {last_private, item->base};
 
 	if (!value.entry)
 		return true;
@@ -167,8 +172,8 @@ bool omr_planner_attach(struct omr_planner *p)
 	return ok;
 }
 
-static struct omr_place place_of(const struct omr_planner *p, const struct omr_item *item,
-				 struct omr_entry *match)
+static struct omr_mapped_address place_of(const struct omr_planner *p, const struct omr_item *item,
+					  struct omr_entry *match)
 {
 	if (item->flags & OMR_MAP_LITERAL) {
 		/* clang 22 passes a function pointer as a value too, but only a pointer has no
@@ -176,24 +181,24 @@ static struct omr_place place_of(const struct omr_planner *p, const struct omr_i
 		struct omr_entry *entry =
 			item->host.size ? NULL : omr_table_containing(p->table, item->base);
 
-		return (struct omr_place){entry && entry->origin == OMR_FUNCTION ? entry : NULL,
-					  item->base};
+		return (struct omr_mapped_address){
+			entry && entry->origin == OMR_ORIGIN_FUNCTION ? entry : NULL, item->base};
 	}
 	if (item->flags & OMR_MAP_PRIVATE)
-		return (struct omr_place){match, item->base};
+		return (struct omr_mapped_address){match, item->base};
 	if (!match && (item->flags & OMR_MAP_NULL_IF_ABSENT))
-		return (struct omr_place){NULL, 0};
-	return (struct omr_place){match, omr_item_origin(item)};
+		return (struct omr_mapped_address){NULL, 0};
+	return (struct omr_mapped_address){match, omr_item_origin(item)};
 }
 
 bool omr_planner_pass_addresses(struct omr_planner *p)
 {
 	for (size_t i = 0; i < p->construct->count; i++) {
 		const struct omr_item *item = &p->construct->items[i];
-		bool argument =
-			(item->flags & OMR_MAP_TARGET_PARAM) && p->construct->kind == OMR_TARGET;
+		bool argument = (item->flags & OMR_MAP_TARGET_PARAM) &&
+				p->construct->kind == OMR_CONSTRUCT_TARGET;
 		bool result = item->flags & OMR_MAP_RETURN_PARAM;
-		struct omr_place place;
+		struct omr_mapped_address place;
 
 		if (!argument && !result)
 			continue;

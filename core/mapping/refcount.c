@@ -23,7 +23,7 @@ static bool visit(struct omr_planner *p, struct omr_entry *entry)
 {
 	if (entry->visit.plan == p->table->plans)
 		return true;
-	entry->visit = (struct omr_visit){
+	entry->visit = (struct omr_entry_visit){
 		.plan = p->table->plans,
 		.references = entry->references,
 		.holds = entry->holds,
@@ -68,15 +68,15 @@ static bool match_sized(struct omr_planner *p, const struct omr_item *item, stru
 	struct omr_entry *entry = omr_table_overlapping(p->table, begin, size);
 
 	if (entry && (omr_entry_covers(entry, begin, size) ||
-		      ((item->flags & OMR_MAP_IMPLICIT) && kind != OMR_UPDATE))) {
+		      ((item->flags & OMR_MAP_IMPLICIT) && kind != OMR_CONSTRUCT_UPDATE))) {
 		*out = entry;
 		return true;
 	}
-	if (kind == OMR_EXIT || kind == OMR_UPDATE)
+	if (kind == OMR_CONSTRUCT_EXIT || kind == OMR_CONSTRUCT_UPDATE)
 		return true;
 	if (entry)
 		return omr_planner_fail_extension(p, item, entry);
-	if (!omr_planner_create(p, begin, size, OMR_MAPPED, item->name, out))
+	if (!omr_planner_create(p, begin, size, OMR_ORIGIN_MAPPED, item->name, out))
 		return false;
 	(*out)->base = omr_item_origin(item);
 	return true;
@@ -107,7 +107,7 @@ static bool make_private(struct omr_planner *p, const struct omr_item *item, str
 
 static bool needs_private_buffer(const struct omr_planner *p, const struct omr_item *item)
 {
-	return p->construct->kind == OMR_TARGET && item->host.size &&
+	return p->construct->kind == OMR_CONSTRUCT_TARGET && item->host.size &&
 	       (item->flags & (OMR_MAP_PRIVATE | OMR_MAP_LITERAL)) == OMR_MAP_PRIVATE;
 }
 
@@ -188,7 +188,7 @@ static bool release_implied_pointers(struct omr_planner *p)
 		if (!(item->flags & OMR_MAP_PTR_AND_OBJ) || !pointee || !pointee->visit.leaving)
 			continue;
 		pointer = omr_table_containing(p->table, item->base);
-		if (pointer && pointer->origin == OMR_IMPLIED && pointer->references == 1 &&
+		if (pointer && pointer->origin == OMR_ORIGIN_IMPLIED && pointer->references == 1 &&
 		    pointer->holds == 0 && !release(p, pointer))
 			return false;
 	}

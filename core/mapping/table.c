@@ -31,7 +31,7 @@ bool omr_table_insert(struct omr_table *table, uint64_t begin, uint64_t size,
 	struct omr_entry *entry;
 
 	if (begin + size <= begin)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"%" PRIu64 " bytes at 0x%016" PRIx64
 				" are not a range of addresses",
 				size, begin);
@@ -45,7 +45,7 @@ bool omr_table_insert(struct omr_table *table, uint64_t begin, uint64_t size,
 	};
 	if (!omr_ranges_insert(&table->entries, &entry->host)) {
 		free(entry);
-		return omr_fail(err, OMR_MAPPING,
+		return omr_fail(err, OMR_ERR_MAPPING,
 				"host address 0x%016" PRIx64 " (%" PRIu64
 				" bytes) overlaps a range that is already on the device",
 				begin, size);
@@ -166,7 +166,7 @@ static void promote_duplicate(struct omr_table *table, struct omr_entry *entry,
 	remove_duplicate(entry, image);
 }
 
-void omr_table_forget(struct omr_table *table, uint32_t image, uint64_t host)
+void omr_table_undeclare(struct omr_table *table, uint32_t image, uint64_t host)
 {
 	struct omr_entry *entry = omr_table_containing(table, host);
 	struct omr_range *other;
@@ -188,10 +188,10 @@ bool omr_table_associate(struct omr_table *table, uint64_t host, uint64_t size, 
 {
 	struct omr_entry *entry = omr_table_containing(table, host);
 
-	if (entry && entry->origin == OMR_ASSOCIATED && entry->host.begin == host &&
+	if (entry && entry->origin == OMR_ORIGIN_ASSOCIATED && entry->host.begin == host &&
 	    entry->host.end - host == size && entry->device == device)
 		return true;
-	if (!omr_table_insert(table, host, size, OMR_ASSOCIATED, &entry, err))
+	if (!omr_table_insert(table, host, size, OMR_ORIGIN_ASSOCIATED, &entry, err))
 		return false;
 	entry->device = device;
 	return true;
@@ -201,8 +201,8 @@ bool omr_table_disassociate(struct omr_table *table, uint64_t host, struct omr_e
 {
 	struct omr_entry *entry = omr_table_containing(table, host);
 
-	if (!entry || entry->origin != OMR_ASSOCIATED || entry->host.begin != host)
-		return omr_fail(err, OMR_MAPPING,
+	if (!entry || entry->origin != OMR_ORIGIN_ASSOCIATED || entry->host.begin != host)
+		return omr_fail(err, OMR_ERR_MAPPING,
 				"host address 0x%016" PRIx64
 				" was not given to omp_target_associate_ptr",
 				host);

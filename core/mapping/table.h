@@ -12,11 +12,12 @@
 #include "core/util/ranges.h"
 
 enum omr_origin {
-	OMR_MAPPED,	/* by a map clause; goes when its counts reach zero */
-	OMR_IMPLIED,	/* a pointer that only its pointee's map brought; goes with the pointee */
-	OMR_DECLARED,	/* a declare target variable; this and the rest ignore their counts */
-	OMR_FUNCTION,	/* an indirect function, as one byte */
-	OMR_ASSOCIATED, /* by omp_target_associate_ptr */
+	OMR_ORIGIN_MAPPED,   /* by a map clause; goes when its counts reach zero */
+	OMR_ORIGIN_IMPLIED,  /* a pointer that only its pointee's map brought; goes with the pointee
+			      */
+	OMR_ORIGIN_DECLARED, /* a declare target variable; this and the rest ignore their counts */
+	OMR_ORIGIN_FUNCTION, /* an indirect function, as one byte */
+	OMR_ORIGIN_ASSOCIATED, /* by omp_target_associate_ptr */
 };
 
 struct omr_entry {
@@ -31,7 +32,7 @@ struct omr_entry {
 	const char *name, *location; /* as in the item and the construct that made it */
 
 	/* What the plan in progress has done to it. */
-	struct omr_visit {
+	struct omr_entry_visit {
 		uint64_t plan;
 		uint64_t references, holds; /* as they were before */
 		bool created, counted, held, leaving;
@@ -80,7 +81,7 @@ bool omr_table_declare(struct omr_table *table, uint32_t image, enum omr_origin 
 		       const struct omr_range *host, uint64_t device, const char *name,
 		       struct omr_error *err);
 /* Takes back what the image declared at that host address, if anything. */
-void omr_table_forget(struct omr_table *table, uint32_t image, uint64_t host);
+void omr_table_undeclare(struct omr_table *table, uint32_t image, uint64_t host);
 
 /* Repeating an association changes nothing. */
 bool omr_table_associate(struct omr_table *table, uint64_t host, uint64_t size, uint64_t device,
@@ -89,7 +90,7 @@ bool omr_table_disassociate(struct omr_table *table, uint64_t host, struct omr_e
 
 static inline bool omr_entry_is_counted(const struct omr_entry *entry)
 {
-	return entry->origin == OMR_MAPPED || entry->origin == OMR_IMPLIED;
+	return entry->origin == OMR_ORIGIN_MAPPED || entry->origin == OMR_ORIGIN_IMPLIED;
 }
 
 static inline bool omr_entry_covers(const struct omr_entry *entry, uint64_t begin, uint64_t size)

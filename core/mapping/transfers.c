@@ -14,7 +14,7 @@ static bool append(const struct direction *way, struct omr_entry *entry, struct 
 	struct omr_transfer transfer = {entry, host};
 
 	if (__builtin_add_overflow(*way->total, omr_span_bytes(&host), way->total))
-		return omr_fail(way->planner->err, OMR_INVALID,
+		return omr_fail(way->planner->err, OMR_ERR_INVALID,
 				"the construct moves more bytes than can be counted");
 	/* A mapper names an array's elements one by one. */
 	if (last && last->entry == entry && !last->host.repeats && !host.repeats &&
@@ -74,7 +74,7 @@ static bool append_strided(const struct direction *way, struct omr_entry *entry,
 static bool append_item(const struct direction *way, struct omr_entry *entry,
 			const struct omr_span *host)
 {
-	if (entry->origin == OMR_FUNCTION)
+	if (entry->origin == OMR_ORIGIN_FUNCTION)
 		return true;
 	if (host->repeats)
 		return append_strided(way, entry, *host);
@@ -100,7 +100,7 @@ static bool upload_item(const struct direction *way, const struct omr_item *item
 	default:
 		if (!(item->flags & OMR_MAP_TO))
 			return true;
-		if (p->construct->kind == OMR_UPDATE || (item->flags & OMR_MAP_ALWAYS) ||
+		if (p->construct->kind == OMR_CONSTRUCT_UPDATE || (item->flags & OMR_MAP_ALWAYS) ||
 		    omr_planner_is_new(p, entry))
 			return append_item(way, entry, &item->host);
 		return true;
@@ -130,7 +130,7 @@ bool omr_planner_download(struct omr_planner *p)
 
 		if (!entry || !omr_item_maps(item) || !(item->flags & OMR_MAP_FROM))
 			continue;
-		if ((p->construct->kind == OMR_UPDATE || (item->flags & OMR_MAP_ALWAYS) ||
+		if ((p->construct->kind == OMR_CONSTRUCT_UPDATE || (item->flags & OMR_MAP_ALWAYS) ||
 		     entry->visit.leaving) &&
 		    !append_item(&down, entry, &item->host))
 			return false;

@@ -8,7 +8,7 @@ enum {
 	RECONSIDER_AFTER = 32 << 20,
 };
 
-void omr_pace_count(struct omr_pace *pace, size_t sent, size_t plain)
+void omr_bandwidth_count(struct omr_bandwidth *pace, size_t sent, size_t plain)
 {
 	pace->sent += sent;
 	pace->spared += plain - sent;
@@ -19,21 +19,21 @@ void omr_pace_count(struct omr_pace *pace, size_t sent, size_t plain)
 	}
 }
 
-bool omr_pace_begin_probe(struct omr_pace *pace, uint64_t now)
+bool omr_bandwidth_begin_probe(struct omr_bandwidth *pace, uint64_t now)
 {
 	/* The first one goes ahead of everything, and so times the bare round trip. */
 	if ((pace->probes && pace->sent - pace->probed < PROBE_INTERVAL) ||
-	    pace->probes - pace->echoes == OMR_PROBES)
+	    pace->probes - pace->echoes == OMR_MAX_PROBES)
 		return false;
-	pace->in_flight[pace->probes++ % OMR_PROBES] =
+	pace->in_flight[pace->probes++ % OMR_MAX_PROBES] =
 		(struct omr_probe){now, pace->sent, pace->echoed};
 	pace->probed = pace->sent;
 	return true;
 }
 
-bool omr_pace_take_echo(struct omr_pace *pace, uint64_t now)
+bool omr_bandwidth_handle_echo(struct omr_bandwidth *pace, uint64_t now)
 {
-	const struct omr_probe *probe = &pace->in_flight[pace->echoes % OMR_PROBES];
+	const struct omr_probe *probe = &pace->in_flight[pace->echoes % OMR_MAX_PROBES];
 	uint64_t elapsed = omr_max(now - probe->time, OMR_MICROSECOND), sample;
 
 	if (pace->echoes == pace->probes)

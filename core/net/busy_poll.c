@@ -9,7 +9,7 @@
 
 static uint64_t last_exchange, awake_until;
 
-void omr_vigil_note_exchange(void)
+void omr_busy_poll_record_activity(void)
 {
 	uint64_t now = omr_now();
 
@@ -18,7 +18,7 @@ void omr_vigil_note_exchange(void)
 	last_exchange = now;
 }
 
-bool omr_vigil(struct pollfd *polled, size_t count, uint64_t nanoseconds, struct omr_error *err)
+bool omr_busy_poll(struct pollfd *polled, size_t count, uint64_t nanoseconds, struct omr_error *err)
 {
 	struct timespec timeout = omr_timespec(nanoseconds);
 	int ready = 0;

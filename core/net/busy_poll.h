@@ -15,8 +15,9 @@
 #include "core/util/error.h"
 
 /* A question or an answer has just been passed on. */
-void omr_vigil_note_exchange(void);
+void omr_busy_poll_record_activity(void);
 /* As ppoll(). */
-bool omr_vigil(struct pollfd *polled, size_t count, uint64_t nanoseconds, struct omr_error *err);
+bool omr_busy_poll(struct pollfd *polled, size_t count, uint64_t nanoseconds,
+		   struct omr_error *err);
 
 #endif

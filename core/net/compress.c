@@ -14,7 +14,7 @@ enum {
 	USUAL_SPEED = 300000000,
 };
 
-static void learn(struct omr_squeezer *squeezer, size_t size, uint64_t nanoseconds, bool shrank)
+static void learn(struct omr_compressor *squeezer, size_t size, uint64_t nanoseconds, bool shrank)
 {
 	uint64_t speed = size * OMR_SECOND / omr_max(nanoseconds, 1);
 
@@ -24,7 +24,8 @@ static void learn(struct omr_squeezer *squeezer, size_t size, uint64_t nanosecon
 		squeezer->speed = squeezer->speed - squeezer->speed / 8 + speed / 8;
 }
 
-bool omr_squeeze(struct omr_squeezer *squeezer, uint64_t link_rate, uint8_t **bytes, size_t *size)
+bool omr_compress(struct omr_compressor *squeezer, uint64_t link_rate, uint8_t **bytes,
+		  size_t *size)
 {
 	static uint8_t squeezed[OMR_MAX_CHUNK];
 	static ZSTD_CCtx *context;
@@ -50,7 +51,7 @@ bool omr_squeeze(struct omr_squeezer *squeezer, uint64_t link_rate, uint8_t **by
 	return true;
 }
 
-bool omr_unsqueeze(uint8_t **bytes, size_t *size, struct omr_error *err)
+bool omr_decompress(uint8_t **bytes, size_t *size, struct omr_error *err)
 {
 	static uint8_t plain[OMR_MAX_CHUNK];
 	static ZSTD_DCtx *context;
@@ -60,7 +61,7 @@ bool omr_unsqueeze(uint8_t **bytes, size_t *size, struct omr_error *err)
 		return omr_fail_memory(err);
 	result = ZSTD_decompressDCtx(context, plain, sizeof(plain), *bytes, *size);
 	if (ZSTD_isError(result))
-		return omr_fail(err, OMR_INVALID, "a compressed chunk is malformed: %s",
+		return omr_fail(err, OMR_ERR_INVALID, "a compressed chunk is malformed: %s",
 				ZSTD_getErrorName(result));
 	*bytes = plain;
 	*size = result;

@@ -9,22 +9,22 @@
 #include "core/util/hash.h"
 
 /* All zero is a fresh start. */
-struct omr_offerer {
+struct omr_dedup {
 	unsigned misses;	   /* of guesses, in a row */
 	uint32_t crossed[1 << 17]; /* fingerprints of blocks that the server has seen lately */
 };
 
-enum omr_offer_kind {
-	OMR_SEND,
-	OMR_OFFER,
-	OMR_GUESS, /* an offer of a block that only an earlier run can have left */
+enum omr_dedup_choice {
+	OMR_DEDUP_SEND,
+	OMR_DEDUP_OFFER,
+	OMR_DEDUP_GUESS, /* an offer of a block that only an earlier run can have left */
 };
 
 /* `under_way` is how many bytes are unacknowledged or waiting. Remembers the block. */
-enum omr_offer_kind omr_offerer_choose(struct omr_offerer *offerer, struct omr_hash hash,
+enum omr_dedup_choice omr_dedup_choose(struct omr_dedup *offerer, struct omr_hash hash,
 				       uint64_t under_way);
 /* For a block that came from the server. */
-void omr_offerer_remember(struct omr_offerer *offerer, struct omr_hash hash);
-void omr_offerer_learn(struct omr_offerer *offerer, bool guess_hit);
+void omr_dedup_remember(struct omr_dedup *offerer, struct omr_hash hash);
+void omr_dedup_learn(struct omr_dedup *offerer, bool guess_hit);
 
 #endif

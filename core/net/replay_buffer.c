@@ -5,24 +5,25 @@
 
 #include "core/util/array.h"
 
-struct omr_journal_entry {
-	struct omr_journal_entry *next;
+struct omr_replay_entry {
+	struct omr_replay_entry *next;
 	uint64_t number; /* from 1 */
-	struct omr_message message;
+	struct omr_zmq_message message;
 };
 
-static uint64_t memory_of(struct omr_journal_entry *entry)
+static uint64_t memory_of(struct omr_replay_entry *entry)
 {
-	return sizeof(*entry) + omr_message_size(&entry->message);
+	return sizeof(*entry) + omr_zmq_message_size(&entry->message);
 }
 
-bool omr_journal_add(struct omr_journal *journal, const Omr__Packet *packet, struct omr_error *err)
+bool omr_replay_buffer_add(struct omr_replay_buffer *journal, const Omr__Packet *packet,
+			   struct omr_error *err)
 {
-	struct omr_journal_entry *entry = malloc(sizeof(*entry));
+	struct omr_replay_entry *entry = malloc(sizeof(*entry));
 
 	if (!entry)
 		return omr_fail_memory(err);
-	if (!omr_message_pack(&entry->message, packet, err)) {
+	if (!omr_zmq_message_pack(&entry->message, packet, err)) {
 		free(entry);
 		return false;
 	}
@@ -36,24 +37,24 @@ bool omr_journal_add(struct omr_journal *journal, const Omr__Packet *packet, str
 	return true;
 }
 
-enum omr_departure omr_journal_send(struct omr_journal *journal, const struct omr_wire *wire,
-				    uint64_t *bytes)
+enum omr_send_status omr_replay_buffer_send(struct omr_replay_buffer *journal,
+					    const struct omr_zmq_socket *wire, uint64_t *bytes)
 {
-	for (struct omr_journal_entry *entry; (entry = journal->unsent);) {
-		enum omr_departure departure = omr_wire_send_message(wire, &entry->message);
+	for (struct omr_replay_entry *entry; (entry = journal->unsent);) {
+		enum omr_send_status departure = omr_zmq_send_message(wire, &entry->message);
 
-		if (departure != OMR_SENT)
+		if (departure != OMR_SEND_OK)
 			return departure;
-		*bytes += omr_message_size(&entry->message);
+		*bytes += omr_zmq_message_size(&entry->message);
 		journal->sent = omr_max(journal->sent, entry->number);
 		journal->unsent = entry->next;
 	}
-	return OMR_SENT;
+	return OMR_SEND_OK;
 }
 
-static void drop_first(struct omr_journal *journal)
+static void drop_first(struct omr_replay_buffer *journal)
 {
-	struct omr_journal_entry *entry = journal->first;
+	struct omr_replay_entry *entry = journal->first;
 
 	journal->first = entry->next;
 	if (journal->last == entry)
@@ -62,14 +63,15 @@ static void drop_first(struct omr_journal *journal)
 		journal->unsent = entry->next;
 	journal->forgotten++;
 	journal->memory -= memory_of(entry);
-	omr_message_free(&entry->message);
+	omr_zmq_message_free(&entry->message);
 	free(entry);
 }
 
-bool omr_journal_forget(struct omr_journal *journal, uint64_t received, struct omr_error *err)
+bool omr_replay_buffer_acknowledge(struct omr_replay_buffer *journal, uint64_t received,
+				   struct omr_error *err)
 {
 	if (received > journal->sent)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer reports %" PRIu64 " packets, and %" PRIu64 " were sent",
 				received, journal->sent);
 	while (journal->first && journal->forgotten < received)
@@ -77,18 +79,19 @@ bool omr_journal_forget(struct omr_journal *journal, uint64_t received, struct o
 	return true;
 }
 
-bool omr_journal_rewind(struct omr_journal *journal, uint64_t received, struct omr_error *err)
+bool omr_replay_buffer_rewind(struct omr_replay_buffer *journal, uint64_t received,
+			      struct omr_error *err)
 {
 	if (received < journal->forgotten)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer asks again for packets that it had reported");
-	if (!omr_journal_forget(journal, received, err))
+	if (!omr_replay_buffer_acknowledge(journal, received, err))
 		return false;
 	journal->unsent = journal->first;
 	return true;
 }
 
-void omr_journal_free(struct omr_journal *journal)
+void omr_replay_buffer_free(struct omr_replay_buffer *journal)
 {
 	while (journal->first)
 		drop_first(journal);

@@ -16,55 +16,57 @@
 #include "core/ipc/shm.h"
 #include "core/net/transport.h"
 
-enum omr_lane_role {
-	OMR_LANE_CLIENT, /* hears of progress, and of the worker's end */
-	OMR_LANE_SERVER, /* tells of them */
+enum omr_stream_role {
+	OMR_STREAM_CLIENT, /* hears of progress, and of the worker's end */
+	OMR_STREAM_SERVER, /* tells of them */
 };
 
-struct omr_lane {
-	enum omr_lane_role role;
+struct omr_stream {
+	enum omr_stream_role role;
 	uint32_t number;
 	struct omr_channel *channel;
-	struct omr_peer *peer;
+	struct omr_transport *peer;
 
 	struct {
 		uint64_t sequence, bytes, acknowledged;
 		uint64_t finished;
 		const char *closing; /* the reason, until all before it has been sent */
 		bool closed;
-		STAILQ_HEAD(, omr_offer_made) offers;
+		STAILQ_HEAD(, omr_block_offer) offers;
 		size_t wanted; /* of those, and not yet sent */
 	} out;
 	struct {
 		uint64_t sequence, bytes, delivered, acknowledged;
-		STAILQ_HEAD(, omr_parcel) backlog; /* what does not fit the ring, or is not here */
-		struct omr_parcel *last;	   /* of those, if there are any */
-		bool stirred; /* the local end has yet to be woken for something */
+		STAILQ_HEAD(, omr_recv_chunk)
+		backlog;		     /* what does not fit the ring, or is not here */
+		struct omr_recv_chunk *last; /* of those, if there are any */
+		bool stirred;		     /* the local end has yet to be woken for something */
 	} in;
 };
 
-void omr_lane_init(struct omr_lane *lane, enum omr_lane_role role, uint32_t number,
-		   struct omr_channel *channel, struct omr_peer *peer);
-void omr_lane_free(struct omr_lane *lane);
+void omr_stream_init(struct omr_stream *lane, enum omr_stream_role role, uint32_t number,
+		     struct omr_channel *channel, struct omr_transport *peer);
+void omr_stream_free(struct omr_stream *lane);
 
 /* These fail if the peer has broken the stream's rules. */
-bool omr_lane_take_chunk(struct omr_lane *lane, Omr__Chunk *chunk, struct omr_error *err);
-bool omr_lane_take_want(struct omr_lane *lane, uint64_t sequence, struct omr_error *err);
+bool omr_stream_handle_chunk(struct omr_stream *lane, Omr__Chunk *chunk, struct omr_error *err);
+bool omr_stream_handle_block_request(struct omr_stream *lane, uint64_t sequence,
+				     struct omr_error *err);
 
 /* The cache's answer: bytes from malloc, which this takes over, or NULL for a miss. */
-bool omr_lane_resolve(struct omr_lane *lane, uint64_t sequence, uint8_t *bytes, size_t size,
-		      struct omr_error *err);
+bool omr_stream_finish_lookup(struct omr_stream *lane, uint64_t sequence, uint8_t *bytes,
+			      size_t size, struct omr_error *err);
 
 /* A server's lane passes the reason on after the worker's last bytes. It must outlast the lane. */
-void omr_lane_close_remote(struct omr_lane *lane, const char *reason);
+void omr_stream_close_remote(struct omr_stream *lane, const char *reason);
 /* Tells the local end that nothing more will come. The first reason stands. */
-void omr_lane_close_local(struct omr_lane *lane, const char *reason);
+void omr_stream_close_local(struct omr_stream *lane, const char *reason);
 
 /*
- * Moves a fair share on each of a pipe's lanes and readies the pipe for the relay's poll(),
+ * Moves a fair share on each of a shm's streams and readies the shm for the relay's poll(),
  * lowering `*timeout` (in nanoseconds) if that must be short.
  */
-bool omr_lanes_tend(struct omr_pipe *pipe, struct omr_lane *lanes, uint64_t *timeout,
-		    struct omr_error *err);
+bool omr_streams_service(struct omr_shm *shm, struct omr_stream *streams, uint64_t *timeout,
+			 struct omr_error *err);
 
 #endif

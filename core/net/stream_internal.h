@@ -4,22 +4,21 @@
 
 #include "core/net/stream.h"
 
-enum omr_turn {
+enum omr_sent {
 	OMR_SENT_NOTHING,  /* or only an acknowledgement */
 	OMR_SENT_PROGRESS, /* and no bytes */
 	OMR_SENT_LITTLE,
 	OMR_SENT_PLENTY,
 };
 
-void omr_lane_in_deliver(struct omr_lane *lane);
-bool omr_lane_in_has_work(const struct omr_lane *lane);
-void omr_lane_in_free(struct omr_lane *lane);
+void omr_stream_recv_deliver(struct omr_stream *lane);
+bool omr_stream_recv_has_work(const struct omr_stream *lane);
+void omr_stream_recv_free(struct omr_stream *lane);
 
 /* Only ever raises `*turn`. */
-bool omr_lane_out_send(struct omr_lane *lane, enum omr_turn *turn, struct omr_error *err);
-bool omr_lane_out_take_acknowledgement(struct omr_lane *lane, uint64_t bytes,
-				       struct omr_error *err);
-bool omr_lane_out_has_work(const struct omr_lane *lane);
-void omr_lane_out_free(struct omr_lane *lane);
+bool omr_stream_send(struct omr_stream *lane, enum omr_sent *turn, struct omr_error *err);
+bool omr_stream_send_handle_ack(struct omr_stream *lane, uint64_t bytes, struct omr_error *err);
+bool omr_stream_send_has_work(const struct omr_stream *lane);
+void omr_stream_send_free(struct omr_stream *lane);
 
 #endif

@@ -15,8 +15,8 @@ enum parcel_state {
 };
 
 /* A chunk's effect on the local end, or what remains of it. */
-struct omr_parcel {
-	STAILQ_ENTRY(omr_parcel) link;
+struct omr_recv_chunk {
+	STAILQ_ENTRY(omr_recv_chunk) link;
 	enum parcel_state state;
 	uint64_t sequence;
 	const uint8_t *bytes;
@@ -27,9 +27,9 @@ struct omr_parcel {
 	size_t spare;	  /* room in that, after the bytes */
 };
 
-static void drop_first(struct omr_lane *lane)
+static void drop_first(struct omr_stream *lane)
 {
-	struct omr_parcel *parcel = STAILQ_FIRST(&lane->in.backlog);
+	struct omr_recv_chunk *parcel = STAILQ_FIRST(&lane->in.backlog);
 
 	STAILQ_REMOVE_HEAD(&lane->in.backlog, link);
 	free(parcel->storage);
@@ -37,14 +37,14 @@ static void drop_first(struct omr_lane *lane)
 	free(parcel);
 }
 
-void omr_lane_in_free(struct omr_lane *lane)
+void omr_stream_recv_free(struct omr_stream *lane)
 {
 	while (!STAILQ_EMPTY(&lane->in.backlog))
 		drop_first(lane);
 }
 
 /* Returns whether all of it has gone. */
-static bool deliver(struct omr_lane *lane, struct omr_parcel *parcel)
+static bool deliver(struct omr_stream *lane, struct omr_recv_chunk *parcel)
 {
 	uint8_t *room;
 	size_t size = omr_min(parcel->size, omr_ring_writable(&lane->channel->out, &room));
@@ -61,14 +61,14 @@ static bool deliver(struct omr_lane *lane, struct omr_parcel *parcel)
 	if (parcel->size == 0 && parcel->finished)
 		lane->channel->state->finished = parcel->finished;
 	if (parcel->size == 0 && parcel->closed)
-		omr_lane_close_local(lane, parcel->closed);
+		omr_stream_close_local(lane, parcel->closed);
 	lane->in.stirred |= size || parcel->size == 0;
 	return parcel->size == 0;
 }
 
-void omr_lane_in_deliver(struct omr_lane *lane)
+void omr_stream_recv_deliver(struct omr_stream *lane)
 {
-	struct omr_parcel *parcel;
+	struct omr_recv_chunk *parcel;
 
 	if (!STAILQ_EMPTY(&lane->in.backlog)) {
 		while ((parcel = STAILQ_FIRST(&lane->in.backlog)) && deliver(lane, parcel))
@@ -77,19 +77,19 @@ void omr_lane_in_deliver(struct omr_lane *lane)
 	}
 	/* Once for all that has come since the last turn. */
 	if (lane->in.stirred)
-		omr_pipe_wake_end(lane->channel->pipe);
+		omr_shm_wake_app(lane->channel->shm);
 	lane->in.stirred = false;
 }
 
-bool omr_lane_in_has_work(const struct omr_lane *lane)
+bool omr_stream_recv_has_work(const struct omr_stream *lane)
 {
-	const struct omr_parcel *parcel = STAILQ_FIRST(&lane->in.backlog);
+	const struct omr_recv_chunk *parcel = STAILQ_FIRST(&lane->in.backlog);
 
 	return parcel && parcel->state == HERE &&
 	       omr_ring_writable(&lane->channel->out, NULL) >= OMR_RING_SIZE / 2;
 }
 
-static bool store(struct omr_parcel *parcel, const uint8_t *bytes, struct omr_error *err)
+static bool store(struct omr_recv_chunk *parcel, const uint8_t *bytes, struct omr_error *err)
 {
 	if (parcel->size == 0)
 		return true;
@@ -102,7 +102,7 @@ static bool store(struct omr_parcel *parcel, const uint8_t *bytes, struct omr_er
 }
 
 /* So that a window full of tiny chunks takes no more memory than one of large ones. */
-static bool merge(struct omr_parcel *last, const struct omr_parcel *parcel)
+static bool merge(struct omr_recv_chunk *last, const struct omr_recv_chunk *parcel)
 {
 	if (last->state != HERE || parcel->state != HERE || parcel->size > last->spare ||
 	    (parcel->closed && !last->closed))
@@ -115,9 +115,10 @@ static bool merge(struct omr_parcel *last, const struct omr_parcel *parcel)
 	return true;
 }
 
-static bool shelve(struct omr_lane *lane, const struct omr_parcel *parcel, struct omr_error *err)
+static bool shelve(struct omr_stream *lane, const struct omr_recv_chunk *parcel,
+		   struct omr_error *err)
 {
-	struct omr_parcel *copy;
+	struct omr_recv_chunk *copy;
 
 	if (!STAILQ_EMPTY(&lane->in.backlog) && merge(lane->in.last, parcel))
 		return true;
@@ -133,10 +134,10 @@ static bool shelve(struct omr_lane *lane, const struct omr_parcel *parcel, struc
 	return parcel->state != HERE || store(copy, parcel->bytes, err);
 }
 
-static struct omr_parcel *find(const struct omr_lane *lane, uint64_t sequence,
-			       enum parcel_state state)
+static struct omr_recv_chunk *find(const struct omr_stream *lane, uint64_t sequence,
+				   enum parcel_state state)
 {
-	struct omr_parcel *parcel;
+	struct omr_recv_chunk *parcel;
 
 	STAILQ_FOREACH(parcel, &lane->in.backlog, link)
 		if (parcel->sequence == sequence)
@@ -144,12 +145,12 @@ static struct omr_parcel *find(const struct omr_lane *lane, uint64_t sequence,
 	return NULL;
 }
 
-bool omr_lane_resolve(struct omr_lane *lane, uint64_t sequence, uint8_t *bytes, size_t size,
-		      struct omr_error *err)
+bool omr_stream_finish_lookup(struct omr_stream *lane, uint64_t sequence, uint8_t *bytes,
+			      size_t size, struct omr_error *err)
 {
-	struct omr_parcel *parcel = find(lane, sequence, SOUGHT);
+	struct omr_recv_chunk *parcel = find(lane, sequence, SOUGHT);
 	Omr__Packet packet = OMR__PACKET__INIT;
-	Omr__Want want = OMR__WANT__INIT;
+	Omr__BlockRequest block_request = OMR__BLOCK_REQUEST__INIT;
 
 	if (parcel && bytes && size == parcel->size) {
 		parcel->bytes = parcel->storage = bytes;
@@ -160,84 +161,86 @@ bool omr_lane_resolve(struct omr_lane *lane, uint64_t sequence, uint8_t *bytes, 
 	if (!parcel)
 		return true;
 	parcel->state = WANTED;
-	want.channel = lane->number;
-	want.sequence = sequence;
-	packet.body_case = OMR__PACKET__BODY_WANT;
-	packet.want = &want;
-	return omr_peer_send(lane->peer, &packet, err);
+	block_request.channel = lane->number;
+	block_request.sequence = sequence;
+	packet.body_case = OMR__PACKET__BODY_BLOCK_REQUEST;
+	packet.block_request = &block_request;
+	return omr_transport_send(lane->peer, &packet, err);
 }
 
 /* A block that has crossed the link is one that the server's cache should have from now on. */
-static void note_block(struct omr_lane *lane, const Omr__Chunk *chunk, struct omr_hash hash)
+static void note_block(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_hash hash)
 {
 	if (lane->peer->cache)
 		lane->peer->cache->keep(lane, hash, chunk->payload.data, chunk->payload.len);
 	if (lane->peer->offerer)
-		omr_offerer_remember(lane->peer->offerer, hash);
+		omr_dedup_remember(lane->peer->offerer, hash);
 }
 
-static bool take_fill(struct omr_lane *lane, const Omr__Chunk *chunk, struct omr_error *err)
+static bool take_fill(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_error *err)
 {
-	struct omr_parcel *parcel = find(lane, chunk->fills, WANTED);
+	struct omr_recv_chunk *parcel = find(lane, chunk->fills, WANTED);
 
 	if (!parcel || parcel->size != chunk->payload.len)
-		return omr_fail(err, OMR_INVALID, "the peer sent a block that was not asked for");
+		return omr_fail(err, OMR_ERR_INVALID,
+				"the peer sent a block that was not asked for");
 	parcel->state = HERE;
 	parcel->bytes = chunk->payload.data;
 	return (parcel == STAILQ_FIRST(&lane->in.backlog) && deliver(lane, parcel)) ||
 	       store(parcel, parcel->bytes, err);
 }
 
-static bool admit(struct omr_lane *lane, const Omr__Chunk *chunk, size_t size,
+static bool admit(struct omr_stream *lane, const Omr__Chunk *chunk, size_t size,
 		  struct omr_error *err)
 {
 	if (chunk->sequence != lane->in.sequence + 1)
-		return omr_fail(err, OMR_INVALID, "chunk %" PRIu64 " came after chunk %" PRIu64,
+		return omr_fail(err, OMR_ERR_INVALID, "chunk %" PRIu64 " came after chunk %" PRIu64,
 				chunk->sequence, lane->in.sequence);
 	if (size > OMR_MAX_CHUNK || lane->in.bytes + size - lane->in.acknowledged > OMR_WINDOW)
-		return omr_fail(err, OMR_INVALID, "the peer sent more than its window allows");
+		return omr_fail(err, OMR_ERR_INVALID, "the peer sent more than its window allows");
 	lane->in.sequence++;
 	lane->in.bytes += size;
 	return true;
 }
 
-static bool take_offer(struct omr_lane *lane, const Omr__Chunk *chunk, struct omr_hash hash,
+static bool take_offer(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_hash hash,
 		       struct omr_error *err)
 {
-	struct omr_parcel parcel = {
+	struct omr_recv_chunk parcel = {
 		.state = SOUGHT, .sequence = chunk->sequence, .size = chunk->offered};
 
 	if (!lane->peer->cache || chunk->payload.len || parcel.size < OMR_MIN_BLOCK)
-		return omr_fail(err, OMR_INVALID, "the peer made an offer that is out of place");
+		return omr_fail(err, OMR_ERR_INVALID,
+				"the peer made an offer that is out of place");
 	return admit(lane, chunk, parcel.size, err) && shelve(lane, &parcel, err) &&
 	       lane->peer->cache->find(lane, chunk->sequence, hash, err);
 }
 
-static bool take_bytes(struct omr_lane *lane, const Omr__Chunk *chunk, struct omr_error *err)
+static bool take_bytes(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_error *err)
 {
-	struct omr_parcel parcel = {.bytes = chunk->payload.data, .size = chunk->payload.len};
+	struct omr_recv_chunk parcel = {.bytes = chunk->payload.data, .size = chunk->payload.len};
 
 	if (!admit(lane, chunk, parcel.size, err))
 		return false;
-	if (lane->role == OMR_LANE_CLIENT) {
-		lane->channel->state->tally.kernel_time = chunk->kernel_time;
+	if (lane->role == OMR_STREAM_CLIENT) {
+		lane->channel->state->link_stats.kernel_time = chunk->kernel_time;
 		parcel.finished = chunk->finished;
 		parcel.closed = chunk->closed[0] ? chunk->closed : NULL;
 	} else if (parcel.size == 0) {
 		return true;
 	}
 	if (parcel.size && parcel.size < OMR_MIN_BLOCK)
-		omr_vigil_note_exchange();
+		omr_busy_poll_record_activity();
 	return (STAILQ_EMPTY(&lane->in.backlog) && deliver(lane, &parcel)) ||
 	       shelve(lane, &parcel, err);
 }
 
-bool omr_lane_take_chunk(struct omr_lane *lane, Omr__Chunk *chunk, struct omr_error *err)
+bool omr_stream_handle_chunk(struct omr_stream *lane, Omr__Chunk *chunk, struct omr_error *err)
 {
 	struct omr_hash hash = {0};
 
-	if (!omr_lane_out_take_acknowledgement(lane, chunk->acknowledged, err) ||
-	    !omr_peer_unpack_chunk(chunk, err))
+	if (!omr_stream_send_handle_ack(lane, chunk->acknowledged, err) ||
+	    !omr_transport_unpack_chunk(chunk, err))
 		return false;
 	if (chunk->hash.len == sizeof(hash))
 		memcpy(&hash, chunk->hash.data, sizeof(hash));

@@ -18,7 +18,7 @@ enum {
 	CURVE_OVERHEAD = 33,
 };
 
-void *omr_wire_context(struct omr_error *err)
+void *omr_zmq_context(struct omr_error *err)
 {
 	void *context;
 
@@ -36,13 +36,13 @@ static bool set_bytes(void *socket, int option, const void *value, size_t size,
 {
 	if (zmq_setsockopt(socket, option, value, size))
 		return omr_fail(
-			err, OMR_SYSTEM,
+			err, OMR_ERR_SYSTEM,
 			"libzmq refuses option %d (%s); it must be 4.3 or later, with CURVE",
 			option, zmq_strerror(errno));
 	return true;
 }
 
-bool omr_wire_set(void *socket, int option, int value, struct omr_error *err)
+bool omr_zmq_set(void *socket, int option, int value, struct omr_error *err)
 {
 	return set_bytes(socket, option, &value, sizeof(value), err);
 }
@@ -58,8 +58,8 @@ static void *open_socket(void *context, int type, const struct omr_key_pair *key
 {
 	static const int options[][2] = {
 		{ZMQ_LINGER, 0},
-		{ZMQ_SNDHWM, OMR_WIRE_QUEUE},
-		{ZMQ_RCVHWM, OMR_WIRE_QUEUE},
+		{ZMQ_SNDHWM, OMR_ZMQ_QUEUE},
+		{ZMQ_RCVHWM, OMR_ZMQ_QUEUE},
 		{ZMQ_TCP_KEEPALIVE, 1},
 		{ZMQ_TCP_KEEPALIVE_IDLE, 30},
 		{ZMQ_TCP_KEEPALIVE_INTVL, 10},
@@ -76,30 +76,30 @@ static void *open_socket(void *context, int type, const struct omr_key_pair *key
 	ok = set_bytes(socket, ZMQ_MAXMSGSIZE, &largest, sizeof(largest), err) &&
 	     set_key(socket, ZMQ_CURVE_SECRETKEY, &keys->secret_key, err);
 	for (size_t i = 0; ok && i < OMR_LENGTH(options); i++)
-		ok = omr_wire_set(socket, options[i][0], options[i][1], err);
+		ok = omr_zmq_set(socket, options[i][0], options[i][1], err);
 	if (ok)
 		return socket;
 	zmq_close(socket);
 	return NULL;
 }
 
-void *omr_wire_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err)
+void *omr_zmq_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err)
 {
 	static const char domain[] = "omp-remote";
 	void *socket = open_socket(context, ZMQ_ROUTER, keys, err);
 
 	/* Unless the domain is enforced, a missing authenticator admits every key. */
-	if (!socket || (omr_wire_set(socket, ZMQ_CURVE_SERVER, 1, err) &&
+	if (!socket || (omr_zmq_set(socket, ZMQ_CURVE_SERVER, 1, err) &&
 			set_bytes(socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain), err) &&
-			omr_wire_set(socket, ZMQ_ZAP_ENFORCE_DOMAIN, 1, err) &&
-			omr_wire_set(socket, ZMQ_ROUTER_MANDATORY, 1, err)))
+			omr_zmq_set(socket, ZMQ_ZAP_ENFORCE_DOMAIN, 1, err) &&
+			omr_zmq_set(socket, ZMQ_ROUTER_MANDATORY, 1, err)))
 		return socket;
 	zmq_close(socket);
 	return NULL;
 }
 
-void *omr_wire_client_socket(void *context, const struct omr_key_pair *keys,
-			     const struct omr_key *server, struct omr_error *err)
+void *omr_zmq_client_socket(void *context, const struct omr_key_pair *keys,
+			    const struct omr_key *server, struct omr_error *err)
 {
 	void *socket = open_socket(context, ZMQ_DEALER, keys, err);
 
@@ -109,7 +109,7 @@ void *omr_wire_client_socket(void *context, const struct omr_key_pair *keys,
 	 */
 	if (!socket || (set_key(socket, ZMQ_CURVE_PUBLICKEY, &keys->public_key, err) &&
 			set_key(socket, ZMQ_CURVE_SERVERKEY, server, err) &&
-			omr_wire_set(socket, ZMQ_RECONNECT_IVL, NEVER, err)))
+			omr_zmq_set(socket, ZMQ_RECONNECT_IVL, NEVER, err)))
 		return socket;
 	zmq_close(socket);
 	return NULL;
@@ -124,17 +124,17 @@ static int get(void *socket, int option)
 	return value;
 }
 
-int omr_wire_descriptor(void *socket)
+int omr_zmq_descriptor(void *socket)
 {
 	return get(socket, ZMQ_FD);
 }
 
-bool omr_wire_has_input(void *socket)
+bool omr_zmq_has_input(void *socket)
 {
 	return get(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
 }
 
-void *omr_wire_monitor(void *context, void *socket, int events, struct omr_error *err)
+void *omr_zmq_monitor(void *context, void *socket, int events, struct omr_error *err)
 {
 	static unsigned made;
 	char address[64];
@@ -143,15 +143,15 @@ void *omr_wire_monitor(void *context, void *socket, int events, struct omr_error
 	snprintf(address, sizeof(address), "inproc://monitor-%u", made++);
 	monitor = zmq_socket(context, ZMQ_PAIR);
 	/* Without a bound, since libzmq's own thread would block at one. */
-	if (monitor && omr_wire_set(monitor, ZMQ_RCVHWM, 0, err) &&
+	if (monitor && omr_zmq_set(monitor, ZMQ_RCVHWM, 0, err) &&
 	    zmq_socket_monitor(socket, address, events) == 0 && zmq_connect(monitor, address) == 0)
 		return monitor;
 	omr_error_set_errno(err, "cannot watch a ZeroMQ socket");
-	omr_wire_close(NULL, monitor);
+	omr_zmq_close(NULL, monitor);
 	return NULL;
 }
 
-unsigned omr_wire_next_event(void *monitor, int *value)
+unsigned omr_zmq_next_event(void *monitor, int *value)
 {
 	struct __attribute__((packed)) {
 		uint16_t number;
@@ -165,7 +165,7 @@ unsigned omr_wire_next_event(void *monitor, int *value)
 	return event.number;
 }
 
-void omr_wire_close(void *socket, void *monitor)
+void omr_zmq_close(void *socket, void *monitor)
 {
 	if (socket) {
 		/* Or libzmq's own thread could block on a monitor that nobody reads. */
@@ -177,7 +177,8 @@ void omr_wire_close(void *socket, void *monitor)
 }
 
 /* A large payload goes as a part of its own, which the receiver need not copy out of the packet. */
-bool omr_message_pack(struct omr_message *message, const Omr__Packet *packet, struct omr_error *err)
+bool omr_zmq_message_pack(struct omr_zmq_message *message, const Omr__Packet *packet,
+			  struct omr_error *err)
 {
 	ProtobufCBinaryData payload = {0};
 	Omr__Packet head = *packet;
@@ -201,12 +202,12 @@ bool omr_message_pack(struct omr_message *message, const Omr__Packet *packet, st
 	return true;
 }
 
-size_t omr_message_size(const struct omr_message *message)
+size_t omr_zmq_message_size(const struct omr_zmq_message *message)
 {
 	return zmq_msg_size(&message->head) + zmq_msg_size(&message->payload);
 }
 
-void omr_message_free(struct omr_message *message)
+void omr_zmq_message_free(struct omr_zmq_message *message)
 {
 	zmq_msg_close(&message->head);
 	zmq_msg_close(&message->payload);
@@ -226,33 +227,36 @@ static bool send_part(void *socket, zmq_msg_t *part, int flags)
 }
 
 /* libzmq refuses a message at its first part, or else the connection has gone. */
-enum omr_departure omr_wire_send_message(const struct omr_wire *wire, struct omr_message *message)
+enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *wire,
+					  struct omr_zmq_message *message)
 {
 	bool has_payload = zmq_msg_size(&message->payload);
 
 	if (wire->route_size &&
 	    zmq_send(wire->socket, wire->route, wire->route_size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
-		return errno == EAGAIN ? OMR_HELD_UP : OMR_CUT_OFF;
+		return errno == EAGAIN ? OMR_SEND_AGAIN : OMR_SEND_DISCONNECTED;
 	if (!send_part(wire->socket, &message->head, has_payload ? ZMQ_SNDMORE : 0))
-		return errno == EAGAIN && !wire->route_size ? OMR_HELD_UP : OMR_CUT_OFF;
-	return !has_payload || send_part(wire->socket, &message->payload, 0) ? OMR_SENT
-									     : OMR_CUT_OFF;
+		return errno == EAGAIN && !wire->route_size ? OMR_SEND_AGAIN
+							    : OMR_SEND_DISCONNECTED;
+	return !has_payload || send_part(wire->socket, &message->payload, 0)
+		       ? OMR_SEND_OK
+		       : OMR_SEND_DISCONNECTED;
 }
 
-enum omr_departure omr_wire_send(const struct omr_wire *wire, const Omr__Packet *packet)
+enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *wire, const Omr__Packet *packet)
 {
-	enum omr_departure departure;
-	struct omr_message message;
+	enum omr_send_status departure;
+	struct omr_zmq_message message;
 	struct omr_error ignored;
 
-	if (!omr_message_pack(&message, packet, &ignored))
-		return OMR_HELD_UP;
-	departure = omr_wire_send_message(wire, &message);
-	omr_message_free(&message);
+	if (!omr_zmq_message_pack(&message, packet, &ignored))
+		return OMR_SEND_AGAIN;
+	departure = omr_zmq_send_message(wire, &message);
+	omr_zmq_message_free(&message);
 	return departure;
 }
 
-void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason, bool incompatible)
+void omr_zmq_send_goodbye(const struct omr_zmq_socket *wire, const char *reason, bool incompatible)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Goodbye goodbye = OMR__GOODBYE__INIT;
@@ -261,10 +265,10 @@ void omr_wire_send_goodbye(const struct omr_wire *wire, const char *reason, bool
 	goodbye.incompatible = incompatible;
 	packet.body_case = OMR__PACKET__BODY_GOODBYE;
 	packet.goodbye = &goodbye;
-	omr_wire_send(wire, &packet);
+	omr_zmq_send(wire, &packet);
 }
 
-static bool receive_part(void *socket, zmq_msg_t *part, struct omr_delivery *delivery)
+static bool receive_part(void *socket, zmq_msg_t *part, struct omr_received *delivery)
 {
 	size_t boxed;
 
@@ -276,7 +280,7 @@ static bool receive_part(void *socket, zmq_msg_t *part, struct omr_delivery *del
 	return true;
 }
 
-static bool attach_payload(void *socket, struct omr_delivery *delivery, struct omr_error *err)
+static bool attach_payload(void *socket, struct omr_received *delivery, struct omr_error *err)
 {
 	static zmq_msg_t payload;
 	static bool initialised;
@@ -290,14 +294,15 @@ static bool attach_payload(void *socket, struct omr_delivery *delivery, struct o
 		continue;
 	if (!alone || !packet || packet->body_case != OMR__PACKET__BODY_CHUNK ||
 	    packet->chunk->payload.len)
-		return omr_fail(err, OMR_INVALID, "a message has a part too many");
+		return omr_fail(err, OMR_ERR_INVALID, "a message has a part too many");
 	packet->chunk->payload =
 		(ProtobufCBinaryData){zmq_msg_size(&payload), zmq_msg_data(&payload)};
 	return true;
 }
 
-enum omr_arrival omr_wire_receive(struct omr_wire *wire, bool on_server, struct omr_arena *arena,
-				  struct omr_delivery *delivery, struct omr_error *err)
+enum omr_recv_status omr_zmq_receive(struct omr_zmq_socket *wire, bool on_server,
+				     struct omr_arena *arena, struct omr_received *delivery,
+				     struct omr_error *err)
 {
 	zmq_msg_t head;
 	bool whole;
@@ -306,13 +311,13 @@ enum omr_arrival omr_wire_receive(struct omr_wire *wire, bool on_server, struct 
 		int size = zmq_recv(wire->socket, wire->route, sizeof(wire->route), ZMQ_DONTWAIT);
 
 		if (size < 0)
-			return OMR_NOTHING;
+			return OMR_RECV_AGAIN;
 		wire->route_size = omr_min((size_t)size, sizeof(wire->route));
 	}
 	delivery->size = delivery->size_on_wire = 0;
 	zmq_msg_init(&head);
 	if (!receive_part(wire->socket, &head, delivery))
-		return OMR_NOTHING;
+		return OMR_RECV_AGAIN;
 	if (on_server) {
 		const char *key = zmq_msg_gets(&head, "User-Id");
 
@@ -324,5 +329,5 @@ enum omr_arrival omr_wire_receive(struct omr_wire *wire, bool on_server, struct 
 					    zmq_msg_size(&head), err);
 	whole = !zmq_msg_more(&head) || attach_payload(wire->socket, delivery, err);
 	zmq_msg_close(&head);
-	return whole && delivery->packet ? OMR_PACKET : OMR_GARBAGE;
+	return whole && delivery->packet ? OMR_RECV_OK : OMR_RECV_MALFORMED;
 }

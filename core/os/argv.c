@@ -5,7 +5,7 @@
 
 #define BLANKS " \t\r\n"
 
-bool omr_words_add_list(omr_words *words, const char *const *list, struct omr_error *err)
+bool omr_argv_add_list(omr_argv *words, const char *const *list, struct omr_error *err)
 {
 	for (; *list; list++) {
 		if (!omr_array_reserve(words, 2, err))
@@ -42,21 +42,21 @@ static const char *read_word(const char *at, char *word)
 	return quote ? NULL : at;
 }
 
-bool omr_words_split(omr_words *words, const char *text, struct omr_error *err)
+bool omr_argv_split(omr_argv *words, const char *text, struct omr_error *err)
 {
 	char *word = malloc(strlen(text) + 1);
 	bool ok = word || omr_fail_memory(err);
 
 	for (const char *at = text; ok && *(at += strspn(at, BLANKS));) {
 		at = read_word(at, word);
-		ok = at ? omr_words_add(words, err, word)
-			: omr_fail(err, OMR_INVALID, "a quote is not closed in: %.500s", text);
+		ok = at ? omr_argv_add(words, err, word)
+			: omr_fail(err, OMR_ERR_INVALID, "a quote is not closed in: %.500s", text);
 	}
 	free(word);
 	return ok;
 }
 
-void omr_word_print(FILE *out, const char *word)
+void omr_argv_print_word(FILE *out, const char *word)
 {
 	fputc('\'', out);
 	for (; *word; word++)
@@ -67,7 +67,7 @@ void omr_word_print(FILE *out, const char *word)
 	fputc('\'', out);
 }
 
-char *omr_words_quote(const omr_words *words, struct omr_error *err)
+char *omr_argv_quote(const omr_argv *words, struct omr_error *err)
 {
 	char *line = NULL;
 	size_t size;
@@ -75,21 +75,21 @@ char *omr_words_quote(const omr_words *words, struct omr_error *err)
 
 	for (size_t i = 0; out && i < words->count; i++) {
 		fputc(' ', out);
-		omr_word_print(out, words->at[i]);
+		omr_argv_print_word(out, words->at[i]);
 	}
 	if (out)
 		fputc('\n', out);
 	if (out && fclose(out) == 0)
 		return line;
 	free(line);
-	omr_error_set(err, OMR_NO_MEMORY, "out of memory");
+	omr_error_set(err, OMR_ERR_NO_MEMORY, "out of memory");
 	return NULL;
 }
 
-void omr_words_free(omr_words *words)
+void omr_argv_free(omr_argv *words)
 {
 	for (size_t i = 0; i < words->count; i++)
 		free(words->at[i]);
 	free((void *)words->at);
-	*words = (omr_words){0};
+	*words = (omr_argv){0};
 }

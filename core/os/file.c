@@ -16,7 +16,7 @@
 #include "core/os/path.h"
 #include "core/util/array.h"
 
-bool omr_make_folder(const char *path, struct omr_error *err)
+bool omr_directory_make(const char *path, struct omr_error *err)
 {
 	struct omr_path part;
 
@@ -30,13 +30,13 @@ bool omr_make_folder(const char *path, struct omr_error *err)
 	return true;
 }
 
-bool omr_lock_folder(const char *path, int *descriptor, struct omr_error *err)
+bool omr_directory_lock(const char *path, int *descriptor, struct omr_error *err)
 {
 	struct omr_path lock;
 	int fd;
 
 	/* A file, since NFS cannot lock a folder. */
-	if (!omr_make_folder(path, err) || !omr_path_format(&lock, err, "%s/.lock", path))
+	if (!omr_directory_make(path, err) || !omr_path_format(&lock, err, "%s/.lock", path))
 		return false;
 	fd = open(lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
@@ -50,7 +50,7 @@ bool omr_lock_folder(const char *path, int *descriptor, struct omr_error *err)
 	return true;
 }
 
-bool omr_read_file(const char *path, size_t limit, char **text, size_t *size, struct omr_error *err)
+bool omr_file_read(const char *path, size_t limit, char **text, size_t *size, struct omr_error *err)
 {
 	OMR_ARRAY(char) bytes = {0};
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -73,7 +73,7 @@ bool omr_read_file(const char *path, size_t limit, char **text, size_t *size, st
 		}
 		bytes.count += (size_t)got;
 		if (bytes.count > limit) {
-			omr_error_set(err, OMR_INVALID,
+			omr_error_set(err, OMR_ERR_INVALID,
 				      "%s is larger than %zu bytes; is it the right file?", path,
 				      limit);
 			goto fail;
@@ -112,7 +112,7 @@ static bool copy_access(const char *path, int draft)
 	       fchmod(draft, old.st_mode & ACCESSPERMS) == 0;
 }
 
-bool omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err)
+bool omr_file_replace(const char *path, const void *bytes, size_t size, struct omr_error *err)
 {
 	struct omr_path real, draft;
 	int fd;
@@ -136,9 +136,9 @@ bool omr_replace_file(const char *path, const void *bytes, size_t size, struct o
 	return ok;
 }
 
-struct omr_machine_id omr_machine_id(void)
+struct omr_boot_id omr_boot_id(void)
 {
-	struct omr_machine_id id = {""};
+	struct omr_boot_id id = {""};
 	int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
 
 	if (fd >= 0 && read(fd, id.text, sizeof(id.text) - 1) > 0)

@@ -34,7 +34,7 @@ static char *read_about(pid_t pid, const char *name, size_t *size)
 	char path[64], *text;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return omr_read_file(path, LARGEST_FILE, &text, size, &ignored) ? text : NULL;
+	return omr_file_read(path, LARGEST_FILE, &text, size, &ignored) ? text : NULL;
 }
 
 static bool mentions(pid_t pid, const char *name, const char *word)

@@ -16,11 +16,11 @@ bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *f
 	length = vsnprintf(path->text, sizeof(path->text), format, args);
 	va_end(args);
 	if (length < 0 || (size_t)length >= sizeof(path->text))
-		return omr_fail(err, OMR_INVALID, "the path %.200s... is too long", path->text);
+		return omr_fail(err, OMR_ERR_INVALID, "the path %.200s... is too long", path->text);
 	return true;
 }
 
-struct omr_path omr_path_folder(const char *file)
+struct omr_path omr_path_directory(const char *file)
 {
 	const char *slash = strrchr(file, '/');
 	struct omr_path folder = {"."};
@@ -56,7 +56,7 @@ bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *p
 	if (folder && folder[0] == '/')
 		return omr_path_format(path, err, "%s/omp-remote", folder);
 	if (!home || home[0] != '/')
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"there is no folder for omp-remote's files: set HOME or %s to an "
 				"absolute path",
 				variable);

@@ -14,7 +14,7 @@ bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *f
 	OMR_PRINTF(3, 4);
 
 /* The folder that holds a file. */
-struct omr_path omr_path_folder(const char *file);
+struct omr_path omr_path_directory(const char *file);
 
 /* A path relative to the folder that holds the running executable, with links resolved. */
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err);

@@ -5,7 +5,7 @@
 #include "core/os/file.h"
 #include "core/util/text.h"
 
-void omr_say(const char *prefix, const char *text)
+void omr_print_stderr(const char *prefix, const char *text)
 {
 	do {
 		size_t length = strcspn(text, "\n"), used;

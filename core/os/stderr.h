@@ -6,6 +6,6 @@
  * Writes each line of the text to standard error, escaped, after the prefix. It uses neither
  * stdio's buffers nor the heap, so it may be called from a signal handler.
  */
-void omr_say(const char *prefix, const char *text);
+void omr_print_stderr(const char *prefix, const char *text);
 
 #endif

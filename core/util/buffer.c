@@ -9,21 +9,21 @@ enum {
 	READ_SIZE = 256 << 10
 };
 
-static bool make_room(struct omr_queue *queue, size_t size)
+static bool make_room(struct omr_buffer *queue, size_t size)
 {
-	size_t left = omr_queue_size(queue);
+	size_t left = omr_buffer_size(queue);
 	struct omr_error ignored;
 
 	/* Never moves more bytes than have been taken since the last move. */
 	if (queue->taken > left) {
-		memmove(queue->bytes.at, omr_queue_front(queue), left);
+		memmove(queue->bytes.at, omr_buffer_front(queue), left);
 		queue->bytes.count = left;
 		queue->taken = 0;
 	}
 	return omr_array_reserve(&queue->bytes, size, &ignored);
 }
 
-bool omr_queue_put(struct omr_queue *queue, const void *bytes, size_t size)
+bool omr_buffer_append(struct omr_buffer *queue, const void *bytes, size_t size)
 {
 	if (size == 0)
 		return true;
@@ -34,7 +34,7 @@ bool omr_queue_put(struct omr_queue *queue, const void *bytes, size_t size)
 	return true;
 }
 
-bool omr_queue_read(struct omr_queue *queue, int descriptor)
+bool omr_buffer_read(struct omr_buffer *queue, int descriptor)
 {
 	ssize_t got;
 
@@ -47,23 +47,23 @@ bool omr_queue_read(struct omr_queue *queue, int descriptor)
 	return got > 0;
 }
 
-bool omr_queue_write(struct omr_queue *queue, int descriptor)
+bool omr_buffer_write(struct omr_buffer *queue, int descriptor)
 {
 	ssize_t written;
 
-	if (omr_queue_size(queue) == 0)
+	if (omr_buffer_size(queue) == 0)
 		return true;
-	written = write(descriptor, omr_queue_front(queue), omr_queue_size(queue));
+	written = write(descriptor, omr_buffer_front(queue), omr_buffer_size(queue));
 	if (written < 0)
 		return errno == EAGAIN;
 	queue->taken += (size_t)written;
 	return true;
 }
 
-char *omr_queue_take_line(struct omr_queue *queue)
+char *omr_buffer_take_line(struct omr_buffer *queue)
 {
-	size_t size = omr_queue_size(queue);
-	char *line = size ? omr_queue_front(queue) : NULL;
+	size_t size = omr_buffer_size(queue);
+	char *line = size ? omr_buffer_front(queue) : NULL;
 	char *end = size ? memchr(line, '\n', size) : NULL;
 
 	if (!end)
@@ -75,8 +75,8 @@ char *omr_queue_take_line(struct omr_queue *queue)
 	return line;
 }
 
-void omr_queue_free(struct omr_queue *queue)
+void omr_buffer_free(struct omr_buffer *queue)
 {
 	free(queue->bytes.at);
-	*queue = (struct omr_queue){0};
+	*queue = (struct omr_buffer){0};
 }

@@ -4,29 +4,29 @@
 
 #include "core/util/array.h"
 
-struct omr_queue {
+struct omr_buffer {
 	OMR_ARRAY(char) bytes;
 	size_t taken;
 };
 
-static inline size_t omr_queue_size(const struct omr_queue *queue)
+static inline size_t omr_buffer_size(const struct omr_buffer *queue)
 {
 	return queue->bytes.count - queue->taken;
 }
 
-static inline char *omr_queue_front(const struct omr_queue *queue)
+static inline char *omr_buffer_front(const struct omr_buffer *queue)
 {
 	return queue->bytes.at + queue->taken;
 }
 
 /* These three fail once the queue or the descriptor is of no more use, for whatever reason. */
-bool omr_queue_put(struct omr_queue *queue, const void *bytes, size_t size);
-bool omr_queue_read(struct omr_queue *queue, int descriptor);
-bool omr_queue_write(struct omr_queue *queue, int descriptor);
+bool omr_buffer_append(struct omr_buffer *queue, const void *bytes, size_t size);
+bool omr_buffer_read(struct omr_buffer *queue, int descriptor);
+bool omr_buffer_write(struct omr_buffer *queue, int descriptor);
 
 /* Takes a whole line, if there is one. It has no ending, and lasts until bytes are added. */
-char *omr_queue_take_line(struct omr_queue *queue);
+char *omr_buffer_take_line(struct omr_buffer *queue);
 
-void omr_queue_free(struct omr_queue *queue);
+void omr_buffer_free(struct omr_buffer *queue);
 
 #endif

@@ -35,7 +35,7 @@ void omr_error_set_errno(struct omr_error *err, const char *format, ...)
 	int number = errno;
 	va_list args;
 
-	reset(err, OMR_SYSTEM);
+	reset(err, OMR_ERR_SYSTEM);
 	va_start(args, format);
 	append(err, format, args);
 	va_end(args);

@@ -12,20 +12,20 @@
 
 /* The values are those of Failure.Cause on the wire. */
 enum omr_cause {
-	OMR_INVALID,	 /* malformed input */
-	OMR_MAPPING,	 /* the program broke a rule of the data environment */
-	OMR_NO_MEMORY,	 /* on the device or in this process */
-	OMR_UNSUPPORTED, /* well-formed, but beyond this device or this version */
-	OMR_FAULT,	 /* the device or its worker is lost */
-	OMR_SYSTEM,	 /* the operating system, the network or a driver said no */
-	OMR_ABANDONED,	 /* a copy's other device has failed, and that failure says why */
+	OMR_ERR_INVALID,     /* malformed input */
+	OMR_ERR_MAPPING,     /* the program broke a rule of the data environment */
+	OMR_ERR_NO_MEMORY,   /* on the device or in this process */
+	OMR_ERR_UNSUPPORTED, /* well-formed, but beyond this device or this version */
+	OMR_ERR_FAULT,	     /* the device or its worker is lost */
+	OMR_ERR_SYSTEM,	     /* the operating system, the network or a driver said no */
+	OMR_ERR_ABANDONED,   /* a copy's other device has failed, and that failure says why */
 
 	/* Why a session did not start, or a device did not open. These are never on the wire. */
-	OMR_UNREACHABLE = 64,
-	OMR_WRONG_KEY,
-	OMR_UNAUTHORISED,
-	OMR_MISMATCH,
-	OMR_BUSY, /* another process has the device to itself */
+	OMR_ERR_UNREACHABLE = 64,
+	OMR_ERR_WRONG_KEY,
+	OMR_ERR_UNAUTHORISED,
+	OMR_ERR_MISMATCH,
+	OMR_ERR_BUSY, /* another process has the device to itself */
 };
 
 struct omr_error {
@@ -46,6 +46,6 @@ void omr_error_append(struct omr_error *err, const char *format, ...) OMR_PRINTF
 /* For `return omr_fail(...)`. Macros, so that static analysis sees the false. */
 #define omr_fail(...) (omr_error_set(__VA_ARGS__), false)
 #define omr_fail_errno(...) (omr_error_set_errno(__VA_ARGS__), false)
-#define omr_fail_memory(err) omr_fail(err, OMR_NO_MEMORY, "out of memory")
+#define omr_fail_memory(err) omr_fail(err, OMR_ERR_NO_MEMORY, "out of memory")
 
 #endif

@@ -28,12 +28,12 @@ static bool split(const char *description, struct field fields[FIELDS])
 	return true;
 }
 
-static struct omr_phrase place_in(const char *description, int file)
+static struct omr_short_string place_in(const char *description, int file)
 {
 	enum {
 		LONGEST_PATH = 220 /* leaves room for the line; a path's end says the most */
 	};
-	struct omr_phrase place = {""};
+	struct omr_short_string place = {""};
 	struct field fields[FIELDS];
 	int excess;
 
@@ -51,19 +51,19 @@ static struct omr_phrase place_in(const char *description, int file)
 	return place;
 }
 
-struct omr_phrase omr_source_place(const char *location)
+struct omr_short_string omr_source_location(const char *location)
 {
 	return place_in(location, 0);
 }
 
-struct omr_phrase omr_source_declaration(const char *name)
+struct omr_short_string omr_source_declaration(const char *name)
 {
 	return place_in(name, 1);
 }
 
-struct omr_phrase omr_source_expression(const char *name)
+struct omr_short_string omr_source_expression(const char *name)
 {
-	struct omr_phrase expression = {""};
+	struct omr_short_string expression = {""};
 	struct field fields[FIELDS];
 
 	if (split(name, fields))

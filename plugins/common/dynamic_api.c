@@ -20,13 +20,13 @@
 
 /* What the child learns, in memory that it shares with its parent. */
 struct search {
-	const struct omr_library *library;
+	const struct omr_dynamic_api *library;
 	struct omr_error failure;
 	size_t count;
 	struct omr_path files[128]; /* the library, and then what it depends on */
 };
 
-/* After omr_library_find(), one of these has text. */
+/* After omr_dynamic_api_find(), one of these has text. */
 static struct omr_path found;
 static struct omr_error failure;
 
@@ -59,7 +59,7 @@ static bool try_file(struct search *search, const char *name)
 	/* The message begins with the file at fault, which has a folder if it was found. */
 	if (!strchr(name, '/') && strncmp(reason, name, strlen(name)) == 0)
 		return false;
-	omr_error_set(&search->failure, OMR_UNSUPPORTED,
+	omr_error_set(&search->failure, OMR_ERR_UNSUPPORTED,
 		      "%s cannot be loaded: %s; reinstall %s, or add the folders of what it needs "
 		      "to LD_LIBRARY_PATH",
 		      name, reason, search->library->product);
@@ -81,7 +81,7 @@ static bool try_folders(struct search *search, const char *prefix, const char *p
 	return exists;
 }
 
-static bool try_place(struct search *search, const struct omr_library_place *place)
+static bool try_place(struct search *search, const struct omr_dynamic_api_search_dir *place)
 {
 	if (!place->path)
 		return try_file(search, search->library->soname);
@@ -97,15 +97,15 @@ static bool try_place(struct search *search, const struct omr_library_place *pla
 static void search_places(void *context)
 {
 	struct search *search = context;
-	const struct omr_library *library = search->library;
-	const struct omr_library_place *end = library->places + library->place_count;
+	const struct omr_dynamic_api *library = search->library;
+	const struct omr_dynamic_api_search_dir *end = library->places + library->place_count;
 
-	for (const struct omr_library_place *place = library->places; place < end; place++)
+	for (const struct omr_dynamic_api_search_dir *place = library->places; place < end; place++)
 		if (try_place(search, place))
 			return;
-	omr_error_set(&search->failure, OMR_UNSUPPORTED, "%s is not on the loader's path",
+	omr_error_set(&search->failure, OMR_ERR_UNSUPPORTED, "%s is not on the loader's path",
 		      library->soname);
-	for (const struct omr_library_place *place = library->places; place < end; place++)
+	for (const struct omr_dynamic_api_search_dir *place = library->places; place < end; place++)
 		if (place->path)
 			omr_error_append(&search->failure, ", nor in %s%s%s",
 					 place->variable ? "$" : "",
@@ -115,10 +115,10 @@ static void search_places(void *context)
 }
 
 /* A driver opens some of the libraries beside it only when it needs them. */
-static void allow_file(const struct omr_library *library, const struct omr_sandbox *sandbox,
+static void allow_file(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox,
 		       const char *file)
 {
-	struct omr_path folder = omr_path_folder(file), data;
+	struct omr_path folder = omr_path_directory(file), data;
 	struct omr_error too_long;
 	struct omr_path target;
 
@@ -126,13 +126,13 @@ static void allow_file(const struct omr_library *library, const struct omr_sandb
 	/* Landlock judges where a symbolic link leads, which may be outside the system's folders.
 	 */
 	if (realpath(file, target.text) &&
-	    strcmp(omr_path_folder(target.text).text, folder.text) != 0)
-		sandbox->allow_libraries(omr_path_folder(target.text).text);
+	    strcmp(omr_path_directory(target.text).text, folder.text) != 0)
+		sandbox->allow_libraries(omr_path_directory(target.text).text);
 	if (library->data && omr_path_format(&data, &too_long, "%s/%s", folder.text, library->data))
-		sandbox->allow(data.text, OMR_READ);
+		sandbox->allow(data.text, OMR_ACCESS_READ);
 }
 
-bool omr_library_find(const struct omr_library *library, const struct omr_sandbox *sandbox)
+bool omr_dynamic_api_find(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox)
 {
 	struct search *search = mmap(NULL, sizeof(*search), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -141,7 +141,7 @@ bool omr_library_find(const struct omr_library *library, const struct omr_sandbo
 		return omr_fail_errno(&failure, "cannot look for %s", library->soname);
 	search->library = library;
 	if (!omr_run_in_child(search_places, search))
-		omr_error_set(&search->failure, OMR_SYSTEM,
+		omr_error_set(&search->failure, OMR_ERR_SYSTEM,
 			      "the process that looks for %s crashed or could not start; check "
 			      "`ulimit -u`, and that other programs can use %s",
 			      library->soname, library->product);
@@ -153,7 +153,8 @@ bool omr_library_find(const struct omr_library *library, const struct omr_sandbo
 	return !failure.text[0];
 }
 
-static bool open_library(const struct omr_library *library, void **handle, struct omr_error *err)
+static bool open_library(const struct omr_dynamic_api *library, void **handle,
+			 struct omr_error *err)
 {
 	const char *reason;
 
@@ -163,15 +164,16 @@ static bool open_library(const struct omr_library *library, void **handle, struc
 	if (*handle)
 		return true;
 	reason = dlerror();
-	return omr_fail(err, OMR_UNSUPPORTED,
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"%s loads outside the sandbox, but inside it a worker cannot read %.*s; "
 			"make that readable to the server's user, or add --sandbox-allow "
 			"%s:read=FOLDER",
 			found.text, (int)strcspn(reason, ":"), reason, library->backend);
 }
 
-bool omr_library_import(const struct omr_library *library, const struct omr_import *imports,
-			size_t count, struct omr_error *err)
+bool omr_dynamic_api_import(const struct omr_dynamic_api *library,
+			    const struct omr_dynamic_api_symbol *imports, size_t count,
+			    struct omr_error *err)
 {
 	void *handle;
 
@@ -181,8 +183,8 @@ bool omr_library_import(const struct omr_library *library, const struct omr_impo
 		void *function = dlsym(handle, imports[i].name);
 
 		if (!function)
-			return omr_fail(err, OMR_UNSUPPORTED, "%s lacks %s; install %s", found.text,
-					imports[i].name, library->product);
+			return omr_fail(err, OMR_ERR_UNSUPPORTED, "%s lacks %s; install %s",
+					found.text, imports[i].name, library->product);
 		memcpy(imports[i].pointer, &function, sizeof(function));
 	}
 	return true;

@@ -8,23 +8,23 @@
 #include "plugins/backend.h"
 
 /* A place to look for a library: the folder `path`, or that folder under a variable's prefixes. */
-struct omr_library_place {
+struct omr_dynamic_api_search_dir {
 	const char *variable; /* holds prefixes, separated by colons; or NULL */
 	const char *path;     /* a glob(3) pattern, of which the last match is tried first */
 };
 
 /* The place that stands for the dynamic loader's own search. */
-#define OMR_LOADERS_PATH {NULL, NULL}
+#define OMR_DEFAULT_SEARCH_PATH {NULL, NULL}
 
-struct omr_library {
+struct omr_dynamic_api {
 	const char *backend, *soname;
 	const char *product; /* what to install */
-	const struct omr_library_place *places;
+	const struct omr_dynamic_api_search_dir *places;
 	size_t place_count;
 	const char *data; /* files that it reads, relative to any of its libraries; or NULL */
 };
 
-struct omr_import {
+struct omr_dynamic_api_symbol {
 	const char *name;
 	void *pointer; /* the address of a function pointer */
 };
@@ -32,12 +32,13 @@ struct omr_import {
 /*
  * Takes the library from the first place that has it, and lets the sandbox read it, what it
  * depends on, and the libraries beside those. Call it from `prepare`. Returns whether the library
- * loads; if not, omr_library_import() will say why.
+ * loads; if not, omr_dynamic_api_import() will say why.
  */
-bool omr_library_find(const struct omr_library *library, const struct omr_sandbox *sandbox);
+bool omr_dynamic_api_find(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox);
 /* Sets every pointer. The library stays for good: drivers start threads. */
-bool omr_library_import(const struct omr_library *library, const struct omr_import *imports,
-			size_t count, struct omr_error *err);
+bool omr_dynamic_api_import(const struct omr_dynamic_api *library,
+			    const struct omr_dynamic_api_symbol *imports, size_t count,
+			    struct omr_error *err);
 
 /*
  * Runs a job in a child process and waits for it, so that `prepare` can use a driver without

@@ -20,28 +20,27 @@ static void lower(struct bound *bound, uint64_t value, const char *reason)
 		*bound = (struct bound){value, reason};
 }
 
-static struct bound thread_bound(const struct omr_fitting *fitting)
+static struct bound thread_bound(const struct omr_launch_constraints *fitting)
 {
 	struct bound bound = {fitting->limits->max_threads, "the device's limit"};
 
-	lower(&bound, fitting->facts->max_threads, "the kernel's launch bounds");
+	lower(&bound, fitting->info->max_threads, "the kernel's launch bounds");
 	lower(&bound, fitting->needs->max_threads, "the kernel's use of registers");
 	return bound;
 }
 
-static uint32_t clamp(const struct omr_fitting *fitting, uint64_t wanted, struct bound bound,
-		      const char *unit)
+static uint32_t clamp(const struct omr_launch_constraints *fitting, uint64_t wanted,
+		      struct bound bound, const char *unit)
 {
 	if (wanted <= bound.value)
 		return (uint32_t)wanted;
-	fitting->settings->tell(OMR_LAUNCH_INFO,
-				"Kernel %s gets %" PRIu64 " %s instead of %" PRIu64
-				" because of %s",
-				fitting->facts->name, bound.value, unit, wanted, bound.reason);
+	fitting->settings->log(OMR_LOG_LAUNCH_INFO,
+			       "Kernel %s gets %" PRIu64 " %s instead of %" PRIu64 " because of %s",
+			       fitting->info->name, bound.value, unit, wanted, bound.reason);
 	return (uint32_t)bound.value;
 }
 
-static uint32_t choose_threads(const struct omr_fitting *fitting, uint32_t asked)
+static uint32_t choose_threads(const struct omr_launch_constraints *fitting, uint32_t asked)
 {
 	const struct omr_gpu_limits *limits = fitting->limits;
 	struct bound bound = thread_bound(fitting);
@@ -51,10 +50,10 @@ static uint32_t choose_threads(const struct omr_fitting *fitting, uint32_t asked
 		lower(&bound, fitting->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
 	threads =
 		clamp(fitting,
-		      asked ? asked : omr_max(fitting->facts->min_threads, limits->default_threads),
+		      asked ? asked : omr_max(fitting->info->min_threads, limits->default_threads),
 		      bound, "threads");
 	/* A generic kernel's main thread has a warp to itself. */
-	if (asked && fitting->facts->mode == OMR_MODE_GENERIC)
+	if (asked && fitting->info->mode == OMR_MODE_GENERIC)
 		threads = (uint32_t)omr_min((uint64_t)threads + limits->warp_size, bound.value);
 	return threads;
 }
@@ -74,23 +73,24 @@ static uint32_t threads_for_short_loop(uint64_t trips, uint32_t threads, uint64_
 }
 
 /* For kernels that would go wrong if they were clamped. */
-static bool demand(const struct omr_fitting *fitting, uint64_t wanted, struct bound bound,
-		   const char *unit, struct omr_error *err)
+static bool demand(const struct omr_launch_constraints *fitting, uint64_t wanted,
+		   struct bound bound, const char *unit, struct omr_error *err)
 {
 	if (wanted <= bound.value)
 		return true;
-	return omr_fail(err, OMR_UNSUPPORTED,
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"this %s kernel asks for %" PRIu64 " %s, but can have %" PRIu64
 			" because of %s; ask for fewer",
-			fitting->facts->mode == OMR_MODE_BARE ? "bare" : "no-loop", wanted, unit,
+			fitting->info->mode == OMR_MODE_BARE ? "bare" : "no-loop", wanted, unit,
 			bound.value, bound.reason);
 }
 
-static bool choose_openmp(const struct omr_fitting *fitting, const struct omr_launch *launch,
-			  struct omr_geometry *geometry, struct omr_error *err)
+static bool choose_openmp(const struct omr_launch_constraints *fitting,
+			  const struct omr_launch *launch, struct omr_geometry *geometry,
+			  struct omr_error *err)
 {
 	const struct omr_gpu_limits *limits = fitting->limits;
-	enum omr_kernel_mode mode = fitting->facts->mode;
+	enum omr_kernel_mode mode = fitting->info->mode;
 	struct bound bound = {limits->max_blocks[0], "the device's limit"};
 	uint64_t trips = launch->trip_count, blocks = limits->default_blocks;
 	uint32_t threads = choose_threads(fitting, launch->threads[0]);
@@ -120,8 +120,9 @@ static bool choose_openmp(const struct omr_fitting *fitting, const struct omr_la
 }
 
 /* A bare kernel counts on the exact shape that it asked for. */
-static bool choose_bare(const struct omr_fitting *fitting, const struct omr_launch *launch,
-			struct omr_geometry *geometry, struct omr_error *err)
+static bool choose_bare(const struct omr_launch_constraints *fitting,
+			const struct omr_launch *launch, struct omr_geometry *geometry,
+			struct omr_error *err)
 {
 	const struct omr_gpu_limits *limits = fitting->limits;
 	uint64_t block_size = 1;
@@ -149,13 +150,13 @@ static bool check_size(uint64_t need, uint64_t limit, const char *what, const ch
 {
 	if (need <= limit)
 		return true;
-	return omr_fail(err, OMR_UNSUPPORTED,
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"it needs %" PRIu64 " bytes of %s, but the device's limit is %" PRIu64
 			"; %s",
 			need, what, limit, remedy);
 }
 
-static bool check_sizes(const struct omr_fitting *fitting, uint64_t dynamic_shared,
+static bool check_sizes(const struct omr_launch_constraints *fitting, uint64_t dynamic_shared,
 			struct omr_error *err)
 {
 	const struct omr_gpu_needs *needs = fitting->needs;
@@ -169,19 +170,20 @@ static bool check_sizes(const struct omr_fitting *fitting, uint64_t dynamic_shar
 		       err) &&
 	       check_size(needs->scratch, needs->max_scratch, "scratch memory for each thread",
 			  "move large local arrays into mapped memory", err) &&
-	       check_size(fitting->facts->parameter_size, fitting->limits->max_parameter_size,
+	       check_size(fitting->info->parameter_size, fitting->limits->max_parameter_size,
 			  "parameters", "gather the region's variables into a struct or an array",
 			  err);
 }
 
-bool omr_geometry_choose(const struct omr_fitting *fitting, const struct omr_launch *launch,
-			 struct omr_geometry *out, struct omr_error *err)
+bool omr_geometry_choose(const struct omr_launch_constraints *fitting,
+			 const struct omr_launch *launch, struct omr_geometry *out,
+			 struct omr_error *err)
 {
 	uint64_t shared = omr_max(launch->shared_memory, fitting->settings->shared_memory_size);
 	struct omr_geometry geometry = {{1, 1, 1}, {1, 1, 1}, (uint32_t)shared};
 
 	if (!check_sizes(fitting, shared, err) ||
-	    !(fitting->facts->mode == OMR_MODE_BARE
+	    !(fitting->info->mode == OMR_MODE_BARE
 		      ? choose_bare(fitting, launch, &geometry, err)
 		      : choose_openmp(fitting, launch, &geometry, err)))
 		return false;

@@ -16,15 +16,16 @@ struct omr_geometry {
 	uint32_t shared_memory; /* dynamic, for each block */
 };
 
-struct omr_fitting {
+struct omr_launch_constraints {
 	const struct omr_settings *settings;
 	const struct omr_gpu_limits *limits;
-	const struct omr_kernel_facts *facts;
+	const struct omr_kernel_info *info;
 	const struct omr_gpu_needs *needs;
 };
 
 /* Clamps what can be clamped, telling the user why, and refuses what cannot. */
-bool omr_geometry_choose(const struct omr_fitting *fitting, const struct omr_launch *launch,
-			 struct omr_geometry *out, struct omr_error *err);
+bool omr_geometry_choose(const struct omr_launch_constraints *fitting,
+			 const struct omr_launch *launch, struct omr_geometry *out,
+			 struct omr_error *err);
 
 #endif

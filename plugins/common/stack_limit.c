@@ -23,12 +23,12 @@ static bool is_gfx12_or_later(const char *architecture)
 	       strncmp(architecture, "gfx12", strlen("gfx12")) >= 0;
 }
 
-struct omr_stack_cap omr_stack_cap_amd(const char *architecture, uint32_t wave_size,
-				       bool wide_scratch)
+struct omr_stack_limit omr_stack_limit_amd(const char *architecture, uint32_t wave_size,
+					   bool wide_scratch)
 {
 	bool capable = is_gfx12_or_later(architecture);
 	uint32_t wave = capable && wide_scratch ? WIDE_WAVE_SCRATCH : WAVE_SCRATCH;
-	struct omr_stack_cap cap = {.size = wave / wave_size};
+	struct omr_stack_limit cap = {.size = wave / wave_size};
 
 	snprintf(cap.reason, sizeof(cap.reason),
 		 "%.*s%s allows %" PRIu32 " bytes for a wave of %" PRIu32 " threads",
@@ -37,9 +37,10 @@ struct omr_stack_cap omr_stack_cap_amd(const char *architecture, uint32_t wave_s
 	return cap;
 }
 
-struct omr_stack_cap omr_stack_cap_nvidia(uint64_t free_memory, uint64_t resident_threads)
+struct omr_stack_limit omr_stack_limit_nvidia(uint64_t free_memory, uint64_t resident_threads)
 {
-	struct omr_stack_cap cap = {OMR_STACK_NVIDIA_MAX, "NVIDIA GPUs allow no more for a thread"};
+	struct omr_stack_limit cap = {OMR_STACK_NVIDIA_MAX,
+				      "NVIDIA GPUs allow no more for a thread"};
 	uint64_t share = free_memory / 2 / resident_threads;
 
 	if (share < cap.size) {
@@ -52,17 +53,18 @@ struct omr_stack_cap omr_stack_cap_nvidia(uint64_t free_memory, uint64_t residen
 	return cap;
 }
 
-uint32_t omr_stack_grant(const struct omr_settings *settings, const struct omr_stack_cap *cap)
+uint32_t omr_stack_limit_apply(const struct omr_settings *settings,
+			       const struct omr_stack_limit *cap)
 {
 	return (uint32_t)omr_min(settings->stack_size ? settings->stack_size : OMR_STACK_DEFAULT,
 				 cap->size);
 }
 
-void omr_stack_announce(const struct omr_settings *settings, const struct omr_stack_cap *cap)
+void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *cap)
 {
 	if (settings->stack_size > cap->size)
-		settings->tell(OMR_ALWAYS,
-			       "Scratch memory size will be set to %" PRIu32
-			       ", not the requested %" PRIu64 " (LIBOMPTARGET_STACK_SIZE): %s",
-			       cap->size, settings->stack_size, cap->reason);
+		settings->log(OMR_LOG_NOTICE,
+			      "Scratch memory size will be set to %" PRIu32
+			      ", not the requested %" PRIu64 " (LIBOMPTARGET_STACK_SIZE): %s",
+			      cap->size, settings->stack_size, cap->reason);
 }

@@ -12,13 +12,13 @@
 struct omr_cuda_api omr_cuda;
 
 /* Kubernetes' device plugins mount the driver there, and leave the loader's path to the image. */
-static const struct omr_library_place places[] = {
-	OMR_LOADERS_PATH,
+static const struct omr_dynamic_api_search_dir places[] = {
+	OMR_DEFAULT_SEARCH_PATH,
 	{NULL, "/usr/local/nvidia/lib64"},
 	{NULL, "/usr/local/nvidia/lib"},
 };
 
-const struct omr_library omr_cuda_library = {
+const struct omr_dynamic_api omr_cuda_library = {
 	.backend = "cuda",
 	.soname = "libcuda.so.1",
 	.product = "NVIDIA's driver, version 515 or later",
@@ -27,8 +27,8 @@ const struct omr_library omr_cuda_library = {
 };
 
 #define IMPORT(name, suffix, parameters) {#name #suffix, &omr_cuda.name},
-static const struct omr_import imports[] = {{"cuDeviceGetUuid", &omr_cuda.get_uuid_of_whole_gpu},
-					    OMR_CUDA_CALLS(IMPORT)};
+static const struct omr_dynamic_api_symbol imports[] = {
+	{"cuDeviceGetUuid", &omr_cuda.get_uuid_of_whole_gpu}, OMR_CUDA_CALLS(IMPORT)};
 
 /* After one of these, every call in the process fails the same way. */
 static bool is_fault(unsigned result)
@@ -57,9 +57,12 @@ void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_err
 	if (omr_cuda.cuGetErrorString(result, &text) != CUDA_SUCCESS)
 		text = "unknown error";
 	if (is_fault(result))
-		omr_error_set(err, OMR_FAULT, "the GPU faulted: %s (CUDA error %u)", text, result);
+		omr_error_set(err, OMR_ERR_FAULT, "the GPU faulted: %s (CUDA error %u)", text,
+			      result);
 	else
-		omr_error_set(err, result == CUDA_ERROR_OUT_OF_MEMORY ? OMR_NO_MEMORY : OMR_SYSTEM,
+		omr_error_set(err,
+			      result == CUDA_ERROR_OUT_OF_MEMORY ? OMR_ERR_NO_MEMORY
+								 : OMR_ERR_SYSTEM,
 			      "%s failed: %s (CUDA error %u)", call, text, result);
 }
 
@@ -73,17 +76,17 @@ static bool fail_to_start(unsigned result, struct omr_error *err)
 	struct rlimit addresses;
 
 	if (missing)
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"%s is missing, and the server cannot make it; " MAKE_DEVICE_FILES,
 				missing);
 	if (result == CUDA_ERROR_NO_DEVICE && selected)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"NVIDIA's driver does not find %s, which it had listed; check `nvidia-smi -L`",
 			selected);
 	if (result == CUDA_ERROR_NO_DEVICE)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"no device: NVIDIA's driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
 	omr_cuda_describe_failure(result, "cuInit", err);
 	if (result == CUDA_ERROR_UNKNOWN)
@@ -114,7 +117,7 @@ bool omr_driver_count(uint32_t *count, struct omr_error *err)
 	unsigned result;
 	int devices = 0;
 
-	if (!omr_library_import(&omr_cuda_library, imports, OMR_LENGTH(imports), err))
+	if (!omr_dynamic_api_import(&omr_cuda_library, imports, OMR_LENGTH(imports), err))
 		return false;
 	result = omr_cuda.cuInit(0);
 	if (result != CUDA_SUCCESS)

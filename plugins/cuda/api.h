@@ -9,7 +9,7 @@ struct CUuuid_st {
 	char bytes[16];
 };
 
-extern const struct omr_library omr_cuda_library;
+extern const struct omr_dynamic_api omr_cuda_library;
 
 #define OMR_CUDA_ENUMERATOR(name, value) name = (value),
 enum {

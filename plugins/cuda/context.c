@@ -50,19 +50,19 @@ static bool set_output_buffer(const struct omr_settings *settings, struct omr_er
 	       size > SMALLEST_OUTPUT_BUFFER)
 		size /= 2;
 	if (result == CUDA_SUCCESS && size < wanted)
-		settings->tell(OMR_ALWAYS,
-			       "The driver has room for only %s of one kernel's output; "
-			       "beyond that, it drops the earliest",
-			       omr_size_text(size).text);
+		settings->log(OMR_LOG_NOTICE,
+			      "The driver has room for only %s of one kernel's output; "
+			      "beyond that, it drops the earliest",
+			      omr_size_text(size).text);
 	return omr_cuda_check(result, "cuCtxSetLimit", err);
 }
 
 /* Sets the stack that the program asked for, and lowers the cap for as long as that is refused. */
-static bool grant_stack(const struct omr_settings *settings, struct omr_stack_cap *cap,
+static bool grant_stack(const struct omr_settings *settings, struct omr_stack_limit *cap,
 			struct omr_error *err)
 {
 	for (;;) {
-		uint32_t size = omr_stack_grant(settings, cap);
+		uint32_t size = omr_stack_limit_apply(settings, cap);
 		unsigned result = omr_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, size);
 
 		if (size <= OMR_STACK_DEFAULT || !is_too_much(result))
@@ -76,17 +76,17 @@ static bool set_stack(struct omr_driver *driver, const struct omr_settings *sett
 		      uint64_t threads, struct omr_error *err)
 {
 	size_t free_memory, total, stack;
-	struct omr_stack_cap cap;
+	struct omr_stack_limit cap;
 
 	if (!CUDA(err, cuMemGetInfo, &free_memory, &total))
 		return false;
-	cap = omr_stack_cap_nvidia(free_memory, threads);
+	cap = omr_stack_limit_nvidia(free_memory, threads);
 	if (settings->stack_size && !grant_stack(settings, &cap, err)) {
 		omr_error_prepend(err, "cannot honour LIBOMPTARGET_STACK_SIZE=%" PRIu64 ": ",
 				  settings->stack_size);
 		return false;
 	}
-	omr_stack_announce(settings, &cap);
+	omr_stack_limit_warn(settings, &cap);
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
 	driver->stack = (uint32_t)stack;
@@ -120,7 +120,7 @@ static bool make_context(CUdevice device, const char *mode, CUcontext *context,
 	unsigned result;
 
 	if (strcmp(mode, "prohibited") == 0)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the GPU's compute mode prohibits all use; the node's admin can "
 				"change it with `nvidia-smi --compute-mode`");
 	result = omr_cuda.cuDevicePrimaryCtxRetain(context, device);
@@ -129,7 +129,7 @@ static bool make_context(CUdevice device, const char *mode, CUcontext *context,
 		result = omr_cuda.cuDevicePrimaryCtxRetain(context, device);
 	}
 	if (result == CUDA_ERROR_DEVICE_UNAVAILABLE && strcmp(mode, OMR_EXCLUSIVE_MODE) == 0)
-		return omr_fail(err, OMR_BUSY,
+		return omr_fail(err, OMR_ERR_BUSY,
 				"the GPU is in exclusive mode, and another process has it (CUDA "
 				"error %u)",
 				result);
@@ -158,7 +158,7 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct
 		omr_driver_close(driver);
 		return false;
 	}
-	properties->blames_roughly = !driver->writes_values;
+	properties->imprecise_faults = !driver->writes_values;
 	*out = driver;
 	return true;
 }

@@ -123,7 +123,7 @@ bool omr_cuda_read_properties(CUdevice device, struct omr_gpu_properties *out,
 	gpu.resident_warps = (uint64_t)processors * threads_each / limits->warp_size;
 	/* That of an idle GPU: learning what is free would take a context, and memory. */
 	gpu.info.stack_cap =
-		omr_stack_cap_nvidia(gpu.info.memory, omr_cuda_resident_threads(&gpu)).size;
+		omr_stack_limit_nvidia(gpu.info.memory, omr_cuda_resident_threads(&gpu)).size;
 	*out = gpu;
 	return true;
 }

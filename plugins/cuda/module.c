@@ -8,7 +8,7 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 
 	(void)driver;
 	if (!CUDA(err, cuModuleLoadDataEx, &loaded, image->bytes, 0, NULL, NULL)) {
-		if (err->cause == OMR_SYSTEM)
+		if (err->cause == OMR_ERR_SYSTEM)
 			omr_error_append(
 				err,
 				"; is the node's driver older than the CUDA toolkit that built the program?");
@@ -48,14 +48,14 @@ bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 	struct omr_gpu_needs needs = {.max_scratch = driver->max_scratch};
 	CUfunction found;
 
-	if (!CUDA(err, cuModuleGetFunction, &found, (CUmodule)module, function->facts->name) ||
+	if (!CUDA(err, cuModuleGetFunction, &found, (CUmodule)module, function->info->name) ||
 	    !read_attribute(found, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &needs.max_threads,
 			    err) ||
 	    !read_attribute(found, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, &needs.shared_memory,
 			    err) ||
 	    !read_attribute(found, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &needs.scratch, err))
 		return false;
-	needs.scratch = (uint32_t)omr_max(needs.scratch, function->facts->scratch);
+	needs.scratch = (uint32_t)omr_max(needs.scratch, function->info->scratch);
 	needs.stack = (uint32_t)omr_max(needs.scratch, driver->stack);
 	function->handle = (uintptr_t)found;
 	function->needs = needs;

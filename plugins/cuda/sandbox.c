@@ -10,19 +10,19 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	/* Its cache of compiled code would be shared by every client. */
 	if (setenv("CUDA_CACHE_DISABLE", "1", true))
 		return omr_fail_memory(err);
-	if (omr_library_find(&omr_cuda_library, sandbox) && sandbox->listing)
+	if (omr_dynamic_api_find(&omr_cuda_library, sandbox) && sandbox->listing)
 		omr_cuda_make_device_files();
-	sandbox->allow("/dev/nvidia*", OMR_WRITE);
-	sandbox->allow("/dev/dxg", OMR_WRITE); /* under WSL */
-	sandbox->allow("/proc/driver/nvidia*", OMR_READ);
-	sandbox->allow("/etc/nvidia/nvidia-application-profile*", OMR_READ);
-	sandbox->allow("/usr/share/nvidia/nvidia-application-profile*", OMR_READ);
+	sandbox->allow("/dev/nvidia*", OMR_ACCESS_WRITE);
+	sandbox->allow("/dev/dxg", OMR_ACCESS_WRITE); /* under WSL */
+	sandbox->allow("/proc/driver/nvidia*", OMR_ACCESS_READ);
+	sandbox->allow("/etc/nvidia/nvidia-application-profile*", OMR_ACCESS_READ);
+	sandbox->allow("/usr/share/nvidia/nvidia-application-profile*", OMR_ACCESS_READ);
 	/* cuInit fails unless it can name its threads there. */
-	sandbox->allow("/proc/self/task", OMR_WRITE);
+	sandbox->allow("/proc/self/task", OMR_ACCESS_WRITE);
 	return true;
 }
 
-const struct omr_profile omr_driver_profile = {
+const struct omr_sandbox_needs omr_driver_sandbox = {
 	/* It listens on an abstract socket, to share memory with other processes. */
 	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_LISTENER,
 	.variables = (const char *const[]){"CUDA_*", NULL},

@@ -21,21 +21,21 @@ static bool provide(CUevent *event, struct omr_error *err)
 /* Work is on the stream and cannot be followed, so nothing more is certain. */
 static bool lose_track(struct omr_error *err)
 {
-	err->cause = OMR_FAULT;
+	err->cause = OMR_ERR_FAULT;
 	return false;
 }
 
-static bool queue_copy(CUstream stream, enum omr_direction direction, uint64_t to, uint64_t from,
-		       uint64_t size, struct omr_error *err)
+static bool queue_copy(CUstream stream, enum omr_copy_direction direction, uint64_t to,
+		       uint64_t from, uint64_t size, struct omr_error *err)
 {
-	if (direction == OMR_TO_DEVICE)
+	if (direction == OMR_COPY_TO_DEVICE)
 		return CUDA(err, cuMemcpyHtoDAsync, to, (const void *)from, size, stream);
-	if (direction == OMR_FROM_DEVICE)
+	if (direction == OMR_COPY_FROM_DEVICE)
 		return CUDA(err, cuMemcpyDtoHAsync, (void *)to, from, size, stream);
 	return CUDA(err, cuMemcpyDtoDAsync, to, from, size, stream);
 }
 
-bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_direction direction,
+bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
 {
 	struct omr_cuda_slot *slot = slot_of(driver, step);
@@ -51,7 +51,7 @@ static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
 {
 	const struct omr_geometry *geometry = &dispatch->geometry;
 	CUfunction function = (CUfunction)dispatch->function->handle;
-	size_t size = dispatch->function->facts->parameter_size;
+	size_t size = dispatch->function->info->parameter_size;
 	void *extra[] = {(void *)OMR_CUDA_PARAMETER_BUFFER, (void *)dispatch->parameters,
 			 (void *)OMR_CUDA_PARAMETER_SIZE, &size, NULL};
 

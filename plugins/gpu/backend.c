@@ -16,7 +16,7 @@ static bool count_devices(uint32_t asked, uint32_t *count, struct omr_error *err
 	if (!omr_driver_count(&present, err))
 		return false;
 	if (asked > present)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"%" PRIu32 " devices were asked for, but the driver shows %" PRIu32,
 				asked, present);
 	*count = asked ? asked : present;
@@ -40,7 +40,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 
 	dev->settings = dev->queue.settings = settings;
 	dev->queue.driver = dev->driver;
-	dev->queue.blames_roughly = dev->properties.blames_roughly;
+	dev->queue.imprecise_faults = dev->properties.imprecise_faults;
 	dev->pool.queue = &dev->queue;
 	dev->pool.staging = &dev->staging;
 	dev->pool.spare_limit =
@@ -99,7 +99,7 @@ static bool copy_bytes(struct omr_device *dev, uint64_t to, uint64_t from, uint6
 		       struct omr_error *err)
 {
 	/* An empty copy would never signal its end. */
-	return !size || omr_queue_copy(&dev->queue, OMR_WITHIN_DEVICE, to, from, size, err);
+	return !size || omr_queue_copy(&dev->queue, OMR_COPY_WITHIN_DEVICE, to, from, size, err);
 }
 
 static bool report_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
@@ -121,7 +121,7 @@ static bool report_progress(struct omr_device *dev, bool wait, struct omr_progre
 
 const struct omr_backend omr_backend = {
 	.version = OMR_BACKEND_VERSION,
-	.profile = &omr_driver_profile,
+	.sandbox_needs = &omr_driver_sandbox,
 	.count = count_devices,
 	.describe = omr_driver_describe,
 	.open = open_device,

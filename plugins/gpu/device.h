@@ -27,7 +27,7 @@ bool omr_gpu_unload(struct omr_device *dev, struct omr_module *module, struct om
 
 bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, struct omr_error *err);
 /* Runs a kernel that has no parameters on one thread, and waits for it. */
-bool omr_gpu_run_alone(struct omr_device *dev, const struct omr_kernel *kernel,
-		       struct omr_error *err);
+bool omr_gpu_run_single_thread(struct omr_device *dev, const struct omr_kernel *kernel,
+			       struct omr_error *err);
 
 #endif

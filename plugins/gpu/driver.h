@@ -27,13 +27,13 @@ struct omr_gpu_properties {
 	uint64_t resident_warps;
 	uint64_t heap_size; /* to allocate for each image's malloc; 0 if the driver has its own */
 	/* After a fault, omr_driver_poll() may report it for kernels that had ended well. */
-	bool blames_roughly;
+	bool imprecise_faults;
 };
 
 struct omr_gpu_function {
 	uint64_t handle;
 	const struct omr_gpu_image *image;
-	const struct omr_kernel_facts *facts;
+	const struct omr_kernel_info *info;
 	struct omr_gpu_needs needs;
 };
 
@@ -41,16 +41,16 @@ struct omr_dispatch {
 	const struct omr_gpu_function *function;
 	struct omr_geometry geometry;
 	uint32_t clause_shared_memory; /* the part of the geometry's that the construct asked for */
-	const void *parameters;	       /* facts->parameter_size bytes, not needed afterwards */
+	const void *parameters;	       /* info->parameter_size bytes, not needed afterwards */
 };
 
-enum omr_direction {
-	OMR_TO_DEVICE, /* from pinned memory */
-	OMR_FROM_DEVICE,
-	OMR_WITHIN_DEVICE,
+enum omr_copy_direction {
+	OMR_COPY_TO_DEVICE, /* from pinned memory */
+	OMR_COPY_FROM_DEVICE,
+	OMR_COPY_WITHIN_DEVICE,
 };
 
-extern const struct omr_profile omr_driver_profile;
+extern const struct omr_sandbox_needs omr_driver_sandbox;
 
 /*
  * Hides the other GPUs from a driver that is not yet loaded, if it would spend time on them.
@@ -79,12 +79,12 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 void omr_driver_unload(struct omr_driver *driver, uint64_t module);
 bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
 			      uint64_t *address, uint64_t *size, struct omr_error *err);
-/* Given the function's image and facts, fills in the rest. */
+/* Given the function's image and info, fills in the rest. */
 bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 			      struct omr_gpu_function *function, struct omr_error *err);
 
 /* If either of these fails, its step number will be used again. */
-bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_direction direction,
+bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
 bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 			 const struct omr_dispatch *dispatch, struct omr_error *err);

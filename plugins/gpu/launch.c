@@ -12,11 +12,11 @@ static bool prepare(const struct omr_device *dev, const struct omr_kernel *kerne
 		    struct omr_error *err)
 {
 	const struct omr_gpu_function *function = &kernel->function;
-	struct omr_fitting fitting = {dev->settings, &dev->properties.limits, function->facts,
-				      &function->needs};
+	struct omr_launch_constraints fitting = {dev->settings, &dev->properties.limits,
+						 function->info, &function->needs};
 
-	if (function->facts->uses_rpc)
-		return omr_fail(err, OMR_UNSUPPORTED,
+	if (function->info->uses_rpc)
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"it calls the host through LLVM's RPC client, which omp-remote "
 				"does not serve; " OMR_RPC_REMEDY);
 	*dispatch = (struct omr_dispatch){.function = function,
@@ -28,15 +28,15 @@ static bool prepare(const struct omr_device *dev, const struct omr_kernel *kerne
 static bool gather_parameters(struct omr_device *dev, const struct omr_launch *launch,
 			      struct omr_error *err)
 {
-	const struct omr_kernel_facts *facts = launch->kernel->function.facts;
+	const struct omr_kernel_info *info = launch->kernel->function.info;
 	size_t size = launch->argument_count * sizeof(uint64_t);
 
-	if (facts->parameter_size != size + sizeof(uint64_t))
+	if (info->parameter_size != size + sizeof(uint64_t))
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"it takes %" PRIu32
 			" bytes of parameters, but the launch has %zu; build the host and device code with the same clang",
-			facts->parameter_size, size + sizeof(uint64_t));
+			info->parameter_size, size + sizeof(uint64_t));
 	if (!omr_array_reserve(&dev->parameters, launch->argument_count + 1, err))
 		return false;
 	dev->parameters.at[0] = NO_ENVIRONMENT;
@@ -49,7 +49,7 @@ static bool gather_parameters(struct omr_device *dev, const struct omr_launch *l
 static void announce(const struct omr_device *dev, const struct omr_launch *launch,
 		     const struct omr_dispatch *dispatch)
 {
-	const struct omr_kernel_facts *facts = dispatch->function->facts;
+	const struct omr_kernel_info *info = dispatch->function->info;
 	uint64_t blocks = 1;
 	uint32_t threads = 1;
 
@@ -57,18 +57,18 @@ static void announce(const struct omr_device *dev, const struct omr_launch *laun
 		blocks *= dispatch->geometry.blocks[i];
 		threads *= dispatch->geometry.threads[i];
 	}
-	dev->settings->tell(OMR_LAUNCH_INFO,
-			    "Launching kernel %s with %" PRIu64 " blocks and %" PRIu32
-			    " threads in %s mode",
-			    facts->name, blocks, threads, omr_kernel_mode_name(facts->mode));
+	dev->settings->log(OMR_LOG_LAUNCH_INFO,
+			   "Launching kernel %s with %" PRIu64 " blocks and %" PRIu32
+			   " threads in %s mode",
+			   info->name, blocks, threads, omr_kernel_mode_name(info->mode));
 	if (dispatch->function->image->kind == OMR_IMAGE_AMD)
-		dev->settings->tell(
-			OMR_LAUNCH_INFO,
+		dev->settings->log(
+			OMR_LOG_LAUNCH_INFO,
 			"#Args: %zu Teams x Thrds: %4" PRIu64
 			"x%4u (MaxFlatWorkGroupSize: %u) LDS Usage: %uB #SGPRs/VGPRs: %u/%u #SGPR/VGPR Spills: %u/%u Tripcount: %" PRIu64,
-			launch->argument_count + 1, blocks, threads, facts->max_threads,
-			facts->shared_memory, facts->scalar_registers, facts->registers,
-			facts->scalar_spills, facts->spills, launch->trip_count);
+			launch->argument_count + 1, blocks, threads, info->max_threads,
+			info->shared_memory, info->scalar_registers, info->registers,
+			info->scalar_spills, info->spills, launch->trip_count);
 }
 
 /* A driver may need memory of its own for a launch, to grow the threads' stacks. */
@@ -76,7 +76,7 @@ static bool submit(struct omr_device *dev, const struct omr_dispatch *dispatch, 
 		   struct omr_error *err)
 {
 	while (!omr_queue_dispatch(&dev->queue, dispatch, counted, err))
-		if (!omr_pool_relieve(&dev->pool, err))
+		if (!omr_pool_reclaim(&dev->pool, err))
 			return false;
 	return true;
 }
@@ -86,7 +86,7 @@ static bool submit_reduction(struct omr_device *dev, const struct omr_dispatch *
 {
 	struct omr_launch_environment environment = {0};
 	uint64_t address = 0;
-	bool ok = omr_pool_allocate(&dev->pool, dispatch->function->facts->reduction_size,
+	bool ok = omr_pool_allocate(&dev->pool, dispatch->function->info->reduction_size,
 				    &environment.reduction_buffer, err) &&
 		  omr_pool_allocate(&dev->pool, sizeof(environment), &address, err) &&
 		  omr_staging_write(&dev->staging, address, &environment, sizeof(environment), err);
@@ -107,20 +107,20 @@ bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, str
 		return false;
 	dispatch.parameters = dev->parameters.at;
 	announce(dev, launch, &dispatch);
-	if (dispatch.function->facts->reduction_size)
+	if (dispatch.function->info->reduction_size)
 		return submit_reduction(dev, &dispatch, err);
 	return submit(dev, &dispatch, true, err);
 }
 
-bool omr_gpu_run_alone(struct omr_device *dev, const struct omr_kernel *kernel,
-		       struct omr_error *err)
+bool omr_gpu_run_single_thread(struct omr_device *dev, const struct omr_kernel *kernel,
+			       struct omr_error *err)
 {
 	const struct omr_launch launch = {.teams = {1}, .threads = {1}};
 	struct omr_dispatch dispatch;
 
-	if (kernel->function.facts->parameter_size)
-		return omr_fail(err, OMR_UNSUPPORTED, "the kernel %s has unexpected parameters",
-				kernel->function.facts->name);
+	if (kernel->function.info->parameter_size)
+		return omr_fail(err, OMR_ERR_UNSUPPORTED, "the kernel %s has unexpected parameters",
+				kernel->function.info->name);
 	return prepare(dev, kernel, &launch, &dispatch, err) &&
 	       submit(dev, &dispatch, false, err) && omr_queue_drain(&dev->queue, err);
 }

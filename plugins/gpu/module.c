@@ -4,18 +4,18 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool omr_module_kernel(struct omr_module *module, const char *name, struct omr_kernel **out,
-		       struct omr_error *err)
+bool omr_module_find_kernel(struct omr_module *module, const char *name, struct omr_kernel **out,
+			    struct omr_error *err)
 {
-	const struct omr_kernel_facts *facts = omr_gpu_image_kernel(&module->image, name);
-	struct omr_gpu_function function = {.image = &module->image, .facts = facts};
+	const struct omr_kernel_info *info = omr_gpu_image_kernel(&module->image, name);
+	struct omr_gpu_function function = {.image = &module->image, .info = info};
 
-	if (!facts)
-		return omr_fail(err, OMR_INVALID, "the image has no kernel %s; rebuild the program",
-				name);
+	if (!info)
+		return omr_fail(err, OMR_ERR_INVALID,
+				"the image has no kernel %s; rebuild the program", name);
 	if (!omr_driver_find_function(module->dev->driver, module->handle, &function, err))
 		return false;
-	*out = &module->kernels[facts - module->image.kernels.at];
+	*out = &module->kernels[info - module->image.kernels.at];
 	(*out)->function = function;
 	return true;
 }
@@ -31,7 +31,7 @@ static bool find_variable(struct omr_module *module, const char *name, uint64_t 
 		return false;
 	}
 	if (actual < size)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the variable %s has %" PRIu64 " bytes on the host but %" PRIu64
 				" on the device; give it a type of one size on both",
 				name, size, actual);
@@ -47,8 +47,8 @@ bool omr_module_read_word(struct omr_module *module, const char *name, uint64_t 
 	       omr_staging_read(&module->dev->staging, word, address, sizeof(*word), 0, err);
 }
 
-bool omr_module_set(struct omr_module *module, const char *name, const void *value, size_t size,
-		    struct omr_error *err)
+bool omr_module_set_variable(struct omr_module *module, const char *name, const void *value,
+			     size_t size, struct omr_error *err)
 {
 	struct omr_elf_symbol symbol;
 	uint64_t address;
@@ -74,9 +74,9 @@ static bool resolve(struct omr_module *module, struct omr_symbol *symbol, struct
 		return find_variable(module, symbol->name, symbol->size, &symbol->address, err);
 	if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION)
 		return omr_module_read_word(module, symbol->name, &symbol->address, err);
-	if (!omr_module_kernel(module, symbol->name, &symbol->kernel, err))
+	if (!omr_module_find_kernel(module, symbol->name, &symbol->kernel, err))
 		return false;
-	symbol->may_print = symbol->kernel->function.facts->may_print;
+	symbol->may_print = symbol->kernel->function.info->may_print;
 	return true;
 }
 
@@ -84,14 +84,14 @@ static bool check_fit(const struct omr_device *dev, const void *image, size_t si
 		      struct omr_error *err)
 {
 	const char *architecture = dev->properties.info.architecture;
-	struct omr_target target;
+	struct omr_image_identity target;
 	char flag[128];
 
-	omr_target_identify(image, size, &target);
-	if (omr_target_fit(&target, architecture))
+	omr_image_identify(image, size, &target);
+	if (omr_image_fit(&target, architecture))
 		return true;
-	omr_target_flag(architecture, flag, sizeof(flag));
-	return omr_fail(err, OMR_UNSUPPORTED,
+	omr_image_build_flag(architecture, flag, sizeof(flag));
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"the image is for %s, but the device is %s; build the program with %s",
 			target.architecture, architecture, flag);
 }
@@ -101,9 +101,9 @@ static void warn_of_rpc(struct omr_device *dev, const struct omr_gpu_image *imag
 {
 	if (image->kind != OMR_IMAGE_AMD || !image->has_rpc_client || dev->warned_of_rpc)
 		return;
-	dev->settings->tell(OMR_ALWAYS,
-			    "The program has LLVM's RPC client, which omp-remote does not serve. "
-			    "A kernel that uses it will fault or hang; " OMR_RPC_REMEDY);
+	dev->settings->log(OMR_LOG_NOTICE,
+			   "The program has LLVM's RPC client, which omp-remote does not serve. "
+			   "A kernel that uses it will fault or hang; " OMR_RPC_REMEDY);
 	dev->warned_of_rpc = true;
 }
 
@@ -119,9 +119,9 @@ static bool hand_to_driver(struct omr_module *module, struct omr_error *err)
 	if (!module->kernels)
 		return omr_fail_memory(err);
 	/* The new variables may lie where an unloaded image had its own. */
-	omr_staging_forget(&dev->staging);
+	omr_staging_invalidate(&dev->staging);
 	while (!omr_driver_load(dev->driver, &module->image, &module->handle, err))
-		if (!omr_pool_relieve(&dev->pool, err))
+		if (!omr_pool_reclaim(&dev->pool, err))
 			return false;
 	return true;
 }
@@ -159,7 +159,7 @@ bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
 	ok = omr_gpu_image_read(image, size, &module->image, err) && hand_to_driver(module, err);
 	for (size_t i = 0; ok && i < symbol_count; i++)
 		ok = resolve(module, &symbols[i], err);
-	if (!ok || !omr_module_start(module, symbols, symbol_count, err)) {
+	if (!ok || !omr_module_init(module, symbols, symbol_count, err)) {
 		if (!dev->queue.lost)
 			omr_queue_fail(&dev->queue, err);
 		free_module(module);
@@ -171,7 +171,7 @@ bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
 
 bool omr_gpu_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
 {
-	bool ok = omr_queue_drain(&dev->queue, err) && omr_module_stop(module, err);
+	bool ok = omr_queue_drain(&dev->queue, err) && omr_module_fini(module, err);
 
 	free_module(module);
 	return ok;

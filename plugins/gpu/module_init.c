@@ -70,8 +70,8 @@ static bool set_environment(struct omr_module *module, const struct omr_symbol *
 	};
 
 	return upload_call_table(module, symbols, symbol_count, &environment, err) &&
-	       omr_module_set(module, OMR_DEVICE_ENVIRONMENT, &environment, sizeof(environment),
-			      err);
+	       omr_module_set_variable(module, OMR_DEVICE_ENVIRONMENT, &environment,
+				       sizeof(environment), err);
 }
 
 static bool set_heap(struct omr_module *module, struct omr_error *err)
@@ -95,8 +95,9 @@ static bool set_heap(struct omr_module *module, struct omr_error *err)
 		return false;
 	/* LLVM's allocator takes the heap to end `size` bytes after this variable's own address. */
 	heap.size += heap.address - variable;
-	return omr_module_set(module, OMR_DEVICE_HEAP, &heap, sizeof(heap), err) &&
-	       omr_module_set(module, OMR_DEVICE_HEAP_TRACKER, &tracker, sizeof(tracker), err);
+	return omr_module_set_variable(module, OMR_DEVICE_HEAP, &heap, sizeof(heap), err) &&
+	       omr_module_set_variable(module, OMR_DEVICE_HEAP_TRACKER, &tracker, sizeof(tracker),
+				       err);
 }
 
 struct array_entry {
@@ -126,8 +127,8 @@ static bool upload_array(struct omr_module *module, const struct phase *phase,
 		    !omr_staging_write(&module->dev->staging, end, &function, sizeof(function),
 				       err))
 			return false;
-	return omr_module_set(module, phase->array_start, &start, sizeof(start), err) &&
-	       omr_module_set(module, phase->array_end, &end, sizeof(end), err);
+	return omr_module_set_variable(module, phase->array_start, &start, sizeof(start), err) &&
+	       omr_module_set_variable(module, phase->array_end, &end, sizeof(end), err);
 }
 
 static bool build_array(struct omr_module *module, const struct phase *phase, struct omr_error *err)
@@ -162,15 +163,15 @@ static bool run_phase(struct omr_module *module, const struct phase *phase, stru
 	if (!omr_gpu_image_kernel(&module->image, name))
 		return true;
 	if ((!nvidia || build_array(module, phase, err)) &&
-	    omr_module_kernel(module, name, &kernel, err) &&
-	    omr_gpu_run_alone(module->dev, kernel, err))
+	    omr_module_find_kernel(module, name, &kernel, err) &&
+	    omr_gpu_run_single_thread(module->dev, kernel, err))
 		return true;
 	omr_error_prepend(err, "while running the %s of device variables: ", phase->description);
 	return false;
 }
 
-bool omr_module_start(struct omr_module *module, const struct omr_symbol *symbols,
-		      size_t symbol_count, struct omr_error *err)
+bool omr_module_init(struct omr_module *module, const struct omr_symbol *symbols,
+		     size_t symbol_count, struct omr_error *err)
 {
 	return set_environment(module, symbols, symbol_count, err) && set_heap(module, err) &&
 	       run_phase(module, &construction, err);
@@ -182,7 +183,7 @@ bool omr_module_has_destructors(const struct omr_module *module)
 	       omr_gpu_image_kernel(&module->image, destruction.amd_kernel);
 }
 
-bool omr_module_stop(struct omr_module *module, struct omr_error *err)
+bool omr_module_fini(struct omr_module *module, struct omr_error *err)
 {
 	return run_phase(module, &destruction, err);
 }

@@ -8,10 +8,10 @@ enum {
 	COARSEST_GRAIN = 2 << 20, /* a page of device memory */
 };
 
-struct omr_pool_block {
+struct omr_pool_allocation {
 	struct omr_range range;
 	size_t bin;
-	struct omr_pool_block *next; /* in its bin, while it is spare */
+	struct omr_pool_allocation *next; /* in its bin, while it is spare */
 };
 
 /* Similar sizes share a bin, at the price of an eighth more memory at most. */
@@ -32,9 +32,9 @@ static bool find_bin(struct omr_pool *pool, uint64_t size, size_t *bin, struct o
 	return omr_array_push(&pool->bins, (struct omr_pool_bin){.size = size}, err);
 }
 
-static struct omr_pool_block *take_spare(struct omr_pool *pool, struct omr_pool_bin *bin)
+static struct omr_pool_allocation *take_spare(struct omr_pool *pool, struct omr_pool_bin *bin)
 {
-	struct omr_pool_block *block = bin->first;
+	struct omr_pool_allocation *block = bin->first;
 
 	if (block) {
 		bin->first = block->next;
@@ -43,7 +43,7 @@ static struct omr_pool_block *take_spare(struct omr_pool *pool, struct omr_pool_
 	return block;
 }
 
-static void free_block(struct omr_pool *pool, struct omr_pool_block *block)
+static void free_block(struct omr_pool *pool, struct omr_pool_allocation *block)
 {
 	omr_driver_free(pool->queue->driver, block->range.begin);
 	omr_ranges_remove(&pool->blocks, &block->range);
@@ -52,7 +52,7 @@ static void free_block(struct omr_pool *pool, struct omr_pool_block *block)
 
 static bool free_spares(struct omr_pool *pool, struct omr_error *err)
 {
-	struct omr_pool_block *block;
+	struct omr_pool_allocation *block;
 
 	if (!omr_queue_drain(pool->queue, err))
 		return false;
@@ -62,20 +62,20 @@ static bool free_spares(struct omr_pool *pool, struct omr_error *err)
 	return true;
 }
 
-bool omr_pool_relieve(struct omr_pool *pool, struct omr_error *err)
+bool omr_pool_reclaim(struct omr_pool *pool, struct omr_error *err)
 {
-	return err->cause == OMR_NO_MEMORY && pool->spare && free_spares(pool, err);
+	return err->cause == OMR_ERR_NO_MEMORY && pool->spare && free_spares(pool, err);
 }
 
 static bool add_block(struct omr_pool *pool, size_t bin, uint64_t *address, struct omr_error *err)
 {
-	struct omr_pool_block *block = calloc(1, sizeof(*block));
+	struct omr_pool_allocation *block = calloc(1, sizeof(*block));
 	uint64_t size = pool->bins.at[bin].size;
 
 	if (!block)
 		return omr_fail_memory(err);
 	while (!omr_driver_allocate(pool->queue->driver, size, &block->range.begin, err)) {
-		if (!omr_pool_relieve(pool, err)) {
+		if (!omr_pool_reclaim(pool, err)) {
 			free(block);
 			return omr_queue_fail(pool->queue, err);
 		}
@@ -92,11 +92,11 @@ static bool add_block(struct omr_pool *pool, size_t bin, uint64_t *address, stru
 bool omr_pool_allocate(struct omr_pool *pool, uint64_t size, uint64_t *address,
 		       struct omr_error *err)
 {
-	struct omr_pool_block *block;
+	struct omr_pool_allocation *block;
 	size_t bin;
 
 	if (size > INT64_MAX)
-		return omr_fail(err, OMR_NO_MEMORY, "no device has %" PRIu64 " bytes", size);
+		return omr_fail(err, OMR_ERR_NO_MEMORY, "no device has %" PRIu64 " bytes", size);
 	if (!find_bin(pool, round_size(size), &bin, err))
 		return false;
 	block = take_spare(pool, &pool->bins.at[bin]);
@@ -109,13 +109,13 @@ bool omr_pool_allocate(struct omr_pool *pool, uint64_t size, uint64_t *address,
 void omr_pool_release(struct omr_pool *pool, uint64_t address)
 {
 	struct omr_range *range = omr_ranges_containing(&pool->blocks, address);
-	struct omr_pool_block *block;
+	struct omr_pool_allocation *block;
 	struct omr_pool_bin *bin;
 	struct omr_error fault; /* the queue keeps it for the next call */
 
 	if (!range)
 		return;
-	block = OMR_CONTAINER(range, struct omr_pool_block, range);
+	block = OMR_CONTAINER(range, struct omr_pool_allocation, range);
 	bin = &pool->bins.at[block->bin];
 	block->next = bin->first;
 	bin->first = block;
@@ -129,6 +129,6 @@ void omr_pool_close(struct omr_pool *pool)
 	struct omr_range *range;
 
 	while ((range = omr_ranges_from(&pool->blocks, 0)))
-		free_block(pool, OMR_CONTAINER(range, struct omr_pool_block, range));
+		free_block(pool, OMR_CONTAINER(range, struct omr_pool_allocation, range));
 	free(pool->bins.at);
 }

@@ -18,7 +18,7 @@
 /* The spare blocks of one size. */
 struct omr_pool_bin {
 	uint64_t size;
-	struct omr_pool_block *first;
+	struct omr_pool_allocation *first;
 };
 
 /* Set the first three members and zero the rest. */
@@ -38,7 +38,7 @@ bool omr_pool_allocate(struct omr_pool *pool, uint64_t size, uint64_t *address,
 void omr_pool_release(struct omr_pool *pool, uint64_t address);
 
 /* After a failure: if spare blocks may have caused it, frees them and returns true. */
-bool omr_pool_relieve(struct omr_pool *pool, struct omr_error *err);
+bool omr_pool_reclaim(struct omr_pool *pool, struct omr_error *err);
 
 /* Frees every block. The queue is idle or lost. */
 void omr_pool_close(struct omr_pool *pool);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-static struct omr_step *step_at(struct omr_queue *queue, uint64_t step)
+static struct omr_queue_step *step_at(struct omr_queue *queue, uint64_t step)
 {
 	return &queue->steps[step % OMR_QUEUE_DEPTH];
 }
@@ -43,9 +43,9 @@ static void explain_fault(struct omr_queue *queue, struct omr_error *err)
 
 	if (queue->settings->printed("Too many arguments in kmp_invoke_microtask"))
 		omr_error_set(
-			err, OMR_FAULT,
+			err, OMR_ERR_FAULT,
 			"a parallel region uses more than 64 variables from outside it, which is the limit of LLVM's device runtime inside the program; gather them into a struct or an array");
-	else if (culprit && culprit->facts->dynamic_stack)
+	else if (culprit && culprit->info->dynamic_stack)
 		omr_error_append(
 			err,
 			"\nThe kernel recurses or calls through pointers, and may have overflowed its stack of %" PRIu32
@@ -54,7 +54,7 @@ static void explain_fault(struct omr_queue *queue, struct omr_error *err)
 	if (culprit && culprit->image->kind == OMR_IMAGE_AMD && culprit->image->has_rpc_client)
 		omr_error_append(err, "\nThe kernel may have used LLVM's RPC client, which nothing "
 				      "serves; " OMR_RPC_REMEDY ".");
-	if (queue->blames_roughly)
+	if (queue->imprecise_faults)
 		omr_error_append(
 			err,
 			"\nThis driver cannot tell which queued kernel faulted, so it may have been a later one; LIBOMPTARGET_REMOTE_WAIT=always finds it.");
@@ -64,7 +64,7 @@ bool omr_queue_fail(struct omr_queue *queue, struct omr_error *err)
 {
 	struct omr_error again;
 
-	if (!queue->lost && err->cause == OMR_FAULT) {
+	if (!queue->lost && err->cause == OMR_ERR_FAULT) {
 		advance(queue, queue->submitted, false, &again);
 		omr_driver_flush_output(queue->driver);
 		explain_fault(queue, err);
@@ -102,13 +102,13 @@ static bool make_room(struct omr_queue *queue, struct omr_error *err)
 	return omr_queue_wait(queue, reach > OMR_QUEUE_DEPTH ? reach - OMR_QUEUE_DEPTH : 0, err);
 }
 
-bool omr_queue_copy(struct omr_queue *queue, enum omr_direction direction, uint64_t to,
+bool omr_queue_copy(struct omr_queue *queue, enum omr_copy_direction direction, uint64_t to,
 		    uint64_t from, uint64_t size, struct omr_error *err)
 {
 	if (!make_room(queue, err) ||
 	    !omr_driver_copy(queue->driver, queue->submitted + 1, direction, to, from, size, err))
 		return omr_queue_fail(queue, err);
-	*step_at(queue, ++queue->submitted) = (struct omr_step){0};
+	*step_at(queue, ++queue->submitted) = (struct omr_queue_step){0};
 	return true;
 }
 
@@ -118,6 +118,6 @@ bool omr_queue_dispatch(struct omr_queue *queue, const struct omr_dispatch *disp
 	if (!make_room(queue, err) ||
 	    !omr_driver_dispatch(queue->driver, queue->submitted + 1, dispatch, err))
 		return omr_queue_fail(queue, err);
-	*step_at(queue, ++queue->submitted) = (struct omr_step){dispatch->function, counted};
+	*step_at(queue, ++queue->submitted) = (struct omr_queue_step){dispatch->function, counted};
 	return true;
 }

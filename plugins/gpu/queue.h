@@ -10,7 +10,7 @@
 
 #include "plugins/gpu/driver.h"
 
-struct omr_step {
+struct omr_queue_step {
 	const struct omr_gpu_function *function; /* NULL for a copy */
 	bool counted;				 /* a launch of the program's, not of ours */
 };
@@ -19,17 +19,17 @@ struct omr_step {
 struct omr_queue {
 	struct omr_driver *driver;
 	const struct omr_settings *settings;
-	bool blames_roughly; /* as in struct omr_gpu_properties */
+	bool imprecise_faults; /* as in struct omr_gpu_properties */
 
 	uint64_t submitted, finished; /* the numbers of the last such steps */
-	struct omr_step steps[OMR_QUEUE_DEPTH];
+	struct omr_queue_step steps[OMR_QUEUE_DEPTH];
 	uint64_t launches, nanoseconds;
 	bool lost;
 	struct omr_error fault;
 };
 
 /* Each of these two becomes step `queue->submitted`. */
-bool omr_queue_copy(struct omr_queue *queue, enum omr_direction direction, uint64_t to,
+bool omr_queue_copy(struct omr_queue *queue, enum omr_copy_direction direction, uint64_t to,
 		    uint64_t from, uint64_t size, struct omr_error *err);
 bool omr_queue_dispatch(struct omr_queue *queue, const struct omr_dispatch *dispatch, bool counted,
 			struct omr_error *err);

@@ -44,7 +44,7 @@ static bool write_piece(struct omr_staging *staging, uint64_t to, const void *fr
 		buffer->used = 0;
 	}
 	staged = memcpy(buffer->bytes + buffer->used, from, size);
-	if (!omr_queue_copy(staging->queue, OMR_TO_DEVICE, to, (uintptr_t)staged, size, err))
+	if (!omr_queue_copy(staging->queue, OMR_COPY_TO_DEVICE, to, (uintptr_t)staged, size, err))
 		return false;
 	buffer->used += omr_align_up(size, PIECE_ALIGNMENT);
 	buffer->step = staging->queue->submitted;
@@ -71,13 +71,13 @@ bool omr_staging_clear(struct omr_staging *staging, uint64_t to, uint64_t size,
 		return false;
 	/* What is clear so far clears as much again, without crossing the bus. */
 	for (; done < size; done *= 2)
-		if (!omr_queue_copy(staging->queue, OMR_WITHIN_DEVICE, to + done, to,
+		if (!omr_queue_copy(staging->queue, OMR_COPY_WITHIN_DEVICE, to + done, to,
 				    omr_min(done, size - done), err))
 			return false;
 	return true;
 }
 
-void omr_staging_forget(struct omr_staging *staging)
+void omr_staging_invalidate(struct omr_staging *staging)
 {
 	for (size_t i = 0; i < OMR_DOWNLOAD_BUFFERS; i++)
 		staging->downloads[i].used = 0;
@@ -96,7 +96,7 @@ static bool fetch(struct omr_staging *staging, struct omr_staging_buffer *buffer
 
 	if (address >= end || holds(buffer, address))
 		return true;
-	if (!omr_queue_copy(staging->queue, OMR_FROM_DEVICE, (uintptr_t)buffer->bytes, address,
+	if (!omr_queue_copy(staging->queue, OMR_COPY_FROM_DEVICE, (uintptr_t)buffer->bytes, address,
 			    size, err))
 		return false;
 	buffer->address = address;
@@ -111,7 +111,7 @@ bool omr_staging_read(struct omr_staging *staging, void *to, uint64_t from, size
 	uint64_t end = from + size + following;
 
 	if (staging->last_fetch != staging->queue->submitted)
-		omr_staging_forget(staging);
+		omr_staging_invalidate(staging);
 
 	for (size_t done = 0; done < size;) {
 		uint64_t address = from + done;

@@ -43,6 +43,6 @@ bool omr_staging_read(struct omr_staging *staging, void *to, uint64_t from, size
 bool omr_staging_clear(struct omr_staging *staging, uint64_t to, uint64_t size,
 		       struct omr_error *err);
 /* Call this when device memory is about to change by other means than the queue. */
-void omr_staging_forget(struct omr_staging *staging);
+void omr_staging_invalidate(struct omr_staging *staging);
 
 #endif

@@ -70,11 +70,10 @@ static bool host_open(uint32_t index, const struct omr_settings *settings, struc
 
 	(void)index;
 	if (settings->stack_size > STACK_CAP)
-		settings->tell(
-			OMR_ALWAYS,
-			"Scratch memory size will be set to %d: LIBOMPTARGET_STACK_SIZE asks "
-			"for %" PRIu64 " bytes, and a thread of a host device has at most %s",
-			STACK_CAP, settings->stack_size, omr_size_text(STACK_CAP).text);
+		settings->log(OMR_LOG_NOTICE,
+			      "Scratch memory size will be set to %d: LIBOMPTARGET_STACK_SIZE asks "
+			      "for %" PRIu64 " bytes, and a thread of a host device has at most %s",
+			      STACK_CAP, settings->stack_size, omr_size_text(STACK_CAP).text);
 	if (!omr_openmp_start(settings, host_stack(settings), err))
 		return false;
 	dev = malloc(sizeof(*dev));
@@ -96,13 +95,13 @@ static bool host_load(struct omr_device *dev, const void *image, size_t size,
 		      struct omr_error *err)
 {
 	(void)dev;
-	return omr_module_load(image, size, symbols, symbol_count, out, err);
+	return omr_host_module_load(image, size, symbols, symbol_count, out, err);
 }
 
 static bool host_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
 {
 	(void)dev, (void)err;
-	omr_module_unload(module);
+	omr_host_module_unload(module);
 	return true;
 }
 
@@ -154,7 +153,7 @@ static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *addre
 	void *memory = size <= dev->memory - dev->allocated ? take_memory(size) : NULL;
 
 	if (!memory)
-		return omr_fail(err, OMR_NO_MEMORY, "it has %s, and this program holds %s",
+		return omr_fail(err, OMR_ERR_NO_MEMORY, "it has %s, and this program holds %s",
 				omr_size_text(dev->memory).text,
 				omr_size_text(dev->allocated).text);
 	dev->allocated += size;
@@ -213,12 +212,12 @@ static bool host_launch(struct omr_device *dev, const struct omr_launch *launch,
 	uint32_t threads = launch->kernel->forks ? (uint32_t)omr_max(dev->cores / teams, 1) : 1;
 	uint64_t start;
 
-	dev->settings->tell(OMR_LAUNCH_INFO,
-			    "Launching kernel %s with %u blocks and %u threads in Generic mode",
-			    launch->kernel->name, teams,
-			    launch->threads[0] ? launch->threads[0] : threads);
+	dev->settings->log(OMR_LOG_LAUNCH_INFO,
+			   "Launching kernel %s with %u blocks and %u threads in Generic mode",
+			   launch->kernel->name, teams,
+			   launch->threads[0] ? launch->threads[0] : threads);
 	start = omr_now();
-	if (!omr_kernel_call(launch, err))
+	if (!omr_host_kernel_call(launch, err))
 		return false;
 	dev->progress.nanoseconds += omr_now() - start;
 	dev->progress.launches++;
@@ -234,21 +233,21 @@ static bool host_progress(struct omr_device *dev, bool wait, struct omr_progress
 }
 
 /* The admin's settings for libomp, and for the libraries that kernels call. */
-static const struct omr_profile profile = {
+static const struct omr_sandbox_needs profile = {
 	.variables = (const char *const[]){"OMP_*", "KMP_*", "GOMP_*", "LIBOMP_*", "MKL_*",
 					   "OPENBLAS_*", NULL},
 };
 
 const struct omr_backend omr_backend = {
 	.version = OMR_BACKEND_VERSION,
-	.profile = &profile,
+	.sandbox_needs = &profile,
 	.count = host_count,
 	.describe = host_describe,
 	.caller_stack = host_stack,
 	.open = host_open,
 	.close = host_close,
 	.load = host_load,
-	.has_destructors = omr_module_has_destructors,
+	.has_destructors = omr_host_module_has_destructors,
 	.unload = host_unload,
 	.allocate = host_allocate,
 	.release = host_release,

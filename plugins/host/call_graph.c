@@ -35,7 +35,7 @@ enum node_kind {
 	SLOT,	 /* of the global offset table */
 };
 
-struct omr_node {
+struct omr_call_graph_node {
 	uint64_t address, size;
 	enum node_kind kind;
 	const uint8_t *code; /* NULL for a slot */
@@ -47,12 +47,12 @@ struct omr_node {
 
 /* One node's reference to another. */
 struct use {
-	struct omr_node *user;
+	struct omr_call_graph_node *user;
 	size_t previous; /* use of the same node, as in `last_use` */
 };
 
 struct survey {
-	struct omr_abilities *result;
+	struct omr_call_graph *result;
 	Elf *elf;
 	void *loaded;
 	OMR_ARRAY(struct use) uses;
@@ -62,7 +62,7 @@ struct survey {
 
 static int by_address(const void *left, const void *right)
 {
-	const struct omr_node *a = left, *b = right;
+	const struct omr_call_graph_node *a = left, *b = right;
 
 	return (a->address > b->address) - (a->address < b->address);
 }
@@ -70,23 +70,24 @@ static int by_address(const void *left, const void *right)
 static int by_containment(const void *key, const void *element)
 {
 	uint64_t address = *(const uint64_t *)key;
-	const struct omr_node *node = element;
+	const struct omr_call_graph_node *node = element;
 
 	return address < node->address ? -1 : address - node->address >= node->size;
 }
 
-static struct omr_node *node_containing(const struct omr_abilities *abilities, uint64_t address)
+static struct omr_call_graph_node *node_containing(const struct omr_call_graph *abilities,
+						   uint64_t address)
 {
 	if (abilities->nodes.count == 0)
 		return NULL;
 	return bsearch(&address, abilities->nodes.at, abilities->nodes.count,
-		       sizeof(struct omr_node), by_containment);
+		       sizeof(struct omr_call_graph_node), by_containment);
 }
 
 /* Returns the node only if a function may begin at the address. */
-static struct omr_node *node_at(const struct omr_abilities *abilities, uint64_t address)
+static struct omr_call_graph_node *node_at(const struct omr_call_graph *abilities, uint64_t address)
 {
-	struct omr_node *node = node_containing(abilities, address);
+	struct omr_call_graph_node *node = node_containing(abilities, address);
 
 	return node && (node->address == address || node->kind == UNNAMED) ? node : NULL;
 }
@@ -102,9 +103,10 @@ static bool add_functions(struct survey *survey, const struct omr_elf_section *t
 
 	for (size_t i = 1; omr_elf_symbol_at(survey->elf, table, i, &symbol); i++) {
 		/* The compiler gives the address of an outlined region only to libomp. */
-		struct omr_node node = {symbol.entry.st_value, symbol.entry.st_size, FUNCTION,
-					.stays_local = strstr(symbol.name, ".omp") ||
-						       begins(symbol.name, "__omp_")};
+		struct omr_call_graph_node node = {symbol.entry.st_value, symbol.entry.st_size,
+						   FUNCTION,
+						   .stays_local = strstr(symbol.name, ".omp") ||
+								  begins(symbol.name, "__omp_")};
 
 		if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC && node.size &&
 		    (node.code = omr_elf_symbol_bytes(survey->elf, &symbol)) &&
@@ -122,9 +124,9 @@ static bool add_pieces(struct survey *survey, const struct omr_elf_section *sect
 		kind == STUB && section->header.sh_entsize != SLOT_SIZE ? STUB_SIZE : SLOT_SIZE;
 
 	for (uint64_t at = 0; section->data && at + size <= section->data->d_size; at += size) {
-		struct omr_node node = {section->header.sh_addr + at, size, kind,
-					.code = kind == STUB ? (uint8_t *)section->data->d_buf + at
-							     : NULL};
+		struct omr_call_graph_node node = {
+			section->header.sh_addr + at, size, kind,
+			.code = kind == STUB ? (uint8_t *)section->data->d_buf + at : NULL};
 
 		if (!omr_array_push(&survey->result->nodes, node, survey->err))
 			return false;
@@ -133,9 +135,9 @@ static bool add_pieces(struct survey *survey, const struct omr_elf_section *sect
 }
 
 /* Sorts the nodes, and drops those that overlap an earlier one, as a function's alias does. */
-static void put_in_order(struct omr_abilities *abilities)
+static void put_in_order(struct omr_call_graph *abilities)
 {
-	struct omr_node *nodes = abilities->nodes.at;
+	struct omr_call_graph_node *nodes = abilities->nodes.at;
 	size_t last = 0;
 
 	if (abilities->nodes.count == 0)
@@ -150,14 +152,14 @@ static void put_in_order(struct omr_abilities *abilities)
 /* Adds a node for each part of a section that the first `named` nodes leave out. */
 static bool add_unnamed(struct survey *survey, const struct omr_elf_section *section, size_t named)
 {
-	struct omr_abilities *result = survey->result;
+	struct omr_call_graph *result = survey->result;
 	uint64_t begin = section->header.sh_addr, size = section->data->d_size, covered = 0;
 
 	for (size_t i = 0; i <= named; i++) {
 		uint64_t offset = i < named ? result->nodes.at[i].address - begin : size;
-		struct omr_node node = {begin + covered, offset - covered, UNNAMED,
-					.code = (uint8_t *)section->data->d_buf +
-						omr_min(covered, size)};
+		struct omr_call_graph_node node = {begin + covered, offset - covered, UNNAMED,
+						   .code = (uint8_t *)section->data->d_buf +
+							   omr_min(covered, size)};
 
 		if (offset > size)
 			continue;
@@ -192,7 +194,8 @@ static bool collect_nodes(struct survey *survey)
 }
 
 /* `to` may be NULL, for an address at which there is no node; and `from`, for data. */
-static bool refer(struct survey *survey, struct omr_node *from, struct omr_node *to, bool calls)
+static bool refer(struct survey *survey, struct omr_call_graph_node *from,
+		  struct omr_call_graph_node *to, bool calls)
 {
 	if (!to)
 		return true;
@@ -206,11 +209,11 @@ static bool refer(struct survey *survey, struct omr_node *from, struct omr_node 
 }
 
 /* Returns the node that the four bytes at that offset lead to, if they are a displacement. */
-static struct omr_node *follow(struct survey *survey, const struct omr_node *node, uint64_t at,
-			       bool *calls)
+static struct omr_call_graph_node *
+follow(struct survey *survey, const struct omr_call_graph_node *node, uint64_t at, bool *calls)
 {
 	uint8_t last = node->code[at - 1], before = at > 1 ? node->code[at - 2] : 0;
-	struct omr_node *to;
+	struct omr_call_graph_node *to;
 	int32_t distance;
 	uint64_t target;
 
@@ -233,7 +236,7 @@ static struct omr_node *follow(struct survey *survey, const struct omr_node *nod
 }
 
 /* The same two bytes may also begin a small number, which no instruction resembles. */
-static bool is_system_call(const struct omr_node *node, uint64_t at)
+static bool is_system_call(const struct omr_call_graph_node *node, uint64_t at)
 {
 	const uint8_t *code = node->code + at;
 
@@ -241,7 +244,7 @@ static bool is_system_call(const struct omr_node *node, uint64_t at)
 	       !(at + 2 < node->size && code[1] == code[2] && (code[1] == 0 || code[1] == 0xff));
 }
 
-static bool scan_code(struct survey *survey, struct omr_node *node)
+static bool scan_code(struct survey *survey, struct omr_call_graph_node *node)
 {
 	uint64_t displacement_end = 0;
 	bool ok = true, calls;
@@ -249,12 +252,12 @@ static bool scan_code(struct survey *survey, struct omr_node *node)
 	for (uint64_t at = 1; ok && at < node->size; at++) {
 		uint8_t last = node->code[at - 1];
 		uint64_t nearby = node->address + at + 1 + (uint64_t)(int8_t)node->code[at];
-		struct omr_node *to;
+		struct omr_call_graph_node *to;
 
 		if (node->kind != STUB && (last == SHORT_JUMP || (last & 0xf0) == SHORT_BRANCH))
 			ok = refer(survey, node, node_at(survey->result, nearby), true);
 		if (node->kind != STUB && at > displacement_end && is_system_call(node, at))
-			node->abilities |= OMR_PRINTS;
+			node->abilities |= OMR_CALL_PRINTS;
 		if (ok && at + DISPLACEMENT_SIZE <= node->size &&
 		    (to = follow(survey, node, at, &calls))) {
 			ok = refer(survey, node, to, calls);
@@ -277,9 +280,9 @@ static bool is_in_runtime_table(Elf *elf, uint64_t address)
 	return false;
 }
 
-static void note_import(struct survey *survey, struct omr_node *slot, const char *name)
+static void note_import(struct survey *survey, struct omr_call_graph_node *slot, const char *name)
 {
-	struct omr_import import = omr_import_judge(survey->loaded, name);
+	struct omr_import_info import = omr_import_classify(survey->loaded, name);
 
 	if (!slot) {
 		survey->result->everywhere |= import.abilities;
@@ -292,12 +295,13 @@ static void note_import(struct survey *survey, struct omr_node *slot, const char
 static bool scan_relocation(struct survey *survey, const struct omr_elf_section *symbols,
 			    const GElf_Rela *relocation)
 {
-	struct omr_node *slot = node_containing(survey->result, relocation->r_offset), *to;
+	struct omr_call_graph_node *slot = node_containing(survey->result, relocation->r_offset),
+				   *to;
 	struct omr_elf_symbol symbol = {0};
 	size_t index = GELF_R_SYM(relocation->r_info);
 
 	if (index && !omr_elf_symbol_at(survey->elf, symbols, index, &symbol))
-		return omr_fail(survey->err, OMR_INVALID, "a relocation names no symbol");
+		return omr_fail(survey->err, OMR_ERR_INVALID, "a relocation names no symbol");
 	if (slot && slot->kind != SLOT)
 		slot = NULL;
 	if (index && symbol.entry.st_shndx == SHN_UNDEF) {
@@ -332,8 +336,8 @@ static bool scan_relocations(struct survey *survey)
 /* Gives each node the abilities of all that it leads to. */
 static bool propagate(struct survey *survey)
 {
-	struct omr_abilities *result = survey->result;
-	OMR_ARRAY(struct omr_node *) changed = {0};
+	struct omr_call_graph *result = survey->result;
+	OMR_ARRAY(struct omr_call_graph_node *) changed = {0};
 	bool ok = true;
 
 	if (survey->uses.count == 0)
@@ -342,10 +346,10 @@ static bool propagate(struct survey *survey)
 		if (result->nodes.at[i].abilities)
 			ok = omr_array_push(&changed, &result->nodes.at[i], survey->err);
 	while (ok && changed.count) {
-		const struct omr_node *used = changed.at[--changed.count];
+		const struct omr_call_graph_node *used = changed.at[--changed.count];
 
 		for (size_t at = used->last_use; ok && at; at = survey->uses.at[at - 1].previous) {
-			struct omr_node *user = survey->uses.at[at - 1].user;
+			struct omr_call_graph_node *user = survey->uses.at[at - 1].user;
 
 			if (used->abilities & ~user->abilities)
 				ok = omr_array_push(&changed, user, survey->err);
@@ -358,7 +362,7 @@ static bool propagate(struct survey *survey)
 
 static void find_what_any_function_may_do(const struct survey *survey)
 {
-	struct omr_abilities *result = survey->result;
+	struct omr_call_graph *result = survey->result;
 	struct omr_elf_section packed;
 	bool incomplete =
 		survey->incomplete || omr_elf_section_named(survey->elf, ".relr.dyn", &packed);
@@ -368,13 +372,13 @@ static void find_what_any_function_may_do(const struct survey *survey)
 			result->everywhere |= result->nodes.at[i].abilities;
 }
 
-bool omr_abilities_judge(struct omr_abilities *abilities, Elf *elf, void *loaded,
-			 struct omr_error *err)
+bool omr_call_graph_build(struct omr_call_graph *abilities, Elf *elf, void *loaded,
+			  struct omr_error *err)
 {
 	struct survey survey = {abilities, elf, loaded, .err = err};
 	bool ok;
 
-	*abilities = (struct omr_abilities){0};
+	*abilities = (struct omr_call_graph){0};
 	ok = collect_nodes(&survey) && scan_relocations(&survey);
 	for (size_t i = 0; ok && i < abilities->nodes.count; i++)
 		if (abilities->nodes.at[i].code)
@@ -383,19 +387,19 @@ bool omr_abilities_judge(struct omr_abilities *abilities, Elf *elf, void *loaded
 	if (ok)
 		find_what_any_function_may_do(&survey);
 	else
-		omr_abilities_free(abilities);
+		omr_call_graph_free(abilities);
 	free(survey.uses.at);
 	return ok;
 }
 
-unsigned omr_abilities_of(const struct omr_abilities *abilities, uint64_t address)
+unsigned omr_call_graph_effects(const struct omr_call_graph *abilities, uint64_t address)
 {
-	const struct omr_node *node = node_containing(abilities, address);
+	const struct omr_call_graph_node *node = node_containing(abilities, address);
 
-	return abilities->everywhere | (node ? node->abilities : OMR_PRINTS | OMR_FORKS);
+	return abilities->everywhere | (node ? node->abilities : OMR_CALL_PRINTS | OMR_CALL_FORKS);
 }
 
-void omr_abilities_free(struct omr_abilities *abilities)
+void omr_call_graph_free(struct omr_call_graph *abilities)
 {
 	free(abilities->nodes.at);
 }

@@ -10,28 +10,28 @@
 #include "core/image/elf.h"
 #include "core/util/array.h"
 
-enum omr_ability {
-	OMR_PRINTS = 1,
-	OMR_FORKS = 2, /* opens a parallel region */
+enum omr_call_effect {
+	OMR_CALL_PRINTS = 1,
+	OMR_CALL_FORKS = 2, /* opens a parallel region */
 };
 
-struct omr_abilities {
-	OMR_ARRAY(struct omr_node) nodes; /* all code, and the slots, by address */
-	unsigned everywhere;		  /* what any function may do, through a pointer */
+struct omr_call_graph {
+	OMR_ARRAY(struct omr_call_graph_node) nodes; /* all code, and the slots, by address */
+	unsigned everywhere; /* what any function may do, through a pointer */
 };
 
 /* `loaded` is the image's handle from dlopen, which tells where its imports come from. */
-bool omr_abilities_judge(struct omr_abilities *abilities, Elf *elf, void *loaded,
-			 struct omr_error *err);
-unsigned omr_abilities_of(const struct omr_abilities *abilities, uint64_t address);
-void omr_abilities_free(struct omr_abilities *abilities);
+bool omr_call_graph_build(struct omr_call_graph *abilities, Elf *elf, void *loaded,
+			  struct omr_error *err);
+unsigned omr_call_graph_effects(const struct omr_call_graph *abilities, uint64_t address);
+void omr_call_graph_free(struct omr_call_graph *abilities);
 
-struct omr_import {
+struct omr_import_info {
 	unsigned abilities; /* of code that uses it */
 	bool is_object;
 };
 
 /* imports.c: judges a function or an object from outside the image. */
-struct omr_import omr_import_judge(void *loaded, const char *name);
+struct omr_import_info omr_import_classify(void *loaded, const char *name);
 
 #endif

@@ -45,21 +45,22 @@ static bool is_silent(const char *library, const char *name)
 	return false;
 }
 
-struct omr_import omr_import_judge(void *loaded, const char *name)
+struct omr_import_info omr_import_classify(void *loaded, const char *name)
 {
 	void *address = dlsym(RTLD_DEFAULT, name);
 	const Elf64_Sym *symbol = NULL;
 	Dl_info found;
 
 	if (matches("__kmpc_fork_call*", name))
-		return (struct omr_import){.abilities = OMR_FORKS};
+		return (struct omr_import_info){.abilities = OMR_CALL_FORKS};
 	if (!address)
 		address = dlsym(loaded, name);
 	/* Weak and absent, or thread-local. */
 	if (!address || !dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT))
-		return (struct omr_import){0};
+		return (struct omr_import_info){0};
 	if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
-		return (struct omr_import){matches(CXX_STREAMS, name) ? OMR_PRINTS : 0, true};
-	return (struct omr_import){
-		.abilities = is_silent(basename(found.dli_fname), name) ? 0 : OMR_PRINTS};
+		return (struct omr_import_info){matches(CXX_STREAMS, name) ? OMR_CALL_PRINTS : 0,
+						true};
+	return (struct omr_import_info){
+		.abilities = is_silent(basename(found.dli_fname), name) ? 0 : OMR_CALL_PRINTS};
 }

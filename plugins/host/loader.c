@@ -181,7 +181,7 @@ static bool fail_unresolved(const struct pruning *pruning)
 	const char *symbol = pruning->unresolved.at[0];
 	struct omr_error *err = pruning->err;
 
-	omr_error_set(err, OMR_UNSUPPORTED, "it uses the symbol %.300s", symbol);
+	omr_error_set(err, OMR_ERR_UNSUPPORTED, "it uses the symbol %.300s", symbol);
 	if (pruning->unresolved.count > 1)
 		omr_error_append(err, " (and %zu more)", pruning->unresolved.count - 1);
 	omr_error_append(err, ", which the node lacks\n");
@@ -206,7 +206,7 @@ static bool prune(struct pruning *pruning)
 	GElf_Dyn entry;
 
 	if (!omr_elf_section_of_type(pruning->elf, SHT_DYNAMIC, &pruning->dynamic))
-		return omr_fail(pruning->err, OMR_INVALID, "it is not a shared object");
+		return omr_fail(pruning->err, OMR_ERR_INVALID, "it is not a shared object");
 	if (!list_unresolved(pruning))
 		return false;
 	for (int i = 0; i < INT_MAX && gelf_getdyn(pruning->dynamic.data, i, &entry); i++) {
@@ -242,7 +242,7 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 	if (!omr_write_all(pruning.file, image, size))
 		omr_error_set_errno(err, "cannot store it");
 	else if (prune(&pruning) && !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
-		omr_error_set(err, OMR_UNSUPPORTED,
+		omr_error_set(err, OMR_ERR_UNSUPPORTED,
 			      "%s\nBuild the program against libraries no newer than the node's.",
 			      dlerror());
 

@@ -54,19 +54,19 @@ static const GElf_Sym *find_export(const export_list *exports, const char *name)
 	return found ? &found->entry : NULL;
 }
 
-static bool bind_symbol(struct omr_module *module, const struct omr_abilities *abilities,
+static bool bind_symbol(struct omr_module *module, const struct omr_call_graph *abilities,
 			const GElf_Sym *entry, struct omr_kernel *kernel, struct omr_symbol *symbol,
 			struct omr_error *err)
 {
 	void *address = dlsym(module->object.handle, symbol->name);
 
 	if (!address || !entry)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"it lacks %.500s, which the program declares for the device; "
 				"rebuild all of the program with the same flags",
 				symbol->name);
 	if (symbol->kind == OMR_SYMBOL_VARIABLE && entry->st_size < symbol->size)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"%.500s has %" PRIu64 " bytes on the host but %" PRIu64
 				" on the device; give it the same type in both",
 				symbol->name, symbol->size, entry->st_size);
@@ -76,12 +76,12 @@ static bool bind_symbol(struct omr_module *module, const struct omr_abilities *a
 	} else if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION) {
 		memcpy(&symbol->address, address, sizeof(symbol->address));
 	} else {
-		unsigned can = omr_abilities_of(abilities, entry->st_value);
+		unsigned can = omr_call_graph_effects(abilities, entry->st_value);
 
-		*kernel = (struct omr_kernel){module, symbol->name, .forks = can & OMR_FORKS};
+		*kernel = (struct omr_kernel){module, symbol->name, .forks = can & OMR_CALL_FORKS};
 		*(void **)&kernel->code = address;
 		symbol->kernel = kernel;
-		symbol->may_print = can & OMR_PRINTS;
+		symbol->may_print = can & OMR_CALL_PRINTS;
 	}
 	return true;
 }
@@ -89,18 +89,18 @@ static bool bind_symbol(struct omr_module *module, const struct omr_abilities *a
 static bool bind_symbols(struct omr_module *module, Elf *elf, struct omr_symbol *symbols,
 			 size_t count, struct omr_error *err)
 {
-	struct omr_abilities abilities;
+	struct omr_call_graph abilities;
 	export_list exports = {0};
 	bool ok;
 
-	if (!omr_abilities_judge(&abilities, elf, module->object.handle, err))
+	if (!omr_call_graph_build(&abilities, elf, module->object.handle, err))
 		return false;
 	ok = list_exports(elf, &exports, err);
 	for (size_t i = 0; ok && i < count; i++)
 		ok = bind_symbol(module, &abilities, find_export(&exports, symbols[i].name),
 				 &module->kernels[i], &symbols[i], err);
 	free(exports.at);
-	omr_abilities_free(&abilities);
+	omr_call_graph_free(&abilities);
 	return ok;
 }
 
@@ -121,13 +121,13 @@ static bool find_destructors(Elf *elf)
 	return false;
 }
 
-bool omr_module_has_destructors(const struct omr_module *module)
+bool omr_host_module_has_destructors(const struct omr_module *module)
 {
 	return module->has_destructors;
 }
 
-bool omr_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
-		     struct omr_module **out, struct omr_error *err)
+bool omr_host_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
+			  struct omr_module **out, struct omr_error *err)
 {
 	struct omr_module *module = calloc(1, sizeof(*module) + count * sizeof(*module->kernels));
 	Elf *elf;
@@ -155,7 +155,7 @@ free_module:
 	return false;
 }
 
-void omr_module_unload(struct omr_module *module)
+void omr_host_module_unload(struct omr_module *module)
 {
 	omr_loader_close(&module->object);
 	free(module);
@@ -167,7 +167,7 @@ static bool count_implicit(const struct omr_launch *launch, size_t *implicit, st
 	unsigned clang = launch->kernel->module->clang_version;
 
 	if (launch->abi_version == 2 && clang == 0)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the image does not say whether clang 16, 17 or 18 built it, and "
 				"they pass arguments differently; rebuild it without -fno-ident");
 	*implicit = launch->abi_version > 2 ||
@@ -189,7 +189,7 @@ static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, stru
 		values[i] = i < implicit ? &null : &launch->arguments[i - implicit];
 	}
 	if (ok && ffi_prep_cif(&call, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_void, types))
-		ok = omr_fail(err, OMR_SYSTEM, "libffi cannot pass %zu arguments", count);
+		ok = omr_fail(err, OMR_ERR_SYSTEM, "libffi cannot pass %zu arguments", count);
 	if (ok)
 		ffi_call(&call, launch->kernel->code, NULL, (void **)values);
 	free(types);
@@ -197,7 +197,7 @@ static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, stru
 	return ok;
 }
 
-bool omr_kernel_call(const struct omr_launch *launch, struct omr_error *err)
+bool omr_host_kernel_call(const struct omr_launch *launch, struct omr_error *err)
 {
 	size_t implicit;
 

@@ -11,12 +11,12 @@ struct omr_kernel {
 	bool forks; /* it may open a parallel region */
 };
 
-bool omr_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
-		     struct omr_module **out, struct omr_error *err);
-bool omr_module_has_destructors(const struct omr_module *module);
-void omr_module_unload(struct omr_module *module);
+bool omr_host_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
+			  struct omr_module **out, struct omr_error *err);
+bool omr_host_module_has_destructors(const struct omr_module *module);
+void omr_host_module_unload(struct omr_module *module);
 
 /* Returns when the kernel does. */
-bool omr_kernel_call(const struct omr_launch *launch, struct omr_error *err);
+bool omr_host_kernel_call(const struct omr_launch *launch, struct omr_error *err);
 
 #endif

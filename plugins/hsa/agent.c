@@ -50,7 +50,7 @@ bool omr_driver_count(uint32_t *count, struct omr_error *err)
 		return false;
 	if (!gpus.count)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"no device: the HSA runtime sees no GPU; check rocminfo and ROCR_VISIBLE_DEVICES");
 	*count = gpus.count;
 	return true;
@@ -90,7 +90,7 @@ static bool find_pool(hsa_agent_t agent, struct pool_search *search, const char 
 	if (!HSA(err, hsa_amd_agent_iterate_memory_pools, agent, consider_pool, search))
 		return false;
 	return search->found.handle ||
-	       omr_fail(err, OMR_UNSUPPORTED, "the HSA runtime offers no memory pool for %s",
+	       omr_fail(err, OMR_ERR_UNSUPPORTED, "the HSA runtime offers no memory pool for %s",
 			purpose);
 }
 
@@ -108,7 +108,7 @@ static bool find_host_pools(hsa_agent_t gpu, struct pool_search *arguments,
 			return false;
 		if (cpus.wanted++ >= cpus.count)
 			return omr_fail(
-				err, OMR_UNSUPPORTED,
+				err, OMR_ERR_UNSUPPORTED,
 				"the HSA runtime offers no memory pool for kernel arguments");
 	}
 	return find_pool(cpus.found, pinned, "copies", err);
@@ -240,10 +240,11 @@ static void name_driver(struct omr_device_info *info)
 		 version_number(OMR_HSA_EXTENSION_MINOR));
 }
 
-struct omr_stack_cap omr_hsa_agent_stack_cap(const struct omr_hsa_agent *agent, uint32_t wave_size)
+struct omr_stack_limit omr_hsa_agent_stack_limit(const struct omr_hsa_agent *agent,
+						 uint32_t wave_size)
 {
-	return omr_stack_cap_amd(agent->properties.info.architecture, wave_size,
-				 agent->wide_scratch);
+	return omr_stack_limit_amd(agent->properties.info.architecture, wave_size,
+				   agent->wide_scratch);
 }
 
 bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err)
@@ -258,7 +259,7 @@ bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_er
 	if (!read_limits(&agent, err) || !read_architecture(&agent, err) ||
 	    !find_pools(&agent, err))
 		return false;
-	gpu->info.stack_cap = omr_hsa_agent_stack_cap(&agent, gpu->limits.warp_size).size;
+	gpu->info.stack_cap = omr_hsa_agent_stack_limit(&agent, gpu->limits.warp_size).size;
 	gpu->info.is_gpu = true;
 	name_driver(&gpu->info);
 	*out = agent;

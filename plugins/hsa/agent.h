@@ -16,6 +16,7 @@ struct omr_hsa_agent {
 
 bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err);
 
-struct omr_stack_cap omr_hsa_agent_stack_cap(const struct omr_hsa_agent *agent, uint32_t wave_size);
+struct omr_stack_limit omr_hsa_agent_stack_limit(const struct omr_hsa_agent *agent,
+						 uint32_t wave_size);
 
 #endif

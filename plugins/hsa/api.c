@@ -6,12 +6,12 @@ struct omr_hsa_api omr_hsa;
 static bool running;
 
 /* `spack load` adds each package's prefix to CMAKE_PREFIX_PATH. */
-static const struct omr_library_place places[] = {
-	{"ROCM_PATH", "/lib*"},		OMR_LOADERS_PATH,	 {"CONDA_PREFIX", "/lib"},
+static const struct omr_dynamic_api_search_dir places[] = {
+	{"ROCM_PATH", "/lib*"},		OMR_DEFAULT_SEARCH_PATH, {"CONDA_PREFIX", "/lib"},
 	{"CMAKE_PREFIX_PATH", "/lib*"}, {NULL, "/opt/rocm/lib"}, {NULL, "/opt/rocm-*/lib"},
 };
 
-const struct omr_library omr_hsa_library = {
+const struct omr_dynamic_api omr_hsa_library = {
 	.backend = "hsa",
 	.soname = "libhsa-runtime64.so.1",
 	.product = "ROCm's HSA runtime, version 5.2 or later",
@@ -21,7 +21,7 @@ const struct omr_library omr_hsa_library = {
 };
 
 #define IMPORT(name) {#name, &omr_hsa.name},
-static const struct omr_import imports[] = {OMR_HSA_CALLS(IMPORT)};
+static const struct omr_dynamic_api_symbol imports[] = {OMR_HSA_CALLS(IMPORT)};
 
 const char *omr_hsa_status_text(hsa_status_t status)
 {
@@ -37,8 +37,8 @@ void omr_hsa_describe_failure(hsa_status_t status, const char *call, struct omr_
 	bool full = status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ||
 		    status == HSA_STATUS_ERROR_INVALID_ALLOCATION;
 
-	omr_error_set(err, full ? OMR_NO_MEMORY : OMR_SYSTEM, "%s failed: %s (HSA status %#x)",
-		      call, omr_hsa_status_text(status), status);
+	omr_error_set(err, full ? OMR_ERR_NO_MEMORY : OMR_ERR_SYSTEM,
+		      "%s failed: %s (HSA status %#x)", call, omr_hsa_status_text(status), status);
 }
 
 bool omr_hsa_start(struct omr_error *err)
@@ -47,13 +47,13 @@ bool omr_hsa_start(struct omr_error *err)
 
 	if (running)
 		return true;
-	if (!omr_library_import(&omr_hsa_library, imports, OMR_LENGTH(imports), err))
+	if (!omr_dynamic_api_import(&omr_hsa_library, imports, OMR_LENGTH(imports), err))
 		return false;
 	/* Without the kernel's driver, this reports a lack of resources. */
 	status = omr_hsa.hsa_init();
 	if (status != HSA_STATUS_SUCCESS)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"no device: the HSA runtime cannot start (status %#x); check that the node has an AMD GPU and that this user can open /dev/kfd",
 			status);
 	running = true;

@@ -7,7 +7,7 @@
 
 #include "plugins/common/dynamic_api.h"
 
-extern const struct omr_library omr_hsa_library;
+extern const struct omr_dynamic_api omr_hsa_library;
 
 #define OMR_HSA_CALLS(X)                             \
 	X(hsa_agent_get_info)                        \

@@ -16,7 +16,7 @@ enum {
 /* Static, since the runtime may report a fault at any time, and a process opens one device. */
 static struct omr_driver the_driver;
 
-void omr_hsa_lose(struct omr_driver *driver, const struct omr_error *fault)
+void omr_hsa_record_fault(struct omr_driver *driver, const struct omr_error *fault)
 {
 	if (atomic_flag_test_and_set(&driver->fault_claimed))
 		return;
@@ -37,12 +37,12 @@ static void on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *contex
 	struct omr_error fault;
 
 	(void)queue;
-	omr_error_set(&fault, OMR_FAULT, "the GPU faulted: %s", omr_hsa_status_text(status));
+	omr_error_set(&fault, OMR_ERR_FAULT, "the GPU faulted: %s", omr_hsa_status_text(status));
 	if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
 		omr_error_append(
 			&fault,
 			"\nThere may be no room for the kernel's scratch memory; free some device memory, or lower LIBOMPTARGET_STACK_SIZE.");
-	omr_hsa_lose(context, &fault);
+	omr_hsa_record_fault(context, &fault);
 }
 
 static void describe_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info,
@@ -62,7 +62,8 @@ static void describe_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info,
 		{(uint32_t)HSA_AMD_MEMORY_FAULT_HANG, "the GPU hung and was reset"},
 	};
 
-	omr_error_set(fault, OMR_FAULT, "the GPU faulted: memory access fault at address %#" PRIx64,
+	omr_error_set(fault, OMR_ERR_FAULT,
+		      "the GPU faulted: memory access fault at address %#" PRIx64,
 		      info->virtual_address);
 	for (size_t i = 0; i < OMR_LENGTH(reasons); i++)
 		if (info->fault_reason_mask & reasons[i].bit)
@@ -77,22 +78,23 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 	if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT)
 		describe_memory_fault(&event->memory_fault, &fault);
 	else if ((unsigned)event->event_type == OMR_HSA_HARDWARE_EXCEPTION)
-		omr_error_set(&fault, OMR_FAULT, "the GPU faulted: it hung or had an ECC error");
+		omr_error_set(&fault, OMR_ERR_FAULT,
+			      "the GPU faulted: it hung or had an ECC error");
 	else if ((unsigned)event->event_type == OMR_HSA_MEMORY_ERROR)
-		omr_error_set(&fault, OMR_FAULT,
+		omr_error_set(&fault, OMR_ERR_FAULT,
 			      "the GPU faulted: the runtime reports a memory error");
 	else
 		return HSA_STATUS_SUCCESS;
-	omr_hsa_lose(context, &fault);
+	omr_hsa_record_fault(context, &fault);
 	return HSA_STATUS_SUCCESS;
 }
 
-struct omr_stack_cap omr_hsa_apply_stack_cap(struct omr_driver *driver, uint32_t wave_size)
+struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_driver *driver, uint32_t wave_size)
 {
-	struct omr_stack_cap cap = omr_hsa_agent_stack_cap(&driver->agent, wave_size);
+	struct omr_stack_limit cap = omr_hsa_agent_stack_limit(&driver->agent, wave_size);
 
 	if (cap.size < driver->announced_cap) {
-		omr_stack_announce(driver->settings, &cap);
+		omr_stack_limit_warn(driver->settings, &cap);
 		driver->announced_cap = cap.size;
 	}
 	return cap;
@@ -120,7 +122,7 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct
 	else if (settings->memory_limit)
 		properties->heap_size =
 			omr_min(properties->heap_size, settings->memory_limit / HEAP_SHARE);
-	omr_hsa_apply_stack_cap(driver, properties->limits.warp_size);
+	omr_hsa_apply_stack_limit(driver, properties->limits.warp_size);
 	*out = driver;
 	return true;
 }

@@ -28,7 +28,7 @@ struct omr_driver {
 };
 
 /* Records a fault, from any thread. */
-void omr_hsa_lose(struct omr_driver *driver, const struct omr_error *fault);
+void omr_hsa_record_fault(struct omr_driver *driver, const struct omr_error *fault);
 /* Fails with the fault, if there has been one. */
 bool omr_hsa_check_alive(const struct omr_driver *driver, struct omr_error *err);
 
@@ -37,6 +37,6 @@ bool omr_hsa_allocate_host(struct omr_driver *driver, hsa_amd_memory_pool_t pool
 			   void **out, struct omr_error *err);
 
 /* The stack cap for one wave size. Tells the user, once, if it is less than they asked for. */
-struct omr_stack_cap omr_hsa_apply_stack_cap(struct omr_driver *driver, uint32_t wave_size);
+struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_driver *driver, uint32_t wave_size);
 
 #endif

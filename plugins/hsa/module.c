@@ -24,7 +24,7 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 	} else {
 		if (executable.handle)
 			omr_driver_unload(driver, executable.handle);
-		if (err->cause == OMR_SYSTEM)
+		if (err->cause == OMR_ERR_SYSTEM)
 			omr_error_append(err, "; is the node's ROCm too old for code object v%u?",
 					 image->format_version);
 	}
@@ -66,19 +66,18 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 }
 
 /* The compiler has already fitted the kernel's registers to its largest block. */
-static struct omr_gpu_needs needs_of(struct omr_driver *driver,
-				     const struct omr_kernel_facts *facts)
+static struct omr_gpu_needs needs_of(struct omr_driver *driver, const struct omr_kernel_info *info)
 {
-	struct omr_stack_cap cap =
-		facts->dynamic_stack ? omr_hsa_apply_stack_cap(driver, facts->wave_size)
-				     : omr_hsa_agent_stack_cap(&driver->agent, facts->wave_size);
-	uint32_t granted = facts->dynamic_stack ? omr_stack_grant(driver->settings, &cap) : 0;
+	struct omr_stack_limit cap =
+		info->dynamic_stack ? omr_hsa_apply_stack_limit(driver, info->wave_size)
+				    : omr_hsa_agent_stack_limit(&driver->agent, info->wave_size);
+	uint32_t granted = info->dynamic_stack ? omr_stack_limit_apply(driver->settings, &cap) : 0;
 
 	return (struct omr_gpu_needs){
-		.shared_memory = facts->shared_memory,
-		.scratch = facts->scratch,
+		.shared_memory = info->shared_memory,
+		.scratch = info->scratch,
 		.max_scratch = cap.size,
-		.stack = (uint32_t)omr_max(facts->scratch, granted),
+		.stack = (uint32_t)omr_max(info->scratch, granted),
 	};
 }
 
@@ -89,12 +88,12 @@ bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 	char *descriptor;
 	bool ok;
 
-	if (asprintf(&descriptor, "%s.kd", function->facts->name) < 0)
+	if (asprintf(&descriptor, "%s.kd", function->info->name) < 0)
 		return omr_fail_memory(err);
 	ok = find_symbol(driver, module, descriptor, &symbol, err) &&
 	     ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &function->handle, err);
 	free(descriptor);
 	if (ok)
-		function->needs = needs_of(driver, function->facts);
+		function->needs = needs_of(driver, function->info);
 	return ok;
 }

@@ -60,7 +60,7 @@ static const struct omr_hsa_slot *unfinished_predecessor(struct omr_driver *driv
  * Names the GPU as the agent at both ends, as stock libomptarget does. The runtime then uses one
  * copy engine below 1 MiB, and a kernel of its own from there on, whatever the direction.
  */
-bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_direction direction,
+bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
 {
 	const struct omr_hsa_slot *before = unfinished_predecessor(driver, step);
@@ -111,27 +111,27 @@ static uint16_t dimensions(const struct omr_geometry *geometry)
 
 static void write_implicit_arguments(char *arguments, const struct omr_dispatch *dispatch)
 {
-	const struct omr_kernel_facts *facts = dispatch->function->facts;
-	size_t offset = omr_align_up(facts->parameter_size, sizeof(uint64_t));
+	const struct omr_kernel_info *info = dispatch->function->info;
+	size_t offset = omr_align_up(info->parameter_size, sizeof(uint64_t));
 	struct implicit_arguments implicit = {.dimensions = dimensions(&dispatch->geometry),
 					      .shared_memory = dispatch->clause_shared_memory};
 
 	if (dispatch->function->image->format_version < FIRST_FORMAT_WITH_GEOMETRY ||
-	    offset >= facts->argument_segment_size)
+	    offset >= info->argument_segment_size)
 		return;
 	for (int i = 0; i < OMR_DIMENSIONS; i++) {
 		implicit.blocks[i] = dispatch->geometry.blocks[i];
 		implicit.threads[i] = (uint16_t)dispatch->geometry.threads[i];
 	}
 	memcpy(arguments + offset, &implicit,
-	       omr_min(sizeof(implicit), facts->argument_segment_size - offset));
+	       omr_min(sizeof(implicit), info->argument_segment_size - offset));
 }
 
 static bool write_arguments(struct omr_driver *driver, struct omr_hsa_slot *slot,
 			    const struct omr_dispatch *dispatch, struct omr_error *err)
 {
-	const struct omr_kernel_facts *facts = dispatch->function->facts;
-	size_t capacity = omr_align_up(omr_max(facts->argument_segment_size, 1), ARGUMENT_GRAIN);
+	const struct omr_kernel_info *info = dispatch->function->info;
+	size_t capacity = omr_align_up(omr_max(info->argument_segment_size, 1), ARGUMENT_GRAIN);
 	void *larger;
 
 	if (capacity > slot->argument_capacity) {
@@ -142,9 +142,9 @@ static bool write_arguments(struct omr_driver *driver, struct omr_hsa_slot *slot
 		slot->arguments = larger;
 		slot->argument_capacity = capacity;
 	}
-	memset(slot->arguments, 0, facts->argument_segment_size);
-	if (facts->parameter_size)
-		memcpy(slot->arguments, dispatch->parameters, facts->parameter_size);
+	memset(slot->arguments, 0, info->argument_segment_size);
+	if (info->parameter_size)
+		memcpy(slot->arguments, dispatch->parameters, info->parameter_size);
 	write_implicit_arguments(slot->arguments, dispatch);
 	return true;
 }
@@ -206,8 +206,8 @@ bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *
 			signal, HSA_SIGNAL_CONDITION_LT, 1,
 			driver->tick_frequency / FAULT_CHECKS_PER_SECOND, HSA_WAIT_STATE_BLOCKED);
 	if (value < 0) {
-		omr_error_set(err, OMR_FAULT, "the GPU faulted: a copy failed");
-		omr_hsa_lose(driver, err);
+		omr_error_set(err, OMR_ERR_FAULT, "the GPU faulted: a copy failed");
+		omr_hsa_record_fault(driver, err);
 		return false;
 	}
 	*done = value == 0;

@@ -9,17 +9,17 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	/* A worker can write no file, so after a trap the user would read that the dump failed. */
 	if (setenv("HSA_DISABLE_COREDUMP_ON_EXCEPTION", "1", false))
 		return omr_fail_memory(err);
-	omr_library_find(&omr_hsa_library, sandbox);
-	sandbox->allow("/dev/kfd", OMR_WRITE);
-	sandbox->allow("/dev/dri/renderD*", OMR_WRITE);
+	omr_dynamic_api_find(&omr_hsa_library, sandbox);
+	sandbox->allow("/dev/kfd", OMR_ACCESS_WRITE);
+	sandbox->allow("/dev/dri/renderD*", OMR_ACCESS_WRITE);
 	/* Libraries that it opens late, and the names of devices. */
-	sandbox->allow("/opt/rocm*/lib*", OMR_READ);
-	sandbox->allow("/opt/amdgpu", OMR_READ);
-	sandbox->allow("/usr/share/libdrm", OMR_READ);
+	sandbox->allow("/opt/rocm*/lib*", OMR_ACCESS_READ);
+	sandbox->allow("/opt/amdgpu", OMR_ACCESS_READ);
+	sandbox->allow("/usr/share/libdrm", OMR_ACCESS_READ);
 	return true;
 }
 
-const struct omr_profile omr_driver_profile = {
+const struct omr_sandbox_needs omr_driver_sandbox = {
 	.needs = OMR_NEEDS_DRIVER,
 	.variables = (const char *const[]){"HSA_*", "HSAKMT_*", "ROCR_*", "ROCM_PATH",
 					   "CONDA_PREFIX", "CMAKE_PREFIX_PATH", NULL},

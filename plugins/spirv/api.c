@@ -4,20 +4,20 @@
 
 struct omr_opencl omr_cl;
 
-const struct omr_library omr_cl_library = {
+const struct omr_dynamic_api omr_cl_library = {
 	.backend = "spirv",
 	.soname = "libOpenCL.so.1",
 	.product = "an OpenCL loader (ocl-icd-libopencl1)",
-	.places = (const struct omr_library_place[]){OMR_LOADERS_PATH},
+	.places = (const struct omr_dynamic_api_search_dir[]){OMR_DEFAULT_SEARCH_PATH},
 	.place_count = 1,
 };
 
 bool omr_cl_import(struct omr_error *err)
 {
 #define IMPORT(name) {"cl" #name, &omr_cl.name},
-	static const struct omr_import imports[] = {OMR_OPENCL_CALLS(IMPORT)};
+	static const struct omr_dynamic_api_symbol imports[] = {OMR_OPENCL_CALLS(IMPORT)};
 
-	return omr_library_import(&omr_cl_library, imports, OMR_LENGTH(imports), err);
+	return omr_dynamic_api_import(&omr_cl_library, imports, OMR_LENGTH(imports), err);
 }
 
 #define STATUS(name, cause) {#name, name, cause}
@@ -27,20 +27,20 @@ static const struct {
 	cl_int status;
 	enum omr_cause cause;
 } statuses[] = {
-	STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE, OMR_NO_MEMORY),
-	STATUS(CL_OUT_OF_HOST_MEMORY, OMR_NO_MEMORY),
-	STATUS(CL_DEVICE_NOT_AVAILABLE, OMR_FAULT),
-	STATUS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, OMR_FAULT),
-	STATUS(CL_OUT_OF_RESOURCES, OMR_FAULT), /* which is how GPUs report a stray access */
-	STATUS(CL_BUILD_PROGRAM_FAILURE, OMR_UNSUPPORTED),
-	STATUS(CL_COMPILER_NOT_AVAILABLE, OMR_UNSUPPORTED),
-	STATUS(CL_INVALID_KERNEL_ARGS, OMR_UNSUPPORTED),
-	STATUS(CL_INVALID_WORK_GROUP_SIZE, OMR_UNSUPPORTED),
-	STATUS(CL_MEM_COPY_OVERLAP, OMR_INVALID),
-	STATUS(CL_INVALID_ARG_VALUE, OMR_INVALID),
-	STATUS(CL_INVALID_KERNEL_NAME, OMR_INVALID),
-	STATUS(CL_INVALID_OPERATION, OMR_SYSTEM),
-	STATUS(CL_INVALID_VALUE, OMR_SYSTEM),
+	STATUS(CL_MEM_OBJECT_ALLOCATION_FAILURE, OMR_ERR_NO_MEMORY),
+	STATUS(CL_OUT_OF_HOST_MEMORY, OMR_ERR_NO_MEMORY),
+	STATUS(CL_DEVICE_NOT_AVAILABLE, OMR_ERR_FAULT),
+	STATUS(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, OMR_ERR_FAULT),
+	STATUS(CL_OUT_OF_RESOURCES, OMR_ERR_FAULT), /* which is how GPUs report a stray access */
+	STATUS(CL_BUILD_PROGRAM_FAILURE, OMR_ERR_UNSUPPORTED),
+	STATUS(CL_COMPILER_NOT_AVAILABLE, OMR_ERR_UNSUPPORTED),
+	STATUS(CL_INVALID_KERNEL_ARGS, OMR_ERR_UNSUPPORTED),
+	STATUS(CL_INVALID_WORK_GROUP_SIZE, OMR_ERR_UNSUPPORTED),
+	STATUS(CL_MEM_COPY_OVERLAP, OMR_ERR_INVALID),
+	STATUS(CL_INVALID_ARG_VALUE, OMR_ERR_INVALID),
+	STATUS(CL_INVALID_KERNEL_NAME, OMR_ERR_INVALID),
+	STATUS(CL_INVALID_OPERATION, OMR_ERR_SYSTEM),
+	STATUS(CL_INVALID_VALUE, OMR_ERR_SYSTEM),
 };
 
 bool omr_cl_check(cl_int status, const char *action, struct omr_error *err)
@@ -51,5 +51,5 @@ bool omr_cl_check(cl_int status, const char *action, struct omr_error *err)
 		if (statuses[i].status == status)
 			return omr_fail(err, statuses[i].cause, "OpenCL cannot %s: %s", action,
 					statuses[i].name);
-	return omr_fail(err, OMR_SYSTEM, "OpenCL cannot %s: error %d", action, status);
+	return omr_fail(err, OMR_ERR_SYSTEM, "OpenCL cannot %s: error %d", action, status);
 }

@@ -7,7 +7,7 @@
 
 #include "plugins/common/dynamic_api.h"
 
-extern const struct omr_library omr_cl_library;
+extern const struct omr_dynamic_api omr_cl_library;
 
 #define OMR_OPENCL_CALLS(X)                 \
 	X(BuildProgram)                     \

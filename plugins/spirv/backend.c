@@ -42,12 +42,12 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 		return false;
 	}
 	if (settings->stack_size > dev->info.stack_cap)
-		settings->tell(OMR_ALWAYS,
-			       "Scratch memory size will be set to %" PRIu64
-			       ": LIBOMPTARGET_STACK_SIZE asks for %" PRIu64
-			       " bytes, and a thread of this device has at most %s",
-			       dev->info.stack_cap, settings->stack_size,
-			       omr_size_text(dev->info.stack_cap).text);
+		settings->log(OMR_LOG_NOTICE,
+			      "Scratch memory size will be set to %" PRIu64
+			      ": LIBOMPTARGET_STACK_SIZE asks for %" PRIu64
+			      " bytes, and a thread of this device has at most %s",
+			      dev->info.stack_cap, settings->stack_size,
+			      omr_size_text(dev->info.stack_cap).text);
 	*out = dev;
 	return true;
 }
@@ -68,7 +68,7 @@ static bool report_progress(struct omr_device *dev, bool wait, struct omr_progre
 
 const struct omr_backend omr_backend = {
 	.version = OMR_BACKEND_VERSION,
-	.profile = &omr_spirv_profile,
+	.sandbox_needs = &omr_spirv_sandbox,
 	.count = omr_spirv_count,
 	.describe = omr_spirv_describe,
 	.open = open_device,

@@ -40,7 +40,7 @@ struct omr_kernel {
 	uint64_t generation; /* of the buffers that it has been told about */
 };
 
-struct omr_variable {
+struct omr_spirv_variable_range {
 	struct omr_range range;
 	const struct omr_module *module; /* NULL unless it is in the device's set */
 };
@@ -50,12 +50,12 @@ struct omr_module {
 	cl_program program;
 	cl_kernel copy;
 	size_t symbol_count;
-	struct omr_kernel *kernels;	/* by symbol */
-	struct omr_variable *variables; /* by symbol */
+	struct omr_kernel *kernels;		    /* by symbol */
+	struct omr_spirv_variable_range *variables; /* by symbol */
 };
 
 /* profile.c */
-extern const struct omr_profile omr_spirv_profile;
+extern const struct omr_sandbox_needs omr_spirv_sandbox;
 
 /* devices.c */
 bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err);

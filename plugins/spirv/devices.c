@@ -75,7 +75,7 @@ static bool find(uint32_t asked, struct candidates *found, struct omr_error *err
 		return false;
 	found->count = 0;
 	omr_error_set(
-		err, OMR_UNSUPPORTED, "%s",
+		err, OMR_ERR_UNSUPPORTED, "%s",
 		only_gpus
 			? "no OpenCL GPU takes SPIR-V; for a CPU, add --backend spirv"
 			: "no OpenCL device takes SPIR-V; install a driver such as PoCL 7, and set OCL_ICD_VENDORS if it is not in /etc/OpenCL/vendors");
@@ -83,7 +83,7 @@ static bool find(uint32_t asked, struct candidates *found, struct omr_error *err
 	if (!only_gpus)
 		gather(CL_DEVICE_TYPE_CPU, found, err);
 	if (found->count && !only_gpus && asked > found->count)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"%" PRIu32 " devices were asked for, but OpenCL shows %" PRIu32,
 				asked, found->count);
 	return found->count;

@@ -47,16 +47,15 @@ bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size
 	return ok;
 }
 
-static uint64_t scratch_for_thread(const struct omr_device *dev,
-				   const struct omr_kernel_facts *facts)
+static uint64_t scratch_for_thread(const struct omr_device *dev, const struct omr_kernel_info *info)
 {
 	uint64_t stack = omr_min(dev->settings->stack_size, dev->info.stack_cap);
 
-	if (!facts->dynamic_stack)
+	if (!info->dynamic_stack)
 		return OMR_SPIRV_THREAD_SIZE;
 	if (!stack)
-		stack = (facts->mode == OMR_MODE_GENERIC ? DEFAULT_GENERIC_STACK : DEFAULT_STACK) +
-			facts->reduction_size * REDUCTION_PADDING;
+		stack = (info->mode == OMR_MODE_GENERIC ? DEFAULT_GENERIC_STACK : DEFAULT_STACK) +
+			info->reduction_size * REDUCTION_PADDING;
 	return OMR_SPIRV_THREAD_SIZE + omr_align_up(stack, OMR_SPIRV_THREAD_SIZE);
 }
 
@@ -64,10 +63,10 @@ static bool choose_geometry(const struct omr_device *dev, const struct omr_launc
 			    struct omr_geometry *geometry, struct omr_error *err)
 {
 	const struct omr_kernel *kernel = launch->kernel;
-	const struct omr_kernel_facts *facts = &kernel->source->facts;
+	const struct omr_kernel_info *info = &kernel->source->info;
 	struct omr_gpu_limits limits = dev->limits;
-	struct omr_fitting fitting = {dev->settings, &limits, facts, &kernel->needs};
-	uint64_t threads, room = dev->largest_buffer / 2 / scratch_for_thread(dev, facts);
+	struct omr_launch_constraints fitting = {dev->settings, &limits, info, &kernel->needs};
+	uint64_t threads, room = dev->largest_buffer / 2 / scratch_for_thread(dev, info);
 
 	if (!omr_geometry_choose(&fitting, launch, geometry, err))
 		return false;
@@ -110,11 +109,11 @@ static bool pass_arguments(const struct omr_device *dev, const struct omr_launch
 			   struct omr_error *err)
 {
 	const struct omr_kernel *kernel = launch->kernel;
-	uint32_t count = kernel->source->facts.parameter_size / sizeof(uint64_t);
+	uint32_t count = kernel->source->info.parameter_size / sizeof(uint64_t);
 
 	if (count != launch->argument_count + 1)
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"it takes %" PRIu32
 			" arguments, but the launch has %zu; build the host and device code with the same clang",
 			count - 1, launch->argument_count);
@@ -141,7 +140,7 @@ static bool check_stacks(struct omr_device *dev, struct omr_error *err)
 		return true;
 	return write_scratch_header(dev, err) &&
 	       omr_fail(
-		       err, OMR_NO_MEMORY,
+		       err, OMR_ERR_NO_MEMORY,
 		       "a thread ran out of stack, so the results are wrong; set LIBOMPTARGET_STACK_SIZE to at least %" PRIu64,
 		       header.stack_wanted);
 }
@@ -149,7 +148,7 @@ static bool check_stacks(struct omr_device *dev, struct omr_error *err)
 bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
 		      struct omr_error *err)
 {
-	const struct omr_kernel_facts *facts = &launch->kernel->source->facts;
+	const struct omr_kernel_info *info = &launch->kernel->source->info;
 	struct omr_geometry geometry;
 	uint64_t teams, threads;
 
@@ -157,16 +156,16 @@ bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
 		return false;
 	teams = geometry.blocks[0];
 	threads = geometry.threads[0];
-	dev->settings->tell(OMR_LAUNCH_INFO,
-			    "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
-			    " threads in %s mode",
-			    facts->name, teams, threads, omr_kernel_mode_name(facts->mode));
-	if (!provide_scratch(dev, teams * threads * scratch_for_thread(dev, facts), err) ||
+	dev->settings->log(OMR_LOG_LAUNCH_INFO,
+			   "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
+			   " threads in %s mode",
+			   info->name, teams, threads, omr_kernel_mode_name(info->mode));
+	if (!provide_scratch(dev, teams * threads * scratch_for_thread(dev, info), err) ||
 	    !pass_arguments(dev, launch, err) ||
 	    !omr_spirv_expose_buffers(dev, launch->kernel, err) ||
 	    !omr_spirv_run(dev, launch->kernel->handle, teams, threads, &dev->progress.nanoseconds,
 			   err) ||
-	    (facts->dynamic_stack && !check_stacks(dev, err)))
+	    (info->dynamic_stack && !check_stacks(dev, err)))
 		return false;
 	dev->progress.launches++;
 	return true;

@@ -34,7 +34,7 @@ bool omr_spirv_allocate(struct omr_device *dev, uint64_t size, uint64_t *address
 		memory = omr_cl.SVMAlloc(dev->context, CL_MEM_READ_WRITE, padded,
 					 OMR_BACKEND_ALIGNMENT);
 	if (!memory)
-		return omr_fail(err, OMR_NO_MEMORY,
+		return omr_fail(err, OMR_ERR_NO_MEMORY,
 				"it has %s, at most %s in one piece, and this program holds %s",
 				omr_size_text(dev->info.memory).text,
 				omr_size_text(dev->largest_buffer).text,
@@ -99,7 +99,7 @@ static const struct omr_module *owner(const struct omr_device *dev, uint64_t add
 {
 	struct omr_range *range = omr_ranges_containing(&dev->variables, address);
 
-	return range ? OMR_CONTAINER(range, struct omr_variable, range)->module : NULL;
+	return range ? OMR_CONTAINER(range, struct omr_spirv_variable_range, range)->module : NULL;
 }
 
 static bool copy_in_groups(struct omr_device *dev, cl_kernel kernel, uint64_t to, uint64_t from,

@@ -13,8 +13,8 @@ enum {
 
 static bool lacks(const struct omr_symbol *symbol, struct omr_error *err)
 {
-	return omr_fail(err, OMR_INVALID, "the image does not define %.500s; " OMR_SPIRV_REBUILD,
-			symbol->name);
+	return omr_fail(err, OMR_ERR_INVALID,
+			"the image does not define %.500s; " OMR_SPIRV_REBUILD, symbol->name);
 }
 
 /* Before the driver spends seconds on the image. */
@@ -40,7 +40,7 @@ static bool find_symbols(struct omr_module *module, const struct omr_symbol *sym
 			break;
 		default:
 			return omr_fail(
-				err, OMR_UNSUPPORTED,
+				err, OMR_ERR_UNSUPPORTED,
 				"OpenCL has no function pointers, so %.500s cannot be `indirect`; call it by name",
 				symbol->name);
 		}
@@ -74,7 +74,7 @@ static bool build(const struct omr_device *dev, struct omr_module *module,
 	omr_spirv_words words;
 	cl_int status;
 
-	if (!omr_spirv_edit(&module->image.module, variables, &words, err))
+	if (!omr_spirv_rewrite(&module->image.module, variables, &words, err))
 		return false;
 	module->program = omr_cl.CreateProgramWithIL(dev->context, words.at,
 						     words.count * sizeof(*words.at), &status);
@@ -100,7 +100,7 @@ static bool prepare_kernel(const struct omr_device *dev, const struct omr_module
 {
 	size_t group;
 
-	if (!create_kernel(module, kernel->source->facts.name, &kernel->handle, err) ||
+	if (!create_kernel(module, kernel->source->info.name, &kernel->handle, err) ||
 	    !omr_cl_check(omr_cl.GetKernelWorkGroupInfo(kernel->handle, dev->id,
 							CL_KERNEL_WORK_GROUP_SIZE, sizeof(group),
 							&group, NULL),
@@ -130,10 +130,10 @@ static bool fetch_bounds(struct omr_device *dev, const struct omr_module *module
 
 static bool place_variable(struct omr_device *dev, const struct omr_module *module,
 			   const struct omr_symbol *symbol, const uint64_t bounds[2],
-			   struct omr_variable *variable, struct omr_error *err)
+			   struct omr_spirv_variable_range *variable, struct omr_error *err)
 {
 	if (bounds[1] - bounds[0] < symbol->size)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"%.500s has %" PRIu64 " bytes on the host but %" PRIu64
 				" on the device; give it types of the same size on both",
 				symbol->name, symbol->size, bounds[1] - bounds[0]);
@@ -204,7 +204,7 @@ bool omr_spirv_load(struct omr_device *dev, const void *image, size_t size,
 
 		symbols[i].address = module->variables[i].range.begin;
 		symbols[i].kernel = kernel->source ? kernel : NULL;
-		symbols[i].may_print = kernel->source && kernel->source->facts.may_print;
+		symbols[i].may_print = kernel->source && kernel->source->info.may_print;
 	}
 	*out = module;
 	return true;

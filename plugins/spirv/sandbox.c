@@ -20,8 +20,12 @@ static const struct {
 	const char *pattern;
 	enum omr_access access;
 } parts[] = {
-	{"lib", OMR_READ},	     {"share/pocl", OMR_READ}, {"bin/llvm-spirv*", OMR_RUN},
-	{"bin/spirv-link", OMR_RUN}, {"bin/ld", OMR_RUN},      {"bin/*-linux-gnu-ld", OMR_RUN},
+	{"lib", OMR_ACCESS_READ},
+	{"share/pocl", OMR_ACCESS_READ},
+	{"bin/llvm-spirv*", OMR_ACCESS_EXECUTE},
+	{"bin/spirv-link", OMR_ACCESS_EXECUTE},
+	{"bin/ld", OMR_ACCESS_EXECUTE},
+	{"bin/*-linux-gnu-ld", OMR_ACCESS_EXECUTE},
 };
 
 static bool allow_prefix(const struct omr_sandbox *sandbox, const char *prefix,
@@ -45,13 +49,13 @@ static bool allow_driver(const struct omr_sandbox *sandbox, const char *icd_file
 	size_t size;
 	bool ok = true;
 
-	sandbox->allow(icd_file, OMR_READ);
-	if (!omr_read_file(icd_file, LONGEST_ICD_FILE, &library, &size, err))
+	sandbox->allow(icd_file, OMR_ACCESS_READ);
+	if (!omr_file_read(icd_file, LONGEST_ICD_FILE, &library, &size, err))
 		return false;
 	if (library && library[0] == '/') {
 		library[strcspn(library, "\r\n")] = '\0';
 		folder = dirname(library);
-		sandbox->allow(folder, OMR_READ);
+		sandbox->allow(folder, OMR_ACCESS_READ);
 		if (strcmp(strrchr(folder, '/'), "/lib") == 0)
 			ok = allow_prefix(sandbox, dirname(folder), err);
 	}
@@ -68,7 +72,7 @@ static bool allow_drivers(const struct omr_sandbox *sandbox, struct omr_error *e
 
 	if (!vendors || !*vendors)
 		vendors = "/etc/OpenCL/vendors";
-	sandbox->allow(vendors, OMR_READ);
+	sandbox->allow(vendors, OMR_ACCESS_READ);
 	if (!omr_path_format(&pattern, err, "%s%s", vendors,
 			     strstr(vendors, ".icd") ? "" : "/*.icd"))
 		return false;
@@ -84,8 +88,8 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	const struct {
 		const char *name, *value;
 	} variables[] = {
-		{"POCL_CACHE_DIR", sandbox->folder},
-		{"XDG_CACHE_HOME", sandbox->folder},
+		{"POCL_CACHE_DIR", sandbox->scratch_dir},
+		{"XDG_CACHE_HOME", sandbox->scratch_dir},
 		/* PoCL 7.1's defaults for barriers and loops give wrong results on clang's code. */
 		{"POCL_WORK_GROUP_METHOD", "cbs"},
 		{"POCL_FORCE_PARALLEL_OUTER_LOOP", "0"},
@@ -95,16 +99,16 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	for (size_t i = 0; i < OMR_LENGTH(variables); i++)
 		if (setenv(variables[i].name, variables[i].value, 1))
 			return omr_fail_memory(err);
-	omr_library_find(&omr_cl_library, sandbox);
+	omr_dynamic_api_find(&omr_cl_library, sandbox);
 	/* PoCL links through clang's driver, which asks what system this is. */
-	sandbox->allow("/etc/debian_version", OMR_READ);
-	sandbox->allow("/etc/*-release", OMR_READ);
-	sandbox->allow("/dev/dri/renderD*", OMR_WRITE);
+	sandbox->allow("/etc/debian_version", OMR_ACCESS_READ);
+	sandbox->allow("/etc/*-release", OMR_ACCESS_READ);
+	sandbox->allow("/dev/dri/renderD*", OMR_ACCESS_WRITE);
 	return allow_prefix(sandbox, "/usr", err) && allow_drivers(sandbox, err);
 }
 
-const struct omr_profile omr_spirv_profile = {
-	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_TOOLS | OMR_NEEDS_FOLDER,
+const struct omr_sandbox_needs omr_spirv_sandbox = {
+	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_TOOLS | OMR_NEEDS_SCRATCH_DIR,
 	.variables = (const char *const[]){"OCL_ICD_*", "POCL_*", "ZE_AFFINITY_MASK",
 					   "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", NULL},
 	.prepare = prepare,

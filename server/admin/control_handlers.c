@@ -26,33 +26,33 @@ static json_t *any_text(const char *text)
 	return json_string(plain);
 }
 
-static json_t *describe(const struct omr_session *session)
+static json_t *describe(const struct omr_broker_session *session)
 {
-	struct omr_device_account all = {0};
-	struct omr_account account = {0};
+	struct omr_session_device_stats all = {0};
+	struct omr_session_stats account = {0};
 	json_t *devices = json_array();
 
-	omr_session_add_account(session, &account);
+	omr_broker_session_add_stats(session, &account);
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
-		if (session->outposts[i])
+		if (session->workers[i])
 			json_array_append_new(devices, json_integer(integer(i)));
 		all.memory += account.devices[i].memory;
 		all.launches += account.devices[i].launches;
 		all.kernel_nanoseconds += account.devices[i].kernel_nanoseconds;
 	}
-	return json_pack("{sI so ss ss sI so sI sI sf sI sI}", "session", integer(session->number),
-			 "name", any_text(session->name.text), "key", session->key.text, "state",
-			 omr_session_is_away(session) ? "disconnected" : "connected", "age_seconds",
-			 integer((omr_now() - session->started_at) / OMR_SECOND), "devices",
-			 devices, "memory", integer(all.memory), "launches", integer(all.launches),
-			 "kernel_seconds", (double)all.kernel_nanoseconds / OMR_SECOND,
-			 "bytes_received", integer(account.traffic.received), "bytes_sent",
-			 integer(account.traffic.sent));
+	return json_pack(
+		"{sI so ss ss sI so sI sI sf sI sI}", "session", integer(session->number), "name",
+		any_text(session->name.text), "key", session->key.text, "state",
+		omr_broker_session_is_disconnected(session) ? "disconnected" : "connected",
+		"age_seconds", integer((omr_now() - session->started_at) / OMR_SECOND), "devices",
+		devices, "memory", integer(all.memory), "launches", integer(all.launches),
+		"kernel_seconds", (double)all.kernel_nanoseconds / OMR_SECOND, "bytes_received",
+		integer(account.traffic.received), "bytes_sent", integer(account.traffic.sent));
 }
 
-static struct omr_session *first_from(const struct omr_broker *broker, uint64_t number)
+static struct omr_broker_session *first_from(const struct omr_broker *broker, uint64_t number)
 {
-	struct omr_session *session;
+	struct omr_broker_session *session;
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
 		if (session->number >= number)
@@ -62,20 +62,20 @@ static struct omr_session *first_from(const struct omr_broker *broker, uint64_t 
 
 static json_t *end(const struct omr_broker *broker, uint64_t number)
 {
-	struct omr_session *session = first_from(broker, number);
+	struct omr_broker_session *session = first_from(broker, number);
 
 	if (!session || session->number != number)
 		return json_pack("{so}", "error",
 				 json_sprintf("there is no session %" PRIu64
 					      "; `omp-remoted sessions` lists them",
 					      number));
-	omr_session_end(session, "the server's admin ended it");
+	omr_broker_session_end(session, "the server's admin ended it");
 	return json_object();
 }
 
 static json_t *health(struct omr_broker *broker)
 {
-	const char *failure = omr_health_failure(&broker->health, &broker->inventory);
+	const char *failure = omr_device_health_failure(&broker->health, &broker->inventory);
 
 	if (failure && !broker->stop_at)
 		return json_pack("{so}", "error", any_text(failure));
@@ -85,23 +85,23 @@ static json_t *health(struct omr_broker *broker)
 /* Tells whether a check of the authorised keys is done, and what it found wrong. */
 static json_t *outcome(const struct omr_broker *broker, json_int_t check)
 {
-	const struct omr_gate *gate = &broker->gate;
+	const struct omr_zap *zap = &broker->zap;
 
-	if (integer(gate->checked) < check)
+	if (integer(zap->checked) < check)
 		return json_pack("{sb}", "pending", true);
-	if (gate->keys.state != OMR_KEYS_COMPLETE)
-		return json_pack("{so}", "error", any_text(gate->keys.trouble.text));
+	if (zap->keys.state != OMR_KEYS_COMPLETE)
+		return json_pack("{so}", "error", any_text(zap->keys.trouble.text));
 	return json_object();
 }
 
-json_t *omr_desk_answer(void *context, const json_t *question)
+json_t *omr_control_handle_request(void *context, const json_t *question)
 {
 	uint64_t number = (uint64_t)json_integer_value(json_object_get(question, "session"));
 	const char *what = json_string_value(json_object_get(question, "do"));
 	struct omr_broker *broker = context;
 
 	if (what && strcmp(what, "list") == 0) {
-		const struct omr_session *next = first_from(broker, number + 1);
+		const struct omr_broker_session *next = first_from(broker, number + 1);
 
 		return json_pack("{so?}", "session", next ? describe(next) : NULL);
 	}
@@ -110,7 +110,7 @@ json_t *omr_desk_answer(void *context, const json_t *question)
 	if (what && (strcmp(what, "check") == 0 || strcmp(what, "revoke") == 0))
 		return json_pack(
 			"{sI}", "check",
-			integer(omr_revocation_check(broker, strcmp(what, "revoke") == 0)));
+			integer(omr_revocation_request_check(broker, strcmp(what, "revoke") == 0)));
 	if (what && strcmp(what, "outcome") == 0)
 		return outcome(broker, json_integer_value(json_object_get(question, "check")));
 	if (what && strcmp(what, "health") == 0)

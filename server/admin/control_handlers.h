@@ -12,6 +12,6 @@
 #include "server/admin/control_socket.h"
 
 /* The context is the broker. */
-omr_control_handler omr_desk_answer;
+omr_control_handler omr_control_handle_request;
 
 #endif

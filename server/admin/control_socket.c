@@ -101,7 +101,7 @@ int omr_control_listen(const char *state, struct omr_error *err)
 	    bind(fd, (struct sockaddr *)&address.name, address.size) == 0)
 		return fd;
 	if (errno == EADDRINUSE)
-		omr_error_set(err, OMR_SYSTEM, "another server here has the state folder %s",
+		omr_error_set(err, OMR_ERR_SYSTEM, "another server here has the state folder %s",
 			      state);
 	else
 		omr_error_set_errno(err, "there is no socket for %s", state);
@@ -110,7 +110,7 @@ int omr_control_listen(const char *state, struct omr_error *err)
 	return -1;
 }
 
-void omr_control_answer(int socket, omr_control_handler *handler, void *context)
+void omr_control_serve(int socket, omr_control_handler *handler, void *context)
 {
 	json_t *question, *answer;
 	struct address from;
@@ -137,27 +137,27 @@ static bool exchange(int socket, const char *state, const json_t *question, json
 	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	if (!address_of(state, &server, &owner) ||
 	    connect(socket, (struct sockaddr *)&server.name, server.size))
-		return omr_fail(err, OMR_UNREACHABLE,
+		return omr_fail(err, OMR_ERR_UNREACHABLE,
 				"no server is running here with the state folder %s; start one, or "
 				"name its folder with --state-dir",
 				state);
 	if (!send_json(socket, &server, question) ||
 	    !receive_json(socket, &server, &sender, answer))
 		return omr_fail(
-			err, OMR_SYSTEM,
+			err, OMR_ERR_SYSTEM,
 			"the server with the state folder %s does not answer; it answers only "
 			"root and its own user",
 			state);
 	if (!*answer || (!is_trusted(sender) && sender != owner))
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"a process of user %u answers in the place of the server; end it",
 				sender);
 	return !json_is_string(json_object_get(*answer, "error")) ||
-	       omr_fail(err, OMR_INVALID, "%s",
+	       omr_fail(err, OMR_ERR_INVALID, "%s",
 			json_string_value(json_object_get(*answer, "error")));
 }
 
-json_t *omr_control_ask(const char *state, json_t *question, struct omr_error *err)
+json_t *omr_control_request(const char *state, json_t *question, struct omr_error *err)
 {
 	int fd = open_socket(0);
 	json_t *answer = NULL;

@@ -16,9 +16,9 @@ typedef json_t *omr_control_handler(void *context, const json_t *question);
 /* Gives a socket to poll, or -1. */
 int omr_control_listen(const char *state, struct omr_error *err);
 /* For when it is readable. */
-void omr_control_answer(int socket, omr_control_handler *handler, void *context);
+void omr_control_serve(int socket, omr_control_handler *handler, void *context);
 
 /* Takes over the question. Gives NULL on failure, as it does if the answer is {"error": TEXT}. */
-json_t *omr_control_ask(const char *state, json_t *question, struct omr_error *err);
+json_t *omr_control_request(const char *state, json_t *question, struct omr_error *err);
 
 #endif

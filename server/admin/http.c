@@ -16,7 +16,7 @@ enum {
 /* The reason stays in the log, since anybody may read this page. */
 static unsigned write_health(struct omr_broker *broker, FILE *out)
 {
-	bool lost = omr_health_failure(&broker->health, &broker->inventory);
+	bool lost = omr_device_health_failure(&broker->health, &broker->inventory);
 
 	fputs(broker->stop_at ? "stopping\n" : lost ? "a GPU is lost\n" : "ok\n", out);
 	return broker->stop_at || lost ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;
@@ -77,7 +77,7 @@ bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 	snprintf(port, sizeof(port), "%u", endpoint->port);
 	status = getaddrinfo(endpoint->host, port, &hints, &found);
 	if (status)
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"cannot find the host %s of --metrics (%s); check its name",
 				endpoint->host, gai_strerror(status));
 	http->daemon = MHD_start_daemon(
@@ -88,7 +88,7 @@ bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 	status = errno;
 	freeaddrinfo(found);
 	if (!http->daemon)
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"cannot listen on %s: %s; choose another address with --metrics",
 				omr_endpoint_text(endpoint).text, strerror(status));
 	http->descriptor = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
@@ -106,7 +106,7 @@ void omr_http_stop(struct omr_http *http)
 	http->daemon = NULL;
 }
 
-void omr_http_answer(struct omr_http *http)
+void omr_http_service(struct omr_http *http)
 {
 	if (http->daemon)
 		MHD_run(http->daemon);

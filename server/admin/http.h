@@ -15,7 +15,7 @@ bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 void omr_http_stop(struct omr_http *http);
 
 /* For when the descriptor is readable, and now and then for idle connections. */
-void omr_http_answer(struct omr_http *http);
+void omr_http_service(struct omr_http *http);
 bool omr_http_has_work(struct omr_http *http);
 
 #endif

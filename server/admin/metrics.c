@@ -28,11 +28,11 @@ static void sample(const struct page *page, const char *label, const char *word,
 
 static void write_sessions(struct page *page, const struct omr_broker *broker)
 {
-	const struct omr_session *session;
+	const struct omr_broker_session *session;
 	uint64_t away = 0;
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
-		away += omr_session_is_away(session);
+		away += omr_broker_session_is_disconnected(session);
 	begin(page, "sessions", "gauge", "Sessions that exist now.");
 	sample(page, "state", "connected",
 	       broker->sessions_started - broker->sessions_ended - away);
@@ -44,9 +44,9 @@ static void write_sessions(struct page *page, const struct omr_broker *broker)
 }
 
 static void write_refusals(struct page *page, const struct omr_broker *broker,
-			   const struct omr_account *account)
+			   const struct omr_session_stats *account)
 {
-	static const char *const reasons[OMR_REFUSALS] = {
+	static const char *const reasons[OMR_REFUSED_COUNT] = {
 		[OMR_REFUSED_UNAUTHORISED] = "unauthorised",
 		[OMR_REFUSED_INCOMPATIBLE] = "incompatible",
 		[OMR_REFUSED_MAX_SESSIONS] = "max_sessions",
@@ -57,7 +57,7 @@ static void write_refusals(struct page *page, const struct omr_broker *broker,
 	uint64_t by_workers = 0;
 
 	begin(page, "refusals_total", "counter", "Sessions and requests that were refused.");
-	for (size_t i = 0; i < OMR_REFUSALS; i++)
+	for (size_t i = 0; i < OMR_REFUSED_COUNT; i++)
 		sample(page, "reason", reasons[i], broker->refusals[i]);
 	for (size_t i = 0; i < broker->inventory.count; i++)
 		by_workers += account->devices[i].refusals;
@@ -65,15 +65,16 @@ static void write_refusals(struct page *page, const struct omr_broker *broker,
 }
 
 /* A back end's name has been checked to be a plain word. */
-static FILE *about_device(const struct page *page, const struct omr_inventory *inventory, size_t i)
+static FILE *about_device(const struct page *page, const struct omr_device_inventory *inventory,
+			  size_t i)
 {
 	fprintf(page->out, PREFIX "%s{device=\"%zu\",backend=\"%s\"} ", page->family, i,
 		inventory->devices[i]->backend);
 	return page->out;
 }
 
-static void write_devices(struct page *page, const struct omr_inventory *inventory,
-			  const struct omr_device_account *used)
+static void write_devices(struct page *page, const struct omr_device_inventory *inventory,
+			  const struct omr_session_device_stats *used)
 {
 	begin(page, "device_memory_capacity_bytes", "gauge", "The memory that a device has.");
 	for (size_t i = 0; i < inventory->count; i++)
@@ -93,12 +94,12 @@ static void write_devices(struct page *page, const struct omr_inventory *invento
 
 void omr_metrics_write(const struct omr_broker *broker, FILE *out)
 {
-	struct omr_account account = broker->ended;
-	const struct omr_session *session;
+	struct omr_session_stats account = broker->ended;
+	const struct omr_broker_session *session;
 	struct page page = {.out = out};
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
-		omr_session_add_account(session, &account);
+		omr_broker_session_add_stats(session, &account);
 	write_sessions(&page, broker);
 	write_refusals(&page, broker, &account);
 	write_devices(&page, &broker->inventory, account.devices);

@@ -14,12 +14,12 @@ enum {
 	BEATS_PER_PERIOD = 4
 };
 
-static bool aim(struct omr_notifier *notifier, const char *name, struct omr_error *err)
+static bool aim(struct omr_systemd *notifier, const char *name, struct omr_error *err)
 {
 	size_t length = strlen(name);
 
 	if ((name[0] != '/' && name[0] != '@') || length >= sizeof(notifier->address.sun_path))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"NOTIFY_SOCKET is '%.200s', which is not a local socket; unset it",
 				name);
 	memcpy(notifier->address.sun_path, name, length);
@@ -30,12 +30,12 @@ static bool aim(struct omr_notifier *notifier, const char *name, struct omr_erro
 	return notifier->socket >= 0 || omr_fail_errno(err, "cannot make a socket for systemd");
 }
 
-bool omr_notifier_open(struct omr_notifier *notifier, struct omr_error *err)
+bool omr_systemd_open(struct omr_systemd *notifier, struct omr_error *err)
 {
 	const char *name = getenv("NOTIFY_SOCKET"), *period = getenv("WATCHDOG_USEC");
 	uint64_t microseconds;
 
-	*notifier = (struct omr_notifier){.socket = -1, .address.sun_family = AF_UNIX};
+	*notifier = (struct omr_systemd){.socket = -1, .address.sun_family = AF_UNIX};
 	if (name && name[0] && !aim(notifier, name, err))
 		return false;
 	if (period && omr_parse_number(period, UINT64_MAX / OMR_SECOND, &microseconds))
@@ -46,34 +46,34 @@ bool omr_notifier_open(struct omr_notifier *notifier, struct omr_error *err)
 	return true;
 }
 
-void omr_notifier_close(struct omr_notifier *notifier)
+void omr_systemd_close(struct omr_systemd *notifier)
 {
 	if (notifier->socket >= 0)
 		close(notifier->socket);
 }
 
-void omr_notify(const struct omr_notifier *notifier, const char *state)
+void omr_systemd_notify(const struct omr_systemd *notifier, const char *state)
 {
 	if (notifier->socket >= 0)
 		sendto(notifier->socket, state, strlen(state), MSG_NOSIGNAL,
 		       (const struct sockaddr *)&notifier->address, notifier->address_size);
 }
 
-void omr_notify_reloading(const struct omr_notifier *notifier)
+void omr_systemd_notify_reloading(const struct omr_systemd *notifier)
 {
 	char state[64];
 
 	snprintf(state, sizeof(state), "RELOADING=1\nMONOTONIC_USEC=%" PRIu64,
 		 omr_now() / OMR_MICROSECOND);
-	omr_notify(notifier, state);
+	omr_systemd_notify(notifier, state);
 }
 
-void omr_notifier_tend(struct omr_notifier *notifier, uint64_t now, uint64_t *timeout)
+void omr_systemd_service(struct omr_systemd *notifier, uint64_t now, uint64_t *timeout)
 {
 	if (!notifier->heartbeat)
 		return;
 	if (now >= notifier->beat_at) {
-		omr_notify(notifier, "WATCHDOG=1");
+		omr_systemd_notify(notifier, "WATCHDOG=1");
 		notifier->beat_at = now + notifier->heartbeat;
 	}
 	*timeout = omr_min(*timeout, notifier->beat_at - now);

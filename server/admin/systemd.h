@@ -8,7 +8,7 @@
 
 #include "core/util/error.h"
 
-struct omr_notifier {
+struct omr_systemd {
 	int socket; /* or -1 */
 	struct sockaddr_un address;
 	socklen_t address_size;
@@ -16,12 +16,12 @@ struct omr_notifier {
 };
 
 /* Takes systemd's variables out of the environment. */
-bool omr_notifier_open(struct omr_notifier *notifier, struct omr_error *err);
-void omr_notifier_close(struct omr_notifier *notifier);
+bool omr_systemd_open(struct omr_systemd *notifier, struct omr_error *err);
+void omr_systemd_close(struct omr_systemd *notifier);
 
-void omr_notify(const struct omr_notifier *notifier, const char *state);
-void omr_notify_reloading(const struct omr_notifier *notifier);
+void omr_systemd_notify(const struct omr_systemd *notifier, const char *state);
+void omr_systemd_notify_reloading(const struct omr_systemd *notifier);
 /* Feeds the watchdog, and lowers `*timeout` to when it must next. */
-void omr_notifier_tend(struct omr_notifier *notifier, uint64_t now, uint64_t *timeout);
+void omr_systemd_service(struct omr_systemd *notifier, uint64_t now, uint64_t *timeout);
 
 #endif

@@ -15,30 +15,32 @@ static bool check_name(const char *name, struct omr_error *err)
 	for (size_t i = 0; ok && i < length; i++)
 		ok = (unsigned char)name[i] > ' ' && name[i] != 0x7f;
 	return ok ||
-	       omr_fail(err, OMR_INVALID,
+	       omr_fail(err, OMR_ERR_INVALID,
 			"'%.200s' cannot name a key; use one word, such as alice@laptop", name);
 }
 
-static bool take_row(struct omr_authorized *keys, const struct omr_row *row, struct omr_error *err)
+static bool take_row(struct omr_authorized_keys *keys, const struct omr_row *row,
+		     struct omr_error *err)
 {
-	struct omr_client client;
+	struct omr_authorized_key client;
 
 	snprintf(client.name.text, sizeof(client.name.text), "%s", row->second);
 	return omr_key_parse(row->first, &client.key, err) && check_name(row->second, err) &&
 	       omr_array_push(&keys->clients, client, err);
 }
 
-static void take_rows(struct omr_authorized *keys, const struct omr_listfile *file)
+static void take_rows(struct omr_authorized_keys *keys, const struct omr_table_file *file)
 {
 	struct omr_error err;
 
-	*keys = (struct omr_authorized){.state = file->size ? OMR_KEYS_COMPLETE : OMR_KEYS_ABSENT};
+	*keys = (struct omr_authorized_keys){.state = file->size ? OMR_KEYS_COMPLETE
+								 : OMR_KEYS_ABSENT};
 	if (!file->size)
-		omr_error_set(&keys->trouble, OMR_INVALID, "%s is %s", file->path.text,
+		omr_error_set(&keys->trouble, OMR_ERR_INVALID, "%s is %s", file->path.text,
 			      file->original ? "empty" : "missing");
 	for (size_t i = 0; i < file->rows.count; i++)
 		if (!take_row(keys, &file->rows.at[i], &err) && keys->state == OMR_KEYS_COMPLETE) {
-			omr_listfile_blame(file, &file->rows.at[i], &err);
+			omr_table_file_add_context(file, &file->rows.at[i], &err);
 			keys->state = OMR_KEYS_FAULTY;
 			keys->trouble = err;
 		}
@@ -49,30 +51,30 @@ static bool check_protected(const char *path, struct omr_error *err)
 	struct stat status;
 
 	return stat(path, &status) || !(status.st_mode & S_IWOTH) ||
-	       omr_fail(err, OMR_INVALID, "anyone can add a key to %s; protect it with chmod 600",
-			path);
+	       omr_fail(err, OMR_ERR_INVALID,
+			"anyone can add a key to %s; protect it with chmod 600", path);
 }
 
-void omr_authorized_read(const char *path, struct omr_authorized *keys)
+void omr_authorized_keys_read(const char *path, struct omr_authorized_keys *keys)
 {
-	struct omr_listfile file;
+	struct omr_table_file file;
 
-	*keys = (struct omr_authorized){.state = OMR_KEYS_FAULTY};
+	*keys = (struct omr_authorized_keys){.state = OMR_KEYS_FAULTY};
 	if (check_protected(path, &keys->trouble) &&
-	    omr_listfile_read_path(&file, path, &keys->trouble)) {
+	    omr_table_file_read_path(&file, path, &keys->trouble)) {
 		take_rows(keys, &file);
-		omr_listfile_free(&file);
+		omr_table_file_free(&file);
 	}
 }
 
-void omr_authorized_free(struct omr_authorized *keys)
+void omr_authorized_keys_free(struct omr_authorized_keys *keys)
 {
 	free(keys->clients.at);
-	*keys = (struct omr_authorized){.state = OMR_KEYS_ABSENT};
+	*keys = (struct omr_authorized_keys){.state = OMR_KEYS_ABSENT};
 }
 
-struct omr_client_name omr_authorized_name(const struct omr_authorized *keys,
-					   const struct omr_key *key)
+struct omr_client_name omr_authorized_keys_name(const struct omr_authorized_keys *keys,
+						const struct omr_key *key)
 {
 	for (size_t i = keys->clients.count; i-- > 0;)
 		if (omr_key_equal(&keys->clients.at[i].key, key))
@@ -80,8 +82,8 @@ struct omr_client_name omr_authorized_name(const struct omr_authorized *keys,
 	return (struct omr_client_name){""};
 }
 
-bool omr_authorized_list(const struct omr_authorized *keys, omr_key_list *list,
-			 struct omr_error *err)
+bool omr_authorized_keys_list(const struct omr_authorized_keys *keys, omr_key_list *list,
+			      struct omr_error *err)
 {
 	if (!omr_array_reserve(list, keys->clients.count, err))
 		return false;
@@ -91,55 +93,55 @@ bool omr_authorized_list(const struct omr_authorized *keys, omr_key_list *list,
 }
 
 /* Looks the key up, and frees the keys. Fails if they are faulty. */
-static bool search(struct omr_authorized *keys, const struct omr_key *key,
+static bool search(struct omr_authorized_keys *keys, const struct omr_key *key,
 		   struct omr_client_name *name, struct omr_error *err)
 {
 	bool ok = keys->state != OMR_KEYS_FAULTY;
 
 	if (ok)
-		*name = omr_authorized_name(keys, key);
+		*name = omr_authorized_keys_name(keys, key);
 	else
 		*err = keys->trouble;
-	omr_authorized_free(keys);
+	omr_authorized_keys_free(keys);
 	return ok;
 }
 
-bool omr_authorized_find(const char *path, const struct omr_key *key, struct omr_client_name *name,
-			 struct omr_error *err)
+bool omr_authorized_keys_find(const char *path, const struct omr_key *key,
+			      struct omr_client_name *name, struct omr_error *err)
 {
-	struct omr_authorized keys;
+	struct omr_authorized_keys keys;
 
-	omr_authorized_read(path, &keys);
+	omr_authorized_keys_read(path, &keys);
 	return search(&keys, key, name, err);
 }
 
-static bool add(const struct omr_listfile *file, const struct omr_key *key, const char *name,
+static bool add(const struct omr_table_file *file, const struct omr_key *key, const char *name,
 		struct omr_error *err)
 {
 	struct omr_client_name known;
-	struct omr_authorized keys;
+	struct omr_authorized_keys keys;
 
 	take_rows(&keys, file);
 	if (!search(&keys, key, &known, err))
 		return false;
 	if (!known.text[0])
-		return omr_listfile_append(file, omr_key_text(key).text, name, err);
+		return omr_table_file_append(file, omr_key_text(key).text, name, err);
 	return strcmp(known.text, name) == 0 ||
-	       omr_fail(err, OMR_INVALID,
+	       omr_fail(err, OMR_ERR_INVALID,
 			"that key is already authorised as '%s'; revoke that name first",
 			known.text);
 }
 
-bool omr_authorized_add(const char *path, const struct omr_key *key, const char *name,
-			struct omr_error *err)
+bool omr_authorized_keys_add(const char *path, const struct omr_key *key, const char *name,
+			     struct omr_error *err)
 {
-	struct omr_listfile file;
+	struct omr_table_file file;
 	bool ok;
 
-	if (!check_name(name, err) || !omr_listfile_edit_path(&file, path, err))
+	if (!check_name(name, err) || !omr_table_file_edit_path(&file, path, err))
 		return false;
 	ok = add(&file, key, name, err);
-	omr_listfile_free(&file);
+	omr_table_file_free(&file);
 	return ok;
 }
 
@@ -151,7 +153,7 @@ static bool check_shut_out(const char *path, const struct omr_row *removed, stru
 
 	if (!omr_key_parse(removed->first, &key, err))
 		return true;
-	if (!omr_authorized_find(path, &key, &other, err)) {
+	if (!omr_authorized_keys_find(path, &key, &other, err)) {
 		omr_error_append(
 			err, "\n'%.200s' is removed, but its sessions go on until that is mended.",
 			removed->second);
@@ -159,26 +161,27 @@ static bool check_shut_out(const char *path, const struct omr_row *removed, stru
 	}
 	return !other.text[0] ||
 	       omr_fail(
-		       err, OMR_INVALID,
+		       err, OMR_ERR_INVALID,
 		       "'%.200s' is removed, but a key of theirs is still authorised as '%s'; revoke that name too",
 		       removed->second, other.text);
 }
 
-bool omr_authorized_remove(const char *path, const char *name, struct omr_error *err)
+bool omr_authorized_keys_remove(const char *path, const char *name, struct omr_error *err)
 {
-	struct omr_listfile file;
+	struct omr_table_file file;
 	bool listed = false, ok;
 
-	if (!omr_listfile_edit_path(&file, path, err))
+	if (!omr_table_file_edit_path(&file, path, err))
 		return false;
 	for (size_t i = 0; i < file.rows.count; i++)
 		listed = listed || strcmp(file.rows.at[i].second, name) == 0;
-	ok = listed ? omr_listfile_remove(&file, name, err)
-		    : omr_fail(err, OMR_INVALID, "no key is named '%.200s'; the names are in %s",
-			       name, file.path.text);
+	ok = listed ? omr_table_file_remove(&file, name, err)
+		    : omr_fail(err, OMR_ERR_INVALID,
+			       "no key is named '%.200s'; the names are in %s", name,
+			       file.path.text);
 	for (size_t i = 0; ok && i < file.rows.count; i++)
 		if (strcmp(file.rows.at[i].second, name) == 0)
 			ok = check_shut_out(path, &file.rows.at[i], err);
-	omr_listfile_free(&file);
+	omr_table_file_free(&file);
 	return ok;
 }

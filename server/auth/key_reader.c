@@ -26,7 +26,7 @@ static struct {
 	pthread_cond_t asked;
 	uint64_t wanted;
 	struct omr_key_check check;
-	struct omr_authorized keys; /* if the check has read them */
+	struct omr_authorized_keys keys; /* if the check has read them */
 } reader = {.lock = PTHREAD_MUTEX_INITIALIZER, .asked = PTHREAD_COND_INITIALIZER};
 
 /* What the thread remembers of the file. */
@@ -83,7 +83,8 @@ static bool is_half_written(const char *path)
 }
 
 /* Returns whether it has read the file. A fault may be the disk's, so then it always does. */
-static bool read_if_changed(const char *path, struct history *history, struct omr_authorized *keys)
+static bool read_if_changed(const char *path, struct history *history,
+			    struct omr_authorized_keys *keys)
 {
 	bool busy = is_half_written(path);
 	uint64_t version, age;
@@ -93,7 +94,7 @@ static bool read_if_changed(const char *path, struct history *history, struct om
 	/* Asked first, since a writer that finishes during the read leaves only part of the keys.
 	 */
 	busy = busy || has_writer(path);
-	omr_authorized_read(path, keys);
+	omr_authorized_keys_read(path, keys);
 	version = version_of(path);
 	if (version != history->version || !history->changed_at)
 		*history = (struct history){.version = version, .changed_at = omr_now()};
@@ -110,7 +111,7 @@ static _Noreturn void *run_checks(void *unused)
 	(void)unused;
 	pthread_mutex_lock(&reader.lock);
 	for (;;) {
-		struct omr_authorized keys;
+		struct omr_authorized_keys keys;
 		uint64_t number;
 		bool has_read;
 
@@ -121,7 +122,7 @@ static _Noreturn void *run_checks(void *unused)
 		has_read = read_if_changed(reader.path.text, &history, &keys);
 		pthread_mutex_lock(&reader.lock);
 		if (has_read) {
-			omr_authorized_free(&reader.keys);
+			omr_authorized_keys_free(&reader.keys);
 			reader.keys = keys;
 		}
 		reader.check = (struct omr_key_check){number, reader.check.has_read || has_read,
@@ -145,7 +146,7 @@ int omr_key_reader_start(const char *path, struct omr_error *err)
 	return reader.done;
 }
 
-uint64_t omr_key_reader_ask(void)
+uint64_t omr_key_reader_request(void)
 {
 	uint64_t number;
 
@@ -156,7 +157,7 @@ uint64_t omr_key_reader_ask(void)
 	return number;
 }
 
-struct omr_key_check omr_key_reader_take(struct omr_authorized *keys)
+struct omr_key_check omr_key_reader_result(struct omr_authorized_keys *keys)
 {
 	struct omr_key_check check;
 	eventfd_t count;
@@ -165,9 +166,9 @@ struct omr_key_check omr_key_reader_take(struct omr_authorized *keys)
 	eventfd_read(reader.done, &count);
 	check = reader.check;
 	if (check.has_read) {
-		omr_authorized_free(keys);
+		omr_authorized_keys_free(keys);
 		*keys = reader.keys;
-		reader.keys = (struct omr_authorized){0};
+		reader.keys = (struct omr_authorized_keys){0};
 		reader.check.has_read = false;
 	}
 	pthread_mutex_unlock(&reader.lock);

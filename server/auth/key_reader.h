@@ -16,9 +16,9 @@ struct omr_key_check {
 /* Returns a descriptor that is readable when a check is done, or -1. */
 int omr_key_reader_start(const char *path, struct omr_error *err);
 /* Returns the number of a check that begins after this call. */
-uint64_t omr_key_reader_ask(void);
+uint64_t omr_key_reader_request(void);
 /* Returns the latest check that is done. Replaces `keys` if the file was read since the last call.
  */
-struct omr_key_check omr_key_reader_take(struct omr_authorized *keys);
+struct omr_key_check omr_key_reader_result(struct omr_authorized_keys *keys);
 
 #endif

@@ -3,57 +3,60 @@
 
 #include "server/broker/broker.h"
 
-static struct omr_outpost *outpost_of(struct omr_lane *lane)
+static struct omr_worker_process *worker_of(struct omr_stream *lane)
 {
-	return OMR_CONTAINER(lane, struct omr_outpost, lane);
+	return OMR_CONTAINER(lane, struct omr_worker_process, lane);
 }
 
-static bool find(struct omr_lane *lane, uint64_t sequence, struct omr_hash hash,
+static bool find(struct omr_stream *lane, uint64_t sequence, struct omr_hash hash,
 		 struct omr_error *err)
 {
-	const struct omr_outpost *outpost = outpost_of(lane);
-	struct omr_lookup lookup = {.asker = outpost->number, .sequence = sequence, .hash = hash};
+	const struct omr_worker_process *worker = worker_of(lane);
+	struct omr_cache_lookup lookup = {
+		.asker = worker->number, .sequence = sequence, .hash = hash};
 
-	return omr_cache_ask(outpost->session->cache, outpost->session->shelf, &lookup, err);
+	return omr_cache_start_lookup(worker->session->cache, worker->session->partition, &lookup,
+				      err);
 }
 
-static void keep(struct omr_lane *lane, struct omr_hash hash, const void *bytes, size_t size)
+static void keep(struct omr_stream *lane, struct omr_hash hash, const void *bytes, size_t size)
 {
-	const struct omr_session *session = outpost_of(lane)->session;
+	const struct omr_broker_session *session = worker_of(lane)->session;
 
-	omr_cache_keep(session->cache, session->shelf, hash, bytes, size);
+	omr_cache_put(session->cache, session->partition, hash, bytes, size);
 }
 
-bool omr_blocks_join(struct omr_broker *broker, struct omr_session *session, struct omr_error *err)
+bool omr_cache_client_attach(struct omr_broker *broker, struct omr_broker_session *session,
+			     struct omr_error *err)
 {
 	static const struct omr_block_cache calls = {find, keep};
 
 	session->cache = broker->cache;
-	session->shelf = omr_cache_shelf(broker->cache, session->key.text);
+	session->partition = omr_cache_get_partition(broker->cache, session->key.text);
 	session->peer.cache = &calls;
-	return session->shelf || omr_fail_memory(err);
+	return session->partition || omr_fail_memory(err);
 }
 
-void omr_blocks_take_answers(struct omr_broker *broker)
+void omr_cache_client_deliver_results(struct omr_broker *broker)
 {
-	struct omr_lookup answer;
+	struct omr_cache_lookup answer;
 
-	while (omr_cache_answer(broker->cache, &answer)) {
-		struct omr_outpost *outpost;
-		struct omr_session *session;
+	while (omr_cache_next_result(broker->cache, &answer)) {
+		struct omr_worker_process *worker;
+		struct omr_broker_session *session;
 		struct omr_error err;
 
 		/* By number, since the asker may have gone in the meantime. */
-		LIST_FOREACH(outpost, &broker->outposts, link)
-			if (outpost->number == answer.asker)
+		LIST_FOREACH(worker, &broker->workers, link)
+			if (worker->number == answer.asker)
 				break;
-		if (!outpost || !(session = outpost->session)) {
+		if (!worker || !(session = worker->session)) {
 			free(answer.bytes);
 			continue;
 		}
 		++*(answer.bytes ? &session->hits : &session->misses);
-		if (!omr_lane_resolve(&outpost->lane, answer.sequence, answer.bytes, answer.size,
-				      &err))
-			omr_session_end(session, err.text);
+		if (!omr_stream_finish_lookup(&worker->lane, answer.sequence, answer.bytes,
+					      answer.size, &err))
+			omr_broker_session_end(session, err.text);
 	}
 }

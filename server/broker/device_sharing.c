@@ -8,31 +8,32 @@
 /* A worker can stick in its driver for good, and must not hold up every later session. */
 #define LONGEST_RELEASE (5 * OMR_SECOND)
 
-static struct omr_sharing *sharing_of(const struct omr_outpost *outpost)
+static struct omr_sharing *sharing_of(const struct omr_worker_process *worker)
 {
-	return &outpost->pipe.channels->state->sharing;
+	return &worker->shm.channels->state->sharing;
 }
 
-static bool is_releasing(struct omr_outpost *outpost)
+static bool is_releasing(struct omr_worker_process *worker)
 {
-	if (outpost->session)
+	if (worker->session)
 		return false;
-	if (!outpost->awaited_since)
-		outpost->awaited_since = omr_now();
-	return omr_now() < outpost->awaited_since + LONGEST_RELEASE;
+	if (!worker->awaited_since)
+		worker->awaited_since = omr_now();
+	return omr_now() < worker->awaited_since + LONGEST_RELEASE;
 }
 
-void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpost *opening)
+void omr_device_sharing_update(const struct omr_broker *broker,
+			       const struct omr_worker_process *opening)
 {
 	const Omr__Device *device = broker->inventory.devices[opening->channel];
 	struct omr_sharing *sharing = sharing_of(opening);
 	char holder[sizeof(sharing->holder)] = "";
-	struct omr_outpost *other;
+	struct omr_worker_process *other;
 	bool being_released = false;
 
 	if (!device->is_gpu || sharing->opened)
 		return;
-	LIST_FOREACH(other, &broker->outposts, link) {
+	LIST_FOREACH(other, &broker->workers, link) {
 		if (other->channel != opening->channel || !other->process.pid ||
 		    !sharing_of(other)->opened)
 			continue;
@@ -41,8 +42,9 @@ void omr_sharing_update(const struct omr_broker *broker, const struct omr_outpos
 		if (other->session && strcmp(device->compute_mode, OMR_EXCLUSIVE_MODE) == 0)
 			snprintf(holder, sizeof(holder), "session %" PRIu64 " of %s%s",
 				 other->session->number, other->session->name.text,
-				 omr_session_is_away(other->session) ? ", which is disconnected"
-								     : "");
+				 omr_broker_session_is_disconnected(other->session)
+					 ? ", which is disconnected"
+					 : "");
 	}
 	memcpy(sharing->holder, holder, sizeof(holder));
 	sharing->being_released = being_released;

@@ -9,26 +9,26 @@
 
 #define LONGEST_GRACE (60 * OMR_SECOND)
 
-void omr_refuse(struct omr_broker *broker, const struct omr_wire *wire, const char *key,
-		enum omr_refusal refusal, const char *reason)
+void omr_handshake_refuse(struct omr_broker *broker, const struct omr_zmq_socket *zmq,
+			  const char *key, enum omr_refusal_reason refusal, const char *reason)
 {
 	broker->refusals[refusal]++;
 	omr_log("refused a session to key %s: %s", key, reason);
-	omr_wire_send_goodbye(wire, reason, refusal == OMR_REFUSED_INCOMPATIBLE);
+	omr_zmq_send_goodbye(zmq, reason, refusal == OMR_REFUSED_INCOMPATIBLE);
 }
 
 static bool check_versions(const Omr__Hello *hello, struct omr_error *err)
 {
 	if (hello->oldest_protocol > OMR_NEWEST_PROTOCOL ||
 	    hello->newest_protocol < OMR_OLDEST_PROTOCOL)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"protocol mismatch: the client speaks versions %u to %u, and the "
 				"server (omp-remote " OMR_VERSION ") %d to %d; upgrade the %s",
 				hello->oldest_protocol, hello->newest_protocol, OMR_OLDEST_PROTOCOL,
 				OMR_NEWEST_PROTOCOL,
 				hello->oldest_protocol > OMR_NEWEST_PROTOCOL ? "server" : "client");
 	if (strcmp(hello->architecture, OMR_ARCHITECTURE) != 0)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"architecture mismatch: the client is %.50s and the server is %s; "
 				"they must be the same",
 				hello->architecture, OMR_ARCHITECTURE);
@@ -41,18 +41,19 @@ static bool same_key(const struct omr_key_text *a, const struct omr_key_text *b)
 }
 
 /* Returns how much longer a disconnected session keeps its place: most breaks are short. */
-static uint64_t grace_left(const struct omr_session *session)
+static uint64_t grace_left(const struct omr_broker_session *session)
 {
-	uint64_t grace = omr_min(LONGEST_GRACE, session->rules.resume_time / 4);
+	uint64_t grace = omr_min(LONGEST_GRACE, session->reloadable.resume_time / 4);
 
-	return grace - omr_min(grace, session->away_since ? omr_now() - session->away_since : 0);
+	return grace -
+	       omr_min(grace, session->disconnected_at ? omr_now() - session->disconnected_at : 0);
 }
 
 /* `away` is the key's own session that will give way soonest, or NULL. */
 static bool fail_at_limit(const char *who, const char *option, uint64_t limit,
-			  const struct omr_session *away, struct omr_error *err)
+			  const struct omr_broker_session *away, struct omr_error *err)
 {
-	omr_error_set(err, OMR_SYSTEM,
+	omr_error_set(err, OMR_ERR_SYSTEM,
 		      "%s has reached the limit on sessions (%s is %" PRIu64
 		      "); wait for one to end, or ask the admin to raise it",
 		      who, option, limit);
@@ -69,14 +70,14 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 		      uint64_t limit, const char *option, struct omr_error *err)
 {
 	for (;;) {
-		struct omr_session *session, *away = NULL;
+		struct omr_broker_session *session, *away = NULL;
 		uint64_t count = 0;
 
 		TAILQ_FOREACH(session, &broker->sessions, link) {
 			bool own = same_key(&session->key, key);
 
 			count += own || !only_own;
-			if (own && omr_session_is_away(session) &&
+			if (own && omr_broker_session_is_disconnected(session) &&
 			    (!away || grace_left(session) < grace_left(away)))
 				away = session;
 		}
@@ -86,43 +87,43 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 			return fail_at_limit(only_own ? "your key" : "the server", option, limit,
 					     away, err);
 		omr_error_set(
-			err, OMR_SYSTEM,
+			err, OMR_ERR_SYSTEM,
 			"it was disconnected, and gave way to a new session of the same key (%s is %" PRIu64
 			")",
 			option, limit);
-		omr_session_end(away, err->text);
+		omr_broker_session_end(away, err->text);
 	}
 }
 
-static struct omr_session *start(struct omr_broker *broker, const Omr__Hello *hello,
-				 const struct omr_key_text *key, enum omr_refusal *refusal,
-				 struct omr_error *err)
+static struct omr_broker_session *start(struct omr_broker *broker, const Omr__Hello *hello,
+					const struct omr_key_text *key,
+					enum omr_refusal_reason *refusal, struct omr_error *err)
 {
-	const struct omr_rules *rules = &broker->options.rules;
+	const struct omr_reloadable_options *reloadable = &broker->options.reloadable;
 	struct omr_client_name name;
 
 	/* Asked again, because a connection can outlast its key's authorisation. */
-	if (!omr_gate_look_up(&broker->gate, key, &name, err))
+	if (!omr_zap_look_up(&broker->zap, key, &name, err))
 		*refusal = OMR_REFUSED_UNAUTHORISED;
 	else if (!check_versions(hello, err))
 		*refusal = OMR_REFUSED_INCOMPATIBLE;
 	else if (broker->stop_at &&
-		 !omr_fail(err, OMR_SYSTEM, "the server is shutting down; try again later"))
+		 !omr_fail(err, OMR_ERR_SYSTEM, "the server is shutting down; try again later"))
 		*refusal = OMR_REFUSED_STOPPING;
-	else if (!make_room(broker, key, true, rules->max_sessions_per_key,
+	else if (!make_room(broker, key, true, reloadable->max_sessions_per_key,
 			    "--max-sessions-per-key", err))
 		*refusal = OMR_REFUSED_MAX_SESSIONS_PER_KEY;
-	else if (!make_room(broker, key, false, rules->max_sessions, "--max-sessions", err))
+	else if (!make_room(broker, key, false, reloadable->max_sessions, "--max-sessions", err))
 		*refusal = OMR_REFUSED_MAX_SESSIONS;
 	else
-		return omr_session_start(broker, hello, key, &name, err);
+		return omr_broker_session_start(broker, hello, key, &name, err);
 	return NULL;
 }
 
-static struct omr_session *find(const struct omr_broker *broker, uint64_t id,
-				const struct omr_key_text *key)
+static struct omr_broker_session *find(const struct omr_broker *broker, uint64_t id,
+				       const struct omr_key_text *key)
 {
-	struct omr_session *session;
+	struct omr_broker_session *session;
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
 		if (id && session->id == id && same_key(&session->key, key))
@@ -133,19 +134,19 @@ static struct omr_session *find(const struct omr_broker *broker, uint64_t id,
 static const char *fate_of(const struct omr_broker *broker, const Omr__Hello *hello,
 			   const struct omr_key_text *key)
 {
-	if (hello->incarnation != broker->incarnation)
+	if (hello->server_instance != broker->server_instance)
 		return "the server has restarted, and the device's data is lost; run the program again";
-	for (size_t i = 0; i < OMR_LENGTH(broker->endings); i++)
-		if (broker->endings[i].id == hello->session &&
-		    same_key(&broker->endings[i].key, key))
-			return broker->endings[i].reason;
+	for (size_t i = 0; i < OMR_LENGTH(broker->recently_ended); i++)
+		if (broker->recently_ended[i].id == hello->session &&
+		    same_key(&broker->recently_ended[i].key, key))
+			return broker->recently_ended[i].reason;
 	return "it no longer exists; the client may have been away for longer than --resume-for";
 }
 
-static void send_welcome(const struct omr_session *session, const Omr__Hello *hello)
+static void send_welcome(const struct omr_broker_session *session, const Omr__Hello *hello)
 {
 	struct omr_broker *broker = session->broker;
-	struct omr_machine_id machine = omr_machine_id();
+	struct omr_boot_id machine = omr_boot_id();
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Welcome welcome = OMR__WELCOME__INIT;
 
@@ -154,67 +155,69 @@ static void send_welcome(const struct omr_session *session, const Omr__Hello *he
 	welcome.software_version = OMR_VERSION;
 	welcome.devices = broker->inventory.devices;
 	welcome.n_devices = broker->inventory.count;
-	welcome.resume_milliseconds = session->rules.resume_time / OMR_MILLISECOND;
-	welcome.max_request_size = session->rules.policy.limits.request_size;
-	welcome.incarnation = broker->incarnation;
+	welcome.resume_milliseconds = session->reloadable.resume_time / OMR_MILLISECOND;
+	welcome.max_request_size = session->reloadable.policy.limits.request_size;
+	welcome.server_instance = broker->server_instance;
 	welcome.machine = machine.text;
 	welcome.port = broker->listener.endpoint.port;
 	packet.body_case = OMR__PACKET__BODY_WELCOME;
 	packet.welcome = &welcome;
 	packet.received = session->peer.received;
-	omr_wire_send(&session->peer.wire, &packet);
+	omr_zmq_send(&session->peer.zmq, &packet);
 }
 
 /* From here on, what is still to come from an earlier connection belongs to no session. */
-static struct omr_session *connect_session(struct omr_session *session, const struct omr_wire *wire,
-					   const struct omr_delivery *delivery)
+static struct omr_broker_session *connect_session(struct omr_broker_session *session,
+						  const struct omr_zmq_socket *zmq,
+						  const struct omr_received *delivery)
 {
 	const Omr__Packet *packet = delivery->packet;
 	struct omr_error err;
 
-	session->peer.wire = *wire;
+	session->peer.zmq = *zmq;
 	session->descriptor = delivery->descriptor;
 	session->attempt = packet->hello->attempt;
-	session->away_since = 0;
-	if (!omr_peer_connect(&session->peer, packet->received, &err)) {
+	session->disconnected_at = 0;
+	if (!omr_transport_connect(&session->peer, packet->received, &err)) {
 		session->peer.connected = true; /* to be told why */
-		omr_session_end(session, err.text);
+		omr_broker_session_end(session, err.text);
 		return NULL;
 	}
 	send_welcome(session, packet->hello);
 	return session;
 }
 
-struct omr_session *omr_admit(struct omr_broker *broker, const struct omr_wire *wire,
-			      const struct omr_delivery *delivery)
+struct omr_broker_session *omr_handshake_answer_hello(struct omr_broker *broker,
+						      const struct omr_zmq_socket *zmq,
+						      const struct omr_received *delivery)
 {
 	const Omr__Hello *hello = delivery->packet->hello;
 	const struct omr_key_text *key = &delivery->sender;
-	struct omr_session *session = find(broker, hello->session, key);
-	enum omr_refusal refusal = OMR_REFUSED_OTHERWISE;
+	struct omr_broker_session *session = find(broker, hello->session, key);
+	enum omr_refusal_reason refusal = OMR_REFUSED_OTHERWISE;
 	struct omr_error err;
 
 	/* Or the end of an earlier connection with the same descriptor would be taken for this
 	 * one's. */
-	omr_sessions_take_closures(broker);
+	omr_sessions_mark_disconnected(broker);
 	if (hello->leaving) {
 		if (session)
-			omr_session_end(session, OMR_CLIENT_LEFT);
-		omr_wire_send_goodbye(wire, OMR_CLIENT_LEFT, false);
+			omr_broker_session_end(session, OMR_GOODBYE_REASON);
+		omr_zmq_send_goodbye(zmq, OMR_GOODBYE_REASON, false);
 		return NULL;
 	}
 	/* An attempt that the client has given up may arrive after a later one. */
 	if (session && hello->attempt > session->attempt) {
 		broker->resumptions++;
 		omr_log("session %" PRIu64 " of %s resumed", session->number, session->name.text);
-		return connect_session(session, wire, delivery);
+		return connect_session(session, zmq, delivery);
 	}
 	if (session)
-		omr_error_set(&err, OMR_INVALID, "the session has a later connection");
-	else if (hello->incarnation)
-		omr_error_set(&err, OMR_INVALID, "%s", fate_of(broker, hello, key));
+		omr_error_set(&err, OMR_ERR_INVALID, "the session has a later connection");
+	else if (hello->server_instance)
+		omr_error_set(&err, OMR_ERR_INVALID, "%s", fate_of(broker, hello, key));
 	else if ((session = start(broker, hello, key, &refusal, &err)))
-		return connect_session(session, wire, delivery);
-	omr_refuse(broker, wire, key->text, refusal, err.text);
+		return connect_session(session, zmq, delivery);
+	omr_handshake_refuse(broker, zmq, key->text, refusal, err.text);
 	return NULL;
 }

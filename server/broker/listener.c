@@ -16,16 +16,16 @@
 #include "proto/constants.h"
 #include "server/common/log.h"
 
-#define IDLE_TIME (6 * OMR_SILENCE)
+#define IDLE_TIME (6 * OMR_STALL_TIMEOUT)
 
 enum {
 	FAREWELL_MILLISECONDS = 500,
 	BACKLOG = 1024,
 	/* Twice what libzmq's queue can hold of proper messages. */
-	MOST_HELD = 2 * OMR_WIRE_QUEUE * OMR_MAX_PACKET,
+	MOST_HELD = 2 * OMR_ZMQ_QUEUE * OMR_MAX_PACKET,
 };
 
-struct omr_line {
+struct omr_tcp_conn {
 	uint64_t cookie; /* Linux's name for the socket; 0 if the line is not open */
 	uint64_t taken;	 /* bytes that have left libzmq */
 	uint64_t heard;	 /* bytes that TCP had received, at the last look */
@@ -42,10 +42,10 @@ static bool bind_socket(struct omr_listener *listener, struct omr_error *err)
 	uint64_t port = 0;
 	bool ok =
 		omr_endpoint_resolve(&listener->endpoint, &urls, err) &&
-		omr_wire_set(listener->socket, ZMQ_IPV6, strchr(urls.at[0].text, '[') != NULL, err);
+		omr_zmq_set(listener->socket, ZMQ_IPV6, strchr(urls.at[0].text, '[') != NULL, err);
 
 	if (ok && zmq_bind(listener->socket, urls.at[0].text))
-		ok = omr_fail(err, OMR_SYSTEM,
+		ok = omr_fail(err, OMR_ERR_SYSTEM,
 			      "cannot listen on %s: %s; choose another address with --listen",
 			      omr_endpoint_text(&listener->endpoint).text, zmq_strerror(errno));
 	free(urls.at);
@@ -62,23 +62,23 @@ bool omr_listener_open(struct omr_listener *listener, void *context,
 		       struct omr_error *err)
 {
 	*listener = (struct omr_listener){.endpoint = *endpoint};
-	return (listener->socket = omr_wire_server_socket(context, keys, err)) &&
-	       omr_wire_set(listener->socket, ZMQ_LINGER, FAREWELL_MILLISECONDS, err) &&
-	       omr_wire_set(listener->socket, ZMQ_BACKLOG, BACKLOG, err) &&
+	return (listener->socket = omr_zmq_server_socket(context, keys, err)) &&
+	       omr_zmq_set(listener->socket, ZMQ_LINGER, FAREWELL_MILLISECONDS, err) &&
+	       omr_zmq_set(listener->socket, ZMQ_BACKLOG, BACKLOG, err) &&
 	       (listener->monitor =
-			omr_wire_monitor(context, listener->socket,
-					 ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED, err)) &&
+			omr_zmq_monitor(context, listener->socket,
+					ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED, err)) &&
 	       bind_socket(listener, err);
 }
 
 void omr_listener_close(struct omr_listener *listener)
 {
-	omr_wire_close(listener->socket, listener->monitor);
+	omr_zmq_close(listener->socket, listener->monitor);
 	free(listener->lines.at);
 	*listener = (struct omr_listener){0};
 }
 
-static struct omr_line *open_line(const struct omr_listener *listener, int descriptor)
+static struct omr_tcp_conn *open_line(const struct omr_listener *listener, int descriptor)
 {
 	return (size_t)descriptor < listener->lines.count && listener->lines.at[descriptor].cookie
 		       ? &listener->lines.at[descriptor]
@@ -87,7 +87,7 @@ static struct omr_line *open_line(const struct omr_listener *listener, int descr
 
 static void forget(struct omr_listener *listener, int descriptor)
 {
-	struct omr_line *line = open_line(listener, descriptor);
+	struct omr_tcp_conn *line = open_line(listener, descriptor);
 
 	if (line) {
 		line->cookie = 0;
@@ -106,12 +106,12 @@ static uint64_t cookie_of(int descriptor)
 
 static void adopt(struct omr_listener *listener, int descriptor)
 {
-	struct omr_line line = {.cookie = cookie_of(descriptor), .useful_at = omr_now()};
+	struct omr_tcp_conn line = {.cookie = cookie_of(descriptor), .useful_at = omr_now()};
 	struct omr_error err;
 
 	forget(listener, descriptor);
 	while (listener->lines.count <= (size_t)descriptor)
-		if (!omr_array_push(&listener->lines, (struct omr_line){0}, &err))
+		if (!omr_array_push(&listener->lines, (struct omr_tcp_conn){0}, &err))
 			return;
 	listener->lines.at[descriptor] = line;
 	listener->open_lines += line.cookie != 0;
@@ -121,7 +121,7 @@ int omr_listener_next_closed(struct omr_listener *listener)
 {
 	int descriptor;
 
-	for (unsigned event; (event = omr_wire_next_event(listener->monitor, &descriptor));) {
+	for (unsigned event; (event = omr_zmq_next_event(listener->monitor, &descriptor));) {
 		if (event == ZMQ_EVENT_DISCONNECTED) {
 			forget(listener, descriptor);
 			return descriptor;
@@ -131,11 +131,11 @@ int omr_listener_next_closed(struct omr_listener *listener)
 	return -1;
 }
 
-bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
-			      const struct omr_delivery *delivery)
+bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
+			      const struct omr_received *delivery)
 {
-	struct omr_line *line = open_line(listener, delivery->descriptor);
-	struct omr_hash route = omr_hash_of(wire->route, wire->route_size);
+	struct omr_tcp_conn *line = open_line(listener, delivery->descriptor);
+	struct omr_hash route = omr_hash_of(zmq->route, zmq->route_size);
 
 	if (line && omr_hash_equal(line->answered, route))
 		return false;
@@ -144,10 +144,10 @@ bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wi
 	return true;
 }
 
-void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,
+void omr_listener_count(struct omr_listener *listener, const struct omr_received *delivery,
 			bool useful)
 {
-	struct omr_line *line = open_line(listener, delivery->descriptor);
+	struct omr_tcp_conn *line = open_line(listener, delivery->descriptor);
 
 	if (!line)
 		return;
@@ -182,9 +182,9 @@ static uint64_t bytes_received(int descriptor)
 	return info.tcpi_bytes_received;
 }
 
-bool omr_listener_has_heard(struct omr_listener *listener, int descriptor)
+bool omr_listener_has_received(struct omr_listener *listener, int descriptor)
 {
-	struct omr_line *line = open_line(listener, descriptor);
+	struct omr_tcp_conn *line = open_line(listener, descriptor);
 	uint64_t received = line ? bytes_received(descriptor) : 0;
 
 	if (!line || received <= line->heard)
@@ -194,7 +194,7 @@ bool omr_listener_has_heard(struct omr_listener *listener, int descriptor)
 	return true;
 }
 
-static bool is_greedy(const struct omr_line *line, int descriptor)
+static bool is_greedy(const struct omr_tcp_conn *line, int descriptor)
 {
 	uint64_t received = bytes_received(descriptor);
 	int unread = 0;
@@ -206,10 +206,10 @@ static bool is_greedy(const struct omr_line *line, int descriptor)
 /* Strangers go first, so that a flood of connections cannot displace a session's. */
 static int least_useful(const struct omr_listener *listener)
 {
-	const struct omr_line *least = NULL;
+	const struct omr_tcp_conn *least = NULL;
 
 	for (int descriptor = 0; (size_t)descriptor < listener->lines.count; descriptor++) {
-		const struct omr_line *line = open_line(listener, descriptor);
+		const struct omr_tcp_conn *line = open_line(listener, descriptor);
 
 		if (line && (!least || (line->has_served == least->has_served
 						? line->useful_at < least->useful_at
@@ -219,10 +219,10 @@ static int least_useful(const struct omr_listener *listener)
 	return (int)(least - listener->lines.at);
 }
 
-void omr_listener_patrol(struct omr_listener *listener, uint64_t now, size_t most)
+void omr_listener_periodic_check(struct omr_listener *listener, uint64_t now, size_t most)
 {
 	for (int descriptor = 0; (size_t)descriptor < listener->lines.count; descriptor++) {
-		const struct omr_line *line = open_line(listener, descriptor);
+		const struct omr_tcp_conn *line = open_line(listener, descriptor);
 		bool greedy = line && is_greedy(line, descriptor);
 
 		if (greedy)

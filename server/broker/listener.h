@@ -14,8 +14,8 @@
 
 struct omr_listener {
 	void *socket, *monitor;
-	struct omr_endpoint endpoint;	  /* as bound */
-	OMR_ARRAY(struct omr_line) lines; /* by descriptor */
+	struct omr_endpoint endpoint;	      /* as bound */
+	OMR_ARRAY(struct omr_tcp_conn) lines; /* by descriptor */
 	size_t open_lines;
 };
 
@@ -28,17 +28,17 @@ void omr_listener_close(struct omr_listener *listener);
 /* Reads the monitor. Gives the descriptor that a closed connection had, or -1 if there is none. */
 int omr_listener_next_closed(struct omr_listener *listener);
 /* True only once for each connection, so that a session or a refusal costs a handshake. */
-bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
-			      const struct omr_delivery *delivery);
+bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
+			      const struct omr_received *delivery);
 /* For everything received. A connection is `useful` while it serves a session. */
-void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,
+void omr_listener_count(struct omr_listener *listener, const struct omr_received *delivery,
 			bool useful);
 /*
  * For a session's connection: returns whether TCP has received bytes since the last call, which
  * makes it useful. On a slow link, one message may take minutes to arrive.
  */
-bool omr_listener_has_heard(struct omr_listener *listener, int descriptor);
+bool omr_listener_has_received(struct omr_listener *listener, int descriptor);
 /* Hangs up on the useless and the greedy, and on more if over `most` are open. */
-void omr_listener_patrol(struct omr_listener *listener, uint64_t now, size_t most);
+void omr_listener_periodic_check(struct omr_listener *listener, uint64_t now, size_t most);
 
 #endif

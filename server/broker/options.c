@@ -37,14 +37,14 @@ const struct omr_option omr_serve_options[] = {
 
 _Static_assert(OMR_LENGTH(omr_serve_options) - 1 <= OMR_MAX_OPTIONS, "raise OMR_MAX_OPTIONS");
 
-static const struct omr_config_rules config_rules = {
+static const struct omr_config_schema config_rules = {
 	omr_serve_options, (const char *const[]){"config", "private", "owner", NULL}};
 
 static const struct omr_broker_options defaults = {
-	.setup.cache_size = UINT64_C(8) << 30,
-	.rules = {.max_sessions = 128,
-		  .resume_time = 600 * OMR_SECOND,
-		  .drain_time = 60 * OMR_SECOND},
+	.fixed.cache_size = UINT64_C(8) << 30,
+	.reloadable = {.max_sessions = 128,
+		       .resume_time = 600 * OMR_SECOND,
+		       .drain_time = 60 * OMR_SECOND},
 };
 
 static const char *option_or(const struct omr_arguments *arguments, const char *name,
@@ -67,21 +67,22 @@ static bool read_path(const struct omr_arguments *arguments, const char *option,
 	return !state->text[0] || !name || omr_path_format(path, err, "%s/%s", state->text, name);
 }
 
-static bool read_private(const struct omr_arguments *arguments, struct omr_setup *setup,
+static bool read_private(const struct omr_arguments *arguments, struct omr_static_options *fixed,
 			 struct omr_error *err)
 {
 	static const char *const needless[] = {"state-dir", "key-file", "authorized-keys"};
 
 	for (size_t i = 0; i < OMR_LENGTH(needless); i++)
 		if (omr_option_value(arguments, needless[i]))
-			return omr_fail(err, OMR_INVALID,
+			return omr_fail(err, OMR_ERR_INVALID,
 					"--private uses no --%s; drop one of them", needless[i]);
 	if (omr_option_value(arguments, "cache-size") && !omr_option_value(arguments, "cache-dir"))
-		return omr_fail(err, OMR_INVALID, "with --private, --cache-size needs --cache-dir");
-	return omr_key_parse(omr_option_value(arguments, "private"), &setup->only_key, err);
+		return omr_fail(err, OMR_ERR_INVALID,
+				"with --private, --cache-size needs --cache-dir");
+	return omr_key_parse(omr_option_value(arguments, "private"), &fixed->only_key, err);
 }
 
-static bool read_state(const struct omr_arguments *arguments, struct omr_setup *setup,
+static bool read_state(const struct omr_arguments *arguments, struct omr_static_options *fixed,
 		       struct omr_error *err)
 {
 	bool system =
@@ -89,9 +90,9 @@ static bool read_state(const struct omr_arguments *arguments, struct omr_setup *
 	const char *given = option_or(arguments, "state-dir", system ? OMR_SYSTEM_STATE : NULL);
 
 	if (omr_option_value(arguments, "private"))
-		return read_private(arguments, setup, err);
-	return given ? omr_path_format(&setup->state, err, "%s", given)
-		     : omr_path_xdg("XDG_STATE_HOME", ".local/state", &setup->state, err);
+		return read_private(arguments, fixed, err);
+	return given ? omr_path_format(&fixed->state, err, "%s", given)
+		     : omr_path_xdg("XDG_STATE_HOME", ".local/state", &fixed->state, err);
 }
 
 static bool read_endpoint(const struct omr_arguments *arguments, const char *name,
@@ -101,47 +102,48 @@ static bool read_endpoint(const struct omr_arguments *arguments, const char *nam
 	const char *text = option_or(arguments, name, otherwise);
 
 	return !text || omr_endpoint_parse(text, endpoint, err) ||
-	       omr_option_blame(arguments, name, err);
+	       omr_option_add_context(arguments, name, err);
 }
 
-static bool read_setup(const struct omr_arguments *arguments, struct omr_setup *setup,
+static bool read_setup(const struct omr_arguments *arguments, struct omr_static_options *fixed,
 		       struct omr_error *err)
 {
 	const char *backends = option_or(arguments, "backend", OMR_ANY_GPUS);
 	const char *metrics = omr_option_value(arguments, "metrics");
 
-	if ((size_t)snprintf(setup->backends, sizeof(setup->backends), "%s", backends) >=
-	    sizeof(setup->backends))
-		return omr_option_refuse(arguments, "backend", "name each back end once", err);
+	if ((size_t)snprintf(fixed->backends, sizeof(fixed->backends), "%s", backends) >=
+	    sizeof(fixed->backends))
+		return omr_option_fail(arguments, "backend", "name each back end once", err);
 	if (metrics && !strchr(metrics + strcspn(metrics, "]:"), ':'))
-		return omr_option_refuse(arguments, "metrics",
-					 "give HOST:PORT, such as 127.0.0.1:9745", err);
-	return read_state(arguments, setup, err) &&
-	       read_path(arguments, "key-file", &setup->state, NULL, &setup->key_file, err) &&
-	       read_path(arguments, "authorized-keys", &setup->state, "authorized_keys",
-			 &setup->authorized_keys, err) &&
-	       read_path(arguments, "cache-dir", &setup->state, "cache", &setup->cache, err) &&
-	       omr_option_size(arguments, "cache-size", &setup->cache_size, err) &&
-	       read_endpoint(arguments, "listen", DEFAULT_LISTEN, &setup->listen, err) &&
-	       read_endpoint(arguments, "metrics", NULL, &setup->metrics, err) &&
-	       omr_option_number(arguments, "owner", &setup->owner, err);
+		return omr_option_fail(arguments, "metrics",
+				       "give HOST:PORT, such as 127.0.0.1:9745", err);
+	return read_state(arguments, fixed, err) &&
+	       read_path(arguments, "key-file", &fixed->state, NULL, &fixed->key_file, err) &&
+	       read_path(arguments, "authorized-keys", &fixed->state, "authorized_keys",
+			 &fixed->authorized_keys, err) &&
+	       read_path(arguments, "cache-dir", &fixed->state, "cache", &fixed->cache, err) &&
+	       omr_option_size(arguments, "cache-size", &fixed->cache_size, err) &&
+	       read_endpoint(arguments, "listen", DEFAULT_LISTEN, &fixed->listen, err) &&
+	       read_endpoint(arguments, "metrics", NULL, &fixed->metrics, err) &&
+	       omr_option_number(arguments, "owner", &fixed->owner, err);
 }
 
-static bool read_rules(const struct omr_arguments *arguments, const struct omr_setup *setup,
-		       struct omr_rules *rules, struct omr_error *err)
+static bool read_rules(const struct omr_arguments *arguments,
+		       const struct omr_static_options *fixed,
+		       struct omr_reloadable_options *reloadable, struct omr_error *err)
 {
-	rules->policy.serves_others = setup->state.text[0];
-	rules->policy.secrets.cache = setup->cache;
-	return read_path(arguments, "key-file", &setup->state, "key", &rules->policy.secrets.key,
-			 err) &&
-	       omr_policy_read(arguments, &rules->policy, err) &&
-	       omr_option_duration(arguments, "resume-for", &rules->resume_time, err) &&
-	       omr_option_duration(arguments, "drain-for", &rules->drain_time, err) &&
-	       omr_option_number(arguments, "max-sessions-per-key", &rules->max_sessions_per_key,
-				 err) &&
-	       omr_option_number(arguments, "max-sessions", &rules->max_sessions, err) &&
-	       (rules->max_sessions ||
-		omr_option_refuse(arguments, "max-sessions", "give 1 or more", err));
+	reloadable->policy.serves_others = fixed->state.text[0];
+	reloadable->policy.secrets.cache = fixed->cache;
+	return read_path(arguments, "key-file", &fixed->state, "key",
+			 &reloadable->policy.secrets.key, err) &&
+	       omr_policy_read(arguments, &reloadable->policy, err) &&
+	       omr_option_duration(arguments, "resume-for", &reloadable->resume_time, err) &&
+	       omr_option_duration(arguments, "drain-for", &reloadable->drain_time, err) &&
+	       omr_option_number(arguments, "max-sessions-per-key",
+				 &reloadable->max_sessions_per_key, err) &&
+	       omr_option_number(arguments, "max-sessions", &reloadable->max_sessions, err) &&
+	       (reloadable->max_sessions ||
+		omr_option_fail(arguments, "max-sessions", "give 1 or more", err));
 }
 
 static bool may_manage(const char *state)
@@ -179,8 +181,8 @@ static bool read_system_config(const struct omr_arguments *command_line, struct 
 	return ok || !*applies;
 }
 
-bool omr_options_read(const struct omr_arguments *command_line, struct omr_broker_options *options,
-		      struct omr_error *err)
+bool omr_broker_options_read(const struct omr_arguments *command_line,
+			     struct omr_broker_options *options, struct omr_error *err)
 {
 	const char *path = omr_option_value(command_line, "config");
 	struct omr_arguments arguments = *command_line;
@@ -195,8 +197,8 @@ bool omr_options_read(const struct omr_arguments *command_line, struct omr_broke
 		options->config = config.file.path;
 		omr_config_apply(&config, &arguments);
 	}
-	ok = read_setup(&arguments, &options->setup, err) &&
-	     read_rules(&arguments, &options->setup, &options->rules, err);
+	ok = read_setup(&arguments, &options->fixed, err) &&
+	     read_rules(&arguments, &options->fixed, &options->reloadable, err);
 	if (configured)
 		omr_config_free(&config);
 	return ok;
@@ -207,7 +209,8 @@ static bool same_endpoint(const struct omr_endpoint *a, const struct omr_endpoin
 	return strcmp(a->host, b->host) == 0 && a->port == b->port;
 }
 
-const char *omr_setup_difference(const struct omr_setup *a, const struct omr_setup *b)
+const char *omr_static_options_difference(const struct omr_static_options *a,
+					  const struct omr_static_options *b)
 {
 	const struct {
 		const char *option;

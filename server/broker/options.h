@@ -32,7 +32,7 @@ struct omr_broker_options {
 	struct omr_path config;
 
 	/* These hold until the server stops. */
-	struct omr_setup {
+	struct omr_static_options {
 		struct omr_path state, key_file, authorized_keys;
 		struct omr_key only_key; /* of a private server, which has no state */
 		struct omr_path cache;
@@ -40,20 +40,21 @@ struct omr_broker_options {
 		char backends[512];
 		struct omr_endpoint listen, metrics; /* the host of the second may be empty */
 		uint64_t owner;			     /* a process, or 0 */
-	} setup;
+	} fixed;
 
 	/* These are read again on SIGHUP. */
-	struct omr_rules {
+	struct omr_reloadable_options {
 		struct omr_policy policy;
 		uint64_t max_sessions, max_sessions_per_key; /* the second may be 0 */
 		uint64_t resume_time, drain_time;
-	} rules;
+	} reloadable;
 };
 
 /* For any command. What it has no option for gets the default. */
-bool omr_options_read(const struct omr_arguments *command_line, struct omr_broker_options *options,
-		      struct omr_error *err);
+bool omr_broker_options_read(const struct omr_arguments *command_line,
+			     struct omr_broker_options *options, struct omr_error *err);
 /* The name of an option that differs, or NULL. */
-const char *omr_setup_difference(const struct omr_setup *a, const struct omr_setup *b);
+const char *omr_static_options_difference(const struct omr_static_options *a,
+					  const struct omr_static_options *b);
 
 #endif

@@ -13,7 +13,7 @@
 
 static void log_trouble(struct omr_broker *broker)
 {
-	const struct omr_authorized *keys = &broker->gate.keys;
+	const struct omr_authorized_keys *keys = &broker->zap.keys;
 	struct omr_error *logged = &broker->revocation.logged;
 
 	/* A new server has no such file. */
@@ -26,23 +26,23 @@ static void log_trouble(struct omr_broker *broker)
 
 static void end_revoked_sessions(struct omr_broker *broker)
 {
-	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
+	for (struct omr_broker_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
 	     session = next) {
 		struct omr_client_name name;
 		struct omr_error err;
 
 		next = TAILQ_NEXT(session, link);
-		if (!omr_gate_look_up(&broker->gate, &session->key, &name, &err))
-			omr_session_end(session, "the server's admin has revoked the key");
+		if (!omr_zap_look_up(&broker->zap, &session->key, &name, &err))
+			omr_broker_session_end(session, "the server's admin has revoked the key");
 	}
 }
 
-/* Acts on the keys that the gate holds, which no writer was halfway through. */
+/* Acts on the keys that the zap holds, which no writer was halfway through. */
 static void enforce(struct omr_broker *broker)
 {
 	struct omr_revocation *revocation = &broker->revocation;
 
-	if (broker->gate.keys.state != OMR_KEYS_COMPLETE) {
+	if (broker->zap.keys.state != OMR_KEYS_COMPLETE) {
 		log_trouble(broker);
 		return;
 	}
@@ -52,47 +52,47 @@ static void enforce(struct omr_broker *broker)
 		revocation->purge_at = omr_now() + PURGE_DELAY;
 }
 
-uint64_t omr_revocation_check(struct omr_broker *broker, bool at_once)
+uint64_t omr_revocation_request_check(struct omr_broker *broker, bool at_once)
 {
-	uint64_t check = broker->gate.key_reader < 0 ? 0 : omr_key_reader_ask();
+	uint64_t check = broker->zap.key_reader < 0 ? 0 : omr_key_reader_request();
 
 	if (at_once)
 		broker->revocation.demanded = check;
 	return check;
 }
 
-void omr_revocation_take_check(struct omr_broker *broker)
+void omr_revocation_handle_check(struct omr_broker *broker)
 {
-	struct omr_key_check check = omr_key_reader_take(&broker->gate.keys);
+	struct omr_key_check check = omr_key_reader_result(&broker->zap.keys);
 	uint64_t demanded = broker->revocation.demanded;
 
 	if ((check.has_read && check.settled) ||
-	    (broker->gate.checked < demanded && demanded <= check.number))
+	    (broker->zap.checked < demanded && demanded <= check.number))
 		enforce(broker);
 	broker->revocation.settled = check.settled;
-	broker->gate.checked = check.number;
+	broker->zap.checked = check.number;
 }
 
 void omr_revocation_purge(struct omr_broker *broker)
 {
 	struct omr_revocation *revocation = &broker->revocation;
-	const struct omr_authorized *keys = &broker->gate.keys;
+	const struct omr_authorized_keys *keys = &broker->zap.keys;
 	omr_key_list kept = {0};
 	struct omr_error err;
 
 	if (!revocation->purge_at || !revocation->settled || keys->state != OMR_KEYS_COMPLETE)
 		return;
 	revocation->purge_at = 0;
-	if (omr_authorized_list(keys, &kept, &err))
+	if (omr_authorized_keys_list(keys, &kept, &err))
 		omr_cache_purge(broker->cache, kept);
 	else
 		omr_log("cannot delete revoked keys' data from the cache: %s", err.text);
 }
 
-void omr_revocation_patrol(struct omr_broker *broker, uint64_t now)
+void omr_revocation_periodic_check(struct omr_broker *broker, uint64_t now)
 {
-	if (broker->gate.key_reader >= 0)
-		omr_key_reader_ask();
+	if (broker->zap.key_reader >= 0)
+		omr_key_reader_request();
 	if (now >= broker->revocation.purge_at)
 		omr_revocation_purge(broker);
 }

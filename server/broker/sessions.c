@@ -9,34 +9,36 @@
 #include "server/common/log.h"
 #include "server/common/peer_copy_shm.h"
 
-struct omr_session *omr_session_start(struct omr_broker *broker, const Omr__Hello *hello,
-				      const struct omr_key_text *key,
-				      const struct omr_client_name *name, struct omr_error *err)
+struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
+						    const Omr__Hello *hello,
+						    const struct omr_key_text *key,
+						    const struct omr_client_name *name,
+						    struct omr_error *err)
 {
 	uint64_t capabilities =
 		OMR_CAN_PROBE | OMR_CAN_COMPRESS | (broker->cache ? OMR_CAN_CACHE : 0);
-	struct omr_session *session = malloc(sizeof(*session));
+	struct omr_broker_session *session = malloc(sizeof(*session));
 
 	if (!session) {
-		omr_error_set(err, OMR_NO_MEMORY, "the server is out of memory");
+		omr_error_set(err, OMR_ERR_NO_MEMORY, "the server is out of memory");
 		return NULL;
 	}
-	*session = (struct omr_session){
+	*session = (struct omr_broker_session){
 		.broker = broker,
 		.id = hello->session,
 		.key = *key,
 		.name = *name,
-		.rules = broker->options.rules,
+		.reloadable = broker->options.reloadable,
 		.started_at = omr_now(),
 		.peer = {.resumable = hello->session != 0,
 			 .capabilities = hello->capabilities & capabilities,
 			 .always_hash = hello->always_hash},
 	};
 	if (!session->peer.resumable)
-		session->rules.resume_time = 0;
+		session->reloadable.resume_time = 0;
 	if (((session->peer.capabilities & OMR_CAN_CACHE) &&
-	     !omr_blocks_join(broker, session, err)) ||
-	    (session->inboxes = omr_inboxes_make(broker->inventory.count, err)) < 0) {
+	     !omr_cache_client_attach(broker, session, err)) ||
+	    (session->inboxes = omr_peer_copy_shm_create(broker->inventory.count, err)) < 0) {
 		free(session);
 		return NULL;
 	}
@@ -46,62 +48,64 @@ struct omr_session *omr_session_start(struct omr_broker *broker, const Omr__Hell
 	return session;
 }
 
-void omr_session_add_account(const struct omr_session *session, struct omr_account *account)
+void omr_broker_session_add_stats(const struct omr_broker_session *session,
+				  struct omr_session_stats *account)
 {
 	account->traffic.sent += session->peer.traffic.sent;
 	account->traffic.received += session->peer.traffic.received;
 	account->hits += session->hits;
 	account->misses += session->misses;
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
-		const struct omr_outpost *outpost = session->outposts[i];
-		struct omr_device_account *device = &account->devices[i];
-		const struct omr_usage *usage;
+		const struct omr_worker_process *worker = session->workers[i];
+		struct omr_session_device_stats *device = &account->devices[i];
+		const struct omr_worker_stats *worker_stats;
 
-		if (!outpost)
+		if (!worker)
 			continue;
-		usage = &outpost->pipe.channels->state->usage;
-		device->memory += outpost->process.pid ? usage->memory : 0;
-		device->launches += usage->launches;
-		device->kernel_nanoseconds += usage->kernel_nanoseconds;
-		device->refusals += usage->refusals;
+		worker_stats = &worker->shm.channels->state->worker_stats;
+		device->memory += worker->process.pid ? worker_stats->memory : 0;
+		device->launches += worker_stats->launches;
+		device->kernel_nanoseconds += worker_stats->kernel_nanoseconds;
+		device->refusals += worker_stats->refusals;
 	}
 }
 
-void omr_session_end(struct omr_session *session, const char *reason)
+void omr_broker_session_end(struct omr_broker_session *session, const char *reason)
 {
 	struct omr_broker *broker = session->broker;
-	struct omr_ending *ending =
-		&broker->endings[broker->sessions_ended++ % OMR_LENGTH(broker->endings)];
+	struct omr_ended_session *ending =
+		&broker->recently_ended[broker->sessions_ended++ %
+					OMR_LENGTH(broker->recently_ended)];
 
 	omr_log("session %" PRIu64 " of %s ended: %s (cache: %" PRIu64 " hits, %" PRIu64 " misses)",
 		session->number, session->name.text, reason, session->hits, session->misses);
 	if (session->peer.connected)
-		omr_wire_send_goodbye(&session->peer.wire, reason, false);
-	*ending = (struct omr_ending){.id = session->id, .key = session->key};
+		omr_zmq_send_goodbye(&session->peer.zmq, reason, false);
+	*ending = (struct omr_ended_session){.id = session->id, .key = session->key};
 	snprintf(ending->reason, sizeof(ending->reason), "%s", reason);
 
-	omr_session_add_account(session, &broker->ended);
+	omr_broker_session_add_stats(session, &broker->ended);
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
 		broker->ended.devices[i].memory = 0;
-		if (session->outposts[i])
-			omr_outpost_dismiss(session->outposts[i]);
+		if (session->workers[i])
+			omr_worker_process_stop(session->workers[i]);
 	}
 	TAILQ_REMOVE(&broker->sessions, session, link);
-	omr_peer_free(&session->peer);
+	omr_transport_free(&session->peer);
 	close(session->inboxes);
 	free(session);
 }
 
-bool omr_session_is_away(const struct omr_session *session)
+bool omr_broker_session_is_disconnected(const struct omr_broker_session *session)
 {
 	return !session->peer.connected ||
-	       (session->peer.resumable && omr_now() > session->peer.heard_at + OMR_SILENCE);
+	       (session->peer.resumable && omr_now() > session->peer.heard_at + OMR_STALL_TIMEOUT);
 }
 
 /* Promptly, because another client could then claim the route, and be sent this one's data. */
-void omr_sessions_take_closures(struct omr_broker *broker)
+void omr_sessions_mark_disconnected(struct omr_broker *broker)
 {
-	struct omr_session *session;
+	struct omr_broker_session *session;
 
 	for (int closed; (closed = omr_listener_next_closed(&broker->listener)) >= 0;)
 		TAILQ_FOREACH(session, &broker->sessions, link)
@@ -109,30 +113,30 @@ void omr_sessions_take_closures(struct omr_broker *broker)
 				session->peer.connected = false;
 }
 
-static void expire(struct omr_session *session)
+static void expire(struct omr_broker_session *session)
 {
 	struct omr_error reason;
 
-	omr_error_set(&reason, OMR_SYSTEM, "the connection was lost");
+	omr_error_set(&reason, OMR_ERR_SYSTEM, "the connection was lost");
 	if (session->peer.resumable)
 		omr_error_append(&reason, ", and not resumed within %s, the server's --resume-for",
-				 omr_duration_text(session->rules.resume_time).text);
-	omr_session_end(session, reason.text);
+				 omr_duration_text(session->reloadable.resume_time).text);
+	omr_broker_session_end(session, reason.text);
 }
 
 void omr_sessions_expire(struct omr_broker *broker, uint64_t now)
 {
-	for (struct omr_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
+	for (struct omr_broker_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
 	     session = next) {
 		next = TAILQ_NEXT(session, link);
 		if (session->peer.connected &&
-		    omr_listener_has_heard(&broker->listener, session->descriptor))
+		    omr_listener_has_received(&broker->listener, session->descriptor))
 			session->peer.heard_at = now;
-		if (!omr_session_is_away(session))
-			session->away_since = 0;
-		else if (!session->away_since)
-			session->away_since = now;
-		else if (now - session->away_since >= session->rules.resume_time)
+		if (!omr_broker_session_is_disconnected(session))
+			session->disconnected_at = 0;
+		else if (!session->disconnected_at)
+			session->disconnected_at = now;
+		else if (now - session->disconnected_at >= session->reloadable.resume_time)
 			expire(session);
 	}
 }

@@ -8,60 +8,62 @@
 void omr_workers_reap(struct omr_broker *broker)
 {
 	for (;;) {
-		struct omr_outpost *outpost;
+		struct omr_worker_process *worker;
 		siginfo_t child = {0};
 
 		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) || !child.si_pid)
 			return;
-		LIST_FOREACH(outpost, &broker->outposts, link)
-			if (outpost->process.pid == child.si_pid)
+		LIST_FOREACH(worker, &broker->workers, link)
+			if (worker->process.pid == child.si_pid)
 				break;
-		if (!outpost) {
+		if (!worker) {
 			/* A probe, or else an orphan, when the server is PID 1. */
-			if (!omr_health_reap(&broker->health, &broker->inventory, child.si_pid))
+			if (!omr_device_health_reap(&broker->health, &broker->inventory,
+						    child.si_pid))
 				waitpid(child.si_pid, NULL, 0);
 			continue;
 		}
 		if (child.si_code != CLD_EXITED || child.si_status != 0)
-			omr_health_doubt(&broker->health, &broker->inventory, outpost->channel);
-		omr_outpost_bury(outpost);
-		if (outpost->session)
-			omr_log("session %" PRIu64 " lost a worker: %s", outpost->session->number,
-				outpost->epitaph);
+			omr_device_health_request_probe(&broker->health, &broker->inventory,
+							worker->channel);
+		omr_worker_process_reap(worker);
+		if (worker->session)
+			omr_log("session %" PRIu64 " lost a worker: %s", worker->session->number,
+				worker->exit_message);
 	}
 }
 
-static void tend(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
+static void tend(struct omr_worker_process *worker, uint64_t now, uint64_t *timeout)
 {
 	struct omr_error err;
 
-	if (outpost->session && !omr_lanes_tend(&outpost->pipe, &outpost->lane, timeout, &err))
-		omr_session_end(outpost->session, err.text);
-	omr_outpost_keep_time(outpost, now, timeout);
-	if (outpost->session || outpost->process.pid)
+	if (worker->session && !omr_streams_service(&worker->shm, &worker->lane, timeout, &err))
+		omr_broker_session_end(worker->session, err.text);
+	omr_worker_process_check_deadlines(worker, now, timeout);
+	if (worker->session || worker->process.pid)
 		return;
-	LIST_REMOVE(outpost, link);
-	omr_outpost_free(outpost);
+	LIST_REMOVE(worker, link);
+	omr_worker_process_free(worker);
 }
 
-void omr_workers_tend(struct omr_broker *broker, uint64_t now, uint64_t *timeout)
+void omr_workers_service(struct omr_broker *broker, uint64_t now, uint64_t *timeout)
 {
-	for (struct omr_outpost *outpost = LIST_FIRST(&broker->outposts), *next; outpost;
-	     outpost = next) {
-		next = LIST_NEXT(outpost, link);
-		if (outpost->session)
-			omr_sharing_update(broker, outpost);
-		tend(outpost, now, timeout);
+	for (struct omr_worker_process *worker = LIST_FIRST(&broker->workers), *next; worker;
+	     worker = next) {
+		next = LIST_NEXT(worker, link);
+		if (worker->session)
+			omr_device_sharing_update(broker, worker);
+		tend(worker, now, timeout);
 	}
 }
 
-bool omr_workers_watch(const struct omr_broker *broker, omr_poll_list *polled,
-		       struct omr_error *err)
+bool omr_workers_add_pollfds(const struct omr_broker *broker, omr_poll_list *polled,
+			     struct omr_error *err)
 {
-	const struct omr_outpost *outpost;
+	const struct omr_worker_process *worker;
 
-	LIST_FOREACH(outpost, &broker->outposts, link) {
-		struct pollfd entry = {outpost->listening ? outpost->pipe.socket : -1,
+	LIST_FOREACH(worker, &broker->workers, link) {
+		struct pollfd entry = {worker->listening ? worker->shm.socket : -1,
 				       .events = POLLIN};
 
 		if (!omr_array_push(polled, entry, err))
@@ -70,14 +72,14 @@ bool omr_workers_watch(const struct omr_broker *broker, omr_poll_list *polled,
 	return true;
 }
 
-void omr_workers_answer(struct omr_broker *broker, const struct pollfd *polled)
+void omr_workers_handle_pollfds(struct omr_broker *broker, const struct pollfd *polled)
 {
-	struct omr_outpost *outpost;
+	struct omr_worker_process *worker;
 
-	LIST_FOREACH(outpost, &broker->outposts, link)
-		if (polled++->revents && !omr_pipe_relay_answers(&outpost->pipe)) {
+	LIST_FOREACH(worker, &broker->workers, link)
+		if (polled++->revents && !omr_shm_relay_drain(&worker->shm)) {
 			/* It is dying; or else a kernel closed the socket, and it must. */
-			outpost->listening = false;
-			outpost->kill_at = omr_now() + OMR_SECOND;
+			worker->listening = false;
+			worker->kill_at = omr_now() + OMR_SECOND;
 		}
 }

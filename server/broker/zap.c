@@ -28,7 +28,7 @@ struct part {
 	size_t size;
 };
 
-struct omr_question {
+struct omr_zap_request {
 	struct part route, id;
 	struct omr_key key;
 	uint64_t check, asked_at;
@@ -41,45 +41,46 @@ enum verdict {
 	UNDECIDED = 500,
 };
 
-static bool load_keys(struct omr_gate *gate, const struct omr_setup *setup, struct omr_error *err)
+static bool load_keys(struct omr_zap *zap, const struct omr_static_options *fixed,
+		      struct omr_error *err)
 {
-	struct omr_client owner = {setup->only_key, {"owner"}};
+	struct omr_authorized_key owner = {fixed->only_key, {"owner"}};
 
-	gate->key_reader = -1;
-	if (!setup->state.text[0])
-		return omr_array_push(&gate->keys.clients, owner, err);
-	omr_authorized_read(setup->authorized_keys.text, &gate->keys);
-	gate->key_reader = omr_key_reader_start(setup->authorized_keys.text, err);
-	return gate->key_reader >= 0;
+	zap->key_reader = -1;
+	if (!fixed->state.text[0])
+		return omr_array_push(&zap->keys.clients, owner, err);
+	omr_authorized_keys_read(fixed->authorized_keys.text, &zap->keys);
+	zap->key_reader = omr_key_reader_start(fixed->authorized_keys.text, err);
+	return zap->key_reader >= 0;
 }
 
-bool omr_gate_open(struct omr_gate *gate, void *context, const struct omr_setup *setup,
-		   struct omr_error *err)
+bool omr_zap_open(struct omr_zap *zap, void *context, const struct omr_static_options *fixed,
+		  struct omr_error *err)
 {
-	gate->socket = zmq_socket(context, ZMQ_ROUTER);
-	if (!gate->socket || zmq_bind(gate->socket, "inproc://zeromq.zap.01"))
+	zap->socket = zmq_socket(context, ZMQ_ROUTER);
+	if (!zap->socket || zmq_bind(zap->socket, "inproc://zeromq.zap.01"))
 		return omr_fail_errno(err, "cannot start authenticating");
-	return omr_wire_set(gate->socket, ZMQ_LINGER, 0, err) && load_keys(gate, setup, err);
+	return omr_zmq_set(zap->socket, ZMQ_LINGER, 0, err) && load_keys(zap, fixed, err);
 }
 
-void omr_gate_close(struct omr_gate *gate)
+void omr_zap_close(struct omr_zap *zap)
 {
-	omr_wire_close(gate->socket, NULL);
-	omr_authorized_free(&gate->keys);
-	free(gate->questions.at);
+	omr_zmq_close(zap->socket, NULL);
+	omr_authorized_keys_free(&zap->keys);
+	free(zap->questions.at);
 }
 
-bool omr_gate_look_up(const struct omr_gate *gate, const struct omr_key_text *key,
-		      struct omr_client_name *name, struct omr_error *err)
+bool omr_zap_look_up(const struct omr_zap *zap, const struct omr_key_text *key,
+		     struct omr_client_name *name, struct omr_error *err)
 {
 	struct omr_key parsed;
 
 	if (!omr_key_parse(key->text, &parsed, err))
 		return false;
-	*name = omr_authorized_name(&gate->keys, &parsed);
+	*name = omr_authorized_keys_name(&zap->keys, &parsed);
 	return name->text[0] ||
-	       omr_fail(err, OMR_INVALID, "%s",
-			gate->keys.state == OMR_KEYS_COMPLETE
+	       omr_fail(err, OMR_ERR_INVALID, "%s",
+			zap->keys.state == OMR_KEYS_COMPLETE
 				? "the key is not authorised"
 				: "its file of authorised keys is missing or wrong; ask its admin "
 				  "to look at the log");
@@ -87,7 +88,7 @@ bool omr_gate_look_up(const struct omr_gate *gate, const struct omr_key_text *ke
 
 static bool has_session(const struct omr_broker *broker, const struct omr_key_text *key)
 {
-	const struct omr_session *session;
+	const struct omr_broker_session *session;
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
 		if (strcmp(session->key.text, key->text) == 0)
@@ -95,18 +96,18 @@ static bool has_session(const struct omr_broker *broker, const struct omr_key_te
 	return session;
 }
 
-static enum verdict judge(struct omr_broker *broker, const struct omr_question *question)
+static enum verdict judge(struct omr_broker *broker, const struct omr_zap_request *question)
 {
-	const struct omr_authorized *keys = &broker->gate.keys;
+	const struct omr_authorized_keys *keys = &broker->zap.keys;
 	struct omr_key_text key = omr_key_text(&question->key);
 
 	/* A key that has a session may resume it. A new one is refused in the greeting. */
-	if (omr_authorized_name(keys, &question->key).text[0] || has_session(broker, &key))
+	if (omr_authorized_keys_name(keys, &question->key).text[0] || has_session(broker, &key))
 		return ADMITTED;
 	broker->refusals[OMR_REFUSED_UNAUTHORISED]++;
-	if (question->check > broker->gate.checked) {
+	if (question->check > broker->zap.checked) {
 		omr_log("refused key %s: the disk has not answered for %s", key.text,
-			broker->options.setup.authorized_keys.text);
+			broker->options.fixed.authorized_keys.text);
 		return UNDECIDED;
 	}
 	if (keys->state == OMR_KEYS_FAULTY) {
@@ -118,7 +119,7 @@ static enum verdict judge(struct omr_broker *broker, const struct omr_question *
 	return UNAUTHORISED;
 }
 
-static bool receive_question(void *socket, struct omr_question *question)
+static bool receive_question(void *socket, struct omr_zap_request *question)
 {
 	struct part parts[PARTS] = {0};
 	int more = 1;
@@ -132,7 +133,8 @@ static bool receive_question(void *socket, struct omr_question *question)
 		part->size = omr_min((size_t)got, sizeof(part->bytes));
 		zmq_getsockopt(socket, ZMQ_RCVMORE, &more, &size);
 	}
-	*question = (struct omr_question){parts[ROUTE], parts[REQUEST_ID], .asked_at = omr_now()};
+	*question =
+		(struct omr_zap_request){parts[ROUTE], parts[REQUEST_ID], .asked_at = omr_now()};
 	/* The socket takes only CURVE, whose handshake always has a key. */
 	memcpy(question->key.bytes, parts[CLIENT_KEY].bytes, sizeof(question->key.bytes));
 	return true;
@@ -143,10 +145,10 @@ static void send_text(void *socket, const char *text, int flags)
 	zmq_send(socket, text, strlen(text), flags);
 }
 
-static void answer(struct omr_broker *broker, const struct omr_question *question)
+static void answer(struct omr_broker *broker, const struct omr_zap_request *question)
 {
 	enum verdict verdict = judge(broker, question);
-	void *socket = broker->gate.socket;
+	void *socket = broker->zap.socket;
 	char status[8];
 
 	snprintf(status, sizeof(status), "%d", verdict);
@@ -163,31 +165,31 @@ static void answer(struct omr_broker *broker, const struct omr_question *questio
 
 static void answer_those_due(struct omr_broker *broker)
 {
-	struct omr_gate *gate = &broker->gate;
+	struct omr_zap *zap = &broker->zap;
 	size_t waiting = 0;
 
-	for (size_t i = 0; i < gate->questions.count; i++) {
-		const struct omr_question *question = &gate->questions.at[i];
+	for (size_t i = 0; i < zap->questions.count; i++) {
+		const struct omr_zap_request *question = &zap->questions.at[i];
 
-		if (question->check <= gate->checked || omr_now() - question->asked_at >= PATIENCE)
+		if (question->check <= zap->checked || omr_now() - question->asked_at >= PATIENCE)
 			answer(broker, question);
 		else
-			gate->questions.at[waiting++] = *question;
+			zap->questions.at[waiting++] = *question;
 	}
-	gate->questions.count = waiting;
+	zap->questions.count = waiting;
 }
 
-void omr_gate_answer(struct omr_broker *broker)
+void omr_zap_service(struct omr_broker *broker)
 {
-	struct omr_gate *gate = &broker->gate;
-	struct omr_question question;
+	struct omr_zap *zap = &broker->zap;
+	struct omr_zap_request question;
 	struct omr_error ignored;
 
 	answer_those_due(broker);
 	/* This comes last, because the socket's descriptor signals only once it was found empty. */
-	while (receive_question(gate->socket, &question)) {
-		question.check = gate->key_reader < 0 ? 0 : omr_key_reader_ask();
-		if (!question.check || !omr_array_push(&gate->questions, question, &ignored))
+	while (receive_question(zap->socket, &question)) {
+		question.check = zap->key_reader < 0 ? 0 : omr_key_reader_request();
+		if (!question.check || !omr_array_push(&zap->questions, question, &ignored))
 			answer(broker, &question);
 	}
 }

@@ -11,9 +11,9 @@ enum {
 
 struct job {
 	STAILQ_ENTRY(job) link;
-	struct omr_shelf *shelf;  /* NULL for a purge */
-	struct omr_lookup lookup; /* for a write, its hash, bytes and size */
-	omr_key_list kept;	  /* by a purge */
+	struct omr_cache_partition *partition; /* NULL for a purge */
+	struct omr_cache_lookup lookup;	       /* for a write, its hash, bytes and size */
+	omr_key_list kept;		       /* by a purge */
 };
 
 STAILQ_HEAD(jobs, job);
@@ -64,7 +64,8 @@ static bool write_block(struct omr_cache *cache, const struct job *job, bool was
 {
 	struct omr_error err;
 
-	if (omr_store_write(&cache->store, job->shelf, job->lookup.bytes, job->lookup.size, &err))
+	if (omr_store_write(&cache->store, job->partition, job->lookup.bytes, job->lookup.size,
+			    &err))
 		return true;
 	omr_error_prepend(&err, "the cache is keeping no new blocks, so uploads may be slower: ");
 	if (was_ok)
@@ -84,7 +85,7 @@ static void *write_blocks(void *context)
 	pthread_cond_signal(&cache->to_read);
 	while ((job = await_job(cache, &cache->unwritten, &cache->to_write))) {
 		pthread_mutex_unlock(&cache->lock);
-		if (job->shelf)
+		if (job->partition)
 			was_ok = write_block(cache, job, was_ok);
 		else
 			purge(cache, job);
@@ -101,11 +102,12 @@ static void *write_blocks(void *context)
 /* With the lock. */
 static void copy_if_unwritten(const struct omr_cache *cache, struct job *question)
 {
-	struct omr_lookup *lookup = &question->lookup;
+	struct omr_cache_lookup *lookup = &question->lookup;
 	const struct job *job;
 
 	STAILQ_FOREACH(job, &cache->unwritten, link)
-		if (job->shelf == question->shelf && omr_hash_equal(job->lookup.hash, lookup->hash))
+		if (job->partition == question->partition &&
+		    omr_hash_equal(job->lookup.hash, lookup->hash))
 			break;
 	if (job && (lookup->bytes = malloc(job->lookup.size))) {
 		lookup->size = job->lookup.size;
@@ -115,12 +117,13 @@ static void copy_if_unwritten(const struct omr_cache *cache, struct job *questio
 
 static void look_up(struct omr_cache *cache, struct job *question)
 {
-	struct omr_lookup *lookup = &question->lookup;
+	struct omr_cache_lookup *lookup = &question->lookup;
 
 	if (lookup->bytes && omr_hash_equal(omr_hash_of(lookup->bytes, lookup->size), lookup->hash))
 		return;
 	free(lookup->bytes);
-	lookup->bytes = omr_store_read(&cache->store, question->shelf, lookup->hash, &lookup->size);
+	lookup->bytes =
+		omr_store_read(&cache->store, question->partition, lookup->hash, &lookup->size);
 }
 
 static void *read_blocks(void *context)
@@ -161,7 +164,7 @@ static bool start_threads(struct omr_cache *cache, struct omr_error *err)
 		pthread_join(cache->reader, NULL);
 	}
 	return status == 0 ||
-	       omr_fail(err, OMR_SYSTEM, "cannot start the cache: %s", strerror(status));
+	       omr_fail(err, OMR_ERR_SYSTEM, "cannot start the cache: %s", strerror(status));
 }
 
 bool omr_cache_start(const char *folder, uint64_t limit, void (*report)(const char *trouble),
@@ -206,13 +209,13 @@ void omr_cache_stop(struct omr_cache *cache)
 	free(cache);
 }
 
-struct omr_shelf *omr_cache_shelf(struct omr_cache *cache, const char *key)
+struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key)
 {
-	return omr_store_shelf(&cache->store, key);
+	return omr_store_get_partition(&cache->store, key);
 }
 
-void omr_cache_keep(struct omr_cache *cache, struct omr_shelf *shelf, struct omr_hash hash,
-		    const void *bytes, size_t size)
+void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
+		   struct omr_hash hash, const void *bytes, size_t size)
 {
 	struct job *job = malloc(sizeof(*job));
 	uint8_t *copy = malloc(size);
@@ -220,7 +223,7 @@ void omr_cache_keep(struct omr_cache *cache, struct omr_shelf *shelf, struct omr
 
 	if (kept) {
 		*job = (struct job){
-			.shelf = shelf,
+			.partition = partition,
 			.lookup = {.hash = hash, .bytes = memcpy(copy, bytes, size), .size = size}};
 		pthread_mutex_lock(&cache->lock);
 		kept = cache->unwritten_size + size <= UNWRITTEN_LIMIT;
@@ -238,14 +241,14 @@ void omr_cache_keep(struct omr_cache *cache, struct omr_shelf *shelf, struct omr
 	}
 }
 
-bool omr_cache_ask(struct omr_cache *cache, struct omr_shelf *shelf,
-		   const struct omr_lookup *lookup, struct omr_error *err)
+bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
+			    const struct omr_cache_lookup *lookup, struct omr_error *err)
 {
 	struct job *job = malloc(sizeof(*job));
 
 	if (!job)
 		return omr_fail_memory(err);
-	*job = (struct job){.shelf = shelf, .lookup = *lookup};
+	*job = (struct job){.partition = partition, .lookup = *lookup};
 	job->lookup.bytes = NULL;
 	pthread_mutex_lock(&cache->lock);
 	STAILQ_INSERT_TAIL(&cache->questions, job, link);
@@ -275,7 +278,7 @@ int omr_cache_descriptor(const struct omr_cache *cache)
 	return cache->answered;
 }
 
-bool omr_cache_answer(struct omr_cache *cache, struct omr_lookup *answer)
+bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *answer)
 {
 	struct job *job;
 	eventfd_t count;

@@ -10,7 +10,7 @@
 
 struct omr_cache;
 
-struct omr_lookup {
+struct omr_cache_lookup {
 	uint64_t asker, sequence; /* the caller's own */
 	struct omr_hash hash;
 	uint8_t *bytes; /* in an answer: verified, and the caller's to free; NULL for a miss */
@@ -23,18 +23,18 @@ bool omr_cache_start(const char *folder, uint64_t limit, void (*report)(const ch
 /* Finishes the writing first. */
 void omr_cache_stop(struct omr_cache *cache);
 
-struct omr_shelf *omr_cache_shelf(struct omr_cache *cache, const char *key);
+struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key);
 
 /* `hash` is only a claim, good for finding the block until it is written. */
-void omr_cache_keep(struct omr_cache *cache, struct omr_shelf *shelf, struct omr_hash hash,
-		    const void *bytes, size_t size);
-bool omr_cache_ask(struct omr_cache *cache, struct omr_shelf *shelf,
-		   const struct omr_lookup *lookup, struct omr_error *err);
+void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
+		   struct omr_hash hash, const void *bytes, size_t size);
+bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
+			    const struct omr_cache_lookup *lookup, struct omr_error *err);
 /* Has every other key's data deleted, after all that waits to be written. Takes over the list. */
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);
 
-/* Readable when there are answers, until omr_cache_answer() has returned false. */
+/* Readable when there are answers, until omr_cache_next_result() has returned false. */
 int omr_cache_descriptor(const struct omr_cache *cache);
-bool omr_cache_answer(struct omr_cache *cache, struct omr_lookup *answer);
+bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *answer);
 
 #endif

@@ -41,21 +41,21 @@ uint64_t omr_segment_number(const char *file_name)
 	return strtoull(file_name, NULL, 16);
 }
 
-void omr_segment_examine(const struct omr_segment_name *name, struct omr_segment_facts *facts)
+void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *facts)
 {
 	struct omr_error ignored;
 	struct stat status;
 	char *index = NULL;
 	size_t size = 0;
 
-	*facts = (struct omr_segment_facts){0};
+	*facts = (struct omr_segment_info){0};
 	if (stat(path_of(name, BLOCKS).text, &status) == 0)
 		facts->size = (uint64_t)status.st_size;
 	if (stat(path_of(name, INDEX).text, &status) || !S_ISREG(status.st_mode))
 		return;
 	facts->size += (uint64_t)status.st_size;
 	facts->used = (uint64_t)status.st_mtime;
-	omr_read_file(path_of(name, INDEX).text, LARGEST_INDEX, &index, &size, &ignored);
+	omr_file_read(path_of(name, INDEX).text, LARGEST_INDEX, &index, &size, &ignored);
 	facts->records = (struct omr_block_record *)index;
 	facts->count = size / sizeof(*facts->records);
 }
@@ -85,7 +85,7 @@ static bool write_at(const struct omr_segment_name *name, const char *suffix, si
 
 	if (file < 0 && errno == ENOENT) {
 		if (!omr_path_format(&folder, err, "%s/%s", name->folder, name->key) ||
-		    !omr_make_folder(folder.text, err))
+		    !omr_directory_make(folder.text, err))
 			return false;
 		file = open_file(name, suffix, O_WRONLY | O_CREAT);
 	}

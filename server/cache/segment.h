@@ -18,7 +18,7 @@ struct omr_block_record {
 	uint32_t offset, size;
 };
 
-struct omr_segment_facts {
+struct omr_segment_info {
 	struct omr_block_record *records; /* from malloc; they may be nonsense */
 	size_t count;
 	uint64_t size; /* of both files */
@@ -27,7 +27,7 @@ struct omr_segment_facts {
 
 /* Gives the number from the name of either file, or 0 if it is not such a name. */
 uint64_t omr_segment_number(const char *file_name);
-void omr_segment_examine(const struct omr_segment_name *name, struct omr_segment_facts *facts);
+void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *facts);
 
 bool omr_segment_read(const struct omr_segment_name *name, const struct omr_block_record *record,
 		      void *bytes);

@@ -33,8 +33,8 @@ struct segment {
 	uint32_t end; /* of the blocks written by this server */
 };
 
-struct omr_shelf {
-	LIST_ENTRY(omr_shelf) link;
+struct omr_cache_partition {
+	LIST_ENTRY(omr_cache_partition) link;
 	struct omr_key_text key;
 	struct omr_ranges blocks;
 	TAILQ_HEAD(, segment) segments; /* the least lately used first */
@@ -53,130 +53,131 @@ static uint64_t wall_clock(void)
 void omr_store_init(struct omr_store *store)
 {
 	store->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	LIST_INIT(&store->shelves);
+	LIST_INIT(&store->partitions);
 	store->size = store->last_name = 0;
 }
 
-struct omr_shelf *omr_store_shelf(struct omr_store *store, const char *key)
+struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, const char *key)
 {
-	struct omr_shelf *shelf;
+	struct omr_cache_partition *partition;
 
 	pthread_mutex_lock(&store->lock);
-	LIST_FOREACH(shelf, &store->shelves, link)
-		if (strcmp(shelf->key.text, key) == 0)
+	LIST_FOREACH(partition, &store->partitions, link)
+		if (strcmp(partition->key.text, key) == 0)
 			break;
-	if (!shelf && (shelf = calloc(1, sizeof(*shelf)))) {
-		snprintf(shelf->key.text, sizeof(shelf->key.text), "%s", key);
-		TAILQ_INIT(&shelf->segments);
-		LIST_INSERT_HEAD(&store->shelves, shelf, link);
+	if (!partition && (partition = calloc(1, sizeof(*partition)))) {
+		snprintf(partition->key.text, sizeof(partition->key.text), "%s", key);
+		TAILQ_INIT(&partition->segments);
+		LIST_INSERT_HEAD(&store->partitions, partition, link);
 	}
 	pthread_mutex_unlock(&store->lock);
-	return shelf;
+	return partition;
 }
 
 /* From here to the next such comment, the caller holds the lock. */
 
-static struct block *find(const struct omr_shelf *shelf, struct omr_hash hash)
+static struct block *find(const struct omr_cache_partition *partition, struct omr_hash hash)
 {
-	struct omr_range *key = omr_ranges_containing(&shelf->blocks, hash.low / 2);
+	struct omr_range *key = omr_ranges_containing(&partition->blocks, hash.low / 2);
 
 	return key ? OMR_CONTAINER(key, struct block, key) : NULL;
 }
 
-static void forget(struct omr_shelf *shelf, struct block *block)
+static void forget(struct omr_cache_partition *partition, struct block *block)
 {
-	omr_ranges_remove(&shelf->blocks, &block->key);
+	omr_ranges_remove(&partition->blocks, &block->key);
 	LIST_REMOVE(block, link);
 	free(block);
 }
 
 /* The later of two copies is the likelier to be sound. Without memory, it is just not listed. */
-static void list(struct omr_shelf *shelf, struct segment *segment,
+static void list(struct omr_cache_partition *partition, struct segment *segment,
 		 const struct omr_block_record *record)
 {
-	struct block *block = find(shelf, record->hash);
+	struct block *block = find(partition, record->hash);
 
 	if (block)
-		forget(shelf, block);
+		forget(partition, block);
 	if (record->size == 0 || record->size > OMR_MAX_BLOCK || !(block = malloc(sizeof(*block))))
 		return;
 	*block = (struct block){{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
 				.segment = segment,
 				.record = *record};
-	omr_ranges_insert(&shelf->blocks, &block->key);
+	omr_ranges_insert(&partition->blocks, &block->key);
 	LIST_INSERT_HEAD(&segment->blocks, block, link);
 }
 
-static void grow(struct omr_store *store, struct omr_shelf *shelf, struct segment *segment,
-		 uint64_t size)
+static void grow(struct omr_store *store, struct omr_cache_partition *partition,
+		 struct segment *segment, uint64_t size)
 {
 	segment->size += size;
-	shelf->size += size;
+	partition->size += size;
 	store->size += size;
 }
 
-static struct segment *add_segment(struct omr_store *store, struct omr_shelf *shelf,
+static struct segment *add_segment(struct omr_store *store, struct omr_cache_partition *partition,
 				   uint64_t number, uint64_t used)
 {
 	struct segment *segment = calloc(1, sizeof(*segment)), *later;
 
 	if (!segment)
 		return NULL;
-	segment->name = (struct omr_segment_name){store->folder.text, shelf->key.text, number};
+	segment->name = (struct omr_segment_name){store->folder.text, partition->key.text, number};
 	segment->used = used;
-	TAILQ_FOREACH(later, &shelf->segments, link)
+	TAILQ_FOREACH(later, &partition->segments, link)
 		if (later->used > used)
 			break;
 	if (later)
 		TAILQ_INSERT_BEFORE(later, segment, link);
 	else
-		TAILQ_INSERT_TAIL(&shelf->segments, segment, link);
+		TAILQ_INSERT_TAIL(&partition->segments, segment, link);
 	return segment;
 }
 
-static void drop_segment(struct omr_store *store, struct omr_shelf *shelf, struct segment *segment)
+static void drop_segment(struct omr_store *store, struct omr_cache_partition *partition,
+			 struct segment *segment)
 {
 	for (struct block *block = LIST_FIRST(&segment->blocks), *next; block; block = next) {
 		next = LIST_NEXT(block, link);
-		forget(shelf, block);
+		forget(partition, block);
 	}
-	TAILQ_REMOVE(&shelf->segments, segment, link);
-	if (shelf->open == segment)
-		shelf->open = NULL;
-	shelf->size -= segment->size;
+	TAILQ_REMOVE(&partition->segments, segment, link);
+	if (partition->open == segment)
+		partition->open = NULL;
+	partition->size -= segment->size;
 	store->size -= segment->size;
 	free(segment);
 }
 
-static void drop_segments(struct omr_store *store, struct omr_shelf *shelf)
+static void drop_segments(struct omr_store *store, struct omr_cache_partition *partition)
 {
-	for (struct segment *at = TAILQ_FIRST(&shelf->segments), *next; at; at = next) {
+	for (struct segment *at = TAILQ_FIRST(&partition->segments), *next; at; at = next) {
 		next = TAILQ_NEXT(at, link);
-		drop_segment(store, shelf, at);
+		drop_segment(store, partition, at);
 	}
 }
 
 /* Returns whether the files should be told. */
-static bool note_use(struct omr_shelf *shelf, struct segment *segment)
+static bool note_use(struct omr_cache_partition *partition, struct segment *segment)
 {
 	uint64_t now = wall_clock() / OMR_SECOND;
 
-	TAILQ_REMOVE(&shelf->segments, segment, link);
-	TAILQ_INSERT_TAIL(&shelf->segments, segment, link);
+	TAILQ_REMOVE(&partition->segments, segment, link);
+	TAILQ_INSERT_TAIL(&partition->segments, segment, link);
 	if (now < segment->used + TOUCH_SECONDS)
 		return false;
 	segment->used = now;
 	return true;
 }
 
-/* The key with the most gives way, so that one user's sweep cannot empty another's shelf. */
-static struct omr_shelf *fullest(const struct omr_store *store)
+/* The key with the most gives way, so that one user's sweep cannot empty another's partition. */
+static struct omr_cache_partition *fullest(const struct omr_store *store)
 {
-	struct omr_shelf *shelf, *most = LIST_FIRST(&store->shelves);
+	struct omr_cache_partition *partition, *most = LIST_FIRST(&store->partitions);
 
-	LIST_FOREACH(shelf, &store->shelves, link)
-		if (shelf->size > most->size)
-			most = shelf;
+	LIST_FOREACH(partition, &store->partitions, link)
+		if (partition->size > most->size)
+			most = partition;
 	return most;
 }
 
@@ -186,10 +187,10 @@ static void make_room(struct omr_store *store, uint64_t size)
 {
 	pthread_mutex_lock(&store->lock);
 	while (store->size && store->size + size > store->limit) {
-		struct omr_shelf *shelf = fullest(store);
-		struct omr_segment_name name = TAILQ_FIRST(&shelf->segments)->name;
+		struct omr_cache_partition *partition = fullest(store);
+		struct omr_segment_name name = TAILQ_FIRST(&partition->segments)->name;
 
-		drop_segment(store, shelf, TAILQ_FIRST(&shelf->segments));
+		drop_segment(store, partition, TAILQ_FIRST(&partition->segments));
 		pthread_mutex_unlock(&store->lock);
 		omr_segment_delete(&name);
 		pthread_mutex_lock(&store->lock);
@@ -197,18 +198,19 @@ static void make_room(struct omr_store *store, uint64_t size)
 	pthread_mutex_unlock(&store->lock);
 }
 
-static void load_segment(struct omr_store *store, struct omr_shelf *shelf, uint64_t number)
+static void load_segment(struct omr_store *store, struct omr_cache_partition *partition,
+			 uint64_t number)
 {
-	struct omr_segment_name name = {store->folder.text, shelf->key.text, number};
-	struct omr_segment_facts facts;
+	struct omr_segment_name name = {store->folder.text, partition->key.text, number};
+	struct omr_segment_info facts;
 	struct segment *segment;
 
-	omr_segment_examine(&name, &facts);
+	omr_segment_read_info(&name, &facts);
 	pthread_mutex_lock(&store->lock);
-	if ((segment = add_segment(store, shelf, number, facts.used))) {
-		grow(store, shelf, segment, facts.size);
+	if ((segment = add_segment(store, partition, number, facts.used))) {
+		grow(store, partition, segment, facts.size);
 		for (size_t i = 0; i < facts.count; i++)
-			list(shelf, segment, &facts.records[i]);
+			list(partition, segment, &facts.records[i]);
 	}
 	pthread_mutex_unlock(&store->lock);
 	free(facts.records);
@@ -216,21 +218,21 @@ static void load_segment(struct omr_store *store, struct omr_shelf *shelf, uint6
 
 static void load_shelf(struct omr_store *store, const char *key)
 {
-	struct omr_shelf *shelf = omr_store_shelf(store, key);
+	struct omr_cache_partition *partition = omr_store_get_partition(store, key);
 	struct omr_error ignored;
 	struct omr_path folder;
 	struct dirent **files;
 	uint64_t last = 0;
 	int count;
 
-	if (!shelf || !omr_path_format(&folder, &ignored, "%s/%s", store->folder.text, key) ||
+	if (!partition || !omr_path_format(&folder, &ignored, "%s/%s", store->folder.text, key) ||
 	    (count = scandir(folder.text, &files, NULL, alphasort)) < 0)
 		return;
 	for (int i = 0; i < count; i++) {
 		uint64_t number = omr_segment_number(files[i]->d_name);
 
 		if (number && number != last)
-			load_segment(store, shelf, last = number);
+			load_segment(store, partition, last = number);
 		free(files[i]);
 	}
 	free(files);
@@ -254,14 +256,15 @@ void omr_store_load(struct omr_store *store)
 
 void omr_store_free(struct omr_store *store)
 {
-	for (struct omr_shelf *shelf; (shelf = LIST_FIRST(&store->shelves)); free(shelf)) {
-		drop_segments(store, shelf);
-		LIST_FIRST(&store->shelves) = LIST_NEXT(shelf, link);
+	for (struct omr_cache_partition *partition; (partition = LIST_FIRST(&store->partitions));
+	     free(partition)) {
+		drop_segments(store, partition);
+		LIST_FIRST(&store->partitions) = LIST_NEXT(partition, link);
 	}
 }
 
-uint8_t *omr_store_read(struct omr_store *store, struct omr_shelf *shelf, struct omr_hash hash,
-			size_t *size)
+uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *partition,
+			struct omr_hash hash, size_t *size)
 {
 	struct omr_block_record record = {0};
 	struct omr_segment_name name;
@@ -270,10 +273,10 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_shelf *shelf, struct
 	uint8_t *bytes;
 
 	pthread_mutex_lock(&store->lock);
-	if ((block = find(shelf, hash))) {
+	if ((block = find(partition, hash))) {
 		record = block->record;
 		name = block->segment->name;
-		touch = note_use(shelf, block->segment);
+		touch = note_use(partition, block->segment);
 	}
 	pthread_mutex_unlock(&store->lock);
 	if (!record.size || !(bytes = malloc(record.size)))
@@ -288,51 +291,53 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_shelf *shelf, struct
 
 	free(bytes);
 	pthread_mutex_lock(&store->lock);
-	if ((block = find(shelf, hash)))
-		forget(shelf, block);
+	if ((block = find(partition, hash)))
+		forget(partition, block);
 	pthread_mutex_unlock(&store->lock);
 	return NULL;
 }
 
 /* Names rise with the clock, so that two servers that share a folder keep to their own files. */
-static struct segment *segment_to_extend(struct omr_store *store, struct omr_shelf *shelf)
+static struct segment *segment_to_extend(struct omr_store *store,
+					 struct omr_cache_partition *partition)
 {
 	uint64_t full = omr_min(store->limit / SEGMENTS_AT_LEAST, LARGEST_SEGMENT);
 	struct segment *segment;
 
 	pthread_mutex_lock(&store->lock);
-	if (!shelf->open || shelf->open->size >= full) {
+	if (!partition->open || partition->open->size >= full) {
 		store->last_name = omr_max(store->last_name + 1, wall_clock());
-		shelf->open =
-			add_segment(store, shelf, store->last_name, wall_clock() / OMR_SECOND);
+		partition->open =
+			add_segment(store, partition, store->last_name, wall_clock() / OMR_SECOND);
 	}
-	segment = shelf->open;
+	segment = partition->open;
 	pthread_mutex_unlock(&store->lock);
 	return segment;
 }
 
-static bool is_listed(struct omr_store *store, struct omr_shelf *shelf, struct omr_hash hash)
+static bool is_listed(struct omr_store *store, struct omr_cache_partition *partition,
+		      struct omr_hash hash)
 {
 	struct block *block;
 
 	pthread_mutex_lock(&store->lock);
-	if ((block = find(shelf, hash)))
-		note_use(shelf, block->segment);
+	if ((block = find(partition, hash)))
+		note_use(partition, block->segment);
 	pthread_mutex_unlock(&store->lock);
 	return block;
 }
 
-bool omr_store_write(struct omr_store *store, struct omr_shelf *shelf, const void *bytes,
-		     size_t size, struct omr_error *err)
+bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
+		     const void *bytes, size_t size, struct omr_error *err)
 {
 	struct omr_block_record record = {omr_hash_of(bytes, size), .size = (uint32_t)size};
 	uint64_t cost = size + sizeof(record);
 	struct segment *segment;
 
-	if (cost > store->limit || is_listed(store, shelf, record.hash))
+	if (cost > store->limit || is_listed(store, partition, record.hash))
 		return true;
 	make_room(store, cost);
-	segment = segment_to_extend(store, shelf);
+	segment = segment_to_extend(store, partition);
 	if (!segment)
 		return omr_fail_memory(err);
 	/* Only this thread drops segments or moves their ends. After a failure, the end stays. */
@@ -343,21 +348,21 @@ bool omr_store_write(struct omr_store *store, struct omr_shelf *shelf, const voi
 	segment->records++;
 
 	pthread_mutex_lock(&store->lock);
-	grow(store, shelf, segment, cost);
-	list(shelf, segment, &record);
-	note_use(shelf, segment);
+	grow(store, partition, segment, cost);
+	list(partition, segment, &record);
+	note_use(partition, segment);
 	pthread_mutex_unlock(&store->lock);
 	return true;
 }
 
 bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err)
 {
-	struct omr_shelf *shelf;
+	struct omr_cache_partition *partition;
 
 	pthread_mutex_lock(&store->lock);
-	LIST_FOREACH(shelf, &store->shelves, link)
-		if (omr_purge_covers(kept, shelf->key.text))
-			drop_segments(store, shelf);
+	LIST_FOREACH(partition, &store->partitions, link)
+		if (omr_purge_covers(kept, partition->key.text))
+			drop_segments(store, partition);
 	pthread_mutex_unlock(&store->lock);
 	return omr_purge(store->folder.text, kept, err);
 }

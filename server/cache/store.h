@@ -24,7 +24,7 @@ struct omr_store {
 	uint64_t limit;
 
 	pthread_mutex_t lock; /* never held during I/O */
-	LIST_HEAD(, omr_shelf) shelves;
+	LIST_HEAD(, omr_cache_partition) partitions;
 	uint64_t size;
 	uint64_t last_name;
 };
@@ -36,14 +36,14 @@ void omr_store_load(struct omr_store *store);
 void omr_store_free(struct omr_store *store);
 
 /* One key's part of the store, which lasts as long as the store does. NULL without memory. */
-struct omr_shelf *omr_store_shelf(struct omr_store *store, const char *key);
+struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, const char *key);
 
 /* Gives verified bytes, from malloc, or NULL. */
-uint8_t *omr_store_read(struct omr_store *store, struct omr_shelf *shelf, struct omr_hash hash,
-			size_t *size);
+uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *partition,
+			struct omr_hash hash, size_t *size);
 /* Works out the hash for itself. */
-bool omr_store_write(struct omr_store *store, struct omr_shelf *shelf, const void *bytes,
-		     size_t size, struct omr_error *err);
+bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
+		     const void *bytes, size_t size, struct omr_error *err);
 /* Forgets and deletes what belongs to any other key. Only the writer calls it. */
 bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err);
 

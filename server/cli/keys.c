@@ -16,21 +16,21 @@
 
 static const struct omr_option state_options[] = {OMR_STATE_OPTIONS, {0}};
 
-bool omr_admin_read_options(struct omr_arguments *arguments, struct omr_broker_options *options,
-			    struct omr_error *err)
+bool omr_cli_read_options(struct omr_arguments *arguments, struct omr_broker_options *options,
+			  struct omr_error *err)
 {
-	if (omr_options_read(arguments, options, err))
+	if (omr_broker_options_read(arguments, options, err))
 		return true;
 	arguments->status = OMR_EXIT_USAGE;
 	return false;
 }
 
-bool omr_admin_load_keys(const struct omr_setup *setup, struct omr_key_pair *keys,
-			 struct omr_error *err)
+bool omr_cli_load_server_key(const struct omr_static_options *fixed, struct omr_key_pair *keys,
+			     struct omr_error *err)
 {
-	if (setup->key_file.text[0])
-		return omr_key_pair_read_shared(setup->key_file.text, keys, err);
-	return setup->state.text[0] ? omr_key_pair_load(setup->state.text, keys, err)
+	if (fixed->key_file.text[0])
+		return omr_key_pair_read_shared(fixed->key_file.text, keys, err);
+	return fixed->state.text[0] ? omr_key_pair_load(fixed->state.text, keys, err)
 				    : omr_key_pair_generate(keys, err);
 }
 
@@ -54,9 +54,9 @@ static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
 	struct omr_broker_options options;
 	struct omr_key_pair keys;
 
-	if (!omr_admin_read_options(arguments, &options, err) ||
-	    (!options.setup.key_file.text[0] && !become_owner_of(options.setup.state.text, err)) ||
-	    !omr_admin_load_keys(&options.setup, &keys, err))
+	if (!omr_cli_read_options(arguments, &options, err) ||
+	    (!options.fixed.key_file.text[0] && !become_owner_of(options.fixed.state.text, err)) ||
+	    !omr_cli_load_server_key(&options.fixed, &keys, err))
 		return false;
 	puts(omr_key_text(&keys.public_key).text);
 	omr_key_pair_wipe(&keys);
@@ -66,61 +66,63 @@ static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
 static bool prepare_to_edit(struct omr_arguments *arguments, struct omr_broker_options *options,
 			    struct omr_error *err)
 {
-	return omr_admin_read_options(arguments, options, err) &&
-	       become_owner_of(omr_path_folder(options->setup.authorized_keys.text).text, err);
+	return omr_cli_read_options(arguments, options, err) &&
+	       become_owner_of(omr_path_directory(options->fixed.authorized_keys.text).text, err);
 }
 
-static json_t *ask(const struct omr_setup *setup, const char *what, struct omr_error *err)
+static json_t *ask(const struct omr_static_options *fixed, const char *what, struct omr_error *err)
 {
-	return omr_control_ask(setup->state.text, json_pack("{ss}", "do", what), err);
+	return omr_control_request(fixed->state.text, json_pack("{ss}", "do", what), err);
 }
 
-static bool await_check(const struct omr_setup *setup, json_int_t check, struct omr_error *err)
+static bool await_check(const struct omr_static_options *fixed, json_int_t check,
+			struct omr_error *err)
 {
 	const struct timespec pause = omr_timespec(CHECK_PAUSE);
 
 	for (uint64_t end = omr_now() + CHECK_TIME; omr_now() < end; nanosleep(&pause, NULL)) {
 		json_t *question = json_pack("{ss sI}", "do", "outcome", "check", check);
-		json_t *answer = omr_control_ask(setup->state.text, question, err);
+		json_t *answer = omr_control_request(fixed->state.text, question, err);
 		bool pending = json_is_true(json_object_get(answer, "pending")), ok = answer;
 
 		json_decref(answer);
 		if (!pending)
 			return ok;
 	}
-	return omr_fail(err, OMR_SYSTEM, "its disk does not answer");
+	return omr_fail(err, OMR_ERR_SYSTEM, "its disk does not answer");
 }
 
 /* Has the running server act on the changed file. Fails if it says that it cannot. */
-static bool tell_server(const struct omr_setup *setup, const char *what, struct omr_error *err)
+static bool tell_server(const struct omr_static_options *fixed, const char *what,
+			struct omr_error *err)
 {
-	json_t *answer = ask(setup, what, err);
+	json_t *answer = ask(fixed, what, err);
 	json_int_t check = json_integer_value(json_object_get(answer, "check"));
 
 	json_decref(answer);
 	/* A server that this does not reach sees the change by itself, a moment later. */
-	if (!check || await_check(setup, check, err))
+	if (!check || await_check(fixed, check, err))
 		return true;
 	omr_error_prepend(err, "%s is changed, but the running server cannot act on it: ",
-			  setup->authorized_keys.text);
+			  fixed->authorized_keys.text);
 	return false;
 }
 
 /* Gives a file that root has just made to the server's user, who could not read it otherwise. */
-static bool give_to_server(const struct omr_setup *setup, struct omr_error *err)
+static bool give_to_server(const struct omr_static_options *fixed, struct omr_error *err)
 {
 	struct stat state;
 
-	return geteuid() != 0 || stat(setup->state.text, &state) || state.st_uid == 0 ||
-	       lchown(setup->authorized_keys.text, state.st_uid, state.st_gid) == 0 ||
-	       omr_fail_errno(err, "cannot give %s to the owner of %s", setup->authorized_keys.text,
-			      setup->state.text);
+	return geteuid() != 0 || stat(fixed->state.text, &state) || state.st_uid == 0 ||
+	       lchown(fixed->authorized_keys.text, state.st_uid, state.st_gid) == 0 ||
+	       omr_fail_errno(err, "cannot give %s to the owner of %s", fixed->authorized_keys.text,
+			      fixed->state.text);
 }
 
 static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_broker_options options;
-	const char *path = options.setup.authorized_keys.text;
+	const char *path = options.fixed.authorized_keys.text;
 	struct omr_key key;
 	bool existed;
 
@@ -128,25 +130,25 @@ static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
 		return false;
 	existed = access(path, F_OK) == 0;
 	return omr_key_parse(arguments->operands[0], &key, err) &&
-	       omr_authorized_add(path, &key, arguments->operands[1], err) &&
-	       (existed || give_to_server(&options.setup, err)) &&
-	       tell_server(&options.setup, "check", err);
+	       omr_authorized_keys_add(path, &key, arguments->operands[1], err) &&
+	       (existed || give_to_server(&options.fixed, err)) &&
+	       tell_server(&options.fixed, "check", err);
 }
 
 /* Deletes revoked keys' data from the cache. A server does so too, but none may be running. */
-static bool purge_cache(const struct omr_setup *setup, struct omr_error *err)
+static bool purge_cache(const struct omr_static_options *fixed, struct omr_error *err)
 {
-	struct omr_authorized keys;
+	struct omr_authorized_keys keys;
 	omr_key_list kept = {0};
 	bool ok;
 
-	omr_authorized_read(setup->authorized_keys.text, &keys);
+	omr_authorized_keys_read(fixed->authorized_keys.text, &keys);
 	*err = keys.trouble;
-	ok = keys.state == OMR_KEYS_COMPLETE && omr_authorized_list(&keys, &kept, err) &&
-	     become_owner_of(setup->cache.text, err) && omr_purge(setup->cache.text, &kept, err);
+	ok = keys.state == OMR_KEYS_COMPLETE && omr_authorized_keys_list(&keys, &kept, err) &&
+	     become_owner_of(fixed->cache.text, err) && omr_purge(fixed->cache.text, &kept, err);
 	if (!ok)
 		omr_error_prepend(err, "the key is revoked, but its data is still in the cache: ");
-	omr_authorized_free(&keys);
+	omr_authorized_keys_free(&keys);
 	free(kept.at);
 	return ok;
 }
@@ -156,9 +158,9 @@ static bool revoke_name(struct omr_arguments *arguments, struct omr_error *err)
 	struct omr_broker_options options;
 
 	return prepare_to_edit(arguments, &options, err) &&
-	       omr_authorized_remove(options.setup.authorized_keys.text, arguments->operands[0],
-				     err) &&
-	       tell_server(&options.setup, "revoke", err) && purge_cache(&options.setup, err);
+	       omr_authorized_keys_remove(options.fixed.authorized_keys.text,
+					  arguments->operands[0], err) &&
+	       tell_server(&options.fixed, "revoke", err) && purge_cache(&options.fixed, err);
 }
 
 static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
@@ -167,8 +169,8 @@ static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
 	json_t *answer;
 	bool stopping;
 
-	if (!omr_admin_read_options(arguments, &options, err) ||
-	    !(answer = ask(&options.setup, "health", err)))
+	if (!omr_cli_read_options(arguments, &options, err) ||
+	    !(answer = ask(&options.fixed, "health", err)))
 		return false;
 	stopping = json_is_true(json_object_get(answer, "stopping"));
 	json_decref(answer);

@@ -4,23 +4,23 @@
 #include "server/daemon/loop.h"
 
 /* Finds any mistake in the file now, rather than at the first client. */
-static bool check_authorized(const struct omr_setup *setup, const struct omr_key *any,
+static bool check_authorized(const struct omr_static_options *fixed, const struct omr_key *any,
 			     struct omr_error *err)
 {
 	struct omr_client_name name;
 
-	return !setup->state.text[0] ||
-	       (omr_make_folder(setup->state.text, err) &&
-		omr_authorized_find(setup->authorized_keys.text, any, &name, err));
+	return !fixed->state.text[0] ||
+	       (omr_directory_make(fixed->state.text, err) &&
+		omr_authorized_keys_find(fixed->authorized_keys.text, any, &name, err));
 }
 
 static bool serve(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_broker_options options;
 	struct omr_key_pair keys;
-	bool ok = omr_admin_read_options(arguments, &options, err) &&
-		  omr_admin_load_keys(&options.setup, &keys, err) &&
-		  check_authorized(&options.setup, &keys.public_key, err) &&
+	bool ok = omr_cli_read_options(arguments, &options, err) &&
+		  omr_cli_load_server_key(&options.fixed, &keys, err) &&
+		  check_authorized(&options.fixed, &keys.public_key, err) &&
 		  omr_broker_serve(arguments, &options, &keys, err);
 
 	omr_key_pair_wipe(&keys);

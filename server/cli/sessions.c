@@ -10,7 +10,7 @@
 
 static json_t *ask(const char *state, const char *what, uint64_t session, struct omr_error *err)
 {
-	return omr_control_ask(
+	return omr_control_request(
 		state, json_pack("{ss sI}", "do", what, "session", (json_int_t)session), err);
 }
 
@@ -85,12 +85,12 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	uint64_t number = 0;
 	json_t *answer;
 
-	if (!omr_admin_read_options(arguments, &options, err))
+	if (!omr_cli_read_options(arguments, &options, err))
 		return false;
 	if (!omr_option_value(arguments, "end"))
-		return list(options.setup.state.text, omr_option_value(arguments, "json"), err);
+		return list(options.fixed.state.text, omr_option_value(arguments, "json"), err);
 	if (!omr_option_number(arguments, "end", &number, err) ||
-	    !(answer = ask(options.setup.state.text, "end", number, err)))
+	    !(answer = ask(options.fixed.state.text, "end", number, err)))
 		return false;
 	json_decref(answer);
 	return true;

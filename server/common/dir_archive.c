@@ -32,13 +32,14 @@ struct packer {
 static bool fail_overflow(struct packer *packer)
 {
 	packer->overflowed = true;
-	return omr_fail(packer->err, OMR_UNSUPPORTED, "it holds over %s, or folders over %d deep",
-			omr_size_text(OMR_SNAPSHOT_LIMIT).text, DEEPEST);
+	return omr_fail(packer->err, OMR_ERR_UNSUPPORTED,
+			"it holds over %s, or folders over %d deep",
+			omr_size_text(OMR_DIR_ARCHIVE_LIMIT).text, DEEPEST);
 }
 
 static bool extend(struct packer *packer, size_t size)
 {
-	if (size > OMR_SNAPSHOT_LIMIT - packer->bytes.count)
+	if (size > OMR_DIR_ARCHIVE_LIMIT - packer->bytes.count)
 		return fail_overflow(packer);
 	if (!omr_array_reserve(&packer->bytes, size, packer->err))
 		return false;
@@ -58,7 +59,7 @@ static bool pack_file(struct packer *packer, int folder, const char *name, size_
 	ok = file >= 0 && read(file, packer->bytes.at + start, size) == (ssize_t)size;
 	if (file >= 0)
 		close(file);
-	return ok || omr_fail(packer->err, OMR_SYSTEM, "a file in it cannot be read");
+	return ok || omr_fail(packer->err, OMR_ERR_SYSTEM, "a file in it cannot be read");
 }
 
 static bool pack_folder(struct packer *packer, int parent, const char *name, int depth);
@@ -117,11 +118,11 @@ static bool seal(struct packer *packer)
 	return true;
 }
 
-bool omr_snapshot_save(const char *folder, const char *file, struct omr_error *err)
+bool omr_dir_archive_save(const char *folder, const char *file, struct omr_error *err)
 {
 	struct packer packer = {.err = err};
 	bool ok = pack_folder(&packer, AT_FDCWD, folder, 0) && seal(&packer) &&
-		  omr_replace_file(file, packer.bytes.at, packer.bytes.count, err);
+		  omr_file_replace(file, packer.bytes.at, packer.bytes.count, err);
 
 	if (packer.overflowed)
 		unlink(file);
@@ -169,7 +170,7 @@ static bool unpack_folder(int parent, const char *name, const char *bytes, size_
 	return size == 0;
 }
 
-bool omr_snapshot_restore(const char *file, const char *folder)
+bool omr_dir_archive_restore(const char *file, const char *folder)
 {
 	struct omr_error ignored;
 	struct omr_hash hash;
@@ -177,7 +178,7 @@ bool omr_snapshot_restore(const char *file, const char *folder)
 	size_t size;
 	bool ok;
 
-	if (!omr_read_file(file, OMR_SNAPSHOT_LIMIT, &bytes, &size, &ignored))
+	if (!omr_file_read(file, OMR_DIR_ARCHIVE_LIMIT, &bytes, &size, &ignored))
 		return false;
 	ok = size >= sizeof(hash);
 	if (ok) {

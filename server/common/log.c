@@ -33,13 +33,13 @@ static void write_buffer(const struct buffer *buffer)
 {
 	char notice[128];
 
-	omr_say("omp-remoted: ", buffer->text);
+	omr_print_stderr("omp-remoted: ", buffer->text);
 	if (!buffer->dropped)
 		return;
 	snprintf(notice, sizeof(notice),
 		 "dropped %" PRIu64 " lines here, because the log was not being read",
 		 buffer->dropped);
-	omr_say("omp-remoted: ", notice);
+	omr_print_stderr("omp-remoted: ", notice);
 }
 
 static _Noreturn void *write_lines(void *unused)
@@ -66,7 +66,7 @@ bool omr_log_start(struct omr_error *err)
 	int status = pthread_create(&thread, NULL, write_lines, NULL);
 
 	if (status)
-		return omr_fail(err, OMR_SYSTEM, "cannot start the log: %s", strerror(status));
+		return omr_fail(err, OMR_ERR_SYSTEM, "cannot start the log: %s", strerror(status));
 	pthread_detach(thread);
 	atexit(omr_log_flush);
 	return true;

@@ -3,9 +3,10 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-int omr_inboxes_make(size_t count, struct omr_error *err)
+int omr_peer_copy_shm_create(size_t count, struct omr_error *err)
 {
-	size_t size = sizeof(struct omr_inboxes) + count * sizeof(struct omr_inbox);
+	size_t size =
+		sizeof(struct omr_peer_copy_shm) + count * sizeof(struct omr_peer_copy_buffer);
 	int memory = memfd_create("omp-remote-inboxes", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
 	/* Sealed, or a worker could use it to hold any amount of memory. */

@@ -19,8 +19,8 @@ static const struct omr_limits default_limits = {
 	.output_size = 64 << 20,
 };
 
-static bool take_value(const char *what, const char *prefix, enum omr_allowance_kind kind,
-		       struct omr_allowance *allowance)
+static bool take_value(const char *what, const char *prefix, enum omr_allow_kind kind,
+		       struct omr_allow_rule *allowance)
 {
 	if (strncmp(what, prefix, strlen(prefix)) != 0)
 		return false;
@@ -30,7 +30,7 @@ static bool take_value(const char *what, const char *prefix, enum omr_allowance_
 }
 
 /* Moves `*rest` past one item. Gives the remedy if that is malformed, or else NULL. */
-static const char *take_allowance(const char **rest, struct omr_allowance *allowance)
+static const char *take_allowance(const char **rest, struct omr_allow_rule *allowance)
 {
 	const char *start = *rest + strspn(*rest, " ");
 	size_t length = strcspn(start, ",");
@@ -46,17 +46,18 @@ static const char *take_allowance(const char **rest, struct omr_allowance *allow
 	if (take_value(what, "read=", OMR_ALLOW_READ, allowance) ||
 	    take_value(what, "write=", OMR_ALLOW_WRITE, allowance))
 		return allowance->value[0] == '/' ? NULL : "give each path from /";
-	if (take_value(what, "env=", OMR_ALLOW_VARIABLES, allowance))
+	if (take_value(what, "env=", OMR_ALLOW_ENV, allowance))
 		return allowance->value[0] ? NULL : "name a variable after env=";
-	take_value(what, "", strcmp(what, "all") == 0 ? OMR_ALLOW_ALL : OMR_ALLOW_CALL, allowance);
-	if (allowance->kind == OMR_ALLOW_CALL && seccomp_syscall_resolve_name(what) < 0)
+	take_value(what, "", strcmp(what, "all") == 0 ? OMR_ALLOW_ALL : OMR_ALLOW_SYSCALL,
+		   allowance);
+	if (allowance->kind == OMR_ALLOW_SYSCALL && seccomp_syscall_resolve_name(what) < 0)
 		return "after each back end give a system call's name, read=PATH, write=PATH, "
 		       "env=VARIABLE or all";
 	return NULL;
 }
 
-bool omr_allowance_next(const char **rest, const char *backend, enum omr_allowance_kind kind,
-			struct omr_allowance *allowance)
+bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
+			 struct omr_allow_rule *allowance)
 {
 	while (**rest)
 		if (!take_allowance(rest, allowance) && allowance->kind == kind &&
@@ -69,19 +70,20 @@ static bool read_allowances(const struct omr_arguments *arguments, struct omr_po
 			    struct omr_error *err)
 {
 	const char *option = omr_option_value(arguments, "sandbox-allow");
-	const char *text = option ? option : getenv(OMR_ALLOW_VARIABLE), *remedy = NULL;
-	struct omr_allowance allowance;
+	const char *text = option ? option : getenv(OMR_SANDBOX_ALLOW_VARIABLE), *remedy = NULL;
+	struct omr_allow_rule allowance;
 
-	snprintf(policy->allowances, sizeof(policy->allowances), "%s", text ? text : "");
-	if (text && strlen(text) >= sizeof(policy->allowances))
+	snprintf(policy->allow_rules, sizeof(policy->allow_rules), "%s", text ? text : "");
+	if (text && strlen(text) >= sizeof(policy->allow_rules))
 		remedy = "shorten it, since a path may be a pattern";
-	for (const char *rest = policy->allowances; *rest && !remedy;)
+	for (const char *rest = policy->allow_rules; *rest && !remedy;)
 		remedy = take_allowance(&rest, &allowance);
 	if (!remedy)
 		return true;
 	if (option)
-		return omr_option_refuse(arguments, "sandbox-allow", remedy, err);
-	return omr_fail(err, OMR_INVALID, OMR_ALLOW_VARIABLE " is '%.500s'; %s", text, remedy);
+		return omr_option_fail(arguments, "sandbox-allow", remedy, err);
+	return omr_fail(err, OMR_ERR_INVALID, OMR_SANDBOX_ALLOW_VARIABLE " is '%.500s'; %s", text,
+			remedy);
 }
 
 static bool read_mode(const struct omr_arguments *arguments, struct omr_policy *policy,
@@ -91,7 +93,7 @@ static bool read_mode(const struct omr_arguments *arguments, struct omr_policy *
 
 	policy->best_effort = mode && strcmp(mode, "best-effort") == 0;
 	return !mode || policy->best_effort || strcmp(mode, "required") == 0 ||
-	       omr_option_refuse(arguments, "sandbox", "give required or best-effort", err);
+	       omr_option_fail(arguments, "sandbox", "give required or best-effort", err);
 }
 
 static bool read_limits(const struct omr_arguments *arguments, struct omr_limits *limits,
@@ -107,8 +109,8 @@ static bool read_limits(const struct omr_arguments *arguments, struct omr_limits
 		return false;
 	return (limits->request_size >= SMALLEST_REQUEST_LIMIT &&
 		limits->request_size <= OMR_MAX_RECORD) ||
-	       omr_option_refuse(arguments, "max-request-size", "give a size from 1KiB to 64MiB",
-				 err);
+	       omr_option_fail(arguments, "max-request-size", "give a size from 1KiB to 64MiB",
+			       err);
 }
 
 bool omr_policy_read(const struct omr_arguments *arguments, struct omr_policy *policy,

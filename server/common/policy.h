@@ -8,7 +8,7 @@
 #include "core/os/path.h"
 
 /* For servers that are given no options, such as those that `omp-remote run` starts. */
-#define OMR_ALLOW_VARIABLE "LIBOMPTARGET_REMOTE_SANDBOX_ALLOW"
+#define OMR_SANDBOX_ALLOW_VARIABLE "LIBOMPTARGET_REMOTE_SANDBOX_ALLOW"
 
 /* Of one session on one device. 0 is no limit. */
 struct omr_limits {
@@ -19,9 +19,9 @@ struct omr_limits {
 
 struct omr_policy {
 	struct omr_limits limits;
-	char allowances[4096]; /* the text of --sandbox-allow */
-	bool best_effort;      /* workers may run where Linux lacks a protection */
-	bool serves_others;    /* if not, they may in any case */
+	char allow_rules[4096]; /* the text of --sandbox-allow */
+	bool best_effort;	/* workers may run where Linux lacks a protection */
+	bool serves_others;	/* if not, they may in any case */
 	/* Each may be empty. No worker starts if it could read one. */
 	struct {
 		struct omr_path key, cache;
@@ -53,23 +53,23 @@ struct omr_policy {
 bool omr_policy_read(const struct omr_arguments *arguments, struct omr_policy *policy,
 		     struct omr_error *err);
 
-enum omr_allowance_kind {
-	OMR_ALLOW_CALL,
+enum omr_allow_kind {
+	OMR_ALLOW_SYSCALL,
 	OMR_ALLOW_READ,
 	OMR_ALLOW_WRITE,
-	OMR_ALLOW_VARIABLES,
+	OMR_ALLOW_ENV,
 	OMR_ALLOW_ALL,
 };
 
 /* One item of --sandbox-allow. */
-struct omr_allowance {
-	enum omr_allowance_kind kind;
+struct omr_allow_rule {
+	enum omr_allow_kind kind;
 	char backend[64];
 	char value[4096];
 };
 
-/* Finds the next of that back end and kind. `*rest` starts as a policy's `allowances`. */
-bool omr_allowance_next(const char **rest, const char *backend, enum omr_allowance_kind kind,
-			struct omr_allowance *allowance);
+/* Finds the next of that back end and kind. `*rest` starts as a policy's `allow_rules`. */
+bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
+			 struct omr_allow_rule *allowance);
 
 #endif

@@ -34,7 +34,7 @@ static uint64_t measure(const char *path)
 
 	if (!tree)
 		return UINT64_MAX;
-	for (FTSENT *at; size <= OMR_WORKSPACE_LIMIT && (at = fts_read(tree));)
+	for (FTSENT *at; size <= OMR_SCRATCH_DIR_LIMIT && (at = fts_read(tree));)
 		if (at->fts_info != FTS_DNR && at->fts_info != FTS_NS && at->fts_info != FTS_ERR)
 			size += omr_max((uint64_t)at->fts_statp->st_blocks * SECTOR,
 					SMALLEST_ENTRY);
@@ -116,13 +116,13 @@ static bool restore(const char *snapshot, const char *path)
 	int lock;
 
 	/* In a script, the run before this one may have yet to be saved. */
-	if (omr_lock_folder(omr_path_folder(snapshot).text, &lock, &unwritable))
+	if (omr_directory_lock(omr_path_directory(snapshot).text, &lock, &unwritable))
 		close(lock);
-	return omr_snapshot_restore(snapshot, path);
+	return omr_dir_archive_restore(snapshot, path);
 }
 
-bool omr_workspace_open(const struct omr_path *snapshot, struct omr_workspace *workspace,
-			struct omr_error *err)
+bool omr_scratch_dir_open(const struct omr_path *snapshot, struct omr_scratch_dir *workspace,
+			  struct omr_error *err)
 {
 	const char *temporary = getenv("TMPDIR");
 	struct omr_path path;
@@ -139,28 +139,29 @@ bool omr_workspace_open(const struct omr_path *snapshot, struct omr_workspace *w
 			return false;
 	}
 	hold(path.text);
-	*workspace = (struct omr_workspace){path, *snapshot};
+	*workspace = (struct omr_scratch_dir){path, *snapshot};
 	return true;
 }
 
-bool omr_workspace_is_overfull(const struct omr_workspace *workspace)
+bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *workspace)
 {
-	return workspace->path.text[0] && measure(workspace->path.text) > OMR_WORKSPACE_LIMIT;
+	return workspace->path.text[0] && measure(workspace->path.text) > OMR_SCRATCH_DIR_LIMIT;
 }
 
-bool omr_workspace_reserve(const struct omr_workspace *workspace, int *lock, struct omr_error *err)
+bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *workspace, int *lock,
+				  struct omr_error *err)
 {
 	return !workspace->snapshot.text[0] || *lock >= 0 ||
-	       omr_lock_folder(omr_path_folder(workspace->snapshot.text).text, lock, err);
+	       omr_directory_lock(omr_path_directory(workspace->snapshot.text).text, lock, err);
 }
 
-bool omr_workspace_save(const struct omr_workspace *workspace, struct omr_error *err)
+bool omr_scratch_dir_save(const struct omr_scratch_dir *workspace, struct omr_error *err)
 {
 	return !workspace->snapshot.text[0] ||
-	       omr_snapshot_save(workspace->path.text, workspace->snapshot.text, err);
+	       omr_dir_archive_save(workspace->path.text, workspace->snapshot.text, err);
 }
 
-void omr_workspace_remove(const struct omr_workspace *workspace)
+void omr_scratch_dir_remove(const struct omr_scratch_dir *workspace)
 {
 	if (workspace->path.text[0])
 		remove_tree(workspace->path.text);

@@ -13,23 +13,24 @@
 #include "core/os/path.h"
 
 enum {
-	OMR_WORKSPACE_LIMIT = 1 << 30
+	OMR_SCRATCH_DIR_LIMIT = 1 << 30
 };
 
-struct omr_workspace {
+struct omr_scratch_dir {
 	struct omr_path path;	  /* empty if there is none */
 	struct omr_path snapshot; /* empty if there is no cache */
 };
 
 /* Holds it while this process lives. */
-bool omr_workspace_open(const struct omr_path *snapshot, struct omr_workspace *workspace,
-			struct omr_error *err);
+bool omr_scratch_dir_open(const struct omr_path *snapshot, struct omr_scratch_dir *workspace,
+			  struct omr_error *err);
 /* One that cannot be measured is. */
-bool omr_workspace_is_overfull(const struct omr_workspace *workspace);
+bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *workspace);
 /* Makes the key's next workspace wait until `*lock`, which starts as -1, is closed. */
-bool omr_workspace_reserve(const struct omr_workspace *workspace, int *lock, struct omr_error *err);
+bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *workspace, int *lock,
+				  struct omr_error *err);
 /* Once it is reserved. */
-bool omr_workspace_save(const struct omr_workspace *workspace, struct omr_error *err);
-void omr_workspace_remove(const struct omr_workspace *workspace);
+bool omr_scratch_dir_save(const struct omr_scratch_dir *workspace, struct omr_error *err);
+void omr_scratch_dir_remove(const struct omr_scratch_dir *workspace);
 
 #endif

@@ -14,20 +14,20 @@
 #include "server/common/scratch_dir.h"
 
 enum {
-	OMR_WARDEN_SOCKET = OMR_INBOXES_MEMORY + 1 /* where a worker finds it */
+	OMR_MONITOR_SOCKET = OMR_PEER_COPY_FD + 1 /* where a worker finds it */
 };
 
-struct omr_orders {
+struct omr_worker_config {
 	struct omr_policy policy;
-	struct omr_path snapshot; /* of its workspace, if the back end needs one; or empty */
-	char device_id[64];	  /* Device.id of the device that it is to open */
+	struct omr_path archive; /* of its workspace, if the back end needs one; or empty */
+	char device_id[64];	 /* Device.id of the device that it is to open */
 };
 
 /* A driver's worker sends seccomp's listener along with these, if it can. */
-struct omr_terms {
+struct omr_sandbox_status {
 	unsigned needs; /* enum omr_need */
-	struct omr_workspace workspace;
-	char shortfall[512]; /* what the sandbox lacks, or empty */
+	struct omr_scratch_dir scratch_dir;
+	char missing[512]; /* what the sandbox lacks, or empty */
 };
 
 #endif

@@ -42,7 +42,7 @@ static void stop_within(struct omr_loop *loop, uint64_t nanoseconds)
 			" to finish; another signal stops it at once",
 			omr_duration_text(nanoseconds).text,
 			broker->sessions_started - broker->sessions_ended);
-	omr_notify(&loop->notifier, "STOPPING=1");
+	omr_systemd_notify(&loop->notifier, "STOPPING=1");
 	broker->stop_at = omr_now() + nanoseconds;
 }
 
@@ -52,20 +52,20 @@ static void reload(struct omr_loop *loop)
 	struct omr_error err;
 	const char *unheeded;
 
-	omr_notify_reloading(&loop->notifier);
-	if (omr_options_read(loop->command_line, &fresh, &err)) {
-		/* These go with the setup, which stays. */
-		fresh.rules.policy.secrets = options->rules.policy.secrets;
-		options->rules = fresh.rules;
+	omr_systemd_notify_reloading(&loop->notifier);
+	if (omr_broker_options_read(loop->command_line, &fresh, &err)) {
+		/* These go with the fixed, which stays. */
+		fresh.reloadable.policy.secrets = options->reloadable.policy.secrets;
+		options->reloadable = fresh.reloadable;
 		omr_log("reloaded %s",
 			fresh.config.text[0] ? fresh.config.text : "the authorised keys");
-		if ((unheeded = omr_setup_difference(&options->setup, &fresh.setup)))
+		if ((unheeded = omr_static_options_difference(&options->fixed, &fresh.fixed)))
 			omr_log("the change to %s takes effect only at a restart", unheeded);
 	} else {
 		omr_log("not reloaded, so the options stay as they were: %s", err.text);
 	}
-	omr_revocation_check(&loop->broker, false);
-	omr_notify(&loop->notifier, "READY=1");
+	omr_revocation_request_check(&loop->broker, false);
+	omr_systemd_notify(&loop->notifier, "READY=1");
 }
 
 static void take_signals(struct omr_loop *loop)
@@ -75,7 +75,7 @@ static void take_signals(struct omr_loop *loop)
 
 	while (read(loop->signals, &signal, sizeof(signal)) > 0)
 		if (signal.ssi_signo == SIGTERM && !broker->stop_at)
-			stop_within(loop, broker->options.rules.drain_time);
+			stop_within(loop, broker->options.reloadable.drain_time);
 		else if (signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGINT)
 			stop_within(loop, 0);
 		else if (signal.ssi_signo == SIGHUP && !broker->stop_at)
@@ -94,13 +94,14 @@ static void patrol(struct omr_loop *loop, uint64_t now)
 	struct omr_broker *broker = &loop->broker;
 
 	omr_sessions_expire(broker, now);
-	omr_listener_patrol(&broker->listener, now,
-			    2 * broker->options.rules.max_sessions + SPARE_CONNECTIONS);
+	omr_listener_periodic_check(&broker->listener, now,
+				    2 * broker->options.reloadable.max_sessions +
+					    SPARE_CONNECTIONS);
 	if (!broker->stop_at)
-		omr_health_check(&broker->health, &broker->inventory, now);
-	omr_revocation_patrol(broker, now);
-	omr_gate_answer(broker);
-	omr_http_answer(&loop->http);
+		omr_device_health_service(&broker->health, &broker->inventory, now);
+	omr_revocation_periodic_check(broker, now);
+	omr_zap_service(broker);
+	omr_http_service(&loop->http);
 	/* For kernels without pidfd_open. */
 	check_owner(loop);
 }
@@ -111,9 +112,9 @@ static uint64_t work(struct omr_loop *loop)
 	struct omr_broker *broker = &loop->broker;
 	bool idle = TAILQ_EMPTY(&broker->sessions) && broker->listener.open_lines == 0;
 	uint64_t now = omr_now(), timeout;
-	struct omr_session *session;
+	struct omr_broker_session *session;
 
-	for (int i = 0; i < PACKETS_PER_TURN && omr_packets_receive(broker); i++)
+	for (int i = 0; i < PACKETS_PER_TURN && omr_dispatch_packet(broker); i++)
 		continue;
 	if (now >= loop->patrol_at) {
 		patrol(loop, now);
@@ -121,12 +122,13 @@ static uint64_t work(struct omr_loop *loop)
 	}
 	timeout = idle ? IDLE_PATROL : loop->patrol_at - now;
 	while (broker->stop_at && omr_now() >= broker->stop_at && !TAILQ_EMPTY(&broker->sessions))
-		omr_session_end(TAILQ_FIRST(&broker->sessions), "the server is shutting down");
-	omr_workers_tend(broker, now, &timeout);
+		omr_broker_session_end(TAILQ_FIRST(&broker->sessions),
+				       "the server is shutting down");
+	omr_workers_service(broker, now, &timeout);
 	TAILQ_FOREACH(session, &broker->sessions, link)
-		omr_peer_tend(&session->peer, now, &timeout);
-	omr_notifier_tend(&loop->notifier, now, &timeout);
-	return omr_wire_has_input(broker->listener.socket) || omr_http_has_work(&loop->http)
+		omr_transport_service(&session->peer, now, &timeout);
+	omr_systemd_service(&loop->notifier, now, &timeout);
+	return omr_zmq_has_input(broker->listener.socket) || omr_http_has_work(&loop->http)
 		       ? 0
 		       : timeout;
 }
@@ -138,27 +140,27 @@ static bool await_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr
 
 	loop->polled.count = FIXED;
 	loop->polled.at[OWNER].fd = loop->owner.descriptor;
-	if (!omr_workers_watch(broker, &loop->polled, err) ||
-	    !omr_vigil(loop->polled.at, loop->polled.count, nanoseconds, err))
+	if (!omr_workers_add_pollfds(broker, &loop->polled, err) ||
+	    !omr_busy_poll(loop->polled.at, loop->polled.count, nanoseconds, err))
 		return false;
 	polled = loop->polled.at;
-	omr_workers_answer(broker, polled + FIXED);
+	omr_workers_handle_pollfds(broker, polled + FIXED);
 	if (polled[SIGNALS].revents)
 		take_signals(loop);
 	if (polled[OWNER].revents)
 		check_owner(loop);
 	if (polled[CLOSURES].revents)
-		omr_sessions_take_closures(broker);
+		omr_sessions_mark_disconnected(broker);
 	if (polled[KEYS].revents)
-		omr_revocation_take_check(broker);
+		omr_revocation_handle_check(broker);
 	if (polled[GATE].revents || polled[KEYS].revents)
-		omr_gate_answer(broker);
+		omr_zap_service(broker);
 	if (polled[CACHE].revents)
-		omr_blocks_take_answers(broker);
+		omr_cache_client_deliver_results(broker);
 	if (polled[CONTROL].revents)
-		omr_control_answer(loop->control, omr_desk_answer, broker);
+		omr_control_serve(loop->control, omr_control_handle_request, broker);
 	if (polled[HTTP].revents || omr_http_has_work(&loop->http))
-		omr_http_answer(&loop->http);
+		omr_http_service(&loop->http);
 	return true;
 }
 
@@ -168,10 +170,10 @@ static bool watch_fixed(struct omr_loop *loop, struct omr_error *err)
 	const int descriptors[FIXED] = {
 		[SIGNALS] = loop->signals,
 		[OWNER] = loop->owner.descriptor,
-		[CLOSURES] = omr_wire_descriptor(broker->listener.monitor),
-		[GATE] = omr_wire_descriptor(broker->gate.socket),
-		[KEYS] = broker->gate.key_reader,
-		[CLIENTS] = omr_wire_descriptor(broker->listener.socket),
+		[CLOSURES] = omr_zmq_descriptor(broker->listener.monitor),
+		[GATE] = omr_zmq_descriptor(broker->zap.socket),
+		[KEYS] = broker->zap.key_reader,
+		[CLIENTS] = omr_zmq_descriptor(broker->listener.socket),
 		[CACHE] = broker->cache ? omr_cache_descriptor(broker->cache) : -1,
 		[CONTROL] = loop->control,
 		[HTTP] = loop->http.daemon ? loop->http.descriptor : -1,
@@ -182,21 +184,21 @@ static bool watch_fixed(struct omr_loop *loop, struct omr_error *err)
 	for (size_t i = 0; i < FIXED; i++)
 		loop->polled.at[i] = (struct pollfd){descriptors[i], .events = POLLIN};
 	/* A socket's descriptor signals only what comes after it was found empty. */
-	omr_sessions_take_closures(broker);
-	omr_gate_answer(broker);
+	omr_sessions_mark_disconnected(broker);
+	omr_zap_service(broker);
 	return true;
 }
 
 static bool has_stopped(const struct omr_broker *broker)
 {
-	const struct omr_outpost *outpost;
+	const struct omr_worker_process *worker;
 
 	if (!broker->stop_at || !TAILQ_EMPTY(&broker->sessions) ||
-	    (!LIST_EMPTY(&broker->outposts) && omr_now() < broker->stop_at + TIME_TO_DIE))
+	    (!LIST_EMPTY(&broker->workers) && omr_now() < broker->stop_at + TIME_TO_DIE))
 		return false;
-	LIST_FOREACH(outpost, &broker->outposts, link)
+	LIST_FOREACH(worker, &broker->workers, link)
 		omr_log("worker %d does not die, though it was killed; its driver may have hung",
-			outpost->process.pid);
+			worker->process.pid);
 	return true;
 }
 

@@ -11,7 +11,7 @@ struct omr_loop {
 	const struct omr_arguments *command_line; /* to read the options again */
 	struct omr_owner owner;
 	int signals, control; /* descriptors, or -1 */
-	struct omr_notifier notifier;
+	struct omr_systemd notifier;
 	struct omr_http http;
 	omr_poll_list polled;
 	uint64_t patrol_at;

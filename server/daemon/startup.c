@@ -75,39 +75,39 @@ static void announce(const struct omr_loop *loop, const struct omr_key *key)
 	omr_log_flush();
 	dprintf(STDOUT_FILENO, "listening on %s@%s\n", omr_key_text(key).text,
 		omr_endpoint_text(&endpoint).text);
-	omr_notify(&loop->notifier, "READY=1");
+	omr_systemd_notify(&loop->notifier, "READY=1");
 }
 
 static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct omr_error *err)
 {
 	struct omr_broker *broker = &loop->broker;
-	const struct omr_setup *setup = &broker->options.setup;
+	const struct omr_static_options *fixed = &broker->options.fixed;
 
 	TAILQ_INIT(&broker->sessions);
-	while (!broker->incarnation)
-		randombytes_buf(&broker->incarnation, sizeof(broker->incarnation));
+	while (!broker->server_instance)
+		randombytes_buf(&broker->server_instance, sizeof(broker->server_instance));
 	loop->signals = prepare_process();
 	if (loop->signals < 0)
 		return omr_fail_errno(err, "cannot watch for signals");
-	if (!omr_log_start(err) || !omr_notifier_open(&loop->notifier, err) ||
-	    !(broker->context = omr_wire_context(err)) ||
+	if (!omr_log_start(err) || !omr_systemd_open(&loop->notifier, err) ||
+	    !(broker->context = omr_zmq_context(err)) ||
 	    !omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
-	    !omr_inventory_take(&broker->inventory, setup->backends, &broker->options.rules.policy,
-				err) ||
-	    (setup->cache_size && setup->cache.text[0] &&
-	     !omr_cache_start(setup->cache.text, setup->cache_size, report_cache, &broker->cache,
+	    !omr_device_probe_all(&broker->inventory, fixed->backends,
+				  &broker->options.reloadable.policy, err) ||
+	    (fixed->cache_size && fixed->cache.text[0] &&
+	     !omr_cache_start(fixed->cache.text, fixed->cache_size, report_cache, &broker->cache,
 			      err)) ||
-	    !omr_gate_open(&broker->gate, broker->context, setup, err) ||
-	    !omr_listener_open(&broker->listener, broker->context, keys, &setup->listen, err) ||
-	    (setup->metrics.host[0] && !omr_http_start(&loop->http, broker, &setup->metrics, err)))
+	    !omr_zap_open(&broker->zap, broker->context, fixed, err) ||
+	    !omr_listener_open(&broker->listener, broker->context, keys, &fixed->listen, err) ||
+	    (fixed->metrics.host[0] && !omr_http_start(&loop->http, broker, &fixed->metrics, err)))
 		return false;
-	omr_owner_watch(&loop->owner, (pid_t)setup->owner);
-	if (!setup->state.text[0])
+	omr_owner_watch(&loop->owner, (pid_t)fixed->owner);
+	if (!fixed->state.text[0])
 		snprintf(loop->owner.address, sizeof(loop->owner.address), "%s@%s",
 			 omr_key_text(&keys->public_key).text,
 			 omr_endpoint_text(&broker->listener.endpoint).text);
-	if (setup->state.text[0] &&
-	    (loop->control = omr_control_listen(setup->state.text, err)) < 0)
+	if (fixed->state.text[0] &&
+	    (loop->control = omr_control_listen(fixed->state.text, err)) < 0)
 		omr_log("`sessions` and `health` will not reach this server: %s", err->text);
 	return true;
 }
@@ -117,17 +117,17 @@ static void stop(struct omr_loop *loop)
 	struct omr_broker *broker = &loop->broker;
 
 	while (!TAILQ_EMPTY(&broker->sessions))
-		omr_session_end(TAILQ_FIRST(&broker->sessions), "the server has failed");
+		omr_broker_session_end(TAILQ_FIRST(&broker->sessions), "the server has failed");
 	omr_http_stop(&loop->http);
 	omr_listener_close(&broker->listener);
 	omr_revocation_purge(broker);
-	omr_gate_close(&broker->gate);
+	omr_zap_close(&broker->zap);
 	if (broker->context)
 		zmq_ctx_term(broker->context);
 	if (broker->cache)
 		omr_cache_stop(broker->cache);
-	omr_notifier_close(&loop->notifier);
-	omr_inventory_free(&broker->inventory);
+	omr_systemd_close(&loop->notifier);
+	omr_device_inventory_free(&broker->inventory);
 	omr_arena_free(&broker->arena);
 	free(loop->polled.at);
 }

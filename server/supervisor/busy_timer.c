@@ -17,10 +17,10 @@ enum {
 /* Returns true if the admin has set how libomp's idle threads wait, so that they may spin. */
 static bool idle_threads_may_spin(void)
 {
-	const char *policy = omr_variable("OMP_WAIT_POLICY");
+	const char *policy = omr_env_get("OMP_WAIT_POLICY");
 
-	return (policy && !omr_variable_is(policy, "passive")) || omr_variable("KMP_BLOCKTIME") ||
-	       omr_variable("KMP_LIBRARY");
+	return (policy && !omr_env_equals(policy, "passive")) || omr_env_get("KMP_BLOCKTIME") ||
+	       omr_env_get("KMP_LIBRARY");
 }
 
 struct omr_busy_timer omr_busy_timer_for(const Omr__Device *device, uint64_t memory_limit)
@@ -44,11 +44,11 @@ static bool read_cpu_time(pid_t process, uint64_t *nanoseconds)
 }
 
 uint64_t omr_busy_timer_read(struct omr_busy_timer *timer, pid_t worker,
-			     const struct omr_lane *lane, uint64_t now)
+			     const struct omr_stream *lane, uint64_t now)
 {
 	/* The worker can write both of these, so each is held to what is possible. */
 	uint64_t input = omr_min(lane->channel->out.state->read, lane->in.delivered);
-	uint64_t mapped = omr_min(lane->channel->state->usage.memory, timer->most_memory);
+	uint64_t mapped = omr_min(lane->channel->state->worker_stats.memory, timer->most_memory);
 	uint64_t sending = (lane->out.bytes - timer->output) * NANOSECONDS_PER_BYTE_SENT;
 	uint64_t cpu_time;
 

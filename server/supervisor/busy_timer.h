@@ -22,6 +22,6 @@ struct omr_busy_timer {
 struct omr_busy_timer omr_busy_timer_for(const Omr__Device *device, uint64_t memory_limit);
 /* Returns how long the worker has been busy with one request, beyond what moving data explains. */
 uint64_t omr_busy_timer_read(struct omr_busy_timer *timer, pid_t worker,
-			     const struct omr_lane *lane, uint64_t now);
+			     const struct omr_stream *lane, uint64_t now);
 
 #endif

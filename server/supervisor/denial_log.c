@@ -41,7 +41,7 @@ static void log_once(struct logbook *book, const char *backend, const char *refu
 			refused, entry);
 }
 
-void omr_refusals_log_path(const char *backend, const char *allowance)
+void omr_denial_log_path(const char *backend, const char *allowance)
 {
 	log_once(&paths, backend, "a file", allowance);
 }
@@ -55,7 +55,7 @@ static bool pins_own_thread(const struct seccomp_notif *call)
 	return call->data.nr == SCMP_SYS(sched_setaffinity) && access(path, F_OK) == 0;
 }
 
-void omr_refusals_answer_call(const char *backend, int listener)
+void omr_denial_log_syscall(const char *backend, int listener)
 {
 	struct seccomp_notif call = {0};
 	struct seccomp_notif_resp answer = {0};

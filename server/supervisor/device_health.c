@@ -13,7 +13,7 @@
 /* Without persistence mode, a driver takes seconds to start each GPU. */
 #define LONGEST_PROBE (120 * OMR_SECOND)
 
-static bool has_gpu(const struct omr_offered_backend *backend)
+static bool has_gpu(const struct omr_probed_backend *backend)
 {
 	for (size_t i = 0; i < backend->roster->n_devices; i++)
 		if (backend->roster->devices[i]->is_gpu)
@@ -22,13 +22,13 @@ static bool has_gpu(const struct omr_offered_backend *backend)
 }
 
 static bool is_older(const struct omr_backend_health *state,
-		     const struct omr_offered_backend *backend, uint64_t age)
+		     const struct omr_probed_backend *backend, uint64_t age)
 {
 	return omr_now() >= (state->probed_at ? state->probed_at : backend->listed_at) + age;
 }
 
 /* `failure` is NULL if all is well. Only a change is logged. */
-static void conclude(struct omr_backend_health *state, const struct omr_offered_backend *backend,
+static void conclude(struct omr_backend_health *state, const struct omr_probed_backend *backend,
 		     const char *failure)
 {
 	bool was_lost = state->failure[0];
@@ -44,12 +44,13 @@ static void conclude(struct omr_backend_health *state, const struct omr_offered_
 }
 
 /* A node that is short of memory or processes has not lost its GPUs, so the last answer stands. */
-static void leave_open(const struct omr_offered_backend *backend, const struct omr_error *err)
+static void leave_open(const struct omr_probed_backend *backend, const struct omr_error *err)
 {
 	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
 }
 
-const char *omr_health_failure(struct omr_health *health, const struct omr_inventory *inventory)
+const char *omr_device_health_failure(struct omr_device_health *health,
+				      const struct omr_device_inventory *inventory)
 {
 	const char *failure = NULL;
 
@@ -63,26 +64,25 @@ const char *omr_health_failure(struct omr_health *health, const struct omr_inven
 	return failure;
 }
 
-void omr_health_doubt(struct omr_health *health, const struct omr_inventory *inventory,
-		      uint32_t device)
+void omr_device_health_request_probe(struct omr_device_health *health,
+				     const struct omr_device_inventory *inventory, uint32_t device)
 {
 	for (size_t i = 0; i < inventory->backend_count; i++)
 		if (strcmp(inventory->backends[i].name, inventory->devices[device]->backend) == 0)
 			health->backends[i].doubted = true;
 }
 
-static bool is_due(const struct omr_backend_health *state,
-		   const struct omr_offered_backend *backend)
+static bool is_due(const struct omr_backend_health *state, const struct omr_probed_backend *backend)
 {
 	return has_gpu(backend) && ((state->doubted && is_older(state, backend, AFTER_DOUBT)) ||
 				    (state->failure[0] && is_older(state, backend, AFTER_FAILURE)));
 }
 
-void omr_health_check(struct omr_health *health, const struct omr_inventory *inventory,
-		      uint64_t now)
+void omr_device_health_service(struct omr_device_health *health,
+			       const struct omr_device_inventory *inventory, uint64_t now)
 {
 	for (size_t i = 0; i < inventory->backend_count; i++) {
-		const struct omr_offered_backend *backend = &inventory->backends[i];
+		const struct omr_probed_backend *backend = &inventory->backends[i];
 		struct omr_backend_health *state = &health->backends[i];
 		struct omr_error err;
 
@@ -92,14 +92,14 @@ void omr_health_check(struct omr_health *health, const struct omr_inventory *inv
 		} else if (!state->probe.pid && is_due(state, backend)) {
 			state->probed_at = now;
 			state->doubted = false;
-			if (!omr_probe_start(inventory, backend, &state->probe, &err))
+			if (!omr_device_probe_start(inventory, backend, &state->probe, &err))
 				leave_open(backend, &err);
 		}
 	}
 }
 
 /* Where a driver gives its GPUs no identity, one that is lost shows only in the count. */
-static bool check_all_listed(const Omr__Roster *offered, const Omr__Roster *now,
+static bool check_all_listed(const Omr__StartupReply *offered, const Omr__StartupReply *now,
 			     struct omr_error *err)
 {
 	for (size_t i = 0; i < offered->n_devices; i++) {
@@ -109,25 +109,26 @@ static bool check_all_listed(const Omr__Roster *offered, const Omr__Roster *now,
 		for (size_t j = 0; device->id[0] && j < now->n_devices; j++)
 			listed |= strcmp(now->devices[j]->id, device->id) == 0;
 		if (!listed)
-			return omr_fail(err, OMR_FAULT, "its driver no longer lists %s%s%s",
+			return omr_fail(err, OMR_ERR_FAULT, "its driver no longer lists %s%s%s",
 					device->name, device->id[0] ? ", " : "", device->id);
 	}
 	return true;
 }
 
-bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inventory, pid_t child)
+bool omr_device_health_reap(struct omr_device_health *health,
+			    const struct omr_device_inventory *inventory, pid_t child)
 {
 	for (size_t i = 0; i < inventory->backend_count; i++) {
-		const struct omr_offered_backend *backend = &inventory->backends[i];
+		const struct omr_probed_backend *backend = &inventory->backends[i];
 		struct omr_backend_health *state = &health->backends[i];
 		struct omr_arena arena = {0};
 		struct omr_error err;
-		Omr__Roster *roster;
+		Omr__StartupReply *roster;
 		bool ok;
 
 		if (state->probe.pid != child)
 			continue;
-		ok = omr_probe_finish(&state->probe, &arena, &roster, &err) &&
+		ok = omr_device_probe_finish(&state->probe, &arena, &roster, &err) &&
 		     check_all_listed(backend->roster, roster, &err);
 		if (roster)
 			conclude(state, backend, ok ? NULL : err.text);

@@ -9,9 +9,9 @@
 #include "server/supervisor/device_probe.h"
 
 /* All zero is healthy. The back ends are in the inventory's order. */
-struct omr_health {
+struct omr_device_health {
 	struct omr_backend_health {
-		struct omr_process probe; /* the pid is 0 unless one is running */
+		struct omr_spawned_worker probe; /* the pid is 0 unless one is running */
 		uint64_t probed_at;
 		bool doubted;
 		char failure[1024]; /* or empty */
@@ -19,14 +19,16 @@ struct omr_health {
 };
 
 /* Returns why a GPU is lost, or NULL. Asks for a probe if the last is over 30 s old. */
-const char *omr_health_failure(struct omr_health *health, const struct omr_inventory *inventory);
+const char *omr_device_health_failure(struct omr_device_health *health,
+				      const struct omr_device_inventory *inventory);
 /* Asks for a probe of a device's back end, since its worker has failed. */
-void omr_health_doubt(struct omr_health *health, const struct omr_inventory *inventory,
-		      uint32_t device);
+void omr_device_health_request_probe(struct omr_device_health *health,
+				     const struct omr_device_inventory *inventory, uint32_t device);
 /* Starts the probes that are due, and ends those that hang. */
-void omr_health_check(struct omr_health *health, const struct omr_inventory *inventory,
-		      uint64_t now);
+void omr_device_health_service(struct omr_device_health *health,
+			       const struct omr_device_inventory *inventory, uint64_t now);
 /* If that child, which has exited, is a probe: reaps it, takes its answer and returns true. */
-bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inventory, pid_t child);
+bool omr_device_health_reap(struct omr_device_health *health,
+			    const struct omr_device_inventory *inventory, pid_t child);
 
 #endif

@@ -18,31 +18,31 @@ static const struct {
 	uint32_t asked;
 } gpu_backends[] = {{"cuda", 0}, {"hsa", 0}, {"spirv", OMR_ONLY_GPUS}};
 
-bool omr_probe_start(const struct omr_inventory *inventory,
-		     const struct omr_offered_backend *backend, struct omr_process *probe,
-		     struct omr_error *err)
+bool omr_device_probe_start(const struct omr_device_inventory *inventory,
+			    const struct omr_probed_backend *backend,
+			    struct omr_spawned_worker *probe, struct omr_error *err)
 {
-	struct omr_spawn spawn = {"probe",
-				  backend->name,
-				  backend->asked,
-				  -1,
-				  -1,
-				  .policy = inventory->policy,
-				  .announces = !backend->roster};
+	struct omr_spawn_params spawn = {"probe",
+					 backend->name,
+					 backend->asked,
+					 -1,
+					 -1,
+					 .policy = inventory->policy,
+					 .announces = !backend->roster};
 
 	return omr_spawn_worker(&spawn, probe, err);
 }
 
-bool omr_probe_finish(struct omr_process *probe, struct omr_arena *arena, Omr__Roster **roster,
-		      struct omr_error *err)
+bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
+			     Omr__StartupReply **roster, struct omr_error *err)
 {
-	struct omr_findings findings;
+	struct omr_exit_info findings;
 	bool ok;
 
 	omr_spawn_reap(probe, &findings);
 	/* The whole list fits in the socket's buffer. This keeps a read from waiting for more. */
 	fcntl(probe->socket, F_SETFL, O_NONBLOCK);
-	ok = omr_roster_read(probe->socket, "omp-remote-worker", arena, roster, err);
+	ok = omr_startup_reply_read(probe->socket, "omp-remote-worker", arena, roster, err);
 	close(probe->socket);
 	if (!ok && findings.last_words[0])
 		omr_error_append(err, "\n%s", findings.last_words);
@@ -50,13 +50,13 @@ bool omr_probe_finish(struct omr_process *probe, struct omr_arena *arena, Omr__R
 }
 
 /* A driver may hang, and the signals that stop the server are blocked until its loop runs. */
-static bool await_exit(const struct omr_process *probe)
+static bool await_exit(const struct omr_spawned_worker *probe)
 {
 	struct pollfd answer = {probe->socket, .events = POLLIN};
 	bool stopped = false;
 	sigset_t pending;
 
-	while (!stopped && poll(&answer, 1, OMR_PATROL_INTERVAL / OMR_MILLISECOND) == 0)
+	while (!stopped && poll(&answer, 1, OMR_MONITOR_INTERVAL / OMR_MILLISECOND) == 0)
 		stopped = sigpending(&pending) == 0 &&
 			  (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 	if (stopped)
@@ -65,34 +65,34 @@ static bool await_exit(const struct omr_process *probe)
 	return !stopped;
 }
 
-static bool list_devices(const struct omr_inventory *inventory, struct omr_offered_backend *backend,
-			 struct omr_error *err)
+static bool list_devices(const struct omr_device_inventory *inventory,
+			 struct omr_probed_backend *backend, struct omr_error *err)
 {
-	struct omr_process probe;
+	struct omr_spawned_worker probe;
 	bool exited, listed;
 
-	if (!omr_probe_start(inventory, backend, &probe, err))
+	if (!omr_device_probe_start(inventory, backend, &probe, err))
 		return false;
 	exited = await_exit(&probe);
-	listed = omr_probe_finish(&probe, &backend->arena, &backend->roster, err);
+	listed = omr_device_probe_finish(&probe, &backend->arena, &backend->roster, err);
 	if (!exited)
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"it had not listed its devices when the server was told to stop");
 	if (listed && (backend->roster->n_devices == 0 ||
 		       backend->roster->n_devices > OMR_MAX_DEVICES - inventory->count))
-		return omr_fail(err, OMR_INVALID, "a server offers between 1 and %d devices",
+		return omr_fail(err, OMR_ERR_INVALID, "a server offers between 1 and %d devices",
 				OMR_MAX_DEVICES);
 	return listed;
 }
 
-static bool probe(struct omr_inventory *inventory, const char *name, uint32_t asked,
+static bool probe(struct omr_device_inventory *inventory, const char *name, uint32_t asked,
 		  struct omr_error *err)
 {
-	struct omr_offered_backend backend = {.asked = asked};
+	struct omr_probed_backend backend = {.asked = asked};
 
 	for (size_t i = 0; i < inventory->backend_count; i++)
 		if (strcmp(inventory->backends[i].name, name) == 0)
-			return omr_fail(err, OMR_INVALID, "back end %s is named twice", name);
+			return omr_fail(err, OMR_ERR_INVALID, "back end %s is named twice", name);
 	snprintf(backend.name, sizeof(backend.name), "%s", name);
 	if (!list_devices(inventory, &backend, err)) {
 		omr_error_prepend(err, "back end %s: ", name);
@@ -106,7 +106,7 @@ static bool probe(struct omr_inventory *inventory, const char *name, uint32_t as
 	return true;
 }
 
-static void probe_gpus(struct omr_inventory *inventory)
+static void probe_gpus(struct omr_device_inventory *inventory)
 {
 	struct omr_error err;
 
@@ -115,7 +115,7 @@ static void probe_gpus(struct omr_inventory *inventory)
 			omr_log("%s", err.text);
 }
 
-static bool take_one(struct omr_inventory *inventory, const char *text, size_t length,
+static bool take_one(struct omr_device_inventory *inventory, const char *text, size_t length,
 		     struct omr_error *err)
 {
 	char name[64], *colon;
@@ -130,7 +130,7 @@ static bool take_one(struct omr_inventory *inventory, const char *text, size_t l
 	if (colon == name ||
 	    (*colon && (*colon != ':' || !omr_parse_number(colon + 1, OMR_MAX_DEVICES, &asked) ||
 			asked == 0)))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"'%s' is not NAME[:COUNT] with a count from 1 to %d, such as cuda "
 				"or host:4",
 				name, OMR_MAX_DEVICES);
@@ -138,12 +138,12 @@ static bool take_one(struct omr_inventory *inventory, const char *text, size_t l
 	return probe(inventory, name, (uint32_t)asked, err);
 }
 
-bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
-			const struct omr_policy *policy, struct omr_error *err)
+bool omr_device_probe_all(struct omr_device_inventory *inventory, const char *backends,
+			  const struct omr_policy *policy, struct omr_error *err)
 {
 	inventory->policy = policy;
-	if (policy->allowances[0])
-		omr_log("the sandbox is relaxed: %s", policy->allowances);
+	if (policy->allow_rules[0])
+		omr_log("the sandbox is relaxed: %s", policy->allow_rules);
 	for (size_t length;; backends += length + 1) {
 		length = strcspn(backends, ",");
 		if (!take_one(inventory, backends, length, err))
@@ -153,11 +153,11 @@ bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
 	}
 	return inventory->count ||
 	       omr_fail(
-		       err, OMR_UNSUPPORTED,
+		       err, OMR_ERR_UNSUPPORTED,
 		       "no GPU was found; to run kernels on this machine's CPU, add --backend host");
 }
 
-void omr_inventory_free(struct omr_inventory *inventory)
+void omr_device_inventory_free(struct omr_device_inventory *inventory)
 {
 	while (inventory->backend_count)
 		omr_arena_free(&inventory->backends[--inventory->backend_count].arena);

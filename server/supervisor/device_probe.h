@@ -9,33 +9,33 @@
 
 #define OMR_ANY_GPUS "gpus"
 
-struct omr_offered_backend {
+struct omr_probed_backend {
 	char name[64];
-	uint32_t asked;	     /* as for `count` in plugins/backend.h */
-	Omr__Roster *roster; /* the devices that it had when the server started */
+	uint32_t asked;		   /* as for `count` in plugins/backend.h */
+	Omr__StartupReply *roster; /* the devices that it had when the server started */
 	struct omr_arena arena;
 	uint64_t listed_at;
 };
 
-struct omr_inventory {
+struct omr_device_inventory {
 	const struct omr_policy *policy;
 	Omr__Device *devices[OMR_MAX_DEVICES];
 	size_t count;
-	struct omr_offered_backend backends[OMR_MAX_DEVICES];
+	struct omr_probed_backend backends[OMR_MAX_DEVICES];
 	size_t backend_count;
 };
 
 /* `backends` is NAME[:COUNT][,...]. Fails if a named back end has no device, or if none has. */
-bool omr_inventory_take(struct omr_inventory *inventory, const char *backends,
-			const struct omr_policy *policy, struct omr_error *err);
-void omr_inventory_free(struct omr_inventory *inventory);
+bool omr_device_probe_all(struct omr_device_inventory *inventory, const char *backends,
+			  const struct omr_policy *policy, struct omr_error *err);
+void omr_device_inventory_free(struct omr_device_inventory *inventory);
 
 /* Starts a probe: a worker that lists a back end's devices, and exits. */
-bool omr_probe_start(const struct omr_inventory *inventory,
-		     const struct omr_offered_backend *backend, struct omr_process *probe,
-		     struct omr_error *err);
+bool omr_device_probe_start(const struct omr_device_inventory *inventory,
+			    const struct omr_probed_backend *backend,
+			    struct omr_spawned_worker *probe, struct omr_error *err);
 /* Reaps a probe that has exited, and gives its list. */
-bool omr_probe_finish(struct omr_process *probe, struct omr_arena *arena, Omr__Roster **roster,
-		      struct omr_error *err);
+bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
+			     Omr__StartupReply **roster, struct omr_error *err);
 
 #endif

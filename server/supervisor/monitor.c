@@ -41,24 +41,24 @@ enum {
 	WATCHED
 };
 
-struct omr_warden {
-	struct omr_ward ward;
+struct omr_monitor {
+	struct omr_monitor_params ward;
 	struct pollfd polled[WATCHED];
 	int news, reservation;
 	bool has_terms;
-	struct omr_terms terms;
+	struct omr_sandbox_status terms;
 	uint64_t patrols, headless, reserved;
 
 	/* Under the lock. Until its warden is dismissed, a worker's pid cannot be reused. */
 	bool dismissed, ended_well;
-	char offence[sizeof(((struct omr_findings *)0)->offence)];
+	char offence[sizeof(((struct omr_exit_info *)0)->offence)];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t cleared_up = PTHREAD_COND_INITIALIZER;
 static size_t clearing_up;
 
-static void OMR_PRINTF(2, 3) condemn(struct omr_warden *warden, const char *format, ...)
+static void OMR_PRINTF(2, 3) condemn(struct omr_monitor *warden, const char *format, ...)
 {
 	va_list args;
 
@@ -72,7 +72,7 @@ static void OMR_PRINTF(2, 3) condemn(struct omr_warden *warden, const char *form
 	va_end(args);
 }
 
-static void check_output(struct omr_warden *warden)
+static void check_output(struct omr_monitor *warden)
 {
 	uint64_t limit = warden->ward.limits.output_size;
 	struct stat file;
@@ -85,20 +85,20 @@ static void check_output(struct omr_warden *warden)
 				i + 1, omr_size_text(limit).text);
 }
 
-static void drop_reservation(struct omr_warden *warden)
+static void drop_reservation(struct omr_monitor *warden)
 {
 	if (warden->reservation >= 0)
 		close(warden->reservation);
 	warden->reservation = -1;
 }
 
-static void patrol(struct omr_warden *warden)
+static void patrol(struct omr_monitor *warden)
 {
 	uint64_t limit = warden->ward.limits.memory;
 	unsigned needs = warden->terms.needs;
-	unsigned scope =
-		(limit ? OMR_COUNT_FILES : 0) | (needs & OMR_NEEDS_TOOLS ? OMR_COUNT_CHILDREN : 0);
-	struct omr_census census = omr_census_take(warden->ward.pid, scope, MOST_THREADS);
+	unsigned scope = (limit ? OMR_PROC_USAGE_FILES : 0) |
+			 (needs & OMR_NEEDS_TOOLS ? OMR_PROC_USAGE_CHILDREN : 0);
+	struct omr_proc_usage census = omr_proc_usage_read(warden->ward.pid, scope, MOST_THREADS);
 
 	check_output(warden);
 	if (limit &&
@@ -116,27 +116,27 @@ static void patrol(struct omr_warden *warden)
 	if (warden->headless >= HEADLESS_PATROLS)
 		condemn(warden, "ended the worker's first thread");
 	if (++warden->patrols % PATROLS_PER_WALK == 0 &&
-	    omr_workspace_is_overfull(&warden->terms.workspace))
+	    omr_scratch_dir_exceeds_limit(&warden->terms.scratch_dir))
 		condemn(warden, "filled its folder on the server, which holds %s",
-			omr_size_text(OMR_WORKSPACE_LIMIT).text);
+			omr_size_text(OMR_SCRATCH_DIR_LIMIT).text);
 	/* A worker that hangs in its driver must not hold up the key's next one. */
 	if (warden->reservation >= 0 && ++warden->reserved >= RESERVED_PATROLS)
 		drop_reservation(warden);
 }
 
-static void announce(const struct omr_warden *warden)
+static void announce(const struct omr_monitor *warden)
 {
 	const char *backend = warden->ward.backend;
 
-	if (warden->terms.shortfall[0])
+	if (warden->terms.missing[0])
 		omr_log("the sandbox of back end %s is incomplete: %s", backend,
-			warden->terms.shortfall);
+			warden->terms.missing);
 	else if ((warden->terms.needs & OMR_NEEDS_DRIVER) && warden->polled[LISTENER].fd < 0)
 		omr_log("system calls that are refused to back end %s cannot be logged here",
 			backend);
 }
 
-static bool take_terms(struct omr_warden *warden)
+static bool take_terms(struct omr_monitor *warden)
 {
 	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct iovec body = {&warden->terms, sizeof(warden->terms)};
@@ -156,17 +156,17 @@ static bool take_terms(struct omr_warden *warden)
 	return true;
 }
 
-static bool take_complaint(const struct omr_warden *warden)
+static bool take_complaint(const struct omr_monitor *warden)
 {
 	char allowance[256] = "";
 
 	if (recv(warden->ward.socket, allowance, sizeof(allowance) - 1, MSG_DONTWAIT) <= 0)
 		return false;
-	omr_refusals_log_path(warden->ward.backend, allowance);
+	omr_denial_log_path(warden->ward.backend, allowance);
 	return true;
 }
 
-static void stop_watching(struct omr_warden *warden, int which)
+static void stop_watching(struct omr_monitor *warden, int which)
 {
 	if (warden->polled[which].fd >= 0)
 		close(warden->polled[which].fd);
@@ -174,7 +174,7 @@ static void stop_watching(struct omr_warden *warden, int which)
 }
 
 /* Returns false once it is dismissed. */
-static bool take_news(struct omr_warden *warden)
+static bool take_news(struct omr_monitor *warden)
 {
 	struct omr_error retried;
 	eventfd_t count;
@@ -185,12 +185,13 @@ static bool take_news(struct omr_warden *warden)
 	dismissed = warden->dismissed;
 	pthread_mutex_unlock(&lock);
 	if (!dismissed)
-		omr_workspace_reserve(&warden->terms.workspace, &warden->reservation, &retried);
+		omr_scratch_dir_lock_archive(&warden->terms.scratch_dir, &warden->reservation,
+					     &retried);
 	return !dismissed;
 }
 
 /* Returns false once it is dismissed, and has heard all that the worker said. */
-static bool attend(struct omr_warden *warden, uint64_t nanoseconds)
+static bool attend(struct omr_monitor *warden, uint64_t nanoseconds)
 {
 	struct timespec timeout = omr_timespec(nanoseconds);
 	struct pollfd *polled = warden->polled;
@@ -198,7 +199,7 @@ static bool attend(struct omr_warden *warden, uint64_t nanoseconds)
 	if (ppoll(polled, WATCHED, &timeout, NULL) <= 0)
 		return true;
 	if (polled[LISTENER].revents & POLLIN)
-		omr_refusals_answer_call(warden->ward.backend, polled[LISTENER].fd);
+		omr_denial_log_syscall(warden->ward.backend, polled[LISTENER].fd);
 	else if (polled[LISTENER].revents)
 		stop_watching(warden, LISTENER);
 	if (!polled[SOCKET].revents)
@@ -208,29 +209,30 @@ static bool attend(struct omr_warden *warden, uint64_t nanoseconds)
 	return true;
 }
 
-static void clear_up(struct omr_warden *warden)
+static void clear_up(struct omr_monitor *warden)
 {
-	const struct omr_workspace *workspace = &warden->terms.workspace;
+	const struct omr_scratch_dir *workspace = &warden->terms.scratch_dir;
 	struct omr_error err;
 
 	/* A driver that was cut short may have left half a file. */
-	if (warden->ended_well && !(omr_workspace_reserve(workspace, &warden->reservation, &err) &&
-				    omr_workspace_save(workspace, &err)))
+	if (warden->ended_well &&
+	    !(omr_scratch_dir_lock_archive(workspace, &warden->reservation, &err) &&
+	      omr_scratch_dir_save(workspace, &err)))
 		omr_log("back end %s will have to compile again, as its folder cannot be cached: %s",
 			warden->ward.backend, err.text);
 	drop_reservation(warden);
-	omr_workspace_remove(workspace);
+	omr_scratch_dir_remove(workspace);
 }
 
 static void *keep_watch(void *context)
 {
-	struct omr_warden *warden = context;
-	uint64_t now = omr_now(), next = now + OMR_PATROL_INTERVAL;
+	struct omr_monitor *warden = context;
+	uint64_t now = omr_now(), next = now + OMR_MONITOR_INTERVAL;
 
 	while (attend(warden, next - now))
 		if ((now = omr_now()) >= next) {
 			patrol(warden);
-			next = now + OMR_PATROL_INTERVAL;
+			next = now + OMR_MONITOR_INTERVAL;
 		}
 	clear_up(warden);
 	for (int which = 0; which < WATCHED; which++)
@@ -261,7 +263,7 @@ static void await_wardens_at_exit(void)
 	atexit(await_wardens);
 }
 
-static int start_thread(struct omr_warden *warden)
+static int start_thread(struct omr_monitor *warden)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_attr_t attributes;
@@ -277,13 +279,14 @@ static int start_thread(struct omr_warden *warden)
 	return status;
 }
 
-bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, struct omr_error *err)
+bool omr_monitor_start(const struct omr_monitor_params *ward, struct omr_monitor **out,
+		       struct omr_error *err)
 {
-	struct omr_warden *warden = malloc(sizeof(*warden));
+	struct omr_monitor *warden = malloc(sizeof(*warden));
 	int news = warden ? eventfd(0, EFD_CLOEXEC) : -1;
 
 	if (news >= 0) {
-		*warden = (struct omr_warden){
+		*warden = (struct omr_monitor){
 			.ward = *ward,
 			.polled = {{news, POLLIN, 0}, {ward->socket, POLLIN, 0}, {-1, POLLIN, 0}},
 			.news = news,
@@ -301,7 +304,7 @@ bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, stru
 	return false;
 }
 
-void omr_warden_expect_end(struct omr_warden *warden)
+void omr_monitor_expect_exit(struct omr_monitor *warden)
 {
 	eventfd_write(warden->news, 1);
 }
@@ -314,7 +317,7 @@ static bool has_ended_well(pid_t worker)
 	       end.si_code == CLD_EXITED && end.si_status == 0;
 }
 
-void omr_warden_dismiss(struct omr_warden *warden, struct omr_findings *findings)
+void omr_monitor_stop(struct omr_monitor *warden, struct omr_exit_info *findings)
 {
 	char *words = findings->last_words;
 	ssize_t got = pread(warden->ward.outputs[1], words, sizeof(findings->last_words) - 1, 0);

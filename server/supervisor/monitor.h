@@ -11,11 +11,11 @@
 #include "core/util/clock.h"
 #include "server/common/policy.h"
 
-#define OMR_PATROL_INTERVAL (100 * OMR_MILLISECOND)
+#define OMR_MONITOR_INTERVAL (100 * OMR_MILLISECOND)
 
-struct omr_warden;
+struct omr_monitor;
 
-struct omr_ward {
+struct omr_monitor_params {
 	pid_t pid;
 	char backend[64];
 	bool announces; /* logs what the sandbox lacks */
@@ -24,16 +24,17 @@ struct omr_ward {
 	int outputs[2]; /* the worker's descriptors 1 and 2, which are files in memory */
 };
 
-struct omr_findings {
+struct omr_exit_info {
 	char offence[512];     /* a sentence without its subject, or empty */
 	char last_words[1024]; /* written to descriptor 2, and not passed on */
 };
 
 /* Takes over the descriptors on success. */
-bool omr_warden_start(const struct omr_ward *ward, struct omr_warden **out, struct omr_error *err);
+bool omr_monitor_start(const struct omr_monitor_params *ward, struct omr_monitor **out,
+		       struct omr_error *err);
 /* When the session is over, and the worker is about to end. */
-void omr_warden_expect_end(struct omr_warden *warden);
+void omr_monitor_expect_exit(struct omr_monitor *warden);
 /* Once the worker has ended, and before it is reaped. The warden then frees itself. */
-void omr_warden_dismiss(struct omr_warden *warden, struct omr_findings *findings);
+void omr_monitor_stop(struct omr_monitor *warden, struct omr_exit_info *findings);
 
 #endif

@@ -24,7 +24,7 @@ static char *read_about(pid_t pid, const char *name)
 	size_t size;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return omr_read_file(path, LARGEST_FILE, &text, &size, &ignored) ? text : NULL;
+	return omr_file_read(path, LARGEST_FILE, &text, &size, &ignored) ? text : NULL;
 }
 
 static DIR *list_about(pid_t pid, const char *name)
@@ -43,7 +43,7 @@ static uint64_t field(const char *status, const char *label)
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
-static void count_status(pid_t pid, struct omr_census *census)
+static void count_status(pid_t pid, struct omr_proc_usage *census)
 {
 	static const char *const kinds[] = {
 		"\nRssAnon:", "\nRssShmem:", "\nVmSwap:", "\nVmPTE:", "\nHugetlbPages:"};
@@ -63,7 +63,7 @@ static void count_status(pid_t pid, struct omr_census *census)
 	free(status);
 }
 
-static void count_files(pid_t pid, struct omr_census *census)
+static void count_files(pid_t pid, struct omr_proc_usage *census)
 {
 	DIR *descriptors = list_about(pid, "fd");
 	struct stat file;
@@ -100,18 +100,18 @@ static void list_children(pid_t pid, pid_list *family)
 	closedir(threads);
 }
 
-static void count(pid_t pid, unsigned scope, struct omr_census *census, pid_list *family)
+static void count(pid_t pid, unsigned scope, struct omr_proc_usage *census, pid_list *family)
 {
 	count_status(pid, census);
-	if (scope & OMR_COUNT_FILES)
+	if (scope & OMR_PROC_USAGE_FILES)
 		count_files(pid, census);
-	if (scope & OMR_COUNT_CHILDREN)
+	if (scope & OMR_PROC_USAGE_CHILDREN)
 		list_children(pid, family);
 }
 
-struct omr_census omr_census_take(pid_t pid, unsigned scope, uint64_t most_threads)
+struct omr_proc_usage omr_proc_usage_read(pid_t pid, unsigned scope, uint64_t most_threads)
 {
-	struct omr_census census = {0};
+	struct omr_proc_usage census = {0};
 	pid_list family = {0};
 
 	count(pid, scope, &census, &family);

@@ -6,17 +6,17 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-enum omr_census_scope {
-	OMR_COUNT_FILES = 1,	/* those in memory, or deleted, that it has open */
-	OMR_COUNT_CHILDREN = 2, /* and theirs */
+enum omr_proc_usage_scope {
+	OMR_PROC_USAGE_FILES = 1,    /* those in memory, or deleted, that it has open */
+	OMR_PROC_USAGE_CHILDREN = 2, /* and theirs */
 };
 
-struct omr_census {
+struct omr_proc_usage {
 	uint64_t memory, threads;
 	bool headless; /* its first thread has ended, which hides its memory */
 };
 
 /* It may stop counting beyond `most_threads`. */
-struct omr_census omr_census_take(pid_t pid, unsigned scope, uint64_t most_threads);
+struct omr_proc_usage omr_proc_usage_read(pid_t pid, unsigned scope, uint64_t most_threads);
 
 #endif

@@ -14,12 +14,12 @@
 #include "server/common/worker_startup.h"
 
 enum {
-	HANDED = OMR_WARDEN_SOCKET + 1
+	HANDED = OMR_MONITOR_SOCKET + 1
 };
 
 /* The descriptors that are made for one worker. Of each pair, the second is the worker's. */
 struct kit {
-	int pipe[2], warden[2], outputs[2];
+	int shm[2], warden[2], outputs[2];
 };
 
 static bool make_output_file(int *fd)
@@ -31,7 +31,7 @@ static bool make_output_file(int *fd)
 
 static bool make_kit(struct kit *kit)
 {
-	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, kit->pipe) == 0 &&
+	return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, kit->shm) == 0 &&
 	       socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, kit->warden) == 0 &&
 	       make_output_file(&kit->outputs[0]) && make_output_file(&kit->outputs[1]);
 }
@@ -43,18 +43,18 @@ static void close_all(const int *descriptors, size_t count)
 			close(descriptors[i]);
 }
 
-static bool send_orders(const struct omr_spawn *spawn, int socket)
+static bool send_orders(const struct omr_spawn_params *spawn, int socket)
 {
-	struct omr_orders orders = {.policy = *spawn->policy};
+	struct omr_worker_config orders = {.policy = *spawn->policy};
 	struct omr_error too_long;
 
 	if (spawn->device_id)
 		snprintf(orders.device_id, sizeof(orders.device_id), "%s", spawn->device_id);
 	/* The block cache takes only folders that are named for a key as its own. */
 	if (spawn->store &&
-	    !omr_path_format(&orders.snapshot, &too_long, "%s/backends/%s/%s/snapshot",
-			     spawn->store, spawn->backend, spawn->key))
-		orders.snapshot.text[0] = '\0';
+	    !omr_path_format(&orders.archive, &too_long, "%s/backends/%s/%s/snapshot", spawn->store,
+			     spawn->backend, spawn->key))
+		orders.archive.text[0] = '\0';
 	return send(socket, &orders, sizeof(orders), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
@@ -75,17 +75,17 @@ static int hand_over(posix_spawn_file_actions_t *actions, const int handed[HANDE
 	return status;
 }
 
-static bool start(const char *path, const struct omr_spawn *spawn, const struct kit *kit,
+static bool start(const char *path, const struct omr_spawn_params *spawn, const struct kit *kit,
 		  pid_t *pid)
 {
 	const int handed[HANDED] = {
 		[STDIN_FILENO] = -1,
 		[STDOUT_FILENO] = kit->outputs[0],
 		[STDERR_FILENO] = kit->outputs[1],
-		[OMR_PIPE_SOCKET] = kit->pipe[1],
-		[OMR_PIPE_MEMORY] = spawn->memory,
-		[OMR_INBOXES_MEMORY] = spawn->inboxes,
-		[OMR_WARDEN_SOCKET] = kit->warden[1],
+		[OMR_SHM_SOCKET] = kit->shm[1],
+		[OMR_SHM_MEMORY] = spawn->memory,
+		[OMR_PEER_COPY_FD] = spawn->inboxes,
+		[OMR_MONITOR_SOCKET] = kit->warden[1],
 	};
 	char number[16];
 	const char *argv[] = {"omp-remote-worker", spawn->mode, spawn->backend, number, NULL};
@@ -113,10 +113,10 @@ static bool start(const char *path, const struct omr_spawn *spawn, const struct 
 	return status == 0;
 }
 
-static bool appoint_warden(const struct omr_spawn *spawn, const struct kit *kit,
-			   struct omr_process *process, struct omr_error *err)
+static bool appoint_warden(const struct omr_spawn_params *spawn, const struct kit *kit,
+			   struct omr_spawned_worker *process, struct omr_error *err)
 {
-	struct omr_ward ward = {
+	struct omr_monitor_params ward = {
 		.pid = process->pid,
 		.announces = spawn->announces,
 		.limits = spawn->policy->limits,
@@ -125,14 +125,14 @@ static bool appoint_warden(const struct omr_spawn *spawn, const struct kit *kit,
 	};
 
 	snprintf(ward.backend, sizeof(ward.backend), "%s", spawn->backend);
-	if (omr_warden_start(&ward, &process->warden, err))
+	if (omr_monitor_start(&ward, &process->warden, err))
 		return true;
 	kill(process->pid, SIGKILL);
 	waitpid(process->pid, NULL, 0);
 	return false;
 }
 
-bool omr_spawn_worker(const struct omr_spawn *spawn, struct omr_process *process,
+bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_worker *process,
 		      struct omr_error *err)
 {
 	struct kit kit = {{-1, -1}, {-1, -1}, {-1, -1}};
@@ -145,21 +145,21 @@ bool omr_spawn_worker(const struct omr_spawn *spawn, struct omr_process *process
 	      start(path.text, spawn, &kit, &process->pid)) ||
 	     omr_fail_errno(err, "the server cannot start a worker");
 	ok = ok && appoint_warden(spawn, &kit, process, err);
-	close_all((int[]){kit.pipe[1], kit.warden[1]}, 2);
+	close_all((int[]){kit.shm[1], kit.warden[1]}, 2);
 	if (ok)
-		process->socket = kit.pipe[0];
+		process->socket = kit.shm[0];
 	else
-		close_all((int[]){kit.pipe[0], kit.warden[0], kit.outputs[0], kit.outputs[1]}, 4);
+		close_all((int[]){kit.shm[0], kit.warden[0], kit.outputs[0], kit.outputs[1]}, 4);
 	return ok;
 }
 
-int omr_spawn_reap(struct omr_process *process, struct omr_findings *findings)
+int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *findings)
 {
 	int status = 0;
 
 	/* Until it is reaped its number cannot be reused, so this reaches only what it started. */
 	kill(-process->pid, SIGKILL);
-	omr_warden_dismiss(process->warden, findings);
+	omr_monitor_stop(process->warden, findings);
 	waitpid(process->pid, &status, 0);
 	process->pid = 0;
 	return status;

@@ -6,25 +6,25 @@
 
 #include "server/supervisor/monitor.h"
 
-struct omr_spawn {
+struct omr_spawn_params {
 	const char *mode, *backend;
 	uint32_t number;
 	int memory, inboxes; /* the pipe's and the session's, or -1 */
 	const struct omr_policy *policy;
-	const char *key, *store; /* as in struct omr_commission; a probe has neither */
+	const char *key, *store; /* as in struct omr_worker_params; a probe has neither */
 	const char *device_id;	 /* or NULL */
 	bool announces;		 /* its warden logs what the sandbox lacks */
 };
 
-struct omr_process {
+struct omr_spawned_worker {
 	pid_t pid; /* also its process group */
 	int socket;
-	struct omr_warden *warden;
+	struct omr_monitor *warden;
 };
 
-bool omr_spawn_worker(const struct omr_spawn *spawn, struct omr_process *process,
+bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_worker *process,
 		      struct omr_error *err);
 /* For one that has ended. Kills what it started, and gives its status as waitpid() does. */
-int omr_spawn_reap(struct omr_process *process, struct omr_findings *findings);
+int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *findings);
 
 #endif

@@ -13,67 +13,67 @@
 
 #define GRACE OMR_SECOND
 
-bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpost **out,
-		       struct omr_error *err)
+bool omr_worker_process_start(const struct omr_worker_params *params,
+			      struct omr_worker_process **out, struct omr_error *err)
 {
-	const Omr__Device *device = commission->device;
-	struct omr_spawn spawn = {"serve",
-				  device->backend,
-				  device->index,
-				  omr_pipe_memory(err),
-				  commission->inboxes,
-				  commission->policy,
-				  commission->key,
-				  commission->store,
-				  .device_id = device->id};
-	struct omr_outpost *outpost;
+	const Omr__Device *device = params->device;
+	struct omr_spawn_params spawn = {"serve",
+					 device->backend,
+					 device->index,
+					 omr_shm_create(err),
+					 params->inboxes,
+					 params->policy,
+					 params->key,
+					 params->store,
+					 .device_id = device->id};
+	struct omr_worker_process *worker;
 
 	if (spawn.memory < 0)
 		return false;
-	outpost = calloc(1, sizeof(*outpost));
-	if (!outpost) {
-		omr_error_set(err, OMR_NO_MEMORY, "the server is out of memory");
+	worker = calloc(1, sizeof(*worker));
+	if (!worker) {
+		omr_error_set(err, OMR_ERR_NO_MEMORY, "the server is out of memory");
 		goto close_memory;
 	}
-	if (!omr_pipe_open(&outpost->pipe, OMR_RELAY, spawn.memory, -1, 1, err))
+	if (!omr_shm_open(&worker->shm, OMR_SHM_RELAY, spawn.memory, -1, 1, err))
 		goto free_outpost;
-	if (!omr_spawn_worker(&spawn, &outpost->process, err))
+	if (!omr_spawn_worker(&spawn, &worker->process, err))
 		goto close_pipe;
 	close(spawn.memory);
-	outpost->pipe.socket = outpost->process.socket;
-	outpost->listening = true;
-	outpost->timer.limit = commission->policy->limits.kernel_nanoseconds;
-	outpost->busy_timer = omr_busy_timer_for(device, commission->policy->limits.memory);
-	outpost->inboxes = commission->inboxes;
-	outpost->channel = commission->channel;
-	omr_lane_init(&outpost->lane, OMR_LANE_SERVER, commission->channel, outpost->pipe.channels,
-		      commission->peer);
-	*out = outpost;
+	worker->shm.socket = worker->process.socket;
+	worker->listening = true;
+	worker->timer.limit = params->policy->limits.kernel_nanoseconds;
+	worker->busy_timer = omr_busy_timer_for(device, params->policy->limits.memory);
+	worker->inboxes = params->inboxes;
+	worker->channel = params->channel;
+	omr_stream_init(&worker->lane, OMR_STREAM_SERVER, params->channel, worker->shm.channels,
+			params->peer);
+	*out = worker;
 	return true;
 
 close_pipe:
-	omr_pipe_close(&outpost->pipe);
+	omr_shm_close(&worker->shm);
 free_outpost:
-	free(outpost);
+	free(worker);
 close_memory:
 	close(spawn.memory);
 	return false;
 }
 
-void omr_outpost_dismiss(struct omr_outpost *outpost)
+void omr_worker_process_stop(struct omr_worker_process *worker)
 {
-	outpost->session = NULL;
-	outpost->kill_at = omr_now() + GRACE;
-	if (outpost->process.pid)
-		omr_warden_expect_end(outpost->process.warden);
-	omr_lane_close_local(&outpost->lane, "");
+	worker->session = NULL;
+	worker->kill_at = omr_now() + GRACE;
+	if (worker->process.pid)
+		omr_monitor_expect_exit(worker->process.warden);
+	omr_stream_close_local(&worker->lane, "");
 }
 
-static void kill_worker(struct omr_outpost *outpost)
+static void kill_worker(struct omr_worker_process *worker)
 {
-	if (outpost->process.pid)
-		kill(-outpost->process.pid, SIGKILL);
-	outpost->kill_at = 0;
+	if (worker->process.pid)
+		kill(-worker->process.pid, SIGKILL);
+	worker->kill_at = 0;
 }
 
 static bool timed_out(const struct omr_kernel_timer *timer)
@@ -81,59 +81,64 @@ static bool timed_out(const struct omr_kernel_timer *timer)
 	return timer->limit && timer->elapsed >= timer->limit;
 }
 
-static void time_kernel(struct omr_outpost *outpost, uint64_t now)
+static void time_kernel(struct omr_worker_process *worker, uint64_t now)
 {
-	struct omr_kernel_timer *timer = &outpost->timer;
-	const struct omr_channel *channel = outpost->pipe.channels;
-	uint64_t lap = channel->state->stopwatch.lap, taken = channel->in.state->read;
+	struct omr_kernel_timer *timer = &worker->timer;
+	const struct omr_channel *channel = worker->shm.channels;
+	uint64_t kernel_serial = channel->state->running_kernel.kernel_serial,
+		 taken = channel->in.state->read;
 	/* A kernel that cannot print, because its client is away, is not running. */
 	bool held_up =
 		taken == timer->taken && omr_ring_readable(&channel->in, NULL) > OMR_RING_SIZE / 2;
 
-	if (!lap || lap != timer->lap)
+	if (!kernel_serial || kernel_serial != timer->kernel_serial)
 		timer->elapsed = 0;
 	else if (!held_up)
 		timer->elapsed += now - timer->looked_at;
-	if (omr_busy_timer_read(&outpost->busy_timer, outpost->process.pid, &outpost->lane, now) >=
+	if (omr_busy_timer_read(&worker->busy_timer, worker->process.pid, &worker->lane, now) >=
 	    timer->limit)
 		timer->elapsed = timer->limit;
-	*timer = (struct omr_kernel_timer){timer->limit, now, lap, taken, timer->elapsed};
+	*timer = (struct omr_kernel_timer){timer->limit, now, kernel_serial, taken, timer->elapsed};
 	if (timed_out(timer))
-		kill_worker(outpost);
+		kill_worker(worker);
 }
 
-void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
+void omr_worker_process_check_deadlines(struct omr_worker_process *worker, uint64_t now,
+					uint64_t *timeout)
 {
-	struct omr_kernel_timer *timer = &outpost->timer;
+	struct omr_kernel_timer *timer = &worker->timer;
 
-	if (timer->limit && outpost->process.pid && !timed_out(timer)) {
-		if (now >= timer->looked_at + OMR_PATROL_INTERVAL)
-			time_kernel(outpost, now);
-		*timeout = omr_min(*timeout, timer->looked_at + OMR_PATROL_INTERVAL - now);
+	if (timer->limit && worker->process.pid && !timed_out(timer)) {
+		if (now >= timer->looked_at + OMR_MONITOR_INTERVAL)
+			time_kernel(worker, now);
+		*timeout = omr_min(*timeout, timer->looked_at + OMR_MONITOR_INTERVAL - now);
 	}
-	if (outpost->kill_at && now >= outpost->kill_at)
-		kill_worker(outpost);
-	else if (outpost->kill_at)
-		*timeout = omr_min(*timeout, outpost->kill_at - now);
+	if (worker->kill_at && now >= worker->kill_at)
+		kill_worker(worker);
+	else if (worker->kill_at)
+		*timeout = omr_min(*timeout, worker->kill_at - now);
 }
 
-/* The remark is the worker's, so it is copied before it is read: "activity\nlocation". */
-static bool name_activity(const struct omr_outpost *outpost, struct omr_error *story)
+/* The activity is the worker's, so it is copied before it is read: "activity\nlocation". */
+static bool name_activity(const struct omr_worker_process *worker, struct omr_error *story)
 {
-	const struct omr_channel_state *state = outpost->pipe.channels->state;
-	char remark[sizeof(state->remark)], *location = remark;
-	struct omr_phrase place;
+	const struct omr_channel_state *state = worker->shm.channels->state;
+	char activity[sizeof(state->activity)], *location = activity;
+	struct omr_short_string place;
 
-	_Static_assert(sizeof(state->stopwatch.remark) == sizeof(remark), "either is copied whole");
-	memcpy(remark, timed_out(&outpost->timer) ? state->stopwatch.remark : state->remark,
-	       sizeof(remark));
-	remark[sizeof(remark) - 1] = '\0';
+	_Static_assert(sizeof(state->running_kernel.activity) == sizeof(activity),
+		       "either is copied whole");
+	memcpy(activity,
+	       timed_out(&worker->timer) ? state->running_kernel.activity : state->activity,
+	       sizeof(activity));
+	activity[sizeof(activity) - 1] = '\0';
 	strsep(&location, "\n");
-	place = omr_source_place(location);
-	omr_error_set(story, OMR_FAULT, "%.500s", remark[0] ? remark : "the device's worker");
+	place = omr_source_location(location);
+	omr_error_set(story, OMR_ERR_FAULT, "%.500s",
+		      activity[0] ? activity : "the device's worker");
 	if (place.text[0])
 		omr_error_append(story, " at %s", place.text);
-	return remark[0];
+	return activity[0];
 }
 
 static void name_signal(int signal, bool in_kernel, struct omr_error *story)
@@ -152,35 +157,35 @@ static void name_signal(int signal, bool in_kernel, struct omr_error *story)
 }
 
 /* Returns whether the worker was killed for exceeding a limit. */
-static bool name_limit(const struct omr_outpost *outpost, int status,
-		       const struct omr_findings *findings, struct omr_error *story)
+static bool name_limit(const struct omr_worker_process *worker, int status,
+		       const struct omr_exit_info *findings, struct omr_error *story)
 {
 	if (!WIFSIGNALED(status) || (WTERMSIG(status) != SIGKILL && WTERMSIG(status) != SIGXFSZ))
 		return false;
 	if (findings->offence[0])
 		omr_error_append(story, " %s", findings->offence);
-	else if (timed_out(&outpost->timer))
+	else if (timed_out(&worker->timer))
 		omr_error_append(
 			story,
 			" ran for longer than the server's --kernel-timeout of %g s\n"
 			"Split its work among several kernels. On a GPU, too small a stack "
 			"(LIBOMPTARGET_STACK_SIZE) can make a kernel hang.",
-			(double)outpost->timer.limit / OMR_SECOND);
-	return findings->offence[0] || timed_out(&outpost->timer);
+			(double)worker->timer.limit / OMR_SECOND);
+	return findings->offence[0] || timed_out(&worker->timer);
 }
 
-void omr_outpost_bury(struct omr_outpost *outpost)
+void omr_worker_process_reap(struct omr_worker_process *worker)
 {
 	struct omr_error story;
-	struct omr_findings findings;
-	bool in_kernel = name_activity(outpost, &story);
-	int status = omr_spawn_reap(&outpost->process, &findings);
+	struct omr_exit_info findings;
+	bool in_kernel = name_activity(worker, &story);
+	int status = omr_spawn_reap(&worker->process, &findings);
 
-	outpost->kill_at = 0;
-	outpost->listening = false;
+	worker->kill_at = 0;
+	worker->listening = false;
 
-	if (name_limit(outpost, status, &findings, &story))
-		outpost->pipe.channels->state->usage.refusals++;
+	if (name_limit(worker, status, &findings, &story))
+		worker->shm.channels->state->worker_stats.refusals++;
 	else if (WIFSIGNALED(status))
 		name_signal(WTERMSIG(status), in_kernel, &story);
 	else if (in_kernel)
@@ -192,16 +197,16 @@ void omr_outpost_bury(struct omr_outpost *outpost)
 		omr_error_append(&story, " ended with status %d", WEXITSTATUS(status));
 	if (findings.last_words[0])
 		omr_error_append(&story, "\n%s", findings.last_words);
-	snprintf(outpost->epitaph, sizeof(outpost->epitaph), "%s", story.text);
-	omr_lane_close_remote(&outpost->lane, outpost->epitaph);
+	snprintf(worker->exit_message, sizeof(worker->exit_message), "%s", story.text);
+	omr_stream_close_remote(&worker->lane, worker->exit_message);
 	/* Another device may be waiting for its half of a copy. */
-	if (outpost->session)
-		omr_inboxes_withdraw(outpost->inboxes, outpost->channel);
+	if (worker->session)
+		omr_peer_copy_shm_abort(worker->inboxes, worker->channel);
 }
 
-void omr_outpost_free(struct omr_outpost *outpost)
+void omr_worker_process_free(struct omr_worker_process *worker)
 {
-	omr_lane_free(&outpost->lane);
-	omr_pipe_close(&outpost->pipe);
-	free(outpost);
+	omr_stream_free(&worker->lane);
+	omr_shm_close(&worker->shm);
+	free(worker);
 }

@@ -38,12 +38,12 @@ bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bo
 		       struct omr_error *err)
 {
 	if (worker->request->upload_size != upload_size)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the request carries %" PRIu64
 				" bytes, but the server's plan for it needs %" PRIu64,
 				worker->request->upload_size, upload_size);
 	if (answers && !worker->request->wait)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the request has an answer, but does not wait for it");
 	return true;
 }
@@ -52,7 +52,7 @@ bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64
 {
 	if (!limit || amount <= limit)
 		return false;
-	worker->port.channel->state->usage.refusals++;
+	worker->framer.channel->state->worker_stats.refusals++;
 	return true;
 }
 
@@ -60,7 +60,7 @@ bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const cha
 		      struct omr_error *err)
 {
 	if (label > worker->labels.count)
-		return omr_fail(err, OMR_INVALID, "label %u has not been defined", label);
+		return omr_fail(err, OMR_ERR_INVALID, "label %u has not been defined", label);
 	*text = label ? worker->labels.at[label - 1] : NULL;
 	return true;
 }
@@ -77,7 +77,7 @@ static bool add_labels(struct omr_worker *worker, struct omr_error *err)
 
 		worker->label_bytes += LABEL_OVERHEAD + strlen(worker->request->new_labels[i]);
 		if (worker->label_bytes > MOST_LABEL_BYTES)
-			return omr_fail(err, OMR_UNSUPPORTED,
+			return omr_fail(err, OMR_ERR_UNSUPPORTED,
 					"the names and locations in the program's constructs take "
 					"over %d MiB; build it without -g",
 					MOST_LABEL_BYTES >> 20);
@@ -92,31 +92,31 @@ static bool add_labels(struct omr_worker *worker, struct omr_error *err)
 
 static bool session_has_ended(const struct omr_worker *worker)
 {
-	return worker->port.channel->state->closed;
+	return worker->framer.channel->state->closed;
 }
 
-static bool pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
-		       struct omr_error *err)
+static bool wait_for_framer(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
+			    struct omr_error *err)
 {
-	struct omr_worker *worker = OMR_CONTAINER(port, struct omr_worker, port);
+	struct omr_worker *worker = OMR_CONTAINER(framer, struct omr_worker, framer);
 	struct omr_frame frame;
 	bool busy = false;
 
 	if (session_has_ended(worker))
-		return omr_fail(err, OMR_FAULT, "the session has ended");
+		return omr_fail(err, OMR_ERR_FAULT, "the session has ended");
 	/* Kernels' threads come here for room; only the worker's own comes for input. */
-	if (need == OMR_NEED_INPUT) {
-		if (omr_port_peek(port, &frame) && frame.kind == OMR_FRAME_NOTE)
-			return omr_fail(err, OMR_FAULT, "the client sent a note");
+	if (need == OMR_FRAMER_NEED_INPUT) {
+		if (omr_framer_peek(framer, &frame) && frame.kind == OMR_FRAME_EVENT)
+			return omr_fail(err, OMR_ERR_FAULT, "the client sent a note");
 		if (worker->device && !worker->queue.idle) {
-			if (!omr_queue_check(worker, false, err))
+			if (!omr_pending_launches_check(worker, false, err))
 				return false;
 			busy = !worker->queue.idle;
 			if (!busy)
-				omr_pipe_nudge_relay(&worker->pipe, true);
+				omr_shm_wake_relay(&worker->shm, true);
 		}
 	}
-	omr_pipe_sleep(&worker->pipe, seen, busy ? DEVICE_POLL : OMR_SECOND);
+	omr_shm_sleep(&worker->shm, seen, busy ? DEVICE_POLL : OMR_SECOND);
 	return true;
 }
 
@@ -138,24 +138,25 @@ static bool write_device(void *context, uint64_t to, const void *from, size_t si
 
 bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
 {
-	struct omr_memory device = {read_device, write_device, .context = worker};
+	struct omr_span_memory device = {read_device, write_device, .context = worker};
 
-	if (!omr_data_receive(&worker->port, &worker->spans, &device, false, err))
+	if (!omr_span_io_receive(&worker->framer, &worker->spans, &device, false, err))
 		return false;
-	omr_timings_tell_upload(&worker->timings, worker->request);
+	omr_profiling_send_upload(&worker->timings, worker->request);
 	return true;
 }
 
 bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
 {
-	const ProtobufCBinaryData *held = &worker->request->held;
-	struct omr_memory device = {read_device, write_device, .context = worker};
+	const ProtobufCBinaryData *host_hashes = &worker->request->host_hashes;
+	struct omr_span_memory device = {read_device, write_device, .context = worker};
 
 	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
-	if (!omr_queue_check(worker, true, err))
+	if (!omr_pending_launches_check(worker, true, err))
 		return false;
-	omr_timings_tell_download(&worker->timings, worker->request);
-	return omr_data_send(&worker->port, &worker->spans, &device, held->data, held->len, err);
+	omr_profiling_send_download(&worker->timings, worker->request);
+	return omr_span_io_send(&worker->framer, &worker->spans, &device, host_hashes->data,
+				host_hashes->len, err);
 }
 
 static bool reply(struct omr_worker *worker, struct omr_error *err)
@@ -169,8 +170,8 @@ static bool reply(struct omr_worker *worker, struct omr_error *err)
 	reply.n_may_print = worker->may_print.count;
 	reply.has_destructors = worker->has_destructors.at;
 	reply.n_has_destructors = worker->has_destructors.count;
-	return omr_queue_check(worker, true, err) &&
-	       omr_port_send_message(&worker->port, OMR_FRAME_RECORD, &reply.base, err);
+	return omr_pending_launches_check(worker, true, err) &&
+	       omr_framer_send_message(&worker->framer, OMR_FRAME_RECORD, &reply.base, err);
 }
 
 static bool dispatch(struct omr_worker *worker, struct omr_error *err)
@@ -180,15 +181,16 @@ static bool dispatch(struct omr_worker *worker, struct omr_error *err)
 
 	worker->addresses.count = worker->spans.count = 0;
 	worker->may_print.count = worker->has_destructors.count = 0;
-	omr_info_begin(worker);
+	omr_omptarget_info_begin(worker);
 	if (!add_labels(worker, err) ||
 	    !omr_worker_label(worker, request->location, &worker->location, err))
 		return false;
 	if (request->id <= worker->queue.queued)
-		return omr_fail(err, OMR_INVALID, "request %" PRIu64 " came after request %" PRIu64,
-				request->id, worker->queue.queued);
+		return omr_fail(err, OMR_ERR_INVALID,
+				"request %" PRIu64 " came after request %" PRIu64, request->id,
+				worker->queue.queued);
 	if (kind >= OMR_LENGTH(handlers) || !handlers[kind])
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"this server does not know that kind of request; upgrade it");
 	return handlers[kind](worker, err) && (!request->wait || reply(worker, err));
 }
@@ -201,19 +203,19 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 	if (session_has_ended(worker))
 		return false;
 	/* Any call can be the first to meet the fault of an earlier launch. */
-	if (err->cause == OMR_FAULT && worker->device &&
-	    !omr_queue_check(worker, false, &earlier) &&
+	if (err->cause == OMR_ERR_FAULT && worker->device &&
+	    !omr_pending_launches_check(worker, false, &earlier) &&
 	    worker->queue.first < worker->queue.launches.count)
 		*err = earlier;
 	else if (!err->where[0])
 		snprintf(err->where, sizeof(err->where), "%s",
-			 omr_source_place(worker->location).text);
+			 omr_source_location(worker->location).text);
 
-	omr_notes_send_failure(worker->request ? worker->request->id : 0, err);
-	omr_handover_withdraw(worker);
-	omr_pipe_nudge_relay(&worker->pipe, true);
+	omr_events_send_failure(worker->request ? worker->request->id : 0, err);
+	omr_peer_copy_abort_all(worker);
+	omr_shm_wake_relay(&worker->shm, true);
 	/* Nothing can follow an Open that was refused, for whatever reason. */
-	return err->cause != OMR_FAULT && worker->device;
+	return err->cause != OMR_ERR_FAULT && worker->device;
 }
 
 /* After a refusal the request's data is still to come; at any other time, data is an error. */
@@ -224,28 +226,29 @@ static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_er
 
 	worker->request = NULL;
 	worker->location = NULL;
-	omr_timings_note_ready(&worker->timings);
+	omr_profiling_mark_ready(&worker->timings);
 	for (;;) {
-		if (!omr_port_next(&worker->port, &frame, err))
+		if (!omr_framer_next(&worker->framer, &frame, err))
 			return false;
-		if (!omr_data_frame_size(&frame, &size))
+		if (!omr_span_io_frame_size(&frame, &size))
 			break;
-		omr_port_consume(&worker->port, &frame);
+		omr_framer_consume(&worker->framer, &frame);
 		if (!after_refusal)
-			return omr_fail(err, OMR_INVALID,
+			return omr_fail(err, OMR_ERR_INVALID,
 					"request %" PRIu64 " carried more bytes than it announced",
 					worker->queue.queued);
 	}
-	worker->request = omr_port_receive_record(&worker->port, &omr__request__descriptor, err);
+	worker->request =
+		omr_framer_receive_record(&worker->framer, &omr__request__descriptor, err);
 	if (worker->request)
 		return true;
-	if (err->cause == OMR_UNSUPPORTED &&
-	    omr_worker_exceeds(worker, UINT64_MAX, worker->port.record_limit))
+	if (err->cause == OMR_ERR_UNSUPPORTED &&
+	    omr_worker_exceeds(worker, UINT64_MAX, worker->framer.record_limit))
 		omr_error_set(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"a request is larger than the server's --max-request-size of %s; map fewer items in one construct",
-			omr_size_text(worker->port.record_limit).text);
-	err->cause = OMR_FAULT; /* there is no telling where the next one starts */
+			omr_size_text(worker->framer.record_limit).text);
+	err->cause = OMR_ERR_FAULT; /* there is no telling where the next one starts */
 	return false;
 }
 
@@ -254,10 +257,11 @@ static bool conclude(struct omr_worker *worker, struct omr_error *err)
 	struct omr_frame next;
 
 	worker->queue.queued = omr_max(worker->queue.queued, worker->request->id);
-	if (!omr_queue_check(worker, false, err))
+	if (!omr_pending_launches_check(worker, false, err))
 		return false;
-	if (worker->request->wait || (worker->queue.idle && !omr_port_peek(&worker->port, &next)))
-		omr_pipe_nudge_relay(&worker->pipe, true);
+	if (worker->request->wait ||
+	    (worker->queue.idle && !omr_framer_peek(&worker->framer, &next)))
+		omr_shm_wake_relay(&worker->shm, true);
 	return true;
 }
 
@@ -279,9 +283,9 @@ static void *serve_requests(void *context)
 	if (!session_has_ended(worker) || !worker->device)
 		return NULL;
 
-	omr_notes_stop();
+	omr_events_stop();
 	omr_images_unload_all(worker);
-	omr_regions_release_all(worker);
+	omr_allocations_release_all(worker);
 	worker->backend->close(worker->device);
 	return worker;
 }
@@ -303,7 +307,7 @@ static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct om
 	status = pthread_create(&thread, &attributes, serve_requests, worker);
 	pthread_attr_destroy(&attributes);
 	if (status)
-		return omr_fail(err, OMR_SYSTEM, "the worker cannot start its thread: %s",
+		return omr_fail(err, OMR_ERR_SYSTEM, "the worker cannot start its thread: %s",
 				strerror(status));
 	pthread_join(thread, outcome);
 	return true;
@@ -312,7 +316,7 @@ static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct om
 bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
 		      const struct omr_limits *limits)
 {
-	/* Static, as kernels' threads may print through its port until the process is gone. */
+	/* Static, as kernels' threads may print through its framer until the process is gone. */
 	static struct omr_worker worker;
 	struct omr_error err;
 	void *outcome = NULL;
@@ -322,18 +326,18 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const c
 		.index = index,
 		.device_id = device_id,
 		.limits = *limits,
-		.port.pause = pause_port,
+		.framer.wait = wait_for_framer,
 	};
-	if (!omr_pipe_open(&worker.pipe, OMR_END, OMR_PIPE_MEMORY, OMR_PIPE_SOCKET, 1, &err) ||
-	    !omr_port_open(&worker.port, &err)) {
-		omr_say("", err.text);
+	if (!omr_shm_open(&worker.shm, OMR_SHM_APP, OMR_SHM_MEMORY, OMR_SHM_SOCKET, 1, &err) ||
+	    !omr_framer_open(&worker.framer, &err)) {
+		omr_print_stderr("", err.text);
 		return false;
 	}
-	close(OMR_PIPE_MEMORY);
-	worker.port.channel = worker.pipe.channels;
+	close(OMR_SHM_MEMORY);
+	worker.framer.channel = worker.shm.channels;
 	if (limits->request_size)
-		worker.port.record_limit = limits->request_size;
-	if (!omr_notes_start(&worker.port, limits->output_size, &err) ||
+		worker.framer.record_limit = limits->request_size;
+	if (!omr_events_start(&worker.framer, limits->output_size, &err) ||
 	    !receive(&worker, false, &err) || !omr_worker_adopt_settings(&worker, &err) ||
 	    !serve_on_thread(&worker, &outcome, &err))
 		refuse(&worker, &err);

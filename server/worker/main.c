@@ -1,8 +1,8 @@
 /*
  * omp-remote-worker: the only program that loads a back end. The broker starts it as
  *
- *	omp-remote-worker probe BACKEND COUNT	to list devices, as a Roster on descriptor 3
- *	omp-remote-worker serve BACKEND INDEX	to serve one session's device, over a pipe
+ *	omp-remote-worker probe BACKEND COUNT	to list devices, as a StartupReply on descriptor 3
+ *	omp-remote-worker serve BACKEND INDEX	to serve one session's device, over a shm
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -20,7 +20,7 @@
 #include "server/worker/sandbox/sandbox.h"
 #include "server/worker/session/worker.h"
 
-static struct omr_orders orders;
+static struct omr_worker_config orders;
 
 static bool load_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
 {
@@ -31,14 +31,14 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 	if (!omr_path_format(&file, err, "backend-%s.so", name))
 		return false;
 	if (!omr_path_beside_executable(file.text, &path, err))
-		return omr_fail(err, OMR_UNSUPPORTED, "this installation has no such back end");
+		return omr_fail(err, OMR_ERR_UNSUPPORTED, "this installation has no such back end");
 	/* Global, so that a back end can provide functions to the images that it loads. */
 	module = dlopen(path.text, RTLD_NOW | RTLD_GLOBAL);
 	backend = module ? dlsym(module, "omr_backend") : NULL;
 	if (!backend)
-		return omr_fail(err, OMR_SYSTEM, "%s", dlerror());
+		return omr_fail(err, OMR_ERR_SYSTEM, "%s", dlerror());
 	if (backend->version != OMR_BACKEND_VERSION)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"%s has version %u of the back-end table, not %d; rebuild it",
 				path.text, backend->version, OMR_BACKEND_VERSION);
 	*out = backend;
@@ -48,20 +48,20 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 static bool start_backend(const char *name, bool listing, const struct omr_backend **out,
 			  struct omr_error *err)
 {
-	static const struct omr_profile no_needs;
-	struct omr_confinement confinement = {name, &no_needs, &orders, listing};
+	static const struct omr_sandbox_needs no_needs;
+	struct omr_sandbox_config confinement = {name, &no_needs, &orders, listing};
 
-	if (recv(OMR_WARDEN_SOCKET, &orders, sizeof(orders), MSG_TRUNC) != sizeof(orders))
-		return omr_fail(err, OMR_UNSUPPORTED,
+	if (recv(OMR_MONITOR_SOCKET, &orders, sizeof(orders), MSG_TRUNC) != sizeof(orders))
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"omp-remoted has been upgraded since it started; restart it");
 	if (!load_backend(name, out, err))
 		return false;
-	if ((*out)->profile)
-		confinement.profile = (*out)->profile;
-	return omr_sandbox_raise(&confinement, err);
+	if ((*out)->sandbox_needs)
+		confinement.sandbox_needs = (*out)->sandbox_needs;
+	return omr_sandbox_enter(&confinement, err);
 }
 
-static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
+static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *roster,
 			 struct omr_error *err)
 {
 	static struct omr_device_info infos[OMR_MAX_DEVICES];
@@ -72,7 +72,7 @@ static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
 	if (!start_backend(name, true, &backend, err) || !backend->count(asked, &count, err))
 		return false;
 	if (count > OMR_MAX_DEVICES)
-		return omr_fail(err, OMR_UNSUPPORTED, "a server offers at most %d devices",
+		return omr_fail(err, OMR_ERR_UNSUPPORTED, "a server offers at most %d devices",
 				OMR_MAX_DEVICES);
 	for (uint32_t i = 0; i < count; i++) {
 		if (!backend->describe(i, &infos[i], err))
@@ -98,12 +98,12 @@ static bool list_devices(const char *name, uint32_t asked, Omr__Roster *roster,
 
 static bool probe(const char *name, uint32_t asked)
 {
-	Omr__Roster roster = OMR__ROSTER__INIT;
+	Omr__StartupReply roster = OMR__STARTUP_REPLY__INIT;
 	struct omr_error err;
 
 	if (!list_devices(name, asked, &roster, &err))
 		roster.failure = err.text;
-	return omr_roster_write(OMR_PIPE_SOCKET, &roster, &err);
+	return omr_startup_reply_write(OMR_SHM_SOCKET, &roster, &err);
 }
 
 static bool serve(const char *name, uint32_t index)
@@ -113,22 +113,22 @@ static bool serve(const char *name, uint32_t index)
 
 	if (start_backend(name, false, &backend, &err))
 		return omr_worker_serve(backend, index, orders.device_id, &orders.policy.limits);
-	omr_say("", err.text);
+	omr_print_stderr("", err.text);
 	return false;
 }
 
 int main(int argc, char **argv)
 {
-	struct omr_pipe broker = {.socket = OMR_PIPE_SOCKET};
+	struct omr_shm broker = {.socket = OMR_SHM_SOCKET};
 	uint64_t number;
 
 	if (argc != 4 || !omr_parse_number(argv[3], UINT32_MAX, &number)) {
-		omr_say("", "omp-remote-worker is started by omp-remoted, not by hand");
+		omr_print_stderr("", "omp-remote-worker is started by omp-remoted, not by hand");
 		return 2;
 	}
-	omr_close_from(OMR_WARDEN_SOCKET + 1); /* whatever a library in the broker left open */
+	omr_close_from(OMR_MONITOR_SOCKET + 1); /* whatever a library in the broker left open */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	if (omr_pipe_relay_is_gone(&broker))
+	if (omr_shm_relay_is_gone(&broker))
 		return 1;
 	return !(strcmp(argv[1], "probe") == 0 ? probe : serve)(argv[2], (uint32_t)number);
 }

@@ -135,7 +135,7 @@ def test_killed_program_ends_a_waiting_copy(pair, copies):
         {"to_channel": 0},
         {"to_channel": 2},
         {"from_channel": 2**32 - 1},
-        {"ticket": 0},
+        {"copy_id": 0},
         {"spans": []},
     ],
     ids=str,
@@ -145,7 +145,7 @@ def test_malformed_half_is_refused(pair, half, change):
     client.greet()
     client.request(open={"device_count": 2})
     (address,) = client.request(allocate={"size": 8})[0].addresses
-    sound = {"spans": [{"address": address, "size": 8}], "to_channel": 1, "ticket": 1}
+    sound = {"spans": [{"address": address, "size": 8}], "to_channel": 1, "copy_id": 1}
     with pytest.raises(Refused, match="two of this server's channels"):
         client.request(**{half: {**sound, **change}})
     client.send(goodbye={})

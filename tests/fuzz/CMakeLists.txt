@@ -5,11 +5,11 @@ omr_add_fuzzer(images OF backend-host omp-remote
                FAKING dladdr1 dlclose dlerror dlopen dlsym pwrite)
 omr_add_fuzzer(requests SOURCES device.c exact_arena.c AS_PROCESS
                OF omp-remote-worker LEAVING "/(address_space|main)[.]c|sandbox"
-               FAKING close fstat mmap omr_fence_raise omr_pipe_open omr_pipe_sleep omr_plan_make
+               FAKING close fstat mmap omr_address_space_reserve omr_shm_open omr_shm_sleep omr_plan_make
                       pread pthread_create pthread_join pwrite syscall)
 omr_add_fuzzer(replies SOURCES exact_arena.c program.c AS_PROCESS
                OF omptarget-remote LEAVING "/preload/"
-               FAKING abort omr_link_finish omr_link_start omr_pipe_sleep pthread_atfork)
+               FAKING abort omr_link_finish omr_link_start omr_shm_sleep pthread_atfork)
 omr_add_fuzzer(stream SOURCES network.c node.c
                OF omp-remoted omp-remote-link omr_net
                TAKING "/(cache_client|dispatch|handshake|device_sharing|workers|broker/sessions)[.]c|/link/(diagnostics|protocol|server_session)[.]c|/core/"
@@ -18,7 +18,7 @@ omr_add_fuzzer(stream SOURCES network.c node.c
 omr_add_fuzzer(configuration SOURCES disk.c LIBRARIES omr_cluster
                OF omp-remoted omptarget-remote omr_address_book omr_config omr_keys
                TAKING "/(address_book|authorized_keys|config/keys|options|settings|table_file)[.]c"
-               FAKING access omr_lock_folder omr_read_file omr_replace_file stat)
+               FAKING access omr_directory_lock omr_file_read omr_file_replace stat)
 if(TARGET omr_spirv_rewrite AND TARGET spirv-runtime)
   omr_add_fuzzer(spirv LIBRARIES omr_spirv_rewrite)
   # Its seeds are built with the flags that omp-remote prints.

@@ -22,20 +22,21 @@ enum {
 static bool read_serve_options(struct omr_arguments *arguments, struct omr_error *err)
 {
 	static struct omr_broker_options options, again;
-	struct omr_allowance allowance;
-	bool accepted = omr_options_read(arguments, &options, err);
+	struct omr_allow_rule allowance;
+	bool accepted = omr_broker_options_read(arguments, &options, err);
 
-	for (const char *rest = options.rules.policy.allowances;
-	     accepted && omr_allowance_next(&rest, "cuda", OMR_ALLOW_READ, &allowance);)
+	for (const char *rest = options.reloadable.policy.allow_rules;
+	     accepted && omr_allow_rule_next(&rest, "cuda", OMR_ALLOW_READ, &allowance);)
 		CHECK(allowance.value[0] == '/');
 	if (!accepted || !omr_option_value(arguments, "config"))
 		return accepted;
 
 	fuzz_disk_mistreat();
-	CHECK(omr_options_read(arguments, &again, err));
-	CHECK(!omr_setup_difference(&options.setup, &again.setup));
-	CHECK(strcmp(options.rules.policy.allowances, again.rules.policy.allowances) == 0 &&
-	      options.rules.resume_time == again.rules.resume_time);
+	CHECK(omr_broker_options_read(arguments, &again, err));
+	CHECK(!omr_static_options_difference(&options.fixed, &again.fixed));
+	CHECK(strcmp(options.reloadable.policy.allow_rules, again.reloadable.policy.allow_rules) ==
+		      0 &&
+	      options.reloadable.resume_time == again.reloadable.resume_time);
 	return true;
 }
 
@@ -43,19 +44,19 @@ static bool read_serve_options(struct omr_arguments *arguments, struct omr_error
 static bool read_cluster_options(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_cluster_options options;
-	omr_words words = {0}, again = {0};
+	omr_argv words = {0}, again = {0};
 	char *line;
 
 	if (!omr_cluster_options_read(arguments, &options, err))
 		return false;
 	CHECK(omr_cluster_options_pass(arguments, &words, err));
-	CHECK(!options.slurm || omr_words_split(&words, options.slurm, err));
-	CHECK((line = omr_words_quote(&words, err)) && omr_words_split(&again, line, err));
+	CHECK(!options.slurm || omr_argv_split(&words, options.slurm, err));
+	CHECK((line = omr_argv_quote(&words, err)) && omr_argv_split(&again, line, err));
 	CHECK(again.count == words.count);
 	for (size_t i = 0; i < words.count; i++)
 		CHECK(strcmp(words.at[i], again.at[i]) == 0);
-	omr_words_free(&words);
-	omr_words_free(&again);
+	omr_argv_free(&words);
+	omr_argv_free(&again);
 	free(line);
 	return true;
 }
@@ -90,17 +91,19 @@ static void read_authorized_keys(char **words)
 	if (!words[1] || !omr_key_parse(words[0], &key, &err))
 		return;
 	CHECK(strcmp(omr_key_text(&key).text, words[0]) == 0);
-	if (!omr_authorized_find("/keys", &other, &before, &err) ||
-	    !omr_authorized_add("/keys", &key, words[1], &err)) {
+	if (!omr_authorized_keys_find("/keys", &other, &before, &err) ||
+	    !omr_authorized_keys_add("/keys", &key, words[1], &err)) {
 		fuzz_refused(err.text);
 		return;
 	}
 	fuzz_disk_mistreat();
-	CHECK(omr_authorized_find("/keys", &key, &name, &err) && strcmp(name.text, words[1]) == 0);
-	CHECK(omr_authorized_remove("/keys", words[1], &err) ||
+	CHECK(omr_authorized_keys_find("/keys", &key, &name, &err) &&
+	      strcmp(name.text, words[1]) == 0);
+	CHECK(omr_authorized_keys_remove("/keys", words[1], &err) ||
 	      strstr(err.text, "is still authorised"));
-	CHECK(omr_authorized_find("/keys", &key, &name, &err) && strcmp(name.text, words[1]) != 0);
-	CHECK(omr_authorized_find("/keys", &other, &name, &err));
+	CHECK(omr_authorized_keys_find("/keys", &key, &name, &err) &&
+	      strcmp(name.text, words[1]) != 0);
+	CHECK(omr_authorized_keys_find("/keys", &other, &name, &err));
 	CHECK(strcmp(name.text, before.text) == 0 || strcmp(before.text, words[1]) == 0);
 }
 
@@ -115,7 +118,7 @@ static void find_servers(char **words)
 	omr_address_list found = {0};
 	struct omr_error err;
 
-	if (!omr_servers_find(words[0], &found, &err))
+	if (!omr_address_book_resolve(words[0], &found, &err))
 		fuzz_refused(err.text);
 	for (size_t i = 0; i < found.count; i++) {
 		struct omr_address again = found.at[i];
@@ -135,13 +138,13 @@ static void save_server(char **words)
 
 	if (!words[1])
 		return;
-	if (!omr_servers_save(words[0], words[1], &err)) {
+	if (!omr_address_book_save(words[0], words[1], &err)) {
 		fuzz_refused(err.text);
 		return;
 	}
 	fuzz_disk_mistreat();
-	CHECK(omr_servers_find(words[0], &found, &err) && found.count == 1);
-	CHECK(omr_servers_save(words[0], words[1], &err));
+	CHECK(omr_address_book_resolve(words[0], &found, &err) && found.count == 1);
+	CHECK(omr_address_book_save(words[0], words[1], &err));
 	free(found.at);
 }
 

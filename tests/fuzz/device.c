@@ -49,7 +49,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 {
 	(void)index;
 	if (settings->device_number > settings->device_count)
-		return omr_fail(err, OMR_SYSTEM, "no such device");
+		return omr_fail(err, OMR_ERR_SYSTEM, "no such device");
 	CHECK(*out = calloc(1, sizeof(**out)));
 	(*out)->worker = OMR_CONTAINER(settings, struct omr_worker, settings);
 	return true;
@@ -74,7 +74,7 @@ static bool allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
 			*address = (i + 1) << SLOT_SHIFT;
 			return true;
 		}
-	return omr_fail(err, OMR_NO_MEMORY, "it is full");
+	return omr_fail(err, OMR_ERR_NO_MEMORY, "it is full");
 }
 
 static void release(struct omr_device *dev, uint64_t address, uint64_t size)
@@ -95,10 +95,10 @@ static bool load(struct omr_device *dev, const void *image, size_t size, struct 
 	struct omr_module module = {.image = image, .size = size};
 
 	if (*(const char *)image == '!')
-		return omr_fail(err, OMR_INVALID, "it is damaged");
+		return omr_fail(err, OMR_ERR_INVALID, "it is damaged");
 	for (size_t i = 0; i < count; i++)
 		if (symbols[i].kind == OMR_SYMBOL_VARIABLE && symbols[i].size > VARIABLE_SIZE)
-			return omr_fail(err, OMR_INVALID, "%s is too large", symbols[i].name);
+			return omr_fail(err, OMR_ERR_INVALID, "%s is too large", symbols[i].name);
 	if (!allocate(dev, (uint64_t)VARIABLES * VARIABLE_SIZE, &module.variables, err))
 		return false;
 	CHECK(*out = malloc(sizeof(module)));
@@ -142,7 +142,7 @@ static bool progress(struct omr_device *dev, bool wait, struct omr_progress *out
 	*out = (struct omr_progress){.launches = dev->lost ? dev->faulting - 1 : reached};
 	out->nanoseconds = 1000 * out->launches;
 	out->idle = out->launches == dev->launched;
-	return !dev->lost || omr_fail(err, OMR_FAULT, "it faulted");
+	return !dev->lost || omr_fail(err, OMR_ERR_FAULT, "it faulted");
 }
 
 static bool write_bytes(struct omr_device *dev, uint64_t to, const void *from, size_t size,
@@ -175,7 +175,7 @@ static bool launch(struct omr_device *dev, const struct omr_launch *launch, stru
 	fuzz_touch(launch->kernel, sizeof(struct omr_module));
 	fuzz_touch(launch->arguments, launch->argument_count * sizeof(*launch->arguments));
 	if (launch->trip_count == REFUSED_TRIPS)
-		return omr_fail(err, OMR_UNSUPPORTED, "it does not fit");
+		return omr_fail(err, OMR_ERR_UNSUPPORTED, "it does not fit");
 	dev->launched++;
 	if (launch->trip_count == FAULTING_TRIPS && !dev->faulting)
 		dev->faulting = dev->launched;
@@ -207,7 +207,7 @@ void fuzz_device_audit(const struct omr_worker *worker)
 		return;
 	for (struct omr_entry *entry = NULL; (entry = omr_table_next(&worker->table, entry));) {
 		/* The program may free the memory that it has associated. */
-		if (entry->origin != OMR_FUNCTION && entry->origin != OMR_ASSOCIATED)
+		if (entry->origin != OMR_ORIGIN_FUNCTION && entry->origin != OMR_ORIGIN_ASSOCIATED)
 			bytes_at(dev, entry->device, entry->host.end - entry->host.begin);
 		entries += omr_entry_is_counted(entry);
 	}

@@ -38,7 +38,7 @@ void fuzz_disk_mistreat(void)
 	replace(text);
 }
 
-bool fake_omr_read_file(const char *path, size_t limit, char **text, size_t *size,
+bool fake_omr_file_read(const char *path, size_t limit, char **text, size_t *size,
 			struct omr_error *err)
 {
 	(void)path, (void)limit, (void)err;
@@ -47,14 +47,14 @@ bool fake_omr_read_file(const char *path, size_t limit, char **text, size_t *siz
 	return true;
 }
 
-bool fake_omr_replace_file(const char *path, const void *bytes, size_t size, struct omr_error *err)
+bool fake_omr_file_replace(const char *path, const void *bytes, size_t size, struct omr_error *err)
 {
 	(void)path, (void)err;
 	replace(strndup(bytes, size));
 	return true;
 }
 
-bool fake_omr_lock_folder(const char *path, int *descriptor, struct omr_error *err)
+bool fake_omr_directory_lock(const char *path, int *descriptor, struct omr_error *err)
 {
 	(void)path, (void)err;
 	*descriptor = -1;

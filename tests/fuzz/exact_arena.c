@@ -20,6 +20,6 @@ void *omr_arena_unpack(struct omr_arena *arena, const ProtobufCMessageDescriptor
 	omr_arena_free(arena);
 	arena->home = (char *)protobuf_c_message_unpack(type, NULL, size, bytes);
 	if (!arena->home)
-		omr_error_set(err, OMR_INVALID, "a %s is malformed", type->short_name);
+		omr_error_set(err, OMR_ERR_INVALID, "a %s is malformed", type->short_name);
 	return arena->home;
 }

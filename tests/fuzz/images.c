@@ -65,7 +65,7 @@ ssize_t fake_pwrite(int file, const void *bytes, size_t size, off_t offset)
 	return (ssize_t)size;
 }
 
-static void read_for_gpu(const struct omr_target *target)
+static void read_for_gpu(const struct omr_image_identity *target)
 {
 	struct omr_gpu_image image;
 	struct omr_error err;
@@ -78,7 +78,7 @@ static void read_for_gpu(const struct omr_target *target)
 	if (image.kernels.count == 0)
 		fuzz_refused("it has no kernel");
 	for (size_t i = 0; i < image.kernels.count; i++) {
-		const struct omr_kernel_facts *kernel = &image.kernels.at[i];
+		const struct omr_kernel_info *kernel = &image.kernels.at[i];
 		struct omr_elf_symbol symbol;
 		const void *code;
 
@@ -92,7 +92,7 @@ static void read_for_gpu(const struct omr_target *target)
 }
 
 /* Gives the name of some symbol that the image defines, so that binding gets past the look-up. */
-static void find_export(const struct omr_target *target, char *name, size_t size)
+static void find_export(const struct omr_image_identity *target, char *name, size_t size)
 {
 	struct omr_elf_section table;
 	struct omr_elf_symbol symbol;
@@ -108,7 +108,7 @@ static void find_export(const struct omr_target *target, char *name, size_t size
 	elf_end(elf);
 }
 
-static void load_for_host(const struct omr_target *target)
+static void load_for_host(const struct omr_image_identity *target)
 {
 	char name[1024] = "";
 	struct omr_symbol symbols[] = {
@@ -121,9 +121,9 @@ static void load_for_host(const struct omr_target *target)
 
 	find_export(target, name, sizeof(name));
 	image_size = target->size;
-	if (omr_module_load(target->code, target->size, symbols, OMR_LENGTH(symbols), &module,
-			    &err))
-		omr_module_unload(module);
+	if (omr_host_module_load(target->code, target->size, symbols, OMR_LENGTH(symbols), &module,
+				 &err))
+		omr_host_module_unload(module);
 	else
 		fuzz_refused(err.text);
 	CHECK(open_libraries == 0);
@@ -148,13 +148,13 @@ static bool read_as_program(const uint8_t *data, size_t size)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const devices[] = {"x86_64", "sm_90", "gfx90a:sramecc+:xnack-", ""};
-	struct omr_target target;
+	struct omr_image_identity target;
 
-	omr_target_identify(data, size, &target);
+	omr_image_identify(data, size, &target);
 	CHECK((const uint8_t *)target.code >= data && target.size <= size &&
 	      (size_t)((const uint8_t *)target.code - data) <= size - target.size);
 	for (size_t i = 0; i < OMR_LENGTH(devices); i++)
-		CHECK(!omr_target_fit(&target, devices[i]) || target.kind > OMR_IMAGE_BITCODE);
+		CHECK(!omr_image_fit(&target, devices[i]) || target.kind > OMR_IMAGE_BITCODE);
 	omr_clang_version_in(target.code, target.size);
 
 	if (target.kind == OMR_IMAGE_NVIDIA || target.kind == OMR_IMAGE_AMD)

@@ -34,7 +34,7 @@ static struct queue up, down;
 static struct part latest; /* to have been received */
 static int addressee;	   /* of the server's message */
 
-static struct omr_dial *dialled;
+static struct omr_connect_attempt *dialled;
 static int connection, closed;
 static uint64_t heard_at;
 
@@ -101,7 +101,7 @@ void fuzz_network_cut(bool quietly)
 {
 	if (!dialled)
 		return;
-	dialled->state = OMR_DROPPED;
+	dialled->state = OMR_CONNECT_DROPPED;
 	dialled = NULL;
 	clear(&down);
 	if (quietly)
@@ -196,10 +196,10 @@ bool fake_omr_endpoint_resolve(const struct omr_endpoint *endpoint, omr_url_list
 	return omr_array_push(urls, omr_endpoint_text(endpoint), err);
 }
 
-bool omr_dial_start(struct omr_dial *dial, struct omr_error *err)
+bool omr_connect_start(struct omr_connect_attempt *dial, struct omr_error *err)
 {
 	(void)err;
-	dial->state = OMR_OPEN;
+	dial->state = OMR_CONNECT_OPEN;
 	dial->socket = &down;
 	dial->since = heard_at = fuzz_now;
 	dialled = dial;
@@ -207,40 +207,40 @@ bool omr_dial_start(struct omr_dial *dial, struct omr_error *err)
 	return true;
 }
 
-bool omr_dial_advance(struct omr_dial *dial, struct omr_error *err)
+bool omr_connect_advance(struct omr_connect_attempt *dial, struct omr_error *err)
 {
 	(void)dial, (void)err;
 	return true;
 }
 
-uint64_t omr_dial_silence(const struct omr_dial *dial)
+uint64_t omr_connect_idle_time(const struct omr_connect_attempt *dial)
 {
 	(void)dial;
 	return fuzz_now - heard_at;
 }
 
-uint64_t omr_dial_written(const struct omr_dial *dial)
+uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *dial)
 {
 	(void)dial;
 	return 0;
 }
 
-bool omr_dial_is_refused_locally(const struct omr_dial *dial)
+bool omr_connect_is_refused_locally(const struct omr_connect_attempt *dial)
 {
-	return dial->state == OMR_REFUSED;
+	return dial->state == OMR_CONNECT_REFUSED;
 }
 
-enum omr_listener_kind omr_dial_identify(const struct omr_dial *dial)
+enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *dial)
 {
 	(void)dial;
 	return OMR_LISTENER_ZEROMQ;
 }
 
-void omr_dial_hang_up(struct omr_dial *dial, int linger_milliseconds)
+void omr_connect_close(struct omr_connect_attempt *dial, int linger_milliseconds)
 {
 	(void)linger_milliseconds;
 	fuzz_network_cut(true);
-	dial->state = OMR_HUNG_UP;
+	dial->state = OMR_CONNECT_CLOSED;
 }
 
 int omr_listener_next_closed(struct omr_listener *listener)
@@ -252,21 +252,21 @@ int omr_listener_next_closed(struct omr_listener *listener)
 	return descriptor;
 }
 
-bool omr_listener_has_heard(struct omr_listener *listener, int descriptor)
+bool omr_listener_has_received(struct omr_listener *listener, int descriptor)
 {
 	(void)listener, (void)descriptor;
 	return false;
 }
 
-void omr_listener_count(struct omr_listener *listener, const struct omr_delivery *delivery,
+void omr_listener_count(struct omr_listener *listener, const struct omr_received *delivery,
 			bool useful)
 {
 	(void)listener, (void)delivery, (void)useful;
 }
 
-bool omr_listener_owes_answer(struct omr_listener *listener, const struct omr_wire *wire,
-			      const struct omr_delivery *delivery)
+bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
+			      const struct omr_received *delivery)
 {
-	(void)listener, (void)wire, (void)delivery;
+	(void)listener, (void)zmq, (void)delivery;
 	return true;
 }

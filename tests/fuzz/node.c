@@ -16,7 +16,7 @@ struct omr_cache {
 		size_t size;
 		uint8_t bytes[OMR_MAX_BLOCK];
 	} blocks[8];
-	OMR_ARRAY(struct omr_lookup) questions;
+	OMR_ARRAY(struct omr_cache_lookup) questions;
 	size_t answered;
 	bool forgets;
 };
@@ -31,10 +31,10 @@ void fuzz_node_start(void *socket, struct omr_channel *channels)
 	struct omr_error err;
 
 	broker = (struct omr_broker){
-		.options.rules = {.max_sessions = 3,
-				  .max_sessions_per_key = 2,
-				  .resume_time = 600 * OMR_SECOND},
-		.incarnation = 7,
+		.options.reloadable = {.max_sessions = 3,
+				       .max_sessions_per_key = 2,
+				       .resume_time = 600 * OMR_SECOND},
+		.server_instance = 7,
 		.listener.socket = socket,
 		.inventory = {.devices = {&device, &device}, .count = FUZZ_DEVICES},
 		.cache = &memory,
@@ -53,54 +53,55 @@ void fuzz_node_stop(void)
 	uint64_t timeout = 0;
 
 	while (!TAILQ_EMPTY(&broker.sessions))
-		omr_session_end(TAILQ_FIRST(&broker.sessions), "the input has ended");
-	omr_workers_tend(&broker, fuzz_now, &timeout);
-	CHECK(LIST_EMPTY(&broker.outposts));
+		omr_broker_session_end(TAILQ_FIRST(&broker.sessions), "the input has ended");
+	omr_workers_service(&broker, fuzz_now, &timeout);
+	CHECK(LIST_EMPTY(&broker.workers));
 	omr_arena_free(&broker.arena);
 }
 
 void fuzz_node_turn(void)
 {
-	struct omr_session *session;
+	struct omr_broker_session *session;
 	uint64_t timeout = OMR_SECOND;
 
-	omr_sessions_take_closures(&broker);
-	omr_packets_receive(&broker);
-	omr_workers_tend(&broker, fuzz_now, &timeout);
+	omr_sessions_mark_disconnected(&broker);
+	omr_dispatch_packet(&broker);
+	omr_workers_service(&broker, fuzz_now, &timeout);
 	TAILQ_FOREACH(session, &broker.sessions, link)
-		omr_peer_tend(&session->peer, fuzz_now, &timeout);
+		omr_transport_service(&session->peer, fuzz_now, &timeout);
 	omr_sessions_expire(&broker, fuzz_now);
-	CHECK(broker.sessions_started - broker.sessions_ended <= broker.options.rules.max_sessions);
+	CHECK(broker.sessions_started - broker.sessions_ended <=
+	      broker.options.reloadable.max_sessions);
 }
 
 void fuzz_node_answer(bool forgets)
 {
 	memory.forgets = forgets;
-	omr_blocks_take_answers(&broker);
+	omr_cache_client_deliver_results(&broker);
 }
 
-static struct omr_outpost *outpost_of(size_t device)
+static struct omr_worker_process *worker_of(size_t device)
 {
-	const struct omr_session *first = TAILQ_FIRST(&broker.sessions);
+	const struct omr_broker_session *first = TAILQ_FIRST(&broker.sessions);
 
-	return first ? first->outposts[device] : NULL;
+	return first ? first->workers[device] : NULL;
 }
 
 struct omr_channel *fuzz_node_channel(size_t device)
 {
-	return outpost_of(device) ? outpost_of(device)->pipe.channels : NULL;
+	return worker_of(device) ? worker_of(device)->shm.channels : NULL;
 }
 
 void fuzz_node_lose_worker(size_t device)
 {
-	if (outpost_of(device))
-		omr_lane_close_remote(&outpost_of(device)->lane, "it crashed");
+	if (worker_of(device))
+		omr_stream_close_remote(&worker_of(device)->lane, "it crashed");
 }
 
-bool omr_gate_look_up(const struct omr_gate *gate, const struct omr_key_text *key,
-		      struct omr_client_name *name, struct omr_error *err)
+bool omr_zap_look_up(const struct omr_zap *zap, const struct omr_key_text *key,
+		     struct omr_client_name *name, struct omr_error *err)
 {
-	(void)gate, (void)err;
+	(void)zap, (void)err;
 	memcpy(name->text, key->text, sizeof(key->text));
 	return true;
 }
@@ -115,7 +116,7 @@ void omr_log(const char *format, ...)
 	va_end(args);
 }
 
-int omr_inboxes_make(size_t count, struct omr_error *err)
+int omr_peer_copy_shm_create(size_t count, struct omr_error *err)
 {
 	(void)count, (void)err;
 	return INT_MAX; /* safe to close */
@@ -123,48 +124,49 @@ int omr_inboxes_make(size_t count, struct omr_error *err)
 
 /* The workers. */
 
-bool omr_outpost_start(const struct omr_commission *commission, struct omr_outpost **out,
-		       struct omr_error *err)
+bool omr_worker_process_start(const struct omr_worker_params *params,
+			      struct omr_worker_process **out, struct omr_error *err)
 {
 	if (unused_channel == channels_end)
-		return omr_fail(err, OMR_SYSTEM, "no worker can start");
-	CHECK(commission->device && (*out = calloc(1, sizeof(**out))));
-	(*out)->channel = commission->channel;
-	(*out)->pipe =
-		(struct omr_pipe){unused_channel->pipe->state, unused_channel, 1, .socket = -1};
-	omr_lane_init(&(*out)->lane, OMR_LANE_SERVER, commission->channel, unused_channel++,
-		      commission->peer);
+		return omr_fail(err, OMR_ERR_SYSTEM, "no worker can start");
+	CHECK(params->device && (*out = calloc(1, sizeof(**out))));
+	(*out)->channel = params->channel;
+	(*out)->shm = (struct omr_shm){unused_channel->shm->state, unused_channel, 1, .socket = -1};
+	omr_stream_init(&(*out)->lane, OMR_STREAM_SERVER, params->channel, unused_channel++,
+			params->peer);
 	return true;
 }
 
-void omr_outpost_dismiss(struct omr_outpost *outpost)
+void omr_worker_process_stop(struct omr_worker_process *worker)
 {
-	outpost->session = NULL;
+	worker->session = NULL;
 }
 
-void omr_outpost_keep_time(struct omr_outpost *outpost, uint64_t now, uint64_t *timeout)
+void omr_worker_process_check_deadlines(struct omr_worker_process *worker, uint64_t now,
+					uint64_t *timeout)
 {
-	(void)outpost, (void)now, (void)timeout;
+	(void)worker, (void)now, (void)timeout;
 }
 
-void omr_outpost_bury(struct omr_outpost *outpost)
+void omr_worker_process_reap(struct omr_worker_process *worker)
 {
-	(void)outpost;
+	(void)worker;
 }
 
-void omr_outpost_free(struct omr_outpost *outpost)
+void omr_worker_process_free(struct omr_worker_process *worker)
 {
-	omr_lane_free(&outpost->lane);
-	free(outpost);
+	omr_stream_free(&worker->lane);
+	free(worker);
 }
 
-void omr_health_doubt(struct omr_health *health, const struct omr_inventory *inventory,
-		      uint32_t device)
+void omr_device_health_request_probe(struct omr_device_health *health,
+				     const struct omr_device_inventory *inventory, uint32_t device)
 {
 	(void)health, (void)inventory, (void)device;
 }
 
-bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inventory, pid_t child)
+bool omr_device_health_reap(struct omr_device_health *health,
+			    const struct omr_device_inventory *inventory, pid_t child)
 {
 	(void)health, (void)inventory, (void)child;
 	return false;
@@ -172,31 +174,31 @@ bool omr_health_reap(struct omr_health *health, const struct omr_inventory *inve
 
 /* The cache. */
 
-struct omr_shelf *omr_cache_shelf(struct omr_cache *cache, const char *key)
+struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key)
 {
 	(void)key;
-	return (struct omr_shelf *)cache;
+	return (struct omr_cache_partition *)cache;
 }
 
-void omr_cache_keep(struct omr_cache *cache, struct omr_shelf *shelf, struct omr_hash hash,
-		    const void *bytes, size_t size)
+void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
+		   struct omr_hash hash, const void *bytes, size_t size)
 {
 	size_t at = hash.low % OMR_LENGTH(cache->blocks);
 
-	CHECK(shelf && size >= OMR_MIN_BLOCK && size <= OMR_MAX_BLOCK);
+	CHECK(partition && size >= OMR_MIN_BLOCK && size <= OMR_MAX_BLOCK);
 	cache->blocks[at].hash = hash;
 	cache->blocks[at].size = size;
 	memcpy(cache->blocks[at].bytes, bytes, size);
 }
 
-bool omr_cache_ask(struct omr_cache *cache, struct omr_shelf *shelf,
-		   const struct omr_lookup *lookup, struct omr_error *err)
+bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
+			    const struct omr_cache_lookup *lookup, struct omr_error *err)
 {
-	CHECK(shelf);
+	CHECK(partition);
 	return omr_array_push(&cache->questions, *lookup, err);
 }
 
-bool omr_cache_answer(struct omr_cache *cache, struct omr_lookup *answer)
+bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *answer)
 {
 	size_t at;
 

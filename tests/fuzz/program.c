@@ -53,7 +53,7 @@ static void ask_for(const char *begin, uint64_t size, uint64_t repeats, uint64_t
 	CHECK(omr_array_push(&asked_for, span, &err));
 }
 
-static void map(omr_data_entry *directive, void *base, void *begin, int64_t size, int64_t type)
+static void map(omr_tgt_data_entry *directive, void *base, void *begin, int64_t size, int64_t type)
 {
 	static const char *const name = ";a[0:8];a.c;2;6;;";
 
@@ -67,7 +67,7 @@ static void launch(void *begin, int64_t size, int64_t type)
 			 .types = &(int64_t){type | OMR_MAP_TARGET_PARAM}}};
 
 	arguments.version = 3;
-	omr_target(&here, 0, 1, 1, &kernel, &arguments);
+	omr_tgt_kernel(&here, 0, 1, 1, &kernel, &arguments);
 }
 
 static void launch_for_array(void)
@@ -93,27 +93,27 @@ static void launch_in_error(void)
 
 static void enter_for_address(void)
 {
-	map(omr_enter, memory.array, memory.array, sizeof(memory.array),
+	map(omr_tgt_data_begin, memory.array, memory.array, sizeof(memory.array),
 	    OMR_MAP_TO | OMR_MAP_RETURN_PARAM);
 }
 
 static void update_around_pointer(void)
 {
-	map(omr_enter, &memory.node, &memory.node, sizeof(memory.node), OMR_MAP_TO);
-	map(omr_enter, &memory.node.pointer, memory.array, sizeof(memory.array),
+	map(omr_tgt_data_begin, &memory.node, &memory.node, sizeof(memory.node), OMR_MAP_TO);
+	map(omr_tgt_data_begin, &memory.node.pointer, memory.array, sizeof(memory.array),
 	    OMR_MAP_TO | OMR_MAP_PTR_AND_OBJ);
 	ask_for(memory.node.head, sizeof(memory.node.head), 1, 16);
-	map(omr_update, &memory.node, &memory.node, sizeof(memory.node), OMR_MAP_FROM);
+	map(omr_tgt_data_update, &memory.node, &memory.node, sizeof(memory.node), OMR_MAP_FROM);
 }
 
 static void find_address(void)
 {
-	omr_mapped_pointer(memory.global + 4, 0);
+	omr_api_get_mapped_ptr(memory.global + 4, 0);
 }
 
 static void allocate(void)
 {
-	omr_release(omr_allocate(64, 0), 0);
+	omr_api_free(omr_api_alloc(64, 0), 0);
 }
 
 static void read_rectangle(void)
@@ -121,40 +121,49 @@ static void read_rectangle(void)
 	const size_t volume[] = {3, 4}, offsets[] = {1, 2}, dimensions[] = {8, 8};
 
 	ask_for(memory.array + 10, 4, 2, 8);
-	omr_copy_rectangle(memory.array, (void *)0x1000, 1, 2, volume, offsets, offsets, dimensions,
-			   dimensions, omr_device_count(), 0);
+	omr_api_memcpy_rect(memory.array, (void *)0x1000, 1, 2, volume, offsets, offsets,
+			    dimensions, dimensions, omr_api_num_devices(), 0);
 }
 
 static void copy_within_server(void)
 {
-	omr_copy((void *)0x1000, (void *)0x2000, 32, 0, 0, 0, 1);
+	omr_api_memcpy((void *)0x1000, (void *)0x2000, 32, 0, 0, 0, 1);
 }
 
 static void copy_between_servers(void)
 {
-	omr_copy((void *)0x1000, (void *)0x2000, 32, 0, 0, 0, 2);
+	omr_api_memcpy((void *)0x1000, (void *)0x2000, 32, 0, 0, 0, 2);
 }
 
 static void reload(void)
 {
-	omr_unregister(&binary);
-	omr_register(&binary);
+	omr_tgt_unregister_lib(&binary);
+	omr_tgt_register_lib(&binary);
 }
 
 void fuzz_program_step(unsigned number)
 {
 	static void (*const steps[])(void) = {
-		launch_for_array,  launch_for_blocks,	  launch_for_nothing,	launch_in_error,
-		enter_for_address, update_around_pointer, find_address,		allocate,
-		read_rectangle,	   copy_within_server,	  copy_between_servers, reload,
-		omr_show_tables,
+		launch_for_array,
+		launch_for_blocks,
+		launch_for_nothing,
+		launch_in_error,
+		enter_for_address,
+		update_around_pointer,
+		find_address,
+		allocate,
+		read_rectangle,
+		copy_within_server,
+		copy_between_servers,
+		reload,
+		omr_api_dump_mapping_tables,
 	};
 
 	if (!memory.node.pointer) {
 		memset(&memory, '-', sizeof(memory));
 		memory.node.pointer = memory.array;
 		expected = memory;
-		omr_register(&binary);
+		omr_tgt_register_lib(&binary);
 	}
 	steps[number % OMR_LENGTH(steps)]();
 	fuzz_program_check();

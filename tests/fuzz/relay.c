@@ -4,16 +4,16 @@
 
 #include "proto/device.pb-c.h"
 
-const struct omr_pipe *fuzz_fresh_pipe(size_t channels)
+const struct omr_shm *fuzz_fresh_pipe(size_t channels)
 {
-	static struct omr_pipe pipe;
+	static struct omr_shm shm;
 	struct omr_error err;
 
-	if (!pipe.state)
-		CHECK(omr_pipe_open(&pipe, OMR_RELAY, omr_pipe_memory(&err), -1, channels, &err));
-	for (size_t i = 0; i < pipe.count; i++)
-		memset(pipe.channels[i].state, 0, sizeof(struct omr_channel_state));
-	return &pipe;
+	if (!shm.state)
+		CHECK(omr_shm_open(&shm, OMR_SHM_RELAY, omr_shm_create(&err), -1, channels, &err));
+	for (size_t i = 0; i < shm.count; i++)
+		memset(shm.channels[i].state, 0, sizeof(struct omr_channel_state));
+	return &shm;
 }
 
 static void put(struct omr_channel *channel, const void *bytes, size_t size)

@@ -5,8 +5,8 @@
 #include "core/ipc/shm.h"
 #include "tests/fuzz/frames.h"
 
-/* The one pipe, emptied. Its size is fixed. Call it outside a process, which would free it. */
-const struct omr_pipe *fuzz_fresh_pipe(size_t channels);
+/* The one shm, emptied. Its size is fixed. Call it outside a process, which would free it. */
+const struct omr_shm *fuzz_fresh_pipe(size_t channels);
 
 void fuzz_send_frame(struct omr_channel *channel, const struct omr_frame *frame);
 /*

@@ -25,7 +25,7 @@ enum {
 };
 
 static struct fuzz_input input;
-static const struct omr_pipe *pipe_to_use;
+static const struct omr_shm *pipe_to_use;
 static unsigned looks_after_closing;
 
 static struct {
@@ -36,8 +36,8 @@ static struct {
 
 const ProtobufCMessageDescriptor *fuzz_type_of(unsigned kind)
 {
-	if (kind == OMR_FRAME_NOTE)
-		return &omr__note__descriptor;
+	if (kind == OMR_FRAME_EVENT)
+		return &omr__event__descriptor;
 	return kind == OMR_FRAME_RECORD ? &omr__reply__descriptor : NULL;
 }
 
@@ -97,7 +97,7 @@ static bool finish_work(void)
 	return any;
 }
 
-bool fake_omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseconds)
+bool fake_omr_shm_sleep(struct omr_shm *shm, uint32_t seen, uint64_t nanoseconds)
 {
 	(void)seen, (void)nanoseconds;
 	for (size_t i = 0; i < DEVICES; i++)
@@ -106,7 +106,7 @@ bool fake_omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseco
 		return true;
 	CHECK(looks_after_closing++ < LAST_LOOKS);
 	for (size_t i = 0; i < DEVICES; i++)
-		pipe->channels[i].state->closed = true;
+		shm->channels[i].state->closed = true;
 	return true;
 }
 
@@ -117,18 +117,19 @@ bool fake_omr_link_start(struct omr_link *link, const char *folder, const char *
 	static Omr__Device device = OMR__DEVICE__INIT, *both[] = {&device, &device};
 	static Omr__Welcome two = {.n_devices = 2, .devices = both},
 			    one = {.n_devices = 1, .devices = both};
-	static Omr__Roster__Server near = {.address = "near", .welcome = &two},
-				   far = {.address = "far", .welcome = &one},
-				   *listed[] = {&near, &far};
-	static Omr__Roster roster = {.n_servers = OMR_LENGTH(listed), .servers = listed};
+	static Omr__StartupReply__Server near = {.address = "near", .welcome = &two},
+					 far = {.address = "far", .welcome = &one},
+					 *listed[] = {&near, &far};
+	static Omr__StartupReply roster = {.n_servers = OMR_LENGTH(listed), .servers = listed};
 
 	(void)folder, (void)servers, (void)err;
 	device.architecture = "x86_64";
-	*link = (struct omr_link){.pipe = *pipe_to_use, .roster = &roster};
-	link->offers.count = DEVICES;
+	*link = (struct omr_link){.shm = *pipe_to_use, .startup_reply = &roster};
+	link->devices.count = DEVICES;
 	for (size_t i = 0; i < DEVICES; i++)
-		link->offers.at[i] = (struct omr_offer){listed[i / two.n_devices]->address, &device,
-							.channel = &link->pipe.channels[i]};
+		link->devices.at[i] =
+			(struct omr_remote_device){listed[i / two.n_devices]->address, &device,
+						   .channel = &link->shm.channels[i]};
 	return true;
 }
 
@@ -152,39 +153,39 @@ int fake_pthread_atfork(void (*before)(void), void (*parent)(void), void (*child
 	return 0;
 }
 
-void omr_exits_watch(void)
+void omr_exit_watch_quick_exit(void)
 {
 }
 
-void omr_exits_watch_closely(void)
+void omr_exit_watch_exit(void)
 {
 }
 
-bool omr_object_at(const void *address, struct omr_object *object)
+bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 {
 	(void)address, (void)object;
 	return false;
 }
 
-bool omr_own_folder(struct omr_path *folder, struct omr_error *err)
+bool omr_loader_own_directory(struct omr_path *folder, struct omr_error *err)
 {
 	return omr_path_format(folder, err, "/");
 }
 
-bool omr_is_ours(const void *address)
+bool omr_loader_is_own_address(const void *address)
 {
 	return address;
 }
 
-void *omr_symbol_local(const char *name, const void *caller)
+void *omr_loader_find_local(const char *name, const void *caller)
 {
 	(void)name, (void)caller;
 	return NULL;
 }
 
-void *omr_symbol_next(const char *name, const void *caller)
+void *omr_loader_find(const char *name, const void *caller)
 {
-	return omr_symbol_local(name, caller);
+	return omr_loader_find_local(name, caller);
 }
 
 static void live(void)
@@ -201,9 +202,9 @@ static void live(void)
 		else
 			fuzz_program_step(frame.kind - FIRST_STEP);
 	}
-	omr_settle_for_clock(NULL);
-	omr_unregister_all();
-	omr_settle_for_exit(OMR_BY_EXIT);
+	omr_sync_for_clock(NULL);
+	omr_api_unregister_all();
+	omr_sync_for_exit(OMR_EXIT_NORMAL);
 	fuzz_program_check();
 }
 

@@ -18,13 +18,13 @@
 __typeof__(fake_omr_plan_make) omr_plan_make;
 
 enum {
-	INBOXES_SIZE = sizeof(struct omr_inboxes) + 2 * sizeof(struct omr_inbox)
+	INBOXES_SIZE = sizeof(struct omr_peer_copy_shm) + 2 * sizeof(struct omr_peer_copy_buffer)
 };
 
 static struct fuzz_input input;
-static const struct omr_pipe *pipe_to_use;
+static const struct omr_shm *pipe_to_use;
 static struct omr_worker *worker;
-static struct omr_inboxes *inboxes;
+static struct omr_peer_copy_shm *inboxes;
 static uint64_t records, last_reply, zeros_owed;
 static void *outcome;
 
@@ -44,28 +44,28 @@ static void check_answers(void)
 			CHECK(reply && reply->id > last_reply);
 			last_reply = reply->id;
 			omr__reply__free_unpacked(reply, NULL);
-		} else if (frame.kind == OMR_FRAME_NOTE) {
-			Omr__Note *note = omr__note__unpack(NULL, frame.size, frame.bytes);
+		} else if (frame.kind == OMR_FRAME_EVENT) {
+			Omr__Event *note = omr__event__unpack(NULL, frame.size, frame.bytes);
 
 			CHECK(note);
-			if (note->body_case == OMR__NOTE__BODY_FAILURE)
+			if (note->body_case == OMR__EVENT__BODY_FAILURE)
 				fuzz_refused(note->failure->text);
-			omr__note__free_unpacked(note, NULL);
+			omr__event__free_unpacked(note, NULL);
 		}
 }
 
-bool fake_omr_pipe_open(struct omr_pipe *pipe, enum omr_pipe_side side, int memory, int socket,
-			size_t channels, struct omr_error *err)
+bool fake_omr_shm_open(struct omr_shm *shm, enum omr_shm_side side, int memory, int socket,
+		       size_t channels, struct omr_error *err)
 {
 	(void)side, (void)memory, (void)socket, (void)channels, (void)err;
-	worker = OMR_CONTAINER(pipe, struct omr_worker, pipe);
-	*pipe = *pipe_to_use;
+	worker = OMR_CONTAINER(shm, struct omr_worker, shm);
+	*shm = *pipe_to_use;
 	return true;
 }
 
-bool fake_omr_pipe_sleep(struct omr_pipe *pipe, uint32_t seen, uint64_t nanoseconds)
+bool fake_omr_shm_sleep(struct omr_shm *shm, uint32_t seen, uint64_t nanoseconds)
 {
-	struct omr_channel *channel = pipe->channels;
+	struct omr_channel *channel = shm->channels;
 	struct omr_frame frame = {OMR_FRAME_ZEROS, (uint8_t *)&zeros_owed, sizeof(zeros_owed)};
 
 	(void)seen, (void)nanoseconds;
@@ -114,9 +114,9 @@ int fake_pthread_join(pthread_t thread, void **result)
 	return 0;
 }
 
-bool fake_omr_fence_raise(uint64_t begin, uint64_t end, struct omr_error *err)
+bool fake_omr_address_space_reserve(uint64_t begin, uint64_t end, struct omr_error *err)
 {
-	return begin < end || omr_fail(err, OMR_INVALID, "the range is empty");
+	return begin < end || omr_fail(err, OMR_ERR_INVALID, "the range is empty");
 }
 
 int fake_close(int descriptor)
@@ -131,11 +131,11 @@ ssize_t fake_pread(int descriptor, void *bytes, size_t size, off_t offset)
 	return 0;
 }
 
-/* The other device of a copy, which plays along if the ticket is odd and otherwise withdraws. */
+/* The other device of a copy, which plays along if the copy_id is odd and otherwise withdraws. */
 
 int fake_fstat(int descriptor, struct stat *status)
 {
-	CHECK(descriptor == OMR_INBOXES_MEMORY);
+	CHECK(descriptor == OMR_PEER_COPY_FD);
 	status->st_size = INBOXES_SIZE;
 	return 0;
 }
@@ -143,31 +143,31 @@ int fake_fstat(int descriptor, struct stat *status)
 void *fake_mmap(void *address, size_t size, int protection, int flags, int descriptor, off_t offset)
 {
 	(void)address, (void)protection, (void)flags;
-	CHECK(descriptor == OMR_INBOXES_MEMORY && size == INBOXES_SIZE && offset == 0);
+	CHECK(descriptor == OMR_PEER_COPY_FD && size == INBOXES_SIZE && offset == 0);
 	return inboxes;
 }
 
 ssize_t fake_pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
 {
-	CHECK(descriptor == OMR_INBOXES_MEMORY && (size_t)offset + size <= OMR_MAX_DEVICES);
+	CHECK(descriptor == OMR_PEER_COPY_FD && (size_t)offset + size <= OMR_MAX_DEVICES);
 	memcpy((char *)inboxes + offset, bytes, size);
 	return (ssize_t)size;
 }
 
 long fake_syscall(long number, ...)
 {
-	const Omr__Handover *handover = worker->request->send; /* or receive: they are a union */
-	struct omr_inbox *inbox = &inboxes->at[handover->to_channel];
+	const Omr__PeerCopy *handover = worker->request->send; /* or receive: they are a union */
+	struct omr_peer_copy_buffer *inbox = &inboxes->at[handover->to_channel];
 	uint64_t size = 0;
 
 	(void)number;
-	if (handover->ticket % 2 == 0) {
-		inboxes->withdrawn[0] = inboxes->withdrawn[1] = true;
+	if (handover->copy_id % 2 == 0) {
+		inboxes->aborted[0] = inboxes->aborted[1] = true;
 		return 0;
 	}
 	for (size_t i = 0; i < worker->spans.count; i++)
 		size += omr_span_bytes(&worker->spans.at[i]);
-	inbox->ticket = handover->ticket;
+	inbox->copy_id = handover->copy_id;
 	inbox->size = inbox->written = inbox->read = size;
 	return 0;
 }
@@ -197,7 +197,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	inboxes = fuzz_scratch(INBOXES_SIZE);
 	memset(inboxes, 0, sizeof(*inboxes));
 	for (size_t i = 0; i < 2; i++)
-		memset(&inboxes->at[i], 0, offsetof(struct omr_inbox, bytes));
+		memset(&inboxes->at[i], 0, offsetof(struct omr_peer_copy_buffer, bytes));
 	fuzz_process_run(live);
 	return 0;
 }

@@ -24,11 +24,11 @@ static void check_kernels(const struct omr_spirv_image *image)
 {
 	for (size_t i = 0; i < image->kernels.count; i++) {
 		const struct omr_spirv_kernel *kernel = &image->kernels.at[i];
-		const char *name = kernel->facts.name;
+		const char *name = kernel->info.name;
 
-		CHECK(omr_kernel_mode_name(kernel->facts.mode));
-		CHECK(strcmp(omr_spirv_image_kernel(image, name)->facts.name, name) == 0);
-		CHECK(kernel->facts.parameter_size && omr_spirv_takes_pointer(image, kernel, 0));
+		CHECK(omr_kernel_mode_name(kernel->info.mode));
+		CHECK(strcmp(omr_spirv_image_kernel(image, name)->info.name, name) == 0);
+		CHECK(kernel->info.parameter_size && omr_spirv_takes_pointer(image, kernel, 0));
 	}
 }
 
@@ -47,7 +47,7 @@ static void check_edited(const omr_spirv_words *words, size_t entry_points)
 		entry_points -= instruction.opcode == SpvOpEntryPoint;
 	CHECK(entry_points == 0);
 	for (uint32_t id = 1; id < module.bound; id++)
-		CHECK(module.ids[id].linkage != OMR_EXPORTED);
+		CHECK(module.ids[id].linkage != OMR_LINKAGE_EXPORTED);
 	omr_spirv_module_free(&module);
 }
 
@@ -67,7 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		CHECK(!id || omr_array_push(&variables, id, &err));
 	}
-	if (omr_spirv_edit(&image.module, &variables, &words, &err)) {
+	if (omr_spirv_rewrite(&image.module, &variables, &words, &err)) {
 		check_edited(&words, image.kernels.count + (variables.count ? 2 : 0));
 		free(words.at);
 	} else {

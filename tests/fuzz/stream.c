@@ -44,9 +44,9 @@ struct flow {
 };
 
 static struct {
-	const struct omr_pipe *pipe;
-	struct omr_connection connection;
-	struct omr_lane lanes[FUZZ_DEVICES];
+	const struct omr_shm *shm;
+	struct omr_server_session connection;
+	struct omr_stream streams[FUZZ_DEVICES];
 	struct flow up[FUZZ_DEVICES], down[FUZZ_DEVICES];
 	size_t traffic, most_traffic;
 	bool excused; /* from the promise */
@@ -58,34 +58,35 @@ const ProtobufCMessageDescriptor *fuzz_type_of(unsigned kind)
 }
 
 /* As the link's own loop does. */
-static bool tend_link(struct omr_connection *connection, struct omr_error *err)
+static bool tend_link(struct omr_server_session *connection, struct omr_error *err)
 {
-	struct omr_pipe pipe = {world.pipe->state, world.pipe->channels, .count = 0};
+	struct omr_shm shm = {world.shm->state, world.shm->channels, .count = 0};
 	uint64_t timeout = OMR_SECOND;
 
-	if (connection->state == OMR_CONNECTED && !connection->lanes) {
+	if (connection->state == OMR_SERVER_SESSION_CONNECTED && !connection->streams) {
 		if (connection->welcome->n_devices > FUZZ_DEVICES)
-			return omr_fail(err, OMR_UNSUPPORTED, "it has too many devices");
-		omr_connection_attach(connection, world.lanes, pipe.channels);
+			return omr_fail(err, OMR_ERR_UNSUPPORTED, "it has too many devices");
+		omr_server_session_attach(connection, world.streams, shm.channels);
 	}
-	if (connection->lanes && connection->state != OMR_LEAVING)
-		pipe.count = connection->welcome->n_devices;
-	return omr_lanes_tend(&pipe, world.lanes, &timeout, err) &&
-	       omr_connection_tend(connection, &timeout, err) &&
-	       (!connection->greeted || connection->state == OMR_ENDED ||
-		omr_connection_take_packets(connection, err));
+	if (connection->streams && connection->state != OMR_SERVER_SESSION_LEAVING)
+		shm.count = connection->welcome->n_devices;
+	return omr_streams_service(&shm, world.streams, &timeout, err) &&
+	       omr_server_session_service(connection, &timeout, err) &&
+	       (!connection->hello_sent || connection->state == OMR_SERVER_SESSION_ENDED ||
+		omr_server_session_receive(connection, err));
 }
 
 static void run_link(void)
 {
 	struct omr_error err;
 
-	if (world.connection.state == OMR_ENDED || tend_link(&world.connection, &err))
+	if (world.connection.state == OMR_SERVER_SESSION_ENDED ||
+	    tend_link(&world.connection, &err))
 		return;
 	if (!world.excused)
 		fuzz_fail("the session was lost", err.text);
 	fuzz_refused(err.text);
-	world.connection.state = OMR_ENDED;
+	world.connection.state = OMR_SERVER_SESSION_ENDED;
 }
 
 static void write_frame(struct flow *flow, struct omr_channel *channel, enum omr_frame_kind kind,
@@ -146,7 +147,7 @@ static void read_all(struct flow *flow, struct omr_channel *channel)
 /* The workers here count their bytes as their progress, which must never overtake those. */
 static void read_as_program(size_t device)
 {
-	struct omr_channel *channel = &world.pipe->channels[device];
+	struct omr_channel *channel = &world.shm->channels[device];
 
 	read_all(&world.down[device], channel);
 	CHECK(world.excused || channel->state->finished <= world.down[device].read);
@@ -187,7 +188,7 @@ static void act(enum action action, unsigned argument)
 		fuzz_node_answer(argument % 2);
 		break;
 	case PROGRAM_WRITES:
-		write_some(&world.up[device], &world.pipe->channels[device], argument / 2);
+		write_some(&world.up[device], &world.shm->channels[device], argument / 2);
 		break;
 	case WORKER_WRITES:
 		write_as_worker(device, argument / 2);
@@ -210,7 +211,7 @@ static void act(enum action action, unsigned argument)
 		world.excused = true;
 		break;
 	case PROGRAM_ENDS:
-		omr_connection_leave(&world.connection);
+		omr_server_session_leave(&world.connection);
 		world.excused = true;
 		break;
 	default:
@@ -227,7 +228,7 @@ static bool has_all_arrived(void)
 		read_all(&world.up[i], fuzz_node_channel(i));
 		all = all && world.up[i].read == world.up[i].written.count &&
 		      world.down[i].read == world.down[i].written.count &&
-		      world.pipe->channels[i].state->finished == world.down[i].written.count;
+		      world.shm->channels[i].state->finished == world.down[i].written.count;
 	}
 	return all;
 }
@@ -263,23 +264,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const struct omr_address address = {.endpoint = {"node", 1}};
 	/* The first frame's kind has bits to spare. */
 	unsigned spare = size >= OMR_FRAME_HEADER ? data[OMR_FRAME_HEADER - 1] % ACTIONS : 0;
-	struct omr_caller caller = {.cache_mode = spare % 3};
+	struct omr_client_context caller = {.cache_mode = spare % 3};
 	struct omr_error err;
 
 	memset(&world, 0, sizeof(world));
-	world.pipe = fuzz_fresh_pipe(FUZZ_DEVICES + FUZZ_WORKERS);
-	fuzz_node_start(fuzz_network_reset(), world.pipe->channels + FUZZ_DEVICES);
+	world.shm = fuzz_fresh_pipe(FUZZ_DEVICES + FUZZ_WORKERS);
+	fuzz_node_start(fuzz_network_reset(), world.shm->channels + FUZZ_DEVICES);
 	world.most_traffic = spare == ACTIONS - 1 ? HEAVY_TRAFFIC : USUAL_TRAFFIC;
-	CHECK(omr_connection_open(&world.connection, &caller, &address, 1, &err));
+	CHECK(omr_server_session_open(&world.connection, &caller, &address, 1, &err));
 
 	follow((struct fuzz_input){data, size});
 
 	for (size_t i = 0; i < FUZZ_DEVICES; i++) {
-		omr_lane_free(&world.lanes[i]);
+		omr_stream_free(&world.streams[i]);
 		free(world.up[i].written.at);
 		free(world.down[i].written.at);
 	}
-	omr_connection_close(&world.connection);
+	omr_server_session_close(&world.connection);
 	fuzz_node_stop();
 	return 0;
 }

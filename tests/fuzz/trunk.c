@@ -16,27 +16,27 @@ static uint64_t mix(uint64_t digest, const char *text, uint64_t number)
 /* Gives a digest of all that was understood. An empty line ends the lines. */
 static uint64_t read_in_pieces(const uint8_t *data, size_t size, size_t piece)
 {
-	struct omr_trunk_message message;
-	struct omr_trunk trunk;
+	struct omr_mux_message message;
+	struct omr_mux trunk;
 	bool framed = false;
 	uint64_t digest = 0;
 
-	omr_trunk_open(&trunk, -1, -1, 600 * OMR_SECOND);
-	omr_trunk_carry(&trunk, 1, open("/dev/null", O_RDWR | O_CLOEXEC));
+	omr_mux_open(&trunk, -1, -1, 600 * OMR_SECOND);
+	omr_mux_add_connection(&trunk, 1, open("/dev/null", O_RDWR | O_CLOEXEC));
 	for (size_t at = 0; at < size && trunk.up; at += piece) {
-		CHECK(omr_queue_put(&trunk.inbox, data + at, omr_min(piece, size - at)));
-		for (char *line; !framed && (line = omr_queue_take_line(&trunk.inbox));) {
+		CHECK(omr_buffer_append(&trunk.inbox, data + at, omr_min(piece, size - at)));
+		for (char *line; !framed && (line = omr_buffer_take_line(&trunk.inbox));) {
 			digest = mix(digest, line, 0);
 			framed = !line[0];
 		}
-		while (framed && omr_trunk_receive(&trunk, &message)) {
-			CHECK(message.kind <= OMR_TRUNK_STOPPED);
+		while (framed && omr_mux_receive(&trunk, &message)) {
+			CHECK(message.kind <= OMR_MUX_STOPPED);
 			digest = mix(digest, message.text, message.kind + message.connection);
 		}
 	}
-	if (!trunk.up || !framed || omr_queue_size(&trunk.inbox))
+	if (!trunk.up || !framed || omr_buffer_size(&trunk.inbox))
 		fuzz_refused("it is not whole frames");
-	omr_trunk_close(&trunk);
+	omr_mux_close(&trunk);
 	return digest;
 }
 

@@ -14,7 +14,7 @@ from zmq.utils import z85
 from harness import ROOT
 from harness.process import TIMEOUT, run
 
-RECORD, RECORD_PART, DATA, NOTE, BLOCK, ZEROS = range(1, 7)
+RECORD, RECORD_PART, DATA, EVENT, BLOCK, ZEROS = range(1, 7)
 FRAME_LIMIT = 65536
 PROTOCOL = 2
 
@@ -126,8 +126,8 @@ class RawClient:
                 download += payload
             elif kind == ZEROS:
                 download += bytes(int.from_bytes(payload, "little"))
-            elif kind == NOTE:
-                failure = message("Note").FromString(payload).failure
+            elif kind == EVENT:
+                failure = message("Event").FromString(payload).failure
                 assert failure.id == request.id, failure
                 raise Refused(failure)
             else:

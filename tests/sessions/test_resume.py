@@ -136,7 +136,7 @@ def test_mistake_in_the_authorised_keys_does_not_stop_a_resumption(server, user,
 def test_only_the_same_key_can_resume(server, raw_client):
     owner = raw_client(server, "owner")
     welcome = owner.greet(session=7).welcome
-    again = {"session": 7, "attempt": 1, "incarnation": welcome.incarnation}
+    again = {"session": 7, "attempt": 1, "server_instance": welcome.server_instance}
     assert "no longer exists" in raw_client(server, "other").greet(**again).goodbye.reason
     assert raw_client(server, "other2").greet(session=7, leaving=True).HasField("goodbye")
     assert raw_client(server, "owner", owner.keys).greet(**again).HasField("welcome")
@@ -144,7 +144,7 @@ def test_only_the_same_key_can_resume(server, raw_client):
 
 def test_attempt_that_arrives_late_does_not_take_the_session_back(server, raw_client):
     first = raw_client(server)
-    again = {"session": 7, "incarnation": first.greet(session=7).welcome.incarnation}
+    again = {"session": 7, "server_instance": first.greet(session=7).welcome.server_instance}
     current, late = raw_client(server, keys=first.keys), raw_client(server, keys=first.keys)
     assert current.greet(attempt=2, **again).HasField("welcome")
     assert "later connection" in late.greet(attempt=1, **again).goodbye.reason

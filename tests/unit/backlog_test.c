@@ -21,7 +21,7 @@ static struct {
 
 static int reset(void **state UNUSED)
 {
-	struct omr_work unload = {device.requests + 1, .unloads = true, .image = IMAGE};
+	struct omr_backlog_work unload = {device.requests + 1, .unloads = true, .image = IMAGE};
 	struct omr_error err;
 
 	assert_true(omr_backlog_add(&device.backlog, &unload, &err));
@@ -44,7 +44,7 @@ static void report(void)
 }
 
 /* Returns the time of the work that is queued ahead of the request, once that may return. */
-static uint64_t submit(struct omr_work work, uint64_t time)
+static uint64_t submit(struct omr_backlog_work work, uint64_t time)
 {
 	struct omr_error err;
 
@@ -52,7 +52,7 @@ static uint64_t submit(struct omr_work work, uint64_t time)
 	assert_true(work.request < MOST_REQUESTS);
 	device.ends[work.request] = device.ends[work.request - 1] + time;
 	assert_true(omr_backlog_add(&device.backlog, &work, &err));
-	while (omr_backlog_holds_back(&device.backlog, work.request, ROUND_TRIP))
+	while (omr_backlog_must_wait(&device.backlog, work.request, ROUND_TRIP))
 		report();
 	return device.ends[work.request - 1] -
 	       device.ends[omr_min(device.finished, work.request - 1)];
@@ -60,7 +60,8 @@ static uint64_t submit(struct omr_work work, uint64_t time)
 
 static uint64_t launch(uint32_t symbol, uint64_t time)
 {
-	return submit((struct omr_work){.launches = true, .image = IMAGE, .symbol = symbol}, time);
+	return submit((struct omr_backlog_work){.launches = true, .image = IMAGE, .symbol = symbol},
+		      time);
 }
 
 static void about_a_second_of_any_loop_is_queued(void **state UNUSED)
@@ -117,7 +118,7 @@ static void requests_are_limited_however_quick_they_have_been(void **state UNUSE
 static void bytes_count_too(void **state UNUSED)
 {
 	for (int i = 0; i < 100; i++)
-		submit((struct omr_work){.bytes = 100000000}, 0);
+		submit((struct omr_backlog_work){.bytes = 100000000}, 0);
 	assert_in_range(device.requests - device.finished, 1, 11);
 }
 

@@ -12,24 +12,26 @@ enum {
 struct link {
 	uint64_t rate, round_trip;
 	uint64_t now, free_at; /* when the wire has carried all that was sent */
-	uint64_t echo_times[OMR_PROBES];
-	struct omr_pace pace;
+	uint64_t echo_times[OMR_MAX_PROBES];
+	struct omr_bandwidth pace;
 };
 
 static void pass_time(struct link *link, uint64_t until)
 {
-	struct omr_pace *pace = &link->pace;
+	struct omr_bandwidth *pace = &link->pace;
 
-	while (pace->echoes < pace->probes && link->echo_times[pace->echoes % OMR_PROBES] <= until)
-		assert_true(omr_pace_take_echo(pace, link->echo_times[pace->echoes % OMR_PROBES]));
+	while (pace->echoes < pace->probes &&
+	       link->echo_times[pace->echoes % OMR_MAX_PROBES] <= until)
+		assert_true(omr_bandwidth_handle_echo(
+			pace, link->echo_times[pace->echoes % OMR_MAX_PROBES]));
 	link->now = omr_max(link->now, until);
 }
 
 static void probe(struct link *link)
 {
-	uint64_t *echo_time = &link->echo_times[link->pace.probes % OMR_PROBES];
+	uint64_t *echo_time = &link->echo_times[link->pace.probes % OMR_MAX_PROBES];
 
-	if (omr_pace_begin_probe(&link->pace, link->now))
+	if (omr_bandwidth_begin_probe(&link->pace, link->now))
 		*echo_time = omr_max(link->free_at, link->now) + link->round_trip;
 }
 
@@ -44,7 +46,7 @@ static void send(struct link *link, uint64_t bytes, uint64_t gap)
 			  omr_max(link->now + gap,
 				  link->free_at > window_time ? link->free_at - window_time : 0));
 		link->free_at = omr_max(link->free_at, link->now) + CHUNK * OMR_SECOND / link->rate;
-		omr_pace_count(&link->pace, CHUNK, CHUNK);
+		omr_bandwidth_count(&link->pace, CHUNK, CHUNK);
 		probe(link);
 	}
 	pass_time(link, link->free_at + link->round_trip);
@@ -84,9 +86,9 @@ static void a_link_that_slows_down_is_noticed(UNUSED void **state)
 
 static void an_echo_without_a_probe_is_refused(UNUSED void **state)
 {
-	struct omr_pace pace = {0};
+	struct omr_bandwidth pace = {0};
 
-	assert_false(omr_pace_take_echo(&pace, OMR_SECOND));
+	assert_false(omr_bandwidth_handle_echo(&pace, OMR_SECOND));
 }
 
 int main(void)

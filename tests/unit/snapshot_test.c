@@ -28,7 +28,7 @@ static void assert_holds(const char *path, const char *expected)
 	char *text;
 	size_t size;
 
-	assert_true(omr_read_file(path, SIZE_MAX, &text, &size, &err));
+	assert_true(omr_file_read(path, SIZE_MAX, &text, &size, &err));
 	assert_non_null(text);
 	assert_string_equal(text, expected);
 	free(text);
@@ -39,7 +39,7 @@ static int make_folders(UNUSED void **state)
 	const char *temporary = getenv("TMPDIR");
 
 	if (!omr_path_format(&home, &err, "%s/snapshot-XXXXXX", temporary ? temporary : "/tmp") ||
-	    !mkdtemp(home.text) || chdir(home.text) || !omr_make_folder("from/a/b", &err))
+	    !mkdtemp(home.text) || chdir(home.text) || !omr_directory_make("from/a/b", &err))
 		return -1;
 	put("from/a/b/kernel", "code", strlen("code"));
 	put("from/a/source", "text", strlen("text"));
@@ -60,8 +60,8 @@ static int remove_folders(UNUSED void **state)
 static void files_come_back_with_their_modes(UNUSED void **state)
 {
 	assert_int_equal(chmod("from/a/b/kernel", 0700), 0);
-	assert_true(omr_snapshot_save("from", "cache/file", &err));
-	assert_true(omr_snapshot_restore("cache/file", "to"));
+	assert_true(omr_dir_archive_save("from", "cache/file", &err));
+	assert_true(omr_dir_archive_restore("cache/file", "to"));
 	assert_holds("to/a/b/kernel", "code");
 	assert_holds("to/a/source", "text");
 	assert_int_equal(access("to/a/b/kernel", X_OK), 0);
@@ -75,8 +75,8 @@ static void links_pipes_and_empty_files_are_left_out(UNUSED void **state)
 	assert_int_equal(symlink("../secret", "from/file") | symlink("..", "from/folder") |
 				 mkfifo("from/pipe", 0600),
 			 0);
-	assert_true(omr_snapshot_save("from", "cache/file", &err));
-	assert_true(omr_snapshot_restore("cache/file", "to"));
+	assert_true(omr_dir_archive_save("from", "cache/file", &err));
+	assert_true(omr_dir_archive_restore("cache/file", "to"));
 	assert_int_equal(access("to/file", F_OK), -1);
 	assert_int_equal(access("to/folder", F_OK), -1);
 	assert_int_equal(access("to/pipe", F_OK), -1);
@@ -88,15 +88,15 @@ static void any_damage_is_noticed_before_a_file_is_made(UNUSED void **state)
 	char *bytes;
 	size_t size;
 
-	assert_false(omr_snapshot_restore("cache/file", "to"));
-	assert_true(omr_snapshot_save("from", "cache/file", &err));
-	assert_true(omr_read_file("cache/file", SIZE_MAX, &bytes, &size, &err));
+	assert_false(omr_dir_archive_restore("cache/file", "to"));
+	assert_true(omr_dir_archive_save("from", "cache/file", &err));
+	assert_true(omr_file_read("cache/file", SIZE_MAX, &bytes, &size, &err));
 	for (size_t i = 0; i < size; i++) {
 		put("cache/file", bytes, i);
-		assert_false(omr_snapshot_restore("cache/file", "to"));
+		assert_false(omr_dir_archive_restore("cache/file", "to"));
 		bytes[i] ^= 1;
 		put("cache/file", bytes, size);
-		assert_false(omr_snapshot_restore("cache/file", "to"));
+		assert_false(omr_dir_archive_restore("cache/file", "to"));
 		bytes[i] ^= 1;
 	}
 	free(bytes);
@@ -105,24 +105,24 @@ static void any_damage_is_noticed_before_a_file_is_made(UNUSED void **state)
 
 static void assert_too_much(void)
 {
-	assert_false(omr_snapshot_save("from", "cache/file", &err));
+	assert_false(omr_dir_archive_save("from", "cache/file", &err));
 	assert_non_null(strstr(err.text, "over 64 MiB"));
 	assert_int_equal(access("cache/file", F_OK), -1);
 }
 
 static void too_many_bytes_remove_the_old_one(UNUSED void **state)
 {
-	assert_true(omr_snapshot_save("from", "cache/file", &err));
-	assert_int_equal(truncate("from/a/source", OMR_SNAPSHOT_LIMIT), 0);
+	assert_true(omr_dir_archive_save("from", "cache/file", &err));
+	assert_int_equal(truncate("from/a/source", OMR_DIR_ARCHIVE_LIMIT), 0);
 	assert_too_much();
 }
 
 static void depth_is_bounded(UNUSED void **state)
 {
-	assert_true(omr_make_folder("from/1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16", &err));
-	assert_true(omr_snapshot_save("from", "cache/file", &err));
-	assert_true(omr_snapshot_restore("cache/file", "to"));
-	assert_true(omr_make_folder("from/1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16/17", &err));
+	assert_true(omr_directory_make("from/1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16", &err));
+	assert_true(omr_dir_archive_save("from", "cache/file", &err));
+	assert_true(omr_dir_archive_restore("cache/file", "to"));
+	assert_true(omr_directory_make("from/1/2/3/4/5/6/7/8/9/10/11/12/13/14/15/16/17", &err));
 	assert_too_much();
 }
 

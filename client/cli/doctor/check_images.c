@@ -5,7 +5,7 @@
 #include "client/cli/inspect_images.h"
 
 struct tally {
-	const struct omr_offers *offers;
+	const struct omr_device_list *offers;
 	size_t images;
 	uint64_t devices;	   /* that take any of them */
 	struct omr_error *trouble; /* what the images are */
@@ -33,7 +33,7 @@ static bool count_file(struct tally *tally, const char *path)
 
 	if (!omr_inspect_images(path, tally->offers, &images, &none))
 		return true;
-	omr_error_set(tally->trouble, OMR_UNSUPPORTED, "no device can run the code");
+	omr_error_set(tally->trouble, OMR_ERR_UNSUPPORTED, "no device can run the code");
 	for (size_t i = 0; i < json_array_size(images); i++)
 		count_image(&file, path, json_array_get(images, i));
 	json_decref(images);
@@ -57,7 +57,7 @@ static bool count_libraries(struct tally *tally, char *lines)
 	return true;
 }
 
-bool omr_is_first_of_its_kind(const struct omr_offers *offers, size_t device)
+bool omr_is_first_of_its_kind(const struct omr_device_list *offers, size_t device)
 {
 	for (size_t i = 0; i < device; i++)
 		if (strcmp(offers->at[i].device->architecture,
@@ -66,7 +66,7 @@ bool omr_is_first_of_its_kind(const struct omr_offers *offers, size_t device)
 	return true;
 }
 
-static bool match(struct omr_examination *exam, struct tally *tally, struct omr_error *err)
+static bool match(struct omr_doctor *exam, struct tally *tally, struct omr_error *err)
 {
 	if (!count_file(tally, exam->program) || !count_libraries(tally, exam->loader.output)) {
 		for (size_t i = 0; i < tally->offers->count; i++)
@@ -80,26 +80,26 @@ static bool match(struct omr_examination *exam, struct tally *tally, struct omr_
 	}
 	return tally->images ||
 	       omr_fail(
-		       err, OMR_INVALID,
+		       err, OMR_ERR_INVALID,
 		       "neither %s nor a library that it starts with holds an offload image\n"
 		       "Build it with the flags that `omp-remote cflags` prints. If it opens its target "
 		       "regions' library later, check that with `omp-remote inspect`.",
 		       exam->program);
 }
 
-uint64_t omr_examine_images(struct omr_examination *exam)
+uint64_t omr_check_images(struct omr_doctor *exam)
 {
 	struct omr_error err;
-	struct tally tally = {&exam->link.offers, .trouble = &err};
+	struct tally tally = {&exam->link.devices, .trouble = &err};
 
 	if (!exam->connects || !exam->program_starts)
-		omr_check_is_skipped(&exam->findings, OMR_CHECK_IMAGES,
-				     "it needs the servers, and a program that starts");
+		omr_doctor_skip(&exam->findings, OMR_CHECK_IMAGES,
+				"it needs the servers, and a program that starts");
 	else if (!match(exam, &tally, &err))
-		omr_check_fails(&exam->findings, OMR_CHECK_IMAGES, &err);
+		omr_doctor_fail(&exam->findings, OMR_CHECK_IMAGES, &err);
 	else
-		omr_check_passes(OMR_CHECK_IMAGES, "%s has code for %d of %zu devices",
-				 exam->program, __builtin_popcountll(tally.devices),
-				 tally.offers->count);
+		omr_doctor_pass(OMR_CHECK_IMAGES, "%s has code for %d of %zu devices",
+				exam->program, __builtin_popcountll(tally.devices),
+				tally.offers->count);
 	return tally.devices;
 }

@@ -3,10 +3,10 @@
 
 #include "client/cli/doctor/checks.h"
 
-static void launch_on(struct omr_examination *exam, const char *architecture)
+static void launch_on(struct omr_doctor *exam, const char *architecture)
 {
-	struct omr_subprocess trial = {.argv = (const char *[]){exam->compiler.trial.text, NULL},
-				       .preloaded = true};
+	struct omr_program_call trial = {.argv = (const char *[]){exam->compiler.trial.text, NULL},
+					 .preloaded = true};
 	struct omr_error err;
 
 	if (!omr_compiler_build_trial(&exam->compiler, architecture, &err)) {
@@ -14,25 +14,25 @@ static void launch_on(struct omr_examination *exam, const char *architecture)
 			&err,
 			"\nInstall what clang needs for that device (see gpus.md or spirv.md in the "
 			"manual), and give any flags that find it with --compiler 'clang FLAGS'.");
-	} else if (!omr_subprocess_run(&trial, &err)) {
+	} else if (!omr_run_program(&trial, &err)) {
 		omr_error_prepend(&err, "a trial program for %.64s failed:\n", architecture);
 		omr_error_append(&err, "\n" OMR_ASK_ADMIN);
 	} else {
-		omr_check_passes(
+		omr_doctor_pass(
 			OMR_CHECK_LAUNCH, "a kernel for %s gave the right results on %s device%s",
 			architecture, trial.output, strcmp(trial.output, "1") == 0 ? "" : "s");
 		return;
 	}
-	omr_check_fails(&exam->findings, OMR_CHECK_LAUNCH, &err);
+	omr_doctor_fail(&exam->findings, OMR_CHECK_LAUNCH, &err);
 }
 
-void omr_examine_launch(struct omr_examination *exam, uint64_t devices)
+void omr_check_launch(struct omr_doctor *exam, uint64_t devices)
 {
-	const struct omr_offers *offers = &exam->link.offers;
+	const struct omr_device_list *offers = &exam->link.devices;
 
 	if (!exam->connects || !exam->trial_starts) {
-		omr_check_is_skipped(&exam->findings, OMR_CHECK_LAUNCH,
-				     "it needs the servers, and a compiler whose programs start");
+		omr_doctor_skip(&exam->findings, OMR_CHECK_LAUNCH,
+				"it needs the servers, and a compiler whose programs start");
 		return;
 	}
 	for (size_t i = 0; i < offers->count; i++)

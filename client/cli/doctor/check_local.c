@@ -19,34 +19,34 @@ static bool check_shell(struct omr_error *err)
 	if (variable_has("LIBOMPTARGET_PLUGIN", "remote") &&
 	    !variable_has("LD_PRELOAD", "libomptarget-remote.so"))
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"LIBOMPTARGET_PLUGIN=remote does nothing without the preload, so this "
 			"shell's programs run on this machine\n"
 			"Run eval \"$(omp-remote env)\", or unset it and use `omp-remote run`.");
 	if (variable_has("OMP_TARGET_OFFLOAD", "disabled"))
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"OMP_TARGET_OFFLOAD=disabled keeps every program on this machine\nUnset it.");
 	return true;
 }
 
 /* The loader only complains of a library that it cannot preload, and goes on. */
-static bool try_preload(struct omr_examination *exam, struct omr_error *err)
+static bool try_preload(struct omr_doctor *exam, struct omr_error *err)
 {
-	struct omr_subprocess gauge = {.argv = (const char *[]){exam->gauge.text, NULL},
-				       .preloaded = true};
+	struct omr_program_call gauge = {.argv = (const char *[]){exam->gauge.text, NULL},
+					 .preloaded = true};
 
 	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-speedtest", &exam->gauge,
 				       err) &&
-	    omr_subprocess_run(&gauge, err) &&
-	    (!gauge.errors[0] || omr_fail(err, OMR_SYSTEM, "%s", gauge.errors)))
+	    omr_run_program(&gauge, err) &&
+	    (!gauge.errors[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", gauge.errors)))
 		return true;
 	omr_error_append(err,
 			 "\nReinstall omp-remote, or take out of LD_PRELOAD what is not there.");
 	return false;
 }
 
-void omr_examine_preload(struct omr_examination *exam)
+void omr_check_preload(struct omr_doctor *exam)
 {
 	struct omr_error err;
 
@@ -54,71 +54,71 @@ void omr_examine_preload(struct omr_examination *exam)
 	exam->program_starts =
 		exam->preloads && exam->program && omr_preload_check(exam->program, NULL, &err);
 	if ((exam->program ? exam->program_starts : exam->preloads) && check_shell(&err))
-		omr_check_passes(OMR_CHECK_PRELOAD, "it loads");
+		omr_doctor_pass(OMR_CHECK_PRELOAD, "it loads");
 	else
-		omr_check_fails(&exam->findings, OMR_CHECK_PRELOAD, &err);
+		omr_doctor_fail(&exam->findings, OMR_CHECK_PRELOAD, &err);
 }
 
-void omr_examine_compiler(struct omr_examination *exam)
+void omr_check_compiler(struct omr_doctor *exam)
 {
 	const char *command = omr_option_value(exam->arguments, "compiler");
 	struct omr_error err;
 
 	exam->compiles = omr_compiler_open(&exam->compiler, command, &err);
 	if (exam->compiles)
-		omr_check_passes(OMR_CHECK_COMPILER, "%s builds offloading programs",
-				 exam->compiler.command);
+		omr_doctor_pass(OMR_CHECK_COMPILER, "%s builds offloading programs",
+				exam->compiler.command);
 	else if (exam->program && !command) /* a program that is built already needs none */
-		omr_check_is_skipped(&exam->findings, OMR_CHECK_COMPILER, err.text);
+		omr_doctor_skip(&exam->findings, OMR_CHECK_COMPILER, err.text);
 	else
-		omr_check_fails(&exam->findings, OMR_CHECK_COMPILER, &err);
+		omr_doctor_fail(&exam->findings, OMR_CHECK_COMPILER, &err);
 }
 
 /* Only for a file that is known to start the dynamic loader: any other would simply run. */
-static bool find_libraries(const char *path, struct omr_subprocess *loader, struct omr_error *err)
+static bool find_libraries(const char *path, struct omr_program_call *loader, struct omr_error *err)
 {
 	const char *argv[] = {path, NULL}, *missing, *name;
 	bool ok;
 
-	*loader = (struct omr_subprocess){
+	*loader = (struct omr_program_call){
 		.argv = argv, .preloaded = true, .setting = "LD_TRACE_LOADED_OBJECTS=1"};
 	ok = (access(path, R_OK) == 0 || omr_fail_errno(err, "cannot read %s", path)) &&
-	     omr_subprocess_run(loader, err);
+	     omr_run_program(loader, err);
 	loader->argv = NULL;
 	if (!ok)
 		return false;
 	missing = strstr(loader->output, " => not found");
 	if (!missing)
-		return !loader->errors[0] || omr_fail(err, OMR_SYSTEM, "%s", loader->errors);
+		return !loader->errors[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", loader->errors);
 	for (name = missing; name > loader->output && name[-1] != '\t';)
 		name--;
-	return omr_fail(err, OMR_SYSTEM, "the dynamic loader cannot find %.*s",
+	return omr_fail(err, OMR_ERR_SYSTEM, "the dynamic loader cannot find %.*s",
 			(int)(missing - name), name);
 }
 
-static bool check_libraries(struct omr_examination *exam, const char *path, const char *subject)
+static bool check_libraries(struct omr_doctor *exam, const char *path, const char *subject)
 {
 	struct omr_error err;
 
 	if (find_libraries(path, &exam->loader, &err)) {
-		omr_check_passes(OMR_CHECK_LIBRARIES, "%s finds all that it needs", subject);
+		omr_doctor_pass(OMR_CHECK_LIBRARIES, "%s finds all that it needs", subject);
 		return true;
 	}
 	omr_error_prepend(&err, "%s cannot start: ", subject);
 	omr_error_append(&err,
 			 "\nPut the folder of each library that it needs, such as the compiler's "
 			 "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,FOLDER.");
-	omr_check_fails(&exam->findings, OMR_CHECK_LIBRARIES, &err);
+	omr_doctor_fail(&exam->findings, OMR_CHECK_LIBRARIES, &err);
 	return false;
 }
 
-void omr_examine_libraries(struct omr_examination *exam)
+void omr_check_libraries(struct omr_doctor *exam)
 {
 	bool has_trial = exam->preloads && exam->compiles;
 
 	if (!has_trial && !exam->program_starts)
-		omr_check_is_skipped(&exam->findings, OMR_CHECK_LIBRARIES,
-				     "it needs a program that can be preloaded");
+		omr_doctor_skip(&exam->findings, OMR_CHECK_LIBRARIES,
+				"it needs a program that can be preloaded");
 	exam->trial_starts = has_trial && check_libraries(exam, exam->compiler.trial.text,
 							  "the compiler's output");
 	/* Last, so that the list of libraries is the program's. */
@@ -126,16 +126,16 @@ void omr_examine_libraries(struct omr_examination *exam)
 		exam->program_starts && check_libraries(exam, exam->program, exam->program);
 }
 
-void omr_examine_key(struct omr_examination *exam)
+void omr_check_key(struct omr_doctor *exam)
 {
 	struct omr_key_pair keys;
 	struct omr_error err;
 
 	exam->has_key = omr_user_keys(&keys, &err);
 	if (!exam->has_key) {
-		omr_check_fails(&exam->findings, OMR_CHECK_KEY, &err);
+		omr_doctor_fail(&exam->findings, OMR_CHECK_KEY, &err);
 		return;
 	}
-	omr_check_passes(OMR_CHECK_KEY, "%s", omr_key_text(&keys.public_key).text);
+	omr_doctor_pass(OMR_CHECK_KEY, "%s", omr_key_text(&keys.public_key).text);
 	omr_key_pair_wipe(&keys);
 }

@@ -9,7 +9,7 @@
 
 struct visit {
 	struct omr_endpoint_text name;
-	enum omr_check failed; /* OMR_CHECK_LINK if it connected */
+	enum omr_check failed; /* OMR_CHECK_NETWORK if it connected */
 	struct omr_error err;
 	char version[64];
 	uint32_t protocol;
@@ -30,11 +30,11 @@ static bool greet(const char *servers, struct omr_link *link, struct omr_error *
 static enum omr_check check_at_fault(enum omr_cause cause)
 {
 	switch (cause) {
-	case OMR_WRONG_KEY:
+	case OMR_ERR_WRONG_KEY:
 		return OMR_CHECK_SERVER_KEY;
-	case OMR_UNAUTHORISED:
+	case OMR_ERR_UNAUTHORISED:
 		return OMR_CHECK_AUTHORISATION;
-	case OMR_MISMATCH:
+	case OMR_ERR_MISMATCH:
 		return OMR_CHECK_VERSIONS;
 	default:
 		return OMR_CHECK_REACHABILITY;
@@ -53,14 +53,14 @@ static void pay_visit(const struct omr_address *address, struct visit *visit)
 		visit->failed = check_at_fault(visit->err.cause);
 		return;
 	}
-	visit->failed = OMR_CHECK_LINK;
-	visit->protocol = link.roster->servers[0]->welcome->protocol;
+	visit->failed = OMR_CHECK_NETWORK;
+	visit->protocol = link.startup_reply->servers[0]->welcome->protocol;
 	snprintf(visit->version, sizeof(visit->version), "%s",
-		 link.roster->servers[0]->welcome->software_version);
+		 link.startup_reply->servers[0]->welcome->software_version);
 	omr_link_free(&link);
 }
 
-static void report_visit(struct omr_examination *exam, const struct visit *visit)
+static void report_visit(struct omr_doctor *exam, const struct visit *visit)
 {
 	static const char *const passes[] = {
 		[OMR_CHECK_REACHABILITY] = "answers",
@@ -70,18 +70,18 @@ static void report_visit(struct omr_examination *exam, const struct visit *visit
 
 	for (enum omr_check check = OMR_CHECK_REACHABILITY;
 	     check < visit->failed && check <= OMR_CHECK_AUTHORISATION; check++)
-		omr_check_passes(check, "%s %s", visit->name.text, passes[check]);
-	if (visit->failed == OMR_CHECK_LINK)
-		omr_check_passes(OMR_CHECK_VERSIONS,
-				 "%s has omp-remote %s, this machine " OMR_VERSION
-				 "; both speak protocol %u",
-				 visit->name.text, visit->version, visit->protocol);
+		omr_doctor_pass(check, "%s %s", visit->name.text, passes[check]);
+	if (visit->failed == OMR_CHECK_NETWORK)
+		omr_doctor_pass(OMR_CHECK_VERSIONS,
+				"%s has omp-remote %s, this machine " OMR_VERSION
+				"; both speak protocol %u",
+				visit->name.text, visit->version, visit->protocol);
 	else
-		omr_check_fails(&exam->findings, visit->failed, &visit->err);
+		omr_doctor_fail(&exam->findings, visit->failed, &visit->err);
 }
 
 /* One at a time, because a link that is given several stops at the first to fail. */
-static bool visit_each(struct omr_examination *exam, const omr_address_list *addresses)
+static bool visit_each(struct omr_doctor *exam, const omr_address_list *addresses)
 {
 	unsigned before = exam->findings.failures;
 
@@ -94,7 +94,7 @@ static bool visit_each(struct omr_examination *exam, const omr_address_list *add
 	return exam->findings.failures == before;
 }
 
-void omr_examine_servers(struct omr_examination *exam)
+void omr_check_servers(struct omr_doctor *exam)
 {
 	omr_address_list addresses = {0};
 	struct omr_error err;
@@ -102,57 +102,57 @@ void omr_examine_servers(struct omr_examination *exam)
 	bool ok;
 
 	if (!exam->has_key) {
-		omr_check_is_skipped(&exam->findings, OMR_CHECK_REACHABILITY, "it needs the key");
+		omr_doctor_skip(&exam->findings, OMR_CHECK_REACHABILITY, "it needs the key");
 		return;
 	}
 	ok = omr_cli_provide_servers(exam->arguments, &err) &&
 	     (servers = getenv("LIBOMPTARGET_REMOTE_SERVERS")) &&
-	     omr_servers_find(servers, &addresses, &err);
+	     omr_address_book_resolve(servers, &addresses, &err);
 	if (ok && visit_each(exam, &addresses))
 		ok = exam->connects = greet(servers, &exam->link, &err);
 	if (!ok)
-		omr_check_fails(&exam->findings, OMR_CHECK_REACHABILITY, &err);
+		omr_doctor_fail(&exam->findings, OMR_CHECK_REACHABILITY, &err);
 	free(addresses.at);
 }
 
-static void gauge_link(struct omr_examination *exam, size_t device)
+static void gauge_link(struct omr_doctor *exam, size_t device)
 {
-	const char *server = exam->link.offers.at[device].server;
+	const char *server = exam->link.devices.at[device].server;
 	char number[24], *figures;
-	struct omr_subprocess gauge = {.argv = (const char *[]){exam->gauge.text, number, NULL},
-				       .preloaded = true,
-				       .setting = "LIBOMPTARGET_REMOTE_CACHE=off"};
+	struct omr_program_call gauge = {.argv = (const char *[]){exam->gauge.text, number, NULL},
+					 .preloaded = true,
+					 .setting = "LIBOMPTARGET_REMOTE_CACHE=off"};
 	struct omr_error err;
 	double round_trip;
 	uint64_t up, down;
 
 	snprintf(number, sizeof(number), "%zu", device);
-	if (!omr_subprocess_run(&gauge, &err)) {
+	if (!omr_run_program(&gauge, &err)) {
 		omr_error_prepend(&err, "data cannot be copied to and from %s:\n", server);
 		omr_error_append(&err, "\n" OMR_ASK_ADMIN);
-		omr_check_fails(&exam->findings, OMR_CHECK_LINK, &err);
+		omr_doctor_fail(&exam->findings, OMR_CHECK_NETWORK, &err);
 		return;
 	}
 	round_trip = strtod(gauge.output, &figures) / (double)OMR_MILLISECOND;
 	up = strtoull(figures, &figures, 10);
 	down = strtoull(figures, &figures, 10);
-	omr_check_passes(OMR_CHECK_LINK, "%s: round trip %.2f ms, %s/s up, %s/s down", server,
-			 round_trip, omr_size_text(up).text, omr_size_text(down).text);
+	omr_doctor_pass(OMR_CHECK_NETWORK, "%s: round trip %.2f ms, %s/s up, %s/s down", server,
+			round_trip, omr_size_text(up).text, omr_size_text(down).text);
 }
 
-void omr_examine_link(struct omr_examination *exam)
+void omr_check_network(struct omr_doctor *exam)
 {
-	const struct omr_offer *offers = exam->link.offers.at;
+	const struct omr_remote_device *offers = exam->link.devices.at;
 
 	if (!exam->connects || !exam->preloads) {
-		omr_check_is_skipped(&exam->findings, OMR_CHECK_LINK,
-				     "it needs the servers and the preload");
+		omr_doctor_skip(&exam->findings, OMR_CHECK_NETWORK,
+				"it needs the servers and the preload");
 		return;
 	}
-	for (size_t i = 0; i < exam->link.roster->n_servers; i++) {
+	for (size_t i = 0; i < exam->link.startup_reply->n_servers; i++) {
 		size_t device = 0;
 
-		while (offers[device].server != exam->link.roster->servers[i]->address)
+		while (offers[device].server != exam->link.startup_reply->servers[i]->address)
 			device++;
 		gauge_link(exam, device);
 	}

@@ -12,35 +12,35 @@
 
 #define OMR_ASK_ADMIN "If that names no remedy, show it to the server's admin."
 
-struct omr_examination {
+struct omr_doctor {
 	const struct omr_arguments *arguments;
 	const char *program; /* its path, or NULL */
-	struct omr_findings findings;
+	struct omr_check_stats findings;
 
 	struct omr_path gauge;
 	struct omr_compiler compiler;
-	struct omr_subprocess loader; /* its list of the program's libraries */
-	struct omr_link link;	      /* finished, but it still has the servers' devices */
+	struct omr_program_call loader; /* its list of the program's libraries */
+	struct omr_link link;		/* finished, but it still has the servers' devices */
 
 	/* What has been found to work. */
 	bool preloads, compiles, trial_starts, program_starts, has_key, connects;
 };
 
 /* laptop.c */
-void omr_examine_preload(struct omr_examination *exam);
-void omr_examine_compiler(struct omr_examination *exam);
-void omr_examine_libraries(struct omr_examination *exam);
-void omr_examine_key(struct omr_examination *exam);
+void omr_check_preload(struct omr_doctor *exam);
+void omr_check_compiler(struct omr_doctor *exam);
+void omr_check_libraries(struct omr_doctor *exam);
+void omr_check_key(struct omr_doctor *exam);
 
 /* servers.c: from reachability to versions. If they connect, the link needs freeing. */
-void omr_examine_servers(struct omr_examination *exam);
-void omr_examine_link(struct omr_examination *exam);
+void omr_check_servers(struct omr_doctor *exam);
+void omr_check_network(struct omr_doctor *exam);
 
 /* images.c: gives a bit for each device that the program can use. */
-uint64_t omr_examine_images(struct omr_examination *exam);
-bool omr_is_first_of_its_kind(const struct omr_offers *offers, size_t device);
+uint64_t omr_check_images(struct omr_doctor *exam);
+bool omr_is_first_of_its_kind(const struct omr_device_list *offers, size_t device);
 
 /* launch.c: on the kinds of those devices. */
-void omr_examine_launch(struct omr_examination *exam, uint64_t devices);
+void omr_check_launch(struct omr_doctor *exam, uint64_t devices);
 
 #endif

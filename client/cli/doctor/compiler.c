@@ -44,33 +44,33 @@ static const char trial_source[] =
 	"}\n";
 
 /* Frees the words. `complete` is whether they could all be added. */
-static bool invoke(omr_words *words, bool complete, struct omr_subprocess *child,
+static bool invoke(omr_argv *words, bool complete, struct omr_program_call *child,
 		   struct omr_error *err)
 {
 	bool ok;
 
 	child->argv = (const char *const *)words->at;
-	ok = complete && omr_subprocess_run(child, err);
-	omr_words_free(words);
+	ok = complete && omr_run_program(child, err);
+	omr_argv_free(words);
 	return ok;
 }
 
 static bool identify(struct omr_compiler *compiler, const char *command, struct omr_error *err)
 {
-	struct omr_subprocess child = {0};
-	omr_words words = {0};
+	struct omr_program_call child = {0};
+	omr_argv words = {0};
 
 	if (strlen(command) >= sizeof(compiler->command))
-		return omr_fail(err, OMR_INVALID, "the compiler's command is too long");
+		return omr_fail(err, OMR_ERR_INVALID, "the compiler's command is too long");
 	if (!invoke(&words,
-		    omr_words_split(&words, command, err) &&
-			    omr_words_add(&words, err, "--version"),
+		    omr_argv_split(&words, command, err) && omr_argv_add(&words, err, "--version"),
 		    &child, err))
 		return false;
 	snprintf(compiler->command, sizeof(compiler->command), "%s", command);
 	compiler->version = omr_clang_version_in(child.output, strlen(child.output));
 	return compiler->version >= OLDEST_CLANG ||
-	       omr_fail(err, OMR_UNSUPPORTED, "%s is not clang %d or later", command, OLDEST_CLANG);
+	       omr_fail(err, OMR_ERR_UNSUPPORTED, "%s is not clang %d or later", command,
+			OLDEST_CLANG);
 }
 
 static bool builds_for_cpu(const struct omr_compiler *compiler, struct omr_error *err)
@@ -98,7 +98,7 @@ static bool search(struct omr_compiler *compiler, struct omr_error *err)
 	struct omr_error passed_over;
 	char name[24] = "clang";
 
-	omr_error_set(err, OMR_UNSUPPORTED,
+	omr_error_set(err, OMR_ERR_UNSUPPORTED,
 		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG, OLDEST_CLANG,
 		      NEWEST_CLANG);
 	for (int next = NEWEST_CLANG; next >= OLDEST_CLANG - 1; next--) {
@@ -118,14 +118,14 @@ static bool claim_folder(struct omr_compiler *compiler, struct omr_error *err)
 	       omr_path_format(&folder, err, "%s/doctor", cache.text) &&
 	       omr_path_format(&compiler->source, err, "%s/trial.c", folder.text) &&
 	       omr_path_format(&compiler->trial, err, "%s/trial", folder.text) &&
-	       omr_lock_folder(folder.text, &compiler->lock, err);
+	       omr_directory_lock(folder.text, &compiler->lock, err);
 }
 
 bool omr_compiler_open(struct omr_compiler *compiler, const char *command, struct omr_error *err)
 {
 	if (!claim_folder(compiler, err))
 		return false;
-	if (omr_replace_file(compiler->source.text, trial_source, strlen(trial_source), err) &&
+	if (omr_file_replace(compiler->source.text, trial_source, strlen(trial_source), err) &&
 	    (command ? adopt(compiler, command, err) : search(compiler, err)))
 		return true;
 	omr_compiler_close(compiler);
@@ -139,29 +139,29 @@ void omr_compiler_close(struct omr_compiler *compiler)
 	close(compiler->lock);
 }
 
-static bool add_target(omr_words *words, const char *flag, struct omr_error *err)
+static bool add_target(omr_argv *words, const char *flag, struct omr_error *err)
 {
-	struct omr_subprocess cflags = {
+	struct omr_program_call cflags = {
 		.argv = (const char *[]){"/proc/self/exe", "cflags", "--target", "spirv", NULL}};
 
 	if (strcmp(flag, OMR_SPIRV_FLAGS) != 0)
-		return omr_words_add(words, err, flag);
-	return omr_subprocess_run(&cflags, err) && omr_words_split(words, cflags.output, err);
+		return omr_argv_add(words, err, flag);
+	return omr_run_program(&cflags, err) && omr_argv_split(words, cflags.output, err);
 }
 
 bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
 			      struct omr_error *err)
 {
-	struct omr_subprocess child = {0};
-	omr_words words = {0};
+	struct omr_program_call child = {0};
+	omr_argv words = {0};
 	char flag[256];
 	bool complete;
 
-	omr_target_flag(architecture, flag, sizeof(flag));
-	complete = omr_words_split(&words, compiler->command, err) &&
+	omr_image_build_flag(architecture, flag, sizeof(flag));
+	complete = omr_argv_split(&words, compiler->command, err) &&
 		   add_target(&words, flag, err) &&
-		   omr_words_add(&words, err, "-O2", "-fopenmp", compiler->source.text, "-o",
-				 compiler->trial.text);
+		   omr_argv_add(&words, err, "-O2", "-fopenmp", compiler->source.text, "-o",
+				compiler->trial.text);
 	if (invoke(&words, complete, &child, err))
 		return true;
 	omr_error_prepend(err, "`%s -fopenmp %s` cannot build a program:\n", compiler->command,

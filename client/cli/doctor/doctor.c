@@ -3,19 +3,19 @@
 
 #include "client/cli/doctor/checks.h"
 
-static void examine(struct omr_examination *exam)
+static void examine(struct omr_doctor *exam)
 {
 	uint64_t devices = 0;
 
-	omr_examine_preload(exam);
-	omr_examine_compiler(exam);
-	omr_examine_libraries(exam);
-	omr_examine_key(exam);
-	omr_examine_servers(exam);
-	omr_examine_link(exam);
+	omr_check_preload(exam);
+	omr_check_compiler(exam);
+	omr_check_libraries(exam);
+	omr_check_key(exam);
+	omr_check_servers(exam);
+	omr_check_network(exam);
 	if (exam->program)
-		devices = omr_examine_images(exam);
-	omr_examine_launch(exam, devices ? devices : UINT64_MAX);
+		devices = omr_check_images(exam);
+	omr_check_launch(exam, devices ? devices : UINT64_MAX);
 
 	if (exam->connects)
 		omr_link_free(&exam->link);
@@ -25,7 +25,7 @@ static void examine(struct omr_examination *exam)
 
 static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_examination exam = {.arguments = arguments};
+	struct omr_doctor exam = {.arguments = arguments};
 	struct omr_path program;
 
 	if (arguments->operand_count) {
@@ -35,7 +35,8 @@ static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
 	}
 	examine(&exam);
 	if (exam.findings.failures)
-		return omr_fail(err, OMR_SYSTEM, "%u of the checks failed; start with the first",
+		return omr_fail(err, OMR_ERR_SYSTEM,
+				"%u of the checks failed; start with the first",
 				exam.findings.failures);
 	puts(exam.findings.skips ? "Nothing failed, but some checks were skipped."
 				 : "All is well.");

@@ -17,7 +17,7 @@ static void print(const char *verdict, enum omr_check check, const char *text)
 		[OMR_CHECK_SERVER_KEY] = "server key",
 		[OMR_CHECK_AUTHORISATION] = "authorisation",
 		[OMR_CHECK_VERSIONS] = "versions",
-		[OMR_CHECK_LINK] = "link",
+		[OMR_CHECK_NETWORK] = "link",
 		[OMR_CHECK_IMAGES] = "images",
 		[OMR_CHECK_LAUNCH] = "launch",
 	};
@@ -33,7 +33,7 @@ static void print(const char *verdict, enum omr_check check, const char *text)
 	fflush(stdout);
 }
 
-void omr_check_passes(enum omr_check check, const char *format, ...)
+void omr_doctor_pass(enum omr_check check, const char *format, ...)
 {
 	char text[2048];
 	va_list arguments;
@@ -44,14 +44,14 @@ void omr_check_passes(enum omr_check check, const char *format, ...)
 	print("ok", check, text);
 }
 
-void omr_check_fails(struct omr_findings *findings, enum omr_check check,
+void omr_doctor_fail(struct omr_check_stats *findings, enum omr_check check,
 		     const struct omr_error *err)
 {
 	findings->failures++;
 	print("FAILED", check, err->text);
 }
 
-void omr_check_is_skipped(struct omr_findings *findings, enum omr_check check, const char *reason)
+void omr_doctor_skip(struct omr_check_stats *findings, enum omr_check check, const char *reason)
 {
 	findings->skips++;
 	print("skipped", check, reason);

@@ -14,19 +14,19 @@ enum omr_check {
 	OMR_CHECK_SERVER_KEY,
 	OMR_CHECK_AUTHORISATION,
 	OMR_CHECK_VERSIONS,
-	OMR_CHECK_LINK,
+	OMR_CHECK_NETWORK,
 	OMR_CHECK_IMAGES,
 	OMR_CHECK_LAUNCH,
 };
 
-struct omr_findings {
+struct omr_check_stats {
 	unsigned failures, skips;
 };
 
-void omr_check_passes(enum omr_check check, const char *format, ...) OMR_PRINTF(2, 3);
+void omr_doctor_pass(enum omr_check check, const char *format, ...) OMR_PRINTF(2, 3);
 /* The error must say what to do. */
-void omr_check_fails(struct omr_findings *findings, enum omr_check check,
+void omr_doctor_fail(struct omr_check_stats *findings, enum omr_check check,
 		     const struct omr_error *err);
-void omr_check_is_skipped(struct omr_findings *findings, enum omr_check check, const char *reason);
+void omr_doctor_skip(struct omr_check_stats *findings, enum omr_check check, const char *reason);
 
 #endif

@@ -19,7 +19,7 @@ static const char *const unwanted[] = {"LIBOMPTARGET_INFO",
 				       "LIBOMPTARGET_REMOTE_REPORT_JSON",
 				       "OMP_TARGET_OFFLOAD"};
 
-static _Noreturn void become(const struct omr_subprocess *child, int output, int errors)
+static _Noreturn void become(const struct omr_program_call *child, int output, int errors)
 {
 	struct omr_error err;
 
@@ -50,7 +50,7 @@ static void take_text(int file, char *text, size_t size)
 	close(file);
 }
 
-bool omr_subprocess_run(struct omr_subprocess *child, struct omr_error *err)
+bool omr_run_program(struct omr_program_call *child, struct omr_error *err)
 {
 	int output = memfd_create("output", MFD_CLOEXEC),
 	    errors = memfd_create("errors", MFD_CLOEXEC);
@@ -67,10 +67,10 @@ bool omr_subprocess_run(struct omr_subprocess *child, struct omr_error *err)
 	if (!ran || status == 0)
 		return ran;
 	if (child->errors[0])
-		return omr_fail(err, OMR_SYSTEM, "%s", child->errors);
+		return omr_fail(err, OMR_ERR_SYSTEM, "%s", child->errors);
 	if (WIFSIGNALED(status))
-		return omr_fail(err, OMR_SYSTEM, "%s: %s", child->argv[0],
+		return omr_fail(err, OMR_ERR_SYSTEM, "%s: %s", child->argv[0],
 				strsignal(WTERMSIG(status)));
-	return omr_fail(err, OMR_SYSTEM, "%s ended with status %d", child->argv[0],
+	return omr_fail(err, OMR_ERR_SYSTEM, "%s ended with status %d", child->argv[0],
 			WEXITSTATUS(status));
 }

@@ -4,7 +4,7 @@
 
 #include "core/util/error.h"
 
-struct omr_subprocess {
+struct omr_program_call {
 	const char *const *argv; /* the first is looked for on PATH */
 	bool preloaded;		 /* and told to offload remotely */
 	const char *setting;	 /* one more NAME=VALUE, or NULL */
@@ -14,6 +14,6 @@ struct omr_subprocess {
 };
 
 /* Fails unless it exits with 0. The error is then what it said, or else how it ended. */
-bool omr_subprocess_run(struct omr_subprocess *child, struct omr_error *err);
+bool omr_run_program(struct omr_program_call *child, struct omr_error *err);
 
 #endif

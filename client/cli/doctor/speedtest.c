@@ -84,7 +84,7 @@ static void measure(struct gauge *gauge)
 
 static int fail(const char *trouble)
 {
-	omr_say("", trouble);
+	omr_print_stderr("", trouble);
 	return EXIT_FAILURE;
 }
 

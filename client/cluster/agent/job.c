@@ -20,7 +20,7 @@ enum {
 
 void omr_job_start(struct omr_job *job)
 {
-	omr_words command = {0};
+	omr_argv command = {0};
 
 	job->state = OMR_JOB_DEAD;
 	if (!omr_job_command(job->options, job->name, job->key, &command, &job->obituary))
@@ -32,7 +32,7 @@ void omr_job_start(struct omr_job *job)
 			&job->obituary,
 			"; --slurm needs a login host of the cluster, which --ssh can name");
 out:
-	omr_words_free(&command);
+	omr_argv_free(&command);
 }
 
 int omr_job_descriptor(const struct omr_job *job)
@@ -43,7 +43,7 @@ int omr_job_descriptor(const struct omr_job *job)
 
 static bool fail_with_log(const struct omr_job *job, const char *what, struct omr_error *err)
 {
-	omr_error_set(err, OMR_SYSTEM, "%s %s", what,
+	omr_error_set(err, OMR_ERR_SYSTEM, "%s %s", what,
 		      job->state == OMR_JOB_READY ? "has stopped" : "did not start");
 	for (size_t i = job->logged - omr_min(job->logged, OMR_JOB_LOG_LINES); i < job->logged; i++)
 		omr_error_append(err, "\n%s", job->log[i % OMR_JOB_LOG_LINES]);
@@ -77,7 +77,7 @@ static bool find_route(struct omr_job_server *server, struct omr_error *err)
 		return false;
 	snprintf(port, sizeof(port), "%u", endpoint.port);
 	if ((status = getaddrinfo(endpoint.host, port, &hints, &routes)))
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"the login host cannot look up %s, the name of %s: %s",
 				endpoint.host, server->node, gai_strerror(status));
 	for (route = routes; route && !answers(route);)
@@ -89,13 +89,13 @@ static bool find_route(struct omr_job_server *server, struct omr_error *err)
 	freeaddrinfo(routes);
 	return server->route_size ||
 	       omr_fail(
-		       err, OMR_SYSTEM,
+		       err, OMR_ERR_SYSTEM,
 		       "the login host cannot reach the server on %s, at %s. If a firewall leaves some "
 		       "port open, add --serve-options '--listen 0.0.0.0:PORT'",
 		       server->node, omr_endpoint_text(&endpoint).text);
 }
 
-static void tell_nodes(const struct omr_job *job, struct omr_trunk *trunk)
+static void tell_nodes(const struct omr_job *job, struct omr_mux *trunk)
 {
 	char news[1024];
 
@@ -103,7 +103,7 @@ static void tell_nodes(const struct omr_job *job, struct omr_trunk *trunk)
 	for (size_t i = 0; i < job->server_count; i++)
 		snprintf(news + strlen(news), sizeof(news) - strlen(news), "%s %s", i ? "," : "",
 			 job->servers[i].node);
-	omr_trunk_send(trunk, OMR_TRUNK_NEWS, 0, news);
+	omr_mux_send(trunk, OMR_MUX_NOTICE, 0, news);
 }
 
 /* "INDEX COUNT JOB NODE ADDRESS" */
@@ -117,14 +117,14 @@ static bool take_server(struct omr_job *job, const char *text, struct omr_error 
 		   server.address) != 5 ||
 	    !strchr(server.address, '@') || !omr_parse_number(count_text, INT32_MAX, &count) ||
 	    !omr_parse_number(index_text, count, &index) || index == count)
-		return omr_fail(err, OMR_INVALID, "a node's report makes no sense: %s", text);
+		return omr_fail(err, OMR_ERR_INVALID, "a node's report makes no sense: %s", text);
 	if (count > OMR_MAX_DEVICES)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"a program can use %d devices; ask for fewer nodes",
 				OMR_MAX_DEVICES);
 	if (job->servers[index].route_size)
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"srun started two servers on %s; leave -n out of --slurm, and count "
 			"nodes with -N",
 			server.node);
@@ -151,24 +151,24 @@ static bool fail_cancelled(const struct omr_job *job, const char *notice, struct
 {
 	if (strstr(notice, "TIME LIMIT"))
 		return omr_fail(
-			err, OMR_SYSTEM,
+			err, OMR_ERR_SYSTEM,
 			"Slurm job %s has hit its time limit, and the devices' data is lost; ask "
 			"for longer with --time",
 			job->id);
-	return omr_fail(err, OMR_SYSTEM,
+	return omr_fail(err, OMR_ERR_SYSTEM,
 			"Slurm has ended the job, and the devices' data is lost: %s", notice);
 }
 
 /* False if the line means that the job is dead. */
-static bool take_line(struct omr_job *job, const char *line, struct omr_trunk *trunk,
+static bool take_line(struct omr_job *job, const char *line, struct omr_mux *trunk,
 		      struct omr_error *err)
 {
 	char what[256];
 	const char *rest;
 
-	if ((rest = after(line, OMR_MARK "ready ")))
+	if ((rest = after(line, OMR_LINE_MARKER "ready ")))
 		return take_server(job, rest, err);
-	if ((rest = after(line, OMR_MARK "ended "))) {
+	if ((rest = after(line, OMR_LINE_MARKER "ended "))) {
 		snprintf(what, sizeof(what), "the server on %s", rest);
 		return fail_with_log(job, what, err);
 	}
@@ -177,19 +177,19 @@ static bool take_line(struct omr_job *job, const char *line, struct omr_trunk *t
 
 	/* Such as that the job is queued. */
 	if (job->state == OMR_JOB_STARTING && after(line, "srun: ") && !after(line, "error"))
-		omr_trunk_send(trunk, OMR_TRUNK_NEWS, 0, line);
+		omr_mux_send(trunk, OMR_MUX_NOTICE, 0, line);
 	else if (*line)
 		snprintf(job->log[job->logged++ % OMR_JOB_LOG_LINES], sizeof(job->log[0]), "%s",
 			 line);
 	return true;
 }
 
-void omr_job_read(struct omr_job *job, struct omr_trunk *trunk)
+void omr_job_read(struct omr_job *job, struct omr_mux *trunk)
 {
 	enum omr_job_state before = job->state;
-	bool open = omr_queue_read(&job->output, job->child.output), lives = true;
+	bool open = omr_buffer_read(&job->output, job->child.output), lives = true;
 
-	for (const char *line; lives && (line = omr_queue_take_line(&job->output));)
+	for (const char *line; lives && (line = omr_buffer_take_line(&job->output));)
 		lives = take_line(job, line, trunk, &job->obituary);
 	if (lives && !open)
 		lives = fail_with_log(job, job->options->slurm ? "the Slurm job" : "the server",
@@ -203,21 +203,21 @@ void omr_job_read(struct omr_job *job, struct omr_trunk *trunk)
 	omr_job_report(job, trunk);
 }
 
-void omr_job_report(const struct omr_job *job, struct omr_trunk *trunk)
+void omr_job_report(const struct omr_job *job, struct omr_mux *trunk)
 {
 	char addresses[OMR_MAX_DEVICES * sizeof(job->servers[0].address) + 1] = "",
 									   *end = addresses;
 
 	if (job->state == OMR_JOB_DEAD)
-		omr_trunk_send(trunk, OMR_TRUNK_OBITUARY, 0, job->obituary.text);
+		omr_mux_send(trunk, OMR_MUX_STOP_REASON, 0, job->obituary.text);
 	if (job->state != OMR_JOB_READY)
 		return;
 	for (size_t i = 0; i < job->server_count; i++)
 		end = stpcpy(stpcpy(end, i ? "," : ""), job->servers[i].address);
-	omr_trunk_send(trunk, OMR_TRUNK_READY, 0, addresses);
+	omr_mux_send(trunk, OMR_MUX_READY, 0, addresses);
 }
 
-int omr_job_dial(const struct omr_job *job, uint64_t server)
+int omr_job_connect(const struct omr_job *job, uint64_t server)
 {
 	const struct omr_job_server *callee;
 	int call;
@@ -238,11 +238,11 @@ int omr_job_dial(const struct omr_job *job, uint64_t server)
 /* By its name, which no allocation that the user holds can have. */
 static void cancel(const struct omr_job *job)
 {
-	struct omr_queue output = {0};
+	struct omr_buffer output = {0};
 	struct omr_error ignored;
 
 	omr_child_run((const char *[]){"scancel", "--name", job->name, NULL}, &output, &ignored);
-	omr_queue_free(&output);
+	omr_buffer_free(&output);
 }
 
 void omr_job_stop(struct omr_job *job)
@@ -253,11 +253,11 @@ void omr_job_stop(struct omr_job *job)
 		return;
 	/* The gentle way has the cache written out, and the job recorded as completed. */
 	close(job->child.input);
-	if (!omr_child_await(&job->child, may_be_queued ? 0 : TIME_TO_LEAVE))
-		omr_child_end(&job->child);
+	if (!omr_child_wait(&job->child, may_be_queued ? 0 : TIME_TO_LEAVE))
+		omr_child_terminate(&job->child);
 	/* An srun that is interrupted at the wrong moment leaves its allocation behind. */
 	if (job->options->slurm && job->child.status != 0)
 		cancel(job);
 	close(job->child.output);
-	omr_queue_free(&job->output);
+	omr_buffer_free(&job->output);
 }

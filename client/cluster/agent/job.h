@@ -36,7 +36,7 @@ struct omr_job {
 	struct omr_error obituary;
 
 	struct omr_child child;
-	struct omr_queue output;
+	struct omr_buffer output;
 	char id[32]; /* Slurm's */
 	struct omr_job_server servers[OMR_MAX_DEVICES];
 	size_t server_count, ready_count;
@@ -49,11 +49,11 @@ void omr_job_start(struct omr_job *job);
 /* To poll, or -1. */
 int omr_job_descriptor(const struct omr_job *job);
 /* When that stirs. What the user should hear at once goes down the trunk. */
-void omr_job_read(struct omr_job *job, struct omr_trunk *trunk);
+void omr_job_read(struct omr_job *job, struct omr_mux *trunk);
 /* Sends the addresses of a job that is ready, or the obituary of one that is dead. */
-void omr_job_report(const struct omr_job *job, struct omr_trunk *trunk);
+void omr_job_report(const struct omr_job *job, struct omr_mux *trunk);
 /* Gives a socket that is connecting to a server of a job that is ready, or -1. */
-int omr_job_dial(const struct omr_job *job, uint64_t server);
+int omr_job_connect(const struct omr_job *job, uint64_t server);
 /* Returns once nothing is left of it, in the queue or on the nodes. */
 void omr_job_stop(struct omr_job *job);
 

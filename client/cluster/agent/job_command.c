@@ -23,7 +23,7 @@ static const char run_node_script[] =
 	"--remote-dir\"; exit 1";
 
 /* The value of --NAME=VALUE, --NAME VALUE or their like with -LETTER, or NULL. */
-static const char *find_option(const omr_words *words, const char *option)
+static const char *find_option(const omr_argv *words, const char *option)
 {
 	size_t length = strlen(option);
 
@@ -44,27 +44,27 @@ static const char *find_option(const omr_words *words, const char *option)
  * Left to itself, srun takes one node of an allocation that --jobid names. The count must be exact:
  * a range that goes beyond the allocation crashes the controller of Slurm 22.05.
  */
-static bool take_all_held_nodes(omr_words *srun, struct omr_error *err)
+static bool take_all_held_nodes(omr_argv *srun, struct omr_error *err)
 {
 	static const char *const choices[] = {"-N",	    "--nodes", "-w",
 					      "--nodelist", "-x",      "--exclude"};
 	const char *job = find_option(srun, "--jobid"), *count;
 	const char *squeue[] = {"squeue", "--noheader", "--format=%D", "--jobs", job, NULL};
-	struct omr_queue output = {0};
+	struct omr_buffer output = {0};
 	struct omr_error ignored; /* srun will say what is wrong with the job */
 	bool ok = true;
 
 	for (size_t i = 0; i < OMR_LENGTH(choices); i++)
 		if (!job || find_option(srun, choices[i]))
 			return true;
-	if (omr_child_run(squeue, &output, &ignored) && (count = omr_queue_take_line(&output)))
-		ok = omr_words_add(srun, err, "--nodes", count);
-	omr_queue_free(&output);
+	if (omr_child_run(squeue, &output, &ignored) && (count = omr_buffer_take_line(&output)))
+		ok = omr_argv_add(srun, err, "--nodes", count);
+	omr_buffer_free(&output);
 	return ok;
 }
 
 /* Of two options that disagree, srun takes the later. */
-static bool add_srun(const char *options, const char *name, omr_words *command,
+static bool add_srun(const char *options, const char *name, omr_argv *command,
 		     struct omr_error *err)
 {
 	/* These describe this machine, or the tasks of an allocation that it is part of. */
@@ -74,16 +74,16 @@ static bool add_srun(const char *options, const char *name, omr_words *command,
 
 	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
 		unsetenv(misleading[i]);
-	return omr_words_add(command, err, "srun", "--mpi=none") &&
-	       omr_words_split(command, options, err) && take_all_held_nodes(command, err) &&
-	       omr_words_add(command, err, "--job-name", name, "--ntasks-per-node=1",
-			     "--kill-on-bad-exit=1", "--input=all", "--output=all", "--error=all");
+	return omr_argv_add(command, err, "srun", "--mpi=none") &&
+	       omr_argv_split(command, options, err) && take_all_held_nodes(command, err) &&
+	       omr_argv_add(command, err, "--job-name", name, "--ntasks-per-node=1",
+			    "--kill-on-bad-exit=1", "--input=all", "--output=all", "--error=all");
 }
 
-static bool add_default(omr_words *serve, const char *option, const char *value,
+static bool add_default(omr_argv *serve, const char *option, const char *value,
 			struct omr_error *err)
 {
-	return !value || find_option(serve, option) || omr_words_add(serve, err, option, value);
+	return !value || find_option(serve, option) || omr_argv_add(serve, err, option, value);
 }
 
 /*
@@ -91,7 +91,7 @@ static bool add_default(omr_words *serve, const char *option, const char *value,
  * finds out for itself.
  */
 static bool list_serve_options(const struct omr_cluster_options *options, const char *key,
-			       omr_words *serve, struct omr_error *err)
+			       omr_argv *serve, struct omr_error *err)
 {
 	struct omr_path top, cache;
 	char resume_for[32];
@@ -100,8 +100,8 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 		 (options->resume_for + RESUME_MARGIN) / OMR_MILLISECOND);
 	return omr_path_beside_executable(TOP_FOLDER, &top, err) &&
 	       omr_path_format(&cache, err, "%s/blocks", top.text) &&
-	       omr_words_add(serve, err, "--private", key) &&
-	       (!options->serve || omr_words_split(serve, options->serve, err)) &&
+	       omr_argv_add(serve, err, "--private", key) &&
+	       (!options->serve || omr_argv_split(serve, options->serve, err)) &&
 	       add_default(serve, "--backend", options->backend, err) &&
 	       add_default(serve, "--listen", options->slurm ? "0.0.0.0:0" : "127.0.0.1:0", err) &&
 	       add_default(serve, "--cache-dir", cache.text, err) &&
@@ -111,17 +111,17 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 }
 
 bool omr_job_command(const struct omr_cluster_options *options, const char *name, const char *key,
-		     omr_words *command, struct omr_error *err)
+		     omr_argv *command, struct omr_error *err)
 {
 	struct omr_path script;
-	omr_words serve = {0};
+	omr_argv serve = {0};
 	bool ok = omr_path_beside_executable("node.sh", &script, err) &&
 		  list_serve_options(options, key, &serve, err) &&
 		  (!options->slurm || add_srun(options->slurm, name, command, err)) &&
-		  omr_words_add(command, err, "/bin/sh", "-c", run_node_script, script.text,
-				options->slurm ? "slurm" : "alone") &&
-		  omr_words_add_list(command, (const char *const *)serve.at, err);
+		  omr_argv_add(command, err, "/bin/sh", "-c", run_node_script, script.text,
+			       options->slurm ? "slurm" : "alone") &&
+		  omr_argv_add_list(command, (const char *const *)serve.at, err);
 
-	omr_words_free(&serve);
+	omr_argv_free(&serve);
 	return ok;
 }

@@ -6,6 +6,6 @@
 
 /* `name` is for Slurm's queue; `key` is the one client's. */
 bool omr_job_command(const struct omr_cluster_options *options, const char *name, const char *key,
-		     omr_words *command, struct omr_error *err);
+		     omr_argv *command, struct omr_error *err);
 
 #endif

@@ -27,7 +27,7 @@ enum {
 struct keeper {
 	struct omr_cluster_options options;
 	struct omr_job job;
-	struct omr_trunk trunk;
+	struct omr_mux trunk;
 	int signals, listener, session;
 	uint64_t leave_at; /* unless a session is attached */
 	bool stopping;
@@ -39,7 +39,7 @@ static void detach(struct keeper *keeper)
 
 	if (keeper->session < 0)
 		return;
-	omr_trunk_close(&keeper->trunk);
+	omr_mux_close(&keeper->trunk);
 	close(keeper->session);
 	keeper->session = -1;
 	keeper->leave_at = omr_now() + (worth_keeping ? keeper->options.resume_for : 0);
@@ -48,36 +48,36 @@ static void detach(struct keeper *keeper)
 /* The tunnel may know before we do that the last session is dead. */
 static void attach(struct keeper *keeper)
 {
-	struct omr_handover handover;
+	struct omr_reattachment handover;
 	struct utsname machine;
 	char greeting[256];
 
-	if (!omr_handover_accept(keeper->listener, &handover))
+	if (!omr_reattach_accept(keeper->listener, &handover))
 		return;
 	detach(keeper);
 	keeper->session = handover.session;
-	omr_trunk_open(&keeper->trunk, handover.in, handover.out, keeper->options.resume_for);
+	omr_mux_open(&keeper->trunk, handover.in, handover.out, keeper->options.resume_for);
 	uname(&machine);
-	snprintf(greeting, sizeof(greeting), "\n" OMR_MARK "%s\n", machine.nodename);
-	keeper->trunk.up = omr_queue_put(&keeper->trunk.outbox, greeting, strlen(greeting));
+	snprintf(greeting, sizeof(greeting), "\n" OMR_LINE_MARKER "%s\n", machine.nodename);
+	keeper->trunk.up = omr_buffer_append(&keeper->trunk.outbox, greeting, strlen(greeting));
 }
 
-static void obey(struct keeper *keeper, const struct omr_trunk_message *message)
+static void obey(struct keeper *keeper, const struct omr_mux_message *message)
 {
 	uint64_t server = UINT64_MAX;
 
 	switch (message->kind) {
-	case OMR_TRUNK_START:
+	case OMR_MUX_START:
 		if (keeper->job.state == OMR_JOB_UNSTARTED)
 			omr_job_start(&keeper->job);
 		omr_job_report(&keeper->job, &keeper->trunk);
 		break;
-	case OMR_TRUNK_OPEN:
+	case OMR_MUX_OPEN:
 		omr_parse_number(message->text, UINT64_MAX, &server);
-		omr_trunk_carry(&keeper->trunk, message->connection,
-				omr_job_dial(&keeper->job, server));
+		omr_mux_add_connection(&keeper->trunk, message->connection,
+				       omr_job_connect(&keeper->job, server));
 		break;
-	case OMR_TRUNK_STOP:
+	case OMR_MUX_STOP:
 		keeper->stopping = true;
 		break;
 	default:
@@ -92,10 +92,10 @@ static void take_turn(struct keeper *keeper)
 		[SESSIONS].fd = keeper->listener,
 		[JOB].fd = omr_job_descriptor(&keeper->job),
 	};
-	struct omr_trunk_message message;
+	struct omr_mux_message message;
 
-	omr_trunk_wait(&keeper->trunk, polled, POLLED);
-	while (omr_trunk_receive(&keeper->trunk, &message))
+	omr_mux_wait(&keeper->trunk, polled, POLLED);
+	while (omr_mux_receive(&keeper->trunk, &message))
 		obey(keeper, &message);
 	if (!keeper->trunk.up)
 		detach(keeper);
@@ -104,8 +104,8 @@ static void take_turn(struct keeper *keeper)
 	if (polled[JOB].revents)
 		omr_job_read(&keeper->job, &keeper->trunk);
 	if (polled[SIGNALS].revents && omr_signals_take(keeper->signals)) {
-		omr_trunk_send(
-			&keeper->trunk, OMR_TRUNK_OBITUARY, 0,
+		omr_mux_send(
+			&keeper->trunk, OMR_MUX_STOP_REASON, 0,
 			"the server was stopped: someone sent SIGTERM to omp-remote-login-agent on "
 			"the login host");
 		keeper->stopping = true;
@@ -114,11 +114,11 @@ static void take_turn(struct keeper *keeper)
 		keeper->stopping = true;
 }
 
-static void flush(struct omr_trunk *trunk)
+static void flush(struct omr_mux *trunk)
 {
 	for (uint64_t end = omr_now() + TIME_TO_SAY_GOODBYE;
-	     trunk->up && omr_queue_size(&trunk->outbox) && omr_now() < end;)
-		omr_trunk_wait(trunk, NULL, 0);
+	     trunk->up && omr_buffer_size(&trunk->outbox) && omr_now() < end;)
+		omr_mux_wait(trunk, NULL, 0);
 }
 
 static _Noreturn void keep(struct keeper *keeper)
@@ -129,7 +129,7 @@ static _Noreturn void keep(struct keeper *keeper)
 	setsid();
 	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
-	keeper->trunk = OMR_TRUNK_CLOSED;
+	keeper->trunk = OMR_MUX_CLOSED;
 	keeper->session = -1;
 	keeper->leave_at = omr_now() + TIME_TO_ATTACH;
 	while (!keeper->stopping)
@@ -137,7 +137,7 @@ static _Noreturn void keep(struct keeper *keeper)
 	close(keeper->listener);
 	flush(&keeper->trunk);
 	omr_job_stop(&keeper->job);
-	omr_trunk_send(&keeper->trunk, OMR_TRUNK_STOPPED, 0, "");
+	omr_mux_send(&keeper->trunk, OMR_MUX_STOPPED, 0, "");
 	flush(&keeper->trunk);
 	_exit(0);
 }
@@ -145,13 +145,13 @@ static _Noreturn void keep(struct keeper *keeper)
 /* In the way that login.sh does. */
 static bool report_failure(const struct omr_error *err)
 {
-	printf("\n" OMR_MARK "error %s\n" OMR_MARK "failed\n", err->text);
+	printf("\n" OMR_LINE_MARKER "error %s\n" OMR_LINE_MARKER "failed\n", err->text);
 	return true;
 }
 
 static bool run_attach(struct omr_arguments *arguments, struct omr_error *err)
 {
-	return omr_handover_give(arguments->operands[0], err) || report_failure(err);
+	return omr_reattach_connect(arguments->operands[0], err) || report_failure(err);
 }
 
 static bool run_start(struct omr_arguments *arguments, struct omr_error *err)
@@ -164,7 +164,7 @@ static bool run_start(struct omr_arguments *arguments, struct omr_error *err)
 	keeper.job.name = arguments->operands[0];
 	keeper.job.key = arguments->operands[1];
 	if (!omr_cluster_options_read(arguments, &keeper.options, err) ||
-	    (keeper.listener = omr_handover_listen(keeper.job.name, err)) < 0)
+	    (keeper.listener = omr_reattach_listen(keeper.job.name, err)) < 0)
 		return report_failure(err);
 	child = fork();
 	if (child == 0 && (keeper.signals = omr_signals_watch(err)) >= 0)

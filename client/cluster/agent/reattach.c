@@ -46,7 +46,7 @@ static bool is_same_user(int socket)
 	       peer.uid == geteuid();
 }
 
-int omr_handover_listen(const char *name, struct omr_error *err)
+int omr_reattach_listen(const char *name, struct omr_error *err)
 {
 	struct sockaddr_un address = address_of(name);
 	int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -60,7 +60,7 @@ int omr_handover_listen(const char *name, struct omr_error *err)
 	return -1;
 }
 
-bool omr_handover_accept(int listener, struct omr_handover *handover)
+bool omr_reattach_accept(int listener, struct omr_reattachment *handover)
 {
 	int session = accept4(listener, NULL, NULL, SOCK_CLOEXEC), given[2];
 	struct envelope envelope;
@@ -74,11 +74,11 @@ bool omr_handover_accept(int listener, struct omr_handover *handover)
 		return false;
 	}
 	memcpy(given, CMSG_DATA(rights), sizeof(given));
-	*handover = (struct omr_handover){given[0], given[1], session};
+	*handover = (struct omr_reattachment){given[0], given[1], session};
 	return true;
 }
 
-bool omr_handover_give(const char *name, struct omr_error *err)
+bool omr_reattach_connect(const char *name, struct omr_error *err)
 {
 	struct sockaddr_un address = address_of(name);
 	int keeper = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -94,7 +94,7 @@ bool omr_handover_give(const char *name, struct omr_error *err)
 	     is_same_user(keeper) && sendmsg(keeper, &envelope.message, MSG_NOSIGNAL) > 0 &&
 	     read(keeper, &envelope.byte, 1) == 0;
 	close(keeper);
-	return ok || omr_fail(err, OMR_SYSTEM,
+	return ok || omr_fail(err, OMR_ERR_SYSTEM,
 			      "the server has gone, and the devices' data with it. It was killed, "
 			      "perhaps because the last login ended, or it had waited for longer "
 			      "than --resume-for.");

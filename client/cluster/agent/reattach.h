@@ -7,16 +7,16 @@
 
 #include "core/util/error.h"
 
-struct omr_handover {
+struct omr_reattachment {
 	int in, out;
 	int session; /* closing it lets the session end */
 };
 
 /* Gives a descriptor, or -1. */
-int omr_handover_listen(const char *name, struct omr_error *err);
-bool omr_handover_accept(int listener, struct omr_handover *handover);
+int omr_reattach_listen(const char *name, struct omr_error *err);
+bool omr_reattach_accept(int listener, struct omr_reattachment *handover);
 
 /* Returns once the keeper has finished with them. */
-bool omr_handover_give(const char *name, struct omr_error *err);
+bool omr_reattach_connect(const char *name, struct omr_error *err);
 
 #endif

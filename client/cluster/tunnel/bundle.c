@@ -5,7 +5,7 @@
 #include "client/cluster/child_process.h"
 #include "core/os/path.h"
 
-static bool run_script(const char *verb, struct omr_queue *output, struct omr_error *err)
+static bool run_script(const char *verb, struct omr_buffer *output, struct omr_error *err)
 {
 	struct omr_path script;
 
@@ -16,19 +16,19 @@ static bool run_script(const char *verb, struct omr_queue *output, struct omr_er
 	return false;
 }
 
-bool omr_parcel_name(struct omr_parcel_name *name, struct omr_error *err)
+bool omr_bundle_name(struct omr_bundle_name *name, struct omr_error *err)
 {
-	struct omr_queue output = {0};
+	struct omr_buffer output = {0};
 	bool ok = run_script("name", &output, err);
 
 	if (ok)
-		snprintf(name->text, sizeof(name->text), "%.*s", (int)omr_queue_size(&output),
-			 omr_queue_front(&output));
-	omr_queue_free(&output);
+		snprintf(name->text, sizeof(name->text), "%.*s", (int)omr_buffer_size(&output),
+			 omr_buffer_front(&output));
+	omr_buffer_free(&output);
 	return ok;
 }
 
-bool omr_parcel_pack(struct omr_queue *archive, struct omr_error *err)
+bool omr_bundle_pack(struct omr_buffer *archive, struct omr_error *err)
 {
 	return run_script("archive", archive, err);
 }

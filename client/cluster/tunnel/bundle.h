@@ -4,13 +4,13 @@
 
 #include "core/util/buffer.h"
 
-struct omr_parcel_name {
+struct omr_bundle_name {
 	char text[33];
 };
 
 /* A hash of its contents. */
-bool omr_parcel_name(struct omr_parcel_name *name, struct omr_error *err);
+bool omr_bundle_name(struct omr_bundle_name *name, struct omr_error *err);
 /* Adds it to the queue, as a compressed tar file. */
-bool omr_parcel_pack(struct omr_queue *archive, struct omr_error *err);
+bool omr_bundle_pack(struct omr_buffer *archive, struct omr_error *err);
 
 #endif

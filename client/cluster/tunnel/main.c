@@ -27,8 +27,8 @@
 
 struct tunnel {
 	struct omr_cluster_options options;
-	struct omr_login login;
-	omr_words start, attach; /* the keeper's arguments */
+	struct omr_ssh login;
+	omr_argv start, attach; /* the keeper's arguments */
 	struct pollfd listeners[OMR_MAX_DEVICES];
 	size_t listener_count;
 	uint32_t connections;
@@ -41,7 +41,7 @@ static void tell_user(const struct tunnel *tunnel, const char *before, const cha
 	char text[1024];
 
 	snprintf(text, sizeof(text), "%s%s%s", before, tunnel->login.place, after);
-	omr_say("omp-remote: ", text);
+	omr_print_stderr("omp-remote: ", text);
 }
 
 static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_error *err)
@@ -121,30 +121,30 @@ static void accept_connections(struct tunnel *tunnel)
 		if (socket < 0)
 			continue;
 		snprintf(server, sizeof(server), "%zu", i);
-		omr_trunk_send(&tunnel->login.trunk, OMR_TRUNK_OPEN, ++tunnel->connections, server);
-		omr_trunk_carry(&tunnel->login.trunk, tunnel->connections, socket);
+		omr_mux_send(&tunnel->login.trunk, OMR_MUX_OPEN, ++tunnel->connections, server);
+		omr_mux_add_connection(&tunnel->login.trunk, tunnel->connections, socket);
 	}
 }
 
 /* Until the trunk breaks or the program ends. */
 static bool relay(struct tunnel *tunnel, struct omr_error *err)
 {
-	struct omr_login *login = &tunnel->login;
-	struct omr_trunk_message message;
+	struct omr_ssh *login = &tunnel->login;
+	struct omr_mux_message message;
 
 	for (;;) {
-		while (omr_trunk_receive(&login->trunk, &message)) {
-			if (message.kind == OMR_TRUNK_NEWS)
-				omr_say("omp-remote: ", message.text);
-			if (message.kind == OMR_TRUNK_OBITUARY)
-				return omr_fail(err, OMR_SYSTEM, "%s", message.text);
-			if (message.kind == OMR_TRUNK_READY && !tunnel->announced &&
+		while (omr_mux_receive(&login->trunk, &message)) {
+			if (message.kind == OMR_MUX_NOTICE)
+				omr_print_stderr("omp-remote: ", message.text);
+			if (message.kind == OMR_MUX_STOP_REASON)
+				return omr_fail(err, OMR_ERR_SYSTEM, "%s", message.text);
+			if (message.kind == OMR_MUX_READY && !tunnel->announced &&
 			    !announce(tunnel, message.text, err))
 				return false;
 		}
 		if (!login->trunk.up || login->program_gone)
 			return true;
-		omr_login_wait(login, tunnel->listeners, tunnel->listener_count);
+		omr_ssh_wait(login, tunnel->listeners, tunnel->listener_count);
 		accept_connections(tunnel);
 	}
 }
@@ -152,20 +152,20 @@ static bool relay(struct tunnel *tunnel, struct omr_error *err)
 /* Meanwhile the link's connections wait, unanswered. The program's end is no failure. */
 static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
 {
-	struct omr_login *login = &tunnel->login;
+	struct omr_ssh *login = &tunnel->login;
 	uint64_t deadline = omr_now() + tunnel->options.resume_for;
-	enum omr_login_result result;
+	enum omr_ssh_result result;
 
-	omr_login_close(login, 0);
+	omr_ssh_close(login, 0);
 	if (tunnel->options.host)
 		tell_user(tunnel, "ssh to ", " has dropped; logging in again");
 	for (uint64_t pause = OMR_SECOND;; pause = omr_min(2 * pause, LONGEST_PAUSE)) {
-		result = omr_login_open(login, &tunnel->attach, deadline, err);
-		if (result != OMR_LOGIN_LOST)
+		result = omr_ssh_open(login, &tunnel->attach, deadline, err);
+		if (result != OMR_SSH_LOST)
 			break;
 		for (uint64_t end = omr_min(omr_now() + pause, deadline);
 		     omr_now() < end && !login->program_gone;)
-			omr_login_wait(login, NULL, 0);
+			omr_ssh_wait(login, NULL, 0);
 		if (login->program_gone)
 			return true;
 		if (omr_now() >= deadline) {
@@ -174,36 +174,36 @@ static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
 			break;
 		}
 	}
-	tunnel->keeper_lives = result == OMR_LOGGED_IN;
+	tunnel->keeper_lives = result == OMR_SSH_LOGGED_IN;
 	return tunnel->keeper_lives;
 }
 
 static bool serve(struct tunnel *tunnel, struct omr_error *err)
 {
-	if (omr_login_open(&tunnel->login, &tunnel->start, UINT64_MAX, err) != OMR_LOGGED_IN)
+	if (omr_ssh_open(&tunnel->login, &tunnel->start, UINT64_MAX, err) != OMR_SSH_LOGGED_IN)
 		return false;
 	tunnel->keeper_lives = true;
-	omr_trunk_send(&tunnel->login.trunk, OMR_TRUNK_START, 0, "");
+	omr_mux_send(&tunnel->login.trunk, OMR_MUX_START, 0, "");
 	while (relay(tunnel, err)) {
 		if (tunnel->login.program_gone)
 			return true;
 		if (!reconnect(tunnel, err))
 			return false;
-		omr_trunk_send(&tunnel->login.trunk, OMR_TRUNK_START, 0, "");
+		omr_mux_send(&tunnel->login.trunk, OMR_MUX_START, 0, "");
 	}
 	return false;
 }
 
-static bool ask_to_stop(struct omr_login *login)
+static bool ask_to_stop(struct omr_ssh *login)
 {
 	uint64_t deadline = omr_now() + TIME_TO_STOP;
-	struct omr_trunk_message message;
+	struct omr_mux_message message;
 
-	omr_trunk_send(&login->trunk, OMR_TRUNK_STOP, 0, "");
+	omr_mux_send(&login->trunk, OMR_MUX_STOP, 0, "");
 	while (login->trunk.up && omr_now() < deadline) {
-		omr_login_wait(login, NULL, 0);
-		while (omr_trunk_receive(&login->trunk, &message))
-			if (message.kind == OMR_TRUNK_STOPPED)
+		omr_ssh_wait(login, NULL, 0);
+		while (omr_mux_receive(&login->trunk, &message))
+			if (message.kind == OMR_MUX_STOPPED)
 				return true;
 	}
 	return false;
@@ -211,19 +211,19 @@ static bool ask_to_stop(struct omr_login *login)
 
 static void stop_servers(struct tunnel *tunnel)
 {
-	struct omr_login *login = &tunnel->login;
-	enum omr_login_result result = OMR_LOGGED_IN;
+	struct omr_ssh *login = &tunnel->login;
+	enum omr_ssh_result result = OMR_SSH_LOGGED_IN;
 	struct omr_error ignored;
 
 	if (!ask_to_stop(login)) {
-		omr_login_close(login, 0);
-		result = omr_login_open(login, &tunnel->attach, omr_now() + TIME_TO_STOP, &ignored);
-		if (result == OMR_LOGIN_LOST || (result == OMR_LOGGED_IN && !ask_to_stop(login)))
+		omr_ssh_close(login, 0);
+		result = omr_ssh_open(login, &tunnel->attach, omr_now() + TIME_TO_STOP, &ignored);
+		if (result == OMR_SSH_LOST || (result == OMR_SSH_LOGGED_IN && !ask_to_stop(login)))
 			tell_user(
 				tunnel, "cannot reach ",
 				" to stop the server, which will stop by itself after --resume-for");
 	}
-	omr_login_close(login, TIME_TO_STOP);
+	omr_ssh_close(login, TIME_TO_STOP);
 }
 
 static bool prepare(struct tunnel *tunnel, const struct omr_arguments *arguments,
@@ -233,15 +233,16 @@ static bool prepare(struct tunnel *tunnel, const struct omr_arguments *arguments
 	char name[32];
 
 	if (!omr_parse_number(arguments->operands[0], INT32_MAX, &program))
-		return omr_fail(err, OMR_INVALID, "'%s' is no process id", arguments->operands[0]);
+		return omr_fail(err, OMR_ERR_INVALID, "'%s' is no process id",
+				arguments->operands[0]);
 	if (getentropy(&random, sizeof(random)))
 		return omr_fail_errno(err, "cannot name the run");
 	snprintf(name, sizeof(name), "omp-remote-%016" PRIx64, random);
 	return omr_cluster_options_read(arguments, &tunnel->options, err) &&
-	       omr_words_add(&tunnel->attach, err, "attach", name) &&
-	       omr_words_add(&tunnel->start, err, "start", name, arguments->operands[1]) &&
+	       omr_argv_add(&tunnel->attach, err, "attach", name) &&
+	       omr_argv_add(&tunnel->start, err, "start", name, arguments->operands[1]) &&
 	       omr_cluster_options_pass(arguments, &tunnel->start, err) &&
-	       omr_login_init(&tunnel->login, &tunnel->options, (pid_t)program, err);
+	       omr_ssh_init(&tunnel->login, &tunnel->options, (pid_t)program, err);
 }
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
@@ -260,7 +261,7 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 		stop_servers(&tunnel);
 	/* The obituary lasts only as long as this process. */
 	while (tunnel.announced && !tunnel.login.program_gone)
-		omr_login_wait(&tunnel.login, NULL, 0);
+		omr_ssh_wait(&tunnel.login, NULL, 0);
 	return true;
 }
 

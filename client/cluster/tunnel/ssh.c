@@ -21,7 +21,7 @@ enum {
 	MAX_SCRIPT = 64 << 10
 };
 
-/* What omr_login_wait() polls. The caller's listeners follow. */
+/* What omr_ssh_wait() polls. The caller's listeners follow. */
 enum {
 	SIGNALS,
 	PROGRAM,
@@ -30,43 +30,43 @@ enum {
 };
 
 struct attempt {
-	struct omr_login *login;
+	struct omr_ssh *login;
 	uint64_t deadline, progress_at;
 	bool after_program, lost;
 };
 
-bool omr_login_init(struct omr_login *login, const struct omr_cluster_options *options,
-		    pid_t program, struct omr_error *err)
+bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *options, pid_t program,
+		  struct omr_error *err)
 {
-	*login = (struct omr_login){
+	*login = (struct omr_ssh){
 		.options = options,
 		.place = options->host ? options->host : "this machine",
-		.trunk = OMR_TRUNK_CLOSED,
+		.trunk = OMR_MUX_CLOSED,
 		.ssh.errors = -1,
 		.signals = omr_signals_watch(err),
 	};
 	omr_owner_watch(&login->program, program);
 	omr_terminal_open(&login->terminal, program);
-	return login->signals >= 0 && omr_parcel_name(&login->parcel, err);
+	return login->signals >= 0 && omr_bundle_name(&login->parcel, err);
 }
 
 /* Banners and a second factor's instructions come this way too, so all of it is shown at once. */
-static void pass_on_complaints(struct omr_login *login)
+static void pass_on_complaints(struct omr_ssh *login)
 {
-	if (!omr_queue_read(&login->complaints, login->ssh.errors)) {
+	if (!omr_buffer_read(&login->complaints, login->ssh.errors)) {
 		close(login->ssh.errors);
 		login->ssh.errors = -1;
-		if (omr_queue_size(&login->complaints))
-			omr_queue_put(&login->complaints, "\n", 1);
+		if (omr_buffer_size(&login->complaints))
+			omr_buffer_append(&login->complaints, "\n", 1);
 	}
-	for (const char *line; (line = omr_queue_take_line(&login->complaints));) {
+	for (const char *line; (line = omr_buffer_take_line(&login->complaints));) {
 		if (strcmp(line, login->last_complaint) != 0)
-			omr_say("", line);
+			omr_print_stderr("", line);
 		snprintf(login->last_complaint, sizeof(login->last_complaint), "%s", line);
 	}
 }
 
-void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t count)
+void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count)
 {
 	struct pollfd polled[FIXED + OMR_MAX_DEVICES] = {
 		[SIGNALS].fd = login->signals,
@@ -76,7 +76,7 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 
 	for (size_t i = 0; i < count; i++)
 		polled[FIXED + i] = listeners[i];
-	omr_trunk_wait(&login->trunk, polled, FIXED + count);
+	omr_mux_wait(&login->trunk, polled, FIXED + count);
 	for (size_t i = 0; i < count; i++)
 		listeners[i] = polled[FIXED + i];
 
@@ -85,7 +85,7 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 	if (polled[SIGNALS].revents) {
 		/* A scheduler may send SIGTERM to a whole job, whose handler needs its data. */
 		omr_signals_take(login->signals);
-		omr_child_lives(&login->ssh);
+		omr_child_is_alive(&login->ssh);
 	}
 	if (polled[PROGRAM].revents || login->program.descriptor < 0)
 		login->program_gone = !omr_owner_remains(&login->program);
@@ -93,55 +93,54 @@ void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t co
 		login->terminal.program = login->program.pid;
 }
 
-void omr_login_close(struct omr_login *login, uint64_t patience)
+void omr_ssh_close(struct omr_ssh *login, uint64_t patience)
 {
-	omr_trunk_close(&login->trunk);
-	if (!omr_child_await(&login->ssh, patience))
-		omr_child_end(&login->ssh);
-	omr_terminal_tend(&login->terminal, &login->ssh);
+	omr_mux_close(&login->trunk);
+	if (!omr_child_wait(&login->ssh, patience))
+		omr_child_terminate(&login->ssh);
+	omr_terminal_service(&login->terminal, &login->ssh);
 	omr_terminal_take_back(&login->terminal);
 	/* A master connection that ssh left behind may keep the pipe open. */
 	if (login->ssh.errors >= 0)
 		pass_on_complaints(login);
 	if (login->ssh.errors >= 0)
 		close(login->ssh.errors);
-	omr_queue_free(&login->complaints);
+	omr_buffer_free(&login->complaints);
 	login->ssh = (struct omr_child){.errors = -1};
 }
 
 /* The remote command is one plain word, which means the same to every login shell. */
-static bool start_shell(struct omr_login *login, struct omr_error *err)
+static bool start_shell(struct omr_ssh *login, struct omr_error *err)
 {
-	const char *ssh = omr_variable("LIBOMPTARGET_REMOTE_SSH"), *host = login->options->host;
-	omr_words command = {0};
-	bool ok = !host || (omr_words_split(&command, ssh ? ssh : "ssh", err) &&
-			    omr_words_add(&command, err, "-T", "-oRemoteCommand=none",
-					  "-oClearAllForwardings=yes", host));
+	const char *ssh = omr_env_get("LIBOMPTARGET_REMOTE_SSH"), *host = login->options->host;
+	omr_argv command = {0};
+	bool ok = !host || (omr_argv_split(&command, ssh ? ssh : "ssh", err) &&
+			    omr_argv_add(&command, err, "-T", "-oRemoteCommand=none",
+					 "-oClearAllForwardings=yes", host));
 
-	ok = ok && omr_words_add(&command, err, "/bin/sh") &&
+	ok = ok && omr_argv_add(&command, err, "/bin/sh") &&
 	     omr_child_start(&login->ssh, command.at, false, err);
-	omr_words_free(&command);
+	omr_argv_free(&command);
 	if (!ok)
 		return false;
 	fcntl(login->ssh.errors, F_SETFL, O_NONBLOCK);
-	omr_trunk_open(&login->trunk, login->ssh.output, login->ssh.input,
-		       login->options->resume_for);
+	omr_mux_open(&login->trunk, login->ssh.output, login->ssh.input,
+		     login->options->resume_for);
 	return true;
 }
 
-static bool send_bytes(struct omr_login *login, const char *bytes, size_t size,
-		       struct omr_error *err)
+static bool send_bytes(struct omr_ssh *login, const char *bytes, size_t size, struct omr_error *err)
 {
-	return omr_queue_put(&login->trunk.outbox, bytes, size) || omr_fail_memory(err);
+	return omr_buffer_append(&login->trunk.outbox, bytes, size) || omr_fail_memory(err);
 }
 
-static bool send_script(struct omr_login *login, const char *name, struct omr_error *err)
+static bool send_script(struct omr_ssh *login, const char *name, struct omr_error *err)
 {
 	struct omr_path path;
 	char *text = NULL;
 	size_t size;
 	bool ok = omr_path_beside_executable(name, &path, err) &&
-		  omr_read_file(path.text, MAX_SCRIPT, &text, &size, err) &&
+		  omr_file_read(path.text, MAX_SCRIPT, &text, &size, err) &&
 		  send_bytes(login, text, size, err);
 
 	free(text);
@@ -149,33 +148,33 @@ static bool send_script(struct omr_login *login, const char *name, struct omr_er
 }
 
 /* Calls one of the script's functions. `more` may be NULL. */
-static bool call(struct omr_login *login, const char *const *words, const omr_words *more,
+static bool call(struct omr_ssh *login, const char *const *words, const omr_argv *more,
 		 struct omr_error *err)
 {
-	omr_words command = {0};
+	omr_argv command = {0};
 	char *line = NULL;
-	bool ok = omr_words_add_list(&command, words, err) &&
-		  (!more || omr_words_add_list(&command, (const char *const *)more->at, err)) &&
-		  (line = omr_words_quote(&command, err)) &&
+	bool ok = omr_argv_add_list(&command, words, err) &&
+		  (!more || omr_argv_add_list(&command, (const char *const *)more->at, err)) &&
+		  (line = omr_argv_quote(&command, err)) &&
 		  send_bytes(login, line, strlen(line), err);
 
 	free(line);
-	omr_words_free(&command);
+	omr_argv_free(&command);
 	return ok;
 }
 
 static bool await_progress(struct attempt *attempt)
 {
-	struct omr_login *login = attempt->login;
-	size_t unsent = omr_queue_size(&login->trunk.outbox);
+	struct omr_ssh *login = attempt->login;
+	size_t unsent = omr_buffer_size(&login->trunk.outbox);
 	bool asking;
 
-	omr_login_wait(login, NULL, 0);
+	omr_ssh_wait(login, NULL, 0);
 	asking = omr_terminal_is_needed(&login->terminal, &login->ssh);
 	if (login->program_gone && (asking || !attempt->after_program))
 		return false;
-	omr_terminal_tend(&login->terminal, &login->ssh);
-	if (asking || !login->machine[0] || unsent != omr_queue_size(&login->trunk.outbox))
+	omr_terminal_service(&login->terminal, &login->ssh);
+	if (asking || !login->machine[0] || unsent != omr_buffer_size(&login->trunk.outbox))
 		attempt->progress_at = omr_now();
 	return omr_now() < omr_min(attempt->deadline, attempt->progress_at + LONGEST_STALL);
 }
@@ -183,14 +182,14 @@ static bool await_progress(struct attempt *attempt)
 /* Gives what follows the next mark, or NULL. A failure is lines of "error TEXT", then "failed". */
 static const char *hear(struct attempt *attempt, struct omr_error *err)
 {
-	struct omr_login *login = attempt->login;
+	struct omr_ssh *login = attempt->login;
 
-	omr_error_set(err, OMR_SYSTEM, "cannot use %s:", login->place);
+	omr_error_set(err, OMR_ERR_SYSTEM, "cannot use %s:", login->place);
 	do {
-		for (char *line; (line = omr_queue_take_line(&login->trunk.inbox));) {
-			if (!(line = strstr(line, OMR_MARK)))
+		for (char *line; (line = omr_buffer_take_line(&login->trunk.inbox));) {
+			if (!(line = strstr(line, OMR_LINE_MARKER)))
 				continue;
-			line += strlen(OMR_MARK);
+			line += strlen(OMR_LINE_MARKER);
 			omr_terminal_take_back(&login->terminal);
 			if (strncmp(line, "error ", strlen("error ")) != 0)
 				return strcmp(line, "failed") == 0 ? NULL : line;
@@ -198,7 +197,7 @@ static const char *hear(struct attempt *attempt, struct omr_error *err)
 		}
 	} while (login->trunk.up && await_progress(attempt));
 	attempt->lost = true;
-	omr_error_set(err, OMR_SYSTEM, "cannot get a shell on %s", login->place);
+	omr_error_set(err, OMR_ERR_SYSTEM, "cannot get a shell on %s", login->place);
 	if (login->options->host)
 		omr_error_append(err, "; check that `ssh %s /bin/sh` gives one", login->place);
 	return NULL;
@@ -206,28 +205,28 @@ static const char *hear(struct attempt *attempt, struct omr_error *err)
 
 static bool upload(struct attempt *attempt, struct omr_error *err)
 {
-	struct omr_login *login = attempt->login;
-	struct omr_queue archive = {0};
+	struct omr_ssh *login = attempt->login;
+	struct omr_buffer archive = {0};
 	char size[24], news[512];
-	bool ok = omr_parcel_pack(&archive, err);
+	bool ok = omr_bundle_pack(&archive, err);
 
-	snprintf(size, sizeof(size), "%zu", omr_queue_size(&archive));
+	snprintf(size, sizeof(size), "%zu", omr_buffer_size(&archive));
 	snprintf(news, sizeof(news), "uploading the server (%s) to %s",
-		 omr_size_text(omr_queue_size(&archive)).text, login->place);
+		 omr_size_text(omr_buffer_size(&archive)).text, login->place);
 	if (ok && login->options->host)
-		omr_say("omp-remote: ", news);
+		omr_print_stderr("omp-remote: ", news);
 	/* A shell reads ahead, so the bytes must not follow their command until it has begun. */
 	ok = ok && call(login, (const char *[]){"receive", size, NULL}, NULL, err) &&
 	     hear(attempt, err) &&
-	     send_bytes(login, omr_queue_front(&archive), omr_queue_size(&archive), err) &&
+	     send_bytes(login, omr_buffer_front(&archive), omr_buffer_size(&archive), err) &&
 	     hear(attempt, err);
-	omr_queue_free(&archive);
+	omr_buffer_free(&archive);
 	return ok;
 }
 
-static bool converse(struct attempt *attempt, const omr_words *arguments, struct omr_error *err)
+static bool converse(struct attempt *attempt, const omr_argv *arguments, struct omr_error *err)
 {
-	struct omr_login *login = attempt->login;
+	struct omr_ssh *login = attempt->login;
 	const char *folder = login->options->folder ? login->options->folder : "", *answer;
 	const char *look[] = {"look", login->parcel.text, folder, login->machine, NULL};
 	const char *keep[] = {login->options->slurm ? "keep_with_srun" : "keep", NULL};
@@ -238,7 +237,7 @@ static bool converse(struct attempt *attempt, const omr_words *arguments, struct
 	if (strcmp(answer, "elsewhere") == 0) {
 		attempt->lost = true;
 		return omr_fail(
-			err, OMR_SYSTEM,
+			err, OMR_ERR_SYSTEM,
 			"%s no longer leads to %s, where the run began; give --ssh the name of "
 			"one login node",
 			login->place, login->machine);
@@ -250,15 +249,15 @@ static bool converse(struct attempt *attempt, const omr_words *arguments, struct
 	return true;
 }
 
-enum omr_login_result omr_login_open(struct omr_login *login, const omr_words *arguments,
-				     uint64_t deadline, struct omr_error *err)
+enum omr_ssh_result omr_ssh_open(struct omr_ssh *login, const omr_argv *arguments,
+				 uint64_t deadline, struct omr_error *err)
 {
 	struct attempt attempt = {login, deadline, omr_now(), .after_program = login->program_gone};
 
 	if (start_shell(login, err) && converse(&attempt, arguments, err)) {
 		login->last_complaint[0] = '\0';
-		return OMR_LOGGED_IN;
+		return OMR_SSH_LOGGED_IN;
 	}
-	omr_login_close(login, login->trunk.up && attempt.lost ? 0 : OMR_SECOND);
-	return attempt.lost ? OMR_LOGIN_LOST : OMR_LOGIN_REFUSED;
+	omr_ssh_close(login, login->trunk.up && attempt.lost ? 0 : OMR_SECOND);
+	return attempt.lost ? OMR_SSH_LOST : OMR_SSH_FAILED;
 }

@@ -12,20 +12,20 @@
 #include "core/os/owner_process.h"
 #include "proto/constants.h"
 
-enum omr_login_result {
-	OMR_LOGGED_IN,
-	OMR_LOGIN_LOST,	   /* another try may do better */
-	OMR_LOGIN_REFUSED, /* it would not */
+enum omr_ssh_result {
+	OMR_SSH_LOGGED_IN,
+	OMR_SSH_LOST,	/* another try may do better */
+	OMR_SSH_FAILED, /* it would not */
 };
 
-struct omr_login {
+struct omr_ssh {
 	const struct omr_cluster_options *options;
 	const char *place; /* for messages */
-	struct omr_parcel_name parcel;
+	struct omr_bundle_name parcel;
 	char machine[256]; /* the name of the one that has the keeper, once there is one */
-	struct omr_trunk trunk;
+	struct omr_mux trunk;
 	struct omr_child ssh;
-	struct omr_queue complaints;
+	struct omr_buffer complaints;
 	char last_complaint[256];
 	struct omr_terminal terminal;
 	int signals;
@@ -33,19 +33,19 @@ struct omr_login {
 	bool program_gone;
 };
 
-bool omr_login_init(struct omr_login *login, const struct omr_cluster_options *options,
-		    pid_t program, struct omr_error *err);
+bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *options, pid_t program,
+		  struct omr_error *err);
 
 /*
  * Has the keeper run with these arguments, or gives up at the deadline. A login that the program
  * does not outlive is abandoned, and one that begins after its end asks no questions.
  */
-enum omr_login_result omr_login_open(struct omr_login *login, const omr_words *arguments,
-				     uint64_t deadline, struct omr_error *err);
+enum omr_ssh_result omr_ssh_open(struct omr_ssh *login, const omr_argv *arguments,
+				 uint64_t deadline, struct omr_error *err);
 /* Gives ssh so long to leave by itself. */
-void omr_login_close(struct omr_login *login, uint64_t patience);
+void omr_ssh_close(struct omr_ssh *login, uint64_t patience);
 
-/* omr_trunk_wait(), which also looks after ssh and sets `program_gone`. It needs no open login. */
-void omr_login_wait(struct omr_login *login, struct pollfd *listeners, size_t count);
+/* omr_mux_wait(), which also looks after ssh and sets `program_gone`. It needs no open login. */
+void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count);
 
 #endif

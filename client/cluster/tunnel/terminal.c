@@ -63,9 +63,9 @@ static void lend(struct omr_terminal *terminal, pid_t job, pid_t ssh)
 		terminal->borrower = ssh;
 		killpg(ssh, SIGCONT);
 	} else if (!terminal->reminded) {
-		omr_say("omp-remote: ",
-			"ssh has a question, which must wait until this command is in "
-			"the foreground and is not reading the terminal");
+		omr_print_stderr("omp-remote: ",
+				 "ssh has a question, which must wait until this command is in "
+				 "the foreground and is not reading the terminal");
 	}
 	terminal->reminded = !terminal->borrower;
 }
@@ -78,7 +78,7 @@ void omr_terminal_take_back(struct omr_terminal *terminal)
 	terminal->borrower = 0;
 }
 
-void omr_terminal_tend(struct omr_terminal *terminal, const struct omr_child *ssh)
+void omr_terminal_service(struct omr_terminal *terminal, const struct omr_child *ssh)
 {
 	int signal = WIFSTOPPED(ssh->status)	? WSTOPSIG(ssh->status)
 		     : WIFSIGNALED(ssh->status) ? WTERMSIG(ssh->status)

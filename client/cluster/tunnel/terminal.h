@@ -18,7 +18,7 @@ struct omr_terminal {
 void omr_terminal_open(struct omr_terminal *terminal, pid_t program);
 
 /* Lends it if ssh asks, and passes Ctrl-C and Ctrl-Z on to the program while ssh has it. */
-void omr_terminal_tend(struct omr_terminal *terminal, const struct omr_child *ssh);
+void omr_terminal_service(struct omr_terminal *terminal, const struct omr_child *ssh);
 void omr_terminal_take_back(struct omr_terminal *terminal);
 
 /* Whether ssh has asked the user something, or wants to. */

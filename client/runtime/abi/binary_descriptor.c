@@ -87,9 +87,9 @@ static bool read_descriptor(struct omr_binary *binary, struct omr_error *err)
 
 	for (int32_t i = 0; i < descriptor->image_count; i++) {
 		const struct omr_abi_image *image = &descriptor->images[i];
-		struct omr_target target;
+		struct omr_image_identity target;
 
-		omr_target_identify(image->begin, (size_t)(image->end - image->begin), &target);
+		omr_image_identify(image->begin, (size_t)(image->end - image->begin), &target);
 		if (!omr_array_push(&binary->images, target, err))
 			return false;
 	}
@@ -115,8 +115,8 @@ static const char *path_of(const struct omr_abi_binary *descriptor)
 	return program_invocation_name;
 }
 
-bool omr_binary_describe(const struct omr_abi_binary *descriptor, struct omr_binary **out,
-			 struct omr_error *err)
+bool omr_binary_read(const struct omr_abi_binary *descriptor, struct omr_binary **out,
+		     struct omr_error *err)
 {
 	struct omr_binary *binary = calloc(1, sizeof(*binary));
 
@@ -142,14 +142,14 @@ void omr_binary_free(struct omr_binary *binary)
 	free(binary);
 }
 
-const struct omr_target *omr_binary_image_for(const struct omr_binary *binary,
-					      const char *architecture)
+const struct omr_image_identity *omr_binary_image_for(const struct omr_binary *binary,
+						      const char *architecture)
 {
-	const struct omr_target *best = NULL;
+	const struct omr_image_identity *best = NULL;
 	unsigned best_fit = 0;
 
 	for (size_t i = 0; i < binary->images.count; i++) {
-		unsigned fit = omr_target_fit(&binary->images.at[i], architecture);
+		unsigned fit = omr_image_fit(&binary->images.at[i], architecture);
 
 		if (fit > best_fit) {
 			best = &binary->images.at[i];

@@ -46,7 +46,7 @@ static void read_extents(const char *declaration, struct omr_section *extents)
 	while (is_name_character(*at) || *at == ' ')
 		at++;
 	pointer = *at == ')';
-	omr_section_read_after(at + pointer, extents);
+	omr_section_parse_subscripts(at + pointer, extents);
 	if (pointer && extents->count < OMR_MAX_RANK)
 		extents->subscripts[extents->count++] = (struct omr_subscript){0};
 }
@@ -62,7 +62,7 @@ static bool is_whole(const struct omr_subscript *subscript, const struct omr_sub
 	if (!subscript->is_section || subscript->first != 0 || subscript->step != 1)
 		return false;
 	return omr_excerpt_is_blank(subscript->count_text) ||
-	       (extent && omr_excerpts_agree(subscript->count_text, extent->first_text));
+	       (extent && omr_excerpt_equals(subscript->count_text, extent->first_text));
 }
 
 /* Returns true if a subscript beyond the `told` outermost ones may leave some elements out. */
@@ -75,7 +75,7 @@ static bool has_partial_rows(const struct omr_section *written, size_t told, con
 	if (written->count <= told || !subscript_at(written, told - 1)->is_section ||
 	    subscript_at(written, told - 1)->count == 1)
 		return false;
-	declaration = omr_source_read_declaration(name);
+	declaration = omr_source_file_read_declaration(name);
 	if (declaration)
 		read_extents(declaration, &extents);
 	for (size_t i = told; i < written->count; i++)
@@ -111,15 +111,15 @@ static bool check_item(const char *line, const char *name, struct omr_error *err
 	struct omr_section told, written;
 	struct omr_excerpt array;
 
-	omr_section_read(name, &told);
+	omr_section_parse(name, &told);
 	if (!may_be_cut_short(&told))
 		return true;
 	array = array_of(&told);
 	for (const char *at = line; (at = find_name(line, at, array));) {
-		omr_section_read_after(at, &written);
+		omr_section_parse_subscripts(at, &written);
 		if (has_partial_rows(&written, told.count, name))
 			return omr_fail(
-				err, OMR_UNSUPPORTED,
+				err, OMR_ERR_UNSUPPORTED,
 				"clang does not fully describe the section of '%.*s' in this update: it passes on only '%.*s', so whole rows would move. Write a single column as an index, as in m[0:8][k], and whole rows as in m[0:8][:]; otherwise update each row by itself, as in m[i][k:n].",
 				omr_excerpt_width(array), array.begin, omr_excerpt_width(told.text),
 				told.text.begin);
@@ -131,9 +131,9 @@ static bool has_passed(const char *location)
 {
 	bool known;
 
-	omr_lock();
+	omr_session_lock();
 	known = omr_ranges_containing(&passed, (uintptr_t)location);
-	omr_unlock();
+	omr_session_unlock();
 	return known;
 }
 
@@ -144,10 +144,10 @@ static bool remember(const char *location, struct omr_error *err)
 	if (!range)
 		return omr_fail_memory(err);
 	*range = (struct omr_range){.begin = (uintptr_t)location, .end = (uintptr_t)location + 1};
-	omr_lock();
+	omr_session_lock();
 	if (!omr_ranges_insert(&passed, range))
 		free(range);
-	omr_unlock();
+	omr_session_unlock();
 	return true;
 }
 
@@ -156,22 +156,22 @@ static bool is_worth_reading(const struct omr_abi_maps *maps)
 	struct omr_section told;
 
 	for (int32_t i = 0; i < maps->count; i++) {
-		omr_section_read(maps->names[i], &told);
+		omr_section_parse(maps->names[i], &told);
 		if (may_be_cut_short(&told))
 			return true;
 	}
 	return false;
 }
 
-bool omr_directive_check_rows(const char *location, const struct omr_abi_maps *maps,
-			      struct omr_error *err)
+bool omr_directive_text_check_rows(const char *location, const struct omr_abi_maps *maps,
+				   struct omr_error *err)
 {
 	bool ok = true;
 	char *line;
 
 	if (!location || !maps->names || has_passed(location))
 		return true;
-	line = is_worth_reading(maps) ? omr_source_read_directive(location) : NULL;
+	line = is_worth_reading(maps) ? omr_source_file_read_directive(location) : NULL;
 	if (line)
 		drop_dependences(line);
 	for (int32_t i = 0; ok && line && i < maps->count; i++)

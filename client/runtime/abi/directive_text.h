@@ -15,8 +15,8 @@
  * passes if the source cannot be found. A directive that has passed is not read again.
  * This takes the session's lock itself.
  */
-bool omr_directive_check_rows(const char *location, const struct omr_abi_maps *maps,
-			      struct omr_error *err);
+bool omr_directive_text_check_rows(const char *location, const struct omr_abi_maps *maps,
+				   struct omr_error *err);
 
 /* Under the lock: forgets what has passed, since another library's may take the same addresses. */
 void omr_directive_forget_all(void);

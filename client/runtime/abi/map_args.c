@@ -47,7 +47,7 @@ static struct omr_item make_item(const struct decoder *decoder, const void *base
 		memcpy(&item.host.address, base, sizeof(item.host.address));
 	/* On exit the pointer is not needed, and `base` may hold a device address by then. */
 	if (!literal && (item.flags & (OMR_MAP_PTR_AND_OBJ | OMR_MAP_ATTACH)) &&
-	    decoder->kind != OMR_EXIT && base)
+	    decoder->kind != OMR_CONSTRUCT_EXIT && base)
 		memcpy(&item.pointer, base, sizeof(item.pointer));
 	return item;
 }
@@ -70,7 +70,7 @@ static bool push(struct decoder *decoder, const struct omr_item *item)
 	decoder->request_size += size_on_wire(item);
 	if (decoder->request_size > OMR_MAX_RECORD)
 		return omr_fail(
-			decoder->err, OMR_UNSUPPORTED,
+			decoder->err, OMR_ERR_UNSUPPORTED,
 			"this construct has over %zu map items, from a mapper or a strided section, and the limit is %d MiB for describing them; map its items in several constructs",
 			decoder->items->count, OMR_MAX_RECORD >> 20);
 	if (omr_array_push(decoder->items, *item, decoder->err))
@@ -80,15 +80,15 @@ static bool push(struct decoder *decoder, const struct omr_item *item)
 	return false;
 }
 
-int64_t omr_mapper_count(void *handle)
+int64_t omr_map_args_count_components(void *handle)
 {
 	const struct decoder *decoder = handle;
 
 	return (int64_t)(decoder->items->count - decoder->first_component);
 }
 
-void omr_mapper_push(void *handle, void *base, void *begin, int64_t size, int64_t type,
-		     const char *name)
+void omr_map_args_push_component(void *handle, void *base, void *begin, int64_t size, int64_t type,
+				 const char *name)
 {
 	struct decoder *decoder = handle;
 	const struct omr_item *mapped = &decoder->mapped;
@@ -135,7 +135,7 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 {
 	uint64_t origin = item.flags & OMR_MAP_PTR_AND_OBJ ? item.pointer : item.base;
 	omr_span_list spans = {0};
-	bool ok = omr_strides_unfold(maps, i, origin, &spans, decoder->err);
+	bool ok = omr_strides_to_spans(maps, i, origin, &spans, decoder->err);
 
 	for (size_t span = 0; ok && span < spans.count; span++) {
 		item.host = spans.at[span];
@@ -145,12 +145,12 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 	return ok;
 }
 
-bool omr_items_decode(const char *location, const struct omr_abi_maps *maps,
-		      enum omr_construct_kind kind, omr_item_list *items, struct omr_error *err)
+bool omr_map_args_decode(const char *location, const struct omr_abi_maps *maps,
+			 enum omr_construct_kind kind, omr_item_list *items, struct omr_error *err)
 {
 	struct decoder decoder = {kind, items, .ok = true, .err = err};
 
-	if (kind == OMR_UPDATE && !omr_directive_check_rows(location, maps, err))
+	if (kind == OMR_CONSTRUCT_UPDATE && !omr_directive_text_check_rows(location, maps, err))
 		return false;
 	for (int32_t i = 0; i < maps->count; i++) {
 		omr_abi_mapper *mapper = maps->mappers ? maps->mappers[i] : NULL;
@@ -160,7 +160,7 @@ bool omr_items_decode(const char *location, const struct omr_abi_maps *maps,
 
 		if (!(maps->types[i] & OMR_ABI_STRIDED
 			      ? add_strided(&decoder, maps, i, mapper, item)
-			      : (kind != OMR_UPDATE || omr_strides_restore(&item, err)) &&
+			      : (kind != OMR_CONSTRUCT_UPDATE || omr_strides_restore(&item, err)) &&
 					add_item(&decoder, mapper, &item)))
 			return false;
 	}

@@ -16,14 +16,14 @@ static uint64_t read_sum(const char **at);
 
 static uint64_t read_factor(const char **at)
 {
-	uint64_t value = OMR_UNKNOWN;
+	uint64_t value = OMR_SUBSCRIPT_UNKNOWN;
 	char *end;
 
 	if (next_symbol(at) == '(') {
 		++*at;
 		value = read_sum(at);
 		if (next_symbol(at) != ')')
-			return OMR_UNKNOWN;
+			return OMR_SUBSCRIPT_UNKNOWN;
 		++*at;
 	} else if (isdigit((unsigned char)**at)) {
 		value = strtoull(*at, &end, 10);
@@ -35,14 +35,14 @@ static uint64_t read_factor(const char **at)
 static uint64_t apply(uint64_t left, char symbol, uint64_t right)
 {
 	if (left > UINT32_MAX || right > UINT32_MAX)
-		return OMR_UNKNOWN;
+		return OMR_SUBSCRIPT_UNKNOWN;
 	if (symbol == '+')
 		return left + right;
 	if (symbol == '-')
-		return left >= right ? left - right : OMR_UNKNOWN;
+		return left >= right ? left - right : OMR_SUBSCRIPT_UNKNOWN;
 	if (symbol == '*')
 		return left * right;
-	return right ? left / right : OMR_UNKNOWN;
+	return right ? left / right : OMR_SUBSCRIPT_UNKNOWN;
 }
 
 static uint64_t read_chain(const char **at, const char *symbols, uint64_t (*read)(const char **))
@@ -78,7 +78,7 @@ bool omr_excerpt_is_blank(struct omr_excerpt excerpt)
 	return excerpt.begin == excerpt.end;
 }
 
-bool omr_excerpts_agree(struct omr_excerpt a, struct omr_excerpt b)
+bool omr_excerpt_equals(struct omr_excerpt a, struct omr_excerpt b)
 {
 	for (;; a.begin++, b.begin++) {
 		skip_space(&a);
@@ -95,7 +95,7 @@ static uint64_t evaluate(struct omr_excerpt text, uint64_t if_blank)
 	if (omr_excerpt_is_blank(text))
 		return if_blank;
 	value = read_sum(&text.begin);
-	return text.begin == text.end ? value : OMR_UNKNOWN;
+	return text.begin == text.end ? value : OMR_SUBSCRIPT_UNKNOWN;
 }
 
 /* C++'s `::` stands between names, unlike that of a section without a length, as in `[1::k]`. */
@@ -140,7 +140,7 @@ static struct omr_subscript read_subscript(const char *open, const char *close)
 	if (!subscript.is_section)
 		return subscript;
 	subscript.count_text = count = read_part(first.end + 1, close);
-	subscript.count = evaluate(count, OMR_UNKNOWN);
+	subscript.count = evaluate(count, OMR_SUBSCRIPT_UNKNOWN);
 	if (count.end < close)
 		subscript.step = evaluate((struct omr_excerpt){count.end + 1, close}, 1);
 	return subscript;
@@ -168,14 +168,14 @@ static void read_subscripts(struct omr_excerpt text, struct omr_section *section
 	section->subscripts_begin = end;
 }
 
-void omr_section_read(const char *name, struct omr_section *section)
+void omr_section_parse(const char *name, struct omr_section *section)
 {
 	const char *text = name && name[0] == ';' ? name + 1 : "";
 
 	read_subscripts((struct omr_excerpt){text, text + strcspn(text, ";")}, section);
 }
 
-void omr_section_read_after(const char *text, struct omr_section *section)
+void omr_section_parse_subscripts(const char *text, struct omr_section *section)
 {
 	const char *end = text;
 	int depth = 0;

@@ -4,14 +4,14 @@
 
 #include "client/runtime/abi/subarray.h"
 
-#define OMR_UNKNOWN UINT64_MAX
+#define OMR_SUBSCRIPT_UNKNOWN UINT64_MAX
 
 /* A part of a longer text, which it points into. */
 struct omr_excerpt {
 	const char *begin, *end;
 };
 
-/* Each number is OMR_UNKNOWN unless it is plain arithmetic on literals. */
+/* Each number is OMR_SUBSCRIPT_UNKNOWN unless it is plain arithmetic on literals. */
 struct omr_subscript {
 	bool is_section;
 	uint64_t first, count, step;
@@ -27,13 +27,13 @@ struct omr_section {
 };
 
 /* `name` is the compiler's, or NULL. */
-void omr_section_read(const char *name, struct omr_section *section);
+void omr_section_parse(const char *name, struct omr_section *section);
 /* Reads the subscripts that begin at `text`, if any do. */
-void omr_section_read_after(const char *text, struct omr_section *section);
+void omr_section_parse_subscripts(const char *text, struct omr_section *section);
 
 bool omr_excerpt_is_blank(struct omr_excerpt excerpt);
 /* Returns true if they differ in white space at most. */
-bool omr_excerpts_agree(struct omr_excerpt a, struct omr_excerpt b);
+bool omr_excerpt_equals(struct omr_excerpt a, struct omr_excerpt b);
 
 /* For printf's "%.*s": as much of it as a message has room for. */
 static inline int omr_excerpt_width(struct omr_excerpt excerpt)

@@ -93,11 +93,11 @@ static char *read_by_section(int binary, const char *section, const char *path)
 /* A relative path starts at the compiler's folder, which the binary's debugging strings name. */
 static char *read_source(const char *path, const void *inside_binary)
 {
-	struct omr_object object;
+	struct omr_loaded_object object;
 	char *source = NULL;
 	int binary = -1;
 
-	if (path[0] != '/' && omr_object_at(inside_binary, &object))
+	if (path[0] != '/' && omr_loader_object_at(inside_binary, &object))
 		binary =
 			open(object.path[0] ? object.path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	if (binary >= 0) {
@@ -183,12 +183,12 @@ static char *read_line(const char *description, int file_field)
 	return line;
 }
 
-char *omr_source_read_directive(const char *location)
+char *omr_source_file_read_directive(const char *location)
 {
 	return read_line(location, 0);
 }
 
-char *omr_source_read_declaration(const char *name)
+char *omr_source_file_read_declaration(const char *name)
 {
 	return read_line(name, 1);
 }

@@ -11,14 +11,14 @@
 struct strided {
 	struct omr_section section;
 	const struct omr_abi_dimension *dimensions;
-	struct omr_grid grid;
+	struct omr_subarray grid;
 	struct omr_error *err;
 };
 
 static bool refuse(const struct omr_section *section, const char *trouble, const char *remedy,
 		   struct omr_error *err)
 {
-	return omr_fail(err, OMR_UNSUPPORTED,
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"clang does not fully describe the strided section '%.*s', because %s. %s.",
 			omr_excerpt_width(section->text), section->text.begin, trouble, remedy);
 }
@@ -68,7 +68,7 @@ static bool add_offset(struct strided *strided, size_t i)
 		strided->grid.first += dimension->first * strided->grid.element_size;
 		return true;
 	}
-	if (step == 0 || step == OMR_UNKNOWN)
+	if (step == 0 || step == OMR_SUBSCRIPT_UNKNOWN)
 		return refuse(&strided->section,
 			      "an outer dimension has both a start and a computed step",
 			      "Write the step as a number, or update each row by itself",
@@ -118,19 +118,19 @@ static bool check_in_place(const struct strided *strided, const struct omr_abi_m
 		      strided->err);
 }
 
-bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
-			omr_span_list *spans, struct omr_error *err)
+bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
+			  omr_span_list *spans, struct omr_error *err)
 {
 	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
 	bool in_struct = parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ);
 	struct strided strided = {.dimensions = maps->begins[i], .err = err};
-	struct omr_grid *grid = &strided.grid;
+	struct omr_subarray *grid = &strided.grid;
 
 	if (!maps->names)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"clang does not fully describe a strided section unless it records the clause's text. Build with -g or -gline-tables-only, as `omp-remote cflags` does.");
-	omr_section_read(maps->names[i], &strided.section);
+	omr_section_parse(maps->names[i], &strided.section);
 	if (!check_in_place(&strided, maps) ||
 	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) || !find_rank(&strided) ||
 	    !check_lengths(&strided))
@@ -142,7 +142,7 @@ bool omr_strides_unfold(const struct omr_abi_maps *maps, int32_t i, uint64_t ori
 	}
 	if (!in_struct && !locate_in_array(&strided, origin))
 		return false;
-	return omr_grid_unfold(grid, omr_grid_solid_rank(grid), spans, err);
+	return omr_subarray_to_spans(grid, omr_subarray_contiguous_rank(grid), spans, err);
 }
 
 bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
@@ -153,12 +153,12 @@ bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
 
 	if (!colon || !strchr(colon + 1, ':') || item->host.size == 0)
 		return true;
-	omr_section_read(item->name, &section);
+	omr_section_parse(item->name, &section);
 	last = &section.subscripts[0];
 	if (section.count == 0 || last->step == 1)
 		return true;
-	if (last->step == 0 || last->step == OMR_UNKNOWN || last->count == 0 ||
-	    last->count == OMR_UNKNOWN || item->host.size % last->count)
+	if (last->step == 0 || last->step == OMR_SUBSCRIPT_UNKNOWN || last->count == 0 ||
+	    last->count == OMR_SUBSCRIPT_UNKNOWN || item->host.size % last->count)
 		return refuse(
 			&section, "it drops the step of a lone dimension",
 			"Write the length and the step as numbers, or update each element by itself",

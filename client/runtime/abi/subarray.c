@@ -1,6 +1,6 @@
 #include "client/runtime/abi/subarray.h"
 
-size_t omr_grid_solid_rank(const struct omr_grid *grid)
+size_t omr_subarray_contiguous_rank(const struct omr_subarray *grid)
 {
 	uint64_t run = grid->element_size;
 	size_t outer = grid->rank;
@@ -11,7 +11,8 @@ size_t omr_grid_solid_rank(const struct omr_grid *grid)
 }
 
 /* Counts through the first `rank` dimensions like an odometer. Returns false after the last. */
-static bool advance(const struct omr_grid *grid, size_t rank, uint64_t *indices, uint64_t *address)
+static bool advance(const struct omr_subarray *grid, size_t rank, uint64_t *indices,
+		    uint64_t *address)
 {
 	while (rank--) {
 		*address += grid->strides[rank];
@@ -23,8 +24,8 @@ static bool advance(const struct omr_grid *grid, size_t rank, uint64_t *indices,
 	return false;
 }
 
-bool omr_grid_unfold(const struct omr_grid *grid, size_t solid_rank, omr_span_list *spans,
-		     struct omr_error *err)
+bool omr_subarray_to_spans(const struct omr_subarray *grid, size_t solid_rank, omr_span_list *spans,
+			   struct omr_error *err)
 {
 	struct omr_span span = {.address = grid->first, .size = grid->element_size};
 	size_t outer = grid->rank - solid_rank;

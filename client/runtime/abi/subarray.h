@@ -8,7 +8,7 @@ enum {
 	OMR_MAX_RANK = 64
 };
 
-struct omr_grid {
+struct omr_subarray {
 	uint64_t first; /* the address of the first element */
 	uint64_t element_size;
 	size_t rank;
@@ -16,9 +16,9 @@ struct omr_grid {
 };
 
 /* How many of the innermost dimensions have no gaps. */
-size_t omr_grid_solid_rank(const struct omr_grid *grid);
+size_t omr_subarray_contiguous_rank(const struct omr_subarray *grid);
 /* Takes that many dimensions, or fewer, as one run. Grids of equal counts then unfold alike. */
-bool omr_grid_unfold(const struct omr_grid *grid, size_t solid_rank, omr_span_list *spans,
-		     struct omr_error *err);
+bool omr_subarray_to_spans(const struct omr_subarray *grid, size_t solid_rank, omr_span_list *spans,
+			   struct omr_error *err);
 
 #endif

@@ -11,56 +11,57 @@ enum {
 	FAILURE = -1
 };
 
-static struct omr_device *begin(struct omr_call *call, const char *routine, int device)
+static struct omr_client_device *begin(struct omr_call *call, const char *routine, int device)
 {
 	omr_call_begin(call, routine);
 	return omr_call_routine_device(call, device);
 }
 
-static bool allocate(struct omr_call *call, struct omr_device *device, size_t size, void **address)
+static bool allocate(struct omr_call *call, struct omr_client_device *device, size_t size,
+		     void **address)
 {
 	Omr__Allocate message = OMR__ALLOCATE__INIT;
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 	const Omr__Reply *reply;
 
 	message.size = size;
-	omr_exchange_init(&exchange, call, device);
+	omr_request_init(&exchange, call, device);
 	exchange.request.body_case = OMR__REQUEST__BODY_ALLOCATE;
 	exchange.request.allocate = &message;
-	exchange.reason = OMR_FOR_ADDRESS;
-	if (!omr_submit(&exchange) || !omr_exchange_send(&exchange) ||
-	    !omr_exchange_receive(&exchange, &reply))
+	exchange.reason = OMR_REASON_ADDRESS;
+	if (!omr_device_images_queue(&exchange) || !omr_request_send(&exchange) ||
+	    !omr_request_receive(&exchange, &reply))
 		return false;
 	*address = reply->n_addresses ? (void *)reply->addresses[0] : NULL;
-	omr_exchange_finish(&exchange);
+	omr_request_finish(&exchange);
 	return true;
 }
 
-void *omr_allocate(size_t size, int number)
+void *omr_api_alloc(size_t size, int number)
 {
 	struct omr_call call;
-	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_alloc"), number);
+	struct omr_client_device *device = begin(&call, OMR_ROUTINE("omp_target_alloc"), number);
 	void *address = !device && size ? malloc(size) : NULL;
 
 	omr_call_end(&call, !device || !size || allocate(&call, device, size, &address));
 	return address;
 }
 
-static bool release(struct omr_call *call, struct omr_device *device, const void *address)
+static bool release(struct omr_call *call, struct omr_client_device *device, const void *address)
 {
 	Omr__Release message = OMR__RELEASE__INIT;
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 
 	message.address = (uintptr_t)address;
-	omr_exchange_init(&exchange, call, device);
+	omr_request_init(&exchange, call, device);
 	exchange.request.body_case = OMR__REQUEST__BODY_RELEASE;
 	exchange.request.release = &message;
-	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
 }
 
-void omr_release(void *address, int number)
+void omr_api_free(void *address, int number)
 {
-	struct omr_device *device;
+	struct omr_client_device *device;
 	struct omr_call call;
 
 	/* Exit handlers free things, also after a fork or a signal. Neither needs it. */
@@ -73,24 +74,25 @@ void omr_release(void *address, int number)
 }
 
 /* Gives the device address, if the mirror has learnt it. */
-static bool look_up(struct omr_call *call, struct omr_device *device, const void *pointer,
+static bool look_up(struct omr_call *call, struct omr_client_device *device, const void *pointer,
 		    bool *present, uint64_t *address)
 {
 	const struct omr_entry *entry;
 
-	if (!omr_lock_device(call, device))
+	if (!omr_device_images_lock(call, device))
 		return false;
 	entry = omr_table_containing(&device->mirror, (uintptr_t)pointer);
 	*present = entry;
 	*address = entry && entry->device ? omr_entry_translate(entry, (uintptr_t)pointer) : 0;
-	omr_unlock();
+	omr_session_unlock();
 	return true;
 }
 
-int omr_is_present(const void *pointer, int number)
+int omr_api_is_present(const void *pointer, int number)
 {
 	struct omr_call call;
-	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_is_present"), number);
+	struct omr_client_device *device =
+		begin(&call, OMR_ROUTINE("omp_target_is_present"), number);
 	bool present = pointer;
 	uint64_t address;
 
@@ -98,10 +100,11 @@ int omr_is_present(const void *pointer, int number)
 	return present;
 }
 
-int omr_is_accessible(const void *pointer, size_t size, int number)
+int omr_api_is_accessible(const void *pointer, size_t size, int number)
 {
 	struct omr_call call;
-	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_is_accessible"), number);
+	struct omr_client_device *device =
+		begin(&call, OMR_ROUTINE("omp_target_is_accessible"), number);
 
 	(void)size;
 	omr_call_end(&call, true);
@@ -109,12 +112,12 @@ int omr_is_accessible(const void *pointer, size_t size, int number)
 }
 
 /* An update that moves nothing changes no count either. */
-static bool find_address(struct omr_call *call, struct omr_device *device, const void *pointer,
-			 uint64_t *address)
+static bool find_address(struct omr_call *call, struct omr_client_device *device,
+			 const void *pointer, uint64_t *address)
 {
 	struct omr_item item = {OMR_MAP_RETURN_PARAM | OMR_MAP_NULL_IF_ABSENT, (uintptr_t)pointer,
 				.host = {.address = (uintptr_t)pointer, .size = 1}};
-	struct omr_job job = {OMR_UPDATE, .items = {&item, 1, 1}};
+	struct omr_construct_args job = {OMR_CONSTRUCT_UPDATE, .items = {&item, 1, 1}};
 	bool present, ok = look_up(call, device, pointer, &present, address);
 
 	if (ok && present && !*address && (ok = omr_construct_run(call, device, &job)))
@@ -123,13 +126,13 @@ static bool find_address(struct omr_call *call, struct omr_device *device, const
 	return ok;
 }
 
-void *omr_mapped_pointer(const void *pointer, int number)
+void *omr_api_get_mapped_ptr(const void *pointer, int number)
 {
 	uint64_t address = (uintptr_t)pointer;
-	struct omr_device *device;
+	struct omr_client_device *device;
 	struct omr_call call;
 
-	if (number < -1 || number > omr_device_count())
+	if (number < -1 || number > omr_api_num_devices())
 		return NULL;
 	device = begin(&call, OMR_ROUTINE("omp_get_mapped_ptr"), number);
 	omr_call_end(&call, !device || find_address(&call, device, pointer, &address));
@@ -137,15 +140,15 @@ void *omr_mapped_pointer(const void *pointer, int number)
 }
 
 /* The mirror's verdict is the routine's result, so a refused change is never sent. */
-static int change_association(struct omr_call *call, struct omr_device *device,
+static int change_association(struct omr_call *call, struct omr_client_device *device,
 			      Omr__Associate *associate, Omr__Disassociate *disassociate)
 {
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 	bool accepted, ok;
 
-	if (!omr_lock_device(call, device))
+	if (!omr_device_images_lock(call, device))
 		omr_call_end(call, false);
-	omr_exchange_init(&exchange, call, device);
+	omr_request_init(&exchange, call, device);
 	if (associate) {
 		exchange.request.body_case = OMR__REQUEST__BODY_ASSOCIATE;
 		exchange.request.associate = associate;
@@ -158,19 +161,21 @@ static int change_association(struct omr_call *call, struct omr_device *device,
 		accepted = omr_table_disassociate(&device->mirror, disassociate->host_address,
 						  &call->err);
 	}
-	ok = !accepted || omr_exchange_queue(&exchange);
-	omr_unlock();
+	ok = !accepted || omr_request_queue(&exchange);
+	omr_session_unlock();
 	if (!accepted)
-		omr_say("omp-remote: ", call->err.text);
-	omr_call_end(call, ok && (!accepted || omr_exchange_complete(&exchange)));
+		omr_print_stderr("omp-remote: ", call->err.text);
+	omr_call_end(call, ok && (!accepted || omr_request_run(&exchange)));
 	return accepted ? SUCCESS : FAILURE;
 }
 
-int omr_associate(const void *host, const void *address, size_t size, size_t offset, int number)
+int omr_api_associate_ptr(const void *host, const void *address, size_t size, size_t offset,
+			  int number)
 {
 	Omr__Associate message = OMR__ASSOCIATE__INIT;
 	struct omr_call call;
-	struct omr_device *device = begin(&call, OMR_ROUTINE("omp_target_associate_ptr"), number);
+	struct omr_client_device *device =
+		begin(&call, OMR_ROUTINE("omp_target_associate_ptr"), number);
 
 	message.host_address = (uintptr_t)host;
 	message.device_address = (uintptr_t)address + offset;
@@ -181,11 +186,11 @@ int omr_associate(const void *host, const void *address, size_t size, size_t off
 	return FAILURE;
 }
 
-int omr_disassociate(const void *host, int number)
+int omr_api_disassociate_ptr(const void *host, int number)
 {
 	Omr__Disassociate message = OMR__DISASSOCIATE__INIT;
 	struct omr_call call;
-	struct omr_device *device =
+	struct omr_client_device *device =
 		begin(&call, OMR_ROUTINE("omp_target_disassociate_ptr"), number);
 
 	message.host_address = (uintptr_t)host;
@@ -197,17 +202,17 @@ int omr_disassociate(const void *host, int number)
 
 /* Pinning speeds up a local device's copies, and means nothing to a remote one's. */
 
-void *omr_allocate_host(size_t size)
+void *omr_api_alloc_host(size_t size)
 {
 	return malloc(size);
 }
 
-void omr_release_host(void *pointer)
+void omr_api_free_host(void *pointer)
 {
 	free(pointer);
 }
 
-void *omr_pin(void *pointer)
+void *omr_api_lock_mem(void *pointer)
 {
 	return pointer;
 }

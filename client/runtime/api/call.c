@@ -22,7 +22,7 @@ atomic_bool omr_exit_has_begun;
 
 static _Atomic pid_t dying_thread;
 
-bool omr_is_dying(void)
+bool omr_fatal_in_progress(void)
 {
 	return dying_thread;
 }
@@ -44,10 +44,10 @@ static void claim_the_last_word(void)
 /* The report comes first, so that the error is the last thing on the screen. */
 static void close_recorder(void)
 {
-	struct omr_session *session = omr_session_current();
+	struct omr_client_session *session = omr_session_current();
 
 	if (session && session->process == getpid())
-		omr_recorder_close(session);
+		omr_reporter_close(session);
 }
 
 static _Noreturn void report_and_abort(const struct omr_error *err)
@@ -55,21 +55,21 @@ static _Noreturn void report_and_abort(const struct omr_error *err)
 	char line[sizeof(err->text)];
 	const char *rest = err->text;
 
-	if (err->cause == OMR_MAPPING) {
+	if (err->cause == OMR_ERR_MAPPING) {
 		size_t length = strcspn(rest, "\n");
 
 		snprintf(line, sizeof(line), "%.*s", (int)length, rest);
-		omr_say("omptarget message: ", line);
+		omr_print_stderr("omptarget message: ", line);
 		rest += length + (rest[length] != '\0');
 	}
 	if (*rest)
-		omr_say("omp-remote: ", rest);
+		omr_print_stderr("omp-remote: ", rest);
 	snprintf(line, sizeof(line), "%s%s" STOCK_FAILURE, err->where, err->where[0] ? ": " : "");
-	omr_say("", line);
+	omr_print_stderr("", line);
 	abort();
 }
 
-void omr_die(const struct omr_error *err)
+void omr_fatal(const struct omr_error *err)
 {
 	claim_the_last_word();
 	/* What the program printed before the failure is often the best clue to it. */
@@ -84,7 +84,7 @@ void omr_die(const struct omr_error *err)
 	report_and_abort(err);
 }
 
-void omr_die_hastily(const struct omr_error *err)
+void omr_fatal_signal_safe(const struct omr_error *err)
 {
 	claim_the_last_word();
 	report_and_abort(err);
@@ -92,7 +92,7 @@ void omr_die_hastily(const struct omr_error *err)
 
 void omr_die_unloadable(const struct omr_error *err)
 {
-	omr_say("omp-remote: ", err->text);
+	omr_print_stderr("omp-remote: ", err->text);
 	syscall(SYS_exit_group, 127);
 	abort();
 }
@@ -106,16 +106,17 @@ void omr_call_begin(struct omr_call *call, const char *location)
 	call->saved_errno = errno;
 	if (omr_thread.inside) {
 		omr_error_set(
-			&call->err, OMR_UNSUPPORTED,
+			&call->err, OMR_ERR_UNSUPPORTED,
 			"the program offloaded from a signal handler, or from an exit handler "
 			"that one ran, in the middle of another construct");
-		omr_die_hastily(&call->err);
+		omr_fatal_signal_safe(&call->err);
 	}
 	omr_thread.inside = true;
 	/* A thread that vanished with its place in a queue would hold up all the others. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
-	if (!omr_offload_is_disabled() && (!omr_session_get(&call->session, &call->err) ||
-					   !omr_notes_take(call->session, OMR_CALMLY, &call->err)))
+	if (!omr_offload_is_disabled() &&
+	    (!omr_session_get(&call->session, &call->err) ||
+	     !omr_events_handle(call->session, OMR_OUTPUT_STDIO, &call->err)))
 		omr_call_end(call, false);
 	if (call->session && call->session->settings.trace_file)
 		call->began = omr_now();
@@ -124,7 +125,7 @@ void omr_call_begin(struct omr_call *call, const char *location)
 /* Another thread is closing the session on its way out, and will take this one with it. */
 static bool is_overtaken_by_exit(const struct omr_call *call)
 {
-	return call->session && call->session->stage >= OMR_CLOSING && !omr_thread.exiting;
+	return call->session && call->session->stage >= OMR_STAGE_CLOSING && !omr_thread.exiting;
 }
 
 void omr_call_end(struct omr_call *call, bool ok)
@@ -132,9 +133,9 @@ void omr_call_end(struct omr_call *call, bool ok)
 	struct omr_error *err = &call->err;
 
 	if (call->began)
-		omr_recorder_call(call->session, call->began, call->location);
+		omr_reporter_send_call(call->session, call->began, call->location);
 	if (call->session)
-		omr_gauge_hide(call->session);
+		omr_progress_hide(call->session);
 	if (ok) {
 		pthread_setcancelstate(call->cancel_state, NULL);
 		omr_thread.inside = false;
@@ -146,11 +147,11 @@ void omr_call_end(struct omr_call *call, bool ok)
 	/* A failure that came from the device may be any earlier construct's, and says whose. */
 	if (!err->where[0] && !err->from_device)
 		snprintf(err->where, sizeof(err->where), "%s",
-			 omr_source_place(call->location).text);
-	omr_die(err);
+			 omr_source_location(call->location).text);
+	omr_fatal(err);
 }
 
-struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number)
+struct omr_client_device *omr_call_routine_device(struct omr_call *call, int64_t number)
 {
 	uint32_t count = call->session ? call->session->device_count : 0;
 
@@ -158,7 +159,7 @@ struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number
 		return &call->session->devices[number];
 	if (number != count && number != -1) {
 		omr_error_set(
-			&call->err, OMR_INVALID,
+			&call->err, OMR_ERR_INVALID,
 			"there is no device %" PRId64 ": the program has %u, numbered from 0. "
 			"Check the device clause and OMP_DEFAULT_DEVICE; `omp-remote devices` "
 			"lists what the servers offer.",
@@ -168,22 +169,23 @@ struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number
 	return NULL;
 }
 
-static int64_t default_device(struct omr_session *session)
+static int64_t default_device(struct omr_client_session *session)
 {
 	if (!session->default_device)
 		return (int64_t)session->settings.default_device;
 	session->asking_libomp++;
 	/* Another thread's exit() is about to shut libomp down, and a later call would crash. */
-	if (session->stage == OMR_RUNNING || omr_thread.exiting || !omr_thread.knows_default_device)
+	if (session->stage == OMR_STAGE_RUNNING || omr_thread.exiting ||
+	    !omr_thread.knows_default_device)
 		omr_thread.default_device = session->default_device();
 	session->asking_libomp--;
 	omr_thread.knows_default_device = true;
 	return omr_thread.default_device;
 }
 
-struct omr_device *omr_call_directive_device(struct omr_call *call, int64_t number)
+struct omr_client_device *omr_call_directive_device(struct omr_call *call, int64_t number)
 {
-	struct omr_session *session = call->session;
+	struct omr_client_session *session = call->session;
 
 	if (!session)
 		return NULL;

@@ -30,7 +30,7 @@ struct omr_call {
 	const char *location; /* the compiler's, or NULL */
 	bool nowait;
 
-	struct omr_session *session; /* NULL if offloading is disabled */
+	struct omr_client_session *session; /* NULL if offloading is disabled */
 	struct omr_error err;
 	int saved_errno, cancel_state;
 	uint64_t began; /* 0 unless it is being traced */
@@ -42,15 +42,15 @@ void omr_call_begin(struct omr_call *call, const char *location);
 void omr_call_end(struct omr_call *call, bool ok);
 
 /* Give NULL for the initial device. A directive's -1 is the default device; a routine's is not. */
-struct omr_device *omr_call_directive_device(struct omr_call *call, int64_t number);
-struct omr_device *omr_call_routine_device(struct omr_call *call, int64_t number);
+struct omr_client_device *omr_call_directive_device(struct omr_call *call, int64_t number);
+struct omr_client_device *omr_call_routine_device(struct omr_call *call, int64_t number);
 
 /* Prints the error as stock libomptarget would, and aborts. Only the first thread gets to. */
-_Noreturn void omr_die(const struct omr_error *err);
+_Noreturn void omr_fatal(const struct omr_error *err);
 /* The same, but safe in a signal handler: it leaves stdio's buffers alone. */
-_Noreturn void omr_die_hastily(const struct omr_error *err);
+_Noreturn void omr_fatal_signal_safe(const struct omr_error *err);
 /* For what would have stopped the dynamic loader, without the preload. */
 _Noreturn void omr_die_unloadable(const struct omr_error *err);
-bool omr_is_dying(void);
+bool omr_fatal_in_progress(void);
 
 #endif

@@ -13,9 +13,9 @@ enum {
 	INVALID_DEVICE = -2
 };
 
-int omr_device_count(void)
+int omr_api_num_devices(void)
 {
-	struct omr_session *session = omr_session_current();
+	struct omr_client_session *session = omr_session_current();
 	struct omr_call call;
 
 	/* libomp asks too, sometimes while we are calling it. */
@@ -27,9 +27,9 @@ int omr_device_count(void)
 }
 
 /* NULL for the initial device. */
-static const struct omr_device *look_up(const char *routine, int64_t number)
+static const struct omr_client_device *look_up(const char *routine, int64_t number)
 {
-	struct omr_device *device;
+	struct omr_client_device *device;
 	struct omr_call call;
 
 	omr_call_begin(&call, routine);
@@ -38,27 +38,28 @@ static const struct omr_device *look_up(const char *routine, int64_t number)
 	return device;
 }
 
-const char *omr_uid_from_device(int number)
+const char *omr_api_uid_from_device(int number)
 {
-	const struct omr_device *device;
+	const struct omr_client_device *device;
 
-	if (number < -1 || number > omr_device_count())
+	if (number < -1 || number > omr_api_num_devices())
 		return NULL;
 	device = look_up(OMR_ROUTINE("omp_get_uid_from_device"), number);
 	return device ? device->uid : HOST_UID;
 }
 
-int omr_device_from_uid(const char *uid)
+int omr_api_device_from_uid(const char *uid)
 {
-	for (int number = 0; uid && number <= omr_device_count(); number++)
-		if (strcmp(omr_uid_from_device(number), uid) == 0)
+	for (int number = 0; uid && number <= omr_api_num_devices(); number++)
+		if (strcmp(omr_api_uid_from_device(number), uid) == 0)
 			return number;
 	return INVALID_DEVICE;
 }
 
-int omr_print_device(int64_t number)
+int omr_tgt_print_device_info(int64_t number)
 {
-	const struct omr_device *device = look_up(OMR_ROUTINE("__tgt_print_device_info"), number);
+	const struct omr_client_device *device =
+		look_up(OMR_ROUTINE("__tgt_print_device_info"), number);
 	char line[1024], safe[1024];
 
 	if (!device)
@@ -71,32 +72,32 @@ int omr_print_device(int64_t number)
 	return 1;
 }
 
-void omr_set_info(uint32_t bits)
+void omr_tgt_set_info_flag(uint32_t bits)
 {
 	struct omr_call call;
 
 	omr_call_begin(&call, OMR_ROUTINE("__tgt_set_info_flag"));
 	if (call.session) {
-		omr_lock();
+		omr_session_lock();
 		call.session->settings.info = bits;
-		omr_unlock();
+		omr_session_unlock();
 	}
 	omr_call_end(&call, true);
 }
 
-static bool show_table(struct omr_call *call, struct omr_device *device)
+static bool show_table(struct omr_call *call, struct omr_client_device *device)
 {
 	Omr__ShowTable message = OMR__SHOW_TABLE__INIT;
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 
-	omr_exchange_init(&exchange, call, device);
+	omr_request_init(&exchange, call, device);
 	exchange.request.body_case = OMR__REQUEST__BODY_SHOW_TABLE;
 	exchange.request.show_table = &message;
-	exchange.reason = OMR_FOR_OUTPUT;
-	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+	exchange.reason = OMR_REASON_OUTPUT;
+	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
 }
 
-void omr_show_tables(void)
+void omr_api_dump_mapping_tables(void)
 {
 	struct omr_call call;
 	bool ok = true;

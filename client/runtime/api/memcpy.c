@@ -17,20 +17,20 @@ struct array {
 
 static bool refuse(const char *trouble)
 {
-	omr_say("omp-remote: ", trouble);
+	omr_print_stderr("omp-remote: ", trouble);
 	return false;
 }
 
-static void add_run(struct omr_side *side, const void *base, size_t offset, size_t size)
+static void add_run(struct omr_copy_operand *side, const void *base, size_t offset, size_t size)
 {
 	struct omr_span span = {.address = (uintptr_t)base + offset, .size = size};
 	struct omr_error err;
 
 	if (size && !omr_array_push(&side->spans, span, &err))
-		omr_die(&err);
+		omr_fatal(&err);
 }
 
-static bool describe_line(struct omr_move *move, void *to, const void *from, size_t size,
+static bool describe_line(struct omr_copy_args *move, void *to, const void *from, size_t size,
 			  size_t to_offset, size_t from_offset)
 {
 	if (size && (!to || !from))
@@ -40,32 +40,33 @@ static bool describe_line(struct omr_move *move, void *to, const void *from, siz
 	return true;
 }
 
-int omr_copy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
-	     int to_device, int from_device)
+int omr_api_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
+		   int to_device, int from_device)
 {
-	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy"), .to.device = to_device,
-				.from.device = from_device};
+	struct omr_copy_args move = {OMR_ROUTINE("omp_target_memcpy"), .to.device = to_device,
+				     .from.device = from_device};
 
 	if (!describe_line(&move, to, from, size, to_offset, from_offset))
 		return FAILURE;
-	omr_move_now(&move, false);
+	omr_copy_run(&move, false);
 	return SUCCESS;
 }
 
-int omr_copy_async(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
-		   int to_device, int from_device, int dependence_count, void *const *dependences)
+int omr_api_memcpy_async(void *to, const void *from, size_t size, size_t to_offset,
+			 size_t from_offset, int to_device, int from_device, int dependence_count,
+			 void *const *dependences)
 {
-	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy_async"), .to.device = to_device,
-				.from.device = from_device};
+	struct omr_copy_args move = {OMR_ROUTINE("omp_target_memcpy_async"), .to.device = to_device,
+				     .from.device = from_device};
 
 	if (!describe_line(&move, to, from, size, to_offset, from_offset))
 		return FAILURE;
-	omr_move_later(&move, dependence_count, dependences, __builtin_return_address(0));
+	omr_memcpy_async_start(&move, dependence_count, dependences, __builtin_return_address(0));
 	return SUCCESS;
 }
 
 /* `grid` has its shape already. */
-static bool place_grid(struct omr_grid *grid, const struct array *array)
+static bool place_grid(struct omr_subarray *grid, const struct array *array)
 {
 	uint64_t stride = grid->element_size;
 
@@ -85,10 +86,11 @@ static bool place_grid(struct omr_grid *grid, const struct array *array)
 	return true;
 }
 
-static bool describe_box(struct omr_move *move, const struct array *to, const struct array *from,
-			 size_t element_size, int rank, const size_t *volume)
+static bool describe_box(struct omr_copy_args *move, const struct array *to,
+			 const struct array *from, size_t element_size, int rank,
+			 const size_t *volume)
 {
-	struct omr_grid target = {.element_size = element_size, .rank = (size_t)rank}, source;
+	struct omr_subarray target = {.element_size = element_size, .rank = (size_t)rank}, source;
 	struct omr_error err;
 	size_t solid;
 
@@ -100,20 +102,21 @@ static bool describe_box(struct omr_move *move, const struct array *to, const st
 	source = target;
 	if (!place_grid(&target, to) || !place_grid(&source, from))
 		return false;
-	solid = omr_min(omr_grid_solid_rank(&target), omr_grid_solid_rank(&source));
-	if (!omr_grid_unfold(&target, solid, &move->to.spans, &err) ||
-	    !omr_grid_unfold(&source, solid, &move->from.spans, &err))
-		omr_die(&err);
+	solid = omr_min(omr_subarray_contiguous_rank(&target),
+			omr_subarray_contiguous_rank(&source));
+	if (!omr_subarray_to_spans(&target, solid, &move->to.spans, &err) ||
+	    !omr_subarray_to_spans(&source, solid, &move->from.spans, &err))
+		omr_fatal(&err);
 	return true;
 }
 
-int omr_copy_rectangle(void *to, const void *from, size_t element_size, int rank,
-		       const size_t *volume, const size_t *to_offsets, const size_t *from_offsets,
-		       const size_t *to_dimensions, const size_t *from_dimensions, int to_device,
-		       int from_device)
+int omr_api_memcpy_rect(void *to, const void *from, size_t element_size, int rank,
+			const size_t *volume, const size_t *to_offsets, const size_t *from_offsets,
+			const size_t *to_dimensions, const size_t *from_dimensions, int to_device,
+			int from_device)
 {
-	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy_rect"), .to.device = to_device,
-				.from.device = from_device};
+	struct omr_copy_args move = {OMR_ROUTINE("omp_target_memcpy_rect"), .to.device = to_device,
+				     .from.device = from_device};
 
 	if (!to && !from)
 		return OMR_MAX_RANK;
@@ -121,18 +124,18 @@ int omr_copy_rectangle(void *to, const void *from, size_t element_size, int rank
 			  &(struct array){from, from_offsets, from_dimensions}, element_size, rank,
 			  volume))
 		return FAILURE;
-	omr_move_now(&move, false);
+	omr_copy_run(&move, false);
 	return SUCCESS;
 }
 
-int omr_copy_rectangle_async(void *to, const void *from, size_t element_size, int rank,
-			     const size_t *volume, const size_t *to_offsets,
-			     const size_t *from_offsets, const size_t *to_dimensions,
-			     const size_t *from_dimensions, int to_device, int from_device,
-			     int dependence_count, void *const *dependences)
+int omr_api_memcpy_rect_async(void *to, const void *from, size_t element_size, int rank,
+			      const size_t *volume, const size_t *to_offsets,
+			      const size_t *from_offsets, const size_t *to_dimensions,
+			      const size_t *from_dimensions, int to_device, int from_device,
+			      int dependence_count, void *const *dependences)
 {
-	struct omr_move move = {OMR_ROUTINE("omp_target_memcpy_rect_async"), .to.device = to_device,
-				.from.device = from_device};
+	struct omr_copy_args move = {OMR_ROUTINE("omp_target_memcpy_rect_async"),
+				     .to.device = to_device, .from.device = from_device};
 
 	if (!to && !from)
 		return OMR_MAX_RANK;
@@ -140,36 +143,36 @@ int omr_copy_rectangle_async(void *to, const void *from, size_t element_size, in
 			  &(struct array){from, from_offsets, from_dimensions}, element_size, rank,
 			  volume))
 		return FAILURE;
-	omr_move_later(&move, dependence_count, dependences, __builtin_return_address(0));
+	omr_memcpy_async_start(&move, dependence_count, dependences, __builtin_return_address(0));
 	return SUCCESS;
 }
 
-static struct omr_move describe_fill(const char *routine, void *to, int value, size_t size,
-				     int device)
+static struct omr_copy_args describe_fill(const char *routine, void *to, int value, size_t size,
+					  int device)
 {
-	struct omr_move move = {routine, .to.device = device, .fills = true,
-				.byte = (uint8_t)value};
+	struct omr_copy_args move = {routine, .to.device = device, .fills = true,
+				     .byte = (uint8_t)value};
 
 	if (to)
 		add_run(&move.to, to, 0, size);
 	return move;
 }
 
-void *omr_fill(void *to, int value, size_t size, int device)
+void *omr_api_memset(void *to, int value, size_t size, int device)
 {
-	struct omr_move move =
+	struct omr_copy_args move =
 		describe_fill(OMR_ROUTINE("omp_target_memset"), to, value, size, device);
 
-	omr_move_now(&move, false);
+	omr_copy_run(&move, false);
 	return to;
 }
 
-void *omr_fill_async(void *to, int value, size_t size, int device, int dependence_count,
-		     void *const *dependences)
+void *omr_api_memset_async(void *to, int value, size_t size, int device, int dependence_count,
+			   void *const *dependences)
 {
-	struct omr_move move =
+	struct omr_copy_args move =
 		describe_fill(OMR_ROUTINE("omp_target_memset_async"), to, value, size, device);
 
-	omr_move_later(&move, dependence_count, dependences, __builtin_return_address(0));
+	omr_memcpy_async_start(&move, dependence_count, dependences, __builtin_return_address(0));
 	return to;
 }

@@ -11,7 +11,7 @@ enum {
 
 /* libomp's kmp_task_t and kmp_depend_info_t. */
 struct task {
-	struct omr_move *_Atomic *shared; /* atomic, so that TSan sees the move change hands */
+	struct omr_copy_args *_Atomic *shared; /* atomic, so that TSan sees the move change hands */
 	int32_t (*run)(int32_t thread, struct task *task);
 	int32_t part;
 	void *compiler_data[2];
@@ -35,27 +35,27 @@ struct libomp {
 
 static bool find_libomp(struct libomp *libomp, const void *caller)
 {
-	*(void **)&libomp->thread = omr_symbol_next("__kmpc_global_thread_num", caller);
-	*(void **)&libomp->make_task = omr_symbol_next("__kmpc_omp_target_task_alloc", caller);
-	*(void **)&libomp->start_task = omr_symbol_next("__kmpc_omp_task_with_deps", caller);
+	*(void **)&libomp->thread = omr_loader_find("__kmpc_global_thread_num", caller);
+	*(void **)&libomp->make_task = omr_loader_find("__kmpc_omp_target_task_alloc", caller);
+	*(void **)&libomp->start_task = omr_loader_find("__kmpc_omp_task_with_deps", caller);
 	return libomp->thread && libomp->make_task && libomp->start_task;
 }
 
 static int32_t run_move(int32_t thread, struct task *task)
 {
-	struct omr_move *move = *task->shared;
+	struct omr_copy_args *move = *task->shared;
 
 	(void)thread;
-	omr_move_now(move, true);
+	omr_copy_run(move, true);
 	free(move);
 	return 0;
 }
 
-void omr_move_later(struct omr_move *move, int dependence_count, void *const *dependences,
-		    const void *caller)
+void omr_memcpy_async_start(struct omr_copy_args *move, int dependence_count,
+			    void *const *dependences, const void *caller)
 {
 	OMR_ARRAY(struct dependence) list = {0};
-	struct omr_move *copy;
+	struct omr_copy_args *copy;
 	struct libomp libomp;
 	struct omr_error err;
 	struct task *task;
@@ -63,16 +63,16 @@ void omr_move_later(struct omr_move *move, int dependence_count, void *const *de
 
 	/* Without libomp there are no tasks, and so nothing to depend on. */
 	if (!find_libomp(&libomp, caller)) {
-		omr_move_now(move, false);
+		omr_copy_run(move, false);
 		return;
 	}
 	for (int i = 0; i < dependence_count; i++)
 		if (!omr_array_push(&list, *(const struct dependence *)dependences[i], &err))
-			omr_die(&err);
+			omr_fatal(&err);
 	copy = malloc(sizeof(*copy));
 	if (!copy) {
-		omr_error_set(&err, OMR_NO_MEMORY, "out of memory");
-		omr_die(&err);
+		omr_error_set(&err, OMR_ERR_NO_MEMORY, "out of memory");
+		omr_fatal(&err);
 	}
 	*copy = *move;
 	thread = libomp.thread(NULL);

@@ -4,10 +4,10 @@
 #include "client/runtime/api/entry.h"
 #include "client/runtime/session/construct.h"
 
-static bool run(struct omr_call *call, struct omr_device *device, const struct omr_abi_maps *maps,
-		struct omr_job *job)
+static bool run(struct omr_call *call, struct omr_client_device *device,
+		const struct omr_abi_maps *maps, struct omr_construct_args *job)
 {
-	bool ok = omr_items_decode(call->location, maps, job->kind, &job->items, &call->err) &&
+	bool ok = omr_map_args_decode(call->location, maps, job->kind, &job->items, &call->err) &&
 		  omr_construct_run(call, device, job);
 	size_t result = 0;
 
@@ -22,18 +22,18 @@ static bool run(struct omr_call *call, struct omr_device *device, const struct o
 static bool check_version(uint32_t version, struct omr_error *err)
 {
 	return (version >= 1 && version <= OMR_ABI_NEWEST_ARGUMENTS) ||
-	       omr_fail(err, OMR_UNSUPPORTED,
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"the program passes version %u of the kernel argument struct%s, and "
 			"omp-remote " OMR_VERSION " knows 1 to %d. Rebuild it with clang 15 to 22.",
 			version, version == 4 || version == 5 ? ", as clang 23 does" : "",
 			OMR_ABI_NEWEST_ARGUMENTS);
 }
 
-static bool launch(struct omr_call *call, struct omr_device *device, int32_t teams, int32_t threads,
-		   const void *key, const struct omr_abi_arguments *arguments)
+static bool launch(struct omr_call *call, struct omr_client_device *device, int32_t teams,
+		   int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
 {
 	Omr__Launch message = OMR__LAUNCH__INIT;
-	struct omr_job job = {OMR_TARGET, .key = key, .launch = &message};
+	struct omr_construct_args job = {OMR_CONSTRUCT_TARGET, .key = key, .launch = &message};
 	int32_t team_counts[3] = {teams};
 	uint32_t thread_counts[3] = {threads > 0 ? (uint32_t)threads : 0};
 
@@ -59,7 +59,7 @@ static int target(const struct omr_abi_location *location, int64_t number, int32
 		  int32_t threads, const void *key, const struct omr_abi_arguments *arguments,
 		  bool nowait)
 {
-	struct omr_device *device;
+	struct omr_client_device *device;
 	struct omr_call call;
 
 	omr_call_begin(&call, omr_abi_location_text(location));
@@ -70,14 +70,15 @@ static int target(const struct omr_abi_location *location, int64_t number, int32
 	return device ? 0 : OMR_ABI_RUN_ON_HOST;
 }
 
-int omr_target(const struct omr_abi_location *location, int64_t device, int32_t teams,
-	       int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
+int omr_tgt_kernel(const struct omr_abi_location *location, int64_t device, int32_t teams,
+		   int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
 {
 	return target(location, device, teams, threads, key, arguments, false);
 }
 
-int omr_target_nowait(const struct omr_abi_location *location, int64_t device, int32_t teams,
-		      int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
+int omr_tgt_kernel_nowait(const struct omr_abi_location *location, int64_t device, int32_t teams,
+			  int32_t threads, const void *key,
+			  const struct omr_abi_arguments *arguments)
 {
 	return target(location, device, teams, threads, key, arguments, true);
 }
@@ -93,12 +94,12 @@ static bool brings_back(const struct omr_abi_maps *maps)
 static void data(const struct omr_abi_location *location, int64_t number,
 		 const struct omr_abi_maps *maps, enum omr_construct_kind kind, bool nowait)
 {
-	struct omr_job job = {.kind = kind};
-	struct omr_device *device;
+	struct omr_construct_args job = {.kind = kind};
+	struct omr_client_device *device;
 	struct omr_call call;
 
 	/* A signal handler has called exit() in mid-construct, and the data will go anyway. */
-	if (omr_thread.inside && kind == OMR_EXIT && !brings_back(maps))
+	if (omr_thread.inside && kind == OMR_CONSTRUCT_EXIT && !brings_back(maps))
 		return;
 	omr_call_begin(&call, omr_abi_location_text(location));
 	call.nowait = nowait;
@@ -116,9 +117,9 @@ static void data(const struct omr_abi_location *location, int64_t number,
 		data(location, device, &maps, kind, nowait);                                     \
 	}
 
-DATA_ENTRY(omr_enter, OMR_ENTER, false)
-DATA_ENTRY(omr_enter_nowait, OMR_ENTER, true)
-DATA_ENTRY(omr_exit, OMR_EXIT, false)
-DATA_ENTRY(omr_exit_nowait, OMR_EXIT, true)
-DATA_ENTRY(omr_update, OMR_UPDATE, false)
-DATA_ENTRY(omr_update_nowait, OMR_UPDATE, true)
+DATA_ENTRY(omr_tgt_data_begin, OMR_CONSTRUCT_ENTER, false)
+DATA_ENTRY(omr_tgt_data_begin_nowait, OMR_CONSTRUCT_ENTER, true)
+DATA_ENTRY(omr_tgt_data_end, OMR_CONSTRUCT_EXIT, false)
+DATA_ENTRY(omr_tgt_data_end_nowait, OMR_CONSTRUCT_EXIT, true)
+DATA_ENTRY(omr_tgt_data_update, OMR_CONSTRUCT_UPDATE, false)
+DATA_ENTRY(omr_tgt_data_update_nowait, OMR_CONSTRUCT_UPDATE, true)

@@ -5,7 +5,7 @@
 #include "client/runtime/api/entry.h"
 #include "core/util/source_location.h"
 
-uintptr_t omr_nothing(void)
+uintptr_t omr_api_no_op(void)
 {
 	return 0;
 }
@@ -14,10 +14,10 @@ static _Noreturn void refuse_at(const struct omr_abi_location *location, const c
 {
 	struct omr_error err;
 
-	omr_error_set(&err, OMR_UNSUPPORTED, "%s", text);
+	omr_error_set(&err, OMR_ERR_UNSUPPORTED, "%s", text);
 	snprintf(err.where, sizeof(err.where), "%s",
-		 omr_source_place(omr_abi_location_text(location)).text);
-	omr_die(&err);
+		 omr_source_location(omr_abi_location_text(location)).text);
+	omr_fatal(&err);
 }
 
 static _Noreturn void refuse(const char *text)
@@ -25,14 +25,14 @@ static _Noreturn void refuse(const char *text)
 	refuse_at(NULL, text);
 }
 
-void omr_refuse_shared(void)
+void omr_unsupported_shared_memory(void)
 {
 	refuse("the program asks for memory that host and device share "
 	       "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
 	       "or map the data.");
 }
 
-void omr_refuse_interop_construct(const struct omr_abi_location *location)
+void omr_unsupported_interop_construct(const struct omr_abi_location *location)
 {
 	refuse_at(
 		location,
@@ -40,23 +40,23 @@ void omr_refuse_interop_construct(const struct omr_abi_location *location)
 		"cannot use them. Remove the interop construct, or run the program on the node.");
 }
 
-void omr_refuse_interop(void)
+void omr_unsupported_interop(void)
 {
-	omr_refuse_interop_construct(NULL);
+	omr_unsupported_interop_construct(NULL);
 }
 
-void omr_refuse_extension(void)
+void omr_unsupported_extension(void)
 {
 	refuse("LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
 	       "supported. Use target regions, or run the program on the node.");
 }
 
-void omr_refuse_old_compiler(void)
+void omr_unsupported_old_compiler(void)
 {
 	refuse("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
 }
 
-void omr_refuse_gcc(void)
+void omr_unsupported_gcc(void)
 {
 	refuse("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with clang 15 to 22.");
 }

@@ -60,7 +60,7 @@ static double cost(const struct omr_backlog_entry *entry)
 	return (double)entry->bytes + (entry->workload ? entry->workload->share.value : 0);
 }
 
-static bool find_workload(struct omr_backlog *backlog, const struct omr_work *work,
+static bool find_workload(struct omr_backlog *backlog, const struct omr_backlog_work *work,
 			  struct workload **out, struct omr_error *err)
 {
 	uint64_t key = (uint64_t)work->image << IMAGE_SHIFT | work->symbol << SYMBOL_SHIFT |
@@ -90,7 +90,7 @@ static void forget_image(struct omr_backlog *backlog, uint64_t image)
 	}
 }
 
-bool omr_backlog_add(struct omr_backlog *backlog, const struct omr_work *work,
+bool omr_backlog_add(struct omr_backlog *backlog, const struct omr_backlog_work *work,
 		     struct omr_error *err)
 {
 	struct omr_backlog_entry entry = {work->request, work->bytes,
@@ -159,8 +159,7 @@ void omr_backlog_update(struct omr_backlog *backlog, uint64_t finished, uint64_t
 		drop_first(backlog, end - backlog->first);
 }
 
-bool omr_backlog_holds_back(const struct omr_backlog *backlog, uint64_t request,
-			    uint64_t round_trip)
+bool omr_backlog_must_wait(const struct omr_backlog *backlog, uint64_t request, uint64_t round_trip)
 {
 	const struct omr_backlog_entry *entries = backlog->entries.at, *own;
 	double limit = LIMIT + (double)round_trip;

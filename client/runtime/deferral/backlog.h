@@ -12,7 +12,7 @@
 #include "core/util/ranges.h"
 
 /* What one request has the device do. */
-struct omr_work {
+struct omr_backlog_work {
 	uint64_t request;
 	uint64_t bytes; /* that it writes to device memory */
 	bool launches, unloads;
@@ -30,12 +30,12 @@ struct omr_backlog {
 };
 
 /* Requests come in order, and with no gaps. */
-bool omr_backlog_add(struct omr_backlog *backlog, const struct omr_work *work,
+bool omr_backlog_add(struct omr_backlog *backlog, const struct omr_backlog_work *work,
 		     struct omr_error *err);
 /* Takes a report: the last request that has finished, and the total time of all kernels. */
 void omr_backlog_update(struct omr_backlog *backlog, uint64_t finished, uint64_t kernel_time);
 /* Whether too much is queued for this request to return to the program yet. */
-bool omr_backlog_holds_back(const struct omr_backlog *backlog, uint64_t request,
-			    uint64_t round_trip);
+bool omr_backlog_must_wait(const struct omr_backlog *backlog, uint64_t request,
+			   uint64_t round_trip);
 
 #endif

@@ -1,21 +1,21 @@
 #include "client/runtime/deferral/request_effects.h"
 
-enum omr_stake omr_request_stake(const Omr__Request *request)
+enum omr_request_effect omr_request_effect_of(const Omr__Request *request)
 {
 	switch (request->body_case) {
 	case OMR__REQUEST__BODY_CONSTRUCT:
 		if (request->construct->kind == OMR__CONSTRUCT__KIND__EXIT)
-			return OMR_STAKE_NONE;
-		return request->construct->launch ? OMR_STAKE_OUTCOME : OMR_STAKE_STATE;
+			return OMR_EFFECT_NONE;
+		return request->construct->launch ? OMR_EFFECT_OUTCOME : OMR_EFFECT_STATE;
 	case OMR__REQUEST__BODY_RELEASE:
 	case OMR__REQUEST__BODY_DISASSOCIATE:
 	case OMR__REQUEST__BODY_UNLOAD:
-		return OMR_STAKE_NONE;
+		return OMR_EFFECT_NONE;
 	case OMR__REQUEST__BODY_SEND:
 	case OMR__REQUEST__BODY_RECEIVE:
-		return OMR_STAKE_OUTCOME;
+		return OMR_EFFECT_OUTCOME;
 	default:
-		return OMR_STAKE_STATE;
+		return OMR_EFFECT_STATE;
 	}
 }
 
@@ -28,9 +28,9 @@ static uint64_t bytes_in(Omr__Span *const *spans, size_t count)
 	return bytes;
 }
 
-struct omr_work omr_request_work(const Omr__Request *request)
+struct omr_backlog_work omr_request_work_of(const Omr__Request *request)
 {
-	struct omr_work work = {request->id, .bytes = request->upload_size};
+	struct omr_backlog_work work = {request->id, .bytes = request->upload_size};
 
 	switch (request->body_case) {
 	case OMR__REQUEST__BODY_CONSTRUCT:

@@ -6,7 +6,7 @@
 #include "client/runtime/deferral/returned.h"
 #include "proto/device.pb-c.h"
 
-enum omr_stake omr_request_stake(const Omr__Request *request);
-struct omr_work omr_request_work(const Omr__Request *request);
+enum omr_request_effect omr_request_effect_of(const Omr__Request *request);
+struct omr_backlog_work omr_request_work_of(const Omr__Request *request);
 
 #endif

@@ -18,7 +18,7 @@ static void raise_to(_Atomic uint64_t *mark, uint64_t request)
 static void end_thread(void *unused)
 {
 	(void)unused;
-	omr_settle_for_thread_exit();
+	omr_sync_for_thread_exit();
 }
 
 static void make_ending_key(void)
@@ -26,7 +26,7 @@ static void make_ending_key(void)
 	pthread_key_create(&ending_key, end_thread);
 }
 
-void omr_returned_by_thread(void)
+void omr_sync_watch_thread(void)
 {
 	static pthread_once_t made = PTHREAD_ONCE_INIT;
 
@@ -38,36 +38,36 @@ void omr_returned_by_thread(void)
 }
 
 /* Gives 0 once exit() has begun, since libomp may then be shut down, and a call would crash. */
-static int ask_libomp(struct omr_session *session, int (*question)(void))
+static int ask_libomp(struct omr_client_session *session, int (*question)(void))
 {
 	bool was_inside = omr_thread.inside;
 	int answer = 0;
 
 	omr_thread.inside = true;
 	session->asking_libomp++;
-	if (question && session->stage == OMR_RUNNING)
+	if (question && session->stage == OMR_STAGE_RUNNING)
 		answer = question();
 	session->asking_libomp--;
 	omr_thread.inside = was_inside;
 	return answer;
 }
 
-static bool is_libomps_worker(struct omr_session *session)
+static bool is_libomps_worker(struct omr_client_session *session)
 {
 	if (!omr_thread.is_worker)
 		omr_thread.is_worker = ask_libomp(session, session->thread_number) > 0;
 	return omr_thread.is_worker;
 }
 
-void omr_returned_early(struct omr_device *device, uint64_t request, enum omr_stake stake,
-			bool nowait)
+void omr_returned_early(struct omr_client_device *device, uint64_t request,
+			enum omr_request_effect stake, bool nowait)
 {
 	struct omr_returned *returned = &device->returned;
 
 	raise_to(&returned->any, request);
-	if (stake == OMR_STAKE_NONE)
+	if (stake == OMR_EFFECT_NONE)
 		return;
-	if (stake == OMR_STAKE_OUTCOME)
+	if (stake == OMR_EFFECT_OUTCOME)
 		raise_to(&returned->with_outcome, request);
 	raise_to(nowait ? &returned->with_nowait : &returned->believed, request);
 	/* The barrier at the end of a parallel region, or of a task, is one that we cannot see. */
@@ -77,43 +77,44 @@ void omr_returned_early(struct omr_device *device, uint64_t request, enum omr_st
 
 void omr_returned_before_join(void)
 {
-	struct omr_session *session = omr_session_current();
-	struct omr_device *device;
+	struct omr_client_session *session = omr_session_current();
+	struct omr_client_device *device;
 
 	if (session && omr_thread.offloads && !omr_thread.has_joined)
 		for (uint64_t left = session->open_devices;
-		     (device = omr_session_next(session, &left));)
+		     (device = omr_session_next_device(session, &left));)
 			raise_to(&device->returned.believed_by_team, device->returned.believed);
 	omr_thread.has_joined = true;
 }
 
 void omr_returned_after_join(void)
 {
-	struct omr_session *session = omr_session_current();
-	struct omr_device *device;
+	struct omr_client_session *session = omr_session_current();
+	struct omr_client_device *device;
 
 	if (!session)
 		return;
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
+	for (uint64_t left = session->open_devices;
+	     (device = omr_session_next_device(session, &left));) {
 		raise_to(&device->returned.believed, device->returned.with_nowait);
 		raise_to(&device->returned.believed_by_team, device->returned.with_nowait);
 		omr_thread.joined[device->number] = device->returned.believed_by_team;
 	}
 }
 
-static bool is_in_team(struct omr_session *session)
+static bool is_in_team(struct omr_client_session *session)
 {
 	return omr_thread.has_joined || is_libomps_worker(session);
 }
 
 /* Asking libomp would make any other thread one of its own, which a signal handler must not. */
-static bool may_be_in_task(struct omr_session *session)
+static bool may_be_in_task(struct omr_client_session *session)
 {
 	return session->thread_number && (is_in_team(session) || gettid() == session->process) &&
 	       (!session->in_explicit_task || ask_libomp(session, session->in_explicit_task));
 }
 
-uint64_t omr_returned_believed(const struct omr_device *device)
+uint64_t omr_returned_assumed(const struct omr_client_device *device)
 {
 	const struct omr_returned *returned = &device->returned;
 	uint64_t believed = omr_thread.joined[device->number];
@@ -124,15 +125,15 @@ uint64_t omr_returned_believed(const struct omr_device *device)
 	else if (is_libomps_worker(device->session))
 		believed = returned->believed_by_team;
 	/* A task may depend on a nowait region, or on another thread's task. */
-	if (by_task > omr_max(believed, omr_device_finished(device)) &&
+	if (by_task > omr_max(believed, omr_session_last_finished(device)) &&
 	    may_be_in_task(device->session))
 		believed = by_task;
 	return believed;
 }
 
-uint64_t omr_returned_started(const struct omr_device *device)
+uint64_t omr_returned_started(const struct omr_client_device *device)
 {
-	uint64_t believed = omr_returned_believed(device);
+	uint64_t believed = omr_returned_assumed(device);
 
 	/* libomp runs nowait regions on its own threads, so who started one is not known. */
 	if (omr_thread.offloads || is_in_team(device->session) ||

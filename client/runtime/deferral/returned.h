@@ -13,13 +13,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct omr_device;
+struct omr_client_device;
 
 /* What the program would lose if a request were never carried out. */
-enum omr_stake {
-	OMR_STAKE_NONE,	   /* it only releases what the end of the session releases too */
-	OMR_STAKE_STATE,   /* it changes the device's data, which only later requests can see */
-	OMR_STAKE_OUTCOME, /* it runs a kernel, or another device depends on it */
+enum omr_request_effect {
+	OMR_EFFECT_NONE,    /* it only releases what the end of the session releases too */
+	OMR_EFFECT_STATE,   /* it changes the device's data, which only later requests can see */
+	OMR_EFFECT_OUTCOME, /* it runs a kernel, or another device depends on it */
 };
 
 /* Of one device: the last request of each kind that has returned early, or 0. */
@@ -32,16 +32,16 @@ struct omr_returned {
 };
 
 /* Notes that this thread offloads, and has it wait for its work when it ends. May allocate. */
-void omr_returned_by_thread(void);
-void omr_returned_early(struct omr_device *device, uint64_t request, enum omr_stake stake,
-			bool nowait);
+void omr_sync_watch_thread(void);
+void omr_returned_early(struct omr_client_device *device, uint64_t request,
+			enum omr_request_effect stake, bool nowait);
 /* Around a barrier, a taskwait or a parallel region. */
 void omr_returned_before_join(void);
 void omr_returned_after_join(void);
 
 /* The last request that this thread may take to be finished. */
-uint64_t omr_returned_believed(const struct omr_device *device);
+uint64_t omr_returned_assumed(const struct omr_client_device *device);
 /* The last request that this thread may have started, or come to depend on. */
-uint64_t omr_returned_started(const struct omr_device *device);
+uint64_t omr_returned_started(const struct omr_client_device *device);
 
 #endif

@@ -31,7 +31,7 @@ struct local_definition {
 	function *function;
 };
 
-struct omr_gate {
+struct omr_export {
 	function *_Atomic destination; /* first, for the trampoline */
 	const char *name;
 	enum owner owner;
@@ -40,8 +40,8 @@ struct omr_gate {
 	struct local_definition *_Atomic locals;
 };
 
-function omr_gate_undecided;
-function *omr_gate_decide(struct omr_gate *gate, const void *caller);
+function omr_export_unresolved;
+function *omr_export_resolve(struct omr_export *gate, const void *caller);
 uintptr_t omr_call_with_words(function *callee, const uintptr_t *words, size_t count);
 
 static function *as_function(void *symbol)
@@ -52,12 +52,12 @@ static function *as_function(void *symbol)
 	return result;
 }
 
-static function *remember_local(struct omr_gate *gate, const void *caller, function *found)
+static function *remember_local(struct omr_export *gate, const void *caller, function *found)
 {
 	struct local_definition *local = malloc(sizeof(*local));
-	struct omr_object object;
+	struct omr_loaded_object object;
 
-	if (!local || !omr_object_at(caller, &object)) {
+	if (!local || !omr_loader_object_at(caller, &object)) {
 		free(local);
 		return found;
 	}
@@ -67,7 +67,7 @@ static function *remember_local(struct omr_gate *gate, const void *caller, funct
 	return found;
 }
 
-static function *find_in_stock(const struct omr_gate *gate, bool *stock_is_needed)
+static function *find_in_stock(const struct omr_export *gate, bool *stock_is_needed)
 {
 	/* libomp asks for this name, which stock leaves it to find under the usual one. */
 	const char *name = strcmp(gate->name, "__tgt_get_num_devices") == 0 ? "omp_get_num_devices"
@@ -75,7 +75,7 @@ static function *find_in_stock(const struct omr_gate *gate, bool *stock_is_neede
 	struct omr_error err;
 	void *stock, *symbol;
 
-	if (!omr_stock_open(&stock, &err))
+	if (!omr_passthrough_open(&stock, &err))
 		omr_die_unloadable(&err);
 	*stock_is_needed = stock;
 	symbol = stock ? dlsym(stock, name) : NULL;
@@ -84,7 +84,7 @@ static function *find_in_stock(const struct omr_gate *gate, bool *stock_is_neede
 	return as_function(symbol);
 }
 
-static function *find_hidden(struct omr_gate *gate, const void *caller)
+static function *find_hidden(struct omr_export *gate, const void *caller)
 {
 	function *found = gate->hidden;
 	bool stock_is_needed = false;
@@ -98,14 +98,14 @@ static function *find_hidden(struct omr_gate *gate, const void *caller)
 			return local->function;
 
 	if ((gate->owner != OPENMP_RUNTIME && (found = find_in_stock(gate, &stock_is_needed))) ||
-	    (found = as_function(omr_symbol_global(gate->name))))
+	    (found = as_function(omr_loader_find_global(gate->name))))
 		return gate->hidden = found;
 	if (gate->owner == STOCK_IF_ANY)
-		return stock_is_needed ? gate->hidden = (function *)omr_nothing
-				       : (function *)omr_nothing;
-	if ((found = as_function(omr_symbol_local(gate->name, caller))))
+		return stock_is_needed ? gate->hidden = (function *)omr_api_no_op
+				       : (function *)omr_api_no_op;
+	if ((found = as_function(omr_loader_find_local(gate->name, caller))))
 		return remember_local(gate, caller, found);
-	omr_error_set(&err, OMR_SYSTEM,
+	omr_error_set(&err, OMR_ERR_SYSTEM,
 		      "the program calls %s, but has loaded no OpenMP runtime that has it",
 		      gate->name);
 	omr_die_unloadable(&err);
@@ -114,12 +114,12 @@ static function *find_hidden(struct omr_gate *gate, const void *caller)
 /* Read for every gate, since a Python script may set the variable before it loads its library. */
 static bool is_remote(void)
 {
-	const char *plugin = omr_variable("LIBOMPTARGET_PLUGIN");
+	const char *plugin = omr_env_get("LIBOMPTARGET_PLUGIN");
 
-	return plugin && omr_variable_is(plugin, "remote");
+	return plugin && omr_env_equals(plugin, "remote");
 }
 
-function *omr_gate_decide(struct omr_gate *gate, const void *caller)
+function *omr_export_resolve(struct omr_export *gate, const void *caller)
 {
 	/* Whoever holds the images must get the rest of the calls, whatever is set later. */
 	static _Atomic enum {
@@ -140,7 +140,7 @@ function *omr_gate_decide(struct omr_gate *gate, const void *caller)
 	return hidden;
 }
 
-static uintptr_t join(struct omr_gate *gate, const void *caller, const uintptr_t *words,
+static uintptr_t join(struct omr_export *gate, const void *caller, const uintptr_t *words,
 		      size_t count)
 {
 	uintptr_t result;
@@ -151,39 +151,39 @@ static uintptr_t join(struct omr_gate *gate, const void *caller, const uintptr_t
 	return result;
 }
 
-static double read_clock(struct omr_gate *gate, const void *caller)
+static double read_clock(struct omr_export *gate, const void *caller)
 {
-	omr_settle_for_clock(NULL);
+	omr_sync_for_clock(NULL);
 	return ((double (*)(void))find_hidden(gate, caller))();
 }
 
 static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, ...);
 
-#define GATE(symbol, whose, our_function)                                        \
-	struct omr_gate omr_gate_##symbol = {omr_gate_undecided, #symbol, whose, \
-					     .ours = (function *)(our_function)};
+#define GATE(symbol, whose, our_function)                                               \
+	struct omr_export omr_export_##symbol = {omr_export_unresolved, #symbol, whose, \
+						 .ours = (function *)(our_function)};
 #define OFFLOAD(symbol, ours) GATE(symbol, STOCK, ours)
 #define PROBED(symbol, ours) GATE(symbol, STOCK_IF_ANY, ours)
 #define LIBOMP(symbol, ours) GATE(symbol, OPENMP_RUNTIME, ours)
 
 /* The longest of these takes seven words. Passing on more than were given does no harm. */
 #define JOIN(symbol)                                                                          \
-	extern struct omr_gate omr_gate_##symbol;                                             \
+	extern struct omr_export omr_export_##symbol;                                         \
 	__attribute__((no_sanitize("address"))) static uintptr_t watch_##symbol(              \
 		uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f, \
 		uintptr_t g)                                                                  \
 	{                                                                                     \
-		return join(&omr_gate_##symbol, __builtin_return_address(0),                  \
+		return join(&omr_export_##symbol, __builtin_return_address(0),                \
 			    (uintptr_t[]){a, b, c, d, e, f, g}, 7);                           \
 	}                                                                                     \
 	LIBOMP(symbol, watch_##symbol)
 
-#define CLOCK(symbol)                                                               \
-	extern struct omr_gate omr_gate_##symbol;                                   \
-	static double watch_##symbol(void)                                          \
-	{                                                                           \
-		return read_clock(&omr_gate_##symbol, __builtin_return_address(0)); \
-	}                                                                           \
+#define CLOCK(symbol)                                                                 \
+	extern struct omr_export omr_export_##symbol;                                 \
+	static double watch_##symbol(void)                                            \
+	{                                                                             \
+		return read_clock(&omr_export_##symbol, __builtin_return_address(0)); \
+	}                                                                             \
 	LIBOMP(symbol, watch_##symbol)
 
 #include "client/runtime/preload/exports.def"
@@ -206,5 +206,5 @@ static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, .
 	for (size_t i = FIXED; i < total; i++)
 		words[i] = va_arg(shared, uintptr_t);
 	va_end(shared);
-	join(&omr_gate___kmpc_fork_call, __builtin_return_address(0), words, total);
+	join(&omr_export___kmpc_fork_call, __builtin_return_address(0), words, total);
 }

@@ -10,7 +10,7 @@
 struct search {
 	uintptr_t address;
 	size_t skip; /* without an address: how many objects to pass over */
-	struct omr_object *found;
+	struct omr_loaded_object *found;
 };
 
 static int examine(struct dl_phdr_info *info, size_t size, void *context)
@@ -24,24 +24,24 @@ static int examine(struct dl_phdr_info *info, size_t size, void *context)
 			range.begin = omr_min(range.begin, info->dlpi_addr + at->p_vaddr);
 			range.end = omr_max(range.end, info->dlpi_addr + at->p_vaddr + at->p_memsz);
 		}
-	*search->found = (struct omr_object){info->dlpi_name, range};
+	*search->found = (struct omr_loaded_object){info->dlpi_name, range};
 	if (search->address)
 		return range.begin <= search->address && search->address < range.end;
 	return search->skip-- == 0;
 }
 
-bool omr_object_at(const void *address, struct omr_object *object)
+bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 {
 	return address && dl_iterate_phdr(examine, &(struct search){(uintptr_t)address, 0, object});
 }
 
 /* One at a time, because a callback of dl_iterate_phdr may not call dlopen. */
-static bool object_number(size_t number, struct omr_object *object)
+static bool object_number(size_t number, struct omr_loaded_object *object)
 {
 	return dl_iterate_phdr(examine, &(struct search){0, number, object});
 }
 
-bool omr_is_ours(const void *address)
+bool omr_loader_is_own_address(const void *address)
 {
 	extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 	extern const char _end[] __attribute__((visibility("hidden")));
@@ -50,13 +50,13 @@ bool omr_is_ours(const void *address)
 	       (uintptr_t)address < (uintptr_t)_end;
 }
 
-bool omr_own_folder(struct omr_path *folder, struct omr_error *err)
+bool omr_loader_own_directory(struct omr_path *folder, struct omr_error *err)
 {
 	static const char anchor;
-	struct omr_object self;
+	struct omr_loaded_object self;
 
-	if (!omr_object_at(&anchor, &self) || !realpath(self.path, folder->text))
-		return omr_fail(err, OMR_SYSTEM,
+	if (!omr_loader_object_at(&anchor, &self) || !realpath(self.path, folder->text))
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"the library cannot find itself; preload it by an absolute path");
 	*strrchr(folder->text, '/') = '\0';
 	return true;
@@ -69,42 +69,42 @@ static void *look_up(void *handle, const char *name)
 
 	if (!symbol)
 		dlerror();
-	return omr_is_ours(symbol) ? NULL : symbol;
+	return omr_loader_is_own_address(symbol) ? NULL : symbol;
 }
 
-void *omr_symbol_global(const char *name)
+void *omr_loader_find_global(const char *name)
 {
 	return look_up(RTLD_NEXT, name);
 }
 
-static void *seen_from(const struct omr_object *object, const char *name)
+static void *seen_from(const struct omr_loaded_object *object, const char *name)
 {
 	void *handle = object->path[0] ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-	struct omr_object provider;
+	struct omr_loaded_object provider;
 	void *symbol;
 
 	if (!handle)
 		return NULL;
 	symbol = look_up(handle, name);
-	if (omr_object_at(symbol, &provider))
+	if (omr_loader_object_at(symbol, &provider))
 		dlopen(provider.path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 	dlclose(handle);
 	return symbol;
 }
 
-void *omr_symbol_local(const char *name, const void *caller)
+void *omr_loader_find_local(const char *name, const void *caller)
 {
-	struct omr_object object;
-	void *symbol = omr_object_at(caller, &object) ? seen_from(&object, name) : NULL;
+	struct omr_loaded_object object;
+	void *symbol = omr_loader_object_at(caller, &object) ? seen_from(&object, name) : NULL;
 
 	for (size_t i = 0; !symbol && object_number(i, &object); i++)
 		symbol = seen_from(&object, name);
 	return symbol;
 }
 
-void *omr_symbol_next(const char *name, const void *caller)
+void *omr_loader_find(const char *name, const void *caller)
 {
-	void *symbol = omr_symbol_global(name);
+	void *symbol = omr_loader_find_global(name);
 
-	return symbol ? symbol : omr_symbol_local(name, caller);
+	return symbol ? symbol : omr_loader_find_local(name, caller);
 }

@@ -11,28 +11,28 @@
 #include "core/os/path.h"
 #include "core/util/ranges.h"
 
-struct omr_object {
+struct omr_loaded_object {
 	const char *path; /* "" for the program */
 	struct omr_range addresses;
 };
 
 /* Fails if the address is in no loaded file. */
-bool omr_object_at(const void *address, struct omr_object *object);
+bool omr_loader_object_at(const void *address, struct omr_loaded_object *object);
 /* The folder that holds this library. */
-bool omr_own_folder(struct omr_path *folder, struct omr_error *err);
-bool omr_is_ours(const void *address);
+bool omr_loader_own_directory(struct omr_path *folder, struct omr_error *err);
+bool omr_loader_is_own_address(const void *address);
 
 /* The next definition after ours that everyone sees, or NULL. */
-void *omr_symbol_global(const char *name);
+void *omr_loader_find_global(const char *name);
 /* A definition that code at `caller` could see, or failing that, anyone's. It stays loaded. */
-void *omr_symbol_local(const char *name, const void *caller);
+void *omr_loader_find_local(const char *name, const void *caller);
 /* The one, or else the other. */
-void *omr_symbol_next(const char *name, const void *caller);
+void *omr_loader_find(const char *name, const void *caller);
 
 /*
  * Loads the libomptarget that the program was linked against, in whose place the preload has put
  * an empty stub. Gives NULL if nothing in the process needs one.
  */
-bool omr_stock_open(void **handle, struct omr_error *err);
+bool omr_passthrough_open(void **handle, struct omr_error *err);
 
 #endif

@@ -13,7 +13,7 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *lib
  * Defines next_NAME(), which gives the function that we hide. It is looked up at start-up, since
  * a signal handler cannot, or earlier still if another library's constructor needs it first.
  */
-#define OMR_HIDES(name)                                                         \
+#define OMR_INTERPOSE(name)                                                     \
 	__attribute__((constructor)) static __typeof__(name) *next_##name(void) \
 	{                                                                       \
 		static void *_Atomic hidden;                                    \

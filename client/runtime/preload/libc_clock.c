@@ -10,12 +10,12 @@
 #include "client/runtime/preload/interpose.h"
 #include "client/runtime/session/sync.h"
 
-OMR_HIDES(gettimeofday)
-OMR_HIDES(timespec_get)
-OMR_HIDES(time)
-OMR_HIDES(clock)
-OMR_HIDES(times)
-OMR_HIDES(getrusage)
+OMR_INTERPOSE(gettimeofday)
+OMR_INTERPOSE(timespec_get)
+OMR_INTERPOSE(time)
+OMR_INTERPOSE(clock)
+OMR_INTERPOSE(times)
+OMR_INTERPOSE(getrusage)
 
 /*
  * Allocators read this clock, also from inside dlsym(), so its first caller cannot look it up.
@@ -35,43 +35,43 @@ __attribute__((constructor)) static void find_clock_gettime(void)
 
 OMR_EXPORT int clock_gettime(clockid_t id, struct timespec *result)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_clock_gettime(id, result);
 }
 
 OMR_EXPORT int gettimeofday(struct timeval *result, void *zone)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_gettimeofday()(result, zone);
 }
 
 OMR_EXPORT int timespec_get(struct timespec *result, int base)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_timespec_get()(result, base);
 }
 
 OMR_EXPORT time_t time(time_t *result)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_time()(result);
 }
 
 OMR_EXPORT clock_t clock(void)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_clock()();
 }
 
 OMR_EXPORT clock_t times(struct tms *result)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_times()(result);
 }
 
 OMR_EXPORT int getrusage(__rusage_who_t who, struct rusage *result)
 {
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	return next_getrusage()(who, result);
 }
 
@@ -80,7 +80,7 @@ OMR_EXPORT int ftime(struct timeb *result)
 {
 	struct timespec now;
 
-	omr_settle_for_clock(__builtin_return_address(0));
+	omr_sync_for_clock(__builtin_return_address(0));
 	next_clock_gettime(CLOCK_REALTIME, &now);
 	*result = (struct timeb){.time = now.tv_sec,
 				 .millitm =

@@ -10,25 +10,25 @@
 #include "client/runtime/preload/interpose.h"
 #include "client/runtime/session/sync.h"
 
-OMR_HIDES(exit)
-OMR_HIDES(_exit)
-OMR_HIDES(execve)
-OMR_HIDES(execvpe)
-OMR_HIDES(fexecve)
+OMR_INTERPOSE(exit)
+OMR_INTERPOSE(_exit)
+OMR_INTERPOSE(execve)
+OMR_INTERPOSE(execvpe)
+OMR_INTERPOSE(fexecve)
 #if __GLIBC_PREREQ(2, 34)
-OMR_HIDES(execveat)
+OMR_INTERPOSE(execveat)
 #endif
 
 static void finish_calmly(int status, void *unused)
 {
 	(void)status, (void)unused;
-	omr_unregister_all();
-	omr_settle_for_exit(OMR_BY_EXIT);
+	omr_api_unregister_all();
+	omr_sync_for_exit(OMR_EXIT_NORMAL);
 }
 
 static void finish_hastily(void)
 {
-	omr_settle_for_exit(OMR_BY_QUICK_EXIT);
+	omr_sync_for_exit(OMR_EXIT_QUICK);
 	omr_unused_run_report();
 }
 
@@ -38,25 +38,25 @@ __attribute__((destructor)) static void finish_last(void)
 	on_exit(finish_calmly, NULL);
 }
 
-void omr_exits_watch(void)
+void omr_exit_watch_quick_exit(void)
 {
 	at_quick_exit(finish_hastily);
 }
 
 static void note_exit(int status, void *unused)
 {
-	struct omr_session *session = omr_session_current();
+	struct omr_client_session *session = omr_session_current();
 
 	(void)status, (void)unused;
 	omr_exit_has_begun = omr_thread.exiting = true;
-	if (!session || session->stage != OMR_RUNNING)
+	if (!session || session->stage != OMR_STAGE_RUNNING)
 		return;
-	session->stage = OMR_EXITING;
+	session->stage = OMR_STAGE_EXITING;
 	while (session->asking_libomp && !omr_thread.inside)
 		sched_yield();
 }
 
-void omr_exits_watch_closely(void)
+void omr_exit_watch_exit(void)
 {
 	on_exit(note_exit, NULL);
 }
@@ -95,19 +95,19 @@ OMR_EXPORT void _Exit(int status)
 
 OMR_EXPORT int execve(const char *path, char *const argv[], char *const environment[])
 {
-	omr_settle_for_exit(OMR_BY_EXEC);
+	omr_sync_for_exit(OMR_EXIT_EXEC);
 	return next_execve()(path, argv, environment);
 }
 
 OMR_EXPORT int execvpe(const char *file, char *const argv[], char *const environment[])
 {
-	omr_settle_for_exit(OMR_BY_EXEC);
+	omr_sync_for_exit(OMR_EXIT_EXEC);
 	return next_execvpe()(file, argv, environment);
 }
 
 OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environment[])
 {
-	omr_settle_for_exit(OMR_BY_EXEC);
+	omr_sync_for_exit(OMR_EXIT_EXEC);
 	return next_fexecve()(descriptor, argv, environment);
 }
 
@@ -115,7 +115,7 @@ OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environme
 OMR_EXPORT int execveat(int folder, const char *path, char *const argv[], char *const environment[],
 			int flags)
 {
-	omr_settle_for_exit(OMR_BY_EXEC);
+	omr_sync_for_exit(OMR_EXIT_EXEC);
 	return next_execveat()(folder, path, argv, environment, flags);
 }
 #endif

@@ -10,21 +10,21 @@
 #include "client/runtime/preload/interpose.h"
 #include "client/runtime/session/sync.h"
 
-OMR_HIDES(system)
-OMR_HIDES(popen)
-OMR_HIDES(posix_spawn)
-OMR_HIDES(posix_spawnp)
-OMR_HIDES(vfork) /* NOLINT(bugprone-unsafe-functions): the program calls it, not we */
+OMR_INTERPOSE(system)
+OMR_INTERPOSE(popen)
+OMR_INTERPOSE(posix_spawn)
+OMR_INTERPOSE(posix_spawnp)
+OMR_INTERPOSE(vfork) /* NOLINT(bugprone-unsafe-functions): the program calls it, not we */
 
 OMR_EXPORT int system(const char *command)
 {
-	omr_settle_for_child();
+	omr_sync_for_child();
 	return next_system()(command);
 }
 
 OMR_EXPORT FILE *popen(const char *command, const char *mode)
 {
-	omr_settle_for_child();
+	omr_sync_for_child();
 	return next_popen()(command, mode);
 }
 
@@ -33,7 +33,7 @@ OMR_EXPORT int posix_spawn(pid_t *child, const char *path,
 			   const posix_spawnattr_t *attributes, char *const argv[],
 			   char *const environment[])
 {
-	omr_settle_for_child();
+	omr_sync_for_child();
 	return next_posix_spawn()(child, path, actions, attributes, argv, environment);
 }
 
@@ -42,7 +42,7 @@ OMR_EXPORT int posix_spawnp(pid_t *child, const char *file,
 			    const posix_spawnattr_t *attributes, char *const argv[],
 			    char *const environment[])
 {
-	omr_settle_for_child();
+	omr_sync_for_child();
 	return next_posix_spawnp()(child, file, actions, attributes, argv, environment);
 }
 
@@ -51,6 +51,6 @@ pid_t (*omr_before_vfork(void))(void);
 
 pid_t (*omr_before_vfork(void))(void)
 {
-	omr_settle_for_child();
+	omr_sync_for_child();
 	return next_vfork();
 }

@@ -75,7 +75,7 @@ static bool find_in_loader_cache(const struct need *need, struct omr_path *path)
 	char *cache;
 	size_t size;
 
-	if (!omr_read_file("/etc/ld.so.cache", SIZE_MAX, &cache, &size, &ignored))
+	if (!omr_file_read("/etc/ld.so.cache", SIZE_MAX, &cache, &size, &ignored))
 		return false;
 	for (size_t at = 0; !found && at < size; at += strlen(cache + at) + 1)
 		found = cache[at] == '/' && strcmp(basename(cache + at), need->soname) == 0 &&
@@ -84,7 +84,7 @@ static bool find_in_loader_cache(const struct need *need, struct omr_path *path)
 	return found;
 }
 
-bool omr_stock_open(void **handle, struct omr_error *err)
+bool omr_passthrough_open(void **handle, struct omr_error *err)
 {
 	static void *_Atomic opened;
 	struct omr_path path;
@@ -101,18 +101,19 @@ bool omr_stock_open(void **handle, struct omr_error *err)
 		dlerror();
 		if (!find_on_search_path(&need, &path) && !find_in_loader_cache(&need, &path))
 			return omr_fail(
-				err, OMR_SYSTEM,
+				err, OMR_ERR_SYSTEM,
 				"the program needs %s, which is not installed. Install it, or "
 				"set LIBOMPTARGET_PLUGIN=remote to offload through omp-remote.",
 				need.soname);
 		/* As visible as it would have been: no more so than the libomp beside it. */
 		stock = dlopen(path.text,
-			       RTLD_LAZY | (need.by[0] && !omr_symbol_global("__kmpc_barrier")
+			       RTLD_LAZY | (need.by[0] && !omr_loader_find_global("__kmpc_barrier")
 						    ? RTLD_LOCAL
 						    : RTLD_GLOBAL));
 	}
 	if (!stock)
-		return omr_fail(err, OMR_SYSTEM, "cannot load stock libomptarget: %s", dlerror());
+		return omr_fail(err, OMR_ERR_SYSTEM, "cannot load stock libomptarget: %s",
+				dlerror());
 	*handle = opened = stock;
 	return true;
 }

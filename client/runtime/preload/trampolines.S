@@ -1,14 +1,14 @@
 /* What C cannot say: "pass this call on, whatever it is" and "call with N words". */
 	.text
 
-/* Each export jumps through its struct omr_gate, and leaves that gate's address in %r11. */
+/* Each export jumps through its struct omr_export, and leaves that gate's address in %r11. */
 .macro	GATE name
 	.globl	\name
 	.type	\name, @function
 \name:
 	.cfi_startproc
 	endbr64
-	lea	omr_gate_\name(%rip), %r11
+	lea	omr_export_\name(%rip), %r11
 	jmp	*(%r11)
 	.cfi_endproc
 	.size	\name, . - \name
@@ -36,7 +36,7 @@
 .endm
 
 /* Where a gate leads until it is decided. No export takes floating-point arguments. */
-BEGIN	omr_gate_undecided
+BEGIN	omr_export_unresolved
 	push	%rdi
 	push	%rsi
 	push	%rdx
@@ -45,7 +45,7 @@ BEGIN	omr_gate_undecided
 	push	%r9
 	mov	%r11, %rdi
 	mov	8(%rbp), %rsi
-	call	omr_gate_decide
+	call	omr_export_resolve
 	mov	%rax, %r11
 	pop	%r9
 	pop	%r8
@@ -58,7 +58,7 @@ BEGIN	omr_gate_undecided
 	xor	%eax, %eax		/* for a variadic function: no vector arguments */
 	jmp	*%r11
 	.cfi_endproc
-	.size	omr_gate_undecided, . - omr_gate_undecided
+	.size	omr_export_unresolved, . - omr_export_unresolved
 
 /* uintptr_t omr_call_with_words(void *function, const uintptr_t words[count], size_t count >= 6) */
 BEGIN	omr_call_with_words

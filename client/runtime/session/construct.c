@@ -13,8 +13,8 @@ struct question {
 };
 
 struct run {
-	struct omr_exchange exchange;
-	struct omr_job *job;
+	struct omr_request exchange;
+	struct omr_construct_args *job;
 	struct omr_plan plan;
 	Omr__Construct message;
 	OMR_ARRAY(Omr__Item) items;
@@ -42,7 +42,7 @@ static bool encode(struct run *run)
 		item->repeats = from->host.repeats;
 		item->stride = from->host.stride;
 		item->pointer = from->pointer;
-		if (!omr_exchange_label(&run->exchange, from->name, &item->name))
+		if (!omr_request_label(&run->exchange, from->name, &item->name))
 			return false;
 		/* The mirror's entries may outlast the library that holds the text. */
 		from->name = NULL;
@@ -68,16 +68,17 @@ static bool list_spans(const omr_transfer_list *transfers, omr_span_list *spans,
 static bool answer_from_mirror(struct run *run)
 {
 	for (size_t i = 0; i < run->plan.results.count; i++) {
-		const struct omr_place *place = &run->plan.results.at[i];
+		const struct omr_mapped_address *place = &run->plan.results.at[i];
 		const struct omr_entry *entry = place->entry;
 
-		if (!omr_array_push(&run->job->results, omr_place_resolve(place), run->err))
+		if (!omr_array_push(&run->job->results, omr_mapped_address_resolve(place),
+				    run->err))
 			return false;
 		if (entry && !entry->device) {
 			struct question question = {i, entry->host.begin, entry->serial,
 						    place->host};
 
-			run->exchange.reason = OMR_FOR_ADDRESS;
+			run->exchange.reason = OMR_REASON_ADDRESS;
 			if (!omr_array_push(&run->questions, question, run->err))
 				return false;
 		}
@@ -87,17 +88,17 @@ static bool answer_from_mirror(struct run *run)
 
 static bool plan(struct run *run)
 {
-	struct omr_exchange *exchange = &run->exchange;
+	struct omr_request *exchange = &run->exchange;
 	struct omr_table *mirror = &exchange->device->mirror;
-	const struct omr_job *job = run->job;
+	const struct omr_construct_args *job = run->job;
 	struct omr_construct construct = {job->kind, job->items.at, job->items.count, NULL};
 
-	if (!omr_inherited_check(exchange->device, &construct, run->err))
+	if (!omr_forked_child_check(exchange->device, &construct, run->err))
 		return false;
 	if (!omr_plan_make(&run->plan, mirror, &construct, run->err)) {
 		/* The verdict is the server's to give. */
-		exchange->reason = OMR_FOR_ERROR;
-		return run->err->cause != OMR_NO_MEMORY;
+		exchange->reason = OMR_REASON_ERROR;
+		return run->err->cause != OMR_ERR_NO_MEMORY;
 	}
 	if (!list_spans(&run->plan.uploads, &exchange->uploads, run->err) ||
 	    !list_spans(&run->plan.downloads, &exchange->downloads, run->err) ||
@@ -109,26 +110,26 @@ static bool plan(struct run *run)
 
 static bool queue(struct run *run)
 {
-	struct omr_exchange *exchange = &run->exchange;
-	const struct omr_job *job = run->job;
+	struct omr_request *exchange = &run->exchange;
+	const struct omr_construct_args *job = run->job;
 	bool ok;
 
-	if (!omr_lock_device(exchange->call, exchange->device))
+	if (!omr_device_images_lock(exchange->call, exchange->device))
 		return false;
-	ok = (!job->launch || omr_placement_find_kernel(exchange, job->key, job->launch)) &&
-	     encode(run) && plan(run) && omr_exchange_queue(exchange);
-	omr_unlock();
+	ok = (!job->launch || omr_device_images_find_kernel(exchange, job->key, job->launch)) &&
+	     encode(run) && plan(run) && omr_request_queue(exchange);
+	omr_session_unlock();
 	return ok;
 }
 
 static bool learn_addresses(struct run *run, const Omr__Reply *reply)
 {
-	struct omr_device *device = run->exchange.device;
+	struct omr_client_device *device = run->exchange.device;
 
 	if (reply->n_addresses != run->job->results.count)
-		return omr_fail(run->err, OMR_INVALID,
+		return omr_fail(run->err, OMR_ERR_INVALID,
 				"server %s sent the wrong number of addresses", device->server);
-	omr_lock();
+	omr_session_lock();
 	for (size_t i = 0; i < run->questions.count; i++) {
 		const struct question *question = &run->questions.at[i];
 		struct omr_entry *entry = omr_table_containing(&device->mirror, question->begin);
@@ -138,7 +139,7 @@ static bool learn_addresses(struct run *run, const Omr__Reply *reply)
 		if (entry && entry->serial == question->serial)
 			entry->device = address - (question->host - question->begin);
 	}
-	omr_unlock();
+	omr_session_unlock();
 	return true;
 }
 
@@ -146,9 +147,9 @@ static bool complete(struct run *run)
 {
 	const Omr__Reply *reply;
 
-	if (!omr_exchange_send(&run->exchange) || !omr_exchange_receive(&run->exchange, &reply))
+	if (!omr_request_send(&run->exchange) || !omr_request_receive(&run->exchange, &reply))
 		return false;
-	if (run->exchange.reason == OMR_FOR_ERROR) {
+	if (run->exchange.reason == OMR_REASON_ERROR) {
 		omr_error_append(run->err,
 				 "\nThe server saw nothing wrong, so the two disagree on the "
 				 "rules; install the same omp-remote on both.");
@@ -156,16 +157,17 @@ static bool complete(struct run *run)
 	}
 	if (reply && run->questions.count && !learn_addresses(run, reply))
 		return false;
-	omr_exchange_finish(&run->exchange);
+	omr_request_finish(&run->exchange);
 	return true;
 }
 
-bool omr_construct_run(struct omr_call *call, struct omr_device *device, struct omr_job *job)
+bool omr_construct_run(struct omr_call *call, struct omr_client_device *device,
+		       struct omr_construct_args *job)
 {
 	struct run run = {.job = job, .message = OMR__CONSTRUCT__INIT, .err = &call->err};
 	bool ok;
 
-	omr_exchange_init(&run.exchange, call, device);
+	omr_request_init(&run.exchange, call, device);
 	ok = queue(&run) && complete(&run);
 	omr_plan_free(&run.plan);
 	free(run.items.at);

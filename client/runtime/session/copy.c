@@ -13,8 +13,8 @@ struct encoded {
 
 struct mover {
 	struct omr_call call;
-	struct omr_move *move;
-	struct omr_device *to, *from; /* NULL for the program's memory */
+	struct omr_copy_args *move;
+	struct omr_client_device *to, *from; /* NULL for the program's memory */
 	struct encoded written, read;
 };
 
@@ -38,19 +38,19 @@ static bool encode(const omr_span_list *spans, struct encoded *encoded, struct o
 	return true;
 }
 
-static void prepare_write(struct mover *mover, struct omr_exchange *exchange)
+static void prepare_write(struct mover *mover, struct omr_request *exchange)
 {
-	omr_exchange_init(exchange, &mover->call, mover->to);
+	omr_request_init(exchange, &mover->call, mover->to);
 	exchange->request.body_case = OMR__REQUEST__BODY_WRITE;
 	exchange->request.write = &mover->written.access;
 }
 
-static void prepare_read(struct mover *mover, struct omr_exchange *exchange)
+static void prepare_read(struct mover *mover, struct omr_request *exchange)
 {
-	omr_exchange_init(exchange, &mover->call, mover->from);
+	omr_request_init(exchange, &mover->call, mover->from);
 	exchange->request.body_case = OMR__REQUEST__BODY_READ;
 	exchange->request.read = &mover->read.access;
-	exchange->reason = OMR_FOR_DATA;
+	exchange->reason = OMR_REASON_DATA;
 }
 
 static omr_span_list take(omr_span_list *spans)
@@ -63,61 +63,61 @@ static omr_span_list take(omr_span_list *spans)
 
 static bool upload(struct mover *mover)
 {
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 
 	prepare_write(mover, &exchange);
 	exchange.uploads = take(&mover->move->from.spans);
-	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
 }
 
 static bool download(struct mover *mover)
 {
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 
 	prepare_read(mover, &exchange);
 	exchange.downloads = take(&mover->move->to.spans);
-	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
 }
 
 static bool copy_within_device(struct mover *mover)
 {
 	Omr__Copy copy = OMR__COPY__INIT;
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 
 	copy.to = mover->written.access.spans;
 	copy.from = mover->read.access.spans;
 	copy.n_to = copy.n_from = mover->written.access.n_spans;
-	omr_exchange_init(&exchange, &mover->call, mover->to);
+	omr_request_init(&exchange, &mover->call, mover->to);
 	exchange.request.body_case = OMR__REQUEST__BODY_COPY;
 	exchange.request.copy = &copy;
-	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
 }
 
 /* One step for both queues, or two opposite copies could each wait for the other. */
-static bool queue_both(struct omr_exchange *source, struct omr_exchange *sink)
+static bool queue_both(struct omr_request *source, struct omr_request *sink)
 {
 	bool ok;
 
-	if (!omr_lock_device(source->call, source->device))
+	if (!omr_device_images_lock(source->call, source->device))
 		return false;
-	omr_unlock();
-	if (!omr_lock_device(sink->call, sink->device))
+	omr_session_unlock();
+	if (!omr_device_images_lock(sink->call, sink->device))
 		return false;
-	ok = omr_exchange_queue(source) && omr_exchange_queue(sink);
-	omr_unlock();
+	ok = omr_request_queue(source) && omr_request_queue(sink);
+	omr_session_unlock();
 	return ok;
 }
 
 static bool copy_between_servers(struct mover *mover)
 {
 	const omr_span_list *spans = &mover->move->to.spans;
-	struct omr_exchange source, sink;
+	struct omr_request source, sink;
 
 	prepare_read(mover, &source);
 	prepare_write(mover, &sink);
 	for (size_t i = 0; i < spans->count; i++)
 		sink.request.upload_size += omr_span_bytes(&spans->at[i]);
-	return queue_both(&source, &sink) && omr_exchange_relay(&source, &sink);
+	return queue_both(&source, &sink) && omr_request_forward(&source, &sink);
 }
 
 struct seat {
@@ -125,20 +125,21 @@ struct seat {
 	uint32_t channel;
 };
 
-static struct seat seat_of(const struct omr_device *device)
+static struct seat seat_of(const struct omr_client_device *device)
 {
 	const struct omr_link *link = &device->session->link;
-	struct seat seat = {0, (uint32_t)(device->port.channel - link->pipe.channels)};
+	struct seat seat = {0, (uint32_t)(device->port.channel - link->shm.channels)};
 
-	while (seat.channel >= link->roster->servers[seat.server]->welcome->n_devices)
-		seat.channel -= (uint32_t)link->roster->servers[seat.server++]->welcome->n_devices;
+	while (seat.channel >= link->startup_reply->servers[seat.server]->welcome->n_devices)
+		seat.channel -=
+			(uint32_t)link->startup_reply->servers[seat.server++]->welcome->n_devices;
 	return seat;
 }
 
 static void describe_half(const struct mover *mover, const struct encoded *side,
-			  Omr__Handover *half)
+			  Omr__PeerCopy *half)
 {
-	omr__handover__init(half);
+	omr__peer_copy__init(half);
 	half->spans = side->access.spans;
 	half->n_spans = side->access.n_spans;
 	half->from_channel = seat_of(mover->from).channel;
@@ -147,26 +148,25 @@ static void describe_half(const struct mover *mover, const struct encoded *side,
 
 static bool copy_within_server(struct mover *mover)
 {
-	struct omr_exchange source, sink;
-	Omr__Handover send, receive;
+	struct omr_request source, sink;
+	Omr__PeerCopy send, receive;
 
-	omr_exchange_init(&source, &mover->call, mover->from);
+	omr_request_init(&source, &mover->call, mover->from);
 	source.request.body_case = OMR__REQUEST__BODY_SEND;
 	source.request.send = &send;
-	omr_exchange_init(&sink, &mover->call, mover->to);
+	omr_request_init(&sink, &mover->call, mover->to);
 	sink.request.body_case = OMR__REQUEST__BODY_RECEIVE;
 	sink.request.receive = &receive;
 	describe_half(mover, &mover->read, &send);
 	describe_half(mover, &mover->written, &receive);
 	if (!queue_both(&source, &sink))
 		return false;
-	send.ticket = receive.ticket = sink.request.id;
+	send.copy_id = receive.copy_id = sink.request.id;
 	/* Neither can finish until both have been sent. */
-	return omr_exchange_send(&source) && omr_exchange_complete(&sink) &&
-	       omr_exchange_conclude(&source);
+	return omr_request_send(&source) && omr_request_run(&sink) && omr_request_await(&source);
 }
 
-static void copy_locally(const struct omr_move *move)
+static void copy_locally(const struct omr_copy_args *move)
 {
 	for (size_t i = 0; i < move->to.spans.count; i++) {
 		const struct omr_span *to = &move->to.spans.at[i], *from = &move->from.spans.at[i];
@@ -204,7 +204,7 @@ static bool fill(struct mover *mover)
 {
 	const struct omr_span *span = mover->move->to.spans.at;
 	Omr__Fill message = OMR__FILL__INIT;
-	struct omr_exchange exchange;
+	struct omr_request exchange;
 
 	if (!mover->to) {
 		memset((void *)span->address, mover->move->byte, span->size);
@@ -213,13 +213,13 @@ static bool fill(struct mover *mover)
 	message.address = span->address;
 	message.size = span->size;
 	message.byte = mover->move->byte;
-	omr_exchange_init(&exchange, &mover->call, mover->to);
+	omr_request_init(&exchange, &mover->call, mover->to);
 	exchange.request.body_case = OMR__REQUEST__BODY_FILL;
 	exchange.request.fill = &message;
-	return omr_submit(&exchange) && omr_exchange_complete(&exchange);
+	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
 }
 
-void omr_move_now(struct omr_move *move, bool nowait)
+void omr_copy_run(struct omr_copy_args *move, bool nowait)
 {
 	struct mover mover = {.move = move};
 

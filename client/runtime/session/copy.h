@@ -5,23 +5,23 @@
 #include "client/runtime/api/call.h"
 #include "core/util/span.h"
 
-struct omr_side {
+struct omr_copy_operand {
 	int device;
 	omr_span_list spans;
 };
 
 /* The two sides' spans pair up. A fill has one span to go to, and none to come from. */
-struct omr_move {
+struct omr_copy_args {
 	const char *routine;
-	struct omr_side to, from;
+	struct omr_copy_operand to, from;
 	bool fills;
 	uint8_t byte;
 };
 
 /* Each of these is a whole call, and takes over the spans. */
-void omr_move_now(struct omr_move *move, bool nowait);
+void omr_copy_run(struct omr_copy_args *move, bool nowait);
 /* As a task of libomp's, once its dependences (each an omp_depend_t) are met. */
-void omr_move_later(struct omr_move *move, int dependence_count, void *const *dependences,
-		    const void *caller);
+void omr_memcpy_async_start(struct omr_copy_args *move, int dependence_count,
+			    void *const *dependences, const void *caller);
 
 #endif

@@ -9,14 +9,15 @@
  * Takes the lock, once the device is open and has every registered image that fits it, or has
  * them in its queue. On failure the lock is not held.
  */
-bool omr_lock_device(struct omr_call *call, struct omr_device *device);
+bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *device);
 /* Queues an exchange that leaves the mirror alone. */
-bool omr_submit(struct omr_exchange *exchange);
+bool omr_device_images_queue(struct omr_request *exchange);
 
 /* Under the lock: fills in which kernel it is, and makes the exchange wait if it may print. */
-bool omr_placement_find_kernel(struct omr_exchange *exchange, const void *key, Omr__Launch *launch);
+bool omr_device_images_find_kernel(struct omr_request *exchange, const void *key,
+				   Omr__Launch *launch);
 
 /* Unregisters a binary and unloads it from every device, running its destructors there. */
-bool omr_placement_withdraw(struct omr_call *call, const struct omr_abi_binary *descriptor);
+bool omr_device_images_unload(struct omr_call *call, const struct omr_abi_binary *descriptor);
 
 #endif

@@ -22,9 +22,9 @@
  * be waiting for this device, and could not take its notes while this one waited for the lock.
  */
 static bool print(FILE *stream, int descriptor, const ProtobufCBinaryData *output,
-		  enum omr_manner manner)
+		  enum omr_output_mode manner)
 {
-	if (manner == OMR_HASTILY) {
+	if (manner == OMR_OUTPUT_SIGNAL_SAFE) {
 		omr_write_all(descriptor, output->data, output->len);
 		return true;
 	}
@@ -41,21 +41,22 @@ static bool print(FILE *stream, int descriptor, const ProtobufCBinaryData *outpu
 	return true;
 }
 
-static bool is_awaited(const struct omr_device *device)
+static bool is_awaited(const struct omr_client_device *device)
 {
 	return device->replies_taken != device->replies_owed;
 }
 
 /* Prints the note if it is a kernel's output. Returns false if it must be left for now. */
-static bool take_output(struct omr_device *device, const Omr__Note *note, enum omr_manner manner)
+static bool take_output(struct omr_client_device *device, const Omr__Event *note,
+			enum omr_output_mode manner)
 {
-	bool is_error = note->body_case == OMR__NOTE__BODY_STANDARD_ERROR;
+	bool is_error = note->body_case == OMR__EVENT__BODY_STANDARD_ERROR;
 
-	if (!is_error && note->body_case != OMR__NOTE__BODY_STANDARD_OUTPUT)
+	if (!is_error && note->body_case != OMR__EVENT__BODY_STANDARD_OUTPUT)
 		return true;
-	if (manner == OMR_IN_PASSING && is_awaited(device))
+	if (manner == OMR_OUTPUT_UNLESS_AWAITED && is_awaited(device))
 		return false;
-	omr_gauge_hide(device->session);
+	omr_progress_hide(device->session);
 	return is_error ? print(stderr, STDERR_FILENO, &note->standard_error, manner)
 			: print(stdout, STDOUT_FILENO, &note->standard_output, manner);
 }
@@ -67,21 +68,21 @@ static bool fail_as_told(const Omr__Failure *failure, struct omr_error *err)
 	return false;
 }
 
-static bool heed(struct omr_device *device, const Omr__Note *note, struct omr_error *err)
+static bool heed(struct omr_client_device *device, const Omr__Event *note, struct omr_error *err)
 {
-	if (note->body_case != OMR__NOTE__BODY_TIMING)
-		omr_gauge_hide(device->session);
+	if (note->body_case != OMR__EVENT__BODY_TIMING)
+		omr_progress_hide(device->session);
 	switch (note->body_case) {
-	case OMR__NOTE__BODY_NOTICE:
-		omr_say("omp-remote: ", note->notice);
+	case OMR__EVENT__BODY_NOTICE:
+		omr_print_stderr("omp-remote: ", note->notice);
 		return true;
-	case OMR__NOTE__BODY_INFO:
-		omr_say("", note->info);
+	case OMR__EVENT__BODY_INFO:
+		omr_print_stderr("", note->info);
 		return true;
-	case OMR__NOTE__BODY_TIMING:
-		omr_recorder_timing(device, note->timing);
+	case OMR__EVENT__BODY_TIMING:
+		omr_reporter_send_timing(device, note->timing);
 		return true;
-	case OMR__NOTE__BODY_FAILURE:
+	case OMR__EVENT__BODY_FAILURE:
 		return fail_as_told(note->failure, err);
 	default:
 		return true;
@@ -89,32 +90,32 @@ static bool heed(struct omr_device *device, const Omr__Note *note, struct omr_er
 }
 
 /* Half of a copy between devices: the other device's failure is on its way, and says why. */
-static bool is_abandonment(const Omr__Note *note)
+static bool is_abandonment(const Omr__Event *note)
 {
-	return note->body_case == OMR__NOTE__BODY_FAILURE &&
+	return note->body_case == OMR__EVENT__BODY_FAILURE &&
 	       note->failure->cause == OMR__FAILURE__CAUSE__ABANDONED;
 }
 
-static bool note_is_next(const struct omr_device *device, struct omr_frame *frame)
+static bool note_is_next(const struct omr_client_device *device, struct omr_frame *frame)
 {
-	return omr_port_peek(&device->port, frame) && frame->kind == OMR_FRAME_NOTE;
+	return omr_framer_peek(&device->port, frame) && frame->kind == OMR_FRAME_EVENT;
 }
 
-static const Omr__Note *unpack(struct omr_device *device, const struct omr_frame *frame,
-			       struct omr_error *err)
+static const Omr__Event *unpack(struct omr_client_device *device, const struct omr_frame *frame,
+				struct omr_error *err)
 {
-	return omr_arena_unpack(&device->note_arena, &omr__note__descriptor, frame->bytes,
+	return omr_arena_unpack(&device->note_arena, &omr__event__descriptor, frame->bytes,
 				frame->size, err);
 }
 
-static void let_go(struct omr_device *device)
+static void let_go(struct omr_client_device *device)
 {
 	device->reading_notes = false;
-	omr_pipe_wake_end(&device->session->link.pipe);
+	omr_shm_wake_app(&device->session->link.shm);
 }
 
 /* The pause keeps this thread from spinning, since letting go ends its own next sleep. */
-static void leave_for_now(struct omr_device *device)
+static void leave_for_now(struct omr_client_device *device)
 {
 	struct timespec pause = omr_timespec(OUTPUT_RETRY);
 
@@ -122,28 +123,29 @@ static void leave_for_now(struct omr_device *device)
 	syscall(SYS_nanosleep, &pause, NULL);
 }
 
-bool omr_notes_fail_closed(const struct omr_device *device, struct omr_error *err)
+bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err)
 {
-	omr_error_set(err, OMR_FAULT, "device %u: %s", device->number,
-		      device->port.channel->state->remark);
+	omr_error_set(err, OMR_ERR_FAULT, "device %u: %s", device->number,
+		      device->port.channel->state->activity);
 	err->from_device = true;
 	return false;
 }
 
-static bool take_from(struct omr_device *device, enum omr_manner manner, struct omr_error *err)
+static bool take_from(struct omr_client_device *device, enum omr_output_mode manner,
+		      struct omr_error *err)
 {
 	struct omr_frame frame;
 
 	/* Looks again after letting go: a note that came just then was left to this thread. */
 	while (note_is_next(device, &frame) && !atomic_exchange(&device->reading_notes, true)) {
 		while (note_is_next(device, &frame)) {
-			const Omr__Note *note = unpack(device, &frame, err);
+			const Omr__Event *note = unpack(device, &frame, err);
 
 			/* A failure stays in the way, so that no thread takes a later reply. */
 			if (note && is_abandonment(note)) {
 				device->reading_notes = false;
 				return !device->port.channel->state->closed ||
-				       omr_notes_fail_closed(device, err);
+				       omr_events_fail_closed(device, err);
 			}
 			if (note && !take_output(device, note, manner)) {
 				leave_for_now(device);
@@ -154,14 +156,14 @@ static bool take_from(struct omr_device *device, enum omr_manner manner, struct 
 				let_go(device);
 				return false;
 			}
-			omr_port_consume(&device->port, &frame);
+			omr_framer_consume(&device->port, &frame);
 		}
 		let_go(device);
 	}
 	return true;
 }
 
-bool omr_notes_pending(const struct omr_device *device)
+bool omr_events_pending(const struct omr_client_device *device)
 {
 	struct omr_frame frame;
 
@@ -169,7 +171,7 @@ bool omr_notes_pending(const struct omr_device *device)
 }
 
 /* Losing a device is a failure only while it owes the program a reply, or a kernel's outcome. */
-static bool check_open(const struct omr_device *device, struct omr_error *err)
+static bool check_open(const struct omr_client_device *device, struct omr_error *err)
 {
 	struct omr_frame frame;
 	bool awaited;
@@ -178,31 +180,33 @@ static bool check_open(const struct omr_device *device, struct omr_error *err)
 		return true;
 	/* Its last output comes first, if anyone will take it, and may say more of a failure. */
 	awaited = is_awaited(device);
-	if (omr_port_peek(&device->port, &frame) && (awaited || frame.kind == OMR_FRAME_NOTE))
+	if (omr_framer_peek(&device->port, &frame) && (awaited || frame.kind == OMR_FRAME_EVENT))
 		return true;
-	return (!awaited && device->returned.with_outcome <= omr_device_finished(device)) ||
-	       omr_notes_fail_closed(device, err);
+	return (!awaited && device->returned.with_outcome <= omr_session_last_finished(device)) ||
+	       omr_events_fail_closed(device, err);
 }
 
-static void print_bulletins(struct omr_session *session)
+static void print_bulletins(struct omr_client_session *session)
 {
-	struct omr_bulletins *board = &session->link.pipe.channels->state->bulletins;
+	struct omr_notices *board = &session->link.shm.channels->state->notices;
 
 	if (board->printed == board->posted)
 		return;
-	omr_gauge_hide(session);
-	omr_bulletins_print(board);
+	omr_progress_hide(session);
+	omr_notices_print(board);
 }
 
-bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct omr_error *err)
+bool omr_events_handle(struct omr_client_session *session, enum omr_output_mode manner,
+		       struct omr_error *err)
 {
-	struct omr_device *device;
+	struct omr_client_device *device;
 
-	if (session->stage == OMR_ENDED)
-		return omr_fail(err, OMR_UNSUPPORTED,
+	if (session->stage == OMR_STAGE_ENDED)
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the program offloaded after its last exit handler");
 	print_bulletins(session);
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
+	for (uint64_t left = session->open_devices;
+	     (device = omr_session_next_device(session, &left));)
 		if (!take_from(device, manner, err) || !check_open(device, err)) {
 			err->from_device = true;
 			return false;
@@ -211,43 +215,44 @@ bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct 
 }
 
 /* Closes the channels, as the link would have if it had ended by itself. */
-static void close_channels(struct omr_session *session, enum omr_manner manner)
+static void close_channels(struct omr_client_session *session, enum omr_output_mode manner)
 {
 	if (atomic_exchange(&session->link_is_gone, true))
 		return;
 	/* Or the servers would keep the devices for a resumption. */
-	if (manner != OMR_HASTILY)
-		omr_link_replace_goodbye(&session->link);
+	if (manner != OMR_OUTPUT_SIGNAL_SAFE)
+		omr_link_send_goodbye(&session->link);
 	for (uint32_t i = 0; i < session->device_count; i++) {
 		struct omr_channel_state *state = session->devices[i].port.channel->state;
 
 		if (!state->closed)
-			strcpy(state->remark, LINK_IS_GONE);
+			strcpy(state->activity, LINK_IS_GONE);
 		state->closed = true;
 	}
 }
 
-bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32_t seen,
-		     struct omr_error *err)
+bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode manner, uint32_t seen,
+		    struct omr_error *err)
 {
-	struct omr_pipe *pipe = &session->link.pipe;
+	struct omr_shm *shm = &session->link.shm;
 
-	if (!omr_notes_take(session, manner, err))
+	if (!omr_events_handle(session, manner, err))
 		return false;
-	omr_gauge_show(session);
-	if (!omr_pipe_sleep(pipe, seen, LINK_CHECK) && omr_pipe_relay_is_gone(pipe))
+	omr_progress_show(session);
+	if (!omr_shm_sleep(shm, seen, LINK_CHECK) && omr_shm_relay_is_gone(shm))
 		close_channels(session, manner);
 	return true;
 }
 
-bool omr_notes_pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
-			  struct omr_error *err)
+bool omr_wait_for_framer(struct omr_framer *port, enum omr_framer_need need, uint32_t seen,
+			 struct omr_error *err)
 {
-	struct omr_device *device = OMR_CONTAINER(port, struct omr_device, port);
+	struct omr_client_device *device = OMR_CONTAINER(port, struct omr_client_device, port);
 
-	if (need == OMR_NEED_ROOM && port->channel->state->closed && !omr_notes_pending(device))
-		return omr_notes_fail_closed(device, err);
-	if (need == OMR_NEED_ROOM && !device->stalled_at)
-		device->stalled_at = omr_wait_begins(device->session);
-	return omr_notes_pause(device->session, OMR_CALMLY, seen, err);
+	if (need == OMR_FRAMER_NEED_ROOM && port->channel->state->closed &&
+	    !omr_events_pending(device))
+		return omr_events_fail_closed(device, err);
+	if (need == OMR_FRAMER_NEED_ROOM && !device->stalled_at)
+		device->stalled_at = omr_wait_begin(device->session);
+	return omr_wait_sleep(device->session, OMR_OUTPUT_STDIO, seen, err);
 }

@@ -8,24 +8,26 @@
 
 #include "client/runtime/session/session.h"
 
-enum omr_manner {
-	OMR_CALMLY,	/* output goes through stdio, to keep its order with the program's */
-	OMR_IN_PASSING, /* the same, but output is left to any thread that waits for a reply */
-	OMR_HASTILY,	/* safe in a signal handler */
+enum omr_output_mode {
+	OMR_OUTPUT_STDIO, /* output goes through stdio, to keep its order with the program's */
+	OMR_OUTPUT_UNLESS_AWAITED, /* the same, but output is left to any thread that waits for a
+				      reply */
+	OMR_OUTPUT_SIGNAL_SAFE,	   /* safe in a signal handler */
 };
 
 /* Never waits. Fails if a request has, or if a device is lost that owes something. */
-bool omr_notes_take(struct omr_session *session, enum omr_manner manner, struct omr_error *err);
+bool omr_events_handle(struct omr_client_session *session, enum omr_output_mode manner,
+		       struct omr_error *err);
 
-bool omr_notes_pending(const struct omr_device *device);
+bool omr_events_pending(const struct omr_client_device *device);
 /* Fails with the reason why the device's channel was closed. */
-bool omr_notes_fail_closed(const struct omr_device *device, struct omr_error *err);
+bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err);
 
 /* Takes the notes, then sleeps unless the pipe's event count has moved on from `seen`. */
-bool omr_notes_pause(struct omr_session *session, enum omr_manner manner, uint32_t seen,
-		     struct omr_error *err);
+bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode manner, uint32_t seen,
+		    struct omr_error *err);
 /* The same, as a port's `pause`. */
-bool omr_notes_pause_port(struct omr_port *port, enum omr_port_need need, uint32_t seen,
-			  struct omr_error *err);
+bool omr_wait_for_framer(struct omr_framer *port, enum omr_framer_need need, uint32_t seen,
+			 struct omr_error *err);
 
 #endif

@@ -14,22 +14,23 @@ static const struct omr_entry *find(const struct omr_table *table, const struct 
 }
 
 /* A child has its own copy of a declared variable, which is no answer until the child sets it. */
-static bool is_out_of_reach(const struct omr_device *own, const struct omr_device *parents,
-			    enum omr_construct_kind kind, const struct omr_item *item)
+static bool is_out_of_reach(const struct omr_client_device *own,
+			    const struct omr_client_device *parents, enum omr_construct_kind kind,
+			    const struct omr_item *item)
 {
 	const struct omr_entry *entry = find(&parents->mirror, item);
 	bool fetches = item->flags & OMR_MAP_FROM;
 
-	if (!entry || entry->origin == OMR_FUNCTION)
+	if (!entry || entry->origin == OMR_ORIGIN_FUNCTION)
 		return false;
-	if (entry->origin == OMR_DECLARED)
-		return fetches && kind != OMR_TARGET && parents->written && !own->written;
-	return kind != OMR_EXIT || fetches;
+	if (entry->origin == OMR_ORIGIN_DECLARED)
+		return fetches && kind != OMR_CONSTRUCT_TARGET && parents->written && !own->written;
+	return kind != OMR_CONSTRUCT_EXIT || fetches;
 }
 
-static struct omr_phrase describe(const struct omr_item *item)
+static struct omr_short_string describe(const struct omr_item *item)
 {
-	struct omr_phrase phrase = omr_source_expression(item->name);
+	struct omr_short_string phrase = omr_source_expression(item->name);
 
 	if (!phrase.text[0])
 		snprintf(phrase.text, sizeof(phrase.text), "at 0x%" PRIx64, item->host.address);
@@ -46,22 +47,23 @@ static void release(struct omr_table *mirror, const struct omr_construct *constr
 	omr_plan_free(&plan);
 }
 
-bool omr_inherited_check(const struct omr_device *device, const struct omr_construct *construct,
-			 struct omr_error *err)
+bool omr_forked_child_check(const struct omr_client_device *device,
+			    const struct omr_construct *construct, struct omr_error *err)
 {
-	for (struct omr_session *past = device->session->inherited; past; past = past->inherited) {
-		struct omr_device *parents = &past->devices[device->number];
+	for (struct omr_client_session *past = device->session->inherited; past;
+	     past = past->inherited) {
+		struct omr_client_device *parents = &past->devices[device->number];
 
 		for (size_t i = 0; i < construct->count; i++)
 			if (is_out_of_reach(device, parents, construct->kind, &construct->items[i]))
 				return omr_fail(
-					err, OMR_UNSUPPORTED,
+					err, OMR_ERR_UNSUPPORTED,
 					"a forked child cannot reach what its parent had on device "
 					"%u (%s). Fetch it with `target update from` before the fork, "
 					"and in the child use the host's copy, or first release it "
 					"with `target exit data map(delete:)`.",
 					device->number, describe(&construct->items[i]).text);
-		if (construct->kind == OMR_EXIT)
+		if (construct->kind == OMR_CONSTRUCT_EXIT)
 			release(&parents->mirror, construct);
 	}
 	return true;

@@ -12,7 +12,7 @@
  * Under the lock. Fails if the construct uses such data. Releasing it is allowed, as exit handlers
  * do, and the child may then map that memory anew.
  */
-bool omr_inherited_check(const struct omr_device *device, const struct omr_construct *construct,
-			 struct omr_error *err);
+bool omr_forked_child_check(const struct omr_client_device *device,
+			    const struct omr_construct *construct, struct omr_error *err);
 
 #endif

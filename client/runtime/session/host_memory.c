@@ -55,7 +55,7 @@ static bool store(void *context, uint64_t to, const void *from, size_t size, str
 		if (writable)
 			memcpy(place, bytes, part);
 		else if (memcmp(place, bytes, part) != 0)
-			return omr_fail(err, OMR_INVALID,
+			return omr_fail(err, OMR_ERR_INVALID,
 					"data that has changed on the device cannot be copied back "
 					"to read-only memory, near %p. Map constant data with "
 					"map(to:), and do not write to it.",
@@ -64,9 +64,10 @@ static bool store(void *context, uint64_t to, const void *from, size_t size, str
 	return true;
 }
 
-struct omr_memory omr_host_memory(struct omr_writable_pages *pages)
+struct omr_span_memory omr_host_memory(struct omr_writable_pages *pages)
 {
-	return (struct omr_memory){.read = omr_own_memory.read, .write = store, .context = pages};
+	return (struct omr_span_memory){
+		.read = omr_span_io_own_memory.read, .write = store, .context = pages};
 }
 
 static void dirty_pages(uint64_t address, size_t size)
@@ -75,7 +76,7 @@ static void dirty_pages(uint64_t address, size_t size)
 		*(volatile char *)at = *(volatile char *)at;
 }
 
-void omr_host_memory_dirty(const omr_span_list *spans)
+void omr_host_memory_touch(const omr_span_list *spans)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	struct omr_writable_pages known = {0};

@@ -13,12 +13,12 @@ struct omr_writable_pages {
 };
 
 /* This process's memory. A write fails only if it would change read-only bytes. */
-struct omr_memory omr_host_memory(struct omr_writable_pages *pages);
+struct omr_span_memory omr_host_memory(struct omr_writable_pages *pages);
 
 /*
  * Stores to each writable page of the spans' blocks, and changes no byte. Call it before hashing
  * them: until it is stored to, a page can change by itself, after MADV_FREE or if it maps a file.
  */
-void omr_host_memory_dirty(const omr_span_list *spans);
+void omr_host_memory_touch(const omr_span_list *spans);
 
 #endif

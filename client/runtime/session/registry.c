@@ -103,9 +103,9 @@ const void *omr_registry_any_address(void)
 {
 	const void *address;
 
-	omr_lock();
+	omr_session_lock();
 	address = TAILQ_EMPTY(&binaries) ? NULL : TAILQ_FIRST(&binaries)->descriptor;
-	omr_unlock();
+	omr_session_unlock();
 	return address;
 }
 
@@ -114,7 +114,7 @@ unsigned omr_registry_oldest_clang(void)
 	struct omr_binary *binary;
 	unsigned oldest = UINT_MAX;
 
-	omr_lock();
+	omr_session_lock();
 	TAILQ_FOREACH(binary, &binaries, link) {
 		for (size_t i = 0;
 		     !binary->clang_sought && !binary->clang && i < binary->images.count; i++)
@@ -123,7 +123,7 @@ unsigned omr_registry_oldest_clang(void)
 		binary->clang_sought = true;
 		oldest = (unsigned)omr_min(oldest, binary->clang);
 	}
-	omr_unlock();
+	omr_session_unlock();
 	return oldest;
 }
 
@@ -142,14 +142,14 @@ bool omr_registry_check(struct omr_error *err)
 		if (binary->requires_shared_memory)
 			break;
 	return omr_fail(
-		err, OMR_UNSUPPORTED,
+		err, OMR_ERR_UNSUPPORTED,
 		"%s has `requires unified_shared_memory`, but a remote device cannot reach "
 		"this machine's memory. Drop that directive (or -fopenmp-force-usm) and map "
 		"the data.",
 		binary ? binary->path : "the program");
 }
 
-bool omr_registry_suits(const char *architecture)
+bool omr_registry_has_image_for(const char *architecture)
 {
 	const struct omr_binary *binary;
 
@@ -176,7 +176,7 @@ static bool advise(const char *architecture, bool bitcode, struct omr_error *err
 {
 	char flag[128];
 
-	omr_target_flag(architecture, flag, sizeof(flag));
+	omr_image_build_flag(architecture, flag, sizeof(flag));
 	if (bitcode)
 		omr_error_append(err, "\nThe server does not compile bitcode, so leave out "
 				      "-fopenmp-target-jit.");
@@ -184,12 +184,13 @@ static bool advise(const char *architecture, bool bitcode, struct omr_error *err
 	return false;
 }
 
-bool omr_registry_fail_no_device(const Omr__Roster *roster, struct omr_error *err)
+bool omr_registry_fail_no_device(const Omr__StartupReply *roster, struct omr_error *err)
 {
 	const struct omr_binary *binary;
 	bool bitcode = false;
 
-	omr_error_set(err, OMR_UNSUPPORTED, "the program has no image for the server's devices:");
+	omr_error_set(err, OMR_ERR_UNSUPPORTED,
+		      "the program has no image for the server's devices:");
 	TAILQ_FOREACH(binary, &binaries, link)
 		bitcode = list_images(binary, err) || bitcode;
 	for (size_t i = 0; i < roster->n_servers; i++) {
@@ -205,10 +206,10 @@ bool omr_registry_fail_no_device(const Omr__Roster *roster, struct omr_error *er
 	return advise(roster->servers[0]->welcome->devices[0]->architecture, bitcode, err);
 }
 
-bool omr_binary_fail_no_image(const struct omr_binary *binary, uint32_t device,
-			      const char *architecture, struct omr_error *err)
+bool omr_registry_fail_no_image(const struct omr_binary *binary, uint32_t device,
+				const char *architecture, struct omr_error *err)
 {
-	omr_error_set(err, OMR_UNSUPPORTED,
+	omr_error_set(err, OMR_ERR_UNSUPPORTED,
 		      "this kernel has no image for device %u, which is %.64s:", device,
 		      architecture);
 	return advise(architecture, list_images(binary, err), err);

@@ -29,7 +29,7 @@ struct omr_binary {
 	const struct omr_abi_binary *descriptor;
 	uint32_t id; /* rises with each registration */
 	char *path;
-	OMR_ARRAY(struct omr_target) images;
+	OMR_ARRAY(struct omr_image_identity) images;
 	OMR_ARRAY(Omr__Symbol) symbols;
 	OMR_ARRAY(Omr__Symbol *) symbol_pointers;
 	OMR_ARRAY(struct omr_kernel_key) kernels;
@@ -39,12 +39,12 @@ struct omr_binary {
 };
 
 /* Needs no lock, and must not have it. */
-bool omr_binary_describe(const struct omr_abi_binary *descriptor, struct omr_binary **out,
-			 struct omr_error *err);
+bool omr_binary_read(const struct omr_abi_binary *descriptor, struct omr_binary **out,
+		     struct omr_error *err);
 void omr_binary_free(struct omr_binary *binary);
 /* NULL if none fits. */
-const struct omr_target *omr_binary_image_for(const struct omr_binary *binary,
-					      const char *architecture);
+const struct omr_image_identity *omr_binary_image_for(const struct omr_binary *binary,
+						      const char *architecture);
 
 void omr_registry_add(struct omr_binary *binary);
 /* Gives the binary to the caller, or NULL if it is not registered. */
@@ -68,11 +68,11 @@ uint32_t omr_registry_last_id(void);
 /* Fails if the program asks for what no remote device can give. */
 bool omr_registry_check(struct omr_error *err);
 /* Whether such a device can run some image. With none registered, any might. */
-bool omr_registry_suits(const char *architecture);
+bool omr_registry_has_image_for(const char *architecture);
 
 /* Each says what both sides have, and what flag to add; and returns false. */
-bool omr_registry_fail_no_device(const Omr__Roster *roster, struct omr_error *err);
-bool omr_binary_fail_no_image(const struct omr_binary *binary, uint32_t device,
-			      const char *architecture, struct omr_error *err);
+bool omr_registry_fail_no_device(const Omr__StartupReply *roster, struct omr_error *err);
+bool omr_registry_fail_no_image(const struct omr_binary *binary, uint32_t device,
+				const char *architecture, struct omr_error *err);
 
 #endif

@@ -17,13 +17,13 @@ struct omr_download {
 	omr_span_list spans;
 };
 
-void omr_exchange_init(struct omr_exchange *exchange, struct omr_call *call,
-		       struct omr_device *device)
+void omr_request_init(struct omr_request *exchange, struct omr_call *call,
+		      struct omr_client_device *device)
 {
-	*exchange = (struct omr_exchange){call, device, .request = OMR__REQUEST__INIT};
+	*exchange = (struct omr_request){call, device, .request = OMR__REQUEST__INIT};
 }
 
-bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_t *number)
+bool omr_request_label(struct omr_request *exchange, const char *text, uint32_t *number)
 {
 	struct omr_labels *labels = &exchange->device->labels;
 	struct omr_error *err = &exchange->call->err;
@@ -34,7 +34,7 @@ bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_
 			 (*number <= known || omr_array_push(&exchange->new_labels, text, err)));
 }
 
-static bool announce_download(struct omr_exchange *exchange)
+static bool announce_download(struct omr_request *exchange)
 {
 	exchange->download = malloc(sizeof(*exchange->download));
 	if (!exchange->download)
@@ -54,42 +54,42 @@ static uint64_t bytes_in(const omr_span_list *spans)
 	return bytes;
 }
 
-static enum omr_wait_reason reason_to_wait(const struct omr_exchange *exchange)
+static enum omr_wait_reason reason_to_wait(const struct omr_request *exchange)
 {
 	const struct omr_client_settings *settings = &exchange->device->session->settings;
 
 	if (exchange->downloads.count)
-		return OMR_FOR_DATA;
+		return OMR_REASON_DATA;
 	if (exchange->reason)
 		return exchange->reason;
 	if (exchange->request.info)
-		return OMR_FOR_INFO;
-	if (settings->wait == OMR_WAIT_IN_PLACE_OF_CLOCKS)
-		return OMR_FOR_UNCAUGHT_CLOCKS;
-	return settings->wait == OMR_WAIT_ALWAYS ? OMR_FOR_ALWAYS : OMR_FOR_NOTHING;
+		return OMR_REASON_INFO;
+	if (settings->wait == OMR_WAIT_CLOCK_UNAVAILABLE)
+		return OMR_REASON_UNCAUGHT_CLOCKS;
+	return settings->wait == OMR_WAIT_ALWAYS ? OMR_REASON_ALWAYS : OMR_REASON_NONE;
 }
 
-static void update_backlog(struct omr_device *device)
+static void update_backlog(struct omr_client_device *device)
 {
-	uint64_t finished = omr_device_finished(device);
+	uint64_t finished = omr_session_last_finished(device);
 
 	/* The time is read second, so that it includes that of every finished kernel. */
 	omr_backlog_update(&device->backlog, finished,
-			   device->port.channel->state->tally.kernel_time);
+			   device->port.channel->state->link_stats.kernel_time);
 }
 
-static bool holds_back(const struct omr_exchange *exchange)
+static bool holds_back(const struct omr_request *exchange)
 {
-	const struct omr_device *device = exchange->device;
+	const struct omr_client_device *device = exchange->device;
 
-	return !exchange->request.wait && exchange->stake != OMR_STAKE_NONE &&
-	       omr_backlog_holds_back(&device->backlog, exchange->request.id,
-				      device->port.channel->state->tally.round_trip);
+	return !exchange->request.wait && exchange->stake != OMR_EFFECT_NONE &&
+	       omr_backlog_must_wait(&device->backlog, exchange->request.id,
+				     device->port.channel->state->link_stats.round_trip);
 }
 
-static bool add_to_backlog(struct omr_exchange *exchange)
+static bool add_to_backlog(struct omr_request *exchange)
 {
-	struct omr_work work = omr_request_work(&exchange->request);
+	struct omr_backlog_work work = omr_request_work_of(&exchange->request);
 
 	exchange->device->written |= work.launches || work.bytes;
 	update_backlog(exchange->device);
@@ -99,13 +99,13 @@ static bool add_to_backlog(struct omr_exchange *exchange)
 	return true;
 }
 
-bool omr_exchange_queue(struct omr_exchange *exchange)
+bool omr_request_queue(struct omr_request *exchange)
 {
-	struct omr_device *device = exchange->device;
-	struct omr_session *session = device->session;
+	struct omr_client_device *device = exchange->device;
+	struct omr_client_session *session = device->session;
 	Omr__Request *request = &exchange->request;
 
-	if (!omr_exchange_label(exchange, exchange->call->location, &request->location))
+	if (!omr_request_label(exchange, exchange->call->location, &request->location))
 		return false;
 	request->new_labels = (char **)exchange->new_labels.at;
 	request->n_new_labels = exchange->new_labels.count;
@@ -113,32 +113,32 @@ bool omr_exchange_queue(struct omr_exchange *exchange)
 	request->upload_size += bytes_in(&exchange->uploads);
 	exchange->download_size = bytes_in(&exchange->downloads);
 	exchange->reason = reason_to_wait(exchange);
-	request->wait = exchange->reason != OMR_FOR_NOTHING;
+	request->wait = exchange->reason != OMR_REASON_NONE;
 
 	request->id = ++device->requests;
 	exchange->order = ++session->exchanges;
 	exchange->may_clash = !LIST_EMPTY(&session->downloads);
 	if (request->wait)
 		exchange->reply_turn = device->replies_owed++;
-	exchange->stake = omr_request_stake(request);
+	exchange->stake = omr_request_effect_of(request);
 	return add_to_backlog(exchange) &&
 	       (exchange->downloads.count == 0 || announce_download(exchange));
 }
 
-static struct omr_pipe *pipe_of(const struct omr_exchange *exchange)
+static struct omr_shm *pipe_of(const struct omr_request *exchange)
 {
-	return &exchange->device->session->link.pipe;
+	return &exchange->device->session->link.shm;
 }
 
-static bool await(struct omr_exchange *exchange, bool (*ready)(const struct omr_exchange *))
+static bool await(struct omr_request *exchange, bool (*ready)(const struct omr_request *))
 {
 	for (;;) {
-		uint32_t seen = omr_pipe_events(pipe_of(exchange));
+		uint32_t seen = omr_shm_events(pipe_of(exchange));
 
 		if (ready(exchange))
 			return true;
-		if (!omr_notes_pause(exchange->device->session, OMR_CALMLY, seen,
-				     &exchange->call->err))
+		if (!omr_wait_sleep(exchange->device->session, OMR_OUTPUT_STDIO, seen,
+				    &exchange->call->err))
 			return false;
 	}
 }
@@ -175,43 +175,43 @@ static bool overlap(const omr_span_list *left, const omr_span_list *right)
 }
 
 /* Bytes that another thread's download has yet to write are not the ones to send, or to hash. */
-static bool host_bytes_are_final(const struct omr_exchange *exchange)
+static bool host_bytes_are_final(const struct omr_request *exchange)
 {
 	const struct omr_download *other;
 	bool final = true;
 
-	omr_lock();
+	omr_session_lock();
 	LIST_FOREACH(other, &exchange->device->session->downloads, link)
 		final = final &&
 			(other->order >= exchange->order ||
 			 (!overlap(&other->spans, &exchange->uploads) &&
 			  !(exchange->hashes && overlap(&other->spans, &exchange->downloads))));
-	omr_unlock();
+	omr_session_unlock();
 	return final;
 }
 
-static bool is_next_to_send(const struct omr_exchange *exchange)
+static bool is_next_to_send(const struct omr_request *exchange)
 {
 	return exchange->device->sent + 1 == exchange->request.id;
 }
 
-static bool is_next_to_receive(const struct omr_exchange *exchange)
+static bool is_next_to_receive(const struct omr_request *exchange)
 {
 	return exchange->device->replies_taken == exchange->reply_turn;
 }
 
-static void record_request(const struct omr_exchange *exchange)
+static void record_request(const struct omr_request *exchange)
 {
 	const Omr__Request *request = &exchange->request;
-	struct omr_request_facts facts = {
-		request->id, request->upload_size, exchange->download_size,
-		.is_image = request->body_case == OMR__REQUEST__BODY_LOAD};
+	struct omr_request_info facts = {request->id, request->upload_size, exchange->download_size,
+					 .is_image = request->body_case == OMR__REQUEST__BODY_LOAD};
 
-	omr_recorder_request(exchange->device, &facts, exchange->kernel, exchange->call->location);
+	omr_reporter_send_request(exchange->device, &facts, exchange->kernel,
+				  exchange->call->location);
 }
 
 /* Hashes only spare bytes, so they must never be what makes a request too large. */
-static size_t room_for_hashes(const struct omr_exchange *exchange)
+static size_t room_for_hashes(const struct omr_request *exchange)
 {
 	uint64_t announced = exchange->device->max_request_size;
 	uint64_t limit = announced ? omr_min(announced, OMR_MAX_RECORD) : OMR_MAX_RECORD;
@@ -220,11 +220,11 @@ static size_t room_for_hashes(const struct omr_exchange *exchange)
 	return omr_min(limit - omr_min(limit, used), MOST_HELD) / sizeof(struct omr_hash);
 }
 
-static bool send_request(struct omr_exchange *exchange)
+static bool send_request(struct omr_request *exchange)
 {
-	struct omr_port *port = &exchange->device->port;
+	struct omr_framer *port = &exchange->device->port;
 	struct omr_error *err = &exchange->call->err;
-	omr_hash_list held = {0};
+	omr_hash_list host_hashes = {0};
 	bool ok;
 
 	exchange->hashes = exchange->downloads.count && port->channel->state->hash_downloads;
@@ -232,47 +232,48 @@ static bool send_request(struct omr_exchange *exchange)
 	    (exchange->may_clash && !await(exchange, host_bytes_are_final)))
 		return false;
 	if (port->channel->state->closed)
-		return omr_notes_take(exchange->device->session, OMR_CALMLY, err) &&
-		       ((exchange->stake == OMR_STAKE_NONE && !exchange->request.wait) ||
-			omr_notes_fail_closed(exchange->device, err));
+		return omr_events_handle(exchange->device->session, OMR_OUTPUT_STDIO, err) &&
+		       ((exchange->stake == OMR_EFFECT_NONE && !exchange->request.wait) ||
+			omr_events_fail_closed(exchange->device, err));
 	if (exchange->hashes)
-		omr_host_memory_dirty(&exchange->downloads);
+		omr_host_memory_touch(&exchange->downloads);
 	ok = !exchange->hashes ||
-	     omr_data_hash_blocks(&exchange->downloads, room_for_hashes(exchange), &held, err);
-	exchange->request.held =
-		(ProtobufCBinaryData){held.count * sizeof(*held.at), (uint8_t *)held.at};
+	     omr_span_io_hash_blocks(&exchange->downloads, room_for_hashes(exchange), &host_hashes,
+				     err);
+	exchange->request.host_hashes = (ProtobufCBinaryData){
+		host_hashes.count * sizeof(*host_hashes.at), (uint8_t *)host_hashes.at};
 	record_request(exchange);
-	ok = ok && omr_port_send_message(port, OMR_FRAME_RECORD, &exchange->request.base, err);
-	free(held.at);
+	ok = ok && omr_framer_send_message(port, OMR_FRAME_RECORD, &exchange->request.base, err);
+	free(host_hashes.at);
 	return ok;
 }
 
-static void yield_sending(struct omr_exchange *exchange)
+static void yield_sending(struct omr_request *exchange)
 {
-	struct omr_device *device = exchange->device;
+	struct omr_client_device *device = exchange->device;
 
-	omr_gauge_end_upload(device);
+	omr_progress_end_upload(device);
 	if (device->stalled_at)
-		omr_wait_ends(device->session, device->stalled_at, OMR_FOR_WINDOW,
-			      exchange->call->location);
+		omr_wait_end(device->session, device->stalled_at, OMR_REASON_WINDOW,
+			     exchange->call->location);
 	device->stalled_at = 0;
 	device->sent = exchange->request.id;
-	omr_pipe_wake_end(pipe_of(exchange));
-	omr_pipe_nudge_relay(pipe_of(exchange), exchange->request.wait);
+	omr_shm_wake_app(pipe_of(exchange));
+	omr_shm_wake_relay(pipe_of(exchange), exchange->request.wait);
 	if (exchange->request.wait)
-		exchange->wait_began = omr_wait_begins(device->session);
+		exchange->wait_began = omr_wait_begin(device->session);
 }
 
-static bool upload(struct omr_exchange *exchange)
+static bool upload(struct omr_request *exchange)
 {
-	struct omr_memory memory = omr_own_memory;
+	struct omr_span_memory memory = omr_span_io_own_memory;
 
-	memory.moved = omr_gauge_begin_upload(exchange->device, exchange->request.upload_size);
-	return omr_data_send(&exchange->device->port, &exchange->uploads, &memory, NULL, 0,
-			     &exchange->call->err);
+	memory.moved = omr_progress_begin_upload(exchange->device, exchange->request.upload_size);
+	return omr_span_io_send(&exchange->device->port, &exchange->uploads, &memory, NULL, 0,
+				&exchange->call->err);
 }
 
-bool omr_exchange_send(struct omr_exchange *exchange)
+bool omr_request_send(struct omr_request *exchange)
 {
 	if (!send_request(exchange) || (exchange->uploads.count && !upload(exchange)))
 		return false;
@@ -280,48 +281,48 @@ bool omr_exchange_send(struct omr_exchange *exchange)
 	return true;
 }
 
-static bool download(struct omr_exchange *exchange)
+static bool download(struct omr_request *exchange)
 {
-	struct omr_device *device = exchange->device;
+	struct omr_client_device *device = exchange->device;
 	struct omr_error *err = &exchange->call->err;
 	struct omr_writable_pages pages = {0};
-	struct omr_memory memory = omr_host_memory(&pages);
+	struct omr_span_memory memory = omr_host_memory(&pages);
 	struct omr_frame first;
 
 	/* Until the first bytes come, it is kernels that take the time. */
-	if (!omr_port_next(&device->port, &first, err))
+	if (!omr_framer_next(&device->port, &first, err))
 		return false;
-	memory.moved = omr_gauge_begin_download(device, exchange->download_size);
-	return omr_data_receive(&device->port, &exchange->downloads, &memory, exchange->hashes,
-				err);
+	memory.moved = omr_progress_begin_download(device, exchange->download_size);
+	return omr_span_io_receive(&device->port, &exchange->downloads, &memory, exchange->hashes,
+				   err);
 }
 
-static bool device_has_caught_up(const struct omr_exchange *exchange)
+static bool device_has_caught_up(const struct omr_request *exchange)
 {
 	bool caught_up;
 
-	omr_lock();
+	omr_session_lock();
 	update_backlog(exchange->device);
 	caught_up = !holds_back(exchange);
-	omr_unlock();
+	omr_session_unlock();
 	return caught_up || exchange->device->port.channel->state->closed;
 }
 
-static bool await_backlog(struct omr_exchange *exchange)
+static bool await_backlog(struct omr_request *exchange)
 {
-	struct omr_session *session = exchange->device->session;
-	uint64_t began = omr_wait_begins(session);
+	struct omr_client_session *session = exchange->device->session;
+	uint64_t began = omr_wait_begin(session);
 
-	omr_pipe_nudge_relay(pipe_of(exchange), true);
+	omr_shm_wake_relay(pipe_of(exchange), true);
 	if (!await(exchange, device_has_caught_up))
 		return false;
-	omr_wait_ends(session, began, OMR_FOR_QUEUE, exchange->call->location);
+	omr_wait_end(session, began, OMR_REASON_QUEUE, exchange->call->location);
 	return true;
 }
 
-bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **reply)
+bool omr_request_receive(struct omr_request *exchange, const Omr__Reply **reply)
 {
-	struct omr_port *port = &exchange->device->port;
+	struct omr_framer *port = &exchange->device->port;
 	struct omr_error *err = &exchange->call->err;
 
 	*reply = NULL;
@@ -329,34 +330,34 @@ bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **repl
 		return !exchange->held_back || await_backlog(exchange);
 	if (!await(exchange, is_next_to_receive) ||
 	    (exchange->downloads.count && !download(exchange)) ||
-	    !(*reply = omr_port_receive_record(port, &omr__reply__descriptor, err)))
+	    !(*reply = omr_framer_receive_record(port, &omr__reply__descriptor, err)))
 		return false;
 	if ((*reply)->id != exchange->request.id)
-		return omr_fail(err, OMR_INVALID, "server %s answered the wrong request",
+		return omr_fail(err, OMR_ERR_INVALID, "server %s answered the wrong request",
 				exchange->device->server);
 	if (exchange->download_size)
-		omr_recorder_received(exchange->device, exchange->request.id);
-	omr_wait_ends(exchange->device->session, exchange->wait_began, exchange->reason,
-		      exchange->call->location);
+		omr_reporter_send_received(exchange->device, exchange->request.id);
+	omr_wait_end(exchange->device->session, exchange->wait_began, exchange->reason,
+		     exchange->call->location);
 	return true;
 }
 
-void omr_exchange_finish(struct omr_exchange *exchange)
+void omr_request_finish(struct omr_request *exchange)
 {
-	struct omr_device *device = exchange->device;
+	struct omr_client_device *device = exchange->device;
 
 	if (exchange->download) {
-		omr_lock();
+		omr_session_lock();
 		LIST_REMOVE(exchange->download, link);
-		omr_unlock();
+		omr_session_unlock();
 		free(exchange->download);
 	}
 	if (exchange->request.id)
-		omr_returned_by_thread();
+		omr_sync_watch_thread();
 	if (exchange->request.wait) {
 		device->answered = exchange->request.id;
 		device->replies_taken++;
-		omr_pipe_wake_end(pipe_of(exchange));
+		omr_shm_wake_app(pipe_of(exchange));
 	} else {
 		omr_returned_early(device, exchange->request.id, exchange->stake,
 				   exchange->call->nowait);
@@ -366,47 +367,47 @@ void omr_exchange_finish(struct omr_exchange *exchange)
 	free(exchange->new_labels.at);
 }
 
-bool omr_exchange_conclude(struct omr_exchange *exchange)
+bool omr_request_await(struct omr_request *exchange)
 {
 	const Omr__Reply *reply;
 
-	if (!omr_exchange_receive(exchange, &reply))
+	if (!omr_request_receive(exchange, &reply))
 		return false;
-	omr_exchange_finish(exchange);
+	omr_request_finish(exchange);
 	return true;
 }
 
-bool omr_exchange_complete(struct omr_exchange *exchange)
+bool omr_request_run(struct omr_request *exchange)
 {
-	return omr_exchange_send(exchange) && omr_exchange_conclude(exchange);
+	return omr_request_send(exchange) && omr_request_await(exchange);
 }
 
-bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink)
+bool omr_request_forward(struct omr_request *source, struct omr_request *sink)
 {
 	struct omr_error *err = &source->call->err;
 	struct omr_frame frame;
 	_Atomic uint64_t *moved;
 
 	source->download_size = sink->request.upload_size;
-	if (!omr_exchange_send(source) || !send_request(sink) ||
+	if (!omr_request_send(source) || !send_request(sink) ||
 	    !await(source, is_next_to_receive) ||
-	    !omr_port_next(&source->device->port, &frame, err))
+	    !omr_framer_next(&source->device->port, &frame, err))
 		return false;
-	moved = omr_gauge_begin_upload(sink->device, sink->request.upload_size);
+	moved = omr_progress_begin_upload(sink->device, sink->request.upload_size);
 	for (uint64_t left = sink->request.upload_size, size; left; left -= size) {
-		if (!omr_port_next(&source->device->port, &frame, err))
+		if (!omr_framer_next(&source->device->port, &frame, err))
 			return false;
-		if (!omr_data_frame_size(&frame, &size) || size > left)
-			return omr_fail(err, OMR_INVALID,
+		if (!omr_span_io_frame_size(&frame, &size) || size > left)
+			return omr_fail(err, OMR_ERR_INVALID,
 					"server %s sent the wrong number of bytes",
 					source->device->server);
-		if (!omr_port_send_frame(&sink->device->port, frame.kind, frame.bytes, frame.size,
-					 err))
+		if (!omr_framer_send_frame(&sink->device->port, frame.kind, frame.bytes, frame.size,
+					   err))
 			return false;
-		omr_port_consume(&source->device->port, &frame);
+		omr_framer_consume(&source->device->port, &frame);
 		if (moved)
 			*moved += size;
 	}
 	yield_sending(sink);
-	return omr_exchange_conclude(source) && omr_exchange_conclude(sink);
+	return omr_request_await(source) && omr_request_await(sink);
 }

@@ -17,9 +17,9 @@
 #include "core/ipc/span_io.h"
 #include "proto/device.pb-c.h"
 
-struct omr_exchange {
+struct omr_request {
 	struct omr_call *call;
-	struct omr_device *device;
+	struct omr_client_device *device;
 
 	/* The caller sets these before it queues. */
 	Omr__Request request;
@@ -31,33 +31,33 @@ struct omr_exchange {
 	uint64_t order;	     /* among all of the session's exchanges */
 	uint64_t reply_turn; /* if it waits */
 	uint64_t wait_began, download_size;
-	enum omr_stake stake;
+	enum omr_request_effect stake;
 	bool held_back; /* by the work ahead of it */
 	bool hashes;	/* what its downloads will replace */
 	bool may_clash; /* with an earlier download */
 	struct omr_download *download;
 };
 
-void omr_exchange_init(struct omr_exchange *exchange, struct omr_call *call,
-		       struct omr_device *device);
+void omr_request_init(struct omr_request *exchange, struct omr_call *call,
+		      struct omr_client_device *device);
 
 /* Under the lock. The text must stay as it is while its library is loaded. NULL gives 0. */
-bool omr_exchange_label(struct omr_exchange *exchange, const char *text, uint32_t *label);
+bool omr_request_label(struct omr_request *exchange, const char *text, uint32_t *label);
 /* Under the lock. */
-bool omr_exchange_queue(struct omr_exchange *exchange);
+bool omr_request_queue(struct omr_request *exchange);
 
 /* Sends the request and its uploads. */
-bool omr_exchange_send(struct omr_exchange *exchange);
-/* Gives NULL if the exchange does not wait. The reply lasts until omr_exchange_finish(). */
-bool omr_exchange_receive(struct omr_exchange *exchange, const Omr__Reply **reply);
+bool omr_request_send(struct omr_request *exchange);
+/* Gives NULL if the exchange does not wait. The reply lasts until omr_request_finish(). */
+bool omr_request_receive(struct omr_request *exchange, const Omr__Reply **reply);
 /* Also for one that was never queued. */
-void omr_exchange_finish(struct omr_exchange *exchange);
+void omr_request_finish(struct omr_request *exchange);
 
 /* Those three, for a queued exchange whose reply says nothing. */
-bool omr_exchange_complete(struct omr_exchange *exchange);
+bool omr_request_run(struct omr_request *exchange);
 /* The last two, for one that has been sent. */
-bool omr_exchange_conclude(struct omr_exchange *exchange);
+bool omr_request_await(struct omr_request *exchange);
 /* Completes two, queued in one step: what `source` downloads is what `sink` uploads. */
-bool omr_exchange_relay(struct omr_exchange *source, struct omr_exchange *sink);
+bool omr_request_forward(struct omr_request *source, struct omr_request *sink);
 
 #endif

@@ -25,21 +25,21 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
-static struct omr_session *_Atomic current;
-static struct omr_session *inherited;
+static struct omr_client_session *_Atomic current;
+static struct omr_client_session *inherited;
 static unsigned generation; /* how many forks have left a session behind */
 
-void omr_lock(void)
+void omr_session_lock(void)
 {
 	pthread_mutex_lock(&lock);
 }
 
-void omr_unlock(void)
+void omr_session_unlock(void)
 {
 	pthread_mutex_unlock(&lock);
 }
 
-struct omr_session *omr_session_current(void)
+struct omr_client_session *omr_session_current(void)
 {
 	return current;
 }
@@ -60,16 +60,16 @@ static void before_fork(void)
 {
 	if (omr_thread.inside)
 		return;
-	omr_settle_for_child();
+	omr_sync_for_child();
 	pthread_mutex_lock(&starting);
-	omr_lock();
+	omr_session_lock();
 }
 
 static void after_fork(void)
 {
 	if (omr_thread.inside)
 		return;
-	omr_unlock();
+	omr_session_unlock();
 	pthread_mutex_unlock(&starting);
 }
 
@@ -80,9 +80,9 @@ static void after_fork_in_child(void)
 		inherited = current;
 		current = NULL;
 		generation++;
-		omr_pipe_close(&inherited->link.pipe);
-		omr_recorder_abandon(inherited);
-		omr_run_begins();
+		omr_shm_close(&inherited->link.shm);
+		omr_reporter_detach(inherited);
+		omr_wait_stats_restart_run();
 		omr_thread.offloads = false;
 		memset(omr_thread.joined, 0, sizeof(omr_thread.joined));
 	}
@@ -92,54 +92,56 @@ static void after_fork_in_child(void)
 static void prepare_process(void)
 {
 	pthread_atfork(before_fork, after_fork, after_fork_in_child);
-	omr_exits_watch();
+	omr_exit_watch_quick_exit();
 }
 
 /* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
-static void find_libomp(struct omr_session *session)
+static void find_libomp(struct omr_client_session *session)
 {
-	void *inside = omr_symbol_next("__kmpc_global_thread_num", omr_registry_any_address());
-	struct omr_object libomp;
+	void *inside = omr_loader_find("__kmpc_global_thread_num", omr_registry_any_address());
+	struct omr_loaded_object libomp;
 
-	if (!omr_object_at(inside, &libomp))
+	if (!omr_loader_object_at(inside, &libomp))
 		return;
 	session->libomp = libomp.addresses;
-	*(void **)&session->default_device = omr_symbol_local("omp_get_default_device", inside);
-	*(void **)&session->thread_number = omr_symbol_local("omp_get_thread_num", inside);
-	*(void **)&session->in_explicit_task = omr_symbol_local("omp_in_explicit_task", inside);
+	*(void **)&session->default_device =
+		omr_loader_find_local("omp_get_default_device", inside);
+	*(void **)&session->thread_number = omr_loader_find_local("omp_get_thread_num", inside);
+	*(void **)&session->in_explicit_task =
+		omr_loader_find_local("omp_in_explicit_task", inside);
 }
 
-static bool add_device(struct omr_session *session, const struct omr_offer *offer,
+static bool add_device(struct omr_client_session *session, const struct omr_remote_device *offer,
 		       struct omr_error *err)
 {
-	struct omr_device *device = &session->devices[session->device_count];
+	struct omr_client_device *device = &session->devices[session->device_count];
 
-	*device = (struct omr_device){
+	*device = (struct omr_client_device){
 		.session = session,
 		.number = session->device_count++,
 		.description = offer->device,
 		.server = offer->server,
 		.max_request_size = offer->max_request_size,
-		.port = {offer->channel, .pause = omr_notes_pause_port},
+		.port = {offer->channel, .wait = omr_wait_for_framer},
 	};
 	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,
 		 offer->device->backend, offer->device->index);
-	omr_recorder_device(device);
-	return omr_port_open(&device->port, err) &&
+	omr_reporter_send_device(device);
+	return omr_framer_open(&device->port, err) &&
 	       omr_arena_init(&device->note_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
 
-static bool choose_devices(struct omr_session *session, struct omr_error *err)
+static bool choose_devices(struct omr_client_session *session, struct omr_error *err)
 {
-	const struct omr_offers *offers = &session->link.offers;
+	const struct omr_device_list *offers = &session->link.devices;
 	uint64_t share;
 
 	for (size_t i = 0; i < offers->count; i++)
-		if (omr_registry_suits(offers->at[i].device->architecture) &&
+		if (omr_registry_has_image_for(offers->at[i].device->architecture) &&
 		    !add_device(session, &offers->at[i], err))
 			return false;
 	if (session->device_count == 0)
-		return omr_registry_fail_no_device(session->link.roster, err);
+		return omr_registry_fail_no_device(session->link.startup_reply, err);
 	share = GENERATION_SIZE / session->device_count & ~((UINT64_C(1) << 30) - 1);
 	for (uint32_t i = 0; i < session->device_count; i++) {
 		session->devices[i].addresses.begin = own_addresses() + i * share;
@@ -148,23 +150,24 @@ static bool choose_devices(struct omr_session *session, struct omr_error *err)
 	return true;
 }
 
-static bool connect_session(struct omr_session *session, const char *folder, struct omr_error *err)
+static bool connect_session(struct omr_client_session *session, const char *folder,
+			    struct omr_error *err)
 {
 	uint64_t start;
 	bool ok;
 
-	omr_lock();
+	omr_session_lock();
 	ok = omr_registry_check(err);
-	omr_unlock();
-	if (!ok || !omr_recorder_open(session, folder, generation, err))
+	omr_session_unlock();
+	if (!ok || !omr_reporter_open(session, folder, generation, err))
 		return false;
-	start = omr_wait_begins(session);
+	start = omr_wait_begin(session);
 	if (!omr_link_start(&session->link, folder, session->settings.servers, err))
 		return false;
-	omr_wait_ends(session, start, OMR_FOR_CONNECTION, NULL);
-	omr_lock();
+	omr_wait_end(session, start, OMR_REASON_CONNECTION, NULL);
+	omr_session_lock();
 	ok = choose_devices(session, err);
-	omr_unlock();
+	omr_session_unlock();
 	return ok;
 }
 
@@ -172,7 +175,7 @@ static bool connect_session(struct omr_session *session, const char *folder, str
 static bool start_session(struct omr_error *err)
 {
 	static pthread_once_t prepared = PTHREAD_ONCE_INIT;
-	struct omr_session *session = calloc(1, sizeof(*session));
+	struct omr_client_session *session = calloc(1, sizeof(*session));
 	struct omr_path folder;
 	bool ok;
 
@@ -181,12 +184,12 @@ static bool start_session(struct omr_error *err)
 	/* All that needs the dynamic loader comes before the lock. */
 	pthread_once(&prepared, prepare_process);
 	find_libomp(session);
-	ok = omr_settings_read(&session->settings, err) && omr_own_folder(&folder, err);
+	ok = omr_settings_read(&session->settings, err) && omr_loader_own_directory(&folder, err);
 	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
 	if (session->settings.wait == OMR_WAIT_CLOCK &&
-	    !omr_is_ours(dlsym(RTLD_DEFAULT, "clock_gettime")))
-		session->settings.wait = OMR_WAIT_IN_PLACE_OF_CLOCKS;
-	omr_gauge_init(&session->gauge);
+	    !omr_loader_is_own_address(dlsym(RTLD_DEFAULT, "clock_gettime")))
+		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;
+	omr_progress_init(&session->gauge);
 	session->process = getpid();
 
 	pthread_mutex_lock(&starting);
@@ -202,7 +205,7 @@ static bool start_session(struct omr_error *err)
 	return ok;
 }
 
-bool omr_session_get(struct omr_session **out, struct omr_error *err)
+bool omr_session_get(struct omr_client_session **out, struct omr_error *err)
 {
 	if (!current && !start_session(err))
 		return false;

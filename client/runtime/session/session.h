@@ -23,14 +23,14 @@
 #include "core/ipc/framer.h"
 #include "core/mapping/table.h"
 
-struct omr_device {
-	struct omr_session *session;
+struct omr_client_device {
+	struct omr_client_session *session;
 	uint32_t number;
 	const Omr__Device *description;
 	const char *server;
 	uint64_t max_request_size; /* or 0 */
 	char uid[400];
-	struct omr_port port;
+	struct omr_framer port;
 	struct omr_range addresses; /* that its memory comes from */
 
 	/* Under the lock. */
@@ -58,25 +58,25 @@ struct omr_device {
 	struct omr_arena note_arena; /* belongs to whoever set that flag */
 };
 
-struct omr_session {
+struct omr_client_session {
 	pid_t process;
 	struct omr_client_settings settings;
 	struct omr_link link;
 	atomic_bool link_is_gone;
-	struct omr_device devices[OMR_MAX_DEVICES];
+	struct omr_client_device devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
 	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
 	_Atomic enum {
-		OMR_RUNNING,
-		OMR_EXITING, /* exit() has begun: images stay loaded, as other threads may yet need
-				them */
-		OMR_CLOSING, /* all exit handlers have run */
-		OMR_ENDED,
+		OMR_STAGE_RUNNING,
+		OMR_STAGE_EXITING, /* exit() has begun: images stay loaded, as other threads may yet
+				need them */
+		OMR_STAGE_CLOSING, /* all exit handlers have run */
+		OMR_STAGE_ENDED,
 	} stage;
 
-	struct omr_waits waits;
-	struct omr_recorder recorder;
-	struct omr_gauge gauge;
+	struct omr_wait_stats waits;
+	struct omr_reporter_client recorder;
+	struct omr_progress_meter gauge;
 
 	/* The program's libomp, if it has one. */
 	int (*default_device)(void);
@@ -89,29 +89,31 @@ struct omr_session {
 	uint64_t exchanges;
 	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
 
-	struct omr_session *inherited; /* the parent's, as it was at the fork */
+	struct omr_client_session *inherited; /* the parent's, as it was at the fork */
 };
 
 /* NULL before the first offload call. Safe in a signal handler. */
-struct omr_session *omr_session_current(void);
+struct omr_client_session *omr_session_current(void);
 /* Starts it if need be. */
-bool omr_session_get(struct omr_session **out, struct omr_error *err);
+bool omr_session_get(struct omr_client_session **out, struct omr_error *err);
 
 /* Whether the address is of device memory that belonged to a parent process. */
 bool omr_session_is_inherited(const void *address);
 
-void omr_lock(void);
-void omr_unlock(void);
+void omr_session_lock(void);
+void omr_session_unlock(void);
 
-static inline uint64_t omr_device_finished(const struct omr_device *device)
+static inline uint64_t omr_session_last_finished(const struct omr_client_device *device)
 {
 	return omr_max(device->port.channel->state->finished, device->answered);
 }
 
-/* for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) */
-static inline struct omr_device *omr_session_next(struct omr_session *session, uint64_t *left)
+/* for (uint64_t left = session->open_devices; (device = omr_session_next_device(session, &left));)
+ */
+static inline struct omr_client_device *omr_session_next_device(struct omr_client_session *session,
+								uint64_t *left)
 {
-	struct omr_device *device = *left ? &session->devices[__builtin_ctzll(*left)] : NULL;
+	struct omr_client_device *device = *left ? &session->devices[__builtin_ctzll(*left)] : NULL;
 
 	*left &= *left - 1;
 	return device;

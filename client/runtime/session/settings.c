@@ -16,19 +16,19 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 	static const char *const reports[] = {
 		[OMR_REPORT_HINT] = "hint", [OMR_REPORT_OFF] = "0", [OMR_REPORT_ON] = "1", NULL};
 	static const char *const policies[] = {"default", "mandatory", "disabled", NULL};
-	const char *servers = omr_variable("LIBOMPTARGET_REMOTE_SERVERS");
-	const char *device = omr_variable("OMP_DEFAULT_DEVICE");
+	const char *servers = omr_env_get("LIBOMPTARGET_REMOTE_SERVERS");
+	const char *device = omr_env_get("OMP_DEFAULT_DEVICE");
 	unsigned wait, log, report, policy;
 
 	*settings = (struct omr_client_settings){
 		.servers = servers ? servers : "",
-		.json_file = omr_variable("LIBOMPTARGET_REMOTE_REPORT_JSON"),
-		.trace_file = omr_variable("LIBOMPTARGET_PROFILE"),
+		.json_file = omr_env_get("LIBOMPTARGET_REMOTE_REPORT_JSON"),
+		.trace_file = omr_env_get("LIBOMPTARGET_PROFILE"),
 	};
-	if (!omr_variable_choice("LIBOMPTARGET_REMOTE_WAIT", waits, &wait, err) ||
-	    !omr_variable_choice("LIBOMPTARGET_REMOTE_LOG", logs, &log, err) ||
-	    !omr_variable_choice("LIBOMPTARGET_REMOTE_REPORT", reports, &report, err) ||
-	    !omr_variable_choice("OMP_TARGET_OFFLOAD", policies, &policy, err))
+	if (!omr_env_choice("LIBOMPTARGET_REMOTE_WAIT", waits, &wait, err) ||
+	    !omr_env_choice("LIBOMPTARGET_REMOTE_LOG", logs, &log, err) ||
+	    !omr_env_choice("LIBOMPTARGET_REMOTE_REPORT", reports, &report, err) ||
+	    !omr_env_choice("OMP_TARGET_OFFLOAD", policies, &policy, err))
 		return false;
 	settings->wait = (enum omr_wait_mode)wait;
 	settings->log_waits = log;
@@ -36,13 +36,13 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 	/* libomp judges this one. We need it only in a program that has no libomp. */
 	if (device)
 		omr_parse_number(device, INT32_MAX, &settings->default_device);
-	return omr_variable_bits("LIBOMPTARGET_INFO", &settings->info, err) &&
-	       omr_variable_size("LIBOMPTARGET_STACK_SIZE", &settings->stack_size, err) &&
-	       omr_variable_size("LIBOMPTARGET_HEAP_SIZE", &settings->heap_size, err) &&
-	       omr_variable_size("LIBOMPTARGET_SHARED_MEMORY_SIZE", &settings->shared_memory_size,
-				 err) &&
-	       omr_variable_count("OMP_NUM_TEAMS", &settings->num_teams, err) &&
-	       omr_variable_count("OMP_TEAMS_THREAD_LIMIT", &settings->teams_thread_limit, err);
+	return omr_env_bits("LIBOMPTARGET_INFO", &settings->info, err) &&
+	       omr_env_size("LIBOMPTARGET_STACK_SIZE", &settings->stack_size, err) &&
+	       omr_env_size("LIBOMPTARGET_HEAP_SIZE", &settings->heap_size, err) &&
+	       omr_env_size("LIBOMPTARGET_SHARED_MEMORY_SIZE", &settings->shared_memory_size,
+			    err) &&
+	       omr_env_count("OMP_NUM_TEAMS", &settings->num_teams, err) &&
+	       omr_env_count("OMP_TEAMS_THREAD_LIMIT", &settings->teams_thread_limit, err);
 }
 
 bool omr_offload_is_disabled(void)
@@ -54,9 +54,9 @@ bool omr_offload_is_disabled(void)
 	} policy;
 
 	if (policy == UNREAD) {
-		const char *value = omr_variable("OMP_TARGET_OFFLOAD");
+		const char *value = omr_env_get("OMP_TARGET_OFFLOAD");
 
-		policy = value && omr_variable_is(value, "disabled") ? DISABLED : ENABLED;
+		policy = value && omr_env_equals(value, "disabled") ? DISABLED : ENABLED;
 	}
 	return policy == DISABLED;
 }

@@ -10,7 +10,7 @@ enum omr_wait_mode {
 	OMR_WAIT_CLOCK,
 	OMR_WAIT_ALWAYS,
 	OMR_WAIT_DATA,
-	OMR_WAIT_IN_PLACE_OF_CLOCKS, /* as always, where `clock` is asked for but cannot work */
+	OMR_WAIT_CLOCK_UNAVAILABLE, /* as always, where `clock` is asked for but cannot work */
 };
 
 enum omr_report_mode {

@@ -10,26 +10,26 @@
 
 #include "client/runtime/session/events.h"
 
-enum omr_exit {
-	OMR_BY_EXIT,
-	OMR_BY_QUICK_EXIT, /* or _exit(), as a watchdog would: it waits for 2 s at most */
-	OMR_BY_EXEC,
+enum omr_exit_kind {
+	OMR_EXIT_NORMAL,
+	OMR_EXIT_QUICK, /* or _exit(), as a watchdog would: it waits for 2 s at most */
+	OMR_EXIT_EXEC,
 };
 
 /* `caller` is the code that reads the clock, or NULL. */
-void omr_settle_for_clock(const void *caller);
+void omr_sync_for_clock(const void *caller);
 /* A thread that joins this one may go on to read a clock. */
-void omr_settle_for_thread_exit(void);
+void omr_sync_for_thread_exit(void);
 /* Before a fork, or anything else that starts a process. */
-void omr_settle_for_child(void);
+void omr_sync_for_child(void);
 /* Before exit() unloads the images. Returns false if a kernel is still in the way. */
-bool omr_settle_for_unloading(void);
+bool omr_sync_for_unloading(void);
 /* Waits for the kernels that this thread knows of, and for up to 2 s for all else. */
-void omr_settle_for_exit(enum omr_exit exit);
+void omr_sync_for_exit(enum omr_exit_kind exit);
 
 /* exits.c: arranges for exit() and quick_exit() to settle, after all else that they do. */
-void omr_exits_watch(void);
+void omr_exit_watch_quick_exit(void);
 /* Notices exit() ahead of every handler so far, among them those that unregister images. */
-void omr_exits_watch_closely(void);
+void omr_exit_watch_exit(void);
 
 #endif

@@ -19,24 +19,25 @@
 #define BEFORE_TEXT "\0337\033[?7l" ERASE /* saves the cursor, and turns wrapping off */
 #define AFTER_TEXT "\033[?7h\0338"
 
-void omr_gauge_init(struct omr_gauge *gauge)
+void omr_progress_init(struct omr_progress_meter *gauge)
 {
-	const char *terminal = omr_variable("TERM");
+	const char *terminal = omr_env_get("TERM");
 
-	gauge->enabled = terminal && !omr_variable_is(terminal, "dumb") && isatty(STDERR_FILENO);
+	gauge->enabled = terminal && !omr_env_equals(terminal, "dumb") && isatty(STDERR_FILENO);
 }
 
 /* An upload has left the pipe long before it arrives. Its last part is acknowledged only later. */
-static uint64_t in_flight_to(const struct omr_device *device)
+static uint64_t in_flight_to(const struct omr_client_device *device)
 {
 	const struct omr_channel *channel = device->port.channel;
 	uint64_t end = device->upload_end, written = omr_min(end, channel->out.state->written);
-	uint64_t left = written - omr_min(written, channel->state->tally.acknowledged);
+	uint64_t left = written - omr_min(written, channel->state->link_stats.acknowledged);
 
 	return end == STILL_SENDING || left >= OMR_ACKNOWLEDGE_AFTER ? left : 0;
 }
 
-static uint64_t arrived(const struct omr_session *session, const struct omr_flow *flow)
+static uint64_t arrived(const struct omr_client_session *session,
+			const struct omr_progress_transfer *flow)
 {
 	uint64_t bytes = flow->moved;
 
@@ -45,7 +46,8 @@ static uint64_t arrived(const struct omr_session *session, const struct omr_flow
 	return bytes;
 }
 
-static _Atomic uint64_t *begin(struct omr_session *session, struct omr_flow *flow, uint64_t size)
+static _Atomic uint64_t *begin(struct omr_client_session *session,
+			       struct omr_progress_transfer *flow, uint64_t size)
 {
 	if (!session->gauge.enabled || size < OMR_MIN_BLOCK)
 		return NULL;
@@ -57,7 +59,7 @@ static _Atomic uint64_t *begin(struct omr_session *session, struct omr_flow *flo
 	return &flow->moved;
 }
 
-_Atomic uint64_t *omr_gauge_begin_upload(struct omr_device *device, uint64_t size)
+_Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, uint64_t size)
 {
 	_Atomic uint64_t *moved = begin(device->session, &device->session->gauge.up, size);
 
@@ -66,20 +68,20 @@ _Atomic uint64_t *omr_gauge_begin_upload(struct omr_device *device, uint64_t siz
 	return moved;
 }
 
-_Atomic uint64_t *omr_gauge_begin_download(struct omr_device *device, uint64_t size)
+_Atomic uint64_t *omr_progress_begin_download(struct omr_client_device *device, uint64_t size)
 {
 	return begin(device->session, &device->session->gauge.down, size);
 }
 
-void omr_gauge_end_upload(struct omr_device *device)
+void omr_progress_end_upload(struct omr_client_device *device)
 {
 	if (device->upload_end == STILL_SENDING)
 		device->upload_end = device->port.channel->out.state->written;
 }
 
-static struct omr_phrase time_left(uint64_t bytes, uint64_t rate)
+static struct omr_short_string time_left(uint64_t bytes, uint64_t rate)
 {
-	struct omr_phrase phrase = {""};
+	struct omr_short_string phrase = {""};
 
 	if (rate)
 		snprintf(phrase.text, sizeof(phrase.text), ", %s left",
@@ -88,8 +90,9 @@ static struct omr_phrase time_left(uint64_t bytes, uint64_t rate)
 }
 
 /* Returns false if there is nothing to tell. */
-static bool describe(const struct omr_session *session, const struct omr_flow *flow,
-		     const char *verb, struct omr_phrase *line)
+static bool describe(const struct omr_client_session *session,
+		     const struct omr_progress_transfer *flow, const char *verb,
+		     struct omr_short_string *line)
 {
 	uint64_t before = flow->due_before, began = flow->began, elapsed = omr_now() - began;
 	uint64_t done = omr_max(arrived(session, flow), before) - before,
@@ -116,16 +119,16 @@ static void put(const char *text)
 		syscall(SYS_write, STDERR_FILENO, text, strlen(text));
 }
 
-static void erase(struct omr_gauge *gauge)
+static void erase(struct omr_progress_meter *gauge)
 {
 	if (atomic_exchange(&gauge->shown, false))
 		put(ERASE);
 }
 
-void omr_gauge_show(struct omr_session *session)
+void omr_progress_show(struct omr_client_session *session)
 {
-	struct omr_gauge *gauge = &session->gauge;
-	struct omr_phrase line;
+	struct omr_progress_meter *gauge = &session->gauge;
+	struct omr_short_string line;
 
 	if (!gauge->enabled || atomic_exchange(&gauge->busy, true))
 		return;
@@ -142,7 +145,7 @@ void omr_gauge_show(struct omr_session *session)
 	gauge->busy = false;
 }
 
-void omr_gauge_hide(struct omr_session *session)
+void omr_progress_hide(struct omr_client_session *session)
 {
 	if (session->gauge.shown)
 		erase(&session->gauge);

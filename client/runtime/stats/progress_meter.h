@@ -10,31 +10,31 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-struct omr_device;
-struct omr_session;
+struct omr_client_device;
+struct omr_client_session;
 
 /* Transfers in one direction that overlap are shown as one. */
-struct omr_flow {
+struct omr_progress_transfer {
 	_Atomic uint64_t due, moved; /* bytes since the session began; moved through the pipe */
 	_Atomic uint64_t began, due_before; /* the transfer in progress */
 };
 
-struct omr_gauge {
+struct omr_progress_meter {
 	bool enabled;
-	struct omr_flow up, down;
+	struct omr_progress_transfer up, down;
 	atomic_bool busy, shown;
 	uint64_t drawn_at; /* belongs to whoever set `busy` */
 };
 
-void omr_gauge_init(struct omr_gauge *gauge);
+void omr_progress_init(struct omr_progress_meter *gauge);
 
 /* Each gives the counter that the bytes must be added to as they move, or NULL for none. */
-_Atomic uint64_t *omr_gauge_begin_upload(struct omr_device *device, uint64_t size);
-_Atomic uint64_t *omr_gauge_begin_download(struct omr_device *device, uint64_t size);
+_Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, uint64_t size);
+_Atomic uint64_t *omr_progress_begin_download(struct omr_client_device *device, uint64_t size);
 /* When the last byte is in the pipe. */
-void omr_gauge_end_upload(struct omr_device *device);
+void omr_progress_end_upload(struct omr_client_device *device);
 
-void omr_gauge_show(struct omr_session *session);
-void omr_gauge_hide(struct omr_session *session);
+void omr_progress_show(struct omr_client_session *session);
+void omr_progress_hide(struct omr_client_session *session);
 
 #endif

@@ -10,56 +10,57 @@
 
 #define REPORTER_CHECK (250 * OMR_MILLISECOND)
 
-static bool await_room(struct omr_port *port, enum omr_port_need need, uint32_t seen,
+static bool await_room(struct omr_framer *port, enum omr_framer_need need, uint32_t seen,
 		       struct omr_error *err)
 {
-	struct omr_pipe *pipe = port->channel->pipe;
+	struct omr_shm *shm = port->channel->shm;
 
 	(void)need;
-	return omr_pipe_sleep(pipe, seen, REPORTER_CHECK) || !omr_pipe_relay_is_gone(pipe) ||
-	       omr_fail(err, OMR_SYSTEM, OMR_REPORTER_PROGRAM " has gone");
+	return omr_shm_sleep(shm, seen, REPORTER_CHECK) || !omr_shm_relay_is_gone(shm) ||
+	       omr_fail(err, OMR_ERR_SYSTEM, OMR_REPORTER_PROGRAM " has gone");
 }
 
 /* The program's results matter more than its report, so it carries on. */
 static void mourn(void)
 {
-	omr_say("omp-remote: ",
-		OMR_REPORTER_PROGRAM " has ended early; the report and the trace are lost");
+	omr_print_stderr("omp-remote: ", OMR_REPORTER_PROGRAM
+			 " has ended early; the report and the trace are lost");
 }
 
-static void record(struct omr_session *session, struct omr_event *event)
+static void record(struct omr_client_session *session, struct omr_report_event *event)
 {
-	struct omr_recorder *recorder = &session->recorder;
+	struct omr_reporter_client *recorder = &session->recorder;
 	struct omr_error err;
 
 	if (!event->time)
 		event->time = omr_now();
-	if (!omr_port_send_frame(&recorder->port, OMR_FRAME_DATA, event, sizeof(*event), &err) &&
+	if (!omr_framer_send_frame(&recorder->port, OMR_FRAME_DATA, event, sizeof(*event), &err) &&
 	    atomic_exchange(&recorder->open, false))
 		mourn();
 }
 
 static bool greet(void *context, const char *path, int socket, int memory, struct omr_error *err)
 {
-	struct omr_recorder *recorder = context;
+	struct omr_reporter_client *recorder = context;
 	struct omr_arena arena = {0};
-	Omr__Roster *empty;
-	bool ok = omr_roster_read(socket, path, &arena, &empty, err) &&
-		  omr_port_open(&recorder->port, err) &&
-		  omr_pipe_open(&recorder->pipe, OMR_END, memory, socket, 1, err);
+	Omr__StartupReply *empty;
+	bool ok = omr_startup_reply_read(socket, path, &arena, &empty, err) &&
+		  omr_framer_open(&recorder->port, err) &&
+		  omr_shm_open(&recorder->shm, OMR_SHM_APP, memory, socket, 1, err);
 
 	omr_arena_free(&arena);
-	recorder->port.channel = recorder->pipe.channels;
-	recorder->port.pause = await_room;
+	recorder->port.channel = recorder->shm.channels;
+	recorder->port.wait = await_room;
 	return ok;
 }
 
-bool omr_recorder_open(struct omr_session *session, const char *folder, bool forked,
+bool omr_reporter_open(struct omr_client_session *session, const char *folder, bool forked,
 		       struct omr_error *err)
 {
 	const struct omr_client_settings *settings = &session->settings;
 	bool prints = settings->report == OMR_REPORT_ON;
-	struct omr_event event = {OMR_EVENT_START, .began = omr_run_began()};
+	struct omr_report_event event = {OMR_REPORT_EVENT_START,
+					 .began = omr_wait_stats_run_start()};
 	char process[16];
 	const char *argv[OMR_REPORTER_ARGUMENTS + 1] = {
 		OMR_REPORTER_PROGRAM,
@@ -81,46 +82,47 @@ bool omr_recorder_open(struct omr_session *session, const char *folder, bool for
 	return true;
 }
 
-static void record_totals(struct omr_session *session)
+static void record_totals(struct omr_client_session *session)
 {
-	struct omr_event event = {OMR_EVENT_TOTALS, .totals.waited = omr_waited(session)};
-	const struct omr_pipe *pipe = &session->link.pipe;
-	struct omr_totals *totals = &event.totals;
+	struct omr_report_event event = {OMR_REPORT_EVENT_TOTALS,
+					 .totals.waited = omr_wait_stats_total(session)};
+	const struct omr_shm *shm = &session->link.shm;
+	struct omr_run_stats *totals = &event.totals;
 
-	for (size_t i = 0; i < pipe->count; i++) {
-		const struct omr_tally *tally = &pipe->channels[i].state->tally;
+	for (size_t i = 0; i < shm->count; i++) {
+		const struct omr_link_stats *link_stats = &shm->channels[i].state->link_stats;
 
-		totals->sent += tally->sent;
-		totals->received += tally->received;
-		totals->round_trip = omr_max(totals->round_trip, tally->round_trip);
+		totals->sent += link_stats->sent;
+		totals->received += link_stats->received;
+		totals->round_trip = omr_max(totals->round_trip, link_stats->round_trip);
 	}
 	record(session, &event);
 }
 
-void omr_recorder_close(struct omr_session *session)
+void omr_reporter_close(struct omr_client_session *session)
 {
-	struct omr_recorder *recorder = &session->recorder;
+	struct omr_reporter_client *recorder = &session->recorder;
 
 	if (recorder->open)
 		record_totals(session);
 	if (!atomic_exchange(&recorder->open, false))
 		return;
-	if (omr_pipe_relay_is_gone(&recorder->pipe))
+	if (omr_shm_relay_is_gone(&recorder->shm))
 		mourn();
 	else
-		omr_helper_finish(&recorder->pipe);
+		omr_helper_finish(&recorder->shm);
 }
 
-void omr_recorder_abandon(struct omr_session *session)
+void omr_reporter_detach(struct omr_client_session *session)
 {
 	session->recorder.open = false;
-	if (session->recorder.pipe.count)
-		omr_pipe_close(&session->recorder.pipe);
+	if (session->recorder.shm.count)
+		omr_shm_close(&session->recorder.shm);
 }
 
-void omr_recorder_device(struct omr_device *device)
+void omr_reporter_send_device(struct omr_client_device *device)
 {
-	struct omr_event event = {OMR_EVENT_DEVICE, .device = device->number};
+	struct omr_report_event event = {OMR_REPORT_EVENT_DEVICE, .device = device->number};
 
 	if (!device->session->recorder.open)
 		return;
@@ -129,62 +131,65 @@ void omr_recorder_device(struct omr_device *device)
 	record(device->session, &event);
 }
 
-void omr_recorder_call(struct omr_session *session, uint64_t began, const char *location)
+void omr_reporter_send_call(struct omr_client_session *session, uint64_t began,
+			    const char *location)
 {
 	if (session->recorder.open)
-		record(session,
-		       &(struct omr_event){OMR_EVENT_CALL, (uint32_t)gettid(), .began = began,
-					   .place = omr_source_place(location)});
+		record(session, &(struct omr_report_event){
+					OMR_REPORT_EVENT_CALL, (uint32_t)gettid(), .began = began,
+					.location = omr_source_location(location)});
 }
 
-void omr_recorder_wait(struct omr_session *session, uint64_t began, uint64_t ended,
-		       enum omr_wait_reason reason, const char *location)
+void omr_reporter_send_wait(struct omr_client_session *session, uint64_t began, uint64_t ended,
+			    enum omr_wait_reason reason, const char *location)
 {
 	if (!session->recorder.open)
 		return;
-	record(session, &(struct omr_event){OMR_EVENT_WAIT, (uint32_t)gettid(), .began = began,
-					    .time = ended, .reason = reason,
-					    .place = omr_source_place(location)});
+	record(session, &(struct omr_report_event){OMR_REPORT_EVENT_WAIT, (uint32_t)gettid(),
+						   .began = began, .time = ended, .reason = reason,
+						   .location = omr_source_location(location)});
 	/* So that a program which is killed has nearly all of them. */
 	record_totals(session);
 }
 
-void omr_recorder_request(struct omr_device *device, const struct omr_request_facts *request,
-			  const char *kernel, const char *location)
+void omr_reporter_send_request(struct omr_client_device *device,
+			       const struct omr_request_info *request, const char *kernel,
+			       const char *location)
 {
-	struct omr_event event;
+	struct omr_report_event event;
 
 	if (!device->session->recorder.open || !(request->upload || request->download || kernel))
 		return;
-	event = (struct omr_event){OMR_EVENT_REQUEST, .device = device->number, .request = *request,
-				   .place = omr_source_place(location)};
+	event = (struct omr_report_event){OMR_REPORT_EVENT_REQUEST, .device = device->number,
+					  .request = *request,
+					  .location = omr_source_location(location)};
 	event.request.has_kernel = kernel;
 	snprintf(event.name.text, sizeof(event.name.text), "%s", kernel ? kernel : "");
 	record(device->session, &event);
 }
 
-void omr_recorder_received(struct omr_device *device, uint64_t request)
+void omr_reporter_send_received(struct omr_client_device *device, uint64_t request)
 {
 	if (device->session->recorder.open)
 		record(device->session,
-		       &(struct omr_event){OMR_EVENT_RECEIVED, .device = device->number,
-					   .request.id = request});
+		       &(struct omr_report_event){OMR_REPORT_EVENT_RECEIVED,
+						  .device = device->number, .request.id = request});
 }
 
-void omr_recorder_timing(struct omr_device *device, const Omr__Timing *timing)
+void omr_reporter_send_timing(struct omr_client_device *device, const Omr__Timing *timing)
 {
-	struct omr_timing_facts facts = {
+	struct omr_timing_info facts = {
 		.kind = timing->kind,
 		.request = timing->request,
 		.last_request = timing->last_request,
 		.launches = timing->launches,
 		.begin = timing->begin,
 		.duration = timing->duration,
-		.round_trip = device->port.channel->state->tally.round_trip,
+		.round_trip = device->port.channel->state->link_stats.round_trip,
 	};
 
 	if (device->session->recorder.open)
 		record(device->session,
-		       &(struct omr_event){OMR_EVENT_TIMING, .device = device->number,
-					   .timing = facts});
+		       &(struct omr_report_event){OMR_REPORT_EVENT_TIMING, .device = device->number,
+						  .timing = facts});
 }

@@ -18,16 +18,16 @@
 
 static uint64_t run_began;
 
-void omr_run_begins(void)
+void omr_wait_stats_restart_run(void)
 {
 	run_began = omr_now();
 }
 
 /* Another library's constructor may offload before this one runs. */
-__attribute__((constructor)) uint64_t omr_run_began(void)
+__attribute__((constructor)) uint64_t omr_wait_stats_run_start(void)
 {
 	if (!run_began)
-		omr_run_begins();
+		omr_wait_stats_restart_run();
 	return run_began;
 }
 
@@ -36,7 +36,7 @@ static uint64_t ticks(uint64_t time)
 	return time / OMR_MICROSECOND * TICK;
 }
 
-uint64_t omr_waited(const struct omr_session *session)
+uint64_t omr_wait_stats_total(const struct omr_client_session *session)
 {
 	uint64_t watch = session->waits.stopwatch;
 
@@ -44,13 +44,14 @@ uint64_t omr_waited(const struct omr_session *session)
 }
 
 /* Of the busiest device, since the last call. */
-static uint64_t take_kernel_time(struct omr_session *session)
+static uint64_t take_kernel_time(struct omr_client_session *session)
 {
-	struct omr_device *device;
+	struct omr_client_device *device;
 	uint64_t most = 0;
 
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
-		uint64_t total = device->port.channel->state->tally.kernel_time;
+	for (uint64_t left = session->open_devices;
+	     (device = omr_session_next_device(session, &left));) {
+		uint64_t total = device->port.channel->state->link_stats.kernel_time;
 		uint64_t before = atomic_exchange(&device->kernel_time_taken, total);
 
 		most = omr_max(most, total - omr_min(total, before));
@@ -58,7 +59,7 @@ static uint64_t take_kernel_time(struct omr_session *session)
 	return most;
 }
 
-uint64_t omr_wait_begins(struct omr_session *session)
+uint64_t omr_wait_begin(struct omr_client_session *session)
 {
 	uint64_t watch = session->waits.stopwatch, now;
 
@@ -73,7 +74,7 @@ uint64_t omr_wait_begins(struct omr_session *session)
 	return now;
 }
 
-static uint64_t stop_watch(struct omr_session *session)
+static uint64_t stop_watch(struct omr_client_session *session)
 {
 	uint64_t watch = session->waits.stopwatch, now;
 
@@ -86,16 +87,16 @@ static uint64_t stop_watch(struct omr_session *session)
 
 static void log_wait(uint64_t length, enum omr_wait_reason reason, const char *location)
 {
-	struct omr_phrase place = omr_source_place(location);
+	struct omr_short_string place = omr_source_location(location);
 	char line[512];
 
 	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s", length / OMR_MICROSECOND,
-		 omr_reasons[reason].word, place.text[0] ? " at " : "", place.text);
-	omr_say("omp-remote: ", line);
+		 omr_wait_reasons[reason].word, place.text[0] ? " at " : "", place.text);
+	omr_print_stderr("omp-remote: ", line);
 }
 
-void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_reason reason,
-		   const char *location)
+void omr_wait_end(struct omr_client_session *session, uint64_t began, enum omr_wait_reason reason,
+		  const char *location)
 {
 	uint64_t kernels = take_kernel_time(session), now = stop_watch(session);
 
@@ -105,17 +106,17 @@ void omr_wait_ends(struct omr_session *session, uint64_t began, enum omr_wait_re
 	kernels = omr_min(kernels, now - began);
 	session->waits.in_kernels += kernels;
 	session->waits.lost[reason] += now - began - kernels;
-	omr_gauge_hide(session);
+	omr_progress_hide(session);
 	if (session->settings.log_waits)
 		log_wait(now - began, reason, location);
-	omr_recorder_wait(session, began, now, reason, location);
+	omr_reporter_send_wait(session, began, now, reason, location);
 }
 
-void omr_waits_hint(const struct omr_session *session)
+void omr_wait_stats_print_hint(const struct omr_client_session *session)
 {
-	uint64_t waited = omr_waited(session), ran = omr_now() - run_began;
+	uint64_t waited = omr_wait_stats_total(session), ran = omr_now() - run_began;
 	uint64_t lost = waited - omr_min(waited, session->waits.in_kernels);
-	size_t worst = OMR_FOR_CONNECTION;
+	size_t worst = OMR_REASON_CONNECTION;
 	char line[512];
 
 	if (session->settings.report != OMR_REPORT_HINT || session->settings.json_file ||
@@ -127,7 +128,7 @@ void omr_waits_hint(const struct omr_session *session)
 	snprintf(line, sizeof(line),
 		 "kernels' own time aside, this run waited for %" PRIu64
 		 "%% of its %s, mostly %s. %s `omp-remote run --report` shows where.",
-		 100 * lost / ran, omr_duration_text(ran).text, omr_reasons[worst].cause,
-		 omr_reasons[worst].remedy);
-	omr_say("omp-remote: ", line);
+		 100 * lost / ran, omr_duration_text(ran).text, omr_wait_reasons[worst].cause,
+		 omr_wait_reasons[worst].remedy);
+	omr_print_stderr("omp-remote: ", line);
 }

@@ -52,7 +52,7 @@ static uint32_t without_casts(const struct omr_spirv_module *module, uint32_t id
 			break;
 		id = omr_spirv_word(cast, 3);
 	}
-	return omr_spirv_bound_id(module, id);
+	return omr_spirv_linked_id(module, id);
 }
 
 static unsigned traits_of(const struct omr_spirv_module *module, struct omr_instruction instruction,
@@ -83,7 +83,7 @@ static bool add_call(struct survey *survey, uint32_t caller, uint32_t callee, st
 
 	if (omr_spirv_definition(survey->module, callee).opcode != SpvOpFunction)
 		return omr_fail_damaged(err, "SPIR-V calls");
-	called = &survey->functions[omr_spirv_bound_id(survey->module, callee)];
+	called = &survey->functions[omr_spirv_linked_id(survey->module, callee)];
 	if (!omr_array_push(&survey->calls, ((struct call){caller, called->first_call}), err))
 		return false;
 	called->first_call = (uint32_t)survey->calls.count;
@@ -119,37 +119,37 @@ static uint32_t bound_if_positive(uint32_t value)
 	return value <= INT32_MAX ? value : 0;
 }
 
-static bool read_environment(const struct omr_spirv_module *module, struct omr_kernel_facts *facts,
+static bool read_environment(const struct omr_spirv_module *module, struct omr_kernel_info *info,
 			     struct omr_error *err)
 {
 	uint32_t variable, settings;
 	char *name;
 
-	if (asprintf(&name, "%s_kernel_environment", facts->name) < 0)
+	if (asprintf(&name, "%s_kernel_environment", info->name) < 0)
 		return omr_fail_memory(err);
 	variable = omr_spirv_variable(module, name);
 	free(name);
 	if (!variable)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the image was not linked as the server needs; " OMR_SPIRV_REBUILD
 				", and link with those flags too");
 
 	settings = omr_spirv_word(omr_spirv_definition(module, variable), 4);
 	settings = omr_spirv_element(module, settings, 0);
-	facts->mode = omr_spirv_value(module, omr_spirv_element(module, settings, MODE));
-	facts->min_threads = bound_if_positive(
+	info->mode = omr_spirv_value(module, omr_spirv_element(module, settings, MODE));
+	info->min_threads = bound_if_positive(
 		omr_spirv_value(module, omr_spirv_element(module, settings, MIN_THREADS)));
-	facts->max_threads = bound_if_positive(
+	info->max_threads = bound_if_positive(
 		omr_spirv_value(module, omr_spirv_element(module, settings, MAX_THREADS)));
-	facts->reduction_size =
+	info->reduction_size =
 		omr_spirv_value(module, omr_spirv_element(module, settings, REDUCTION_SIZE));
-	if (facts->mode == OMR_MODE_GENERIC)
-		facts->min_threads = facts->max_threads = 1;
-	else if (facts->mode != OMR_MODE_SPMD)
+	if (info->mode == OMR_MODE_GENERIC)
+		info->min_threads = info->max_threads = 1;
+	else if (info->mode != OMR_MODE_SPMD)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"kernel %.500s is neither generic nor SPMD; do without ompx_bare and -fopenmp-assume-* flags",
-			facts->name);
+			info->name);
 	return true;
 }
 
@@ -177,10 +177,10 @@ static bool read_parameters(const struct omr_spirv_module *module, struct omr_sp
 		if (!(type.opcode == SpvOpTypePointer && detail == SpvStorageClassCrossWorkgroup) &&
 		    !(type.opcode == SpvOpTypeInt && detail == 64 && i > 0))
 			return omr_fail(
-				err, OMR_UNSUPPORTED,
+				err, OMR_ERR_UNSUPPORTED,
 				"parameter %u of kernel %.500s is neither a global pointer nor 64 bits; " OMR_SPIRV_REBUILD,
-				i, kernel->facts.name);
-		kernel->facts.parameter_size += sizeof(uint64_t);
+				i, kernel->info.name);
+		kernel->info.parameter_size += sizeof(uint64_t);
 	}
 	return true;
 }
@@ -196,34 +196,33 @@ static bool read_kernel(const struct survey *survey, struct omr_instruction entr
 		return omr_fail_damaged(err, "entry points");
 	traits = survey->functions[omr_spirv_word(entry, 2)].traits;
 	*kernel = (struct omr_spirv_kernel){
-		.facts = {.name = (char *)omr_spirv_text(entry, 3),
-			  .may_print = traits & PRINTS,
-			  .dynamic_stack = traits & HAS_STACK},
+		.info = {.name = (char *)omr_spirv_text(entry, 3),
+			 .may_print = traits & PRINTS,
+			 .dynamic_stack = traits & HAS_STACK},
 		.type = omr_spirv_definition(module, omr_spirv_word(function, 4)),
 	};
 	if (!omr_spirv_variable(module, OMR_SPIRV_MARKER))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image was built without omp-remote's device runtime; " OMR_SPIRV_REBUILD);
 	/* The runtime's first store is of the kind that clang 22's OpenMP optimiser deletes. */
 	if (!(traits & SETS_MARKER))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"kernel %.500s was built with another device runtime, or without -openmp-opt-disable, which makes clang 22 lose stores; " OMR_SPIRV_REBUILD,
-			kernel->facts.name);
+			kernel->info.name);
 	/* Its regions are then called with arguments of the wrong types. */
 	if (omr_spirv_word(function, 3) & SpvFunctionControlDontInlineMask)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"kernel %.500s was built with -O0; " OMR_SPIRV_REBUILD,
-				kernel->facts.name);
-	return read_environment(module, &kernel->facts, err) &&
-	       read_parameters(module, kernel, err);
+				kernel->info.name);
+	return read_environment(module, &kernel->info, err) && read_parameters(module, kernel, err);
 }
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct omr_spirv_kernel *)a)->facts.name,
-		      ((const struct omr_spirv_kernel *)b)->facts.name);
+	return strcmp(((const struct omr_spirv_kernel *)a)->info.name,
+		      ((const struct omr_spirv_kernel *)b)->info.name);
 }
 
 static bool read_kernels(struct omr_spirv_image *image, struct omr_error *err)
@@ -261,7 +260,7 @@ static bool check_calls_are_direct(const struct omr_spirv_module *module, struct
 {
 	return !has_opcode(module, SpvOpFunctionPointerCallINTEL) ||
 	       omr_fail(
-		       err, OMR_UNSUPPORTED,
+		       err, OMR_ERR_UNSUPPORTED,
 		       "the device code calls through pointers, which OpenCL cannot; do without function pointers and virtual functions");
 }
 
@@ -272,7 +271,7 @@ static bool check_no_constructors(const struct omr_spirv_module *module, struct 
 	for (size_t i = 0; i < module->names.count; i++)
 		if (strncmp(module->names.at[i].name, prefix, strlen(prefix)) == 0)
 			return omr_fail(
-				err, OMR_UNSUPPORTED,
+				err, OMR_ERR_UNSUPPORTED,
 				"a SPIR-V device cannot run the constructors of `declare target` objects; give them constant values, or set them with `target update`");
 	return true;
 }
@@ -288,7 +287,7 @@ static bool check_flags_of_each_file(const struct omr_spirv_module *module, stru
 		marked += strcmp(module->names.at[i].name, OMR_SPIRV_FLAGS_MARKER) == 0;
 	return marked >= omr_max(files, 1) ||
 	       omr_fail(
-		       err, OMR_UNSUPPORTED,
+		       err, OMR_ERR_UNSUPPORTED,
 		       "%zu of the image's %zu files lacked the flags in --config, without which clang 22 makes wrong code; " OMR_SPIRV_REBUILD,
 		       files - marked, files);
 }
@@ -300,7 +299,7 @@ bool omr_spirv_image_read(const void *bytes, size_t size, struct omr_spirv_image
 
 	if (!omr_spirv_module_read(bytes, size, &image.module, err))
 		return false;
-	if (!check_calls_are_direct(&image.module, err) || !omr_spirv_bind(&image.module, err) ||
+	if (!check_calls_are_direct(&image.module, err) || !omr_spirv_link(&image.module, err) ||
 	    !check_no_constructors(&image.module, err) || !read_kernels(&image, err) ||
 	    !check_flags_of_each_file(&image.module, err)) {
 		omr_spirv_image_free(&image);
@@ -319,7 +318,7 @@ void omr_spirv_image_free(struct omr_spirv_image *image)
 const struct omr_spirv_kernel *omr_spirv_image_kernel(const struct omr_spirv_image *image,
 						      const char *name)
 {
-	const struct omr_spirv_kernel wanted = {.facts.name = (char *)name};
+	const struct omr_spirv_kernel wanted = {.info.name = (char *)name};
 
 	if (!image->kernels.count)
 		return NULL;

@@ -1,7 +1,7 @@
 /*
  * A SPIR-V image that was built with our device runtime, and its kernels.
  *
- * Images are untrusted: any bytes give either facts or an error. So does an
+ * Images are untrusted: any bytes give either info or an error. So does an
  * image that shows signs of the ways in which clang 22 is known to go wrong.
  */
 #ifndef OMR_CORE_IMAGE_SPIRV_IMAGE_H
@@ -11,8 +11,8 @@
 #include "core/image/spirv/module.h"
 
 struct omr_spirv_kernel {
-	struct omr_kernel_facts facts; /* `dynamic_stack` is about the device runtime's stack */
-	struct omr_instruction type;   /* its OpTypeFunction */
+	struct omr_kernel_info info; /* `dynamic_stack` is about the device runtime's stack */
+	struct omr_instruction type; /* its OpTypeFunction */
 };
 
 struct omr_spirv_image {

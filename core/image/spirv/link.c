@@ -61,9 +61,10 @@ static bool list_names(struct omr_spirv_module *module, struct omr_error *err)
 		if (!id->name || !(is_variable(module, i) || is_function(module, i)))
 			continue;
 		if (is_variable(module, i) && strcmp(id->name, OMR_SPIRV_MARKER) == 0)
-			id->linkage = OMR_EXPORTED;
-		entry = (struct omr_spirv_name){id->name, i, id->linkage == OMR_EXPORTED};
-		if (id->linkage <= OMR_EXPORTED && !omr_array_push(&module->names, entry, err))
+			id->linkage = OMR_LINKAGE_EXPORTED;
+		entry = (struct omr_spirv_name){id->name, i, id->linkage == OMR_LINKAGE_EXPORTED};
+		if (id->linkage <= OMR_LINKAGE_EXPORTED &&
+		    !omr_array_push(&module->names, entry, err))
 			return false;
 	}
 	if (module->names.count)
@@ -104,7 +105,7 @@ uint32_t omr_spirv_variable(const struct omr_spirv_module *module, const char *n
 
 	if (!found || !found->exported || !is_variable(module, found->id))
 		return 0;
-	return omr_spirv_bound_id(module, found->id);
+	return omr_spirv_linked_id(module, found->id);
 }
 
 /* In the module's order, so that the one that stays is defined before the others. */
@@ -121,9 +122,9 @@ static bool merge_variables(struct omr_spirv_module *module, struct omr_error *e
 
 		if (instruction.opcode != SpvOpVariable)
 			continue;
-		if (id->linkage == OMR_BUILT_IN && id->built_in < KERNEL_BUILT_INS)
+		if (id->linkage == OMR_LINKAGE_BUILT_IN && id->built_in < KERNEL_BUILT_INS)
 			first = &built_ins[id->built_in];
-		else if (id->linkage == OMR_EXPORTED && is_variable(module, number))
+		else if (id->linkage == OMR_LINKAGE_EXPORTED && is_variable(module, number))
 			first = &kept[first_named(module, id->name)];
 		else
 			continue;
@@ -139,25 +140,25 @@ static bool refuse_import(const char *name, struct omr_error *err)
 {
 	if (strncmp(name, OMR_SPIRV_MARKER_STEM, strlen(OMR_SPIRV_MARKER_STEM)) == 0)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image has version %.20s of the device runtime, and this omp-remote takes version %s; with the omp-remote that the server has, " OMR_SPIRV_REBUILD,
 			name + strlen(OMR_SPIRV_MARKER_STEM),
 			&OMR_SPIRV_MARKER[strlen(OMR_SPIRV_MARKER_STEM)]);
 	if (strcmp(name, "__kmpc_target_init") == 0)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the image has no device runtime; " OMR_SPIRV_REBUILD);
 	if (strcmp(name, OMR_SPIRV_TOO_MANY_ARGUMENTS) == 0)
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"a parallel region uses more than %d variables from outside it; gather them into a struct or an array",
 			OMR_SPIRV_MAX_ARGUMENTS - 2);
 	for (size_t i = 0; i < OMR_LENGTH(unsupported); i++)
 		if (fnmatch(unsupported[i].pattern, name, FNM_EXTMATCH) == 0)
-			return omr_fail(err, OMR_UNSUPPORTED,
+			return omr_fail(err, OMR_ERR_UNSUPPORTED,
 					"a SPIR-V kernel cannot use %s (it calls %.200s); %s",
 					unsupported[i].feature, name, unsupported[i].remedy);
 	return omr_fail(
-		err, OMR_UNSUPPORTED,
+		err, OMR_ERR_UNSUPPORTED,
 		"the device code uses %.500s, which neither it nor the SPIR-V device runtime defines; put its definition under `declare target`, or do without it",
 		name);
 }
@@ -172,7 +173,7 @@ static bool bind_import(struct omr_spirv_module *module, uint32_t import, struct
 		return refuse_import(name, err);
 	if (!found->exported && named(module, index + 1, name))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"several files define a device function %.500s, and SPIR-V does not say which of them are static; rename those",
 			name);
 	module->ids[import].same_as = found->id;
@@ -190,14 +191,14 @@ static bool bind_imports(struct omr_spirv_module *module, bool telling, struct o
 	for (uint32_t i = 1; i < module->bound; i++) {
 		const struct omr_spirv_id *id = &module->ids[i];
 
-		if (id->linkage == OMR_IMPORTED && is_telling(id->name) == telling &&
+		if (id->linkage == OMR_LINKAGE_IMPORTED && is_telling(id->name) == telling &&
 		    !bind_import(module, i, err))
 			return false;
 	}
 	return true;
 }
 
-bool omr_spirv_bind(struct omr_spirv_module *module, struct omr_error *err)
+bool omr_spirv_link(struct omr_spirv_module *module, struct omr_error *err)
 {
 	return list_names(module, err) && merge_variables(module, err) &&
 	       bind_imports(module, true, err) && bind_imports(module, false, err);

@@ -93,13 +93,13 @@ static bool extract(const void *image, size_t size, struct omr_spirv_module *mod
 		    struct omr_error *err)
 {
 	struct omr_elf_section section;
-	struct omr_target target;
+	struct omr_image_identity target;
 	Elf *elf;
 	bool ok;
 
-	omr_target_identify(image, size, &target);
+	omr_image_identify(image, size, &target);
 	if (target.kind != OMR_IMAGE_SPIRV)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the image is for %s, not SPIR-V; " OMR_SPIRV_REBUILD,
 				target.architecture);
 	if (memcmp(target.code, ELFMAG, SELFMAG) != 0)
@@ -131,13 +131,14 @@ static bool annotate(struct omr_spirv_module *module, struct omr_instruction ins
 	} else if (decoration == SpvDecorationConstant) {
 		id->constant = true;
 	} else if (decoration == SpvDecorationBuiltIn) {
-		id->linkage = OMR_BUILT_IN;
+		id->linkage = OMR_LINKAGE_BUILT_IN;
 		id->built_in = omr_spirv_word(instruction, 3);
-	} else if (decoration == SpvDecorationLinkageAttributes && id->linkage != OMR_BUILT_IN) {
+	} else if (decoration == SpvDecorationLinkageAttributes &&
+		   id->linkage != OMR_LINKAGE_BUILT_IN) {
 		id->name = omr_spirv_text(instruction, 3);
 		id->linkage = instruction.words[instruction.length - 1] == SpvLinkageTypeImport
-				      ? OMR_IMPORTED
-				      : OMR_EXPORTED;
+				      ? OMR_LINKAGE_IMPORTED
+				      : OMR_LINKAGE_EXPORTED;
 	}
 	return true;
 }

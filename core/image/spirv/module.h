@@ -26,10 +26,10 @@ struct omr_instruction {
 };
 
 enum omr_linkage {
-	OMR_HIDDEN,
-	OMR_EXPORTED,
-	OMR_IMPORTED,
-	OMR_BUILT_IN,
+	OMR_LINKAGE_HIDDEN,
+	OMR_LINKAGE_EXPORTED,
+	OMR_LINKAGE_IMPORTED,
+	OMR_LINKAGE_BUILT_IN,
 };
 
 struct omr_spirv_id {
@@ -66,7 +66,7 @@ void omr_spirv_module_free(struct omr_spirv_module *module);
  * Does what spirv-link leaves undone, by setting `same_as`: finds the functions that other files
  * define, and makes one of each variable that several define. Fails if anything is missing.
  */
-bool omr_spirv_bind(struct omr_spirv_module *module, struct omr_error *err);
+bool omr_spirv_link(struct omr_spirv_module *module, struct omr_error *err);
 /* After binding, the id of the variable that has this name in every file; or 0. */
 uint32_t omr_spirv_variable(const struct omr_spirv_module *module, const char *name);
 
@@ -84,7 +84,7 @@ static inline struct omr_spirv_id *omr_spirv_id(const struct omr_spirv_module *m
 }
 
 /* The id itself, or the one that takes its place. */
-static inline uint32_t omr_spirv_bound_id(const struct omr_spirv_module *module, uint32_t id)
+static inline uint32_t omr_spirv_linked_id(const struct omr_spirv_module *module, uint32_t id)
 {
 	uint32_t other = omr_spirv_id(module, id)->same_as;
 

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-void omr_emit_words(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
+void omr_emit_words(struct omr_rewriter *editor, omr_spirv_words *to, const uint32_t *words,
 		    size_t count)
 {
 	editor->failed = editor->failed || !omr_array_reserve(to, count, editor->err);
@@ -13,12 +13,12 @@ void omr_emit_words(struct omr_editor *editor, omr_spirv_words *to, const uint32
 	to->count += count;
 }
 
-void omr_emit_end(struct omr_editor *editor, omr_spirv_words *to, size_t start)
+void omr_emit_end(struct omr_rewriter *editor, omr_spirv_words *to, size_t start)
 {
 	if (editor->failed)
 		return;
 	if (to->count - start > UINT16_MAX) {
-		omr_error_set(editor->err, OMR_UNSUPPORTED,
+		omr_error_set(editor->err, OMR_ERR_UNSUPPORTED,
 			      "an instruction is too long for SPIR-V");
 		editor->failed = true;
 		return;
@@ -27,7 +27,7 @@ void omr_emit_end(struct omr_editor *editor, omr_spirv_words *to, size_t start)
 	to->at[start] |= (uint32_t)(to->count - start) << SpvWordCountShift;
 }
 
-void omr_emit_instruction(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
+void omr_emit_instruction(struct omr_rewriter *editor, omr_spirv_words *to, const uint32_t *words,
 			  size_t count)
 {
 	size_t start = to->count;
@@ -36,7 +36,7 @@ void omr_emit_instruction(struct omr_editor *editor, omr_spirv_words *to, const 
 	omr_emit_end(editor, to, start);
 }
 
-void omr_emit_named_words(struct omr_editor *editor, omr_spirv_words *to, const char *text,
+void omr_emit_named_words(struct omr_rewriter *editor, omr_spirv_words *to, const char *text,
 			  const uint32_t *words, size_t count)
 {
 	uint32_t padded[16] = {0};
@@ -49,7 +49,7 @@ void omr_emit_named_words(struct omr_editor *editor, omr_spirv_words *to, const 
 }
 
 /* The result goes before words[position]. */
-static uint32_t define(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
+static uint32_t define(struct omr_rewriter *editor, omr_spirv_words *to, const uint32_t *words,
 		       size_t count, size_t position)
 {
 	uint32_t id = editor->bound++;
@@ -62,13 +62,13 @@ static uint32_t define(struct omr_editor *editor, omr_spirv_words *to, const uin
 	return id;
 }
 
-uint32_t omr_emit_value_words(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *words,
-			      size_t count)
+uint32_t omr_emit_value_words(struct omr_rewriter *editor, omr_spirv_words *to,
+			      const uint32_t *words, size_t count)
 {
 	return define(editor, to, words, count, 2);
 }
 
-uint32_t omr_emit_type_words(struct omr_editor *editor, const uint32_t *words, size_t count)
+uint32_t omr_emit_type_words(struct omr_rewriter *editor, const uint32_t *words, size_t count)
 {
 	bool may_repeat = words[0] == SpvOpTypePointer || words[0] == SpvOpTypeArray;
 

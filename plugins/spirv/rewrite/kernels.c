@@ -1,13 +1,13 @@
 /* The two kernels that reach a program's variables. */
 #include "plugins/spirv/rewrite/emit.h"
 
-static uint32_t global_pointer(struct omr_editor *editor, uint32_t type)
+static uint32_t global_pointer(struct omr_rewriter *editor, uint32_t type)
 {
 	return omr_emit_type(editor, SpvOpTypePointer, SpvStorageClassCrossWorkgroup, type);
 }
 
 /* `used` lists the module's variables that it uses. Its parameters come next. */
-static void begin_kernel(struct omr_editor *editor, const char *name, uint32_t result,
+static void begin_kernel(struct omr_rewriter *editor, const char *name, uint32_t result,
 			 uint32_t type, const omr_spirv_words *used)
 {
 	uint32_t kernel = omr_emit_value(editor, &editor->functions, SpvOpFunction, result,
@@ -20,7 +20,7 @@ static void begin_kernel(struct omr_editor *editor, const char *name, uint32_t r
 	omr_emit_end(editor, &editor->entry_points, start);
 }
 
-static void end_kernel(struct omr_editor *editor)
+static void end_kernel(struct omr_rewriter *editor)
 {
 	omr_emit(editor, &editor->functions, SpvOpReturn);
 	omr_emit(editor, &editor->functions, SpvOpFunctionEnd);
@@ -29,7 +29,7 @@ static void end_kernel(struct omr_editor *editor)
 /* Adds an instruction to the kernel in hand. */
 #define STEP(...) omr_emit_value(editor, &editor->functions, __VA_ARGS__)
 
-static void add_locate(struct omr_editor *editor, uint32_t nothing,
+static void add_locate(struct omr_rewriter *editor, uint32_t nothing,
 		       const omr_spirv_words *variables)
 {
 	uint32_t address = editor->address, slot_type = global_pointer(editor, address);
@@ -57,15 +57,15 @@ static void add_locate(struct omr_editor *editor, uint32_t nothing,
 }
 
 /* The runtime uses it, so every module with a kernel has it already. */
-static uint32_t item_numbers(struct omr_editor *editor, uint32_t vector)
+static uint32_t item_numbers(struct omr_rewriter *editor, uint32_t vector)
 {
 	const struct omr_spirv_module *module = editor->module;
 	uint32_t type, variable;
 
 	for (uint32_t id = 1; id < module->bound; id++)
-		if (module->ids[id].linkage == OMR_BUILT_IN && module->ids[id].definition &&
+		if (module->ids[id].linkage == OMR_LINKAGE_BUILT_IN && module->ids[id].definition &&
 		    module->ids[id].built_in == SpvBuiltInGlobalInvocationId)
-			return omr_spirv_bound_id(module, id);
+			return omr_spirv_linked_id(module, id);
 	type = omr_emit_type(editor, SpvOpTypePointer, SpvStorageClassInput, vector);
 	variable =
 		omr_emit_value(editor, &editor->globals, SpvOpVariable, type, SpvStorageClassInput);
@@ -74,7 +74,7 @@ static uint32_t item_numbers(struct omr_editor *editor, uint32_t vector)
 	return variable;
 }
 
-static void add_copy(struct omr_editor *editor, uint32_t nothing)
+static void add_copy(struct omr_rewriter *editor, uint32_t nothing)
 {
 	uint32_t address = editor->address, bytes = global_pointer(editor, editor->byte);
 	uint32_t vector = omr_emit_type(editor, SpvOpTypeVector, address, 3);
@@ -96,7 +96,7 @@ static void add_copy(struct omr_editor *editor, uint32_t nothing)
 	end_kernel(editor);
 }
 
-void omr_edit_add_kernels(struct omr_editor *editor, const omr_spirv_words *variables)
+void omr_rewrite_add_kernels(struct omr_rewriter *editor, const omr_spirv_words *variables)
 {
 	uint32_t nothing = omr_emit_type(editor, SpvOpTypeVoid);
 

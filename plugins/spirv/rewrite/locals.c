@@ -6,7 +6,7 @@
  */
 #include "plugins/spirv/rewrite/emit.h"
 
-static void touch(struct omr_editor *editor, omr_spirv_words *to, const uint32_t *variables,
+static void touch(struct omr_rewriter *editor, omr_spirv_words *to, const uint32_t *variables,
 		  size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -18,8 +18,8 @@ static void touch(struct omr_editor *editor, omr_spirv_words *to, const uint32_t
 	}
 }
 
-void omr_edit_locals(struct omr_editor *editor, omr_spirv_words *to,
-		     struct omr_instruction instruction)
+void omr_rewrite_locals(struct omr_rewriter *editor, omr_spirv_words *to,
+			struct omr_instruction instruction)
 {
 	omr_spirv_words *locals = &editor->locals;
 

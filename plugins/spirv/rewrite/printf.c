@@ -9,16 +9,16 @@ enum {
 	DEEPEST_CHOICE = 200,
 };
 
-static uint32_t refuse(struct omr_editor *editor, const char *reason)
+static uint32_t refuse(struct omr_rewriter *editor, const char *reason)
 {
 	if (!editor->failed)
-		omr_error_set(editor->err, OMR_UNSUPPORTED, "%s", reason);
+		omr_error_set(editor->err, OMR_ERR_UNSUPPORTED, "%s", reason);
 	editor->failed = true;
 	return 0;
 }
 
 /* Every 64-bit length becomes "l", and a double needs none. The text can only shrink. */
-static void translate(struct omr_editor *editor, char *text)
+static void translate(struct omr_rewriter *editor, char *text)
 {
 	char *out = text;
 
@@ -43,7 +43,7 @@ static void translate(struct omr_editor *editor, char *text)
 	*out = '\0';
 }
 
-static uint32_t character(struct omr_editor *editor, unsigned char value)
+static uint32_t character(struct omr_rewriter *editor, unsigned char value)
 {
 	if (!editor->characters[value])
 		editor->characters[value] = omr_emit_value(editor, &editor->globals, SpvOpConstant,
@@ -51,7 +51,7 @@ static uint32_t character(struct omr_editor *editor, unsigned char value)
 	return editor->characters[value];
 }
 
-static uint32_t constant_text(struct omr_editor *editor, const char *text)
+static uint32_t constant_text(struct omr_rewriter *editor, const char *text)
 {
 	omr_spirv_words *globals = &editor->globals;
 	uint32_t size = (uint32_t)strlen(text) + 1, array, pointer, value, variable;
@@ -76,7 +76,7 @@ static uint32_t constant_text(struct omr_editor *editor, const char *text)
 			      SpvOpBitcast, variable);
 }
 
-static uint32_t copy_format(struct omr_editor *editor, uint32_t initializer)
+static uint32_t copy_format(struct omr_rewriter *editor, uint32_t initializer)
 {
 	uint32_t room = omr_spirv_definition(editor->module, initializer).length, copy;
 	char *text = calloc(room + 1, 1);
@@ -125,7 +125,7 @@ static bool is_option(struct omr_instruction choice, uint32_t index)
 
 /* The optimiser merges the calls in two branches into one, with a choice of formats. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_CHOICE */
-static uint32_t counterpart(struct omr_editor *editor, uint32_t id, int depth)
+static uint32_t counterpart(struct omr_rewriter *editor, uint32_t id, int depth)
 {
 	const struct omr_spirv_module *module = editor->module;
 	struct omr_instruction definition = omr_spirv_definition(module, id);
@@ -151,7 +151,7 @@ static uint32_t counterpart(struct omr_editor *editor, uint32_t id, int depth)
 	return editor->formats[id];
 }
 
-void omr_edit_formats(struct omr_editor *editor)
+void omr_rewrite_formats(struct omr_rewriter *editor)
 {
 	OMR_SPIRV_FOREACH(instruction, editor->module) {
 		if (!omr_spirv_is_printf(editor->module, instruction))
@@ -164,8 +164,8 @@ void omr_edit_formats(struct omr_editor *editor)
 	}
 }
 
-void omr_edit_format_use(struct omr_editor *editor, omr_spirv_words *to,
-			 struct omr_instruction instruction)
+void omr_rewrite_format_use(struct omr_rewriter *editor, omr_spirv_words *to,
+			    struct omr_instruction instruction)
 {
 	size_t start = to->count;
 

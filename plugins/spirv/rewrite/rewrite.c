@@ -32,7 +32,7 @@ static enum part part_of(SpvOp opcode)
 	}
 }
 
-static void finish_part(struct omr_editor *editor, omr_spirv_words *out, enum part part)
+static void finish_part(struct omr_rewriter *editor, omr_spirv_words *out, enum part part)
 {
 	const omr_spirv_words *added[] = {
 		[PREAMBLE] = &(omr_spirv_words){0},   [ENTRY_POINTS] = &editor->entry_points,
@@ -71,10 +71,10 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 		/* Without its linkage, the runtime's marker becomes an ordinary variable. */
 		return is_replaced(module, first) ||
 		       (second == SpvDecorationLinkageAttributes &&
-			omr_spirv_id(module, first)->linkage != OMR_BUILT_IN);
+			omr_spirv_id(module, first)->linkage != OMR_LINKAGE_BUILT_IN);
 	case SpvOpVariable:
 		return is_replaced(module, second) &&
-		       omr_spirv_id(module, second)->linkage == OMR_BUILT_IN;
+		       omr_spirv_id(module, second)->linkage == OMR_LINKAGE_BUILT_IN;
 	case SpvOpLifetimeStart:
 	case SpvOpLifetimeStop:
 		/* Local variables now live from a function's beginning to its end. */
@@ -84,7 +84,7 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 	}
 }
 
-static void copy_entry_point(struct omr_editor *editor, omr_spirv_words *out,
+static void copy_entry_point(struct omr_rewriter *editor, omr_spirv_words *out,
 			     struct omr_instruction entry)
 {
 	uint32_t first_variable = 3 + omr_spirv_text_words(omr_spirv_text(entry, 3));
@@ -93,21 +93,21 @@ static void copy_entry_point(struct omr_editor *editor, omr_spirv_words *out,
 	for (uint32_t i = 0; i < entry.length; i++) {
 		uint32_t word = i < first_variable
 					? entry.words[i]
-					: omr_spirv_bound_id(editor->module, entry.words[i]);
+					: omr_spirv_linked_id(editor->module, entry.words[i]);
 
 		omr_emit_words(editor, out, &word, 1);
 	}
 	omr_emit_end(editor, out, start);
 }
 
-static void copy(struct omr_editor *editor, omr_spirv_words *out,
+static void copy(struct omr_rewriter *editor, omr_spirv_words *out,
 		 struct omr_instruction instruction)
 {
 	const struct omr_spirv_module *module = editor->module;
 	uint32_t original = omr_spirv_id(module, omr_spirv_word(instruction, 2))->same_as;
 	uint32_t operand = omr_spirv_word(instruction, 3);
 
-	omr_edit_locals(editor, out, instruction);
+	omr_rewrite_locals(editor, out, instruction);
 	if (instruction.opcode == SpvOpEntryPoint) {
 		copy_entry_point(editor, out, instruction);
 	} else if (is_extension(instruction, "SPV_ALTERA_arbitrary_precision_integers")) {
@@ -123,14 +123,14 @@ static void copy(struct omr_editor *editor, omr_spirv_words *out,
 		if (!editor->failed && operand &&
 		    (instruction.opcode == SpvOpFunctionCall ||
 		     (instruction.opcode == SpvOpLoad &&
-		      omr_spirv_id(module, operand)->linkage == OMR_BUILT_IN)))
+		      omr_spirv_id(module, operand)->linkage == OMR_LINKAGE_BUILT_IN)))
 			out->at[out->count - instruction.length + 3] =
-				omr_spirv_bound_id(module, operand);
-		omr_edit_format_use(editor, out, instruction);
+				omr_spirv_linked_id(module, operand);
+		omr_rewrite_format_use(editor, out, instruction);
 	}
 }
 
-static void write_module(struct omr_editor *editor, omr_spirv_words *out)
+static void write_module(struct omr_rewriter *editor, omr_spirv_words *out)
 {
 	const struct omr_spirv_module *module = editor->module;
 	enum part part = PREAMBLE;
@@ -153,10 +153,10 @@ static void write_module(struct omr_editor *editor, omr_spirv_words *out)
 		out->at[OMR_SPIRV_BOUND_WORD] = editor->bound;
 }
 
-bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_spirv_words *variables,
-		    omr_spirv_words *out, struct omr_error *err)
+bool omr_spirv_rewrite(const struct omr_spirv_module *module, const omr_spirv_words *variables,
+		       omr_spirv_words *out, struct omr_error *err)
 {
-	struct omr_editor editor = {.module = module, .err = err, .bound = module->bound};
+	struct omr_rewriter editor = {.module = module, .err = err, .bound = module->bound};
 	omr_spirv_words words = {0};
 
 	editor.formats = calloc(module->bound, sizeof(*editor.formats));
@@ -167,9 +167,9 @@ bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_spirv_words
 	editor.address = omr_emit_type(&editor, SpvOpTypeInt, 64, 0);
 	editor.local_type =
 		omr_emit_type(&editor, SpvOpTypePointer, SpvStorageClassFunction, editor.byte);
-	omr_edit_formats(&editor);
+	omr_rewrite_formats(&editor);
 	if (variables->count)
-		omr_edit_add_kernels(&editor, variables);
+		omr_rewrite_add_kernels(&editor, variables);
 	write_module(&editor, &words);
 
 	free(editor.locals.at);

@@ -19,7 +19,7 @@
 typedef OMR_ARRAY(uint32_t) omr_spirv_words;
 
 /* The module has been bound. The kernels are added if any variables, which are ids, are given. */
-bool omr_spirv_edit(const struct omr_spirv_module *module, const omr_spirv_words *variables,
-		    omr_spirv_words *out, struct omr_error *err);
+bool omr_spirv_rewrite(const struct omr_spirv_module *module, const omr_spirv_words *variables,
+		       omr_spirv_words *out, struct omr_error *err);
 
 #endif

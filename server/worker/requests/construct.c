@@ -11,7 +11,7 @@ static bool decode(struct omr_worker *worker, const Omr__Construct *message,
 	worker->items.count = 0;
 	if (omr_worker_exceeds(worker, message->n_items, worker->limits.map_items))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the construct has %zu map items, and the server's --max-map-items is %" PRIu64
 			"; map them in several constructs",
 			message->n_items, worker->limits.map_items);
@@ -39,9 +39,9 @@ static bool decode_launch(const Omr__Launch *message, struct omr_launch *launch,
 			  struct omr_error *err)
 {
 	if (message->n_teams > 3 || message->n_threads > 3)
-		return omr_fail(err, OMR_INVALID, "a launch has more than three dimensions");
+		return omr_fail(err, OMR_ERR_INVALID, "a launch has more than three dimensions");
 	if (message->abi_version < 1 || message->abi_version > 3)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"this server does not know version %u of the kernel arguments; "
 				"upgrade it",
 				message->abi_version);
@@ -60,10 +60,10 @@ static bool decode_launch(const Omr__Launch *message, struct omr_launch *launch,
 static bool fail_full(const struct omr_worker *worker, const struct omr_entry *entry,
 		      struct omr_error *err)
 {
-	struct omr_phrase name = omr_source_expression(entry->name);
+	struct omr_short_string name = omr_source_expression(entry->name);
 	uint64_t size = entry->host.end - entry->host.begin;
 
-	if (err->cause != OMR_NO_MEMORY)
+	if (err->cause != OMR_ERR_NO_MEMORY)
 		return false;
 	omr_error_prepend(err, "device %u is out of memory for %s%s%s (%" PRIu64 " bytes): ",
 			  worker->settings.device_number, name.text[0] ? "'" : "a variable",
@@ -77,7 +77,7 @@ static bool allocate(struct omr_worker *worker, struct omr_error *err)
 	const omr_entry_list *entries = &worker->plan.allocations;
 
 	for (size_t i = 0; i < entries->count; i++)
-		if (!omr_regions_allocate_entry(worker, entries->at[i], err))
+		if (!omr_allocations_create_for_entry(worker, entries->at[i], err))
 			return fail_full(worker, entries->at[i], err);
 	return true;
 }
@@ -85,14 +85,14 @@ static bool allocate(struct omr_worker *worker, struct omr_error *err)
 static void release(struct omr_worker *worker, const omr_entry_list *entries)
 {
 	for (size_t i = 0; i < entries->count; i++)
-		omr_regions_release(worker, entries->at[i]->device, OMR_REGION_OF_ENTRY);
+		omr_allocations_release(worker, entries->at[i]->device, OMR_OWNER_ENTRY);
 }
 
 /* The memory behind an association may have been freed since. */
 static bool check_backed(const struct omr_worker *worker, const struct omr_entry *entry,
 			 const struct omr_span *device, struct omr_error *err)
 {
-	return entry->origin != OMR_ASSOCIATED || omr_regions_check(worker, device, err);
+	return entry->origin != OMR_ORIGIN_ASSOCIATED || omr_allocations_check(worker, device, err);
 }
 
 static bool translate(struct omr_worker *worker, const omr_transfer_list *transfers,
@@ -120,8 +120,9 @@ static bool write_pointers(struct omr_worker *worker, struct omr_error *err)
 {
 	for (size_t i = 0; i < worker->plan.pointer_writes.count; i++) {
 		const struct omr_pointer_write *write = &worker->plan.pointer_writes.at[i];
-		uint64_t value = omr_place_resolve(&write->value);
-		struct omr_span at = {omr_place_resolve(&write->pointer), .size = sizeof(value)};
+		uint64_t value = omr_mapped_address_resolve(&write->value);
+		struct omr_span at = {omr_mapped_address_resolve(&write->pointer),
+				      .size = sizeof(value)};
 
 		if (!check_backed(worker, write->pointer.entry, &at, err) ||
 		    !worker->backend->write(worker->device, at.address, &value, sizeof(value), err))
@@ -130,11 +131,12 @@ static bool write_pointers(struct omr_worker *worker, struct omr_error *err)
 	return true;
 }
 
-static bool resolve(const omr_place_list *places, omr_word_list *words, struct omr_error *err)
+static bool resolve(const omr_mapped_address_list *places, omr_word_list *words,
+		    struct omr_error *err)
 {
 	words->count = 0;
 	for (size_t i = 0; i < places->count; i++)
-		if (!omr_array_push(words, omr_place_resolve(&places->at[i]), err))
+		if (!omr_array_push(words, omr_mapped_address_resolve(&places->at[i]), err))
 			return false;
 	return true;
 }
@@ -146,7 +148,7 @@ static bool run(struct omr_worker *worker, const struct omr_symbol *kernel,
 		return false;
 	launch->arguments = worker->arguments.at;
 	launch->argument_count = worker->arguments.count;
-	return omr_queue_launch(worker, kernel, launch, err);
+	return omr_pending_launches_start(worker, kernel, launch, err);
 }
 
 static bool download(struct omr_worker *worker, struct omr_error *err)
@@ -165,12 +167,12 @@ static bool carry_out(struct omr_worker *worker, const struct omr_construct *con
 	if (!omr_worker_expect(worker, plan->upload_size, plan->download_size, err) ||
 	    !allocate(worker, err))
 		return false;
-	omr_info_entering(plan, construct);
+	omr_omptarget_info_entering(plan, construct);
 	if (!upload(worker, err) || !write_pointers(worker, err) ||
 	    (kernel && !run(worker, kernel, launch, err)) ||
 	    !resolve(&plan->results, &worker->addresses, err) || !download(worker, err))
 		return false;
-	omr_info_leaving(plan, construct);
+	omr_omptarget_info_leaving(plan, construct);
 	return true;
 }
 
@@ -182,12 +184,13 @@ static bool serve(struct omr_worker *worker, struct omr_error *err)
 	struct omr_launch launch;
 
 	if ((message->kind == OMR__CONSTRUCT__KIND__TARGET) != (message->launch != NULL))
-		return omr_fail(err, OMR_INVALID, "a target construct, and no other, has a launch");
+		return omr_fail(err, OMR_ERR_INVALID,
+				"a target construct, and no other, has a launch");
 	if (!decode(worker, message, &construct, err) ||
 	    (message->launch && (!omr_images_find_kernel(worker, message->launch, &kernel, err) ||
 				 !decode_launch(message->launch, &launch, err))))
 		return false;
-	omr_info_construct(&construct);
+	omr_omptarget_info_construct(&construct);
 	if (!omr_plan_make(&worker->plan, &worker->table, &construct, err))
 		return false;
 
@@ -205,6 +208,6 @@ bool omr_serve_construct(struct omr_worker *worker, struct omr_error *err)
 {
 	bool ok = serve(worker, err);
 
-	omr_info_table(worker);
+	omr_omptarget_info_table(worker);
 	return ok;
 }

@@ -62,7 +62,7 @@ static bool copy_symbols(struct omr_loaded_image *image, const Omr__Image *messa
 		char *entry_name;
 
 		if ((unsigned)from->kind > OMR_SYMBOL_DESTRUCTOR)
-			return omr_fail(err, OMR_UNSUPPORTED,
+			return omr_fail(err, OMR_ERR_UNSUPPORTED,
 					"this server does not know symbols of kind %d; upgrade it",
 					from->kind);
 		if (asprintf(&entry_name, ";%s;unknown;0;0;;", from->name) < 0)
@@ -88,16 +88,17 @@ static bool prepare(struct omr_worker *worker, const Omr__Image *message, struct
 	struct omr_span room;
 
 	if (message->id <= last_id(worker))
-		return omr_fail(err, OMR_INVALID, "image id %u is not free: ids must rise above %u",
-				message->id, last_id(worker));
+		return omr_fail(err, OMR_ERR_INVALID,
+				"image id %u is not free: ids must rise above %u", message->id,
+				last_id(worker));
 	if (omr_worker_exceeds(worker, message->size, worker->limits.image_size))
 		return omr_fail(
-			err, OMR_UNSUPPORTED,
+			err, OMR_ERR_UNSUPPORTED,
 			"the image in %.500s has %s, and the server's --max-image-size is %s; build it without -g, or ask the server's admin for more",
 			message->origin, omr_size_text(message->size).text,
 			omr_size_text(worker->limits.image_size).text);
 	if (message->size == 0 || message->size > UINT32_MAX)
-		return omr_fail(err, OMR_UNSUPPORTED,
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"an image has %" PRIu64 " bytes; it must have between 1 and 4 GiB",
 				message->size);
 	if (!omr_array_reserve(&worker->images, 1, err))
@@ -129,7 +130,7 @@ static bool declare(struct omr_worker *worker, const struct omr_loaded_image *im
 
 	return omr_table_declare_symbol(&worker->table, image->id, &declaration, err) &&
 	       (symbol->kind != OMR_SYMBOL_VARIABLE ||
-		omr_regions_admit(worker, symbol->address, symbol->size, err));
+		omr_allocations_add_variable(worker, symbol->address, symbol->size, err));
 }
 
 /* Before clang 18, constructors and destructors are kernels that the runtime launches. */
@@ -138,7 +139,7 @@ static bool run_if(struct omr_worker *worker, const struct omr_symbol *symbol,
 {
 	struct omr_launch launch = {.abi_version = 1, .teams = {1}, .threads = {1}};
 
-	return symbol->kind != kind || omr_queue_launch(worker, symbol, &launch, err);
+	return symbol->kind != kind || omr_pending_launches_start(worker, symbol, &launch, err);
 }
 
 static bool has_destructors(const struct omr_worker *worker, const struct omr_loaded_image *image)
@@ -154,10 +155,10 @@ static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 {
 	bool ok;
 
-	omr_queue_note_activity(worker, "the start-up code of ", image->origin);
+	omr_worker_set_activity(worker, "the start-up code of ", image->origin);
 	ok = worker->backend->load(worker->device, image->bytes, image->size, image->symbols,
 				   image->symbol_count, &image->module, err);
-	omr_queue_note_activity(worker, NULL, NULL);
+	omr_worker_set_activity(worker, NULL, NULL);
 	worker->queue.may_have_printed = true;
 	for (size_t i = 0; ok && i < image->symbol_count; i++)
 		ok = declare(worker, image, i, err) &&
@@ -181,10 +182,10 @@ static bool unload_module(struct omr_worker *worker, struct omr_loaded_image *im
 	for (size_t i = image->symbol_count; ok && image->constructed && i-- > 0;)
 		ok = run_if(worker, &image->symbols[i], OMR_SYMBOL_DESTRUCTOR, err);
 	/* Unfinished launches refer to the symbols' names. */
-	ok = omr_queue_check(worker, true, ok ? err : &later) && ok;
-	omr_queue_note_activity(worker, "the clean-up code of ", image->origin);
+	ok = omr_pending_launches_check(worker, true, ok ? err : &later) && ok;
+	omr_worker_set_activity(worker, "the clean-up code of ", image->origin);
 	ok = worker->backend->unload(worker->device, image->module, ok ? err : &later) && ok;
-	omr_queue_note_activity(worker, NULL, NULL);
+	omr_worker_set_activity(worker, NULL, NULL);
 	worker->queue.may_have_printed = true;
 	return ok;
 }
@@ -198,8 +199,8 @@ static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
 
 	memmove(slot, slot + 1, (size_t)(end - slot) * sizeof(__typeof__(*slot)));
 	for (size_t i = 0; i < image->symbol_count; i++) {
-		omr_table_forget(&worker->table, image->id, image->symbols[i].host_address);
-		omr_regions_release(worker, image->symbols[i].address, OMR_REGION_OF_IMAGE);
+		omr_table_undeclare(&worker->table, image->id, image->symbols[i].host_address);
+		omr_allocations_release(worker, image->symbols[i].address, OMR_OWNER_IMAGE);
 	}
 	free_image(image);
 	return ok;
@@ -225,13 +226,14 @@ bool omr_serve_load(struct omr_worker *worker, struct omr_error *err)
 		bytes += load->images[i]->size;
 	}
 	ok = ok && omr_worker_expect(worker, bytes, false, err) &&
-	     omr_data_receive(&worker->port, &worker->spans, &omr_own_memory, false, err);
+	     omr_span_io_receive(&worker->framer, &worker->spans, &omr_span_io_own_memory, false,
+				 err);
 	if (ok)
-		omr_timings_tell_upload(&worker->timings, worker->request);
+		omr_profiling_send_upload(&worker->timings, worker->request);
 	for (size_t i = before; ok && i < worker->images.count; i++)
 		ok = install(worker, worker->images.at[i], err);
 	/* A lost device takes no more calls, and the worker is about to end. */
-	if (!ok && err->cause != OMR_FAULT)
+	if (!ok && err->cause != OMR_ERR_FAULT)
 		keep_only(worker, before);
 	return ok;
 }
@@ -241,7 +243,7 @@ bool omr_serve_unload(struct omr_worker *worker, struct omr_error *err)
 	struct omr_loaded_image **slot = find(worker, worker->request->unload->image);
 
 	if (!slot)
-		return omr_fail(err, OMR_INVALID, "image %u is not loaded",
+		return omr_fail(err, OMR_ERR_INVALID, "image %u is not loaded",
 				worker->request->unload->image);
 	return omr_worker_expect(worker, 0, false, err) && uninstall(worker, slot, err);
 }
@@ -261,8 +263,9 @@ bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *
 
 	if (!slot || launch->symbol >= (*slot)->symbol_count ||
 	    (*slot)->symbols[launch->symbol].kind != OMR_SYMBOL_KERNEL)
-		return omr_fail(err, OMR_INVALID, "symbol %u of image %u is not a loaded kernel",
-				launch->symbol, launch->image);
+		return omr_fail(err, OMR_ERR_INVALID,
+				"symbol %u of image %u is not a loaded kernel", launch->symbol,
+				launch->image);
 	*kernel = &(*slot)->symbols[launch->symbol];
 	return true;
 }

@@ -12,8 +12,8 @@ bool omr_serve_allocate(struct omr_worker *worker, struct omr_error *err)
 
 	if (!omr_worker_expect(worker, 0, true, err))
 		return false;
-	if (size && !omr_regions_allocate(worker, size, &address, err) &&
-	    err->cause != OMR_NO_MEMORY)
+	if (size && !omr_allocations_create(worker, size, &address, err) &&
+	    err->cause != OMR_ERR_NO_MEMORY)
 		return false;
 	return omr_array_push(&worker->addresses, address, err);
 }
@@ -24,24 +24,24 @@ bool omr_serve_release(struct omr_worker *worker, struct omr_error *err)
 
 	if (!omr_worker_expect(worker, 0, false, err))
 		return false;
-	if (!omr_regions_release(worker, address, OMR_REGION_OF_PROGRAM))
+	if (!omr_allocations_release(worker, address, OMR_OWNER_PROGRAM))
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"unknown device address 0x%016" PRIx64
 			": omp_target_alloc never gave it on device %u, or it has been freed",
 			address, worker->settings.device_number);
 	return true;
 }
 
-bool omr_routines_take_spans(struct omr_worker *worker, Omr__Span *const *spans, size_t count,
-			     uint64_t *bytes, struct omr_error *err)
+bool omr_memory_add_spans(struct omr_worker *worker, Omr__Span *const *spans, size_t count,
+			  uint64_t *bytes, struct omr_error *err)
 {
 	*bytes = 0;
 	for (size_t i = 0; i < count; i++) {
 		struct omr_span span = {spans[i]->address, spans[i]->size, spans[i]->repeats,
 					spans[i]->stride};
 
-		if (!omr_regions_check(worker, &span, err) ||
+		if (!omr_allocations_check(worker, &span, err) ||
 		    !omr_array_push(&worker->spans, span, err))
 			return false;
 		*bytes += omr_span_bytes(&span);
@@ -54,7 +54,7 @@ bool omr_serve_write(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Access *access = worker->request->write;
 	uint64_t bytes;
 
-	return omr_routines_take_spans(worker, access->spans, access->n_spans, &bytes, err) &&
+	return omr_memory_add_spans(worker, access->spans, access->n_spans, &bytes, err) &&
 	       omr_worker_expect(worker, bytes, false, err) && omr_worker_upload(worker, err);
 }
 
@@ -63,7 +63,7 @@ bool omr_serve_read(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Access *access = worker->request->read;
 	uint64_t bytes;
 
-	return omr_routines_take_spans(worker, access->spans, access->n_spans, &bytes, err) &&
+	return omr_memory_add_spans(worker, access->spans, access->n_spans, &bytes, err) &&
 	       omr_worker_expect(worker, 0, true, err) && omr_worker_download(worker, err);
 }
 
@@ -94,10 +94,10 @@ bool omr_serve_copy(struct omr_worker *worker, struct omr_error *err)
 	uint64_t bytes;
 
 	if (!pair_up(copy))
-		return omr_fail(err, OMR_INVALID, "the two sides of a copy differ in shape");
+		return omr_fail(err, OMR_ERR_INVALID, "the two sides of a copy differ in shape");
 	if (!omr_worker_expect(worker, 0, false, err) ||
-	    !omr_routines_take_spans(worker, copy->to, copy->n_to, &bytes, err) ||
-	    !omr_routines_take_spans(worker, copy->from, copy->n_from, &bytes, err))
+	    !omr_memory_add_spans(worker, copy->to, copy->n_to, &bytes, err) ||
+	    !omr_memory_add_spans(worker, copy->from, copy->n_from, &bytes, err))
 		return false;
 	for (size_t i = 0; i < copy->n_to; i++)
 		if (!copy_span(worker, &worker->spans.at[i], &worker->spans.at[copy->n_to + i],
@@ -114,7 +114,8 @@ bool omr_serve_fill(struct omr_worker *worker, struct omr_error *err)
 	uint64_t done = omr_min(span.size, sizeof(pattern));
 
 	memset(pattern, (int)fill->byte, sizeof(pattern));
-	if (!omr_worker_expect(worker, 0, false, err) || !omr_regions_check(worker, &span, err) ||
+	if (!omr_worker_expect(worker, 0, false, err) ||
+	    !omr_allocations_check(worker, &span, err) ||
 	    (done && !worker->backend->write(worker->device, span.address, pattern, done, err)))
 		return false;
 	/* What is filled so far fills as much again. */
@@ -131,7 +132,7 @@ bool omr_serve_associate(struct omr_worker *worker, struct omr_error *err)
 	struct omr_span device = {associate->device_address, .size = associate->size};
 
 	return omr_worker_expect(worker, 0, false, err) &&
-	       omr_regions_check(worker, &device, err) &&
+	       omr_allocations_check(worker, &device, err) &&
 	       omr_table_associate(&worker->table, associate->host_address, device.size,
 				   device.address, err);
 }

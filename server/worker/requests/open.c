@@ -7,10 +7,11 @@
 
 static void warn_of_addresses(struct omr_worker *worker, const char *reason)
 {
-	omr_info_tell(OMR_ALWAYS,
-		      "%s, so a device address may equal one of the program's: name device "
-		      "pointers in is_device_ptr",
-		      reason);
+	omr_omptarget_info_log(
+		OMR_LOG_NOTICE,
+		"%s, so a device address may equal one of the program's: name device "
+		"pointers in is_device_ptr",
+		reason);
 	worker->fenced.end = 0;
 }
 
@@ -26,8 +27,8 @@ bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 	struct omr_error unfenced;
 
 	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
-		return omr_fail(err, OMR_INVALID, "the first request must open the device");
-	omr_timings_open(&worker->timings, open);
+		return omr_fail(err, OMR_ERR_INVALID, "the first request must open the device");
+	omr_profiling_open(&worker->timings, open);
 	worker->settings = (struct omr_settings){
 		.device_id = worker->device_id,
 		.device_number = open->device_number,
@@ -39,16 +40,16 @@ bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 		.teams_thread_limit = open->teams_thread_limit,
 		.memory_limit = worker->limits.memory,
 		.output_limit = worker->limits.output_size,
-		.tell = omr_info_tell,
-		.printed = omr_notes_printed,
+		.log = omr_omptarget_info_log,
+		.printed = omr_events_printed,
 	};
 	if (worker->limits.kernel_nanoseconds)
-		omr_stopwatch_attach(worker);
-	if (!OMR_FENCE_IS_POSSIBLE || !open->address_range_end)
+		omr_kernel_timeout_attach(worker);
+	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || !open->address_range_end)
 		return true;
 	worker->fenced.begin = open->address_range_begin;
 	worker->fenced.end = open->address_range_end;
-	if (!omr_fence_raise(worker->fenced.begin, worker->fenced.end, &unfenced))
+	if (!omr_address_space_reserve(worker->fenced.begin, worker->fenced.end, &unfenced))
 		warn_of_addresses(worker, unfenced.text);
 	return true;
 }
@@ -56,10 +57,10 @@ bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 /* Waits for the workers of ended sessions to let go of the GPU and of its memory. */
 static void await_release(struct omr_worker *worker)
 {
-	const struct omr_channel_state *state = worker->port.channel->state;
+	const struct omr_channel_state *state = worker->framer.channel->state;
 
 	while (state->sharing.being_released && !state->closed)
-		omr_pipe_sleep(&worker->pipe, omr_pipe_events(&worker->pipe), OMR_MILLISECOND);
+		omr_shm_sleep(&worker->shm, omr_shm_events(&worker->shm), OMR_MILLISECOND);
 }
 
 static void name_holder(const struct omr_sharing *sharing, struct omr_error *err)
@@ -78,19 +79,19 @@ static void name_holder(const struct omr_sharing *sharing, struct omr_error *err
 
 bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
 {
-	struct omr_sharing *sharing = &worker->port.channel->state->sharing;
+	struct omr_sharing *sharing = &worker->framer.channel->state->sharing;
 
 	if (worker->device)
-		return omr_fail(err, OMR_INVALID, "the device is open already");
+		return omr_fail(err, OMR_ERR_INVALID, "the device is open already");
 	await_release(worker);
-	if (omr_regions_charge_heap(worker, err) &&
+	if (omr_allocations_charge_heap(worker, err) &&
 	    worker->backend->open(worker->index, &worker->settings, &worker->device, err)) {
 		sharing->opened = true;
 		return true;
 	}
-	if (err->cause == OMR_BUSY)
+	if (err->cause == OMR_ERR_BUSY)
 		name_holder(sharing, err);
 	omr_error_prepend(err, "device %u cannot be opened: ", worker->settings.device_number);
-	err->cause = OMR_FAULT;
+	err->cause = OMR_ERR_FAULT;
 	return false;
 }

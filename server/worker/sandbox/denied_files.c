@@ -21,9 +21,9 @@ DIR *omr_watched_opendir(const char *path) STANDS_IN_FOR("opendir");
 int omr_watched_open64(const char *path, int flags, ...) STANDS_IN_FOR("open64");
 FILE *omr_watched_fopen64(const char *path, const char *mode) STANDS_IN_FOR("fopen64");
 
-static const struct omr_profile *driver; /* NULL until the reports start */
+static const struct omr_sandbox_needs *driver; /* NULL until the reports start */
 
-void omr_complaints_start(const struct omr_profile *profile)
+void omr_denied_files_start(const struct omr_sandbox_needs *profile)
 {
 	driver = profile;
 }
@@ -39,7 +39,7 @@ static void complain_if_refused(const char *path, bool writing)
 	parts[1].iov_len = strlen(path);
 	if (!omr_matches_any(driver->optional_files, path) &&
 	    (access(path, writing ? W_OK : R_OK) == 0 || errno != EACCES))
-		sendmsg(OMR_WARDEN_SOCKET, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
+		sendmsg(OMR_MONITOR_SOCKET, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
 			MSG_DONTWAIT | MSG_NOSIGNAL);
 	errno = EACCES;
 }

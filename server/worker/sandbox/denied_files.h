@@ -8,6 +8,6 @@
 #include "plugins/backend.h"
 
 /* From now on reports them, except for the profile's optional files. */
-void omr_complaints_start(const struct omr_profile *profile);
+void omr_denied_files_start(const struct omr_sandbox_needs *profile);
 
 #endif

@@ -49,12 +49,12 @@ static const char *const for_drivers[] = {
 static int ruleset = -1, failure;
 static uint64_t handled;
 
-void omr_paths_allow_exactly(const char *path, enum omr_access access)
+void omr_landlock_allow_exactly(const char *path, enum omr_access access)
 {
 	static const uint64_t rights[] = {
-		[OMR_READ] = READING,
-		[OMR_WRITE] = READING | WRITING,
-		[OMR_RUN] = READING | LANDLOCK_ACCESS_FS_EXECUTE,
+		[OMR_ACCESS_READ] = READING,
+		[OMR_ACCESS_WRITE] = READING | WRITING,
+		[OMR_ACCESS_EXECUTE] = READING | LANDLOCK_ACCESS_FS_EXECUTE,
 	};
 	struct landlock_path_beneath_attr rule = {rights[access] & handled, -1};
 	struct stat status;
@@ -70,14 +70,14 @@ void omr_paths_allow_exactly(const char *path, enum omr_access access)
 		close(rule.parent_fd);
 }
 
-void omr_paths_allow(const char *pattern, enum omr_access access)
+void omr_landlock_allow(const char *pattern, enum omr_access access)
 {
 	glob_t found;
 
 	if (glob(pattern, GLOB_NOSORT | GLOB_NOCHECK, NULL, &found))
 		return;
 	for (char **path = found.gl_pathv; *path; path++)
-		omr_paths_allow_exactly(*path, access);
+		omr_landlock_allow_exactly(*path, access);
 	globfree(&found);
 }
 
@@ -94,25 +94,25 @@ static void allow_sanitizers(void)
 
 		if (log && (log = strchr(log, '/')) &&
 		    omr_path_format(&folder, &ignored, "%.*s", (int)strcspn(log, ": "), log))
-			omr_paths_allow_exactly(dirname(folder.text), OMR_WRITE);
+			omr_landlock_allow_exactly(dirname(folder.text), OMR_ACCESS_WRITE);
 	}
-	omr_paths_allow_exactly("/proc/self", OMR_READ);
+	omr_landlock_allow_exactly("/proc/self", OMR_ACCESS_READ);
 	if (omr_path_beside_executable(".", &folder, &ignored))
-		omr_paths_allow_exactly(folder.text, OMR_READ);
+		omr_landlock_allow_exactly(folder.text, OMR_ACCESS_READ);
 }
 
-static void create_ruleset(const struct omr_confinement *confinement)
+static void create_ruleset(const struct omr_sandbox_config *confinement)
 {
 	long version =
 		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	struct ruleset_attributes attributes = {.files = REFER - 1};
-	struct omr_allowance allowance;
+	struct omr_allow_rule allowance;
 	const char *rest = NULL;
 
 	attributes.files |= (version >= 2 ? REFER : 0) | (version >= 3 ? TRUNCATE : 0) |
 			    (version >= 5 ? IOCTL_DEV : 0);
 	/* These only back seccomp up, and must not overrule an admin who has relaxed it. */
-	if (!omr_confinement_allows(confinement, OMR_ALLOW_CALL, &rest, &allowance)) {
+	if (!omr_sandbox_next_rule(confinement, OMR_ALLOW_SYSCALL, &rest, &allowance)) {
 		attributes.network = version >= 4 ? BIND_AND_CONNECT_TCP : 0;
 		attributes.scopes = version >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0;
 	}
@@ -121,31 +121,31 @@ static void create_ruleset(const struct omr_confinement *confinement)
 	failure = errno;
 }
 
-void omr_paths_begin(const struct omr_confinement *confinement)
+void omr_landlock_begin(const struct omr_sandbox_config *confinement)
 {
-	bool driver = omr_confinement_needs(confinement, OMR_NEEDS_DRIVER);
-	struct omr_allowance allowance;
+	bool driver = omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER);
+	struct omr_allow_rule allowance;
 	const char *readable = NULL, *writable = NULL;
 
 	create_ruleset(confinement);
 	omr_libraries_allow_all();
-	omr_paths_allow_exactly("/dev/null", OMR_WRITE);
+	omr_landlock_allow_exactly("/dev/null", OMR_ACCESS_WRITE);
 	for (size_t i = 0; i < OMR_LENGTH(for_all); i++)
-		omr_paths_allow_exactly(for_all[i], OMR_READ);
+		omr_landlock_allow_exactly(for_all[i], OMR_ACCESS_READ);
 	for (size_t i = 0; driver && i < OMR_LENGTH(for_drivers); i++)
-		omr_paths_allow_exactly(for_drivers[i], OMR_READ);
-	if (omr_confinement_needs(confinement, OMR_NEEDS_TOOLS))
-		omr_paths_allow_exactly("/lib64/ld-linux-x86-64.so.2", OMR_RUN);
+		omr_landlock_allow_exactly(for_drivers[i], OMR_ACCESS_READ);
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_TOOLS))
+		omr_landlock_allow_exactly("/lib64/ld-linux-x86-64.so.2", OMR_ACCESS_EXECUTE);
 	if (OMR_SANITIZED)
 		allow_sanitizers();
 
-	while (omr_confinement_allows(confinement, OMR_ALLOW_READ, &readable, &allowance))
-		omr_paths_allow(allowance.value, OMR_READ);
-	while (omr_confinement_allows(confinement, OMR_ALLOW_WRITE, &writable, &allowance))
-		omr_paths_allow(allowance.value, OMR_WRITE);
+	while (omr_sandbox_next_rule(confinement, OMR_ALLOW_READ, &readable, &allowance))
+		omr_landlock_allow(allowance.value, OMR_ACCESS_READ);
+	while (omr_sandbox_next_rule(confinement, OMR_ALLOW_WRITE, &writable, &allowance))
+		omr_landlock_allow(allowance.value, OMR_ACCESS_WRITE);
 }
 
-bool omr_paths_enforce(struct omr_error *err)
+bool omr_landlock_enforce(struct omr_error *err)
 {
 	if (ruleset >= 0) {
 		failure = syscall(SYS_landlock_restrict_self, ruleset, 0) ? errno : 0;
@@ -153,7 +153,7 @@ bool omr_paths_enforce(struct omr_error *err)
 		ruleset = -1;
 	}
 	return !failure ||
-	       omr_fail(err, OMR_UNSUPPORTED,
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"Landlock is not available (%s), so clients' code could use the server's "
 			"files; it needs Linux 5.13, with landlock in the boot option lsm=",
 			strerror(failure));

@@ -5,12 +5,12 @@
 #include "server/worker/sandbox/sandbox.h"
 
 /* Starts with what every such worker may open, and what the admin has added. */
-void omr_paths_begin(const struct omr_confinement *confinement);
+void omr_landlock_begin(const struct omr_sandbox_config *confinement);
 /* The `allow` of struct omr_sandbox. */
-void omr_paths_allow(const char *pattern, enum omr_access access);
+void omr_landlock_allow(const char *pattern, enum omr_access access);
 /* As above, for a path that is not a pattern. */
-void omr_paths_allow_exactly(const char *path, enum omr_access access);
+void omr_landlock_allow_exactly(const char *path, enum omr_access access);
 /* Fails if Linux cannot do it. */
-bool omr_paths_enforce(struct omr_error *err);
+bool omr_landlock_enforce(struct omr_error *err);
 
 #endif

@@ -60,7 +60,7 @@ void omr_libraries_allow_in(const char *folder)
 		    omr_path_format(&path, &ignored, "%s/%s", folder, entry->d_name) &&
 		    (entry->d_type == DT_REG ||
 		     (stat(path.text, &status) == 0 && S_ISREG(status.st_mode))))
-			omr_paths_allow_exactly(path.text, OMR_READ);
+			omr_landlock_allow_exactly(path.text, OMR_ACCESS_READ);
 	closedir(listing);
 }
 
@@ -81,7 +81,7 @@ static void allow_cached_libraries(void)
 	char *bytes, *start;
 	size_t size;
 
-	if (!omr_read_file("/etc/ld.so.cache", LARGEST_LOADER_FILE, &bytes, &size, &ignored) ||
+	if (!omr_file_read("/etc/ld.so.cache", LARGEST_LOADER_FILE, &bytes, &size, &ignored) ||
 	    !bytes)
 		return;
 	/* Before glibc 2.32, a table in an older format comes first. */
@@ -94,7 +94,7 @@ static void allow_cached_libraries(void)
 	     i++) {
 		memcpy(&entry, start + sizeof(header) + i * sizeof(entry), sizeof(entry));
 		if (entry.path < size && !is_system_folder(start + entry.path))
-			omr_paths_allow_exactly(start + entry.path, OMR_READ);
+			omr_landlock_allow_exactly(start + entry.path, OMR_ACCESS_READ);
 	}
 	free(bytes);
 }
@@ -109,7 +109,7 @@ void omr_libraries_allow_all(void)
 	char *text;
 
 	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
-		omr_paths_allow_exactly(system_libraries[i], OMR_READ);
+		omr_landlock_allow_exactly(system_libraries[i], OMR_ACCESS_READ);
 	/* The tarball's own, such as libomp. */
 	if (omr_path_beside_executable("bundled", &bundled, &ignored))
 		omr_libraries_allow_in(bundled.text);
@@ -119,7 +119,7 @@ void omr_libraries_allow_all(void)
 	if (glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE | GLOB_NOSORT, NULL, &files))
 		return;
 	for (char **file = files.gl_pathv; *file; file++)
-		if (omr_read_file(*file, LARGEST_LOADER_FILE, &text, &size, &ignored))
+		if (omr_file_read(*file, LARGEST_LOADER_FILE, &text, &size, &ignored))
 			allow_libraries_on(text, "\n");
 	globfree(&files);
 }

@@ -38,22 +38,22 @@ bool omr_matches_any(const char *const *patterns, const char *name)
 	return false;
 }
 
-static bool may_see(const struct omr_confinement *confinement, const char *entry)
+static bool may_see(const struct omr_sandbox_config *confinement, const char *entry)
 {
-	struct omr_allowance allowance;
+	struct omr_allow_rule allowance;
 	const char *rest = NULL;
 	char name[256];
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(entry, "="), entry);
-	while (omr_confinement_allows(confinement, OMR_ALLOW_VARIABLES, &rest, &allowance))
+	while (omr_sandbox_next_rule(confinement, OMR_ALLOW_ENV, &rest, &allowance))
 		if (fnmatch(allowance.value, name, 0) == 0)
 			return true;
 	return omr_matches_any(harmless_variables, name) ||
-	       omr_matches_any(confinement->profile->variables, name);
+	       omr_matches_any(confinement->sandbox_needs->variables, name);
 }
 
 /* Unsetting would leave their text on the stack. */
-static void wipe_variables(const struct omr_confinement *confinement)
+static void wipe_variables(const struct omr_sandbox_config *confinement)
 {
 	char **kept = environ;
 
@@ -75,7 +75,7 @@ static void lower_limit(unsigned resource, uint64_t most)
 }
 
 /* The warden watches memory: RLIMIT_AS would count the fence, and RLIMIT_DATA is easily evaded. */
-static void limit_resources(const struct omr_confinement *confinement)
+static void limit_resources(const struct omr_sandbox_config *confinement)
 {
 	const struct omr_limits *limits = &confinement->orders->policy.limits;
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -90,7 +90,7 @@ static void limit_resources(const struct omr_confinement *confinement)
 	lower_limit(RLIMIT_NOFILE, MOST_DESCRIPTORS);
 	lower_limit(RLIMIT_SIGPENDING, MOST_PENDING_SIGNALS);
 	if (limits->image_size && limits->output_size &&
-	    !omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
+	    !omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER))
 		lower_limit(RLIMIT_FSIZE, omr_max(limits->image_size, limits->output_size) + 1);
 }
 
@@ -115,7 +115,7 @@ static bool check_alone(struct omr_error *err)
 
 	/* The folder has a link for each thread, and two of its own. */
 	return stat("/proc/self/task", &tasks) || tasks.st_nlink <= 3 ||
-	       omr_fail(err, OMR_UNSUPPORTED,
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"a thread was started before the worker's sandbox was up; the back end "
 			"must load its driver only in `count` or `open`");
 }
@@ -129,12 +129,12 @@ static bool check_hidden(const struct omr_path *secret, struct omr_error *err)
 	if (!path.text[0])
 		return true;
 	while (access(path.text, F_OK) && errno == ENOENT && strcmp(path.text, ".") != 0)
-		path = omr_path_folder(path.text);
+		path = omr_path_directory(path.text);
 	file = open(path.text, O_RDONLY | O_CLOEXEC);
 	if (file < 0)
 		return true;
 	close(file);
-	return omr_fail(err, OMR_INVALID,
+	return omr_fail(err, OMR_ERR_INVALID,
 			"clients' code could read %s, which is among the files that workers "
 			"may read; move it, or narrow --sandbox-allow",
 			secret->text);
@@ -145,69 +145,70 @@ static bool check_secrets_hidden(const struct omr_policy *policy, struct omr_err
 	return check_hidden(&policy->secrets.key, err) && check_hidden(&policy->secrets.cache, err);
 }
 
-static bool fall_short(const struct omr_policy *policy, struct omr_terms *terms,
+static bool fall_short(const struct omr_policy *policy, struct omr_sandbox_status *terms,
 		       struct omr_error *err)
 {
-	size_t length = strlen(terms->shortfall);
+	size_t length = strlen(terms->missing);
 
 	if (policy->serves_others && !policy->best_effort) {
 		omr_error_append(err, "\nIf you trust every client with the server's account, add "
 				      "--sandbox best-effort.");
 		return false;
 	}
-	snprintf(terms->shortfall + length, sizeof(terms->shortfall) - length, "%s%s",
+	snprintf(terms->missing + length, sizeof(terms->missing) - length, "%s%s",
 		 length ? "; and " : "", err->text);
 	return true;
 }
 
-static bool prepare(const struct omr_confinement *confinement, bool wipe, struct omr_terms *terms,
-		    struct omr_error *err)
+static bool prepare(const struct omr_sandbox_config *confinement, bool wipe,
+		    struct omr_sandbox_status *terms, struct omr_error *err)
 {
 	struct omr_sandbox sandbox = {.listing = confinement->listing,
-				      .allow = omr_paths_allow,
+				      .allow = omr_landlock_allow,
 				      .allow_libraries = omr_libraries_allow_in};
 
-	if (omr_confinement_needs(confinement, OMR_NEEDS_FOLDER)) {
-		if (!omr_workspace_open(&confinement->orders->snapshot, &terms->workspace, err))
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_SCRATCH_DIR)) {
+		if (!omr_scratch_dir_open(&confinement->orders->archive, &terms->scratch_dir, err))
 			return false;
-		sandbox.folder = terms->workspace.path.text;
+		sandbox.scratch_dir = terms->scratch_dir.path.text;
 	}
 	if (wipe)
 		wipe_variables(confinement);
-	if (sandbox.folder) {
-		setenv("TMPDIR", sandbox.folder, true);
-		omr_paths_allow_exactly(sandbox.folder, OMR_WRITE);
+	if (sandbox.scratch_dir) {
+		setenv("TMPDIR", sandbox.scratch_dir, true);
+		omr_landlock_allow_exactly(sandbox.scratch_dir, OMR_ACCESS_WRITE);
 	}
 	/* So that the warden finds a tool whose parent has gone. */
-	if (omr_confinement_needs(confinement, OMR_NEEDS_TOOLS))
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_TOOLS))
 		prctl(PR_SET_CHILD_SUBREAPER, 1);
-	return !confinement->profile->prepare || confinement->profile->prepare(&sandbox, err);
+	return !confinement->sandbox_needs->prepare ||
+	       confinement->sandbox_needs->prepare(&sandbox, err);
 }
 
-static bool confine(const struct omr_confinement *confinement, struct omr_terms *terms,
+static bool confine(const struct omr_sandbox_config *confinement, struct omr_sandbox_status *terms,
 		    int *listener, struct omr_error *err)
 {
 	const struct omr_policy *policy = &confinement->orders->policy;
-	struct omr_allowance all;
+	struct omr_allow_rule all;
 	const char *rest = NULL;
 
 	limit_resources(confinement);
-	if (omr_confinement_allows(confinement, OMR_ALLOW_ALL, &rest, &all)) {
-		snprintf(terms->shortfall, sizeof(terms->shortfall),
+	if (omr_sandbox_next_rule(confinement, OMR_ALLOW_ALL, &rest, &all)) {
+		snprintf(terms->missing, sizeof(terms->missing),
 			 "--sandbox-allow has turned it off");
 		return prepare(confinement, false, terms, err);
 	}
-	omr_paths_begin(confinement);
+	omr_landlock_begin(confinement);
 	if (!prepare(confinement, true, terms, err) || !drop_privileges(err) ||
 	    !(OMR_SANITIZED || check_alone(err)))
 		return false;
-	if (omr_paths_enforce(err) ? !check_secrets_hidden(policy, err)
-				   : !fall_short(policy, terms, err))
+	if (omr_landlock_enforce(err) ? !check_secrets_hidden(policy, err)
+				      : !fall_short(policy, terms, err))
 		return false;
-	return omr_calls_enforce(confinement, listener, err) || fall_short(policy, terms, err);
+	return omr_seccomp_enforce(confinement, listener, err) || fall_short(policy, terms, err);
 }
 
-static bool send_terms(struct omr_terms *terms, int listener)
+static bool send_terms(struct omr_sandbox_status *terms, int listener)
 {
 	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(listener))] = {0};
 	struct iovec body = {terms, sizeof(*terms)};
@@ -221,24 +222,24 @@ static bool send_terms(struct omr_terms *terms, int listener)
 		message.msg_control = control;
 		message.msg_controllen = sizeof(control);
 	}
-	return sendmsg(OMR_WARDEN_SOCKET, &message, MSG_NOSIGNAL) > 0;
+	return sendmsg(OMR_MONITOR_SOCKET, &message, MSG_NOSIGNAL) > 0;
 }
 
-bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_error *err)
+bool omr_sandbox_enter(const struct omr_sandbox_config *confinement, struct omr_error *err)
 {
-	static struct omr_terms terms; /* the back end keeps the name of its folder */
+	static struct omr_sandbox_status terms; /* the back end keeps the name of its folder */
 	int listener = -1;
 	bool ok;
 
-	terms.needs = confinement->profile->needs;
+	terms.needs = confinement->sandbox_needs->needs;
 	ok = confine(confinement, &terms, &listener, err);
 	if (!send_terms(&terms, listener) && ok)
 		ok = omr_fail_errno(err, "the worker cannot reach the broker");
 	if (listener >= 0)
 		close(listener);
-	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER))
-		omr_complaints_start(confinement->profile);
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER))
+		omr_denied_files_start(confinement->sandbox_needs);
 	else
-		close(OMR_WARDEN_SOCKET);
+		close(OMR_MONITOR_SOCKET);
 	return ok;
 }

@@ -9,33 +9,33 @@
 #include "server/common/worker_startup.h"
 
 /* What one worker's sandbox is made from. */
-struct omr_confinement {
+struct omr_sandbox_config {
 	const char *backend;
-	const struct omr_profile *profile;
-	const struct omr_orders *orders;
+	const struct omr_sandbox_needs *sandbox_needs;
+	const struct omr_worker_config *orders;
 	bool listing; /* as in struct omr_sandbox */
 };
 
 /* Tells the warden the outcome, whatever it is. The process has only one thread. */
-bool omr_sandbox_raise(const struct omr_confinement *confinement, struct omr_error *err);
+bool omr_sandbox_enter(const struct omr_sandbox_config *confinement, struct omr_error *err);
 
 /* Whether the name matches one of the fnmatch(3) patterns. The list ends with NULL, or is NULL. */
 bool omr_matches_any(const char *const *patterns, const char *name);
 
-static inline bool omr_confinement_needs(const struct omr_confinement *confinement,
-					 enum omr_need need)
+static inline bool omr_sandbox_has_need(const struct omr_sandbox_config *confinement,
+					enum omr_need need)
 {
-	return confinement->profile->needs & need;
+	return confinement->sandbox_needs->needs & need;
 }
 
-/* Steps through the admin's allowances of one kind. `*rest` starts as NULL. */
-static inline bool omr_confinement_allows(const struct omr_confinement *confinement,
-					  enum omr_allowance_kind kind, const char **rest,
-					  struct omr_allowance *allowance)
+/* Steps through the admin's allow_rules of one kind. `*rest` starts as NULL. */
+static inline bool omr_sandbox_next_rule(const struct omr_sandbox_config *confinement,
+					 enum omr_allow_kind kind, const char **rest,
+					 struct omr_allow_rule *allowance)
 {
 	if (!*rest)
-		*rest = confinement->orders->policy.allowances;
-	return omr_allowance_next(rest, confinement->backend, kind, allowance);
+		*rest = confinement->orders->policy.allow_rules;
+	return omr_allow_rule_next(rest, confinement->backend, kind, allowance);
 }
 
 /* A sanitizer has to write its reports, and to stop threads while it looks for leaks. */

@@ -140,7 +140,7 @@ static void allow_basics(struct filter *filter)
 	allow_if(filter, SCMP_SYS(tgkill), equals(0, self));
 	allow_if(filter, SCMP_SYS(prlimit64), equals(0, 0));
 	allow_if(filter, SCMP_SYS(sched_setaffinity), (struct scmp_arg_cmp){0, SCMP_CMP_EQ, 0, 0});
-	allow_if(filter, SCMP_SYS(sendto), equals(0, OMR_PIPE_SOCKET));
+	allow_if(filter, SCMP_SYS(sendto), equals(0, OMR_SHM_SOCKET));
 	add(filter, SCMP_ACT_ERRNO(ENOTTY), SCMP_SYS(ioctl), 1, &is_terminal);
 	/* Not those that aim a signal at a process. */
 	allow_each(filter, SCMP_SYS(fcntl), 1, fcntl_commands, OMR_LENGTH(fcntl_commands));
@@ -159,25 +159,25 @@ static void allow_local_sockets(struct filter *filter)
 	settle(filter, SCMP_ACT_ERRNO(ENOENT), "unlink");
 }
 
-static void allow_needs(struct filter *filter, const struct omr_confinement *confinement)
+static void allow_needs(struct filter *filter, const struct omr_sandbox_config *confinement)
 {
-	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER)) {
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER)) {
 		settle(filter, SCMP_ACT_ALLOW, for_drivers);
 		for (size_t i = 0; i < OMR_LENGTH(gpu_ioctl_types); i++)
 			allow_if(filter, SCMP_SYS(ioctl),
 				 has_bits(1, IOCTL_TYPE, gpu_ioctl_types[i] << _IOC_TYPESHIFT));
 	}
-	if (omr_confinement_needs(confinement, OMR_NEEDS_FOLDER)) {
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_SCRATCH_DIR)) {
 		settle(filter, SCMP_ACT_ALLOW, for_folders);
 		allow_each(filter, SCMP_SYS(fcntl), 1, lock_commands, OMR_LENGTH(lock_commands));
 	}
 	/* Without setsid and setpgid, they stay in the process group that the broker kills. */
-	if (omr_confinement_needs(confinement, OMR_NEEDS_TOOLS)) {
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_TOOLS)) {
 		settle(filter, SCMP_ACT_ALLOW, for_tools);
 		allow_if(filter, SCMP_SYS(clone),
 			 has_bits(0, CLONE_THREAD | CLONE_PARENT | NEW_NAMESPACES, 0));
 	}
-	if (omr_confinement_needs(confinement, OMR_NEEDS_LISTENER))
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_LISTENER))
 		allow_local_sockets(filter);
 }
 
@@ -202,28 +202,28 @@ static void ignore_pinning(struct filter *filter)
 	add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(sched_setaffinity), 1, &by_number);
 }
 
-static void add_rules(struct filter *filter, const struct omr_confinement *confinement)
+static void add_rules(struct filter *filter, const struct omr_sandbox_config *confinement)
 {
-	struct omr_allowance allowance;
+	struct omr_allow_rule allowance;
 	const char *rest = NULL;
 
 	/* From the most lenient to the least, as the first to settle a call wins. */
-	while (omr_confinement_allows(confinement, OMR_ALLOW_CALL, &rest, &allowance))
+	while (omr_sandbox_next_rule(confinement, OMR_ALLOW_SYSCALL, &rest, &allowance))
 		settle(filter, SCMP_ACT_ALLOW, allowance.value);
 	if (OMR_SANITIZED)
 		settle(filter, SCMP_ACT_ALLOW, for_sanitizers);
 	allow_needs(filter, confinement);
 	allow_basics(filter);
-	allow_if(filter, SCMP_SYS(sendmsg), equals(0, OMR_WARDEN_SOCKET));
-	if (confinement->profile->optional_calls)
-		refuse_optional_calls(filter, confinement->profile->optional_calls);
-	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER) &&
+	allow_if(filter, SCMP_SYS(sendmsg), equals(0, OMR_MONITOR_SOCKET));
+	if (confinement->sandbox_needs->optional_calls)
+		refuse_optional_calls(filter, confinement->sandbox_needs->optional_calls);
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER) &&
 	    filter->refusal != SCMP_ACT_NOTIFY)
 		ignore_pinning(filter);
 }
 
 /* Gives 0, or an error number below it. */
-static int load(const struct omr_confinement *confinement, uint32_t refusal, int *listener)
+static int load(const struct omr_sandbox_config *confinement, uint32_t refusal, int *listener)
 {
 	struct filter filter = {.context = seccomp_init(refusal), .refusal = refusal};
 
@@ -242,18 +242,18 @@ static int load(const struct omr_confinement *confinement, uint32_t refusal, int
 	return filter.status;
 }
 
-bool omr_calls_enforce(const struct omr_confinement *confinement, int *listener,
-		       struct omr_error *err)
+bool omr_seccomp_enforce(const struct omr_sandbox_config *confinement, int *listener,
+			 struct omr_error *err)
 {
 	int status;
 
 	/* A process can have only one listener, and some containers have taken it. */
-	if (omr_confinement_needs(confinement, OMR_NEEDS_DRIVER) &&
+	if (omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER) &&
 	    load(confinement, SCMP_ACT_NOTIFY, listener) == 0)
 		return true;
 	status = load(confinement, SCMP_ACT_ERRNO(EPERM), listener);
 	return status == 0 ||
-	       omr_fail(err, OMR_UNSUPPORTED,
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"seccomp is not available (%s), so clients' code could reach the network "
 			"and other processes",
 			strerror(-status));

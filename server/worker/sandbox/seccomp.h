@@ -8,7 +8,7 @@
  * Other calls fail with EPERM. A driver's wait for an answer through `*listener`, which must
  * leave this process at once, since whoever holds it can let them through. It may be -1.
  */
-bool omr_calls_enforce(const struct omr_confinement *confinement, int *listener,
-		       struct omr_error *err);
+bool omr_seccomp_enforce(const struct omr_sandbox_config *confinement, int *listener,
+			 struct omr_error *err);
 
 #endif

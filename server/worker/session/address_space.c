@@ -26,13 +26,13 @@ static bool reserve_above(uint64_t floor, uint64_t size)
 	return at && at + size > floor;
 }
 
-bool omr_fence_raise(uint64_t begin, uint64_t end, struct omr_error *err)
+bool omr_address_space_reserve(uint64_t begin, uint64_t end, struct omr_error *err)
 {
 	struct rlimit limit;
 	uint64_t next;
 
 	if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < ADDRESS_SPACE)
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"the worker cannot reserve addresses (see ulimit -v)");
 	/*
 	 * mmap itself finds the gaps, largest first. That assumes nothing about where the stack is,
@@ -45,7 +45,7 @@ bool omr_fence_raise(uint64_t begin, uint64_t end, struct omr_error *err)
 	next = reserve(PAGE);
 	munmap((void *)next, PAGE);
 	if (next < begin || next >= end)
-		return omr_fail(err, OMR_SYSTEM,
+		return omr_fail(err, OMR_ERR_SYSTEM,
 				"the node does not hand out addresses from the top");
 	return true;
 }

@@ -12,15 +12,15 @@
 
 /* ThreadSanitizer's shadow memory leaves no such range. */
 #ifdef __SANITIZE_THREAD__
-#define OMR_FENCE_IS_POSSIBLE false
+#define OMR_CAN_RESERVE_ADDRESS_SPACE false
 #else
-#define OMR_FENCE_IS_POSSIBLE true
+#define OMR_CAN_RESERVE_ADDRESS_SPACE true
 #endif
 
 /*
  * Linux hands out the highest free addresses first, to malloc, the loader and GPU drivers alike.
  * So this reserves every free address from `end` up. Call it while there is only one thread.
  */
-bool omr_fence_raise(uint64_t begin, uint64_t end, struct omr_error *err);
+bool omr_address_space_reserve(uint64_t begin, uint64_t end, struct omr_error *err);
 
 #endif

@@ -13,14 +13,14 @@ enum {
 
 struct region {
 	struct omr_range range;
-	enum omr_region_owner owner;
+	enum omr_allocation_owner owner;
 	uint64_t allocation, allocated; /* what the back end gave; 0 for an image's variable */
 };
 
 static void set_memory(struct omr_worker *worker, uint64_t memory)
 {
 	worker->memory = memory;
-	atomic_store_explicit(&worker->port.channel->state->usage.memory, memory,
+	atomic_store_explicit(&worker->framer.channel->state->worker_stats.memory, memory,
 			      memory_order_relaxed);
 }
 
@@ -34,13 +34,13 @@ static bool check_limit(const struct omr_worker *worker, uint64_t size, struct o
 {
 	return !omr_worker_exceeds(worker, worker->memory + omr_min(size, INT64_MAX),
 				   worker->limits.memory) ||
-	       omr_fail(err, OMR_NO_MEMORY,
+	       omr_fail(err, OMR_ERR_NO_MEMORY,
 			"the server's --memory-limit is %s, and this program holds %s",
 			omr_size_text(worker->limits.memory).text,
 			omr_size_text(worker->memory).text);
 }
 
-bool omr_regions_charge_heap(struct omr_worker *worker, struct omr_error *err)
+bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *err)
 {
 	/* Where kernels run on the caller's thread, their heap is the process's, which the warden
 	 * watches. */
@@ -69,13 +69,13 @@ static bool insert(struct omr_worker *worker, const struct region *wanted, struc
 		return true;
 	}
 	free(region);
-	return omr_fail(err, OMR_INVALID, "device address 0x%016" PRIx64 " is in use twice",
+	return omr_fail(err, OMR_ERR_INVALID, "device address 0x%016" PRIx64 " is in use twice",
 			wanted->range.begin);
 }
 
 /* The address is `offset` more than a multiple of `alignment`. */
 static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignment, uint64_t offset,
-		     enum omr_region_owner owner, uint64_t *address, struct omr_error *err)
+		     enum omr_allocation_owner owner, uint64_t *address, struct omr_error *err)
 {
 	uint64_t padding = alignment - omr_min(alignment, OMR_BACKEND_ALIGNMENT) +
 			   offset % OMR_BACKEND_ALIGNMENT;
@@ -83,7 +83,7 @@ static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignmen
 
 	/* Half of the address space keeps a back end's own rounding from overflowing. */
 	if (size > INT64_MAX)
-		return omr_fail(err, OMR_NO_MEMORY, "no device is that large");
+		return omr_fail(err, OMR_ERR_NO_MEMORY, "no device is that large");
 	region.allocated = size + padding;
 	if (!check_limit(worker, size, err) ||
 	    !worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
@@ -115,8 +115,8 @@ static uint64_t best_alignment_in(const struct omr_range *range)
 	return alignment;
 }
 
-bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *entry,
-				struct omr_error *err)
+bool omr_allocations_create_for_entry(struct omr_worker *worker, struct omr_entry *entry,
+				      struct omr_error *err)
 {
 	/*
 	 * The types in the range are unknown. The alignment of each divides the variable's address,
@@ -127,29 +127,29 @@ bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *ent
 	uint64_t alignment = omr_max(of_types, alignment_of(entry->host.begin));
 
 	return allocate(worker, entry->host.end - entry->host.begin, alignment,
-			entry->host.begin & (alignment - 1), OMR_REGION_OF_ENTRY, &entry->device,
-			err);
+			entry->host.begin & (alignment - 1), OMR_OWNER_ENTRY, &entry->device, err);
 }
 
-bool omr_regions_allocate(struct omr_worker *worker, uint64_t size, uint64_t *address,
-			  struct omr_error *err)
+bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *address,
+			    struct omr_error *err)
 {
-	if (allocate(worker, size, 1, 0, OMR_REGION_OF_PROGRAM, address, err))
+	if (allocate(worker, size, 1, 0, OMR_OWNER_PROGRAM, address, err))
 		return true;
 	/* The program sees only NULL, and may be probing for the most that it can have. */
 	if (is_over_limit(worker, size) && !worker->told_of_limit) {
-		omr_info_tell(OMR_ALWAYS, "omp_target_alloc gives NULL for %" PRIu64 " bytes: %s",
-			      size, err->text);
+		omr_omptarget_info_log(OMR_LOG_NOTICE,
+				       "omp_target_alloc gives NULL for %" PRIu64 " bytes: %s",
+				       size, err->text);
 		worker->told_of_limit = true;
 	}
 	return false;
 }
 
-bool omr_regions_admit(struct omr_worker *worker, uint64_t address, uint64_t size,
-		       struct omr_error *err)
+bool omr_allocations_add_variable(struct omr_worker *worker, uint64_t address, uint64_t size,
+				  struct omr_error *err)
 {
 	struct region region = {{.begin = address, .end = address + size},
-				.owner = OMR_REGION_OF_IMAGE};
+				.owner = OMR_OWNER_IMAGE};
 
 	/* An alias names the same variable twice. */
 	return omr_ranges_containing(&worker->regions, address) ||
@@ -167,7 +167,8 @@ static void release(struct omr_worker *worker, struct omr_range *range)
 	free(region);
 }
 
-bool omr_regions_release(struct omr_worker *worker, uint64_t address, enum omr_region_owner owner)
+bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
+			     enum omr_allocation_owner owner)
 {
 	struct omr_range *range = omr_ranges_containing(&worker->regions, address);
 
@@ -178,31 +179,31 @@ bool omr_regions_release(struct omr_worker *worker, uint64_t address, enum omr_r
 	return true;
 }
 
-void omr_regions_release_all(struct omr_worker *worker)
+void omr_allocations_release_all(struct omr_worker *worker)
 {
 	for (struct omr_range *range; (range = omr_ranges_from(&worker->regions, 0));)
 		release(worker, range);
 }
 
-bool omr_regions_check(const struct omr_worker *worker, const struct omr_span *span,
-		       struct omr_error *err)
+bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
+			   struct omr_error *err)
 {
 	struct omr_range *range = omr_ranges_containing(&worker->regions, span->address);
 	uint64_t extent;
 
 	if (!omr_span_extent(span, &extent))
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"the size or stride at device address 0x%016" PRIx64
 				" is impossible",
 				span->address);
 	if (!range)
 		return omr_fail(
-			err, OMR_INVALID,
+			err, OMR_ERR_INVALID,
 			"unknown device address 0x%016" PRIx64
 			": it is not in memory that this process has mapped or allocated on device %u. It may have been freed, or come from a kernel's malloc or from before a fork.",
 			span->address, worker->settings.device_number);
 	if (extent > range->end - span->address)
-		return omr_fail(err, OMR_INVALID,
+		return omr_fail(err, OMR_ERR_INVALID,
 				"%" PRIu64 " bytes at device address 0x%016" PRIx64
 				" run past the end of its allocation, which has %" PRIu64 " left",
 				extent, span->address, range->end - span->address);

@@ -4,30 +4,31 @@
 
 #include "server/worker/session/worker.h"
 
-enum omr_region_owner {
-	OMR_REGION_OF_ENTRY,
-	OMR_REGION_OF_PROGRAM, /* from omp_target_alloc */
-	OMR_REGION_OF_IMAGE,
+enum omr_allocation_owner {
+	OMR_OWNER_ENTRY,
+	OMR_OWNER_PROGRAM, /* from omp_target_alloc */
+	OMR_OWNER_IMAGE,
 };
 
 /* Counts the heap for kernels' malloc against the memory limit, before the device is opened. */
-bool omr_regions_charge_heap(struct omr_worker *worker, struct omr_error *err);
+bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *err);
 
 /* Allocates for an entry, at an address as well aligned as the host's. */
-bool omr_regions_allocate_entry(struct omr_worker *worker, struct omr_entry *entry,
-				struct omr_error *err);
-bool omr_regions_allocate(struct omr_worker *worker, uint64_t size, uint64_t *address,
-			  struct omr_error *err);
+bool omr_allocations_create_for_entry(struct omr_worker *worker, struct omr_entry *entry,
+				      struct omr_error *err);
+bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *address,
+			    struct omr_error *err);
 /* Admits a variable of a loaded image. */
-bool omr_regions_admit(struct omr_worker *worker, uint64_t address, uint64_t size,
-		       struct omr_error *err);
+bool omr_allocations_add_variable(struct omr_worker *worker, uint64_t address, uint64_t size,
+				  struct omr_error *err);
 
 /* Returns false, and does nothing, unless a region of that owner begins there. */
-bool omr_regions_release(struct omr_worker *worker, uint64_t address, enum omr_region_owner owner);
-void omr_regions_release_all(struct omr_worker *worker);
+bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
+			     enum omr_allocation_owner owner);
+void omr_allocations_release_all(struct omr_worker *worker);
 
 /* Fails unless the span is well-formed and lies in one region. */
-bool omr_regions_check(const struct omr_worker *worker, const struct omr_span *span,
-		       struct omr_error *err);
+bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
+			   struct omr_error *err);
 
 #endif

@@ -15,26 +15,26 @@ enum {
 
 struct stream {
 	int descriptor;
-	Omr__Note__BodyCase kind;
+	Omr__Event__BodyCase kind;
 	off_t sent; /* of the descriptor's file */
 };
 
 static struct stream streams[] = {
-	{STDOUT_FILENO, OMR__NOTE__BODY_STANDARD_OUTPUT, 0},
-	{STDERR_FILENO, OMR__NOTE__BODY_STANDARD_ERROR, 0},
+	{STDOUT_FILENO, OMR__EVENT__BODY_STANDARD_OUTPUT, 0},
+	{STDERR_FILENO, OMR__EVENT__BODY_STANDARD_ERROR, 0},
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct omr_port *client;
+static struct omr_framer *client;
 static uint64_t file_limit;
 static char latest[REMEMBERED];
 
-static void send_note(const Omr__Note *note)
+static void send_note(const Omr__Event *note)
 {
 	struct omr_error ignored; /* the session has ended, which the request loop will see */
 
-	if (client && omr_port_send_message(client, OMR_FRAME_NOTE, &note->base, &ignored))
-		omr_pipe_nudge_relay(client->channel->pipe, false);
+	if (client && omr_framer_send_message(client, OMR_FRAME_EVENT, &note->base, &ignored))
+		omr_shm_wake_relay(client->channel->shm, false);
 }
 
 static void remember(const char *bytes, size_t size)
@@ -47,7 +47,7 @@ static void remember(const char *bytes, size_t size)
 
 static void send_output(const struct stream *stream, const char *bytes, size_t size)
 {
-	Omr__Note note = OMR__NOTE__INIT;
+	Omr__Event note = OMR__EVENT__INIT;
 
 	remember(bytes, size);
 	note.body_case = stream->kind;
@@ -94,21 +94,21 @@ static bool replace(FILE **standard, struct stream *stream, struct omr_error *er
 	return true;
 }
 
-bool omr_notes_start(struct omr_port *port, uint64_t limit, struct omr_error *err)
+bool omr_events_start(struct omr_framer *framer, uint64_t limit, struct omr_error *err)
 {
-	client = port;
+	client = framer;
 	file_limit = limit;
 	return replace(&stdout, &streams[0], err) && replace(&stderr, &streams[1], err);
 }
 
-void omr_notes_stop(void)
+void omr_events_stop(void)
 {
 	pthread_mutex_lock(&lock);
 	client = NULL;
 	pthread_mutex_unlock(&lock);
 }
 
-void omr_notes_flush(void)
+void omr_events_flush(void)
 {
 	/* A kernel or a driver may have turned buffering back on. */
 	fflush(stdout);
@@ -121,55 +121,55 @@ void omr_notes_flush(void)
 	pthread_mutex_unlock(&lock);
 }
 
-bool omr_notes_printed(const char *text)
+bool omr_events_printed(const char *text)
 {
 	bool found;
 
-	omr_notes_flush();
+	omr_events_flush();
 	pthread_mutex_lock(&lock);
 	found = memmem(latest, sizeof(latest), text, strlen(text));
 	pthread_mutex_unlock(&lock);
 	return found;
 }
 
-void omr_notes_send_notice(const char *text)
+void omr_events_send_notice(const char *text)
 {
-	Omr__Note note = OMR__NOTE__INIT;
+	Omr__Event note = OMR__EVENT__INIT;
 
-	note.body_case = OMR__NOTE__BODY_NOTICE;
+	note.body_case = OMR__EVENT__BODY_NOTICE;
 	note.notice = (char *)text;
 	send_note(&note);
 }
 
-void omr_notes_send_info(const char *text)
+void omr_events_send_info(const char *text)
 {
-	Omr__Note note = OMR__NOTE__INIT;
+	Omr__Event note = OMR__EVENT__INIT;
 
-	note.body_case = OMR__NOTE__BODY_INFO;
+	note.body_case = OMR__EVENT__BODY_INFO;
 	note.info = (char *)text;
 	send_note(&note);
 }
 
-void omr_notes_send_timing(Omr__Timing *timing)
+void omr_events_send_timing(Omr__Timing *timing)
 {
-	Omr__Note note = OMR__NOTE__INIT;
+	Omr__Event note = OMR__EVENT__INIT;
 
-	note.body_case = OMR__NOTE__BODY_TIMING;
+	note.body_case = OMR__EVENT__BODY_TIMING;
 	note.timing = timing;
 	send_note(&note);
 }
 
-void omr_notes_send_failure(uint64_t request, const struct omr_error *failure)
+void omr_events_send_failure(uint64_t request, const struct omr_error *failure)
 {
 	Omr__Failure body = OMR__FAILURE__INIT;
-	Omr__Note note = OMR__NOTE__INIT;
+	Omr__Event note = OMR__EVENT__INIT;
 
 	body.id = request;
 	body.cause = (Omr__Failure__Cause)failure->cause;
 	body.text = (char *)failure->text;
 	body.where = (char *)failure->where;
-	note.body_case = OMR__NOTE__BODY_FAILURE;
+	note.body_case = OMR__EVENT__BODY_FAILURE;
 	note.failure = &body;
-	omr_notes_flush();
+	omr_events_flush();
 	send_note(&note);
 }

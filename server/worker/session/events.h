@@ -15,17 +15,17 @@
  * memory, from the broker: what is written straight to them goes with the next note. If one comes
  * to hold more than `limit`, and that is not 0, the process dies.
  */
-bool omr_notes_start(struct omr_port *port, uint64_t limit, struct omr_error *err);
-void omr_notes_stop(void);
+bool omr_events_start(struct omr_framer *framer, uint64_t limit, struct omr_error *err);
+void omr_events_stop(void);
 /* Sends what the descriptors hold. Call it while no kernel runs. */
-void omr_notes_flush(void);
+void omr_events_flush(void);
 
-void omr_notes_send_notice(const char *text);
-void omr_notes_send_info(const char *text);
-void omr_notes_send_timing(Omr__Timing *timing);
-void omr_notes_send_failure(uint64_t request, const struct omr_error *failure);
+void omr_events_send_notice(const char *text);
+void omr_events_send_info(const char *text);
+void omr_events_send_timing(Omr__Timing *timing);
+void omr_events_send_failure(uint64_t request, const struct omr_error *failure);
 
 /* Whether the latest output contains the text. */
-bool omr_notes_printed(const char *text);
+bool omr_events_printed(const char *text);
 
 #endif

@@ -6,29 +6,29 @@ static struct {
 	struct omr_worker *worker;
 	const struct omr_backend *backend;
 	uint64_t launched, finished, laps;
-	bool in_call; /* that runs the client's code, and that the worker's remark describes */
+	bool in_call; /* that runs the client's code, and that the worker's activity describes */
 } watch;
 
 /* Starts timing the oldest thing that has not finished, if there is any. */
 static void restart(void)
 {
 	const struct omr_worker *worker = watch.worker;
-	struct omr_channel_state *state = worker->port.channel->state;
-	struct omr_stopwatch *shown = &state->stopwatch;
+	struct omr_channel_state *state = worker->framer.channel->state;
+	struct omr_running_kernel *shown = &state->running_kernel;
 	size_t oldest = worker->queue.first + (watch.finished - worker->queue.finished);
 
-	shown->lap = 0;
+	shown->kernel_serial = 0;
 	if (watch.finished < watch.launched && oldest < worker->queue.launches.count) {
-		const struct omr_pending *launch = &worker->queue.launches.at[oldest];
+		const struct omr_pending_launch *launch = &worker->queue.launches.at[oldest];
 
-		snprintf(shown->remark, sizeof(shown->remark), "kernel %.500s\n%s", launch->kernel,
-			 launch->location ? launch->location : "");
+		snprintf(shown->activity, sizeof(shown->activity), "kernel %.500s\n%s",
+			 launch->kernel, launch->location ? launch->location : "");
 	} else if (watch.in_call) {
-		snprintf(shown->remark, sizeof(shown->remark), "%s", state->remark);
+		snprintf(shown->activity, sizeof(shown->activity), "%s", state->activity);
 	} else {
 		return;
 	}
-	shown->lap = ++watch.laps;
+	shown->kernel_serial = ++watch.laps;
 }
 
 static void advance(uint64_t launches)
@@ -89,7 +89,7 @@ static bool timed_progress(struct omr_device *dev, bool wait, struct omr_progres
 	return ok;
 }
 
-void omr_stopwatch_attach(struct omr_worker *worker)
+void omr_kernel_timeout_attach(struct omr_worker *worker)
 {
 	static struct omr_backend timed;
 

@@ -8,6 +8,6 @@
 #include "server/worker/session/worker.h"
 
 /* Wraps the worker's back end, before its device is opened. */
-void omr_stopwatch_attach(struct omr_worker *worker);
+void omr_kernel_timeout_attach(struct omr_worker *worker);
 
 #endif

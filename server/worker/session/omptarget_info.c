@@ -28,7 +28,7 @@ struct count {
 static uint32_t wanted, device_number;
 static bool to_standard_output; /* where stock puts a table that the program asked for */
 
-void omr_info_begin(const struct omr_worker *worker)
+void omr_omptarget_info_begin(const struct omr_worker *worker)
 {
 	wanted = worker->request->info;
 	device_number = worker->settings.device_number;
@@ -44,7 +44,7 @@ static void say_as(const char *speaker, const char *format, va_list args)
 	if (to_standard_output)
 		printf("%s\n", line);
 	else
-		omr_notes_send_info(line);
+		omr_events_send_info(line);
 }
 
 OMR_PRINTF(1, 2) static void say(const char *format, ...)
@@ -56,35 +56,35 @@ OMR_PRINTF(1, 2) static void say(const char *format, ...)
 	va_end(args);
 }
 
-void omr_info_tell(enum omr_audience audience, const char *format, ...)
+void omr_omptarget_info_log(enum omr_log_level audience, const char *format, ...)
 {
 	char line[2048];
 	va_list args;
 
 	va_start(args, format);
-	if (audience == OMR_ALWAYS) {
+	if (audience == OMR_LOG_NOTICE) {
 		vsnprintf(line, sizeof(line), format, args);
-		omr_notes_send_notice(line);
+		omr_events_send_notice(line);
 	} else if (wanted & LAUNCH) {
 		say_as("\"PluginInterface\"", format, args);
 	}
 	va_end(args);
 }
 
-static struct omr_phrase or_else(struct omr_phrase phrase, const char *otherwise)
+static struct omr_short_string or_else(struct omr_short_string phrase, const char *otherwise)
 {
 	if (!phrase.text[0])
 		snprintf(phrase.text, sizeof(phrase.text), "%s", otherwise);
 	return phrase;
 }
 
-static struct omr_phrase name_of(const char *name)
+static struct omr_short_string name_of(const char *name)
 {
 	return or_else(omr_source_expression(name), "unknown");
 }
 
 /* Stock shows a file without its folders. */
-static struct omr_phrase short_place(struct omr_phrase place)
+static struct omr_short_string short_place(struct omr_short_string place)
 {
 	const char *slash = strrchr(place.text, '/');
 
@@ -119,19 +119,20 @@ static const char *map_type_of(uint32_t flags, uint64_t size)
 										  : "alloc";
 }
 
-void omr_info_construct(const struct omr_construct *construct)
+void omr_omptarget_info_construct(const struct omr_construct *construct)
 {
 	static const char *const actions[] = {
-		[OMR_TARGET] = "Entering OpenMP kernel",
-		[OMR_ENTER] = "Entering OpenMP data region with being_mapper",
-		[OMR_EXIT] = "Exiting OpenMP data region with end_mapper",
-		[OMR_UPDATE] = "Updating data within the OpenMP data region with update_mapper",
+		[OMR_CONSTRUCT_TARGET] = "Entering OpenMP kernel",
+		[OMR_CONSTRUCT_ENTER] = "Entering OpenMP data region with being_mapper",
+		[OMR_CONSTRUCT_EXIT] = "Exiting OpenMP data region with end_mapper",
+		[OMR_CONSTRUCT_UPDATE] =
+			"Updating data within the OpenMP data region with update_mapper",
 	};
 
 	if (!(wanted & ARGUMENTS) || construct->kind >= OMR_LENGTH(actions))
 		return;
 	say("%s at %s with %zu arguments:", actions[construct->kind],
-	    short_place(omr_source_place(construct->location)).text, construct->count);
+	    short_place(omr_source_location(construct->location)).text, construct->count);
 	for (size_t i = 0; i < construct->count; i++) {
 		const struct omr_item *item = &construct->items[i];
 
@@ -181,10 +182,10 @@ static void report_unmatched(const struct omr_plan *plan, const struct omr_const
 
 static bool enters(const struct omr_construct *construct)
 {
-	return construct->kind == OMR_TARGET || construct->kind == OMR_ENTER;
+	return construct->kind == OMR_CONSTRUCT_TARGET || construct->kind == OMR_CONSTRUCT_ENTER;
 }
 
-void omr_info_entering(const struct omr_plan *plan, const struct omr_construct *construct)
+void omr_omptarget_info_entering(const struct omr_plan *plan, const struct omr_construct *construct)
 {
 	for (size_t i = 0; wanted && enters(construct) && i < plan->visited.count; i++) {
 		const struct omr_entry *entry = plan->visited.at[i];
@@ -199,7 +200,7 @@ void omr_info_entering(const struct omr_plan *plan, const struct omr_construct *
 			    ", HoldRefCount=%" PRIu64 ", Name=%s",
 			    entry->base, entry->host.begin, entry->device, entry->device,
 			    entry->host.end - entry->host.begin,
-			    entry->origin == OMR_IMPLIED ? 1 : references, holds,
+			    entry->origin == OMR_ORIGIN_IMPLIED ? 1 : references, holds,
 			    name_of(entry->name).text);
 		else if (!entry->visit.created && (wanted & MAPPING_EXISTS))
 			report_existing(entry, references, holds, " (incremented)", true);
@@ -208,11 +209,11 @@ void omr_info_entering(const struct omr_plan *plan, const struct omr_construct *
 	report_unmatched(plan, construct);
 }
 
-void omr_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct)
+void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct)
 {
 	const omr_entry_list *visited = &plan->visited;
 
-	if (!wanted || construct->kind == OMR_ENTER)
+	if (!wanted || construct->kind == OMR_CONSTRUCT_ENTER)
 		return;
 	for (size_t i = 0; (wanted & MAPPING_EXISTS) && i < visited->count; i++)
 		report_existing(visited->at[i], visited->at[i]->references, visited->at[i]->holds,
@@ -240,7 +241,7 @@ static void show_table(const struct omr_worker *worker, const char *location)
 		return;
 	}
 	say("OpenMP Host-Device pointer mappings after block at %s:",
-	    short_place(omr_source_place(location)).text);
+	    short_place(omr_source_location(location)).text);
 	say("%-18s %-18s %s %s %s %s", "Host Ptr", "Target Ptr", "Size (B)", "DynRefCount",
 	    "HoldRefCount", "Declaration");
 	for (; entry; entry = omr_table_next(&worker->table, entry))
@@ -251,7 +252,7 @@ static void show_table(const struct omr_worker *worker, const char *location)
 		    short_place(omr_source_declaration(entry->name)).text);
 }
 
-void omr_info_table(const struct omr_worker *worker)
+void omr_omptarget_info_table(const struct omr_worker *worker)
 {
 	if (wanted & TABLE)
 		show_table(worker, worker->location);

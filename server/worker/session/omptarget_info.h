@@ -8,17 +8,18 @@
 #include "server/worker/session/worker.h"
 
 /* Takes up the bits of the request in hand. */
-void omr_info_begin(const struct omr_worker *worker);
+void omr_omptarget_info_begin(const struct omr_worker *worker);
 
 /* The `tell` of struct omr_settings. */
-void omr_info_tell(enum omr_audience audience, const char *format, ...) OMR_PRINTF(2, 3);
+void omr_omptarget_info_log(enum omr_log_level audience, const char *format, ...) OMR_PRINTF(2, 3);
 
-void omr_info_construct(const struct omr_construct *construct);
+void omr_omptarget_info_construct(const struct omr_construct *construct);
 /* These two take a plan that has its memory: what it does before its launch, and after. */
-void omr_info_entering(const struct omr_plan *plan, const struct omr_construct *construct);
-void omr_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct);
+void omr_omptarget_info_entering(const struct omr_plan *plan,
+				 const struct omr_construct *construct);
+void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct);
 /* After a construct, whether or not it failed. */
-void omr_info_table(const struct omr_worker *worker);
+void omr_omptarget_info_table(const struct omr_worker *worker);
 
 omr_handler omr_serve_show_table;
 

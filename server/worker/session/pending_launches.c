@@ -16,68 +16,68 @@ static char *put(char *at, const char *end, const char *text)
 }
 
 /* Runs for every launch, so it only copies: the broker makes a sentence of it if need be. */
-void omr_queue_note_activity(struct omr_worker *worker, const char *activity, const char *subject)
+void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject)
 {
-	struct omr_channel_state *state = worker->port.channel->state;
-	char *at = state->remark, *end = at + sizeof(state->remark) - 1;
+	struct omr_channel_state *state = worker->framer.channel->state;
+	char *at = state->activity, *end = at + sizeof(state->activity) - 1;
 
 	if (activity) {
-		at = put(put(at, end, activity), end - sizeof(state->remark) / 2, subject);
+		at = put(put(at, end, activity), end - sizeof(state->activity) / 2, subject);
 		at = put(put(at, end, "\n"), end, worker->location ? worker->location : "");
 	}
 	*at = '\0';
 }
 
-static bool blame(const struct omr_pending *launch, struct omr_error *err)
+static bool blame(const struct omr_pending_launch *launch, struct omr_error *err)
 {
 	omr_error_prepend(err, "kernel %.500s: ", launch->kernel);
-	snprintf(err->where, sizeof(err->where), "%s", omr_source_place(launch->location).text);
+	snprintf(err->where, sizeof(err->where), "%s", omr_source_location(launch->location).text);
 	return false;
 }
 
-bool omr_queue_launch(struct omr_worker *worker, const struct omr_symbol *kernel,
-		      struct omr_launch *launch, struct omr_error *err)
+bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symbol *kernel,
+				struct omr_launch *launch, struct omr_error *err)
 {
-	struct omr_pending pending = {worker->request->id, kernel->name, worker->location,
-				      omr_timings_now(&worker->timings)};
+	struct omr_pending_launch pending = {worker->request->id, kernel->name, worker->location,
+					     omr_profiling_now(&worker->timings)};
 	bool ok;
 
 	if (!omr_array_reserve(&worker->queue.launches, 1, err))
 		return false;
 	launch->kernel = kernel->kernel;
 	worker->queue.may_have_printed |= kernel->may_print;
-	omr_queue_note_activity(worker, "kernel ", kernel->name);
+	omr_worker_set_activity(worker, "kernel ", kernel->name);
 	ok = worker->backend->launch(worker->device, launch, err);
-	omr_queue_note_activity(worker, NULL, NULL);
+	omr_worker_set_activity(worker, NULL, NULL);
 	if (ok)
 		return omr_array_push(&worker->queue.launches, pending, err);
-	/* A fault may be an earlier launch's, which omr_queue_check() will find out. */
+	/* A fault may be an earlier launch's, which omr_pending_launches_check() will find out. */
 	return blame(&pending, err);
 }
 
 static void publish(struct omr_worker *worker, uint64_t request)
 {
-	struct omr_channel_state *state = worker->port.channel->state;
+	struct omr_channel_state *state = worker->framer.channel->state;
 
 	if (request > state->finished) {
 		state->finished = request;
-		omr_pipe_nudge_relay(&worker->pipe, worker->request && worker->request->wait &&
-							    request == worker->request->id);
+		omr_shm_wake_relay(&worker->shm, worker->request && worker->request->wait &&
+							 request == worker->request->id);
 	}
 }
 
 static void publish_usage(struct omr_worker *worker, const struct omr_progress *progress)
 {
-	struct omr_usage *usage = &worker->port.channel->state->usage;
+	struct omr_worker_stats *worker_stats = &worker->framer.channel->state->worker_stats;
 
-	atomic_store_explicit(&usage->launches, progress->launches, memory_order_relaxed);
-	atomic_store_explicit(&usage->kernel_nanoseconds, progress->nanoseconds,
+	atomic_store_explicit(&worker_stats->launches, progress->launches, memory_order_relaxed);
+	atomic_store_explicit(&worker_stats->kernel_nanoseconds, progress->nanoseconds,
 			      memory_order_relaxed);
 }
 
 static void retire(struct omr_worker *worker, const struct omr_progress *progress)
 {
-	struct omr_pending *at = worker->queue.launches.at;
+	struct omr_pending_launch *at = worker->queue.launches.at;
 	size_t *count = &worker->queue.launches.count, *first = &worker->queue.first;
 	uint64_t newly =
 		omr_min(progress->launches - omr_min(progress->launches, worker->queue.finished),
@@ -85,10 +85,10 @@ static void retire(struct omr_worker *worker, const struct omr_progress *progres
 	uint64_t request = newly ? at[*first + newly - 1].request : 0;
 
 	if (newly)
-		omr_timings_tell_kernels(&worker->timings,
-					 &(struct omr_finished_launches){
-						 newly, at[*first].request, request,
-						 at[*first].launched_at, progress->nanoseconds});
+		omr_profiling_send_kernels(&worker->timings,
+					   &(struct omr_finished_launches){
+						   newly, at[*first].request, request,
+						   at[*first].launched_at, progress->nanoseconds});
 	worker->queue.finished += newly;
 	*first += newly;
 	/* The request in hand may yet have something to say. */
@@ -108,7 +108,7 @@ static bool look(struct omr_worker *worker, bool wait, struct omr_error *err)
 	publish_usage(worker, &progress);
 	worker->queue.idle = ok && progress.idle;
 	if (worker->queue.idle && worker->queue.may_have_printed) {
-		omr_notes_flush();
+		omr_events_flush();
 		worker->queue.may_have_printed = false;
 	}
 	retire(worker, &progress);
@@ -124,7 +124,7 @@ static bool has_several_to_time(const struct omr_worker *worker)
 	return worker->timings.origin && worker->queue.launches.count - worker->queue.first > 1;
 }
 
-bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err)
+bool omr_pending_launches_check(struct omr_worker *worker, bool wait, struct omr_error *err)
 {
 	const struct timespec pause = omr_timespec(TIMING_POLL);
 

@@ -6,7 +6,7 @@
 #include "proto/device.pb-c.h"
 
 /* All zero is off, and then no clock is read and nothing is sent. */
-struct omr_timings {
+struct omr_profiling {
 	uint64_t origin;
 	uint64_t ready;	       /* for the request in hand */
 	uint64_t device_free;  /* of the last kernels that were timed */
@@ -16,23 +16,23 @@ struct omr_timings {
 /* A run of launches that have finished since the last look at the device. */
 struct omr_finished_launches {
 	uint64_t count, first_request, last_request;
-	uint64_t launched_at; /* the first, from omr_timings_now() */
+	uint64_t launched_at; /* the first, from omr_profiling_now() */
 	uint64_t total_time;  /* as in omr_progress, of all launches so far */
 };
 
-static inline uint64_t omr_timings_now(const struct omr_timings *timings)
+static inline uint64_t omr_profiling_now(const struct omr_profiling *timings)
 {
 	return timings->origin ? omr_now() - timings->origin : 0;
 }
 
-void omr_timings_open(struct omr_timings *timings, const Omr__Open *open);
+void omr_profiling_open(struct omr_profiling *timings, const Omr__Open *open);
 /* Before the worker looks for its next request. */
-void omr_timings_note_ready(struct omr_timings *timings);
+void omr_profiling_mark_ready(struct omr_profiling *timings);
 
 /* After the request's last byte has come, and before its first byte leaves. */
-void omr_timings_tell_upload(const struct omr_timings *timings, const Omr__Request *request);
-void omr_timings_tell_download(const struct omr_timings *timings, const Omr__Request *request);
-void omr_timings_tell_kernels(struct omr_timings *timings,
-			      const struct omr_finished_launches *launches);
+void omr_profiling_send_upload(const struct omr_profiling *timings, const Omr__Request *request);
+void omr_profiling_send_download(const struct omr_profiling *timings, const Omr__Request *request);
+void omr_profiling_send_kernels(struct omr_profiling *timings,
+				const struct omr_finished_launches *launches);
 
 #endif

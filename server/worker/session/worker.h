@@ -4,7 +4,7 @@
  *
  * It trusts nothing in a request. A handler that fails leaves the table and the
  * device's allocations as they were, and the worker goes on to the next request,
- * unless the cause is OMR_FAULT.
+ * unless the cause is OMR_ERR_FAULT.
  */
 #ifndef OMR_SERVER_WORKER_SESSION_WORKER_H
 #define OMR_SERVER_WORKER_SESSION_WORKER_H
@@ -19,7 +19,7 @@
 typedef OMR_ARRAY(uint64_t) omr_word_list;
 
 /* A launch that the device has not been seen to finish. */
-struct omr_pending {
+struct omr_pending_launch {
 	uint64_t request;
 	const char *kernel, *location;
 	uint64_t launched_at;
@@ -36,8 +36,8 @@ struct omr_worker {
 		uint64_t begin, end; /* `end` is 0 if they must be checked again */
 	} fenced;		     /* the bounds of device addresses */
 
-	struct omr_pipe pipe;
-	struct omr_port port;
+	struct omr_shm shm;
+	struct omr_framer framer;
 
 	struct omr_table table;
 	uint64_t memory; /* what counts against the limit */
@@ -48,13 +48,13 @@ struct omr_worker {
 	uint64_t label_bytes;
 
 	struct {
-		OMR_ARRAY(struct omr_pending) launches;
+		OMR_ARRAY(struct omr_pending_launch) launches;
 		size_t first;	   /* those before it have finished */
 		uint64_t finished; /* launches, in all */
 		uint64_t queued;   /* the last request that is wholly with the device */
 		bool idle, may_have_printed;
 	} queue;
-	struct omr_timings timings;
+	struct omr_profiling timings;
 
 	/* The request in hand. The arrays only keep their memory from one to the next. */
 	const Omr__Request *request;
@@ -100,11 +100,11 @@ bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *
 void omr_images_unload_all(struct omr_worker *worker);
 
 /* queue.c: work that the device has not finished. */
-bool omr_queue_launch(struct omr_worker *worker, const struct omr_symbol *kernel,
-		      struct omr_launch *launch, struct omr_error *err);
+bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symbol *kernel,
+				struct omr_launch *launch, struct omr_error *err);
 /* Publishes the device's progress; with `wait`, once it is idle and its output has been sent. */
-bool omr_queue_check(struct omr_worker *worker, bool wait, struct omr_error *err);
+bool omr_pending_launches_check(struct omr_worker *worker, bool wait, struct omr_error *err);
 /* What the broker tells the client if this process dies now. NULL for nothing in particular. */
-void omr_queue_note_activity(struct omr_worker *worker, const char *activity, const char *subject);
+void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject);
 
 #endif

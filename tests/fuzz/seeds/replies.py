@@ -2,7 +2,7 @@
 
 import struct
 
-from harness.wire import BLOCK, DATA, NOTE, RECORD, RECORD_PART, ZEROS, frame, message
+from harness.wire import BLOCK, DATA, EVENT, RECORD, RECORD_PART, ZEROS, frame, message
 
 SAME, HASH_DOWNLOADS, FIRST_STEP = 7, 0x7F, 0x80
 STEPS = """launch_for_array launch_for_blocks launch_for_nothing launch_in_error enter_for_address
@@ -18,8 +18,8 @@ def reply(**fields):
     return frame(RECORD, message("Reply")(**fields).SerializeToString())
 
 
-def note(**body):
-    return frame(NOTE, message("Note")(**body).SerializeToString())
+def event(**body):
+    return frame(EVENT, message("Event")(**body).SerializeToString())
 
 
 def data(size):
@@ -35,11 +35,11 @@ def loaded(prints=False):
 
 
 def valid():
-    output = note(standard_output=b"out\n") + note(standard_error=b"err\n")
+    output = event(standard_output=b"out\n") + event(standard_error=b"err\n")
     remarks = (
-        note(notice="capped")
-        + note(timing=dict(request=3, duration=5))
-        + note(info="omptarget device 0 info: x")
+        event(notice="capped")
+        + event(timing=dict(request=3, duration=5))
+        + event(info="omptarget device 0 info: x")
     )
     yield step("launch_for_array", loaded(), data(8), output, frame(BLOCK, b"y" * 16), reply())
     yield step("launch_for_nothing", loaded(prints=True), remarks, reply())
@@ -62,8 +62,8 @@ def valid():
 
 def invalid():
     failure = dict(id=3, cause="MAPPING", text="not present\nMap it.", where="a.c:3:1")
-    yield step("launch_in_error", loaded(), note(failure=failure))
-    yield step("launch_for_nothing", loaded(), note(failure={**failure, "cause": "FAULT"}))
+    yield step("launch_in_error", loaded(), event(failure=failure))
+    yield step("launch_for_nothing", loaded(), event(failure={**failure, "cause": "FAULT"}))
     yield step("allocate", frame(RECORD_PART, loaded()[4:]), reply(), reply(id=9))
-    for stray in (data(8), note(failure={"cause": "ABANDONED"})):
+    for stray in (data(8), event(failure={"cause": "ABANDONED"})):
         yield step("launch_for_nothing", loaded(), stray)

@@ -84,7 +84,9 @@ def valid():
     for closure in (PARAM | TO, PARAM | TO | PRIVATE):
         capture = item(PTR_AND_OBJ | LITERAL | IMPLICIT, base=0x5010, **attached)
         yield session(construct("TARGET", item(TO, 0x3008, 24), item(closure, 0x5008, 16), capture))
-    yield session(construct("TARGET", item(PARAM | TO | FROM, 0x10008, 90000), held=bytes(32)))
+    yield session(
+        construct("TARGET", item(PARAM | TO | FROM, 0x10008, 90000), host_hashes=bytes(32))
+    )
     yield session(load(2, b"other"), request(unload={"image": 1}), request(unload={"image": 2}))
 
     spans = [dict(address=FIRST, size=4, repeats=1, stride=8)]
@@ -103,8 +105,8 @@ def valid():
     )
     yield session(
         *allocations,
-        request(send=dict(spans=spans, to_channel=1, ticket=1)),
-        request(receive=dict(spans=spans, from_channel=1, ticket=3)),
+        request(send=dict(spans=spans, to_channel=1, copy_id=1)),
+        request(receive=dict(spans=spans, from_channel=1, copy_id=3)),
     )
     yield session(frame(RECORD_PART, request(allocate={"size": 8})[4:]), request())
 

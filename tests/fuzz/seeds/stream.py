@@ -51,7 +51,9 @@ def valid():
     yield start() + script((PROGRAM_WRITES, BLOCKS), RUN, RUN, (TIME_PASSES, 11), LINK_RUNS)
     for writes in (PROGRAM_WRITES, WORKER_WRITES):
         yield start(HEAVY) + script(*3 * [(writes, FLOOD), RUN, RUN, RUN], (writes, SMALL), RUN)
-    yield start() + packet(OTHER_KEY, hello={**HELLO, "session": 1, "attempt": 1, "incarnation": 7})
+    yield start() + packet(
+        OTHER_KEY, hello={**HELLO, "session": 1, "attempt": 1, "server_instance": 7}
+    )
     yield start() + script(WORKER_DIES, RUN, RUN, PROGRAM_READS)
 
 
@@ -67,7 +69,7 @@ def invalid():
         ]
     )
     yield start(ALWAYS) + script((PROGRAM_WRITES, BLOCK), LINK_RUNS) + packet(
-        SERVER, want={"sequence": 2}
+        SERVER, block_request={"sequence": 2}
     )
     last = dict(sequence=2, payload=b"last", finished=3, closed="it crashed")
     yield start() + packet(SERVER, chunk=last, received=1) + packet(SERVER, probe={"rate": 9})

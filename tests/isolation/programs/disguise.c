@@ -15,12 +15,12 @@ struct omr_backend table __asm__("omr_backend");
 static bool allow_one_tool(const struct omr_sandbox *sandbox, struct omr_error *err)
 {
 	(void)err;
-	sandbox->allow("/bin/true", OMR_RUN);
+	sandbox->allow("/bin/true", OMR_ACCESS_EXECUTE);
 	return true;
 }
 
-static const struct omr_profile of_a_compiler = {
-	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_TOOLS | OMR_NEEDS_FOLDER,
+static const struct omr_sandbox_needs of_a_compiler = {
+	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_TOOLS | OMR_NEEDS_SCRATCH_DIR,
 	.prepare = allow_one_tool,
 };
 
@@ -38,12 +38,12 @@ static void *idle(void *nothing)
 __attribute__((constructor)) static void disguise(void)
 {
 	const char *other = getenv("DISGUISE_AS");
-	const struct omr_profile *profile =
-		other ? table_of(other, RTLD_LOCAL)->profile : &of_a_compiler;
+	const struct omr_sandbox_needs *profile =
+		other ? table_of(other, RTLD_LOCAL)->sandbox_needs : &of_a_compiler;
 	pthread_t thread;
 
 	table = *table_of(getenv("DISGUISE_OF"), RTLD_GLOBAL);
-	table.profile = profile;
+	table.sandbox_needs = profile;
 	if (getenv("DISGUISE_HASTILY"))
 		pthread_create(&thread, NULL, idle, NULL);
 	if (getenv("DISGUISE_STUCK"))

@@ -1,4 +1,4 @@
-// A kernel that falsifies the stopwatch which its worker shows to the broker, and spins.
+// A kernel that falsifies the running_kernel which its worker shows to the broker, and spins.
 #include "core/ipc/shm.h"
 
 #include <stdio.h>
@@ -20,25 +20,28 @@ int main(int argc, char **argv)
 #pragma omp target map(from : found)
 	{
 		FILE *maps = fopen("/proc/self/maps", "r");
-		struct omr_stopwatch *stopwatch = NULL;
+		struct omr_running_kernel *running_kernel = NULL;
 		char line[512];
 
-		while (maps && !stopwatch && fgets(line, sizeof(line), maps)) {
+		while (maps && !running_kernel && fgets(line, sizeof(line), maps)) {
 			char *begin = (char *)strtoull(line, NULL, 16), *last = NULL;
 
-			// The worker's own remark names the kernel, and then the stopwatch's does.
+			// The worker's own activity names the kernel, and then the running_kernel's
+			// does.
 			for (char *at = begin; strstr(line, "omp-remote-pipe") && at < begin + 4096;
 			     at++)
 				if (strncmp(at, "kernel ", strlen("kernel ")) == 0)
 					last = at;
 			if (last)
-				stopwatch = (void *)(last - offsetof(struct omr_stopwatch, remark));
+				running_kernel = (void *)(last - offsetof(struct omr_running_kernel,
+									  activity));
 		}
 		if (maps)
 			fclose(maps);
-		found = stopwatch != NULL;
-		for (time_t end = time(NULL) + SECONDS; stopwatch && time(NULL) < end;)
-			stopwatch->lap = argc > 1 ? stopwatch->lap + 1 : 0;
+		found = running_kernel != NULL;
+		for (time_t end = time(NULL) + SECONDS; running_kernel && time(NULL) < end;)
+			running_kernel->kernel_serial =
+				argc > 1 ? running_kernel->kernel_serial + 1 : 0;
 	}
 	return !found;
 }

@@ -6,7 +6,7 @@
 
 static int remarks;
 
-static void count_remark(UNUSED enum omr_audience audience, UNUSED const char *format, ...)
+static void count_remark(UNUSED enum omr_log_level audience, UNUSED const char *format, ...)
 {
 	remarks++;
 }
@@ -21,18 +21,19 @@ static const struct omr_gpu_limits limits = {
 	.max_grid = UINT64_MAX,
 	.max_shared_memory = 1000,
 };
-static struct omr_settings settings = {.tell = count_remark};
+static struct omr_settings settings = {.log = count_remark};
 static struct omr_geometry geometry;
 static struct omr_error err;
 
 static bool choose(enum omr_kernel_mode mode, struct omr_launch launch)
 {
-	const struct omr_kernel_facts facts = {.name = "k", .mode = mode};
+	const struct omr_kernel_info info = {.name = "k", .mode = mode};
 	const struct omr_gpu_needs needs = {.shared_memory = 10};
 
 	remarks = 0;
-	return omr_geometry_choose(&(struct omr_fitting){&settings, &limits, &facts, &needs},
-				   &launch, &geometry, &err);
+	return omr_geometry_choose(
+		&(struct omr_launch_constraints){&settings, &limits, &info, &needs}, &launch,
+		&geometry, &err);
 }
 
 static void bare_kernels_keep_three_dimensions(UNUSED void **state)

@@ -68,9 +68,9 @@ static void spare_blocks_make_way_when_the_device_is_full(UNUSED void **state)
 	allocate(20 * MIB);
 
 	assert_false(backend->allocate(dev, 5 * MIB, &address, &err));
-	assert_int_equal(err.cause, OMR_NO_MEMORY);
+	assert_int_equal(err.cause, OMR_ERR_NO_MEMORY);
 	assert_false(backend->allocate(dev, UINT64_MAX, &address, &err));
-	assert_int_equal(err.cause, OMR_NO_MEMORY);
+	assert_int_equal(err.cause, OMR_ERR_NO_MEMORY);
 	allocate(4 * MIB);
 }
 
@@ -184,6 +184,6 @@ int main(void)
 	assert_non_null(dlopen(DOUBLE_PATH, RTLD_NOW));
 	backend = dlsym(dlopen(BACKEND_PATH, RTLD_NOW), "omr_backend");
 	assert_non_null(backend);
-	assert_true(backend->profile->prepare(&none, &err));
+	assert_true(backend->sandbox_needs->prepare(&none, &err));
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,14 +28,15 @@ static void items_that_only_touch_get_separate_entries(void **state UNUSED)
 static void a_partial_overlap_is_refused(void **state UNUSED)
 {
 	enter(map(ALLOC, A, SIZE));
-	assert_refused(CONSTRUCT(OMR_ENTER, map(TO, A - 1, SIZE)), OMR_MAPPING);
-	assert_refused(CONSTRUCT(OMR_ENTER, map(TO, A + 1, SIZE)), OMR_MAPPING);
-	assert_refused(CONSTRUCT(OMR_TARGET, map(TO, A - 1, SIZE + 2)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(TO, A - 1, SIZE)), OMR_ERR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(TO, A + 1, SIZE)), OMR_ERR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_TARGET, map(TO, A - 1, SIZE + 2)), OMR_ERR_MAPPING);
 }
 
 static void sized_items_are_taken_in_order(void **state UNUSED)
 {
-	assert_refused(CONSTRUCT(OMR_ENTER, map(TO, A, 8), map(TO, A, SIZE)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(TO, A, 8), map(TO, A, SIZE)),
+		       OMR_ERR_MAPPING);
 	enter(map(TO, A, SIZE), map(TO, A, 8));
 	assert_int_equal(machine.plan.allocations.count, 1);
 }
@@ -54,21 +55,23 @@ static void an_implicit_item_stands_for_its_part_of_the_first_entry(void **state
 static void present_needs_the_whole_range_in_one_entry(void **state UNUSED)
 {
 	enter(map(ALLOC, A, 8), map(ALLOC, A + 8, 8));
-	assert_refused(CONSTRUCT(OMR_ENTER, map(PRESENT, B, 8)), OMR_MAPPING);
-	assert_refused(CONSTRUCT(OMR_ENTER, map(PRESENT, A, 16)), OMR_MAPPING);
-	assert_refused(CONSTRUCT(OMR_TARGET, map(PRESENT | IMPLICIT, A, 16)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(PRESENT, B, 8)), OMR_ERR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(PRESENT, A, 16)), OMR_ERR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_TARGET, map(PRESENT | IMPLICIT, A, 16)),
+		       OMR_ERR_MAPPING);
 	enter(map(PRESENT, A, 8));
 	assert_int_equal(at(A).references, 2);
 }
 
 static void present_is_not_met_by_the_same_construct(void **state UNUSED)
 {
-	assert_refused(CONSTRUCT(OMR_ENTER, map(TO, A, SIZE), map(PRESENT, A, 8)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(TO, A, SIZE), map(PRESENT, A, 8)),
+		       OMR_ERR_MAPPING);
 }
 
 static void a_zero_length_item_with_present_must_match(void **state UNUSED)
 {
-	assert_refused(CONSTRUCT(OMR_ENTER, map(PRESENT, A, 0)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_ENTER, map(PRESENT, A, 0)), OMR_ERR_MAPPING);
 	enter(section(ALLOC, A, A + 8, 8));
 	enter(map(PRESENT, A, 0));
 	assert_int_equal(at(A + 8).references, 2);

@@ -60,10 +60,10 @@ struct omr_item capture(uint64_t field, uint64_t variable, uint64_t size);
 				 .count = OMR_LENGTH(ITEMS(__VA_ARGS__))})
 
 /* These must succeed. */
-#define target(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_TARGET, __VA_ARGS__)))
-#define enter(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_ENTER, __VA_ARGS__)))
-#define leave(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_EXIT, __VA_ARGS__)))
-#define update(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_UPDATE, __VA_ARGS__)))
+#define target(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_CONSTRUCT_TARGET, __VA_ARGS__)))
+#define enter(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_CONSTRUCT_ENTER, __VA_ARGS__)))
+#define leave(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_CONSTRUCT_EXIT, __VA_ARGS__)))
+#define update(...) assert_true(machine_run(&machine, CONSTRUCT(OMR_CONSTRUCT_UPDATE, __VA_ARGS__)))
 
 /* Both also assert that nothing has changed. */
 void assert_refused(const struct omr_construct *construct, enum omr_cause cause);

@@ -75,7 +75,7 @@ static uint32_t map_flags(struct generator *g, enum omr_construct_kind kind)
 {
 	static const struct {
 		uint32_t flag;
-		unsigned percent[OMR_UPDATE + 1]; /* target, enter, exit, update */
+		unsigned percent[OMR_CONSTRUCT_UPDATE + 1]; /* target, enter, exit, update */
 	} odds[] = {
 		{OMR_MAP_TO, {60, 60, 20, 55}},
 		{OMR_MAP_FROM, {60, 20, 60, 55}},
@@ -116,15 +116,15 @@ static struct omr_item generate_item(struct generator *g, enum omr_construct_kin
 		.host = {.address = v.address, .size = v.size},
 	};
 
-	if (kind != OMR_UPDATE && random_chance(g, 15)) {
+	if (kind != OMR_CONSTRUCT_UPDATE && random_chance(g, 15)) {
 		item.flags = OMR_MAP_ATTACH | maybe(g, 30, OMR_MAP_ALWAYS);
 		item.host.size = random_chance(g, 70) ? POINTER_SIZE : DESCRIPTOR_SIZE;
-	} else if (kind == OMR_TARGET && random_chance(g, 5)) {
+	} else if (kind == OMR_CONSTRUCT_TARGET && random_chance(g, 5)) {
 		item.flags = OMR_MAP_LITERAL | OMR_MAP_TARGET_PARAM;
 		item.host.size = random_chance(g, 70) ? 0 : POINTER_SIZE;
 	} else if (random_chance(g, 15)) {
 		item.host.size = 0;
-	} else if (kind == OMR_UPDATE && random_chance(g, 50)) {
+	} else if (kind == OMR_CONSTRUCT_UPDATE && random_chance(g, 50)) {
 		add_stride(g, &item.host);
 	}
 
@@ -174,15 +174,16 @@ static void store_pointers(struct sample *sample, uint8_t host[HOST_SIZE])
 void generate_construct(struct generator *g, uint8_t host[HOST_SIZE], struct sample *sample)
 {
 	static const enum omr_construct_kind kinds[] = {
-		OMR_TARGET, OMR_TARGET, OMR_ENTER, OMR_ENTER,
-		OMR_EXIT,   OMR_EXIT,	OMR_EXIT,  OMR_UPDATE,
+		OMR_CONSTRUCT_TARGET, OMR_CONSTRUCT_TARGET, OMR_CONSTRUCT_ENTER,
+		OMR_CONSTRUCT_ENTER,  OMR_CONSTRUCT_EXIT,   OMR_CONSTRUCT_EXIT,
+		OMR_CONSTRUCT_EXIT,   OMR_CONSTRUCT_UPDATE,
 	};
 	const size_t count = random_between(g, 1, MAX_ITEMS - 2);
 
 	*sample = (struct sample){.kind = kinds[random_between(g, 0, OMR_LENGTH(kinds) - 1)]};
 	while (sample->count < count)
 		sample->items[sample->count++] = generate_item(g, sample->kind);
-	if (sample->kind == OMR_TARGET && random_chance(g, 25))
+	if (sample->kind == OMR_CONSTRUCT_TARGET && random_chance(g, 25))
 		add_private(g, sample);
 	store_pointers(sample, host);
 }

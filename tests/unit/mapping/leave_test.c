@@ -75,7 +75,8 @@ static void an_implicit_item_leaves_the_part_that_is_present(void **state UNUSED
 static void exit_data_checks_present(void **state UNUSED)
 {
 	enter(map(ALLOC, A, SIZE));
-	assert_refused(CONSTRUCT(OMR_EXIT, map(FROM, A, SIZE), map(PRESENT, B, SIZE)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_EXIT, map(FROM, A, SIZE), map(PRESENT, B, SIZE)),
+		       OMR_ERR_MAPPING);
 }
 
 static void delete_drops_every_reference_before_any_copy(void **state UNUSED)
@@ -102,8 +103,8 @@ static void a_hold_outlasts_release_and_delete(void **state UNUSED)
 
 static void declared_and_associated_entries_stay_and_copy_only_with_always(void **state UNUSED)
 {
-	machine_pin(&machine, OMR_DECLARED, A, SIZE);
-	machine_pin(&machine, OMR_ASSOCIATED, B, SIZE);
+	machine_pin(&machine, OMR_ORIGIN_DECLARED, A, SIZE);
+	machine_pin(&machine, OMR_ORIGIN_ASSOCIATED, B, SIZE);
 	target(map(TOFROM, A, SIZE), map(TOFROM, B, SIZE));
 	assert_int_equal(machine.plan.upload_size + machine.plan.download_size, 0);
 
@@ -136,7 +137,7 @@ static void an_update_skips_what_is_not_all_in_one_entry(void **state UNUSED)
 static void an_update_with_present_fails_instead(void **state UNUSED)
 {
 	enter(map(ALLOC, A, 8));
-	assert_refused(CONSTRUCT(OMR_UPDATE, map(TO | PRESENT, A, 9)), OMR_MAPPING);
+	assert_refused(CONSTRUCT(OMR_CONSTRUCT_UPDATE, map(TO | PRESENT, A, 9)), OMR_ERR_MAPPING);
 	assert_error_mentions("'present' motion modifier");
 }
 

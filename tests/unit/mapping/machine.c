@@ -97,17 +97,17 @@ static uint64_t copy(struct machine *m, const omr_transfer_list *list, enum dire
 
 static void write_pointer(struct machine *m, const struct omr_pointer_write *write)
 {
-	const uint64_t value = omr_place_resolve(&write->value);
+	const uint64_t value = omr_mapped_address_resolve(&write->value);
 
-	memcpy(machine_device(m, omr_place_resolve(&write->pointer), sizeof(value)), &value,
-	       sizeof(value));
+	memcpy(machine_device(m, omr_mapped_address_resolve(&write->pointer), sizeof(value)),
+	       &value, sizeof(value));
 }
 
-static void resolve(const omr_place_list *places, struct values *values)
+static void resolve(const omr_mapped_address_list *places, struct values *values)
 {
 	assert_in_range(places->count, 0, MAX_ITEMS);
 	for (size_t i = 0; i < places->count; i++)
-		values->at[i] = omr_place_resolve(&places->at[i]);
+		values->at[i] = omr_mapped_address_resolve(&places->at[i]);
 	values->count = places->count;
 }
 
@@ -160,7 +160,7 @@ bool machine_run(struct machine *m, const struct omr_construct *construct)
 	for (size_t i = 0; i < plan->pointer_writes.count; i++)
 		write_pointer(m, &plan->pointer_writes.at[i]);
 	resolve(&plan->arguments, &m->outcome.arguments);
-	if (construct->kind == OMR_TARGET)
+	if (construct->kind == OMR_CONSTRUCT_TARGET)
 		launch(m);
 	resolve(&plan->results, &m->outcome.results);
 	assert_int_equal(copy(m, &plan->downloads, DOWNLOAD), plan->download_size);
@@ -187,7 +187,7 @@ void machine_pin(struct machine *m, enum omr_origin origin, uint64_t address, ui
 	const uint64_t device = device_address(m->time, address, false);
 
 	allocate(m, device, size);
-	if (origin == OMR_ASSOCIATED)
+	if (origin == OMR_ORIGIN_ASSOCIATED)
 		assert_true(omr_table_associate(&m->table, address, size, device, &m->err));
 	else
 		assert_true(omr_table_declare(&m->table, image, origin, &range, device, "pinned",
@@ -200,10 +200,10 @@ void machine_unpin(struct machine *m, uint64_t address)
 
 	assert_non_null(entry);
 	release(m, entry->device);
-	if (entry->origin == OMR_ASSOCIATED)
+	if (entry->origin == OMR_ORIGIN_ASSOCIATED)
 		assert_true(omr_table_disassociate(&m->table, entry->host.begin, &m->err));
 	else
-		omr_table_forget(&m->table, entry->image, address);
+		omr_table_undeclare(&m->table, entry->image, address);
 }
 
 struct byte machine_byte(struct machine *m, uint64_t address)

@@ -67,7 +67,7 @@ void destroy(struct model *m, const struct model_entry *entry)
 
 bool has_counts(const struct model_entry *entry)
 {
-	return entry->origin == OMR_MAPPED || entry->origin == OMR_IMPLIED;
+	return entry->origin == OMR_ORIGIN_MAPPED || entry->origin == OMR_ORIGIN_IMPLIED;
 }
 
 uint64_t translate(const struct model_entry *entry, uint64_t address)
@@ -80,7 +80,7 @@ static bool is_copied(const struct model_entry *entry, const struct omr_span *sp
 {
 	for (uint64_t run = 0; run <= span->repeats; run++)
 		if (address - (span->address + run * span->stride) < span->size)
-			return entry->origin != OMR_FUNCTION;
+			return entry->origin != OMR_ORIGIN_FUNCTION;
 	return false;
 }
 

@@ -11,7 +11,7 @@ static void map(uint64_t begin, const char *name)
 {
 	struct omr_entry *entry;
 
-	assert_true(omr_table_insert(&table, begin, 16, OMR_MAPPED, &entry, &err));
+	assert_true(omr_table_insert(&table, begin, 16, OMR_ORIGIN_MAPPED, &entry, &err));
 	entry->name = name;
 	entry->references = 1;
 }
@@ -37,7 +37,7 @@ static const char *listed_for(uint32_t flags, uint64_t address, uint64_t size)
 {
 	static char letters[8];
 	struct omr_item item = {flags, address, .host = {address, .size = size}};
-	struct omr_construct construct = {OMR_ENTER, &item, 1, NULL};
+	struct omr_construct construct = {OMR_CONSTRUCT_ENTER, &item, 1, NULL};
 	struct omr_plan plan = {0};
 	size_t count = 0;
 
@@ -82,7 +82,8 @@ static void a_range_that_no_clause_mapped_says_where_it_is_from(void **state UNU
 {
 	const struct omr_range global = {.begin = 100, .end = 108};
 
-	assert_true(omr_table_declare(&table, 1, OMR_DECLARED, &global, 0, ";g;f.c;0;0;;", &err));
+	assert_true(omr_table_declare(&table, 1, OMR_ORIGIN_DECLARED, &global, 0, ";g;f.c;0;0;;",
+				      &err));
 	assert_true(omr_table_associate(&table, 200, 8, 4096, &err));
 	omr_table_containing(&table, 200)->name = ";h;f.c;0;0;;";
 	assert_string_equal(listed_for(OMR_MAP_PRESENT, 150, 8), "gh");

@@ -201,7 +201,7 @@ static void an_indirect_function_is_translated_and_never_copied(void **state UNU
 
 	pointer.host.size = 0;
 	integer.host.size = sizeof(uint64_t);
-	machine_pin(&machine, OMR_FUNCTION, A, 1);
+	machine_pin(&machine, OMR_ORIGIN_FUNCTION, A, 1);
 	target(map(ARGUMENT, A, 0), pointer, integer, map(TOFROM | ALWAYS, A, 1));
 	assert_int_equal(machine.outcome.arguments.at[0], at(A).device_address);
 	assert_int_equal(machine.outcome.arguments.at[1], at(A).device_address);

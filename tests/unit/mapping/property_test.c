@@ -89,15 +89,15 @@ static void run_construct(struct trial *t)
 	if (accepted)
 		assert_outcomes_equal(&t->machine.outcome, &t->model.outcome);
 	else
-		assert_int_equal(t->machine.err.cause, OMR_MAPPING);
+		assert_int_equal(t->machine.err.cause, OMR_ERR_MAPPING);
 }
 
 static void pin_or_unpin(struct trial *t)
 {
 	const struct variable v = generate_section(&t->generator);
-	const enum omr_origin origin =
-		(enum omr_origin)random_between(&t->generator, OMR_DECLARED, OMR_ASSOCIATED);
-	const uint64_t size = origin == OMR_FUNCTION ? 1 : v.size;
+	const enum omr_origin origin = (enum omr_origin)random_between(
+		&t->generator, OMR_ORIGIN_DECLARED, OMR_ORIGIN_ASSOCIATED);
+	const uint64_t size = origin == OMR_ORIGIN_FUNCTION ? 1 : v.size;
 
 	if (model_unpin(&t->model, v.address)) {
 		fprintf(t->log, "unpin %#" PRIx64 "\n", v.address);

@@ -117,7 +117,7 @@ static bool map_pointer(struct model *m, const struct omr_item *item,
 	if (note(POINTER_PARTLY_PRESENT, !entry && scan(m, item->base, item->base + POINTER_SIZE)))
 		return false;
 	if (note(POINTER_IMPLIED, !entry))
-		create(m, OMR_IMPLIED, item->base, item->base, POINTER_SIZE)->references = 1;
+		create(m, OMR_ORIGIN_IMPLIED, item->base, item->base, POINTER_SIZE)->references = 1;
 	if (!note(POINTER_ALREADY_ATTACHED,
 		  pointer->attached_value == item->pointer &&
 			  pointer->attached_device == translate(pointee, item->pointer)))
@@ -181,7 +181,7 @@ static bool find_or_create(struct model *m, struct uses *uses)
 		if (!is_mapping(use->item) || !host->size)
 			continue;
 		if (note(ENTRY_CREATED, !scan(m, host->address, end_of(host))))
-			create(m, OMR_MAPPED, base_of(use->item), host->address, host->size);
+			create(m, OMR_ORIGIN_MAPPED, base_of(use->item), host->address, host->size);
 		use->entry = named_by(m, use->item);
 		if (note(OVERLAP_REFUSED, !use->entry))
 			return false;
@@ -208,9 +208,9 @@ static void copy_items_in(struct model *m, const struct uses *uses)
 		if (!use->entry)
 			continue;
 		note(ENTRY_REUSED, !is_new(m, use->entry));
-		note(NAMED_DECLARED, use->entry->origin == OMR_DECLARED);
-		note(NAMED_FUNCTION, use->entry->origin == OMR_FUNCTION);
-		note(NAMED_ASSOCIATED, use->entry->origin == OMR_ASSOCIATED);
+		note(NAMED_DECLARED, use->entry->origin == OMR_ORIGIN_DECLARED);
+		note(NAMED_FUNCTION, use->entry->origin == OMR_ORIGIN_FUNCTION);
+		note(NAMED_ASSOCIATED, use->entry->origin == OMR_ORIGIN_ASSOCIATED);
 
 		if (has(use->item, OMR_MAP_TO) &&
 		    (is_new(m, use->entry) ||
@@ -243,8 +243,9 @@ static uint64_t value_of(struct model *m, const struct use *use)
 	if (has(item, OMR_MAP_LITERAL)) {
 		const struct model_entry *entry = item->host.size ? NULL : entry_at(m, item->base);
 
-		return note(FUNCTION_PASSED, entry && entry->origin == OMR_FUNCTION) ? entry->device
-										     : item->base;
+		return note(FUNCTION_PASSED, entry && entry->origin == OMR_ORIGIN_FUNCTION)
+			       ? entry->device
+			       : item->base;
 	}
 	if (has(item, OMR_MAP_PRIVATE))
 		return device_address(m->time, item->host.address, true) + item->base -
@@ -313,7 +314,7 @@ static void drop_implied_pointer(struct model *m, const struct omr_item *item)
 {
 	struct model_entry *entry = holding(m, item->base, POINTER_SIZE);
 
-	if (entry && entry->origin == OMR_IMPLIED &&
+	if (entry && entry->origin == OMR_ORIGIN_IMPLIED &&
 	    !note(IMPLIED_STAYED, entry->references > 1 || entry->holds)) {
 		note(IMPLIED_WENT, true);
 		entry->references = 0;
@@ -362,19 +363,19 @@ static bool apply(struct model *m, const struct omr_construct *construct)
 		return false;
 
 	switch (construct->kind) {
-	case OMR_TARGET:
+	case OMR_CONSTRUCT_TARGET:
 		if (!enter(m, &uses))
 			return false;
 		launch(m);
 		leave(m, &uses);
 		break;
-	case OMR_ENTER:
+	case OMR_CONSTRUCT_ENTER:
 		return enter(m, &uses);
-	case OMR_EXIT:
+	case OMR_CONSTRUCT_EXIT:
 		find(m, &uses);
 		leave(m, &uses);
 		break;
-	case OMR_UPDATE:
+	case OMR_CONSTRUCT_UPDATE:
 		update(m, &uses);
 		break;
 	}

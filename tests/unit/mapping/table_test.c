@@ -21,7 +21,7 @@ static struct omr_entry *insert(uint64_t begin, uint64_t end)
 {
 	struct omr_entry *entry = NULL;
 
-	assert_true(omr_table_insert(&table, begin, end - begin, OMR_MAPPED, &entry, &err));
+	assert_true(omr_table_insert(&table, begin, end - begin, OMR_ORIGIN_MAPPED, &entry, &err));
 	return entry;
 }
 
@@ -29,19 +29,20 @@ static bool declare(uint32_t image, uint64_t begin, uint64_t end, uint64_t devic
 {
 	const struct omr_range range = {.begin = begin, .end = end};
 
-	return omr_table_declare(&table, image, OMR_DECLARED, &range, device, "variable", &err);
+	return omr_table_declare(&table, image, OMR_ORIGIN_DECLARED, &range, device, "variable",
+				 &err);
 }
 
 static void empty_wrapping_and_overlapping_ranges_are_refused(void **state UNUSED)
 {
 	struct omr_entry *only = insert(100, 110), *entry = NULL;
 
-	assert_false(omr_table_insert(&table, 200, 0, OMR_MAPPED, &entry, &err));
-	assert_int_equal(err.cause, OMR_INVALID);
-	assert_false(omr_table_insert(&table, UINT64_MAX, 1, OMR_MAPPED, &entry, &err));
-	assert_int_equal(err.cause, OMR_INVALID);
-	assert_false(omr_table_insert(&table, 109, 5, OMR_MAPPED, &entry, &err));
-	assert_int_equal(err.cause, OMR_MAPPING);
+	assert_false(omr_table_insert(&table, 200, 0, OMR_ORIGIN_MAPPED, &entry, &err));
+	assert_int_equal(err.cause, OMR_ERR_INVALID);
+	assert_false(omr_table_insert(&table, UINT64_MAX, 1, OMR_ORIGIN_MAPPED, &entry, &err));
+	assert_int_equal(err.cause, OMR_ERR_INVALID);
+	assert_false(omr_table_insert(&table, 109, 5, OMR_ORIGIN_MAPPED, &entry, &err));
+	assert_int_equal(err.cause, OMR_ERR_MAPPING);
 	assert_null(entry);
 	assert_null(omr_table_next(&table, only));
 }
@@ -134,7 +135,7 @@ static void an_image_forgets_only_its_own_entries(void **state UNUSED)
 	assert_true(declare(1, 100, 110, DEVICE));
 	assert_true(declare(2, 120, 130, DEVICE));
 	for (uint64_t host = 0; host < 130; host += 10)
-		omr_table_forget(&table, 1, host);
+		omr_table_undeclare(&table, 1, host);
 	assert_ptr_equal(omr_table_next(&table, NULL), mapped);
 	assert_int_equal(omr_table_next(&table, mapped)->image, 2);
 }
@@ -143,11 +144,11 @@ static void a_forgotten_variable_passes_to_the_next_image(void **state UNUSED)
 {
 	for (uint32_t image = 1; image <= 3; image++)
 		assert_true(declare(image, 100, 110, DEVICE + image));
-	omr_table_forget(&table, 2, 100);
+	omr_table_undeclare(&table, 2, 100);
 	assert_int_equal(omr_table_containing(&table, 100)->device, DEVICE + 1);
-	omr_table_forget(&table, 1, 100);
+	omr_table_undeclare(&table, 1, 100);
 	assert_int_equal(omr_table_containing(&table, 100)->device, DEVICE + 3);
-	omr_table_forget(&table, 3, 100);
+	omr_table_undeclare(&table, 3, 100);
 	assert_null(omr_table_containing(&table, 100));
 }
 
@@ -169,7 +170,7 @@ static void only_the_start_of_an_association_undoes_it(void **state UNUSED)
 	assert_false(omr_table_disassociate(&table, 200, &err));
 	assert_true(omr_table_disassociate(&table, 100, &err));
 	assert_false(omr_table_disassociate(&table, 100, &err));
-	assert_int_equal(err.cause, OMR_MAPPING);
+	assert_int_equal(err.cause, OMR_ERR_MAPPING);
 }
 
 int main(void)
