@@ -14,7 +14,7 @@ enum outcome {
 	RUN,
 	HELP,
 	VERSION,
-	MISUSE
+	USAGE_ERROR
 };
 
 static const struct omr_option *options_of(const struct omr_command *command)
@@ -161,7 +161,7 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 		} else if (standard_option(*words) != RUN) {
 			return standard_option(*words);
 		} else if (!take_option(arguments, &words, err)) {
-			return MISUSE;
+			return USAGE_ERROR;
 		}
 	}
 	arguments->operands[arguments->operand_count] = NULL;
@@ -174,18 +174,19 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 			      arguments->operands[most]);
 	else
 		return RUN;
-	return MISUSE;
+	return USAGE_ERROR;
 }
 
-static enum outcome choose(const struct omr_program *program, struct omr_arguments *arguments,
-			   char **words, struct omr_error *err)
+static enum outcome parse_command(const struct omr_program *program,
+				  struct omr_arguments *arguments, char **words,
+				  struct omr_error *err)
 {
 	enum outcome standard = words[0] ? standard_option(words[0]) : RUN;
 	const struct omr_command *const *command;
 
 	if (!words[0]) {
 		omr_error_set(err, OMR_ERR_INVALID, "no command given");
-		return MISUSE;
+		return USAGE_ERROR;
 	}
 	if (standard != RUN)
 		return standard;
@@ -201,10 +202,10 @@ static enum outcome choose(const struct omr_program *program, struct omr_argumen
 			omr_error_append(err, "; did you mean %s?", (*command)->name);
 			break;
 		}
-	return MISUSE;
+	return USAGE_ERROR;
 }
 
-static int complain(const struct omr_program *program, const struct omr_error *err, int status)
+static int print_error(const struct omr_program *program, const struct omr_error *err, int status)
 {
 	char prefix[64];
 
@@ -234,12 +235,12 @@ int omr_program_run(const struct omr_program *program, char **argv)
 	struct omr_error err;
 
 	reserve_closed_streams();
-	switch (choose(program, &arguments, argv[0] ? argv + 1 : argv, &err)) {
-	case MISUSE:
+	switch (parse_command(program, &arguments, argv[0] ? argv + 1 : argv, &err)) {
+	case USAGE_ERROR:
 		omr_error_append(&err, "\nsee `%s%s%s --help`", program->name,
 				 arguments.command ? " " : "",
 				 arguments.command ? arguments.command->name : "");
-		return complain(program, &err, OMR_EXIT_USAGE);
+		return print_error(program, &err, OMR_EXIT_USAGE);
 	case HELP:
 		if (arguments.command)
 			print_help(program, arguments.command);
@@ -251,12 +252,12 @@ int omr_program_run(const struct omr_program *program, char **argv)
 		break;
 	case RUN:
 		if (!arguments.command->run(&arguments, &err))
-			return complain(program, &err, arguments.status);
+			return print_error(program, &err, arguments.status);
 		break;
 	}
 	if (fflush(stdout) || ferror(stdout)) {
 		omr_error_set_errno(&err, "cannot write the output");
-		return complain(program, &err, EXIT_FAILURE);
+		return print_error(program, &err, EXIT_FAILURE);
 	}
 	return EXIT_SUCCESS;
 }

@@ -45,7 +45,7 @@ static bool check_value(const struct omr_option *option, const char *const *exce
 	return true;
 }
 
-static bool take_row(struct omr_config *config, const struct omr_config_schema *rules,
+static bool take_row(struct omr_config *config, const struct omr_config_schema *schema,
 		     const struct omr_row *row, struct omr_error *err)
 {
 	char *name = omr_table_file_rejoin(&config->file, row);
@@ -69,10 +69,10 @@ static bool take_row(struct omr_config *config, const struct omr_config_schema *
 				config->lines[i]);
 	config->values[i] = value;
 	config->lines[i] = row->line;
-	return check_value(option, rules->exceptions, value, err);
+	return check_value(option, schema->exceptions, value, err);
 }
 
-static bool take_rows(struct omr_config *config, const struct omr_config_schema *rules,
+static bool take_rows(struct omr_config *config, const struct omr_config_schema *schema,
 		      struct omr_error *err)
 {
 	const struct omr_table_file *file = &config->file;
@@ -81,18 +81,18 @@ static bool take_rows(struct omr_config *config, const struct omr_config_schema 
 		return omr_fail(err, OMR_ERR_INVALID, "there is no configuration file %s",
 				file->path.text);
 	for (size_t i = 0; i < file->rows.count; i++)
-		if (!take_row(config, rules, &file->rows.at[i], err))
+		if (!take_row(config, schema, &file->rows.at[i], err))
 			return omr_table_file_add_context(file, &file->rows.at[i], err);
 	return true;
 }
 
 bool omr_config_read(struct omr_config *config, const char *path,
-		     const struct omr_config_schema *rules, struct omr_error *err)
+		     const struct omr_config_schema *schema, struct omr_error *err)
 {
-	*config = (struct omr_config){.options = rules->options};
+	*config = (struct omr_config){.options = schema->options};
 	if (!omr_table_file_read_path(&config->file, path, err))
 		return false;
-	if (take_rows(config, rules, err))
+	if (take_rows(config, schema, err))
 		return true;
 	omr_config_free(config);
 	return false;

@@ -20,7 +20,7 @@ struct omr_config {
 
 /* The file must exist. */
 bool omr_config_read(struct omr_config *config, const char *path,
-		     const struct omr_config_schema *rules, struct omr_error *err);
+		     const struct omr_config_schema *schema, struct omr_error *err);
 void omr_config_free(struct omr_config *config);
 
 /* NULL if the file does not set it. */

@@ -77,7 +77,7 @@ bool omr_key_pair_generate(struct omr_key_pair *pair, struct omr_error *err)
 	return true;
 }
 
-static bool create(const char *folder, const char *path, struct omr_error *err)
+static bool create(const char *directory, const char *path, struct omr_error *err)
 {
 	struct omr_key_text secret;
 	struct omr_key_pair pair;
@@ -85,7 +85,7 @@ static bool create(const char *folder, const char *path, struct omr_error *err)
 	int lock;
 	bool ok;
 
-	if (!omr_key_pair_generate(&pair, err) || !omr_directory_lock(folder, &lock, err))
+	if (!omr_key_pair_generate(&pair, err) || !omr_directory_lock(directory, &lock, err))
 		return false;
 	secret = encode(SECRET_PREFIX, &pair.secret_key);
 	snprintf(text, sizeof(text), "# A secret omp-remote key. Its public half is\n# %s\n%s\n",
@@ -138,12 +138,12 @@ static bool read_pair(const char *path, mode_t forbidden, struct omr_key_pair *p
 	return ok;
 }
 
-bool omr_key_pair_load(const char *folder, struct omr_key_pair *pair, struct omr_error *err)
+bool omr_key_pair_load(const char *directory, struct omr_key_pair *pair, struct omr_error *err)
 {
 	struct omr_path path;
 
-	return omr_path_format(&path, err, "%s/" KEY_FILE, folder) &&
-	       (access(path.text, F_OK) == 0 || create(folder, path.text, err)) &&
+	return omr_path_format(&path, err, "%s/" KEY_FILE, directory) &&
+	       (access(path.text, F_OK) == 0 || create(directory, path.text, err)) &&
 	       read_pair(path.text, S_IRWXG | S_IRWXO, pair, err);
 }
 

@@ -27,7 +27,7 @@ bool omr_key_equal(const struct omr_key *a, const struct omr_key *b);
 
 bool omr_key_pair_generate(struct omr_key_pair *pair, struct omr_error *err);
 /* Reads FOLDER/key, which is made on first use. Refuses one that others can read. */
-bool omr_key_pair_load(const char *folder, struct omr_key_pair *pair, struct omr_error *err);
+bool omr_key_pair_load(const char *directory, struct omr_key_pair *pair, struct omr_error *err);
 /* From a file that must exist, and that its group may read, as Kubernetes hands out secrets. */
 bool omr_key_pair_read_shared(const char *path, struct omr_key_pair *pair, struct omr_error *err);
 void omr_key_pair_wipe(struct omr_key_pair *pair);

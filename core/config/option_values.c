@@ -8,7 +8,7 @@
 #include "core/util/units.h"
 
 /* Far beyond any use, and far from overflowing when it is added to the time. */
-#define LONGEST (UINT64_C(10) * 365 * 24 * 3600)
+#define MAX_SECONDS (UINT64_C(10) * 365 * 24 * 3600)
 
 static bool parse_duration(const char *text, uint64_t *nanoseconds)
 {
@@ -24,7 +24,7 @@ static bool parse_duration(const char *text, uint64_t *nanoseconds)
 		return false;
 	end += strspn(end, " ");
 	for (size_t i = 0; i < OMR_LENGTH(units); i++)
-		if (strcmp(end, units[i].name) == 0 && count * units[i].seconds <= LONGEST) {
+		if (strcmp(end, units[i].name) == 0 && count * units[i].seconds <= MAX_SECONDS) {
 			*nanoseconds = (uint64_t)(count * units[i].seconds * OMR_SECOND);
 			return true;
 		}

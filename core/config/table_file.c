@@ -88,21 +88,21 @@ bool omr_table_file_edit_path(struct omr_table_file *file, const char *path, str
 	return true;
 }
 
-bool omr_table_file_read(struct omr_table_file *file, const char *folder, const char *name,
+bool omr_table_file_read(struct omr_table_file *file, const char *directory, const char *name,
 			 struct omr_error *err)
 {
 	struct omr_path path;
 
-	return omr_path_format(&path, err, "%s/%s", folder, name) &&
+	return omr_path_format(&path, err, "%s/%s", directory, name) &&
 	       omr_table_file_read_path(file, path.text, err);
 }
 
-bool omr_table_file_edit(struct omr_table_file *file, const char *folder, const char *name,
+bool omr_table_file_edit(struct omr_table_file *file, const char *directory, const char *name,
 			 struct omr_error *err)
 {
 	struct omr_path path;
 
-	return omr_path_format(&path, err, "%s/%s", folder, name) &&
+	return omr_path_format(&path, err, "%s/%s", directory, name) &&
 	       omr_table_file_edit_path(file, path.text, err);
 }
 

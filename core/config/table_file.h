@@ -24,10 +24,10 @@ struct omr_table_file {
 };
 
 /* A missing file is an empty one. */
-bool omr_table_file_read(struct omr_table_file *file, const char *folder, const char *name,
+bool omr_table_file_read(struct omr_table_file *file, const char *directory, const char *name,
 			 struct omr_error *err);
 /* Reads it too, and keeps other editors out of the folder until the file is freed. */
-bool omr_table_file_edit(struct omr_table_file *file, const char *folder, const char *name,
+bool omr_table_file_edit(struct omr_table_file *file, const char *directory, const char *name,
 			 struct omr_error *err);
 bool omr_table_file_read_path(struct omr_table_file *file, const char *path, struct omr_error *err);
 bool omr_table_file_edit_path(struct omr_table_file *file, const char *path, struct omr_error *err);

@@ -14,17 +14,17 @@ static const struct {
 	const char *key;
 	size_t offset;
 } numbers[] = {
-#define FACT(member) offsetof(struct omr_kernel_info, member)
-	{".group_segment_fixed_size", FACT(shared_memory)},
-	{".kernarg_segment_size", FACT(argument_segment_size)},
-	{".max_flat_workgroup_size", FACT(max_threads)},
-	{".private_segment_fixed_size", FACT(scratch)},
-	{".sgpr_count", FACT(scalar_registers)},
-	{".sgpr_spill_count", FACT(scalar_spills)},
-	{".vgpr_count", FACT(registers)},
-	{".vgpr_spill_count", FACT(spills)},
-	{".wavefront_size", FACT(wave_size)},
-#undef FACT
+#define FIELD(member) offsetof(struct omr_kernel_info, member)
+	{".group_segment_fixed_size", FIELD(shared_memory)},
+	{".kernarg_segment_size", FIELD(argument_segment_size)},
+	{".max_flat_workgroup_size", FIELD(max_threads)},
+	{".private_segment_fixed_size", FIELD(scratch)},
+	{".sgpr_count", FIELD(scalar_registers)},
+	{".sgpr_spill_count", FIELD(scalar_spills)},
+	{".vgpr_count", FIELD(registers)},
+	{".vgpr_spill_count", FIELD(spills)},
+	{".wavefront_size", FIELD(wave_size)},
+#undef FIELD
 };
 
 static bool begins_with(const msgpack_object *text, const char *prefix)

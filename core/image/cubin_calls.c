@@ -20,7 +20,7 @@ enum {
 };
 
 /* How the formats of `assert` and of the device runtime's own complaints begin. */
-static const char *const complaints[] = {
+static const char *const diagnostics[] = {
 	"%s:%u: %s: Assertion `%s` failed.", "%s:%u: %s: Assertion %s (`%s`) failed.",
 	"Too many arguments in kmp_invoke",  "Shared memory stack full, fallback",
 	"nullptr returned by malloc!",
@@ -46,13 +46,13 @@ struct graph {
 };
 
 /* One bit for each complaint; 0 if the symbol is something else. */
-static unsigned complaint_bit(Elf *elf, const struct omr_elf_symbol *symbol)
+static unsigned diagnostic_bit(Elf *elf, const struct omr_elf_symbol *symbol)
 {
 	const char *text = omr_elf_symbol_bytes(elf, symbol);
 
-	for (size_t i = 0; text && i < OMR_LENGTH(complaints); i++)
-		if (symbol->entry.st_size >= strlen(complaints[i]) &&
-		    memcmp(text, complaints[i], strlen(complaints[i])) == 0)
+	for (size_t i = 0; text && i < OMR_LENGTH(diagnostics); i++)
+		if (symbol->entry.st_size >= strlen(diagnostics[i]) &&
+		    memcmp(text, diagnostics[i], strlen(diagnostics[i])) == 0)
 			return 1u << i;
 	return 0;
 }
@@ -78,9 +78,9 @@ static bool escapes(const struct omr_elf_symbol *function, uint64_t relocation)
 	       !strstr(function->name, "_omp_outlined");
 }
 
-struct tally {
-	unsigned calls;	     /* of imports that may print */
-	unsigned complaints; /* the set of those whose text the function uses */
+struct call_summary {
+	unsigned calls;	      /* of imports that may print */
+	unsigned diagnostics; /* the set of those whose text the function uses */
 	bool in_runtime;
 };
 
@@ -95,12 +95,12 @@ static bool is_code(Elf *elf, const struct omr_elf_symbol *symbol)
 }
 
 static bool read_relocations(struct graph *graph, const struct omr_elf_section *table,
-			     struct tally *tally, struct omr_error *err)
+			     struct call_summary *summary, struct omr_error *err)
 {
 	struct omr_elf_symbol symbol;
 	uint64_t info;
 
-	tally->in_runtime = strstr(table->name, ".text._ZN4ompx");
+	summary->in_runtime = strstr(table->name, ".text._ZN4ompx");
 	for (int i = 0; relocation_at(table, i, &info); i++) {
 		size_t from = table->header.sh_info, to;
 
@@ -109,11 +109,11 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 			continue;
 		to = symbol.entry.st_shndx;
 		if (!is_code(graph->elf, &symbol)) {
-			tally->complaints |= complaint_bit(graph->elf, &symbol);
+			summary->diagnostics |= diagnostic_bit(graph->elf, &symbol);
 			if (omr_is_rpc_client(symbol.name))
 				graph->effects[from] |= OMR_EFFECT_USES_RPC;
 		} else if (to == SHN_UNDEF) {
-			tally->calls += fnmatch(SILENT_IMPORTS, symbol.name, FNM_EXTMATCH) != 0;
+			summary->calls += fnmatch(SILENT_IMPORTS, symbol.name, FNM_EXTMATCH) != 0;
 		} else if (to != from) {
 			struct reference reference = {from, graph->last_reference[to],
 						      escapes(&symbol, GELF_R_TYPE(info))};
@@ -127,26 +127,26 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 }
 
 /* The runtime's own functions, in its namespace, may make one complaint in several places. */
-static bool says_more_than_complaints(const struct tally *tally)
+static bool prints_more_than_diagnostics(const struct call_summary *summary)
 {
-	return tally->calls > (unsigned)__builtin_popcount(tally->complaints) &&
-	       !(tally->in_runtime && tally->complaints);
+	return summary->calls > (unsigned)__builtin_popcount(summary->diagnostics) &&
+	       !(summary->in_runtime && summary->diagnostics);
 }
 
 static bool read_graph(struct graph *graph, struct omr_error *err)
 {
-	struct tally *tallies = calloc(graph->section_count, sizeof(*tallies));
-	struct omr_elf_section table = {0}, subject;
-	bool ok = tallies || omr_fail_memory(err);
+	struct call_summary *summaries = calloc(graph->section_count, sizeof(*summaries));
+	struct omr_elf_section table = {0}, relocated;
+	bool ok = summaries || omr_fail_memory(err);
 
 	while (ok && omr_elf_next_section(graph->elf, &table))
-		if (omr_elf_section_at(graph->elf, table.header.sh_info, &subject) &&
-		    (subject.header.sh_flags & SHF_ALLOC))
-			ok = read_relocations(graph, &table, &tallies[subject.index], err);
+		if (omr_elf_section_at(graph->elf, table.header.sh_info, &relocated) &&
+		    (relocated.header.sh_flags & SHF_ALLOC))
+			ok = read_relocations(graph, &table, &summaries[relocated.index], err);
 	for (size_t i = 0; ok && i < graph->section_count; i++)
-		if (says_more_than_complaints(&tallies[i]))
+		if (prints_more_than_diagnostics(&summaries[i]))
 			graph->effects[i] |= OMR_EFFECT_PRINTS;
-	free(tallies);
+	free(summaries);
 	return ok;
 }
 
@@ -154,7 +154,7 @@ static bool read_graph(struct graph *graph, struct omr_error *err)
  * Gives an effect to all that lead to a function that has it, or to every section if the address
  * of such a function escapes. `pending` has room for every section.
  */
-static void spread(struct graph *graph, uint8_t effect, size_t *pending)
+static void propagate(struct graph *graph, uint8_t effect, size_t *pending)
 {
 	bool escaped = false;
 	size_t count = 0;
@@ -190,8 +190,8 @@ bool omr_cubin_find_effects(Elf *elf, const struct omr_elf_section *symbols, uin
 	ok = graph.effects && graph.last_reference && pending ? read_graph(&graph, err)
 							      : omr_fail_memory(err);
 	if (ok) {
-		spread(&graph, OMR_EFFECT_PRINTS, pending);
-		spread(&graph, OMR_EFFECT_USES_RPC, pending);
+		propagate(&graph, OMR_EFFECT_PRINTS, pending);
+		propagate(&graph, OMR_EFFECT_USES_RPC, pending);
 		*out = graph.effects;
 	} else {
 		free(graph.effects);

@@ -73,8 +73,8 @@ const struct omr_kernel_info *omr_gpu_image_kernel(const struct omr_gpu_image *i
 }
 
 /* The kernel that a symbol named KERNEL + suffix belongs to. */
-static struct omr_kernel_info *owner(const struct omr_gpu_image *image, const char *symbol,
-				     const char *suffix)
+static struct omr_kernel_info *kernel_of(const struct omr_gpu_image *image, const char *symbol,
+					 const char *suffix)
 {
 	size_t length = strlen(symbol), tail = strlen(suffix);
 
@@ -147,12 +147,12 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 static bool read_runtime_symbol(struct omr_gpu_image *image, const struct omr_elf_symbol *symbol,
 				struct omr_error *err)
 {
-	struct omr_kernel_info *kernel = owner(image, symbol->name, "_kernel_environment");
+	struct omr_kernel_info *kernel = kernel_of(image, symbol->name, "_kernel_environment");
 
 	image->has_rpc_client |= omr_is_rpc_client(symbol->name);
 	if (kernel)
 		return read_environment(image->elf, symbol, kernel, err);
-	if (owner(image, symbol->name, "_exec_mode"))
+	if (kernel_of(image, symbol->name, "_exec_mode"))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"the image's device runtime is too old: it is that of clang 17 or earlier; " REMEDY);

@@ -42,104 +42,105 @@ static const char *const amd_processors[AMD_PROCESSOR_MASK + 1] = {
 	[0x4f] = "gfx950",  [0x55] = "gfx1152", [0x58] = "gfx1153",
 };
 
-static bool starts_with(const struct omr_image_identity *target, const char *magic)
+static bool starts_with(const struct omr_image_identity *identity, const char *magic)
 {
-	return target->size >= strlen(magic) && memcmp(target->code, magic, strlen(magic)) == 0;
+	return identity->size >= strlen(magic) && memcmp(identity->code, magic, strlen(magic)) == 0;
 }
 
-static bool read_at(const struct omr_image_identity *target, uint64_t offset, void *out,
+static bool read_at(const struct omr_image_identity *identity, uint64_t offset, void *out,
 		    size_t size)
 {
-	if (offset > target->size || size > target->size - offset)
+	if (offset > identity->size || size > identity->size - offset)
 		return false;
-	memcpy(out, (const char *)target->code + offset, size);
+	memcpy(out, (const char *)identity->code + offset, size);
 	return true;
 }
 
-static void unwrap(struct omr_image_identity *target)
+static void unwrap(struct omr_image_identity *identity)
 {
 	struct wrapper wrapper;
 	struct wrapper_entry entry;
 
-	if (!starts_with(target, OMR_WRAPPER_MAGIC) ||
-	    !read_at(target, 0, &wrapper, sizeof(wrapper)) || wrapper.version != 1 ||
-	    !read_at(target, wrapper.entry_offset, &entry, sizeof(entry)) ||
-	    entry.image_offset > target->size ||
-	    entry.image_size > target->size - entry.image_offset)
+	if (!starts_with(identity, OMR_WRAPPER_MAGIC) ||
+	    !read_at(identity, 0, &wrapper, sizeof(wrapper)) || wrapper.version != 1 ||
+	    !read_at(identity, wrapper.entry_offset, &entry, sizeof(entry)) ||
+	    entry.image_offset > identity->size ||
+	    entry.image_size > identity->size - entry.image_offset)
 		return;
-	target->code = (const char *)target->code + entry.image_offset;
-	target->size = entry.image_size;
+	identity->code = (const char *)identity->code + entry.image_offset;
+	identity->size = entry.image_size;
 }
 
-static void classify(struct omr_image_identity *target, enum omr_image_kind kind,
+static void classify(struct omr_image_identity *identity, enum omr_image_kind kind,
 		     const char *architecture)
 {
-	target->kind = kind;
-	snprintf(target->architecture, sizeof(target->architecture), "%s", architecture);
+	identity->kind = kind;
+	snprintf(identity->architecture, sizeof(identity->architecture), "%s", architecture);
 }
 
-static void identify_nvidia(struct omr_image_identity *target, const Elf64_Ehdr *header)
+static void identify_nvidia(struct omr_image_identity *identity, const Elf64_Ehdr *header)
 {
 	bool shifted = header->e_ident[EI_ABIVERSION] >= CUDA_ABI_WITH_SHIFTED_SM;
 
-	target->kind = OMR_IMAGE_NVIDIA;
-	snprintf(target->architecture, sizeof(target->architecture), "sm_%u%s",
+	identity->kind = OMR_IMAGE_NVIDIA;
+	snprintf(identity->architecture, sizeof(identity->architecture), "sm_%u%s",
 		 (header->e_flags >> (shifted ? 8 : 0)) & 0xff,
 		 !shifted && (header->e_flags & CUDA_ACCELERATED) ? "a" : "");
 }
 
-static void identify_amd(struct omr_image_identity *target, const Elf64_Ehdr *header)
+static void identify_amd(struct omr_image_identity *identity, const Elf64_Ehdr *header)
 {
 	/* Unsupported, any, off, on. */
 	static const char *const sramecc[] = {"", "", ":sramecc-", ":sramecc+"};
 	static const char *const xnack[] = {"", "", ":xnack-", ":xnack+"};
 	const char *processor = amd_processors[header->e_flags & AMD_PROCESSOR_MASK];
 
-	target->kind = OMR_IMAGE_AMD;
+	identity->kind = OMR_IMAGE_AMD;
 	if (processor)
-		snprintf(target->architecture, sizeof(target->architecture), "%s%s%s", processor,
-			 sramecc[(header->e_flags >> AMD_SRAMECC_SHIFT) & 3],
+		snprintf(identity->architecture, sizeof(identity->architecture), "%s%s%s",
+			 processor, sramecc[(header->e_flags >> AMD_SRAMECC_SHIFT) & 3],
 			 xnack[(header->e_flags >> AMD_XNACK_SHIFT) & 3]);
 	else
-		snprintf(target->architecture, sizeof(target->architecture),
+		snprintf(identity->architecture, sizeof(identity->architecture),
 			 "AMD processor 0x%x (unknown to omp-remote)",
 			 header->e_flags & AMD_PROCESSOR_MASK);
 }
 
-static void identify_elf(struct omr_image_identity *target, const Elf64_Ehdr *header)
+static void identify_elf(struct omr_image_identity *identity, const Elf64_Ehdr *header)
 {
 	switch (header->e_machine) {
 	case EM_X86_64:
-		classify(target, OMR_IMAGE_X86_64, "x86_64");
+		classify(identity, OMR_IMAGE_X86_64, "x86_64");
 		break;
 	case EM_CUDA:
-		identify_nvidia(target, header);
+		identify_nvidia(identity, header);
 		break;
 	case EM_AMDGPU:
-		identify_amd(target, header);
+		identify_amd(identity, header);
 		break;
 	case MACHINE_INTEL_GPU:
-		classify(target, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
+		classify(identity, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
 		break;
 	default:
-		snprintf(target->architecture, sizeof(target->architecture), "ELF machine %u",
+		snprintf(identity->architecture, sizeof(identity->architecture), "ELF machine %u",
 			 header->e_machine);
 	}
 }
 
-void omr_image_identify(const void *image, size_t size, struct omr_image_identity *target)
+void omr_image_identify(const void *image, size_t size, struct omr_image_identity *identity)
 {
 	Elf64_Ehdr header;
 
-	*target = (struct omr_image_identity){OMR_IMAGE_UNKNOWN, image, size, "an unknown format"};
-	unwrap(target);
-	unwrap(target); /* after clang 22, SPIR-V has a wrapper of its own inside that one */
-	if (starts_with(target, ELFMAG) && read_at(target, 0, &header, sizeof(header)))
-		identify_elf(target, &header);
-	else if (starts_with(target, "BC\xc0\xde") || starts_with(target, "\xde\xc0\x17\x0b"))
-		classify(target, OMR_IMAGE_BITCODE, "LLVM bitcode");
-	else if (starts_with(target, "\x03\x02\x23\x07"))
-		classify(target, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
+	*identity =
+		(struct omr_image_identity){OMR_IMAGE_UNKNOWN, image, size, "an unknown format"};
+	unwrap(identity);
+	unwrap(identity); /* after clang 22, SPIR-V has a wrapper of its own inside that one */
+	if (starts_with(identity, ELFMAG) && read_at(identity, 0, &header, sizeof(header)))
+		identify_elf(identity, &header);
+	else if (starts_with(identity, "BC\xc0\xde") || starts_with(identity, "\xde\xc0\x17\x0b"))
+		classify(identity, OMR_IMAGE_BITCODE, "LLVM bitcode");
+	else if (starts_with(identity, "\x03\x02\x23\x07"))
+		classify(identity, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
 }
 
 /* A cubin runs on its own generation, from its own minor version up; an `a` one, only there. */
@@ -174,16 +175,16 @@ static unsigned fit_amd(const char *image, const char *device)
 	return fit;
 }
 
-unsigned omr_image_fit(const struct omr_image_identity *target, const char *device_architecture)
+unsigned omr_image_fit(const struct omr_image_identity *identity, const char *device_architecture)
 {
-	switch (target->kind) {
+	switch (identity->kind) {
 	case OMR_IMAGE_NVIDIA:
-		return fit_nvidia(target->architecture, device_architecture);
+		return fit_nvidia(identity->architecture, device_architecture);
 	case OMR_IMAGE_AMD:
-		return fit_amd(target->architecture, device_architecture);
+		return fit_amd(identity->architecture, device_architecture);
 	case OMR_IMAGE_X86_64:
 	case OMR_IMAGE_SPIRV:
-		return strcmp(target->architecture, device_architecture) == 0;
+		return strcmp(identity->architecture, device_architecture) == 0;
 	default:
 		return 0;
 	}

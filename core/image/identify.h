@@ -33,10 +33,10 @@ struct omr_image_identity {
 };
 
 /* Accepts any bytes: what it cannot make out is OMR_IMAGE_UNKNOWN. */
-void omr_image_identify(const void *image, size_t size, struct omr_image_identity *target);
+void omr_image_identify(const void *image, size_t size, struct omr_image_identity *identity);
 
 /* 0 if a device of that architecture cannot run the image; otherwise, higher is closer. */
-unsigned omr_image_fit(const struct omr_image_identity *target, const char *device_architecture);
+unsigned omr_image_fit(const struct omr_image_identity *identity, const char *device_architecture);
 
 /* The clang flag that builds for a device of that architecture. */
 void omr_image_build_flag(const char *device_architecture, char *flag, size_t size);

@@ -21,13 +21,13 @@ static void name_variable(struct omr_error *err, const char *name, const char *o
 
 static void describe_overlap(struct omr_error *err, const struct omr_entry *entry)
 {
-	struct omr_short_string place = omr_source_location(entry->location);
+	struct omr_short_string location = omr_source_location(entry->location);
 
 	omr_error_append(err, " is only partly on the device: it overlaps ");
 	name_variable(err, entry->name, "a range");
 	omr_error_append(err, " (%" PRIu64 " bytes)", entry->host.end - entry->host.begin);
-	if (place.text[0])
-		omr_error_append(err, ", mapped at %s", place.text);
+	if (location.text[0])
+		omr_error_append(err, ", mapped at %s", location.text);
 	omr_error_append(err, ". Map the whole of it first, or use only the part that is there.");
 }
 
@@ -48,7 +48,7 @@ static void describe_distance(struct omr_error *err, const struct omr_range *ran
 static void describe_neighbour(struct omr_error *err, const struct omr_entry *entry,
 			       const struct omr_span *host)
 {
-	struct omr_short_string place = omr_source_location(entry->location);
+	struct omr_short_string location = omr_source_location(entry->location);
 
 	omr_error_append(err, "\n  0x%016" PRIx64 " ", entry->host.begin);
 	name_variable(err, entry->name, "a range");
@@ -58,8 +58,8 @@ static void describe_neighbour(struct omr_error *err, const struct omr_entry *en
 		omr_error_append(err, ", from omp_target_associate_ptr");
 	else if (entry->image)
 		omr_error_append(err, ", from declare target");
-	else if (place.text[0])
-		omr_error_append(err, ", mapped at %s", place.text);
+	else if (location.text[0])
+		omr_error_append(err, ", mapped at %s", location.text);
 }
 
 /* Those that begin at or below the item and those that begin above it, in address order. */

@@ -66,9 +66,9 @@ void omr_plan_abandon(struct omr_plan *plan, struct omr_table *table);
 
 void omr_plan_free(struct omr_plan *plan);
 
-static inline uint64_t omr_mapped_address_resolve(const struct omr_mapped_address *place)
+static inline uint64_t omr_mapped_address_resolve(const struct omr_mapped_address *address)
 {
-	return place->entry ? omr_entry_translate(place->entry, place->host) : place->host;
+	return address->entry ? omr_entry_translate(address->entry, address->host) : address->host;
 }
 
 #endif

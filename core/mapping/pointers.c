@@ -172,8 +172,8 @@ bool omr_planner_attach(struct omr_planner *p)
 	return ok;
 }
 
-static struct omr_mapped_address place_of(const struct omr_planner *p, const struct omr_item *item,
-					  struct omr_entry *match)
+static struct omr_mapped_address address_of(const struct omr_planner *p,
+					    const struct omr_item *item, struct omr_entry *match)
 {
 	if (item->flags & OMR_MAP_LITERAL) {
 		/* clang 22 passes a function pointer as a value too, but only a pointer has no
@@ -198,13 +198,13 @@ bool omr_planner_pass_addresses(struct omr_planner *p)
 		bool argument = (item->flags & OMR_MAP_TARGET_PARAM) &&
 				p->construct->kind == OMR_CONSTRUCT_TARGET;
 		bool result = item->flags & OMR_MAP_RETURN_PARAM;
-		struct omr_mapped_address place;
+		struct omr_mapped_address address;
 
 		if (!argument && !result)
 			continue;
-		place = place_of(p, item, p->plan->matches.at[i]);
-		if ((argument && !omr_array_push(&p->plan->arguments, place, p->err)) ||
-		    (result && !omr_array_push(&p->plan->results, place, p->err)))
+		address = address_of(p, item, p->plan->matches.at[i]);
+		if ((argument && !omr_array_push(&p->plan->arguments, address, p->err)) ||
+		    (result && !omr_array_push(&p->plan->results, address, p->err)))
 			return false;
 	}
 	return true;

@@ -5,15 +5,15 @@
 
 #define BLANKS " \t\r\n"
 
-bool omr_argv_add_list(omr_argv *words, const char *const *list, struct omr_error *err)
+bool omr_argv_add_list(omr_argv *argv, const char *const *list, struct omr_error *err)
 {
 	for (; *list; list++) {
-		if (!omr_array_reserve(words, 2, err))
+		if (!omr_array_reserve(argv, 2, err))
 			return false;
-		words->at[words->count] = strdup(*list);
-		if (!words->at[words->count])
+		argv->at[argv->count] = strdup(*list);
+		if (!argv->at[argv->count])
 			return omr_fail_memory(err);
-		words->at[++words->count] = NULL;
+		argv->at[++argv->count] = NULL;
 	}
 	return true;
 }
@@ -42,14 +42,14 @@ static const char *read_word(const char *at, char *word)
 	return quote ? NULL : at;
 }
 
-bool omr_argv_split(omr_argv *words, const char *text, struct omr_error *err)
+bool omr_argv_split(omr_argv *argv, const char *text, struct omr_error *err)
 {
 	char *word = malloc(strlen(text) + 1);
 	bool ok = word || omr_fail_memory(err);
 
 	for (const char *at = text; ok && *(at += strspn(at, BLANKS));) {
 		at = read_word(at, word);
-		ok = at ? omr_argv_add(words, err, word)
+		ok = at ? omr_argv_add(argv, err, word)
 			: omr_fail(err, OMR_ERR_INVALID, "a quote is not closed in: %.500s", text);
 	}
 	free(word);
@@ -67,15 +67,15 @@ void omr_argv_print_word(FILE *out, const char *word)
 	fputc('\'', out);
 }
 
-char *omr_argv_quote(const omr_argv *words, struct omr_error *err)
+char *omr_argv_quote(const omr_argv *argv, struct omr_error *err)
 {
 	char *line = NULL;
 	size_t size;
 	FILE *out = open_memstream(&line, &size);
 
-	for (size_t i = 0; out && i < words->count; i++) {
+	for (size_t i = 0; out && i < argv->count; i++) {
 		fputc(' ', out);
-		omr_argv_print_word(out, words->at[i]);
+		omr_argv_print_word(out, argv->at[i]);
 	}
 	if (out)
 		fputc('\n', out);
@@ -86,10 +86,10 @@ char *omr_argv_quote(const omr_argv *words, struct omr_error *err)
 	return NULL;
 }
 
-void omr_argv_free(omr_argv *words)
+void omr_argv_free(omr_argv *argv)
 {
-	for (size_t i = 0; i < words->count; i++)
-		free(words->at[i]);
-	free((void *)words->at);
-	*words = (omr_argv){0};
+	for (size_t i = 0; i < argv->count; i++)
+		free(argv->at[i]);
+	free((void *)argv->at);
+	*argv = (omr_argv){0};
 }

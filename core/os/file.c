@@ -96,7 +96,7 @@ fail:
  * the same users can read it. Only root may give a file away; anyone else becomes its owner. If
  * the group cannot be kept either, its permissions do not pass to another group.
  */
-static bool copy_access(const char *path, int draft)
+static bool copy_access(const char *path, int temporary)
 {
 	static const char attribute[] = "system.posix_acl_access";
 	char acl[4096];
@@ -105,32 +105,32 @@ static bool copy_access(const char *path, int draft)
 
 	if (stat(path, &old))
 		return errno == ENOENT;
-	if (fchown(draft, old.st_uid, old.st_gid) && fchown(draft, (uid_t)-1, old.st_gid))
+	if (fchown(temporary, old.st_uid, old.st_gid) && fchown(temporary, (uid_t)-1, old.st_gid))
 		old.st_mode &= ~(mode_t)S_IRWXG;
 	size = getxattr(path, attribute, acl, sizeof(acl));
-	return (size <= 0 || fsetxattr(draft, attribute, acl, (size_t)size, 0) == 0) &&
-	       fchmod(draft, old.st_mode & ACCESSPERMS) == 0;
+	return (size <= 0 || fsetxattr(temporary, attribute, acl, (size_t)size, 0) == 0) &&
+	       fchmod(temporary, old.st_mode & ACCESSPERMS) == 0;
 }
 
 bool omr_file_replace(const char *path, const void *bytes, size_t size, struct omr_error *err)
 {
-	struct omr_path real, draft;
+	struct omr_path real, temporary;
 	int fd;
 	bool ok;
 
 	/* People keep such files in a repository and link to them. */
 	if (realpath(path, real.text))
 		path = real.text;
-	if (!omr_path_format(&draft, err, "%s.XXXXXX", path))
+	if (!omr_path_format(&temporary, err, "%s.XXXXXX", path))
 		return false;
-	fd = mkostemp(draft.text, O_CLOEXEC);
+	fd = mkostemp(temporary.text, O_CLOEXEC);
 	if (fd < 0)
 		return omr_fail_errno(err, "cannot write %s", path);
 	ok = omr_write_all(fd, bytes, size) && copy_access(path, fd) && fsync(fd) == 0 &&
-	     rename(draft.text, path) == 0;
+	     rename(temporary.text, path) == 0;
 	if (!ok) {
 		omr_error_set_errno(err, "cannot write %s", path);
-		unlink(draft.text);
+		unlink(temporary.text);
 	}
 	close(fd);
 	return ok;
@@ -166,22 +166,22 @@ bool omr_write_all(int descriptor, const void *bytes, size_t size)
 /* Closes those from `first` up that /proc lists. Returns false if it cannot be read. */
 static bool close_listed(unsigned first)
 {
-	int folder = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
+	int directory = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);
 	struct dirent64 entries[16];
 	long size;
 
-	if (folder < 0)
+	if (directory < 0)
 		return false;
-	while ((size = syscall(SYS_getdents64, folder, entries, sizeof(entries))) > 0)
+	while ((size = syscall(SYS_getdents64, directory, entries, sizeof(entries))) > 0)
 		for (char *at = (char *)entries; at < (char *)entries + size;) {
 			const struct dirent64 *entry = (struct dirent64 *)at;
 			long fd = strtol(entry->d_name, NULL, 10);
 
-			if (entry->d_name[0] != '.' && fd >= first && fd != folder)
+			if (entry->d_name[0] != '.' && fd >= first && fd != directory)
 				syscall(SYS_close, fd);
 			at += entry->d_reclen;
 		}
-	syscall(SYS_close, folder);
+	syscall(SYS_close, directory);
 	return size == 0;
 }
 

@@ -14,7 +14,7 @@
 #include "core/os/file.h"
 #include "core/util/clock.h"
 
-#define PAUSE (10 * OMR_MILLISECOND)
+#define RETRY_DELAY (10 * OMR_MILLISECOND)
 
 enum {
 	LARGEST_FILE = 16 << 20,
@@ -28,7 +28,7 @@ void omr_owner_watch(struct omr_owner *owner, pid_t pid)
 }
 
 /* Returns the text of a file in /proc, for the caller to free, or NULL. */
-static char *read_about(pid_t pid, const char *name, size_t *size)
+static char *read_proc_file(pid_t pid, const char *name, size_t *size)
 {
 	struct omr_error ignored;
 	char path[64], *text;
@@ -37,10 +37,10 @@ static char *read_about(pid_t pid, const char *name, size_t *size)
 	return omr_file_read(path, LARGEST_FILE, &text, size, &ignored) ? text : NULL;
 }
 
-static bool mentions(pid_t pid, const char *name, const char *word)
+static bool proc_file_contains(pid_t pid, const char *name, const char *word)
 {
 	size_t size;
-	char *text = read_about(pid, name, &size);
+	char *text = read_proc_file(pid, name, &size);
 	bool found = text && memmem(text, size, word, strlen(word));
 
 	free(text);
@@ -51,7 +51,7 @@ static bool mentions(pid_t pid, const char *name, const char *word)
 static uint64_t start_time(pid_t pid)
 {
 	size_t size;
-	char *text = read_about(pid, "stat", &size);
+	char *text = read_proc_file(pid, "stat", &size);
 	const char *at = text ? strrchr(text, ')') : NULL; /* the end of the second field */
 	uint64_t ticks;
 
@@ -84,8 +84,8 @@ static pid_t find_successor(const struct omr_owner *owner)
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
 		if (pid && is_of_this_user(pid) && start_time(pid) >= earliest &&
-		    mentions(pid, "environ", owner->address) &&
-		    (!owner->openmp_only || mentions(pid, "maps", "/libomp.")))
+		    proc_file_contains(pid, "environ", owner->address) &&
+		    (!owner->openmp_only || proc_file_contains(pid, "maps", "/libomp.")))
 			found = pid;
 	}
 	closedir(processes);
@@ -101,14 +101,14 @@ static bool has_ended(const struct omr_owner *owner)
 
 bool omr_owner_remains(struct omr_owner *owner)
 {
-	const struct timespec pause = omr_timespec(PAUSE);
+	const struct timespec delay = omr_timespec(RETRY_DELAY);
 	pid_t successor = 0;
 
 	if (!owner->pid || !has_ended(owner))
 		return owner->pid;
 	/* It looks twice, since a process that is in the middle of an exec shows no environment. */
 	if (owner->address[0] && !(successor = find_successor(owner))) {
-		nanosleep(&pause, NULL);
+		nanosleep(&delay, NULL);
 		successor = find_successor(owner);
 	}
 	if (owner->descriptor >= 0)

@@ -1,6 +1,5 @@
 #include "core/os/path.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,12 +22,12 @@ bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *f
 struct omr_path omr_path_directory(const char *file)
 {
 	const char *slash = strrchr(file, '/');
-	struct omr_path folder = {"."};
+	struct omr_path directory = {"."};
 
 	if (slash)
-		snprintf(folder.text, sizeof(folder.text), "%.*s",
+		snprintf(directory.text, sizeof(directory.text), "%.*s",
 			 slash == file ? 1 : (int)(slash - file), file);
-	return folder;
+	return directory;
 }
 
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err)
@@ -50,11 +49,11 @@ bool omr_path_beside_executable(const char *relative, struct omr_path *path, str
 bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *path,
 		  struct omr_error *err)
 {
-	const char *folder = getenv(variable), *home = getenv("HOME");
+	const char *directory = getenv(variable), *home = getenv("HOME");
 
 	/* The XDG specification says to ignore a relative path. */
-	if (folder && folder[0] == '/')
-		return omr_path_format(path, err, "%s/omp-remote", folder);
+	if (directory && directory[0] == '/')
+		return omr_path_format(path, err, "%s/omp-remote", directory);
 	if (!home || home[0] != '/')
 		return omr_fail(err, OMR_ERR_INVALID,
 				"there is no folder for omp-remote's files: set HOME or %s to an "

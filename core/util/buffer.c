@@ -9,74 +9,74 @@ enum {
 	READ_SIZE = 256 << 10
 };
 
-static bool make_room(struct omr_buffer *queue, size_t size)
+static bool make_room(struct omr_buffer *buffer, size_t size)
 {
-	size_t left = omr_buffer_size(queue);
+	size_t left = omr_buffer_size(buffer);
 	struct omr_error ignored;
 
 	/* Never moves more bytes than have been taken since the last move. */
-	if (queue->taken > left) {
-		memmove(queue->bytes.at, omr_buffer_front(queue), left);
-		queue->bytes.count = left;
-		queue->taken = 0;
+	if (buffer->taken > left) {
+		memmove(buffer->bytes.at, omr_buffer_front(buffer), left);
+		buffer->bytes.count = left;
+		buffer->taken = 0;
 	}
-	return omr_array_reserve(&queue->bytes, size, &ignored);
+	return omr_array_reserve(&buffer->bytes, size, &ignored);
 }
 
-bool omr_buffer_append(struct omr_buffer *queue, const void *bytes, size_t size)
+bool omr_buffer_append(struct omr_buffer *buffer, const void *bytes, size_t size)
 {
 	if (size == 0)
 		return true;
-	if (!make_room(queue, size))
+	if (!make_room(buffer, size))
 		return false;
-	memcpy(queue->bytes.at + queue->bytes.count, bytes, size);
-	queue->bytes.count += size;
+	memcpy(buffer->bytes.at + buffer->bytes.count, bytes, size);
+	buffer->bytes.count += size;
 	return true;
 }
 
-bool omr_buffer_read(struct omr_buffer *queue, int descriptor)
+bool omr_buffer_read(struct omr_buffer *buffer, int descriptor)
 {
 	ssize_t got;
 
-	if (!make_room(queue, READ_SIZE))
+	if (!make_room(buffer, READ_SIZE))
 		return false;
-	got = read(descriptor, queue->bytes.at + queue->bytes.count, READ_SIZE);
+	got = read(descriptor, buffer->bytes.at + buffer->bytes.count, READ_SIZE);
 	if (got < 0)
 		return errno == EAGAIN;
-	queue->bytes.count += (size_t)got;
+	buffer->bytes.count += (size_t)got;
 	return got > 0;
 }
 
-bool omr_buffer_write(struct omr_buffer *queue, int descriptor)
+bool omr_buffer_write(struct omr_buffer *buffer, int descriptor)
 {
 	ssize_t written;
 
-	if (omr_buffer_size(queue) == 0)
+	if (omr_buffer_size(buffer) == 0)
 		return true;
-	written = write(descriptor, omr_buffer_front(queue), omr_buffer_size(queue));
+	written = write(descriptor, omr_buffer_front(buffer), omr_buffer_size(buffer));
 	if (written < 0)
 		return errno == EAGAIN;
-	queue->taken += (size_t)written;
+	buffer->taken += (size_t)written;
 	return true;
 }
 
-char *omr_buffer_take_line(struct omr_buffer *queue)
+char *omr_buffer_take_line(struct omr_buffer *buffer)
 {
-	size_t size = omr_buffer_size(queue);
-	char *line = size ? omr_buffer_front(queue) : NULL;
+	size_t size = omr_buffer_size(buffer);
+	char *line = size ? omr_buffer_front(buffer) : NULL;
 	char *end = size ? memchr(line, '\n', size) : NULL;
 
 	if (!end)
 		return NULL;
-	queue->taken += (size_t)(end - line) + 1;
+	buffer->taken += (size_t)(end - line) + 1;
 	while (end > line && end[-1] == '\r')
 		end--;
 	*end = '\0';
 	return line;
 }
 
-void omr_buffer_free(struct omr_buffer *queue)
+void omr_buffer_free(struct omr_buffer *buffer)
 {
-	free(queue->bytes.at);
-	*queue = (struct omr_buffer){0};
+	free(buffer->bytes.at);
+	*buffer = (struct omr_buffer){0};
 }

@@ -9,24 +9,24 @@ struct omr_buffer {
 	size_t taken;
 };
 
-static inline size_t omr_buffer_size(const struct omr_buffer *queue)
+static inline size_t omr_buffer_size(const struct omr_buffer *buffer)
 {
-	return queue->bytes.count - queue->taken;
+	return buffer->bytes.count - buffer->taken;
 }
 
-static inline char *omr_buffer_front(const struct omr_buffer *queue)
+static inline char *omr_buffer_front(const struct omr_buffer *buffer)
 {
-	return queue->bytes.at + queue->taken;
+	return buffer->bytes.at + buffer->taken;
 }
 
 /* These three fail once the queue or the descriptor is of no more use, for whatever reason. */
-bool omr_buffer_append(struct omr_buffer *queue, const void *bytes, size_t size);
-bool omr_buffer_read(struct omr_buffer *queue, int descriptor);
-bool omr_buffer_write(struct omr_buffer *queue, int descriptor);
+bool omr_buffer_append(struct omr_buffer *buffer, const void *bytes, size_t size);
+bool omr_buffer_read(struct omr_buffer *buffer, int descriptor);
+bool omr_buffer_write(struct omr_buffer *buffer, int descriptor);
 
 /* Takes a whole line, if there is one. It has no ending, and lasts until bytes are added. */
-char *omr_buffer_take_line(struct omr_buffer *queue);
+char *omr_buffer_take_line(struct omr_buffer *buffer);
 
-void omr_buffer_free(struct omr_buffer *queue);
+void omr_buffer_free(struct omr_buffer *buffer);
 
 #endif

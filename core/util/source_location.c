@@ -28,37 +28,37 @@ static bool split(const char *description, struct field fields[FIELDS])
 	return true;
 }
 
-static struct omr_short_string place_in(const char *description, int file)
+static struct omr_short_string format_location(const char *description, int file)
 {
 	enum {
 		LONGEST_PATH = 220 /* leaves room for the line; a path's end says the most */
 	};
-	struct omr_short_string place = {""};
+	struct omr_short_string out = {""};
 	struct field fields[FIELDS];
 	int excess;
 
 	if (!split(description, fields))
-		return place;
+		return out;
 	if (fields[2].length == 0) {
-		snprintf(place.text, sizeof(place.text), "%.*s", fields[file].length,
+		snprintf(out.text, sizeof(out.text), "%.*s", fields[file].length,
 			 fields[file].text);
-		return place;
+		return out;
 	}
 	excess = fields[file].length > LONGEST_PATH ? fields[file].length - LONGEST_PATH : 0;
-	snprintf(place.text, sizeof(place.text), "%s%.*s:%.*s:%.*s", excess ? "..." : "",
+	snprintf(out.text, sizeof(out.text), "%s%.*s:%.*s:%.*s", excess ? "..." : "",
 		 fields[file].length - excess, fields[file].text + excess, fields[2].length,
 		 fields[2].text, fields[3].length, fields[3].text);
-	return place;
+	return out;
 }
 
 struct omr_short_string omr_source_location(const char *location)
 {
-	return place_in(location, 0);
+	return format_location(location, 0);
 }
 
 struct omr_short_string omr_source_declaration(const char *name)
 {
-	return place_in(name, 1);
+	return format_location(name, 1);
 }
 
 struct omr_short_string omr_source_expression(const char *name)

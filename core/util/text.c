@@ -1,7 +1,5 @@
 #include "core/util/text.h"
 
-#include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 

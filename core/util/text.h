@@ -2,10 +2,8 @@
 #ifndef OMR_CORE_UTIL_TEXT_H
 #define OMR_CORE_UTIL_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
-
-#include "core/util/error.h"
 
 /* Copies text with control characters spelt as \xNN, so that it cannot steer a terminal. */
 void omr_text_escape(char *out, size_t size, const char *text, size_t length);

@@ -9,7 +9,7 @@
 
 enum {
 	FIRST_PARAMETER = 3, /* the word of OpTypeFunction */
-	LONGEST_CAST = 8,
+	MAX_CAST_DEPTH = 8,
 };
 
 /* The members of the first struct in KERNEL_kernel_environment. */
@@ -36,7 +36,7 @@ struct call {
 	uint32_t caller, next;
 };
 
-struct survey {
+struct trait_graph {
 	const struct omr_spirv_module *module;
 	struct function *functions; /* by id */
 	OMR_ARRAY(struct call) calls;
@@ -45,7 +45,7 @@ struct survey {
 
 static uint32_t without_casts(const struct omr_spirv_module *module, uint32_t id)
 {
-	for (int i = 0; i < LONGEST_CAST; i++) {
+	for (int i = 0; i < MAX_CAST_DEPTH; i++) {
 		struct omr_instruction cast = omr_spirv_definition(module, id);
 
 		if (cast.opcode != SpvOpBitcast && cast.opcode != SpvOpPtrCastToGeneric)
@@ -68,47 +68,48 @@ static unsigned traits_of(const struct omr_spirv_module *module, struct omr_inst
 	return omr_spirv_is_printf(module, instruction) ? PRINTS : 0;
 }
 
-static bool add_traits(struct survey *survey, uint32_t function, unsigned traits,
+static bool add_traits(struct trait_graph *graph, uint32_t function, unsigned traits,
 		       struct omr_error *err)
 {
-	if (!(traits & ~survey->functions[function].traits))
+	if (!(traits & ~graph->functions[function].traits))
 		return true;
-	survey->functions[function].traits |= traits;
-	return omr_array_push(&survey->changed, function, err);
+	graph->functions[function].traits |= traits;
+	return omr_array_push(&graph->changed, function, err);
 }
 
-static bool add_call(struct survey *survey, uint32_t caller, uint32_t callee, struct omr_error *err)
+static bool add_call(struct trait_graph *graph, uint32_t caller, uint32_t callee,
+		     struct omr_error *err)
 {
 	struct function *called;
 
-	if (omr_spirv_definition(survey->module, callee).opcode != SpvOpFunction)
+	if (omr_spirv_definition(graph->module, callee).opcode != SpvOpFunction)
 		return omr_fail_damaged(err, "SPIR-V calls");
-	called = &survey->functions[omr_spirv_linked_id(survey->module, callee)];
-	if (!omr_array_push(&survey->calls, ((struct call){caller, called->first_call}), err))
+	called = &graph->functions[omr_spirv_linked_id(graph->module, callee)];
+	if (!omr_array_push(&graph->calls, ((struct call){caller, called->first_call}), err))
 		return false;
-	called->first_call = (uint32_t)survey->calls.count;
+	called->first_call = (uint32_t)graph->calls.count;
 	return true;
 }
 
-static bool survey_functions(struct survey *survey, struct omr_error *err)
+static bool find_traits(struct trait_graph *graph, struct omr_error *err)
 {
-	const struct omr_spirv_module *module = survey->module;
+	const struct omr_spirv_module *module = graph->module;
 	uint32_t function = 0, marker = omr_spirv_variable(module, OMR_SPIRV_MARKER);
 
 	OMR_SPIRV_FOREACH(instruction, module) {
 		if (instruction.opcode == SpvOpFunction)
 			function = omr_spirv_word(instruction, 2);
-		if (!add_traits(survey, function, traits_of(module, instruction, marker), err) ||
+		if (!add_traits(graph, function, traits_of(module, instruction, marker), err) ||
 		    (instruction.opcode == SpvOpFunctionCall &&
-		     !add_call(survey, function, omr_spirv_word(instruction, 3), err)))
+		     !add_call(graph, function, omr_spirv_word(instruction, 3), err)))
 			return false;
 	}
-	while (survey->changed.count) {
+	while (graph->changed.count) {
 		struct function callee =
-			survey->functions[survey->changed.at[--survey->changed.count]];
+			graph->functions[graph->changed.at[--graph->changed.count]];
 
-		for (uint32_t i = callee.first_call; i; i = survey->calls.at[i - 1].next)
-			if (!add_traits(survey, survey->calls.at[i - 1].caller, callee.traits, err))
+		for (uint32_t i = callee.first_call; i; i = graph->calls.at[i - 1].next)
+			if (!add_traits(graph, graph->calls.at[i - 1].caller, callee.traits, err))
 				return false;
 	}
 	return true;
@@ -185,16 +186,16 @@ static bool read_parameters(const struct omr_spirv_module *module, struct omr_sp
 	return true;
 }
 
-static bool read_kernel(const struct survey *survey, struct omr_instruction entry,
+static bool read_kernel(const struct trait_graph *graph, struct omr_instruction entry,
 			struct omr_spirv_kernel *kernel, struct omr_error *err)
 {
-	const struct omr_spirv_module *module = survey->module;
+	const struct omr_spirv_module *module = graph->module;
 	struct omr_instruction function = omr_spirv_definition(module, omr_spirv_word(entry, 2));
 	unsigned traits;
 
 	if (function.opcode != SpvOpFunction)
 		return omr_fail_damaged(err, "entry points");
-	traits = survey->functions[omr_spirv_word(entry, 2)].traits;
+	traits = graph->functions[omr_spirv_word(entry, 2)].traits;
 	*kernel = (struct omr_spirv_kernel){
 		.info = {.name = (char *)omr_spirv_text(entry, 3),
 			 .may_print = traits & PRINTS,
@@ -227,24 +228,24 @@ static int by_name(const void *a, const void *b)
 
 static bool read_kernels(struct omr_spirv_image *image, struct omr_error *err)
 {
-	struct survey survey = {
+	struct trait_graph graph = {
 		.module = &image->module,
-		.functions = calloc(image->module.bound, sizeof(*survey.functions)),
+		.functions = calloc(image->module.bound, sizeof(*graph.functions)),
 	};
-	bool ok = survey.functions ? survey_functions(&survey, err) : omr_fail_memory(err);
+	bool ok = graph.functions ? find_traits(&graph, err) : omr_fail_memory(err);
 
 	OMR_SPIRV_FOREACH(instruction, &image->module) {
 		struct omr_spirv_kernel kernel;
 
 		if (ok && instruction.opcode == SpvOpEntryPoint)
-			ok = read_kernel(&survey, instruction, &kernel, err) &&
+			ok = read_kernel(&graph, instruction, &kernel, err) &&
 			     omr_array_push(&image->kernels, kernel, err);
 	}
 	if (image->kernels.count)
 		qsort(image->kernels.at, image->kernels.count, sizeof(*image->kernels.at), by_name);
-	free(survey.changed.at);
-	free(survey.calls.at);
-	free(survey.functions);
+	free(graph.changed.at);
+	free(graph.calls.at);
+	free(graph.functions);
 	return ok;
 }
 

@@ -136,7 +136,7 @@ static bool merge_variables(struct omr_spirv_module *module, struct omr_error *e
 	return true;
 }
 
-static bool refuse_import(const char *name, struct omr_error *err)
+static bool fail_import(const char *name, struct omr_error *err)
 {
 	if (strncmp(name, OMR_SPIRV_MARKER_STEM, strlen(OMR_SPIRV_MARKER_STEM)) == 0)
 		return omr_fail(
@@ -163,14 +163,14 @@ static bool refuse_import(const char *name, struct omr_error *err)
 		name);
 }
 
-static bool bind_import(struct omr_spirv_module *module, uint32_t import, struct omr_error *err)
+static bool link_import(struct omr_spirv_module *module, uint32_t import, struct omr_error *err)
 {
 	const char *name = module->ids[import].name;
 	size_t index = first_named(module, name);
 	const struct omr_spirv_name *found = named(module, index, name);
 
 	if (!found || !is_function(module, import) || !is_function(module, found->id))
-		return refuse_import(name, err);
+		return fail_import(name, err);
 	if (!found->exported && named(module, index + 1, name))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
@@ -181,18 +181,18 @@ static bool bind_import(struct omr_spirv_module *module, uint32_t import, struct
 }
 
 /* These explain why everything else is missing. */
-static bool is_telling(const char *name)
+static bool is_root_cause(const char *name)
 {
 	return fnmatch("@(" OMR_SPIRV_MARKER_STEM "*|__kmpc_target_init)", name, FNM_EXTMATCH) == 0;
 }
 
-static bool bind_imports(struct omr_spirv_module *module, bool telling, struct omr_error *err)
+static bool link_imports(struct omr_spirv_module *module, bool root_causes, struct omr_error *err)
 {
 	for (uint32_t i = 1; i < module->bound; i++) {
 		const struct omr_spirv_id *id = &module->ids[i];
 
-		if (id->linkage == OMR_LINKAGE_IMPORTED && is_telling(id->name) == telling &&
-		    !bind_import(module, i, err))
+		if (id->linkage == OMR_LINKAGE_IMPORTED && is_root_cause(id->name) == root_causes &&
+		    !link_import(module, i, err))
 			return false;
 	}
 	return true;
@@ -201,5 +201,5 @@ static bool bind_imports(struct omr_spirv_module *module, bool telling, struct o
 bool omr_spirv_link(struct omr_spirv_module *module, struct omr_error *err)
 {
 	return list_names(module, err) && merge_variables(module, err) &&
-	       bind_imports(module, true, err) && bind_imports(module, false, err);
+	       link_imports(module, true, err) && link_imports(module, false, err);
 }

@@ -93,18 +93,18 @@ static bool extract(const void *image, size_t size, struct omr_spirv_module *mod
 		    struct omr_error *err)
 {
 	struct omr_elf_section section;
-	struct omr_image_identity target;
+	struct omr_image_identity identity;
 	Elf *elf;
 	bool ok;
 
-	omr_image_identify(image, size, &target);
-	if (target.kind != OMR_IMAGE_SPIRV)
+	omr_image_identify(image, size, &identity);
+	if (identity.kind != OMR_IMAGE_SPIRV)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"the image is for %s, not SPIR-V; " OMR_SPIRV_REBUILD,
-				target.architecture);
-	if (memcmp(target.code, ELFMAG, SELFMAG) != 0)
-		return copy_words(target.code, target.size, module, err);
-	if (!omr_elf_open(target.code, target.size, &elf, err))
+				identity.architecture);
+	if (memcmp(identity.code, ELFMAG, SELFMAG) != 0)
+		return copy_words(identity.code, identity.size, module, err);
+	if (!omr_elf_open(identity.code, identity.size, &elf, err))
 		return false;
 	if (omr_elf_section_named(elf, "__openmp_offload_spirv_0", &section) && section.data)
 		ok = copy_words(section.data->d_buf, section.data->d_size, module, err);
@@ -144,8 +144,8 @@ static bool annotate(struct omr_spirv_module *module, struct omr_instruction ins
 }
 
 /* `function` is the one that the instruction is in, and is kept up to date. */
-static bool note(struct omr_spirv_module *module, struct omr_instruction instruction,
-		 uint32_t *function)
+static bool index_instruction(struct omr_spirv_module *module, struct omr_instruction instruction,
+			      uint32_t *function)
 {
 	bool has_result, has_type;
 	uint32_t id;
@@ -178,7 +178,7 @@ static bool index_ids(struct omr_spirv_module *module, struct omr_error *err)
 		struct omr_instruction instruction = instruction_at(at);
 
 		if (!instruction.length || instruction.length > end - at ||
-		    !note(module, instruction, &function))
+		    !index_instruction(module, instruction, &function))
 			return omr_fail_damaged(err, "SPIR-V instructions");
 		at += instruction.length;
 	}
