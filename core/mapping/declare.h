@@ -3,10 +3,15 @@
 #define OMR_CORE_MAPPING_DECLARE_H
 
 #include "core/mapping/table.h"
-#include "proto/device.pb-c.h"
+
+/* Lists the kinds of symbol that get an entry. The values are those of Symbol.Kind on the wire. */
+enum omr_declaration_kind {
+	OMR_DECLARATION_VARIABLE = 1,
+	OMR_DECLARATION_INDIRECT_FUNCTION = 2,
+};
 
 struct omr_declaration {
-	Omr__Symbol__Kind kind;
+	unsigned kind; /* any Symbol.Kind */
 	uint64_t host_address, size;
 	/* A mirror has neither. */
 	uint64_t device_address;
