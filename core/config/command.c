@@ -112,7 +112,7 @@ static bool fail_unknown_option(const struct omr_option *options, const char *wo
 	return false;
 }
 
-/* Takes one option from `*words`, and its value. */
+/* Parses one option and its value, and advances `*words` past them. */
 static bool take_option(struct omr_arguments *arguments, char ***words, struct omr_error *err)
 {
 	const struct omr_option *options = options_of(arguments->command);
@@ -141,7 +141,7 @@ static bool take_option(struct omr_arguments *arguments, char ***words, struct o
 	return true;
 }
 
-/* Gathers the operands at the front of `words`. */
+/* Parses a command's arguments, and moves the operands to the front of `words`. */
 static enum outcome parse(struct omr_arguments *arguments, char **words, struct omr_error *err)
 {
 	const struct omr_command *command = arguments->command;

@@ -1,11 +1,11 @@
-/* A file of `name = value` lines, which stands in for options that a command line lacks. */
+/* Reads a file of `name = value` lines, which supplies the options that a command line lacks. */
 #ifndef OMR_CORE_CONFIG_CONFIG_FILE_H
 #define OMR_CORE_CONFIG_CONFIG_FILE_H
 
 #include "core/config/command.h"
 #include "core/config/table_file.h"
 
-/* What a file may set: any of the options that takes a value, but for the exceptions. */
+/* Says what a file may set: each of `options` that takes a value and is not in `exceptions`. */
 struct omr_config_schema {
 	const struct omr_option *options;
 	const char *const *exceptions; /* ends with NULL */
@@ -18,14 +18,14 @@ struct omr_config {
 	unsigned lines[OMR_MAX_OPTIONS];
 };
 
-/* The file must exist. */
+/* Reads the file and checks it against the schema. Fails if the file does not exist. */
 bool omr_config_read(struct omr_config *config, const char *path,
 		     const struct omr_config_schema *schema, struct omr_error *err);
 void omr_config_free(struct omr_config *config);
 
-/* NULL if the file does not set it. */
+/* Returns the option's value, or NULL if the file does not set it. */
 const char *omr_config_value(const struct omr_config *config, const char *name);
-/* Fills in those options that the command has and was not given. The config must outlast them. */
+/* Fills in the command's options that were not given. `config` must outlast `arguments`. */
 void omr_config_apply(const struct omr_config *config, struct omr_arguments *arguments);
 
 #endif

@@ -1,4 +1,4 @@
-/* HOST[:PORT], as people write it and as ZeroMQ wants it. */
+/* Parses and formats HOST[:PORT], and resolves it to the URLs that ZeroMQ takes. */
 #ifndef OMR_CORE_CONFIG_ENDPOINT_H
 #define OMR_CORE_CONFIG_ENDPOINT_H
 

@@ -56,7 +56,6 @@ bool omr_env_count(const char *variable, uint64_t *count, struct omr_error *err)
 			variable, value);
 }
 
-/* People write -1 for all the bits, and hexadecimal for some. */
 bool omr_env_bits(const char *variable, uint64_t *bits, struct omr_error *err)
 {
 	const char *value = omr_env_get(variable);

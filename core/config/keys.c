@@ -90,7 +90,7 @@ static bool create(const char *directory, const char *path, struct omr_error *er
 	secret = encode(SECRET_PREFIX, &pair.secret_key);
 	snprintf(text, sizeof(text), "# A secret omp-remote key. Its public half is\n# %s\n%s\n",
 		 omr_key_text(&pair.public_key).text, secret.text);
-	/* Another process may have been first. */
+	/* Another process may have created the key before this one took the lock. */
 	ok = access(path, F_OK) == 0 || omr_file_replace(path, text, strlen(text), err);
 	close(lock);
 	sodium_memzero(text, sizeof(text));

@@ -1,4 +1,4 @@
-/* Reading an option's text as a quantity. */
+/* Parses an option's value as a size, a number or a duration. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
-/* Far beyond any use, and far from overflowing when it is added to the time. */
+/* Durations are limited to ten years, so that adding one to the time cannot overflow. */
 #define MAX_SECONDS (UINT64_C(10) * 365 * 24 * 3600)
 
 static bool parse_duration(const char *text, uint64_t *nanoseconds)

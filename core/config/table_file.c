@@ -11,7 +11,7 @@ enum {
 	SIZE_LIMIT = 16 << 20
 };
 
-/* Cuts the comment and the spaces off the line, in place, and tells whether anything is left. */
+/* Splits the line into fields in place, without comment or spaces. Returns false if it is blank. */
 static bool split(char *line, struct omr_row *row)
 {
 	static const char spaces[] = " \t";

@@ -1,4 +1,4 @@
-# Apart from omr_image, so that the client library needs no libelf.
+# omr_identify is separate from omr_image, so that the client library needs no libelf.
 add_library(omr_identify STATIC identify.c)
 
 add_library(omr_image STATIC elf.c)

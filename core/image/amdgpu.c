@@ -1,4 +1,4 @@
-/* Kernel info from an AMD code object, which keeps them as MessagePack in an ELF note. */
+/* Reads the kernels of an AMD code object, which describes them as MessagePack in an ELF note. */
 #include <msgpack.h>
 #include <string.h>
 
@@ -33,7 +33,7 @@ static bool begins_with(const msgpack_object *text, const char *prefix)
 	       memcmp(text->via.str.ptr, prefix, strlen(prefix)) == 0;
 }
 
-/* NULL unless `map` is a map that has a value of that type under the key. */
+/* Returns the value under `key`, or NULL unless `map` is a map and the value has that type. */
 static const msgpack_object *member(const msgpack_object *map, const char *key,
 				    msgpack_object_type type)
 {
@@ -53,7 +53,7 @@ static uint32_t number(const msgpack_object *map, const char *key)
 	return value ? (uint32_t)omr_min(value->via.u64, UINT32_MAX) : 0;
 }
 
-/* Where the last argument that is not implicit ends. */
+/* Returns the offset at which the kernel's last explicit argument ends. */
 static uint64_t parameter_size(const msgpack_object *description)
 {
 	const msgpack_object *arguments = member(description, ".args", MSGPACK_OBJECT_ARRAY);
@@ -112,7 +112,7 @@ static bool read_metadata(struct omr_gpu_image *image, const char *bytes, size_t
 	return ok;
 }
 
-/* The linker keeps one note for each object that it was given. */
+/* Reads every metadata note, since the linker keeps one for each object that it was given. */
 static bool read_notes(struct omr_gpu_image *image, Elf_Data *notes, struct omr_error *err)
 {
 	static const char vendor[] = "AMDGPU";

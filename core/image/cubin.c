@@ -1,9 +1,8 @@
 /*
- * Kernel info from an NVIDIA cubin.
+ * Reads the kernels of an NVIDIA cubin, which describes them in attribute records.
  *
- * They are attribute records: those in ".nv.info.KERNEL" are about that kernel,
- * and those in ".nv.info" name a symbol. Both sections, and the kernel's shared
- * memory, are tied to a kernel through the index of its code section.
+ * Records in ".nv.info.KERNEL" are about that kernel, and those in ".nv.info" name a symbol. Both
+ * sections, and the kernel's shared memory, refer to a kernel by the index of its code section.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +28,7 @@ enum attribute {
 struct record {
 	uint8_t format, attribute;
 	uint16_t value;
-	uint32_t payload[3]; /* its beginning, padded with zeros */
+	uint32_t payload[3]; /* the start of the payload, padded with zeros */
 };
 
 struct reader {

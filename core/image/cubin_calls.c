@@ -1,10 +1,9 @@
 /*
- * Which functions of a cubin may print, and which may use LLVM's RPC client.
+ * Finds which functions of a cubin may print, and which may use LLVM's RPC client.
  *
- * Each function has a section of its own, whose relocations name all that it
- * calls or takes the address of. Output is a call of the driver's vprintf, or of
- * any other function from outside that is not known to be silent.
- * A wrong "no" would reorder a program's output or hang its kernel, so every
+ * Each function has a section of its own, whose relocations name all that it calls or takes the
+ * address of. A function prints if it calls the driver's vprintf, or any other import that is not
+ * known to be silent. A wrong "no" would reorder a program's output or hang its kernel, so every
  * doubt counts as yes.
  */
 #include <fnmatch.h>
@@ -13,23 +12,23 @@
 
 #include "core/image/gpu_internal.h"
 
-/* The relocations of a call instruction, from sm_70 and from sm_90. */
+/* These are the relocation types of a call instruction, from sm_70 and from sm_90. */
 enum {
 	CALL_47 = 0x3a,
 	CALL_55 = 0x4b,
 };
 
-/* How the formats of `assert` and of the device runtime's own complaints begin. */
+/* Lists how the format strings of `assert` and of the device runtime's diagnostics begin. */
 static const char *const diagnostics[] = {
 	"%s:%u: %s: Assertion `%s` failed.", "%s:%u: %s: Assertion %s (`%s`) failed.",
 	"Too many arguments in kmp_invoke",  "Shared memory stack full, fallback",
 	"nullptr returned by malloc!",
 };
 
-/* The driver's functions that print nothing, or only before a trap. */
+/* Matches the driver's functions that print nothing, or print only before a trap. */
 #define SILENT_IMPORTS "@(malloc|free|__assertfail|__cuda_syscall_aligned_malloc)"
 
-/* A section's use of a function in another section. */
+/* Records a section's use of a function in another section. */
 struct reference {
 	size_t from;
 	size_t next;  /* the previous reference to that function, plus 1; or 0 */
@@ -45,7 +44,7 @@ struct graph {
 	OMR_ARRAY(struct reference) references;
 };
 
-/* One bit for each complaint; 0 if the symbol is something else. */
+/* Returns the bit for the entry of `diagnostics` that the symbol holds, or 0 if it holds none. */
 static unsigned diagnostic_bit(Elf *elf, const struct omr_elf_symbol *symbol)
 {
 	const char *text = omr_elf_symbol_bytes(elf, symbol);
@@ -71,7 +70,7 @@ static bool relocation_at(const struct omr_elf_section *table, int index, uint64
 	return true;
 }
 
-/* The body of a parallel region is passed by address, but only within its own kernel. */
+/* Returns true if other kernels may get the address. A parallel region's stays in its kernel. */
 static bool escapes(const struct omr_elf_symbol *function, uint64_t relocation)
 {
 	return relocation != CALL_47 && relocation != CALL_55 &&
@@ -79,12 +78,12 @@ static bool escapes(const struct omr_elf_symbol *function, uint64_t relocation)
 }
 
 struct call_summary {
-	unsigned calls;	      /* of imports that may print */
-	unsigned diagnostics; /* the set of those whose text the function uses */
+	unsigned calls;	      /* the number of calls to imports that may print */
+	unsigned diagnostics; /* a bit for each diagnostic whose text the function uses */
 	bool in_runtime;
 };
 
-/* A relocation may name code by a label or by its section, as well as by a function. */
+/* Returns true if the symbol is code, which a relocation may name by function, label or section. */
 static bool is_code(Elf *elf, const struct omr_elf_symbol *symbol)
 {
 	struct omr_elf_section section;
@@ -126,7 +125,7 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 	return true;
 }
 
-/* The runtime's own functions, in its namespace, may make one complaint in several places. */
+/* A function of the device runtime may print one diagnostic from several calls, so it is exempt. */
 static bool prints_more_than_diagnostics(const struct call_summary *summary)
 {
 	return summary->calls > (unsigned)__builtin_popcount(summary->diagnostics) &&
@@ -151,8 +150,8 @@ static bool read_graph(struct graph *graph, struct omr_error *err)
 }
 
 /*
- * Gives an effect to all that lead to a function that has it, or to every section if the address
- * of such a function escapes. `pending` has room for every section.
+ * Gives an effect to every function that leads to one that has it, or to every section if the
+ * address of such a function escapes. `pending` has room for every section.
  */
 static void propagate(struct graph *graph, uint8_t effect, size_t *pending)
 {

@@ -1,19 +1,18 @@
 /*
- * The objects through which a host talks to LLVM's device runtime, the part of
- * OpenMP that is linked into every GPU image. These are the layouts of clang 18
- * to 22. Pointers are device addresses.
+ * The structures that a host shares with LLVM's device runtime, the part of OpenMP that is linked
+ * into every GPU image. These are the layouts of clang 18 to 22. Pointers are device addresses.
  */
 #ifndef OMR_CORE_IMAGE_DEVICE_RTL_ABI_H
 #define OMR_CORE_IMAGE_DEVICE_RTL_ABI_H
 
 #include <stdint.h>
 
-/* The optimiser drops any of these variables that an image does not use. */
+/* These name variables in an image. The optimiser drops any that the image does not use. */
 #define OMR_DEVICE_ENVIRONMENT "__omp_rtl_device_environment"
 #define OMR_DEVICE_HEAP "__omp_rtl_device_memory_pool"
 #define OMR_DEVICE_HEAP_TRACKER "__omp_rtl_device_memory_pool_tracker"
 
-/* The compiler's, in the variable KERNEL_kernel_environment. */
+/* Describes a kernel. The compiler puts one in the variable KERNEL_kernel_environment. */
 struct omr_kernel_environment {
 	uint8_t uses_state_machine, may_nest, mode;
 	int32_t min_threads, max_threads, min_teams, max_teams; /* unbounded unless positive */
@@ -21,7 +20,7 @@ struct omr_kernel_environment {
 	uint64_t location, dynamic_environment;
 };
 
-/* A kernel's first parameter points to one, which it changes, or is all ones. */
+/* Holds a launch's state, which the kernel changes. Its first parameter points here, or is ~0. */
 struct omr_launch_environment {
 	uint32_t teams_arrived, teams_reduced;
 	uint64_t reduction_buffer;

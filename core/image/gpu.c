@@ -45,7 +45,7 @@ bool omr_gpu_image_add(struct omr_gpu_image *image, const char *name, size_t len
 	return true;
 }
 
-/* The kernel whose name is the first `length` bytes of `name`. */
+/* Returns the kernel whose name is the first `length` bytes of `name`, or NULL. */
 static struct omr_kernel_info *find_kernel(const struct omr_gpu_image *image, const char *name,
 					   size_t length)
 {
@@ -72,7 +72,7 @@ const struct omr_kernel_info *omr_gpu_image_kernel(const struct omr_gpu_image *i
 	return find_kernel(image, name, strlen(name));
 }
 
-/* The kernel that a symbol named KERNEL + suffix belongs to. */
+/* Returns the kernel whose name followed by `suffix` is `symbol`, or NULL. */
 static struct omr_kernel_info *kernel_of(const struct omr_gpu_image *image, const char *symbol,
 					 const char *suffix)
 {
@@ -83,7 +83,7 @@ static struct omr_kernel_info *kernel_of(const struct omr_gpu_image *image, cons
 	return find_kernel(image, symbol, length - tail);
 }
 
-/* Up to LLVM 19 the exported name is only a pointer, and code names the object in libc itself. */
+/* Up to LLVM 19 the exported symbol is only a pointer, so this also matches libc's own object. */
 bool omr_is_rpc_client(const char *symbol)
 {
 	return strcmp(symbol, "__llvm_rpc_client") == 0 ||
@@ -143,7 +143,7 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 	return true;
 }
 
-/* A cubin names no compiler, so the runtime's symbols have to tell its age. */
+/* Reads one symbol of the device runtime. These also show its age, as a cubin names no compiler. */
 static bool read_runtime_symbol(struct omr_gpu_image *image, const struct omr_elf_symbol *symbol,
 				struct omr_error *err)
 {

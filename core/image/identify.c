@@ -10,13 +10,13 @@
 enum {
 	MACHINE_INTEL_GPU = 205,
 	CUDA_ABI_WITH_SHIFTED_SM = 8, /* CUDA 13 moved the number up a byte */
-	CUDA_ACCELERATED = 0x800,     /* before that; later it is not in the header */
+	CUDA_ACCELERATED = 0x800,     /* a flag before CUDA 13; later it is not in the header */
 	AMD_PROCESSOR_MASK = 0xff,
 	AMD_XNACK_SHIFT = 8,
 	AMD_SRAMECC_SHIFT = 10,
 };
 
-/* LLVM's OffloadBinary, in which clang 15 to 17 register their images. */
+/* This is the header of LLVM's OffloadBinary, in which clang 15 to 17 register their images. */
 struct wrapper {
 	char magic[4];
 	uint32_t version;
@@ -29,7 +29,7 @@ struct wrapper_entry {
 	uint64_t strings_offset, string_count, image_offset, image_size;
 };
 
-/* EF_AMDGPU_MACH values. */
+/* Names the AMD processors, by their EF_AMDGPU_MACH values. */
 static const char *const amd_processors[AMD_PROCESSOR_MASK + 1] = {
 	[0x2a] = "gfx803",  [0x2c] = "gfx900",	[0x2d] = "gfx902",  [0x2e] = "gfx904",
 	[0x2f] = "gfx906",  [0x30] = "gfx908",	[0x31] = "gfx909",  [0x32] = "gfx90c",
@@ -90,7 +90,7 @@ static void identify_nvidia(struct omr_image_identity *identity, const Elf64_Ehd
 
 static void identify_amd(struct omr_image_identity *identity, const Elf64_Ehdr *header)
 {
-	/* Unsupported, any, off, on. */
+	/* Each feature has two bits, whose values mean unsupported, any, off and on. */
 	static const char *const sramecc[] = {"", "", ":sramecc-", ":sramecc+"};
 	static const char *const xnack[] = {"", "", ":xnack-", ":xnack+"};
 	const char *processor = amd_processors[header->e_flags & AMD_PROCESSOR_MASK];
@@ -143,7 +143,7 @@ void omr_image_identify(const void *image, size_t size, struct omr_image_identit
 		classify(identity, OMR_IMAGE_SPIRV, OMR_SPIRV_ARCHITECTURE);
 }
 
-/* A cubin runs on its own generation, from its own minor version up; an `a` one, only there. */
+/* A cubin fits its generation from its own minor version up; with `a`, only that exact version. */
 static unsigned fit_nvidia(const char *image, const char *device)
 {
 	const size_t prefix = strlen("sm_");
@@ -159,7 +159,7 @@ static unsigned fit_nvidia(const char *image, const char *device)
 	return 1 + (unsigned)(wanted % 10) + (*suffix != '\0');
 }
 
-/* The processor must be the same, and so must each feature that the image has decided. */
+/* An AMD image fits a device with the same processor and each feature that the image sets. */
 static unsigned fit_amd(const char *image, const char *device)
 {
 	size_t length = strcspn(image, ":");

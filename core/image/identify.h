@@ -1,8 +1,6 @@
 /*
- * What an offload image was built for, and whether a device can run it.
- *
- * This reads headers only and needs no library, because it also runs inside
- * other people's programs.
+ * Identifies what an offload image was built for, and whether a device can run it. This module
+ * reads only headers and needs no libelf, because it also runs inside users' programs.
  */
 #ifndef OMR_CORE_IMAGE_IDENTIFY_H
 #define OMR_CORE_IMAGE_IDENTIFY_H
@@ -13,7 +11,7 @@
 #define OMR_WRAPPER_MAGIC "\x10\xff\x10\xad" /* of LLVM's OffloadBinary */
 
 #define OMR_SPIRV_ARCHITECTURE "spirv64"
-/* For messages: the flags themselves are many, and name a folder on the user's machine. */
+/* Stands for the SPIR-V flags in messages. The real ones are many, and name a client directory. */
 #define OMR_SPIRV_FLAGS "$(omp-remote cflags --target spirv)"
 
 enum omr_image_kind {
@@ -32,16 +30,16 @@ struct omr_image_identity {
 	char architecture[64]; /* "x86_64", "sm_90", "gfx90a:xnack+", "LLVM bitcode" */
 };
 
-/* Accepts any bytes: what it cannot make out is OMR_IMAGE_UNKNOWN. */
+/* Identifies the image. Accepts any bytes, and reports OMR_IMAGE_UNKNOWN for an unknown format. */
 void omr_image_identify(const void *image, size_t size, struct omr_image_identity *identity);
 
-/* 0 if a device of that architecture cannot run the image; otherwise, higher is closer. */
+/* Returns 0 if a device of that architecture cannot run the image; otherwise, higher is closer. */
 unsigned omr_image_fit(const struct omr_image_identity *identity, const char *device_architecture);
 
-/* The clang flag that builds for a device of that architecture. */
+/* Writes the clang flag that builds for a device of that architecture. */
 void omr_image_build_flag(const char *device_architecture, char *flag, size_t size);
 
-/* The major version that follows the first "clang version " in the bytes, or 0. */
+/* Returns the major version that follows the first "clang version " in the bytes, or 0. */
 unsigned omr_clang_version_in(const void *bytes, size_t size);
 
 #endif

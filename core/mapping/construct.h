@@ -1,10 +1,10 @@
-/* A construct as the mapping engine sees it: the same for every compiler, with mappers expanded. */
+/* The mapping engine's input: a construct, the same for every compiler, with mappers expanded. */
 #ifndef OMR_CORE_MAPPING_CONSTRUCT_H
 #define OMR_CORE_MAPPING_CONSTRUCT_H
 
 #include "core/util/span.h"
 
-/* The compiler's own values. MEMBER_OF is not needed: a member lies inside its parent's range. */
+/* These are clang's map flags. MEMBER_OF is not needed: a member lies inside its parent's range. */
 enum omr_map_flag {
 	OMR_MAP_TO = 0x1,
 	OMR_MAP_FROM = 0x2,
@@ -32,7 +32,7 @@ struct omr_item {
 	const char *name;     /* ";expression;file;line;column;;", or NULL */
 };
 
-/* The values are those of Construct.Kind on the wire. */
+/* Says which directive a construct is. The values are those of Construct.Kind on the wire. */
 enum omr_construct_kind {
 	OMR_CONSTRUCT_TARGET, /* enter, launch and exit */
 	OMR_CONSTRUCT_ENTER,

@@ -1,4 +1,4 @@
-/* What an image's symbols add to a table, which must be alike in the mirror and on the server. */
+/* Adds an image's `declare target` symbols to a table, alike in the mirror and on the server. */
 #ifndef OMR_CORE_MAPPING_DECLARE_H
 #define OMR_CORE_MAPPING_DECLARE_H
 
@@ -13,12 +13,12 @@ enum omr_declaration_kind {
 struct omr_declaration {
 	unsigned kind; /* any Symbol.Kind */
 	uint64_t host_address, size;
-	/* A mirror has neither. */
+	/* A mirror has neither the device address nor the name. */
 	uint64_t device_address;
 	const char *name;
 };
 
-/* Enters a variable or an indirect function, and passes over the other kinds. */
+/* Adds a variable or an indirect function to the table. Ignores the other kinds of symbol. */
 bool omr_table_declare_symbol(struct omr_table *table, uint32_t image,
 			      const struct omr_declaration *symbol, struct omr_error *err);
 

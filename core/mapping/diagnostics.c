@@ -1,4 +1,4 @@
-/* Mapping errors. Each opens with stock libomptarget's words, which people search for. */
+/* Describes mapping errors. Each opens with stock libomptarget's words, which people search for. */
 #include <inttypes.h>
 
 #include "core/mapping/planner.h"
@@ -62,7 +62,7 @@ static void describe_neighbour(struct omr_error *err, const struct omr_entry *en
 		omr_error_append(err, ", mapped at %s", location.text);
 }
 
-/* Those that begin at or below the item and those that begin above it, in address order. */
+/* Appends to the error the nearest entries below and above the item, in address order. */
 static void list_nearest(const struct omr_planner *p, const struct omr_span *host)
 {
 	struct omr_entry *entry = omr_table_up_to(p->table, host->address), *lower;

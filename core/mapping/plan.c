@@ -6,7 +6,7 @@
 #include "core/mapping/planner.h"
 #include "core/util/source_location.h"
 
-/* Everything after this may add an item's addresses and sizes without overflow. */
+/* Validates an item, so that later phases can add its addresses and sizes without overflow. */
 static bool check_item(const struct omr_planner *p, const struct omr_item *item)
 {
 	struct omr_span pointer = {.address = item->base, .size = OMR_POINTER_SIZE};

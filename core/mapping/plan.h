@@ -1,9 +1,9 @@
 /*
- * The mapping engine: (table, construct) gives a plan, or an error.
+ * The mapping engine: turns a present table and a construct into a plan, or an error.
  *
- * The worker carries a plan out; the library makes the same one from its mirror
- * of the table, to learn which host bytes travel. So a plan depends on nothing
- * but host addresses, and the rules (docs/mapping.md) are part of the protocol.
+ * The worker carries a plan out. The library makes the same plan from its mirror of the table, to
+ * learn which host bytes are transferred. So a plan depends on nothing but host addresses, and the
+ * rules (docs/mapping.md) are part of the protocol.
  */
 #ifndef OMR_CORE_MAPPING_PLAN_H
 #define OMR_CORE_MAPPING_PLAN_H
@@ -12,7 +12,7 @@
 #include "core/mapping/table.h"
 #include "core/util/array.h"
 
-/* A host address as seen through an entry. Without an entry, it is a value that stays as it is. */
+/* Holds a host address and the entry that translates it. Without an entry, it is not translated. */
 struct omr_mapped_address {
 	struct omr_entry *entry;
 	uint64_t host;
@@ -25,7 +25,7 @@ struct omr_transfer {
 
 struct omr_pointer_write {
 	struct omr_mapped_address pointer, value;
-	/* To undo it. A write that attaches nothing has none; a new one has no old pointee. */
+	/* These undo the write. `attachment` may be NULL; `old_pointee` is 0 if it is new. */
 	struct omr_attachment *attachment;
 	uint64_t old_pointee, old_value;
 };
@@ -34,7 +34,7 @@ typedef OMR_ARRAY(struct omr_entry *) omr_entry_list;
 typedef OMR_ARRAY(struct omr_transfer) omr_transfer_list;
 typedef OMR_ARRAY(struct omr_mapped_address) omr_mapped_address_list;
 
-/* The lists are in the order that they are carried out. All zero is an empty plan. */
+/* Lists a construct's steps, in the order that they are carried out. A zeroed plan is empty. */
 struct omr_plan {
 	omr_entry_list allocations; /* the worker sets each one's `device` */
 	omr_transfer_list uploads;
@@ -53,15 +53,15 @@ struct omr_plan {
 };
 
 /*
- * Replaces what `plan` held. On success the table is in between: the caller must commit or
- * abandon before it makes another plan. On failure the table is unchanged.
+ * Plans the construct, replacing what `plan` held. On success the table is partly updated, so the
+ * caller must commit or abandon before it makes another plan. On failure the table is unchanged.
  */
 bool omr_plan_make(struct omr_plan *plan, struct omr_table *table,
 		   const struct omr_construct *construct, struct omr_error *err);
 
-/* Frees the released entries, so only the plan's host addresses remain valid. */
+/* Finishes updating the table. Frees the released entries, so only host addresses stay valid. */
 void omr_plan_commit(struct omr_plan *plan, struct omr_table *table);
-/* Puts the table back as it was. */
+/* Restores the table to its state before omr_plan_make(). */
 void omr_plan_abandon(struct omr_plan *plan, struct omr_table *table);
 
 void omr_plan_free(struct omr_plan *plan);

@@ -1,4 +1,4 @@
-/* Host pointers become device pointers: in attachments, in arguments and in results. */
+/* Translates host pointers to device pointers, in attachments, kernel arguments and results. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -40,7 +40,7 @@ static bool add_attachment(struct omr_planner *p, uint64_t address, struct omr_a
 	return true;
 }
 
-/* Without `force`, a pointer that already stands for this value is left alone. */
+/* Attaches the pointer. Without `force`, skips one that is already attached to this value. */
 static bool attach(struct omr_planner *p, struct omr_mapped_address pointer,
 		   struct omr_mapped_address value, bool force)
 {
@@ -103,7 +103,7 @@ static bool attach_object(struct omr_planner *p, const struct omr_item *item,
 	return attach(p, pointer, value, false);
 }
 
-/* Leaves the pointer's entry as the item's match if it attaches, for the descriptor's upload. */
+/* Plans an ATTACH item. On attaching, `match` gets the pointer's entry, to upload a descriptor. */
 static bool attach_if_new(struct omr_planner *p, const struct omr_item *item,
 			  struct omr_entry **match)
 {
@@ -130,11 +130,11 @@ static bool initialise_private_pointer(struct omr_planner *p, const struct omr_i
 	return write_pointer(p, (struct omr_mapped_address){buffer, item->base}, value);
 }
 
-/* The compiler lists a lambda's captures after the closure, which is private unless mapped. */
+/* Plans a lambda's capture. clang lists these after the closure, which is private unless mapped. */
 static bool capture(struct omr_planner *p, const struct omr_item *item,
 		    struct omr_entry *last_private)
 {
-	/* The size is no guide: the variable may be mapped in part, and `this` always gives 8. */
+	/* Ignore the size: the variable may be mapped in part, and `this` always gives 8. */
 	uint64_t variable = item->host.address;
 	struct omr_mapped_address value = {omr_table_pointee(p->table, variable), variable};
 	struct omr_mapped_address field = {last_private, item->base};
@@ -176,8 +176,7 @@ static struct omr_mapped_address address_of(const struct omr_planner *p,
 					    const struct omr_item *item, struct omr_entry *match)
 {
 	if (item->flags & OMR_MAP_LITERAL) {
-		/* clang 22 passes a function pointer as a value too, but only a pointer has no
-		 * size. */
+		/* clang 22 passes function pointers as values too; only those have size 0. */
 		struct omr_entry *entry =
 			item->host.size ? NULL : omr_table_containing(p->table, item->base);
 

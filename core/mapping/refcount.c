@@ -1,4 +1,4 @@
-/* Which entry each item of a construct stands for, and what that does to the counts. */
+/* Matches each item of a construct to an entry, and updates the entries' reference counts. */
 #include <stdlib.h>
 
 #include "core/mapping/planner.h"
@@ -18,7 +18,7 @@ struct omr_entry *omr_planner_find_whole(const struct omr_planner *p, const stru
 	return entry && omr_entry_covers(entry, host->address, extent_of(host)) ? entry : NULL;
 }
 
-/* Remembers the counts before this plan first changes them. */
+/* Saves the entry's counts before this plan first changes them. */
 static bool visit(struct omr_planner *p, struct omr_entry *entry)
 {
 	if (entry->visit.plan == p->table->plans)
@@ -130,14 +130,14 @@ bool omr_planner_match(struct omr_planner *p)
 		    !match_sized(p, &items[i], &matches[i]))
 			return false;
 	}
-	/* Only now, so that a pointer finds what a later clause maps. */
+	/* Match zero-length items last, so that a pointer finds what a later clause maps. */
 	for (size_t i = 0; i < count; i++)
 		if (omr_item_maps(&items[i]) && items[i].host.size == 0)
 			matches[i] = omr_table_pointee(p->table, items[i].host.address);
 	return true;
 }
 
-/* Gives the count that the item changes, or NULL if this phase has changed it already. */
+/* Returns the count that the item changes, or NULL if there is none or this phase changed it. */
 static uint64_t *claim_count(struct omr_entry *entry, const struct omr_item *item)
 {
 	bool hold = item->flags & OMR_MAP_HOLD;

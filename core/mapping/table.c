@@ -5,7 +5,7 @@
 
 #include "core/util/array.h"
 
-/* A declaration that waits for an earlier one of the same variable to be forgotten. */
+/* Records a further image's declaration, which applies once the earlier one is undeclared. */
 struct duplicate {
 	struct omr_range image; /* the image's number, as a range of one */
 	uint64_t device;

@@ -1,4 +1,4 @@
-/* Which bytes a construct moves. A transfer goes around every attached pointer in its way. */
+/* Lists the bytes that a construct uploads and downloads. Transfers skip every attached pointer. */
 #include "core/mapping/planner.h"
 
 struct direction {
@@ -16,7 +16,7 @@ static bool append(const struct direction *way, struct omr_entry *entry, struct 
 	if (__builtin_add_overflow(*way->total, omr_span_bytes(&host), way->total))
 		return omr_fail(way->planner->err, OMR_ERR_INVALID,
 				"the construct moves more bytes than can be counted");
-	/* A mapper names an array's elements one by one. */
+	/* Merge adjacent transfers, since a mapper names an array's elements one by one. */
 	if (last && last->entry == entry && !last->host.repeats && !host.repeats &&
 	    last->host.address + last->host.size == host.address) {
 		last->host.size += host.size;
@@ -45,7 +45,7 @@ static bool append_around_pointers(const struct direction *way, struct omr_entry
 	return append_run(way, entry, begin, end);
 }
 
-/* Keeps the runs between two attached pointers together, however many they are. */
+/* Appends a strided span. All the runs between two attached pointers become one transfer. */
 static bool append_strided(const struct direction *way, struct omr_entry *entry,
 			   struct omr_span rest)
 {

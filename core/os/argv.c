@@ -23,7 +23,7 @@ static bool is_escape(const char *at, char quote)
 	return at[0] == '\\' && at[1] && (!quote || (quote == '"' && strchr("\"\\$`", at[1])));
 }
 
-/* Gives what follows the word, or NULL if a quote is left open. */
+/* Copies one word, unquoted. Returns the text after it, or NULL if a quote is left open. */
 static const char *read_word(const char *at, char *word)
 {
 	char quote = 0;

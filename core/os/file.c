@@ -35,7 +35,7 @@ bool omr_directory_lock(const char *path, int *descriptor, struct omr_error *err
 	struct omr_path lock;
 	int fd;
 
-	/* A file, since NFS cannot lock a folder. */
+	/* Lock a file inside the directory, since NFS cannot lock a directory. */
 	if (!omr_directory_make(path, err) || !omr_path_format(&lock, err, "%s/.lock", path))
 		return false;
 	fd = open(lock.text, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -92,9 +92,9 @@ fail:
 }
 
 /*
- * Gives the draft the owner, the group and the permissions of the file that it replaces, so that
- * the same users can read it. Only root may give a file away; anyone else becomes its owner. If
- * the group cannot be kept either, its permissions do not pass to another group.
+ * Gives the temporary file the owner, group and permissions of the file that it replaces, so that
+ * the same users can read it. Only root may give a file away; anyone else becomes its owner. If the
+ * group cannot be kept either, its permissions do not pass to another group.
  */
 static bool copy_access(const char *path, int temporary)
 {
@@ -118,7 +118,7 @@ bool omr_file_replace(const char *path, const void *bytes, size_t size, struct o
 	int fd;
 	bool ok;
 
-	/* People keep such files in a repository and link to them. */
+	/* Replace a symbolic link's target, since people link to files in a repository. */
 	if (realpath(path, real.text))
 		path = real.text;
 	if (!omr_path_format(&temporary, err, "%s.XXXXXX", path))
@@ -163,7 +163,7 @@ bool omr_write_all(int descriptor, const void *bytes, size_t size)
 	return true;
 }
 
-/* Closes those from `first` up that /proc lists. Returns false if it cannot be read. */
+/* Closes the descriptors from `first` up that /proc lists. Returns false if /proc is unreadable. */
 static bool close_listed(unsigned first)
 {
 	int directory = (int)syscall(SYS_openat, AT_FDCWD, "/proc/self/fd", O_RDONLY | O_DIRECTORY);

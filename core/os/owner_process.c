@@ -71,7 +71,7 @@ static bool is_of_this_user(pid_t pid)
 	return stat(path, &status) == 0 && status.st_uid == geteuid();
 }
 
-/* Only a process of this user that is younger than this one can have inherited the address. */
+/* Returns a process that has inherited the address, or 0. Only this user's newer ones can have. */
 static pid_t find_successor(const struct omr_owner *owner)
 {
 	uint64_t earliest = start_time(getpid());
@@ -106,7 +106,7 @@ bool omr_owner_remains(struct omr_owner *owner)
 
 	if (!owner->pid || !has_ended(owner))
 		return owner->pid;
-	/* It looks twice, since a process that is in the middle of an exec shows no environment. */
+	/* Search twice, since a process that is in the middle of an exec shows no environment. */
 	if (owner->address[0] && !(successor = find_successor(owner))) {
 		nanosleep(&delay, NULL);
 		successor = find_successor(owner);

@@ -34,7 +34,7 @@ bool omr_path_beside_executable(const char *relative, struct omr_path *path, str
 {
 	struct omr_path self = {""}, joined;
 
-	/* Not realpath(), which fails once an upgrade has replaced the running file. */
+	/* Avoid realpath(), which fails once an upgrade has replaced the running file. */
 	if (readlink("/proc/self/exe", self.text, sizeof(self.text) - 1) <= 0)
 		return omr_fail_errno(err, "cannot find this program through /proc/self/exe");
 	*strrchr(self.text, '/') = '\0';

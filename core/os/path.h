@@ -1,4 +1,4 @@
-/* Paths: building them, and finding the product's own files. */
+/* Builds paths, and finds omp-remote's installed files and the user's directories. */
 #ifndef OMR_CORE_OS_PATH_H
 #define OMR_CORE_OS_PATH_H
 
@@ -13,13 +13,13 @@ struct omr_path {
 bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *format, ...)
 	OMR_PRINTF(3, 4);
 
-/* The folder that holds a file. */
+/* Returns the directory that holds the file. */
 struct omr_path omr_path_directory(const char *file);
 
-/* A path relative to the folder that holds the running executable, with links resolved. */
+/* Resolves a path relative to the running executable's directory, following symbolic links. */
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err);
 
-/* Our folder in the XDG folder that `variable` names, or else under HOME/`fallback`. */
+/* Finds omp-remote's directory in the XDG directory that `variable` names, or HOME/`fallback`. */
 bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *path,
 		  struct omr_error *err);
 

@@ -1,4 +1,4 @@
-/* Messages for the user on standard error. */
+/* Prints messages for the user on standard error. */
 #ifndef OMR_CORE_OS_STDERR_H
 #define OMR_CORE_OS_STDERR_H
 

@@ -1,4 +1,4 @@
-/* Arrays, fixed and growing, and the arithmetic that goes with them. */
+/* Helpers for fixed and growing arrays, and for the arithmetic of their sizes. */
 #ifndef OMR_CORE_UTIL_ARRAY_H
 #define OMR_CORE_UTIL_ARRAY_H
 
@@ -10,14 +10,14 @@
 #define OMR_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define OMR_CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
-/* A growing array. All zero is empty; free(array.at) releases it. */
+/* Declares a growing array. A zeroed one is empty, and free(array.at) releases it. */
 #define OMR_ARRAY(type)                                                    \
 	struct {                                                           \
 		type *at; /* NOLINT(bugprone-macro-parentheses): a type */ \
 		size_t count, capacity;                                    \
 	}
 
-/* Makes room for `more` further elements. */
+/* Makes room for `more` further elements, which may move the existing ones. */
 #define omr_array_reserve(array, more, err)                                        \
 	((array)->capacity - (array)->count >= (more) ||                           \
 	 omr_array_grow(&(array)->at, &(array)->capacity, (array)->count + (more), \
@@ -40,7 +40,7 @@ static inline uint64_t omr_max(uint64_t a, uint64_t b)
 	return a > b ? a : b;
 }
 
-/* `alignment` is a power of two. */
+/* Rounds `value` up to a multiple of `alignment`, which must be a power of two. */
 static inline uint64_t omr_align_up(uint64_t value, uint64_t alignment)
 {
 	return (value + alignment - 1) & ~(alignment - 1);

@@ -14,7 +14,7 @@ static bool make_room(struct omr_buffer *buffer, size_t size)
 	size_t left = omr_buffer_size(buffer);
 	struct omr_error ignored;
 
-	/* Never moves more bytes than have been taken since the last move. */
+	/* Compact only when fewer bytes move than were taken, so that the total cost is linear. */
 	if (buffer->taken > left) {
 		memmove(buffer->bytes.at, omr_buffer_front(buffer), left);
 		buffer->bytes.count = left;

@@ -1,4 +1,4 @@
-/* Bytes on their way from or to a descriptor that never blocks. All zero is empty. */
+/* A growing first-in, first-out byte buffer for non-blocking I/O. A zeroed buffer is empty. */
 #ifndef OMR_CORE_UTIL_BUFFER_H
 #define OMR_CORE_UTIL_BUFFER_H
 
@@ -19,12 +19,14 @@ static inline char *omr_buffer_front(const struct omr_buffer *buffer)
 	return buffer->bytes.at + buffer->taken;
 }
 
-/* These three fail once the queue or the descriptor is of no more use, for whatever reason. */
+/* Appends the bytes. Returns false if memory runs out. */
 bool omr_buffer_append(struct omr_buffer *buffer, const void *bytes, size_t size);
+/* Appends what one read() gives. Returns false at end of file, or on any error but EAGAIN. */
 bool omr_buffer_read(struct omr_buffer *buffer, int descriptor);
+/* Removes what one write() accepts. Returns false on any error but EAGAIN. */
 bool omr_buffer_write(struct omr_buffer *buffer, int descriptor);
 
-/* Takes a whole line, if there is one. It has no ending, and lasts until bytes are added. */
+/* Removes a whole line and returns it without its ending, or NULL. Adding bytes invalidates it. */
 char *omr_buffer_take_line(struct omr_buffer *buffer);
 
 void omr_buffer_free(struct omr_buffer *buffer);

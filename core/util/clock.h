@@ -1,4 +1,4 @@
-/* The time, in nanoseconds. */
+/* Reads the monotonic clock and converts times. Times and durations are in nanoseconds. */
 #ifndef OMR_CORE_UTIL_CLOCK_H
 #define OMR_CORE_UTIL_CLOCK_H
 

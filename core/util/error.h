@@ -1,7 +1,6 @@
 /*
- * Errors as values. The first function to see a fault describes it, for the
- * person who has to fix it: the cause, the culprit and the remedy. Callers pass
- * it up, adding context at most.
+ * Errors as values. The first function to see a failure describes it for the person who has to fix
+ * it: the cause, the culprit and the remedy. Callers pass it up, adding context at most.
  */
 #ifndef OMR_CORE_UTIL_ERROR_H
 #define OMR_CORE_UTIL_ERROR_H
@@ -10,17 +9,17 @@
 
 #define OMR_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
-/* The values are those of Failure.Cause on the wire. */
+/* Classifies an error. The values are those of Failure.Cause on the wire. */
 enum omr_cause {
 	OMR_ERR_INVALID,     /* malformed input */
 	OMR_ERR_MAPPING,     /* the program broke a rule of the data environment */
-	OMR_ERR_NO_MEMORY,   /* on the device or in this process */
+	OMR_ERR_NO_MEMORY,   /* memory ran out, on the device or in this process */
 	OMR_ERR_UNSUPPORTED, /* well-formed, but beyond this device or this version */
 	OMR_ERR_FAULT,	     /* the device or its worker is lost */
-	OMR_ERR_SYSTEM,	     /* the operating system, the network or a driver said no */
-	OMR_ERR_ABANDONED,   /* a copy's other device has failed, and that failure says why */
+	OMR_ERR_SYSTEM,	     /* the operating system, the network or a driver failed */
+	OMR_ERR_ABANDONED,   /* a peer copy's other device failed, and reports why */
 
-	/* Why a session did not start, or a device did not open. These are never on the wire. */
+	/* These say why a session did not start or a device did not open. None is on the wire. */
 	OMR_ERR_UNREACHABLE = 64,
 	OMR_ERR_WRONG_KEY,
 	OMR_ERR_UNAUTHORISED,
@@ -32,18 +31,17 @@ struct omr_error {
 	enum omr_cause cause;
 	char text[2048];  /* one or more lines, with no final newline */
 	char where[256];  /* the construct at fault as "file:line:column", or empty */
-	bool from_device; /* and so perhaps the fault of an earlier construct than the current one
-			   */
+	bool from_device; /* a device reported it, so an earlier construct may be at fault */
 };
 
 void omr_error_set(struct omr_error *err, enum omr_cause cause, const char *format, ...)
 	OMR_PRINTF(3, 4);
-/* Appends ": " and the description of errno. */
+/* Sets an OMR_ERR_SYSTEM error whose text ends with ": " and the description of errno. */
 void omr_error_set_errno(struct omr_error *err, const char *format, ...) OMR_PRINTF(2, 3);
 void omr_error_prepend(struct omr_error *err, const char *format, ...) OMR_PRINTF(2, 3);
 void omr_error_append(struct omr_error *err, const char *format, ...) OMR_PRINTF(2, 3);
 
-/* For `return omr_fail(...)`. Macros, so that static analysis sees the false. */
+/* These set the error and yield false. They are macros so that static analysis sees the false. */
 #define omr_fail(...) (omr_error_set(__VA_ARGS__), false)
 #define omr_fail_errno(...) (omr_error_set_errno(__VA_ARGS__), false)
 #define omr_fail_memory(err) omr_fail(err, OMR_ERR_NO_MEMORY, "out of memory")

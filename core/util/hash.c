@@ -1,6 +1,6 @@
 #include "core/util/hash.h"
 
-/* Compiled in, so that the library brings no other into the program. */
+/* Compile xxHash in, so that the library loads no other shared library into the program. */
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

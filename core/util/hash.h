@@ -1,5 +1,5 @@
 /*
- * A block's name: 128 bits of XXH3. It is no defence against a forger, and needs to be none,
+ * The hash that identifies a block: 128 bits of XXH3. It does not resist forgery, and need not,
  * since a client's blocks are only ever matched with its own.
  */
 #ifndef OMR_CORE_UTIL_HASH_H
@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* On the wire and on disk, these 16 bytes as they are. */
+/* Holds a hash. These 16 bytes go on the wire and on disk unchanged. */
 struct omr_hash {
 	uint64_t low, high;
 };

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-/* Ranges that overlap compare equal, which is what makes an insertion refuse them. */
+/* Orders ranges by address. Overlapping ranges compare equal, which makes an insertion fail. */
 static int compare(const struct omr_range *a, const struct omr_range *b)
 {
 	if (a->end <= b->begin)

@@ -1,6 +1,6 @@
 /*
- * An ordered set of address ranges that never overlap. Ranges are embedded in
- * their owners, so the set allocates nothing, and nothing is dereferenced.
+ * An ordered set of address ranges that never overlap. Ranges are embedded in their owners, so the
+ * set allocates nothing. It never dereferences an address.
  */
 #ifndef OMR_CORE_UTIL_RANGES_H
 #define OMR_CORE_UTIL_RANGES_H
@@ -14,18 +14,18 @@ struct omr_range {
 	RB_ENTRY(omr_range) node;
 };
 
-/* All zero is empty. */
+/* Holds a set of ranges. A zeroed set is empty. */
 RB_HEAD(omr_ranges, omr_range);
 
-/* Fails if the range overlaps one in the set. */
+/* Adds the range. Returns false if it overlaps one in the set. */
 bool omr_ranges_insert(struct omr_ranges *set, struct omr_range *range);
 void omr_ranges_remove(struct omr_ranges *set, struct omr_range *range);
 
-/* Each of these returns NULL if there is no such range. */
+/* Returns the range that contains the address, or NULL. */
 struct omr_range *omr_ranges_containing(const struct omr_ranges *set, uint64_t address);
-/* The first range that ends after the address. */
+/* Returns the first range that ends after the address, or NULL. */
 struct omr_range *omr_ranges_from(const struct omr_ranges *set, uint64_t address);
-/* The last range that begins at or before the address. */
+/* Returns the last range that begins at or before the address, or NULL. */
 struct omr_range *omr_ranges_up_to(const struct omr_ranges *set, uint64_t address);
 struct omr_range *omr_ranges_next(struct omr_range *range);
 

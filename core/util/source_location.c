@@ -31,7 +31,7 @@ static bool split(const char *description, struct field fields[FIELDS])
 static struct omr_short_string format_location(const char *description, int file)
 {
 	enum {
-		LONGEST_PATH = 220 /* leaves room for the line; a path's end says the most */
+		LONGEST_PATH = 220 /* leaves room for the line; the end of a path is kept */
 	};
 	struct omr_short_string out = {""};
 	struct field fields[FIELDS];

@@ -1,25 +1,26 @@
-/* Runs of bytes at regular intervals, on a host or a device, and a cursor that walks them. */
+/* Spans describe evenly spaced runs of bytes, on a host or a device. A cursor walks them. */
 #ifndef OMR_CORE_UTIL_SPAN_H
 #define OMR_CORE_UTIL_SPAN_H
 
 #include "core/util/array.h"
 
-/* `size` bytes, then `repeats` more such runs, each `stride` after the last. */
+/* Describes a run of `size` bytes, then `repeats` more runs, each `stride` after the last. */
 struct omr_span {
 	uint64_t address, size, repeats, stride;
 };
 
 typedef OMR_ARRAY(struct omr_span) omr_span_list;
 
-/* Gives the distance from first byte to last. Fails if runs overlap or addresses wrap. */
+/* Computes the distance from first byte to last. Fails if runs overlap or addresses wrap. */
 bool omr_span_extent(const struct omr_span *span, uint64_t *extent);
 
-/* These two are for spans that have passed that check. */
+/* Returns the number of bytes in all runs. The span must have passed omr_span_extent(). */
 static inline uint64_t omr_span_bytes(const struct omr_span *span)
 {
 	return span->size * (span->repeats + 1);
 }
 
+/* Returns the address after the last byte. The span must have passed omr_span_extent(). */
 static inline uint64_t omr_span_end(const struct omr_span *span)
 {
 	return span->address + span->repeats * span->stride + span->size;
@@ -32,9 +33,9 @@ struct omr_cursor {
 };
 
 struct omr_cursor omr_cursor_start(const omr_span_list *spans);
-/* What remains of the current run: its address, and its size, which is 0 only at the end. */
+/* Returns the size of the current run's remainder, or 0 at the end, and sets its address. */
 uint64_t omr_cursor_run(struct omr_cursor *cursor, uint64_t *address);
-/* By at most what omr_cursor_run() just gave. */
+/* Moves the cursor forward, by at most what omr_cursor_run() last returned. */
 void omr_cursor_advance(struct omr_cursor *cursor, uint64_t size);
 
 #endif

@@ -7,7 +7,7 @@
 
 static bool is_control(const unsigned char *text, size_t at, size_t length)
 {
-	/* C1 controls, as UTF-8 writes them, work on terminals too. */
+	/* Terminals also act on C1 controls, which UTF-8 writes as two bytes. */
 	if (text[at] == 0xc2)
 		return at + 1 < length && text[at + 1] < 0xa0;
 	if (text[at] >= 0x80)
@@ -47,7 +47,7 @@ bool omr_text_resembles(const char *typed, const char *candidate)
 		return false;
 	if (typed_length >= 3 && strncasecmp(typed, candidate, typed_length) == 0)
 		return true;
-	/* Levenshtein's distance, one row at a time. */
+	/* Compute the Levenshtein distance, one row at a time. */
 	for (size_t j = 0; j <= length; j++)
 		distance[j] = j;
 	for (size_t i = 0; i < typed_length; i++) {

@@ -1,14 +1,14 @@
-/* Text from people and from peers: reading numbers in it, and showing it safely. */
+/* Escapes untrusted text for display, and recognises misspelt words. */
 #ifndef OMR_CORE_UTIL_TEXT_H
 #define OMR_CORE_UTIL_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Copies text with control characters spelt as \xNN, so that it cannot steer a terminal. */
+/* Copies text with control characters spelt as \xNN, so that a terminal does not act on them. */
 void omr_text_escape(char *out, size_t size, const char *text, size_t length);
 
-/* Whether someone who typed `typed` probably meant `candidate`. */
+/* Returns true if someone who typed `typed` probably meant `candidate`. */
 bool omr_text_resembles(const char *typed, const char *candidate);
 
 #endif

@@ -14,7 +14,7 @@ static const char *skip_spaces(const char *text)
 	return text + strspn(text, " \t\r\n");
 }
 
-/* Saturates. Gives what follows the digits, or NULL if there are none. */
+/* Parses digits, saturating on overflow. Returns what follows, or NULL if there are none. */
 static const char *read_digits(const char *text, uint64_t *value)
 {
 	text = skip_spaces(text);

@@ -8,11 +8,11 @@
 #include "core/image/spirv/runtime_abi.h"
 
 enum {
-	FIRST_PARAMETER = 3, /* the word of OpTypeFunction */
+	FIRST_PARAMETER = 3, /* its index among the words of OpTypeFunction */
 	MAX_CAST_DEPTH = 8,
 };
 
-/* The members of the first struct in KERNEL_kernel_environment. */
+/* These index the members of the first struct in KERNEL_kernel_environment. */
 enum {
 	MODE = 2,
 	MIN_THREADS,
@@ -20,7 +20,7 @@ enum {
 	REDUCTION_SIZE = 7,
 };
 
-/* What a function does, itself or through those that it calls. */
+/* Says what a function does, itself or through the functions that it calls. */
 enum trait {
 	PRINTS = 1,
 	HAS_STACK = 2,
@@ -29,7 +29,7 @@ enum trait {
 
 struct function {
 	unsigned traits;
-	uint32_t first_call; /* of it; these are indices plus 1 */
+	uint32_t first_call; /* the list of calls to the function; links are indices plus 1 */
 };
 
 struct call {
@@ -206,13 +206,13 @@ static bool read_kernel(const struct trait_graph *graph, struct omr_instruction 
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"the image was built without omp-remote's device runtime; " OMR_SPIRV_REBUILD);
-	/* The runtime's first store is of the kind that clang 22's OpenMP optimiser deletes. */
+	/* clang 22's OpenMP optimiser deletes the device runtime's store to the marker. */
 	if (!(traits & SETS_MARKER))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"kernel %.500s was built with another device runtime, or without -openmp-opt-disable, which makes clang 22 lose stores; " OMR_SPIRV_REBUILD,
 			kernel->info.name);
-	/* Its regions are then called with arguments of the wrong types. */
+	/* With -O0, a kernel's regions are called with arguments of the wrong types. */
 	if (omr_spirv_word(function, 3) & SpvFunctionControlDontInlineMask)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"kernel %.500s was built with -O0; " OMR_SPIRV_REBUILD,
@@ -277,7 +277,7 @@ static bool check_no_constructors(const struct omr_spirv_module *module, struct 
 	return true;
 }
 
-/* The linker keeps an OpSource for each file, and each file's own copy of the marker. */
+/* Checks that each file was built with spirv.cfg. Each leaves an OpSource, and its own marker. */
 static bool check_flags_of_each_file(const struct omr_spirv_module *module, struct omr_error *err)
 {
 	size_t files = 0, marked = 0;

@@ -1,6 +1,6 @@
 /*
- * Joining the files of a SPIR-V program. clang hides device functions, so spirv-link cannot
- * connect calls to them, and it keeps every file's copy of a weak or built-in variable.
+ * Links the files of a SPIR-V program. clang hides device functions, so spirv-link cannot connect
+ * calls to them. spirv-link also keeps every file's copy of a weak or built-in variable.
  */
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -13,7 +13,7 @@ enum {
 	KERNEL_BUILT_INS = SpvBuiltInSubgroupLocalInvocationId + 1
 };
 
-/* What the device runtime lacks on purpose, by the imports that give it away. */
+/* Lists the features that the device runtime lacks on purpose, by the imports that they need. */
 static const struct {
 	const char *pattern; /* for fnmatch with FNM_EXTMATCH */
 	const char *feature, *remedy;
@@ -42,7 +42,7 @@ static bool is_function(const struct omr_spirv_module *module, uint32_t id)
 	return omr_spirv_definition(module, id).opcode == SpvOpFunction;
 }
 
-/* Of those with one name, the exported ones come first. */
+/* Orders by name, and among equal names puts the exported ones first. */
 static int by_name(const void *left, const void *right)
 {
 	const struct omr_spirv_name *a = left, *b = right;
@@ -51,7 +51,7 @@ static int by_name(const void *left, const void *right)
 	return order ? order : b->exported - a->exported;
 }
 
-/* The marker counts as defined, since the server will see to that. */
+/* Fills in `module->names`. OMR_SPIRV_MARKER counts as defined, since the server defines it. */
 static bool list_names(struct omr_spirv_module *module, struct omr_error *err)
 {
 	for (uint32_t i = 1; i < module->bound; i++) {
@@ -75,7 +75,7 @@ static bool list_names(struct omr_spirv_module *module, struct omr_error *err)
 	return true;
 }
 
-/* Entry `index` if it has that name, else NULL. */
+/* Returns entry `index` of `module->names` if it has that name, or else NULL. */
 static const struct omr_spirv_name *named(const struct omr_spirv_module *module, size_t index,
 					  const char *name)
 {
@@ -108,7 +108,7 @@ uint32_t omr_spirv_variable(const struct omr_spirv_module *module, const char *n
 	return omr_spirv_linked_id(module, found->id);
 }
 
-/* In the module's order, so that the one that stays is defined before the others. */
+/* Merges the copies of each variable. It keeps the first, which is defined before the others. */
 static bool merge_variables(struct omr_spirv_module *module, struct omr_error *err)
 {
 	uint32_t built_ins[KERNEL_BUILT_INS] = {0};
@@ -180,7 +180,7 @@ static bool link_import(struct omr_spirv_module *module, uint32_t import, struct
 	return true;
 }
 
-/* These explain why everything else is missing. */
+/* Returns true for an import whose absence explains all the others, and so is reported first. */
 static bool is_root_cause(const char *name)
 {
 	return fnmatch("@(" OMR_SPIRV_MARKER_STEM "*|__kmpc_target_init)", name, FNM_EXTMATCH) == 0;

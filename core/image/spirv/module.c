@@ -7,7 +7,7 @@
 
 #include "core/image/gpu_internal.h"
 
-/* The header only has this inline. */
+/* spirv.h defines this function only inline, so this declaration emits its external definition. */
 /* NOLINTNEXTLINE(readability-redundant-declaration) */
 extern inline void SpvHasResultAndType(SpvOp opcode, bool *result, bool *type);
 
@@ -68,7 +68,7 @@ bool omr_spirv_is_printf(const struct omr_spirv_module *module, struct omr_instr
 		      "OpenCL.std") == 0;
 }
 
-/* A word of 0 follows the copy, and reads as the end. */
+/* Copies the words and checks the header. A zero word follows the copy, and marks the end. */
 static bool copy_words(const void *bytes, size_t size, struct omr_spirv_module *module,
 		       struct omr_error *err)
 {
@@ -143,7 +143,7 @@ static bool annotate(struct omr_spirv_module *module, struct omr_instruction ins
 	return true;
 }
 
-/* `function` is the one that the instruction is in, and is kept up to date. */
+/* Records what the instruction defines, and keeps `*function` set to the enclosing function. */
 static bool index_instruction(struct omr_spirv_module *module, struct omr_instruction instruction,
 			      uint32_t *function)
 {

@@ -1,8 +1,8 @@
 /*
- * The words of an untrusted SPIR-V module, and what each id in it stands for.
+ * Holds the words of an untrusted SPIR-V module, and an index of its ids.
  *
- * No look-up can go astray: an id that is not defined gives an empty OpNop, and
- * an operand that an instruction lacks reads as 0, which is never an id.
+ * Every lookup is safe: an id that is not defined gives an empty OpNop, and an operand that an
+ * instruction lacks reads as 0, which is never an id.
  */
 #ifndef OMR_CORE_IMAGE_SPIRV_MODULE_H
 #define OMR_CORE_IMAGE_SPIRV_MODULE_H
@@ -37,10 +37,10 @@ struct omr_spirv_id {
 	const char *name; /* or NULL */
 	enum omr_linkage linkage;
 	bool constant;
-	bool name_repeats; /* that of another; set by binding */
-	uint32_t built_in; /* which one */
-	uint32_t function; /* that it is defined in, or is; else 0 */
-	uint32_t same_as;  /* the id that takes its place once the module is bound; else 0 */
+	bool name_repeats; /* another id has the same name; set by omr_spirv_link() */
+	uint32_t built_in; /* the SpvBuiltIn, with OMR_LINKAGE_BUILT_IN */
+	uint32_t function; /* the function that the id is, or is defined in; else 0 */
+	uint32_t same_as;  /* the id that replaces this one once the module is linked; else 0 */
 };
 
 struct omr_spirv_name {
@@ -57,17 +57,17 @@ struct omr_spirv_module {
 	OMR_ARRAY(struct omr_spirv_name) names; /* of the functions and variables defined, sorted */
 };
 
-/* Takes a bare module, or one inside clang's ELF file or offload wrapper. Copies the words. */
+/* Reads a bare module, or one inside clang's ELF file or offload wrapper. Copies the words. */
 bool omr_spirv_module_read(const void *image, size_t size, struct omr_spirv_module *out,
 			   struct omr_error *err);
 void omr_spirv_module_free(struct omr_spirv_module *module);
 
 /*
- * Does what spirv-link leaves undone, by setting `same_as`: finds the functions that other files
- * define, and makes one of each variable that several define. Fails if anything is missing.
+ * Finishes the work of spirv-link, by setting `same_as`: resolves functions that other files
+ * define, and merges variables that several files define. Fails if anything is missing.
  */
 bool omr_spirv_link(struct omr_spirv_module *module, struct omr_error *err);
-/* After binding, the id of the variable that has this name in every file; or 0. */
+/* Returns the id of the exported variable with that name, or 0. The module must be linked. */
 uint32_t omr_spirv_variable(const struct omr_spirv_module *module, const char *name);
 
 struct omr_instruction omr_spirv_first(const struct omr_spirv_module *module);
@@ -83,7 +83,7 @@ static inline struct omr_spirv_id *omr_spirv_id(const struct omr_spirv_module *m
 	return &module->ids[id < module->bound ? id : 0];
 }
 
-/* The id itself, or the one that takes its place. */
+/* Returns the id that replaces `id` in the linked module, or else `id` itself. */
 static inline uint32_t omr_spirv_linked_id(const struct omr_spirv_module *module, uint32_t id)
 {
 	uint32_t other = omr_spirv_id(module, id)->same_as;
@@ -91,18 +91,19 @@ static inline uint32_t omr_spirv_linked_id(const struct omr_spirv_module *module
 	return other ? other : id;
 }
 
-/* Word 0 holds the opcode. */
+/* Returns a word of the instruction, or 0 if it is too short. Word 0 holds the opcode. */
 static inline uint32_t omr_spirv_word(struct omr_instruction instruction, uint32_t index)
 {
 	return index < instruction.length ? instruction.words[index] : 0;
 }
 
-/* The text that starts at that word, or "" if it does not end inside the instruction. */
+/* Returns the string that starts at word `index`, or "" if it does not end in the instruction. */
 const char *omr_spirv_text(struct omr_instruction instruction, uint32_t index);
 uint32_t omr_spirv_text_words(const char *text);
 
-/* Element `index` of a constant array or struct, as an id; and a constant's low word. */
+/* Returns the id of element `index` of a constant array or struct, or 0. */
 uint32_t omr_spirv_element(const struct omr_spirv_module *module, uint32_t id, uint32_t index);
+/* Returns the low word of a constant, or 0 if the id is not a constant. */
 uint32_t omr_spirv_value(const struct omr_spirv_module *module, uint32_t id);
 
 bool omr_spirv_is_printf(const struct omr_spirv_module *module, struct omr_instruction instruction);
