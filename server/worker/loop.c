@@ -1,4 +1,5 @@
-/* The request loop: decode, dispatch, answer or refuse. */
+#include "server/worker/loop.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,10 +9,11 @@
 #include "core/os/stderr.h"
 #include "core/util/source_location.h"
 #include "core/util/units.h"
-#include "server/worker/requests/peer_copy.h"
+#include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/events.h"
 #include "server/worker/session/omptarget_info.h"
+#include "server/worker/session/pending_launches.h"
 
 /* How often an otherwise idle worker asks a busy device how far it has got. */
 #define DEVICE_POLL (50 * OMR_MICROSECOND)
@@ -33,37 +35,6 @@ static omr_handler *const handlers[] = {
 	[OMR__REQUEST__BODY_DISASSOCIATE] = omr_serve_disassociate,
 	[OMR__REQUEST__BODY_SHOW_TABLE] = omr_serve_show_table,
 };
-
-bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
-		       struct omr_error *err)
-{
-	if (worker->request->upload_size != upload_size)
-		return omr_fail(err, OMR_ERR_INVALID,
-				"the request carries %" PRIu64
-				" bytes, but the server's plan for it needs %" PRIu64,
-				worker->request->upload_size, upload_size);
-	if (answers && !worker->request->wait)
-		return omr_fail(err, OMR_ERR_INVALID,
-				"the request has an answer, but does not wait for it");
-	return true;
-}
-
-bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit)
-{
-	if (!limit || amount <= limit)
-		return false;
-	worker->framer.channel->state->worker_stats.refusals++;
-	return true;
-}
-
-bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const char **text,
-		      struct omr_error *err)
-{
-	if (label > worker->labels.count)
-		return omr_fail(err, OMR_ERR_INVALID, "label %u has not been defined", label);
-	*text = label ? worker->labels.at[label - 1] : NULL;
-	return true;
-}
 
 static bool add_labels(struct omr_worker *worker, struct omr_error *err)
 {
@@ -118,45 +89,6 @@ static bool wait_for_framer(struct omr_framer *framer, enum omr_framer_need need
 	}
 	omr_shm_sleep(&worker->shm, seen, busy ? DEVICE_POLL : OMR_SECOND);
 	return true;
-}
-
-static bool read_device(void *context, void *to, uint64_t from, size_t size, uint64_t following,
-			struct omr_error *err)
-{
-	struct omr_worker *worker = context;
-
-	return worker->backend->read(worker->device, to, from, size, following, err);
-}
-
-static bool write_device(void *context, uint64_t to, const void *from, size_t size,
-			 struct omr_error *err)
-{
-	struct omr_worker *worker = context;
-
-	return worker->backend->write(worker->device, to, from, size, err);
-}
-
-bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
-{
-	struct omr_span_memory device = {read_device, write_device, .context = worker};
-
-	if (!omr_span_io_receive(&worker->framer, &worker->spans, &device, false, err))
-		return false;
-	omr_profiling_send_upload(&worker->timings, worker->request);
-	return true;
-}
-
-bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
-{
-	const ProtobufCBinaryData *host_hashes = &worker->request->host_hashes;
-	struct omr_span_memory device = {read_device, write_device, .context = worker};
-
-	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
-	if (!omr_pending_launches_check(worker, true, err))
-		return false;
-	omr_profiling_send_download(&worker->timings, worker->request);
-	return omr_span_io_send(&worker->framer, &worker->spans, &device, host_hashes->data,
-				host_hashes->len, err);
 }
 
 static bool reply(struct omr_worker *worker, struct omr_error *err)

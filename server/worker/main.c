@@ -17,8 +17,8 @@
 #include "core/os/path.h"
 #include "core/os/stderr.h"
 #include "core/util/units.h"
+#include "server/worker/loop.h"
 #include "server/worker/sandbox/sandbox.h"
-#include "server/worker/session/worker.h"
 
 static struct omr_worker_config orders;
 

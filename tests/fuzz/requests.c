@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "server/common/peer_copy_shm.h"
+#include "server/worker/loop.h"
 #include "server/worker/session/address_space.h"
 #include "tests/fuzz/device.h"
 #include "tests/fuzz/process.h"

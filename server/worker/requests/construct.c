@@ -2,8 +2,10 @@
 #include <inttypes.h>
 
 #include "core/util/source_location.h"
+#include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/omptarget_info.h"
+#include "server/worker/session/pending_launches.h"
 
 static bool decode(struct omr_worker *worker, const Omr__Construct *message,
 		   struct omr_construct *construct, struct omr_error *err)

@@ -6,7 +6,9 @@
 
 #include "core/mapping/declare.h"
 #include "core/util/units.h"
+#include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
+#include "server/worker/session/pending_launches.h"
 
 struct omr_loaded_image {
 	uint32_t id;

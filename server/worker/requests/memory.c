@@ -1,10 +1,10 @@
 /* What the omp_target_* routines ask for. These name device addresses, so each one is checked. */
-#include "server/worker/requests/memory.h"
-
 #include <inttypes.h>
 #include <string.h>
 
+#include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
+#include "server/worker/session/omptarget_info.h"
 
 bool omr_serve_allocate(struct omr_worker *worker, struct omr_error *err)
 {
@@ -142,4 +142,12 @@ bool omr_serve_disassociate(struct omr_worker *worker, struct omr_error *err)
 	return omr_worker_expect(worker, 0, false, err) &&
 	       omr_table_disassociate(&worker->table, worker->request->disassociate->host_address,
 				      err);
+}
+
+bool omr_serve_show_table(struct omr_worker *worker, struct omr_error *err)
+{
+	if (!omr_worker_expect(worker, 0, false, err))
+		return false;
+	omr_omptarget_info_show_table(worker, ";libomptarget;;0;0;;");
+	return true;
 }

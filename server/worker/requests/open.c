@@ -1,25 +1,10 @@
 /* The Open request: the session's settings, its addresses, and its turn at the device. */
+#include "server/worker/requests/handlers.h"
 #include "server/worker/session/address_space.h"
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/events.h"
 #include "server/worker/session/kernel_timeout.h"
 #include "server/worker/session/omptarget_info.h"
-
-static void warn_of_addresses(struct omr_worker *worker, const char *reason)
-{
-	omr_omptarget_info_log(
-		OMR_LOG_NOTICE,
-		"%s, so a device address may equal one of the program's: name device "
-		"pointers in is_device_ptr",
-		reason);
-	worker->fenced.end = 0;
-}
-
-void omr_worker_check_address(struct omr_worker *worker, uint64_t address)
-{
-	if (worker->fenced.end && (address < worker->fenced.begin || address >= worker->fenced.end))
-		warn_of_addresses(worker, "the device's driver chooses its own addresses");
-}
 
 bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 {
@@ -50,7 +35,7 @@ bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 	worker->fenced.begin = open->address_range_begin;
 	worker->fenced.end = open->address_range_end;
 	if (!omr_address_space_reserve(worker->fenced.begin, worker->fenced.end, &unfenced))
-		warn_of_addresses(worker, unfenced.text);
+		omr_allocations_warn_of_overlap(worker, unfenced.text);
 	return true;
 }
 

@@ -1,5 +1,10 @@
-#include "server/worker/requests/peer_copy.h"
-
+/*
+ * Peer copies: copies between two devices of one session, through the receiver's shared buffer.
+ *
+ * The receiver publishes the copy's id when its queue reaches the copy, and only then does the
+ * sender write, so a buffer has one writer at a time. The client queues both sides in one step, so
+ * copies are in the same order on all devices and their waits cannot form a cycle.
+ */
 #include <inttypes.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
@@ -7,7 +12,8 @@
 #include <sys/syscall.h>
 
 #include "server/common/peer_copy_shm.h"
-#include "server/worker/requests/memory.h"
+#include "server/worker/requests/handlers.h"
+#include "server/worker/session/pending_launches.h"
 
 /* No futex rings when a worker withdraws or the session ends. */
 #define PATIENCE (50 * OMR_MILLISECOND)

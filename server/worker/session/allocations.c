@@ -73,6 +73,23 @@ static bool insert(struct omr_worker *worker, const struct region *wanted, struc
 			wanted->range.begin);
 }
 
+void omr_allocations_warn_of_overlap(struct omr_worker *worker, const char *reason)
+{
+	omr_omptarget_info_log(
+		OMR_LOG_NOTICE,
+		"%s, so a device address may equal one of the program's: name device "
+		"pointers in is_device_ptr",
+		reason);
+	worker->fenced.end = 0;
+}
+
+static void check_address(struct omr_worker *worker, uint64_t address)
+{
+	if (worker->fenced.end && (address < worker->fenced.begin || address >= worker->fenced.end))
+		omr_allocations_warn_of_overlap(worker,
+						"the device's driver chooses its own addresses");
+}
+
 /* The address is `offset` more than a multiple of `alignment`. */
 static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignment, uint64_t offset,
 		     enum omr_allocation_owner owner, uint64_t *address, struct omr_error *err)
@@ -88,7 +105,7 @@ static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignmen
 	if (!check_limit(worker, size, err) ||
 	    !worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
 		return false;
-	omr_worker_check_address(worker, region.allocation);
+	check_address(worker, region.allocation);
 	region.range.begin = region.allocation + ((offset - region.allocation) & (alignment - 1));
 	region.range.end = region.range.begin + size;
 	if (!insert(worker, &region, err)) {

@@ -30,5 +30,7 @@ void omr_allocations_release_all(struct omr_worker *worker);
 /* Fails unless the span is well-formed and lies in one region. */
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
 			   struct omr_error *err);
+/* Tells the user that device addresses may equal the program's, and stops checking for that. */
+void omr_allocations_warn_of_overlap(struct omr_worker *worker, const char *reason);
 
 #endif

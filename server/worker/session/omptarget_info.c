@@ -232,7 +232,7 @@ void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_co
 	}
 }
 
-static void show_table(const struct omr_worker *worker, const char *location)
+void omr_omptarget_info_show_table(const struct omr_worker *worker, const char *location)
 {
 	struct omr_entry *entry = omr_table_next(&worker->table, NULL);
 
@@ -255,13 +255,5 @@ static void show_table(const struct omr_worker *worker, const char *location)
 void omr_omptarget_info_table(const struct omr_worker *worker)
 {
 	if (wanted & TABLE)
-		show_table(worker, worker->location);
-}
-
-bool omr_serve_show_table(struct omr_worker *worker, struct omr_error *err)
-{
-	if (!omr_worker_expect(worker, 0, false, err))
-		return false;
-	show_table(worker, ";libomptarget;;0;0;;");
-	return true;
+		omr_omptarget_info_show_table(worker, worker->location);
 }

@@ -20,7 +20,7 @@ void omr_omptarget_info_entering(const struct omr_plan *plan,
 void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct);
 /* After a construct, whether or not it failed. */
 void omr_omptarget_info_table(const struct omr_worker *worker);
-
-omr_handler omr_serve_show_table;
+/* Prints the table, whatever the request's bits are. */
+void omr_omptarget_info_show_table(const struct omr_worker *worker, const char *location);
 
 #endif

@@ -1,32 +1,12 @@
-/* Work that the device has not finished: how far it has got, and whom to blame for a fault. */
+#include "server/worker/session/pending_launches.h"
+
 #include <stdio.h>
 #include <string.h>
 
 #include "core/util/source_location.h"
 #include "server/worker/session/events.h"
-#include "server/worker/session/worker.h"
 
 #define TIMING_POLL (50 * OMR_MICROSECOND)
-
-static char *put(char *at, const char *end, const char *text)
-{
-	size_t length = strnlen(text, (size_t)(end - at));
-
-	return mempcpy(at, text, length);
-}
-
-/* Runs for every launch, so it only copies: the broker makes a sentence of it if need be. */
-void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject)
-{
-	struct omr_channel_state *state = worker->framer.channel->state;
-	char *at = state->activity, *end = at + sizeof(state->activity) - 1;
-
-	if (activity) {
-		at = put(put(at, end, activity), end - sizeof(state->activity) / 2, subject);
-		at = put(put(at, end, "\n"), end, worker->location ? worker->location : "");
-	}
-	*at = '\0';
-}
 
 static bool blame(const struct omr_pending_launch *launch, struct omr_error *err)
 {

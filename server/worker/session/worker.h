@@ -68,9 +68,6 @@ struct omr_worker {
 
 typedef bool omr_handler(struct omr_worker *worker, struct omr_error *err);
 
-/* serve.c: returns when the session ends, with true unless the worker broke down. */
-bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
-		      const struct omr_limits *limits);
 /* Whether `amount` exceeds one of the worker's limits, which is then counted as a refusal. */
 bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit);
 /* Refuses the request unless it announced exactly this upload, and waits for any answer. */
@@ -80,30 +77,6 @@ bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bo
 omr_handler omr_worker_upload, omr_worker_download;
 bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const char **text,
 		      struct omr_error *err);
-
-/* open.c. The settings come first, with the Open request in hand and only one thread. */
-omr_handler omr_worker_adopt_settings, omr_serve_open;
-/* Warns, once, if the driver has put new memory where the program may have its own. */
-void omr_worker_check_address(struct omr_worker *worker, uint64_t address);
-
-/* constructs.c */
-omr_handler omr_serve_construct;
-
-/* routines.c: what the omp_target_* routines ask for. */
-omr_handler omr_serve_allocate, omr_serve_release, omr_serve_write, omr_serve_read, omr_serve_copy,
-	omr_serve_fill, omr_serve_associate, omr_serve_disassociate;
-
-/* images.c */
-omr_handler omr_serve_load, omr_serve_unload;
-bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *launch,
-			    const struct omr_symbol **kernel, struct omr_error *err);
-void omr_images_unload_all(struct omr_worker *worker);
-
-/* queue.c: work that the device has not finished. */
-bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symbol *kernel,
-				struct omr_launch *launch, struct omr_error *err);
-/* Publishes the device's progress; with `wait`, once it is idle and its output has been sent. */
-bool omr_pending_launches_check(struct omr_worker *worker, bool wait, struct omr_error *err);
 /* What the broker tells the client if this process dies now. NULL for nothing in particular. */
 void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject);
 
