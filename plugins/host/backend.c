@@ -25,12 +25,17 @@ enum {
 	RED_ZONE = 4096,
 };
 
-struct omr_device {
+struct omr_host_device {
 	const struct omr_settings *settings;
 	uint32_t cores;
 	uint64_t memory, allocated;
 	struct omr_progress progress;
 };
+
+static struct omr_host_device *device_of(struct omr_device *handle)
+{
+	return (struct omr_host_device *)handle;
+}
 
 static uint64_t physical_memory(void)
 {
@@ -66,7 +71,7 @@ static size_t host_stack(const struct omr_settings *settings)
 static bool host_open(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
 		      struct omr_error *err)
 {
-	struct omr_device *dev;
+	struct omr_host_device *dev;
 
 	(void)index;
 	if (settings->stack_size > STACK_CAP)
@@ -79,9 +84,9 @@ static bool host_open(uint32_t index, const struct omr_settings *settings, struc
 	dev = malloc(sizeof(*dev));
 	if (!dev)
 		return omr_fail_memory(err);
-	*dev = (struct omr_device){settings, omr_openmp_cores(), physical_memory(),
-				   .progress.idle = true};
-	*out = dev;
+	*dev = (struct omr_host_device){settings, omr_openmp_cores(), physical_memory(),
+					.progress.idle = true};
+	*out = (struct omr_device *)dev;
 	return true;
 }
 
@@ -94,14 +99,24 @@ static bool host_load(struct omr_device *dev, const void *image, size_t size,
 		      struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
 		      struct omr_error *err)
 {
+	struct omr_host_module *module;
+
 	(void)dev;
-	return omr_host_module_load(image, size, symbols, symbol_count, out, err);
+	if (!omr_host_module_load(image, size, symbols, symbol_count, &module, err))
+		return false;
+	*out = (struct omr_module *)module;
+	return true;
+}
+
+static bool host_has_destructors(const struct omr_module *module)
+{
+	return ((const struct omr_host_module *)module)->has_destructors;
 }
 
 static bool host_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
 {
 	(void)dev, (void)err;
-	omr_host_module_unload(module);
+	omr_host_module_unload((struct omr_host_module *)module);
 	return true;
 }
 
@@ -146,9 +161,10 @@ static void return_memory(char *memory, uint64_t size)
 }
 #endif
 
-static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+static bool host_allocate(struct omr_device *handle, uint64_t size, uint64_t *address,
 			  struct omr_error *err)
 {
+	struct omr_host_device *dev = device_of(handle);
 	/* Linux would promise more than it has, and kill the worker when it came to be used. */
 	void *memory = size <= dev->memory - dev->allocated ? take_memory(size) : NULL;
 
@@ -163,7 +179,7 @@ static bool host_allocate(struct omr_device *dev, uint64_t size, uint64_t *addre
 
 static void host_release(struct omr_device *dev, uint64_t address, uint64_t size)
 {
-	dev->allocated -= size;
+	device_of(dev)->allocated -= size;
 	return_memory((char *)address, size);
 }
 
@@ -192,9 +208,10 @@ static bool host_read(struct omr_device *dev, void *to, uint64_t from, size_t si
  * libomp makes one team unless told otherwise, and gives it every core. That suits a kernel with
  * a parallel region, but would leave one with only `teams distribute` on a single core.
  */
-static uint32_t choose_teams(const struct omr_device *dev, const struct omr_launch *launch)
+static uint32_t choose_teams(const struct omr_host_device *dev, const struct omr_launch *launch)
 {
-	bool spread = !launch->teams[0] && !dev->settings->num_teams && !launch->kernel->forks;
+	bool spread = !launch->teams[0] && !dev->settings->num_teams &&
+		      !omr_host_kernel_of(launch)->forks;
 	uint64_t teams = spread ? omr_max(dev->cores, FEWEST_SPREAD_TEAMS) : 0;
 
 	if (launch->trip_count)
@@ -205,17 +222,18 @@ static uint32_t choose_teams(const struct omr_device *dev, const struct omr_laun
 	return (uint32_t)omr_max(omr_max(teams, dev->settings->num_teams), 1);
 }
 
-static bool host_launch(struct omr_device *dev, const struct omr_launch *launch,
+static bool host_launch(struct omr_device *handle, const struct omr_launch *launch,
 			struct omr_error *err)
 {
+	struct omr_host_device *dev = device_of(handle);
+	const struct omr_host_kernel *kernel = omr_host_kernel_of(launch);
 	uint32_t teams = choose_teams(dev, launch);
-	uint32_t threads = launch->kernel->forks ? (uint32_t)omr_max(dev->cores / teams, 1) : 1;
+	uint32_t threads = kernel->forks ? (uint32_t)omr_max(dev->cores / teams, 1) : 1;
 	uint64_t start;
 
 	dev->settings->log(OMR_LOG_LAUNCH_INFO,
 			   "Launching kernel %s with %u blocks and %u threads in Generic mode",
-			   launch->kernel->name, teams,
-			   launch->threads[0] ? launch->threads[0] : threads);
+			   kernel->name, teams, launch->threads[0] ? launch->threads[0] : threads);
 	start = omr_now();
 	if (!omr_host_kernel_call(launch, err))
 		return false;
@@ -228,7 +246,7 @@ static bool host_progress(struct omr_device *dev, bool wait, struct omr_progress
 			  struct omr_error *err)
 {
 	(void)wait, (void)err;
-	*progress = dev->progress;
+	*progress = device_of(dev)->progress;
 	return true;
 }
 
@@ -247,7 +265,7 @@ const struct omr_backend omr_backend = {
 	.open = host_open,
 	.close = host_close,
 	.load = host_load,
-	.has_destructors = omr_host_module_has_destructors,
+	.has_destructors = host_has_destructors,
 	.unload = host_unload,
 	.allocate = host_allocate,
 	.release = host_release,

@@ -7,17 +7,9 @@
 #include <string.h>
 
 #include "plugins/host/call_graph.h"
-#include "plugins/host/loader.h"
 
 enum {
 	FIRST_CLANG_WITH_IMPLICIT_ARGUMENT = 18,
-};
-
-struct omr_module {
-	struct omr_shared_object object;
-	unsigned clang_version; /* or 0 */
-	bool has_destructors;
-	struct omr_kernel kernels[];
 };
 
 /* The symbols that an image defines, in order of name. dladdr1 would search them all each time. */
@@ -54,9 +46,9 @@ static const GElf_Sym *find_export(const export_list *exports, const char *name)
 	return found ? &found->entry : NULL;
 }
 
-static bool bind_symbol(struct omr_module *module, const struct omr_call_graph *abilities,
-			const GElf_Sym *entry, struct omr_kernel *kernel, struct omr_symbol *symbol,
-			struct omr_error *err)
+static bool bind_symbol(struct omr_host_module *module, const struct omr_call_graph *abilities,
+			const GElf_Sym *entry, struct omr_host_kernel *kernel,
+			struct omr_symbol *symbol, struct omr_error *err)
 {
 	void *address = dlsym(module->object.handle, symbol->name);
 
@@ -78,15 +70,16 @@ static bool bind_symbol(struct omr_module *module, const struct omr_call_graph *
 	} else {
 		unsigned can = omr_call_graph_effects(abilities, entry->st_value);
 
-		*kernel = (struct omr_kernel){module, symbol->name, .forks = can & OMR_CALL_FORKS};
+		*kernel = (struct omr_host_kernel){module, symbol->name,
+						   .forks = can & OMR_CALL_FORKS};
 		*(void **)&kernel->code = address;
-		symbol->kernel = kernel;
+		symbol->kernel = (struct omr_kernel *)kernel;
 		symbol->may_print = can & OMR_CALL_PRINTS;
 	}
 	return true;
 }
 
-static bool bind_symbols(struct omr_module *module, Elf *elf, struct omr_symbol *symbols,
+static bool bind_symbols(struct omr_host_module *module, Elf *elf, struct omr_symbol *symbols,
 			 size_t count, struct omr_error *err)
 {
 	struct omr_call_graph abilities;
@@ -121,15 +114,11 @@ static bool find_destructors(Elf *elf)
 	return false;
 }
 
-bool omr_host_module_has_destructors(const struct omr_module *module)
-{
-	return module->has_destructors;
-}
-
 bool omr_host_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
-			  struct omr_module **out, struct omr_error *err)
+			  struct omr_host_module **out, struct omr_error *err)
 {
-	struct omr_module *module = calloc(1, sizeof(*module) + count * sizeof(*module->kernels));
+	struct omr_host_module *module =
+		calloc(1, sizeof(*module) + count * sizeof(*module->kernels));
 	Elf *elf;
 
 	if (!module)
@@ -155,7 +144,7 @@ free_module:
 	return false;
 }
 
-void omr_host_module_unload(struct omr_module *module)
+void omr_host_module_unload(struct omr_host_module *module)
 {
 	omr_loader_close(&module->object);
 	free(module);
@@ -164,7 +153,7 @@ void omr_host_module_unload(struct omr_module *module)
 /* clang 18 added a first argument to every kernel without changing the ABI's version. */
 static bool count_implicit(const struct omr_launch *launch, size_t *implicit, struct omr_error *err)
 {
-	unsigned clang = launch->kernel->module->clang_version;
+	unsigned clang = omr_host_kernel_of(launch)->module->clang_version;
 
 	if (launch->abi_version == 2 && clang == 0)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
@@ -191,7 +180,7 @@ static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, stru
 	if (ok && ffi_prep_cif(&call, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_void, types))
 		ok = omr_fail(err, OMR_ERR_SYSTEM, "libffi cannot pass %zu arguments", count);
 	if (ok)
-		ffi_call(&call, launch->kernel->code, NULL, (void **)values);
+		ffi_call(&call, omr_host_kernel_of(launch)->code, NULL, (void **)values);
 	free(types);
 	free(values);
 	return ok;

@@ -116,7 +116,7 @@ static void load_for_host(const struct omr_image_identity *target)
 		{OMR_SYMBOL_VARIABLE, .name = name, .size = 1},
 		{OMR_SYMBOL_INDIRECT_FUNCTION, .name = name},
 	};
-	struct omr_module *module;
+	struct omr_host_module *module;
 	struct omr_error err;
 
 	find_export(target, name, sizeof(name));
