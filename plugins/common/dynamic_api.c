@@ -19,7 +19,7 @@
 #include "core/util/array.h"
 
 /* What the child learns, in memory that it shares with its parent. */
-struct search {
+struct library_search {
 	const struct omr_dynamic_api *library;
 	struct omr_error failure;
 	size_t count;
@@ -30,21 +30,21 @@ struct search {
 static struct omr_path found;
 static struct omr_error failure;
 
-bool omr_run_in_child(void (*job)(void *context), void *context)
+bool omr_run_in_child(void (*function)(void *context), void *context)
 {
 	pid_t child = fork();
 	int status;
 
 	if (child == 0) {
 		omr_close_from(STDERR_FILENO + 1);
-		job(context);
+		function(context);
 		_exit(0);
 	}
 	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
 /* Returns whether the file exists. That ends the search even if it does not load. */
-static bool try_file(struct search *search, const char *name)
+static bool try_file(struct library_search *search, const char *name)
 {
 	void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
 	const char *reason = dlerror();
@@ -66,7 +66,7 @@ static bool try_file(struct search *search, const char *name)
 	return true;
 }
 
-static bool try_folders(struct search *search, const char *prefix, const char *pattern)
+static bool try_pattern(struct library_search *search, const char *prefix, const char *pattern)
 {
 	struct omr_error too_long;
 	struct omr_path path;
@@ -81,35 +81,37 @@ static bool try_folders(struct search *search, const char *prefix, const char *p
 	return exists;
 }
 
-static bool try_place(struct search *search, const struct omr_dynamic_api_search_dir *place)
+static bool try_search_dir(struct library_search *search,
+			   const struct omr_dynamic_api_search_dir *dir)
 {
-	if (!place->path)
+	if (!dir->path)
 		return try_file(search, search->library->soname);
-	if (!place->variable)
-		return try_folders(search, "", place->path);
+	if (!dir->variable)
+		return try_pattern(search, "", dir->path);
 	/* This splits the child's own copy of the variable. */
-	for (char *rest = getenv(place->variable), *prefix; (prefix = strsep(&rest, ":"));)
-		if (prefix[0] == '/' && try_folders(search, prefix, place->path))
+	for (char *rest = getenv(dir->variable), *prefix; (prefix = strsep(&rest, ":"));)
+		if (prefix[0] == '/' && try_pattern(search, prefix, dir->path))
 			return true;
 	return false;
 }
 
-static void search_places(void *context)
+static void search_for_library(void *context)
 {
-	struct search *search = context;
+	struct library_search *search = context;
 	const struct omr_dynamic_api *library = search->library;
-	const struct omr_dynamic_api_search_dir *end = library->places + library->place_count;
+	const struct omr_dynamic_api_search_dir *end =
+		library->search_dirs + library->search_dir_count;
 
-	for (const struct omr_dynamic_api_search_dir *place = library->places; place < end; place++)
-		if (try_place(search, place))
+	for (const struct omr_dynamic_api_search_dir *dir = library->search_dirs; dir < end; dir++)
+		if (try_search_dir(search, dir))
 			return;
 	omr_error_set(&search->failure, OMR_ERR_UNSUPPORTED, "%s is not on the loader's path",
 		      library->soname);
-	for (const struct omr_dynamic_api_search_dir *place = library->places; place < end; place++)
-		if (place->path)
+	for (const struct omr_dynamic_api_search_dir *dir = library->search_dirs; dir < end; dir++)
+		if (dir->path)
 			omr_error_append(&search->failure, ", nor in %s%s%s",
-					 place->variable ? "$" : "",
-					 place->variable ? place->variable : "", place->path);
+					 dir->variable ? "$" : "",
+					 dir->variable ? dir->variable : "", dir->path);
 	omr_error_append(&search->failure, "; install %s, or add its folder to LD_LIBRARY_PATH",
 			 library->product);
 }
@@ -118,29 +120,30 @@ static void search_places(void *context)
 static void allow_file(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox,
 		       const char *file)
 {
-	struct omr_path folder = omr_path_directory(file), data;
+	struct omr_path directory = omr_path_directory(file), data_path;
 	struct omr_error too_long;
 	struct omr_path target;
 
-	sandbox->allow_libraries(folder.text);
+	sandbox->allow_libraries(directory.text);
 	/* Landlock judges where a symbolic link leads, which may be outside the system's folders.
 	 */
 	if (realpath(file, target.text) &&
-	    strcmp(omr_path_directory(target.text).text, folder.text) != 0)
+	    strcmp(omr_path_directory(target.text).text, directory.text) != 0)
 		sandbox->allow_libraries(omr_path_directory(target.text).text);
-	if (library->data && omr_path_format(&data, &too_long, "%s/%s", folder.text, library->data))
-		sandbox->allow(data.text, OMR_ACCESS_READ);
+	if (library->data_path &&
+	    omr_path_format(&data_path, &too_long, "%s/%s", directory.text, library->data_path))
+		sandbox->allow(data_path.text, OMR_ACCESS_READ);
 }
 
 bool omr_dynamic_api_find(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox)
 {
-	struct search *search = mmap(NULL, sizeof(*search), PROT_READ | PROT_WRITE,
-				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct library_search *search = mmap(NULL, sizeof(*search), PROT_READ | PROT_WRITE,
+					     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
 	if (search == MAP_FAILED)
 		return omr_fail_errno(&failure, "cannot look for %s", library->soname);
 	search->library = library;
-	if (!omr_run_in_child(search_places, search))
+	if (!omr_run_in_child(search_for_library, search))
 		omr_error_set(&search->failure, OMR_ERR_SYSTEM,
 			      "the process that looks for %s crashed or could not start; check "
 			      "`ulimit -u`, and that other programs can use %s",

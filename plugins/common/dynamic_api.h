@@ -19,9 +19,9 @@ struct omr_dynamic_api_search_dir {
 struct omr_dynamic_api {
 	const char *backend, *soname;
 	const char *product; /* what to install */
-	const struct omr_dynamic_api_search_dir *places;
-	size_t place_count;
-	const char *data; /* files that it reads, relative to any of its libraries; or NULL */
+	const struct omr_dynamic_api_search_dir *search_dirs;
+	size_t search_dir_count;
+	const char *data_path; /* files that it reads, relative to any of its libraries; or NULL */
 };
 
 struct omr_dynamic_api_symbol {
@@ -44,6 +44,6 @@ bool omr_dynamic_api_import(const struct omr_dynamic_api *library,
  * Runs a job in a child process and waits for it, so that `prepare` can use a driver without
  * loading it. Returns false if the child did not start or did not end well.
  */
-bool omr_run_in_child(void (*job)(void *context), void *context);
+bool omr_run_in_child(void (*function)(void *context), void *context);
 
 #endif

@@ -4,7 +4,7 @@
 
 /* A short loop is spread over more blocks by making them smaller, but no smaller than this. */
 enum {
-	SMALLEST_BLOCK = 32
+	MIN_BLOCK_THREADS = 32
 };
 
 /* The lowest of several upper bounds, and what sets it. */
@@ -20,40 +20,41 @@ static void lower(struct bound *bound, uint64_t value, const char *reason)
 		*bound = (struct bound){value, reason};
 }
 
-static struct bound thread_bound(const struct omr_launch_constraints *fitting)
+static struct bound thread_bound(const struct omr_launch_constraints *constraints)
 {
-	struct bound bound = {fitting->limits->max_threads, "the device's limit"};
+	struct bound bound = {constraints->limits->max_threads, "the device's limit"};
 
-	lower(&bound, fitting->info->max_threads, "the kernel's launch bounds");
-	lower(&bound, fitting->needs->max_threads, "the kernel's use of registers");
+	lower(&bound, constraints->info->max_threads, "the kernel's launch bounds");
+	lower(&bound, constraints->needs->max_threads, "the kernel's use of registers");
 	return bound;
 }
 
-static uint32_t clamp(const struct omr_launch_constraints *fitting, uint64_t wanted,
+static uint32_t clamp(const struct omr_launch_constraints *constraints, uint64_t wanted,
 		      struct bound bound, const char *unit)
 {
 	if (wanted <= bound.value)
 		return (uint32_t)wanted;
-	fitting->settings->log(OMR_LOG_LAUNCH_INFO,
-			       "Kernel %s gets %" PRIu64 " %s instead of %" PRIu64 " because of %s",
-			       fitting->info->name, bound.value, unit, wanted, bound.reason);
+	constraints->settings->log(
+		OMR_LOG_LAUNCH_INFO,
+		"Kernel %s gets %" PRIu64 " %s instead of %" PRIu64 " because of %s",
+		constraints->info->name, bound.value, unit, wanted, bound.reason);
 	return (uint32_t)bound.value;
 }
 
-static uint32_t choose_threads(const struct omr_launch_constraints *fitting, uint32_t asked)
+static uint32_t choose_threads(const struct omr_launch_constraints *constraints, uint32_t asked)
 {
-	const struct omr_gpu_limits *limits = fitting->limits;
-	struct bound bound = thread_bound(fitting);
+	const struct omr_gpu_limits *limits = constraints->limits;
+	struct bound bound = thread_bound(constraints);
 	uint32_t threads;
 
 	if (!asked)
-		lower(&bound, fitting->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
-	threads =
-		clamp(fitting,
-		      asked ? asked : omr_max(fitting->info->min_threads, limits->default_threads),
-		      bound, "threads");
+		lower(&bound, constraints->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
+	threads = clamp(constraints,
+			asked ? asked
+			      : omr_max(constraints->info->min_threads, limits->default_threads),
+			bound, "threads");
 	/* A generic kernel's main thread has a warp to itself. */
-	if (asked && fitting->info->mode == OMR_MODE_GENERIC)
+	if (asked && constraints->info->mode == OMR_MODE_GENERIC)
 		threads = (uint32_t)omr_min((uint64_t)threads + limits->warp_size, bound.value);
 	return threads;
 }
@@ -65,7 +66,7 @@ static uint64_t divide_up(uint64_t dividend, uint64_t divisor)
 
 static uint32_t threads_for_short_loop(uint64_t trips, uint32_t threads, uint64_t blocks)
 {
-	uint64_t enough = SMALLEST_BLOCK;
+	uint64_t enough = MIN_BLOCK_THREADS;
 
 	while (enough < threads && enough < divide_up(trips, blocks))
 		enough *= 2;
@@ -73,39 +74,39 @@ static uint32_t threads_for_short_loop(uint64_t trips, uint32_t threads, uint64_
 }
 
 /* For kernels that would go wrong if they were clamped. */
-static bool demand(const struct omr_launch_constraints *fitting, uint64_t wanted,
-		   struct bound bound, const char *unit, struct omr_error *err)
+static bool check_bound(const struct omr_launch_constraints *constraints, uint64_t wanted,
+			struct bound bound, const char *unit, struct omr_error *err)
 {
 	if (wanted <= bound.value)
 		return true;
 	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"this %s kernel asks for %" PRIu64 " %s, but can have %" PRIu64
 			" because of %s; ask for fewer",
-			fitting->info->mode == OMR_MODE_BARE ? "bare" : "no-loop", wanted, unit,
+			constraints->info->mode == OMR_MODE_BARE ? "bare" : "no-loop", wanted, unit,
 			bound.value, bound.reason);
 }
 
-static bool choose_openmp(const struct omr_launch_constraints *fitting,
+static bool choose_openmp(const struct omr_launch_constraints *constraints,
 			  const struct omr_launch *launch, struct omr_geometry *geometry,
 			  struct omr_error *err)
 {
-	const struct omr_gpu_limits *limits = fitting->limits;
-	enum omr_kernel_mode mode = fitting->info->mode;
+	const struct omr_gpu_limits *limits = constraints->limits;
+	enum omr_kernel_mode mode = constraints->info->mode;
 	struct bound bound = {limits->max_blocks[0], "the device's limit"};
 	uint64_t trips = launch->trip_count, blocks = limits->default_blocks;
-	uint32_t threads = choose_threads(fitting, launch->threads[0]);
+	uint32_t threads = choose_threads(constraints, launch->threads[0]);
 
 	bound.value = omr_min(bound.value, limits->max_grid / limits->max_threads);
 	if (!launch->teams[0])
-		lower(&bound, fitting->settings->num_teams, "OMP_NUM_TEAMS");
+		lower(&bound, constraints->settings->num_teams, "OMP_NUM_TEAMS");
 
 	if (launch->teams[0] < 0) {
 		blocks = 1;
 	} else if (launch->teams[0] > 0) {
-		blocks = clamp(fitting, (uint64_t)launch->teams[0], bound, "blocks");
+		blocks = clamp(constraints, (uint64_t)launch->teams[0], bound, "blocks");
 	} else if (trips && mode == OMR_MODE_NO_LOOP) {
 		blocks = divide_up(trips, threads);
-		if (!demand(fitting, blocks, bound, "blocks", err))
+		if (!check_bound(constraints, blocks, bound, "blocks", err))
 			return false;
 	} else if (trips && mode == OMR_MODE_SPMD) {
 		if (!launch->threads[0])
@@ -120,29 +121,30 @@ static bool choose_openmp(const struct omr_launch_constraints *fitting,
 }
 
 /* A bare kernel counts on the exact shape that it asked for. */
-static bool choose_bare(const struct omr_launch_constraints *fitting,
+static bool choose_bare(const struct omr_launch_constraints *constraints,
 			const struct omr_launch *launch, struct omr_geometry *geometry,
 			struct omr_error *err)
 {
-	const struct omr_gpu_limits *limits = fitting->limits;
+	const struct omr_gpu_limits *limits = constraints->limits;
 	uint64_t block_size = 1;
 
 	for (int i = 0; i < OMR_DIMENSIONS; i++) {
 		uint32_t threads = launch->threads[i] ? launch->threads[i] : 1;
 		uint32_t blocks = launch->teams[i] > 0 ? (uint32_t)launch->teams[i] : 1;
-		struct bound most_threads = {limits->max_block[i], "the device's limit"};
-		struct bound most_blocks = {
+		struct bound max_threads = {limits->max_block[i], "the device's limit"};
+		struct bound max_blocks = {
 			omr_min(limits->max_blocks[i], limits->max_grid / threads),
 			"the device's limit"};
 
-		if (!demand(fitting, threads, most_threads, "threads in one dimension", err) ||
-		    !demand(fitting, blocks, most_blocks, "blocks in one dimension", err))
+		if (!check_bound(constraints, threads, max_threads, "threads in one dimension",
+				 err) ||
+		    !check_bound(constraints, blocks, max_blocks, "blocks in one dimension", err))
 			return false;
 		geometry->threads[i] = threads;
 		geometry->blocks[i] = blocks;
 		block_size *= threads;
 	}
-	return demand(fitting, block_size, thread_bound(fitting), "threads", err);
+	return check_bound(constraints, block_size, thread_bound(constraints), "threads", err);
 }
 
 static bool check_size(uint64_t need, uint64_t limit, const char *what, const char *remedy,
@@ -156,36 +158,37 @@ static bool check_size(uint64_t need, uint64_t limit, const char *what, const ch
 			need, what, limit, remedy);
 }
 
-static bool check_sizes(const struct omr_launch_constraints *fitting, uint64_t dynamic_shared,
+static bool check_sizes(const struct omr_launch_constraints *constraints, uint64_t dynamic_shared,
 			struct omr_error *err)
 {
-	const struct omr_gpu_needs *needs = fitting->needs;
+	const struct omr_gpu_needs *needs = constraints->needs;
 	uint64_t shared;
 
 	if (__builtin_add_overflow(dynamic_shared, needs->shared_memory, &shared))
 		shared = UINT64_MAX;
 	return check_size(
-		       shared, fitting->limits->max_shared_memory, "shared memory for each block",
+		       shared, constraints->limits->max_shared_memory,
+		       "shared memory for each block",
 		       "lower ompx_dyn_cgroup_mem or LIBOMPTARGET_SHARED_MEMORY_SIZE, or shrink the variables that a team shares",
 		       err) &&
 	       check_size(needs->scratch, needs->max_scratch, "scratch memory for each thread",
 			  "move large local arrays into mapped memory", err) &&
-	       check_size(fitting->info->parameter_size, fitting->limits->max_parameter_size,
-			  "parameters", "gather the region's variables into a struct or an array",
-			  err);
+	       check_size(constraints->info->parameter_size,
+			  constraints->limits->max_parameter_size, "parameters",
+			  "gather the region's variables into a struct or an array", err);
 }
 
-bool omr_geometry_choose(const struct omr_launch_constraints *fitting,
+bool omr_geometry_choose(const struct omr_launch_constraints *constraints,
 			 const struct omr_launch *launch, struct omr_geometry *out,
 			 struct omr_error *err)
 {
-	uint64_t shared = omr_max(launch->shared_memory, fitting->settings->shared_memory_size);
+	uint64_t shared = omr_max(launch->shared_memory, constraints->settings->shared_memory_size);
 	struct omr_geometry geometry = {{1, 1, 1}, {1, 1, 1}, (uint32_t)shared};
 
-	if (!check_sizes(fitting, shared, err) ||
-	    !(fitting->info->mode == OMR_MODE_BARE
-		      ? choose_bare(fitting, launch, &geometry, err)
-		      : choose_openmp(fitting, launch, &geometry, err)))
+	if (!check_sizes(constraints, shared, err) ||
+	    !(constraints->info->mode == OMR_MODE_BARE
+		      ? choose_bare(constraints, launch, &geometry, err)
+		      : choose_openmp(constraints, launch, &geometry, err)))
 		return false;
 	*out = geometry;
 	return true;

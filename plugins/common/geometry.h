@@ -24,7 +24,7 @@ struct omr_launch_constraints {
 };
 
 /* Clamps what can be clamped, telling the user why, and refuses what cannot. */
-bool omr_geometry_choose(const struct omr_launch_constraints *fitting,
+bool omr_geometry_choose(const struct omr_launch_constraints *constraints,
 			 const struct omr_launch *launch, struct omr_geometry *out,
 			 struct omr_error *err);
 

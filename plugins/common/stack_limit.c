@@ -28,43 +28,43 @@ struct omr_stack_limit omr_stack_limit_amd(const char *architecture, uint32_t wa
 {
 	bool capable = is_gfx12_or_later(architecture);
 	uint32_t wave = capable && wide_scratch ? WIDE_WAVE_SCRATCH : WAVE_SCRATCH;
-	struct omr_stack_limit cap = {.size = wave / wave_size};
+	struct omr_stack_limit limit = {.size = wave / wave_size};
 
-	snprintf(cap.reason, sizeof(cap.reason),
+	snprintf(limit.reason, sizeof(limit.reason),
 		 "%.*s%s allows %" PRIu32 " bytes for a wave of %" PRIu32 " threads",
 		 (int)strcspn(architecture, ":"), architecture,
 		 capable && !wide_scratch ? " with this version of ROCm" : "", wave, wave_size);
-	return cap;
+	return limit;
 }
 
 struct omr_stack_limit omr_stack_limit_nvidia(uint64_t free_memory, uint64_t resident_threads)
 {
-	struct omr_stack_limit cap = {OMR_STACK_NVIDIA_MAX,
-				      "NVIDIA GPUs allow no more for a thread"};
+	struct omr_stack_limit limit = {OMR_STACK_NVIDIA_MAX,
+					"NVIDIA GPUs allow no more for a thread"};
 	uint64_t share = free_memory / 2 / resident_threads;
 
-	if (share < cap.size) {
-		cap.size = (uint32_t)(share - share % NVIDIA_STACK_ALIGNMENT);
-		snprintf(cap.reason, sizeof(cap.reason),
+	if (share < limit.size) {
+		limit.size = (uint32_t)(share - share % NVIDIA_STACK_ALIGNMENT);
+		snprintf(limit.reason, sizeof(limit.reason),
 			 "the stacks of %" PRIu64 " resident threads may take half of the %" PRIu64
 			 " MiB that are free",
 			 resident_threads, free_memory >> 20);
 	}
-	return cap;
+	return limit;
 }
 
 uint32_t omr_stack_limit_apply(const struct omr_settings *settings,
-			       const struct omr_stack_limit *cap)
+			       const struct omr_stack_limit *limit)
 {
 	return (uint32_t)omr_min(settings->stack_size ? settings->stack_size : OMR_STACK_DEFAULT,
-				 cap->size);
+				 limit->size);
 }
 
-void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *cap)
+void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *limit)
 {
-	if (settings->stack_size > cap->size)
+	if (settings->stack_size > limit->size)
 		settings->log(OMR_LOG_NOTICE,
 			      "Scratch memory size will be set to %" PRIu32
 			      ", not the requested %" PRIu64 " (LIBOMPTARGET_STACK_SIZE): %s",
-			      cap->size, settings->stack_size, cap->reason);
+			      limit->size, settings->stack_size, limit->reason);
 }

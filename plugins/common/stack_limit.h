@@ -22,8 +22,8 @@ struct omr_stack_limit omr_stack_limit_nvidia(uint64_t free_memory, uint64_t res
 
 /* What the program asked for, or else the default, within the cap. */
 uint32_t omr_stack_limit_apply(const struct omr_settings *settings,
-			       const struct omr_stack_limit *cap);
+			       const struct omr_stack_limit *limit);
 /* Tells the user if that is less than they asked for. */
-void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *cap);
+void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *limit);
 
 #endif

@@ -12,7 +12,7 @@
 struct omr_cuda_api omr_cuda;
 
 /* Kubernetes' device plugins mount the driver there, and leave the loader's path to the image. */
-static const struct omr_dynamic_api_search_dir places[] = {
+static const struct omr_dynamic_api_search_dir search_dirs[] = {
 	OMR_DEFAULT_SEARCH_PATH,
 	{NULL, "/usr/local/nvidia/lib64"},
 	{NULL, "/usr/local/nvidia/lib"},
@@ -22,8 +22,8 @@ const struct omr_dynamic_api omr_cuda_library = {
 	.backend = "cuda",
 	.soname = "libcuda.so.1",
 	.product = "NVIDIA's driver, version 515 or later",
-	.places = places,
-	.place_count = OMR_LENGTH(places),
+	.search_dirs = search_dirs,
+	.search_dir_count = OMR_LENGTH(search_dirs),
 };
 
 #define IMPORT(name, suffix, parameters) {#name #suffix, &omr_cuda.name},

@@ -15,8 +15,8 @@
 enum {
 	/* The driver overwrites a kernel's earliest output once its buffer is full. */
 	DEFAULT_OUTPUT_BUFFER = 64 << 20,
-	LARGEST_OUTPUT_BUFFER = 256 << 20,
-	SMALLEST_OUTPUT_BUFFER = 1 << 20,
+	MAX_OUTPUT_BUFFER = 256 << 20,
+	MIN_OUTPUT_BUFFER = 1 << 20,
 	/* In exclusive mode a program that has just ended may take a moment to let go. */
 	BUSY_RETRIES = 60,
 	BUSY_PAUSE_MICROSECONDS = 50000,
@@ -32,7 +32,7 @@ static bool set_heap(const struct omr_settings *settings, struct omr_error *err)
 	return false;
 }
 
-static bool is_too_much(unsigned result)
+static bool is_too_large(unsigned result)
 {
 	return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_OUT_OF_MEMORY;
 }
@@ -42,12 +42,12 @@ static bool set_output_buffer(const struct omr_settings *settings, struct omr_er
 {
 	uint64_t wanted =
 		omr_min(settings->output_limit ? settings->output_limit : DEFAULT_OUTPUT_BUFFER,
-			LARGEST_OUTPUT_BUFFER);
+			MAX_OUTPUT_BUFFER);
 	uint64_t size = wanted;
 	unsigned result;
 
-	while (is_too_much(result = omr_cuda.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, size)) &&
-	       size > SMALLEST_OUTPUT_BUFFER)
+	while (is_too_large(result = omr_cuda.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, size)) &&
+	       size > MIN_OUTPUT_BUFFER)
 		size /= 2;
 	if (result == CUDA_SUCCESS && size < wanted)
 		settings->log(OMR_LOG_NOTICE,
@@ -58,17 +58,17 @@ static bool set_output_buffer(const struct omr_settings *settings, struct omr_er
 }
 
 /* Sets the stack that the program asked for, and lowers the cap for as long as that is refused. */
-static bool grant_stack(const struct omr_settings *settings, struct omr_stack_limit *cap,
-			struct omr_error *err)
+static bool request_stack(const struct omr_settings *settings, struct omr_stack_limit *limit,
+			  struct omr_error *err)
 {
 	for (;;) {
-		uint32_t size = omr_stack_limit_apply(settings, cap);
+		uint32_t size = omr_stack_limit_apply(settings, limit);
 		unsigned result = omr_cuda.cuCtxSetLimit(CU_LIMIT_STACK_SIZE, size);
 
-		if (size <= OMR_STACK_DEFAULT || !is_too_much(result))
+		if (size <= OMR_STACK_DEFAULT || !is_too_large(result))
 			return omr_cuda_check(result, "cuCtxSetLimit", err);
-		cap->size = (size - size / 16) / 16 * 16;
-		snprintf(cap->reason, sizeof(cap->reason), "the driver refused %" PRIu32, size);
+		limit->size = (size - size / 16) / 16 * 16;
+		snprintf(limit->reason, sizeof(limit->reason), "the driver refused %" PRIu32, size);
 	}
 }
 
@@ -76,17 +76,17 @@ static bool set_stack(struct omr_driver *driver, const struct omr_settings *sett
 		      uint64_t threads, struct omr_error *err)
 {
 	size_t free_memory, total, stack;
-	struct omr_stack_limit cap;
+	struct omr_stack_limit limit;
 
 	if (!CUDA(err, cuMemGetInfo, &free_memory, &total))
 		return false;
-	cap = omr_stack_limit_nvidia(free_memory, threads);
-	if (settings->stack_size && !grant_stack(settings, &cap, err)) {
+	limit = omr_stack_limit_nvidia(free_memory, threads);
+	if (settings->stack_size && !request_stack(settings, &limit, err)) {
 		omr_error_prepend(err, "cannot honour LIBOMPTARGET_STACK_SIZE=%" PRIu64 ": ",
 				  settings->stack_size);
 		return false;
 	}
-	omr_stack_limit_warn(settings, &cap);
+	omr_stack_limit_warn(settings, &limit);
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
 	driver->stack = (uint32_t)stack;

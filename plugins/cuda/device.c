@@ -48,7 +48,7 @@ static bool read_id(CUdevice device, struct omr_device_info *info, struct omr_er
 }
 
 /* Only the library's name, as in libcuda.so.590.48.01, has the number that admins know it by. */
-static void name_driver(struct omr_device_info *info)
+static void read_driver_version(struct omr_device_info *info)
 {
 	uint32_t major = info->cuda_version / 1000, minor = info->cuda_version % 1000 / 10;
 	char path[PATH_MAX];
@@ -113,7 +113,7 @@ bool omr_cuda_read_properties(CUdevice device, struct omr_gpu_properties *out,
 		return false;
 
 	gpu.info.cuda_version = (uint32_t)version;
-	name_driver(&gpu.info);
+	read_driver_version(&gpu.info);
 	snprintf(gpu.info.compute_mode, sizeof(gpu.info.compute_mode), "%s", mode_name(mode));
 	snprintf(gpu.info.architecture, sizeof(gpu.info.architecture), "sm_%u%u", major, minor);
 	limits->max_parameter_size =

@@ -10,7 +10,7 @@
 #define KERNEL_DRIVER "/proc/driver/nvidia"
 
 enum {
-	MOST_GPUS = 255 /* the next minor number is nvidiactl's */
+	MAX_GPUS = 255 /* the next minor number is nvidiactl's */
 };
 
 static bool exists(const char *path)
@@ -23,7 +23,7 @@ static size_t count_gpu_files(void)
 {
 	size_t count = 0;
 
-	for (int minor = 0; minor < MOST_GPUS; minor++) {
+	for (int minor = 0; minor < MAX_GPUS; minor++) {
 		char path[32];
 
 		snprintf(path, sizeof(path), "/dev/nvidia%d", minor);
@@ -56,11 +56,11 @@ const char *omr_cuda_missing_device_file(void)
 
 static void start_driver(void *unused)
 {
-	struct omr_error repeated_later;
+	struct omr_error ignored;
 	uint32_t count;
 
 	(void)unused;
-	omr_driver_count(&count, &repeated_later);
+	omr_driver_count(&count, &ignored);
 }
 
 void omr_cuda_make_device_files(void)

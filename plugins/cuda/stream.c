@@ -5,7 +5,7 @@
 
 /* A block may have more shared memory than this only if its function opts in. */
 enum {
-	PLAIN_SHARED_MEMORY = 48 * 1024
+	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024
 };
 
 static struct omr_cuda_slot *slot_of(struct omr_driver *driver, uint64_t step)
@@ -13,13 +13,13 @@ static struct omr_cuda_slot *slot_of(struct omr_driver *driver, uint64_t step)
 	return &driver->slots[step % OMR_QUEUE_DEPTH];
 }
 
-static bool provide(CUevent *event, struct omr_error *err)
+static bool create_event_once(CUevent *event, struct omr_error *err)
 {
 	return *event || CUDA(err, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC);
 }
 
 /* Work is on the stream and cannot be followed, so nothing more is certain. */
-static bool lose_track(struct omr_error *err)
+static bool fail_as_fault(struct omr_error *err)
 {
 	err->cause = OMR_ERR_FAULT;
 	return false;
@@ -40,10 +40,10 @@ bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_dir
 {
 	struct omr_cuda_slot *slot = slot_of(driver, step);
 
-	if (!provide(&slot->end, err) ||
+	if (!create_event_once(&slot->end, err) ||
 	    !queue_copy(driver->stream, direction, to, from, size, err))
 		return false;
-	return CUDA(err, cuEventRecord, slot->end, driver->stream) || lose_track(err);
+	return CUDA(err, cuEventRecord, slot->end, driver->stream) || fail_as_fault(err);
 }
 
 static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
@@ -56,7 +56,7 @@ static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
 			 (void *)OMR_CUDA_PARAMETER_SIZE, &size, NULL};
 
 	if (dispatch->function->needs.shared_memory + geometry->shared_memory >
-		    PLAIN_SHARED_MEMORY &&
+		    DEFAULT_SHARED_MEMORY_LIMIT &&
 	    !CUDA(err, cuFuncSetAttribute, function,
 		  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)geometry->shared_memory))
 		return false;
@@ -71,7 +71,7 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 {
 	struct omr_cuda_slot *slot = slot_of(driver, step);
 
-	if (!provide(&slot->start, err) || !provide(&slot->end, err) ||
+	if (!create_event_once(&slot->start, err) || !create_event_once(&slot->end, err) ||
 	    !CUDA(err, cuEventRecord, slot->start, driver->stream) ||
 	    !queue_kernel(driver->stream, dispatch, err))
 		return false;
@@ -79,7 +79,7 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 	if (!CUDA(err, cuEventRecord, slot->end, driver->stream) ||
 	    (driver->writes_values && !CUDA(err, cuStreamWriteValue32, driver->stream,
 					    (uintptr_t)driver->kernel_ended, (uint32_t)step, 0)))
-		return lose_track(err);
+		return fail_as_fault(err);
 	return true;
 }
 
@@ -101,7 +101,7 @@ bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *
 		result = wait ? omr_cuda.cuEventSynchronize(end) : omr_cuda.cuEventQuery(end);
 	*done = result == CUDA_SUCCESS || step <= last_kernel_ended(driver);
 	return *done || result == CUDA_ERROR_NOT_READY ||
-	       omr_cuda_check(result, "waiting for the GPU", err) || lose_track(err);
+	       omr_cuda_check(result, "waiting for the GPU", err) || fail_as_fault(err);
 }
 
 uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)

@@ -6,7 +6,7 @@
 
 /* At most one part in this many of a device's memory is kept spare. */
 enum {
-	SPARE_SHARE = 4
+	SPARE_DIVISOR = 4
 };
 
 static bool count_devices(uint32_t asked, uint32_t *count, struct omr_error *err)
@@ -46,7 +46,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 	dev->pool.spare_limit =
 		omr_min(dev->properties.info.memory,
 			settings->memory_limit ? settings->memory_limit : UINT64_MAX) /
-		SPARE_SHARE;
+		SPARE_DIVISOR;
 	if (!omr_staging_open(&dev->staging, &dev->queue, err))
 		goto close_driver;
 	*out = dev;
@@ -61,9 +61,9 @@ free_device:
 
 static void close_device(struct omr_device *dev)
 {
-	struct omr_error too_late;
+	struct omr_error ignored;
 
-	omr_queue_drain(&dev->queue, &too_late);
+	omr_queue_drain(&dev->queue, &ignored);
 	omr_pool_close(&dev->pool);
 	omr_staging_close(&dev->staging);
 	omr_driver_close(dev->driver);

@@ -7,13 +7,13 @@
 
 #define NO_ENVIRONMENT UINT64_MAX
 
-static bool prepare(const struct omr_device *dev, const struct omr_kernel *kernel,
-		    const struct omr_launch *launch, struct omr_dispatch *dispatch,
-		    struct omr_error *err)
+static bool prepare_dispatch(const struct omr_device *dev, const struct omr_kernel *kernel,
+			     const struct omr_launch *launch, struct omr_dispatch *dispatch,
+			     struct omr_error *err)
 {
 	const struct omr_gpu_function *function = &kernel->function;
-	struct omr_launch_constraints fitting = {dev->settings, &dev->properties.limits,
-						 function->info, &function->needs};
+	struct omr_launch_constraints constraints = {dev->settings, &dev->properties.limits,
+						     function->info, &function->needs};
 
 	if (function->info->uses_rpc)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
@@ -21,7 +21,7 @@ static bool prepare(const struct omr_device *dev, const struct omr_kernel *kerne
 				"does not serve; " OMR_RPC_REMEDY);
 	*dispatch = (struct omr_dispatch){.function = function,
 					  .clause_shared_memory = launch->shared_memory};
-	return omr_geometry_choose(&fitting, launch, &dispatch->geometry, err);
+	return omr_geometry_choose(&constraints, launch, &dispatch->geometry, err);
 }
 
 /* Parameter 0 is kept for the launch environment. */
@@ -46,8 +46,8 @@ static bool gather_parameters(struct omr_device *dev, const struct omr_launch *l
 }
 
 /* These are stock's lines, which people search for and scripts parse. */
-static void announce(const struct omr_device *dev, const struct omr_launch *launch,
-		     const struct omr_dispatch *dispatch)
+static void log_launch(const struct omr_device *dev, const struct omr_launch *launch,
+		       const struct omr_dispatch *dispatch)
 {
 	const struct omr_kernel_info *info = dispatch->function->info;
 	uint64_t blocks = 1;
@@ -102,11 +102,11 @@ bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, str
 {
 	struct omr_dispatch dispatch;
 
-	if (!prepare(dev, launch->kernel, launch, &dispatch, err) ||
+	if (!prepare_dispatch(dev, launch->kernel, launch, &dispatch, err) ||
 	    !gather_parameters(dev, launch, err))
 		return false;
 	dispatch.parameters = dev->parameters.at;
-	announce(dev, launch, &dispatch);
+	log_launch(dev, launch, &dispatch);
 	if (dispatch.function->info->reduction_size)
 		return submit_reduction(dev, &dispatch, err);
 	return submit(dev, &dispatch, true, err);
@@ -121,6 +121,6 @@ bool omr_gpu_run_single_thread(struct omr_device *dev, const struct omr_kernel *
 	if (kernel->function.info->parameter_size)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED, "the kernel %s has unexpected parameters",
 				kernel->function.info->name);
-	return prepare(dev, kernel, &launch, &dispatch, err) &&
+	return prepare_dispatch(dev, kernel, &launch, &dispatch, err) &&
 	       submit(dev, &dispatch, false, err) && omr_queue_drain(&dev->queue, err);
 }

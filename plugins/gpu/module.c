@@ -80,8 +80,8 @@ static bool resolve(struct omr_module *module, struct omr_symbol *symbol, struct
 	return true;
 }
 
-static bool check_fit(const struct omr_device *dev, const void *image, size_t size,
-		      struct omr_error *err)
+static bool check_architecture(const struct omr_device *dev, const void *image, size_t size,
+			       struct omr_error *err)
 {
 	const char *architecture = dev->properties.info.architecture;
 	struct omr_image_identity target;
@@ -107,7 +107,7 @@ static void warn_of_rpc(struct omr_device *dev, const struct omr_gpu_image *imag
 	dev->warned_of_rpc = true;
 }
 
-static bool hand_to_driver(struct omr_module *module, struct omr_error *err)
+static bool load_into_driver(struct omr_module *module, struct omr_error *err)
 {
 	struct omr_device *dev = module->dev;
 
@@ -149,14 +149,14 @@ bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
 	struct omr_module *module;
 	bool ok;
 
-	if (!check_fit(dev, image, size, err))
+	if (!check_architecture(dev, image, size, err))
 		return false;
 	module = calloc(1, sizeof(*module));
 	if (!module)
 		return omr_fail_memory(err);
 	module->dev = dev;
 
-	ok = omr_gpu_image_read(image, size, &module->image, err) && hand_to_driver(module, err);
+	ok = omr_gpu_image_read(image, size, &module->image, err) && load_into_driver(module, err);
 	for (size_t i = 0; ok && i < symbol_count; i++)
 		ok = resolve(module, &symbols[i], err);
 	if (!ok || !omr_module_init(module, symbols, symbol_count, err)) {

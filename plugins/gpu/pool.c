@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 enum {
-	FINEST_GRAIN = 256,
-	COARSEST_GRAIN = 2 << 20, /* a page of device memory */
+	MIN_GRANULARITY = 256,
+	MAX_GRANULARITY = 2 << 20, /* a page of device memory */
 };
 
 struct omr_pool_allocation {
@@ -17,11 +17,11 @@ struct omr_pool_allocation {
 /* Similar sizes share a bin, at the price of an eighth more memory at most. */
 static uint64_t round_size(uint64_t size)
 {
-	uint64_t grain = FINEST_GRAIN;
+	uint64_t granularity = MIN_GRANULARITY;
 
-	while (grain < COARSEST_GRAIN && grain * 16 <= size)
-		grain *= 2;
-	return omr_align_up(size, grain);
+	while (granularity < MAX_GRANULARITY && granularity * 16 <= size)
+		granularity *= 2;
+	return omr_align_up(size, granularity);
 }
 
 static bool find_bin(struct omr_pool *pool, uint64_t size, size_t *bin, struct omr_error *err)
@@ -34,31 +34,31 @@ static bool find_bin(struct omr_pool *pool, uint64_t size, size_t *bin, struct o
 
 static struct omr_pool_allocation *take_spare(struct omr_pool *pool, struct omr_pool_bin *bin)
 {
-	struct omr_pool_allocation *block = bin->first;
+	struct omr_pool_allocation *allocation = bin->first;
 
-	if (block) {
-		bin->first = block->next;
+	if (allocation) {
+		bin->first = allocation->next;
 		pool->spare -= bin->size;
 	}
-	return block;
+	return allocation;
 }
 
-static void free_block(struct omr_pool *pool, struct omr_pool_allocation *block)
+static void free_allocation(struct omr_pool *pool, struct omr_pool_allocation *allocation)
 {
-	omr_driver_free(pool->queue->driver, block->range.begin);
-	omr_ranges_remove(&pool->blocks, &block->range);
-	free(block);
+	omr_driver_free(pool->queue->driver, allocation->range.begin);
+	omr_ranges_remove(&pool->allocations, &allocation->range);
+	free(allocation);
 }
 
 static bool free_spares(struct omr_pool *pool, struct omr_error *err)
 {
-	struct omr_pool_allocation *block;
+	struct omr_pool_allocation *allocation;
 
 	if (!omr_queue_drain(pool->queue, err))
 		return false;
 	for (size_t i = 0; i < pool->bins.count; i++)
-		while ((block = take_spare(pool, &pool->bins.at[i])))
-			free_block(pool, block);
+		while ((allocation = take_spare(pool, &pool->bins.at[i])))
+			free_allocation(pool, allocation);
 	return true;
 }
 
@@ -67,58 +67,59 @@ bool omr_pool_reclaim(struct omr_pool *pool, struct omr_error *err)
 	return err->cause == OMR_ERR_NO_MEMORY && pool->spare && free_spares(pool, err);
 }
 
-static bool add_block(struct omr_pool *pool, size_t bin, uint64_t *address, struct omr_error *err)
+static bool add_allocation(struct omr_pool *pool, size_t bin, uint64_t *address,
+			   struct omr_error *err)
 {
-	struct omr_pool_allocation *block = calloc(1, sizeof(*block));
+	struct omr_pool_allocation *allocation = calloc(1, sizeof(*allocation));
 	uint64_t size = pool->bins.at[bin].size;
 
-	if (!block)
+	if (!allocation)
 		return omr_fail_memory(err);
-	while (!omr_driver_allocate(pool->queue->driver, size, &block->range.begin, err)) {
+	while (!omr_driver_allocate(pool->queue->driver, size, &allocation->range.begin, err)) {
 		if (!omr_pool_reclaim(pool, err)) {
-			free(block);
+			free(allocation);
 			return omr_queue_fail(pool->queue, err);
 		}
 	}
-	block->range.end = block->range.begin + size;
-	block->bin = bin;
-	omr_ranges_insert(&pool->blocks, &block->range);
-	if (!omr_staging_clear(pool->staging, block->range.begin, size, err))
+	allocation->range.end = allocation->range.begin + size;
+	allocation->bin = bin;
+	omr_ranges_insert(&pool->allocations, &allocation->range);
+	if (!omr_staging_clear(pool->staging, allocation->range.begin, size, err))
 		return false; /* it stays out of use until the pool is closed */
-	*address = block->range.begin;
+	*address = allocation->range.begin;
 	return true;
 }
 
 bool omr_pool_allocate(struct omr_pool *pool, uint64_t size, uint64_t *address,
 		       struct omr_error *err)
 {
-	struct omr_pool_allocation *block;
+	struct omr_pool_allocation *allocation;
 	size_t bin;
 
 	if (size > INT64_MAX)
 		return omr_fail(err, OMR_ERR_NO_MEMORY, "no device has %" PRIu64 " bytes", size);
 	if (!find_bin(pool, round_size(size), &bin, err))
 		return false;
-	block = take_spare(pool, &pool->bins.at[bin]);
-	if (!block)
-		return add_block(pool, bin, address, err);
-	*address = block->range.begin;
+	allocation = take_spare(pool, &pool->bins.at[bin]);
+	if (!allocation)
+		return add_allocation(pool, bin, address, err);
+	*address = allocation->range.begin;
 	return true;
 }
 
 void omr_pool_release(struct omr_pool *pool, uint64_t address)
 {
-	struct omr_range *range = omr_ranges_containing(&pool->blocks, address);
-	struct omr_pool_allocation *block;
+	struct omr_range *range = omr_ranges_containing(&pool->allocations, address);
+	struct omr_pool_allocation *allocation;
 	struct omr_pool_bin *bin;
 	struct omr_error fault; /* the queue keeps it for the next call */
 
 	if (!range)
 		return;
-	block = OMR_CONTAINER(range, struct omr_pool_allocation, range);
-	bin = &pool->bins.at[block->bin];
-	block->next = bin->first;
-	bin->first = block;
+	allocation = OMR_CONTAINER(range, struct omr_pool_allocation, range);
+	bin = &pool->bins.at[allocation->bin];
+	allocation->next = bin->first;
+	bin->first = allocation;
 	pool->spare += bin->size;
 	if (pool->spare > pool->spare_limit)
 		free_spares(pool, &fault);
@@ -128,7 +129,7 @@ void omr_pool_close(struct omr_pool *pool)
 {
 	struct omr_range *range;
 
-	while ((range = omr_ranges_from(&pool->blocks, 0)))
-		free_block(pool, OMR_CONTAINER(range, struct omr_pool_allocation, range));
+	while ((range = omr_ranges_from(&pool->allocations, 0)))
+		free_allocation(pool, OMR_CONTAINER(range, struct omr_pool_allocation, range));
 	free(pool->bins.at);
 }

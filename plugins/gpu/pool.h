@@ -28,7 +28,7 @@ struct omr_pool {
 	uint64_t spare_limit;
 
 	uint64_t spare;
-	struct omr_ranges blocks; /* spare or not */
+	struct omr_ranges allocations; /* spare or not */
 	OMR_ARRAY(struct omr_pool_bin) bins;
 };
 

@@ -62,10 +62,10 @@ static void explain_fault(struct omr_queue *queue, struct omr_error *err)
 
 bool omr_queue_fail(struct omr_queue *queue, struct omr_error *err)
 {
-	struct omr_error again;
+	struct omr_error ignored;
 
 	if (!queue->lost && err->cause == OMR_ERR_FAULT) {
-		advance(queue, queue->submitted, false, &again);
+		advance(queue, queue->submitted, false, &ignored);
 		omr_driver_flush_output(queue->driver);
 		explain_fault(queue, err);
 		queue->fault = *err;

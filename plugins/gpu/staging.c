@@ -115,21 +115,21 @@ bool omr_staging_read(struct omr_staging *staging, void *to, uint64_t from, size
 
 	for (size_t done = 0; done < size;) {
 		uint64_t address = from + done;
-		struct omr_staging_buffer *now, *next;
+		struct omr_staging_buffer *current, *next;
 		size_t offset, piece;
 
 		if (!holds(&staging->downloads[staging->download], address))
 			staging->download = !staging->download;
-		now = &staging->downloads[staging->download];
+		current = &staging->downloads[staging->download];
 		next = &staging->downloads[!staging->download];
-		if (!fetch(staging, now, address, end, err) ||
-		    !fetch(staging, next, now->address + now->used, end, err) ||
-		    !omr_queue_wait(staging->queue, now->step, err))
+		if (!fetch(staging, current, address, end, err) ||
+		    !fetch(staging, next, current->address + current->used, end, err) ||
+		    !omr_queue_wait(staging->queue, current->step, err))
 			return false;
 
-		offset = address - now->address;
-		piece = omr_min(size - done, now->used - offset);
-		memcpy((char *)to + done, now->bytes + offset, piece);
+		offset = address - current->address;
+		piece = omr_min(size - done, current->used - offset);
+		memcpy((char *)to + done, current->bytes + offset, piece);
 		done += piece;
 	}
 	return true;

@@ -17,7 +17,7 @@ enum {
 };
 
 /* Counts the agents of one type, and picks one of them. */
-struct census {
+struct agent_search {
 	hsa_device_type_t type;
 	uint32_t wanted, count;
 	hsa_agent_t found;
@@ -25,13 +25,13 @@ struct census {
 
 static hsa_status_t count_agent(hsa_agent_t agent, void *context)
 {
-	struct census *census = context;
+	struct agent_search *search = context;
 	hsa_device_type_t type;
 	hsa_status_t status = omr_hsa.hsa_agent_get_info(agent, HSA_AGENT_INFO_DEVICE, &type);
 
-	if (status == HSA_STATUS_SUCCESS && type == census->type &&
-	    census->count++ == census->wanted)
-		census->found = agent;
+	if (status == HSA_STATUS_SUCCESS && type == search->type &&
+	    search->count++ == search->wanted)
+		search->found = agent;
 	return status;
 }
 
@@ -44,7 +44,7 @@ uint32_t omr_driver_select(uint32_t index, const char *device_id)
 
 bool omr_driver_count(uint32_t *count, struct omr_error *err)
 {
-	struct census gpus = {.type = HSA_DEVICE_TYPE_GPU};
+	struct agent_search gpus = {.type = HSA_DEVICE_TYPE_GPU};
 
 	if (!omr_hsa_start(err) || !HSA(err, hsa_iterate_agents, count_agent, &gpus))
 		return false;
@@ -66,21 +66,22 @@ struct pool_search {
 
 static hsa_status_t consider_pool(hsa_amd_memory_pool_t pool, void *context)
 {
-	__typeof__(hsa_amd_memory_pool_get_info) *ask = omr_hsa.hsa_amd_memory_pool_get_info;
+	__typeof__(hsa_amd_memory_pool_get_info) *get_info = omr_hsa.hsa_amd_memory_pool_get_info;
 	struct pool_search *search = context;
 	hsa_amd_segment_t segment;
 	hsa_status_t status;
 	uint32_t flags = 0;
 
-	if ((status = ask(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment)) ||
+	if ((status = get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SEGMENT, &segment)) ||
 	    segment != search->segment)
 		return status;
-	if (search->flags && (status = ask(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags)))
+	if (search->flags &&
+	    (status = get_info(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, &flags)))
 		return status;
 	if ((flags & search->flags) != search->flags)
 		return HSA_STATUS_SUCCESS;
 	search->found = pool;
-	status = ask(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE, &search->size);
+	status = get_info(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE, &search->size);
 	return status ? status : HSA_STATUS_INFO_BREAK;
 }
 
@@ -98,7 +99,7 @@ static bool find_pool(hsa_agent_t agent, struct pool_search *search, const char 
 static bool find_host_pools(hsa_agent_t gpu, struct pool_search *arguments,
 			    struct pool_search *pinned, struct omr_error *err)
 {
-	struct census cpus = {.type = HSA_DEVICE_TYPE_CPU};
+	struct agent_search cpus = {.type = HSA_DEVICE_TYPE_CPU};
 
 	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): newer than the header */
 	omr_hsa.hsa_agent_get_info(gpu, (unsigned)OMR_HSA_NEAREST_CPU, &cpus.found);
@@ -229,7 +230,7 @@ static bool allows_wide_scratch(void)
 }
 
 /* The runtime does not know which release of ROCm it came with. */
-static void name_driver(struct omr_device_info *info)
+static void read_driver_version(struct omr_device_info *info)
 {
 	uint16_t extensions = version_number(OMR_HSA_EXTENSION_MAJOR);
 
@@ -249,7 +250,7 @@ struct omr_stack_limit omr_hsa_agent_stack_limit(const struct omr_hsa_agent *age
 
 bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err)
 {
-	struct census gpus = {.type = HSA_DEVICE_TYPE_GPU, .wanted = index};
+	struct agent_search gpus = {.type = HSA_DEVICE_TYPE_GPU, .wanted = index};
 	struct omr_hsa_agent agent = {.wide_scratch = allows_wide_scratch()};
 	struct omr_gpu_properties *gpu = &agent.properties;
 
@@ -261,7 +262,7 @@ bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_er
 		return false;
 	gpu->info.stack_cap = omr_hsa_agent_stack_limit(&agent, gpu->limits.warp_size).size;
 	gpu->info.is_gpu = true;
-	name_driver(&gpu->info);
+	read_driver_version(&gpu->info);
 	*out = agent;
 	return true;
 }

@@ -6,7 +6,7 @@ struct omr_hsa_api omr_hsa;
 static bool running;
 
 /* `spack load` adds each package's prefix to CMAKE_PREFIX_PATH. */
-static const struct omr_dynamic_api_search_dir places[] = {
+static const struct omr_dynamic_api_search_dir search_dirs[] = {
 	{"ROCM_PATH", "/lib*"},		OMR_DEFAULT_SEARCH_PATH, {"CONDA_PREFIX", "/lib"},
 	{"CMAKE_PREFIX_PATH", "/lib*"}, {NULL, "/opt/rocm/lib"}, {NULL, "/opt/rocm-*/lib"},
 };
@@ -15,9 +15,9 @@ const struct omr_dynamic_api omr_hsa_library = {
 	.backend = "hsa",
 	.soname = "libhsa-runtime64.so.1",
 	.product = "ROCm's HSA runtime, version 5.2 or later",
-	.places = places,
-	.place_count = OMR_LENGTH(places),
-	.data = "../share/libdrm", /* the names of devices */
+	.search_dirs = search_dirs,
+	.search_dir_count = OMR_LENGTH(search_dirs),
+	.data_path = "../share/libdrm", /* the names of devices */
 };
 
 #define IMPORT(name) {#name, &omr_hsa.name},

@@ -10,7 +10,7 @@
 
 enum {
 	QUEUE_PACKETS = 2 * OMR_QUEUE_DEPTH, /* a step takes up to two */
-	HEAP_SHARE = 8, /* a default heap is at most one part in this many of the memory limit */
+	HEAP_DIVISOR = 8, /* a default heap is at most one part in this many of the memory limit */
 };
 
 /* Static, since the runtime may report a fault at any time, and a process opens one device. */
@@ -91,13 +91,13 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 
 struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_driver *driver, uint32_t wave_size)
 {
-	struct omr_stack_limit cap = omr_hsa_agent_stack_limit(&driver->agent, wave_size);
+	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(&driver->agent, wave_size);
 
-	if (cap.size < driver->announced_cap) {
-		omr_stack_limit_warn(driver->settings, &cap);
-		driver->announced_cap = cap.size;
+	if (limit.size < driver->lowest_stack_limit) {
+		omr_stack_limit_warn(driver->settings, &limit);
+		driver->lowest_stack_limit = limit.size;
 	}
-	return cap;
+	return limit;
 }
 
 bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
@@ -105,7 +105,7 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct
 {
 	struct omr_driver *driver = &the_driver;
 
-	*driver = (struct omr_driver){.settings = settings, .announced_cap = UINT32_MAX};
+	*driver = (struct omr_driver){.settings = settings, .lowest_stack_limit = UINT32_MAX};
 	if (!omr_hsa_agent_find(index, &driver->agent, err) ||
 	    !HSA(err, hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
 		 &driver->tick_frequency) ||
@@ -121,7 +121,7 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct
 		properties->heap_size = settings->heap_size;
 	else if (settings->memory_limit)
 		properties->heap_size =
-			omr_min(properties->heap_size, settings->memory_limit / HEAP_SHARE);
+			omr_min(properties->heap_size, settings->memory_limit / HEAP_DIVISOR);
 	omr_hsa_apply_stack_limit(driver, properties->limits.warp_size);
 	*out = driver;
 	return true;

@@ -19,7 +19,7 @@ struct omr_driver {
 	uint64_t tick_frequency; /* of time stamps and time-outs */
 	hsa_queue_t *queue;
 	struct omr_hsa_slot slots[OMR_QUEUE_DEPTH];
-	uint32_t announced_cap; /* the lowest stack cap that the user has heard of */
+	uint32_t lowest_stack_limit; /* the lowest stack cap that the user has heard of */
 
 	/* The runtime reports faults on a thread of its own. The first one counts. */
 	atomic_flag fault_claimed;

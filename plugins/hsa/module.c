@@ -45,8 +45,8 @@ static bool find_symbol(struct omr_driver *driver, uint64_t module, const char *
 		   &driver->agent.handle, symbol);
 }
 
-static bool ask(hsa_executable_symbol_t symbol, hsa_executable_symbol_info_t what, void *value,
-		struct omr_error *err)
+static bool get_symbol_info(hsa_executable_symbol_t symbol, hsa_executable_symbol_info_t what,
+			    void *value, struct omr_error *err)
 {
 	return HSA(err, hsa_executable_symbol_get_info, symbol, what, value);
 }
@@ -58,8 +58,8 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 	uint32_t bytes;
 
 	if (!find_symbol(driver, module, name, &symbol, err) ||
-	    !ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes, err) ||
-	    !ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, address, err))
+	    !get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes, err) ||
+	    !get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, address, err))
 		return false;
 	*size = bytes;
 	return true;
@@ -68,15 +68,16 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 /* The compiler has already fitted the kernel's registers to its largest block. */
 static struct omr_gpu_needs needs_of(struct omr_driver *driver, const struct omr_kernel_info *info)
 {
-	struct omr_stack_limit cap =
+	struct omr_stack_limit limit =
 		info->dynamic_stack ? omr_hsa_apply_stack_limit(driver, info->wave_size)
 				    : omr_hsa_agent_stack_limit(&driver->agent, info->wave_size);
-	uint32_t granted = info->dynamic_stack ? omr_stack_limit_apply(driver->settings, &cap) : 0;
+	uint32_t granted =
+		info->dynamic_stack ? omr_stack_limit_apply(driver->settings, &limit) : 0;
 
 	return (struct omr_gpu_needs){
 		.shared_memory = info->shared_memory,
 		.scratch = info->scratch,
-		.max_scratch = cap.size,
+		.max_scratch = limit.size,
 		.stack = (uint32_t)omr_max(info->scratch, granted),
 	};
 }
@@ -91,7 +92,8 @@ bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 	if (asprintf(&descriptor, "%s.kd", function->info->name) < 0)
 		return omr_fail_memory(err);
 	ok = find_symbol(driver, module, descriptor, &symbol, err) &&
-	     ask(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &function->handle, err);
+	     get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &function->handle,
+			     err);
 	free(descriptor);
 	if (ok)
 		function->needs = needs_of(driver, function->info);

@@ -9,7 +9,7 @@
 #include "plugins/hsa/context.h"
 
 enum {
-	ARGUMENT_GRAIN = 4096,
+	ARGUMENT_GRANULARITY = 4096,
 	FAULT_CHECKS_PER_SECOND = 50, /* a kernel that faults never lowers its signal */
 	FIRST_FORMAT_WITH_GEOMETRY = 5,
 };
@@ -38,7 +38,8 @@ static struct omr_hsa_slot *slot_of(struct omr_driver *driver, uint64_t step)
 	return &driver->slots[step % OMR_QUEUE_DEPTH];
 }
 
-static bool arm(struct omr_driver *driver, struct omr_hsa_slot *slot, struct omr_error *err)
+static bool reset_signal(struct omr_driver *driver, struct omr_hsa_slot *slot,
+			 struct omr_error *err)
 {
 	if (!omr_hsa_check_alive(driver, err))
 		return false;
@@ -69,7 +70,7 @@ bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_dir
 
 	(void)direction;
 	slot->is_copy = true;
-	return arm(driver, slot, err) &&
+	return reset_signal(driver, slot, err) &&
 	       HSA(err, hsa_amd_memory_async_copy, (void *)to, gpu, (const void *)from, gpu, size,
 		   before ? 1 : 0, before ? &before->done : NULL, slot->done);
 }
@@ -86,7 +87,7 @@ static bool publish(struct omr_driver *driver, const union packet *packet, struc
 {
 	hsa_queue_t *queue = driver->queue;
 	uint64_t index = omr_hsa.hsa_queue_add_write_index_relaxed(queue, 1);
-	union packet *place = (union packet *)queue->base_address + index % queue->size;
+	union packet *entry = (union packet *)queue->base_address + index % queue->size;
 
 	/* The read index may trail the signals, but not for long. */
 	while (index - omr_hsa.hsa_queue_load_read_index_scacquire(queue) >= queue->size) {
@@ -94,8 +95,8 @@ static bool publish(struct omr_driver *driver, const union packet *packet, struc
 			return false;
 		sched_yield();
 	}
-	memcpy(&place->words[1], &packet->words[1], sizeof(*place) - sizeof(place->words[0]));
-	atomic_store_explicit(&place->first_word, packet->words[0], memory_order_release);
+	memcpy(&entry->words[1], &packet->words[1], sizeof(*entry) - sizeof(entry->words[0]));
+	atomic_store_explicit(&entry->first_word, packet->words[0], memory_order_release);
 	omr_hsa.hsa_signal_store_screlease(queue->doorbell_signal, (hsa_signal_value_t)index);
 	return true;
 }
@@ -131,7 +132,8 @@ static bool write_arguments(struct omr_driver *driver, struct omr_hsa_slot *slot
 			    const struct omr_dispatch *dispatch, struct omr_error *err)
 {
 	const struct omr_kernel_info *info = dispatch->function->info;
-	size_t capacity = omr_align_up(omr_max(info->argument_segment_size, 1), ARGUMENT_GRAIN);
+	size_t capacity =
+		omr_align_up(omr_max(info->argument_segment_size, 1), ARGUMENT_GRANULARITY);
 	void *larger;
 
 	if (capacity > slot->argument_capacity) {
@@ -181,7 +183,7 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 	union packet packet;
 
 	slot->is_copy = false;
-	if (!arm(driver, slot, err) || !write_arguments(driver, slot, dispatch, err))
+	if (!reset_signal(driver, slot, err) || !write_arguments(driver, slot, dispatch, err))
 		return false;
 	if (before && before->is_copy) {
 		packet.barrier = (hsa_barrier_and_packet_t){

@@ -8,8 +8,8 @@ const struct omr_dynamic_api omr_cl_library = {
 	.backend = "spirv",
 	.soname = "libOpenCL.so.1",
 	.product = "an OpenCL loader (ocl-icd-libopencl1)",
-	.places = (const struct omr_dynamic_api_search_dir[]){OMR_DEFAULT_SEARCH_PATH},
-	.place_count = 1,
+	.search_dirs = (const struct omr_dynamic_api_search_dir[]){OMR_DEFAULT_SEARCH_PATH},
+	.search_dir_count = 1,
 };
 
 bool omr_cl_import(struct omr_error *err)

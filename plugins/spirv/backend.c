@@ -17,7 +17,7 @@ static void close_device(struct omr_device *dev)
 	free(dev);
 }
 
-static bool connect_device(struct omr_device *dev, struct omr_error *err)
+static bool create_queue(struct omr_device *dev, struct omr_error *err)
 {
 	const cl_queue_properties timed[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
 	cl_int status;
@@ -37,7 +37,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 	if (!dev)
 		return omr_fail_memory(err);
 	*dev = (struct omr_device){.settings = settings, .progress.idle = true};
-	if (!omr_spirv_select(index, dev, err) || !connect_device(dev, err)) {
+	if (!omr_spirv_select(index, dev, err) || !create_queue(dev, err)) {
 		close_device(dev);
 		return false;
 	}

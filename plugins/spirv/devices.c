@@ -6,35 +6,35 @@
 #include "plugins/spirv/device.h"
 
 enum {
-	MOST = 64, /* platforms, and devices */
-	MOST_THREADS = 1024,
+	MAX_DEVICES = 64, /* platforms, and devices */
+	MAX_THREADS = 1024,
 	DEFAULT_THREADS = 256,
-	TEAMS_FOR_EACH_UNIT = 4,
-	FEWEST_DEFAULT_TEAMS = 16, /* programs written for GPUs count on more than a few */
-	MOST_TEAMS = 1 << 16,
-	STACK_CAP = 256 << 20,
+	TEAMS_PER_UNIT = 4,
+	MIN_DEFAULT_TEAMS = 16, /* programs written for GPUs count on more than a few */
+	MAX_TEAMS = 1 << 16,
+	MAX_STACK = 256 << 20,
 };
 
-struct candidates {
-	cl_device_id at[MOST];
+struct device_list {
+	cl_device_id at[MAX_DEVICES];
 	uint32_t count;
 };
 
 /* Leaves the value as it is if the device does not know the question. */
-#define ASK(device, question, value) \
-	omr_cl.GetDeviceInfo(device, question, sizeof(value), &(value), NULL)
+#define GET_INFO(device, parameter, value) \
+	omr_cl.GetDeviceInfo(device, parameter, sizeof(value), &(value), NULL)
 
-static const char *what_it_lacks(cl_device_id device)
+static const char *missing_feature(cl_device_id device)
 {
 	cl_device_svm_capabilities sharing = 0;
 	cl_uint address_bits = 0;
 	size_t largest_variable = 0;
 	char languages[1024] = "";
 
-	ASK(device, CL_DEVICE_IL_VERSION, languages);
-	ASK(device, CL_DEVICE_SVM_CAPABILITIES, sharing);
-	ASK(device, CL_DEVICE_ADDRESS_BITS, address_bits);
-	ASK(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, largest_variable);
+	GET_INFO(device, CL_DEVICE_IL_VERSION, languages);
+	GET_INFO(device, CL_DEVICE_SVM_CAPABILITIES, sharing);
+	GET_INFO(device, CL_DEVICE_ADDRESS_BITS, address_bits);
+	GET_INFO(device, CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, largest_variable);
 	if (!strstr(languages, "SPIR-V"))
 		return "SPIR-V";
 	if (!(sharing & CL_DEVICE_SVM_COARSE_GRAIN_BUFFER) || address_bits != 64)
@@ -43,31 +43,32 @@ static const char *what_it_lacks(cl_device_id device)
 }
 
 /* Appends to `err` why each device that is left out will not do. */
-static void gather(cl_device_type types, struct candidates *found, struct omr_error *err)
+static void add_devices(cl_device_type types, struct device_list *found, struct omr_error *err)
 {
-	cl_platform_id platforms[MOST];
+	cl_platform_id platforms[MAX_DEVICES];
 	cl_uint platform_count = 0;
 
-	omr_cl.GetPlatformIDs(MOST, platforms, &platform_count);
-	for (cl_uint p = 0; p < omr_min(platform_count, MOST); p++) {
-		cl_device_id devices[MOST];
+	omr_cl.GetPlatformIDs(MAX_DEVICES, platforms, &platform_count);
+	for (cl_uint p = 0; p < omr_min(platform_count, MAX_DEVICES); p++) {
+		cl_device_id devices[MAX_DEVICES];
 		cl_uint count = 0;
 
-		omr_cl.GetDeviceIDs(platforms[p], types, MOST, devices, &count);
-		for (cl_uint i = 0; i < omr_min(count, MOST) && found->count < MOST; i++) {
-			const char *lack = what_it_lacks(devices[i]);
+		omr_cl.GetDeviceIDs(platforms[p], types, MAX_DEVICES, devices, &count);
+		for (cl_uint i = 0; i < omr_min(count, MAX_DEVICES) && found->count < MAX_DEVICES;
+		     i++) {
+			const char *missing = missing_feature(devices[i]);
 			char name[256] = "a device";
 
-			ASK(devices[i], CL_DEVICE_NAME, name);
-			if (lack)
-				omr_error_append(err, "\n%s lacks %s", name, lack);
+			GET_INFO(devices[i], CL_DEVICE_NAME, name);
+			if (missing)
+				omr_error_append(err, "\n%s lacks %s", name, missing);
 			else
 				found->at[found->count++] = devices[i];
 		}
 	}
 }
 
-static bool find(uint32_t asked, struct candidates *found, struct omr_error *err)
+static bool find_devices(uint32_t asked, struct device_list *found, struct omr_error *err)
 {
 	bool only_gpus = asked == OMR_ONLY_GPUS;
 
@@ -79,9 +80,9 @@ static bool find(uint32_t asked, struct candidates *found, struct omr_error *err
 		only_gpus
 			? "no OpenCL GPU takes SPIR-V; for a CPU, add --backend spirv"
 			: "no OpenCL device takes SPIR-V; install a driver such as PoCL 7, and set OCL_ICD_VENDORS if it is not in /etc/OpenCL/vendors");
-	gather(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR, found, err);
+	add_devices(CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR, found, err);
 	if (!only_gpus)
-		gather(CL_DEVICE_TYPE_CPU, found, err);
+		add_devices(CL_DEVICE_TYPE_CPU, found, err);
 	if (found->count && !only_gpus && asked > found->count)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"%" PRIu32 " devices were asked for, but OpenCL shows %" PRIu32,
@@ -91,9 +92,9 @@ static bool find(uint32_t asked, struct candidates *found, struct omr_error *err
 
 bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err)
 {
-	struct candidates found;
+	struct device_list found;
 
-	if (!find(asked, &found, err))
+	if (!find_devices(asked, &found, err))
 		return false;
 	*count = asked && asked != OMR_ONLY_GPUS ? asked : found.count;
 	return true;
@@ -104,14 +105,14 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 	size_t group = 1;
 	cl_uint units = 1;
 
-	ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group);
-	ASK(device, CL_DEVICE_MAX_COMPUTE_UNITS, units);
+	GET_INFO(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group);
+	GET_INFO(device, CL_DEVICE_MAX_COMPUTE_UNITS, units);
 	return (struct omr_gpu_limits){
 		.default_threads = (uint32_t)omr_min(group, DEFAULT_THREADS),
-		.default_blocks = (uint32_t)omr_max((uint64_t)units * TEAMS_FOR_EACH_UNIT,
-						    FEWEST_DEFAULT_TEAMS),
-		.max_threads = (uint32_t)omr_min(group, MOST_THREADS),
-		.max_blocks = {MOST_TEAMS},
+		.default_blocks =
+			(uint32_t)omr_max((uint64_t)units * TEAMS_PER_UNIT, MIN_DEFAULT_TEAMS),
+		.max_threads = (uint32_t)omr_min(group, MAX_THREADS),
+		.max_blocks = {MAX_TEAMS},
 		.max_grid = UINT32_MAX,
 		/* PoCL takes far more than it says, so the driver is left to refuse. */
 		.max_parameter_size = UINT32_MAX,
@@ -120,25 +121,25 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 
 bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err)
 {
-	struct candidates found = {0};
+	struct device_list found = {0};
 	char name[1024] = "OpenCL device", driver[1024] = "";
 	cl_device_type type = 0;
 
-	if (!find(index + 1, &found, err))
+	if (!find_devices(index + 1, &found, err))
 		return false;
 	dev->id = found.at[index];
 	dev->limits = limits_of(dev->id);
 	dev->info = (struct omr_device_info){.architecture = OMR_SPIRV_ARCHITECTURE};
-	ASK(dev->id, CL_DEVICE_NAME, name);
-	ASK(dev->id, CL_DEVICE_GLOBAL_MEM_SIZE, dev->info.memory);
-	ASK(dev->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, dev->largest_buffer);
-	ASK(dev->id, CL_DEVICE_TYPE, type);
-	ASK(dev->id, CL_DRIVER_VERSION, driver);
+	GET_INFO(dev->id, CL_DEVICE_NAME, name);
+	GET_INFO(dev->id, CL_DEVICE_GLOBAL_MEM_SIZE, dev->info.memory);
+	GET_INFO(dev->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, dev->largest_buffer);
+	GET_INFO(dev->id, CL_DEVICE_TYPE, type);
+	GET_INFO(dev->id, CL_DRIVER_VERSION, driver);
 	dev->info.is_gpu = type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR);
 	snprintf(dev->info.driver, sizeof(dev->info.driver), "%s", driver);
 	snprintf(dev->info.name, sizeof(dev->info.name), "%s", name);
 	/* The largest team must fit in one buffer, with room to spare. */
-	dev->info.stack_cap = omr_min(dev->largest_buffer / 2 / DEFAULT_THREADS, STACK_CAP);
+	dev->info.stack_cap = omr_min(dev->largest_buffer / 2 / DEFAULT_THREADS, MAX_STACK);
 	return true;
 }
 

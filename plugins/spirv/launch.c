@@ -6,7 +6,7 @@
 #include "plugins/spirv/device.h"
 
 enum {
-	LEAST_SCRATCH = 8 << 20, /* a launch with few threads gives each a large share */
+	MIN_SCRATCH = 8 << 20, /* a launch with few threads gives each a large share */
 	DEFAULT_STACK = 1 << 10,
 	DEFAULT_GENERIC_STACK = 64 << 10, /* what a team's threads would share goes there */
 	/* The compiler gives the size of a reduction's variables, and each piece is padded. */
@@ -20,7 +20,7 @@ bool omr_spirv_pass_pointer(cl_kernel kernel, uint32_t parameter, uint64_t addre
 			    "pass a pointer", err);
 }
 
-static uint64_t moment(cl_event event, cl_profiling_info which)
+static uint64_t event_time(cl_event event, cl_profiling_info which)
 {
 	cl_ulong nanoseconds = 0;
 
@@ -41,8 +41,8 @@ bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size
 		return false;
 	ok = omr_cl_check(omr_cl.WaitForEvents(1, &event), "finish the kernel", err);
 	if (ok && nanoseconds)
-		*nanoseconds += moment(event, CL_PROFILING_COMMAND_END) -
-				moment(event, CL_PROFILING_COMMAND_START);
+		*nanoseconds += event_time(event, CL_PROFILING_COMMAND_END) -
+				event_time(event, CL_PROFILING_COMMAND_START);
 	omr_cl.ReleaseEvent(event);
 	return ok;
 }
@@ -65,17 +65,17 @@ static bool choose_geometry(const struct omr_device *dev, const struct omr_launc
 	const struct omr_kernel *kernel = launch->kernel;
 	const struct omr_kernel_info *info = &kernel->source->info;
 	struct omr_gpu_limits limits = dev->limits;
-	struct omr_launch_constraints fitting = {dev->settings, &limits, info, &kernel->needs};
+	struct omr_launch_constraints constraints = {dev->settings, &limits, info, &kernel->needs};
 	uint64_t threads, room = dev->largest_buffer / 2 / scratch_for_thread(dev, info);
 
-	if (!omr_geometry_choose(&fitting, launch, geometry, err))
+	if (!omr_geometry_choose(&constraints, launch, geometry, err))
 		return false;
 	threads = geometry->threads[0];
 	if (geometry->blocks[0] * threads <= room)
 		return true;
 	/* With fewer teams, the stacks fit in one buffer. */
 	limits.max_blocks[0] = (uint32_t)omr_max(room / threads, 1);
-	return omr_geometry_choose(&fitting, launch, geometry, err);
+	return omr_geometry_choose(&constraints, launch, geometry, err);
 }
 
 static bool write_scratch_header(struct omr_device *dev, struct omr_error *err)
@@ -89,9 +89,9 @@ static bool write_scratch_header(struct omr_device *dev, struct omr_error *err)
 	return omr_spirv_write(dev, dev->scratch, &header, sizeof(header), err);
 }
 
-static bool provide_scratch(struct omr_device *dev, uint64_t for_threads, struct omr_error *err)
+static bool reserve_scratch(struct omr_device *dev, uint64_t for_threads, struct omr_error *err)
 {
-	uint64_t size = omr_max(sizeof(struct omr_spirv_scratch) + for_threads, LEAST_SCRATCH);
+	uint64_t size = omr_max(sizeof(struct omr_spirv_scratch) + for_threads, MIN_SCRATCH);
 
 	if (size <= dev->scratch_size)
 		return true;
@@ -160,7 +160,7 @@ bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
 			   "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
 			   " threads in %s mode",
 			   info->name, teams, threads, omr_kernel_mode_name(info->mode));
-	if (!provide_scratch(dev, teams * threads * scratch_for_thread(dev, info), err) ||
+	if (!reserve_scratch(dev, teams * threads * scratch_for_thread(dev, info), err) ||
 	    !pass_arguments(dev, launch, err) ||
 	    !omr_spirv_expose_buffers(dev, launch->kernel, err) ||
 	    !omr_spirv_run(dev, launch->kernel->handle, teams, threads, &dev->progress.nanoseconds,

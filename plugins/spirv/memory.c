@@ -111,8 +111,8 @@ static bool copy_in_groups(struct omr_device *dev, cl_kernel kernel, uint64_t to
 }
 
 /* `module` is the owner of one end, and the other is a buffer; or it is NULL. */
-static bool hop(struct omr_device *dev, const struct omr_module *module, uint64_t to, uint64_t from,
-		uint64_t size, struct omr_error *err)
+static bool copy_direct(struct omr_device *dev, const struct omr_module *module, uint64_t to,
+			uint64_t from, uint64_t size, struct omr_error *err)
 {
 	uint64_t group = omr_min(COPY_GROUP, dev->limits.max_threads), bulk = size - size % group;
 
@@ -129,18 +129,18 @@ static bool transfer(struct omr_device *dev, uint64_t to, const struct omr_modul
 		     uint64_t from, const struct omr_module *from_owner, uint64_t size,
 		     struct omr_error *err)
 {
-	uint64_t between;
+	uint64_t temporary;
 	bool ok;
 
 	if (!size)
 		return true;
 	if (!to_owner && !from_owner)
-		return hop(dev, NULL, to, from, size, err);
-	if (!omr_spirv_allocate(dev, size, &between, err))
+		return copy_direct(dev, NULL, to, from, size, err);
+	if (!omr_spirv_allocate(dev, size, &temporary, err))
 		return false;
-	ok = hop(dev, from_owner, between, from, size, err) &&
-	     hop(dev, to_owner, to, between, size, err);
-	omr_spirv_release(dev, between, size);
+	ok = copy_direct(dev, from_owner, temporary, from, size, err) &&
+	     copy_direct(dev, to_owner, to, temporary, size, err);
+	omr_spirv_release(dev, temporary, size);
 	return ok;
 }
 

@@ -11,7 +11,7 @@ enum {
 	LOG_SHOWN = 1200
 };
 
-static bool lacks(const struct omr_symbol *symbol, struct omr_error *err)
+static bool fail_undefined(const struct omr_symbol *symbol, struct omr_error *err)
 {
 	return omr_fail(err, OMR_ERR_INVALID,
 			"the image does not define %.500s; " OMR_SPIRV_REBUILD, symbol->name);
@@ -31,11 +31,12 @@ static bool find_symbols(struct omr_module *module, const struct omr_symbol *sym
 			module->kernels[i].source =
 				omr_spirv_image_kernel(&module->image, symbol->name);
 			if (!module->kernels[i].source)
-				return lacks(symbol, err);
+				return fail_undefined(symbol, err);
 			break;
 		case OMR_SYMBOL_VARIABLE:
 			id = omr_spirv_variable(&module->image.module, symbol->name);
-			if (!(id ? omr_array_push(variables, id, err) : lacks(symbol, err)))
+			if (!(id ? omr_array_push(variables, id, err)
+				 : fail_undefined(symbol, err)))
 				return false;
 			break;
 		default:
@@ -128,9 +129,9 @@ static bool fetch_bounds(struct omr_device *dev, const struct omr_module *module
 	return ok;
 }
 
-static bool place_variable(struct omr_device *dev, const struct omr_module *module,
-			   const struct omr_symbol *symbol, const uint64_t bounds[2],
-			   struct omr_spirv_variable_range *variable, struct omr_error *err)
+static bool register_variable(struct omr_device *dev, const struct omr_module *module,
+			      const struct omr_symbol *symbol, const uint64_t bounds[2],
+			      struct omr_spirv_variable_range *variable, struct omr_error *err)
 {
 	if (bounds[1] - bounds[0] < symbol->size)
 		return omr_fail(err, OMR_ERR_INVALID,
@@ -156,8 +157,8 @@ static bool locate_variables(struct omr_device *dev, struct omr_module *module,
 	     fetch_bounds(dev, module, *bounds, count * sizeof(*bounds), err);
 	for (size_t i = 0, next = 0; ok && i < module->symbol_count; i++)
 		if (symbols[i].kind == OMR_SYMBOL_VARIABLE)
-			ok = place_variable(dev, module, &symbols[i], bounds[next++],
-					    &module->variables[i], err);
+			ok = register_variable(dev, module, &symbols[i], bounds[next++],
+					       &module->variables[i], err);
 	free(bounds);
 	return ok;
 }

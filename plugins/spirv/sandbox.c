@@ -12,14 +12,14 @@
 #include "plugins/spirv/device.h"
 
 enum {
-	LONGEST_ICD_FILE = PATH_MAX
+	MAX_ICD_FILE_SIZE = PATH_MAX
 };
 
 /* These are under the system's prefix, and under that of each driver. */
 static const struct {
 	const char *pattern;
 	enum omr_access access;
-} parts[] = {
+} prefix_paths[] = {
 	{"lib", OMR_ACCESS_READ},
 	{"share/pocl", OMR_ACCESS_READ},
 	{"bin/llvm-spirv*", OMR_ACCESS_EXECUTE},
@@ -33,10 +33,10 @@ static bool allow_prefix(const struct omr_sandbox *sandbox, const char *prefix,
 {
 	struct omr_path path;
 
-	for (size_t i = 0; i < OMR_LENGTH(parts); i++) {
-		if (!omr_path_format(&path, err, "%s/%s", prefix, parts[i].pattern))
+	for (size_t i = 0; i < OMR_LENGTH(prefix_paths); i++) {
+		if (!omr_path_format(&path, err, "%s/%s", prefix, prefix_paths[i].pattern))
 			return false;
-		sandbox->allow(path.text, parts[i].access);
+		sandbox->allow(path.text, prefix_paths[i].access);
 	}
 	return true;
 }
@@ -45,19 +45,19 @@ static bool allow_prefix(const struct omr_sandbox *sandbox, const char *prefix,
 static bool allow_driver(const struct omr_sandbox *sandbox, const char *icd_file,
 			 struct omr_error *err)
 {
-	char *library, *folder;
+	char *library, *directory;
 	size_t size;
 	bool ok = true;
 
 	sandbox->allow(icd_file, OMR_ACCESS_READ);
-	if (!omr_file_read(icd_file, LONGEST_ICD_FILE, &library, &size, err))
+	if (!omr_file_read(icd_file, MAX_ICD_FILE_SIZE, &library, &size, err))
 		return false;
 	if (library && library[0] == '/') {
 		library[strcspn(library, "\r\n")] = '\0';
-		folder = dirname(library);
-		sandbox->allow(folder, OMR_ACCESS_READ);
-		if (strcmp(strrchr(folder, '/'), "/lib") == 0)
-			ok = allow_prefix(sandbox, dirname(folder), err);
+		directory = dirname(library);
+		sandbox->allow(directory, OMR_ACCESS_READ);
+		if (strcmp(strrchr(directory, '/'), "/lib") == 0)
+			ok = allow_prefix(sandbox, dirname(directory), err);
 	}
 	free(library);
 	return ok;

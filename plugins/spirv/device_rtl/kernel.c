@@ -41,7 +41,7 @@ ENTRY uint32_t __kmpc_get_hardware_num_threads_in_block(void)
 	return item_count();
 }
 
-__attribute__((noinline)) void note_overflow(uint64_t wanted)
+__attribute__((noinline)) void record_overflow(uint64_t wanted)
 {
 	if (wanted > scratch->stack_wanted)
 		scratch->stack_wanted = wanted;

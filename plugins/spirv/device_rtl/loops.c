@@ -25,7 +25,7 @@ INLINE uint64_t smaller(uint64_t a, uint64_t b)
 	return a < b ? a : b;
 }
 
-INLINE struct share one_block(uint64_t trips, uint32_t number, uint32_t count)
+INLINE struct share contiguous_share(uint64_t trips, uint32_t number, uint32_t count)
 {
 	uint64_t each = trips / count, spare = trips - each * count;
 	uint64_t begin = number * each + smaller(number, spare), size = each + (number < spare);
@@ -49,10 +49,10 @@ INLINE struct share static_share(int32_t schedule, uint64_t trips, int64_t chunk
 
 	if (kind == STATIC_CHUNKED || kind == STATIC_BALANCED_CHUNKED || kind == DISTRIBUTE_CHUNKED)
 		return first_chunk(trips, chunk > 0 ? (uint64_t)chunk : 1, number, count);
-	return one_block(trips, number, count);
+	return contiguous_share(trips, number, count);
 }
 
-INLINE void note_last(context where, bool has_last)
+INLINE void record_last(context where, bool has_last)
 {
 	if (where / ONE_LEVEL == 1)
 		self()->ran_last = has_last;
@@ -102,7 +102,7 @@ INLINE bool next_chunk(context where, uint64_t *lower, uint64_t *upper, int32_t 
 	*lower = loop->first + begin;
 	*upper = *lower + smaller(loop->chunk, loop->trips - begin) - 1;
 	*is_last = loop->next == last;
-	note_last(where, loop->next == last);
+	record_last(where, loop->next == last);
 	loop->next += thread_count(where);
 	return true;
 }
@@ -143,7 +143,7 @@ ENTRY void __kmpc_dispatch_deinit(void *location, context where)
 		(void)location, (void)increment;                                                  \
 		divide_##suffix(schedule, is_last, lower, upper, stride, chunk,                   \
 				thread_number(where), thread_count(where));                       \
-		note_last(where, *is_last);                                                       \
+		record_last(where, *is_last);                                                     \
 	}                                                                                         \
                                                                                                   \
 	ENTRY void __kmpc_distribute_static_init_##suffix(                                        \

@@ -116,15 +116,15 @@ ENTRY int32_t __kmpc_single(void *location, context where)
 	return __kmpc_masked(location, where, 0);
 }
 
-#define NOTHING_TO_END(name)                           \
+#define EMPTY_ENTRY(name)                              \
 	ENTRY void name(void *location, context where) \
 	{                                              \
 		(void)location, (void)where;           \
 	}
 
-NOTHING_TO_END(__kmpc_end_masked)
-NOTHING_TO_END(__kmpc_end_master)
-NOTHING_TO_END(__kmpc_end_single)
+EMPTY_ENTRY(__kmpc_end_masked)
+EMPTY_ENTRY(__kmpc_end_master)
+EMPTY_ENTRY(__kmpc_end_single)
 
 /* The compiler lets a team's threads in one at a time, so the lock is only between teams. */
 ENTRY void __kmpc_critical(void *location, context where, uint32_t *lock)

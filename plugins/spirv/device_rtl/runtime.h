@@ -56,7 +56,7 @@ _Static_assert(sizeof(struct thread) == OMR_SPIRV_THREAD_SIZE, "the back end mak
 extern struct omr_spirv_scratch *scratch __asm__(OMR_SPIRV_MARKER);
 
 /* Notes how much stack would have done, for the back end to report. */
-void note_overflow(uint64_t wanted) __asm__(OMR_SPIRV_OVERFLOW);
+void record_overflow(uint64_t wanted) __asm__(OMR_SPIRV_OVERFLOW);
 
 INLINE uint32_t item_number(void)
 {
@@ -120,7 +120,7 @@ INLINE void *stack_push(uint64_t size)
 	self()->stack_used = after;
 	if (after <= each)
 		return stacks + each * __spirv_BuiltInGlobalInvocationId(0) + before;
-	note_overflow(after);
+	record_overflow(after);
 	return stacks;
 }
 

@@ -6,43 +6,43 @@
  */
 #include "plugins/spirv/rewrite/emit.h"
 
-static void touch(struct omr_rewriter *editor, omr_spirv_words *to, const uint32_t *variables,
-		  size_t count)
+static void emit_reads(struct omr_rewriter *rewriter, omr_spirv_words *to,
+		       const uint32_t *variables, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		uint32_t byte =
-			omr_emit_value(editor, to, SpvOpBitcast, editor->local_type, variables[i]);
+		uint32_t byte = omr_emit_value(rewriter, to, SpvOpBitcast, rewriter->local_type,
+					       variables[i]);
 
-		omr_emit_value(editor, to, SpvOpLoad, editor->byte, byte,
+		omr_emit_value(rewriter, to, SpvOpLoad, rewriter->byte, byte,
 			       SpvMemoryAccessVolatileMask);
 	}
 }
 
-void omr_rewrite_locals(struct omr_rewriter *editor, omr_spirv_words *to,
+void omr_rewrite_locals(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			struct omr_instruction instruction)
 {
-	omr_spirv_words *locals = &editor->locals;
+	omr_spirv_words *locals = &rewriter->locals;
 
 	switch (instruction.opcode) {
 	case SpvOpFunction:
-		locals->count = editor->locals_touched = editor->blocks = 0;
+		locals->count = rewriter->locals_read = rewriter->blocks = 0;
 		break;
 	case SpvOpLabel:
-		editor->blocks++;
+		rewriter->blocks++;
 		break;
 	case SpvOpVariable:
 		if (omr_spirv_word(instruction, 3) == SpvStorageClassFunction &&
-		    editor->blocks == 1)
-			omr_emit_words(editor, locals, &instruction.words[2], 1);
+		    rewriter->blocks == 1)
+			omr_emit_words(rewriter, locals, &instruction.words[2], 1);
 		break;
 	case SpvOpReturn:
 	case SpvOpReturnValue:
-		touch(editor, to, locals->at, locals->count);
+		emit_reads(rewriter, to, locals->at, locals->count);
 		break;
 	default:
-		if (editor->locals_touched < locals->count)
-			touch(editor, to, locals->at + editor->locals_touched,
-			      locals->count - editor->locals_touched);
-		editor->locals_touched = locals->count;
+		if (rewriter->locals_read < locals->count)
+			emit_reads(rewriter, to, locals->at + rewriter->locals_read,
+				   locals->count - rewriter->locals_read);
+		rewriter->locals_read = locals->count;
 	}
 }

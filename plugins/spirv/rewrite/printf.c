@@ -6,19 +6,19 @@
 
 enum {
 	FORMAT_WORD = 5, /* of the OpExtInst */
-	DEEPEST_CHOICE = 200,
+	MAX_CHOICE_DEPTH = 200,
 };
 
-static uint32_t refuse(struct omr_rewriter *editor, const char *reason)
+static uint32_t fail(struct omr_rewriter *rewriter, const char *reason)
 {
-	if (!editor->failed)
-		omr_error_set(editor->err, OMR_ERR_UNSUPPORTED, "%s", reason);
-	editor->failed = true;
+	if (!rewriter->failed)
+		omr_error_set(rewriter->err, OMR_ERR_UNSUPPORTED, "%s", reason);
+	rewriter->failed = true;
 	return 0;
 }
 
 /* Every 64-bit length becomes "l", and a double needs none. The text can only shrink. */
-static void translate(struct omr_rewriter *editor, char *text)
+static void translate(struct omr_rewriter *rewriter, char *text)
 {
 	char *out = text;
 
@@ -32,8 +32,8 @@ static void translate(struct omr_rewriter *editor, char *text)
 		lengths = strspn(in, "lzjt");
 		in += lengths;
 		if (!*in || !strchr("diouxXfFeEgGaAcsph%", *in)) {
-			refuse(editor,
-			       "a printf format has a conversion that OpenCL lacks, such as %n, %L or a width of *; change it");
+			fail(rewriter,
+			     "a printf format has a conversion that OpenCL lacks, such as %n, %L or a width of *; change it");
 			break;
 		}
 		if (lengths && strchr("diouxX", *in))
@@ -43,51 +43,51 @@ static void translate(struct omr_rewriter *editor, char *text)
 	*out = '\0';
 }
 
-static uint32_t character(struct omr_rewriter *editor, unsigned char value)
+static uint32_t character(struct omr_rewriter *rewriter, unsigned char value)
 {
-	if (!editor->characters[value])
-		editor->characters[value] = omr_emit_value(editor, &editor->globals, SpvOpConstant,
-							   editor->byte, value);
-	return editor->characters[value];
+	if (!rewriter->characters[value])
+		rewriter->characters[value] = omr_emit_value(rewriter, &rewriter->globals,
+							     SpvOpConstant, rewriter->byte, value);
+	return rewriter->characters[value];
 }
 
-static uint32_t constant_text(struct omr_rewriter *editor, const char *text)
+static uint32_t constant_text(struct omr_rewriter *rewriter, const char *text)
 {
-	omr_spirv_words *globals = &editor->globals;
+	omr_spirv_words *globals = &rewriter->globals;
 	uint32_t size = (uint32_t)strlen(text) + 1, array, pointer, value, variable;
 	size_t start;
 
-	array = omr_emit_value(editor, globals, SpvOpConstant, editor->word, size);
-	array = omr_emit_type(editor, SpvOpTypeArray, editor->byte, array);
-	pointer = omr_emit_type(editor, SpvOpTypePointer, SpvStorageClassUniformConstant, array);
+	array = omr_emit_value(rewriter, globals, SpvOpConstant, rewriter->word, size);
+	array = omr_emit_type(rewriter, SpvOpTypeArray, rewriter->byte, array);
+	pointer = omr_emit_type(rewriter, SpvOpTypePointer, SpvStorageClassUniformConstant, array);
 	for (uint32_t i = 0; i < size; i++)
-		character(editor, (unsigned char)text[i]);
+		character(rewriter, (unsigned char)text[i]);
 
 	start = globals->count;
-	value = omr_emit_value(editor, globals, SpvOpConstantComposite, array);
+	value = omr_emit_value(rewriter, globals, SpvOpConstantComposite, array);
 	for (uint32_t i = 0; i < size; i++)
-		omr_emit_words(editor, globals, &editor->characters[(unsigned char)text[i]], 1);
-	omr_emit_end(editor, globals, start);
+		omr_emit_words(rewriter, globals, &rewriter->characters[(unsigned char)text[i]], 1);
+	omr_emit_end(rewriter, globals, start);
 
-	variable = omr_emit_value(editor, globals, SpvOpVariable, pointer,
+	variable = omr_emit_value(rewriter, globals, SpvOpVariable, pointer,
 				  SpvStorageClassUniformConstant, value);
-	omr_emit(editor, &editor->decorations, SpvOpDecorate, variable, SpvDecorationConstant);
-	return omr_emit_value(editor, globals, SpvOpSpecConstantOp, editor->format_type,
+	omr_emit(rewriter, &rewriter->decorations, SpvOpDecorate, variable, SpvDecorationConstant);
+	return omr_emit_value(rewriter, globals, SpvOpSpecConstantOp, rewriter->format_type,
 			      SpvOpBitcast, variable);
 }
 
-static uint32_t copy_format(struct omr_rewriter *editor, uint32_t initializer)
+static uint32_t copy_format(struct omr_rewriter *rewriter, uint32_t initializer)
 {
-	uint32_t room = omr_spirv_definition(editor->module, initializer).length, copy;
+	uint32_t room = omr_spirv_definition(rewriter->module, initializer).length, copy;
 	char *text = calloc(room + 1, 1);
 
 	if (!text)
-		return refuse(editor, "out of memory");
+		return fail(rewriter, "out of memory");
 	for (uint32_t i = 0; i < room; i++)
-		text[i] = (char)omr_spirv_value(editor->module,
-						omr_spirv_element(editor->module, initializer, i));
-	translate(editor, text);
-	copy = constant_text(editor, text);
+		text[i] = (char)omr_spirv_value(
+			rewriter->module, omr_spirv_element(rewriter->module, initializer, i));
+	translate(rewriter, text);
+	copy = constant_text(rewriter, text);
 	free(text);
 	return copy;
 }
@@ -125,63 +125,63 @@ static bool is_option(struct omr_instruction choice, uint32_t index)
 
 /* The optimiser merges the calls in two branches into one, with a choice of formats. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_CHOICE */
-static uint32_t counterpart(struct omr_rewriter *editor, uint32_t id, int depth)
+static uint32_t constant_format(struct omr_rewriter *rewriter, uint32_t id, int depth)
 {
-	const struct omr_spirv_module *module = editor->module;
+	const struct omr_spirv_module *module = rewriter->module;
 	struct omr_instruction definition = omr_spirv_definition(module, id);
 
-	if (editor->failed || !definition.length || depth > DEEPEST_CHOICE)
-		return refuse(
-			editor,
+	if (rewriter->failed || !definition.length || depth > MAX_CHOICE_DEPTH)
+		return fail(
+			rewriter,
 			"the format of a printf in a SPIR-V kernel must be a string literal; print the text with \"%s\"");
-	if (editor->formats[id])
-		return editor->formats[id];
+	if (rewriter->formats[id])
+		return rewriter->formats[id];
 
 	if (is_choice(definition)) {
-		editor->formats[id] = editor->bound++;
+		rewriter->formats[id] = rewriter->bound++;
 		for (uint32_t i = 0; i < definition.length; i++)
 			if (is_option(definition, i))
-				counterpart(editor, definition.words[i], depth + 1);
+				constant_format(rewriter, definition.words[i], depth + 1);
 	} else if (definition.opcode == SpvOpVariable && module->ids[id].constant) {
-		editor->formats[id] = copy_format(editor, omr_spirv_word(definition, 4));
+		rewriter->formats[id] = copy_format(rewriter, omr_spirv_word(definition, 4));
 	} else {
-		editor->formats[id] =
-			counterpart(editor, source_of_cast(module, definition), depth + 1);
+		rewriter->formats[id] =
+			constant_format(rewriter, source_of_cast(module, definition), depth + 1);
 	}
-	return editor->formats[id];
+	return rewriter->formats[id];
 }
 
-void omr_rewrite_formats(struct omr_rewriter *editor)
+void omr_rewrite_formats(struct omr_rewriter *rewriter)
 {
-	OMR_SPIRV_FOREACH(instruction, editor->module) {
-		if (!omr_spirv_is_printf(editor->module, instruction))
+	OMR_SPIRV_FOREACH(instruction, rewriter->module) {
+		if (!omr_spirv_is_printf(rewriter->module, instruction))
 			continue;
-		if (!editor->format_type)
-			editor->format_type =
-				omr_emit_type(editor, SpvOpTypePointer,
-					      SpvStorageClassUniformConstant, editor->byte);
-		counterpart(editor, omr_spirv_word(instruction, FORMAT_WORD), 0);
+		if (!rewriter->format_type)
+			rewriter->format_type =
+				omr_emit_type(rewriter, SpvOpTypePointer,
+					      SpvStorageClassUniformConstant, rewriter->byte);
+		constant_format(rewriter, omr_spirv_word(instruction, FORMAT_WORD), 0);
 	}
 }
 
-void omr_rewrite_format_use(struct omr_rewriter *editor, omr_spirv_words *to,
+void omr_rewrite_format_use(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			    struct omr_instruction instruction)
 {
 	size_t start = to->count;
 
-	if (editor->failed)
+	if (rewriter->failed)
 		return;
-	if (omr_spirv_is_printf(editor->module, instruction)) {
+	if (omr_spirv_is_printf(rewriter->module, instruction)) {
 		to->at[start - instruction.length + FORMAT_WORD] =
-			editor->formats[instruction.words[FORMAT_WORD]];
-	} else if (is_choice(instruction) && editor->formats[instruction.words[2]]) {
-		omr_emit_words(editor, to,
-			       OMR_WORDS(instruction.words[0], editor->format_type,
-					 editor->formats[instruction.words[2]]));
+			rewriter->formats[instruction.words[FORMAT_WORD]];
+	} else if (is_choice(instruction) && rewriter->formats[instruction.words[2]]) {
+		omr_emit_words(rewriter, to,
+			       OMR_WORDS(instruction.words[0], rewriter->format_type,
+					 rewriter->formats[instruction.words[2]]));
 		for (uint32_t i = 3; i < instruction.length; i++)
-			omr_emit_words(editor, to,
+			omr_emit_words(rewriter, to,
 				       is_option(instruction, i)
-					       ? &editor->formats[instruction.words[i]]
+					       ? &rewriter->formats[instruction.words[i]]
 					       : &instruction.words[i],
 				       1);
 	}

@@ -5,7 +5,7 @@
 #include "plugins/spirv/rewrite/emit.h"
 
 /* The parts of a module, in their order. */
-enum part {
+enum module_section {
 	PREAMBLE,
 	ENTRY_POINTS,
 	ANNOTATIONS,
@@ -13,7 +13,7 @@ enum part {
 	FUNCTIONS,
 };
 
-static enum part part_of(SpvOp opcode)
+static enum module_section section_of(SpvOp opcode)
 {
 	switch (opcode) {
 	case SpvOpCapability:
@@ -32,15 +32,16 @@ static enum part part_of(SpvOp opcode)
 	}
 }
 
-static void finish_part(struct omr_rewriter *editor, omr_spirv_words *out, enum part part)
+static void finish_section(struct omr_rewriter *rewriter, omr_spirv_words *out,
+			   enum module_section section)
 {
 	const omr_spirv_words *added[] = {
-		[PREAMBLE] = &(omr_spirv_words){0},   [ENTRY_POINTS] = &editor->entry_points,
-		[ANNOTATIONS] = &editor->decorations, [GLOBALS] = &editor->globals,
-		[FUNCTIONS] = &editor->functions,
+		[PREAMBLE] = &(omr_spirv_words){0},	[ENTRY_POINTS] = &rewriter->entry_points,
+		[ANNOTATIONS] = &rewriter->decorations, [GLOBALS] = &rewriter->globals,
+		[FUNCTIONS] = &rewriter->functions,
 	};
 
-	omr_emit_words(editor, out, added[part]->at, added[part]->count);
+	omr_emit_words(rewriter, out, added[section]->at, added[section]->count);
 }
 
 /* Parameters go with their function. */
@@ -84,7 +85,7 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 	}
 }
 
-static void copy_entry_point(struct omr_rewriter *editor, omr_spirv_words *out,
+static void copy_entry_point(struct omr_rewriter *rewriter, omr_spirv_words *out,
 			     struct omr_instruction entry)
 {
 	uint32_t first_variable = 3 + omr_spirv_text_words(omr_spirv_text(entry, 3));
@@ -93,94 +94,94 @@ static void copy_entry_point(struct omr_rewriter *editor, omr_spirv_words *out,
 	for (uint32_t i = 0; i < entry.length; i++) {
 		uint32_t word = i < first_variable
 					? entry.words[i]
-					: omr_spirv_linked_id(editor->module, entry.words[i]);
+					: omr_spirv_linked_id(rewriter->module, entry.words[i]);
 
-		omr_emit_words(editor, out, &word, 1);
+		omr_emit_words(rewriter, out, &word, 1);
 	}
-	omr_emit_end(editor, out, start);
+	omr_emit_end(rewriter, out, start);
 }
 
-static void copy(struct omr_rewriter *editor, omr_spirv_words *out,
+static void copy(struct omr_rewriter *rewriter, omr_spirv_words *out,
 		 struct omr_instruction instruction)
 {
-	const struct omr_spirv_module *module = editor->module;
+	const struct omr_spirv_module *module = rewriter->module;
 	uint32_t original = omr_spirv_id(module, omr_spirv_word(instruction, 2))->same_as;
 	uint32_t operand = omr_spirv_word(instruction, 3);
 
-	omr_rewrite_locals(editor, out, instruction);
+	omr_rewrite_locals(rewriter, out, instruction);
 	if (instruction.opcode == SpvOpEntryPoint) {
-		copy_entry_point(editor, out, instruction);
+		copy_entry_point(rewriter, out, instruction);
 	} else if (is_extension(instruction, "SPV_ALTERA_arbitrary_precision_integers")) {
 		/* Drivers know it by its former name. */
-		omr_emit_named(editor, out, "SPV_INTEL_arbitrary_precision_integers",
+		omr_emit_named(rewriter, out, "SPV_INTEL_arbitrary_precision_integers",
 			       SpvOpExtension);
 	} else if (instruction.opcode == SpvOpVariable && original) {
 		/* As a cast it keeps its id and its type, so nothing that uses it need change. */
-		omr_emit(editor, out, SpvOpSpecConstantOp, instruction.words[1],
+		omr_emit(rewriter, out, SpvOpSpecConstantOp, instruction.words[1],
 			 instruction.words[2], SpvOpBitcast, original);
 	} else {
-		omr_emit_words(editor, out, instruction.words, instruction.length);
-		if (!editor->failed && operand &&
+		omr_emit_words(rewriter, out, instruction.words, instruction.length);
+		if (!rewriter->failed && operand &&
 		    (instruction.opcode == SpvOpFunctionCall ||
 		     (instruction.opcode == SpvOpLoad &&
 		      omr_spirv_id(module, operand)->linkage == OMR_LINKAGE_BUILT_IN)))
 			out->at[out->count - instruction.length + 3] =
 				omr_spirv_linked_id(module, operand);
-		omr_rewrite_format_use(editor, out, instruction);
+		omr_rewrite_format_use(rewriter, out, instruction);
 	}
 }
 
-static void write_module(struct omr_rewriter *editor, omr_spirv_words *out)
+static void write_module(struct omr_rewriter *rewriter, omr_spirv_words *out)
 {
-	const struct omr_spirv_module *module = editor->module;
-	enum part part = PREAMBLE;
+	const struct omr_spirv_module *module = rewriter->module;
+	enum module_section section = PREAMBLE;
 	bool skipping = false;
 
-	omr_emit_words(editor, out, module->words, OMR_SPIRV_HEADER_WORDS);
+	omr_emit_words(rewriter, out, module->words, OMR_SPIRV_HEADER_WORDS);
 	OMR_SPIRV_FOREACH(instruction, module) {
-		while (part < part_of(instruction.opcode))
-			finish_part(editor, out, part++);
+		while (section < section_of(instruction.opcode))
+			finish_section(rewriter, out, section++);
 		if (instruction.opcode == SpvOpFunction)
 			skipping = is_replaced(module, instruction.words[2]);
 		if (!skipping && !is_dropped(module, instruction))
-			copy(editor, out, instruction);
+			copy(rewriter, out, instruction);
 		if (instruction.opcode == SpvOpFunctionEnd)
 			skipping = false;
 	}
-	while (part <= FUNCTIONS)
-		finish_part(editor, out, part++);
-	if (!editor->failed)
-		out->at[OMR_SPIRV_BOUND_WORD] = editor->bound;
+	while (section <= FUNCTIONS)
+		finish_section(rewriter, out, section++);
+	if (!rewriter->failed)
+		out->at[OMR_SPIRV_BOUND_WORD] = rewriter->bound;
 }
 
 bool omr_spirv_rewrite(const struct omr_spirv_module *module, const omr_spirv_words *variables,
 		       omr_spirv_words *out, struct omr_error *err)
 {
-	struct omr_rewriter editor = {.module = module, .err = err, .bound = module->bound};
+	struct omr_rewriter rewriter = {.module = module, .err = err, .bound = module->bound};
 	omr_spirv_words words = {0};
 
-	editor.formats = calloc(module->bound, sizeof(*editor.formats));
-	if (!editor.formats)
+	rewriter.formats = calloc(module->bound, sizeof(*rewriter.formats));
+	if (!rewriter.formats)
 		return omr_fail_memory(err);
-	editor.byte = omr_emit_type(&editor, SpvOpTypeInt, 8, 0);
-	editor.word = omr_emit_type(&editor, SpvOpTypeInt, 32, 0);
-	editor.address = omr_emit_type(&editor, SpvOpTypeInt, 64, 0);
-	editor.local_type =
-		omr_emit_type(&editor, SpvOpTypePointer, SpvStorageClassFunction, editor.byte);
-	omr_rewrite_formats(&editor);
+	rewriter.byte = omr_emit_type(&rewriter, SpvOpTypeInt, 8, 0);
+	rewriter.word = omr_emit_type(&rewriter, SpvOpTypeInt, 32, 0);
+	rewriter.address = omr_emit_type(&rewriter, SpvOpTypeInt, 64, 0);
+	rewriter.local_type =
+		omr_emit_type(&rewriter, SpvOpTypePointer, SpvStorageClassFunction, rewriter.byte);
+	omr_rewrite_formats(&rewriter);
 	if (variables->count)
-		omr_rewrite_add_kernels(&editor, variables);
-	write_module(&editor, &words);
+		omr_rewrite_add_kernels(&rewriter, variables);
+	write_module(&rewriter, &words);
 
-	free(editor.locals.at);
-	free(editor.formats);
-	free(editor.functions.at);
-	free(editor.globals.at);
-	free(editor.decorations.at);
-	free(editor.entry_points.at);
-	if (editor.failed)
+	free(rewriter.locals.at);
+	free(rewriter.formats);
+	free(rewriter.functions.at);
+	free(rewriter.globals.at);
+	free(rewriter.decorations.at);
+	free(rewriter.entry_points.at);
+	if (rewriter.failed)
 		free(words.at);
 	else
 		*out = words;
-	return !editor.failed;
+	return !rewriter.failed;
 }
