@@ -53,11 +53,11 @@ struct flag {
 	char text[512];
 };
 
-static struct flag flag_for(const struct omr_remote_device *offer)
+static struct flag flag_for(const struct omr_remote_device *remote)
 {
 	struct flag flag;
 
-	omr_image_build_flag(offer->device->architecture, flag.text, sizeof(flag.text));
+	omr_image_build_flag(remote->device->architecture, flag.text, sizeof(flag.text));
 	return flag;
 }
 
@@ -68,11 +68,11 @@ enum family {
 	CPU,
 };
 
-static enum family family_of(const struct omr_remote_device *offer)
+static enum family family_of(const struct omr_remote_device *remote)
 {
-	if (strcmp(offer->device->architecture, OMR_SPIRV_ARCHITECTURE) == 0)
+	if (strcmp(remote->device->architecture, OMR_SPIRV_ARCHITECTURE) == 0)
 		return SPIRV;
-	return offer->device->is_gpu ? GPU : CPU;
+	return remote->device->is_gpu ? GPU : CPU;
 }
 
 /* The flags stay the same, since they cannot choose the compiler. */
@@ -85,25 +85,25 @@ static void warn_of_blackwell(const char *architecture)
 			architecture);
 }
 
-static bool print_offered_flags(const struct omr_device_list *offers, struct omr_error *err)
+static bool print_device_flags(const struct omr_device_list *devices, struct omr_error *err)
 {
 	enum family family = CPU;
 
-	for (size_t i = 0; i < offers->count; i++)
-		if (family_of(&offers->at[i]) < family)
-			family = family_of(&offers->at[i]);
+	for (size_t i = 0; i < devices->count; i++)
+		if (family_of(&devices->at[i]) < family)
+			family = family_of(&devices->at[i]);
 	if (family == SPIRV)
 		return print_spirv_flags(err);
 
 	printf("-fopenmp " CLAUSE_TEXT);
-	for (size_t i = 0; i < offers->count; i++) {
-		struct flag flag = flag_for(&offers->at[i]);
+	for (size_t i = 0; i < devices->count; i++) {
+		struct flag flag = flag_for(&devices->at[i]);
 		size_t same = 0;
 
-		while (strcmp(flag_for(&offers->at[same]).text, flag.text) != 0)
+		while (strcmp(flag_for(&devices->at[same]).text, flag.text) != 0)
 			same++;
-		if (same == i && family_of(&offers->at[i]) == family) {
-			warn_of_blackwell(offers->at[i].device->architecture);
+		if (same == i && family_of(&devices->at[i]) == family) {
+			warn_of_blackwell(devices->at[i].device->architecture);
 			printf(" %s", flag.text);
 		}
 	}
@@ -124,7 +124,7 @@ static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
 		return print_spirv_flags(err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
-	ok = print_offered_flags(&link.devices, err);
+	ok = print_device_flags(&link.devices, err);
 	omr_cli_disconnect(&link);
 	return ok;
 }

@@ -40,11 +40,11 @@ bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_e
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err)
 {
-	struct omr_path folder;
+	struct omr_path directory;
 
 	return omr_start_cluster_servers(arguments, err) &&
-	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err) &&
-	       omr_link_start(link, folder.text, omr_cli_servers(arguments), err);
+	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &directory, err) &&
+	       omr_link_start(link, directory.text, omr_cli_servers(arguments), err);
 }
 
 void omr_cli_disconnect(struct omr_link *link)

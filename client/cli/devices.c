@@ -28,12 +28,12 @@ struct row {
 	struct cell cells[COLUMNS];
 };
 
-static struct row row_of(const struct omr_device_list *offers, size_t number)
+static struct row row_of(const struct omr_device_list *devices, size_t number)
 {
-	const Omr__Device *device = offers->at[number].device;
+	const Omr__Device *device = devices->at[number].device;
 	struct row row = {{
 		{""},
-		cell(offers->at[number].server),
+		cell(devices->at[number].server),
 		cell(device->backend),
 		cell(device->architecture),
 		cell(omr_size_text(device->memory).text),
@@ -54,7 +54,7 @@ static void print_row(const struct row *row, const size_t *widths)
 	puts(row->cells[COLUMNS - 1].text);
 }
 
-static void print_table(const struct omr_device_list *offers)
+static void print_table(const struct omr_device_list *devices)
 {
 	static struct row rows[1 + OMR_MAX_DEVICES];
 	size_t widths[COLUMNS] = {0};
@@ -68,13 +68,13 @@ static void print_table(const struct omr_device_list *offers)
 				{"DRIVER"},
 				{"MODE"},
 				{"NAME"}}};
-	for (size_t i = 0; i < offers->count; i++)
-		rows[1 + i] = row_of(offers, i);
-	for (size_t i = 0; i <= offers->count; i++)
+	for (size_t i = 0; i < devices->count; i++)
+		rows[1 + i] = row_of(devices, i);
+	for (size_t i = 0; i <= devices->count; i++)
 		for (size_t column = 0; column < COLUMNS; column++)
 			widths[column] =
 				omr_max(widths[column], strlen(rows[i].cells[column].text));
-	for (size_t i = 0; i <= offers->count; i++)
+	for (size_t i = 0; i <= devices->count; i++)
 		print_row(&rows[i], widths);
 }
 
@@ -83,18 +83,18 @@ static const char *or_null(const char *text)
 	return text[0] ? text : NULL;
 }
 
-static bool print_json(const struct omr_device_list *offers, struct omr_error *err)
+static bool print_json(const struct omr_device_list *devices, struct omr_error *err)
 {
-	json_t *devices = json_array();
-	bool ok = devices;
+	json_t *list = json_array();
+	bool ok = list;
 
-	for (size_t i = 0; ok && i < offers->count; i++) {
-		const Omr__Device *device = offers->at[i].device;
+	for (size_t i = 0; ok && i < devices->count; i++) {
+		const Omr__Device *device = devices->at[i].device;
 
 		ok = json_array_append_new(
-			     devices,
+			     list,
 			     json_pack("{sI ss ss sI ss ss sI sI sb ss? ss? ss?}", "device",
-				       (json_int_t)i, "server", offers->at[i].server, "backend",
+				       (json_int_t)i, "server", devices->at[i].server, "backend",
 				       device->backend, "index", (json_int_t)device->index, "name",
 				       device->name, "architecture", device->architecture, "memory",
 				       (json_int_t)device->memory, "stack_cap",
@@ -103,10 +103,10 @@ static bool print_json(const struct omr_device_list *offers, struct omr_error *e
 				       "compute_mode", or_null(device->compute_mode))) == 0;
 	}
 	if (ok) {
-		json_dumpf(devices, stdout, JSON_INDENT(2));
+		json_dumpf(list, stdout, JSON_INDENT(2));
 		putchar('\n');
 	}
-	json_decref(devices);
+	json_decref(list);
 	return ok || omr_fail(err, OMR_ERR_INVALID,
 			      "a server describes a device in text that is not UTF-8");
 }

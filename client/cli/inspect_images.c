@@ -127,13 +127,13 @@ static bool list_kernels(const struct omr_image_identity *target, json_t *kernel
 
 /* Fails if the image is for some of the devices, but all their drivers are too old. */
 static bool list_devices(const struct omr_image_identity *target, const struct omr_gpu_image *gpu,
-			 const struct omr_device_list *offers, json_t *numbers,
+			 const struct omr_device_list *devices, json_t *numbers,
 			 struct omr_error *err)
 {
 	bool any_too_old = false;
 
-	for (size_t i = 0; i < offers->count; i++) {
-		const Omr__Device *device = offers->at[i].device;
+	for (size_t i = 0; i < devices->count; i++) {
+		const Omr__Device *device = devices->at[i].device;
 
 		if (!omr_image_fit(target, device->architecture))
 			continue;
@@ -146,13 +146,13 @@ static bool list_devices(const struct omr_image_identity *target, const struct o
 }
 
 static json_t *describe_image(const struct omr_image_identity *target,
-			      const struct omr_device_list *offers)
+			      const struct omr_device_list *devices)
 {
-	json_t *kernels = json_array(), *runs_on = offers ? json_array() : NULL, *description;
+	json_t *kernels = json_array(), *runs_on = devices ? json_array() : NULL, *description;
 	struct omr_gpu_image gpu = {0};
 	struct omr_error problem;
 	bool usable = list_kernels(target, kernels, &gpu, &problem) &&
-		      (!offers || list_devices(target, &gpu, offers, runs_on, &problem));
+		      (!devices || list_devices(target, &gpu, devices, runs_on, &problem));
 
 	description = json_pack("{ss sI so? so? sb so}", "architecture", target->architecture,
 				"size", (json_int_t)target->size, "problem",
@@ -163,7 +163,7 @@ static json_t *describe_image(const struct omr_image_identity *target,
 }
 
 /* The linker has put the images' wrappers one after the other, with padding between. */
-static json_t *describe_images(const Elf_Data *section, const struct omr_device_list *offers)
+static json_t *describe_images(const Elf_Data *section, const struct omr_device_list *devices)
 {
 	const char *at = section->d_buf, *end = at + section->d_size;
 	json_t *images = json_array();
@@ -172,14 +172,15 @@ static json_t *describe_images(const Elf_Data *section, const struct omr_device_
 	while ((at = memmem(at, (size_t)(end - at), OMR_WRAPPER_MAGIC,
 			    strlen(OMR_WRAPPER_MAGIC)))) {
 		omr_image_identify(at, (size_t)(end - at), &target);
-		json_array_append_new(images, describe_image(&target, offers));
+		json_array_append_new(images, describe_image(&target, devices));
 		at = (const char *)omr_max((uintptr_t)target.code + target.size, (uintptr_t)at + 1);
 	}
 	return images;
 }
 
 static bool inspect_bytes(const char *path, const char *bytes, size_t size,
-			  const struct omr_device_list *offers, json_t **out, struct omr_error *err)
+			  const struct omr_device_list *devices, json_t **out,
+			  struct omr_error *err)
 {
 	struct omr_elf_section section;
 	bool found;
@@ -190,7 +191,7 @@ static bool inspect_bytes(const char *path, const char *bytes, size_t size,
 				path);
 	found = omr_elf_section_named(elf, ".llvm.offloading", &section) && section.data;
 	if (found)
-		*out = describe_images(section.data, offers);
+		*out = describe_images(section.data, devices);
 	elf_end(elf);
 	return found ||
 	       omr_fail(
@@ -199,7 +200,7 @@ static bool inspect_bytes(const char *path, const char *bytes, size_t size,
 		       path);
 }
 
-bool omr_inspect_images(const char *path, const struct omr_device_list *offers, json_t **out,
+bool omr_inspect_images(const char *path, const struct omr_device_list *devices, json_t **out,
 			struct omr_error *err)
 {
 	const size_t largest_program = (size_t)4 << 30;
@@ -211,7 +212,7 @@ bool omr_inspect_images(const char *path, const struct omr_device_list *offers, 
 		return false;
 	if (!bytes)
 		return omr_fail(err, OMR_ERR_INVALID, "there is no file %s", path);
-	ok = inspect_bytes(path, bytes, size, offers, out, err);
+	ok = inspect_bytes(path, bytes, size, devices, out, err);
 	free(bytes);
 	return ok;
 }

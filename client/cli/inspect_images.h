@@ -10,7 +10,7 @@
  * Gives an array with an object for each image, as docs/gpus.md describes them. An image that
  * cannot be used is listed too, with the reason. `offers` may be NULL.
  */
-bool omr_inspect_images(const char *path, const struct omr_device_list *offers, json_t **out,
+bool omr_inspect_images(const char *path, const struct omr_device_list *devices, json_t **out,
 			struct omr_error *err);
 
 #endif

@@ -34,7 +34,7 @@ static bool add(struct preload *preload, const char *variable, char *entries, st
 }
 
 /* Without a folder, the loader searches for them. */
-static char *list_libraries(const char *folder)
+static char *list_libraries(const char *directory)
 {
 	static const char *const libraries[] = {OMR_PRELOADED_LIBRARIES};
 	char *list = NULL;
@@ -46,8 +46,8 @@ static char *list_libraries(const char *folder)
 	for (size_t i = 0; i < OMR_LENGTH(libraries); i++) {
 		bool ours = libraries[i][0] != '/';
 
-		fprintf(out, "%s%s%s%s", i ? ":" : "", ours && folder ? folder : "",
-			ours && folder ? "/" : "", libraries[i]);
+		fprintf(out, "%s%s%s%s", i ? ":" : "", ours && directory ? directory : "",
+			ours && directory ? "/" : "", libraries[i]);
 	}
 	fclose(out);
 	return list;
@@ -55,22 +55,22 @@ static char *list_libraries(const char *folder)
 
 static bool describe(struct preload *preload, struct omr_error *err)
 {
-	struct omr_path folder;
+	struct omr_path directory;
 	bool spaced;
 
-	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR, &folder, err))
+	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR, &directory, err))
 		return false;
-	if (strpbrk(folder.text, ":;") || strstr(folder.text, "$ORIGIN") ||
-	    strstr(folder.text, "$LIB") || strstr(folder.text, "$PLATFORM"))
+	if (strpbrk(directory.text, ":;") || strstr(directory.text, "$ORIGIN") ||
+	    strstr(directory.text, "$LIB") || strstr(directory.text, "$PLATFORM"))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"the dynamic loader cannot preload from %s; move omp-remote to a path "
 			"without a colon, a semicolon or a dollar sign",
-			folder.text);
+			directory.text);
 	/* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
-	spaced = strchr(folder.text, ' ');
-	return add(preload, "LD_PRELOAD", list_libraries(spaced ? NULL : folder.text), err) &&
-	       (!spaced || add(preload, "LD_LIBRARY_PATH", strdup(folder.text), err)) &&
+	spaced = strchr(directory.text, ' ');
+	return add(preload, "LD_PRELOAD", list_libraries(spaced ? NULL : directory.text), err) &&
+	       (!spaced || add(preload, "LD_LIBRARY_PATH", strdup(directory.text), err)) &&
 	       /* gcc's AddressSanitizer otherwise refuses to come second. */
 	       add(preload, "ASAN_OPTIONS", strdup("verify_asan_link_order=0"), err);
 }

@@ -12,7 +12,7 @@
 #include "core/os/stderr.h"
 
 enum {
-	DEEPEST_INTERPRETER = 4 /* as in Linux */
+	MAX_INTERPRETER_DEPTH = 4 /* as in Linux */
 };
 
 /* The dynamic loader that it names, or "". */
@@ -72,9 +72,9 @@ static bool is_privileged(int file)
 }
 
 /* Gives what is wrong with the executable, or NULL. */
-static const char *judge_executable(const char *path, int file, bool *warned)
+static const char *find_problem(const char *path, int file, bool *warned)
 {
-	const char *trouble = NULL;
+	const char *problem = NULL;
 	GElf_Ehdr header;
 	Elf *elf;
 
@@ -84,36 +84,36 @@ static const char *judge_executable(const char *path, int file, bool *warned)
 		struct omr_path loader = loader_of(elf, file);
 
 		if (header.e_machine != EM_X86_64 || gelf_getclass(elf) != ELFCLASS64)
-			trouble = "it is not an x86_64 program. Rebuild it as one";
+			problem = "it is not an x86_64 program. Rebuild it as one";
 		else if (!loader.text[0] && !strstr(basename(path), "ld-linux"))
-			trouble = "it is statically linked. Link it without -static, or if it only "
+			problem = "it is statically linked. Link it without -static, or if it only "
 				  "starts other programs, use `omp-remote env`";
 		else if (strstr(loader.text, "ld-musl"))
-			trouble = "it is linked against musl. Rebuild it for glibc";
+			problem = "it is linked against musl. Rebuild it for glibc";
 		else if (is_privileged(file))
-			trouble = "it is setuid or setgid, or has capabilities. Run a copy of it "
+			problem = "it is setuid or setgid, or has capabilities. Run a copy of it "
 				  "without them";
 		else
 			*warned = warn_if_built_for_host(elf);
 	}
 	elf_end(elf);
-	return trouble;
+	return problem;
 }
 
 bool omr_preload_check(const char *path, bool *warned, struct omr_error *err)
 {
 	char line[256], interpreter[sizeof(line)];
-	const char *trouble = NULL;
+	const char *problem = NULL;
 	bool has_warned = false;
 
-	for (int depth = 0; depth <= DEEPEST_INTERPRETER; depth++) {
+	for (int depth = 0; depth <= MAX_INTERPRETER_DEPTH; depth++) {
 		int file = open(path, O_RDONLY | O_CLOEXEC);
 		ssize_t got = file < 0 ? 0 : pread(file, line, sizeof(line) - 1, 0);
 		bool script = got > 2 && strncmp(line, "#!", 2) == 0;
 
 		/* What cannot be read is left for exec to judge. */
 		if (got > 0 && !script)
-			trouble = judge_executable(path, file, &has_warned);
+			problem = find_problem(path, file, &has_warned);
 		if (file >= 0)
 			close(file);
 		if (!script)
@@ -125,6 +125,6 @@ bool omr_preload_check(const char *path, bool *warned, struct omr_error *err)
 	}
 	if (warned)
 		*warned = has_warned;
-	return !trouble || omr_fail(err, OMR_ERR_UNSUPPORTED, "%s cannot be preloaded, because %s.",
-				    path, trouble);
+	return !problem || omr_fail(err, OMR_ERR_UNSUPPORTED, "%s cannot be preloaded, because %s.",
+				    path, problem);
 }

@@ -25,20 +25,20 @@ static bool is_runnable(const char *path)
 
 bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_error *err)
 {
-	const char *folders = getenv("PATH");
+	const char *directories = getenv("PATH");
 
 	if (strchr(name, '/'))
 		return omr_path_format(path, err, "%s", name) &&
 		       (access(name, F_OK) == 0 || omr_fail_errno(err, "cannot run %s", name));
-	if (!folders)
-		folders = "/bin:/usr/bin";
-	for (size_t length;; folders += length + 1) {
-		length = strcspn(folders, ":");
+	if (!directories)
+		directories = "/bin:/usr/bin";
+	for (size_t length;; directories += length + 1) {
+		length = strcspn(directories, ":");
 		if (omr_path_format(path, err, "%.*s/%s", length ? (int)length : 1,
-				    length ? folders : ".", name) &&
+				    length ? directories : ".", name) &&
 		    is_runnable(path->text))
 			return true;
-		if (!folders[length])
+		if (!directories[length])
 			break;
 	}
 	omr_error_set(err, OMR_ERR_INVALID, "cannot run %s: it is not found on PATH", name);
@@ -58,14 +58,14 @@ static void drop_marker(void)
 	unsetenv(OMR_RUN_MARKER_VARIABLE);
 }
 
-static bool make_marker_in(const char *folder)
+static bool make_marker_in(const char *directory)
 {
 	char value[PATH_MAX];
 	int file;
 
-	if (!folder || folder[0] != '/')
+	if (!directory || directory[0] != '/')
 		return false;
-	snprintf(value, sizeof(value), "%d:%s" OMR_RUN_MARKER_NAME "XXXXXX", getpid(), folder);
+	snprintf(value, sizeof(value), "%d:%s" OMR_RUN_MARKER_NAME "XXXXXX", getpid(), directory);
 	file = mkstemp(strchr(value, ':') + 1);
 	if (file < 0)
 		return false;
@@ -77,10 +77,10 @@ static bool make_marker_in(const char *folder)
 /* The marker serves only a warning, so a program runs even where no folder can be written. */
 static void make_marker(void)
 {
-	const char *const folders[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp",
-				       "/dev/shm"};
+	const char *const directories[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp",
+					   "/dev/shm"};
 
-	for (size_t i = 0; i < OMR_LENGTH(folders) && !make_marker_in(folders[i]); i++)
+	for (size_t i = 0; i < OMR_LENGTH(directories) && !make_marker_in(directories[i]); i++)
 		continue;
 }
 

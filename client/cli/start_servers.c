@@ -17,7 +17,7 @@
 #define READY "listening on "
 
 /* A program that prints "listening on ADDRESS[,...] [OBITUARY]", or else why it cannot. */
-struct provider {
+struct starter {
 	struct omr_path path;
 	omr_argv command;
 	bool talks_to_user; /* so it keeps the terminal and standard error */
@@ -25,35 +25,34 @@ struct provider {
 	char owner[16];
 };
 
-static bool prepare(struct provider *provider, const char *program, struct omr_error *err)
+static bool prepare(struct starter *starter, const char *program, struct omr_error *err)
 {
 	struct omr_key_pair keys;
 
-	if (!omr_path_beside_executable(program, &provider->path, err) ||
-	    !omr_user_keys(&keys, err))
+	if (!omr_path_beside_executable(program, &starter->path, err) || !omr_user_keys(&keys, err))
 		return false;
-	provider->key = omr_key_text(&keys.public_key);
+	starter->key = omr_key_text(&keys.public_key);
 	omr_key_pair_wipe(&keys);
-	snprintf(provider->owner, sizeof(provider->owner), "%d", getpid());
-	return omr_argv_add(&provider->command, err, strrchr(provider->path.text, '/') + 1);
+	snprintf(starter->owner, sizeof(starter->owner), "%d", getpid());
+	return omr_argv_add(&starter->command, err, strrchr(starter->path.text, '/') + 1);
 }
 
 /* Runs in a child with no exit signal, which the program's wait() will overlook. */
-static _Noreturn void go_between(const struct provider *provider, int output, bool stay)
+static _Noreturn void intermediate_child(const struct starter *starter, int output, bool stay)
 {
 	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	pid_t child;
 
 	/* Either way, Ctrl-C reaches only the program. */
-	if (provider->talks_to_user)
+	if (starter->talks_to_user)
 		setpgid(0, 0);
 	else
 		setsid();
 	child = fork();
 	if (child == 0 && null >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	    (provider->talks_to_user || dup2(output, STDERR_FILENO) >= 0) &&
+	    (starter->talks_to_user || dup2(output, STDERR_FILENO) >= 0) &&
 	    dup2(null, STDIN_FILENO) >= 0)
-		execv(provider->path.text, provider->command.at);
+		execv(starter->path.text, starter->command.at);
 	if (child > 0 && stay) {
 		omr_close_from(0);
 		waitpid(child, NULL, 0);
@@ -63,11 +62,11 @@ static _Noreturn void go_between(const struct provider *provider, int output, bo
 
 static bool publish(char *announcement, struct omr_error *err)
 {
-	const char *servers = strsep(&announcement, " "), *obituary = announcement;
+	const char *servers = strsep(&announcement, " "), *stop_reason = announcement;
 	char *value = NULL;
 	bool ok;
 
-	if (obituary && asprintf(&value, "%s %s", obituary, servers) < 0)
+	if (stop_reason && asprintf(&value, "%s %s", stop_reason, servers) < 0)
 		return omr_fail_memory(err);
 	ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 &&
 	     (!value || setenv("LIBOMPTARGET_REMOTE_OBITUARY", value, 1) == 0);
@@ -76,7 +75,7 @@ static bool publish(char *announcement, struct omr_error *err)
 }
 
 /* Whatever else it says matters only if it fails. */
-static bool await_servers(FILE *output, const char *name, struct omr_error *err)
+static bool wait_for_servers(FILE *output, const char *name, struct omr_error *err)
 {
 	char *line = NULL;
 	size_t size = 0;
@@ -97,7 +96,7 @@ static bool await_servers(FILE *output, const char *name, struct omr_error *err)
 	return ok;
 }
 
-static bool start(const struct provider *provider, struct omr_error *err)
+static bool start(const struct starter *starter, struct omr_error *err)
 {
 	bool stay = omr_adopts_orphans(), ok;
 	FILE *output;
@@ -105,26 +104,26 @@ static bool start(const struct provider *provider, struct omr_error *err)
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC))
-		return omr_fail_errno(err, "cannot start %s", provider->path.text);
+		return omr_fail_errno(err, "cannot start %s", starter->path.text);
 	child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
 	if (child == 0)
-		go_between(provider, ends[1], stay);
+		intermediate_child(starter, ends[1], stay);
 	close(ends[1]);
 	if (child < 0 || !(output = fdopen(ends[0], "r"))) {
-		omr_error_set_errno(err, "cannot start %s", provider->path.text);
+		omr_error_set_errno(err, "cannot start %s", starter->path.text);
 		close(ends[0]);
 		return false;
 	}
 	if (!stay)
 		waitpid(child, NULL, (int)__WCLONE);
-	ok = await_servers(output, provider->path.text, err);
+	ok = wait_for_servers(output, starter->path.text, err);
 	fclose(output);
 	return ok;
 }
 
 bool omr_start_local_server(struct omr_error *err)
 {
-	struct provider server = {0};
+	struct starter server = {0};
 	bool ok =
 		prepare(&server, "omp-remoted", err) &&
 		omr_argv_add(&server.command, err, "serve", "--private", server.key.text, "--owner",
@@ -140,7 +139,7 @@ bool omr_start_local_server(struct omr_error *err)
 bool omr_start_cluster_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
 	static bool started;
-	struct provider tunnel = {.talks_to_user = true};
+	struct starter tunnel = {.talks_to_user = true};
 	struct omr_cluster_options options;
 
 	if (!omr_cluster_options_read(arguments, &options, err))

@@ -10,17 +10,17 @@
 
 #include "core/util/clock.h"
 
-#define TIME_TO_END (5 * OMR_SECOND)
+#define TERMINATE_TIMEOUT (5 * OMR_SECOND)
 
 enum {
 	INPUT,
 	OUTPUT,
 	ERRORS,
-	VERDICT, /* carries errno, if exec fails */
+	EXEC_ERROR, /* carries errno, if exec fails */
 	PIPES
 };
 
-static _Noreturn void become(char *const *argv, int pipes[PIPES][2], bool merged)
+static _Noreturn void exec_child(char *const *argv, int pipes[PIPES][2], bool merged)
 {
 	sigset_t none;
 
@@ -34,10 +34,10 @@ static _Noreturn void become(char *const *argv, int pipes[PIPES][2], bool merged
 	    dup2(pipes[OUTPUT][1], STDOUT_FILENO) >= 0 &&
 	    dup2(pipes[merged ? OUTPUT : ERRORS][1], STDERR_FILENO) >= 0)
 		execvp(argv[0], argv);
-	_exit(write(pipes[VERDICT][1], &errno, sizeof(errno)) < 0);
+	_exit(write(pipes[EXEC_ERROR][1], &errno, sizeof(errno)) < 0);
 }
 
-static int take(int *descriptor)
+static int take_descriptor(int *descriptor)
 {
 	int taken = *descriptor;
 
@@ -54,17 +54,17 @@ bool omr_child_start(struct omr_child *child, char *const *argv, bool merged, st
 	while (made < PIPES && pipe2(pipes[made], O_CLOEXEC) == 0)
 		made++;
 	if (made == PIPES && (pid = fork()) == 0)
-		become(argv, pipes, merged);
+		exec_child(argv, pipes, merged);
 	if (pid > 0) {
-		close(take(&pipes[VERDICT][1]));
-		started = read(pipes[VERDICT][0], &errno, sizeof(errno)) == 0;
+		close(take_descriptor(&pipes[EXEC_ERROR][1]));
+		started = read(pipes[EXEC_ERROR][0], &errno, sizeof(errno)) == 0;
 	}
 	if (started)
 		*child = (struct omr_child){
 			.pid = pid,
-			.input = take(&pipes[INPUT][1]),
-			.output = take(&pipes[OUTPUT][0]),
-			.errors = merged ? -1 : take(&pipes[ERRORS][0]),
+			.input = take_descriptor(&pipes[INPUT][1]),
+			.output = take_descriptor(&pipes[OUTPUT][0]),
+			.errors = merged ? -1 : take_descriptor(&pipes[ERRORS][0]),
 		};
 	else
 		omr_error_set_errno(err, "cannot run %s", argv[0]);
@@ -100,15 +100,15 @@ void omr_child_terminate(struct omr_child *child)
 		return;
 	killpg(child->pid, SIGTERM);
 	killpg(child->pid, SIGCONT);
-	if (omr_child_wait(child, TIME_TO_END))
+	if (omr_child_wait(child, TERMINATE_TIMEOUT))
 		return;
 	killpg(child->pid, SIGKILL);
-	omr_child_wait(child, TIME_TO_END);
+	omr_child_wait(child, TERMINATE_TIMEOUT);
 }
 
-static void read_to_end(int descriptor, struct omr_buffer *queue)
+static void read_to_end(int descriptor, struct omr_buffer *buffer)
 {
-	while (omr_buffer_read(queue, descriptor))
+	while (omr_buffer_read(buffer, descriptor))
 		continue;
 	close(descriptor);
 }

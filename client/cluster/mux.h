@@ -43,23 +43,23 @@ struct omr_mux {
 	struct omr_buffer inbox, outbox; /* before the first message, these may carry anything */
 	OMR_ARRAY(struct omr_mux_connection) connections;
 	OMR_ARRAY(struct pollfd) polled;
-	uint64_t heard_at, pinged_at, patience;
+	uint64_t received_at, pinged_at, timeout;
 };
 
 #define OMR_MUX_CLOSED ((struct omr_mux){.in = -1, .out = -1})
 
 /* It owns the descriptors from now on, and notices a silence well within `resume_for`. */
-void omr_mux_open(struct omr_mux *trunk, int in, int out, uint64_t resume_for);
-void omr_mux_close(struct omr_mux *trunk);
+void omr_mux_open(struct omr_mux *mux, int in, int out, uint64_t resume_for);
+void omr_mux_close(struct omr_mux *mux);
 
 /* Carries a socket's bytes, and owns it. Given -1, it has the other end close the connection. */
-void omr_mux_add_connection(struct omr_mux *trunk, uint32_t connection, int socket);
-void omr_mux_send(struct omr_mux *trunk, enum omr_mux_kind kind, uint32_t connection,
+void omr_mux_add_connection(struct omr_mux *mux, uint32_t connection, int socket);
+void omr_mux_send(struct omr_mux *mux, enum omr_mux_kind kind, uint32_t connection,
 		  const char *text);
 
 /* Moves what bytes it can, sleeping for a moment unless one of the caller's descriptors stirs. */
-void omr_mux_wait(struct omr_mux *trunk, struct pollfd *others, size_t count);
+void omr_mux_wait(struct omr_mux *mux, struct pollfd *others, size_t count);
 /* Call it after each wait, until it has no more. It also sends pings, and notices silence. */
-bool omr_mux_receive(struct omr_mux *trunk, struct omr_mux_message *message);
+bool omr_mux_receive(struct omr_mux *mux, struct omr_mux_message *message);
 
 #endif

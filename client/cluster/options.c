@@ -23,7 +23,7 @@ bool omr_cluster_options_read(const struct omr_arguments *arguments,
 		.slurm = omr_option_value(arguments, "slurm"),
 		.backend = omr_option_value(arguments, "backend"),
 		.serve = omr_option_value(arguments, "serve-options"),
-		.folder = omr_option_value(arguments, "remote-dir"),
+		.directory = omr_option_value(arguments, "remote-dir"),
 		.resume_for = 600 * OMR_SECOND,
 	};
 	for (size_t i = 0; i < OMR_LENGTH(table); i++)

@@ -22,7 +22,7 @@
 
 /* A text is NULL if its option was not given. */
 struct omr_cluster_options {
-	const char *host, *slurm, *backend, *serve, *folder;
+	const char *host, *slurm, *backend, *serve, *directory;
 	uint64_t resume_for;
 };
 

@@ -8,16 +8,16 @@
 
 #define FILE_NAME "servers"
 
-static bool find_folder(struct omr_path *folder, struct omr_error *err)
+static bool find_directory(struct omr_path *directory, struct omr_error *err)
 {
-	return omr_path_xdg("XDG_CONFIG_HOME", ".config", folder, err);
+	return omr_path_xdg("XDG_CONFIG_HOME", ".config", directory, err);
 }
 
 bool omr_user_keys(struct omr_key_pair *keys, struct omr_error *err)
 {
-	struct omr_path folder;
+	struct omr_path directory;
 
-	return find_folder(&folder, err) && omr_key_pair_load(folder.text, keys, err);
+	return find_directory(&directory, err) && omr_key_pair_load(directory.text, keys, err);
 }
 
 static bool check_name(const char *name, struct omr_error *err)
@@ -33,7 +33,7 @@ static bool check_name(const char *name, struct omr_error *err)
 }
 
 /* HOST[:PORT][/LABEL] */
-static bool parse_place(const char *text, struct omr_address *address, struct omr_error *err)
+static bool parse_host(const char *text, struct omr_address *address, struct omr_error *err)
 {
 	const char *label = strchr(text, '/');
 	char endpoint[512];
@@ -59,7 +59,7 @@ static bool parse_address(const char *text, struct omr_address *address, struct 
 				"`omp-remoted serve` prints it",
 				text);
 	snprintf(key, sizeof(key), "%.*s", (int)(at - text), text);
-	if (!omr_key_parse(key, &address->key, err) || !parse_place(at + 1, address, err))
+	if (!omr_key_parse(key, &address->key, err) || !parse_host(at + 1, address, err))
 		return false;
 	return address->endpoint.port ||
 	       omr_fail(err, OMR_ERR_INVALID,
@@ -112,10 +112,11 @@ static bool append_saved(const char *name, omr_address_list *addresses, struct o
 {
 	const struct omr_row *row;
 	struct omr_table_file file;
-	struct omr_path folder;
+	struct omr_path directory;
 	bool ok;
 
-	if (!find_folder(&folder, err) || !omr_table_file_read(&file, folder.text, FILE_NAME, err))
+	if (!find_directory(&directory, err) ||
+	    !omr_table_file_read(&file, directory.text, FILE_NAME, err))
 		return false;
 	ok = search(&file, name, &row, err) && (row ? append_address(row->second, addresses, err)
 						    : !name || fail_unknown(&file, name, err));
@@ -163,11 +164,12 @@ bool omr_address_book_save(const char *name, const char *address, struct omr_err
 {
 	struct omr_address parsed;
 	struct omr_table_file file;
-	struct omr_path folder;
+	struct omr_path directory;
 	bool ok;
 
 	if (!check_name(name, err) || !parse_address(address, &parsed, err) ||
-	    !find_folder(&folder, err) || !omr_table_file_edit(&file, folder.text, FILE_NAME, err))
+	    !find_directory(&directory, err) ||
+	    !omr_table_file_edit(&file, directory.text, FILE_NAME, err))
 		return false;
 	ok = save(&file, name, address, err);
 	omr_table_file_free(&file);

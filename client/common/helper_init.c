@@ -10,7 +10,7 @@
 #include "core/os/file.h"
 #include "core/util/array.h"
 
-static void shed_descriptors(unsigned kept)
+static void close_descriptors(unsigned kept)
 {
 	int null = open("/dev/null", O_RDWR);
 	unsigned fd;
@@ -22,7 +22,7 @@ static void shed_descriptors(unsigned kept)
 	omr_close_from(fd);
 }
 
-static void shed_signals(void)
+static void reset_signals(void)
 {
 	static const int ignored[] = {SIGPIPE, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 	sigset_t none;
@@ -38,13 +38,13 @@ static void shed_signals(void)
 
 void omr_helper_init(unsigned kept)
 {
-	cpu_set_t everywhere;
+	cpu_set_t all_cpus;
 
-	shed_descriptors(kept);
-	shed_signals();
+	close_descriptors(kept);
+	reset_signals();
 	/* Under MPI the program is pinned to a busy core. */
-	memset(&everywhere, 0xff, sizeof(everywhere));
-	sched_setaffinity(0, sizeof(everywhere), &everywhere);
+	memset(&all_cpus, 0xff, sizeof(all_cpus));
+	sched_setaffinity(0, sizeof(all_cpus), &all_cpus);
 	if (chdir("/"))
 		return; /* it only keeps a folder busy */
 }

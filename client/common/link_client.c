@@ -19,7 +19,7 @@
 #include "core/util/array.h"
 
 /* For code that runs on the program's memory, but is none of its threads. */
-#define BARE __attribute__((no_sanitize("address", "thread", "undefined")))
+#define NO_SANITIZE __attribute__((no_sanitize("address", "thread", "undefined")))
 
 enum {
 	STACK_SIZE = 64 << 10,
@@ -34,7 +34,7 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...
  * link itself cannot be one, because exec restores the signal.) The go-between usually exits at
  * once and leaves the link to init. If orphans would come to the program, it stays as the parent.
  */
-struct launch {
+struct spawn_params {
 	const char *path;
 	char *const *argv, *const *environment;
 	int socket, memory;
@@ -42,24 +42,24 @@ struct launch {
 	char *stacks;
 };
 
-BARE static int become_helper(void *argument)
+NO_SANITIZE static int exec_helper(void *argument)
 {
-	const struct launch *launch = argument;
-	long socket = syscall(SYS_fcntl, launch->socket, F_DUPFD_CLOEXEC, OMR_SHM_MEMORY + 1);
-	long memory = syscall(SYS_fcntl, launch->memory, F_DUPFD_CLOEXEC, OMR_SHM_MEMORY + 1);
+	const struct spawn_params *params = argument;
+	long socket = syscall(SYS_fcntl, params->socket, F_DUPFD_CLOEXEC, OMR_SHM_MEMORY + 1);
+	long memory = syscall(SYS_fcntl, params->memory, F_DUPFD_CLOEXEC, OMR_SHM_MEMORY + 1);
 
 	syscall(SYS_setsid);
 	syscall(SYS_dup2, socket, OMR_SHM_SOCKET);
 	syscall(SYS_dup2, memory, OMR_SHM_MEMORY);
-	syscall(SYS_execve, launch->path, launch->argv, launch->environment);
+	syscall(SYS_execve, params->path, params->argv, params->environment);
 	return 1;
 }
 
-BARE static int go_between(void *argument)
+NO_SANITIZE static int intermediate_child(void *argument)
 {
-	const struct launch *launch = argument;
-	bool stay = launch->stay;
-	int link = __clone(become_helper, launch->stacks + STACK_SIZE,
+	const struct spawn_params *params = argument;
+	bool stay = params->stay;
+	int link = __clone(exec_helper, params->stacks + STACK_SIZE,
 			   CLONE_VM | CLONE_VFORK | SIGCHLD, argument);
 
 	if (stay && link > 0) {
@@ -77,29 +77,29 @@ bool omr_adopts_orphans(void)
 	return subreaper || getpid() == 1;
 }
 
-static bool spawn(struct launch *launch, struct omr_error *err)
+static bool spawn(struct spawn_params *params, struct omr_error *err)
 {
 	sigset_t all, before;
 	int child;
 
-	launch->stay = omr_adopts_orphans();
-	launch->stacks = mmap(NULL, 2 * (size_t)STACK_SIZE, PROT_READ | PROT_WRITE,
+	params->stay = omr_adopts_orphans();
+	params->stacks = mmap(NULL, 2 * (size_t)STACK_SIZE, PROT_READ | PROT_WRITE,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-	if (launch->stacks == MAP_FAILED)
-		return omr_fail_errno(err, "cannot start %s", launch->path);
+	if (params->stacks == MAP_FAILED)
+		return omr_fail_errno(err, "cannot start %s", params->path);
 	/* The program's handlers must not run in the children. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	/* Valgrind allows a child that shares memory only with CLONE_VFORK. */
-	child = __clone(go_between, launch->stacks + 2 * (size_t)STACK_SIZE,
-			CLONE_VM | (launch->stay ? 0 : CLONE_VFORK), launch);
+	child = __clone(intermediate_child, params->stacks + 2 * (size_t)STACK_SIZE,
+			CLONE_VM | (params->stay ? 0 : CLONE_VFORK), params);
 	if (child < 0)
-		omr_error_set_errno(err, "cannot start %s", launch->path);
-	else if (!launch->stay)
+		omr_error_set_errno(err, "cannot start %s", params->path);
+	else if (!params->stay)
 		waitpid(child, NULL, (int)__WCLONE);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (child < 0 || !launch->stay)
-		munmap(launch->stacks, 2 * (size_t)STACK_SIZE);
+	if (child < 0 || !params->stay)
+		munmap(params->stacks, 2 * (size_t)STACK_SIZE);
 	return child >= 0;
 }
 
@@ -122,7 +122,7 @@ static char **environment_without_preload(struct omr_error *err)
 	}
 }
 
-static int move_out_of_the_way(int descriptor)
+static int move_to_high_number(int descriptor)
 {
 	int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, HIGH_DESCRIPTOR);
 
@@ -132,16 +132,16 @@ static int move_out_of_the_way(int descriptor)
 	return moved;
 }
 
-static size_t count_devices(const Omr__StartupReply *roster)
+static size_t count_devices(const Omr__StartupReply *reply)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < roster->n_servers; i++)
-		count += roster->servers[i]->welcome->n_devices;
+	for (size_t i = 0; i < reply->n_servers; i++)
+		count += reply->servers[i]->welcome->n_devices;
 	return count;
 }
 
-static void list_offers(struct omr_link *link, bool gpus)
+static void list_devices(struct omr_link *link, bool gpus)
 {
 	struct omr_channel *channel = link->shm.channels;
 
@@ -160,41 +160,42 @@ static void list_offers(struct omr_link *link, bool gpus)
 	}
 }
 
-/* `launch` must last until the helper has spoken, since a go-between that stays reads it late. */
-static bool start(struct launch *launch, omr_helper_connect_fn *greet, void *context,
+/* `params` must last until the helper has spoken, since a go-between that stays reads it late. */
+static bool start(struct spawn_params *params, omr_helper_connect_fn *connect_helper, void *context,
 		  struct omr_error *err)
 {
 	int sockets[2];
 	bool ok;
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
-		return omr_fail_errno(err, "cannot make a socket for %s", launch->path);
-	sockets[0] = move_out_of_the_way(sockets[0]);
-	launch->memory = move_out_of_the_way(launch->memory);
-	launch->socket = sockets[1];
-	ok = spawn(launch, err);
+		return omr_fail_errno(err, "cannot make a socket for %s", params->path);
+	sockets[0] = move_to_high_number(sockets[0]);
+	params->memory = move_to_high_number(params->memory);
+	params->socket = sockets[1];
+	ok = spawn(params, err);
 	close(sockets[1]);
-	ok = ok && greet(context, launch->path, sockets[0], launch->memory, err);
+	ok = ok && connect_helper(context, params->path, sockets[0], params->memory, err);
 	if (!ok)
 		close(sockets[0]);
 	return ok;
 }
 
-bool omr_helper_start(const char *folder, const char *const *argv, omr_helper_connect_fn *greet,
-		      void *context, struct omr_error *err)
+bool omr_helper_start(const char *directory, const char *const *argv,
+		      omr_helper_connect_fn *connect_helper, void *context, struct omr_error *err)
 {
 	struct omr_path path;
-	struct launch launch = {path.text, (char **)argv, .memory = -1};
-	bool ok = omr_path_format(&path, err, "%s/%s", folder, argv[0]) &&
+	struct spawn_params params = {path.text, (char **)argv, .memory = -1};
+	bool ok = omr_path_format(&path, err, "%s/%s", directory, argv[0]) &&
 		  (access(path.text, X_OK) == 0 ||
 		   omr_fail_errno(err, "the installation is incomplete; reinstall it: %s",
 				  path.text)) &&
-		  (launch.environment = environment_without_preload(err)) &&
-		  (launch.memory = omr_shm_create(err)) >= 0 && start(&launch, greet, context, err);
+		  (params.environment = environment_without_preload(err)) &&
+		  (params.memory = omr_shm_create(err)) >= 0 &&
+		  start(&params, connect_helper, context, err);
 
-	if (launch.memory >= 0)
-		close(launch.memory);
-	free((void *)launch.environment);
+	if (params.memory >= 0)
+		close(params.memory);
+	free((void *)params.environment);
 	return ok;
 }
 
@@ -209,8 +210,8 @@ void omr_helper_finish(const struct omr_shm *shm)
 		continue;
 }
 
-static bool greet_link(void *context, const char *path, int socket, int memory,
-		       struct omr_error *err)
+static bool connect_link(void *context, const char *path, int socket, int memory,
+			 struct omr_error *err)
 {
 	struct omr_link *link = context;
 
@@ -220,12 +221,12 @@ static bool greet_link(void *context, const char *path, int socket, int memory,
 		omr_arena_free(&link->arena);
 		return false;
 	}
-	list_offers(link, true);
-	list_offers(link, false);
+	list_devices(link, true);
+	list_devices(link, false);
 	return true;
 }
 
-bool omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+bool omr_link_start(struct omr_link *link, const char *directory, const char *servers,
 		    struct omr_error *err)
 {
 	const char *argv[] = {OMR_LINK_PROGRAM, servers, NULL};
@@ -234,8 +235,8 @@ bool omr_link_start(struct omr_link *link, const char *folder, const char *serve
 	link->servers = strdup(servers);
 	if ((link->servers || omr_fail_memory(err)) &&
 	    (link->environment = environment_without_preload(err)) &&
-	    omr_path_format(&link->path, err, "%s/" OMR_LINK_PROGRAM, folder) &&
-	    omr_helper_start(folder, argv, greet_link, link, err))
+	    omr_path_format(&link->path, err, "%s/" OMR_LINK_PROGRAM, directory) &&
+	    omr_helper_start(directory, argv, connect_link, link, err))
 		return true;
 	free(link->servers);
 	free((void *)link->environment);
@@ -251,14 +252,14 @@ void omr_link_send_goodbye(const struct omr_link *link)
 {
 	/* Static, since a go-between that stays reads them late. */
 	static char session[24], *argv[] = {OMR_LINK_PROGRAM, NULL, session, NULL};
-	static struct launch launch;
+	static struct spawn_params params;
 	struct omr_error ignored;
 
 	snprintf(session, sizeof(session), "%" PRIu64, link->startup_reply->session);
 	argv[1] = link->servers;
-	launch = (struct launch){link->path.text, argv, link->environment, .socket = -1,
-				 .memory = -1};
-	spawn(&launch, &ignored);
+	params = (struct spawn_params){link->path.text, argv, link->environment, .socket = -1,
+				       .memory = -1};
+	spawn(&params, &ignored);
 }
 
 void omr_link_free(struct omr_link *link)

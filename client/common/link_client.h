@@ -33,7 +33,7 @@ struct omr_link {
 };
 
 /* `folder` holds the link's program. Returns once every server has answered. */
-bool omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+bool omr_link_start(struct omr_link *link, const char *directory, const char *servers,
 		    struct omr_error *err);
 /* Returns once the goodbyes have left this machine. Safe in a signal handler. */
 void omr_link_finish(struct omr_link *link);
@@ -45,8 +45,8 @@ void omr_link_free(struct omr_link *link);
 typedef bool omr_helper_connect_fn(void *context, const char *path, int socket, int memory,
 				   struct omr_error *err);
 /* Starts the program `argv[0]` in `folder` as a link is started. */
-bool omr_helper_start(const char *folder, const char *const *argv, omr_helper_connect_fn *greet,
-		      void *context, struct omr_error *err);
+bool omr_helper_start(const char *directory, const char *const *argv,
+		      omr_helper_connect_fn *connect_helper, void *context, struct omr_error *err);
 /* Tells the helper that the program has ended, and waits for it. Safe in a signal handler. */
 void omr_helper_finish(const struct omr_shm *shm);
 

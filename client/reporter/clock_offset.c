@@ -4,33 +4,33 @@
 
 /* Bounds cross only when the clocks have drifted, and then the newer one is right. */
 
-void omr_clock_offset_add_outgoing(struct omr_clock_offset *skew, uint64_t sent_here,
-				   uint64_t seen_there)
+void omr_clock_offset_add_outgoing(struct omr_clock_offset *offset, uint64_t client_sent,
+				   uint64_t server_seen)
 {
-	int64_t most = (int64_t)seen_there - (int64_t)sent_here;
+	int64_t most = (int64_t)server_seen - (int64_t)client_sent;
 
-	if (most < skew->most)
-		skew->most = most;
-	if (most < skew->least)
-		skew->least = most;
+	if (most < offset->most)
+		offset->most = most;
+	if (most < offset->least)
+		offset->least = most;
 }
 
-void omr_clock_offset_add_incoming(struct omr_clock_offset *skew, uint64_t sent_there,
-				   uint64_t seen_here)
+void omr_clock_offset_add_incoming(struct omr_clock_offset *offset, uint64_t server_sent,
+				   uint64_t client_seen)
 {
-	int64_t least = (int64_t)sent_there - (int64_t)seen_here;
+	int64_t least = (int64_t)server_sent - (int64_t)client_seen;
 
-	if (least > skew->least)
-		skew->least = least;
-	if (least > skew->most)
-		skew->most = least;
+	if (least > offset->least)
+		offset->least = least;
+	if (least > offset->most)
+		offset->most = least;
 }
 
-uint64_t omr_clock_offset_convert(const struct omr_clock_offset *skew, uint64_t round_trip,
-				  uint64_t there)
+uint64_t omr_clock_offset_convert(const struct omr_clock_offset *offset, uint64_t round_trip,
+				  uint64_t server_time)
 {
-	uint64_t doubt = omr_min((uint64_t)(skew->most - skew->least), round_trip);
-	int64_t here = (int64_t)there - skew->least - (int64_t)(doubt / 2);
+	uint64_t uncertainty = omr_min((uint64_t)(offset->most - offset->least), round_trip);
+	int64_t client_time = (int64_t)server_time - offset->least - (int64_t)(uncertainty / 2);
 
-	return here > 0 ? (uint64_t)here : 0;
+	return client_time > 0 ? (uint64_t)client_time : 0;
 }

@@ -17,13 +17,13 @@ struct omr_clock_offset {
 #define OMR_CLOCK_OFFSET_UNKNOWN \
 	{-(int64_t)OMR_CLOCK_OFFSET_MAX_TIME, (int64_t)OMR_CLOCK_OFFSET_MAX_TIME}
 
-void omr_clock_offset_add_outgoing(struct omr_clock_offset *skew, uint64_t sent_here,
-				   uint64_t seen_there);
-void omr_clock_offset_add_incoming(struct omr_clock_offset *skew, uint64_t sent_there,
-				   uint64_t seen_here);
+void omr_clock_offset_add_outgoing(struct omr_clock_offset *offset, uint64_t client_sent,
+				   uint64_t server_seen);
+void omr_clock_offset_add_incoming(struct omr_clock_offset *offset, uint64_t server_sent,
+				   uint64_t client_seen);
 
 /* Needs one homeward message, which it takes to have spent up to half of the round trip. */
-uint64_t omr_clock_offset_convert(const struct omr_clock_offset *skew, uint64_t round_trip,
-				  uint64_t there);
+uint64_t omr_clock_offset_convert(const struct omr_clock_offset *offset, uint64_t round_trip,
+				  uint64_t server_time);
 
 #endif

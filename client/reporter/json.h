@@ -11,7 +11,7 @@
 #define OMR_JSON_DIGITS JSON_REAL_PRECISION(15)
 
 /* Empty gives null. In text that is not UTF-8, as a file's name need not be, bytes become \xNN. */
-json_t *omr_json_string(const struct omr_short_string *phrase);
+json_t *omr_json_string(const struct omr_short_string *string);
 
 static inline json_t *omr_json_count(uint64_t count)
 {

@@ -16,7 +16,7 @@
 
 struct reporter {
 	struct omr_shm shm;
-	struct omr_summary ledger;
+	struct omr_summary summary;
 	struct omr_trace trace;
 	struct omr_report_file json;
 };
@@ -39,30 +39,30 @@ static bool open_files(struct reporter *reporter, char **argv, struct omr_error 
 }
 
 /* It greets the library as a link does, but has no servers to list. */
-static bool greet(const struct omr_error *failure)
+static bool send_startup_reply(const struct omr_error *failure)
 {
-	Omr__StartupReply roster = OMR__STARTUP_REPLY__INIT;
+	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
 	struct omr_error err;
 
 	if (failure)
-		roster.failure = (char *)failure->text;
-	return omr_startup_reply_write(OMR_SHM_SOCKET, &roster, &err);
+		reply.failure = (char *)failure->text;
+	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
 }
 
 static bool drain(struct reporter *reporter, struct omr_error *err)
 {
-	struct omr_framer port = {.channel = reporter->shm.channels};
+	struct omr_framer framer = {.channel = reporter->shm.channels};
 	struct omr_frame frame;
 	struct omr_report_event event;
 
-	while (omr_framer_peek(&port, &frame)) {
+	while (omr_framer_peek(&framer, &frame)) {
 		if (frame.size != sizeof(event))
 			return omr_fail(err, OMR_ERR_INVALID,
 					"the library is of another version; reinstall omp-remote");
 		memcpy(&event, frame.bytes, sizeof(event));
-		omr_framer_consume(&port, &frame);
+		omr_framer_consume(&framer, &frame);
 		omr_trace_add(&reporter->trace, &event);
-		if (!omr_summary_add(&reporter->ledger, &event, err))
+		if (!omr_summary_add(&reporter->summary, &event, err))
 			return false;
 	}
 	omr_shm_wake_app(&reporter->shm);
@@ -70,7 +70,7 @@ static bool drain(struct reporter *reporter, struct omr_error *err)
 }
 
 /* The library nudges only when the ring is filling, so most runs wake this once, by ending. */
-static bool follow(struct reporter *reporter, struct omr_error *err)
+static bool read_events(struct reporter *reporter, struct omr_error *err)
 {
 	struct pollfd program = {.fd = OMR_SHM_SOCKET, .events = POLLIN};
 
@@ -83,22 +83,22 @@ static bool follow(struct reporter *reporter, struct omr_error *err)
 	return drain(reporter, err);
 }
 
-static void conclude(struct reporter *reporter, bool prints)
+static void write_reports(struct reporter *reporter, bool prints)
 {
 	uint32_t process = reporter->trace.process;
 
-	omr_summary_sort(&reporter->ledger);
+	omr_summary_sort(&reporter->summary);
 	if (reporter->json.file)
 		omr_report_file_write(&reporter->json, "",
-				      omr_report_json(&reporter->ledger, process), JSON_INDENT(2));
+				      omr_report_json(&reporter->summary, process), JSON_INDENT(2));
 	/* A program that could not connect has been told why, and there is no more to say. */
-	if (prints && reporter->ledger.device_count)
-		omr_report_print(&reporter->ledger, process);
+	if (prints && reporter->summary.device_count)
+		omr_report_print(&reporter->summary, process);
 }
 
 int main(int argc, char **argv)
 {
-	static struct reporter reporter = {.ledger.trace = &reporter.trace};
+	static struct reporter reporter = {.summary.trace = &reporter.trace};
 	struct omr_error err;
 	uint64_t process;
 	bool ok;
@@ -116,16 +116,16 @@ int main(int argc, char **argv)
 			1U << OMR_TRACE_DESCRIPTOR);
 	ok = ok &&
 	     omr_shm_open(&reporter.shm, OMR_SHM_RELAY, OMR_SHM_MEMORY, OMR_SHM_SOCKET, 1, &err);
-	if (!greet(ok ? NULL : &err) || !ok)
+	if (!send_startup_reply(ok ? NULL : &err) || !ok)
 		return 1;
 
-	ok = follow(&reporter, &err);
+	ok = read_events(&reporter, &err);
 	if (ok)
-		conclude(&reporter, argv[OMR_REPORTER_PRINTS][0]);
+		write_reports(&reporter, argv[OMR_REPORTER_PRINTS][0]);
 	else
 		omr_print_stderr("omp-remote: the report is lost: ", err.text);
 	omr_report_file_close(&reporter.json, "\n");
 	omr_trace_finish(&reporter.trace);
-	omr_summary_free(&reporter.ledger);
+	omr_summary_free(&reporter.summary);
 	return !ok;
 }

@@ -21,7 +21,7 @@ static bool is_open_as(const struct stat *file, int descriptor)
 }
 
 /* Gives -1, with EWOULDBLOCK if another reporter has it. A pipe or a terminal is taken as it is. */
-static int claim(const char *path, bool may_replace)
+static int open_exclusive(const char *path, bool may_replace)
 {
 	struct stat status;
 	int descriptor, cause;
@@ -48,7 +48,7 @@ static int claim(const char *path, bool may_replace)
 	return -1;
 }
 
-static bool adopt(struct omr_report_file *output, int descriptor, int wanted)
+static bool open_stream(struct omr_report_file *output, int descriptor, int wanted)
 {
 	if (descriptor != wanted) {
 		int moved = dup2(descriptor, wanted);
@@ -61,48 +61,48 @@ static bool adopt(struct omr_report_file *output, int descriptor, int wanted)
 }
 
 /* Here, the lowest descriptors are the reporter's own. Whoever names one means the program's. */
-static bool locate(struct omr_path *path, const struct omr_report_file_params *request,
+static bool locate(struct omr_path *path, const struct omr_report_file_params *params,
 		   struct omr_error *err)
 {
-	static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+	static const char *const directories[] = {"/dev/fd/", "/proc/self/fd/"};
 	uint64_t number;
 
-	for (size_t i = 0; i < OMR_LENGTH(folders); i++)
-		if (strncmp(request->path, folders[i], strlen(folders[i])) == 0 &&
-		    omr_parse_number(request->path + strlen(folders[i]), OMR_TRACE_DESCRIPTOR,
+	for (size_t i = 0; i < OMR_LENGTH(directories); i++)
+		if (strncmp(params->path, directories[i], strlen(directories[i])) == 0 &&
+		    omr_parse_number(params->path + strlen(directories[i]), OMR_TRACE_DESCRIPTOR,
 				     &number) &&
 		    number > STDERR_FILENO)
-			return omr_path_format(path, err, "/proc/%s/fd/%" PRIu64, request->process,
+			return omr_path_format(path, err, "/proc/%s/fd/%" PRIu64, params->process,
 					       number);
-	return omr_path_format(path, err, "%s", request->path);
+	return omr_path_format(path, err, "%s", params->path);
 }
 
 bool omr_report_file_open(struct omr_report_file *output,
-			  const struct omr_report_file_params *request, struct omr_error *err)
+			  const struct omr_report_file_params *params, struct omr_error *err)
 {
 	struct omr_path *path = &output->path;
 	int descriptor;
 
-	if (!request->path[0])
+	if (!params->path[0])
 		return true;
-	if (!locate(path, request, err))
+	if (!locate(path, params, err))
 		return false;
-	descriptor = claim(path->text, !request->forked);
+	descriptor = open_exclusive(path->text, !params->forked);
 	if (descriptor < 0 && errno == EWOULDBLOCK) {
-		if (!omr_path_format(path, err, "%s.%s", request->path, request->process))
+		if (!omr_path_format(path, err, "%s.%s", params->path, params->process))
 			return false;
 		omr_print_stderr("omp-remote: another process has that file, so this one writes ",
 				 path->text);
-		descriptor = claim(path->text, true);
+		descriptor = open_exclusive(path->text, true);
 	}
-	if (descriptor >= 0 && adopt(output, descriptor, request->descriptor))
+	if (descriptor >= 0 && open_stream(output, descriptor, params->descriptor))
 		return true;
 	omr_error_set_errno(err, "cannot write %s", path->text);
-	omr_error_append(err, "\nSet %s to a file that you may write.", request->variable);
+	omr_error_append(err, "\nSet %s to a file that you may write.", params->variable);
 	return false;
 }
 
-static void note_failure(struct omr_report_file *output, int cause)
+static void record_failure(struct omr_report_file *output, int cause)
 {
 	if (!output->failure)
 		output->failure = cause;
@@ -112,10 +112,10 @@ void omr_report_file_write(struct omr_report_file *output, const char *before, j
 			   size_t flags)
 {
 	if (!value)
-		note_failure(output, ENOMEM);
+		record_failure(output, ENOMEM);
 	else if (fputs(before, output->file) < 0 ||
 		 json_dumpf(value, output->file, flags | OMR_JSON_DIGITS))
-		note_failure(output, errno);
+		record_failure(output, errno);
 	json_decref(value);
 }
 
@@ -126,9 +126,9 @@ void omr_report_file_close(struct omr_report_file *output, const char *last)
 	if (!output->file)
 		return;
 	if (fputs(last, output->file) < 0)
-		note_failure(output, errno);
+		record_failure(output, errno);
 	if (fclose(output->file))
-		note_failure(output, errno);
+		record_failure(output, errno);
 	output->file = NULL;
 	if (!output->failure)
 		return;

@@ -28,7 +28,7 @@ struct omr_report_file_params {
 
 /* An empty path opens nothing. After a fork, or if it is in use, PATH.PROCESS is taken. */
 bool omr_report_file_open(struct omr_report_file *output,
-			  const struct omr_report_file_params *request, struct omr_error *err);
+			  const struct omr_report_file_params *params, struct omr_error *err);
 /* Writes `before` and the value, which it frees. NULL stands for a lack of memory. */
 void omr_report_file_write(struct omr_report_file *output, const char *before, json_t *value,
 			   size_t flags);

@@ -5,8 +5,8 @@
 #include "client/reporter/summary.h"
 
 /* One screen, on standard error. */
-void omr_report_print(const struct omr_summary *ledger, uint32_t process);
+void omr_report_print(const struct omr_summary *summary, uint32_t process);
 /* NULL when memory runs out. */
-json_t *omr_report_json(const struct omr_summary *ledger, uint32_t process);
+json_t *omr_report_json(const struct omr_summary *summary, uint32_t process);
 
 #endif

@@ -25,67 +25,67 @@ static json_t *appended(json_t *array, json_t *element)
 	return NULL;
 }
 
-static json_t *describe_work(const struct omr_timeline_stats *work)
+static json_t *describe_stats(const struct omr_timeline_stats *stats)
 {
-	return json_pack("{so so so so so so so}",				   //
-			 "launches", omr_json_count(work->launches),		   //
-			 "kernel_seconds", seconds(work->time[OMR_TRACK_KERNELS]), //
-			 "upload_seconds", seconds(work->time[OMR_TRACK_UP]),	   //
-			 "download_seconds", seconds(work->time[OMR_TRACK_DOWN]),  //
-			 "bytes_mapped_to", omr_json_count(work->mapped_to),	   //
-			 "bytes_mapped_from", omr_json_count(work->mapped_from),   //
-			 "image_bytes", omr_json_count(work->images));
+	return json_pack("{so so so so so so so}",				    //
+			 "launches", omr_json_count(stats->launches),		    //
+			 "kernel_seconds", seconds(stats->time[OMR_TRACK_KERNELS]), //
+			 "upload_seconds", seconds(stats->time[OMR_TRACK_UP]),	    //
+			 "download_seconds", seconds(stats->time[OMR_TRACK_DOWN]),  //
+			 "bytes_mapped_to", omr_json_count(stats->mapped_to),	    //
+			 "bytes_mapped_from", omr_json_count(stats->mapped_from),   //
+			 "image_bytes", omr_json_count(stats->images));
 }
 
-static json_t *list_devices(const struct omr_summary *ledger)
+static json_t *list_devices(const struct omr_summary *summary)
 {
 	json_t *list = json_array();
 
-	for (uint32_t i = 0; i < ledger->device_count; i++) {
-		const struct omr_timeline *device = &ledger->devices[i];
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		const struct omr_timeline *device = &summary->devices[i];
 		json_t *identity = json_pack("{si so}", "number", device->device, "name",
 					     omr_json_string(&device->name));
 
-		list = appended(list, joined(identity, describe_work(&device->work)));
+		list = appended(list, joined(identity, describe_stats(&device->stats)));
 	}
 	return list;
 }
 
-static json_t *describe_line(const struct omr_wait_site *line)
+static json_t *describe_site(const struct omr_wait_site *site)
 {
-	const struct omr_wait_reason_text *reason = &omr_wait_reasons[line->reason];
+	const struct omr_wait_reason_text *reason = &omr_wait_reasons[site->reason];
 
 	return json_pack("{so ss so so ss}",			    //
-			 "place", omr_json_string(&line->location), //
+			 "place", omr_json_string(&site->location), //
 			 "reason", reason->word,		    //
-			 "count", omr_json_count(line->count),	    //
-			 "seconds", seconds(line->time),	    //
+			 "count", omr_json_count(site->count),	    //
+			 "seconds", seconds(site->time),	    //
 			 "remedy", reason->remedy);
 }
 
-static json_t *list_lines(const struct omr_summary *ledger)
+static json_t *list_sites(const struct omr_summary *summary)
 {
 	json_t *list = json_array();
 
-	for (size_t i = 0; i < ledger->lines.count; i++)
-		list = appended(list, describe_line(ledger->lines.at[i]));
+	for (size_t i = 0; i < summary->sites.count; i++)
+		list = appended(list, describe_site(summary->sites.at[i]));
 	return list;
 }
 
-json_t *omr_report_json(const struct omr_summary *ledger, uint32_t process)
+json_t *omr_report_json(const struct omr_summary *summary, uint32_t process)
 {
-	const struct omr_run_stats *totals = &ledger->totals;
-	struct omr_timeline_stats work = omr_summary_total_stats(ledger);
-	json_t *run = json_pack("{so si so so so so so}",			       //
-				"program", omr_json_string(&ledger->program),	       //
-				"process", process,				       //
-				"run_seconds", seconds(ledger->ended - ledger->began), //
-				"wait_seconds", seconds(totals->waited),	       //
-				"round_trip_seconds", seconds(totals->round_trip),     //
-				"bytes_sent", omr_json_count(totals->sent),	       //
+	const struct omr_run_stats *totals = &summary->totals;
+	struct omr_timeline_stats stats = omr_summary_total_stats(summary);
+	json_t *run = json_pack("{so si so so so so so}",				 //
+				"program", omr_json_string(&summary->program),		 //
+				"process", process,					 //
+				"run_seconds", seconds(summary->ended - summary->began), //
+				"wait_seconds", seconds(totals->waited),		 //
+				"round_trip_seconds", seconds(totals->round_trip),	 //
+				"bytes_sent", omr_json_count(totals->sent),		 //
 				"bytes_received", omr_json_count(totals->received));
 
-	return joined(
-		joined(run, describe_work(&work)),
-		json_pack("{so so}", "devices", list_devices(ledger), "waits", list_lines(ledger)));
+	return joined(joined(run, describe_stats(&stats)),
+		      json_pack("{so so}", "devices", list_devices(summary), "waits",
+				list_sites(summary)));
 }

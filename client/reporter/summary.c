@@ -12,62 +12,64 @@ static int compare_keys(const void *left, const void *right)
 				      : strcmp(a->location.text, b->location.text);
 }
 
-static struct omr_wait_site *line_for(struct omr_summary *ledger, const struct omr_wait_site *key,
-				      struct omr_error *err)
+static struct omr_wait_site *find_or_add_site(struct omr_summary *summary,
+					      const struct omr_wait_site *key,
+					      struct omr_error *err)
 {
-	struct omr_wait_site **known = tfind(key, &ledger->index, compare_keys), *line;
+	struct omr_wait_site **known = tfind(key, &summary->index, compare_keys), *site;
 
 	if (known)
 		return *known;
-	line = malloc(sizeof(*line));
-	if (!line || !tsearch(memcpy(line, key, sizeof(*line)), &ledger->index, compare_keys)) {
-		free(line);
+	site = malloc(sizeof(*site));
+	if (!site || !tsearch(memcpy(site, key, sizeof(*site)), &summary->index, compare_keys)) {
+		free(site);
 		omr_error_set(err, OMR_ERR_NO_MEMORY, "out of memory");
 		return NULL;
 	}
-	return omr_array_push(&ledger->lines, line, err) ? line : NULL;
+	return omr_array_push(&summary->sites, site, err) ? site : NULL;
 }
 
-static bool add_wait(struct omr_summary *ledger, const struct omr_report_event *event,
+static bool add_wait(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err)
 {
-	struct omr_wait_site key = {omr_wait_lacks_location(event->reason) ? ledger->last_place
+	struct omr_wait_site key = {omr_wait_lacks_location(event->reason) ? summary->last_location
 									   : event->location,
 				    .reason = event->reason};
-	struct omr_wait_site *line = line_for(ledger, &key, err);
+	struct omr_wait_site *site = find_or_add_site(summary, &key, err);
 
-	if (!line)
+	if (!site)
 		return false;
-	line->count++;
-	line->time += event->time - event->began;
-	ledger->waits++;
+	site->count++;
+	site->time += event->time - event->began;
+	summary->waits++;
 	return true;
 }
 
-bool omr_summary_add(struct omr_summary *ledger, const struct omr_report_event *event,
+bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err)
 {
-	ledger->ended = omr_max(ledger->ended, event->time);
+	summary->ended = omr_max(summary->ended, event->time);
 	switch (event->kind) {
 	case OMR_REPORT_EVENT_START:
-		ledger->program = event->name;
-		ledger->began = event->began;
+		summary->program = event->name;
+		summary->began = event->began;
 		break;
 	case OMR_REPORT_EVENT_DEVICE:
-		omr_timeline_init(&ledger->devices[ledger->device_count++], event, ledger->trace);
+		omr_timeline_init(&summary->devices[summary->device_count++], event,
+				  summary->trace);
 		break;
 	case OMR_REPORT_EVENT_CALL:
 		break;
 	case OMR_REPORT_EVENT_WAIT:
-		return add_wait(ledger, event, err);
+		return add_wait(summary, event, err);
 	case OMR_REPORT_EVENT_REQUEST:
-		ledger->last_place = event->location;
+		summary->last_location = event->location;
 		/* fall through */
 	case OMR_REPORT_EVENT_RECEIVED:
 	case OMR_REPORT_EVENT_TIMING:
-		return omr_timeline_add(&ledger->devices[event->device], event, err);
+		return omr_timeline_add(&summary->devices[event->device], event, err);
 	case OMR_REPORT_EVENT_TOTALS:
-		ledger->totals = event->totals;
+		summary->totals = event->totals;
 		break;
 	}
 	return true;
@@ -80,34 +82,34 @@ static int compare_times(const void *left, const void *right)
 	return ((*a)->time < (*b)->time) - ((*a)->time > (*b)->time);
 }
 
-void omr_summary_sort(struct omr_summary *ledger)
+void omr_summary_sort(struct omr_summary *summary)
 {
-	if (ledger->lines.count)
-		qsort(ledger->lines.at, ledger->lines.count, sizeof(struct omr_wait_site *),
+	if (summary->sites.count)
+		qsort(summary->sites.at, summary->sites.count, sizeof(struct omr_wait_site *),
 		      compare_times);
 }
 
-struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *ledger)
+struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary)
 {
 	struct omr_timeline_stats sum = {0};
 
-	for (uint32_t i = 0; i < ledger->device_count; i++) {
-		const struct omr_timeline_stats *work = &ledger->devices[i].work;
+	for (uint32_t i = 0; i < summary->device_count; i++) {
+		const struct omr_timeline_stats *stats = &summary->devices[i].stats;
 
 		for (int track = 0; track < OMR_TRACK_COUNT; track++)
-			sum.time[track] += work->time[track];
-		sum.launches += work->launches;
-		sum.mapped_to += work->mapped_to;
-		sum.mapped_from += work->mapped_from;
-		sum.images += work->images;
+			sum.time[track] += stats->time[track];
+		sum.launches += stats->launches;
+		sum.mapped_to += stats->mapped_to;
+		sum.mapped_from += stats->mapped_from;
+		sum.images += stats->images;
 	}
 	return sum;
 }
 
-void omr_summary_free(struct omr_summary *ledger)
+void omr_summary_free(struct omr_summary *summary)
 {
-	for (uint32_t i = 0; i < ledger->device_count; i++)
-		omr_timeline_free(&ledger->devices[i]);
-	tdestroy(ledger->index, free);
-	free(ledger->lines.at);
+	for (uint32_t i = 0; i < summary->device_count; i++)
+		omr_timeline_free(&summary->devices[i]);
+	tdestroy(summary->index, free);
+	free(summary->sites.at);
 }

@@ -23,18 +23,18 @@ struct omr_summary {
 	struct omr_timeline devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
 
-	OMR_ARRAY(struct omr_wait_site *) lines;
-	void *index;			    /* of the lines, for tsearch() */
-	struct omr_short_string last_place; /* of a request */
+	OMR_ARRAY(struct omr_wait_site *) sites;
+	void *index;			       /* of the lines, for tsearch() */
+	struct omr_short_string last_location; /* of a request */
 };
 
-bool omr_summary_add(struct omr_summary *ledger, const struct omr_report_event *event,
+bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err);
 /* Puts the lines that waited longest first. */
-void omr_summary_sort(struct omr_summary *ledger);
+void omr_summary_sort(struct omr_summary *summary);
 /* Of all devices together. */
-struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *ledger);
-void omr_summary_free(struct omr_summary *ledger);
+struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary);
+void omr_summary_free(struct omr_summary *summary);
 
 /* Such a wait has no line of its own, so it is put down to the construct before it. */
 static inline bool omr_wait_lacks_location(enum omr_wait_reason reason)

@@ -18,80 +18,80 @@ void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_ev
 		       struct omr_trace *trace)
 {
 	*timeline = (struct omr_timeline){event->device, event->name, .trace = trace,
-					  .skew = OMR_CLOCK_OFFSET_UNKNOWN};
-	STAILQ_INIT(&timeline->errands);
+					  .offset = OMR_CLOCK_OFFSET_UNKNOWN};
+	STAILQ_INIT(&timeline->pending_requests);
 }
 
 static void drop_first(struct omr_timeline *timeline)
 {
-	struct omr_pending_request *errand = STAILQ_FIRST(&timeline->errands);
+	struct omr_pending_request *pending = STAILQ_FIRST(&timeline->pending_requests);
 
-	STAILQ_REMOVE_HEAD(&timeline->errands, link);
-	free(errand);
+	STAILQ_REMOVE_HEAD(&timeline->pending_requests, link);
+	free(pending);
 }
 
 void omr_timeline_free(struct omr_timeline *timeline)
 {
-	while (!STAILQ_EMPTY(&timeline->errands))
+	while (!STAILQ_EMPTY(&timeline->pending_requests))
 		drop_first(timeline);
 }
 
-static bool add_errand(struct omr_timeline *timeline, const struct omr_report_event *event,
-		       struct omr_error *err)
+static bool add_request(struct omr_timeline *timeline, const struct omr_report_event *event,
+			struct omr_error *err)
 {
 	const struct omr_request_info *request = &event->request;
-	struct omr_pending_request *errand = malloc(sizeof(*errand));
-	struct omr_timeline_stats *work = &timeline->work;
+	struct omr_pending_request *pending = malloc(sizeof(*pending));
+	struct omr_timeline_stats *stats = &timeline->stats;
 
-	if (!errand)
+	if (!pending)
 		return omr_fail_memory(err);
-	*errand = (struct omr_pending_request){.request = *request,
-					       .sent_at = event->time,
-					       .download_began = event->time,
-					       .location = event->location,
-					       .kernel = event->name};
-	STAILQ_INSERT_TAIL(&timeline->errands, errand, link);
-	*(request->is_image ? &work->images : &work->mapped_to) += request->upload;
-	work->mapped_from += request->download;
+	*pending = (struct omr_pending_request){.request = *request,
+						.sent_at = event->time,
+						.download_began = event->time,
+						.location = event->location,
+						.kernel = event->name};
+	STAILQ_INSERT_TAIL(&timeline->pending_requests, pending, link);
+	*(request->is_image ? &stats->images : &stats->mapped_to) += request->upload;
+	stats->mapped_from += request->download;
 	return true;
 }
 
 /* NULL for a request that the library did not expect to take time, such as an unloading. */
 static struct omr_pending_request *find(struct omr_timeline *timeline, uint64_t id)
 {
-	struct omr_pending_request *errand;
+	struct omr_pending_request *pending;
 
-	while ((errand = STAILQ_FIRST(&timeline->errands)) && errand->request.id < id &&
-	       !errand->request.has_kernel && !errand->request.download)
+	while ((pending = STAILQ_FIRST(&timeline->pending_requests)) && pending->request.id < id &&
+	       !pending->request.has_kernel && !pending->request.download)
 		drop_first(timeline);
-	while (errand && errand->request.id < id)
-		errand = STAILQ_NEXT(errand, link);
-	return errand && errand->request.id == id ? errand : NULL;
+	while (pending && pending->request.id < id)
+		pending = STAILQ_NEXT(pending, link);
+	return pending && pending->request.id == id ? pending : NULL;
 }
 
 static uint64_t convert(const struct omr_timeline *timeline, uint64_t time)
 {
-	return omr_clock_offset_convert(&timeline->skew, timeline->round_trip, time);
+	return omr_clock_offset_convert(&timeline->offset, timeline->round_trip, time);
 }
 
 static void draw(struct omr_timeline *timeline, enum omr_track track, const struct omr_slice *slice)
 {
-	timeline->work.time[track] += slice->end - slice->begin;
+	timeline->stats.time[track] += slice->end - slice->begin;
 	timeline->drawn_until[track] = slice->end;
 	omr_trace_draw(timeline->trace, timeline->device, track, slice);
 }
 
 /* Transfers follow each other down the wire, so time that they share counts once. */
 static void draw_transfer(struct omr_timeline *timeline, enum omr_track track,
-			  const struct omr_pending_request *errand, uint64_t begin, uint64_t end)
+			  const struct omr_pending_request *pending, uint64_t begin, uint64_t end)
 {
 	static const struct omr_short_string image = {"device code"};
-	const struct omr_request_info *request = &errand->request;
+	const struct omr_request_info *request = &pending->request;
 	struct omr_slice slice = {
-		.begin = omr_max(omr_max(begin, errand->sent_at), timeline->drawn_until[track]),
+		.begin = omr_max(omr_max(begin, pending->sent_at), timeline->drawn_until[track]),
 		.amount = track == OMR_TRACK_UP ? request->upload : request->download,
 		.name = request->is_image ? &image : &unknown,
-		.location = &errand->location,
+		.location = &pending->location,
 	};
 
 	slice.end = omr_max(slice.begin, end);
@@ -114,54 +114,54 @@ static void draw_kernels(struct omr_timeline *timeline, const struct omr_timing_
 		snprintf(name.text, sizeof(name.text), "%" PRIu64 " kernels", timing->launches);
 	slice.end = slice.begin + timing->duration;
 	draw(timeline, OMR_TRACK_KERNELS, &slice);
-	timeline->work.launches += timing->launches;
-	for (struct omr_pending_request *errand = STAILQ_FIRST(&timeline->errands);
-	     errand && errand->request.id <= timing->last_request;
-	     errand = STAILQ_NEXT(errand, link))
-		errand->request.has_kernel = false;
+	timeline->stats.launches += timing->launches;
+	for (struct omr_pending_request *pending = STAILQ_FIRST(&timeline->pending_requests);
+	     pending && pending->request.id <= timing->last_request;
+	     pending = STAILQ_NEXT(pending, link))
+		pending->request.has_kernel = false;
 }
 
-static void take_timing(struct omr_timeline *timeline, const struct omr_timing_info *timing,
-			uint64_t seen_at)
+static void add_timing(struct omr_timeline *timeline, const struct omr_timing_info *timing,
+		       uint64_t seen_at)
 {
-	struct omr_pending_request *errand = find(timeline, timing->request);
+	struct omr_pending_request *pending = find(timeline, timing->request);
 	bool uploads = timing->kind == OMR__TIMING__KIND__UPLOAD;
 	uint64_t end = timing->begin + timing->duration;
 
 	if (omr_max(timing->begin, timing->duration) >= OMR_CLOCK_OFFSET_MAX_TIME / 2)
 		return;
 	timeline->round_trip = timing->round_trip;
-	omr_clock_offset_add_incoming(&timeline->skew, end, seen_at);
-	if (errand)
-		omr_clock_offset_add_outgoing(&timeline->skew, errand->sent_at,
+	omr_clock_offset_add_incoming(&timeline->offset, end, seen_at);
+	if (pending)
+		omr_clock_offset_add_outgoing(&timeline->offset, pending->sent_at,
 					      uploads ? end : timing->begin);
 
 	if (timing->kind == OMR__TIMING__KIND__KERNELS)
-		draw_kernels(timeline, timing, errand);
-	else if (errand && uploads)
-		draw_transfer(timeline, OMR_TRACK_UP, errand, convert(timeline, timing->begin),
+		draw_kernels(timeline, timing, pending);
+	else if (pending && uploads)
+		draw_transfer(timeline, OMR_TRACK_UP, pending, convert(timeline, timing->begin),
 			      convert(timeline, end));
-	else if (errand && timing->kind == OMR__TIMING__KIND__DOWNLOAD)
-		errand->download_began = convert(timeline, timing->begin);
+	else if (pending && timing->kind == OMR__TIMING__KIND__DOWNLOAD)
+		pending->download_began = convert(timeline, timing->begin);
 }
 
 static void finish_download(struct omr_timeline *timeline, const struct omr_report_event *event)
 {
-	struct omr_pending_request *errand = find(timeline, event->request.id);
+	struct omr_pending_request *pending = find(timeline, event->request.id);
 
-	if (!errand)
+	if (!pending)
 		return;
-	draw_transfer(timeline, OMR_TRACK_DOWN, errand, errand->download_began, event->time);
-	errand->request.download = 0;
+	draw_transfer(timeline, OMR_TRACK_DOWN, pending, pending->download_began, event->time);
+	pending->request.download = 0;
 }
 
 bool omr_timeline_add(struct omr_timeline *timeline, const struct omr_report_event *event,
 		      struct omr_error *err)
 {
 	if (event->kind == OMR_REPORT_EVENT_REQUEST)
-		return add_errand(timeline, event, err);
+		return add_request(timeline, event, err);
 	if (event->kind == OMR_REPORT_EVENT_TIMING)
-		take_timing(timeline, &event->timing, event->time);
+		add_timing(timeline, &event->timing, event->time);
 	else
 		finish_download(timeline, event);
 	return true;

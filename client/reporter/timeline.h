@@ -19,13 +19,14 @@ struct omr_timeline_stats {
 struct omr_timeline {
 	uint32_t device;
 	struct omr_short_string name;
-	struct omr_timeline_stats work;
+	struct omr_timeline_stats stats;
 
 	struct omr_trace *trace;
-	struct omr_clock_offset skew;
+	struct omr_clock_offset offset;
 	uint64_t round_trip;
 	uint64_t drawn_until[OMR_TRACK_COUNT];
-	STAILQ_HEAD(, omr_pending_request) errands; /* requests that have more to come, in order */
+	STAILQ_HEAD(, omr_pending_request)
+	pending_requests; /* requests that have more to come, in order */
 };
 
 /* From the device's own event. The timeline must not move afterwards. */

@@ -7,7 +7,7 @@
 
 /* Viewers know only processes and threads. These numbers are above all that Linux gives out. */
 enum {
-	LINK = 1 << 23,
+	NETWORK = 1 << 23,
 	DEVICES,
 	FIRST_TRACK,
 };
@@ -18,7 +18,7 @@ struct lane {
 
 static struct lane lane_of(uint32_t device, enum omr_track track)
 {
-	return (struct lane){track == OMR_TRACK_KERNELS ? DEVICES : LINK,
+	return (struct lane){track == OMR_TRACK_KERNELS ? DEVICES : NETWORK,
 			     FIRST_TRACK + device * OMR_TRACK_COUNT + track};
 }
 
@@ -59,7 +59,7 @@ static void start(struct omr_trace *trace, const struct omr_report_event *event)
 	trace->origin = event->began;
 	name_lane(trace, (struct lane){trace->process, 0},
 		  event->name.text[0] ? omr_json_string(&event->name) : json_string("program"));
-	name_lane(trace, (struct lane){LINK, 0}, json_string("link"));
+	name_lane(trace, (struct lane){NETWORK, 0}, json_string("link"));
 	name_lane(trace, (struct lane){DEVICES, 0}, json_string("devices"));
 }
 
@@ -89,7 +89,7 @@ static void draw_on_thread(struct omr_trace *trace, const struct omr_report_even
 
 static void count_bytes(struct omr_trace *trace, const struct omr_report_event *event)
 {
-	put(trace, json_pack("{ss ss si so s{so so}}", "ph", "C", "name", "bytes", "pid", LINK,
+	put(trace, json_pack("{ss ss si so s{so so}}", "ph", "C", "name", "bytes", "pid", NETWORK,
 			     "ts", time_stamp(trace, event->time), "args", "sent",
 			     omr_json_count(event->totals.sent), "received",
 			     omr_json_count(event->totals.received)));

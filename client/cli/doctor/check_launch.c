@@ -3,13 +3,13 @@
 
 #include "client/cli/doctor/checks.h"
 
-static void launch_on(struct omr_doctor *exam, const char *architecture)
+static void launch_on(struct omr_doctor *doctor, const char *architecture)
 {
-	struct omr_program_call trial = {.argv = (const char *[]){exam->compiler.trial.text, NULL},
-					 .preloaded = true};
+	struct omr_program_call trial = {
+		.argv = (const char *[]){doctor->compiler.trial.text, NULL}, .preloaded = true};
 	struct omr_error err;
 
-	if (!omr_compiler_build_trial(&exam->compiler, architecture, &err)) {
+	if (!omr_compiler_build_trial(&doctor->compiler, architecture, &err)) {
 		omr_error_append(
 			&err,
 			"\nInstall what clang needs for that device (see gpus.md or spirv.md in the "
@@ -23,19 +23,19 @@ static void launch_on(struct omr_doctor *exam, const char *architecture)
 			architecture, trial.output, strcmp(trial.output, "1") == 0 ? "" : "s");
 		return;
 	}
-	omr_doctor_fail(&exam->findings, OMR_CHECK_LAUNCH, &err);
+	omr_doctor_fail(&doctor->stats, OMR_CHECK_LAUNCH, &err);
 }
 
-void omr_check_launch(struct omr_doctor *exam, uint64_t devices)
+void omr_check_launch(struct omr_doctor *doctor, uint64_t usable)
 {
-	const struct omr_device_list *offers = &exam->link.devices;
+	const struct omr_device_list *devices = &doctor->link.devices;
 
-	if (!exam->connects || !exam->trial_starts) {
-		omr_doctor_skip(&exam->findings, OMR_CHECK_LAUNCH,
+	if (!doctor->connects || !doctor->trial_starts) {
+		omr_doctor_skip(&doctor->stats, OMR_CHECK_LAUNCH,
 				"it needs the servers, and a compiler whose programs start");
 		return;
 	}
-	for (size_t i = 0; i < offers->count; i++)
-		if (omr_is_first_of_its_kind(offers, i) && (devices >> i & 1))
-			launch_on(exam, offers->at[i].device->architecture);
+	for (size_t i = 0; i < devices->count; i++)
+		if (omr_is_first_of_its_kind(devices, i) && (usable >> i & 1))
+			launch_on(doctor, devices->at[i].device->architecture);
 }

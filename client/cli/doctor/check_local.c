@@ -31,47 +31,47 @@ static bool check_shell(struct omr_error *err)
 }
 
 /* The loader only complains of a library that it cannot preload, and goes on. */
-static bool try_preload(struct omr_doctor *exam, struct omr_error *err)
+static bool try_preload(struct omr_doctor *doctor, struct omr_error *err)
 {
-	struct omr_program_call gauge = {.argv = (const char *[]){exam->gauge.text, NULL},
-					 .preloaded = true};
+	struct omr_program_call speedtest = {.argv = (const char *[]){doctor->speedtest.text, NULL},
+					     .preloaded = true};
 
-	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-speedtest", &exam->gauge,
-				       err) &&
-	    omr_run_program(&gauge, err) &&
-	    (!gauge.errors[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", gauge.errors)))
+	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-speedtest",
+				       &doctor->speedtest, err) &&
+	    omr_run_program(&speedtest, err) &&
+	    (!speedtest.errors[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", speedtest.errors)))
 		return true;
 	omr_error_append(err,
 			 "\nReinstall omp-remote, or take out of LD_PRELOAD what is not there.");
 	return false;
 }
 
-void omr_check_preload(struct omr_doctor *exam)
+void omr_check_preload(struct omr_doctor *doctor)
 {
 	struct omr_error err;
 
-	exam->preloads = try_preload(exam, &err);
-	exam->program_starts =
-		exam->preloads && exam->program && omr_preload_check(exam->program, NULL, &err);
-	if ((exam->program ? exam->program_starts : exam->preloads) && check_shell(&err))
+	doctor->preloads = try_preload(doctor, &err);
+	doctor->program_starts = doctor->preloads && doctor->program &&
+				 omr_preload_check(doctor->program, NULL, &err);
+	if ((doctor->program ? doctor->program_starts : doctor->preloads) && check_shell(&err))
 		omr_doctor_pass(OMR_CHECK_PRELOAD, "it loads");
 	else
-		omr_doctor_fail(&exam->findings, OMR_CHECK_PRELOAD, &err);
+		omr_doctor_fail(&doctor->stats, OMR_CHECK_PRELOAD, &err);
 }
 
-void omr_check_compiler(struct omr_doctor *exam)
+void omr_check_compiler(struct omr_doctor *doctor)
 {
-	const char *command = omr_option_value(exam->arguments, "compiler");
+	const char *command = omr_option_value(doctor->arguments, "compiler");
 	struct omr_error err;
 
-	exam->compiles = omr_compiler_open(&exam->compiler, command, &err);
-	if (exam->compiles)
+	doctor->compiles = omr_compiler_open(&doctor->compiler, command, &err);
+	if (doctor->compiles)
 		omr_doctor_pass(OMR_CHECK_COMPILER, "%s builds offloading programs",
-				exam->compiler.command);
-	else if (exam->program && !command) /* a program that is built already needs none */
-		omr_doctor_skip(&exam->findings, OMR_CHECK_COMPILER, err.text);
+				doctor->compiler.command);
+	else if (doctor->program && !command) /* a program that is built already needs none */
+		omr_doctor_skip(&doctor->stats, OMR_CHECK_COMPILER, err.text);
 	else
-		omr_doctor_fail(&exam->findings, OMR_CHECK_COMPILER, &err);
+		omr_doctor_fail(&doctor->stats, OMR_CHECK_COMPILER, &err);
 }
 
 /* Only for a file that is known to start the dynamic loader: any other would simply run. */
@@ -96,11 +96,11 @@ static bool find_libraries(const char *path, struct omr_program_call *loader, st
 			(int)(missing - name), name);
 }
 
-static bool check_libraries(struct omr_doctor *exam, const char *path, const char *subject)
+static bool check_libraries(struct omr_doctor *doctor, const char *path, const char *subject)
 {
 	struct omr_error err;
 
-	if (find_libraries(path, &exam->loader, &err)) {
+	if (find_libraries(path, &doctor->loader, &err)) {
 		omr_doctor_pass(OMR_CHECK_LIBRARIES, "%s finds all that it needs", subject);
 		return true;
 	}
@@ -108,32 +108,32 @@ static bool check_libraries(struct omr_doctor *exam, const char *path, const cha
 	omr_error_append(&err,
 			 "\nPut the folder of each library that it needs, such as the compiler's "
 			 "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,FOLDER.");
-	omr_doctor_fail(&exam->findings, OMR_CHECK_LIBRARIES, &err);
+	omr_doctor_fail(&doctor->stats, OMR_CHECK_LIBRARIES, &err);
 	return false;
 }
 
-void omr_check_libraries(struct omr_doctor *exam)
+void omr_check_libraries(struct omr_doctor *doctor)
 {
-	bool has_trial = exam->preloads && exam->compiles;
+	bool has_trial = doctor->preloads && doctor->compiles;
 
-	if (!has_trial && !exam->program_starts)
-		omr_doctor_skip(&exam->findings, OMR_CHECK_LIBRARIES,
+	if (!has_trial && !doctor->program_starts)
+		omr_doctor_skip(&doctor->stats, OMR_CHECK_LIBRARIES,
 				"it needs a program that can be preloaded");
-	exam->trial_starts = has_trial && check_libraries(exam, exam->compiler.trial.text,
-							  "the compiler's output");
+	doctor->trial_starts = has_trial && check_libraries(doctor, doctor->compiler.trial.text,
+							    "the compiler's output");
 	/* Last, so that the list of libraries is the program's. */
-	exam->program_starts =
-		exam->program_starts && check_libraries(exam, exam->program, exam->program);
+	doctor->program_starts =
+		doctor->program_starts && check_libraries(doctor, doctor->program, doctor->program);
 }
 
-void omr_check_key(struct omr_doctor *exam)
+void omr_check_key(struct omr_doctor *doctor)
 {
 	struct omr_key_pair keys;
 	struct omr_error err;
 
-	exam->has_key = omr_user_keys(&keys, &err);
-	if (!exam->has_key) {
-		omr_doctor_fail(&exam->findings, OMR_CHECK_KEY, &err);
+	doctor->has_key = omr_user_keys(&keys, &err);
+	if (!doctor->has_key) {
+		omr_doctor_fail(&doctor->stats, OMR_CHECK_KEY, &err);
 		return;
 	}
 	omr_doctor_pass(OMR_CHECK_KEY, "%s", omr_key_text(&keys.public_key).text);

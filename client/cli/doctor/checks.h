@@ -15,9 +15,9 @@
 struct omr_doctor {
 	const struct omr_arguments *arguments;
 	const char *program; /* its path, or NULL */
-	struct omr_check_stats findings;
+	struct omr_check_stats stats;
 
-	struct omr_path gauge;
+	struct omr_path speedtest;
 	struct omr_compiler compiler;
 	struct omr_program_call loader; /* its list of the program's libraries */
 	struct omr_link link;		/* finished, but it still has the servers' devices */
@@ -27,20 +27,20 @@ struct omr_doctor {
 };
 
 /* laptop.c */
-void omr_check_preload(struct omr_doctor *exam);
-void omr_check_compiler(struct omr_doctor *exam);
-void omr_check_libraries(struct omr_doctor *exam);
-void omr_check_key(struct omr_doctor *exam);
+void omr_check_preload(struct omr_doctor *doctor);
+void omr_check_compiler(struct omr_doctor *doctor);
+void omr_check_libraries(struct omr_doctor *doctor);
+void omr_check_key(struct omr_doctor *doctor);
 
 /* servers.c: from reachability to versions. If they connect, the link needs freeing. */
-void omr_check_servers(struct omr_doctor *exam);
-void omr_check_network(struct omr_doctor *exam);
+void omr_check_servers(struct omr_doctor *doctor);
+void omr_check_network(struct omr_doctor *doctor);
 
 /* images.c: gives a bit for each device that the program can use. */
-uint64_t omr_check_images(struct omr_doctor *exam);
-bool omr_is_first_of_its_kind(const struct omr_device_list *offers, size_t device);
+uint64_t omr_check_images(struct omr_doctor *doctor);
+bool omr_is_first_of_its_kind(const struct omr_device_list *devices, size_t device);
 
 /* launch.c: on the kinds of those devices. */
-void omr_check_launch(struct omr_doctor *exam, uint64_t devices);
+void omr_check_launch(struct omr_doctor *doctor, uint64_t usable);
 
 #endif

@@ -84,7 +84,7 @@ static bool builds_for_cpu(const struct omr_compiler *compiler, struct omr_error
 	return false;
 }
 
-static bool adopt(struct omr_compiler *compiler, const char *command, struct omr_error *err)
+static bool use_command(struct omr_compiler *compiler, const char *command, struct omr_error *err)
 {
 	if (identify(compiler, command, err))
 		return builds_for_cpu(compiler, err);
@@ -95,14 +95,14 @@ static bool adopt(struct omr_compiler *compiler, const char *command, struct omr
 /* A machine may have several, and the OpenMP libraries of only one. */
 static bool search(struct omr_compiler *compiler, struct omr_error *err)
 {
-	struct omr_error passed_over;
+	struct omr_error ignored;
 	char name[24] = "clang";
 
 	omr_error_set(err, OMR_ERR_UNSUPPORTED,
 		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG, OLDEST_CLANG,
 		      NEWEST_CLANG);
 	for (int next = NEWEST_CLANG; next >= OLDEST_CLANG - 1; next--) {
-		if (identify(compiler, name, &passed_over) && builds_for_cpu(compiler, err))
+		if (identify(compiler, name, &ignored) && builds_for_cpu(compiler, err))
 			return true;
 		snprintf(name, sizeof(name), "clang-%d", next);
 	}
@@ -110,23 +110,23 @@ static bool search(struct omr_compiler *compiler, struct omr_error *err)
 }
 
 /* Not in /tmp, which often forbids programs, and where an interrupted run would leave litter. */
-static bool claim_folder(struct omr_compiler *compiler, struct omr_error *err)
+static bool lock_directory(struct omr_compiler *compiler, struct omr_error *err)
 {
-	struct omr_path cache, folder;
+	struct omr_path cache, directory;
 
 	return omr_path_xdg("XDG_CACHE_HOME", ".cache", &cache, err) &&
-	       omr_path_format(&folder, err, "%s/doctor", cache.text) &&
-	       omr_path_format(&compiler->source, err, "%s/trial.c", folder.text) &&
-	       omr_path_format(&compiler->trial, err, "%s/trial", folder.text) &&
-	       omr_directory_lock(folder.text, &compiler->lock, err);
+	       omr_path_format(&directory, err, "%s/doctor", cache.text) &&
+	       omr_path_format(&compiler->source, err, "%s/trial.c", directory.text) &&
+	       omr_path_format(&compiler->trial, err, "%s/trial", directory.text) &&
+	       omr_directory_lock(directory.text, &compiler->lock, err);
 }
 
 bool omr_compiler_open(struct omr_compiler *compiler, const char *command, struct omr_error *err)
 {
-	if (!claim_folder(compiler, err))
+	if (!lock_directory(compiler, err))
 		return false;
 	if (omr_file_replace(compiler->source.text, trial_source, strlen(trial_source), err) &&
-	    (command ? adopt(compiler, command, err) : search(compiler, err)))
+	    (command ? use_command(compiler, command, err) : search(compiler, err)))
 		return true;
 	omr_compiler_close(compiler);
 	return false;

@@ -3,43 +3,42 @@
 
 #include "client/cli/doctor/checks.h"
 
-static void examine(struct omr_doctor *exam)
+static void run_checks(struct omr_doctor *doctor)
 {
 	uint64_t devices = 0;
 
-	omr_check_preload(exam);
-	omr_check_compiler(exam);
-	omr_check_libraries(exam);
-	omr_check_key(exam);
-	omr_check_servers(exam);
-	omr_check_network(exam);
-	if (exam->program)
-		devices = omr_check_images(exam);
-	omr_check_launch(exam, devices ? devices : UINT64_MAX);
+	omr_check_preload(doctor);
+	omr_check_compiler(doctor);
+	omr_check_libraries(doctor);
+	omr_check_key(doctor);
+	omr_check_servers(doctor);
+	omr_check_network(doctor);
+	if (doctor->program)
+		devices = omr_check_images(doctor);
+	omr_check_launch(doctor, devices ? devices : UINT64_MAX);
 
-	if (exam->connects)
-		omr_link_free(&exam->link);
-	if (exam->compiles)
-		omr_compiler_close(&exam->compiler);
+	if (doctor->connects)
+		omr_link_free(&doctor->link);
+	if (doctor->compiles)
+		omr_compiler_close(&doctor->compiler);
 }
 
 static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_doctor exam = {.arguments = arguments};
+	struct omr_doctor doctor = {.arguments = arguments};
 	struct omr_path program;
 
 	if (arguments->operand_count) {
 		if (!omr_cli_find_program(arguments->operands[0], &program, err))
 			return false;
-		exam.program = program.text;
+		doctor.program = program.text;
 	}
-	examine(&exam);
-	if (exam.findings.failures)
+	run_checks(&doctor);
+	if (doctor.stats.failures)
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"%u of the checks failed; start with the first",
-				exam.findings.failures);
-	puts(exam.findings.skips ? "Nothing failed, but some checks were skipped."
-				 : "All is well.");
+				doctor.stats.failures);
+	puts(doctor.stats.skips ? "Nothing failed, but some checks were skipped." : "All is well.");
 	return true;
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/util/text.h"
 
-static void print(const char *verdict, enum omr_check check, const char *text)
+static void print(const char *result, enum omr_check check, const char *text)
 {
 	static const char *const names[] = {
 		[OMR_CHECK_PRELOAD] = "preload",
@@ -23,11 +23,11 @@ static void print(const char *verdict, enum omr_check check, const char *text)
 	};
 	char line[4096];
 
-	for (const char *name = names[check]; *text; verdict = name = "") {
+	for (const char *name = names[check]; *text; result = name = "") {
 		size_t length = strcspn(text, "\n");
 
 		omr_text_escape(line, sizeof(line), text, length);
-		printf("%-7s  %-13s  %s\n", verdict, name, line);
+		printf("%-7s  %-13s  %s\n", result, name, line);
 		text += length + (text[length] != '\0');
 	}
 	fflush(stdout);
@@ -44,15 +44,15 @@ void omr_doctor_pass(enum omr_check check, const char *format, ...)
 	print("ok", check, text);
 }
 
-void omr_doctor_fail(struct omr_check_stats *findings, enum omr_check check,
+void omr_doctor_fail(struct omr_check_stats *stats, enum omr_check check,
 		     const struct omr_error *err)
 {
-	findings->failures++;
+	stats->failures++;
 	print("FAILED", check, err->text);
 }
 
-void omr_doctor_skip(struct omr_check_stats *findings, enum omr_check check, const char *reason)
+void omr_doctor_skip(struct omr_check_stats *stats, enum omr_check check, const char *reason)
 {
-	findings->skips++;
+	stats->skips++;
 	print("skipped", check, reason);
 }

@@ -25,8 +25,8 @@ struct omr_check_stats {
 
 void omr_doctor_pass(enum omr_check check, const char *format, ...) OMR_PRINTF(2, 3);
 /* The error must say what to do. */
-void omr_doctor_fail(struct omr_check_stats *findings, enum omr_check check,
+void omr_doctor_fail(struct omr_check_stats *stats, enum omr_check check,
 		     const struct omr_error *err);
-void omr_doctor_skip(struct omr_check_stats *findings, enum omr_check check, const char *reason);
+void omr_doctor_skip(struct omr_check_stats *stats, enum omr_check check, const char *reason);
 
 #endif

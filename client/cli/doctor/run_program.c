@@ -19,7 +19,7 @@ static const char *const unwanted[] = {"LIBOMPTARGET_INFO",
 				       "LIBOMPTARGET_REMOTE_REPORT_JSON",
 				       "OMP_TARGET_OFFLOAD"};
 
-static _Noreturn void become(const struct omr_program_call *child, int output, int errors)
+static _Noreturn void exec_child(const struct omr_program_call *child, int output, int errors)
 {
 	struct omr_error err;
 
@@ -40,7 +40,7 @@ static _Noreturn void become(const struct omr_program_call *child, int output, i
 	_exit(EXIT_FAILURE);
 }
 
-static void take_text(int file, char *text, size_t size)
+static void read_and_close(int file, char *text, size_t size)
 {
 	ssize_t length = pread(file, text, size - 1, 0);
 
@@ -59,11 +59,11 @@ bool omr_run_program(struct omr_program_call *child, struct omr_error *err)
 	bool ran;
 
 	if (pid == 0)
-		become(child, output, errors);
+		exec_child(child, output, errors);
 	ran = (pid > 0 && waitpid(pid, &status, 0) == pid) ||
 	      omr_fail_errno(err, "cannot run %s", child->argv[0]);
-	take_text(output, child->output, sizeof(child->output));
-	take_text(errors, child->errors, sizeof(child->errors));
+	read_and_close(output, child->output, sizeof(child->output));
+	read_and_close(errors, child->errors, sizeof(child->errors));
 	if (!ran || status == 0)
 		return ran;
 	if (child->errors[0])

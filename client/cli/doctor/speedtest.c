@@ -15,7 +15,7 @@
 #include "core/util/units.h"
 
 /* A transfer doubles until it takes this long, so that neither a slow nor a far link misleads. */
-#define LONG_ENOUGH (500 * OMR_MILLISECOND)
+#define MIN_DURATION (500 * OMR_MILLISECOND)
 
 enum {
 	PINGS = 9,
@@ -28,33 +28,33 @@ static void *(*allocate)(size_t size, int device);
 static int (*copy)(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
 		   int to_device, int from_device);
 
-struct gauge {
+struct speedtest {
 	int device;
-	uint64_t *here;
-	void *there;
-	uint64_t noise;
+	uint64_t *host_buffer;
+	void *device_buffer;
+	uint64_t random;
 };
 
-static uint64_t time_download(const struct gauge *gauge, size_t size)
+static uint64_t time_download(const struct speedtest *speedtest, size_t size)
 {
 	uint64_t start = omr_now();
 
-	copy(gauge->here, gauge->there, size, 0, 0, HOST, gauge->device);
+	copy(speedtest->host_buffer, speedtest->device_buffer, size, 0, 0, HOST, speedtest->device);
 	return omr_now() - start;
 }
 
 /* Of fresh noise, which can be neither compressed nor skipped. */
-static uint64_t time_upload(struct gauge *gauge, size_t size)
+static uint64_t time_upload(struct speedtest *speedtest, size_t size)
 {
 	uint64_t start;
 
-	for (size_t i = 0; i < size / sizeof(*gauge->here); i++) {
-		gauge->noise = gauge->noise * UINT64_C(6364136223846793005) + 1;
-		gauge->here[i] = gauge->noise ^ gauge->noise >> 32;
+	for (size_t i = 0; i < size / sizeof(*speedtest->host_buffer); i++) {
+		speedtest->random = speedtest->random * UINT64_C(6364136223846793005) + 1;
+		speedtest->host_buffer[i] = speedtest->random ^ speedtest->random >> 32;
 	}
 	start = omr_now();
-	copy(gauge->there, gauge->here, size, 0, 0, gauge->device, HOST);
-	time_download(gauge, 1);
+	copy(speedtest->device_buffer, speedtest->host_buffer, size, 0, 0, speedtest->device, HOST);
+	time_download(speedtest, 1);
 	return omr_now() - start;
 }
 
@@ -64,34 +64,34 @@ static uint64_t rate(size_t size, uint64_t time, uint64_t round_trip)
 	return size * OMR_SECOND / omr_max(time - omr_min(round_trip, time / 2), 1);
 }
 
-static void measure(struct gauge *gauge)
+static void measure(struct speedtest *speedtest)
 {
 	uint64_t round_trip = UINT64_MAX, up, down;
 	size_t size = SMALLEST / 2;
 
 	for (int i = 0; i < PINGS; i++)
-		round_trip = omr_min(round_trip, time_download(gauge, 1));
+		round_trip = omr_min(round_trip, time_download(speedtest, 1));
 	do {
 		size *= 2;
-		up = time_upload(gauge, size);
-	} while (size < LARGEST && up < LONG_ENOUGH + 2 * round_trip);
+		up = time_upload(speedtest, size);
+	} while (size < LARGEST && up < MIN_DURATION + 2 * round_trip);
 	/* A download skips what is here already. */
-	memset(gauge->here, 0, size);
-	down = time_download(gauge, size);
+	memset(speedtest->host_buffer, 0, size);
+	down = time_download(speedtest, size);
 	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", round_trip, rate(size, up, round_trip),
 	       rate(size, down, round_trip));
 }
 
-static int fail(const char *trouble)
+static int fail(const char *problem)
 {
-	omr_print_stderr("", trouble);
+	omr_print_stderr("", problem);
 	return EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)
 {
-	static uint64_t here[LARGEST / sizeof(uint64_t)];
-	struct gauge gauge = {.here = here};
+	static uint64_t host_buffer[LARGEST / sizeof(uint64_t)];
+	struct speedtest speedtest = {.host_buffer = host_buffer};
 	uint64_t device;
 
 	*(void **)&allocate = dlsym(RTLD_DEFAULT, "omp_target_alloc");
@@ -102,10 +102,10 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	if (!omr_parse_number(argv[1], INT32_MAX, &device))
 		return fail("omp-remote-speedtest is started by `omp-remote doctor`, not by hand");
-	gauge.device = (int)device;
-	gauge.there = allocate(LARGEST, gauge.device);
-	if (!gauge.there)
+	speedtest.device = (int)device;
+	speedtest.device_buffer = allocate(LARGEST, speedtest.device);
+	if (!speedtest.device_buffer)
 		return fail("the device has no room for 64 MiB; see what else is using it");
-	measure(&gauge);
+	measure(&speedtest);
 	return EXIT_SUCCESS;
 }

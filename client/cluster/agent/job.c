@@ -12,7 +12,7 @@
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
-#define TIME_TO_LEAVE (10 * OMR_SECOND)
+#define EXIT_TIMEOUT (10 * OMR_SECOND)
 
 enum {
 	CONNECT_SECONDS = 5
@@ -23,13 +23,13 @@ void omr_job_start(struct omr_job *job)
 	omr_argv command = {0};
 
 	job->state = OMR_JOB_DEAD;
-	if (!omr_job_command(job->options, job->name, job->key, &command, &job->obituary))
+	if (!omr_job_command(job->options, job->name, job->key, &command, &job->stop_reason))
 		goto out;
-	if (omr_child_start(&job->child, command.at, true, &job->obituary))
+	if (omr_child_start(&job->child, command.at, true, &job->stop_reason))
 		job->state = OMR_JOB_STARTING;
 	else if (job->options->slurm)
 		omr_error_append(
-			&job->obituary,
+			&job->stop_reason,
 			"; --slurm needs a login host of the cluster, which --ssh can name");
 out:
 	omr_argv_free(&command);
@@ -50,17 +50,17 @@ static bool fail_with_log(const struct omr_job *job, const char *what, struct om
 	return false;
 }
 
-static bool answers(const struct addrinfo *route)
+static bool is_reachable(const struct addrinfo *route)
 {
-	struct timeval patience = {.tv_sec = CONNECT_SECONDS};
-	int probe = socket(route->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct timeval timeout = {.tv_sec = CONNECT_SECONDS};
+	int connection = socket(route->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	bool ok;
 
-	if (probe < 0)
+	if (connection < 0)
 		return false;
-	setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	ok = connect(probe, route->ai_addr, route->ai_addrlen) == 0;
-	close(probe);
+	setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	ok = connect(connection, route->ai_addr, route->ai_addrlen) == 0;
+	close(connection);
 	return ok;
 }
 
@@ -80,7 +80,7 @@ static bool find_route(struct omr_job_server *server, struct omr_error *err)
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"the login host cannot look up %s, the name of %s: %s",
 				endpoint.host, server->node, gai_strerror(status));
-	for (route = routes; route && !answers(route);)
+	for (route = routes; route && !is_reachable(route);)
 		route = route->ai_next;
 	if (route) {
 		memcpy(&server->route, route->ai_addr, route->ai_addrlen);
@@ -95,19 +95,19 @@ static bool find_route(struct omr_job_server *server, struct omr_error *err)
 		       server->node, omr_endpoint_text(&endpoint).text);
 }
 
-static void tell_nodes(const struct omr_job *job, struct omr_mux *trunk)
+static void send_node_list(const struct omr_job *job, struct omr_mux *mux)
 {
-	char news[1024];
+	char notice[1024];
 
-	snprintf(news, sizeof(news), "Slurm job %s runs on", job->id);
+	snprintf(notice, sizeof(notice), "Slurm job %s runs on", job->id);
 	for (size_t i = 0; i < job->server_count; i++)
-		snprintf(news + strlen(news), sizeof(news) - strlen(news), "%s %s", i ? "," : "",
-			 job->servers[i].node);
-	omr_mux_send(trunk, OMR_MUX_NOTICE, 0, news);
+		snprintf(notice + strlen(notice), sizeof(notice) - strlen(notice), "%s %s",
+			 i ? "," : "", job->servers[i].node);
+	omr_mux_send(mux, OMR_MUX_NOTICE, 0, notice);
 }
 
 /* "INDEX COUNT JOB NODE ADDRESS" */
-static bool take_server(struct omr_job *job, const char *text, struct omr_error *err)
+static bool add_server(struct omr_job *job, const char *text, struct omr_error *err)
 {
 	struct omr_job_server server = {0};
 	char index_text[16], count_text[16];
@@ -160,14 +160,14 @@ static bool fail_cancelled(const struct omr_job *job, const char *notice, struct
 }
 
 /* False if the line means that the job is dead. */
-static bool take_line(struct omr_job *job, const char *line, struct omr_mux *trunk,
-		      struct omr_error *err)
+static bool handle_line(struct omr_job *job, const char *line, struct omr_mux *mux,
+			struct omr_error *err)
 {
 	char what[256];
 	const char *rest;
 
 	if ((rest = after(line, OMR_LINE_MARKER "ready ")))
-		return take_server(job, rest, err);
+		return add_server(job, rest, err);
 	if ((rest = after(line, OMR_LINE_MARKER "ended "))) {
 		snprintf(what, sizeof(what), "the server on %s", rest);
 		return fail_with_log(job, what, err);
@@ -177,62 +177,62 @@ static bool take_line(struct omr_job *job, const char *line, struct omr_mux *tru
 
 	/* Such as that the job is queued. */
 	if (job->state == OMR_JOB_STARTING && after(line, "srun: ") && !after(line, "error"))
-		omr_mux_send(trunk, OMR_MUX_NOTICE, 0, line);
+		omr_mux_send(mux, OMR_MUX_NOTICE, 0, line);
 	else if (*line)
 		snprintf(job->log[job->logged++ % OMR_JOB_LOG_LINES], sizeof(job->log[0]), "%s",
 			 line);
 	return true;
 }
 
-void omr_job_read(struct omr_job *job, struct omr_mux *trunk)
+void omr_job_read(struct omr_job *job, struct omr_mux *mux)
 {
 	enum omr_job_state before = job->state;
-	bool open = omr_buffer_read(&job->output, job->child.output), lives = true;
+	bool open = omr_buffer_read(&job->output, job->child.output), alive = true;
 
-	for (const char *line; lives && (line = omr_buffer_take_line(&job->output));)
-		lives = take_line(job, line, trunk, &job->obituary);
-	if (lives && !open)
-		lives = fail_with_log(job, job->options->slurm ? "the Slurm job" : "the server",
-				      &job->obituary);
-	if (!lives)
+	for (const char *line; alive && (line = omr_buffer_take_line(&job->output));)
+		alive = handle_line(job, line, mux, &job->stop_reason);
+	if (alive && !open)
+		alive = fail_with_log(job, job->options->slurm ? "the Slurm job" : "the server",
+				      &job->stop_reason);
+	if (!alive)
 		job->state = OMR_JOB_DEAD;
 	if (job->state == before)
 		return;
 	if (job->state == OMR_JOB_READY && job->options->slurm)
-		tell_nodes(job, trunk);
-	omr_job_report(job, trunk);
+		send_node_list(job, mux);
+	omr_job_report(job, mux);
 }
 
-void omr_job_report(const struct omr_job *job, struct omr_mux *trunk)
+void omr_job_report(const struct omr_job *job, struct omr_mux *mux)
 {
 	char addresses[OMR_MAX_DEVICES * sizeof(job->servers[0].address) + 1] = "",
 									   *end = addresses;
 
 	if (job->state == OMR_JOB_DEAD)
-		omr_mux_send(trunk, OMR_MUX_STOP_REASON, 0, job->obituary.text);
+		omr_mux_send(mux, OMR_MUX_STOP_REASON, 0, job->stop_reason.text);
 	if (job->state != OMR_JOB_READY)
 		return;
 	for (size_t i = 0; i < job->server_count; i++)
 		end = stpcpy(stpcpy(end, i ? "," : ""), job->servers[i].address);
-	omr_mux_send(trunk, OMR_MUX_READY, 0, addresses);
+	omr_mux_send(mux, OMR_MUX_READY, 0, addresses);
 }
 
 int omr_job_connect(const struct omr_job *job, uint64_t server)
 {
-	const struct omr_job_server *callee;
-	int call;
+	const struct omr_job_server *target;
+	int connection;
 
 	if (job->state != OMR_JOB_READY || server >= job->server_count)
 		return -1;
-	callee = &job->servers[server];
-	call = socket(callee->route.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (call >= 0 &&
-	    connect(call, (const struct sockaddr *)&callee->route, callee->route_size) &&
+	target = &job->servers[server];
+	connection = socket(target->route.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (connection >= 0 &&
+	    connect(connection, (const struct sockaddr *)&target->route, target->route_size) &&
 	    errno != EINPROGRESS) {
-		close(call);
+		close(connection);
 		return -1;
 	}
-	return call;
+	return connection;
 }
 
 /* By its name, which no allocation that the user holds can have. */
@@ -253,7 +253,7 @@ void omr_job_stop(struct omr_job *job)
 		return;
 	/* The gentle way has the cache written out, and the job recorded as completed. */
 	close(job->child.input);
-	if (!omr_child_wait(&job->child, may_be_queued ? 0 : TIME_TO_LEAVE))
+	if (!omr_child_wait(&job->child, may_be_queued ? 0 : EXIT_TIMEOUT))
 		omr_child_terminate(&job->child);
 	/* An srun that is interrupted at the wrong moment leaves its allocation behind. */
 	if (job->options->slurm && job->child.status != 0)

@@ -33,7 +33,7 @@ struct omr_job {
 	const struct omr_cluster_options *options;
 	const char *name, *key;
 	enum omr_job_state state;
-	struct omr_error obituary;
+	struct omr_error stop_reason;
 
 	struct omr_child child;
 	struct omr_buffer output;
@@ -49,9 +49,9 @@ void omr_job_start(struct omr_job *job);
 /* To poll, or -1. */
 int omr_job_descriptor(const struct omr_job *job);
 /* When that stirs. What the user should hear at once goes down the trunk. */
-void omr_job_read(struct omr_job *job, struct omr_mux *trunk);
+void omr_job_read(struct omr_job *job, struct omr_mux *mux);
 /* Sends the addresses of a job that is ready, or the obituary of one that is dead. */
-void omr_job_report(const struct omr_job *job, struct omr_mux *trunk);
+void omr_job_report(const struct omr_job *job, struct omr_mux *mux);
 /* Gives a socket that is connecting to a server of a job that is ready, or -1. */
 int omr_job_connect(const struct omr_job *job, uint64_t server);
 /* Returns once nothing is left of it, in the queue or on the nodes. */

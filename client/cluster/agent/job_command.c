@@ -10,7 +10,7 @@
 #include "core/util/clock.h"
 
 /* The keeper is in servers/HASH/lib/omp-remote/cluster. */
-#define TOP_FOLDER "../../../../.."
+#define TOP_DIRECTORY "../../../../.."
 /* Less than a server's own default, since home folders have quotas. */
 #define CACHE_SIZE "2GiB"
 /* So that the tunnel and the keeper, which can say more, are the first to give up. */
@@ -44,7 +44,7 @@ static const char *find_option(const omr_argv *words, const char *option)
  * Left to itself, srun takes one node of an allocation that --jobid names. The count must be exact:
  * a range that goes beyond the allocation crashes the controller of Slurm 22.05.
  */
-static bool take_all_held_nodes(omr_argv *srun, struct omr_error *err)
+static bool add_node_count(omr_argv *srun, struct omr_error *err)
 {
 	static const char *const choices[] = {"-N",	    "--nodes", "-w",
 					      "--nodelist", "-x",      "--exclude"};
@@ -75,7 +75,7 @@ static bool add_srun(const char *options, const char *name, omr_argv *command,
 	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
 		unsetenv(misleading[i]);
 	return omr_argv_add(command, err, "srun", "--mpi=none") &&
-	       omr_argv_split(command, options, err) && take_all_held_nodes(command, err) &&
+	       omr_argv_split(command, options, err) && add_node_count(command, err) &&
 	       omr_argv_add(command, err, "--job-name", name, "--ntasks-per-node=1",
 			    "--kill-on-bad-exit=1", "--input=all", "--output=all", "--error=all");
 }
@@ -98,7 +98,7 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 
 	snprintf(resume_for, sizeof(resume_for), "%" PRIu64 "ms",
 		 (options->resume_for + RESUME_MARGIN) / OMR_MILLISECOND);
-	return omr_path_beside_executable(TOP_FOLDER, &top, err) &&
+	return omr_path_beside_executable(TOP_DIRECTORY, &top, err) &&
 	       omr_path_format(&cache, err, "%s/blocks", top.text) &&
 	       omr_argv_add(serve, err, "--private", key) &&
 	       (!options->serve || omr_argv_split(serve, options->serve, err)) &&

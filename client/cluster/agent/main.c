@@ -14,8 +14,8 @@
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
-#define TIME_TO_ATTACH (60 * OMR_SECOND)
-#define TIME_TO_SAY_GOODBYE (5 * OMR_SECOND)
+#define ATTACH_TIMEOUT (60 * OMR_SECOND)
+#define FLUSH_TIMEOUT (5 * OMR_SECOND)
 
 enum {
 	SIGNALS,
@@ -24,104 +24,104 @@ enum {
 	POLLED
 };
 
-struct keeper {
+struct agent {
 	struct omr_cluster_options options;
 	struct omr_job job;
-	struct omr_mux trunk;
+	struct omr_mux mux;
 	int signals, listener, session;
-	uint64_t leave_at; /* unless a session is attached */
+	uint64_t exit_at; /* unless a session is attached */
 	bool stopping;
 };
 
-static void detach(struct keeper *keeper)
+static void detach(struct agent *agent)
 {
-	bool worth_keeping = keeper->job.state != OMR_JOB_UNSTARTED && keeper->options.host;
+	bool can_resume = agent->job.state != OMR_JOB_UNSTARTED && agent->options.host;
 
-	if (keeper->session < 0)
+	if (agent->session < 0)
 		return;
-	omr_mux_close(&keeper->trunk);
-	close(keeper->session);
-	keeper->session = -1;
-	keeper->leave_at = omr_now() + (worth_keeping ? keeper->options.resume_for : 0);
+	omr_mux_close(&agent->mux);
+	close(agent->session);
+	agent->session = -1;
+	agent->exit_at = omr_now() + (can_resume ? agent->options.resume_for : 0);
 }
 
 /* The tunnel may know before we do that the last session is dead. */
-static void attach(struct keeper *keeper)
+static void attach(struct agent *agent)
 {
-	struct omr_reattachment handover;
+	struct omr_reattachment reattachment;
 	struct utsname machine;
-	char greeting[256];
+	char ready_line[256];
 
-	if (!omr_reattach_accept(keeper->listener, &handover))
+	if (!omr_reattach_accept(agent->listener, &reattachment))
 		return;
-	detach(keeper);
-	keeper->session = handover.session;
-	omr_mux_open(&keeper->trunk, handover.in, handover.out, keeper->options.resume_for);
+	detach(agent);
+	agent->session = reattachment.session;
+	omr_mux_open(&agent->mux, reattachment.in, reattachment.out, agent->options.resume_for);
 	uname(&machine);
-	snprintf(greeting, sizeof(greeting), "\n" OMR_LINE_MARKER "%s\n", machine.nodename);
-	keeper->trunk.up = omr_buffer_append(&keeper->trunk.outbox, greeting, strlen(greeting));
+	snprintf(ready_line, sizeof(ready_line), "\n" OMR_LINE_MARKER "%s\n", machine.nodename);
+	agent->mux.up = omr_buffer_append(&agent->mux.outbox, ready_line, strlen(ready_line));
 }
 
-static void obey(struct keeper *keeper, const struct omr_mux_message *message)
+static void handle_message(struct agent *agent, const struct omr_mux_message *message)
 {
 	uint64_t server = UINT64_MAX;
 
 	switch (message->kind) {
 	case OMR_MUX_START:
-		if (keeper->job.state == OMR_JOB_UNSTARTED)
-			omr_job_start(&keeper->job);
-		omr_job_report(&keeper->job, &keeper->trunk);
+		if (agent->job.state == OMR_JOB_UNSTARTED)
+			omr_job_start(&agent->job);
+		omr_job_report(&agent->job, &agent->mux);
 		break;
 	case OMR_MUX_OPEN:
 		omr_parse_number(message->text, UINT64_MAX, &server);
-		omr_mux_add_connection(&keeper->trunk, message->connection,
-				       omr_job_connect(&keeper->job, server));
+		omr_mux_add_connection(&agent->mux, message->connection,
+				       omr_job_connect(&agent->job, server));
 		break;
 	case OMR_MUX_STOP:
-		keeper->stopping = true;
+		agent->stopping = true;
 		break;
 	default:
 		break;
 	}
 }
 
-static void take_turn(struct keeper *keeper)
+static void poll_once(struct agent *agent)
 {
 	struct pollfd polled[POLLED] = {
-		[SIGNALS].fd = keeper->signals,
-		[SESSIONS].fd = keeper->listener,
-		[JOB].fd = omr_job_descriptor(&keeper->job),
+		[SIGNALS].fd = agent->signals,
+		[SESSIONS].fd = agent->listener,
+		[JOB].fd = omr_job_descriptor(&agent->job),
 	};
 	struct omr_mux_message message;
 
-	omr_mux_wait(&keeper->trunk, polled, POLLED);
-	while (omr_mux_receive(&keeper->trunk, &message))
-		obey(keeper, &message);
-	if (!keeper->trunk.up)
-		detach(keeper);
+	omr_mux_wait(&agent->mux, polled, POLLED);
+	while (omr_mux_receive(&agent->mux, &message))
+		handle_message(agent, &message);
+	if (!agent->mux.up)
+		detach(agent);
 	if (polled[SESSIONS].revents)
-		attach(keeper);
+		attach(agent);
 	if (polled[JOB].revents)
-		omr_job_read(&keeper->job, &keeper->trunk);
-	if (polled[SIGNALS].revents && omr_signals_take(keeper->signals)) {
+		omr_job_read(&agent->job, &agent->mux);
+	if (polled[SIGNALS].revents && omr_signals_take(agent->signals)) {
 		omr_mux_send(
-			&keeper->trunk, OMR_MUX_STOP_REASON, 0,
+			&agent->mux, OMR_MUX_STOP_REASON, 0,
 			"the server was stopped: someone sent SIGTERM to omp-remote-login-agent on "
 			"the login host");
-		keeper->stopping = true;
+		agent->stopping = true;
 	}
-	if (keeper->session < 0 && omr_now() >= keeper->leave_at)
-		keeper->stopping = true;
+	if (agent->session < 0 && omr_now() >= agent->exit_at)
+		agent->stopping = true;
 }
 
-static void flush(struct omr_mux *trunk)
+static void flush(struct omr_mux *mux)
 {
-	for (uint64_t end = omr_now() + TIME_TO_SAY_GOODBYE;
-	     trunk->up && omr_buffer_size(&trunk->outbox) && omr_now() < end;)
-		omr_mux_wait(trunk, NULL, 0);
+	for (uint64_t end = omr_now() + FLUSH_TIMEOUT;
+	     mux->up && omr_buffer_size(&mux->outbox) && omr_now() < end;)
+		omr_mux_wait(mux, NULL, 0);
 }
 
-static _Noreturn void keep(struct keeper *keeper)
+static _Noreturn void run_daemon(struct agent *agent)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
@@ -129,16 +129,16 @@ static _Noreturn void keep(struct keeper *keeper)
 	setsid();
 	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
-	keeper->trunk = OMR_MUX_CLOSED;
-	keeper->session = -1;
-	keeper->leave_at = omr_now() + TIME_TO_ATTACH;
-	while (!keeper->stopping)
-		take_turn(keeper);
-	close(keeper->listener);
-	flush(&keeper->trunk);
-	omr_job_stop(&keeper->job);
-	omr_mux_send(&keeper->trunk, OMR_MUX_STOPPED, 0, "");
-	flush(&keeper->trunk);
+	agent->mux = OMR_MUX_CLOSED;
+	agent->session = -1;
+	agent->exit_at = omr_now() + ATTACH_TIMEOUT;
+	while (!agent->stopping)
+		poll_once(agent);
+	close(agent->listener);
+	flush(&agent->mux);
+	omr_job_stop(&agent->job);
+	omr_mux_send(&agent->mux, OMR_MUX_STOPPED, 0, "");
+	flush(&agent->mux);
 	_exit(0);
 }
 
@@ -156,22 +156,22 @@ static bool run_attach(struct omr_arguments *arguments, struct omr_error *err)
 
 static bool run_start(struct omr_arguments *arguments, struct omr_error *err)
 {
-	static struct keeper keeper;
+	static struct agent agent;
 	pid_t child;
 
 	omr_close_from(STDERR_FILENO + 1);
-	keeper.job.options = &keeper.options;
-	keeper.job.name = arguments->operands[0];
-	keeper.job.key = arguments->operands[1];
-	if (!omr_cluster_options_read(arguments, &keeper.options, err) ||
-	    (keeper.listener = omr_reattach_listen(keeper.job.name, err)) < 0)
+	agent.job.options = &agent.options;
+	agent.job.name = arguments->operands[0];
+	agent.job.key = arguments->operands[1];
+	if (!omr_cluster_options_read(arguments, &agent.options, err) ||
+	    (agent.listener = omr_reattach_listen(agent.job.name, err)) < 0)
 		return report_failure(err);
 	child = fork();
-	if (child == 0 && (keeper.signals = omr_signals_watch(err)) >= 0)
-		keep(&keeper);
+	if (child == 0 && (agent.signals = omr_signals_watch(err)) >= 0)
+		run_daemon(&agent);
 	if (child < 0)
-		omr_error_set_errno(err, "cannot start the keeper");
-	close(keeper.listener);
+		omr_error_set_errno(err, "cannot start the login agent");
+	close(agent.listener);
 	return child > 0 ? run_attach(arguments, err) : report_failure(err);
 }
 
@@ -188,7 +188,7 @@ static const struct omr_command *const commands[] = {
 		.name = "attach",
 		.operands = "NAME",
 		.operand_count = 1,
-		.summary = "Give standard input and output to the keeper of that name.",
+		.summary = "Give standard input and output to the login agent of that name.",
 		.run = run_attach,
 	},
 	NULL,

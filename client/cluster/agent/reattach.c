@@ -7,25 +7,25 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-static const int standard[] = {STDIN_FILENO, STDOUT_FILENO};
+static const int stdio_descriptors[] = {STDIN_FILENO, STDOUT_FILENO};
 
-struct envelope {
+struct descriptor_message {
 	struct msghdr message;
 	struct iovec part;
 	char byte;
-	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(standard))];
+	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(stdio_descriptors))];
 };
 
-static struct cmsghdr *prepare(struct envelope *envelope)
+static struct cmsghdr *prepare(struct descriptor_message *descriptor_message)
 {
-	*envelope = (struct envelope){
-		.message = {.msg_iov = &envelope->part,
+	*descriptor_message = (struct descriptor_message){
+		.message = {.msg_iov = &descriptor_message->part,
 			    .msg_iovlen = 1,
-			    .msg_control = envelope->control,
-			    .msg_controllen = sizeof(envelope->control)},
-		.part = {&envelope->byte, 1},
+			    .msg_control = descriptor_message->control,
+			    .msg_controllen = sizeof(descriptor_message->control)},
+		.part = {&descriptor_message->byte, 1},
 	};
-	return CMSG_FIRSTHDR(&envelope->message);
+	return CMSG_FIRSTHDR(&descriptor_message->message);
 }
 
 /* An abstract name, which goes when the keeper does. */
@@ -60,40 +60,41 @@ int omr_reattach_listen(const char *name, struct omr_error *err)
 	return -1;
 }
 
-bool omr_reattach_accept(int listener, struct omr_reattachment *handover)
+bool omr_reattach_accept(int listener, struct omr_reattachment *reattachment)
 {
 	int session = accept4(listener, NULL, NULL, SOCK_CLOEXEC), given[2];
-	struct envelope envelope;
-	const struct cmsghdr *rights = prepare(&envelope);
+	struct descriptor_message descriptor_message;
+	const struct cmsghdr *rights = prepare(&descriptor_message);
 
 	if (session < 0)
 		return false;
-	if (!is_same_user(session) || recvmsg(session, &envelope.message, MSG_CMSG_CLOEXEC) <= 0 ||
+	if (!is_same_user(session) ||
+	    recvmsg(session, &descriptor_message.message, MSG_CMSG_CLOEXEC) <= 0 ||
 	    rights->cmsg_len != CMSG_LEN(sizeof(given))) {
 		close(session);
 		return false;
 	}
 	memcpy(given, CMSG_DATA(rights), sizeof(given));
-	*handover = (struct omr_reattachment){given[0], given[1], session};
+	*reattachment = (struct omr_reattachment){given[0], given[1], session};
 	return true;
 }
 
 bool omr_reattach_connect(const char *name, struct omr_error *err)
 {
 	struct sockaddr_un address = address_of(name);
-	int keeper = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	struct envelope envelope;
-	struct cmsghdr *rights = prepare(&envelope);
+	int agent = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct descriptor_message descriptor_message;
+	struct cmsghdr *rights = prepare(&descriptor_message);
 	bool ok;
 
-	if (keeper < 0)
+	if (agent < 0)
 		return omr_fail_errno(err, "cannot make a local socket");
-	*rights = (struct cmsghdr){CMSG_LEN(sizeof(standard)), SOL_SOCKET, SCM_RIGHTS};
-	memcpy(CMSG_DATA(rights), standard, sizeof(standard));
-	ok = connect(keeper, (struct sockaddr *)&address, sizeof(address)) == 0 &&
-	     is_same_user(keeper) && sendmsg(keeper, &envelope.message, MSG_NOSIGNAL) > 0 &&
-	     read(keeper, &envelope.byte, 1) == 0;
-	close(keeper);
+	*rights = (struct cmsghdr){CMSG_LEN(sizeof(stdio_descriptors)), SOL_SOCKET, SCM_RIGHTS};
+	memcpy(CMSG_DATA(rights), stdio_descriptors, sizeof(stdio_descriptors));
+	ok = connect(agent, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+	     is_same_user(agent) && sendmsg(agent, &descriptor_message.message, MSG_NOSIGNAL) > 0 &&
+	     read(agent, &descriptor_message.byte, 1) == 0;
+	close(agent);
 	return ok || omr_fail(err, OMR_ERR_SYSTEM,
 			      "the server has gone, and the devices' data with it. It was killed, "
 			      "perhaps because the last login ended, or it had waited for longer "

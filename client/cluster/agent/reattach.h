@@ -14,7 +14,7 @@ struct omr_reattachment {
 
 /* Gives a descriptor, or -1. */
 int omr_reattach_listen(const char *name, struct omr_error *err);
-bool omr_reattach_accept(int listener, struct omr_reattachment *handover);
+bool omr_reattach_accept(int listener, struct omr_reattachment *reattachment);
 
 /* Returns once the keeper has finished with them. */
 bool omr_reattach_connect(const char *name, struct omr_error *err);

@@ -32,18 +32,18 @@ use_spares() {
 make_runnable() {
 	for which in lacking all; do
 		use_spares "$1" "$which"
-		complaint=$(LC_ALL=C "$1/$2" --version </dev/null 2>&1) && return
+		error=$(LC_ALL=C "$1/$2" --version </dev/null 2>&1) && return
 	done
-	complaint=$(printf '%s\n' "$complaint" | head -n 1)
-	case $complaint in
+	error=$(printf '%s\n' "$error" | head -n 1)
+	case $error in
 	*GLIBC_*)
 		fail "its C library ($(getconf GNU_LIBC_VERSION)) is too old for this build:" \
-			"$complaint" "Use an omp-remote that was built on a system as old as that one."
+			"$error" "Use an omp-remote that was built on a system as old as that one."
 		;;
 	*"Permission denied"* | *"failed to map segment"*)
 		fail "programs may not run from $1, as on a noexec file system." \
 			"Name another folder with --remote-dir."
 		;;
-	*) fail "it cannot run this build of omp-remote:" "$complaint" ;;
+	*) fail "it cannot run this build of omp-remote:" "$error" ;;
 	esac
 }

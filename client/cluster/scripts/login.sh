@@ -17,19 +17,19 @@ is_intact() {
 
 # On a shared file system, another user may have made a folder first, with programs of their own in
 # it. Those that are missing are made before the check, so that nobody can slip in after it.
-claim_folders() {
+claim_directories() {
 	(umask 077 && mkdir -p "$top/servers" "$top/blocks") 2>/dev/null
-	for folder in "$top" "$top/servers" "$top/blocks" "$tree"; do
-		case $(stat -L -c %u "$folder" 2>/dev/null) in
+	for directory in "$top" "$top/servers" "$top/blocks" "$tree"; do
+		case $(stat -L -c %u "$directory" 2>/dev/null) in
 		"" | 0 | "$(id -u)") ;;
-		*) fail "$folder belongs to another user, who could change what runs from it." \
+		*) fail "$directory belongs to another user, who could change what runs from it." \
 			"Name a folder of your own with --remote-dir." ;;
 		esac
 	done
 }
 
-# Usage: look HASH FOLDER MACHINE    The last two may be empty.
-look() {
+# Usage: find_tree HASH DIRECTORY MACHINE    The last two may be empty.
+find_tree() {
 	if [ -n "$3" ] && [ "$3" != "$(uname -n)" ]; then
 		say elsewhere
 		exit 1
@@ -50,7 +50,7 @@ look() {
 		"Name another folder with --remote-dir." ;;
 	esac
 	tree=$top/servers/$1
-	claim_folders
+	claim_directories
 	if is_intact "$tree"; then
 		touch "$tree" 2>/dev/null
 		say present
@@ -69,18 +69,18 @@ fail_to_store() {
 # Another run may be doing the same, so the tree appears whole or not at all.
 # Usage: receive SIZE
 receive() {
-	draft=$(umask 077 && mkdir -p "$top/servers" 2>&1 && mktemp -d "$tree.XXXXXX" 2>&1) ||
-		fail_to_store "$draft"
-	trap 'rm -rf "$draft"' EXIT
+	unpacked=$(umask 077 && mkdir -p "$top/servers" 2>&1 && mktemp -d "$tree.XXXXXX" 2>&1) ||
+		fail_to_store "$unpacked"
+	trap 'rm -rf "$unpacked"' EXIT
 	trap 'exit 1' HUP PIPE TERM
 	say send
-	complaint=$(head -c "$1" | (cd "$draft" && tar -xzmof -) 2>&1) || fail_to_store "$complaint"
-	is_intact "$draft" || fail_to_store "it was damaged on the way"
-	if ! mv -T "$draft" "$tree" 2>/dev/null && ! is_intact "$tree"; then
+	error=$(head -c "$1" | (cd "$unpacked" && tar -xzmof -) 2>&1) || fail_to_store "$error"
+	is_intact "$unpacked" || fail_to_store "it was damaged on the way"
+	if ! mv -T "$unpacked" "$tree" 2>/dev/null && ! is_intact "$tree"; then
 		rm -rf "$tree"
-		complaint=$(mv -T "$draft" "$tree" 2>&1) || is_intact "$tree" || fail_to_store "$complaint"
+		error=$(mv -T "$unpacked" "$tree" 2>&1) || is_intact "$tree" || fail_to_store "$error"
 	fi
-	rm -rf "$draft"
+	rm -rf "$unpacked"
 	trap - EXIT HUP PIPE TERM
 	find "$top/servers" -mindepth 1 -maxdepth 1 -name "????????????????????????????????*" \
 		-mtime +30 -exec test -f {}/B2SUMS \; -exec rm -rf {} + 2>/dev/null
@@ -88,20 +88,20 @@ receive() {
 }
 
 # The keeper should need only the C library. Then srun, too, is spared our other ones.
-check_keeper() {
-	keeper=lib/omp-remote/cluster/omp-remote-login-agent
-	"$tree/$keeper" --version >/dev/null 2>&1 || make_runnable "$tree" "$keeper"
+check_agent() {
+	agent=lib/omp-remote/cluster/omp-remote-login-agent
+	"$tree/$agent" --version >/dev/null 2>&1 || make_runnable "$tree" "$agent"
 }
 
-keep() {
-	check_keeper
-	exec "$tree/$keeper" "$@"
+run_agent() {
+	check_agent
+	exec "$tree/$agent" "$@"
 }
 
 # Many sites put Slurm on the PATH only of login shells.
-keep_with_srun() {
-	command -v srun >/dev/null && keep "$@"
-	check_keeper
+run_agent_with_srun() {
+	command -v srun >/dev/null && run_agent "$@"
+	check_agent
 	# shellcheck disable=SC2016 # for the other shell to expand
-	exec "$(command -v bash || echo /bin/sh)" -lc 'exec "$0" "$@"' "$tree/$keeper" "$@"
+	exec "$(command -v bash || echo /bin/sh)" -lc 'exec "$0" "$@"' "$tree/$agent" "$@"
 }

@@ -32,7 +32,7 @@ serve() {
 follow() {
 	while IFS= read -r line; do
 		case $line in
-		"listening on "*) say "ready $place $node ${line#listening on }" >&4 ;;
+		"listening on "*) say "ready $position $node ${line#listening on }" >&4 ;;
 		*"no GPU was found"*) printf '%s\n' "$line" "${advice-}" ;;
 		*) printf '%s\n' "$line" ;;
 		esac
@@ -42,12 +42,12 @@ follow() {
 mode=$1
 shift
 if [ "$mode" = slurm ]; then
-	node=$SLURMD_NODENAME place="$SLURM_NODEID $SLURM_STEP_NUM_NODES $SLURM_JOB_ID"
+	node=$SLURMD_NODENAME position="$SLURM_NODEID $SLURM_STEP_NUM_NODES $SLURM_JOB_ID"
 	hide_unallocated_gpus
 	# When Slurm ends the job, the keeper decides when the server should go.
 	trap '' TERM
 else
-	node=$(uname -n) place="0 1 -"
+	node=$(uname -n) position="0 1 -"
 fi
 check_machine
 make_runnable "$tree" bin/omp-remoted

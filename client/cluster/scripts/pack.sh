@@ -1,5 +1,5 @@
 #!/bin/sh
-# Gathers what a node needs to run this installation's server: its programs and back ends, the
+# Gathers what a node needs to run this installation's server: its programs and backends, the
 # scripts, and a spare copy of each library that they use, other than the C library's own.
 #
 # Usage: pack.sh name       prints a hash of it all
@@ -10,14 +10,14 @@ unset LD_PRELOAD TAR_OPTIONS
 
 private=lib/omp-remote
 prefix=${0%/"$private"/cluster/*}
-parcel=$(mktemp -d)
-trap 'rm -rf "$parcel"' EXIT
+bundle=$(mktemp -d)
+trap 'rm -rf "$bundle"' EXIT
 trap 'exit 1' PIPE TERM
-cd "$parcel"
+cd "$bundle"
 
-# Prints "NAME PATH" for each library. The host back end opens libomp by itself.
+# Prints "NAME PATH" for each library. The host backend opens libomp by itself.
 libraries() {
-	for file in bin/* "$private"/*.so "$private"/omp-remote-worker "$private"/cluster/*-keeper; do
+	for file in bin/* "$private"/*.so "$private"/omp-remote-worker "$private"/cluster/*-agent; do
 		LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=libomp.so.5 \
 			/lib64/ld-linux-x86-64.so.2 "$prefix/$file" 2>/dev/null || true
 	done | sed -n 's|^[[:space:]]*\([^ /]*\) => \(/.*\) (0x[0-9a-f]*)$|\1 \2|p' | sort -u -k 1,1

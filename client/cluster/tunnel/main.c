@@ -22,8 +22,8 @@
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
-#define LONGEST_PAUSE (30 * OMR_SECOND)
-#define TIME_TO_STOP (30 * OMR_SECOND)
+#define MAX_RETRY_DELAY (30 * OMR_SECOND)
+#define STOP_TIMEOUT (30 * OMR_SECOND)
 
 struct tunnel {
 	struct omr_cluster_options options;
@@ -32,15 +32,15 @@ struct tunnel {
 	struct pollfd listeners[OMR_MAX_DEVICES];
 	size_t listener_count;
 	uint32_t connections;
-	int obituary;
-	bool announced, keeper_lives;
+	int stop_reason;
+	bool announced, agent_is_alive;
 };
 
-static void tell_user(const struct tunnel *tunnel, const char *before, const char *after)
+static void print_notice(const struct tunnel *tunnel, const char *before, const char *after)
 {
 	char text[1024];
 
-	snprintf(text, sizeof(text), "%s%s%s", before, tunnel->login.place, after);
+	snprintf(text, sizeof(text), "%s%s%s", before, tunnel->login.host_label, after);
 	omr_print_stderr("omp-remote: ", text);
 }
 
@@ -70,8 +70,8 @@ static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *ho
 }
 
 /* Rewrites each KEY@HOST:PORT as KEY@127.0.0.1:PORT/NODE, for a port of ours. */
-static bool stand_in(struct tunnel *tunnel, char *addresses, char *out, size_t size,
-		     struct omr_error *err)
+static bool forward_addresses(struct tunnel *tunnel, char *addresses, char *out, size_t size,
+			      struct omr_error *err)
 {
 	for (char *address;
 	     tunnel->listener_count < OMR_MAX_DEVICES && (address = strsep(&addresses, ","));) {
@@ -94,17 +94,18 @@ static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *e
 	struct omr_path self;
 
 	/* A file with no name, which nothing has to remove. */
-	tunnel->obituary = memfd_create("obituary", MFD_CLOEXEC);
-	if (tunnel->obituary < 0 || !realpath("/proc/self", self.text))
+	tunnel->stop_reason = memfd_create("stop-reason", MFD_CLOEXEC);
+	if (tunnel->stop_reason < 0 || !realpath("/proc/self", self.text))
 		return omr_fail_errno(err, "cannot make a file under /proc/self");
 	/* A daemon of another kind, such as tmux, must not keep a job's GPUs. */
 	program->openmp_only = true;
 	snprintf(program->address, sizeof(program->address), "%.*s", (int)strcspn(addresses, "@"),
 		 addresses);
-	if (tunnel->options.host && !stand_in(tunnel, addresses, local, sizeof(local), err))
+	if (tunnel->options.host &&
+	    !forward_addresses(tunnel, addresses, local, sizeof(local), err))
 		return false;
 	printf("listening on %s %s/fd/%d\n", tunnel->options.host ? local : addresses, self.text,
-	       tunnel->obituary);
+	       tunnel->stop_reason);
 	fflush(stdout);
 	tunnel->announced = true;
 	return true;
@@ -121,19 +122,19 @@ static void accept_connections(struct tunnel *tunnel)
 		if (socket < 0)
 			continue;
 		snprintf(server, sizeof(server), "%zu", i);
-		omr_mux_send(&tunnel->login.trunk, OMR_MUX_OPEN, ++tunnel->connections, server);
-		omr_mux_add_connection(&tunnel->login.trunk, tunnel->connections, socket);
+		omr_mux_send(&tunnel->login.mux, OMR_MUX_OPEN, ++tunnel->connections, server);
+		omr_mux_add_connection(&tunnel->login.mux, tunnel->connections, socket);
 	}
 }
 
 /* Until the trunk breaks or the program ends. */
-static bool relay(struct tunnel *tunnel, struct omr_error *err)
+static bool forward_traffic(struct tunnel *tunnel, struct omr_error *err)
 {
 	struct omr_ssh *login = &tunnel->login;
 	struct omr_mux_message message;
 
 	for (;;) {
-		while (omr_mux_receive(&login->trunk, &message)) {
+		while (omr_mux_receive(&login->mux, &message)) {
 			if (message.kind == OMR_MUX_NOTICE)
 				omr_print_stderr("omp-remote: ", message.text);
 			if (message.kind == OMR_MUX_STOP_REASON)
@@ -142,7 +143,7 @@ static bool relay(struct tunnel *tunnel, struct omr_error *err)
 			    !announce(tunnel, message.text, err))
 				return false;
 		}
-		if (!login->trunk.up || login->program_gone)
+		if (!login->mux.up || login->program_gone)
 			return true;
 		omr_ssh_wait(login, tunnel->listeners, tunnel->listener_count);
 		accept_connections(tunnel);
@@ -158,12 +159,12 @@ static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
 
 	omr_ssh_close(login, 0);
 	if (tunnel->options.host)
-		tell_user(tunnel, "ssh to ", " has dropped; logging in again");
-	for (uint64_t pause = OMR_SECOND;; pause = omr_min(2 * pause, LONGEST_PAUSE)) {
+		print_notice(tunnel, "ssh to ", " has dropped; logging in again");
+	for (uint64_t delay = OMR_SECOND;; delay = omr_min(2 * delay, MAX_RETRY_DELAY)) {
 		result = omr_ssh_open(login, &tunnel->attach, deadline, err);
 		if (result != OMR_SSH_LOST)
 			break;
-		for (uint64_t end = omr_min(omr_now() + pause, deadline);
+		for (uint64_t end = omr_min(omr_now() + delay, deadline);
 		     omr_now() < end && !login->program_gone;)
 			omr_ssh_wait(login, NULL, 0);
 		if (login->program_gone)
@@ -174,35 +175,35 @@ static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
 			break;
 		}
 	}
-	tunnel->keeper_lives = result == OMR_SSH_LOGGED_IN;
-	return tunnel->keeper_lives;
+	tunnel->agent_is_alive = result == OMR_SSH_LOGGED_IN;
+	return tunnel->agent_is_alive;
 }
 
 static bool serve(struct tunnel *tunnel, struct omr_error *err)
 {
 	if (omr_ssh_open(&tunnel->login, &tunnel->start, UINT64_MAX, err) != OMR_SSH_LOGGED_IN)
 		return false;
-	tunnel->keeper_lives = true;
-	omr_mux_send(&tunnel->login.trunk, OMR_MUX_START, 0, "");
-	while (relay(tunnel, err)) {
+	tunnel->agent_is_alive = true;
+	omr_mux_send(&tunnel->login.mux, OMR_MUX_START, 0, "");
+	while (forward_traffic(tunnel, err)) {
 		if (tunnel->login.program_gone)
 			return true;
 		if (!reconnect(tunnel, err))
 			return false;
-		omr_mux_send(&tunnel->login.trunk, OMR_MUX_START, 0, "");
+		omr_mux_send(&tunnel->login.mux, OMR_MUX_START, 0, "");
 	}
 	return false;
 }
 
 static bool ask_to_stop(struct omr_ssh *login)
 {
-	uint64_t deadline = omr_now() + TIME_TO_STOP;
+	uint64_t deadline = omr_now() + STOP_TIMEOUT;
 	struct omr_mux_message message;
 
-	omr_mux_send(&login->trunk, OMR_MUX_STOP, 0, "");
-	while (login->trunk.up && omr_now() < deadline) {
+	omr_mux_send(&login->mux, OMR_MUX_STOP, 0, "");
+	while (login->mux.up && omr_now() < deadline) {
 		omr_ssh_wait(login, NULL, 0);
-		while (omr_mux_receive(&login->trunk, &message))
+		while (omr_mux_receive(&login->mux, &message))
 			if (message.kind == OMR_MUX_STOPPED)
 				return true;
 	}
@@ -217,13 +218,13 @@ static void stop_servers(struct tunnel *tunnel)
 
 	if (!ask_to_stop(login)) {
 		omr_ssh_close(login, 0);
-		result = omr_ssh_open(login, &tunnel->attach, omr_now() + TIME_TO_STOP, &ignored);
+		result = omr_ssh_open(login, &tunnel->attach, omr_now() + STOP_TIMEOUT, &ignored);
 		if (result == OMR_SSH_LOST || (result == OMR_SSH_LOGGED_IN && !ask_to_stop(login)))
-			tell_user(
+			print_notice(
 				tunnel, "cannot reach ",
 				" to stop the server, which will stop by itself after --resume-for");
 	}
-	omr_ssh_close(login, TIME_TO_STOP);
+	omr_ssh_close(login, STOP_TIMEOUT);
 }
 
 static bool prepare(struct tunnel *tunnel, const struct omr_arguments *arguments,
@@ -253,11 +254,11 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	omr_close_from(STDERR_FILENO + 1);
 	ok = prepare(&tunnel, arguments, err) && serve(&tunnel, err);
 	if (!ok)
-		omr_write_all(tunnel.announced ? tunnel.obituary : STDOUT_FILENO, err->text,
+		omr_write_all(tunnel.announced ? tunnel.stop_reason : STDOUT_FILENO, err->text,
 			      strlen(err->text));
 	while (tunnel.listener_count)
 		close(tunnel.listeners[--tunnel.listener_count].fd);
-	if (tunnel.keeper_lives)
+	if (tunnel.agent_is_alive)
 		stop_servers(&tunnel);
 	/* The obituary lasts only as long as this process. */
 	while (tunnel.announced && !tunnel.login.program_gone)

@@ -15,7 +15,7 @@
 #include "core/util/units.h"
 
 /* For logging in again. It leaves time for a second factor that needs no prompt. */
-#define LONGEST_STALL (60 * OMR_SECOND)
+#define STALL_TIMEOUT (60 * OMR_SECOND)
 
 enum {
 	MAX_SCRIPT = 64 << 10
@@ -25,7 +25,7 @@ enum {
 enum {
 	SIGNALS,
 	PROGRAM,
-	COMPLAINTS,
+	SSH_STDERR,
 	FIXED
 };
 
@@ -40,29 +40,29 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 {
 	*login = (struct omr_ssh){
 		.options = options,
-		.place = options->host ? options->host : "this machine",
-		.trunk = OMR_MUX_CLOSED,
+		.host_label = options->host ? options->host : "this machine",
+		.mux = OMR_MUX_CLOSED,
 		.ssh.errors = -1,
 		.signals = omr_signals_watch(err),
 	};
 	omr_owner_watch(&login->program, program);
 	omr_terminal_open(&login->terminal, program);
-	return login->signals >= 0 && omr_bundle_name(&login->parcel, err);
+	return login->signals >= 0 && omr_bundle_name(&login->bundle, err);
 }
 
 /* Banners and a second factor's instructions come this way too, so all of it is shown at once. */
-static void pass_on_complaints(struct omr_ssh *login)
+static void forward_stderr(struct omr_ssh *login)
 {
-	if (!omr_buffer_read(&login->complaints, login->ssh.errors)) {
+	if (!omr_buffer_read(&login->stderr_buffer, login->ssh.errors)) {
 		close(login->ssh.errors);
 		login->ssh.errors = -1;
-		if (omr_buffer_size(&login->complaints))
-			omr_buffer_append(&login->complaints, "\n", 1);
+		if (omr_buffer_size(&login->stderr_buffer))
+			omr_buffer_append(&login->stderr_buffer, "\n", 1);
 	}
-	for (const char *line; (line = omr_buffer_take_line(&login->complaints));) {
-		if (strcmp(line, login->last_complaint) != 0)
+	for (const char *line; (line = omr_buffer_take_line(&login->stderr_buffer));) {
+		if (strcmp(line, login->last_stderr_line) != 0)
 			omr_print_stderr("", line);
-		snprintf(login->last_complaint, sizeof(login->last_complaint), "%s", line);
+		snprintf(login->last_stderr_line, sizeof(login->last_stderr_line), "%s", line);
 	}
 }
 
@@ -71,17 +71,17 @@ void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count)
 	struct pollfd polled[FIXED + OMR_MAX_DEVICES] = {
 		[SIGNALS].fd = login->signals,
 		[PROGRAM].fd = login->program.descriptor,
-		[COMPLAINTS].fd = login->ssh.errors,
+		[SSH_STDERR].fd = login->ssh.errors,
 	};
 
 	for (size_t i = 0; i < count; i++)
 		polled[FIXED + i] = listeners[i];
-	omr_mux_wait(&login->trunk, polled, FIXED + count);
+	omr_mux_wait(&login->mux, polled, FIXED + count);
 	for (size_t i = 0; i < count; i++)
 		listeners[i] = polled[FIXED + i];
 
-	if (polled[COMPLAINTS].revents)
-		pass_on_complaints(login);
+	if (polled[SSH_STDERR].revents)
+		forward_stderr(login);
 	if (polled[SIGNALS].revents) {
 		/* A scheduler may send SIGTERM to a whole job, whose handler needs its data. */
 		omr_signals_take(login->signals);
@@ -93,19 +93,19 @@ void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count)
 		login->terminal.program = login->program.pid;
 }
 
-void omr_ssh_close(struct omr_ssh *login, uint64_t patience)
+void omr_ssh_close(struct omr_ssh *login, uint64_t timeout)
 {
-	omr_mux_close(&login->trunk);
-	if (!omr_child_wait(&login->ssh, patience))
+	omr_mux_close(&login->mux);
+	if (!omr_child_wait(&login->ssh, timeout))
 		omr_child_terminate(&login->ssh);
 	omr_terminal_service(&login->terminal, &login->ssh);
 	omr_terminal_take_back(&login->terminal);
 	/* A master connection that ssh left behind may keep the pipe open. */
 	if (login->ssh.errors >= 0)
-		pass_on_complaints(login);
+		forward_stderr(login);
 	if (login->ssh.errors >= 0)
 		close(login->ssh.errors);
-	omr_buffer_free(&login->complaints);
+	omr_buffer_free(&login->stderr_buffer);
 	login->ssh = (struct omr_child){.errors = -1};
 }
 
@@ -124,14 +124,13 @@ static bool start_shell(struct omr_ssh *login, struct omr_error *err)
 	if (!ok)
 		return false;
 	fcntl(login->ssh.errors, F_SETFL, O_NONBLOCK);
-	omr_mux_open(&login->trunk, login->ssh.output, login->ssh.input,
-		     login->options->resume_for);
+	omr_mux_open(&login->mux, login->ssh.output, login->ssh.input, login->options->resume_for);
 	return true;
 }
 
 static bool send_bytes(struct omr_ssh *login, const char *bytes, size_t size, struct omr_error *err)
 {
-	return omr_buffer_append(&login->trunk.outbox, bytes, size) || omr_fail_memory(err);
+	return omr_buffer_append(&login->mux.outbox, bytes, size) || omr_fail_memory(err);
 }
 
 static bool send_script(struct omr_ssh *login, const char *name, struct omr_error *err)
@@ -148,8 +147,8 @@ static bool send_script(struct omr_ssh *login, const char *name, struct omr_erro
 }
 
 /* Calls one of the script's functions. `more` may be NULL. */
-static bool call(struct omr_ssh *login, const char *const *words, const omr_argv *more,
-		 struct omr_error *err)
+static bool call_script(struct omr_ssh *login, const char *const *words, const omr_argv *more,
+			struct omr_error *err)
 {
 	omr_argv command = {0};
 	char *line = NULL;
@@ -163,10 +162,10 @@ static bool call(struct omr_ssh *login, const char *const *words, const omr_argv
 	return ok;
 }
 
-static bool await_progress(struct attempt *attempt)
+static bool wait_for_progress(struct attempt *attempt)
 {
 	struct omr_ssh *login = attempt->login;
-	size_t unsent = omr_buffer_size(&login->trunk.outbox);
+	size_t unsent = omr_buffer_size(&login->mux.outbox);
 	bool asking;
 
 	omr_ssh_wait(login, NULL, 0);
@@ -174,19 +173,19 @@ static bool await_progress(struct attempt *attempt)
 	if (login->program_gone && (asking || !attempt->after_program))
 		return false;
 	omr_terminal_service(&login->terminal, &login->ssh);
-	if (asking || !login->machine[0] || unsent != omr_buffer_size(&login->trunk.outbox))
+	if (asking || !login->machine[0] || unsent != omr_buffer_size(&login->mux.outbox))
 		attempt->progress_at = omr_now();
-	return omr_now() < omr_min(attempt->deadline, attempt->progress_at + LONGEST_STALL);
+	return omr_now() < omr_min(attempt->deadline, attempt->progress_at + STALL_TIMEOUT);
 }
 
 /* Gives what follows the next mark, or NULL. A failure is lines of "error TEXT", then "failed". */
-static const char *hear(struct attempt *attempt, struct omr_error *err)
+static const char *read_reply(struct attempt *attempt, struct omr_error *err)
 {
 	struct omr_ssh *login = attempt->login;
 
-	omr_error_set(err, OMR_ERR_SYSTEM, "cannot use %s:", login->place);
+	omr_error_set(err, OMR_ERR_SYSTEM, "cannot use %s:", login->host_label);
 	do {
-		for (char *line; (line = omr_buffer_take_line(&login->trunk.inbox));) {
+		for (char *line; (line = omr_buffer_take_line(&login->mux.inbox));) {
 			if (!(line = strstr(line, OMR_LINE_MARKER)))
 				continue;
 			line += strlen(OMR_LINE_MARKER);
@@ -195,11 +194,11 @@ static const char *hear(struct attempt *attempt, struct omr_error *err)
 				return strcmp(line, "failed") == 0 ? NULL : line;
 			omr_error_append(err, "\n%s", line + strlen("error "));
 		}
-	} while (login->trunk.up && await_progress(attempt));
+	} while (login->mux.up && wait_for_progress(attempt));
 	attempt->lost = true;
-	omr_error_set(err, OMR_ERR_SYSTEM, "cannot get a shell on %s", login->place);
+	omr_error_set(err, OMR_ERR_SYSTEM, "cannot get a shell on %s", login->host_label);
 	if (login->options->host)
-		omr_error_append(err, "; check that `ssh %s /bin/sh` gives one", login->place);
+		omr_error_append(err, "; check that `ssh %s /bin/sh` gives one", login->host_label);
 	return NULL;
 }
 
@@ -207,32 +206,34 @@ static bool upload(struct attempt *attempt, struct omr_error *err)
 {
 	struct omr_ssh *login = attempt->login;
 	struct omr_buffer archive = {0};
-	char size[24], news[512];
+	char size[24], notice[512];
 	bool ok = omr_bundle_pack(&archive, err);
 
 	snprintf(size, sizeof(size), "%zu", omr_buffer_size(&archive));
-	snprintf(news, sizeof(news), "uploading the server (%s) to %s",
-		 omr_size_text(omr_buffer_size(&archive)).text, login->place);
+	snprintf(notice, sizeof(notice), "uploading the server (%s) to %s",
+		 omr_size_text(omr_buffer_size(&archive)).text, login->host_label);
 	if (ok && login->options->host)
-		omr_print_stderr("omp-remote: ", news);
+		omr_print_stderr("omp-remote: ", notice);
 	/* A shell reads ahead, so the bytes must not follow their command until it has begun. */
-	ok = ok && call(login, (const char *[]){"receive", size, NULL}, NULL, err) &&
-	     hear(attempt, err) &&
+	ok = ok && call_script(login, (const char *[]){"receive", size, NULL}, NULL, err) &&
+	     read_reply(attempt, err) &&
 	     send_bytes(login, omr_buffer_front(&archive), omr_buffer_size(&archive), err) &&
-	     hear(attempt, err);
+	     read_reply(attempt, err);
 	omr_buffer_free(&archive);
 	return ok;
 }
 
-static bool converse(struct attempt *attempt, const omr_argv *arguments, struct omr_error *err)
+static bool start_agent(struct attempt *attempt, const omr_argv *arguments, struct omr_error *err)
 {
 	struct omr_ssh *login = attempt->login;
-	const char *folder = login->options->folder ? login->options->folder : "", *answer;
-	const char *look[] = {"look", login->parcel.text, folder, login->machine, NULL};
-	const char *keep[] = {login->options->slurm ? "keep_with_srun" : "keep", NULL};
+	const char *directory = login->options->directory ? login->options->directory : "", *answer;
+	const char *find_tree[] = {"find_tree", login->bundle.text, directory, login->machine,
+				   NULL};
+	const char *run_agent[] = {login->options->slurm ? "run_agent_with_srun" : "run_agent",
+				   NULL};
 
 	if (!send_script(login, "common.sh", err) || !send_script(login, "login.sh", err) ||
-	    !call(login, look, NULL, err) || !(answer = hear(attempt, err)))
+	    !call_script(login, find_tree, NULL, err) || !(answer = read_reply(attempt, err)))
 		return false;
 	if (strcmp(answer, "elsewhere") == 0) {
 		attempt->lost = true;
@@ -240,10 +241,10 @@ static bool converse(struct attempt *attempt, const omr_argv *arguments, struct 
 			err, OMR_ERR_SYSTEM,
 			"%s no longer leads to %s, where the run began; give --ssh the name of "
 			"one login node",
-			login->place, login->machine);
+			login->host_label, login->machine);
 	}
 	if ((strcmp(answer, "missing") == 0 && !upload(attempt, err)) ||
-	    !call(login, keep, arguments, err) || !(answer = hear(attempt, err)))
+	    !call_script(login, run_agent, arguments, err) || !(answer = read_reply(attempt, err)))
 		return false;
 	snprintf(login->machine, sizeof(login->machine), "%s", answer);
 	return true;
@@ -254,10 +255,10 @@ enum omr_ssh_result omr_ssh_open(struct omr_ssh *login, const omr_argv *argument
 {
 	struct attempt attempt = {login, deadline, omr_now(), .after_program = login->program_gone};
 
-	if (start_shell(login, err) && converse(&attempt, arguments, err)) {
-		login->last_complaint[0] = '\0';
+	if (start_shell(login, err) && start_agent(&attempt, arguments, err)) {
+		login->last_stderr_line[0] = '\0';
 		return OMR_SSH_LOGGED_IN;
 	}
-	omr_ssh_close(login, login->trunk.up && attempt.lost ? 0 : OMR_SECOND);
+	omr_ssh_close(login, login->mux.up && attempt.lost ? 0 : OMR_SECOND);
 	return attempt.lost ? OMR_SSH_LOST : OMR_SSH_FAILED;
 }

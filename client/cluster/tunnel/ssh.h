@@ -20,13 +20,13 @@ enum omr_ssh_result {
 
 struct omr_ssh {
 	const struct omr_cluster_options *options;
-	const char *place; /* for messages */
-	struct omr_bundle_name parcel;
+	const char *host_label; /* for messages */
+	struct omr_bundle_name bundle;
 	char machine[256]; /* the name of the one that has the keeper, once there is one */
-	struct omr_mux trunk;
+	struct omr_mux mux;
 	struct omr_child ssh;
-	struct omr_buffer complaints;
-	char last_complaint[256];
+	struct omr_buffer stderr_buffer;
+	char last_stderr_line[256];
 	struct omr_terminal terminal;
 	int signals;
 	struct omr_owner program;
@@ -43,7 +43,7 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 enum omr_ssh_result omr_ssh_open(struct omr_ssh *login, const omr_argv *arguments,
 				 uint64_t deadline, struct omr_error *err);
 /* Gives ssh so long to leave by itself. */
-void omr_ssh_close(struct omr_ssh *login, uint64_t patience);
+void omr_ssh_close(struct omr_ssh *login, uint64_t timeout);
 
 /* omr_mux_wait(), which also looks after ssh and sets `program_gone`. It needs no open login. */
 void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count);

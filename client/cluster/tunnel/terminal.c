@@ -17,7 +17,7 @@ void omr_terminal_open(struct omr_terminal *terminal, pid_t program)
 }
 
 /* Moves this process to another group, and returns the one to come back to. */
-static pid_t join(pid_t group)
+static pid_t join_group(pid_t group)
 {
 	pid_t own = getpgrp();
 
@@ -25,49 +25,49 @@ static pid_t join(pid_t group)
 	return own;
 }
 
-static void go_back(pid_t group)
+static void restore_group(pid_t group)
 {
 	if (setpgid(0, group))
 		setpgid(0, 0);
 }
 
 /* Whoever is already waiting for a line would get the password. Linux tells by refusing a read. */
-static bool has_reader(const struct omr_terminal *terminal, pid_t job)
+static bool has_reader(const struct omr_terminal *terminal, pid_t group)
 {
-	pid_t own = join(job);
+	pid_t own = join_group(group);
 	char nothing;
-	bool refused = read(terminal->descriptor, &nothing, 0) < 0 && errno == EAGAIN;
+	bool busy = read(terminal->descriptor, &nothing, 0) < 0 && errno == EAGAIN;
 
-	go_back(own);
-	return refused;
+	restore_group(own);
+	return busy;
 }
 
 /*
  * Signals the job from inside its group, since killpg() takes group 1, which is that of a
  * container's first process, to mean every process. This one ignores the terminal's signals.
  */
-static void signal_job(pid_t job, int signal)
+static void signal_group(pid_t group, int signal)
 {
-	pid_t own = join(job);
+	pid_t own = join_group(group);
 
-	if (getpgrp() == job)
+	if (getpgrp() == group)
 		kill(0, signal);
-	go_back(own);
+	restore_group(own);
 }
 
-static void lend(struct omr_terminal *terminal, pid_t job, pid_t ssh)
+static void lend(struct omr_terminal *terminal, pid_t group, pid_t ssh)
 {
-	bool is_free = tcgetpgrp(terminal->descriptor) == job && !has_reader(terminal, job);
+	bool is_free = tcgetpgrp(terminal->descriptor) == group && !has_reader(terminal, group);
 
 	if (is_free && tcsetpgrp(terminal->descriptor, ssh) == 0) {
 		terminal->borrower = ssh;
 		killpg(ssh, SIGCONT);
-	} else if (!terminal->reminded) {
+	} else if (!terminal->warned) {
 		omr_print_stderr("omp-remote: ",
 				 "ssh has a question, which must wait until this command is in "
 				 "the foreground and is not reading the terminal");
 	}
-	terminal->reminded = !terminal->borrower;
+	terminal->warned = !terminal->borrower;
 }
 
 void omr_terminal_take_back(struct omr_terminal *terminal)
@@ -83,16 +83,16 @@ void omr_terminal_service(struct omr_terminal *terminal, const struct omr_child 
 	int signal = WIFSTOPPED(ssh->status)	? WSTOPSIG(ssh->status)
 		     : WIFSIGNALED(ssh->status) ? WTERMSIG(ssh->status)
 						: 0;
-	pid_t job = signal ? getpgid(terminal->program) : 0;
+	pid_t group = signal ? getpgid(terminal->program) : 0;
 
-	if (job <= 0 || terminal->descriptor < 0)
+	if (group <= 0 || terminal->descriptor < 0)
 		return;
 	if (terminal->borrower && (signal == SIGINT || signal == SIGQUIT || signal == SIGTSTP)) {
 		omr_terminal_take_back(terminal);
-		terminal->reminded = true;
-		signal_job(job, signal);
+		terminal->warned = true;
+		signal_group(group, signal);
 	} else if (signal == SIGTTIN || signal == SIGTTOU || signal == SIGTSTP) {
-		lend(terminal, job, ssh->pid);
+		lend(terminal, group, ssh->pid);
 	}
 }
 

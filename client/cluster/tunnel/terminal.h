@@ -12,7 +12,7 @@
 struct omr_terminal {
 	int descriptor; /* or -1 */
 	pid_t program, borrower;
-	bool reminded;
+	bool warned;
 };
 
 void omr_terminal_open(struct omr_terminal *terminal, pid_t program);
