@@ -23,45 +23,46 @@ enum {
 	SECONDS_TO_IDENTIFY = 4,
 };
 
-static void enter(struct omr_connect_attempt *dial, enum omr_connect_state state)
+static void enter(struct omr_connect_attempt *attempt, enum omr_connect_state state)
 {
-	dial->state = state;
-	dial->since = omr_now();
+	attempt->state = state;
+	attempt->since = omr_now();
 }
 
-void omr_connect_close(struct omr_connect_attempt *dial, int linger_milliseconds)
+void omr_connect_close(struct omr_connect_attempt *attempt, int linger_milliseconds)
 {
 	struct omr_error ignored;
 
-	if (dial->socket)
-		omr_zmq_set(dial->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
+	if (attempt->socket)
+		omr_zmq_set(attempt->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
 	/* Or Linux would go on sending what it holds, in the way of the next connection. */
-	if (dial->state == OMR_CONNECT_OPEN && linger_milliseconds == 0)
-		setsockopt(dial->descriptor, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
-			   sizeof(struct linger));
-	omr_zmq_close(dial->socket, dial->monitor);
-	dial->socket = dial->monitor = NULL;
-	enter(dial, OMR_CONNECT_CLOSED);
+	if (attempt->state == OMR_CONNECT_OPEN && linger_milliseconds == 0)
+		setsockopt(attempt->descriptor, SOL_SOCKET, SO_LINGER,
+			   &(struct linger){.l_onoff = 1}, sizeof(struct linger));
+	omr_zmq_close(attempt->socket, attempt->monitor);
+	attempt->socket = attempt->monitor = NULL;
+	enter(attempt, OMR_CONNECT_CLOSED);
 }
 
-static bool dial_next_address(struct omr_connect_attempt *dial, struct omr_error *err)
+static bool connect_next_address(struct omr_connect_attempt *attempt, struct omr_error *err)
 {
-	const char *url = dial->urls->at[dial->next_url++].text;
+	const char *url = attempt->urls->at[attempt->next_url++].text;
 
-	omr_connect_close(dial, 0);
-	enter(dial, OMR_CONNECT_CONNECTING);
-	return (dial->socket =
-			omr_zmq_client_socket(dial->context, dial->keys, dial->server, err)) &&
-	       omr_zmq_set(dial->socket, ZMQ_IPV6, strchr(url, '[') != NULL, err) &&
-	       (dial->monitor = omr_zmq_monitor(dial->context, dial->socket, ZMQ_EVENT_ALL, err)) &&
-	       (zmq_connect(dial->socket, url) == 0 ||
+	omr_connect_close(attempt, 0);
+	enter(attempt, OMR_CONNECT_CONNECTING);
+	return (attempt->socket = omr_zmq_client_socket(attempt->context, attempt->keys,
+							attempt->server, err)) &&
+	       omr_zmq_set(attempt->socket, ZMQ_IPV6, strchr(url, '[') != NULL, err) &&
+	       (attempt->monitor =
+			omr_zmq_monitor(attempt->context, attempt->socket, ZMQ_EVENT_ALL, err)) &&
+	       (zmq_connect(attempt->socket, url) == 0 ||
 		omr_fail_errno(err, "cannot connect to %s", url));
 }
 
-bool omr_connect_start(struct omr_connect_attempt *dial, struct omr_error *err)
+bool omr_connect_start(struct omr_connect_attempt *attempt, struct omr_error *err)
 {
-	dial->next_url = 0;
-	return dial_next_address(dial, err) && omr_connect_advance(dial, err);
+	attempt->next_url = 0;
+	return connect_next_address(attempt, err) && omr_connect_advance(attempt, err);
 }
 
 static enum omr_connect_state state_after(enum omr_connect_state state, unsigned event)
@@ -86,95 +87,95 @@ static enum omr_connect_state state_after(enum omr_connect_state state, unsigned
 	}
 }
 
-static void take_events(struct omr_connect_attempt *dial)
+static void handle_events(struct omr_connect_attempt *attempt)
 {
 	unsigned event;
 	int value;
 
-	while (dial->state <= OMR_CONNECT_OPEN &&
-	       (event = omr_zmq_next_event(dial->monitor, &value))) {
+	while (attempt->state <= OMR_CONNECT_OPEN &&
+	       (event = omr_zmq_next_event(attempt->monitor, &value))) {
 		if (event == ZMQ_EVENT_CONNECTED)
-			dial->descriptor = value;
+			attempt->descriptor = value;
 		if (event == ZMQ_EVENT_HANDSHAKE_FAILED_AUTH)
-			dial->undecided = value == ZAP_INTERNAL_ERROR;
-		if (state_after(dial->state, event) != dial->state)
-			enter(dial, state_after(dial->state, event));
+			attempt->keys_unreadable = value == ZAP_INTERNAL_ERROR;
+		if (state_after(attempt->state, event) != attempt->state)
+			enter(attempt, state_after(attempt->state, event));
 	}
 }
 
-bool omr_connect_advance(struct omr_connect_attempt *dial, struct omr_error *err)
+bool omr_connect_advance(struct omr_connect_attempt *attempt, struct omr_error *err)
 {
 	for (;;) {
-		bool last = dial->next_url == dial->urls->count;
+		bool last = attempt->next_url == attempt->urls->count;
 
-		take_events(dial);
-		if (dial->state == OMR_CONNECT_HANDSHAKING &&
-		    omr_now() - dial->since > HANDSHAKE_TIME)
-			enter(dial, OMR_CONNECT_HANDSHAKE_TIMEOUT);
-		if (dial->state == OMR_CONNECT_CONNECTING &&
-		    omr_now() - dial->since >
+		handle_events(attempt);
+		if (attempt->state == OMR_CONNECT_HANDSHAKING &&
+		    omr_now() - attempt->since > HANDSHAKE_TIME)
+			enter(attempt, OMR_CONNECT_HANDSHAKE_TIMEOUT);
+		if (attempt->state == OMR_CONNECT_CONNECTING &&
+		    omr_now() - attempt->since >
 			    (last ? TIME_FOR_LAST_ADDRESS : TIME_FOR_EACH_ADDRESS))
-			enter(dial, OMR_CONNECT_TIMEOUT);
-		if (last ||
-		    (dial->state != OMR_CONNECT_REFUSED && dial->state != OMR_CONNECT_TIMEOUT))
+			enter(attempt, OMR_CONNECT_TIMEOUT);
+		if (last || (attempt->state != OMR_CONNECT_REFUSED &&
+			     attempt->state != OMR_CONNECT_TIMEOUT))
 			return true;
-		if (!dial_next_address(dial, err))
+		if (!connect_next_address(attempt, err))
 			return false;
 	}
 }
 
-uint64_t omr_connect_idle_time(const struct omr_connect_attempt *dial)
+uint64_t omr_connect_idle_time(const struct omr_connect_attempt *attempt)
 {
 	struct tcp_info info;
 	socklen_t size = sizeof(info);
 
-	if (getsockopt(dial->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size))
+	if (getsockopt(attempt->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size))
 		return UINT64_MAX;
 	return info.tcpi_last_data_recv * OMR_MILLISECOND;
 }
 
-uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *dial)
+uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *attempt)
 {
 	struct tcp_info info = {0};
 	socklen_t size = sizeof(info);
 	int unacknowledged = 0;
 
-	getsockopt(dial->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
-	ioctl(dial->descriptor, SIOCOUTQ, &unacknowledged);
+	getsockopt(attempt->descriptor, IPPROTO_TCP, TCP_INFO, &info, &size);
+	ioctl(attempt->descriptor, SIOCOUTQ, &unacknowledged);
 	return (uint64_t)info.tcpi_bytes_acked + (uint64_t)unacknowledged;
 }
 
-static const char *last_address(const struct omr_connect_attempt *dial)
+static const char *last_address(const struct omr_connect_attempt *attempt)
 {
-	return dial->urls->at[dial->next_url - 1].text + strlen("tcp://");
+	return attempt->urls->at[attempt->next_url - 1].text + strlen("tcp://");
 }
 
-bool omr_connect_is_refused_locally(const struct omr_connect_attempt *dial)
+bool omr_connect_is_refused_locally(const struct omr_connect_attempt *attempt)
 {
-	return dial->state == OMR_CONNECT_REFUSED &&
-	       (strncmp(last_address(dial), "127.", strlen("127.")) == 0 ||
-		strncmp(last_address(dial), "[::1]", strlen("[::1]")) == 0);
+	return attempt->state == OMR_CONNECT_REFUSED &&
+	       (strncmp(last_address(attempt), "127.", strlen("127.")) == 0 ||
+		strncmp(last_address(attempt), "[::1]", strlen("[::1]")) == 0);
 }
 
 /* Returns the first byte that comes from the address, or -1 if none does. */
 static int first_byte_from(const struct addrinfo *address)
 {
-	static const struct timeval patience = {.tv_sec = SECONDS_TO_IDENTIFY};
-	int probe = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	static const struct timeval timeout = {.tv_sec = SECONDS_TO_IDENTIFY};
+	int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	uint8_t byte;
 	bool came;
 
-	if (probe < 0)
+	if (descriptor < 0)
 		return -1;
-	setsockopt(probe, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-	setsockopt(probe, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	came = connect(probe, address->ai_addr, address->ai_addrlen) == 0 &&
-	       recv(probe, &byte, 1, 0) == 1;
-	close(probe);
+	setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+	setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+	came = connect(descriptor, address->ai_addr, address->ai_addrlen) == 0 &&
+	       recv(descriptor, &byte, 1, 0) == 1;
+	close(descriptor);
 	return came ? byte : -1;
 }
 
-enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *dial)
+enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *attempt)
 {
 	const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
 	struct omr_endpoint endpoint;
@@ -183,7 +184,7 @@ enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_at
 	char port[8];
 	int byte;
 
-	if (!omr_endpoint_parse(last_address(dial), &endpoint, &ignored))
+	if (!omr_endpoint_parse(last_address(attempt), &endpoint, &ignored))
 		return OMR_LISTENER_CLOSES;
 	snprintf(port, sizeof(port), "%u", endpoint.port);
 	if (getaddrinfo(endpoint.host, port, &hints, &address))

@@ -29,24 +29,25 @@ struct omr_connect_attempt {
 
 	enum omr_connect_state state;
 	void *socket, *monitor;
-	int descriptor; /* libzmq's, from the handshake on */
-	bool undecided; /* it was turned away by a server that cannot read its authorised keys */
+	int descriptor;	      /* libzmq's, from the handshake on */
+	bool keys_unreadable; /* it was turned away by a server that cannot read its authorised keys
+			       */
 	size_t next_url;
 	uint64_t since; /* of the state */
 };
 
 /* These fail only for reasons of this machine's. */
-bool omr_connect_start(struct omr_connect_attempt *dial, struct omr_error *err);
+bool omr_connect_start(struct omr_connect_attempt *attempt, struct omr_error *err);
 /* For when the monitor is readable, and now and then until the dial is open. */
-bool omr_connect_advance(struct omr_connect_attempt *dial, struct omr_error *err);
+bool omr_connect_advance(struct omr_connect_attempt *attempt, struct omr_error *err);
 
 /* For an open dial: how long ago TCP last received a byte, even of an unfinished message. */
-uint64_t omr_connect_idle_time(const struct omr_connect_attempt *dial);
+uint64_t omr_connect_idle_time(const struct omr_connect_attempt *attempt);
 
 /* For an open dial: how many bytes have been handed to TCP, in all. */
-uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *dial);
+uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *attempt);
 /* Returns true if nothing listens at the port that it dialled, on this very machine. */
-bool omr_connect_is_refused_locally(const struct omr_connect_attempt *dial);
+bool omr_connect_is_refused_locally(const struct omr_connect_attempt *attempt);
 
 enum omr_listener_kind {
 	OMR_LISTENER_CLOSES, /* without sending a byte, as a tunnel to nowhere does */
@@ -58,9 +59,9 @@ enum omr_listener_kind {
  * For a dial that was broken off: connects once more, and waits for the first byte. libzmq reports
  * all three kinds alike.
  */
-enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *dial);
+enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *attempt);
 
 /* Terminating the context waits for what is unsent, for at most so long. */
-void omr_connect_close(struct omr_connect_attempt *dial, int linger_milliseconds);
+void omr_connect_close(struct omr_connect_attempt *attempt, int linger_milliseconds);
 
 #endif

@@ -9,81 +9,80 @@
 #include "core/util/units.h"
 
 enum {
-	LONGEST_OBITUARY = 64 << 10
+	MAX_STOP_REASON = 64 << 10
 };
 
-static void post(const struct omr_server_session *connection, const struct omr_error *line)
+static void post(const struct omr_server_session *session, const struct omr_error *line)
 {
-	if (connection->streams)
-		omr_notices_post(&connection->streams->channel->shm->channels->state->notices,
+	if (session->streams)
+		omr_notices_post(&session->streams->channel->shm->channels->state->notices,
 				 line->text);
 }
 
-void omr_diagnostics_post_loss(const struct omr_server_session *connection, const char *what)
+void omr_diagnostics_post_loss(const struct omr_server_session *session, const char *what)
 {
 	struct omr_error line;
 
 	omr_error_set(&line, OMR_ERR_SYSTEM, "the connection to %s %s; reconnecting, for up to %s",
-		      connection->name.text, what,
-		      omr_duration_text(omr_server_session_resume_time(connection)).text);
-	post(connection, &line);
+		      session->name.text, what,
+		      omr_duration_text(omr_server_session_resume_time(session)).text);
+	post(session, &line);
 }
 
-void omr_diagnostics_post_resumed(const struct omr_server_session *connection)
+void omr_diagnostics_post_resumed(const struct omr_server_session *session)
 {
 	struct omr_error line;
 
 	omr_error_set(&line, OMR_ERR_SYSTEM, "reconnected to %s after %s, with nothing lost",
-		      connection->name.text,
-		      omr_duration_text(omr_now() - connection->lost_at).text);
-	post(connection, &line);
+		      session->name.text, omr_duration_text(omr_now() - session->lost_at).text);
+	post(session, &line);
 }
 
 /*
  * Finds the file for the connection's server, if there is one. The variable is "FILE ADDRESS,...",
  * because a process may inherit it and then use other servers.
  */
-static bool find_obituary(const struct omr_server_session *connection, struct omr_path *path)
+static bool find_stop_file(const struct omr_server_session *session, struct omr_path *path)
 {
 	const char *value = getenv("LIBOMPTARGET_REMOTE_OBITUARY");
 	const char *servers = value ? strstr(value, " omr1_") : NULL;
 	struct omr_error too_long;
 
-	if (!value || (servers && !strstr(servers, omr_key_text(&connection->address->key).text)))
+	if (!value || (servers && !strstr(servers, omr_key_text(&session->address->key).text)))
 		return false;
 	return omr_path_format(path, &too_long, "%.*s",
 			       (int)(servers ? (size_t)(servers - value) : strlen(value)), value);
 }
 
 /* Gives NULL if there is no such file. */
-static char *read_obituary(const struct omr_server_session *connection, size_t *size)
+static char *read_stop_reason(const struct omr_server_session *session, size_t *size)
 {
 	struct omr_error unreadable;
 	struct omr_path path;
 	char *text;
 
 	*size = 0;
-	if (!find_obituary(connection, &path) ||
-	    !omr_file_read(path.text, LONGEST_OBITUARY, &text, size, &unreadable))
+	if (!find_stop_file(session, &path) ||
+	    !omr_file_read(path.text, MAX_STOP_REASON, &text, size, &unreadable))
 		return NULL;
 	return text;
 }
 
-bool omr_diagnostics_owner_is_alive(const struct omr_server_session *connection)
+bool omr_diagnostics_owner_is_alive(const struct omr_server_session *session)
 {
 	size_t size;
-	char *text = read_obituary(connection, &size);
-	bool awaited = text && size == 0;
+	char *text = read_stop_reason(session, &size);
+	bool alive = text && size == 0;
 
 	free(text);
-	return awaited;
+	return alive;
 }
 
-bool omr_diagnostics_check_stop_reason(const struct omr_server_session *connection,
+bool omr_diagnostics_check_stop_reason(const struct omr_server_session *session,
 				       struct omr_error *err)
 {
 	size_t size;
-	char *text = read_obituary(connection, &size);
+	char *text = read_stop_reason(session, &size);
 
 	while (size && text[size - 1] == '\n')
 		size--;
@@ -93,92 +92,89 @@ bool omr_diagnostics_check_stop_reason(const struct omr_server_session *connecti
 	return size == 0;
 }
 
-bool omr_diagnostics_fail_resume(const struct omr_server_session *connection, const char *why,
+bool omr_diagnostics_fail_resume(const struct omr_server_session *session, const char *why,
 				 struct omr_error *err)
 {
-	return omr_diagnostics_check_stop_reason(connection, err) &&
+	return omr_diagnostics_check_stop_reason(session, err) &&
 	       omr_fail(err, OMR_ERR_SYSTEM,
 			"server %s: the connection was lost, and the device's data with it: %s\n"
 			"Check the network and the server's log, then run the program again.",
-			connection->name.text, why);
+			session->name.text, why);
 }
 
-static bool fail_unreachable(const struct omr_server_session *connection, const char *what,
+static bool fail_unreachable(const struct omr_server_session *session, const char *what,
 			     struct omr_error *err)
 {
 	return omr_fail(err, OMR_ERR_UNREACHABLE,
 			"no server at %s: %s\nCheck the address, that `omp-remoted serve` runs "
 			"there, and that no firewall blocks the port.",
-			connection->name.text, what);
+			session->name.text, what);
 }
 
-static bool fail_refused(const struct omr_server_session *connection, struct omr_error *err)
+static bool fail_refused(const struct omr_server_session *session, struct omr_error *err)
 {
-	struct omr_path obituary;
+	struct omr_path stop_file;
 
 	/* The file lasts as long as whoever started the server. */
-	if (find_obituary(connection, &obituary) && access(obituary.text, F_OK))
+	if (find_stop_file(session, &stop_file) && access(stop_file.text, F_OK))
 		return omr_fail(err, OMR_ERR_UNREACHABLE,
 				"server %s was stopped when the program that `omp-remote run` "
 				"started had ended\nLet that program wait for this one.",
-				connection->name.text);
-	return fail_unreachable(connection, "the connection was refused", err);
+				session->name.text);
+	return fail_unreachable(session, "the connection was refused", err);
 }
 
-static bool fail_turned_away(const struct omr_server_session *connection, struct omr_error *err)
+static bool fail_unauthorised(const struct omr_server_session *session, struct omr_error *err)
 {
-	if (connection->dial.undecided)
+	if (session->attempt.keys_unreadable)
 		return omr_fail(
 			err, OMR_ERR_UNAUTHORISED,
 			"server %s: it cannot tell whether your key is authorised, because its "
 			"file of keys is wrong or unreadable\nAsk its admin to look at the log.",
-			connection->name.text);
+			session->name.text);
 	return omr_fail(err, OMR_ERR_UNAUTHORISED,
 			"server %s: your key is not authorised. Ask its admin to run:\n"
 			"  omp-remoted authorize %s YOUR-NAME",
-			connection->name.text,
-			omr_key_text(&connection->caller->keys.public_key).text);
+			session->name.text, omr_key_text(&session->client->keys.public_key).text);
 }
 
-static bool fail_broken_off(const struct omr_server_session *connection, struct omr_error *err)
+static bool fail_handshake(const struct omr_server_session *session, struct omr_error *err)
 {
-	switch (omr_connect_identify_listener(&connection->dial)) {
+	switch (omr_connect_identify_listener(&session->attempt)) {
 	case OMR_LISTENER_CLOSES:
 		return omr_fail(
 			err, OMR_ERR_UNREACHABLE,
 			"no server at %s: something took the connection and sent nothing, as "
 			"a tunnel with nothing behind it does\nCheck where the tunnel leads, "
 			"and that `omp-remoted serve` runs there.",
-			connection->name.text);
+			session->name.text);
 	case OMR_LISTENER_FOREIGN:
-		return fail_unreachable(connection, "another kind of program has the port", err);
+		return fail_unreachable(session, "another kind of program has the port", err);
 	default:
 		return omr_fail(err, OMR_ERR_WRONG_KEY,
 				"server %s: wrong server key: it broke off the handshake\n"
 				"Compare %s with what `omp-remoted key` prints there.",
-				connection->name.text,
-				omr_key_text(&connection->address->key).text);
+				session->name.text, omr_key_text(&session->address->key).text);
 	}
 }
 
-bool omr_diagnostics_fail_start(const struct omr_server_session *connection, struct omr_error *err)
+bool omr_diagnostics_fail_start(const struct omr_server_session *session, struct omr_error *err)
 {
-	if (!omr_diagnostics_check_stop_reason(connection, err))
+	if (!omr_diagnostics_check_stop_reason(session, err))
 		return false;
-	switch (connection->dial.state) {
+	switch (session->attempt.state) {
 	case OMR_CONNECT_REFUSED:
-		return fail_refused(connection, err);
+		return fail_refused(session, err);
 	case OMR_CONNECT_TIMEOUT:
-		return fail_unreachable(connection, "nothing answered in time", err);
+		return fail_unreachable(session, "nothing answered in time", err);
 	case OMR_CONNECT_DROPPED:
-		return fail_unreachable(connection, "the connection was lost in the greeting", err);
+		return fail_unreachable(session, "the connection was lost in the greeting", err);
 	case OMR_CONNECT_AUTH_FAILED:
-		return fail_turned_away(connection, err);
+		return fail_unauthorised(session, err);
 	case OMR_CONNECT_HANDSHAKE_FAILED:
-		return fail_broken_off(connection, err);
+		return fail_handshake(session, err);
 	default:
-		return fail_unreachable(connection,
-					"something took the connection, but did not answer in time",
-					err);
+		return fail_unreachable(
+			session, "something took the connection, but did not answer in time", err);
 	}
 }

@@ -20,14 +20,14 @@
 #include "core/util/units.h"
 #include "proto/constants.h"
 
-#define HANDOVER_POLL (100 * OMR_MICROSECOND)
+#define FLUSH_POLL_INTERVAL (100 * OMR_MICROSECOND)
 #define CONFIRMATION_TIME (4 * OMR_SECOND)
 
 struct link {
-	struct omr_client_context caller;
+	struct omr_client_context client;
 	omr_address_list addresses;
-	uint64_t session; /* with the first server */
-	struct omr_server_session connections[OMR_MAX_DEVICES];
+	uint64_t first_id; /* with the first server */
+	struct omr_server_session sessions[OMR_MAX_DEVICES];
 	size_t count;
 	struct omr_shm shm;
 	struct omr_stream streams[OMR_MAX_DEVICES];
@@ -38,28 +38,28 @@ struct link {
 enum {
 	PACKETS,
 	EVENTS,
-	EACH
+	PER_SESSION
 };
 
-static void watch(const struct omr_server_session *connection, struct pollfd polled[EACH],
-		  uint64_t *timeout)
+static void set_pollfds(const struct omr_server_session *session, struct pollfd polled[PER_SESSION],
+			uint64_t *timeout)
 {
 	polled[PACKETS] = polled[EVENTS] = (struct pollfd){.fd = -1, .events = POLLIN};
-	if (connection->state == OMR_SERVER_SESSION_ENDED ||
-	    connection->dial.state == OMR_CONNECT_CLOSED)
+	if (session->state == OMR_SERVER_SESSION_ENDED ||
+	    session->attempt.state == OMR_CONNECT_CLOSED)
 		return;
-	polled[EVENTS].fd = omr_zmq_descriptor(connection->dial.monitor);
-	if (!connection->hello_sent)
+	polled[EVENTS].fd = omr_zmq_descriptor(session->attempt.monitor);
+	if (!session->hello_sent)
 		return;
-	polled[PACKETS].fd = omr_zmq_descriptor(connection->dial.socket);
-	if (omr_zmq_has_input(connection->dial.socket))
+	polled[PACKETS].fd = omr_zmq_descriptor(session->attempt.socket);
+	if (omr_zmq_has_input(session->attempt.socket))
 		*timeout = 0;
 }
 
 static bool any_is(const struct link *link, enum omr_server_session_state state)
 {
 	for (size_t i = 0; i < link->count; i++)
-		if (link->connections[i].state == state)
+		if (link->sessions[i].state == state)
 			return true;
 	return false;
 }
@@ -68,52 +68,52 @@ static bool any_is(const struct link *link, enum omr_server_session_state state)
  * Ends the session with one server, and closes only that server's devices: the program may have no
  * more need of them. Returns whether the link has other sessions to go on with.
  */
-static bool go_on_without(struct link *link, struct omr_server_session *failed,
-			  const struct omr_error *err)
+static bool drop_failed_session(struct link *link, struct omr_server_session *failed,
+				const struct omr_error *err)
 {
 	if (link->program_gone || !failed->streams)
 		return false;
 	for (size_t i = 0; i < failed->welcome->n_devices; i++)
 		omr_stream_close_local(&failed->streams[i], err->text);
 	omr_server_session_leave(failed);
-	failed->peer.connected = false;
+	failed->transport.connected = false;
 	return any_is(link, OMR_SERVER_SESSION_CONNECTED) ||
 	       any_is(link, OMR_SERVER_SESSION_RESUMING);
 }
 
 /* Sleeps until the program or a server stirs, then handles what the servers did. */
-static bool await_events(struct link *link, uint64_t timeout, struct omr_error *err)
+static bool wait_for_events(struct link *link, uint64_t timeout, struct omr_error *err)
 {
-	struct pollfd polled[1 + EACH * OMR_MAX_DEVICES];
+	struct pollfd polled[1 + PER_SESSION * OMR_MAX_DEVICES];
 
 	polled[0] =
 		(struct pollfd){.fd = link->program_gone ? -1 : OMR_SHM_SOCKET, .events = POLLIN};
 	for (size_t i = 0; i < link->count; i++) {
-		if (!omr_server_session_service(&link->connections[i], &timeout, err) &&
-		    !go_on_without(link, &link->connections[i], err))
+		if (!omr_server_session_service(&link->sessions[i], &timeout, err) &&
+		    !drop_failed_session(link, &link->sessions[i], err))
 			return false;
-		watch(&link->connections[i], &polled[1 + EACH * i], &timeout);
+		set_pollfds(&link->sessions[i], &polled[1 + PER_SESSION * i], &timeout);
 	}
 	if (link->program_gone && !any_is(link, OMR_SERVER_SESSION_LEAVING))
 		timeout = 0;
-	if (!omr_busy_poll(polled, 1 + EACH * link->count, timeout, err))
+	if (!omr_busy_poll(polled, 1 + PER_SESSION * link->count, timeout, err))
 		return false;
 	if (polled[0].revents && !omr_shm_relay_drain(&link->shm))
 		link->program_gone = true;
 
 	for (size_t i = 0; i < link->count; i++) {
-		const struct pollfd *own = &polled[1 + EACH * i];
+		const struct pollfd *own = &polled[1 + PER_SESSION * i];
 
-		link->connections[i].stirred = own[EVENTS].revents;
+		link->sessions[i].has_events = own[EVENTS].revents;
 		if (own[PACKETS].fd >= 0 && (own[PACKETS].revents || timeout == 0) &&
-		    !omr_server_session_receive(&link->connections[i], err) &&
-		    !go_on_without(link, &link->connections[i], err))
+		    !omr_server_session_receive(&link->sessions[i], err) &&
+		    !drop_failed_session(link, &link->sessions[i], err))
 			return false;
 	}
 	return true;
 }
 
-static bool dial_all(struct link *link, const char *servers, struct omr_error *err)
+static bool open_sessions(struct link *link, const char *servers, struct omr_error *err)
 {
 	static const char *const cache_modes[] = {
 		[OMR_CACHE_AUTO] = "auto", [OMR_CACHE_ON] = "on", [OMR_CACHE_OFF] = "off", NULL};
@@ -130,40 +130,40 @@ static bool dial_all(struct link *link, const char *servers, struct omr_error *e
 	if (link->addresses.count > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED, "name at most %d servers",
 				OMR_MAX_DEVICES);
-	link->caller.cache_mode = (enum omr_cache_mode)cache_mode;
-	if (!omr_user_keys(&link->caller.keys, err) ||
-	    !(link->caller.context = omr_zmq_context(err)))
+	link->client.cache_mode = (enum omr_cache_mode)cache_mode;
+	if (!omr_user_keys(&link->client.keys, err) ||
+	    !(link->client.context = omr_zmq_context(err)))
 		return false;
-	if (!link->session) {
-		randombytes_buf(&link->session, sizeof(link->session));
-		link->session = link->session / 2 + 1; /* so that no server's is 0 */
+	if (!link->first_id) {
+		randombytes_buf(&link->first_id, sizeof(link->first_id));
+		link->first_id = link->first_id / 2 + 1; /* so that no server's is 0 */
 	}
 
 	while (link->count < link->addresses.count) {
 		size_t i = link->count++;
 
-		if (!omr_server_session_open(&link->connections[i], &link->caller,
-					     &link->addresses.at[i], link->session + i, err))
+		if (!omr_server_session_open(&link->sessions[i], &link->client,
+					     &link->addresses.at[i], link->first_id + i, err))
 			return false;
 	}
 	return true;
 }
 
-static bool await_welcomes(struct link *link, struct omr_error *err)
+static bool wait_for_welcomes(struct link *link, struct omr_error *err)
 {
 	while (any_is(link, OMR_SERVER_SESSION_STARTING))
-		if (!await_events(link, OMR_SECOND, err) ||
+		if (!wait_for_events(link, OMR_SECOND, err) ||
 		    (link->program_gone && !omr_fail(err, OMR_ERR_SYSTEM, "the program has gone")))
 			return false;
 	return true;
 }
 
-static bool open_lanes(struct link *link, struct omr_error *err)
+static bool open_streams(struct link *link, struct omr_error *err)
 {
 	size_t total = 0;
 
 	for (size_t i = 0; i < link->count; i++)
-		total += link->connections[i].welcome->n_devices;
+		total += link->sessions[i].welcome->n_devices;
 	if (total > OMR_MAX_DEVICES)
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
@@ -174,32 +174,32 @@ static bool open_lanes(struct link *link, struct omr_error *err)
 	close(OMR_SHM_MEMORY);
 
 	for (size_t i = 0, first = 0; i < link->count; i++) {
-		omr_server_session_attach(&link->connections[i], &link->streams[first],
+		omr_server_session_attach(&link->sessions[i], &link->streams[first],
 					  &link->shm.channels[first]);
-		first += link->connections[i].welcome->n_devices;
+		first += link->sessions[i].welcome->n_devices;
 	}
 	return true;
 }
 
-static bool send_roster(struct link *link, const struct omr_error *failure)
+static bool send_startup_reply(struct link *link, const struct omr_error *failure)
 {
 	Omr__StartupReply__Server servers[OMR_MAX_DEVICES], *pointers[OMR_MAX_DEVICES];
-	Omr__StartupReply roster = OMR__STARTUP_REPLY__INIT;
+	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
 	struct omr_error err;
 
 	if (failure) {
-		roster.failure = (char *)failure->text;
-		roster.failure_cause = failure->cause;
+		reply.failure = (char *)failure->text;
+		reply.failure_cause = failure->cause;
 	}
 	for (size_t i = 0; !failure && i < link->count; i++) {
 		omr__startup_reply__server__init(&servers[i]);
-		servers[i].address = link->connections[i].name.text;
-		servers[i].welcome = link->connections[i].welcome;
-		pointers[roster.n_servers++] = &servers[i];
+		servers[i].address = link->sessions[i].name.text;
+		servers[i].welcome = link->sessions[i].welcome;
+		pointers[reply.n_servers++] = &servers[i];
 	}
-	roster.servers = pointers;
-	roster.session = link->session;
-	return omr_startup_reply_write(OMR_SHM_SOCKET, &roster, &err);
+	reply.servers = pointers;
+	reply.session = link->first_id;
+	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
 }
 
 static bool relay(struct link *link, struct omr_error *err)
@@ -209,7 +209,7 @@ static bool relay(struct link *link, struct omr_error *err)
 
 		omr_link_stats_publish(link->streams, link->shm.count);
 		if (!omr_streams_service(&link->shm, link->streams, &timeout, err) ||
-		    !await_events(link, timeout, err))
+		    !wait_for_events(link, timeout, err))
 			return false;
 	}
 	return true;
@@ -218,10 +218,10 @@ static bool relay(struct link *link, struct omr_error *err)
 static bool serve_program(struct link *link, const char *servers)
 {
 	struct omr_error err;
-	bool ok = dial_all(link, servers, &err) && await_welcomes(link, &err) &&
-		  open_lanes(link, &err);
+	bool ok = open_sessions(link, servers, &err) && wait_for_welcomes(link, &err) &&
+		  open_streams(link, &err);
 
-	if (send_roster(link, ok ? NULL : &err) && ok)
+	if (send_startup_reply(link, ok ? NULL : &err) && ok)
 		ok = relay(link, &err);
 	for (size_t i = 0; i < link->shm.count; i++) {
 		if (!ok)
@@ -248,10 +248,10 @@ static void release_program(struct link *link)
 	struct omr_error ignored;
 
 	for (size_t i = 0; i < link->count; i++)
-		while (omr_server_session_is_flushing(&link->connections[i]))
-			await_events(link, HANDOVER_POLL, &ignored);
+		while (omr_server_session_is_flushing(&link->sessions[i]))
+			wait_for_events(link, FLUSH_POLL_INTERVAL, &ignored);
 	while (any_is(link, OMR_SERVER_SESSION_LEAVING) && omr_now() < deadline)
-		await_events(link, OMR_SECOND, &ignored);
+		wait_for_events(link, OMR_SECOND, &ignored);
 	shutdown(OMR_SHM_SOCKET, SHUT_RDWR);
 }
 
@@ -261,14 +261,14 @@ static void leave_all(struct link *link)
 
 	link->program_gone = true;
 	for (size_t i = 0; i < link->count; i++)
-		omr_server_session_leave(&link->connections[i]);
+		omr_server_session_leave(&link->sessions[i]);
 	release_program(link);
 	while (any_is(link, OMR_SERVER_SESSION_LEAVING))
-		await_events(link, OMR_SECOND, &ignored);
+		wait_for_events(link, OMR_SECOND, &ignored);
 	for (size_t i = 0; i < link->count; i++)
-		omr_server_session_close(&link->connections[i]);
-	if (link->caller.context)
-		zmq_ctx_term(link->caller.context);
+		omr_server_session_close(&link->sessions[i]);
+	if (link->client.context)
+		zmq_ctx_term(link->client.context);
 }
 
 int main(int argc, char **argv)
@@ -277,16 +277,17 @@ int main(int argc, char **argv)
 	struct omr_error ignored;
 	bool ok;
 
-	if (argc != 2 && (argc != 3 || !omr_parse_number(argv[2], UINT64_MAX, &link.session))) {
+	if (argc != 2 && (argc != 3 || !omr_parse_number(argv[2], UINT64_MAX, &link.first_id))) {
 		omr_print_stderr("",
 				 "omp-remote-link is started by omp-remote's library, not by hand");
 		return 2;
 	}
 	omr_helper_init(0);
 	link.program_gone = argc == 3;
-	ok = link.program_gone ? dial_all(&link, argv[1], &ignored) : serve_program(&link, argv[1]);
+	ok = link.program_gone ? open_sessions(&link, argv[1], &ignored)
+			       : serve_program(&link, argv[1]);
 	omr_link_stats_publish(link.streams, link.shm.count);
 	leave_all(&link);
-	omr_key_pair_wipe(&link.caller.keys);
+	omr_key_pair_wipe(&link.client.keys);
 	return !ok;
 }

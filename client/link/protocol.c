@@ -7,37 +7,37 @@ enum {
 	PACKETS_PER_TURN = 16
 };
 
-static uint64_t capabilities_of(const struct omr_server_session *connection)
+static uint64_t capabilities_of(const struct omr_server_session *session)
 {
 	return OMR_CAN_PROBE | OMR_CAN_COMPRESS |
-	       (connection->caller->cache_mode == OMR_CACHE_OFF ? 0 : OMR_CAN_CACHE);
+	       (session->client->cache_mode == OMR_CACHE_OFF ? 0 : OMR_CAN_CACHE);
 }
 
 /* If the connection has failed already, its monitor tells why better than this could. */
-void omr_server_session_send_hello(struct omr_server_session *connection)
+void omr_server_session_send_hello(struct omr_server_session *session)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Hello hello = OMR__HELLO__INIT;
 
 	hello.oldest_protocol = OMR_OLDEST_PROTOCOL;
 	hello.newest_protocol = OMR_NEWEST_PROTOCOL;
-	hello.capabilities = capabilities_of(connection);
-	hello.always_hash = connection->caller->cache_mode == OMR_CACHE_ON;
+	hello.capabilities = capabilities_of(session);
+	hello.always_hash = session->client->cache_mode == OMR_CACHE_ON;
 	hello.architecture = OMR_ARCHITECTURE;
 	hello.software_version = OMR_VERSION;
-	hello.session = connection->session;
-	hello.attempt = connection->attempt;
-	hello.server_instance = connection->welcome ? connection->welcome->server_instance : 0;
-	hello.leaving = connection->state == OMR_SERVER_SESSION_LEAVING;
+	hello.session = session->id;
+	hello.attempt = session->attempt_number;
+	hello.server_instance = session->welcome ? session->welcome->server_instance : 0;
+	hello.leaving = session->state == OMR_SERVER_SESSION_LEAVING;
 	packet.body_case = OMR__PACKET__BODY_HELLO;
 	packet.hello = &hello;
-	packet.received = connection->peer.received;
-	connection->peer.zmq.socket = connection->dial.socket;
-	connection->hello_sent = true;
-	omr_zmq_send(&connection->peer.zmq, &packet);
+	packet.received = session->transport.received;
+	session->transport.zmq.socket = session->attempt.socket;
+	session->hello_sent = true;
+	omr_zmq_send(&session->transport.zmq, &packet);
 }
 
-static bool adopt_welcome(struct omr_server_session *connection, Omr__Welcome *welcome,
+static bool adopt_welcome(struct omr_server_session *session, Omr__Welcome *welcome,
 			  struct omr_error *err)
 {
 	if (welcome->protocol < OMR_OLDEST_PROTOCOL || welcome->protocol > OMR_NEWEST_PROTOCOL)
@@ -47,56 +47,57 @@ static bool adopt_welcome(struct omr_server_session *connection, Omr__Welcome *w
 				welcome->protocol, OMR_OLDEST_PROTOCOL, OMR_NEWEST_PROTOCOL);
 	if (welcome->n_devices == 0 || welcome->n_devices > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_ERR_INVALID, "it offers %zu devices", welcome->n_devices);
-	connection->peer.always_hash = connection->caller->cache_mode == OMR_CACHE_ON;
-	connection->peer.capabilities = welcome->capabilities & capabilities_of(connection);
-	if (connection->peer.capabilities & OMR_CAN_CACHE) {
-		connection->peer.offerer = calloc(1, sizeof(*connection->peer.offerer));
-		if (!connection->peer.offerer)
+	session->transport.always_hash = session->client->cache_mode == OMR_CACHE_ON;
+	session->transport.capabilities = welcome->capabilities & capabilities_of(session);
+	if (session->transport.capabilities & OMR_CAN_CACHE) {
+		session->transport.dedup = calloc(1, sizeof(*session->transport.dedup));
+		if (!session->transport.dedup)
 			return omr_fail_memory(err);
 	}
 	/* The welcome keeps the memory that it is in. */
-	connection->welcome = welcome;
-	connection->welcome_arena = connection->arena;
-	connection->arena = (struct omr_arena){0};
-	return omr_arena_init(&connection->arena, OMR_MAX_PACKET, err);
+	session->welcome = welcome;
+	session->welcome_arena = session->arena;
+	session->arena = (struct omr_arena){0};
+	return omr_arena_init(&session->arena, OMR_MAX_PACKET, err);
 }
 
-static bool take_welcome(struct omr_server_session *connection, const Omr__Packet *packet,
-			 struct omr_error *err)
+static bool handle_welcome(struct omr_server_session *session, const Omr__Packet *packet,
+			   struct omr_error *err)
 {
-	if ((!connection->welcome && !adopt_welcome(connection, packet->welcome, err)) ||
-	    !omr_transport_connect(&connection->peer, packet->received, err))
+	if ((!session->welcome && !adopt_welcome(session, packet->welcome, err)) ||
+	    !omr_transport_connect(&session->transport, packet->received, err))
 		return false;
-	if (connection->state == OMR_SERVER_SESSION_RESUMING)
-		omr_diagnostics_post_resumed(connection);
-	connection->state = OMR_SERVER_SESSION_CONNECTED;
+	if (session->state == OMR_SERVER_SESSION_RESUMING)
+		omr_diagnostics_post_resumed(session);
+	session->state = OMR_SERVER_SESSION_CONNECTED;
 	return true;
 }
 
-static bool take_goodbye(const struct omr_server_session *connection, const Omr__Goodbye *goodbye,
-			 struct omr_error *err)
+static bool handle_goodbye(const struct omr_server_session *session, const Omr__Goodbye *goodbye,
+			   struct omr_error *err)
 {
-	if (connection->welcome)
+	if (session->welcome)
 		return omr_fail(err, OMR_ERR_SYSTEM, "it ended the session: %s", goodbye->reason);
 	return omr_fail(err, goodbye->incompatible ? OMR_ERR_MISMATCH : OMR_ERR_UNAUTHORISED,
 			"it refused the session: %s", goodbye->reason);
 }
 
 /* The library hashes what a download would replace, but only the link knows whether that pays. */
-static void advise_library(const struct omr_server_session *connection)
+static void publish_hash_downloads(const struct omr_server_session *session)
 {
-	for (size_t i = 0; connection->streams && i < connection->welcome->n_devices; i++)
-		connection->streams[i].channel->state->hash_downloads =
-			omr_transport_hashes_downloads(&connection->peer);
+	for (size_t i = 0; session->streams && i < session->welcome->n_devices; i++)
+		session->streams[i].channel->state->hash_downloads =
+			omr_transport_hashes_downloads(&session->transport);
 }
 
-void omr_server_session_attach(struct omr_server_session *connection, struct omr_stream *streams,
+void omr_server_session_attach(struct omr_server_session *session, struct omr_stream *streams,
 			       struct omr_channel *channels)
 {
-	connection->streams = streams;
-	for (uint32_t i = 0; i < connection->welcome->n_devices; i++)
-		omr_stream_init(&streams[i], OMR_STREAM_CLIENT, i, &channels[i], &connection->peer);
-	advise_library(connection);
+	session->streams = streams;
+	for (uint32_t i = 0; i < session->welcome->n_devices; i++)
+		omr_stream_init(&streams[i], OMR_STREAM_CLIENT, i, &channels[i],
+				&session->transport);
+	publish_hash_downloads(session);
 }
 
 static bool fail_out_of_place(struct omr_error *err)
@@ -106,68 +107,67 @@ static bool fail_out_of_place(struct omr_error *err)
 			"same omp-remote on both");
 }
 
-static bool continue_session(struct omr_server_session *connection, const Omr__Packet *packet,
-			     struct omr_error *err)
+static bool dispatch(struct omr_server_session *session, const Omr__Packet *packet,
+		     struct omr_error *err)
 {
-	size_t streams = connection->streams ? connection->welcome->n_devices : 0;
+	size_t streams = session->streams ? session->welcome->n_devices : 0;
 
 	switch (packet->body_case) {
 	case OMR__PACKET__BODY_CHUNK:
 		if (packet->chunk->channel >= streams)
 			return fail_out_of_place(err);
-		return omr_stream_handle_chunk(&connection->streams[packet->chunk->channel],
+		return omr_stream_handle_chunk(&session->streams[packet->chunk->channel],
 					       packet->chunk, err);
 	case OMR__PACKET__BODY_BLOCK_REQUEST:
 		if (packet->block_request->channel >= streams)
 			return fail_out_of_place(err);
 		return omr_stream_handle_block_request(
-			&connection->streams[packet->block_request->channel],
+			&session->streams[packet->block_request->channel],
 			packet->block_request->sequence, err);
 	case OMR__PACKET__BODY_PROBE:
 	case OMR__PACKET__BODY_ECHO:
 	case OMR__PACKET__BODY_PING:
-		advise_library(connection);
+		publish_hash_downloads(session);
 		return true;
 	default:
 		return fail_out_of_place(err);
 	}
 }
 
-static bool take_packet(struct omr_server_session *connection, const struct omr_received *delivery,
-			struct omr_error *err)
+static bool handle_packet(struct omr_server_session *session, const struct omr_received *received,
+			  struct omr_error *err)
 {
-	const Omr__Packet *packet = delivery->packet;
+	const Omr__Packet *packet = received->packet;
 
 	if (packet->body_case == OMR__PACKET__BODY_GOODBYE)
-		return take_goodbye(connection, packet->goodbye, err);
-	if (connection->state == OMR_SERVER_SESSION_LEAVING)
+		return handle_goodbye(session, packet->goodbye, err);
+	if (session->state == OMR_SERVER_SESSION_LEAVING)
 		return true;
-	if (connection->state == OMR_SERVER_SESSION_CONNECTED)
-		return omr_transport_receive(&connection->peer, delivery, err) &&
-		       continue_session(connection, packet, err);
-	return packet->body_case == OMR__PACKET__BODY_WELCOME
-		       ? take_welcome(connection, packet, err)
-		       : fail_out_of_place(err);
+	if (session->state == OMR_SERVER_SESSION_CONNECTED)
+		return omr_transport_receive(&session->transport, received, err) &&
+		       dispatch(session, packet, err);
+	return packet->body_case == OMR__PACKET__BODY_WELCOME ? handle_welcome(session, packet, err)
+							      : fail_out_of_place(err);
 }
 
-bool omr_server_session_receive(struct omr_server_session *connection, struct omr_error *err)
+bool omr_server_session_receive(struct omr_server_session *session, struct omr_error *err)
 {
 	for (int i = 0; i < PACKETS_PER_TURN; i++) {
-		struct omr_received delivery;
-		enum omr_recv_status arrival = omr_zmq_receive(&connection->peer.zmq, false,
-							       &connection->arena, &delivery, err);
+		struct omr_received received;
+		enum omr_recv_status status = omr_zmq_receive(&session->transport.zmq, false,
+							      &session->arena, &received, err);
 
-		if (arrival == OMR_RECV_AGAIN)
+		if (status == OMR_RECV_AGAIN)
 			break;
-		if (arrival == OMR_RECV_OK && take_packet(connection, &delivery, err))
+		if (status == OMR_RECV_OK && handle_packet(session, &received, err))
 			continue;
-		if (arrival == OMR_RECV_MALFORMED) {
+		if (status == OMR_RECV_MALFORMED) {
 			omr_error_prepend(err, "protocol mismatch: ");
 			err->cause = OMR_ERR_MISMATCH;
 		}
-		omr_error_prepend(err, "server %s: ", connection->name.text);
-		omr_diagnostics_check_stop_reason(connection, err);
-		omr_server_session_abort(connection);
+		omr_error_prepend(err, "server %s: ", session->name.text);
+		omr_diagnostics_check_stop_reason(session, err);
+		omr_server_session_abort(session);
 		return false;
 	}
 	return true;

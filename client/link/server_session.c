@@ -6,14 +6,14 @@
 #include "core/os/file.h"
 #include "core/util/units.h"
 
-#define GREETING_TIME (30 * OMR_SECOND)
-#define SHORTEST_PAUSE (20 * OMR_MILLISECOND)
-#define LONGEST_PAUSE (2 * OMR_SECOND)
-#define TICK (20 * OMR_MILLISECOND)
-#define CONCLUSIVE_REFUSAL (2 * OMR_SECOND)
+#define WELCOME_TIMEOUT (30 * OMR_SECOND)
+#define MIN_RETRY_DELAY (20 * OMR_MILLISECOND)
+#define MAX_RETRY_DELAY (2 * OMR_SECOND)
+#define POLL_INTERVAL (20 * OMR_MILLISECOND)
+#define LOCAL_REFUSAL_TIME (2 * OMR_SECOND)
 /* A goodbye that takes longer is behind a queue of data, and a new connection will overtake it. */
-#define GOODBYE_TIME (500 * OMR_MILLISECOND)
-#define HANDOVER_TIME (100 * OMR_MILLISECOND)
+#define GOODBYE_TIMEOUT (500 * OMR_MILLISECOND)
+#define FLUSH_TIMEOUT (100 * OMR_MILLISECOND)
 #define SHORTEST_LEAVING_TIME (4 * OMR_SECOND)
 
 enum {
@@ -21,224 +21,221 @@ enum {
 	FIRST_ATTEMPTS = 3,
 };
 
-bool omr_server_session_open(struct omr_server_session *connection,
-			     const struct omr_client_context *caller,
-			     const struct omr_address *address, uint64_t session,
-			     struct omr_error *err)
+bool omr_server_session_open(struct omr_server_session *session,
+			     const struct omr_client_context *client,
+			     const struct omr_address *address, uint64_t id, struct omr_error *err)
 {
-	*connection = (struct omr_server_session){
+	*session = (struct omr_server_session){
 		.state = OMR_SERVER_SESSION_ENDED,
-		.caller = caller,
+		.client = client,
 		.address = address,
 		.name = address->name,
-		.session = session,
+		.id = id,
 		.lost_at = omr_now(),
-		.dial = {.context = caller->context,
-			 .keys = &caller->keys,
-			 .server = &address->key,
-			 .urls = &connection->urls},
-		.peer.resumable = true,
+		.attempt = {.context = client->context,
+			    .keys = &client->keys,
+			    .server = &address->key,
+			    .urls = &session->urls},
+		.transport.resumable = true,
 	};
-	if (!omr_arena_init(&connection->arena, OMR_MAX_PACKET, err))
+	if (!omr_arena_init(&session->arena, OMR_MAX_PACKET, err))
 		return false;
-	if (!omr_endpoint_resolve(&address->endpoint, &connection->urls, err)) {
+	if (!omr_endpoint_resolve(&address->endpoint, &session->urls, err)) {
 		err->cause = OMR_ERR_UNREACHABLE;
 		return false;
 	}
-	if (!omr_connect_start(&connection->dial, err))
+	if (!omr_connect_start(&session->attempt, err))
 		return false;
-	connection->state = OMR_SERVER_SESSION_STARTING;
+	session->state = OMR_SERVER_SESSION_STARTING;
 	return true;
 }
 
-void omr_server_session_close(struct omr_server_session *connection)
+void omr_server_session_close(struct omr_server_session *session)
 {
-	omr_connect_close(&connection->dial, connection->lingers ? LINGER_MILLISECONDS : 0);
-	omr_transport_free(&connection->peer);
-	free(connection->urls.at);
-	omr_arena_free(&connection->arena);
-	omr_arena_free(&connection->welcome_arena);
+	omr_connect_close(&session->attempt, session->lingers ? LINGER_MILLISECONDS : 0);
+	omr_transport_free(&session->transport);
+	free(session->urls.at);
+	omr_arena_free(&session->arena);
+	omr_arena_free(&session->welcome_arena);
 }
 
 /* The pause grows with the time that the server has been away. */
-static void hang_up(struct omr_server_session *connection)
+static void close_attempt(struct omr_server_session *session)
 {
 	uint64_t now = omr_now();
 
-	omr_connect_close(&connection->dial, 0);
-	connection->hello_sent = connection->peer.connected = false;
-	connection->redial_at =
-		now + omr_min(SHORTEST_PAUSE + (now - connection->lost_at) / 4, LONGEST_PAUSE);
+	omr_connect_close(&session->attempt, 0);
+	session->hello_sent = session->transport.connected = false;
+	session->retry_at =
+		now + omr_min(MIN_RETRY_DELAY + (now - session->lost_at) / 4, MAX_RETRY_DELAY);
 }
 
-void omr_server_session_leave(struct omr_server_session *connection)
+void omr_server_session_leave(struct omr_server_session *session)
 {
-	if (connection->state == OMR_SERVER_SESSION_ENDED)
+	if (session->state == OMR_SERVER_SESSION_ENDED)
 		return;
-	connection->lost_at = omr_now();
-	if (connection->hello_sent) {
-		connection->written_before_goodbye = omr_connect_bytes_written(&connection->dial);
-		omr_zmq_send_goodbye(&connection->peer.zmq, "", false);
+	session->lost_at = omr_now();
+	if (session->hello_sent) {
+		session->written_before_goodbye = omr_connect_bytes_written(&session->attempt);
+		omr_zmq_send_goodbye(&session->transport.zmq, "", false);
 	}
-	connection->state = OMR_SERVER_SESSION_LEAVING;
-	connection->peer.connected = false;
+	session->state = OMR_SERVER_SESSION_LEAVING;
+	session->transport.connected = false;
 }
 
-bool omr_server_session_is_flushing(const struct omr_server_session *connection)
+bool omr_server_session_is_flushing(const struct omr_server_session *session)
 {
-	return connection->state == OMR_SERVER_SESSION_LEAVING && connection->hello_sent &&
-	       omr_now() < connection->lost_at + HANDOVER_TIME &&
-	       omr_connect_bytes_written(&connection->dial) <= connection->written_before_goodbye;
+	return session->state == OMR_SERVER_SESSION_LEAVING && session->hello_sent &&
+	       omr_now() < session->lost_at + FLUSH_TIMEOUT &&
+	       omr_connect_bytes_written(&session->attempt) <= session->written_before_goodbye;
 }
 
-void omr_server_session_abort(struct omr_server_session *connection)
+void omr_server_session_abort(struct omr_server_session *session)
 {
-	connection->lingers = connection->state == OMR_SERVER_SESSION_CONNECTED;
-	omr_server_session_leave(connection);
-	connection->state = OMR_SERVER_SESSION_ENDED;
+	session->lingers = session->state == OMR_SERVER_SESSION_CONNECTED;
+	omr_server_session_leave(session);
+	session->state = OMR_SERVER_SESSION_ENDED;
 }
 
 /* Returns how long to try to say goodbye: for as long as the server would keep the session. */
-static uint64_t leaving_time(const struct omr_server_session *connection)
+static uint64_t leaving_time(const struct omr_server_session *session)
 {
-	return omr_max(connection->welcome ? omr_server_session_resume_time(connection) : 0,
+	return omr_max(session->welcome ? omr_server_session_resume_time(session) : 0,
 		       SHORTEST_LEAVING_TIME);
 }
 
 /* Elsewhere, a refusal may be only a tunnel's or a firewall's. */
-static bool server_is_evidently_gone(struct omr_server_session *connection)
+static bool local_server_is_gone(struct omr_server_session *session)
 {
-	const Omr__Welcome *welcome = connection->welcome;
+	const Omr__Welcome *welcome = session->welcome;
 
-	if (connection->dial.state != OMR_CONNECT_REFUSED)
-		connection->refused_since = 0;
-	else if (!connection->refused_since)
-		connection->refused_since = omr_now();
-	return connection->refused_since &&
-	       omr_now() - connection->refused_since >= CONCLUSIVE_REFUSAL &&
-	       welcome->port == connection->address->endpoint.port && welcome->machine[0] &&
+	if (session->attempt.state != OMR_CONNECT_REFUSED)
+		session->refused_since = 0;
+	else if (!session->refused_since)
+		session->refused_since = omr_now();
+	return session->refused_since && omr_now() - session->refused_since >= LOCAL_REFUSAL_TIME &&
+	       welcome->port == session->address->endpoint.port && welcome->machine[0] &&
 	       strcmp(welcome->machine, omr_boot_id().text) == 0;
 }
 
-static bool begin_resuming(struct omr_server_session *connection, const char *what,
+static bool begin_resuming(struct omr_server_session *session, const char *what,
 			   struct omr_error *err)
 {
-	if (omr_server_session_resume_time(connection) == 0)
-		return omr_diagnostics_fail_resume(connection, "its --resume-for is 0", err);
-	connection->state = OMR_SERVER_SESSION_RESUMING;
-	connection->lost_at = omr_now();
-	connection->refused_since = 0;
-	omr_diagnostics_post_loss(connection, what);
+	if (omr_server_session_resume_time(session) == 0)
+		return omr_diagnostics_fail_resume(session, "its --resume-for is 0", err);
+	session->state = OMR_SERVER_SESSION_RESUMING;
+	session->lost_at = omr_now();
+	session->refused_since = 0;
+	omr_diagnostics_post_loss(session, what);
 	return true;
 }
 
-static bool try_resuming_again(struct omr_server_session *connection, struct omr_error *err)
+static bool try_resuming_again(struct omr_server_session *session, struct omr_error *err)
 {
 	struct omr_error why;
 
-	if (connection->dial.state == OMR_CONNECT_AUTH_FAILED)
-		return omr_diagnostics_fail_resume(connection, "your key is no longer authorised",
+	if (session->attempt.state == OMR_CONNECT_AUTH_FAILED)
+		return omr_diagnostics_fail_resume(session, "your key is no longer authorised",
 						   err);
-	if (server_is_evidently_gone(connection))
-		return omr_diagnostics_fail_resume(connection, "the server is no longer running",
-						   err);
-	if (omr_now() - connection->lost_at < omr_server_session_resume_time(connection))
+	if (local_server_is_gone(session))
+		return omr_diagnostics_fail_resume(session, "the server is no longer running", err);
+	if (omr_now() - session->lost_at < omr_server_session_resume_time(session))
 		return true;
 	omr_error_set(&why, OMR_ERR_SYSTEM,
 		      "it could not be resumed within %s, the server's --resume-for",
-		      omr_duration_text(omr_server_session_resume_time(connection)).text);
-	return omr_diagnostics_fail_resume(connection, why.text, err);
+		      omr_duration_text(omr_server_session_resume_time(session)).text);
+	return omr_diagnostics_fail_resume(session, why.text, err);
 }
 
 /* A first connection mostly fails by some mistake, which should be named at once. */
-static bool may_start_again(const struct omr_server_session *connection)
+static bool may_start_again(const struct omr_server_session *session)
 {
-	if (connection->dial.state == OMR_CONNECT_REFUSED ||
-	    connection->dial.state == OMR_CONNECT_AUTH_FAILED)
+	if (session->attempt.state == OMR_CONNECT_REFUSED ||
+	    session->attempt.state == OMR_CONNECT_AUTH_FAILED)
 		return false;
-	return omr_diagnostics_owner_is_alive(connection) ||
-	       (connection->dial.state == OMR_CONNECT_DROPPED &&
-		connection->attempt < FIRST_ATTEMPTS);
+	return omr_diagnostics_owner_is_alive(session) ||
+	       (session->attempt.state == OMR_CONNECT_DROPPED &&
+		session->attempt_number < FIRST_ATTEMPTS);
 }
 
 /* The dial is of no more use. */
-static bool take_setback(struct omr_server_session *connection, struct omr_error *err)
+static bool handle_failed_attempt(struct omr_server_session *session, struct omr_error *err)
 {
-	bool stalled = connection->dial.state == OMR_CONNECT_OPEN, ok = true;
+	bool stalled = session->attempt.state == OMR_CONNECT_OPEN, ok = true;
 
 	/* The server's goodbye, if it sent one, says more. */
-	while (connection->hello_sent && omr_zmq_has_input(connection->dial.socket))
-		if (!omr_server_session_receive(connection, err))
+	while (session->hello_sent && omr_zmq_has_input(session->attempt.socket))
+		if (!omr_server_session_receive(session, err))
 			return false;
-	if (connection->state == OMR_SERVER_SESSION_STARTING)
-		ok = may_start_again(connection) || omr_diagnostics_fail_start(connection, err);
-	else if (connection->state == OMR_SERVER_SESSION_CONNECTED)
-		ok = begin_resuming(connection, stalled ? "has stalled" : "was lost", err);
-	else if (connection->state == OMR_SERVER_SESSION_RESUMING)
-		ok = try_resuming_again(connection, err);
-	else if (omr_connect_is_refused_locally(&connection->dial) ||
-		 connection->dial.state == OMR_CONNECT_AUTH_FAILED)
-		connection->state = OMR_SERVER_SESSION_ENDED;
-	hang_up(connection);
+	if (session->state == OMR_SERVER_SESSION_STARTING)
+		ok = may_start_again(session) || omr_diagnostics_fail_start(session, err);
+	else if (session->state == OMR_SERVER_SESSION_CONNECTED)
+		ok = begin_resuming(session, stalled ? "has stalled" : "was lost", err);
+	else if (session->state == OMR_SERVER_SESSION_RESUMING)
+		ok = try_resuming_again(session, err);
+	else if (omr_connect_is_refused_locally(&session->attempt) ||
+		 session->attempt.state == OMR_CONNECT_AUTH_FAILED)
+		session->state = OMR_SERVER_SESSION_ENDED;
+	close_attempt(session);
 	return ok;
 }
 
-static bool has_stalled(const struct omr_server_session *connection, uint64_t now)
+static bool has_stalled(const struct omr_server_session *session, uint64_t now)
 {
-	const struct omr_connect_attempt *dial = &connection->dial;
+	const struct omr_connect_attempt *attempt = &session->attempt;
 
-	if (dial->state != OMR_CONNECT_OPEN)
+	if (attempt->state != OMR_CONNECT_OPEN)
 		return false;
-	switch (connection->state) {
+	switch (session->state) {
 	case OMR_SERVER_SESSION_CONNECTED:
-		return now > connection->peer.heard_at + OMR_STALL_TIMEOUT &&
-		       omr_connect_idle_time(dial) > OMR_STALL_TIMEOUT;
+		return now > session->transport.heard_at + OMR_STALL_TIMEOUT &&
+		       omr_connect_idle_time(attempt) > OMR_STALL_TIMEOUT;
 	case OMR_SERVER_SESSION_LEAVING:
-		return dial->since < connection->lost_at ? now > connection->lost_at + GOODBYE_TIME
-							 : now > dial->since + OMR_STALL_TIMEOUT;
+		return attempt->since < session->lost_at ? now > session->lost_at + GOODBYE_TIMEOUT
+							 : now > attempt->since + OMR_STALL_TIMEOUT;
 	default:
-		return now > dial->since + (connection->state == OMR_SERVER_SESSION_STARTING
-						    ? GREETING_TIME
-						    : OMR_STALL_TIMEOUT);
+		return now > attempt->since + (session->state == OMR_SERVER_SESSION_STARTING
+						       ? WELCOME_TIMEOUT
+						       : OMR_STALL_TIMEOUT);
 	}
 }
 
-static bool tend(struct omr_server_session *connection, struct omr_error *err)
+static bool advance(struct omr_server_session *session, struct omr_error *err)
 {
-	struct omr_connect_attempt *dial = &connection->dial;
+	struct omr_connect_attempt *attempt = &session->attempt;
 	uint64_t now = omr_now();
 
-	if (dial->state == OMR_CONNECT_CLOSED) {
-		if (now < connection->redial_at)
+	if (attempt->state == OMR_CONNECT_CLOSED) {
+		if (now < session->retry_at)
 			return true;
-		connection->attempt++;
-		if (!omr_diagnostics_check_stop_reason(connection, err) ||
-		    !omr_connect_start(dial, err))
+		session->attempt_number++;
+		if (!omr_diagnostics_check_stop_reason(session, err) ||
+		    !omr_connect_start(attempt, err))
 			return false;
-	} else if ((connection->stirred || dial->state != OMR_CONNECT_OPEN) &&
-		   !omr_connect_advance(dial, err)) {
+	} else if ((session->has_events || attempt->state != OMR_CONNECT_OPEN) &&
+		   !omr_connect_advance(attempt, err)) {
 		return false;
 	}
-	if (dial->state == OMR_CONNECT_OPEN && !connection->hello_sent)
-		omr_server_session_send_hello(connection);
-	return (dial->state <= OMR_CONNECT_OPEN && !has_stalled(connection, now)) ||
-	       take_setback(connection, err);
+	if (attempt->state == OMR_CONNECT_OPEN && !session->hello_sent)
+		omr_server_session_send_hello(session);
+	return (attempt->state <= OMR_CONNECT_OPEN && !has_stalled(session, now)) ||
+	       handle_failed_attempt(session, err);
 }
 
-bool omr_server_session_service(struct omr_server_session *connection, uint64_t *timeout,
+bool omr_server_session_service(struct omr_server_session *session, uint64_t *timeout,
 				struct omr_error *err)
 {
-	if (connection->state == OMR_SERVER_SESSION_LEAVING &&
-	    omr_now() - connection->lost_at > leaving_time(connection))
-		connection->state = OMR_SERVER_SESSION_ENDED;
-	if (connection->state == OMR_SERVER_SESSION_ENDED)
+	if (session->state == OMR_SERVER_SESSION_LEAVING &&
+	    omr_now() - session->lost_at > leaving_time(session))
+		session->state = OMR_SERVER_SESSION_ENDED;
+	if (session->state == OMR_SERVER_SESSION_ENDED)
 		return true;
-	if (!tend(connection, err)) {
-		connection->state = OMR_SERVER_SESSION_ENDED;
+	if (!advance(session, err)) {
+		session->state = OMR_SERVER_SESSION_ENDED;
 		return false;
 	}
-	omr_transport_service(&connection->peer, omr_now(), timeout);
-	if (!connection->peer.connected)
-		*timeout = omr_min(*timeout, TICK);
+	omr_transport_service(&session->transport, omr_now(), timeout);
+	if (!session->transport.connected)
+		*timeout = omr_min(*timeout, POLL_INTERVAL);
 	return true;
 }

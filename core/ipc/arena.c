@@ -6,22 +6,22 @@
 #include "core/util/array.h"
 
 enum {
-	BLOCK_SIZE = 256 << 10,
-	BORROW_LIMIT = 1 << 30, /* two bytes on the wire can ask for a hundred here */
+	EXTENT_SIZE = 256 << 10,
+	MAX_EXTRA_SIZE = 1 << 30, /* two bytes on the wire can ask for a hundred here */
 };
 
-struct omr_arena_block {
-	struct omr_arena_block *next;
+struct omr_arena_extent {
+	struct omr_arena_extent *next;
 	alignas(max_align_t) char bytes[];
 };
 
 static void reset(struct omr_arena *arena)
 {
-	for (struct omr_arena_block *block; (block = arena->blocks); free(block))
-		arena->blocks = block->next;
+	for (struct omr_arena_extent *extent; (extent = arena->extents); free(extent))
+		arena->extents = extent->next;
 	arena->next = arena->home;
 	arena->left = arena->home_size;
-	arena->borrowed = 0;
+	arena->extra_size = 0;
 }
 
 bool omr_arena_init(struct omr_arena *arena, size_t home_size, struct omr_error *err)
@@ -37,32 +37,32 @@ void omr_arena_free(struct omr_arena *arena)
 	*arena = (struct omr_arena){0};
 }
 
-static void *take(void *context, size_t size)
+static void *allocate(void *context, size_t size)
 {
 	struct omr_arena *arena = context;
-	void *taken;
+	void *memory;
 
 	size = omr_align_up(omr_max(size, 1), alignof(max_align_t));
 	if (size > arena->left) {
-		size_t block_size = omr_max(size, BLOCK_SIZE);
-		struct omr_arena_block *block;
+		size_t extent_size = omr_max(size, EXTENT_SIZE);
+		struct omr_arena_extent *extent;
 
-		if (block_size > BORROW_LIMIT - arena->borrowed ||
-		    !(block = malloc(sizeof(*block) + block_size)))
+		if (extent_size > MAX_EXTRA_SIZE - arena->extra_size ||
+		    !(extent = malloc(sizeof(*extent) + extent_size)))
 			return NULL;
-		block->next = arena->blocks;
-		arena->blocks = block;
-		arena->borrowed += block_size;
-		arena->next = block->bytes;
-		arena->left = block_size;
+		extent->next = arena->extents;
+		arena->extents = extent;
+		arena->extra_size += extent_size;
+		arena->next = extent->bytes;
+		arena->left = extent_size;
 	}
-	taken = arena->next;
+	memory = arena->next;
 	arena->next += size;
 	arena->left -= size;
-	return taken;
+	return memory;
 }
 
-static void keep(void *context, void *memory)
+static void free_nothing(void *context, void *memory)
 {
 	(void)context;
 	(void)memory;
@@ -71,7 +71,7 @@ static void keep(void *context, void *memory)
 void *omr_arena_unpack(struct omr_arena *arena, const ProtobufCMessageDescriptor *type,
 		       const void *bytes, size_t size, struct omr_error *err)
 {
-	ProtobufCAllocator allocator = {take, keep, arena};
+	ProtobufCAllocator allocator = {allocate, free_nothing, arena};
 	ProtobufCMessage *message;
 
 	reset(arena);

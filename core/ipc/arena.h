@@ -10,8 +10,8 @@ struct omr_arena {
 	char *home; /* kept between messages, so that ordinary ones never call malloc */
 	size_t home_size;
 	char *next;
-	size_t left, borrowed;
-	struct omr_arena_block *blocks;
+	size_t left, extra_size;
+	struct omr_arena_extent *extents;
 };
 
 /* An arena that is all zero works too, with no home. */

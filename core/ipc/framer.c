@@ -6,25 +6,25 @@
 #include "core/util/array.h"
 
 enum {
-	ARENA_HOME = 64 << 10
+	ARENA_SIZE = 64 << 10
 };
 
-bool omr_framer_open(struct omr_framer *port, struct omr_error *err)
+bool omr_framer_open(struct omr_framer *framer, struct omr_error *err)
 {
-	port->record_limit = OMR_MAX_RECORD;
-	port->sending = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	if (!omr_arena_init(&port->arena, ARENA_HOME, err))
+	framer->record_limit = OMR_MAX_RECORD;
+	framer->send_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	if (!omr_arena_init(&framer->arena, ARENA_SIZE, err))
 		return false;
-	port->gathered = malloc(OMR_MAX_FRAME);
-	if (port->gathered)
+	framer->gathered = malloc(OMR_MAX_FRAME);
+	if (framer->gathered)
 		return true;
-	omr_arena_free(&port->arena);
+	omr_arena_free(&framer->arena);
 	return omr_fail_memory(err);
 }
 
-bool omr_framer_peek(const struct omr_framer *port, struct omr_frame *frame)
+bool omr_framer_peek(const struct omr_framer *framer, struct omr_frame *frame)
 {
-	const struct omr_ring *ring = &port->channel->in;
+	const struct omr_ring *ring = &framer->channel->in;
 	const uint8_t *bytes;
 	uint64_t position;
 	size_t readable;
@@ -41,70 +41,70 @@ bool omr_framer_peek(const struct omr_framer *port, struct omr_frame *frame)
 	return readable - OMR_FRAME_HEADER >= frame->size;
 }
 
-bool omr_framer_next(struct omr_framer *port, struct omr_frame *frame, struct omr_error *err)
+bool omr_framer_next(struct omr_framer *framer, struct omr_frame *frame, struct omr_error *err)
 {
 	for (;;) {
-		uint32_t seen = omr_shm_events(port->channel->shm);
+		uint32_t seen = omr_shm_events(framer->channel->shm);
 
-		if (omr_framer_peek(port, frame) && frame->kind != OMR_FRAME_EVENT)
+		if (omr_framer_peek(framer, frame) && frame->kind != OMR_FRAME_EVENT)
 			return true;
-		if (!port->wait(port, OMR_FRAMER_NEED_INPUT, seen, err))
+		if (!framer->wait(framer, OMR_FRAMER_NEED_INPUT, seen, err))
 			return false;
 	}
 }
 
-void omr_framer_consume(struct omr_framer *port, const struct omr_frame *frame)
+void omr_framer_consume(struct omr_framer *framer, const struct omr_frame *frame)
 {
-	struct omr_ring *ring = &port->channel->in;
+	struct omr_ring *ring = &framer->channel->in;
 
 	omr_ring_consume(ring, OMR_FRAME_HEADER + frame->size);
-	if (ring->state->starved && omr_ring_readable(ring, NULL) <= OMR_RING_SIZE / 2)
-		omr_shm_wake_relay(port->channel->shm, true);
+	if (ring->state->has_backlog && omr_ring_readable(ring, NULL) <= OMR_RING_SIZE / 2)
+		omr_shm_wake_relay(framer->channel->shm, true);
 }
 
 /* Gives room for a frame's bytes, and holds the port's lock until finish_frame(). */
-static uint8_t *begin_frame(struct omr_framer *port, size_t size, struct omr_error *err)
+static uint8_t *begin_frame(struct omr_framer *framer, size_t size, struct omr_error *err)
 {
 	for (;;) {
-		uint32_t seen = omr_shm_events(port->channel->shm);
+		uint32_t seen = omr_shm_events(framer->channel->shm);
 		uint8_t *bytes;
 
-		pthread_mutex_lock(&port->sending);
-		if (omr_ring_writable(&port->channel->out, &bytes) >= OMR_FRAME_HEADER + size)
+		pthread_mutex_lock(&framer->send_lock);
+		if (omr_ring_writable(&framer->channel->out, &bytes) >= OMR_FRAME_HEADER + size)
 			return bytes + OMR_FRAME_HEADER;
-		pthread_mutex_unlock(&port->sending);
-		omr_shm_wake_relay(port->channel->shm, true);
-		if (!port->wait(port, OMR_FRAMER_NEED_ROOM, seen, err))
+		pthread_mutex_unlock(&framer->send_lock);
+		omr_shm_wake_relay(framer->channel->shm, true);
+		if (!framer->wait(framer, OMR_FRAMER_NEED_ROOM, seen, err))
 			return NULL;
 	}
 }
 
-static void finish_frame(struct omr_framer *port, enum omr_frame_kind kind, uint8_t *bytes,
+static void finish_frame(struct omr_framer *framer, enum omr_frame_kind kind, uint8_t *bytes,
 			 size_t size)
 {
 	uint32_t header = (uint32_t)kind << OMR_FRAME_KIND_SHIFT | (uint32_t)size;
-	struct omr_ring *ring = &port->channel->out;
+	struct omr_ring *ring = &framer->channel->out;
 
 	memcpy(bytes - OMR_FRAME_HEADER, &header, OMR_FRAME_HEADER);
 	omr_ring_publish(ring, OMR_FRAME_HEADER + size);
-	pthread_mutex_unlock(&port->sending);
+	pthread_mutex_unlock(&framer->send_lock);
 	if (omr_ring_readable(ring, NULL) >= OMR_RING_SIZE / 8)
-		omr_shm_wake_relay(port->channel->shm, true);
+		omr_shm_wake_relay(framer->channel->shm, true);
 }
 
-bool omr_framer_send_frame(struct omr_framer *port, enum omr_frame_kind kind, const void *bytes,
+bool omr_framer_send_frame(struct omr_framer *framer, enum omr_frame_kind kind, const void *bytes,
 			   size_t size, struct omr_error *err)
 {
-	uint8_t *room = begin_frame(port, size, err);
+	uint8_t *room = begin_frame(framer, size, err);
 
 	if (!room)
 		return false;
 	memcpy(room, bytes, size);
-	finish_frame(port, kind, room, size);
+	finish_frame(framer, kind, room, size);
 	return true;
 }
 
-static bool send_in_parts(struct omr_framer *port, const ProtobufCMessage *message, size_t size,
+static bool send_in_parts(struct omr_framer *framer, const ProtobufCMessage *message, size_t size,
 			  struct omr_error *err)
 {
 	uint8_t *bytes;
@@ -122,64 +122,66 @@ static bool send_in_parts(struct omr_framer *port, const ProtobufCMessage *messa
 	for (size_t sent = 0, part; ok && sent < size; sent += part) {
 		part = omr_min(size - sent, OMR_MAX_FRAME);
 		ok = omr_framer_send_frame(
-			port, sent + part < size ? OMR_FRAME_RECORD_PART : OMR_FRAME_RECORD,
+			framer, sent + part < size ? OMR_FRAME_RECORD_PART : OMR_FRAME_RECORD,
 			bytes + sent, part, err);
 	}
 	free(bytes);
 	return ok;
 }
 
-bool omr_framer_send_message(struct omr_framer *port, enum omr_frame_kind kind,
+bool omr_framer_send_message(struct omr_framer *framer, enum omr_frame_kind kind,
 			     const ProtobufCMessage *message, struct omr_error *err)
 {
 	size_t size = protobuf_c_message_get_packed_size(message);
 	uint8_t *room;
 
 	if (size > OMR_MAX_FRAME)
-		return send_in_parts(port, message, size, err);
-	room = begin_frame(port, size, err);
+		return send_in_parts(framer, message, size, err);
+	room = begin_frame(framer, size, err);
 	if (!room)
 		return false;
 	protobuf_c_message_pack(message, room);
-	finish_frame(port, kind, room, size);
+	finish_frame(framer, kind, room, size);
 	return true;
 }
 
-static bool next_part(struct omr_framer *port, size_t so_far, struct omr_frame *frame,
+static bool next_part(struct omr_framer *framer, size_t so_far, struct omr_frame *frame,
 		      struct omr_error *err)
 {
-	if (!omr_framer_next(port, frame, err))
+	if (!omr_framer_next(framer, frame, err))
 		return false;
 	if (frame->kind != OMR_FRAME_RECORD && frame->kind != OMR_FRAME_RECORD_PART)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer sent a frame of kind %u where a record was due",
 				frame->kind);
-	if (so_far + frame->size > port->record_limit)
+	if (so_far + frame->size > framer->record_limit)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
-				"the peer sent a record of over %zu bytes", port->record_limit);
+				"the peer sent a record of over %zu bytes", framer->record_limit);
 	return true;
 }
 
-void *omr_framer_receive_record(struct omr_framer *port, const ProtobufCMessageDescriptor *type,
+void *omr_framer_receive_record(struct omr_framer *framer, const ProtobufCMessageDescriptor *type,
 				struct omr_error *err)
 {
 	OMR_ARRAY(uint8_t) joined = {0};
 	struct omr_frame frame;
 	void *record = NULL;
 
-	while (next_part(port, joined.count, &frame, err)) {
+	while (next_part(framer, joined.count, &frame, err)) {
 		if (frame.kind == OMR_FRAME_RECORD && !joined.at) {
-			record = omr_arena_unpack(&port->arena, type, frame.bytes, frame.size, err);
-			omr_framer_consume(port, &frame);
+			record = omr_arena_unpack(&framer->arena, type, frame.bytes, frame.size,
+						  err);
+			omr_framer_consume(framer, &frame);
 			break;
 		}
 		if (!omr_array_reserve(&joined, OMR_MAX_FRAME, err))
 			break;
 		memcpy(joined.at + joined.count, frame.bytes, frame.size);
 		joined.count += frame.size;
-		omr_framer_consume(port, &frame);
+		omr_framer_consume(framer, &frame);
 		if (frame.kind == OMR_FRAME_RECORD) {
-			record = omr_arena_unpack(&port->arena, type, joined.at, joined.count, err);
+			record = omr_arena_unpack(&framer->arena, type, joined.at, joined.count,
+						  err);
 			break;
 		}
 	}

@@ -25,30 +25,30 @@ struct omr_framer {
 	 * Sleeps as omr_shm_sleep() does, or fails if there is no point. An end that is sent
 	 * notes must take them here: receiving waits for them to be gone.
 	 */
-	bool (*wait)(struct omr_framer *port, enum omr_framer_need need, uint32_t seen,
+	bool (*wait)(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
 		     struct omr_error *err);
 	size_t record_limit; /* on those received, with OMR_ERR_UNSUPPORTED; may be lowered */
-	pthread_mutex_t sending;
+	pthread_mutex_t send_lock;
 	uint8_t *gathered; /* the data frame being filled */
 	struct omr_arena arena;
 };
 
 /* The caller sets `channel` and `pause`. A port lasts as long as its process. */
-bool omr_framer_open(struct omr_framer *port, struct omr_error *err);
+bool omr_framer_open(struct omr_framer *framer, struct omr_error *err);
 
 /* The next frame, if all of it has arrived. Any thread may look; only its receiver may read it. */
-bool omr_framer_peek(const struct omr_framer *port, struct omr_frame *frame);
+bool omr_framer_peek(const struct omr_framer *framer, struct omr_frame *frame);
 /* Waits for a frame that is not a note. */
-bool omr_framer_next(struct omr_framer *port, struct omr_frame *frame, struct omr_error *err);
-void omr_framer_consume(struct omr_framer *port, const struct omr_frame *frame);
+bool omr_framer_next(struct omr_framer *framer, struct omr_frame *frame, struct omr_error *err);
+void omr_framer_consume(struct omr_framer *framer, const struct omr_frame *frame);
 
-bool omr_framer_send_frame(struct omr_framer *port, enum omr_frame_kind kind, const void *bytes,
+bool omr_framer_send_frame(struct omr_framer *framer, enum omr_frame_kind kind, const void *bytes,
 			   size_t size, struct omr_error *err);
 /* A note must fit one frame. */
-bool omr_framer_send_message(struct omr_framer *port, enum omr_frame_kind kind,
+bool omr_framer_send_message(struct omr_framer *framer, enum omr_frame_kind kind,
 			     const ProtobufCMessage *message, struct omr_error *err);
 /* The record lasts until the next one. Gives NULL on failure. */
-void *omr_framer_receive_record(struct omr_framer *port, const ProtobufCMessageDescriptor *type,
+void *omr_framer_receive_record(struct omr_framer *framer, const ProtobufCMessageDescriptor *type,
 				struct omr_error *err);
 
 #endif

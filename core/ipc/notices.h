@@ -15,22 +15,22 @@ struct omr_notices {
 	char lines[4][512];
 };
 
-static inline void omr_notices_post(struct omr_notices *board, const char *line)
+static inline void omr_notices_post(struct omr_notices *notices, const char *line)
 {
-	if (board->posted - board->printed >= OMR_LENGTH(board->lines))
+	if (notices->posted - notices->printed >= OMR_LENGTH(notices->lines))
 		return;
-	snprintf(board->lines[board->posted % OMR_LENGTH(board->lines)], sizeof(board->lines[0]),
-		 "%s", line);
-	board->posted++;
+	snprintf(notices->lines[notices->posted % OMR_LENGTH(notices->lines)],
+		 sizeof(notices->lines[0]), "%s", line);
+	notices->posted++;
 }
 
 /* For any thread, and safe in a signal handler. */
-static inline void omr_notices_print(struct omr_notices *board)
+static inline void omr_notices_print(struct omr_notices *notices)
 {
-	for (uint32_t next; (next = board->printed) != board->posted &&
-			    atomic_compare_exchange_strong(&board->claimed, &next, next + 1);
-	     board->printed++)
-		omr_print_stderr("omp-remote: ", board->lines[next % OMR_LENGTH(board->lines)]);
+	for (uint32_t next; (next = notices->printed) != notices->posted &&
+			    atomic_compare_exchange_strong(&notices->claimed, &next, next + 1);
+	     notices->printed++)
+		omr_print_stderr("omp-remote: ", notices->lines[next % OMR_LENGTH(notices->lines)]);
 }
 
 #endif

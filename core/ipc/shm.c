@@ -22,7 +22,7 @@ enum {
 
 enum relay_state {
 	AWAKE,
-	DOZING,
+	BATCHING,
 	ASLEEP
 };
 
@@ -34,7 +34,7 @@ struct omr_shm_state {
 	alignas(64) _Atomic uint32_t events;
 	_Atomic uint32_t sleepers;
 	alignas(64) _Atomic uint32_t relay;
-	atomic_bool hurried;
+	atomic_bool flush_requested;
 	struct omr_channel_state channels[];
 };
 
@@ -80,14 +80,14 @@ static bool map_channels(struct omr_shm *shm, enum omr_shm_side side, int memory
 	for (size_t i = 0; i < shm->count; i++) {
 		struct omr_channel *channel = &shm->channels[i];
 		struct omr_ring *to_relay = side == OMR_SHM_APP ? &channel->out : &channel->in;
-		struct omr_ring *to_end = side == OMR_SHM_APP ? &channel->in : &channel->out;
+		struct omr_ring *to_app = side == OMR_SHM_APP ? &channel->in : &channel->out;
 
 		channel->shm = shm;
 		channel->state = &shm->state->channels[i];
 		to_relay->state = &channel->state->to_relay;
-		to_end->state = &channel->state->to_end;
+		to_app->state = &channel->state->to_app;
 		if (!map_ring(to_relay, shm, memory, 2 * i) ||
-		    !map_ring(to_end, shm, memory, 2 * i + 1))
+		    !map_ring(to_app, shm, memory, 2 * i + 1))
 			return false;
 	}
 	return true;
@@ -206,14 +206,14 @@ void omr_shm_wake_app(struct omr_shm *shm)
 		syscall(SYS_futex, &shm->state->events, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
 }
 
-void omr_shm_wake_relay(struct omr_shm *shm, bool hurry)
+void omr_shm_wake_relay(struct omr_shm *shm, bool flush)
 {
 	uint32_t relay;
 
-	if (hurry)
-		shm->state->hurried = true;
+	if (flush)
+		shm->state->flush_requested = true;
 	relay = shm->state->relay;
-	if ((relay == ASLEEP || (relay == DOZING && hurry)) &&
+	if ((relay == ASLEEP || (relay == BATCHING && flush)) &&
 	    atomic_exchange(&shm->state->relay, AWAKE) != AWAKE && omr_shm_has_socket(shm))
 		/* Not send(), which is a cancellation point. */
 		syscall(SYS_sendto, shm->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
@@ -229,13 +229,13 @@ bool omr_shm_relay_is_gone(const struct omr_shm *shm)
 bool omr_shm_relay_set_awake(struct omr_shm *shm)
 {
 	shm->state->relay = AWAKE;
-	return atomic_exchange(&shm->state->hurried, false);
+	return atomic_exchange(&shm->state->flush_requested, false);
 }
 
 bool omr_shm_relay_set_batching(struct omr_shm *shm)
 {
-	shm->state->relay = DOZING;
-	return !shm->state->hurried;
+	shm->state->relay = BATCHING;
+	return !shm->state->flush_requested;
 }
 
 void omr_shm_relay_set_asleep(struct omr_shm *shm)
@@ -245,8 +245,8 @@ void omr_shm_relay_set_asleep(struct omr_shm *shm)
 
 bool omr_shm_relay_drain(struct omr_shm *shm)
 {
-	char nudges[64];
-	ssize_t got = recv(shm->socket, nudges, sizeof(nudges), MSG_DONTWAIT);
+	char wakeups[64];
+	ssize_t got = recv(shm->socket, wakeups, sizeof(wakeups), MSG_DONTWAIT);
 
 	return got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR));
 }

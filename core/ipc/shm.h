@@ -32,7 +32,7 @@ enum {
 struct omr_ring_state {
 	alignas(64) _Atomic uint64_t written;
 	alignas(64) _Atomic uint64_t read;
-	atomic_bool starved; /* the relay has more for this ring than fits */
+	atomic_bool has_backlog; /* the relay has more for this ring than fits */
 };
 
 struct omr_ring {
@@ -68,15 +68,17 @@ struct omr_sharing {
 };
 
 struct omr_channel_state {
-	struct omr_ring_state to_relay, to_end;
+	struct omr_ring_state to_relay, to_app;
 	/* The last request that the worker has finished. Never ahead of its answers. */
 	alignas(64) _Atomic uint64_t finished;
 	/* Set by the relay: nothing will follow what is in the ring. */
 	atomic_bool closed;
 	/* From a link: it pays to hash what a download would replace. */
 	atomic_bool hash_downloads;
-	/* From a link, why it closed the channel. From a worker, what it is doing. */
-	char activity[2048];
+	union {
+		char close_reason[2048]; /* why the link closed the channel */
+		char activity[2048];	 /* what the worker is doing */
+	};
 	struct omr_worker_stats worker_stats;
 	struct omr_running_kernel running_kernel;
 	struct omr_sharing sharing;
@@ -125,7 +127,7 @@ bool omr_shm_sleep(struct omr_shm *shm, uint32_t seen, uint64_t nanoseconds);
 /* From either side. */
 void omr_shm_wake_app(struct omr_shm *shm);
 /* Tells the relay that there is work. Without `hurry`, a busy relay may first let more gather. */
-void omr_shm_wake_relay(struct omr_shm *shm, bool hurry);
+void omr_shm_wake_relay(struct omr_shm *shm, bool flush);
 bool omr_shm_relay_is_gone(const struct omr_shm *shm);
 
 /* The relay calls this before it looks for work. Returns whether the end has asked for haste. */

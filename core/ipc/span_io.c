@@ -3,10 +3,10 @@
 #include <string.h>
 
 struct sender {
-	struct omr_framer *port;
+	struct omr_framer *framer;
 	const struct omr_span_memory *memory;
-	const uint8_t *held; /* for the blocks still to come */
-	size_t held_size;
+	const uint8_t *hashes; /* for the blocks still to come */
+	size_t hashes_size;
 	/* What has yet to be sent: gathered data, or a count of zeros or of bytes held. */
 	enum omr_frame_kind kind;
 	uint64_t size;
@@ -71,9 +71,10 @@ static bool flush(struct sender *sender)
 	if (size == 0)
 		return true;
 	if (sender->kind == OMR_FRAME_DATA)
-		return omr_framer_send_frame(sender->port, sender->kind, sender->port->gathered,
+		return omr_framer_send_frame(sender->framer, sender->kind, sender->framer->gathered,
 					     size, sender->err);
-	return omr_framer_send_frame(sender->port, sender->kind, &size, sizeof(size), sender->err);
+	return omr_framer_send_frame(sender->framer, sender->kind, &size, sizeof(size),
+				     sender->err);
 }
 
 static bool switch_to(struct sender *sender, enum omr_frame_kind kind)
@@ -86,14 +87,14 @@ static bool switch_to(struct sender *sender, enum omr_frame_kind kind)
 
 static bool receiver_holds(struct sender *sender, const uint8_t *block, size_t size)
 {
-	struct omr_hash held;
+	struct omr_hash hash;
 
-	if (sender->held_size < sizeof(held))
+	if (sender->hashes_size < sizeof(hash))
 		return false;
-	memcpy(&held, sender->held, sizeof(held));
-	sender->held += sizeof(held);
-	sender->held_size -= sizeof(held);
-	return omr_hash_equal(held, omr_hash_of(block, size));
+	memcpy(&hash, sender->hashes, sizeof(hash));
+	sender->hashes += sizeof(hash);
+	sender->hashes_size -= sizeof(hash);
+	return omr_hash_equal(hash, omr_hash_of(block, size));
 }
 
 static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
@@ -107,7 +108,7 @@ static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
 		return true;
 	}
 	return flush(sender) &&
-	       omr_framer_send_frame(sender->port, OMR_FRAME_BLOCK, block, size, sender->err);
+	       omr_framer_send_frame(sender->framer, OMR_FRAME_BLOCK, block, size, sender->err);
 }
 
 /* Takes as much of a short run as fits the frame being gathered. */
@@ -118,17 +119,18 @@ static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t
 	if (!switch_to(sender, OMR_FRAME_DATA))
 		return false;
 	*taken = omr_min(run, OMR_MAX_FRAME - sender->size);
-	if (!memory->read(memory->context, sender->port->gathered + sender->size, address, *taken,
+	if (!memory->read(memory->context, sender->framer->gathered + sender->size, address, *taken,
 			  run - *taken, sender->err))
 		return false;
 	sender->size += *taken;
 	return sender->size < OMR_MAX_FRAME || flush(sender);
 }
 
-static bool take_block(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
+static bool read_and_send_block(struct sender *sender, uint64_t address, uint64_t run,
+				size_t *taken)
 {
 	const struct omr_span_memory *memory = sender->memory;
-	uint8_t *buffer = sender->port->gathered;
+	uint8_t *buffer = sender->framer->gathered;
 
 	*taken = omr_min(run, OMR_MAX_FRAME);
 	if (is_own(memory))
@@ -138,18 +140,19 @@ static bool take_block(struct sender *sender, uint64_t address, uint64_t run, si
 	       send_block(sender, buffer, *taken);
 }
 
-bool omr_span_io_send(struct omr_framer *port, const omr_span_list *spans,
-		      const struct omr_span_memory *memory, const uint8_t *held, size_t held_size,
-		      struct omr_error *err)
+bool omr_span_io_send(struct omr_framer *framer, const omr_span_list *spans,
+		      const struct omr_span_memory *memory, const uint8_t *hashes,
+		      size_t hashes_size, struct omr_error *err)
 {
-	struct sender sender = {port, memory, held, held_size, OMR_FRAME_DATA, 0, err};
+	struct sender sender = {framer, memory, hashes, hashes_size, OMR_FRAME_DATA, 0, err};
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	uint64_t address, run;
 
 	while ((run = omr_cursor_run(&cursor, &address))) {
 		size_t taken;
 
-		if (!(run < OMR_MIN_BLOCK ? gather : take_block)(&sender, address, run, &taken))
+		if (!(run < OMR_MIN_BLOCK ? gather : read_and_send_block)(&sender, address, run,
+									  &taken))
 			return false;
 		advance(&cursor, memory, taken);
 	}
@@ -186,8 +189,8 @@ static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, ui
 	return true;
 }
 
-bool omr_span_io_receive(struct omr_framer *port, const omr_span_list *spans,
-			 const struct omr_span_memory *memory, bool told_held,
+bool omr_span_io_receive(struct omr_framer *framer, const omr_span_list *spans,
+			 const struct omr_span_memory *memory, bool sent_hashes,
 			 struct omr_error *err)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
@@ -195,15 +198,15 @@ bool omr_span_io_receive(struct omr_framer *port, const omr_span_list *spans,
 	uint64_t address, size;
 
 	while (omr_cursor_run(&cursor, &address)) {
-		if (!omr_framer_next(port, &frame, err))
+		if (!omr_framer_next(framer, &frame, err))
 			return false;
 		if (!omr_span_io_frame_size(&frame, &size) ||
-		    (frame.kind == OMR_FRAME_SAME && !told_held))
+		    (frame.kind == OMR_FRAME_SAME && !sent_hashes))
 			return omr_fail(err, OMR_ERR_INVALID,
 					"the peer sent fewer bytes than were due");
 		if (!scatter(&cursor, &frame, size, memory, err))
 			return false;
-		omr_framer_consume(port, &frame);
+		omr_framer_consume(framer, &frame);
 	}
 	return true;
 }

@@ -30,15 +30,15 @@ bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_l
 			     struct omr_error *err);
 
 /* `held` is the hashes of what the receiver has in the place of the first blocks. */
-bool omr_span_io_send(struct omr_framer *port, const omr_span_list *spans,
-		      const struct omr_span_memory *memory, const uint8_t *held, size_t held_size,
-		      struct omr_error *err);
+bool omr_span_io_send(struct omr_framer *framer, const omr_span_list *spans,
+		      const struct omr_span_memory *memory, const uint8_t *hashes,
+		      size_t hashes_size, struct omr_error *err);
 /*
  * Takes exactly the spans' bytes, and writes nowhere else whatever arrives. Only a receiver that
  * `told_held` accepts being told that it has some already.
  */
-bool omr_span_io_receive(struct omr_framer *port, const omr_span_list *spans,
-			 const struct omr_span_memory *memory, bool told_held,
+bool omr_span_io_receive(struct omr_framer *framer, const omr_span_list *spans,
+			 const struct omr_span_memory *memory, bool sent_hashes,
 			 struct omr_error *err);
 
 /* Returns whether it is a data frame of any kind, and how many bytes it stands for. */

@@ -7,16 +7,16 @@
 
 #include "core/os/file.h"
 
-bool omr_startup_reply_write(int socket, const Omr__StartupReply *roster, struct omr_error *err)
+bool omr_startup_reply_write(int socket, const Omr__StartupReply *reply, struct omr_error *err)
 {
-	uint32_t size = (uint32_t)omr__startup_reply__get_packed_size(roster);
+	uint32_t size = (uint32_t)omr__startup_reply__get_packed_size(reply);
 	uint8_t *bytes = malloc(sizeof(size) + size);
 	bool ok;
 
 	if (!bytes)
 		return omr_fail_memory(err);
 	memcpy(bytes, &size, sizeof(size));
-	omr__startup_reply__pack(roster, bytes + sizeof(size));
+	omr__startup_reply__pack(reply, bytes + sizeof(size));
 	ok = omr_write_all(socket, bytes, sizeof(size) + size) ||
 	     omr_fail_errno(err, "cannot send the list of devices");
 	free(bytes);
@@ -41,20 +41,20 @@ static bool read_all(int socket, void *bytes, size_t size)
 bool omr_startup_reply_read(int socket, const char *helper, struct omr_arena *arena,
 			    Omr__StartupReply **out, struct omr_error *err)
 {
-	Omr__StartupReply *roster = NULL;
+	Omr__StartupReply *reply = NULL;
 	uint8_t *bytes = NULL;
 	uint32_t size;
 
 	if (read_all(socket, &size, sizeof(size)) && (bytes = malloc((size_t)size + 1)) &&
 	    read_all(socket, bytes, size))
-		roster = omr_arena_unpack(arena, &omr__startup_reply__descriptor, bytes, size, err);
+		reply = omr_arena_unpack(arena, &omr__startup_reply__descriptor, bytes, size, err);
 	else
 		omr_error_set(err, OMR_ERR_SYSTEM,
 			      "%s ended without a word; run it by hand to see whether it starts",
 			      helper);
 	free(bytes);
-	*out = roster;
-	if (roster && roster->failure[0])
-		return omr_fail(err, (enum omr_cause)roster->failure_cause, "%s", roster->failure);
-	return roster;
+	*out = reply;
+	if (reply && reply->failure[0])
+		return omr_fail(err, (enum omr_cause)reply->failure_cause, "%s", reply->failure);
+	return reply;
 }

@@ -6,7 +6,7 @@
 #include "core/ipc/arena.h"
 #include "proto/session.pb-c.h"
 
-bool omr_startup_reply_write(int socket, const Omr__StartupReply *roster, struct omr_error *err);
+bool omr_startup_reply_write(int socket, const Omr__StartupReply *reply, struct omr_error *err);
 
 /*
  * Blocks. A roster that reports a failure fails this call, which gives NULL only if no roster came.

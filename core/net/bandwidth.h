@@ -19,9 +19,9 @@ enum {
 /* All zero is a link of which nothing is known, and which is taken to be slow. */
 struct omr_bandwidth {
 	uint64_t rate; /* in bytes a second */
-	uint64_t quickest_echo;
+	uint64_t min_round_trip;
 	uint64_t sent, probed, echoed; /* bytes: in all, at the last probe, at the last echo */
-	uint64_t spared;	       /* by compression, since a probe last queued */
+	uint64_t saved;		       /* by compression, since a probe last queued */
 	uint64_t probes, echoes;
 	struct omr_probe {
 		uint64_t time, sent, echoed;
@@ -29,11 +29,11 @@ struct omr_bandwidth {
 };
 
 /* Counts bytes that have been sent in the place of `plain` bytes. */
-void omr_bandwidth_count(struct omr_bandwidth *pace, size_t sent, size_t plain);
+void omr_bandwidth_count(struct omr_bandwidth *bandwidth, size_t sent, size_t plain);
 /* If this returns true, the caller must send a probe. */
-bool omr_bandwidth_begin_probe(struct omr_bandwidth *pace, uint64_t now);
+bool omr_bandwidth_begin_probe(struct omr_bandwidth *bandwidth, uint64_t now);
 /* Echoes come in the order of their probes. Returns false if none was due. */
-bool omr_bandwidth_handle_echo(struct omr_bandwidth *pace, uint64_t now);
+bool omr_bandwidth_handle_echo(struct omr_bandwidth *bandwidth, uint64_t now);
 
 /* On a faster link the bytes arrive as soon as a disk could supply them. */
 static inline bool omr_hashing_pays(uint64_t rate)

@@ -5,17 +5,17 @@
 
 #include "core/util/clock.h"
 
-#define SHORT_WAIT (300 * OMR_MICROSECOND)
+#define SPIN_TIME (300 * OMR_MICROSECOND)
 
-static uint64_t last_exchange, awake_until;
+static uint64_t last_activity, spin_until;
 
 void omr_busy_poll_record_activity(void)
 {
 	uint64_t now = omr_now();
 
-	if (now - last_exchange < SHORT_WAIT)
-		awake_until = now + SHORT_WAIT;
-	last_exchange = now;
+	if (now - last_activity < SPIN_TIME)
+		spin_until = now + SPIN_TIME;
+	last_activity = now;
 }
 
 bool omr_busy_poll(struct pollfd *polled, size_t count, uint64_t nanoseconds, struct omr_error *err)
@@ -23,7 +23,7 @@ bool omr_busy_poll(struct pollfd *polled, size_t count, uint64_t nanoseconds, st
 	struct timespec timeout = omr_timespec(nanoseconds);
 	int ready = 0;
 
-	while (nanoseconds > SHORT_WAIT && omr_now() < awake_until &&
+	while (nanoseconds > SPIN_TIME && omr_now() < spin_until &&
 	       !(ready = poll(polled, count, 0)))
 		sched_yield();
 	if (ready == 0)

@@ -8,45 +8,46 @@
 
 enum {
 	LEVEL = 1,
-	SMALLEST = 512,	    /* below this, a packet takes as long whatever its size */
-	TELLING = 16 << 10, /* enough to judge the data and the speed by */
-	LONGEST_REST = 31,
-	USUAL_SPEED = 300000000,
+	SMALLEST = 512,		/* below this, a packet takes as long whatever its size */
+	SAMPLE_SIZE = 16 << 10, /* enough to judge the data and the speed by */
+	MAX_SKIPPED = 31,
+	INITIAL_SPEED = 300000000,
 };
 
-static void learn(struct omr_compressor *squeezer, size_t size, uint64_t nanoseconds, bool shrank)
+static void learn(struct omr_compressor *compressor, size_t size, uint64_t nanoseconds, bool shrank)
 {
 	uint64_t speed = size * OMR_SECOND / omr_max(nanoseconds, 1);
 
-	squeezer->skipped = 0;
-	squeezer->rest = shrank ? 0 : (unsigned)omr_min(2 * squeezer->rest + 1, LONGEST_REST);
+	compressor->skipped = 0;
+	compressor->to_skip =
+		shrank ? 0 : (unsigned)omr_min(2 * compressor->to_skip + 1, MAX_SKIPPED);
 	if (shrank)
-		squeezer->speed = squeezer->speed - squeezer->speed / 8 + speed / 8;
+		compressor->speed = compressor->speed - compressor->speed / 8 + speed / 8;
 }
 
-bool omr_compress(struct omr_compressor *squeezer, uint64_t link_rate, uint8_t **bytes,
+bool omr_compress(struct omr_compressor *compressor, uint64_t network_rate, uint8_t **bytes,
 		  size_t *size)
 {
-	static uint8_t squeezed[OMR_MAX_CHUNK];
+	static uint8_t compressed[OMR_MAX_CHUNK];
 	static ZSTD_CCtx *context;
-	bool telling = *size >= TELLING;
+	bool is_sample = *size >= SAMPLE_SIZE;
 	uint64_t start;
 	size_t result;
 
-	if (!squeezer->speed)
-		squeezer->speed = USUAL_SPEED;
+	if (!compressor->speed)
+		compressor->speed = INITIAL_SPEED;
 	/* It shares processors with encryption, so only matching the link gains nothing. */
-	if (*size < SMALLEST || link_rate > squeezer->speed / 2 ||
-	    (telling && squeezer->skipped++ < squeezer->rest) ||
+	if (*size < SMALLEST || network_rate > compressor->speed / 2 ||
+	    (is_sample && compressor->skipped++ < compressor->to_skip) ||
 	    (!context && !(context = ZSTD_createCCtx())))
 		return false;
 	start = omr_now();
-	result = ZSTD_compressCCtx(context, squeezed, *size - *size / 32, *bytes, *size, LEVEL);
-	if (telling)
-		learn(squeezer, *size, omr_now() - start, !ZSTD_isError(result));
+	result = ZSTD_compressCCtx(context, compressed, *size - *size / 32, *bytes, *size, LEVEL);
+	if (is_sample)
+		learn(compressor, *size, omr_now() - start, !ZSTD_isError(result));
 	if (ZSTD_isError(result))
 		return false;
-	*bytes = squeezed;
+	*bytes = compressed;
 	*size = result;
 	return true;
 }

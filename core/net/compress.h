@@ -13,12 +13,12 @@
 
 /* What one sender has learnt. All zero is nothing yet. */
 struct omr_compressor {
-	uint64_t speed;		/* of compression, in bytes a second */
-	unsigned rest, skipped; /* chunks to leave alone, after some that would not shrink */
+	uint64_t speed;		   /* of compression, in bytes a second */
+	unsigned to_skip, skipped; /* chunks to leave alone, after some that would not shrink */
 };
 
 /* Returns whether it replaced the bytes with smaller ones. */
-bool omr_compress(struct omr_compressor *squeezer, uint64_t link_rate, uint8_t **bytes,
+bool omr_compress(struct omr_compressor *compressor, uint64_t network_rate, uint8_t **bytes,
 		  size_t *size);
 bool omr_decompress(uint8_t **bytes, size_t *size, struct omr_error *err);
 

@@ -3,33 +3,34 @@
 #include "core/util/array.h"
 
 enum {
-	HOPEFUL_AMOUNT = 256 << 10, /* a round trip's worth, at 20 ms and 100 Mbit/s */
-	HOPELESS_AMOUNT = 4 << 20,
-	HOPELESS_MISSES = 64,
+	GUESS_THRESHOLD = 256 << 10, /* a round trip's worth, at 20 ms and 100 Mbit/s */
+	GUESS_THRESHOLD_AFTER_MISSES = 4 << 20,
+	MAX_MISSES = 64,
 };
 
-static uint32_t *slot_of(struct omr_dedup *offerer, struct omr_hash hash)
+static uint32_t *slot_of(struct omr_dedup *dedup, struct omr_hash hash)
 {
-	return &offerer->crossed[hash.low % OMR_LENGTH(offerer->crossed)];
+	return &dedup->seen[hash.low % OMR_LENGTH(dedup->seen)];
 }
 
-void omr_dedup_remember(struct omr_dedup *offerer, struct omr_hash hash)
+void omr_dedup_remember(struct omr_dedup *dedup, struct omr_hash hash)
 {
-	*slot_of(offerer, hash) = (uint32_t)hash.high;
+	*slot_of(dedup, hash) = (uint32_t)hash.high;
 }
 
-enum omr_dedup_choice omr_dedup_choose(struct omr_dedup *offerer, struct omr_hash hash,
-				       uint64_t under_way)
+enum omr_dedup_choice omr_dedup_choose(struct omr_dedup *dedup, struct omr_hash hash,
+				       uint64_t pending)
 {
-	if (*slot_of(offerer, hash) == (uint32_t)hash.high)
+	if (*slot_of(dedup, hash) == (uint32_t)hash.high)
 		return OMR_DEDUP_OFFER;
-	omr_dedup_remember(offerer, hash);
-	return under_way >= (offerer->misses < HOPELESS_MISSES ? HOPEFUL_AMOUNT : HOPELESS_AMOUNT)
+	omr_dedup_remember(dedup, hash);
+	return pending >= (dedup->misses < MAX_MISSES ? GUESS_THRESHOLD
+						      : GUESS_THRESHOLD_AFTER_MISSES)
 		       ? OMR_DEDUP_GUESS
 		       : OMR_DEDUP_SEND;
 }
 
-void omr_dedup_learn(struct omr_dedup *offerer, bool guess_hit)
+void omr_dedup_learn(struct omr_dedup *dedup, bool guess_hit)
 {
-	offerer->misses = guess_hit ? 0 : (unsigned)omr_min(offerer->misses + 1, HOPELESS_MISSES);
+	dedup->misses = guess_hit ? 0 : (unsigned)omr_min(dedup->misses + 1, MAX_MISSES);
 }

@@ -10,8 +10,8 @@
 
 /* All zero is a fresh start. */
 struct omr_dedup {
-	unsigned misses;	   /* of guesses, in a row */
-	uint32_t crossed[1 << 17]; /* fingerprints of blocks that the server has seen lately */
+	unsigned misses;	/* of guesses, in a row */
+	uint32_t seen[1 << 17]; /* fingerprints of blocks that the server has seen lately */
 };
 
 enum omr_dedup_choice {
@@ -21,10 +21,10 @@ enum omr_dedup_choice {
 };
 
 /* `under_way` is how many bytes are unacknowledged or waiting. Remembers the block. */
-enum omr_dedup_choice omr_dedup_choose(struct omr_dedup *offerer, struct omr_hash hash,
-				       uint64_t under_way);
+enum omr_dedup_choice omr_dedup_choose(struct omr_dedup *dedup, struct omr_hash hash,
+				       uint64_t pending);
 /* For a block that came from the server. */
-void omr_dedup_remember(struct omr_dedup *offerer, struct omr_hash hash);
-void omr_dedup_learn(struct omr_dedup *offerer, bool guess_hit);
+void omr_dedup_remember(struct omr_dedup *dedup, struct omr_hash hash);
+void omr_dedup_learn(struct omr_dedup *dedup, bool guess_hit);
 
 #endif

@@ -16,7 +16,7 @@ static uint64_t memory_of(struct omr_replay_entry *entry)
 	return sizeof(*entry) + omr_zmq_message_size(&entry->message);
 }
 
-bool omr_replay_buffer_add(struct omr_replay_buffer *journal, const Omr__Packet *packet,
+bool omr_replay_buffer_add(struct omr_replay_buffer *buffer, const Omr__Packet *packet,
 			   struct omr_error *err)
 {
 	struct omr_replay_entry *entry = malloc(sizeof(*entry));
@@ -28,71 +28,71 @@ bool omr_replay_buffer_add(struct omr_replay_buffer *journal, const Omr__Packet 
 		return false;
 	}
 	entry->next = NULL;
-	entry->number = (journal->last ? journal->last->number : journal->forgotten) + 1;
-	*(journal->last ? &journal->last->next : &journal->first) = entry;
-	journal->last = entry;
-	if (!journal->unsent)
-		journal->unsent = entry;
-	journal->memory += memory_of(entry);
+	entry->number = (buffer->last ? buffer->last->number : buffer->acknowledged) + 1;
+	*(buffer->last ? &buffer->last->next : &buffer->first) = entry;
+	buffer->last = entry;
+	if (!buffer->unsent)
+		buffer->unsent = entry;
+	buffer->memory += memory_of(entry);
 	return true;
 }
 
-enum omr_send_status omr_replay_buffer_send(struct omr_replay_buffer *journal,
-					    const struct omr_zmq_socket *wire, uint64_t *bytes)
+enum omr_send_status omr_replay_buffer_send(struct omr_replay_buffer *buffer,
+					    const struct omr_zmq_socket *zmq, uint64_t *bytes)
 {
-	for (struct omr_replay_entry *entry; (entry = journal->unsent);) {
-		enum omr_send_status departure = omr_zmq_send_message(wire, &entry->message);
+	for (struct omr_replay_entry *entry; (entry = buffer->unsent);) {
+		enum omr_send_status status = omr_zmq_send_message(zmq, &entry->message);
 
-		if (departure != OMR_SEND_OK)
-			return departure;
+		if (status != OMR_SEND_OK)
+			return status;
 		*bytes += omr_zmq_message_size(&entry->message);
-		journal->sent = omr_max(journal->sent, entry->number);
-		journal->unsent = entry->next;
+		buffer->sent = omr_max(buffer->sent, entry->number);
+		buffer->unsent = entry->next;
 	}
 	return OMR_SEND_OK;
 }
 
-static void drop_first(struct omr_replay_buffer *journal)
+static void drop_first(struct omr_replay_buffer *buffer)
 {
-	struct omr_replay_entry *entry = journal->first;
+	struct omr_replay_entry *entry = buffer->first;
 
-	journal->first = entry->next;
-	if (journal->last == entry)
-		journal->last = NULL;
-	if (journal->unsent == entry)
-		journal->unsent = entry->next;
-	journal->forgotten++;
-	journal->memory -= memory_of(entry);
+	buffer->first = entry->next;
+	if (buffer->last == entry)
+		buffer->last = NULL;
+	if (buffer->unsent == entry)
+		buffer->unsent = entry->next;
+	buffer->acknowledged++;
+	buffer->memory -= memory_of(entry);
 	omr_zmq_message_free(&entry->message);
 	free(entry);
 }
 
-bool omr_replay_buffer_acknowledge(struct omr_replay_buffer *journal, uint64_t received,
+bool omr_replay_buffer_acknowledge(struct omr_replay_buffer *buffer, uint64_t received,
 				   struct omr_error *err)
 {
-	if (received > journal->sent)
+	if (received > buffer->sent)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer reports %" PRIu64 " packets, and %" PRIu64 " were sent",
-				received, journal->sent);
-	while (journal->first && journal->forgotten < received)
-		drop_first(journal);
+				received, buffer->sent);
+	while (buffer->first && buffer->acknowledged < received)
+		drop_first(buffer);
 	return true;
 }
 
-bool omr_replay_buffer_rewind(struct omr_replay_buffer *journal, uint64_t received,
+bool omr_replay_buffer_rewind(struct omr_replay_buffer *buffer, uint64_t received,
 			      struct omr_error *err)
 {
-	if (received < journal->forgotten)
+	if (received < buffer->acknowledged)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer asks again for packets that it had reported");
-	if (!omr_replay_buffer_acknowledge(journal, received, err))
+	if (!omr_replay_buffer_acknowledge(buffer, received, err))
 		return false;
-	journal->unsent = journal->first;
+	buffer->unsent = buffer->first;
 	return true;
 }
 
-void omr_replay_buffer_free(struct omr_replay_buffer *journal)
+void omr_replay_buffer_free(struct omr_replay_buffer *buffer)
 {
-	while (journal->first)
-		drop_first(journal);
+	while (buffer->first)
+		drop_first(buffer);
 }

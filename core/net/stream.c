@@ -6,58 +6,60 @@
 #include "core/net/stream_internal.h"
 #include "core/util/array.h"
 
-#define DOZE (200 * OMR_MICROSECOND)
+#define BATCH_DATA_TIME (200 * OMR_MICROSECOND)
 /* Each report wakes four threads, and a device that runs out of work hurries its last one. */
-#define DOZE_AFTER_PROGRESS (2 * OMR_MILLISECOND)
+#define BATCH_PROGRESS_TIME (2 * OMR_MILLISECOND)
 
-void omr_stream_init(struct omr_stream *lane, enum omr_stream_role role, uint32_t number,
-		     struct omr_channel *channel, struct omr_transport *peer)
+void omr_stream_init(struct omr_stream *stream, enum omr_stream_role role, uint32_t number,
+		     struct omr_channel *channel, struct omr_transport *transport)
 {
-	*lane = (struct omr_stream){
-		.role = role, .number = number, .channel = channel, .peer = peer};
-	STAILQ_INIT(&lane->out.offers);
-	STAILQ_INIT(&lane->in.backlog);
+	*stream = (struct omr_stream){
+		.role = role, .number = number, .channel = channel, .transport = transport};
+	STAILQ_INIT(&stream->out.offers);
+	STAILQ_INIT(&stream->in.backlog);
 }
 
-void omr_stream_free(struct omr_stream *lane)
+void omr_stream_free(struct omr_stream *stream)
 {
-	omr_stream_recv_free(lane);
-	omr_stream_send_free(lane);
+	omr_stream_recv_free(stream);
+	omr_stream_send_free(stream);
 }
 
-void omr_stream_close_remote(struct omr_stream *lane, const char *reason)
+void omr_stream_close_remote(struct omr_stream *stream, const char *reason)
 {
-	lane->out.closing = reason;
+	stream->out.close_reason = reason;
 }
 
-void omr_stream_close_local(struct omr_stream *lane, const char *reason)
+void omr_stream_close_local(struct omr_stream *stream, const char *reason)
 {
-	struct omr_channel_state *state = lane->channel->state;
+	struct omr_channel_state *state = stream->channel->state;
 
 	if (state->closed)
 		return;
-	snprintf(state->activity, sizeof(state->activity), "%s", reason);
+	snprintf(state->close_reason, sizeof(state->close_reason), "%s", reason);
 	state->closed = true;
-	omr_shm_wake_app(lane->channel->shm);
+	omr_shm_wake_app(stream->channel->shm);
 }
 
 bool omr_streams_service(struct omr_shm *shm, struct omr_stream *streams, uint64_t *timeout,
 			 struct omr_error *err)
 {
-	bool hurried = omr_shm_relay_set_awake(shm);
-	enum omr_sent turn = OMR_SENT_NOTHING;
+	bool flush = omr_shm_relay_set_awake(shm);
+	enum omr_sent sent = OMR_SENT_NOTHING;
 
 	for (size_t i = 0; i < shm->count; i++) {
 		omr_stream_recv_deliver(&streams[i]);
-		if (!omr_stream_send(&streams[i], &turn, err))
+		if (!omr_stream_send(&streams[i], &sent, err))
 			return false;
 	}
-	if (turn == OMR_SENT_PROGRESS || turn == OMR_SENT_LITTLE) {
+	if (sent == OMR_SENT_PROGRESS || sent == OMR_SENT_LITTLE) {
 		/* Where small things keep coming and nobody waits, one chunk can carry many. */
-		if (!hurried) {
-			uint64_t doze = turn == OMR_SENT_LITTLE ? DOZE : DOZE_AFTER_PROGRESS;
+		if (!flush) {
+			uint64_t batch_time =
+				sent == OMR_SENT_LITTLE ? BATCH_DATA_TIME : BATCH_PROGRESS_TIME;
 
-			*timeout = omr_min(*timeout, omr_shm_relay_set_batching(shm) ? doze : 0);
+			*timeout =
+				omr_min(*timeout, omr_shm_relay_set_batching(shm) ? batch_time : 0);
 			return true;
 		}
 		omr_busy_poll_record_activity();

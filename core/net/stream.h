@@ -25,42 +25,42 @@ struct omr_stream {
 	enum omr_stream_role role;
 	uint32_t number;
 	struct omr_channel *channel;
-	struct omr_transport *peer;
+	struct omr_transport *transport;
 
 	struct {
 		uint64_t sequence, bytes, acknowledged;
 		uint64_t finished;
-		const char *closing; /* the reason, until all before it has been sent */
+		const char *close_reason; /* the reason, until all before it has been sent */
 		bool closed;
 		STAILQ_HEAD(, omr_block_offer) offers;
-		size_t wanted; /* of those, and not yet sent */
+		size_t requested; /* of those, and not yet sent */
 	} out;
 	struct {
 		uint64_t sequence, bytes, delivered, acknowledged;
 		STAILQ_HEAD(, omr_recv_chunk)
 		backlog;		     /* what does not fit the ring, or is not here */
 		struct omr_recv_chunk *last; /* of those, if there are any */
-		bool stirred;		     /* the local end has yet to be woken for something */
+		bool needs_wakeup;	     /* the local end has yet to be woken for something */
 	} in;
 };
 
-void omr_stream_init(struct omr_stream *lane, enum omr_stream_role role, uint32_t number,
-		     struct omr_channel *channel, struct omr_transport *peer);
-void omr_stream_free(struct omr_stream *lane);
+void omr_stream_init(struct omr_stream *stream, enum omr_stream_role role, uint32_t number,
+		     struct omr_channel *channel, struct omr_transport *transport);
+void omr_stream_free(struct omr_stream *stream);
 
 /* These fail if the peer has broken the stream's rules. */
-bool omr_stream_handle_chunk(struct omr_stream *lane, Omr__Chunk *chunk, struct omr_error *err);
-bool omr_stream_handle_block_request(struct omr_stream *lane, uint64_t sequence,
+bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_error *err);
+bool omr_stream_handle_block_request(struct omr_stream *stream, uint64_t sequence,
 				     struct omr_error *err);
 
 /* The cache's answer: bytes from malloc, which this takes over, or NULL for a miss. */
-bool omr_stream_finish_lookup(struct omr_stream *lane, uint64_t sequence, uint8_t *bytes,
+bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint8_t *bytes,
 			      size_t size, struct omr_error *err);
 
 /* A server's lane passes the reason on after the worker's last bytes. It must outlast the lane. */
-void omr_stream_close_remote(struct omr_stream *lane, const char *reason);
+void omr_stream_close_remote(struct omr_stream *stream, const char *reason);
 /* Tells the local end that nothing more will come. The first reason stands. */
-void omr_stream_close_local(struct omr_stream *lane, const char *reason);
+void omr_stream_close_local(struct omr_stream *stream, const char *reason);
 
 /*
  * Moves a fair share on each of a shm's streams and readies the shm for the relay's poll(),

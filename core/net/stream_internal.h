@@ -11,14 +11,14 @@ enum omr_sent {
 	OMR_SENT_PLENTY,
 };
 
-void omr_stream_recv_deliver(struct omr_stream *lane);
-bool omr_stream_recv_has_work(const struct omr_stream *lane);
-void omr_stream_recv_free(struct omr_stream *lane);
+void omr_stream_recv_deliver(struct omr_stream *stream);
+bool omr_stream_recv_has_work(const struct omr_stream *stream);
+void omr_stream_recv_free(struct omr_stream *stream);
 
 /* Only ever raises `*turn`. */
-bool omr_stream_send(struct omr_stream *lane, enum omr_sent *turn, struct omr_error *err);
-bool omr_stream_send_handle_ack(struct omr_stream *lane, uint64_t bytes, struct omr_error *err);
-bool omr_stream_send_has_work(const struct omr_stream *lane);
-void omr_stream_send_free(struct omr_stream *lane);
+bool omr_stream_send(struct omr_stream *stream, enum omr_sent *sent, struct omr_error *err);
+bool omr_stream_send_handle_ack(struct omr_stream *stream, uint64_t bytes, struct omr_error *err);
+bool omr_stream_send_has_work(const struct omr_stream *stream);
+void omr_stream_send_free(struct omr_stream *stream);
 
 #endif

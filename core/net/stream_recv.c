@@ -8,16 +8,16 @@
 #include "core/net/stream_internal.h"
 #include "core/util/array.h"
 
-enum parcel_state {
-	HERE,
-	SOUGHT, /* in the cache */
-	WANTED, /* from the client */
+enum recv_state {
+	READY,
+	IN_CACHE_LOOKUP, /* in the cache */
+	REQUESTED,	 /* from the client */
 };
 
 /* A chunk's effect on the local end, or what remains of it. */
 struct omr_recv_chunk {
 	STAILQ_ENTRY(omr_recv_chunk) link;
-	enum parcel_state state;
+	enum recv_state state;
 	uint64_t sequence;
 	const uint8_t *bytes;
 	size_t size;
@@ -27,229 +27,231 @@ struct omr_recv_chunk {
 	size_t spare;	  /* room in that, after the bytes */
 };
 
-static void drop_first(struct omr_stream *lane)
+static void drop_first(struct omr_stream *stream)
 {
-	struct omr_recv_chunk *parcel = STAILQ_FIRST(&lane->in.backlog);
+	struct omr_recv_chunk *item = STAILQ_FIRST(&stream->in.backlog);
 
-	STAILQ_REMOVE_HEAD(&lane->in.backlog, link);
-	free(parcel->storage);
-	free(parcel->closed);
-	free(parcel);
+	STAILQ_REMOVE_HEAD(&stream->in.backlog, link);
+	free(item->storage);
+	free(item->closed);
+	free(item);
 }
 
-void omr_stream_recv_free(struct omr_stream *lane)
+void omr_stream_recv_free(struct omr_stream *stream)
 {
-	while (!STAILQ_EMPTY(&lane->in.backlog))
-		drop_first(lane);
+	while (!STAILQ_EMPTY(&stream->in.backlog))
+		drop_first(stream);
 }
 
 /* Returns whether all of it has gone. */
-static bool deliver(struct omr_stream *lane, struct omr_recv_chunk *parcel)
+static bool deliver(struct omr_stream *stream, struct omr_recv_chunk *item)
 {
 	uint8_t *room;
-	size_t size = omr_min(parcel->size, omr_ring_writable(&lane->channel->out, &room));
+	size_t size = omr_min(item->size, omr_ring_writable(&stream->channel->out, &room));
 
-	if (parcel->state != HERE)
+	if (item->state != READY)
 		return false;
 	if (size) {
-		memcpy(room, parcel->bytes, size);
-		omr_ring_publish(&lane->channel->out, size);
-		lane->in.delivered += size;
-		parcel->bytes += size;
-		parcel->size -= size;
+		memcpy(room, item->bytes, size);
+		omr_ring_publish(&stream->channel->out, size);
+		stream->in.delivered += size;
+		item->bytes += size;
+		item->size -= size;
 	}
-	if (parcel->size == 0 && parcel->finished)
-		lane->channel->state->finished = parcel->finished;
-	if (parcel->size == 0 && parcel->closed)
-		omr_stream_close_local(lane, parcel->closed);
-	lane->in.stirred |= size || parcel->size == 0;
-	return parcel->size == 0;
+	if (item->size == 0 && item->finished)
+		stream->channel->state->finished = item->finished;
+	if (item->size == 0 && item->closed)
+		omr_stream_close_local(stream, item->closed);
+	stream->in.needs_wakeup |= size || item->size == 0;
+	return item->size == 0;
 }
 
-void omr_stream_recv_deliver(struct omr_stream *lane)
+void omr_stream_recv_deliver(struct omr_stream *stream)
 {
-	struct omr_recv_chunk *parcel;
+	struct omr_recv_chunk *item;
 
-	if (!STAILQ_EMPTY(&lane->in.backlog)) {
-		while ((parcel = STAILQ_FIRST(&lane->in.backlog)) && deliver(lane, parcel))
-			drop_first(lane);
-		lane->channel->out.state->starved = parcel && parcel->state == HERE;
+	if (!STAILQ_EMPTY(&stream->in.backlog)) {
+		while ((item = STAILQ_FIRST(&stream->in.backlog)) && deliver(stream, item))
+			drop_first(stream);
+		stream->channel->out.state->has_backlog = item && item->state == READY;
 	}
 	/* Once for all that has come since the last turn. */
-	if (lane->in.stirred)
-		omr_shm_wake_app(lane->channel->shm);
-	lane->in.stirred = false;
+	if (stream->in.needs_wakeup)
+		omr_shm_wake_app(stream->channel->shm);
+	stream->in.needs_wakeup = false;
 }
 
-bool omr_stream_recv_has_work(const struct omr_stream *lane)
+bool omr_stream_recv_has_work(const struct omr_stream *stream)
 {
-	const struct omr_recv_chunk *parcel = STAILQ_FIRST(&lane->in.backlog);
+	const struct omr_recv_chunk *item = STAILQ_FIRST(&stream->in.backlog);
 
-	return parcel && parcel->state == HERE &&
-	       omr_ring_writable(&lane->channel->out, NULL) >= OMR_RING_SIZE / 2;
+	return item && item->state == READY &&
+	       omr_ring_writable(&stream->channel->out, NULL) >= OMR_RING_SIZE / 2;
 }
 
-static bool store(struct omr_recv_chunk *parcel, const uint8_t *bytes, struct omr_error *err)
+static bool store(struct omr_recv_chunk *item, const uint8_t *bytes, struct omr_error *err)
 {
-	if (parcel->size == 0)
+	if (item->size == 0)
 		return true;
-	parcel->spare = omr_max(parcel->size, OMR_MIN_BLOCK) - parcel->size;
-	parcel->storage = malloc(parcel->size + parcel->spare);
-	if (!parcel->storage)
+	item->spare = omr_max(item->size, OMR_MIN_BLOCK) - item->size;
+	item->storage = malloc(item->size + item->spare);
+	if (!item->storage)
 		return omr_fail_memory(err);
-	parcel->bytes = memcpy(parcel->storage, bytes, parcel->size);
+	item->bytes = memcpy(item->storage, bytes, item->size);
 	return true;
 }
 
 /* So that a window full of tiny chunks takes no more memory than one of large ones. */
-static bool merge(struct omr_recv_chunk *last, const struct omr_recv_chunk *parcel)
+static bool merge(struct omr_recv_chunk *last, const struct omr_recv_chunk *item)
 {
-	if (last->state != HERE || parcel->state != HERE || parcel->size > last->spare ||
-	    (parcel->closed && !last->closed))
+	if (last->state != READY || item->state != READY || item->size > last->spare ||
+	    (item->closed && !last->closed))
 		return false;
-	if (parcel->size)
-		memcpy((uint8_t *)last->bytes + last->size, parcel->bytes, parcel->size);
-	last->size += parcel->size;
-	last->spare -= parcel->size;
-	last->finished = omr_max(last->finished, parcel->finished);
+	if (item->size)
+		memcpy((uint8_t *)last->bytes + last->size, item->bytes, item->size);
+	last->size += item->size;
+	last->spare -= item->size;
+	last->finished = omr_max(last->finished, item->finished);
 	return true;
 }
 
-static bool shelve(struct omr_stream *lane, const struct omr_recv_chunk *parcel,
-		   struct omr_error *err)
+static bool enqueue(struct omr_stream *stream, const struct omr_recv_chunk *item,
+		    struct omr_error *err)
 {
 	struct omr_recv_chunk *copy;
 
-	if (!STAILQ_EMPTY(&lane->in.backlog) && merge(lane->in.last, parcel))
+	if (!STAILQ_EMPTY(&stream->in.backlog) && merge(stream->in.last, item))
 		return true;
 	copy = malloc(sizeof(*copy));
 	if (!copy)
 		return omr_fail_memory(err);
-	*copy = *parcel;
-	copy->closed = parcel->closed ? strdup(parcel->closed) : NULL;
-	STAILQ_INSERT_TAIL(&lane->in.backlog, copy, link);
-	lane->in.last = copy;
-	if (parcel->closed && !copy->closed)
+	*copy = *item;
+	copy->closed = item->closed ? strdup(item->closed) : NULL;
+	STAILQ_INSERT_TAIL(&stream->in.backlog, copy, link);
+	stream->in.last = copy;
+	if (item->closed && !copy->closed)
 		return omr_fail_memory(err);
-	return parcel->state != HERE || store(copy, parcel->bytes, err);
+	return item->state != READY || store(copy, item->bytes, err);
 }
 
-static struct omr_recv_chunk *find(const struct omr_stream *lane, uint64_t sequence,
-				   enum parcel_state state)
+static struct omr_recv_chunk *find(const struct omr_stream *stream, uint64_t sequence,
+				   enum recv_state state)
 {
-	struct omr_recv_chunk *parcel;
+	struct omr_recv_chunk *item;
 
-	STAILQ_FOREACH(parcel, &lane->in.backlog, link)
-		if (parcel->sequence == sequence)
-			return parcel->state == state ? parcel : NULL;
+	STAILQ_FOREACH(item, &stream->in.backlog, link)
+		if (item->sequence == sequence)
+			return item->state == state ? item : NULL;
 	return NULL;
 }
 
-bool omr_stream_finish_lookup(struct omr_stream *lane, uint64_t sequence, uint8_t *bytes,
+bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint8_t *bytes,
 			      size_t size, struct omr_error *err)
 {
-	struct omr_recv_chunk *parcel = find(lane, sequence, SOUGHT);
+	struct omr_recv_chunk *item = find(stream, sequence, IN_CACHE_LOOKUP);
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__BlockRequest block_request = OMR__BLOCK_REQUEST__INIT;
 
-	if (parcel && bytes && size == parcel->size) {
-		parcel->bytes = parcel->storage = bytes;
-		parcel->state = HERE;
+	if (item && bytes && size == item->size) {
+		item->bytes = item->storage = bytes;
+		item->state = READY;
 		return true;
 	}
 	free(bytes);
-	if (!parcel)
+	if (!item)
 		return true;
-	parcel->state = WANTED;
-	block_request.channel = lane->number;
+	item->state = REQUESTED;
+	block_request.channel = stream->number;
 	block_request.sequence = sequence;
 	packet.body_case = OMR__PACKET__BODY_BLOCK_REQUEST;
 	packet.block_request = &block_request;
-	return omr_transport_send(lane->peer, &packet, err);
+	return omr_transport_send(stream->transport, &packet, err);
 }
 
 /* A block that has crossed the link is one that the server's cache should have from now on. */
-static void note_block(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_hash hash)
+static void record_block(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_hash hash)
 {
-	if (lane->peer->cache)
-		lane->peer->cache->keep(lane, hash, chunk->payload.data, chunk->payload.len);
-	if (lane->peer->offerer)
-		omr_dedup_remember(lane->peer->offerer, hash);
+	if (stream->transport->cache)
+		stream->transport->cache->keep(stream, hash, chunk->payload.data,
+					       chunk->payload.len);
+	if (stream->transport->dedup)
+		omr_dedup_remember(stream->transport->dedup, hash);
 }
 
-static bool take_fill(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_error *err)
+static bool handle_fill(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
 {
-	struct omr_recv_chunk *parcel = find(lane, chunk->fills, WANTED);
+	struct omr_recv_chunk *item = find(stream, chunk->fills, REQUESTED);
 
-	if (!parcel || parcel->size != chunk->payload.len)
+	if (!item || item->size != chunk->payload.len)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer sent a block that was not asked for");
-	parcel->state = HERE;
-	parcel->bytes = chunk->payload.data;
-	return (parcel == STAILQ_FIRST(&lane->in.backlog) && deliver(lane, parcel)) ||
-	       store(parcel, parcel->bytes, err);
+	item->state = READY;
+	item->bytes = chunk->payload.data;
+	return (item == STAILQ_FIRST(&stream->in.backlog) && deliver(stream, item)) ||
+	       store(item, item->bytes, err);
 }
 
-static bool admit(struct omr_stream *lane, const Omr__Chunk *chunk, size_t size,
-		  struct omr_error *err)
+static bool check_and_count(struct omr_stream *stream, const Omr__Chunk *chunk, size_t size,
+			    struct omr_error *err)
 {
-	if (chunk->sequence != lane->in.sequence + 1)
+	if (chunk->sequence != stream->in.sequence + 1)
 		return omr_fail(err, OMR_ERR_INVALID, "chunk %" PRIu64 " came after chunk %" PRIu64,
-				chunk->sequence, lane->in.sequence);
-	if (size > OMR_MAX_CHUNK || lane->in.bytes + size - lane->in.acknowledged > OMR_WINDOW)
+				chunk->sequence, stream->in.sequence);
+	if (size > OMR_MAX_CHUNK || stream->in.bytes + size - stream->in.acknowledged > OMR_WINDOW)
 		return omr_fail(err, OMR_ERR_INVALID, "the peer sent more than its window allows");
-	lane->in.sequence++;
-	lane->in.bytes += size;
+	stream->in.sequence++;
+	stream->in.bytes += size;
 	return true;
 }
 
-static bool take_offer(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_hash hash,
-		       struct omr_error *err)
+static bool handle_offer(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_hash hash,
+			 struct omr_error *err)
 {
-	struct omr_recv_chunk parcel = {
-		.state = SOUGHT, .sequence = chunk->sequence, .size = chunk->offered};
+	struct omr_recv_chunk item = {
+		.state = IN_CACHE_LOOKUP, .sequence = chunk->sequence, .size = chunk->offered};
 
-	if (!lane->peer->cache || chunk->payload.len || parcel.size < OMR_MIN_BLOCK)
+	if (!stream->transport->cache || chunk->payload.len || item.size < OMR_MIN_BLOCK)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer made an offer that is out of place");
-	return admit(lane, chunk, parcel.size, err) && shelve(lane, &parcel, err) &&
-	       lane->peer->cache->find(lane, chunk->sequence, hash, err);
+	return check_and_count(stream, chunk, item.size, err) && enqueue(stream, &item, err) &&
+	       stream->transport->cache->find(stream, chunk->sequence, hash, err);
 }
 
-static bool take_bytes(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_error *err)
+static bool handle_bytes(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
 {
-	struct omr_recv_chunk parcel = {.bytes = chunk->payload.data, .size = chunk->payload.len};
+	struct omr_recv_chunk item = {.bytes = chunk->payload.data, .size = chunk->payload.len};
 
-	if (!admit(lane, chunk, parcel.size, err))
+	if (!check_and_count(stream, chunk, item.size, err))
 		return false;
-	if (lane->role == OMR_STREAM_CLIENT) {
-		lane->channel->state->link_stats.kernel_time = chunk->kernel_time;
-		parcel.finished = chunk->finished;
-		parcel.closed = chunk->closed[0] ? chunk->closed : NULL;
-	} else if (parcel.size == 0) {
+	if (stream->role == OMR_STREAM_CLIENT) {
+		stream->channel->state->link_stats.kernel_time = chunk->kernel_time;
+		item.finished = chunk->finished;
+		item.closed = chunk->closed[0] ? chunk->closed : NULL;
+	} else if (item.size == 0) {
 		return true;
 	}
-	if (parcel.size && parcel.size < OMR_MIN_BLOCK)
+	if (item.size && item.size < OMR_MIN_BLOCK)
 		omr_busy_poll_record_activity();
-	return (STAILQ_EMPTY(&lane->in.backlog) && deliver(lane, &parcel)) ||
-	       shelve(lane, &parcel, err);
+	return (STAILQ_EMPTY(&stream->in.backlog) && deliver(stream, &item)) ||
+	       enqueue(stream, &item, err);
 }
 
-bool omr_stream_handle_chunk(struct omr_stream *lane, Omr__Chunk *chunk, struct omr_error *err)
+bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_error *err)
 {
 	struct omr_hash hash = {0};
 
-	if (!omr_stream_send_handle_ack(lane, chunk->acknowledged, err) ||
+	if (!omr_stream_send_handle_ack(stream, chunk->acknowledged, err) ||
 	    !omr_transport_unpack_chunk(chunk, err))
 		return false;
 	if (chunk->hash.len == sizeof(hash))
 		memcpy(&hash, chunk->hash.data, sizeof(hash));
 	if (chunk->offered)
-		return take_offer(lane, chunk, hash, err);
+		return handle_offer(stream, chunk, hash, err);
 	if (chunk->hash.len && chunk->payload.len >= OMR_MIN_BLOCK &&
 	    chunk->payload.len <= OMR_MAX_BLOCK)
-		note_block(lane, chunk, hash);
+		record_block(stream, chunk, hash);
 	if (chunk->fills)
-		return take_fill(lane, chunk, err);
-	return (chunk->sequence == 0 && chunk->payload.len == 0) || take_bytes(lane, chunk, err);
+		return handle_fill(stream, chunk, err);
+	return (chunk->sequence == 0 && chunk->payload.len == 0) ||
+	       handle_bytes(stream, chunk, err);
 }

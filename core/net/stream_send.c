@@ -8,8 +8,8 @@
 
 enum {
 	CHUNKS_PER_TURN = 8,
-	SLOW_CHUNK = 2 * (OMR_FRAME_HEADER +
-			  OMR_MAX_FRAME), /* a large one would hold up other streams */
+	SLOW_NETWORK_CHUNK = 2 * (OMR_FRAME_HEADER +
+				  OMR_MAX_FRAME), /* a large one would hold up other streams */
 	SMALLEST_WINDOW = OMR_WINDOW / 4,
 	WINDOW_BYTES_PER_NANOSECOND = 2, /* of the round trip: more than CURVE can carry */
 };
@@ -20,54 +20,54 @@ struct omr_block_offer {
 	struct omr_hash hash;
 	bool guess;
 	enum {
-		OPEN,
-		WANTED,
+		OFFERED,
+		REQUESTED,
 		FILLED
 	} state;
 	size_t size;
 	uint8_t bytes[];
 };
 
-static void drop_first_offer(struct omr_stream *lane)
+static void drop_first_offer(struct omr_stream *stream)
 {
-	struct omr_block_offer *offer = STAILQ_FIRST(&lane->out.offers);
+	struct omr_block_offer *offer = STAILQ_FIRST(&stream->out.offers);
 
-	STAILQ_REMOVE_HEAD(&lane->out.offers, link);
-	lane->out.wanted -= offer->state == WANTED;
+	STAILQ_REMOVE_HEAD(&stream->out.offers, link);
+	stream->out.requested -= offer->state == REQUESTED;
 	free(offer);
 }
 
-void omr_stream_send_free(struct omr_stream *lane)
+void omr_stream_send_free(struct omr_stream *stream)
 {
-	while (!STAILQ_EMPTY(&lane->out.offers))
-		drop_first_offer(lane);
+	while (!STAILQ_EMPTY(&stream->out.offers))
+		drop_first_offer(stream);
 }
 
-bool omr_stream_send_handle_ack(struct omr_stream *lane, uint64_t bytes, struct omr_error *err)
+bool omr_stream_send_handle_ack(struct omr_stream *stream, uint64_t bytes, struct omr_error *err)
 {
 	const struct omr_block_offer *offer;
 
-	if (bytes > lane->out.bytes)
+	if (bytes > stream->out.bytes)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer acknowledged bytes that were not sent");
-	lane->out.acknowledged = omr_max(lane->out.acknowledged, bytes);
-	while ((offer = STAILQ_FIRST(&lane->out.offers)) && offer->end <= bytes) {
+	stream->out.acknowledged = omr_max(stream->out.acknowledged, bytes);
+	while ((offer = STAILQ_FIRST(&stream->out.offers)) && offer->end <= bytes) {
 		if (offer->guess)
-			omr_dedup_learn(lane->peer->offerer, offer->state == OPEN);
-		drop_first_offer(lane);
+			omr_dedup_learn(stream->transport->dedup, offer->state == OFFERED);
+		drop_first_offer(stream);
 	}
 	return true;
 }
 
-bool omr_stream_handle_block_request(struct omr_stream *lane, uint64_t sequence,
+bool omr_stream_handle_block_request(struct omr_stream *stream, uint64_t sequence,
 				     struct omr_error *err)
 {
 	struct omr_block_offer *offer;
 
-	STAILQ_FOREACH(offer, &lane->out.offers, link)
-		if (offer->sequence == sequence && offer->state == OPEN) {
-			offer->state = WANTED;
-			lane->out.wanted++;
+	STAILQ_FOREACH(offer, &stream->out.offers, link)
+		if (offer->sequence == sequence && offer->state == OFFERED) {
+			offer->state = REQUESTED;
+			stream->out.requested++;
 			return true;
 		}
 	return omr_fail(err, OMR_ERR_INVALID, "the peer asked for a block that is not on offer");
@@ -77,10 +77,10 @@ bool omr_stream_handle_block_request(struct omr_stream *lane, uint64_t sequence,
  * Near by, more would only sit in queues, cooling in the caches; and would all be offered before
  * the link could show that it is too fast for that.
  */
-static uint64_t window_of(const struct omr_stream *lane)
+static uint64_t window_of(const struct omr_stream *stream)
 {
-	return omr_min(SMALLEST_WINDOW +
-			       lane->peer->pace.quickest_echo * WINDOW_BYTES_PER_NANOSECOND,
+	return omr_min(SMALLEST_WINDOW + stream->transport->bandwidth.min_round_trip *
+						 WINDOW_BYTES_PER_NANOSECOND,
 		       OMR_WINDOW);
 }
 
@@ -88,46 +88,47 @@ static uint64_t window_of(const struct omr_stream *lane)
  * Missed blocks may use only half of the window. Offers run ahead in the other half, so their
  * answers are back before the link runs dry.
  */
-static struct omr_block_offer *next_to_fill(const struct omr_stream *lane)
+static struct omr_block_offer *next_to_fill(const struct omr_stream *stream)
 {
-	struct omr_block_offer *offer = STAILQ_FIRST(&lane->out.offers);
+	struct omr_block_offer *offer = STAILQ_FIRST(&stream->out.offers);
 
-	if (!lane->out.wanted || !omr_transport_has_room(lane->peer))
+	if (!stream->out.requested || !omr_transport_has_room(stream->transport))
 		return NULL;
-	while (offer && offer->state != WANTED)
+	while (offer && offer->state != REQUESTED)
 		offer = STAILQ_NEXT(offer, link);
-	return offer && offer->end - lane->out.acknowledged <= window_of(lane) / 2 ? offer : NULL;
+	return offer && offer->end - stream->out.acknowledged <= window_of(stream) / 2 ? offer
+										       : NULL;
 }
 
-static void start_chunk(const struct omr_stream *lane, Omr__Chunk *chunk)
+static void start_chunk(const struct omr_stream *stream, Omr__Chunk *chunk)
 {
 	*chunk = (Omr__Chunk)OMR__CHUNK__INIT;
-	chunk->channel = lane->number;
-	chunk->acknowledged = lane->in.delivered;
+	chunk->channel = stream->number;
+	chunk->acknowledged = stream->in.delivered;
 }
 
-static bool send_chunk(struct omr_stream *lane, const Omr__Chunk *chunk, struct omr_error *err)
+static bool send_chunk(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
 {
-	lane->in.acknowledged = chunk->acknowledged;
-	return omr_transport_send_chunk(lane->peer, chunk, err);
+	stream->in.acknowledged = chunk->acknowledged;
+	return omr_transport_send_chunk(stream->transport, chunk, err);
 }
 
-static bool fill(struct omr_stream *lane, struct omr_block_offer *offer, struct omr_error *err)
+static bool fill(struct omr_stream *stream, struct omr_block_offer *offer, struct omr_error *err)
 {
 	Omr__Chunk chunk;
 
 	offer->state = FILLED;
-	lane->out.wanted--;
-	start_chunk(lane, &chunk);
+	stream->out.requested--;
+	start_chunk(stream, &chunk);
 	chunk.fills = offer->sequence;
 	chunk.hash = (ProtobufCBinaryData){sizeof(offer->hash), (uint8_t *)&offer->hash};
 	chunk.payload = (ProtobufCBinaryData){offer->size, offer->bytes};
-	return send_chunk(lane, &chunk, err);
+	return send_chunk(stream, &chunk, err);
 }
 
 /* Gives the size of the frames at the front that can go together: one block, or none. */
-static size_t measure(const uint8_t *bytes, size_t readable, size_t limit, bool caching,
-		      bool *is_block)
+static size_t chunk_size(const uint8_t *bytes, size_t readable, size_t limit, bool caching,
+			 bool *is_block)
 {
 	size_t taken = 0;
 
@@ -147,37 +148,39 @@ static size_t measure(const uint8_t *bytes, size_t readable, size_t limit, bool 
 }
 
 /* Fills in the next chunk, and returns whether it is worth sending. */
-static bool compose(const struct omr_stream *lane, Omr__Chunk *chunk, bool *is_block)
+static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is_block)
 {
 	/* Read before the ring, so that it cannot overtake the answers that it vouches for. */
-	uint64_t finished = lane->role == OMR_STREAM_SERVER ? lane->channel->state->finished : 0;
-	uint64_t largest = omr_hashing_pays(lane->peer->pace.rate) ? SLOW_CHUNK : OMR_MAX_CHUNK;
-	uint64_t whole = window_of(lane);
-	uint64_t window = whole - omr_min(whole, lane->out.bytes - lane->out.acknowledged);
+	uint64_t finished =
+		stream->role == OMR_STREAM_SERVER ? stream->channel->state->finished : 0;
+	uint64_t largest = omr_hashing_pays(stream->transport->bandwidth.rate) ? SLOW_NETWORK_CHUNK
+									       : OMR_MAX_CHUNK;
+	uint64_t whole = window_of(stream);
+	uint64_t window = whole - omr_min(whole, stream->out.bytes - stream->out.acknowledged);
 	const uint8_t *bytes;
-	size_t readable = omr_ring_readable(&lane->channel->in, &bytes);
+	size_t readable = omr_ring_readable(&stream->channel->in, &bytes);
 
-	if (lane->out.closed || !omr_transport_has_room(lane->peer))
+	if (stream->out.closed || !omr_transport_has_room(stream->transport))
 		return false;
-	start_chunk(lane, chunk);
+	start_chunk(stream, chunk);
 	chunk->payload.data = (uint8_t *)bytes;
-	chunk->payload.len = measure(bytes, readable, omr_min(window, largest),
-				     omr_transport_caches(lane->peer), is_block);
+	chunk->payload.len = chunk_size(bytes, readable, omr_min(window, largest),
+					omr_transport_caches(stream->transport), is_block);
 	if (chunk->payload.len == readable) {
-		chunk->finished = finished > lane->out.finished ? finished : 0;
-		if (lane->out.closing)
-			chunk->closed = (char *)lane->out.closing;
+		chunk->finished = finished > stream->out.finished ? finished : 0;
+		if (stream->out.close_reason)
+			chunk->closed = (char *)stream->out.close_reason;
 	}
-	if (lane->role == OMR_STREAM_SERVER)
-		chunk->kernel_time = lane->channel->state->worker_stats.kernel_nanoseconds;
+	if (stream->role == OMR_STREAM_SERVER)
+		chunk->kernel_time = stream->channel->state->worker_stats.kernel_nanoseconds;
 	if (chunk->payload.len || chunk->finished || chunk->closed[0])
-		chunk->sequence = lane->out.sequence + 1;
+		chunk->sequence = stream->out.sequence + 1;
 	return chunk->sequence ||
-	       lane->in.delivered - lane->in.acknowledged >= OMR_ACKNOWLEDGE_AFTER;
+	       stream->in.delivered - stream->in.acknowledged >= OMR_ACKNOWLEDGE_AFTER;
 }
 
 /* Keeps the chunk's bytes, and leaves only their size in it. */
-static bool turn_into_offer(struct omr_stream *lane, Omr__Chunk *chunk, struct omr_hash hash,
+static bool turn_into_offer(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_hash hash,
 			    bool guess, struct omr_error *err)
 {
 	size_t size = chunk->payload.len;
@@ -186,95 +189,96 @@ static bool turn_into_offer(struct omr_stream *lane, Omr__Chunk *chunk, struct o
 	if (!offer)
 		return omr_fail_memory(err);
 	*offer = (struct omr_block_offer){.sequence = chunk->sequence,
-					  .end = lane->out.bytes + size,
+					  .end = stream->out.bytes + size,
 					  .hash = hash,
 					  .guess = guess,
 					  .size = size};
 	memcpy(offer->bytes, chunk->payload.data, size);
-	STAILQ_INSERT_TAIL(&lane->out.offers, offer, link);
+	STAILQ_INSERT_TAIL(&stream->out.offers, offer, link);
 	chunk->offered = (uint32_t)size;
 	chunk->payload.len = 0;
 	return true;
 }
 
-static bool name_block(struct omr_stream *lane, Omr__Chunk *chunk, struct omr_hash *hash,
+static bool hash_block(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_hash *hash,
 		       struct omr_error *err)
 {
-	struct omr_transport *peer = lane->peer;
+	struct omr_transport *transport = stream->transport;
 	enum omr_dedup_choice kind;
 
 	*hash = omr_hash_of(chunk->payload.data, chunk->payload.len);
 	chunk->hash = (ProtobufCBinaryData){sizeof(*hash), (uint8_t *)hash};
-	if (peer->cache) {
-		peer->cache->keep(lane, *hash, chunk->payload.data, chunk->payload.len);
+	if (transport->cache) {
+		transport->cache->keep(stream, *hash, chunk->payload.data, chunk->payload.len);
 		return true;
 	}
-	kind = peer->always_hash
+	kind = transport->always_hash
 		       ? OMR_DEDUP_OFFER
-		       : omr_dedup_choose(peer->offerer, *hash,
-					  lane->out.bytes - lane->out.acknowledged +
-						  omr_ring_readable(&lane->channel->in, NULL));
+		       : omr_dedup_choose(transport->dedup, *hash,
+					  stream->out.bytes - stream->out.acknowledged +
+						  omr_ring_readable(&stream->channel->in, NULL));
 	return kind == OMR_DEDUP_SEND ||
-	       turn_into_offer(lane, chunk, *hash, kind == OMR_DEDUP_GUESS, err);
+	       turn_into_offer(stream, chunk, *hash, kind == OMR_DEDUP_GUESS, err);
 }
 
-static bool send_composed(struct omr_stream *lane, Omr__Chunk chunk, bool is_block,
+static bool send_composed(struct omr_stream *stream, Omr__Chunk chunk, bool is_block,
 			  struct omr_error *err)
 {
-	struct omr_ring *ring = &lane->channel->in;
+	struct omr_ring *ring = &stream->channel->in;
 	size_t size = chunk.payload.len, left;
 	struct omr_hash hash;
 
-	if ((is_block && !name_block(lane, &chunk, &hash, err)) || !send_chunk(lane, &chunk, err))
+	if ((is_block && !hash_block(stream, &chunk, &hash, err)) ||
+	    !send_chunk(stream, &chunk, err))
 		return false;
-	lane->out.sequence = omr_max(lane->out.sequence, chunk.sequence);
-	lane->out.finished = omr_max(lane->out.finished, chunk.finished);
-	lane->out.closed = chunk.closed[0];
-	lane->out.bytes += size;
+	stream->out.sequence = omr_max(stream->out.sequence, chunk.sequence);
+	stream->out.finished = omr_max(stream->out.finished, chunk.finished);
+	stream->out.closed = chunk.closed[0];
+	stream->out.bytes += size;
 	omr_ring_consume(ring, size);
 	/* An end that filled the ring sleeps until half of it is free. */
 	left = omr_ring_readable(ring, NULL);
 	if (left <= OMR_RING_SIZE / 2 && left + size > OMR_RING_SIZE / 2)
-		omr_shm_wake_app(lane->channel->shm);
+		omr_shm_wake_app(stream->channel->shm);
 	return true;
 }
 
-static enum omr_sent weigh(const struct omr_stream *lane, const Omr__Chunk *chunk)
+static enum omr_sent classify(const struct omr_stream *stream, const Omr__Chunk *chunk)
 {
-	if (omr_ring_readable(&lane->channel->in, NULL) >= OMR_MIN_BLOCK)
+	if (omr_ring_readable(&stream->channel->in, NULL) >= OMR_MIN_BLOCK)
 		return OMR_SENT_PLENTY;
 	if (chunk->payload.len)
 		return OMR_SENT_LITTLE;
 	return chunk->sequence ? OMR_SENT_PROGRESS : OMR_SENT_NOTHING;
 }
 
-bool omr_stream_send(struct omr_stream *lane, enum omr_sent *turn, struct omr_error *err)
+bool omr_stream_send(struct omr_stream *stream, enum omr_sent *sent, struct omr_error *err)
 {
 	struct omr_block_offer *offer;
 	Omr__Chunk chunk;
 	bool is_block;
 
-	for (int i = 0; i < CHUNKS_PER_TURN && (offer = next_to_fill(lane)); i++) {
-		*turn = OMR_SENT_PLENTY;
-		if (!fill(lane, offer, err))
+	for (int i = 0; i < CHUNKS_PER_TURN && (offer = next_to_fill(stream)); i++) {
+		*sent = OMR_SENT_PLENTY;
+		if (!fill(stream, offer, err))
 			return false;
 	}
-	for (int i = 0; i < CHUNKS_PER_TURN && compose(lane, &chunk, &is_block); i++) {
-		enum omr_sent weight = weigh(lane, &chunk);
+	for (int i = 0; i < CHUNKS_PER_TURN && compose(stream, &chunk, &is_block); i++) {
+		enum omr_sent amount = classify(stream, &chunk);
 
-		*turn = weight > *turn ? weight : *turn;
-		if (!send_composed(lane, chunk, is_block, err))
+		*sent = amount > *sent ? amount : *sent;
+		if (!send_composed(stream, chunk, is_block, err))
 			return false;
-		if (weight != OMR_SENT_PLENTY)
+		if (amount != OMR_SENT_PLENTY)
 			break;
 	}
 	return true;
 }
 
-bool omr_stream_send_has_work(const struct omr_stream *lane)
+bool omr_stream_send_has_work(const struct omr_stream *stream)
 {
 	Omr__Chunk chunk;
 	bool is_block;
 
-	return next_to_fill(lane) || compose(lane, &chunk, &is_block);
+	return next_to_fill(stream) || compose(stream, &chunk, &is_block);
 }

@@ -227,36 +227,34 @@ static bool send_part(void *socket, zmq_msg_t *part, int flags)
 }
 
 /* libzmq refuses a message at its first part, or else the connection has gone. */
-enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *wire,
+enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *zmq,
 					  struct omr_zmq_message *message)
 {
 	bool has_payload = zmq_msg_size(&message->payload);
 
-	if (wire->route_size &&
-	    zmq_send(wire->socket, wire->route, wire->route_size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
+	if (zmq->route_size &&
+	    zmq_send(zmq->socket, zmq->route, zmq->route_size, ZMQ_SNDMORE | ZMQ_DONTWAIT) < 0)
 		return errno == EAGAIN ? OMR_SEND_AGAIN : OMR_SEND_DISCONNECTED;
-	if (!send_part(wire->socket, &message->head, has_payload ? ZMQ_SNDMORE : 0))
-		return errno == EAGAIN && !wire->route_size ? OMR_SEND_AGAIN
-							    : OMR_SEND_DISCONNECTED;
-	return !has_payload || send_part(wire->socket, &message->payload, 0)
-		       ? OMR_SEND_OK
-		       : OMR_SEND_DISCONNECTED;
+	if (!send_part(zmq->socket, &message->head, has_payload ? ZMQ_SNDMORE : 0))
+		return errno == EAGAIN && !zmq->route_size ? OMR_SEND_AGAIN : OMR_SEND_DISCONNECTED;
+	return !has_payload || send_part(zmq->socket, &message->payload, 0) ? OMR_SEND_OK
+									    : OMR_SEND_DISCONNECTED;
 }
 
-enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *wire, const Omr__Packet *packet)
+enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *zmq, const Omr__Packet *packet)
 {
-	enum omr_send_status departure;
+	enum omr_send_status status;
 	struct omr_zmq_message message;
 	struct omr_error ignored;
 
 	if (!omr_zmq_message_pack(&message, packet, &ignored))
 		return OMR_SEND_AGAIN;
-	departure = omr_zmq_send_message(wire, &message);
+	status = omr_zmq_send_message(zmq, &message);
 	omr_zmq_message_free(&message);
-	return departure;
+	return status;
 }
 
-void omr_zmq_send_goodbye(const struct omr_zmq_socket *wire, const char *reason, bool incompatible)
+void omr_zmq_send_goodbye(const struct omr_zmq_socket *zmq, const char *reason, bool incompatible)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Goodbye goodbye = OMR__GOODBYE__INIT;
@@ -265,32 +263,32 @@ void omr_zmq_send_goodbye(const struct omr_zmq_socket *wire, const char *reason,
 	goodbye.incompatible = incompatible;
 	packet.body_case = OMR__PACKET__BODY_GOODBYE;
 	packet.goodbye = &goodbye;
-	omr_zmq_send(wire, &packet);
+	omr_zmq_send(zmq, &packet);
 }
 
-static bool receive_part(void *socket, zmq_msg_t *part, struct omr_received *delivery)
+static bool receive_part(void *socket, zmq_msg_t *part, struct omr_received *received)
 {
-	size_t boxed;
+	size_t encrypted;
 
 	if (zmq_msg_recv(part, socket, ZMQ_DONTWAIT) < 0)
 		return false;
-	boxed = zmq_msg_size(part) + CURVE_OVERHEAD;
-	delivery->size += zmq_msg_size(part);
-	delivery->size_on_wire += boxed + 1 + (boxed > UINT8_MAX ? sizeof(uint64_t) : 1);
+	encrypted = zmq_msg_size(part) + CURVE_OVERHEAD;
+	received->size += zmq_msg_size(part);
+	received->size_on_wire += encrypted + 1 + (encrypted > UINT8_MAX ? sizeof(uint64_t) : 1);
 	return true;
 }
 
-static bool attach_payload(void *socket, struct omr_received *delivery, struct omr_error *err)
+static bool attach_payload(void *socket, struct omr_received *received, struct omr_error *err)
 {
 	static zmq_msg_t payload;
 	static bool initialised;
-	Omr__Packet *packet = delivery->packet;
+	Omr__Packet *packet = received->packet;
 	bool alone;
 
 	if (!initialised)
 		initialised = zmq_msg_init(&payload) == 0;
-	alone = receive_part(socket, &payload, delivery) && !zmq_msg_more(&payload);
-	while (zmq_msg_more(&payload) && receive_part(socket, &payload, delivery))
+	alone = receive_part(socket, &payload, received) && !zmq_msg_more(&payload);
+	while (zmq_msg_more(&payload) && receive_part(socket, &payload, received))
 		continue;
 	if (!alone || !packet || packet->body_case != OMR__PACKET__BODY_CHUNK ||
 	    packet->chunk->payload.len)
@@ -300,34 +298,34 @@ static bool attach_payload(void *socket, struct omr_received *delivery, struct o
 	return true;
 }
 
-enum omr_recv_status omr_zmq_receive(struct omr_zmq_socket *wire, bool on_server,
-				     struct omr_arena *arena, struct omr_received *delivery,
+enum omr_recv_status omr_zmq_receive(struct omr_zmq_socket *zmq, bool on_server,
+				     struct omr_arena *arena, struct omr_received *received,
 				     struct omr_error *err)
 {
 	zmq_msg_t head;
 	bool whole;
 
 	if (on_server) {
-		int size = zmq_recv(wire->socket, wire->route, sizeof(wire->route), ZMQ_DONTWAIT);
+		int size = zmq_recv(zmq->socket, zmq->route, sizeof(zmq->route), ZMQ_DONTWAIT);
 
 		if (size < 0)
 			return OMR_RECV_AGAIN;
-		wire->route_size = omr_min((size_t)size, sizeof(wire->route));
+		zmq->route_size = omr_min((size_t)size, sizeof(zmq->route));
 	}
-	delivery->size = delivery->size_on_wire = 0;
+	received->size = received->size_on_wire = 0;
 	zmq_msg_init(&head);
-	if (!receive_part(wire->socket, &head, delivery))
+	if (!receive_part(zmq->socket, &head, received))
 		return OMR_RECV_AGAIN;
 	if (on_server) {
 		const char *key = zmq_msg_gets(&head, "User-Id");
 
-		snprintf(delivery->sender.text, sizeof(delivery->sender.text), "%s",
+		snprintf(received->sender.text, sizeof(received->sender.text), "%s",
 			 key ? key : "");
-		delivery->descriptor = zmq_msg_get(&head, ZMQ_SRCFD);
+		received->descriptor = zmq_msg_get(&head, ZMQ_SRCFD);
 	}
-	delivery->packet = omr_arena_unpack(arena, &omr__packet__descriptor, zmq_msg_data(&head),
+	received->packet = omr_arena_unpack(arena, &omr__packet__descriptor, zmq_msg_data(&head),
 					    zmq_msg_size(&head), err);
-	whole = !zmq_msg_more(&head) || attach_payload(wire->socket, delivery, err);
+	whole = !zmq_msg_more(&head) || attach_payload(zmq->socket, received, err);
 	zmq_msg_close(&head);
-	return whole && delivery->packet ? OMR_RECV_OK : OMR_RECV_MALFORMED;
+	return whole && received->packet ? OMR_RECV_OK : OMR_RECV_MALFORMED;
 }

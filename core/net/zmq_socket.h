@@ -69,18 +69,18 @@ bool omr_zmq_message_pack(struct omr_zmq_message *message, const Omr__Packet *pa
 size_t omr_zmq_message_size(const struct omr_zmq_message *message);
 void omr_zmq_message_free(struct omr_zmq_message *message);
 
-enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *wire,
+enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *zmq,
 					  struct omr_zmq_message *message);
 /* For packets that are not numbered, and whose loss is made good in some other way. */
-enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *wire, const Omr__Packet *packet);
-void omr_zmq_send_goodbye(const struct omr_zmq_socket *wire, const char *reason, bool incompatible);
+enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *zmq, const Omr__Packet *packet);
+void omr_zmq_send_goodbye(const struct omr_zmq_socket *zmq, const char *reason, bool incompatible);
 
 /*
  * One thread of a process may receive. The packet lasts as long as the arena's message, and a
  * chunk's payload until the next call. On a server, `wire` gets the route.
  */
-enum omr_recv_status omr_zmq_receive(struct omr_zmq_socket *wire, bool on_server,
-				     struct omr_arena *arena, struct omr_received *delivery,
+enum omr_recv_status omr_zmq_receive(struct omr_zmq_socket *zmq, bool on_server,
+				     struct omr_arena *arena, struct omr_received *received,
 				     struct omr_error *err);
 
 #endif
