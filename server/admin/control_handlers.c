@@ -12,7 +12,7 @@ static json_int_t integer(uint64_t value)
 }
 
 /* JSON must be UTF-8, which a name that was typed in another encoding is not. */
-static json_t *any_text(const char *text)
+static json_t *utf8_string(const char *text)
 {
 	json_t *exact = json_string(text);
 	char plain[1024];
@@ -29,25 +29,25 @@ static json_t *any_text(const char *text)
 static json_t *describe(const struct omr_broker_session *session)
 {
 	struct omr_session_device_stats all = {0};
-	struct omr_session_stats account = {0};
+	struct omr_session_stats stats = {0};
 	json_t *devices = json_array();
 
-	omr_broker_session_add_stats(session, &account);
+	omr_broker_session_add_stats(session, &stats);
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
 		if (session->workers[i])
 			json_array_append_new(devices, json_integer(integer(i)));
-		all.memory += account.devices[i].memory;
-		all.launches += account.devices[i].launches;
-		all.kernel_nanoseconds += account.devices[i].kernel_nanoseconds;
+		all.memory += stats.devices[i].memory;
+		all.launches += stats.devices[i].launches;
+		all.kernel_nanoseconds += stats.devices[i].kernel_nanoseconds;
 	}
 	return json_pack(
 		"{sI so ss ss sI so sI sI sf sI sI}", "session", integer(session->number), "name",
-		any_text(session->name.text), "key", session->key.text, "state",
+		utf8_string(session->name.text), "key", session->key.text, "state",
 		omr_broker_session_is_disconnected(session) ? "disconnected" : "connected",
 		"age_seconds", integer((omr_now() - session->started_at) / OMR_SECOND), "devices",
 		devices, "memory", integer(all.memory), "launches", integer(all.launches),
 		"kernel_seconds", (double)all.kernel_nanoseconds / OMR_SECOND, "bytes_received",
-		integer(account.traffic.received), "bytes_sent", integer(account.traffic.sent));
+		integer(stats.traffic.received), "bytes_sent", integer(stats.traffic.sent));
 }
 
 static struct omr_broker_session *first_from(const struct omr_broker *broker, uint64_t number)
@@ -78,7 +78,7 @@ static json_t *health(struct omr_broker *broker)
 	const char *failure = omr_device_health_failure(&broker->health, &broker->inventory);
 
 	if (failure && !broker->stop_at)
-		return json_pack("{so}", "error", any_text(failure));
+		return json_pack("{so}", "error", utf8_string(failure));
 	return json_pack("{sb}", "stopping", broker->stop_at != 0);
 }
 
@@ -90,14 +90,14 @@ static json_t *outcome(const struct omr_broker *broker, json_int_t check)
 	if (integer(zap->checked) < check)
 		return json_pack("{sb}", "pending", true);
 	if (zap->keys.state != OMR_KEYS_COMPLETE)
-		return json_pack("{so}", "error", any_text(zap->keys.trouble.text));
+		return json_pack("{so}", "error", utf8_string(zap->keys.error.text));
 	return json_object();
 }
 
-json_t *omr_control_handle_request(void *context, const json_t *question)
+json_t *omr_control_handle_request(void *context, const json_t *request)
 {
-	uint64_t number = (uint64_t)json_integer_value(json_object_get(question, "session"));
-	const char *what = json_string_value(json_object_get(question, "do"));
+	uint64_t number = (uint64_t)json_integer_value(json_object_get(request, "session"));
+	const char *what = json_string_value(json_object_get(request, "do"));
 	struct omr_broker *broker = context;
 
 	if (what && strcmp(what, "list") == 0) {
@@ -112,7 +112,7 @@ json_t *omr_control_handle_request(void *context, const json_t *question)
 			"{sI}", "check",
 			integer(omr_revocation_request_check(broker, strcmp(what, "revoke") == 0)));
 	if (what && strcmp(what, "outcome") == 0)
-		return outcome(broker, json_integer_value(json_object_get(question, "check")));
+		return outcome(broker, json_integer_value(json_object_get(request, "check")));
 	if (what && strcmp(what, "health") == 0)
 		return health(broker);
 	return json_pack("{ss}", "error", "the running server is of another version; restart it");

@@ -13,28 +13,27 @@
 
 enum {
 	LARGEST_MESSAGE = 16 << 10,
-	PATIENCE_SECONDS = 10,
+	TIMEOUT_SECONDS = 10,
 };
 
-struct address {
+struct control_address {
 	struct sockaddr_un name;
 	socklen_t size;
 };
 
 /* By the folder's identity, since paths to it may differ. */
-static bool address_of(const char *state, struct address *address, uid_t *owner)
+static bool address_of(const char *state, struct control_address *address, uid_t *owner)
 {
-	struct stat folder;
+	struct stat dir;
 	int length;
 
-	if (stat(state, &folder))
+	if (stat(state, &dir))
 		return false;
 	address->name = (struct sockaddr_un){.sun_family = AF_UNIX};
-	length =
-		snprintf(address->name.sun_path + 1, sizeof(address->name.sun_path) - 1,
-			 "omp-remoted/%jx/%jx", (uintmax_t)folder.st_dev, (uintmax_t)folder.st_ino);
+	length = snprintf(address->name.sun_path + 1, sizeof(address->name.sun_path) - 1,
+			  "omp-remoted/%jx/%jx", (uintmax_t)dir.st_dev, (uintmax_t)dir.st_ino);
 	address->size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
-	*owner = folder.st_uid;
+	*owner = dir.st_uid;
 	return true;
 }
 
@@ -48,7 +47,7 @@ static int open_socket(int flags)
 	return fd;
 }
 
-static bool send_json(int socket, const struct address *to, const json_t *json)
+static bool send_json(int socket, const struct control_address *to, const json_t *json)
 {
 	char text[LARGEST_MESSAGE];
 	size_t size = json ? json_dumpb(json, text, sizeof(text), JSON_COMPACT) : 0;
@@ -58,7 +57,7 @@ static bool send_json(int socket, const struct address *to, const json_t *json)
 }
 
 /* There is room for the credentials alone, so no descriptor can come with them. */
-static bool receive_json(int socket, struct address *from, uid_t *sender, json_t **json)
+static bool receive_json(int socket, struct control_address *from, uid_t *sender, json_t **json)
 {
 	union {
 		struct cmsghdr header;
@@ -94,7 +93,7 @@ static bool is_trusted(uid_t user)
 int omr_control_listen(const char *state, struct omr_error *err)
 {
 	int fd = open_socket(SOCK_NONBLOCK);
-	struct address address;
+	struct control_address address;
 	uid_t owner;
 
 	if (fd >= 0 && address_of(state, &address, &owner) &&
@@ -112,63 +111,62 @@ int omr_control_listen(const char *state, struct omr_error *err)
 
 void omr_control_serve(int socket, omr_control_handler *handler, void *context)
 {
-	json_t *question, *answer;
-	struct address from;
+	json_t *request, *reply;
+	struct control_address from;
 	uid_t sender;
 
-	if (!receive_json(socket, &from, &sender, &question))
+	if (!receive_json(socket, &from, &sender, &request))
 		return;
 	/* An answer that nobody reads takes room from all later ones, so a stranger gets none. */
-	answer = is_trusted(sender) ? handler(context, question) : NULL;
-	if (answer)
-		send_json(socket, &from, answer);
-	json_decref(question);
-	json_decref(answer);
+	reply = is_trusted(sender) ? handler(context, request) : NULL;
+	if (reply)
+		send_json(socket, &from, reply);
+	json_decref(request);
+	json_decref(reply);
 }
 
-static bool exchange(int socket, const char *state, const json_t *question, json_t **answer,
+static bool exchange(int socket, const char *state, const json_t *request, json_t **reply,
 		     struct omr_error *err)
 {
-	static const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
-	struct address server;
+	static const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
+	struct control_address server;
 	uid_t owner, sender;
 
-	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
+	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
 	if (!address_of(state, &server, &owner) ||
 	    connect(socket, (struct sockaddr *)&server.name, server.size))
 		return omr_fail(err, OMR_ERR_UNREACHABLE,
 				"no server is running here with the state folder %s; start one, or "
 				"name its folder with --state-dir",
 				state);
-	if (!send_json(socket, &server, question) ||
-	    !receive_json(socket, &server, &sender, answer))
+	if (!send_json(socket, &server, request) || !receive_json(socket, &server, &sender, reply))
 		return omr_fail(
 			err, OMR_ERR_SYSTEM,
 			"the server with the state folder %s does not answer; it answers only "
 			"root and its own user",
 			state);
-	if (!*answer || (!is_trusted(sender) && sender != owner))
+	if (!*reply || (!is_trusted(sender) && sender != owner))
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"a process of user %u answers in the place of the server; end it",
 				sender);
-	return !json_is_string(json_object_get(*answer, "error")) ||
+	return !json_is_string(json_object_get(*reply, "error")) ||
 	       omr_fail(err, OMR_ERR_INVALID, "%s",
-			json_string_value(json_object_get(*answer, "error")));
+			json_string_value(json_object_get(*reply, "error")));
 }
 
-json_t *omr_control_request(const char *state, json_t *question, struct omr_error *err)
+json_t *omr_control_request(const char *state, json_t *request, struct omr_error *err)
 {
 	int fd = open_socket(0);
-	json_t *answer = NULL;
-	bool ok = fd >= 0 ? exchange(fd, state, question, &answer, err)
+	json_t *reply = NULL;
+	bool ok = fd >= 0 ? exchange(fd, state, request, &reply, err)
 			  : omr_fail_errno(err, "cannot make a socket");
 
 	if (fd >= 0)
 		close(fd);
-	json_decref(question);
+	json_decref(request);
 	if (ok)
-		return answer;
-	json_decref(answer);
+		return reply;
+	json_decref(reply);
 	return NULL;
 }

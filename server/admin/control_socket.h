@@ -11,7 +11,7 @@
 #include "core/util/error.h"
 
 /* Gives a new reference. */
-typedef json_t *omr_control_handler(void *context, const json_t *question);
+typedef json_t *omr_control_handler(void *context, const json_t *request);
 
 /* Gives a socket to poll, or -1. */
 int omr_control_listen(const char *state, struct omr_error *err);
@@ -19,6 +19,6 @@ int omr_control_listen(const char *state, struct omr_error *err);
 void omr_control_serve(int socket, omr_control_handler *handler, void *context);
 
 /* Takes over the question. Gives NULL on failure, as it does if the answer is {"error": TEXT}. */
-json_t *omr_control_request(const char *state, json_t *question, struct omr_error *err);
+json_t *omr_control_request(const char *state, json_t *request, struct omr_error *err);
 
 #endif

@@ -16,12 +16,12 @@ struct omr_systemd {
 };
 
 /* Takes systemd's variables out of the environment. */
-bool omr_systemd_open(struct omr_systemd *notifier, struct omr_error *err);
-void omr_systemd_close(struct omr_systemd *notifier);
+bool omr_systemd_open(struct omr_systemd *systemd, struct omr_error *err);
+void omr_systemd_close(struct omr_systemd *systemd);
 
-void omr_systemd_notify(const struct omr_systemd *notifier, const char *state);
-void omr_systemd_notify_reloading(const struct omr_systemd *notifier);
+void omr_systemd_notify(const struct omr_systemd *systemd, const char *state);
+void omr_systemd_notify_reloading(const struct omr_systemd *systemd);
 /* Feeds the watchdog, and lowers `*timeout` to when it must next. */
-void omr_systemd_service(struct omr_systemd *notifier, uint64_t now, uint64_t *timeout);
+void omr_systemd_service(struct omr_systemd *systemd, uint64_t now, uint64_t *timeout);
 
 #endif

@@ -19,8 +19,8 @@ static bool check_name(const char *name, struct omr_error *err)
 			"'%.200s' cannot name a key; use one word, such as alice@laptop", name);
 }
 
-static bool take_row(struct omr_authorized_keys *keys, const struct omr_row *row,
-		     struct omr_error *err)
+static bool parse_row(struct omr_authorized_keys *keys, const struct omr_row *row,
+		      struct omr_error *err)
 {
 	struct omr_authorized_key client;
 
@@ -29,20 +29,20 @@ static bool take_row(struct omr_authorized_keys *keys, const struct omr_row *row
 	       omr_array_push(&keys->clients, client, err);
 }
 
-static void take_rows(struct omr_authorized_keys *keys, const struct omr_table_file *file)
+static void parse_rows(struct omr_authorized_keys *keys, const struct omr_table_file *file)
 {
 	struct omr_error err;
 
 	*keys = (struct omr_authorized_keys){.state = file->size ? OMR_KEYS_COMPLETE
 								 : OMR_KEYS_ABSENT};
 	if (!file->size)
-		omr_error_set(&keys->trouble, OMR_ERR_INVALID, "%s is %s", file->path.text,
+		omr_error_set(&keys->error, OMR_ERR_INVALID, "%s is %s", file->path.text,
 			      file->original ? "empty" : "missing");
 	for (size_t i = 0; i < file->rows.count; i++)
-		if (!take_row(keys, &file->rows.at[i], &err) && keys->state == OMR_KEYS_COMPLETE) {
+		if (!parse_row(keys, &file->rows.at[i], &err) && keys->state == OMR_KEYS_COMPLETE) {
 			omr_table_file_add_context(file, &file->rows.at[i], &err);
 			keys->state = OMR_KEYS_FAULTY;
-			keys->trouble = err;
+			keys->error = err;
 		}
 }
 
@@ -60,9 +60,9 @@ void omr_authorized_keys_read(const char *path, struct omr_authorized_keys *keys
 	struct omr_table_file file;
 
 	*keys = (struct omr_authorized_keys){.state = OMR_KEYS_FAULTY};
-	if (check_protected(path, &keys->trouble) &&
-	    omr_table_file_read_path(&file, path, &keys->trouble)) {
-		take_rows(keys, &file);
+	if (check_protected(path, &keys->error) &&
+	    omr_table_file_read_path(&file, path, &keys->error)) {
+		parse_rows(keys, &file);
 		omr_table_file_free(&file);
 	}
 }
@@ -93,15 +93,15 @@ bool omr_authorized_keys_list(const struct omr_authorized_keys *keys, omr_key_li
 }
 
 /* Looks the key up, and frees the keys. Fails if they are faulty. */
-static bool search(struct omr_authorized_keys *keys, const struct omr_key *key,
-		   struct omr_client_name *name, struct omr_error *err)
+static bool find_and_free(struct omr_authorized_keys *keys, const struct omr_key *key,
+			  struct omr_client_name *name, struct omr_error *err)
 {
 	bool ok = keys->state != OMR_KEYS_FAULTY;
 
 	if (ok)
 		*name = omr_authorized_keys_name(keys, key);
 	else
-		*err = keys->trouble;
+		*err = keys->error;
 	omr_authorized_keys_free(keys);
 	return ok;
 }
@@ -112,7 +112,7 @@ bool omr_authorized_keys_find(const char *path, const struct omr_key *key,
 	struct omr_authorized_keys keys;
 
 	omr_authorized_keys_read(path, &keys);
-	return search(&keys, key, name, err);
+	return find_and_free(&keys, key, name, err);
 }
 
 static bool add(const struct omr_table_file *file, const struct omr_key *key, const char *name,
@@ -121,8 +121,8 @@ static bool add(const struct omr_table_file *file, const struct omr_key *key, co
 	struct omr_client_name known;
 	struct omr_authorized_keys keys;
 
-	take_rows(&keys, file);
-	if (!search(&keys, key, &known, err))
+	parse_rows(&keys, file);
+	if (!find_and_free(&keys, key, &known, err))
 		return false;
 	if (!known.text[0])
 		return omr_table_file_append(file, omr_key_text(key).text, name, err);
@@ -146,7 +146,7 @@ bool omr_authorized_keys_add(const char *path, const struct omr_key *key, const 
 }
 
 /* Reads the file as the server now will. */
-static bool check_shut_out(const char *path, const struct omr_row *removed, struct omr_error *err)
+static bool check_revoked(const char *path, const struct omr_row *removed, struct omr_error *err)
 {
 	struct omr_client_name other;
 	struct omr_key key;
@@ -181,7 +181,7 @@ bool omr_authorized_keys_remove(const char *path, const char *name, struct omr_e
 			       file.path.text);
 	for (size_t i = 0; ok && i < file.rows.count; i++)
 		if (strcmp(file.rows.at[i].second, name) == 0)
-			ok = check_shut_out(path, &file.rows.at[i], err);
+			ok = check_revoked(path, &file.rows.at[i], err);
 	omr_table_file_free(&file);
 	return ok;
 }

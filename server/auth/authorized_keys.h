@@ -22,7 +22,7 @@ struct omr_authorized_keys {
 		OMR_KEYS_ABSENT, /* the file is missing or has no bytes */
 		OMR_KEYS_FAULTY, /* it is unreadable or exposed, or a line is wrong */
 	} state;
-	struct omr_error trouble; /* unless they are complete */
+	struct omr_error error; /* unless they are complete */
 };
 
 void omr_authorized_keys_read(const char *path, struct omr_authorized_keys *keys);

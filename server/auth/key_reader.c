@@ -23,14 +23,14 @@ static struct {
 	int done;
 
 	pthread_mutex_t lock; /* of all below */
-	pthread_cond_t asked;
+	pthread_cond_t requested;
 	uint64_t wanted;
 	struct omr_key_check check;
 	struct omr_authorized_keys keys; /* if the check has read them */
-} reader = {.lock = PTHREAD_MUTEX_INITIALIZER, .asked = PTHREAD_COND_INITIALIZER};
+} reader = {.lock = PTHREAD_MUTEX_INITIALIZER, .requested = PTHREAD_COND_INITIALIZER};
 
 /* What the thread remembers of the file. */
-struct history {
+struct file_history {
 	uint64_t version, changed_at;
 	bool settled, faulty;
 };
@@ -50,17 +50,17 @@ static bool has_writer(const char *path)
 {
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct statfs system;
-	bool refused;
+	bool denied;
 
 	if (file < 0)
 		return false;
 	/* A writer that comes during the lease causes a signal, and this one is ignored. */
-	refused = fcntl(file, F_SETSIG, SIGURG) == 0 && fcntl(file, F_SETLEASE, F_RDLCK) &&
-		  errno == EAGAIN;
+	denied = fcntl(file, F_SETSIG, SIGURG) == 0 && fcntl(file, F_SETLEASE, F_RDLCK) &&
+		 errno == EAGAIN;
 	/* NFS refuses leases for reasons of its own. */
-	refused = refused && fstatfs(file, &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
+	denied = denied && fstatfs(file, &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
 	close(file);
-	return refused;
+	return denied;
 }
 
 /* Whether the file was written to, and not closed since. Whoever may read it can tell that. */
@@ -83,7 +83,7 @@ static bool is_half_written(const char *path)
 }
 
 /* Returns whether it has read the file. A fault may be the disk's, so then it always does. */
-static bool read_if_changed(const char *path, struct history *history,
+static bool read_if_changed(const char *path, struct file_history *history,
 			    struct omr_authorized_keys *keys)
 {
 	bool busy = is_half_written(path);
@@ -97,7 +97,7 @@ static bool read_if_changed(const char *path, struct history *history,
 	omr_authorized_keys_read(path, keys);
 	version = version_of(path);
 	if (version != history->version || !history->changed_at)
-		*history = (struct history){.version = version, .changed_at = omr_now()};
+		*history = (struct file_history){.version = version, .changed_at = omr_now()};
 	age = omr_now() - history->changed_at;
 	history->settled = age >= SETTLING_TIME_WHILE_OPEN || (age >= SETTLING_TIME && !busy);
 	history->faulty = keys->state == OMR_KEYS_FAULTY;
@@ -106,7 +106,7 @@ static bool read_if_changed(const char *path, struct history *history,
 
 static _Noreturn void *run_checks(void *unused)
 {
-	struct history history = {0};
+	struct file_history history = {0};
 
 	(void)unused;
 	pthread_mutex_lock(&reader.lock);
@@ -116,7 +116,7 @@ static _Noreturn void *run_checks(void *unused)
 		bool has_read;
 
 		while (reader.wanted == reader.check.number)
-			pthread_cond_wait(&reader.asked, &reader.lock);
+			pthread_cond_wait(&reader.requested, &reader.lock);
 		number = reader.wanted;
 		pthread_mutex_unlock(&reader.lock);
 		has_read = read_if_changed(reader.path.text, &history, &keys);
@@ -153,7 +153,7 @@ uint64_t omr_key_reader_request(void)
 	pthread_mutex_lock(&reader.lock);
 	number = ++reader.wanted;
 	pthread_mutex_unlock(&reader.lock);
-	pthread_cond_signal(&reader.asked);
+	pthread_cond_signal(&reader.requested);
 	return number;
 }
 

@@ -35,12 +35,12 @@ struct omr_broker_session {
 	struct omr_reloadable_options reloadable; /* as they were at its start */
 	uint64_t started_at;
 
-	struct omr_transport peer;
+	struct omr_transport transport;
 	int descriptor;		  /* of its connection */
 	uint64_t disconnected_at; /* or 0 */
 
 	struct omr_worker_process *workers[OMR_MAX_DEVICES]; /* each started on first use */
-	int inboxes;					     /* for copies between its devices */
+	int peer_copy_fd;				     /* for copies between its devices */
 
 	struct omr_cache *cache; /* or NULL */
 	struct omr_cache_partition *partition;
@@ -67,9 +67,10 @@ enum omr_refusal_reason {
 };
 
 struct omr_revocation {
-	uint64_t demanded; /* a check of the keys that counts even if the file has not settled */
-	bool settled;	   /* whether it had, at the last check */
-	uint64_t purge_at; /* when to delete revoked keys' cached data, or 0 */
+	uint64_t
+		forced_check; /* a check of the keys that counts even if the file has not settled */
+	bool settled;	      /* whether it had, at the last check */
+	uint64_t purge_at;    /* when to delete revoked keys' cached data, or 0 */
 	struct omr_error logged; /* the file's trouble, which is logged only once */
 };
 
@@ -102,7 +103,7 @@ bool omr_dispatch_packet(struct omr_broker *broker);
 /* admission.c: answers a Hello on a connection that has no session. Gives one, or NULL. */
 struct omr_broker_session *omr_handshake_answer_hello(struct omr_broker *broker,
 						      const struct omr_zmq_socket *zmq,
-						      const struct omr_received *delivery);
+						      const struct omr_received *message);
 void omr_handshake_refuse(struct omr_broker *broker, const struct omr_zmq_socket *zmq,
 			  const char *key, enum omr_refusal_reason refusal, const char *reason);
 
@@ -116,7 +117,7 @@ struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 void omr_broker_session_end(struct omr_broker_session *session, const char *reason);
 bool omr_broker_session_is_disconnected(const struct omr_broker_session *session);
 void omr_broker_session_add_stats(const struct omr_broker_session *session,
-				  struct omr_session_stats *account);
+				  struct omr_session_stats *stats);
 /* Notes which sessions' connections have closed. */
 void omr_sessions_mark_disconnected(struct omr_broker *broker);
 /* Ends those that have been away for too long. */

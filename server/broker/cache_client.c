@@ -3,25 +3,25 @@
 
 #include "server/broker/broker.h"
 
-static struct omr_worker_process *worker_of(struct omr_stream *lane)
+static struct omr_worker_process *worker_of(struct omr_stream *stream)
 {
-	return OMR_CONTAINER(lane, struct omr_worker_process, lane);
+	return OMR_CONTAINER(stream, struct omr_worker_process, stream);
 }
 
-static bool find(struct omr_stream *lane, uint64_t sequence, struct omr_hash hash,
+static bool find(struct omr_stream *stream, uint64_t sequence, struct omr_hash hash,
 		 struct omr_error *err)
 {
-	const struct omr_worker_process *worker = worker_of(lane);
+	const struct omr_worker_process *worker = worker_of(stream);
 	struct omr_cache_lookup lookup = {
-		.asker = worker->number, .sequence = sequence, .hash = hash};
+		.worker_number = worker->number, .sequence = sequence, .hash = hash};
 
 	return omr_cache_start_lookup(worker->session->cache, worker->session->partition, &lookup,
 				      err);
 }
 
-static void keep(struct omr_stream *lane, struct omr_hash hash, const void *bytes, size_t size)
+static void keep(struct omr_stream *stream, struct omr_hash hash, const void *bytes, size_t size)
 {
-	const struct omr_broker_session *session = worker_of(lane)->session;
+	const struct omr_broker_session *session = worker_of(stream)->session;
 
 	omr_cache_put(session->cache, session->partition, hash, bytes, size);
 }
@@ -33,30 +33,30 @@ bool omr_cache_client_attach(struct omr_broker *broker, struct omr_broker_sessio
 
 	session->cache = broker->cache;
 	session->partition = omr_cache_get_partition(broker->cache, session->key.text);
-	session->peer.cache = &calls;
+	session->transport.cache = &calls;
 	return session->partition || omr_fail_memory(err);
 }
 
 void omr_cache_client_deliver_results(struct omr_broker *broker)
 {
-	struct omr_cache_lookup answer;
+	struct omr_cache_lookup result;
 
-	while (omr_cache_next_result(broker->cache, &answer)) {
+	while (omr_cache_next_result(broker->cache, &result)) {
 		struct omr_worker_process *worker;
 		struct omr_broker_session *session;
 		struct omr_error err;
 
 		/* By number, since the asker may have gone in the meantime. */
 		LIST_FOREACH(worker, &broker->workers, link)
-			if (worker->number == answer.asker)
+			if (worker->number == result.worker_number)
 				break;
 		if (!worker || !(session = worker->session)) {
-			free(answer.bytes);
+			free(result.bytes);
 			continue;
 		}
-		++*(answer.bytes ? &session->hits : &session->misses);
-		if (!omr_stream_finish_lookup(&worker->lane, answer.sequence, answer.bytes,
-					      answer.size, &err))
+		++*(result.bytes ? &session->hits : &session->misses);
+		if (!omr_stream_finish_lookup(&worker->stream, result.sequence, result.bytes,
+					      result.size, &err))
 			omr_broker_session_end(session, err.text);
 	}
 }

@@ -17,9 +17,9 @@ static bool is_releasing(struct omr_worker_process *worker)
 {
 	if (worker->session)
 		return false;
-	if (!worker->awaited_since)
-		worker->awaited_since = omr_now();
-	return omr_now() < worker->awaited_since + LONGEST_RELEASE;
+	if (!worker->waited_since)
+		worker->waited_since = omr_now();
+	return omr_now() < worker->waited_since + LONGEST_RELEASE;
 }
 
 void omr_device_sharing_update(const struct omr_broker *broker,

@@ -51,17 +51,17 @@ static uint64_t grace_left(const struct omr_broker_session *session)
 
 /* `away` is the key's own session that will give way soonest, or NULL. */
 static bool fail_at_limit(const char *who, const char *option, uint64_t limit,
-			  const struct omr_broker_session *away, struct omr_error *err)
+			  const struct omr_broker_session *disconnected, struct omr_error *err)
 {
 	omr_error_set(err, OMR_ERR_SYSTEM,
 		      "%s has reached the limit on sessions (%s is %" PRIu64
 		      "); wait for one to end, or ask the admin to raise it",
 		      who, option, limit);
-	if (away)
+	if (disconnected)
 		omr_error_append(err,
 				 ". One of yours is disconnected, and gives way in %s unless it "
 				 "comes back",
-				 omr_duration_text(grace_left(away)).text);
+				 omr_duration_text(grace_left(disconnected)).text);
 	return false;
 }
 
@@ -70,7 +70,7 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 		      uint64_t limit, const char *option, struct omr_error *err)
 {
 	for (;;) {
-		struct omr_broker_session *session, *away = NULL;
+		struct omr_broker_session *session, *disconnected = NULL;
 		uint64_t count = 0;
 
 		TAILQ_FOREACH(session, &broker->sessions, link) {
@@ -78,26 +78,27 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 
 			count += own || !only_own;
 			if (own && omr_broker_session_is_disconnected(session) &&
-			    (!away || grace_left(session) < grace_left(away)))
-				away = session;
+			    (!disconnected || grace_left(session) < grace_left(disconnected)))
+				disconnected = session;
 		}
 		if (limit == 0 || count < limit)
 			return true;
-		if (!away || grace_left(away))
+		if (!disconnected || grace_left(disconnected))
 			return fail_at_limit(only_own ? "your key" : "the server", option, limit,
-					     away, err);
+					     disconnected, err);
 		omr_error_set(
 			err, OMR_ERR_SYSTEM,
 			"it was disconnected, and gave way to a new session of the same key (%s is %" PRIu64
 			")",
 			option, limit);
-		omr_broker_session_end(away, err->text);
+		omr_broker_session_end(disconnected, err->text);
 	}
 }
 
-static struct omr_broker_session *start(struct omr_broker *broker, const Omr__Hello *hello,
-					const struct omr_key_text *key,
-					enum omr_refusal_reason *refusal, struct omr_error *err)
+static struct omr_broker_session *start_session(struct omr_broker *broker, const Omr__Hello *hello,
+						const struct omr_key_text *key,
+						enum omr_refusal_reason *refusal,
+						struct omr_error *err)
 {
 	const struct omr_reloadable_options *reloadable = &broker->options.reloadable;
 	struct omr_client_name name;
@@ -120,8 +121,8 @@ static struct omr_broker_session *start(struct omr_broker *broker, const Omr__He
 	return NULL;
 }
 
-static struct omr_broker_session *find(const struct omr_broker *broker, uint64_t id,
-				       const struct omr_key_text *key)
+static struct omr_broker_session *find_session(const struct omr_broker *broker, uint64_t id,
+					       const struct omr_key_text *key)
 {
 	struct omr_broker_session *session;
 
@@ -131,8 +132,8 @@ static struct omr_broker_session *find(const struct omr_broker *broker, uint64_t
 	return NULL;
 }
 
-static const char *fate_of(const struct omr_broker *broker, const Omr__Hello *hello,
-			   const struct omr_key_text *key)
+static const char *end_reason(const struct omr_broker *broker, const Omr__Hello *hello,
+			      const struct omr_key_text *key)
 {
 	if (hello->server_instance != broker->server_instance)
 		return "the server has restarted, and the device's data is lost; run the program again";
@@ -151,7 +152,7 @@ static void send_welcome(const struct omr_broker_session *session, const Omr__He
 	Omr__Welcome welcome = OMR__WELCOME__INIT;
 
 	welcome.protocol = (uint32_t)omr_min(hello->newest_protocol, OMR_NEWEST_PROTOCOL);
-	welcome.capabilities = session->peer.capabilities;
+	welcome.capabilities = session->transport.capabilities;
 	welcome.software_version = OMR_VERSION;
 	welcome.devices = broker->inventory.devices;
 	welcome.n_devices = broker->inventory.count;
@@ -162,24 +163,24 @@ static void send_welcome(const struct omr_broker_session *session, const Omr__He
 	welcome.port = broker->listener.endpoint.port;
 	packet.body_case = OMR__PACKET__BODY_WELCOME;
 	packet.welcome = &welcome;
-	packet.received = session->peer.received;
-	omr_zmq_send(&session->peer.zmq, &packet);
+	packet.received = session->transport.received;
+	omr_zmq_send(&session->transport.zmq, &packet);
 }
 
 /* From here on, what is still to come from an earlier connection belongs to no session. */
 static struct omr_broker_session *connect_session(struct omr_broker_session *session,
 						  const struct omr_zmq_socket *zmq,
-						  const struct omr_received *delivery)
+						  const struct omr_received *message)
 {
-	const Omr__Packet *packet = delivery->packet;
+	const Omr__Packet *packet = message->packet;
 	struct omr_error err;
 
-	session->peer.zmq = *zmq;
-	session->descriptor = delivery->descriptor;
+	session->transport.zmq = *zmq;
+	session->descriptor = message->descriptor;
 	session->attempt = packet->hello->attempt;
 	session->disconnected_at = 0;
-	if (!omr_transport_connect(&session->peer, packet->received, &err)) {
-		session->peer.connected = true; /* to be told why */
+	if (!omr_transport_connect(&session->transport, packet->received, &err)) {
+		session->transport.connected = true; /* to be told why */
 		omr_broker_session_end(session, err.text);
 		return NULL;
 	}
@@ -189,11 +190,11 @@ static struct omr_broker_session *connect_session(struct omr_broker_session *ses
 
 struct omr_broker_session *omr_handshake_answer_hello(struct omr_broker *broker,
 						      const struct omr_zmq_socket *zmq,
-						      const struct omr_received *delivery)
+						      const struct omr_received *message)
 {
-	const Omr__Hello *hello = delivery->packet->hello;
-	const struct omr_key_text *key = &delivery->sender;
-	struct omr_broker_session *session = find(broker, hello->session, key);
+	const Omr__Hello *hello = message->packet->hello;
+	const struct omr_key_text *key = &message->sender;
+	struct omr_broker_session *session = find_session(broker, hello->session, key);
 	enum omr_refusal_reason refusal = OMR_REFUSED_OTHERWISE;
 	struct omr_error err;
 
@@ -210,14 +211,14 @@ struct omr_broker_session *omr_handshake_answer_hello(struct omr_broker *broker,
 	if (session && hello->attempt > session->attempt) {
 		broker->resumptions++;
 		omr_log("session %" PRIu64 " of %s resumed", session->number, session->name.text);
-		return connect_session(session, zmq, delivery);
+		return connect_session(session, zmq, message);
 	}
 	if (session)
 		omr_error_set(&err, OMR_ERR_INVALID, "the session has a later connection");
 	else if (hello->server_instance)
-		omr_error_set(&err, OMR_ERR_INVALID, "%s", fate_of(broker, hello, key));
-	else if ((session = start(broker, hello, key, &refusal, &err)))
-		return connect_session(session, zmq, delivery);
+		omr_error_set(&err, OMR_ERR_INVALID, "%s", end_reason(broker, hello, key));
+	else if ((session = start_session(broker, hello, key, &refusal, &err)))
+		return connect_session(session, zmq, message);
 	omr_handshake_refuse(broker, zmq, key->text, refusal, err.text);
 	return NULL;
 }

@@ -19,19 +19,20 @@
 #define IDLE_TIME (6 * OMR_STALL_TIMEOUT)
 
 enum {
-	FAREWELL_MILLISECONDS = 500,
+	LINGER_MILLISECONDS = 500,
 	BACKLOG = 1024,
 	/* Twice what libzmq's queue can hold of proper messages. */
-	MOST_HELD = 2 * OMR_ZMQ_QUEUE * OMR_MAX_PACKET,
+	MAX_BUFFERED = 2 * OMR_ZMQ_QUEUE * OMR_MAX_PACKET,
 };
 
 struct omr_tcp_conn {
-	uint64_t cookie; /* Linux's name for the socket; 0 if the line is not open */
-	uint64_t taken;	 /* bytes that have left libzmq */
-	uint64_t heard;	 /* bytes that TCP had received, at the last look */
-	uint64_t useful_at;
-	bool has_served;
-	struct omr_hash answered; /* of the route, since an earlier line's packets may come late */
+	uint64_t cookie;   /* Linux's name for the socket; 0 if the line is not open */
+	uint64_t consumed; /* bytes that have left libzmq */
+	uint64_t received; /* bytes that TCP had received, at the last look */
+	uint64_t active_at;
+	bool had_session;
+	struct omr_hash
+		replied_route; /* of the route, since an earlier line's packets may come late */
 };
 
 static bool bind_socket(struct omr_listener *listener, struct omr_error *err)
@@ -63,7 +64,7 @@ bool omr_listener_open(struct omr_listener *listener, void *context,
 {
 	*listener = (struct omr_listener){.endpoint = *endpoint};
 	return (listener->socket = omr_zmq_server_socket(context, keys, err)) &&
-	       omr_zmq_set(listener->socket, ZMQ_LINGER, FAREWELL_MILLISECONDS, err) &&
+	       omr_zmq_set(listener->socket, ZMQ_LINGER, LINGER_MILLISECONDS, err) &&
 	       omr_zmq_set(listener->socket, ZMQ_BACKLOG, BACKLOG, err) &&
 	       (listener->monitor =
 			omr_zmq_monitor(context, listener->socket,
@@ -74,24 +75,24 @@ bool omr_listener_open(struct omr_listener *listener, void *context,
 void omr_listener_close(struct omr_listener *listener)
 {
 	omr_zmq_close(listener->socket, listener->monitor);
-	free(listener->lines.at);
+	free(listener->conns.at);
 	*listener = (struct omr_listener){0};
 }
 
-static struct omr_tcp_conn *open_line(const struct omr_listener *listener, int descriptor)
+static struct omr_tcp_conn *find_conn(const struct omr_listener *listener, int descriptor)
 {
-	return (size_t)descriptor < listener->lines.count && listener->lines.at[descriptor].cookie
-		       ? &listener->lines.at[descriptor]
+	return (size_t)descriptor < listener->conns.count && listener->conns.at[descriptor].cookie
+		       ? &listener->conns.at[descriptor]
 		       : NULL;
 }
 
-static void forget(struct omr_listener *listener, int descriptor)
+static void remove_conn(struct omr_listener *listener, int descriptor)
 {
-	struct omr_tcp_conn *line = open_line(listener, descriptor);
+	struct omr_tcp_conn *conn = find_conn(listener, descriptor);
 
-	if (line) {
-		line->cookie = 0;
-		listener->open_lines--;
+	if (conn) {
+		conn->cookie = 0;
+		listener->open_conns--;
 	}
 }
 
@@ -104,17 +105,17 @@ static uint64_t cookie_of(int descriptor)
 	return cookie;
 }
 
-static void adopt(struct omr_listener *listener, int descriptor)
+static void add_conn(struct omr_listener *listener, int descriptor)
 {
-	struct omr_tcp_conn line = {.cookie = cookie_of(descriptor), .useful_at = omr_now()};
+	struct omr_tcp_conn conn = {.cookie = cookie_of(descriptor), .active_at = omr_now()};
 	struct omr_error err;
 
-	forget(listener, descriptor);
-	while (listener->lines.count <= (size_t)descriptor)
-		if (!omr_array_push(&listener->lines, (struct omr_tcp_conn){0}, &err))
+	remove_conn(listener, descriptor);
+	while (listener->conns.count <= (size_t)descriptor)
+		if (!omr_array_push(&listener->conns, (struct omr_tcp_conn){0}, &err))
 			return;
-	listener->lines.at[descriptor] = line;
-	listener->open_lines += line.cookie != 0;
+	listener->conns.at[descriptor] = conn;
+	listener->open_conns += conn.cookie != 0;
 }
 
 int omr_listener_next_closed(struct omr_listener *listener)
@@ -123,52 +124,52 @@ int omr_listener_next_closed(struct omr_listener *listener)
 
 	for (unsigned event; (event = omr_zmq_next_event(listener->monitor, &descriptor));) {
 		if (event == ZMQ_EVENT_DISCONNECTED) {
-			forget(listener, descriptor);
+			remove_conn(listener, descriptor);
 			return descriptor;
 		}
-		adopt(listener, descriptor);
+		add_conn(listener, descriptor);
 	}
 	return -1;
 }
 
 bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
-			      const struct omr_received *delivery)
+			      const struct omr_received *message)
 {
-	struct omr_tcp_conn *line = open_line(listener, delivery->descriptor);
+	struct omr_tcp_conn *conn = find_conn(listener, message->descriptor);
 	struct omr_hash route = omr_hash_of(zmq->route, zmq->route_size);
 
-	if (line && omr_hash_equal(line->answered, route))
+	if (conn && omr_hash_equal(conn->replied_route, route))
 		return false;
-	if (line)
-		line->answered = route;
+	if (conn)
+		conn->replied_route = route;
 	return true;
 }
 
-void omr_listener_count(struct omr_listener *listener, const struct omr_received *delivery,
-			bool useful)
+void omr_listener_count(struct omr_listener *listener, const struct omr_received *message,
+			bool has_session)
 {
-	struct omr_tcp_conn *line = open_line(listener, delivery->descriptor);
+	struct omr_tcp_conn *conn = find_conn(listener, message->descriptor);
 
-	if (!line)
+	if (!conn)
 		return;
-	line->taken += delivery->size_on_wire;
-	if (useful) {
-		line->useful_at = omr_now();
-		line->has_served = true;
+	conn->consumed += message->size_on_wire;
+	if (has_session) {
+		conn->active_at = omr_now();
+		conn->had_session = true;
 	}
 }
 
 /* libzmq's thread may close the descriptor at any moment, and its number be used again. */
-static void hang_up(struct omr_listener *listener, int descriptor)
+static void disconnect(struct omr_listener *listener, int descriptor)
 {
 	int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 
 	if (copy < 0)
 		return;
 	/* This disconnects at once. After shutdown(), a peer could still go on sending. */
-	if (cookie_of(copy) == listener->lines.at[descriptor].cookie &&
+	if (cookie_of(copy) == listener->conns.at[descriptor].cookie &&
 	    connect(copy, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr)) == 0)
-		forget(listener, descriptor);
+		remove_conn(listener, descriptor);
 	close(copy);
 }
 
@@ -184,52 +185,52 @@ static uint64_t bytes_received(int descriptor)
 
 bool omr_listener_has_received(struct omr_listener *listener, int descriptor)
 {
-	struct omr_tcp_conn *line = open_line(listener, descriptor);
-	uint64_t received = line ? bytes_received(descriptor) : 0;
+	struct omr_tcp_conn *conn = find_conn(listener, descriptor);
+	uint64_t received = conn ? bytes_received(descriptor) : 0;
 
-	if (!line || received <= line->heard)
+	if (!conn || received <= conn->received)
 		return false;
-	line->heard = received;
-	line->useful_at = omr_now();
+	conn->received = received;
+	conn->active_at = omr_now();
 	return true;
 }
 
-static bool is_greedy(const struct omr_tcp_conn *line, int descriptor)
+static bool is_over_buffered(const struct omr_tcp_conn *conn, int descriptor)
 {
 	uint64_t received = bytes_received(descriptor);
 	int unread = 0;
 
 	return ioctl(descriptor, FIONREAD, &unread) == 0 &&
-	       received > line->taken + (uint64_t)unread + MOST_HELD;
+	       received > conn->consumed + (uint64_t)unread + MAX_BUFFERED;
 }
 
 /* Strangers go first, so that a flood of connections cannot displace a session's. */
-static int least_useful(const struct omr_listener *listener)
+static int next_to_disconnect(const struct omr_listener *listener)
 {
-	const struct omr_tcp_conn *least = NULL;
+	const struct omr_tcp_conn *choice = NULL;
 
-	for (int descriptor = 0; (size_t)descriptor < listener->lines.count; descriptor++) {
-		const struct omr_tcp_conn *line = open_line(listener, descriptor);
+	for (int descriptor = 0; (size_t)descriptor < listener->conns.count; descriptor++) {
+		const struct omr_tcp_conn *conn = find_conn(listener, descriptor);
 
-		if (line && (!least || (line->has_served == least->has_served
-						? line->useful_at < least->useful_at
-						: least->has_served)))
-			least = line;
+		if (conn && (!choice || (conn->had_session == choice->had_session
+						 ? conn->active_at < choice->active_at
+						 : choice->had_session)))
+			choice = conn;
 	}
-	return (int)(least - listener->lines.at);
+	return (int)(choice - listener->conns.at);
 }
 
 void omr_listener_periodic_check(struct omr_listener *listener, uint64_t now, size_t most)
 {
-	for (int descriptor = 0; (size_t)descriptor < listener->lines.count; descriptor++) {
-		const struct omr_tcp_conn *line = open_line(listener, descriptor);
-		bool greedy = line && is_greedy(line, descriptor);
+	for (int descriptor = 0; (size_t)descriptor < listener->conns.count; descriptor++) {
+		const struct omr_tcp_conn *conn = find_conn(listener, descriptor);
+		bool over_buffered = conn && is_over_buffered(conn, descriptor);
 
-		if (greedy)
+		if (over_buffered)
 			omr_log("hung up on a client whose message had no end");
-		if (greedy || (line && now > line->useful_at + IDLE_TIME))
-			hang_up(listener, descriptor);
+		if (over_buffered || (conn && now > conn->active_at + IDLE_TIME))
+			disconnect(listener, descriptor);
 	}
-	for (size_t open = listener->open_lines; open > most; open--)
-		hang_up(listener, least_useful(listener));
+	for (size_t open = listener->open_conns; open > most; open--)
+		disconnect(listener, next_to_disconnect(listener));
 }

@@ -15,8 +15,8 @@
 struct omr_listener {
 	void *socket, *monitor;
 	struct omr_endpoint endpoint;	      /* as bound */
-	OMR_ARRAY(struct omr_tcp_conn) lines; /* by descriptor */
-	size_t open_lines;
+	OMR_ARRAY(struct omr_tcp_conn) conns; /* by descriptor */
+	size_t open_conns;
 };
 
 /* It needs closing even on failure. */
@@ -29,10 +29,10 @@ void omr_listener_close(struct omr_listener *listener);
 int omr_listener_next_closed(struct omr_listener *listener);
 /* True only once for each connection, so that a session or a refusal costs a handshake. */
 bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
-			      const struct omr_received *delivery);
+			      const struct omr_received *message);
 /* For everything received. A connection is `useful` while it serves a session. */
-void omr_listener_count(struct omr_listener *listener, const struct omr_received *delivery,
-			bool useful);
+void omr_listener_count(struct omr_listener *listener, const struct omr_received *message,
+			bool has_session);
 /*
  * For a session's connection: returns whether TCP has received bytes since the last call, which
  * makes it useful. On a slow link, one message may take minutes to arrive.

@@ -37,7 +37,7 @@ const struct omr_option omr_serve_options[] = {
 
 _Static_assert(OMR_LENGTH(omr_serve_options) - 1 <= OMR_MAX_OPTIONS, "raise OMR_MAX_OPTIONS");
 
-static const struct omr_config_schema config_rules = {
+static const struct omr_config_schema config_schema = {
 	omr_serve_options, (const char *const[]){"config", "private", "owner", NULL}};
 
 static const struct omr_broker_options defaults = {
@@ -70,12 +70,12 @@ static bool read_path(const struct omr_arguments *arguments, const char *option,
 static bool read_private(const struct omr_arguments *arguments, struct omr_static_options *fixed,
 			 struct omr_error *err)
 {
-	static const char *const needless[] = {"state-dir", "key-file", "authorized-keys"};
+	static const char *const conflicting[] = {"state-dir", "key-file", "authorized-keys"};
 
-	for (size_t i = 0; i < OMR_LENGTH(needless); i++)
-		if (omr_option_value(arguments, needless[i]))
+	for (size_t i = 0; i < OMR_LENGTH(conflicting); i++)
+		if (omr_option_value(arguments, conflicting[i]))
 			return omr_fail(err, OMR_ERR_INVALID,
-					"--private uses no --%s; drop one of them", needless[i]);
+					"--private uses no --%s; drop one of them", conflicting[i]);
 	if (omr_option_value(arguments, "cache-size") && !omr_option_value(arguments, "cache-dir"))
 		return omr_fail(err, OMR_ERR_INVALID,
 				"with --private, --cache-size needs --cache-dir");
@@ -105,8 +105,8 @@ static bool read_endpoint(const struct omr_arguments *arguments, const char *nam
 	       omr_option_add_context(arguments, name, err);
 }
 
-static bool read_setup(const struct omr_arguments *arguments, struct omr_static_options *fixed,
-		       struct omr_error *err)
+static bool read_static(const struct omr_arguments *arguments, struct omr_static_options *fixed,
+			struct omr_error *err)
 {
 	const char *backends = option_or(arguments, "backend", OMR_ANY_GPUS);
 	const char *metrics = omr_option_value(arguments, "metrics");
@@ -128,9 +128,9 @@ static bool read_setup(const struct omr_arguments *arguments, struct omr_static_
 	       omr_option_number(arguments, "owner", &fixed->owner, err);
 }
 
-static bool read_rules(const struct omr_arguments *arguments,
-		       const struct omr_static_options *fixed,
-		       struct omr_reloadable_options *reloadable, struct omr_error *err)
+static bool read_reloadable(const struct omr_arguments *arguments,
+			    const struct omr_static_options *fixed,
+			    struct omr_reloadable_options *reloadable, struct omr_error *err)
 {
 	reloadable->policy.serves_others = fixed->state.text[0];
 	reloadable->policy.secrets.cache = fixed->cache;
@@ -153,7 +153,7 @@ static bool may_manage(const char *state)
 	return geteuid() == 0 || (stat(state, &status) == 0 && status.st_uid == geteuid());
 }
 
-static bool same_folder(const char *a, const char *b)
+static bool same_dir(const char *a, const char *b)
 {
 	struct stat first, second;
 
@@ -172,10 +172,10 @@ static bool read_system_config(const struct omr_arguments *command_line, struct 
 	*applies = false;
 	if (omr_option_value(command_line, "private") || access(OMR_SYSTEM_CONFIG, F_OK))
 		return true;
-	ok = omr_config_read(config, OMR_SYSTEM_CONFIG, &config_rules, err);
+	ok = omr_config_read(config, OMR_SYSTEM_CONFIG, &config_schema, err);
 	if (!ok || !(state = omr_config_value(config, "state-dir")))
 		state = OMR_SYSTEM_STATE;
-	*applies = may_manage(state) && (!given || same_folder(given, state));
+	*applies = may_manage(state) && (!given || same_dir(given, state));
 	if (ok && !*applies)
 		omr_config_free(config);
 	return ok || !*applies;
@@ -189,7 +189,7 @@ bool omr_broker_options_read(const struct omr_arguments *command_line,
 	struct omr_config config;
 	bool configured = true, ok;
 
-	if (path ? !omr_config_read(&config, path, &config_rules, err)
+	if (path ? !omr_config_read(&config, path, &config_schema, err)
 		 : !read_system_config(command_line, &config, &configured, err))
 		return false;
 	*options = defaults;
@@ -197,8 +197,8 @@ bool omr_broker_options_read(const struct omr_arguments *command_line,
 		options->config = config.file.path;
 		omr_config_apply(&config, &arguments);
 	}
-	ok = read_setup(&arguments, &options->fixed, err) &&
-	     read_rules(&arguments, &options->fixed, &options->reloadable, err);
+	ok = read_static(&arguments, &options->fixed, err) &&
+	     read_reloadable(&arguments, &options->fixed, &options->reloadable, err);
 	if (configured)
 		omr_config_free(&config);
 	return ok;

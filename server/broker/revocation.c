@@ -11,7 +11,7 @@
 /* By then the workers of the ended sessions have gone, and add nothing more to the cache. */
 #define PURGE_DELAY (2 * OMR_SECOND)
 
-static void log_trouble(struct omr_broker *broker)
+static void log_file_error(struct omr_broker *broker)
 {
 	const struct omr_authorized_keys *keys = &broker->zap.keys;
 	struct omr_error *logged = &broker->revocation.logged;
@@ -19,9 +19,9 @@ static void log_trouble(struct omr_broker *broker)
 	/* A new server has no such file. */
 	if (keys->state == OMR_KEYS_ABSENT && TAILQ_EMPTY(&broker->sessions))
 		return;
-	if (strcmp(logged->text, keys->trouble.text) != 0)
-		omr_log("no session is revoked until this is mended: %s", keys->trouble.text);
-	*logged = keys->trouble;
+	if (strcmp(logged->text, keys->error.text) != 0)
+		omr_log("no session is revoked until this is mended: %s", keys->error.text);
+	*logged = keys->error;
 }
 
 static void end_revoked_sessions(struct omr_broker *broker)
@@ -43,7 +43,7 @@ static void enforce(struct omr_broker *broker)
 	struct omr_revocation *revocation = &broker->revocation;
 
 	if (broker->zap.keys.state != OMR_KEYS_COMPLETE) {
-		log_trouble(broker);
+		log_file_error(broker);
 		return;
 	}
 	revocation->logged.text[0] = '\0';
@@ -57,17 +57,17 @@ uint64_t omr_revocation_request_check(struct omr_broker *broker, bool at_once)
 	uint64_t check = broker->zap.key_reader < 0 ? 0 : omr_key_reader_request();
 
 	if (at_once)
-		broker->revocation.demanded = check;
+		broker->revocation.forced_check = check;
 	return check;
 }
 
 void omr_revocation_handle_check(struct omr_broker *broker)
 {
 	struct omr_key_check check = omr_key_reader_result(&broker->zap.keys);
-	uint64_t demanded = broker->revocation.demanded;
+	uint64_t forced_check = broker->revocation.forced_check;
 
 	if ((check.has_read && check.settled) ||
-	    (broker->zap.checked < demanded && demanded <= check.number))
+	    (broker->zap.checked < forced_check && forced_check <= check.number))
 		enforce(broker);
 	broker->revocation.settled = check.settled;
 	broker->zap.checked = check.number;

@@ -30,15 +30,15 @@ struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 		.name = *name,
 		.reloadable = broker->options.reloadable,
 		.started_at = omr_now(),
-		.peer = {.resumable = hello->session != 0,
-			 .capabilities = hello->capabilities & capabilities,
-			 .always_hash = hello->always_hash},
+		.transport = {.resumable = hello->session != 0,
+			      .capabilities = hello->capabilities & capabilities,
+			      .always_hash = hello->always_hash},
 	};
-	if (!session->peer.resumable)
+	if (!session->transport.resumable)
 		session->reloadable.resume_time = 0;
-	if (((session->peer.capabilities & OMR_CAN_CACHE) &&
+	if (((session->transport.capabilities & OMR_CAN_CACHE) &&
 	     !omr_cache_client_attach(broker, session, err)) ||
-	    (session->inboxes = omr_peer_copy_shm_create(broker->inventory.count, err)) < 0) {
+	    (session->peer_copy_fd = omr_peer_copy_shm_create(broker->inventory.count, err)) < 0) {
 		free(session);
 		return NULL;
 	}
@@ -49,15 +49,15 @@ struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 }
 
 void omr_broker_session_add_stats(const struct omr_broker_session *session,
-				  struct omr_session_stats *account)
+				  struct omr_session_stats *stats)
 {
-	account->traffic.sent += session->peer.traffic.sent;
-	account->traffic.received += session->peer.traffic.received;
-	account->hits += session->hits;
-	account->misses += session->misses;
+	stats->traffic.sent += session->transport.traffic.sent;
+	stats->traffic.received += session->transport.traffic.received;
+	stats->hits += session->hits;
+	stats->misses += session->misses;
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
 		const struct omr_worker_process *worker = session->workers[i];
-		struct omr_session_device_stats *device = &account->devices[i];
+		struct omr_session_device_stats *device = &stats->devices[i];
 		const struct omr_worker_stats *worker_stats;
 
 		if (!worker)
@@ -73,16 +73,16 @@ void omr_broker_session_add_stats(const struct omr_broker_session *session,
 void omr_broker_session_end(struct omr_broker_session *session, const char *reason)
 {
 	struct omr_broker *broker = session->broker;
-	struct omr_ended_session *ending =
+	struct omr_ended_session *ended =
 		&broker->recently_ended[broker->sessions_ended++ %
 					OMR_LENGTH(broker->recently_ended)];
 
 	omr_log("session %" PRIu64 " of %s ended: %s (cache: %" PRIu64 " hits, %" PRIu64 " misses)",
 		session->number, session->name.text, reason, session->hits, session->misses);
-	if (session->peer.connected)
-		omr_zmq_send_goodbye(&session->peer.zmq, reason, false);
-	*ending = (struct omr_ended_session){.id = session->id, .key = session->key};
-	snprintf(ending->reason, sizeof(ending->reason), "%s", reason);
+	if (session->transport.connected)
+		omr_zmq_send_goodbye(&session->transport.zmq, reason, false);
+	*ended = (struct omr_ended_session){.id = session->id, .key = session->key};
+	snprintf(ended->reason, sizeof(ended->reason), "%s", reason);
 
 	omr_broker_session_add_stats(session, &broker->ended);
 	for (size_t i = 0; i < OMR_MAX_DEVICES; i++) {
@@ -91,15 +91,16 @@ void omr_broker_session_end(struct omr_broker_session *session, const char *reas
 			omr_worker_process_stop(session->workers[i]);
 	}
 	TAILQ_REMOVE(&broker->sessions, session, link);
-	omr_transport_free(&session->peer);
-	close(session->inboxes);
+	omr_transport_free(&session->transport);
+	close(session->peer_copy_fd);
 	free(session);
 }
 
 bool omr_broker_session_is_disconnected(const struct omr_broker_session *session)
 {
-	return !session->peer.connected ||
-	       (session->peer.resumable && omr_now() > session->peer.heard_at + OMR_STALL_TIMEOUT);
+	return !session->transport.connected ||
+	       (session->transport.resumable &&
+		omr_now() > session->transport.heard_at + OMR_STALL_TIMEOUT);
 }
 
 /* Promptly, because another client could then claim the route, and be sent this one's data. */
@@ -110,7 +111,7 @@ void omr_sessions_mark_disconnected(struct omr_broker *broker)
 	for (int closed; (closed = omr_listener_next_closed(&broker->listener)) >= 0;)
 		TAILQ_FOREACH(session, &broker->sessions, link)
 			if (session->descriptor == closed)
-				session->peer.connected = false;
+				session->transport.connected = false;
 }
 
 static void expire(struct omr_broker_session *session)
@@ -118,7 +119,7 @@ static void expire(struct omr_broker_session *session)
 	struct omr_error reason;
 
 	omr_error_set(&reason, OMR_ERR_SYSTEM, "the connection was lost");
-	if (session->peer.resumable)
+	if (session->transport.resumable)
 		omr_error_append(&reason, ", and not resumed within %s, the server's --resume-for",
 				 omr_duration_text(session->reloadable.resume_time).text);
 	omr_broker_session_end(session, reason.text);
@@ -129,9 +130,9 @@ void omr_sessions_expire(struct omr_broker *broker, uint64_t now)
 	for (struct omr_broker_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
 	     session = next) {
 		next = TAILQ_NEXT(session, link);
-		if (session->peer.connected &&
+		if (session->transport.connected &&
 		    omr_listener_has_received(&broker->listener, session->descriptor))
-			session->peer.heard_at = now;
+			session->transport.heard_at = now;
 		if (!omr_broker_session_is_disconnected(session))
 			session->disconnected_at = 0;
 		else if (!session->disconnected_at)

@@ -33,11 +33,11 @@ void omr_workers_reap(struct omr_broker *broker)
 	}
 }
 
-static void tend(struct omr_worker_process *worker, uint64_t now, uint64_t *timeout)
+static void service_worker(struct omr_worker_process *worker, uint64_t now, uint64_t *timeout)
 {
 	struct omr_error err;
 
-	if (worker->session && !omr_streams_service(&worker->shm, &worker->lane, timeout, &err))
+	if (worker->session && !omr_streams_service(&worker->shm, &worker->stream, timeout, &err))
 		omr_broker_session_end(worker->session, err.text);
 	omr_worker_process_check_deadlines(worker, now, timeout);
 	if (worker->session || worker->process.pid)
@@ -53,7 +53,7 @@ void omr_workers_service(struct omr_broker *broker, uint64_t now, uint64_t *time
 		next = LIST_NEXT(worker, link);
 		if (worker->session)
 			omr_device_sharing_update(broker, worker);
-		tend(worker, now, timeout);
+		service_worker(worker, now, timeout);
 	}
 }
 

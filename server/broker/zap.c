@@ -8,9 +8,9 @@
 #include "server/broker/broker.h"
 #include "server/common/log.h"
 
-#define PATIENCE OMR_SECOND
+#define CHECK_TIMEOUT OMR_SECOND
 
-enum question_part {
+enum zap_frame_index {
 	ROUTE,
 	DELIMITER,
 	VERSION,
@@ -20,23 +20,23 @@ enum question_part {
 	ROUTING_ID,
 	MECHANISM,
 	CLIENT_KEY,
-	PARTS
+	FRAME_COUNT
 };
 
-struct part {
+struct zap_frame {
 	char bytes[64];
 	size_t size;
 };
 
 struct omr_zap_request {
-	struct part route, id;
+	struct zap_frame route, id;
 	struct omr_key key;
-	uint64_t check, asked_at;
+	uint64_t check, received_at;
 };
 
 /* The status codes of ZAP, which reach the client. */
-enum verdict {
-	ADMITTED = 200,
+enum zap_status {
+	ACCEPTED = 200,
 	UNAUTHORISED = 400,
 	UNDECIDED = 500,
 };
@@ -67,7 +67,7 @@ void omr_zap_close(struct omr_zap *zap)
 {
 	omr_zmq_close(zap->socket, NULL);
 	omr_authorized_keys_free(&zap->keys);
-	free(zap->questions.at);
+	free(zap->requests.at);
 }
 
 bool omr_zap_look_up(const struct omr_zap *zap, const struct omr_key_text *key,
@@ -96,47 +96,47 @@ static bool has_session(const struct omr_broker *broker, const struct omr_key_te
 	return session;
 }
 
-static enum verdict judge(struct omr_broker *broker, const struct omr_zap_request *question)
+static enum zap_status authorize(struct omr_broker *broker, const struct omr_zap_request *request)
 {
 	const struct omr_authorized_keys *keys = &broker->zap.keys;
-	struct omr_key_text key = omr_key_text(&question->key);
+	struct omr_key_text key = omr_key_text(&request->key);
 
 	/* A key that has a session may resume it. A new one is refused in the greeting. */
-	if (omr_authorized_keys_name(keys, &question->key).text[0] || has_session(broker, &key))
-		return ADMITTED;
+	if (omr_authorized_keys_name(keys, &request->key).text[0] || has_session(broker, &key))
+		return ACCEPTED;
 	broker->refusals[OMR_REFUSED_UNAUTHORISED]++;
-	if (question->check > broker->zap.checked) {
+	if (request->check > broker->zap.checked) {
 		omr_log("refused key %s: the disk has not answered for %s", key.text,
 			broker->options.fixed.authorized_keys.text);
 		return UNDECIDED;
 	}
 	if (keys->state == OMR_KEYS_FAULTY) {
 		omr_log("refused key %s, which may be authorised once this is mended: %s", key.text,
-			keys->trouble.text);
+			keys->error.text);
 		return UNDECIDED;
 	}
 	omr_log("refused key %s: it is not authorised", key.text);
 	return UNAUTHORISED;
 }
 
-static bool receive_question(void *socket, struct omr_zap_request *question)
+static bool receive_request(void *socket, struct omr_zap_request *request)
 {
-	struct part parts[PARTS] = {0};
+	struct zap_frame frames[FRAME_COUNT] = {0};
 	int more = 1;
 
 	for (size_t i = 0, size = sizeof(more); more; i++) {
-		struct part extra, *part = i < PARTS ? &parts[i] : &extra;
-		int got = zmq_recv(socket, part->bytes, sizeof(part->bytes), ZMQ_DONTWAIT);
+		struct zap_frame extra, *frame = i < FRAME_COUNT ? &frames[i] : &extra;
+		int got = zmq_recv(socket, frame->bytes, sizeof(frame->bytes), ZMQ_DONTWAIT);
 
 		if (got < 0)
 			return false;
-		part->size = omr_min((size_t)got, sizeof(part->bytes));
+		frame->size = omr_min((size_t)got, sizeof(frame->bytes));
 		zmq_getsockopt(socket, ZMQ_RCVMORE, &more, &size);
 	}
-	*question =
-		(struct omr_zap_request){parts[ROUTE], parts[REQUEST_ID], .asked_at = omr_now()};
+	*request = (struct omr_zap_request){frames[ROUTE], frames[REQUEST_ID],
+					    .received_at = omr_now()};
 	/* The socket takes only CURVE, whose handshake always has a key. */
-	memcpy(question->key.bytes, parts[CLIENT_KEY].bytes, sizeof(question->key.bytes));
+	memcpy(request->key.bytes, frames[CLIENT_KEY].bytes, sizeof(request->key.bytes));
 	return true;
 }
 
@@ -145,51 +145,51 @@ static void send_text(void *socket, const char *text, int flags)
 	zmq_send(socket, text, strlen(text), flags);
 }
 
-static void answer(struct omr_broker *broker, const struct omr_zap_request *question)
+static void send_reply(struct omr_broker *broker, const struct omr_zap_request *request)
 {
-	enum verdict verdict = judge(broker, question);
+	enum zap_status code = authorize(broker, request);
 	void *socket = broker->zap.socket;
 	char status[8];
 
-	snprintf(status, sizeof(status), "%d", verdict);
-	zmq_send(socket, question->route.bytes, question->route.size, ZMQ_SNDMORE);
+	snprintf(status, sizeof(status), "%d", code);
+	zmq_send(socket, request->route.bytes, request->route.size, ZMQ_SNDMORE);
 	send_text(socket, "", ZMQ_SNDMORE);
 	send_text(socket, "1.0", ZMQ_SNDMORE);
-	zmq_send(socket, question->id.bytes, question->id.size, ZMQ_SNDMORE);
+	zmq_send(socket, request->id.bytes, request->id.size, ZMQ_SNDMORE);
 	send_text(socket, status, ZMQ_SNDMORE);
 	send_text(socket, "", ZMQ_SNDMORE);
-	send_text(socket, verdict == ADMITTED ? omr_key_text(&question->key).text : "",
-		  ZMQ_SNDMORE);
+	send_text(socket, code == ACCEPTED ? omr_key_text(&request->key).text : "", ZMQ_SNDMORE);
 	send_text(socket, "", 0);
 }
 
-static void answer_those_due(struct omr_broker *broker)
+static void send_due_replies(struct omr_broker *broker)
 {
 	struct omr_zap *zap = &broker->zap;
 	size_t waiting = 0;
 
-	for (size_t i = 0; i < zap->questions.count; i++) {
-		const struct omr_zap_request *question = &zap->questions.at[i];
+	for (size_t i = 0; i < zap->requests.count; i++) {
+		const struct omr_zap_request *request = &zap->requests.at[i];
 
-		if (question->check <= zap->checked || omr_now() - question->asked_at >= PATIENCE)
-			answer(broker, question);
+		if (request->check <= zap->checked ||
+		    omr_now() - request->received_at >= CHECK_TIMEOUT)
+			send_reply(broker, request);
 		else
-			zap->questions.at[waiting++] = *question;
+			zap->requests.at[waiting++] = *request;
 	}
-	zap->questions.count = waiting;
+	zap->requests.count = waiting;
 }
 
 void omr_zap_service(struct omr_broker *broker)
 {
 	struct omr_zap *zap = &broker->zap;
-	struct omr_zap_request question;
+	struct omr_zap_request request;
 	struct omr_error ignored;
 
-	answer_those_due(broker);
+	send_due_replies(broker);
 	/* This comes last, because the socket's descriptor signals only once it was found empty. */
-	while (receive_question(zap->socket, &question)) {
-		question.check = zap->key_reader < 0 ? 0 : omr_key_reader_request();
-		if (!question.check || !omr_array_push(&zap->questions, question, &ignored))
-			answer(broker, &question);
+	while (receive_request(zap->socket, &request)) {
+		request.check = zap->key_reader < 0 ? 0 : omr_key_reader_request();
+		if (!request.check || !omr_array_push(&zap->requests, request, &ignored))
+			send_reply(broker, &request);
 	}
 }

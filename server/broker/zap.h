@@ -12,7 +12,7 @@ struct omr_zap {
 	struct omr_authorized_keys keys;
 	int key_reader;	  /* its descriptor; -1 for a private server, whose one key never changes */
 	uint64_t checked; /* the number of the reader's last check */
-	OMR_ARRAY(struct omr_zap_request) questions; /* that wait for a check, oldest first */
+	OMR_ARRAY(struct omr_zap_request) requests; /* that wait for a check, oldest first */
 };
 
 /* This must precede the binding of the server's socket. It needs closing even on failure. */

@@ -9,62 +9,63 @@ enum {
 	UNWRITTEN_LIMIT = 64 << 20
 };
 
-struct job {
-	STAILQ_ENTRY(job) link;
+struct cache_task {
+	STAILQ_ENTRY(cache_task) link;
 	struct omr_cache_partition *partition; /* NULL for a purge */
 	struct omr_cache_lookup lookup;	       /* for a write, its hash, bytes and size */
 	omr_key_list kept;		       /* by a purge */
 };
 
-STAILQ_HEAD(jobs, job);
+STAILQ_HEAD(tasks, cache_task);
 
 struct omr_cache {
 	struct omr_store store;
-	void (*report)(const char *trouble);
+	void (*report)(const char *error);
 	pthread_t reader, writer;
-	int answered;
+	int results_fd;
 
 	pthread_mutex_t lock; /* of all below */
 	pthread_cond_t to_read, to_write;
-	struct jobs questions, answers;
-	struct jobs unwritten; /* a job stays here until it is in the store */
+	struct tasks requests, results;
+	struct tasks unwritten; /* a job stays here until it is in the store */
 	size_t unwritten_size;
 	bool loaded, stopping;
 };
 
-static void free_jobs(struct jobs *jobs)
+static void free_tasks(struct tasks *tasks)
 {
-	for (struct job *job; (job = STAILQ_FIRST(jobs)); free(job)) {
-		STAILQ_REMOVE_HEAD(jobs, link);
-		free(job->lookup.bytes);
+	for (struct cache_task *task; (task = STAILQ_FIRST(tasks)); free(task)) {
+		STAILQ_REMOVE_HEAD(tasks, link);
+		free(task->lookup.bytes);
 	}
 }
 
 /* With the lock. Gives NULL when it is time to stop and no job is left. */
-static struct job *await_job(struct omr_cache *cache, struct jobs *jobs, pthread_cond_t *signal)
+static struct cache_task *wait_for_task(struct omr_cache *cache, struct tasks *tasks,
+					pthread_cond_t *signal)
 {
-	while (!cache->stopping && (!cache->loaded || STAILQ_EMPTY(jobs)))
+	while (!cache->stopping && (!cache->loaded || STAILQ_EMPTY(tasks)))
 		pthread_cond_wait(signal, &cache->lock);
-	return STAILQ_FIRST(jobs);
+	return STAILQ_FIRST(tasks);
 }
 
-static void purge(struct omr_cache *cache, const struct job *job)
+static void purge(struct omr_cache *cache, const struct cache_task *task)
 {
 	struct omr_error err;
 
-	if (!omr_store_purge(&cache->store, &job->kept, &err)) {
+	if (!omr_store_purge(&cache->store, &task->kept, &err)) {
 		omr_error_prepend(&err, "a revoked key's data is still in the cache: ");
 		cache->report(err.text);
 	}
-	free(job->kept.at);
+	free(task->kept.at);
 }
 
 /* Returns whether it succeeded. Only the first failure of a series is reported. */
-static bool write_block(struct omr_cache *cache, const struct job *job, bool was_ok)
+static bool write_block(struct omr_cache *cache, const struct cache_task *task, bool was_ok)
 {
 	struct omr_error err;
 
-	if (omr_store_write(&cache->store, job->partition, job->lookup.bytes, job->lookup.size,
+	if (omr_store_write(&cache->store, task->partition, task->lookup.bytes, task->lookup.size,
 			    &err))
 		return true;
 	omr_error_prepend(&err, "the cache is keeping no new blocks, so uploads may be slower: ");
@@ -77,76 +78,77 @@ static void *write_blocks(void *context)
 {
 	struct omr_cache *cache = context;
 	bool was_ok = true;
-	struct job *job;
+	struct cache_task *task;
 
 	omr_store_load(&cache->store);
 	pthread_mutex_lock(&cache->lock);
 	cache->loaded = true;
 	pthread_cond_signal(&cache->to_read);
-	while ((job = await_job(cache, &cache->unwritten, &cache->to_write))) {
+	while ((task = wait_for_task(cache, &cache->unwritten, &cache->to_write))) {
 		pthread_mutex_unlock(&cache->lock);
-		if (job->partition)
-			was_ok = write_block(cache, job, was_ok);
+		if (task->partition)
+			was_ok = write_block(cache, task, was_ok);
 		else
-			purge(cache, job);
+			purge(cache, task);
 		pthread_mutex_lock(&cache->lock);
 		STAILQ_REMOVE_HEAD(&cache->unwritten, link);
-		cache->unwritten_size -= job->lookup.size;
-		free(job->lookup.bytes);
-		free(job);
+		cache->unwritten_size -= task->lookup.size;
+		free(task->lookup.bytes);
+		free(task);
 	}
 	pthread_mutex_unlock(&cache->lock);
 	return NULL;
 }
 
 /* With the lock. */
-static void copy_if_unwritten(const struct omr_cache *cache, struct job *question)
+static void copy_if_unwritten(const struct omr_cache *cache, struct cache_task *request)
 {
-	struct omr_cache_lookup *lookup = &question->lookup;
-	const struct job *job;
+	struct omr_cache_lookup *lookup = &request->lookup;
+	const struct cache_task *task;
 
-	STAILQ_FOREACH(job, &cache->unwritten, link)
-		if (job->partition == question->partition &&
-		    omr_hash_equal(job->lookup.hash, lookup->hash))
+	STAILQ_FOREACH(task, &cache->unwritten, link)
+		if (task->partition == request->partition &&
+		    omr_hash_equal(task->lookup.hash, lookup->hash))
 			break;
-	if (job && (lookup->bytes = malloc(job->lookup.size))) {
-		lookup->size = job->lookup.size;
-		memcpy(lookup->bytes, job->lookup.bytes, lookup->size);
+	if (task && (lookup->bytes = malloc(task->lookup.size))) {
+		lookup->size = task->lookup.size;
+		memcpy(lookup->bytes, task->lookup.bytes, lookup->size);
 	}
 }
 
-static void look_up(struct omr_cache *cache, struct job *question)
+static void look_up(struct omr_cache *cache, struct cache_task *request)
 {
-	struct omr_cache_lookup *lookup = &question->lookup;
+	struct omr_cache_lookup *lookup = &request->lookup;
 
 	if (lookup->bytes && omr_hash_equal(omr_hash_of(lookup->bytes, lookup->size), lookup->hash))
 		return;
 	free(lookup->bytes);
 	lookup->bytes =
-		omr_store_read(&cache->store, question->partition, lookup->hash, &lookup->size);
+		omr_store_read(&cache->store, request->partition, lookup->hash, &lookup->size);
 }
 
 static void *read_blocks(void *context)
 {
 	struct omr_cache *cache = context;
-	struct job *job;
+	struct cache_task *task;
 
 	pthread_mutex_lock(&cache->lock);
-	while ((job = await_job(cache, &cache->questions, &cache->to_read)) && !cache->stopping) {
-		STAILQ_REMOVE_HEAD(&cache->questions, link);
-		copy_if_unwritten(cache, job);
+	while ((task = wait_for_task(cache, &cache->requests, &cache->to_read)) &&
+	       !cache->stopping) {
+		STAILQ_REMOVE_HEAD(&cache->requests, link);
+		copy_if_unwritten(cache, task);
 		pthread_mutex_unlock(&cache->lock);
-		look_up(cache, job);
+		look_up(cache, task);
 		pthread_mutex_lock(&cache->lock);
-		if (STAILQ_EMPTY(&cache->answers))
-			eventfd_write(cache->answered, 1);
-		STAILQ_INSERT_TAIL(&cache->answers, job, link);
+		if (STAILQ_EMPTY(&cache->results))
+			eventfd_write(cache->results_fd, 1);
+		STAILQ_INSERT_TAIL(&cache->results, task, link);
 	}
 	pthread_mutex_unlock(&cache->lock);
 	return NULL;
 }
 
-static void tell_to_stop(struct omr_cache *cache)
+static void request_stop(struct omr_cache *cache)
 {
 	pthread_mutex_lock(&cache->lock);
 	cache->stopping = true;
@@ -160,14 +162,14 @@ static bool start_threads(struct omr_cache *cache, struct omr_error *err)
 	int status = pthread_create(&cache->reader, NULL, read_blocks, cache);
 
 	if (status == 0 && (status = pthread_create(&cache->writer, NULL, write_blocks, cache))) {
-		tell_to_stop(cache);
+		request_stop(cache);
 		pthread_join(cache->reader, NULL);
 	}
 	return status == 0 ||
 	       omr_fail(err, OMR_ERR_SYSTEM, "cannot start the cache: %s", strerror(status));
 }
 
-bool omr_cache_start(const char *folder, uint64_t limit, void (*report)(const char *trouble),
+bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char *error),
 		     struct omr_cache **out, struct omr_error *err)
 {
 	struct omr_cache *cache = malloc(sizeof(*cache));
@@ -177,35 +179,35 @@ bool omr_cache_start(const char *folder, uint64_t limit, void (*report)(const ch
 	*cache = (struct omr_cache){
 		.store.limit = limit,
 		.report = report,
-		.answered = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+		.results_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.to_read = PTHREAD_COND_INITIALIZER,
 		.to_write = PTHREAD_COND_INITIALIZER,
-		.questions = STAILQ_HEAD_INITIALIZER(cache->questions),
-		.answers = STAILQ_HEAD_INITIALIZER(cache->answers),
+		.requests = STAILQ_HEAD_INITIALIZER(cache->requests),
+		.results = STAILQ_HEAD_INITIALIZER(cache->results),
 		.unwritten = STAILQ_HEAD_INITIALIZER(cache->unwritten),
 	};
 	omr_store_init(&cache->store);
-	if ((cache->answered >= 0 || omr_fail_errno(err, "cannot start the cache")) &&
-	    omr_path_format(&cache->store.folder, err, "%s", folder) && start_threads(cache, err)) {
+	if ((cache->results_fd >= 0 || omr_fail_errno(err, "cannot start the cache")) &&
+	    omr_path_format(&cache->store.dir, err, "%s", dir) && start_threads(cache, err)) {
 		*out = cache;
 		return true;
 	}
-	if (cache->answered >= 0)
-		close(cache->answered);
+	if (cache->results_fd >= 0)
+		close(cache->results_fd);
 	free(cache);
 	return false;
 }
 
 void omr_cache_stop(struct omr_cache *cache)
 {
-	tell_to_stop(cache);
+	request_stop(cache);
 	pthread_join(cache->reader, NULL);
 	pthread_join(cache->writer, NULL);
-	free_jobs(&cache->questions);
-	free_jobs(&cache->answers);
+	free_tasks(&cache->requests);
+	free_tasks(&cache->results);
 	omr_store_free(&cache->store);
-	close(cache->answered);
+	close(cache->results_fd);
 	free(cache);
 }
 
@@ -217,19 +219,19 @@ struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, con
 void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
 		   struct omr_hash hash, const void *bytes, size_t size)
 {
-	struct job *job = malloc(sizeof(*job));
+	struct cache_task *task = malloc(sizeof(*task));
 	uint8_t *copy = malloc(size);
-	bool kept = job && copy;
+	bool kept = task && copy;
 
 	if (kept) {
-		*job = (struct job){
+		*task = (struct cache_task){
 			.partition = partition,
 			.lookup = {.hash = hash, .bytes = memcpy(copy, bytes, size), .size = size}};
 		pthread_mutex_lock(&cache->lock);
 		kept = cache->unwritten_size + size <= UNWRITTEN_LIMIT;
 		if (kept) {
 			cache->unwritten_size += size;
-			STAILQ_INSERT_TAIL(&cache->unwritten, job, link);
+			STAILQ_INSERT_TAIL(&cache->unwritten, task, link);
 		}
 		pthread_mutex_unlock(&cache->lock);
 	}
@@ -237,21 +239,21 @@ void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partitio
 		pthread_cond_signal(&cache->to_write);
 	} else {
 		free(copy);
-		free(job);
+		free(task);
 	}
 }
 
 bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
 			    const struct omr_cache_lookup *lookup, struct omr_error *err)
 {
-	struct job *job = malloc(sizeof(*job));
+	struct cache_task *task = malloc(sizeof(*task));
 
-	if (!job)
+	if (!task)
 		return omr_fail_memory(err);
-	*job = (struct job){.partition = partition, .lookup = *lookup};
-	job->lookup.bytes = NULL;
+	*task = (struct cache_task){.partition = partition, .lookup = *lookup};
+	task->lookup.bytes = NULL;
 	pthread_mutex_lock(&cache->lock);
-	STAILQ_INSERT_TAIL(&cache->questions, job, link);
+	STAILQ_INSERT_TAIL(&cache->requests, task, link);
 	pthread_mutex_unlock(&cache->lock);
 	pthread_cond_signal(&cache->to_read);
 	return true;
@@ -259,39 +261,39 @@ bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition 
 
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept)
 {
-	struct job *job = malloc(sizeof(*job));
+	struct cache_task *task = malloc(sizeof(*task));
 
-	if (!job) {
+	if (!task) {
 		cache->report("a revoked key's data may still be in the cache: out of memory");
 		free(kept.at);
 		return;
 	}
-	*job = (struct job){.kept = kept};
+	*task = (struct cache_task){.kept = kept};
 	pthread_mutex_lock(&cache->lock);
-	STAILQ_INSERT_TAIL(&cache->unwritten, job, link);
+	STAILQ_INSERT_TAIL(&cache->unwritten, task, link);
 	pthread_mutex_unlock(&cache->lock);
 	pthread_cond_signal(&cache->to_write);
 }
 
 int omr_cache_descriptor(const struct omr_cache *cache)
 {
-	return cache->answered;
+	return cache->results_fd;
 }
 
-bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *answer)
+bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *result)
 {
-	struct job *job;
+	struct cache_task *task;
 	eventfd_t count;
 
 	pthread_mutex_lock(&cache->lock);
-	if ((job = STAILQ_FIRST(&cache->answers)))
-		STAILQ_REMOVE_HEAD(&cache->answers, link);
+	if ((task = STAILQ_FIRST(&cache->results)))
+		STAILQ_REMOVE_HEAD(&cache->results, link);
 	else
-		eventfd_read(cache->answered, &count);
+		eventfd_read(cache->results_fd, &count);
 	pthread_mutex_unlock(&cache->lock);
-	if (!job)
+	if (!task)
 		return false;
-	*answer = job->lookup;
-	free(job);
+	*result = task->lookup;
+	free(task);
 	return true;
 }

@@ -11,14 +11,14 @@
 struct omr_cache;
 
 struct omr_cache_lookup {
-	uint64_t asker, sequence; /* the caller's own */
+	uint64_t worker_number, sequence; /* the caller's own */
 	struct omr_hash hash;
 	uint8_t *bytes; /* in an answer: verified, and the caller's to free; NULL for a miss */
 	size_t size;
 };
 
 /* `report` is called, from another thread, when writing starts to fail or a purge fails. */
-bool omr_cache_start(const char *folder, uint64_t limit, void (*report)(const char *trouble),
+bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char *error),
 		     struct omr_cache **out, struct omr_error *err);
 /* Finishes the writing first. */
 void omr_cache_stop(struct omr_cache *cache);
@@ -35,6 +35,6 @@ void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);
 
 /* Readable when there are answers, until omr_cache_next_result() has returned false. */
 int omr_cache_descriptor(const struct omr_cache *cache);
-bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *answer);
+bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *result);
 
 #endif

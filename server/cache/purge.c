@@ -32,7 +32,7 @@ bool omr_purge_covers(const omr_key_list *kept, const char *name)
 }
 
 /* Notes what errno says, unless that is only that there was nothing to delete. */
-static void note_failure(struct purge *purge, const char *path)
+static void record_failure(struct purge *purge, const char *path)
 {
 	if (errno == ENOENT || errno == ENOTDIR)
 		return;
@@ -40,19 +40,19 @@ static void note_failure(struct purge *purge, const char *path)
 	purge->failed = true;
 }
 
-static void visit_entries(struct purge *purge, const char *folder, visitor *visit)
+static void visit_entries(struct purge *purge, const char *dir, visitor *visit)
 {
-	DIR *listing = opendir(folder);
+	DIR *listing = opendir(dir);
 	struct omr_path path;
 
 	if (!listing) {
-		note_failure(purge, folder);
+		record_failure(purge, dir);
 		return;
 	}
 	for (struct dirent *entry; (entry = readdir(listing));) {
 		if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
 			continue;
-		if (omr_path_format(&path, purge->err, "%s/%s", folder, entry->d_name))
+		if (omr_path_format(&path, purge->err, "%s/%s", dir, entry->d_name))
 			visit(purge, path.text, entry->d_name);
 		else
 			purge->failed = true;
@@ -66,7 +66,7 @@ static void purge_file(struct purge *purge, const char *path, const char *name)
 		    strncmp(name, "snapshot", strlen("snapshot")) == 0;
 
 	if (ours && unlink(path))
-		note_failure(purge, path);
+		record_failure(purge, path);
 }
 
 static void purge_key(struct purge *purge, const char *path, const char *name)
@@ -100,10 +100,10 @@ static void purge_top(struct purge *purge, const char *path, const char *name)
 		purge_key(purge, path, name);
 }
 
-bool omr_purge(const char *folder, const omr_key_list *kept, struct omr_error *err)
+bool omr_purge(const char *dir, const omr_key_list *kept, struct omr_error *err)
 {
 	struct purge purge = {.kept = kept, .err = err};
 
-	visit_entries(&purge, folder, purge_top);
+	visit_entries(&purge, dir, purge_top);
 	return !purge.failed;
 }

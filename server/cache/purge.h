@@ -10,6 +10,6 @@ bool omr_purge_covers(const omr_key_list *kept, const char *name);
  * Deletes every other key's blocks, and what back ends have compiled for it. Only files with the
  * server's own names are deleted. After a failure it goes on with the rest.
  */
-bool omr_purge(const char *folder, const omr_key_list *kept, struct omr_error *err);
+bool omr_purge(const char *dir, const omr_key_list *kept, struct omr_error *err);
 
 #endif

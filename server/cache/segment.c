@@ -25,7 +25,7 @@ static struct omr_path path_of(const struct omr_segment_name *name, const char *
 	struct omr_error ignored;
 	struct omr_path path;
 
-	if (!omr_path_format(&path, &ignored, "%s/%s/%0*" PRIx64 ".%s", name->folder, name->key,
+	if (!omr_path_format(&path, &ignored, "%s/%s/%0*" PRIx64 ".%s", name->dir, name->key,
 			     DIGITS, name->number, suffix))
 		path.text[0] = '\0';
 	return path;
@@ -41,23 +41,23 @@ uint64_t omr_segment_number(const char *file_name)
 	return strtoull(file_name, NULL, 16);
 }
 
-void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *facts)
+void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *info)
 {
 	struct omr_error ignored;
 	struct stat status;
 	char *index = NULL;
 	size_t size = 0;
 
-	*facts = (struct omr_segment_info){0};
+	*info = (struct omr_segment_info){0};
 	if (stat(path_of(name, BLOCKS).text, &status) == 0)
-		facts->size = (uint64_t)status.st_size;
+		info->size = (uint64_t)status.st_size;
 	if (stat(path_of(name, INDEX).text, &status) || !S_ISREG(status.st_mode))
 		return;
-	facts->size += (uint64_t)status.st_size;
-	facts->used = (uint64_t)status.st_mtime;
+	info->size += (uint64_t)status.st_size;
+	info->used = (uint64_t)status.st_mtime;
 	omr_file_read(path_of(name, INDEX).text, LARGEST_INDEX, &index, &size, &ignored);
-	facts->records = (struct omr_block_record *)index;
-	facts->count = size / sizeof(*facts->records);
+	info->records = (struct omr_block_record *)index;
+	info->count = size / sizeof(*info->records);
 }
 
 static int open_file(const struct omr_segment_name *name, const char *suffix, int flags)
@@ -80,18 +80,18 @@ static bool write_at(const struct omr_segment_name *name, const char *suffix, si
 		     const void *bytes, size_t size, struct omr_error *err)
 {
 	int file = open_file(name, suffix, O_WRONLY | O_CREAT);
-	struct omr_path folder;
+	struct omr_path dir;
 	bool ok;
 
 	if (file < 0 && errno == ENOENT) {
-		if (!omr_path_format(&folder, err, "%s/%s", name->folder, name->key) ||
-		    !omr_directory_make(folder.text, err))
+		if (!omr_path_format(&dir, err, "%s/%s", name->dir, name->key) ||
+		    !omr_directory_make(dir.text, err))
 			return false;
 		file = open_file(name, suffix, O_WRONLY | O_CREAT);
 	}
 	ok = (file >= 0 && lseek(file, (off_t)offset, SEEK_SET) >= 0 &&
 	      omr_write_all(file, bytes, size)) ||
-	     omr_fail_errno(err, "cannot write in %s", name->folder);
+	     omr_fail_errno(err, "cannot write in %s", name->dir);
 	if (file >= 0)
 		close(file);
 	return ok;

@@ -9,7 +9,7 @@
 #include "core/util/hash.h"
 
 struct omr_segment_name {
-	const char *folder, *key;
+	const char *dir, *key;
 	uint64_t number;
 };
 
@@ -27,7 +27,7 @@ struct omr_segment_info {
 
 /* Gives the number from the name of either file, or 0 if it is not such a name. */
 uint64_t omr_segment_number(const char *file_name);
-void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *facts);
+void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *info);
 
 bool omr_segment_read(const struct omr_segment_name *name, const struct omr_block_record *record,
 		      void *bytes);

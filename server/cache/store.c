@@ -17,9 +17,9 @@ enum {
 	TOUCH_SECONDS = 60,
 };
 
-struct block {
+struct cached_block {
 	struct omr_range key; /* one "address", taken from the hash */
-	LIST_ENTRY(block) link;
+	LIST_ENTRY(cached_block) link;
 	struct segment *segment;
 	struct omr_block_record record;
 };
@@ -27,7 +27,7 @@ struct block {
 struct segment {
 	TAILQ_ENTRY(segment) link;
 	struct omr_segment_name name;
-	LIST_HEAD(, block) blocks;
+	LIST_HEAD(, cached_block) blocks;
 	uint64_t size, used;
 	size_t records;
 	uint32_t end; /* of the blocks written by this server */
@@ -76,14 +76,14 @@ struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, con
 
 /* From here to the next such comment, the caller holds the lock. */
 
-static struct block *find(const struct omr_cache_partition *partition, struct omr_hash hash)
+static struct cached_block *find(const struct omr_cache_partition *partition, struct omr_hash hash)
 {
 	struct omr_range *key = omr_ranges_containing(&partition->blocks, hash.low / 2);
 
-	return key ? OMR_CONTAINER(key, struct block, key) : NULL;
+	return key ? OMR_CONTAINER(key, struct cached_block, key) : NULL;
 }
 
-static void forget(struct omr_cache_partition *partition, struct block *block)
+static void unindex_block(struct omr_cache_partition *partition, struct cached_block *block)
 {
 	omr_ranges_remove(&partition->blocks, &block->key);
 	LIST_REMOVE(block, link);
@@ -91,18 +91,19 @@ static void forget(struct omr_cache_partition *partition, struct block *block)
 }
 
 /* The later of two copies is the likelier to be sound. Without memory, it is just not listed. */
-static void list(struct omr_cache_partition *partition, struct segment *segment,
-		 const struct omr_block_record *record)
+static void index_block(struct omr_cache_partition *partition, struct segment *segment,
+			const struct omr_block_record *record)
 {
-	struct block *block = find(partition, record->hash);
+	struct cached_block *block = find(partition, record->hash);
 
 	if (block)
-		forget(partition, block);
+		unindex_block(partition, block);
 	if (record->size == 0 || record->size > OMR_MAX_BLOCK || !(block = malloc(sizeof(*block))))
 		return;
-	*block = (struct block){{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
-				.segment = segment,
-				.record = *record};
+	*block = (struct cached_block){
+		{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
+		.segment = segment,
+		.record = *record};
 	omr_ranges_insert(&partition->blocks, &block->key);
 	LIST_INSERT_HEAD(&segment->blocks, block, link);
 }
@@ -122,7 +123,7 @@ static struct segment *add_segment(struct omr_store *store, struct omr_cache_par
 
 	if (!segment)
 		return NULL;
-	segment->name = (struct omr_segment_name){store->folder.text, partition->key.text, number};
+	segment->name = (struct omr_segment_name){store->dir.text, partition->key.text, number};
 	segment->used = used;
 	TAILQ_FOREACH(later, &partition->segments, link)
 		if (later->used > used)
@@ -137,9 +138,10 @@ static struct segment *add_segment(struct omr_store *store, struct omr_cache_par
 static void drop_segment(struct omr_store *store, struct omr_cache_partition *partition,
 			 struct segment *segment)
 {
-	for (struct block *block = LIST_FIRST(&segment->blocks), *next; block; block = next) {
+	for (struct cached_block *block = LIST_FIRST(&segment->blocks), *next; block;
+	     block = next) {
 		next = LIST_NEXT(block, link);
-		forget(partition, block);
+		unindex_block(partition, block);
 	}
 	TAILQ_REMOVE(&partition->segments, segment, link);
 	if (partition->open == segment)
@@ -158,7 +160,7 @@ static void drop_segments(struct omr_store *store, struct omr_cache_partition *p
 }
 
 /* Returns whether the files should be told. */
-static bool note_use(struct omr_cache_partition *partition, struct segment *segment)
+static bool mark_used(struct omr_cache_partition *partition, struct segment *segment)
 {
 	uint64_t now = wall_clock() / OMR_SECOND;
 
@@ -201,32 +203,32 @@ static void make_room(struct omr_store *store, uint64_t size)
 static void load_segment(struct omr_store *store, struct omr_cache_partition *partition,
 			 uint64_t number)
 {
-	struct omr_segment_name name = {store->folder.text, partition->key.text, number};
-	struct omr_segment_info facts;
+	struct omr_segment_name name = {store->dir.text, partition->key.text, number};
+	struct omr_segment_info info;
 	struct segment *segment;
 
-	omr_segment_read_info(&name, &facts);
+	omr_segment_read_info(&name, &info);
 	pthread_mutex_lock(&store->lock);
-	if ((segment = add_segment(store, partition, number, facts.used))) {
-		grow(store, partition, segment, facts.size);
-		for (size_t i = 0; i < facts.count; i++)
-			list(partition, segment, &facts.records[i]);
+	if ((segment = add_segment(store, partition, number, info.used))) {
+		grow(store, partition, segment, info.size);
+		for (size_t i = 0; i < info.count; i++)
+			index_block(partition, segment, &info.records[i]);
 	}
 	pthread_mutex_unlock(&store->lock);
-	free(facts.records);
+	free(info.records);
 }
 
-static void load_shelf(struct omr_store *store, const char *key)
+static void load_partition(struct omr_store *store, const char *key)
 {
 	struct omr_cache_partition *partition = omr_store_get_partition(store, key);
 	struct omr_error ignored;
-	struct omr_path folder;
+	struct omr_path dir;
 	struct dirent **files;
 	uint64_t last = 0;
 	int count;
 
-	if (!partition || !omr_path_format(&folder, &ignored, "%s/%s", store->folder.text, key) ||
-	    (count = scandir(folder.text, &files, NULL, alphasort)) < 0)
+	if (!partition || !omr_path_format(&dir, &ignored, "%s/%s", store->dir.text, key) ||
+	    (count = scandir(dir.text, &files, NULL, alphasort)) < 0)
 		return;
 	for (int i = 0; i < count; i++) {
 		uint64_t number = omr_segment_number(files[i]->d_name);
@@ -241,16 +243,16 @@ static void load_shelf(struct omr_store *store, const char *key)
 /* Only files with our own names are counted, and so only those can ever be deleted. */
 void omr_store_load(struct omr_store *store)
 {
-	DIR *folder = opendir(store->folder.text);
+	DIR *dir = opendir(store->dir.text);
 	struct omr_error ignored;
 	struct omr_key key;
 
-	if (!folder)
+	if (!dir)
 		return;
-	for (struct dirent *entry; (entry = readdir(folder));)
+	for (struct dirent *entry; (entry = readdir(dir));)
 		if (omr_key_parse(entry->d_name, &key, &ignored))
-			load_shelf(store, entry->d_name);
-	closedir(folder);
+			load_partition(store, entry->d_name);
+	closedir(dir);
 	make_room(store, 0);
 }
 
@@ -268,7 +270,7 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *par
 {
 	struct omr_block_record record = {0};
 	struct omr_segment_name name;
-	struct block *block;
+	struct cached_block *block;
 	bool touch = false;
 	uint8_t *bytes;
 
@@ -276,7 +278,7 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *par
 	if ((block = find(partition, hash))) {
 		record = block->record;
 		name = block->segment->name;
-		touch = note_use(partition, block->segment);
+		touch = mark_used(partition, block->segment);
 	}
 	pthread_mutex_unlock(&store->lock);
 	if (!record.size || !(bytes = malloc(record.size)))
@@ -292,7 +294,7 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *par
 	free(bytes);
 	pthread_mutex_lock(&store->lock);
 	if ((block = find(partition, hash)))
-		forget(partition, block);
+		unindex_block(partition, block);
 	pthread_mutex_unlock(&store->lock);
 	return NULL;
 }
@@ -315,14 +317,14 @@ static struct segment *segment_to_extend(struct omr_store *store,
 	return segment;
 }
 
-static bool is_listed(struct omr_store *store, struct omr_cache_partition *partition,
-		      struct omr_hash hash)
+static bool is_indexed(struct omr_store *store, struct omr_cache_partition *partition,
+		       struct omr_hash hash)
 {
-	struct block *block;
+	struct cached_block *block;
 
 	pthread_mutex_lock(&store->lock);
 	if ((block = find(partition, hash)))
-		note_use(partition, block->segment);
+		mark_used(partition, block->segment);
 	pthread_mutex_unlock(&store->lock);
 	return block;
 }
@@ -334,7 +336,7 @@ bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partit
 	uint64_t cost = size + sizeof(record);
 	struct segment *segment;
 
-	if (cost > store->limit || is_listed(store, partition, record.hash))
+	if (cost > store->limit || is_indexed(store, partition, record.hash))
 		return true;
 	make_room(store, cost);
 	segment = segment_to_extend(store, partition);
@@ -349,8 +351,8 @@ bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partit
 
 	pthread_mutex_lock(&store->lock);
 	grow(store, partition, segment, cost);
-	list(partition, segment, &record);
-	note_use(partition, segment);
+	index_block(partition, segment, &record);
+	mark_used(partition, segment);
 	pthread_mutex_unlock(&store->lock);
 	return true;
 }
@@ -364,5 +366,5 @@ bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct o
 		if (omr_purge_covers(kept, partition->key.text))
 			drop_segments(store, partition);
 	pthread_mutex_unlock(&store->lock);
-	return omr_purge(store->folder.text, kept, err);
+	return omr_purge(store->dir.text, kept, err);
 }

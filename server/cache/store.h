@@ -20,7 +20,7 @@
 #include "core/util/ranges.h"
 
 struct omr_store {
-	struct omr_path folder;
+	struct omr_path dir;
 	uint64_t limit;
 
 	pthread_mutex_t lock; /* never held during I/O */

@@ -11,8 +11,8 @@
 #include "server/auth/authorized_keys.h"
 #include "server/cache/purge.h"
 
-#define CHECK_TIME (10 * OMR_SECOND)
-#define CHECK_PAUSE (2 * OMR_MILLISECOND)
+#define CHECK_TIMEOUT (10 * OMR_SECOND)
+#define CHECK_INTERVAL (2 * OMR_MILLISECOND)
 
 static const struct omr_option state_options[] = {OMR_STATE_OPTIONS, {0}};
 
@@ -38,15 +38,15 @@ bool omr_cli_load_server_key(const struct omr_static_options *fixed, struct omr_
  * Or the server could not read what root writes there; and its user could steer that, with links,
  * to any file on the machine.
  */
-static bool become_owner_of(const char *folder, struct omr_error *err)
+static bool become_owner_of(const char *dir, struct omr_error *err)
 {
 	struct stat status;
 
-	if (geteuid() != 0 || stat(folder, &status) || status.st_uid == 0)
+	if (geteuid() != 0 || stat(dir, &status) || status.st_uid == 0)
 		return true;
 	return (setgroups(0, NULL) == 0 && setgid(status.st_gid) == 0 &&
 		setuid(status.st_uid) == 0) ||
-	       omr_fail_errno(err, "cannot become the owner of %s", folder);
+	       omr_fail_errno(err, "cannot become the owner of %s", dir);
 }
 
 static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
@@ -70,22 +70,23 @@ static bool prepare_to_edit(struct omr_arguments *arguments, struct omr_broker_o
 	       become_owner_of(omr_path_directory(options->fixed.authorized_keys.text).text, err);
 }
 
-static json_t *ask(const struct omr_static_options *fixed, const char *what, struct omr_error *err)
+static json_t *send_request(const struct omr_static_options *fixed, const char *what,
+			    struct omr_error *err)
 {
 	return omr_control_request(fixed->state.text, json_pack("{ss}", "do", what), err);
 }
 
-static bool await_check(const struct omr_static_options *fixed, json_int_t check,
-			struct omr_error *err)
+static bool wait_for_check(const struct omr_static_options *fixed, json_int_t check,
+			   struct omr_error *err)
 {
-	const struct timespec pause = omr_timespec(CHECK_PAUSE);
+	const struct timespec pause = omr_timespec(CHECK_INTERVAL);
 
-	for (uint64_t end = omr_now() + CHECK_TIME; omr_now() < end; nanosleep(&pause, NULL)) {
-		json_t *question = json_pack("{ss sI}", "do", "outcome", "check", check);
-		json_t *answer = omr_control_request(fixed->state.text, question, err);
-		bool pending = json_is_true(json_object_get(answer, "pending")), ok = answer;
+	for (uint64_t end = omr_now() + CHECK_TIMEOUT; omr_now() < end; nanosleep(&pause, NULL)) {
+		json_t *request = json_pack("{ss sI}", "do", "outcome", "check", check);
+		json_t *reply = omr_control_request(fixed->state.text, request, err);
+		bool pending = json_is_true(json_object_get(reply, "pending")), ok = reply;
 
-		json_decref(answer);
+		json_decref(reply);
 		if (!pending)
 			return ok;
 	}
@@ -93,15 +94,15 @@ static bool await_check(const struct omr_static_options *fixed, json_int_t check
 }
 
 /* Has the running server act on the changed file. Fails if it says that it cannot. */
-static bool tell_server(const struct omr_static_options *fixed, const char *what,
-			struct omr_error *err)
+static bool notify_server(const struct omr_static_options *fixed, const char *what,
+			  struct omr_error *err)
 {
-	json_t *answer = ask(fixed, what, err);
-	json_int_t check = json_integer_value(json_object_get(answer, "check"));
+	json_t *reply = send_request(fixed, what, err);
+	json_int_t check = json_integer_value(json_object_get(reply, "check"));
 
-	json_decref(answer);
+	json_decref(reply);
 	/* A server that this does not reach sees the change by itself, a moment later. */
-	if (!check || await_check(fixed, check, err))
+	if (!check || wait_for_check(fixed, check, err))
 		return true;
 	omr_error_prepend(err, "%s is changed, but the running server cannot act on it: ",
 			  fixed->authorized_keys.text);
@@ -109,7 +110,7 @@ static bool tell_server(const struct omr_static_options *fixed, const char *what
 }
 
 /* Gives a file that root has just made to the server's user, who could not read it otherwise. */
-static bool give_to_server(const struct omr_static_options *fixed, struct omr_error *err)
+static bool chown_to_server_user(const struct omr_static_options *fixed, struct omr_error *err)
 {
 	struct stat state;
 
@@ -131,8 +132,8 @@ static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
 	existed = access(path, F_OK) == 0;
 	return omr_key_parse(arguments->operands[0], &key, err) &&
 	       omr_authorized_keys_add(path, &key, arguments->operands[1], err) &&
-	       (existed || give_to_server(&options.fixed, err)) &&
-	       tell_server(&options.fixed, "check", err);
+	       (existed || chown_to_server_user(&options.fixed, err)) &&
+	       notify_server(&options.fixed, "check", err);
 }
 
 /* Deletes revoked keys' data from the cache. A server does so too, but none may be running. */
@@ -143,7 +144,7 @@ static bool purge_cache(const struct omr_static_options *fixed, struct omr_error
 	bool ok;
 
 	omr_authorized_keys_read(fixed->authorized_keys.text, &keys);
-	*err = keys.trouble;
+	*err = keys.error;
 	ok = keys.state == OMR_KEYS_COMPLETE && omr_authorized_keys_list(&keys, &kept, err) &&
 	     become_owner_of(fixed->cache.text, err) && omr_purge(fixed->cache.text, &kept, err);
 	if (!ok)
@@ -160,20 +161,20 @@ static bool revoke_name(struct omr_arguments *arguments, struct omr_error *err)
 	return prepare_to_edit(arguments, &options, err) &&
 	       omr_authorized_keys_remove(options.fixed.authorized_keys.text,
 					  arguments->operands[0], err) &&
-	       tell_server(&options.fixed, "revoke", err) && purge_cache(&options.fixed, err);
+	       notify_server(&options.fixed, "revoke", err) && purge_cache(&options.fixed, err);
 }
 
 static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_broker_options options;
-	json_t *answer;
+	json_t *reply;
 	bool stopping;
 
 	if (!omr_cli_read_options(arguments, &options, err) ||
-	    !(answer = ask(&options.fixed, "health", err)))
+	    !(reply = send_request(&options.fixed, "health", err)))
 		return false;
-	stopping = json_is_true(json_object_get(answer, "stopping"));
-	json_decref(answer);
+	stopping = json_is_true(json_object_get(reply, "stopping"));
+	json_decref(reply);
 	puts(stopping ? "stopping" : "ok");
 	return true;
 }

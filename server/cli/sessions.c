@@ -8,7 +8,8 @@
 #include "server/admin/control_socket.h"
 #include "server/cli/keys.h"
 
-static json_t *ask(const char *state, const char *what, uint64_t session, struct omr_error *err)
+static json_t *send_request(const char *state, const char *what, uint64_t session,
+			    struct omr_error *err)
 {
 	return omr_control_request(
 		state, json_pack("{ss sI}", "do", what, "session", (json_int_t)session), err);
@@ -26,20 +27,20 @@ static const char *text_in(const json_t *session, const char *key)
 	return text ? text : "";
 }
 
-static bool gather(const char *state, json_t *sessions, struct omr_error *err)
+static bool fetch_sessions(const char *state, json_t *sessions, struct omr_error *err)
 {
 	uint64_t last = 0;
 
 	do {
-		json_t *answer = ask(state, "list", last, err);
-		json_t *session = json_object_get(answer, "session");
+		json_t *reply = send_request(state, "list", last, err);
+		json_t *session = json_object_get(reply, "session");
 
-		if (!answer)
+		if (!reply)
 			return false;
 		last = number_in(session, "session");
 		if (last)
 			json_array_append(sessions, session);
-		json_decref(answer);
+		json_decref(reply);
 	} while (last);
 	return true;
 }
@@ -65,7 +66,7 @@ static void print_row(const json_t *session)
 static bool list(const char *state, bool as_json, struct omr_error *err)
 {
 	json_t *sessions = json_array();
-	bool ok = sessions ? gather(state, sessions, err) : omr_fail_memory(err);
+	bool ok = sessions ? fetch_sessions(state, sessions, err) : omr_fail_memory(err);
 
 	if (ok && as_json) {
 		json_dumpf(sessions, stdout, JSON_INDENT(2));
@@ -83,16 +84,16 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_broker_options options;
 	uint64_t number = 0;
-	json_t *answer;
+	json_t *reply;
 
 	if (!omr_cli_read_options(arguments, &options, err))
 		return false;
 	if (!omr_option_value(arguments, "end"))
 		return list(options.fixed.state.text, omr_option_value(arguments, "json"), err);
 	if (!omr_option_number(arguments, "end", &number, err) ||
-	    !(answer = ask(options.fixed.state.text, "end", number, err)))
+	    !(reply = send_request(options.fixed.state.text, "end", number, err)))
 		return false;
-	json_decref(answer);
+	json_decref(reply);
 	return true;
 }
 

@@ -14,11 +14,11 @@
 
 enum {
 	DEEPEST = 16,
-	FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
+	DIR_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
 };
 
 /* Its content follows: a file's bytes, or a folder's entries. */
-struct entry {
+struct archive_entry {
 	uint32_t mode, size;
 	char name[NAME_MAX + 1];
 };
@@ -47,7 +47,7 @@ static bool extend(struct packer *packer, size_t size)
 	return true;
 }
 
-static bool pack_file(struct packer *packer, int folder, const char *name, size_t size)
+static bool pack_file(struct packer *packer, int dir, const char *name, size_t size)
 {
 	size_t start = packer->bytes.count;
 	int file;
@@ -55,29 +55,29 @@ static bool pack_file(struct packer *packer, int folder, const char *name, size_
 
 	if (!extend(packer, size))
 		return false;
-	file = openat(folder, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	file = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	ok = file >= 0 && read(file, packer->bytes.at + start, size) == (ssize_t)size;
 	if (file >= 0)
 		close(file);
 	return ok || omr_fail(packer->err, OMR_ERR_SYSTEM, "a file in it cannot be read");
 }
 
-static bool pack_folder(struct packer *packer, int parent, const char *name, int depth);
+static bool pack_dir(struct packer *packer, int parent, const char *name, int depth);
 
-static bool pack_entry(struct packer *packer, int folder, const char *name, int depth)
+static bool pack_entry(struct packer *packer, int dir, const char *name, int depth)
 {
 	size_t start = packer->bytes.count;
-	struct entry entry = {0};
+	struct archive_entry entry = {0};
 	struct stat status;
 
-	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW))
+	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW))
 		return omr_fail_errno(packer->err, "a file in it cannot be examined");
 	/* Empty files are locks and leftovers, of which PoCL adds one in every run. */
 	if (!S_ISDIR(status.st_mode) && (!S_ISREG(status.st_mode) || status.st_size == 0))
 		return true;
 	if (!extend(packer, sizeof(entry)) ||
-	    !(S_ISDIR(status.st_mode) ? pack_folder(packer, folder, name, depth + 1)
-				      : pack_file(packer, folder, name, (size_t)status.st_size)))
+	    !(S_ISDIR(status.st_mode) ? pack_dir(packer, dir, name, depth + 1)
+				      : pack_file(packer, dir, name, (size_t)status.st_size)))
 		return false;
 	entry.mode = status.st_mode;
 	entry.size = (uint32_t)(packer->bytes.count - start - sizeof(entry));
@@ -86,27 +86,27 @@ static bool pack_entry(struct packer *packer, int folder, const char *name, int 
 	return true;
 }
 
-static bool pack_folder(struct packer *packer, int parent, const char *name, int depth)
+static bool pack_dir(struct packer *packer, int parent, const char *name, int depth)
 {
-	int folder = openat(parent, name, FOLDER_FLAGS);
-	DIR *listing = folder < 0 ? NULL : fdopendir(folder);
+	int dir = openat(parent, name, DIR_FLAGS);
+	DIR *listing = dir < 0 ? NULL : fdopendir(dir);
 	bool ok;
 
 	if (!listing) {
 		omr_error_set_errno(packer->err, "a folder in it cannot be read");
-		if (folder >= 0)
-			close(folder);
+		if (dir >= 0)
+			close(dir);
 		return false;
 	}
 	ok = depth <= DEEPEST || fail_overflow(packer);
 	for (const struct dirent *at; ok && (at = readdir(listing));)
 		if (strcmp(at->d_name, ".") != 0 && strcmp(at->d_name, "..") != 0)
-			ok = pack_entry(packer, folder, at->d_name, depth);
+			ok = pack_entry(packer, dir, at->d_name, depth);
 	closedir(listing);
 	return ok;
 }
 
-static bool seal(struct packer *packer)
+static bool append_hash(struct packer *packer)
 {
 	size_t size = packer->bytes.count;
 	struct omr_hash hash;
@@ -118,10 +118,10 @@ static bool seal(struct packer *packer)
 	return true;
 }
 
-bool omr_dir_archive_save(const char *folder, const char *file, struct omr_error *err)
+bool omr_dir_archive_save(const char *dir, const char *file, struct omr_error *err)
 {
 	struct packer packer = {.err = err};
-	bool ok = pack_folder(&packer, AT_FDCWD, folder, 0) && seal(&packer) &&
+	bool ok = pack_dir(&packer, AT_FDCWD, dir, 0) && append_hash(&packer) &&
 		  omr_file_replace(file, packer.bytes.at, packer.bytes.count, err);
 
 	if (packer.overflowed)
@@ -130,47 +130,47 @@ bool omr_dir_archive_save(const char *folder, const char *file, struct omr_error
 	return ok;
 }
 
-static bool unpack_file(int folder, const struct entry *entry, const char *content)
+static bool unpack_file(int dir, const struct archive_entry *entry, const char *content)
 {
-	int file = openat(folder, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+	int file = openat(dir, entry->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 			  entry->mode & S_IRWXU);
 	bool written = file >= 0 && omr_write_all(file, content, entry->size);
 
 	return file >= 0 && close(file) == 0 && written;
 }
 
-static bool unpack_folder(int parent, const char *name, const char *bytes, size_t size, int depth);
+static bool unpack_dir(int parent, const char *name, const char *bytes, size_t size, int depth);
 
-static bool unpack_entry(int folder, const struct entry *entry, const char *content, int depth)
+static bool unpack_entry(int dir, const struct archive_entry *entry, const char *content, int depth)
 {
 	if (entry->name[NAME_MAX] || strchr(entry->name, '/'))
 		return false;
 	if (!S_ISDIR(entry->mode))
-		return unpack_file(folder, entry, content);
-	return depth < DEEPEST && mkdirat(folder, entry->name, S_IRWXU) == 0 &&
-	       unpack_folder(folder, entry->name, content, entry->size, depth + 1);
+		return unpack_file(dir, entry, content);
+	return depth < DEEPEST && mkdirat(dir, entry->name, S_IRWXU) == 0 &&
+	       unpack_dir(dir, entry->name, content, entry->size, depth + 1);
 }
 
-static bool unpack_folder(int parent, const char *name, const char *bytes, size_t size, int depth)
+static bool unpack_dir(int parent, const char *name, const char *bytes, size_t size, int depth)
 {
-	int folder = openat(parent, name, FOLDER_FLAGS);
-	struct entry entry;
+	int dir = openat(parent, name, DIR_FLAGS);
+	struct archive_entry entry;
 
-	if (folder < 0)
+	if (dir < 0)
 		return false;
 	while (size >= sizeof(entry)) {
 		memcpy(&entry, bytes, sizeof(entry));
 		if (entry.size > size - sizeof(entry) ||
-		    !unpack_entry(folder, &entry, bytes + sizeof(entry), depth))
+		    !unpack_entry(dir, &entry, bytes + sizeof(entry), depth))
 			break;
 		bytes += sizeof(entry) + entry.size;
 		size -= sizeof(entry) + entry.size;
 	}
-	close(folder);
+	close(dir);
 	return size == 0;
 }
 
-bool omr_dir_archive_restore(const char *file, const char *folder)
+bool omr_dir_archive_restore(const char *file, const char *dir)
 {
 	struct omr_error ignored;
 	struct omr_hash hash;
@@ -185,7 +185,7 @@ bool omr_dir_archive_restore(const char *file, const char *folder)
 		size -= sizeof(hash);
 		memcpy(&hash, bytes + size, sizeof(hash));
 		ok = omr_hash_equal(hash, omr_hash_of(bytes, size)) &&
-		     unpack_folder(AT_FDCWD, folder, bytes, size, 0);
+		     unpack_dir(AT_FDCWD, dir, bytes, size, 0);
 	}
 	free(bytes);
 	return ok;

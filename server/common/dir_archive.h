@@ -15,8 +15,8 @@ enum {
  * Follows no links, since the folder was a worker's. If it holds too much, the old snapshot goes
  * too, so that the next one starts without what is stale.
  */
-bool omr_dir_archive_save(const char *folder, const char *file, struct omr_error *err);
+bool omr_dir_archive_save(const char *dir, const char *file, struct omr_error *err);
 /* Into an empty folder. On failure, as for a missing or damaged file, that may be partly filled. */
-bool omr_dir_archive_restore(const char *file, const char *folder);
+bool omr_dir_archive_restore(const char *file, const char *dir);
 
 #endif

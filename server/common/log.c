@@ -17,7 +17,7 @@ enum {
 	SECONDS_TO_FLUSH = 2,
 };
 
-struct buffer {
+struct log_buffer {
 	char text[BUFFER_SIZE]; /* lines, with a newline between each two */
 	size_t size;
 	uint64_t dropped; /* lines that came after these, and did not fit */
@@ -26,10 +26,10 @@ struct buffer {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of all below */
 static pthread_cond_t filled = PTHREAD_COND_INITIALIZER, emptied = PTHREAD_COND_INITIALIZER;
 /* Callers fill one buffer while the thread writes the other. */
-static struct buffer buffers[2], *filling = buffers;
+static struct log_buffer buffers[2], *filling = buffers;
 static uint64_t dropped;
 
-static void write_buffer(const struct buffer *buffer)
+static void write_buffer(const struct log_buffer *buffer)
 {
 	char notice[128];
 
@@ -47,7 +47,7 @@ static _Noreturn void *write_lines(void *unused)
 	(void)unused;
 	pthread_mutex_lock(&lock);
 	for (;;) {
-		struct buffer *full = filling;
+		struct log_buffer *full = filling;
 
 		while (!full->size)
 			pthread_cond_wait(&filled, &lock);

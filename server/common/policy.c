@@ -19,65 +19,64 @@ static const struct omr_limits default_limits = {
 	.output_size = 64 << 20,
 };
 
-static bool take_value(const char *what, const char *prefix, enum omr_allow_kind kind,
-		       struct omr_allow_rule *allowance)
+static bool parse_value(const char *what, const char *prefix, enum omr_allow_kind kind,
+			struct omr_allow_rule *rule)
 {
 	if (strncmp(what, prefix, strlen(prefix)) != 0)
 		return false;
-	allowance->kind = kind;
-	snprintf(allowance->value, sizeof(allowance->value), "%s", what + strlen(prefix));
+	rule->kind = kind;
+	snprintf(rule->value, sizeof(rule->value), "%s", what + strlen(prefix));
 	return true;
 }
 
 /* Moves `*rest` past one item. Gives the remedy if that is malformed, or else NULL. */
-static const char *take_allowance(const char **rest, struct omr_allow_rule *allowance)
+static const char *parse_rule(const char **rest, struct omr_allow_rule *rule)
 {
 	const char *start = *rest + strspn(*rest, " ");
 	size_t length = strcspn(start, ",");
-	char item[sizeof(allowance->value)], *what = item;
+	char item[sizeof(rule->value)], *what = item;
 
 	*rest = start + length + (start[length] == ',');
 	while (length && start[length - 1] == ' ')
 		length--;
 	snprintf(item, sizeof(item), "%.*s", (int)length, start);
-	snprintf(allowance->backend, sizeof(allowance->backend), "%s", strsep(&what, ":"));
-	if (!what || !allowance->backend[0])
+	snprintf(rule->backend, sizeof(rule->backend), "%s", strsep(&what, ":"));
+	if (!what || !rule->backend[0])
 		return "begin each item with its back end, as in cuda:socket";
-	if (take_value(what, "read=", OMR_ALLOW_READ, allowance) ||
-	    take_value(what, "write=", OMR_ALLOW_WRITE, allowance))
-		return allowance->value[0] == '/' ? NULL : "give each path from /";
-	if (take_value(what, "env=", OMR_ALLOW_ENV, allowance))
-		return allowance->value[0] ? NULL : "name a variable after env=";
-	take_value(what, "", strcmp(what, "all") == 0 ? OMR_ALLOW_ALL : OMR_ALLOW_SYSCALL,
-		   allowance);
-	if (allowance->kind == OMR_ALLOW_SYSCALL && seccomp_syscall_resolve_name(what) < 0)
+	if (parse_value(what, "read=", OMR_ALLOW_READ, rule) ||
+	    parse_value(what, "write=", OMR_ALLOW_WRITE, rule))
+		return rule->value[0] == '/' ? NULL : "give each path from /";
+	if (parse_value(what, "env=", OMR_ALLOW_ENV, rule))
+		return rule->value[0] ? NULL : "name a variable after env=";
+	parse_value(what, "", strcmp(what, "all") == 0 ? OMR_ALLOW_ALL : OMR_ALLOW_SYSCALL, rule);
+	if (rule->kind == OMR_ALLOW_SYSCALL && seccomp_syscall_resolve_name(what) < 0)
 		return "after each back end give a system call's name, read=PATH, write=PATH, "
 		       "env=VARIABLE or all";
 	return NULL;
 }
 
 bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
-			 struct omr_allow_rule *allowance)
+			 struct omr_allow_rule *rule)
 {
 	while (**rest)
-		if (!take_allowance(rest, allowance) && allowance->kind == kind &&
-		    strcmp(allowance->backend, backend) == 0)
+		if (!parse_rule(rest, rule) && rule->kind == kind &&
+		    strcmp(rule->backend, backend) == 0)
 			return true;
 	return false;
 }
 
-static bool read_allowances(const struct omr_arguments *arguments, struct omr_policy *policy,
-			    struct omr_error *err)
+static bool read_allow_rules(const struct omr_arguments *arguments, struct omr_policy *policy,
+			     struct omr_error *err)
 {
 	const char *option = omr_option_value(arguments, "sandbox-allow");
 	const char *text = option ? option : getenv(OMR_SANDBOX_ALLOW_VARIABLE), *remedy = NULL;
-	struct omr_allow_rule allowance;
+	struct omr_allow_rule rule;
 
 	snprintf(policy->allow_rules, sizeof(policy->allow_rules), "%s", text ? text : "");
 	if (text && strlen(text) >= sizeof(policy->allow_rules))
 		remedy = "shorten it, since a path may be a pattern";
 	for (const char *rest = policy->allow_rules; *rest && !remedy;)
-		remedy = take_allowance(&rest, &allowance);
+		remedy = parse_rule(&rest, &rule);
 	if (!remedy)
 		return true;
 	if (option)
@@ -117,5 +116,5 @@ bool omr_policy_read(const struct omr_arguments *arguments, struct omr_policy *p
 		     struct omr_error *err)
 {
 	return read_limits(arguments, &policy->limits, err) && read_mode(arguments, policy, err) &&
-	       read_allowances(arguments, policy, err);
+	       read_allow_rules(arguments, policy, err);
 }

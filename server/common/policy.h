@@ -70,6 +70,6 @@ struct omr_allow_rule {
 
 /* Finds the next of that back end and kind. `*rest` starts as a policy's `allow_rules`. */
 bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
-			 struct omr_allow_rule *allowance);
+			 struct omr_allow_rule *rule);
 
 #endif

@@ -14,7 +14,7 @@
 #include "core/util/array.h"
 #include "server/common/dir_archive.h"
 
-#define THROW_AWAY "omp-remote-workspace-"
+#define NAME_PREFIX "omp-remote-workspace-"
 
 enum {
 	SMALLEST_ENTRY = 4096, /* so that empty files count too */
@@ -58,30 +58,30 @@ static void remove_tree(const char *path)
 	fts_close(tree);
 }
 
-static int open_folder(const char *path)
+static int open_dir(const char *path)
 {
 	return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-static void remove_unless_held(const char *path)
+static void remove_unless_locked(const char *path)
 {
-	int folder = open_folder(path);
+	int dir = open_dir(path);
 
-	if (folder < 0)
+	if (dir < 0)
 		return;
 	/* NFS cannot lock a folder, and says so differently. */
-	if (flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+	if (flock(dir, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 		remove_tree(path);
-	close(folder);
+	close(dir);
 }
 
 /* The descriptor stays open, and so keeps the lock. */
-static void hold(const char *path)
+static void lock_shared(const char *path)
 {
-	int folder = open_folder(path);
+	int dir = open_dir(path);
 
-	if (folder >= 0)
-		flock(folder, LOCK_SH | LOCK_NB);
+	if (dir >= 0)
+		flock(dir, LOCK_SH | LOCK_NB);
 }
 
 /* Those of a broker that was killed. */
@@ -92,36 +92,36 @@ static void remove_orphans(const char *temporary)
 	struct stat status;
 	glob_t found;
 
-	if (!omr_path_format(&pattern, &ignored, "%s/" THROW_AWAY "??????", temporary) ||
+	if (!omr_path_format(&pattern, &ignored, "%s/" NAME_PREFIX "??????", temporary) ||
 	    glob(pattern.text, GLOB_NOSORT, NULL, &found))
 		return;
 	for (char **path = found.gl_pathv; *path; path++)
 		if (lstat(*path, &status) == 0 && status.st_uid == geteuid() &&
 		    status.st_mtime + SECONDS_TO_LOCK < time(NULL))
-			remove_unless_held(*path);
+			remove_unless_locked(*path);
 	globfree(&found);
 }
 
 static bool make_empty(const char *temporary, struct omr_path *path, struct omr_error *err)
 {
-	return omr_path_format(path, err, "%s/" THROW_AWAY "XXXXXX", temporary) &&
+	return omr_path_format(path, err, "%s/" NAME_PREFIX "XXXXXX", temporary) &&
 	       (mkdtemp(path->text) ||
 		omr_fail_errno(err, "set TMPDIR for the server, which cannot make a folder in %s",
 			       temporary));
 }
 
-static bool restore(const char *snapshot, const char *path)
+static bool restore(const char *archive, const char *path)
 {
 	struct omr_error unwritable;
 	int lock;
 
 	/* In a script, the run before this one may have yet to be saved. */
-	if (omr_directory_lock(omr_path_directory(snapshot).text, &lock, &unwritable))
+	if (omr_directory_lock(omr_path_directory(archive).text, &lock, &unwritable))
 		close(lock);
-	return omr_dir_archive_restore(snapshot, path);
+	return omr_dir_archive_restore(archive, path);
 }
 
-bool omr_scratch_dir_open(const struct omr_path *snapshot, struct omr_scratch_dir *workspace,
+bool omr_scratch_dir_open(const struct omr_path *archive, struct omr_scratch_dir *scratch,
 			  struct omr_error *err)
 {
 	const char *temporary = getenv("TMPDIR");
@@ -133,36 +133,36 @@ bool omr_scratch_dir_open(const struct omr_path *snapshot, struct omr_scratch_di
 	if (!make_empty(temporary, &path, err))
 		return false;
 	/* Like a block that is lost, this only costs time. */
-	if (snapshot->text[0] && !restore(snapshot->text, path.text)) {
+	if (archive->text[0] && !restore(archive->text, path.text)) {
 		remove_tree(path.text);
 		if (!make_empty(temporary, &path, err))
 			return false;
 	}
-	hold(path.text);
-	*workspace = (struct omr_scratch_dir){path, *snapshot};
+	lock_shared(path.text);
+	*scratch = (struct omr_scratch_dir){path, *archive};
 	return true;
 }
 
-bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *workspace)
+bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *scratch)
 {
-	return workspace->path.text[0] && measure(workspace->path.text) > OMR_SCRATCH_DIR_LIMIT;
+	return scratch->path.text[0] && measure(scratch->path.text) > OMR_SCRATCH_DIR_LIMIT;
 }
 
-bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *workspace, int *lock,
+bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *scratch, int *lock,
 				  struct omr_error *err)
 {
-	return !workspace->snapshot.text[0] || *lock >= 0 ||
-	       omr_directory_lock(omr_path_directory(workspace->snapshot.text).text, lock, err);
+	return !scratch->archive.text[0] || *lock >= 0 ||
+	       omr_directory_lock(omr_path_directory(scratch->archive.text).text, lock, err);
 }
 
-bool omr_scratch_dir_save(const struct omr_scratch_dir *workspace, struct omr_error *err)
+bool omr_scratch_dir_save(const struct omr_scratch_dir *scratch, struct omr_error *err)
 {
-	return !workspace->snapshot.text[0] ||
-	       omr_dir_archive_save(workspace->path.text, workspace->snapshot.text, err);
+	return !scratch->archive.text[0] ||
+	       omr_dir_archive_save(scratch->path.text, scratch->archive.text, err);
 }
 
-void omr_scratch_dir_remove(const struct omr_scratch_dir *workspace)
+void omr_scratch_dir_remove(const struct omr_scratch_dir *scratch)
 {
-	if (workspace->path.text[0])
-		remove_tree(workspace->path.text);
+	if (scratch->path.text[0])
+		remove_tree(scratch->path.text);
 }

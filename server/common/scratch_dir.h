@@ -17,20 +17,20 @@ enum {
 };
 
 struct omr_scratch_dir {
-	struct omr_path path;	  /* empty if there is none */
-	struct omr_path snapshot; /* empty if there is no cache */
+	struct omr_path path;	 /* empty if there is none */
+	struct omr_path archive; /* empty if there is no cache */
 };
 
 /* Holds it while this process lives. */
-bool omr_scratch_dir_open(const struct omr_path *snapshot, struct omr_scratch_dir *workspace,
+bool omr_scratch_dir_open(const struct omr_path *archive, struct omr_scratch_dir *scratch,
 			  struct omr_error *err);
 /* One that cannot be measured is. */
-bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *workspace);
+bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *scratch);
 /* Makes the key's next workspace wait until `*lock`, which starts as -1, is closed. */
-bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *workspace, int *lock,
+bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *scratch, int *lock,
 				  struct omr_error *err);
 /* Once it is reserved. */
-bool omr_scratch_dir_save(const struct omr_scratch_dir *workspace, struct omr_error *err);
-void omr_scratch_dir_remove(const struct omr_scratch_dir *workspace);
+bool omr_scratch_dir_save(const struct omr_scratch_dir *scratch, struct omr_error *err);
+void omr_scratch_dir_remove(const struct omr_scratch_dir *scratch);
 
 #endif

@@ -10,9 +10,9 @@
 #include "server/admin/control_handlers.h"
 #include "server/common/log.h"
 
-#define BUSY_PATROL (100 * OMR_MILLISECOND)
-#define IDLE_PATROL OMR_SECOND
-#define TIME_TO_DIE (5 * OMR_SECOND)
+#define BUSY_CHECK_INTERVAL (100 * OMR_MILLISECOND)
+#define IDLE_CHECK_INTERVAL OMR_SECOND
+#define EXIT_TIMEOUT (5 * OMR_SECOND)
 
 enum {
 	PACKETS_PER_TURN = 16,
@@ -23,8 +23,8 @@ enum {
 enum {
 	SIGNALS,
 	OWNER,
-	CLOSURES,
-	GATE,
+	SOCKET_EVENTS,
+	ZAP,
 	KEYS,
 	CLIENTS,
 	CACHE,
@@ -42,7 +42,7 @@ static void stop_within(struct omr_loop *loop, uint64_t nanoseconds)
 			" to finish; another signal stops it at once",
 			omr_duration_text(nanoseconds).text,
 			broker->sessions_started - broker->sessions_ended);
-	omr_systemd_notify(&loop->notifier, "STOPPING=1");
+	omr_systemd_notify(&loop->systemd, "STOPPING=1");
 	broker->stop_at = omr_now() + nanoseconds;
 }
 
@@ -50,25 +50,25 @@ static void reload(struct omr_loop *loop)
 {
 	struct omr_broker_options *options = &loop->broker.options, fresh;
 	struct omr_error err;
-	const char *unheeded;
+	const char *ignored;
 
-	omr_systemd_notify_reloading(&loop->notifier);
+	omr_systemd_notify_reloading(&loop->systemd);
 	if (omr_broker_options_read(loop->command_line, &fresh, &err)) {
 		/* These go with the fixed, which stays. */
 		fresh.reloadable.policy.secrets = options->reloadable.policy.secrets;
 		options->reloadable = fresh.reloadable;
 		omr_log("reloaded %s",
 			fresh.config.text[0] ? fresh.config.text : "the authorised keys");
-		if ((unheeded = omr_static_options_difference(&options->fixed, &fresh.fixed)))
-			omr_log("the change to %s takes effect only at a restart", unheeded);
+		if ((ignored = omr_static_options_difference(&options->fixed, &fresh.fixed)))
+			omr_log("the change to %s takes effect only at a restart", ignored);
 	} else {
 		omr_log("not reloaded, so the options stay as they were: %s", err.text);
 	}
 	omr_revocation_request_check(&loop->broker, false);
-	omr_systemd_notify(&loop->notifier, "READY=1");
+	omr_systemd_notify(&loop->systemd, "READY=1");
 }
 
-static void take_signals(struct omr_loop *loop)
+static void handle_signals(struct omr_loop *loop)
 {
 	struct omr_broker *broker = &loop->broker;
 	struct signalfd_siginfo signal;
@@ -89,7 +89,7 @@ static void check_owner(struct omr_loop *loop)
 		stop_within(loop, 0);
 }
 
-static void patrol(struct omr_loop *loop, uint64_t now)
+static void periodic_check(struct omr_loop *loop, uint64_t now)
 {
 	struct omr_broker *broker = &loop->broker;
 
@@ -110,30 +110,30 @@ static void patrol(struct omr_loop *loop, uint64_t now)
 static uint64_t work(struct omr_loop *loop)
 {
 	struct omr_broker *broker = &loop->broker;
-	bool idle = TAILQ_EMPTY(&broker->sessions) && broker->listener.open_lines == 0;
+	bool idle = TAILQ_EMPTY(&broker->sessions) && broker->listener.open_conns == 0;
 	uint64_t now = omr_now(), timeout;
 	struct omr_broker_session *session;
 
 	for (int i = 0; i < PACKETS_PER_TURN && omr_dispatch_packet(broker); i++)
 		continue;
-	if (now >= loop->patrol_at) {
-		patrol(loop, now);
-		loop->patrol_at = now + BUSY_PATROL;
+	if (now >= loop->check_at) {
+		periodic_check(loop, now);
+		loop->check_at = now + BUSY_CHECK_INTERVAL;
 	}
-	timeout = idle ? IDLE_PATROL : loop->patrol_at - now;
+	timeout = idle ? IDLE_CHECK_INTERVAL : loop->check_at - now;
 	while (broker->stop_at && omr_now() >= broker->stop_at && !TAILQ_EMPTY(&broker->sessions))
 		omr_broker_session_end(TAILQ_FIRST(&broker->sessions),
 				       "the server is shutting down");
 	omr_workers_service(broker, now, &timeout);
 	TAILQ_FOREACH(session, &broker->sessions, link)
-		omr_transport_service(&session->peer, now, &timeout);
-	omr_systemd_service(&loop->notifier, now, &timeout);
+		omr_transport_service(&session->transport, now, &timeout);
+	omr_systemd_service(&loop->systemd, now, &timeout);
 	return omr_zmq_has_input(broker->listener.socket) || omr_http_has_work(&loop->http)
 		       ? 0
 		       : timeout;
 }
 
-static bool await_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr_error *err)
+static bool wait_for_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr_error *err)
 {
 	struct omr_broker *broker = &loop->broker;
 	struct pollfd *polled;
@@ -146,14 +146,14 @@ static bool await_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr
 	polled = loop->polled.at;
 	omr_workers_handle_pollfds(broker, polled + FIXED);
 	if (polled[SIGNALS].revents)
-		take_signals(loop);
+		handle_signals(loop);
 	if (polled[OWNER].revents)
 		check_owner(loop);
-	if (polled[CLOSURES].revents)
+	if (polled[SOCKET_EVENTS].revents)
 		omr_sessions_mark_disconnected(broker);
 	if (polled[KEYS].revents)
 		omr_revocation_handle_check(broker);
-	if (polled[GATE].revents || polled[KEYS].revents)
+	if (polled[ZAP].revents || polled[KEYS].revents)
 		omr_zap_service(broker);
 	if (polled[CACHE].revents)
 		omr_cache_client_deliver_results(broker);
@@ -164,14 +164,14 @@ static bool await_events(struct omr_loop *loop, uint64_t nanoseconds, struct omr
 	return true;
 }
 
-static bool watch_fixed(struct omr_loop *loop, struct omr_error *err)
+static bool add_fixed_pollfds(struct omr_loop *loop, struct omr_error *err)
 {
 	struct omr_broker *broker = &loop->broker;
 	const int descriptors[FIXED] = {
 		[SIGNALS] = loop->signals,
 		[OWNER] = loop->owner.descriptor,
-		[CLOSURES] = omr_zmq_descriptor(broker->listener.monitor),
-		[GATE] = omr_zmq_descriptor(broker->zap.socket),
+		[SOCKET_EVENTS] = omr_zmq_descriptor(broker->listener.monitor),
+		[ZAP] = omr_zmq_descriptor(broker->zap.socket),
 		[KEYS] = broker->zap.key_reader,
 		[CLIENTS] = omr_zmq_descriptor(broker->listener.socket),
 		[CACHE] = broker->cache ? omr_cache_descriptor(broker->cache) : -1,
@@ -194,7 +194,7 @@ static bool has_stopped(const struct omr_broker *broker)
 	const struct omr_worker_process *worker;
 
 	if (!broker->stop_at || !TAILQ_EMPTY(&broker->sessions) ||
-	    (!LIST_EMPTY(&broker->workers) && omr_now() < broker->stop_at + TIME_TO_DIE))
+	    (!LIST_EMPTY(&broker->workers) && omr_now() < broker->stop_at + EXIT_TIMEOUT))
 		return false;
 	LIST_FOREACH(worker, &broker->workers, link)
 		omr_log("worker %d does not die, though it was killed; its driver may have hung",
@@ -204,12 +204,12 @@ static bool has_stopped(const struct omr_broker *broker)
 
 bool omr_loop_run(struct omr_loop *loop, struct omr_error *err)
 {
-	for (bool ok = watch_fixed(loop, err); ok;) {
+	for (bool ok = add_fixed_pollfds(loop, err); ok;) {
 		uint64_t timeout = work(loop);
 
 		if (has_stopped(&loop->broker))
 			return true;
-		ok = await_events(loop, timeout, err);
+		ok = wait_for_events(loop, timeout, err);
 	}
 	return false;
 }

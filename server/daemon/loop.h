@@ -11,10 +11,10 @@ struct omr_loop {
 	const struct omr_arguments *command_line; /* to read the options again */
 	struct omr_owner owner;
 	int signals, control; /* descriptors, or -1 */
-	struct omr_systemd notifier;
+	struct omr_systemd systemd;
 	struct omr_http http;
 	omr_poll_list polled;
-	uint64_t patrol_at;
+	uint64_t check_at;
 };
 
 /* Prints the server's address when it is ready, and returns when it has stopped. */

@@ -49,9 +49,9 @@ static int prepare_process(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static void report_cache(const char *trouble)
+static void report_cache(const char *error)
 {
-	omr_log("%s", trouble);
+	omr_log("%s", error);
 }
 
 static void announce(const struct omr_loop *loop, const struct omr_key *key)
@@ -75,7 +75,7 @@ static void announce(const struct omr_loop *loop, const struct omr_key *key)
 	omr_log_flush();
 	dprintf(STDOUT_FILENO, "listening on %s@%s\n", omr_key_text(key).text,
 		omr_endpoint_text(&endpoint).text);
-	omr_systemd_notify(&loop->notifier, "READY=1");
+	omr_systemd_notify(&loop->systemd, "READY=1");
 }
 
 static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct omr_error *err)
@@ -89,7 +89,7 @@ static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct
 	loop->signals = prepare_process();
 	if (loop->signals < 0)
 		return omr_fail_errno(err, "cannot watch for signals");
-	if (!omr_log_start(err) || !omr_systemd_open(&loop->notifier, err) ||
+	if (!omr_log_start(err) || !omr_systemd_open(&loop->systemd, err) ||
 	    !(broker->context = omr_zmq_context(err)) ||
 	    !omr_arena_init(&broker->arena, OMR_MAX_PACKET, err) ||
 	    !omr_device_probe_all(&broker->inventory, fixed->backends,
@@ -126,7 +126,7 @@ static void stop(struct omr_loop *loop)
 		zmq_ctx_term(broker->context);
 	if (broker->cache)
 		omr_cache_stop(broker->cache);
-	omr_systemd_close(&loop->notifier);
+	omr_systemd_close(&loop->systemd);
 	omr_device_inventory_free(&broker->inventory);
 	omr_arena_free(&broker->arena);
 	free(loop->polled.at);
@@ -140,7 +140,7 @@ bool omr_broker_serve(const struct omr_arguments *command_line,
 		.broker.options = *options,
 		.command_line = command_line,
 		.control = -1,
-		.notifier.socket = -1,
+		.systemd.socket = -1,
 	};
 	bool ok = start(&loop, keys, err);
 

@@ -5,7 +5,7 @@
 #include "core/config/env.h"
 
 /* What a request may take besides its kernel, such as to plan a construct or fill memory. */
-#define ALLOWANCE (2 * OMR_SECOND)
+#define OVERHEAD (2 * OMR_SECOND)
 /* An idle worker wakes now and then, but uses less than this between two looks. */
 #define IDLE_CPU_TIME OMR_MILLISECOND
 
@@ -28,7 +28,7 @@ struct omr_busy_timer omr_busy_timer_for(const Omr__Device *device, uint64_t mem
 	return (struct omr_busy_timer){
 		.enabled = strcmp(device->backend, "host") == 0 && !idle_threads_may_spin(),
 		.most_memory = memory_limit ? memory_limit : device->memory,
-		.looked_at = omr_now(),
+		.sampled_at = omr_now(),
 	};
 }
 
@@ -44,22 +44,22 @@ static bool read_cpu_time(pid_t process, uint64_t *nanoseconds)
 }
 
 uint64_t omr_busy_timer_read(struct omr_busy_timer *timer, pid_t worker,
-			     const struct omr_stream *lane, uint64_t now)
+			     const struct omr_stream *stream, uint64_t now)
 {
 	/* The worker can write both of these, so each is held to what is possible. */
-	uint64_t input = omr_min(lane->channel->out.state->read, lane->in.delivered);
-	uint64_t mapped = omr_min(lane->channel->state->worker_stats.memory, timer->most_memory);
-	uint64_t sending = (lane->out.bytes - timer->output) * NANOSECONDS_PER_BYTE_SENT;
+	uint64_t input = omr_min(stream->channel->out.state->read, stream->in.delivered);
+	uint64_t mapped = omr_min(stream->channel->state->worker_stats.memory, timer->most_memory);
+	uint64_t sending = (stream->out.bytes - timer->output) * NANOSECONDS_PER_BYTE_SENT;
 	uint64_t cpu_time;
 
 	if (!timer->enabled || !read_cpu_time(worker, &cpu_time))
 		return 0;
 	if (cpu_time - timer->cpu_time > IDLE_CPU_TIME)
-		timer->busy += omr_min(cpu_time - timer->cpu_time, now - timer->looked_at);
+		timer->busy += omr_min(cpu_time - timer->cpu_time, now - timer->sampled_at);
 	timer->busy -= input > timer->input ? timer->busy : omr_min(sending, timer->busy);
-	timer->looked_at = now;
+	timer->sampled_at = now;
 	timer->cpu_time = cpu_time;
 	timer->input = omr_max(timer->input, input);
-	timer->output = lane->out.bytes;
-	return timer->busy - omr_min(timer->busy, ALLOWANCE + mapped * NANOSECONDS_PER_BYTE_MAPPED);
+	timer->output = stream->out.bytes;
+	return timer->busy - omr_min(timer->busy, OVERHEAD + mapped * NANOSECONDS_PER_BYTE_MAPPED);
 }

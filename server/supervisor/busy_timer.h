@@ -14,14 +14,14 @@
 
 struct omr_busy_timer {
 	bool enabled;
-	uint64_t most_memory;			     /* that the worker can truly have mapped */
-	uint64_t looked_at, cpu_time, input, output; /* at the last look */
-	uint64_t busy;				     /* since it last took input */
+	uint64_t most_memory;			      /* that the worker can truly have mapped */
+	uint64_t sampled_at, cpu_time, input, output; /* at the last look */
+	uint64_t busy;				      /* since it last took input */
 };
 
 struct omr_busy_timer omr_busy_timer_for(const Omr__Device *device, uint64_t memory_limit);
 /* Returns how long the worker has been busy with one request, beyond what moving data explains. */
 uint64_t omr_busy_timer_read(struct omr_busy_timer *timer, pid_t worker,
-			     const struct omr_stream *lane, uint64_t now);
+			     const struct omr_stream *stream, uint64_t now);
 
 #endif

@@ -13,37 +13,37 @@
 #include "server/common/log.h"
 
 /* Apart, so that made-up paths cannot crowd out calls. */
-struct logbook {
+struct logged_set {
 	char entries[128][256];
 	size_t count;
 };
 
-static struct logbook calls, paths;
+static struct logged_set calls, paths;
 
-static void log_once(struct logbook *book, const char *backend, const char *refused,
-		     const char *allowance)
+static void log_once(struct logged_set *set, const char *backend, const char *denied,
+		     const char *rule)
 {
 	static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	char entry[sizeof(book->entries[0])];
+	char entry[sizeof(set->entries[0])];
 	bool fresh;
 
-	snprintf(entry, sizeof(entry), "%s:%s", backend, allowance);
+	snprintf(entry, sizeof(entry), "%s:%s", backend, rule);
 	pthread_mutex_lock(&lock);
-	fresh = book->count < OMR_LENGTH(book->entries);
-	for (size_t i = 0; fresh && i < book->count; i++)
-		fresh = strcmp(book->entries[i], entry) != 0;
+	fresh = set->count < OMR_LENGTH(set->entries);
+	for (size_t i = 0; fresh && i < set->count; i++)
+		fresh = strcmp(set->entries[i], entry) != 0;
 	if (fresh)
-		memcpy(book->entries[book->count++], entry, sizeof(entry));
+		memcpy(set->entries[set->count++], entry, sizeof(entry));
 	pthread_mutex_unlock(&lock);
 	if (fresh)
 		omr_log("the sandbox refused %s to a worker; if its driver needs that, add "
 			"--sandbox-allow %s",
-			refused, entry);
+			denied, entry);
 }
 
-void omr_denial_log_path(const char *backend, const char *allowance)
+void omr_denial_log_path(const char *backend, const char *rule)
 {
-	log_once(&paths, backend, "a file", allowance);
+	log_once(&paths, backend, "a file", rule);
 }
 
 /* Drivers pin their threads by number, which a filter cannot tell from another process's. */
@@ -58,29 +58,29 @@ static bool pins_own_thread(const struct seccomp_notif *call)
 void omr_denial_log_syscall(const char *backend, int listener)
 {
 	struct seccomp_notif call = {0};
-	struct seccomp_notif_resp answer = {0};
+	struct seccomp_notif_resp response = {0};
 
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call))
 		return;
-	answer.id = call.id;
+	response.id = call.id;
 	if (pins_own_thread(&call)) {
-		answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+		response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
 	} else {
 		char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, call.data.nr);
-		char refused[96];
+		char denied[96];
 
 		if (name)
-			snprintf(refused, sizeof(refused), "the system call %s", name);
+			snprintf(denied, sizeof(denied), "the system call %s", name);
 		else
-			snprintf(refused, sizeof(refused), "system call number %d", call.data.nr);
-		log_once(&calls, backend, refused, name ? name : "all");
+			snprintf(denied, sizeof(denied), "system call number %d", call.data.nr);
+		log_once(&calls, backend, denied, name ? name : "all");
 		/* A call that is newer than libseccomp has an older one to fall back on. */
-		answer.error = name ? -EPERM : -ENOSYS;
+		response.error = name ? -EPERM : -ENOSYS;
 		free(name);
 	}
 	/* Before Linux 5.5 a call cannot be let through. Left unanswered, it would never return. */
-	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer) && errno == EINVAL) {
-		answer.flags = 0; /* it succeeds, and pins nothing */
-		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) && errno == EINVAL) {
+		response.flags = 0; /* it succeeds, and pins nothing */
+		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 	}
 }

@@ -8,6 +8,6 @@
 /* Answers the system call that is waiting on a worker's seccomp listener. */
 void omr_denial_log_syscall(const char *backend, int listener);
 /* `allowance` is "read=PATH" or "write=PATH", and is only the worker's word. */
-void omr_denial_log_path(const char *backend, const char *allowance);
+void omr_denial_log_path(const char *backend, const char *rule);
 
 #endif

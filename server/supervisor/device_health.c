@@ -7,7 +7,7 @@
 #include "server/common/log.h"
 
 /* The least time from one probe to the next: after a doubt, after a failure, and if all is well. */
-#define AFTER_DOUBT OMR_SECOND
+#define AFTER_REQUEST OMR_SECOND
 #define AFTER_FAILURE (5 * OMR_SECOND)
 #define AFTER_SUCCESS (30 * OMR_SECOND)
 /* Without persistence mode, a driver takes seconds to start each GPU. */
@@ -15,8 +15,8 @@
 
 static bool has_gpu(const struct omr_probed_backend *backend)
 {
-	for (size_t i = 0; i < backend->roster->n_devices; i++)
-		if (backend->roster->devices[i]->is_gpu)
+	for (size_t i = 0; i < backend->reply->n_devices; i++)
+		if (backend->reply->devices[i]->is_gpu)
 			return true;
 	return false;
 }
@@ -28,8 +28,8 @@ static bool is_older(const struct omr_backend_health *state,
 }
 
 /* `failure` is NULL if all is well. Only a change is logged. */
-static void conclude(struct omr_backend_health *state, const struct omr_probed_backend *backend,
-		     const char *failure)
+static void set_result(struct omr_backend_health *state, const struct omr_probed_backend *backend,
+		       const char *failure)
 {
 	bool was_lost = state->failure[0];
 
@@ -44,7 +44,7 @@ static void conclude(struct omr_backend_health *state, const struct omr_probed_b
 }
 
 /* A node that is short of memory or processes has not lost its GPUs, so the last answer stands. */
-static void leave_open(const struct omr_probed_backend *backend, const struct omr_error *err)
+static void log_inconclusive(const struct omr_probed_backend *backend, const struct omr_error *err)
 {
 	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
 }
@@ -57,7 +57,7 @@ const char *omr_device_health_failure(struct omr_device_health *health,
 	for (size_t i = 0; i < inventory->backend_count; i++) {
 		struct omr_backend_health *state = &health->backends[i];
 
-		state->doubted |= is_older(state, &inventory->backends[i], AFTER_SUCCESS);
+		state->probe_requested |= is_older(state, &inventory->backends[i], AFTER_SUCCESS);
 		if (state->failure[0])
 			failure = state->failure;
 	}
@@ -69,13 +69,14 @@ void omr_device_health_request_probe(struct omr_device_health *health,
 {
 	for (size_t i = 0; i < inventory->backend_count; i++)
 		if (strcmp(inventory->backends[i].name, inventory->devices[device]->backend) == 0)
-			health->backends[i].doubted = true;
+			health->backends[i].probe_requested = true;
 }
 
 static bool is_due(const struct omr_backend_health *state, const struct omr_probed_backend *backend)
 {
-	return has_gpu(backend) && ((state->doubted && is_older(state, backend, AFTER_DOUBT)) ||
-				    (state->failure[0] && is_older(state, backend, AFTER_FAILURE)));
+	return has_gpu(backend) &&
+	       ((state->probe_requested && is_older(state, backend, AFTER_REQUEST)) ||
+		(state->failure[0] && is_older(state, backend, AFTER_FAILURE)));
 }
 
 void omr_device_health_service(struct omr_device_health *health,
@@ -88,12 +89,12 @@ void omr_device_health_service(struct omr_device_health *health,
 
 		if (state->probe.pid && is_older(state, backend, LONGEST_PROBE)) {
 			kill(-state->probe.pid, SIGKILL);
-			conclude(state, backend, "its driver has hung");
+			set_result(state, backend, "its driver has hung");
 		} else if (!state->probe.pid && is_due(state, backend)) {
 			state->probed_at = now;
-			state->doubted = false;
+			state->probe_requested = false;
 			if (!omr_device_probe_start(inventory, backend, &state->probe, &err))
-				leave_open(backend, &err);
+				log_inconclusive(backend, &err);
 		}
 	}
 }
@@ -123,17 +124,17 @@ bool omr_device_health_reap(struct omr_device_health *health,
 		struct omr_backend_health *state = &health->backends[i];
 		struct omr_arena arena = {0};
 		struct omr_error err;
-		Omr__StartupReply *roster;
+		Omr__StartupReply *reply;
 		bool ok;
 
 		if (state->probe.pid != child)
 			continue;
-		ok = omr_device_probe_finish(&state->probe, &arena, &roster, &err) &&
-		     check_all_listed(backend->roster, roster, &err);
-		if (roster)
-			conclude(state, backend, ok ? NULL : err.text);
+		ok = omr_device_probe_finish(&state->probe, &arena, &reply, &err) &&
+		     check_all_listed(backend->reply, reply, &err);
+		if (reply)
+			set_result(state, backend, ok ? NULL : err.text);
 		else
-			leave_open(backend, &err);
+			log_inconclusive(backend, &err);
 		omr_arena_free(&arena);
 		return true;
 	}

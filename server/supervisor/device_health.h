@@ -13,7 +13,7 @@ struct omr_device_health {
 	struct omr_backend_health {
 		struct omr_spawned_worker probe; /* the pid is 0 unless one is running */
 		uint64_t probed_at;
-		bool doubted;
+		bool probe_requested;
 		char failure[1024]; /* or empty */
 	} backends[OMR_MAX_DEVICES];
 };

@@ -28,35 +28,35 @@ bool omr_device_probe_start(const struct omr_device_inventory *inventory,
 					 -1,
 					 -1,
 					 .policy = inventory->policy,
-					 .announces = !backend->roster};
+					 .logs_sandbox = !backend->reply};
 
 	return omr_spawn_worker(&spawn, probe, err);
 }
 
 bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
-			     Omr__StartupReply **roster, struct omr_error *err)
+			     Omr__StartupReply **reply, struct omr_error *err)
 {
-	struct omr_exit_info findings;
+	struct omr_exit_info exit_info;
 	bool ok;
 
-	omr_spawn_reap(probe, &findings);
+	omr_spawn_reap(probe, &exit_info);
 	/* The whole list fits in the socket's buffer. This keeps a read from waiting for more. */
 	fcntl(probe->socket, F_SETFL, O_NONBLOCK);
-	ok = omr_startup_reply_read(probe->socket, "omp-remote-worker", arena, roster, err);
+	ok = omr_startup_reply_read(probe->socket, "omp-remote-worker", arena, reply, err);
 	close(probe->socket);
-	if (!ok && findings.last_words[0])
-		omr_error_append(err, "\n%s", findings.last_words);
+	if (!ok && exit_info.stderr_tail[0])
+		omr_error_append(err, "\n%s", exit_info.stderr_tail);
 	return ok;
 }
 
 /* A driver may hang, and the signals that stop the server are blocked until its loop runs. */
-static bool await_exit(const struct omr_spawned_worker *probe)
+static bool wait_for_exit(const struct omr_spawned_worker *probe)
 {
-	struct pollfd answer = {probe->socket, .events = POLLIN};
+	struct pollfd polled = {probe->socket, .events = POLLIN};
 	bool stopped = false;
 	sigset_t pending;
 
-	while (!stopped && poll(&answer, 1, OMR_MONITOR_INTERVAL / OMR_MILLISECOND) == 0)
+	while (!stopped && poll(&polled, 1, OMR_MONITOR_INTERVAL / OMR_MILLISECOND) == 0)
 		stopped = sigpending(&pending) == 0 &&
 			  (sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM));
 	if (stopped)
@@ -73,13 +73,13 @@ static bool list_devices(const struct omr_device_inventory *inventory,
 
 	if (!omr_device_probe_start(inventory, backend, &probe, err))
 		return false;
-	exited = await_exit(&probe);
-	listed = omr_device_probe_finish(&probe, &backend->arena, &backend->roster, err);
+	exited = wait_for_exit(&probe);
+	listed = omr_device_probe_finish(&probe, &backend->arena, &backend->reply, err);
 	if (!exited)
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"it had not listed its devices when the server was told to stop");
-	if (listed && (backend->roster->n_devices == 0 ||
-		       backend->roster->n_devices > OMR_MAX_DEVICES - inventory->count))
+	if (listed && (backend->reply->n_devices == 0 ||
+		       backend->reply->n_devices > OMR_MAX_DEVICES - inventory->count))
 		return omr_fail(err, OMR_ERR_INVALID, "a server offers between 1 and %d devices",
 				OMR_MAX_DEVICES);
 	return listed;
@@ -100,8 +100,8 @@ static bool probe(struct omr_device_inventory *inventory, const char *name, uint
 		return false;
 	}
 	backend.listed_at = omr_now();
-	for (size_t i = 0; i < backend.roster->n_devices; i++)
-		inventory->devices[inventory->count++] = backend.roster->devices[i];
+	for (size_t i = 0; i < backend.reply->n_devices; i++)
+		inventory->devices[inventory->count++] = backend.reply->devices[i];
 	inventory->backends[inventory->backend_count++] = backend;
 	return true;
 }
@@ -115,8 +115,8 @@ static void probe_gpus(struct omr_device_inventory *inventory)
 			omr_log("%s", err.text);
 }
 
-static bool take_one(struct omr_device_inventory *inventory, const char *text, size_t length,
-		     struct omr_error *err)
+static bool probe_item(struct omr_device_inventory *inventory, const char *text, size_t length,
+		       struct omr_error *err)
 {
 	char name[64], *colon;
 	uint64_t asked = 0;
@@ -146,7 +146,7 @@ bool omr_device_probe_all(struct omr_device_inventory *inventory, const char *ba
 		omr_log("the sandbox is relaxed: %s", policy->allow_rules);
 	for (size_t length;; backends += length + 1) {
 		length = strcspn(backends, ",");
-		if (!take_one(inventory, backends, length, err))
+		if (!probe_item(inventory, backends, length, err))
 			return false;
 		if (!backends[length])
 			break;

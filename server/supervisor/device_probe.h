@@ -11,8 +11,8 @@
 
 struct omr_probed_backend {
 	char name[64];
-	uint32_t asked;		   /* as for `count` in plugins/backend.h */
-	Omr__StartupReply *roster; /* the devices that it had when the server started */
+	uint32_t asked;		  /* as for `count` in plugins/backend.h */
+	Omr__StartupReply *reply; /* the devices that it had when the server started */
 	struct omr_arena arena;
 	uint64_t listed_at;
 };
@@ -36,6 +36,6 @@ bool omr_device_probe_start(const struct omr_device_inventory *inventory,
 			    struct omr_spawned_worker *probe, struct omr_error *err);
 /* Reaps a probe that has exited, and gives its list. */
 bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
-			     Omr__StartupReply **roster, struct omr_error *err);
+			     Omr__StartupReply **reply, struct omr_error *err);
 
 #endif

@@ -27,289 +27,293 @@ enum {
 	/* Beyond --memory-limit: for the pipe, images, stacks and libraries, or for a driver. */
 	OWN_MEMORY = 128 << 20,
 	DRIVER_MEMORY = 1 << 30,
-	PATROLS_PER_WALK = 10, /* of the workspace */
-	HEADLESS_PATROLS = 5,
-	RESERVED_PATROLS = 20,
+	CHECKS_PER_WALK = 10, /* of the workspace */
+	MAIN_THREAD_CHECKS = 5,
+	ARCHIVE_LOCK_CHECKS = 20,
 	STACK_SIZE = 512 << 10,
-	SECONDS_TO_CLEAR_UP = 5,
+	CLEANUP_SECONDS = 5,
 };
 
 enum {
-	NEWS, /* from the broker: of the session's end, or of the dismissal */
+	WAKEUP, /* from the broker: of the session's end, or of the dismissal */
 	SOCKET,
 	LISTENER,
 	WATCHED
 };
 
 struct omr_monitor {
-	struct omr_monitor_params ward;
+	struct omr_monitor_params params;
 	struct pollfd polled[WATCHED];
-	int news, reservation;
-	bool has_terms;
-	struct omr_sandbox_status terms;
-	uint64_t patrols, headless, reserved;
+	int wakeup, archive_lock;
+	bool has_status;
+	struct omr_sandbox_status sandbox;
+	uint64_t checks, checks_exited, checks_locked;
 
 	/* Under the lock. Until its warden is dismissed, a worker's pid cannot be reused. */
-	bool dismissed, ended_well;
-	char offence[sizeof(((struct omr_exit_info *)0)->offence)];
+	bool stopped, clean_exit;
+	char violation[sizeof(((struct omr_exit_info *)0)->violation)];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t cleared_up = PTHREAD_COND_INITIALIZER;
-static size_t clearing_up;
+static pthread_cond_t cleaned_up = PTHREAD_COND_INITIALIZER;
+static size_t cleaning_up;
 
-static void OMR_PRINTF(2, 3) condemn(struct omr_monitor *warden, const char *format, ...)
+static void OMR_PRINTF(2, 3) kill_for_limit(struct omr_monitor *monitor, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	pthread_mutex_lock(&lock);
-	if (!warden->dismissed && !warden->offence[0]) {
-		vsnprintf(warden->offence, sizeof(warden->offence), format, args);
-		kill(-warden->ward.pid, SIGKILL);
+	if (!monitor->stopped && !monitor->violation[0]) {
+		vsnprintf(monitor->violation, sizeof(monitor->violation), format, args);
+		kill(-monitor->params.pid, SIGKILL);
 	}
 	pthread_mutex_unlock(&lock);
 	va_end(args);
 }
 
-static void check_output(struct omr_monitor *warden)
+static void check_output(struct omr_monitor *monitor)
 {
-	uint64_t limit = warden->ward.limits.output_size;
+	uint64_t limit = monitor->params.limits.output_size;
 	struct stat file;
 
-	for (size_t i = 0; limit && i < OMR_LENGTH(warden->ward.outputs); i++)
-		if (fstat(warden->ward.outputs[i], &file) == 0 && (uint64_t)file.st_size > limit)
-			condemn(warden,
+	for (size_t i = 0; limit && i < OMR_LENGTH(monitor->params.outputs); i++)
+		if (fstat(monitor->params.outputs[i], &file) == 0 && (uint64_t)file.st_size > limit)
+			kill_for_limit(
+				monitor,
 				"wrote more to descriptor %zu than the server's --max-output-buffer "
 				"of %s\nPrint through stdout or stderr, which are not held back.",
 				i + 1, omr_size_text(limit).text);
 }
 
-static void drop_reservation(struct omr_monitor *warden)
+static void unlock_archive(struct omr_monitor *monitor)
 {
-	if (warden->reservation >= 0)
-		close(warden->reservation);
-	warden->reservation = -1;
+	if (monitor->archive_lock >= 0)
+		close(monitor->archive_lock);
+	monitor->archive_lock = -1;
 }
 
-static void patrol(struct omr_monitor *warden)
+static void check_limits(struct omr_monitor *monitor)
 {
-	uint64_t limit = warden->ward.limits.memory;
-	unsigned needs = warden->terms.needs;
+	uint64_t limit = monitor->params.limits.memory;
+	unsigned needs = monitor->sandbox.needs;
 	unsigned scope = (limit ? OMR_PROC_USAGE_FILES : 0) |
 			 (needs & OMR_NEEDS_TOOLS ? OMR_PROC_USAGE_CHILDREN : 0);
-	struct omr_proc_usage census = omr_proc_usage_read(warden->ward.pid, scope, MOST_THREADS);
+	struct omr_proc_usage usage = omr_proc_usage_read(monitor->params.pid, scope, MOST_THREADS);
 
-	check_output(warden);
-	if (limit &&
-	    census.memory > limit + (needs & OMR_NEEDS_DRIVER ? DRIVER_MEMORY : OWN_MEMORY))
-		condemn(warden,
+	check_output(monitor);
+	if (limit && usage.memory > limit + (needs & OMR_NEEDS_DRIVER ? DRIVER_MEMORY : OWN_MEMORY))
+		kill_for_limit(
+			monitor,
 			"took %s of the node's memory, and the server's --memory-limit is %s\n"
 			"Allocate less in kernels, or ask the server's admin for more.",
-			omr_size_text(census.memory).text, omr_size_text(limit).text);
-	if (census.threads > MOST_THREADS)
-		condemn(warden,
+			omr_size_text(usage.memory).text, omr_size_text(limit).text);
+	if (usage.threads > MOST_THREADS)
+		kill_for_limit(
+			monitor,
 			"started more than %d threads, which is the most that a device allows",
 			MOST_THREADS);
 	/* Any process is so for a moment while it ends. */
-	warden->headless = census.headless ? warden->headless + 1 : 0;
-	if (warden->headless >= HEADLESS_PATROLS)
-		condemn(warden, "ended the worker's first thread");
-	if (++warden->patrols % PATROLS_PER_WALK == 0 &&
-	    omr_scratch_dir_exceeds_limit(&warden->terms.scratch_dir))
-		condemn(warden, "filled its folder on the server, which holds %s",
-			omr_size_text(OMR_SCRATCH_DIR_LIMIT).text);
+	monitor->checks_exited = usage.main_thread_exited ? monitor->checks_exited + 1 : 0;
+	if (monitor->checks_exited >= MAIN_THREAD_CHECKS)
+		kill_for_limit(monitor, "ended the worker's first thread");
+	if (++monitor->checks % CHECKS_PER_WALK == 0 &&
+	    omr_scratch_dir_exceeds_limit(&monitor->sandbox.scratch_dir))
+		kill_for_limit(monitor, "filled its folder on the server, which holds %s",
+			       omr_size_text(OMR_SCRATCH_DIR_LIMIT).text);
 	/* A worker that hangs in its driver must not hold up the key's next one. */
-	if (warden->reservation >= 0 && ++warden->reserved >= RESERVED_PATROLS)
-		drop_reservation(warden);
+	if (monitor->archive_lock >= 0 && ++monitor->checks_locked >= ARCHIVE_LOCK_CHECKS)
+		unlock_archive(monitor);
 }
 
-static void announce(const struct omr_monitor *warden)
+static void log_sandbox_status(const struct omr_monitor *monitor)
 {
-	const char *backend = warden->ward.backend;
+	const char *backend = monitor->params.backend;
 
-	if (warden->terms.missing[0])
+	if (monitor->sandbox.missing[0])
 		omr_log("the sandbox of back end %s is incomplete: %s", backend,
-			warden->terms.missing);
-	else if ((warden->terms.needs & OMR_NEEDS_DRIVER) && warden->polled[LISTENER].fd < 0)
+			monitor->sandbox.missing);
+	else if ((monitor->sandbox.needs & OMR_NEEDS_DRIVER) && monitor->polled[LISTENER].fd < 0)
 		omr_log("system calls that are refused to back end %s cannot be logged here",
 			backend);
 }
 
-static bool take_terms(struct omr_monitor *warden)
+static bool receive_status(struct omr_monitor *monitor)
 {
 	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	struct iovec body = {&warden->terms, sizeof(warden->terms)};
+	struct iovec body = {&monitor->sandbox, sizeof(monitor->sandbox)};
 	struct msghdr message = {.msg_iov = &body,
 				 .msg_iovlen = 1,
 				 .msg_control = control,
 				 .msg_controllen = sizeof(control)};
 
-	warden->has_terms = true;
-	if (recvmsg(warden->ward.socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
+	monitor->has_status = true;
+	if (recvmsg(monitor->params.socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
 		return false;
 	if (message.msg_controllen)
-		memcpy(&warden->polled[LISTENER].fd, CMSG_DATA((struct cmsghdr *)control),
+		memcpy(&monitor->polled[LISTENER].fd, CMSG_DATA((struct cmsghdr *)control),
 		       sizeof(int));
-	if (warden->ward.announces)
-		announce(warden);
+	if (monitor->params.logs_sandbox)
+		log_sandbox_status(monitor);
 	return true;
 }
 
-static bool take_complaint(const struct omr_monitor *warden)
+static bool receive_denied_path(const struct omr_monitor *monitor)
 {
-	char allowance[256] = "";
+	char rule[256] = "";
 
-	if (recv(warden->ward.socket, allowance, sizeof(allowance) - 1, MSG_DONTWAIT) <= 0)
+	if (recv(monitor->params.socket, rule, sizeof(rule) - 1, MSG_DONTWAIT) <= 0)
 		return false;
-	omr_denial_log_path(warden->ward.backend, allowance);
+	omr_denial_log_path(monitor->params.backend, rule);
 	return true;
 }
 
-static void stop_watching(struct omr_monitor *warden, int which)
+static void stop_watching(struct omr_monitor *monitor, int which)
 {
-	if (warden->polled[which].fd >= 0)
-		close(warden->polled[which].fd);
-	warden->polled[which].fd = -1;
+	if (monitor->polled[which].fd >= 0)
+		close(monitor->polled[which].fd);
+	monitor->polled[which].fd = -1;
 }
 
 /* Returns false once it is dismissed. */
-static bool take_news(struct omr_monitor *warden)
+static bool handle_wakeup(struct omr_monitor *monitor)
 {
 	struct omr_error retried;
 	eventfd_t count;
-	bool dismissed;
+	bool stopped;
 
 	pthread_mutex_lock(&lock);
-	eventfd_read(warden->news, &count);
-	dismissed = warden->dismissed;
+	eventfd_read(monitor->wakeup, &count);
+	stopped = monitor->stopped;
 	pthread_mutex_unlock(&lock);
-	if (!dismissed)
-		omr_scratch_dir_lock_archive(&warden->terms.scratch_dir, &warden->reservation,
+	if (!stopped)
+		omr_scratch_dir_lock_archive(&monitor->sandbox.scratch_dir, &monitor->archive_lock,
 					     &retried);
-	return !dismissed;
+	return !stopped;
 }
 
 /* Returns false once it is dismissed, and has heard all that the worker said. */
-static bool attend(struct omr_monitor *warden, uint64_t nanoseconds)
+static bool handle_events(struct omr_monitor *monitor, uint64_t nanoseconds)
 {
 	struct timespec timeout = omr_timespec(nanoseconds);
-	struct pollfd *polled = warden->polled;
+	struct pollfd *polled = monitor->polled;
 
 	if (ppoll(polled, WATCHED, &timeout, NULL) <= 0)
 		return true;
 	if (polled[LISTENER].revents & POLLIN)
-		omr_denial_log_syscall(warden->ward.backend, polled[LISTENER].fd);
+		omr_denial_log_syscall(monitor->params.backend, polled[LISTENER].fd);
 	else if (polled[LISTENER].revents)
-		stop_watching(warden, LISTENER);
+		stop_watching(monitor, LISTENER);
 	if (!polled[SOCKET].revents)
-		return !polled[NEWS].revents || take_news(warden);
-	if (!(warden->has_terms ? take_complaint(warden) : take_terms(warden)))
-		stop_watching(warden, SOCKET);
+		return !polled[WAKEUP].revents || handle_wakeup(monitor);
+	if (!(monitor->has_status ? receive_denied_path(monitor) : receive_status(monitor)))
+		stop_watching(monitor, SOCKET);
 	return true;
 }
 
-static void clear_up(struct omr_monitor *warden)
+static void clean_up(struct omr_monitor *monitor)
 {
-	const struct omr_scratch_dir *workspace = &warden->terms.scratch_dir;
+	const struct omr_scratch_dir *scratch = &monitor->sandbox.scratch_dir;
 	struct omr_error err;
 
 	/* A driver that was cut short may have left half a file. */
-	if (warden->ended_well &&
-	    !(omr_scratch_dir_lock_archive(workspace, &warden->reservation, &err) &&
-	      omr_scratch_dir_save(workspace, &err)))
+	if (monitor->clean_exit &&
+	    !(omr_scratch_dir_lock_archive(scratch, &monitor->archive_lock, &err) &&
+	      omr_scratch_dir_save(scratch, &err)))
 		omr_log("back end %s will have to compile again, as its folder cannot be cached: %s",
-			warden->ward.backend, err.text);
-	drop_reservation(warden);
-	omr_scratch_dir_remove(workspace);
+			monitor->params.backend, err.text);
+	unlock_archive(monitor);
+	omr_scratch_dir_remove(scratch);
 }
 
-static void *keep_watch(void *context)
+static void *run_monitor(void *context)
 {
-	struct omr_monitor *warden = context;
+	struct omr_monitor *monitor = context;
 	uint64_t now = omr_now(), next = now + OMR_MONITOR_INTERVAL;
 
-	while (attend(warden, next - now))
+	while (handle_events(monitor, next - now))
 		if ((now = omr_now()) >= next) {
-			patrol(warden);
+			check_limits(monitor);
 			next = now + OMR_MONITOR_INTERVAL;
 		}
-	clear_up(warden);
+	clean_up(monitor);
 	for (int which = 0; which < WATCHED; which++)
-		stop_watching(warden, which);
-	close(warden->ward.outputs[0]);
-	close(warden->ward.outputs[1]);
-	free(warden);
+		stop_watching(monitor, which);
+	close(monitor->params.outputs[0]);
+	close(monitor->params.outputs[1]);
+	free(monitor);
 
 	pthread_mutex_lock(&lock);
-	clearing_up--;
-	pthread_cond_signal(&cleared_up);
+	cleaning_up--;
+	pthread_cond_signal(&cleaned_up);
 	pthread_mutex_unlock(&lock);
 	return NULL;
 }
 
-static void await_wardens(void)
+static void wait_for_cleanup(void)
 {
-	struct timespec deadline = {time(NULL) + SECONDS_TO_CLEAR_UP, 0};
+	struct timespec deadline = {time(NULL) + CLEANUP_SECONDS, 0};
 
 	pthread_mutex_lock(&lock);
-	while (clearing_up && pthread_cond_timedwait(&cleared_up, &lock, &deadline) == 0)
+	while (cleaning_up && pthread_cond_timedwait(&cleaned_up, &lock, &deadline) == 0)
 		continue;
 	pthread_mutex_unlock(&lock);
 }
 
-static void await_wardens_at_exit(void)
+static void wait_for_cleanup_at_exit(void)
 {
-	atexit(await_wardens);
+	atexit(wait_for_cleanup);
 }
 
-static int start_thread(struct omr_monitor *warden)
+static int start_thread(struct omr_monitor *monitor)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_attr_t attributes;
 	pthread_t thread;
 	int status;
 
-	pthread_once(&once, await_wardens_at_exit);
+	pthread_once(&once, wait_for_cleanup_at_exit);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	status = pthread_create(&thread, &attributes, keep_watch, warden);
+	status = pthread_create(&thread, &attributes, run_monitor, monitor);
 	pthread_attr_destroy(&attributes);
 	return status;
 }
 
-bool omr_monitor_start(const struct omr_monitor_params *ward, struct omr_monitor **out,
+bool omr_monitor_start(const struct omr_monitor_params *params, struct omr_monitor **out,
 		       struct omr_error *err)
 {
-	struct omr_monitor *warden = malloc(sizeof(*warden));
-	int news = warden ? eventfd(0, EFD_CLOEXEC) : -1;
+	struct omr_monitor *monitor = malloc(sizeof(*monitor));
+	int wakeup = monitor ? eventfd(0, EFD_CLOEXEC) : -1;
 
-	if (news >= 0) {
-		*warden = (struct omr_monitor){
-			.ward = *ward,
-			.polled = {{news, POLLIN, 0}, {ward->socket, POLLIN, 0}, {-1, POLLIN, 0}},
-			.news = news,
-			.reservation = -1,
+	if (wakeup >= 0) {
+		*monitor = (struct omr_monitor){
+			.params = *params,
+			.polled = {{wakeup, POLLIN, 0},
+				   {params->socket, POLLIN, 0},
+				   {-1, POLLIN, 0}},
+			.wakeup = wakeup,
+			.archive_lock = -1,
 		};
-		if ((errno = start_thread(warden)) == 0) {
-			*out = warden;
+		if ((errno = start_thread(monitor)) == 0) {
+			*out = monitor;
 			return true;
 		}
 	}
 	omr_error_set_errno(err, "the server cannot watch over a worker");
-	if (news >= 0)
-		close(news);
-	free(warden);
+	if (wakeup >= 0)
+		close(wakeup);
+	free(monitor);
 	return false;
 }
 
-void omr_monitor_expect_exit(struct omr_monitor *warden)
+void omr_monitor_expect_exit(struct omr_monitor *monitor)
 {
-	eventfd_write(warden->news, 1);
+	eventfd_write(monitor->wakeup, 1);
 }
 
-static bool has_ended_well(pid_t worker)
+static bool exited_cleanly(pid_t worker)
 {
 	siginfo_t end = {0};
 
@@ -317,18 +321,19 @@ static bool has_ended_well(pid_t worker)
 	       end.si_code == CLD_EXITED && end.si_status == 0;
 }
 
-void omr_monitor_stop(struct omr_monitor *warden, struct omr_exit_info *findings)
+void omr_monitor_stop(struct omr_monitor *monitor, struct omr_exit_info *exit_info)
 {
-	char *words = findings->last_words;
-	ssize_t got = pread(warden->ward.outputs[1], words, sizeof(findings->last_words) - 1, 0);
+	char *text = exit_info->stderr_tail;
+	ssize_t got =
+		pread(monitor->params.outputs[1], text, sizeof(exit_info->stderr_tail) - 1, 0);
 
-	words[got > 0 ? got : 0] = '\0';
-	check_output(warden);
+	text[got > 0 ? got : 0] = '\0';
+	check_output(monitor);
 	pthread_mutex_lock(&lock);
-	memcpy(findings->offence, warden->offence, sizeof(findings->offence));
-	warden->ended_well = has_ended_well(warden->ward.pid);
-	warden->dismissed = true;
-	clearing_up++;
-	eventfd_write(warden->news, 1);
+	memcpy(exit_info->violation, monitor->violation, sizeof(exit_info->violation));
+	monitor->clean_exit = exited_cleanly(monitor->params.pid);
+	monitor->stopped = true;
+	cleaning_up++;
+	eventfd_write(monitor->wakeup, 1);
 	pthread_mutex_unlock(&lock);
 }

@@ -18,23 +18,23 @@ struct omr_monitor;
 struct omr_monitor_params {
 	pid_t pid;
 	char backend[64];
-	bool announces; /* logs what the sandbox lacks */
+	bool logs_sandbox; /* logs what the sandbox lacks */
 	struct omr_limits limits;
 	int socket;	/* see server/common/worker_startup.h */
 	int outputs[2]; /* the worker's descriptors 1 and 2, which are files in memory */
 };
 
 struct omr_exit_info {
-	char offence[512];     /* a sentence without its subject, or empty */
-	char last_words[1024]; /* written to descriptor 2, and not passed on */
+	char violation[512];	/* a sentence without its subject, or empty */
+	char stderr_tail[1024]; /* written to descriptor 2, and not passed on */
 };
 
 /* Takes over the descriptors on success. */
-bool omr_monitor_start(const struct omr_monitor_params *ward, struct omr_monitor **out,
+bool omr_monitor_start(const struct omr_monitor_params *params, struct omr_monitor **out,
 		       struct omr_error *err);
 /* When the session is over, and the worker is about to end. */
-void omr_monitor_expect_exit(struct omr_monitor *warden);
+void omr_monitor_expect_exit(struct omr_monitor *monitor);
 /* Once the worker has ended, and before it is reaped. The warden then frees itself. */
-void omr_monitor_stop(struct omr_monitor *warden, struct omr_exit_info *findings);
+void omr_monitor_stop(struct omr_monitor *monitor, struct omr_exit_info *exit_info);
 
 #endif

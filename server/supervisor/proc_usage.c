@@ -17,7 +17,7 @@ enum {
 typedef OMR_ARRAY(pid_t) pid_list;
 
 /* The caller frees it. Gives NULL if the process has gone. */
-static char *read_about(pid_t pid, const char *name)
+static char *read_proc_file(pid_t pid, const char *name)
 {
 	struct omr_error ignored;
 	char path[64], *text;
@@ -27,7 +27,7 @@ static char *read_about(pid_t pid, const char *name)
 	return omr_file_read(path, LARGEST_FILE, &text, &size, &ignored) ? text : NULL;
 }
 
-static DIR *list_about(pid_t pid, const char *name)
+static DIR *open_proc_dir(pid_t pid, const char *name)
 {
 	char path[64];
 
@@ -43,45 +43,45 @@ static uint64_t field(const char *status, const char *label)
 	return line ? strtoull(line + strlen(label), NULL, 10) : 0;
 }
 
-static void count_status(pid_t pid, struct omr_proc_usage *census)
+static void count_status(pid_t pid, struct omr_proc_usage *usage)
 {
 	static const char *const kinds[] = {
 		"\nRssAnon:", "\nRssShmem:", "\nVmSwap:", "\nVmPTE:", "\nHugetlbPages:"};
-	char *status = read_about(pid, "status");
+	char *status = read_proc_file(pid, "status");
 	uint64_t threads;
 
 	if (!status)
 		return;
 	for (size_t i = 0; i < OMR_LENGTH(kinds); i++)
-		census->memory += field(status, kinds[i]) << 10;
+		usage->memory += field(status, kinds[i]) << 10;
 	/* gVisor gives only the total, which includes the pages of files. */
 	if (!strstr(status, kinds[0]))
-		census->memory += field(status, "\nVmRSS:") << 10;
+		usage->memory += field(status, "\nVmRSS:") << 10;
 	threads = field(status, "\nThreads:");
-	census->threads += threads;
-	census->headless |= threads > 1 && strstr(status, "\nState:\tZ");
+	usage->threads += threads;
+	usage->main_thread_exited |= threads > 1 && strstr(status, "\nState:\tZ");
 	free(status);
 }
 
-static void count_files(pid_t pid, struct omr_proc_usage *census)
+static void count_files(pid_t pid, struct omr_proc_usage *usage)
 {
-	DIR *descriptors = list_about(pid, "fd");
+	DIR *descriptors = open_proc_dir(pid, "fd");
 	struct stat file;
-	int folder;
+	int dir;
 
 	if (!descriptors)
 		return;
-	folder = dirfd(descriptors);
-	for (struct dirent *entry; folder >= 0 && (entry = readdir(descriptors));)
-		if (fstatat(folder, entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
+	dir = dirfd(descriptors);
+	for (struct dirent *entry; dir >= 0 && (entry = readdir(descriptors));)
+		if (fstatat(dir, entry->d_name, &file, 0) == 0 && S_ISREG(file.st_mode) &&
 		    file.st_nlink == 0)
-			census->memory += (uint64_t)file.st_blocks * SECTOR;
+			usage->memory += (uint64_t)file.st_blocks * SECTOR;
 	closedir(descriptors);
 }
 
-static void list_children(pid_t pid, pid_list *family)
+static void list_children(pid_t pid, pid_list *descendants)
 {
-	DIR *threads = list_about(pid, "task");
+	DIR *threads = open_proc_dir(pid, "task");
 	struct omr_error ignored;
 
 	if (!threads)
@@ -91,32 +91,32 @@ static void list_children(pid_t pid, pid_list *family)
 		pid_t child;
 
 		snprintf(name, sizeof(name), "task/%.16s/children", entry->d_name);
-		at = children = read_about(pid, name);
+		at = children = read_proc_file(pid, name);
 		while (at && (child = (pid_t)strtol(at, &at, 10)) &&
-		       omr_array_push(family, child, &ignored))
+		       omr_array_push(descendants, child, &ignored))
 			continue;
 		free(children);
 	}
 	closedir(threads);
 }
 
-static void count(pid_t pid, unsigned scope, struct omr_proc_usage *census, pid_list *family)
+static void count(pid_t pid, unsigned scope, struct omr_proc_usage *usage, pid_list *descendants)
 {
-	count_status(pid, census);
+	count_status(pid, usage);
 	if (scope & OMR_PROC_USAGE_FILES)
-		count_files(pid, census);
+		count_files(pid, usage);
 	if (scope & OMR_PROC_USAGE_CHILDREN)
-		list_children(pid, family);
+		list_children(pid, descendants);
 }
 
 struct omr_proc_usage omr_proc_usage_read(pid_t pid, unsigned scope, uint64_t most_threads)
 {
-	struct omr_proc_usage census = {0};
-	pid_list family = {0};
+	struct omr_proc_usage usage = {0};
+	pid_list descendants = {0};
 
-	count(pid, scope, &census, &family);
-	for (size_t i = 0; i < family.count && census.threads <= most_threads; i++)
-		count(family.at[i], scope, &census, &family);
-	free(family.at);
-	return census;
+	count(pid, scope, &usage, &descendants);
+	for (size_t i = 0; i < descendants.count && usage.threads <= most_threads; i++)
+		count(descendants.at[i], scope, &usage, &descendants);
+	free(descendants.at);
+	return usage;
 }

@@ -13,7 +13,7 @@ enum omr_proc_usage_scope {
 
 struct omr_proc_usage {
 	uint64_t memory, threads;
-	bool headless; /* its first thread has ended, which hides its memory */
+	bool main_thread_exited; /* its first thread has ended, which hides its memory */
 };
 
 /* It may stop counting beyond `most_threads`. */

@@ -9,22 +9,22 @@
 struct omr_spawn_params {
 	const char *mode, *backend;
 	uint32_t number;
-	int memory, inboxes; /* the pipe's and the session's, or -1 */
+	int memory, peer_copy_fd; /* the pipe's and the session's, or -1 */
 	const struct omr_policy *policy;
-	const char *key, *store; /* as in struct omr_worker_params; a probe has neither */
-	const char *device_id;	 /* or NULL */
-	bool announces;		 /* its warden logs what the sandbox lacks */
+	const char *key, *cache_dir; /* as in struct omr_worker_params; a probe has neither */
+	const char *device_id;	     /* or NULL */
+	bool logs_sandbox;	     /* its warden logs what the sandbox lacks */
 };
 
 struct omr_spawned_worker {
 	pid_t pid; /* also its process group */
 	int socket;
-	struct omr_monitor *warden;
+	struct omr_monitor *monitor;
 };
 
 bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_worker *process,
 		      struct omr_error *err);
 /* For one that has ended. Kills what it started, and gives its status as waitpid() does. */
-int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *findings);
+int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *exit_info);
 
 #endif

@@ -9,9 +9,10 @@
 
 /* Times a worker's kernels, by looking at its stopwatch now and then. */
 struct omr_kernel_timer {
-	uint64_t limit;				  /* or 0 */
-	uint64_t looked_at, kernel_serial, taken; /* `taken`: how far its output had been read */
-	uint64_t elapsed;			  /* in that kernel_serial */
+	uint64_t limit; /* or 0 */
+	uint64_t sampled_at, kernel_serial,
+		output_read; /* `taken`: how far its output had been read */
+	uint64_t elapsed;    /* in that kernel_serial */
 };
 
 struct omr_worker_process {
@@ -20,12 +21,12 @@ struct omr_worker_process {
 	struct omr_broker_session *session; /* NULL once that has ended */
 	struct omr_spawned_worker process;  /* the pid is 0 once it has been reaped */
 	struct omr_shm shm;
-	struct omr_stream lane;
-	int inboxes; /* the session's, which closes it */
+	struct omr_stream stream;
+	int peer_copy_fd; /* the session's, which closes it */
 	uint32_t channel;
-	bool listening;		/* to the shm's socket: not once the worker has closed it */
-	uint64_t kill_at;	/* or 0 */
-	uint64_t awaited_since; /* when another worker first waited for its GPU, or 0 */
+	bool listening;	       /* to the shm's socket: not once the worker has closed it */
+	uint64_t kill_at;      /* or 0 */
+	uint64_t waited_since; /* when another worker first waited for its GPU, or 0 */
 	struct omr_kernel_timer timer;
 	struct omr_busy_timer busy_timer;
 	char exit_message[2048]; /* why the worker has gone */
@@ -35,11 +36,11 @@ struct omr_worker_process {
 struct omr_worker_params {
 	const Omr__Device *device;
 	uint32_t channel;
-	struct omr_transport *peer;
+	struct omr_transport *transport;
 	const struct omr_policy *policy;
-	int inboxes;	   /* the session's: see server/common/peer_copy_shm.h */
-	const char *key;   /* the client's, as text */
-	const char *store; /* a folder for what outlives a run, or NULL if nothing may */
+	int peer_copy_fd;      /* the session's: see server/common/peer_copy_shm.h */
+	const char *key;       /* the client's, as text */
+	const char *cache_dir; /* a folder for what outlives a run, or NULL if nothing may */
 };
 
 bool omr_worker_process_start(const struct omr_worker_params *params,
