@@ -1,4 +1,4 @@
-/* `cflags`: how to build for what the servers offer, or for SPIR-V. */
+/* `omp-remote cflags`: prints the compiler flags for the servers' devices, or for SPIR-V. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,7 +14,7 @@
 /* Without the text of its clauses, clang describes a strided update wrongly. */
 #define CLAUSE_TEXT "-gline-tables-only"
 
-/* For the device's half of the compilation only. docs/spirv.md gives the reason for each. */
+/* These flags apply to the device compilation only. docs/spirv.md gives the reason for each. */
 static const char *const spirv_compiler_flags[] = {
 	"-O2",
 	"-fmath-errno",
@@ -61,7 +61,7 @@ static struct flag flag_for(const struct omr_remote_device *remote)
 	return flag;
 }
 
-/* clang cannot build for two of these at once, so the lowest on offer wins. */
+/* Kinds of device, in order of preference. clang cannot build for two of them at once. */
 enum family {
 	GPU,
 	SPIRV,
@@ -75,7 +75,7 @@ static enum family family_of(const struct omr_remote_device *remote)
 	return remote->device->is_gpu ? GPU : CPU;
 }
 
-/* The flags stay the same, since they cannot choose the compiler. */
+/* Warns that sm_100 and later need a recent compiler, which no flag can select. */
 static void warn_of_blackwell(const char *architecture)
 {
 	if (fnmatch("sm_1[0-9][0-9]", architecture, 0) == 0)

@@ -1,4 +1,4 @@
-/* Which servers a command uses: finding them, starting them if need be, and connecting. */
+/* Finds the servers that a command uses, starts them if necessary, and connects to them. */
 #include "client/common/address_book.h"
 
 #include <stdlib.h>
@@ -16,7 +16,7 @@ const char *omr_cli_servers(const struct omr_arguments *arguments)
 	return servers ? servers : "";
 }
 
-/* A mistake in an address shows now, not when the program first offloads. */
+/* Resolves the addresses at once, so that a mistake shows before the program starts. */
 bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
 	omr_address_list addresses = {0};

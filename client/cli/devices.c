@@ -1,4 +1,4 @@
-/* `devices`: what the servers offer. */
+/* `omp-remote devices`: lists the servers' devices, as a table or as JSON. */
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* omp-remote inspect: what a program has brought for its devices. */
+/* `omp-remote inspect`: prints the device images in a program, and their kernels. */
 #include <stdio.h>
 
 #include "client/cli/commands.h"
@@ -6,7 +6,7 @@
 #include "core/util/array.h"
 #include "core/util/units.h"
 
-/* In the order shown. The name comes last, since it is long. */
+/* The columns of the kernel table, in order. The name comes last, since it is long. */
 static const struct {
 	const char *key, *heading;
 	int width;

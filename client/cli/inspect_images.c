@@ -10,7 +10,7 @@
 #include "core/image/spirv/image.h"
 #endif
 
-/* A name may be any bytes, but JSON takes only UTF-8 and a terminal only harmless text. */
+/* Returns `text` with ? for each unprintable byte, which could break JSON or harm a terminal. */
 static json_t *printable(const char *text)
 {
 	char *copy = strdup(text);
@@ -125,7 +125,7 @@ static bool list_kernels(const struct omr_image_identity *target, json_t *kernel
 	}
 }
 
-/* Fails if the image is for some of the devices, but all their drivers are too old. */
+/* Lists the devices that run the image. Fails if some match, but all have too old a driver. */
 static bool list_devices(const struct omr_image_identity *target, const struct omr_gpu_image *gpu,
 			 const struct omr_device_list *devices, json_t *numbers,
 			 struct omr_error *err)

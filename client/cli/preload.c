@@ -33,7 +33,7 @@ static bool add(struct preload *preload, const char *variable, char *entries, st
 	return true;
 }
 
-/* Without a folder, the loader searches for them. */
+/* Returns the LD_PRELOAD entries. If `directory` is NULL, the loader must search for them. */
 static char *list_libraries(const char *directory)
 {
 	static const char *const libraries[] = {OMR_PRELOADED_LIBRARIES};
@@ -104,7 +104,7 @@ bool omr_preload_install(struct omr_error *err)
 	return ok;
 }
 
-/* The lines look at the variables when they run, so they can be saved in a profile. */
+/* `omp-remote env`. The lines read the variables as they run, so can be saved in ~/.profile. */
 static bool print_shell_lines(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct preload preload = {0};

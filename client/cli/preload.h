@@ -1,16 +1,15 @@
-/* The preload: what it adds to the environment, and which programs it cannot reach. */
+/* Adds the library to LD_PRELOAD, and checks that a program would load it. */
 #ifndef OMR_CLIENT_CLI_PRELOAD_H
 #define OMR_CLIENT_CLI_PRELOAD_H
 
 #include "core/util/error.h"
 
-/* Adds the preload to this process's environment. Doing so twice changes nothing. */
+/* Adds the preload to this process's environment. A second call changes nothing. */
 bool omr_preload_install(struct omr_error *err);
 
 /*
- * preloadable.c: fails if the program would run without the preload, and so on this machine.
- * It warns of one that was built without an offload target, and tells `warned`, unless that is
- * NULL.
+ * Fails if the program would run without the preload, and so on the client. Warns if it was built
+ * without an offload target, and says so in `warned` (may be NULL). Defined in preload_check.c.
  */
 bool omr_preload_check(const char *path, bool *warned, struct omr_error *err);
 

@@ -1,4 +1,4 @@
-/* The programs that the dynamic loader would start without our preload. */
+/* Detects programs that the dynamic loader would start without the preload. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -15,7 +15,7 @@ enum {
 	MAX_INTERPRETER_DEPTH = 4 /* as in Linux */
 };
 
-/* The dynamic loader that it names, or "". */
+/* Returns the dynamic loader that the executable names, or "". */
 static struct omr_path loader_of(Elf *elf, int file)
 {
 	struct omr_path loader = {""};
@@ -47,8 +47,7 @@ static bool needs_library(Elf *elf, const char *prefix)
 	return false;
 }
 
-/* Returns whether it has warned. It is only a warning, since its libraries may do the offloading.
- */
+/* Returns true if it warns. This is no error, since the program's libraries may offload. */
 static bool warn_if_built_for_host(Elf *elf)
 {
 	if (!needs_library(elf, "libomp.so") || needs_library(elf, "libomptarget.so"))
@@ -71,7 +70,7 @@ static bool is_privileged(int file)
 	       (getuid() != 0 && fgetxattr(file, "security.capability", NULL, 0) > 0);
 }
 
-/* Gives what is wrong with the executable, or NULL. */
+/* Returns the reason why the executable cannot be preloaded, or NULL. */
 static const char *find_problem(const char *path, int file, bool *warned)
 {
 	const char *problem = NULL;
@@ -111,7 +110,7 @@ bool omr_preload_check(const char *path, bool *warned, struct omr_error *err)
 		ssize_t got = file < 0 ? 0 : pread(file, line, sizeof(line) - 1, 0);
 		bool script = got > 2 && strncmp(line, "#!", 2) == 0;
 
-		/* What cannot be read is left for exec to judge. */
+		/* A file that cannot be read passes; exec reports any problem with it. */
 		if (got > 0 && !script)
 			problem = find_problem(path, file, &has_warned);
 		if (file >= 0)

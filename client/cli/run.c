@@ -1,4 +1,4 @@
-/* `run`: sets up the environment and becomes the program, whose status and signals are its own. */
+/* `omp-remote run`: sets up the environment and execs the program. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +10,7 @@
 #include "client/cli/preload.h"
 #include "client/common/run_marker.h"
 
-/* As a shell has them. */
+/* The exit statuses that a shell uses for the same failures. */
 enum {
 	CANNOT_RUN = 126,
 	NOT_FOUND = 127
@@ -74,7 +74,7 @@ static bool make_marker_in(const char *directory)
 	return true;
 }
 
-/* The marker serves only a warning, so a program runs even where no folder can be written. */
+/* Creates the run marker if some directory is writable. It serves only a warning, so may fail. */
 static void make_marker(void)
 {
 	const char *const directories[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp",
@@ -102,7 +102,7 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1) ||
 	    (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1)))
 		return omr_fail_memory(err);
-	drop_marker(); /* of an enclosing run, for which this one speaks */
+	drop_marker(); /* this run takes over the warning from an enclosing run */
 	if (!warned)
 		make_marker();
 	execvp(path.text, arguments->operands);

@@ -16,11 +16,11 @@
 
 #define READY "listening on "
 
-/* A program that prints "listening on ADDRESS[,...] [OBITUARY]", or else why it cannot. */
+/* omp-remoted or the tunnel. It prints "listening on ADDRESS[,...] [FILE]", or else an error. */
 struct starter {
 	struct omr_path path;
 	omr_argv command;
-	bool talks_to_user; /* so it keeps the terminal and standard error */
+	bool talks_to_user; /* keeps the terminal and standard error */
 	struct omr_key_text key;
 	char owner[16];
 };
@@ -74,7 +74,7 @@ static bool publish(char *announcement, struct omr_error *err)
 	return ok || omr_fail_memory(err);
 }
 
-/* Whatever else it says matters only if it fails. */
+/* Reads until the "listening on" line. If none comes, the lines before it become the error. */
 static bool wait_for_servers(FILE *output, const char *name, struct omr_error *err)
 {
 	char *line = NULL;

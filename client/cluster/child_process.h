@@ -1,4 +1,4 @@
-/* The programs that the tunnel and the keeper run, and the signals that those two get. */
+/* Runs the child processes of the tunnel and the login agent, and handles those two's signals. */
 #ifndef OMR_CLIENT_CLUSTER_CHILD_PROCESS_H
 #define OMR_CLIENT_CLUSTER_CHILD_PROCESS_H
 
@@ -9,25 +9,25 @@
 struct omr_child {
 	pid_t pid;		   /* also its process group; 0 once it has been reaped */
 	int input, output, errors; /* our ends of its pipes, for the caller to close */
-	int status;		   /* its latest, as waitpid() gives it */
+	int status;		   /* the latest status from waitpid() */
 };
 
-/* With `merged`, its errors come with its output. It gets SIGTERM if this process dies. */
+/* Starts a child, which gets SIGTERM if this process dies. `merged` joins stderr to stdout. */
 bool omr_child_start(struct omr_child *child, char *const *argv, bool merged,
 		     struct omr_error *err);
-/* Looks, without waiting. `status` then tells also whether it is stopped. */
+/* Returns true unless the child has ended. Does not wait. Updates `status`, also for a stop. */
 bool omr_child_is_alive(struct omr_child *child);
-/* Gives whether it ended in time. */
+/* Waits for the child to end. Returns false on timeout. */
 bool omr_child_wait(struct omr_child *child, uint64_t nanoseconds);
-/* Asks its process group to end, and before long insists. */
+/* Sends SIGTERM to the child's process group, and SIGKILL if the child outlasts a timeout. */
 void omr_child_terminate(struct omr_child *child);
 
-/* Runs a command to its end. If it fails, the error is what it said. */
+/* Runs a command until it exits. If it fails, the error holds its standard error. */
 bool omr_child_run(const char *const *argv, struct omr_buffer *output, struct omr_error *err);
 
-/* Leaves this process deaf to the terminal. Gives a descriptor for omr_signals_take(), or -1. */
+/* Ignores the terminal's signals. Returns a descriptor for SIGCHLD and SIGTERM, or -1. */
 int omr_signals_watch(struct omr_error *err);
-/* Gives whether SIGTERM was among them. The others only serve to end a poll(). */
+/* Reads the pending signals, and returns true if SIGTERM was among them. */
 bool omr_signals_take(int signals);
 
 #endif

@@ -18,10 +18,10 @@ enum {
 	POLL_MILLISECONDS = 250,
 	MAX_PAYLOAD = 64 << 10,
 	OUTBOX_LIMIT = 256 << 10, /* small, since every connection waits behind it */
-	BACKLOG_LIMIT = 8 << 20,  /* for a socket that is slower than the trunk */
+	BACKLOG_LIMIT = 8 << 20,  /* for a socket that is slower than ssh */
 };
 
-/* The order of the polled descriptors. The connections' follow, and then the caller's. */
+/* Indexes of the polled descriptors. The connections follow, and then the caller's descriptors. */
 enum {
 	IN,
 	OUT,
@@ -36,7 +36,7 @@ struct omr_mux_connection {
 	uint32_t number;
 	int socket;
 	struct omr_buffer backlog;
-	bool closing; /* once the backlog is written */
+	bool closing; /* close once the backlog is written */
 };
 
 static void set_nonblocking(int descriptor)
@@ -128,17 +128,17 @@ static void list_interests(struct omr_mux *mux, struct pollfd *polled)
 	polled[IN] = interest(mux->in, mux->up && backlog < BACKLOG_LIMIT, false);
 	polled[OUT] = interest(mux->out, false, mux->up && waiting);
 	if (backlog >= BACKLOG_LIMIT)
-		mux->received_at = omr_now(); /* we are not listening */
+		mux->received_at = omr_now(); /* reading is paused, so silence means nothing */
 }
 
-/* False when the connection is over. */
+/* Moves one connection's bytes. Returns false when the connection has ended. */
 static bool service_connection(struct omr_mux *mux, struct omr_mux_connection *connection,
 			       bool may_read)
 {
 	char bytes[MAX_PAYLOAD];
 	ssize_t got;
 
-	/* A socket that takes no more may still hold its peer's last words. */
+	/* A socket that cannot be written may still hold bytes to read. */
 	if (!omr_buffer_write(&connection->backlog, connection->socket))
 		omr_buffer_free(&connection->backlog);
 	if (connection->closing && omr_buffer_size(&connection->backlog) == 0)
@@ -178,7 +178,7 @@ void omr_mux_wait(struct omr_mux *mux, struct pollfd *others, size_t count)
 		    !service_connection(mux, &mux->connections.at[i],
 					polled[FIXED + i].events & POLLIN))
 			remove_connection(mux, i);
-	/* Likewise, a trunk that takes no more is broken only once it has been read to its end. */
+	/* A failed write does not break the multiplexer: input may remain to be read. */
 	if (mux->up && !omr_buffer_write(&mux->outbox, mux->out))
 		omr_buffer_free(&mux->outbox);
 	if (polled[IN].revents) {
@@ -219,7 +219,7 @@ bool omr_mux_receive(struct omr_mux *mux, struct omr_mux_message *message)
 		char *payload = omr_buffer_front(&mux->inbox) + sizeof(header);
 
 		memcpy(&header, omr_buffer_front(&mux->inbox), sizeof(header));
-		/* Something that a start-up file left running may have written to the same pipe. */
+		/* A process left by a shell start-up file may have written to this pipe. */
 		if (header.kind > OMR_MUX_STOPPED || header.size > MAX_PAYLOAD) {
 			mux->up = false;
 			break;

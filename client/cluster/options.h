@@ -1,4 +1,4 @@
-/* What the user asks of a cluster. The command line, the tunnel and the keeper all take these. */
+/* The options for --ssh and --slurm, which omp-remote, the tunnel and the login agent all take. */
 #ifndef OMR_CLIENT_CLUSTER_OPTIONS_H
 #define OMR_CLIENT_CLUSTER_OPTIONS_H
 
@@ -20,17 +20,17 @@
 	{"resume-for", "TIME", "how long it waits for ssh to come back (default: 10m)"}
 /* clang-format on */
 
-/* A text is NULL if its option was not given. */
+/* The parsed options. A string is NULL if its option was not given. */
 struct omr_cluster_options {
 	const char *host, *slurm, *backend, *serve, *directory;
 	uint64_t resume_for;
 };
 
-/* Finds every mistake that can be found without logging in. */
+/* Reads the options, and reports every mistake that can be found without logging in. */
 bool omr_cluster_options_read(const struct omr_arguments *arguments,
 			      struct omr_cluster_options *options, struct omr_error *err);
 
-/* Adds those that were given to another program's command line. */
+/* Appends the cluster options that were given to another program's command line. */
 bool omr_cluster_options_pass(const struct omr_arguments *arguments, omr_argv *command,
 			      struct omr_error *err);
 

@@ -32,7 +32,7 @@ static bool check_name(const char *name, struct omr_error *err)
 			      name);
 }
 
-/* HOST[:PORT][/LABEL] */
+/* Parses HOST[:PORT][/LABEL]. */
 static bool parse_host(const char *text, struct omr_address *address, struct omr_error *err)
 {
 	const char *label = strchr(text, '/');
@@ -66,7 +66,7 @@ static bool parse_address(const char *text, struct omr_address *address, struct 
 			"no server listens on port 0; use the one that it printed");
 }
 
-/* Checks every row. With no name, it finds the first. */
+/* Validates every row, and finds the one called `name`, or the first if `name` is NULL. */
 static bool search(const struct omr_table_file *file, const char *name,
 		   const struct omr_row **found, struct omr_error *err)
 {

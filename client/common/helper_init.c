@@ -46,5 +46,5 @@ void omr_helper_init(unsigned kept)
 	memset(&all_cpus, 0xff, sizeof(all_cpus));
 	sched_setaffinity(0, sizeof(all_cpus), &all_cpus);
 	if (chdir("/"))
-		return; /* it only keeps a folder busy */
+		return; /* harmless: the program's directory merely stays busy */
 }

@@ -18,7 +18,7 @@
 #include "core/os/file.h"
 #include "core/util/array.h"
 
-/* For code that runs on the program's memory, but is none of its threads. */
+/* Marks code that shares the program's memory but runs in none of its threads. */
 #define NO_SANITIZE __attribute__((no_sanitize("address", "thread", "undefined")))
 
 enum {
@@ -30,9 +30,9 @@ enum {
 int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...);
 
 /*
- * The link is started by a go-between: a child with no exit signal, which wait() overlooks. (The
- * link itself cannot be one, because exec restores the signal.) The go-between usually exits at
- * once and leaves the link to init. If orphans would come to the program, it stays as the parent.
+ * A helper is started by an intermediate child with no exit signal, which wait() overlooks. (The
+ * helper itself cannot be such a child, because exec restores the signal.) The intermediate child
+ * usually exits at once and leaves the helper to init. If the program adopts orphans, it stays.
  */
 struct spawn_params {
 	const char *path;
@@ -160,7 +160,7 @@ static void list_devices(struct omr_link *link, bool gpus)
 	}
 }
 
-/* `params` must last until the helper has spoken, since a go-between that stays reads it late. */
+/* `params` must last until the helper replies: an intermediate child that stays reads it late. */
 static bool start(struct spawn_params *params, omr_helper_connect_fn *connect_helper, void *context,
 		  struct omr_error *err)
 {
@@ -250,7 +250,7 @@ void omr_link_finish(struct omr_link *link)
 
 void omr_link_send_goodbye(const struct omr_link *link)
 {
-	/* Static, since a go-between that stays reads them late. */
+	/* These are static, since an intermediate child that stays reads them late. */
 	static char session[24], *argv[] = {OMR_LINK_PROGRAM, NULL, session, NULL};
 	static struct spawn_params params;
 	struct omr_error ignored;

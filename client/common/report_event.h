@@ -1,6 +1,6 @@
 /*
- * What the library tells its reporter: one event in each frame of a local pipe.
- * The two come from one build, so the structure travels as it is.
+ * The events that the library sends to the reporter, one in each shm frame. Both come from one
+ * build, so the structure is sent as it is.
  */
 #ifndef OMR_CLIENT_COMMON_REPORT_EVENT_H
 #define OMR_CLIENT_COMMON_REPORT_EVENT_H
@@ -14,24 +14,24 @@
 
 #define OMR_REPORTER_PROGRAM "omp-remote-reporter"
 
-/* Its command line. An empty argument means no, or none. */
+/* The positions of the reporter's arguments. An empty argument means false, or no file. */
 enum omr_reporter_argument {
 	OMR_REPORTER_PROCESS = 1,
-	OMR_REPORTER_FORKED, /* the files' names belong to the parent */
+	OMR_REPORTER_FORKED, /* set in a forked child, whose parent owns the file names */
 	OMR_REPORTER_PRINTS,
 	OMR_REPORTER_JSON_FILE,
 	OMR_REPORTER_TRACE_FILE,
 	OMR_REPORTER_ARGUMENTS
 };
 
+/* The comment on each kind lists the fields of the event that it sets. */
 enum omr_report_event_kind {
-	OMR_REPORT_EVENT_START,	  /* began; name is the program's */
-	OMR_REPORT_EVENT_DEVICE,  /* device, name */
-	OMR_REPORT_EVENT_CALL,	  /* began, location */
-	OMR_REPORT_EVENT_WAIT,	  /* began, location, reason */
-	OMR_REPORT_EVENT_REQUEST, /* device, location, request; name is the kernel's. It is about to
-				     leave */
-	OMR_REPORT_EVENT_RECEIVED, /* device, request: all of its download */
+	OMR_REPORT_EVENT_START,	   /* began; name is the program's */
+	OMR_REPORT_EVENT_DEVICE,   /* device, name */
+	OMR_REPORT_EVENT_CALL,	   /* began, location */
+	OMR_REPORT_EVENT_WAIT,	   /* began, location, reason */
+	OMR_REPORT_EVENT_REQUEST,  /* before sending: device, location, request, kernel name */
+	OMR_REPORT_EVENT_RECEIVED, /* after the whole download: device, request */
 	OMR_REPORT_EVENT_TIMING,   /* device, timing */
 	OMR_REPORT_EVENT_TOTALS,
 };
@@ -41,14 +41,14 @@ struct omr_request_info {
 	bool is_image, has_kernel;
 };
 
-/* As in the message, with the connection's quickest round trip. */
+/* The fields of a worker's Timing message, plus the connection's shortest round trip. */
 struct omr_timing_info {
 	Omr__Timing__Kind kind;
 	uint64_t request, last_request, launches, begin, duration, round_trip;
 };
 
 struct omr_run_stats {
-	uint64_t waited; /* by at least one thread */
+	uint64_t waited; /* the time during which at least one thread waited */
 	uint64_t sent, received, round_trip;
 };
 

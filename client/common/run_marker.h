@@ -1,9 +1,9 @@
 /*
- * How a run learns that none of its processes had any code to offload.
+ * The run marker: a file that shows whether any process of a run had code to offload.
  *
- * `omp-remote run` makes an empty file, and names it in this variable as "PID:PATH". Any process
- * that registers an image removes the file. If the process with that number, which is the one that
- * `run` became, can still remove the file as it exits, then none did.
+ * `omp-remote run` creates an empty file, and names it in OMR_RUN_MARKER as "PID:PATH". Any process
+ * that registers an image removes the file. If process PID, which `run` became, can still remove
+ * the file as it exits, then no process registered one.
  */
 #ifndef OMR_CLIENT_COMMON_RUN_MARKER_H
 #define OMR_CLIENT_COMMON_RUN_MARKER_H

@@ -1,4 +1,4 @@
-/* Why a program waits, and what its author can do about it. */
+/* The reasons why a program waits for a device, and the advice that the report gives for each. */
 #ifndef OMR_CLIENT_COMMON_WAIT_REASON_H
 #define OMR_CLIENT_COMMON_WAIT_REASON_H
 
@@ -21,7 +21,7 @@ enum omr_wait_reason {
 };
 
 struct omr_wait_reason_text {
-	const char *word;  /* in logs, traces and JSON, so it never changes */
+	const char *word;  /* appears in logs, traces and JSON, so it never changes */
 	const char *cause; /* follows "waited" */
 	const char *remedy;
 };

@@ -2,7 +2,7 @@
 
 #include "core/util/array.h"
 
-/* Bounds cross only when the clocks have drifted, and then the newer one is right. */
+/* The two bounds cross only when the clocks have drifted, and then the newer bound is right. */
 
 void omr_clock_offset_add_outgoing(struct omr_clock_offset *offset, uint64_t client_sent,
 				   uint64_t server_seen)

@@ -1,4 +1,4 @@
-/* JSON values that the report and the trace share. Each gives NULL when memory runs out. */
+/* Builds the JSON values of the report and the trace. Each function returns NULL without memory. */
 #ifndef OMR_CLIENT_REPORTER_JSON_H
 #define OMR_CLIENT_REPORTER_JSON_H
 
@@ -7,10 +7,10 @@
 
 #include "core/util/source_location.h"
 
-/* Enough for a day in nanoseconds, and too few to show a double's error. */
+/* 15 digits hold a day in nanoseconds, and hide a double's rounding error. */
 #define OMR_JSON_DIGITS JSON_REAL_PRECISION(15)
 
-/* Empty gives null. In text that is not UTF-8, as a file's name need not be, bytes become \xNN. */
+/* Returns a JSON string, or null if empty. In text that is not UTF-8, high bytes become \xNN. */
 json_t *omr_json_string(const struct omr_short_string *string);
 
 static inline json_t *omr_json_count(uint64_t count)

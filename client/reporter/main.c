@@ -1,7 +1,7 @@
 /*
- * omp-remote-reporter: turns one program's events into its report and its trace. The library
- * starts it only when one is asked for. It ends after the program does, in whatever way, so
- * neither is ever left half written.
+ * omp-remote-reporter: turns one program's events into its report and its trace. The library starts
+ * it only when either is asked for. It outlives the program, however that ends, so neither is left
+ * half written.
  */
 #include <poll.h>
 #include <string.h>
@@ -38,7 +38,7 @@ static bool open_files(struct reporter *reporter, char **argv, struct omr_error 
 	       omr_report_file_open(&reporter->trace.output, &trace, err);
 }
 
-/* It greets the library as a link does, but has no servers to list. */
+/* Sends the same startup reply as a link does, but with no servers. */
 static bool send_startup_reply(const struct omr_error *failure)
 {
 	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
@@ -69,7 +69,7 @@ static bool drain(struct reporter *reporter, struct omr_error *err)
 	return true;
 }
 
-/* The library nudges only when the ring is filling, so most runs wake this once, by ending. */
+/* Reads events until the program ends. The library wakes this loop only when the ring fills up. */
 static bool read_events(struct reporter *reporter, struct omr_error *err)
 {
 	struct pollfd program = {.fd = OMR_SHM_SOCKET, .events = POLLIN};
@@ -91,7 +91,7 @@ static void write_reports(struct reporter *reporter, bool prints)
 	if (reporter->json.file)
 		omr_report_file_write(&reporter->json, "",
 				      omr_report_json(&reporter->summary, process), JSON_INDENT(2));
-	/* A program that could not connect has been told why, and there is no more to say. */
+	/* A program that could not connect has printed the reason, and needs no report. */
 	if (prints && reporter->summary.device_count)
 		omr_report_print(&reporter->summary, process);
 }
@@ -110,7 +110,7 @@ int main(int argc, char **argv)
 		return 2;
 	}
 	reporter.trace.process = (uint32_t)process;
-	/* First, since a name may be relative, or stand for one of the program's descriptors. */
+	/* Open the files first: a path may be relative, or name an inherited descriptor. */
 	ok = open_files(&reporter, argv, &err);
 	omr_helper_init(1U << STDERR_FILENO | 1U << OMR_JSON_DESCRIPTOR |
 			1U << OMR_TRACE_DESCRIPTOR);

@@ -20,7 +20,7 @@ static bool is_open_as(const struct stat *file, int descriptor)
 	       status.st_ino == file->st_ino;
 }
 
-/* Gives -1, with EWOULDBLOCK if another reporter has it. A pipe or a terminal is taken as it is. */
+/* Opens and locks a file, or returns -1 with EWOULDBLOCK if it is taken. Pipes need no lock. */
 static int open_exclusive(const char *path, bool may_replace)
 {
 	struct stat status;
@@ -29,7 +29,7 @@ static int open_exclusive(const char *path, bool may_replace)
 	if (stat(path, &status) == 0) {
 		if (!S_ISREG(status.st_mode))
 			return open(path, O_WRONLY | O_NOCTTY);
-		/* /dev/stdout may be a job's log. */
+		/* /dev/stdout may be a Slurm job's log, which must not be truncated. */
 		for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
 			if (is_open_as(&status, stream))
 				return dup(stream);
@@ -60,7 +60,7 @@ static bool open_stream(struct omr_report_file *output, int descriptor, int want
 	return output->file;
 }
 
-/* Here, the lowest descriptors are the reporter's own. Whoever names one means the program's. */
+/* Redirects /dev/fd/N to the program's descriptor, where the reporter uses N for itself. */
 static bool locate(struct omr_path *path, const struct omr_report_file_params *params,
 		   struct omr_error *err)
 {

@@ -1,4 +1,4 @@
-/* A file that the user has asked for. Processes that share a variable never share its file. */
+/* Writes the JSON report or the trace. Processes that are given one path never share the file. */
 #ifndef OMR_CLIENT_REPORTER_OUTPUT_H
 #define OMR_CLIENT_REPORTER_OUTPUT_H
 
@@ -13,7 +13,7 @@ enum {
 	OMR_TRACE_DESCRIPTOR,
 };
 
-/* All zero is no file. */
+/* An open report or trace file. All zero means that there is none. */
 struct omr_report_file {
 	FILE *file;
 	struct omr_path path;
@@ -23,16 +23,16 @@ struct omr_report_file {
 struct omr_report_file_params {
 	const char *variable, *path, *process;
 	bool forked;
-	int descriptor; /* that the file is to have */
+	int descriptor; /* the number that the open file must get */
 };
 
-/* An empty path opens nothing. After a fork, or if it is in use, PATH.PROCESS is taken. */
+/* Opens the file, unless the path is empty. After a fork, or if it is taken, opens PATH.PID. */
 bool omr_report_file_open(struct omr_report_file *output,
 			  const struct omr_report_file_params *params, struct omr_error *err);
-/* Writes `before` and the value, which it frees. NULL stands for a lack of memory. */
+/* Writes `before` and `value`, and frees `value`. A NULL value is recorded as out of memory. */
 void omr_report_file_write(struct omr_report_file *output, const char *before, json_t *value,
 			   size_t flags);
-/* Writes `last`, and tells the user if anything was lost. */
+/* Writes `last` and closes the file. Tells the user if any write failed. */
 void omr_report_file_close(struct omr_report_file *output, const char *last);
 
 #endif

@@ -88,7 +88,7 @@ static bool lacks_source_lines(const struct omr_summary *summary)
 	return true;
 }
 
-/* A wait includes the kernels ahead of it, so its length may promise too much. */
+/* Warns if kernels fill most of the run: a wait includes them, so overstates the possible gain. */
 static void print_limit_of_gain(const struct omr_summary *summary)
 {
 	uint64_t busiest = 0;
@@ -107,7 +107,7 @@ void omr_report_print(const struct omr_summary *summary, uint32_t process)
 	static char screen[16 << 10];
 	struct omr_timeline_stats stats = omr_summary_total_stats(summary);
 
-	/* In one piece, since other processes of the job may be printing theirs. */
+	/* Write the report in one piece, since other processes may be printing theirs. */
 	setvbuf(stderr, screen, _IOFBF, sizeof(screen));
 	fprintf(stderr, "omp-remote: report on %s (process %u), which ran for %s\n",
 		escaped(&summary->program).text, process,

@@ -7,8 +7,7 @@ static json_t *seconds(uint64_t nanoseconds)
 	return omr_json_time(nanoseconds, OMR_SECOND);
 }
 
-/* Each of these two takes over its values, and gives NULL if either is. */
-
+/* Merges `more` into `object`. Takes ownership of both, and returns NULL if either is NULL. */
 static json_t *joined(json_t *object, json_t *more)
 {
 	if (json_object_update_new(object, more) == 0)
@@ -17,6 +16,7 @@ static json_t *joined(json_t *object, json_t *more)
 	return NULL;
 }
 
+/* Appends `element` to `array`. Takes ownership of both, and returns NULL if either is NULL. */
 static json_t *appended(json_t *array, json_t *element)
 {
 	if (json_array_append_new(array, element) == 0)

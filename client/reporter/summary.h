@@ -1,4 +1,4 @@
-/* A run's events, added up. */
+/* Adds up a run's events: the waits by location and reason, and the work of each device. */
 #ifndef OMR_CLIENT_REPORTER_SUMMARY_H
 #define OMR_CLIENT_REPORTER_SUMMARY_H
 
@@ -6,14 +6,14 @@
 #include "core/util/array.h"
 #include "proto/constants.h"
 
-/* The waits of one source line for one reason. */
+/* The total of the waits at one location for one reason. */
 struct omr_wait_site {
 	struct omr_short_string location;
 	enum omr_wait_reason reason;
 	uint64_t count, time;
 };
 
-/* Set `trace` and zero the rest. */
+/* The totals of one run. To initialise it, set `trace` and zero the rest. */
 struct omr_summary {
 	struct omr_trace *trace;
 	struct omr_short_string program;
@@ -24,19 +24,19 @@ struct omr_summary {
 	uint32_t device_count;
 
 	OMR_ARRAY(struct omr_wait_site *) sites;
-	void *index;			       /* of the lines, for tsearch() */
-	struct omr_short_string last_location; /* of a request */
+	void *index;			       /* a tsearch() tree of `sites` */
+	struct omr_short_string last_location; /* of the latest request */
 };
 
 bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err);
-/* Puts the lines that waited longest first. */
+/* Sorts the wait sites, longest total wait first. */
 void omr_summary_sort(struct omr_summary *summary);
-/* Of all devices together. */
+/* Returns the sum of all devices' stats. */
 struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary);
 void omr_summary_free(struct omr_summary *summary);
 
-/* Such a wait has no line of its own, so it is put down to the construct before it. */
+/* Returns true if such a wait has no location, and so is listed under the preceding construct. */
 static inline bool omr_wait_lacks_location(enum omr_wait_reason reason)
 {
 	return reason == OMR_REASON_CLOCK || reason == OMR_REASON_EXIT;

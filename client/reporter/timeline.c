@@ -7,7 +7,7 @@
 
 struct omr_pending_request {
 	STAILQ_ENTRY(omr_pending_request) link;
-	struct omr_request_info request; /* loses its kernel and its download as they finish */
+	struct omr_request_info request; /* has_kernel and download are cleared as they finish */
 	uint64_t sent_at, download_began;
 	struct omr_short_string location, kernel;
 };
@@ -19,20 +19,20 @@ void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_ev
 {
 	*timeline = (struct omr_timeline){event->device, event->name, .trace = trace,
 					  .offset = OMR_CLOCK_OFFSET_UNKNOWN};
-	STAILQ_INIT(&timeline->pending_requests);
+	STAILQ_INIT(&timeline->requests);
 }
 
 static void drop_first(struct omr_timeline *timeline)
 {
-	struct omr_pending_request *pending = STAILQ_FIRST(&timeline->pending_requests);
+	struct omr_pending_request *pending = STAILQ_FIRST(&timeline->requests);
 
-	STAILQ_REMOVE_HEAD(&timeline->pending_requests, link);
+	STAILQ_REMOVE_HEAD(&timeline->requests, link);
 	free(pending);
 }
 
 void omr_timeline_free(struct omr_timeline *timeline)
 {
-	while (!STAILQ_EMPTY(&timeline->pending_requests))
+	while (!STAILQ_EMPTY(&timeline->requests))
 		drop_first(timeline);
 }
 
@@ -50,18 +50,18 @@ static bool add_request(struct omr_timeline *timeline, const struct omr_report_e
 						.download_began = event->time,
 						.location = event->location,
 						.kernel = event->name};
-	STAILQ_INSERT_TAIL(&timeline->pending_requests, pending, link);
+	STAILQ_INSERT_TAIL(&timeline->requests, pending, link);
 	*(request->is_image ? &stats->images : &stats->mapped_to) += request->upload;
 	stats->mapped_from += request->download;
 	return true;
 }
 
-/* NULL for a request that the library did not expect to take time, such as an unloading. */
+/* Drops finished earlier requests and finds `id`. Returns NULL for untimed ones, like an unload. */
 static struct omr_pending_request *find(struct omr_timeline *timeline, uint64_t id)
 {
 	struct omr_pending_request *pending;
 
-	while ((pending = STAILQ_FIRST(&timeline->pending_requests)) && pending->request.id < id &&
+	while ((pending = STAILQ_FIRST(&timeline->requests)) && pending->request.id < id &&
 	       !pending->request.has_kernel && !pending->request.download)
 		drop_first(timeline);
 	while (pending && pending->request.id < id)
@@ -81,7 +81,7 @@ static void draw(struct omr_timeline *timeline, enum omr_track track, const stru
 	omr_trace_draw(timeline->trace, timeline->device, track, slice);
 }
 
-/* Transfers follow each other down the wire, so time that they share counts once. */
+/* Draws a transfer after the previous one, so that time that they share counts once. */
 static void draw_transfer(struct omr_timeline *timeline, enum omr_track track,
 			  const struct omr_pending_request *pending, uint64_t begin, uint64_t end)
 {
@@ -115,7 +115,7 @@ static void draw_kernels(struct omr_timeline *timeline, const struct omr_timing_
 	slice.end = slice.begin + timing->duration;
 	draw(timeline, OMR_TRACK_KERNELS, &slice);
 	timeline->stats.launches += timing->launches;
-	for (struct omr_pending_request *pending = STAILQ_FIRST(&timeline->pending_requests);
+	for (struct omr_pending_request *pending = STAILQ_FIRST(&timeline->requests);
 	     pending && pending->request.id <= timing->last_request;
 	     pending = STAILQ_NEXT(pending, link))
 		pending->request.has_kernel = false;

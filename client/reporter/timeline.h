@@ -1,6 +1,6 @@
 /*
- * One device's work on the program's clock. It pairs the requests that the library
- * sent with the timings that the worker gave, adds them up, and draws them.
+ * One device's work on the program's clock. A timeline pairs the library's requests with the
+ * worker's timings, adds them up, and draws them in the trace.
  */
 #ifndef OMR_CLIENT_REPORTER_TIMELINE_H
 #define OMR_CLIENT_REPORTER_TIMELINE_H
@@ -25,16 +25,15 @@ struct omr_timeline {
 	struct omr_clock_offset offset;
 	uint64_t round_trip;
 	uint64_t drawn_until[OMR_TRACK_COUNT];
-	STAILQ_HEAD(, omr_pending_request)
-	pending_requests; /* requests that have more to come, in order */
+	STAILQ_HEAD(, omr_pending_request) requests; /* unfinished, in order */
 };
 
-/* From the device's own event. The timeline must not move afterwards. */
+/* Initialises a timeline from a DEVICE event. The timeline must not be moved afterwards. */
 void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_event *event,
 		       struct omr_trace *trace);
 void omr_timeline_free(struct omr_timeline *timeline);
 
-/* For a request, a timing or a finished download. */
+/* Adds a REQUEST, TIMING or RECEIVED event. */
 bool omr_timeline_add(struct omr_timeline *timeline, const struct omr_report_event *event,
 		      struct omr_error *err);
 

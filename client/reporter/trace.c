@@ -5,7 +5,7 @@
 
 #define OPENING "{\"traceEvents\":[\n"
 
-/* Viewers know only processes and threads. These numbers are above all that Linux gives out. */
+/* Viewers show only processes and threads. These made-up ids are above any that Linux uses. */
 enum {
 	NETWORK = 1 << 23,
 	DEVICES,

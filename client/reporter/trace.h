@@ -1,11 +1,11 @@
-/* A trace in Chrome's JSON format, written as it happens. Without a file, calls do nothing. */
+/* Writes a trace in Chrome's JSON format as events arrive. Without a file, calls do nothing. */
 #ifndef OMR_CLIENT_REPORTER_TRACE_H
 #define OMR_CLIENT_REPORTER_TRACE_H
 
 #include "client/common/report_event.h"
 #include "client/reporter/output.h"
 
-/* Each device has one of each. */
+/* The rows that each device has in the trace. */
 enum omr_track {
 	OMR_TRACK_UP,
 	OMR_TRACK_DOWN,
@@ -26,7 +26,7 @@ struct omr_trace {
 	bool has_events;
 };
 
-/* Draws what happens on the host, and passes over the rest. */
+/* Draws an event of the host, and ignores the events that a timeline draws. */
 void omr_trace_add(struct omr_trace *trace, const struct omr_report_event *event);
 void omr_trace_draw(struct omr_trace *trace, uint32_t device, enum omr_track track,
 		    const struct omr_slice *slice);

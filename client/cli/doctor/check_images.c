@@ -1,4 +1,4 @@
-/* The images of the program and of the libraries that it starts with, against the devices. */
+/* Checks the images of the program and of its linked libraries against the devices. */
 #include <string.h>
 
 #include "client/cli/doctor/checks.h"
@@ -7,8 +7,8 @@
 struct image_stats {
 	const struct omr_device_list *devices;
 	size_t images;
-	uint64_t usable;	   /* that take any of them */
-	struct omr_error *problem; /* what the images are */
+	uint64_t usable;	   /* a bit for each device that runs some image */
+	struct omr_error *problem; /* lists the images, in case no device runs them */
 };
 
 static void count_image(struct image_stats *found, const char *path, const json_t *image)
@@ -24,7 +24,7 @@ static void count_image(struct image_stats *found, const char *path, const json_
 		found->usable |= UINT64_C(1) << json_integer_value(json_array_get(runs_on, i));
 }
 
-/* Fails if the file has images, and none of them has a device. */
+/* Counts a file's images. Fails if it has some, and no device runs any of them. */
 static bool count_file(struct image_stats *found, const char *path)
 {
 	struct image_stats file = {found->devices, .problem = found->problem};

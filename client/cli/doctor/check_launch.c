@@ -1,4 +1,4 @@
-/* A real launch: the trial program, built for each kind of device and run on all of that kind. */
+/* Checks a real launch: builds the trial program for each architecture, and runs it. */
 #include <string.h>
 
 #include "client/cli/doctor/checks.h"

@@ -30,7 +30,7 @@ static bool check_shell(struct omr_error *err)
 	return true;
 }
 
-/* The loader only complains of a library that it cannot preload, and goes on. */
+/* Runs a preloaded program. Any stderr is a failure: the loader only warns of a bad preload. */
 static bool try_preload(struct omr_doctor *doctor, struct omr_error *err)
 {
 	struct omr_program_call speedtest = {.argv = (const char *[]){doctor->speedtest.text, NULL},
@@ -74,7 +74,7 @@ void omr_check_compiler(struct omr_doctor *doctor)
 		omr_doctor_fail(&doctor->stats, OMR_CHECK_COMPILER, &err);
 }
 
-/* Only for a file that is known to start the dynamic loader: any other would simply run. */
+/* Lists a program's libraries. `path` must use the dynamic loader, or it would simply run. */
 static bool find_libraries(const char *path, struct omr_program_call *loader, struct omr_error *err)
 {
 	const char *argv[] = {path, NULL}, *missing, *name;
@@ -121,7 +121,7 @@ void omr_check_libraries(struct omr_doctor *doctor)
 				"it needs a program that can be preloaded");
 	doctor->trial_starts = has_trial && check_libraries(doctor, doctor->compiler.trial.text,
 							    "the compiler's output");
-	/* Last, so that the list of libraries is the program's. */
+	/* The user's program comes last, so that `loader` keeps its list of libraries. */
 	doctor->program_starts =
 		doctor->program_starts && check_libraries(doctor, doctor->program, doctor->program);
 }

@@ -1,4 +1,4 @@
-/* The servers: how far a connection to each gets, and how fast it is. */
+/* Checks how far a connection to each server gets, and how fast the network is. */
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +15,7 @@ struct server_result {
 	uint32_t protocol;
 };
 
-/* Ends the session at once, since a server may allow a key only one. */
+/* Connects and disconnects at once, since a server may allow a key only one session. */
 static bool connect_once(const char *servers, struct omr_link *link, struct omr_error *err)
 {
 	struct omr_path directory;
@@ -80,7 +80,7 @@ static void print_result(struct omr_doctor *doctor, const struct server_result *
 		omr_doctor_fail(&doctor->stats, result->failed, &result->err);
 }
 
-/* One at a time, because a link that is given several stops at the first to fail. */
+/* Checks the servers one at a time, because a link to several stops at the first failure. */
 static bool check_each(struct omr_doctor *doctor, const omr_address_list *addresses)
 {
 	unsigned before = doctor->stats.failures;

@@ -1,6 +1,6 @@
 /*
- * The doctor's checks. Each prints what it finds, and one that fails holds up only those that
- * depend on it. The user's program is read, and never run.
+ * The doctor's checks and the state that they share. Each check prints its result. A failure skips
+ * only the checks that depend on it. The user's program is read, and never run.
  */
 #ifndef OMR_CLIENT_CLI_DOCTOR_CHECKS_H
 #define OMR_CLIENT_CLI_DOCTOR_CHECKS_H
@@ -14,33 +14,35 @@
 
 struct omr_doctor {
 	const struct omr_arguments *arguments;
-	const char *program; /* its path, or NULL */
+	const char *program; /* the path of the user's program, or NULL */
 	struct omr_check_stats stats;
 
 	struct omr_path speedtest;
 	struct omr_compiler compiler;
-	struct omr_program_call loader; /* its list of the program's libraries */
-	struct omr_link link;		/* finished, but it still has the servers' devices */
+	struct omr_program_call loader; /* the dynamic loader's list of the program's libraries */
+	struct omr_link link;		/* disconnected, but still lists the servers' devices */
 
-	/* What has been found to work. */
+	/* Each is true once its check has passed. */
 	bool preloads, compiles, trial_starts, program_starts, has_key, connects;
 };
 
-/* laptop.c */
+/* These checks need no server (check_local.c). */
 void omr_check_preload(struct omr_doctor *doctor);
 void omr_check_compiler(struct omr_doctor *doctor);
 void omr_check_libraries(struct omr_doctor *doctor);
 void omr_check_key(struct omr_doctor *doctor);
 
-/* servers.c: from reachability to versions. If they connect, the link needs freeing. */
+/* Checks each server, from reachability to versions. If it sets `connects`, free `link` later. */
 void omr_check_servers(struct omr_doctor *doctor);
+/* Measures the round trip and the transfer rates to each server. */
 void omr_check_network(struct omr_doctor *doctor);
 
-/* images.c: gives a bit for each device that the program can use. */
+/* Matches the program's images to the devices. Returns a bit for each device that it can use. */
 uint64_t omr_check_images(struct omr_doctor *doctor);
+/* Returns true if no earlier device has the same architecture. */
 bool omr_is_first_of_its_kind(const struct omr_device_list *devices, size_t device);
 
-/* launch.c: on the kinds of those devices. */
+/* Runs the trial program once for each architecture among the devices in the bit mask. */
 void omr_check_launch(struct omr_doctor *doctor, uint64_t usable);
 
 #endif

@@ -43,7 +43,7 @@ static const char trial_source[] =
 	"	return 0;\n"
 	"}\n";
 
-/* Frees the words. `complete` is whether they could all be added. */
+/* Runs the command if `complete` says that all its words were added. Frees the words either way. */
 static bool invoke(omr_argv *words, bool complete, struct omr_program_call *child,
 		   struct omr_error *err)
 {
@@ -92,7 +92,7 @@ static bool use_command(struct omr_compiler *compiler, const char *command, stru
 	return false;
 }
 
-/* A machine may have several, and the OpenMP libraries of only one. */
+/* Tries each clang on PATH, since the OpenMP libraries may be installed for only one. */
 static bool search(struct omr_compiler *compiler, struct omr_error *err)
 {
 	struct omr_error ignored;
@@ -109,7 +109,7 @@ static bool search(struct omr_compiler *compiler, struct omr_error *err)
 	return false;
 }
 
-/* Not in /tmp, which often forbids programs, and where an interrupted run would leave litter. */
+/* Locks a directory in the user's cache. /tmp is often noexec, and would collect leftovers. */
 static bool lock_directory(struct omr_compiler *compiler, struct omr_error *err)
 {
 	struct omr_path cache, directory;

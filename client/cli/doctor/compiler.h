@@ -1,24 +1,24 @@
-/* The user's clang, and the trial program that the doctor builds with it. */
+/* Finds the user's clang, and builds the doctor's trial program with it. */
 #ifndef OMR_CLIENT_CLI_DOCTOR_COMPILER_H
 #define OMR_CLIENT_CLI_DOCTOR_COMPILER_H
 
 #include "core/os/path.h"
 
 struct omr_compiler {
-	char command[1024]; /* as a shell would split it */
+	char command[1024]; /* may include flags, quoted as for a shell */
 	unsigned version;
 	struct omr_path source, trial;
-	int lock; /* on their folder */
+	int lock; /* locks the directory of `source` and `trial` */
 };
 
 /*
- * Builds the trial for the CPU. `command` may be NULL, for the first clang on PATH that can.
- * On success it needs closing.
+ * Checks a compiler by building the trial program for the CPU. If `command` is NULL, takes the
+ * first clang on PATH that can. After success, call omr_compiler_close().
  */
 bool omr_compiler_open(struct omr_compiler *compiler, const char *command, struct omr_error *err);
 void omr_compiler_close(struct omr_compiler *compiler);
 
-/* The trial runs a kernel on every device that it can use, and fails if a result is wrong. */
+/* Builds the trial program, which runs a kernel on each usable device and checks the results. */
 bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
 			      struct omr_error *err);
 

@@ -1,4 +1,4 @@
-/* `doctor`: checks everything between a program and a kernel, in the order it is needed. */
+/* `omp-remote doctor`: checks everything between a program and a kernel, in order of use. */
 #include <stdio.h>
 
 #include "client/cli/doctor/checks.h"

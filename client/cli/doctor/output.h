@@ -1,10 +1,10 @@
-/* What the doctor finds: a line on standard output for each check, as soon as it is known. */
+/* Prints the result of each of the doctor's checks on standard output, as soon as it is known. */
 #ifndef OMR_CLIENT_CLI_DOCTOR_OUTPUT_H
 #define OMR_CLIENT_CLI_DOCTOR_OUTPUT_H
 
 #include "core/util/error.h"
 
-/* In the order in which they are made. */
+/* The checks, in the order in which they run. */
 enum omr_check {
 	OMR_CHECK_PRELOAD,
 	OMR_CHECK_COMPILER,
@@ -24,7 +24,7 @@ struct omr_check_stats {
 };
 
 void omr_doctor_pass(enum omr_check check, const char *format, ...) OMR_PRINTF(2, 3);
-/* The error must say what to do. */
+/* Prints and counts a failed check. `err` must tell the user what to do. */
 void omr_doctor_fail(struct omr_check_stats *stats, enum omr_check check,
 		     const struct omr_error *err);
 void omr_doctor_skip(struct omr_check_stats *stats, enum omr_check check, const char *reason);

@@ -11,7 +11,7 @@
 #include "client/cli/preload.h"
 #include "core/util/array.h"
 
-/* What the user has asked to be told, or to have written, is about their own program. */
+/* These variables are meant for the user's own program, so the doctor's children lose them. */
 static const char *const unwanted[] = {"LIBOMPTARGET_INFO",
 				       "LIBOMPTARGET_PROFILE",
 				       "LIBOMPTARGET_REMOTE_LOG",

@@ -1,7 +1,7 @@
 /*
- * omp-remote-speedtest [DEVICE]: times the link to a device as a program meets it, under the
- * preload. It prints the round trip in nanoseconds, and the bytes a second up and down. With no
- * device, it only checks that the preload is there.
+ * omp-remote-speedtest [DEVICE]: measures the network to a device as a program would use it, under
+ * the preload. It prints the round trip in nanoseconds, and the bytes per second up and down. With
+ * no device, it only checks that the preload is loaded.
  */
 #include <dlfcn.h>
 #include <inttypes.h>
@@ -14,7 +14,7 @@
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
-/* A transfer doubles until it takes this long, so that neither a slow nor a far link misleads. */
+/* The size doubles until an upload takes this long, to suit both slow and distant servers. */
 #define MIN_DURATION (500 * OMR_MILLISECOND)
 
 enum {
@@ -43,7 +43,7 @@ static uint64_t time_download(const struct speedtest *speedtest, size_t size)
 	return omr_now() - start;
 }
 
-/* Of fresh noise, which can be neither compressed nor skipped. */
+/* Times an upload of fresh random bytes, which can be neither compressed nor cached. */
 static uint64_t time_upload(struct speedtest *speedtest, size_t size)
 {
 	uint64_t start;
@@ -58,7 +58,7 @@ static uint64_t time_upload(struct speedtest *speedtest, size_t size)
 	return omr_now() - start;
 }
 
-/* The round trip is taken off, but never so much of it that noise could decide the result. */
+/* Returns bytes per second. Subtracts the round trip, at most half the time, to limit jitter. */
 static uint64_t rate(size_t size, uint64_t time, uint64_t round_trip)
 {
 	return size * OMR_SECOND / omr_max(time - omr_min(round_trip, time / 2), 1);
@@ -75,7 +75,7 @@ static void measure(struct speedtest *speedtest)
 		size *= 2;
 		up = time_upload(speedtest, size);
 	} while (size < LARGEST && up < MIN_DURATION + 2 * round_trip);
-	/* A download skips what is here already. */
+	/* Clear the buffer, since a download skips blocks that the client already has. */
 	memset(speedtest->host_buffer, 0, size);
 	down = time_download(speedtest, size);
 	printf("%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", round_trip, rate(size, up, round_trip),

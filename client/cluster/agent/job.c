@@ -64,7 +64,7 @@ static bool is_reachable(const struct addrinfo *route)
 	return ok;
 }
 
-/* Now, so that a firewall gets the blame that the link would give to the server. */
+/* Finds a reachable address at start-up, so that a firewall is not reported as a dead server. */
 static bool find_route(struct omr_job_server *server, struct omr_error *err)
 {
 	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
@@ -106,7 +106,7 @@ static void send_node_list(const struct omr_job *job, struct omr_mux *mux)
 	omr_mux_send(mux, OMR_MUX_NOTICE, 0, notice);
 }
 
-/* "INDEX COUNT JOB NODE ADDRESS" */
+/* Records a node's server from its line "INDEX COUNT JOB NODE ADDRESS". */
 static bool add_server(struct omr_job *job, const char *text, struct omr_error *err)
 {
 	struct omr_job_server server = {0};
@@ -159,7 +159,7 @@ static bool fail_cancelled(const struct omr_job *job, const char *notice, struct
 			"Slurm has ended the job, and the devices' data is lost: %s", notice);
 }
 
-/* False if the line means that the job is dead. */
+/* Handles one line of the job's output. Returns false if it means that the job is dead. */
 static bool handle_line(struct omr_job *job, const char *line, struct omr_mux *mux,
 			struct omr_error *err)
 {
@@ -175,7 +175,7 @@ static bool handle_line(struct omr_job *job, const char *line, struct omr_mux *m
 	if ((rest = strstr(line, "*** STEP ")) || (rest = strstr(line, "*** JOB ")))
 		return fail_cancelled(job, rest, err);
 
-	/* Such as that the job is queued. */
+	/* Forward srun's progress, such as "job queued". Keep other lines for an error. */
 	if (job->state == OMR_JOB_STARTING && after(line, "srun: ") && !after(line, "error"))
 		omr_mux_send(mux, OMR_MUX_NOTICE, 0, line);
 	else if (*line)
@@ -235,7 +235,7 @@ int omr_job_connect(const struct omr_job *job, uint64_t server)
 	return connection;
 }
 
-/* By its name, which no allocation that the user holds can have. */
+/* Cancels the job by its unique name, so that an allocation that the user holds is never hit. */
 static void cancel(const struct omr_job *job)
 {
 	struct omr_buffer output = {0};
@@ -251,7 +251,7 @@ void omr_job_stop(struct omr_job *job)
 
 	if (job->child.pid == 0)
 		return;
-	/* The gentle way has the cache written out, and the job recorded as completed. */
+	/* Closing stdin lets servers save their cache, and Slurm record a completed job. */
 	close(job->child.input);
 	if (!omr_child_wait(&job->child, may_be_queued ? 0 : EXIT_TIMEOUT))
 		omr_child_terminate(&job->child);

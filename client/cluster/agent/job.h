@@ -1,6 +1,10 @@
 /*
- * The job: scripts/node.sh, run on this machine or by srun on each node, and what its output tells
- * of the servers. They stop when their standard input ends, so they cannot outlive the keeper.
+ * The job: runs scripts/node.sh on the login host, or through srun on each node, and follows its
+ * output. The servers stop when their standard input ends, so they cannot outlive the login agent.
+ *
+ *   UNSTARTED -> STARTING   omr_job_start()
+ *   STARTING  -> READY      every server has reported its address, and is reachable
+ *   any       -> DEAD       a failure, or a server's end; `stop_reason` says which
  */
 #ifndef OMR_CLIENT_CLUSTER_AGENT_JOB_H
 #define OMR_CLIENT_CLUSTER_AGENT_JOB_H
@@ -37,24 +41,24 @@ struct omr_job {
 
 	struct omr_child child;
 	struct omr_buffer output;
-	char id[32]; /* Slurm's */
+	char id[32]; /* Slurm's job id */
 	struct omr_job_server servers[OMR_MAX_DEVICES];
 	size_t server_count, ready_count;
 	char log[OMR_JOB_LOG_LINES][512];
 	size_t logged;
 };
 
-/* Set the first three fields beforehand. Whatever goes wrong from here on makes it dead. */
+/* Starts the job. Set `options`, `name` and `key` first. A failure makes the job dead. */
 void omr_job_start(struct omr_job *job);
-/* To poll, or -1. */
+/* Returns the descriptor to poll for the job's output, or -1. */
 int omr_job_descriptor(const struct omr_job *job);
-/* When that stirs. What the user should hear at once goes down the trunk. */
+/* Reads the job's output once it is readable. Sends notices and state changes to the tunnel. */
 void omr_job_read(struct omr_job *job, struct omr_mux *mux);
-/* Sends the addresses of a job that is ready, or the obituary of one that is dead. */
+/* Sends the addresses of a job that is ready, or the stop reason of one that is dead. */
 void omr_job_report(const struct omr_job *job, struct omr_mux *mux);
-/* Gives a socket that is connecting to a server of a job that is ready, or -1. */
+/* Returns a socket that is connecting to a server, or -1, as when the job is not ready. */
 int omr_job_connect(const struct omr_job *job, uint64_t server);
-/* Returns once nothing is left of it, in the queue or on the nodes. */
+/* Stops the job, and waits until nothing is left of it in Slurm's queue or on the nodes. */
 void omr_job_stop(struct omr_job *job);
 
 #endif

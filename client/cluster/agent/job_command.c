@@ -9,20 +9,20 @@
 #include "core/os/path.h"
 #include "core/util/clock.h"
 
-/* The keeper is in servers/HASH/lib/omp-remote/cluster. */
+/* Leads to --remote-dir from the login agent, which is in servers/HASH/lib/omp-remote/cluster. */
 #define TOP_DIRECTORY "../../../../.."
-/* Less than a server's own default, since home folders have quotas. */
+/* The cache is smaller than a server's default, since home directories have quotas. */
 #define CACHE_SIZE "2GiB"
-/* So that the tunnel and the keeper, which can say more, are the first to give up. */
+/* A server waits this much longer, so the tunnel or agent gives up first, with a better error. */
 #define RESUME_MARGIN (60 * OMR_SECOND)
 
-/* The path is $0. A node that lacks the file would say only that. */
+/* Runs the script $0, or names the remedy if the node cannot read it. */
 static const char run_node_script[] =
 	"test -r \"$0\" && exec /bin/sh \"$0\" \"$@\"; "
 	"echo \"$SLURMD_NODENAME cannot read $0; name a folder that all nodes share with "
 	"--remote-dir\"; exit 1";
 
-/* The value of --NAME=VALUE, --NAME VALUE or their like with -LETTER, or NULL. */
+/* Returns the value of --NAME=VALUE, --NAME VALUE, -XVALUE or -X VALUE, or NULL. */
 static const char *find_option(const omr_argv *words, const char *option)
 {
 	size_t length = strlen(option);
@@ -41,8 +41,8 @@ static const char *find_option(const omr_argv *words, const char *option)
 }
 
 /*
- * Left to itself, srun takes one node of an allocation that --jobid names. The count must be exact:
- * a range that goes beyond the allocation crashes the controller of Slurm 22.05.
+ * Asks for all nodes of the allocation that --jobid names; by default, srun takes one. The count
+ * must be exact: a range that goes beyond the allocation crashes the controller of Slurm 22.05.
  */
 static bool add_node_count(omr_argv *srun, struct omr_error *err)
 {
@@ -63,11 +63,11 @@ static bool add_node_count(omr_argv *srun, struct omr_error *err)
 	return ok;
 }
 
-/* Of two options that disagree, srun takes the later. */
+/* Appends srun and its options. The later of two conflicting options wins, so ours go last. */
 static bool add_srun(const char *options, const char *name, omr_argv *command,
 		     struct omr_error *err)
 {
-	/* These describe this machine, or the tasks of an allocation that it is part of. */
+	/* These variables describe the login host or an enclosing allocation, not the new job. */
 	static const char *const misleading[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
 						 "SLURM_STEP_GPUS",	 "SLURM_NTASKS",
 						 "SLURM_NPROCS",	 "SLURM_NTASKS_PER_NODE"};
@@ -87,8 +87,8 @@ static bool add_default(omr_argv *serve, const char *option, const char *value,
 }
 
 /*
- * Slurm ends a job with SIGTERM. A server that drains lets the keeper say why, before the program
- * finds out for itself.
+ * Lists the options for `omp-remoted serve`. Slurm ends a job with SIGTERM; --drain-for lets the
+ * login agent report the reason before the program loses its server.
  */
 static bool list_serve_options(const struct omr_cluster_options *options, const char *key,
 			       omr_argv *serve, struct omr_error *err)

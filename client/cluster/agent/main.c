@@ -1,6 +1,6 @@
 /*
- * omp-remote-login-agent: the far end of --ssh and --slurm. It runs the job, and connects the trunk
- * to its servers. It outlives ssh for --resume-for, in case the tunnel comes back, and no longer.
+ * omp-remote-login-agent: the login host's end of --ssh and --slurm. It runs the job, and connects
+ * the multiplexer to the servers. If ssh drops, it waits --resume-for for the tunnel to come back.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ struct agent {
 	struct omr_job job;
 	struct omr_mux mux;
 	int signals, listener, session;
-	uint64_t exit_at; /* unless a session is attached */
+	uint64_t exit_at; /* applies only while no ssh session is attached */
 	bool stopping;
 };
 
@@ -45,7 +45,7 @@ static void detach(struct agent *agent)
 	agent->exit_at = omr_now() + (can_resume ? agent->options.resume_for : 0);
 }
 
-/* The tunnel may know before we do that the last session is dead. */
+/* Accepts a new ssh session and drops the old one, whose failure the tunnel may notice first. */
 static void attach(struct agent *agent)
 {
 	struct omr_reattachment reattachment;
@@ -125,7 +125,7 @@ static _Noreturn void run_daemon(struct agent *agent)
 {
 	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 
-	/* Nothing of this session must stay open, or sshd would wait for us. */
+	/* Close everything that belongs to the ssh session, or sshd would wait for this process. */
 	setsid();
 	for (int fd = 0; null >= 0 && fd <= STDERR_FILENO; fd++)
 		dup2(null, fd);
@@ -142,7 +142,7 @@ static _Noreturn void run_daemon(struct agent *agent)
 	_exit(0);
 }
 
-/* In the way that login.sh does. */
+/* Prints an error for the tunnel, in the format of login.sh's `fail`. */
 static bool report_failure(const struct omr_error *err)
 {
 	printf("\n" OMR_LINE_MARKER "error %s\n" OMR_LINE_MARKER "failed\n", err->text);

@@ -28,7 +28,7 @@ static struct cmsghdr *prepare(struct descriptor_message *descriptor_message)
 	return CMSG_FIRSTHDR(&descriptor_message->message);
 }
 
-/* An abstract name, which goes when the keeper does. */
+/* Returns an abstract address, which disappears with the login agent. */
 static struct sockaddr_un address_of(const char *name)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};

@@ -1,6 +1,6 @@
 /*
- * How a new ssh session reaches a keeper that has outlived the last one: it hands over its standard
- * input and output, through a local socket that is named after the run. Both must be of one user.
+ * Attaches a new ssh session to a running login agent. The session passes its standard input and
+ * output through a Unix socket that is named after the run. Both must belong to one user.
  */
 #ifndef OMR_CLIENT_CLUSTER_AGENT_REATTACH_H
 #define OMR_CLIENT_CLUSTER_AGENT_REATTACH_H
@@ -9,14 +9,14 @@
 
 struct omr_reattachment {
 	int in, out;
-	int session; /* closing it lets the session end */
+	int session; /* closing this socket lets the ssh session end */
 };
 
-/* Gives a descriptor, or -1. */
+/* Returns a socket that listens for the sessions of the run `name`, or -1. */
 int omr_reattach_listen(const char *name, struct omr_error *err);
 bool omr_reattach_accept(int listener, struct omr_reattachment *reattachment);
 
-/* Returns once the keeper has finished with them. */
+/* Passes standard input and output to the login agent, and waits until it releases them. */
 bool omr_reattach_connect(const char *name, struct omr_error *err);
 
 #endif

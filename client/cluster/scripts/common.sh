@@ -1,7 +1,7 @@
 #!/bin/sh
-# What login.sh and node.sh share. Each has its own `fail`, which takes the lines of a message.
+# Functions that login.sh and node.sh share. Each defines `fail`, which takes a message's lines.
 
-# A line for the tunnel or the keeper. Someone else may have left the last one unfinished.
+# Prints a marked line for the tunnel or the login agent, after ending any unfinished line.
 say() {
 	printf '\nomp-remote-says %s\n' "$*"
 }
@@ -13,7 +13,7 @@ check_machine() {
 }
 
 # Adds the spare libraries of the tree to LD_LIBRARY_PATH: all of them, or those that the machine
-# lacks. Its own come first, since a GPU's driver may need a later libstdc++ than ours.
+# lacks. The machine's own are preferred, since a GPU's driver may need a later libstdc++.
 # Usage: use_spares TREE all|lacking
 use_spares() {
 	names=$(cd "$1/lib/omp-remote/spare" && echo *)
@@ -27,7 +27,7 @@ use_spares() {
 	done
 }
 
-# Returns if the program can run, with the spare libraries that it needs.
+# Adds the spare libraries that the program needs, or fails if it still cannot run.
 # Usage: make_runnable TREE PROGRAM
 make_runnable() {
 	for which in lacking all; do

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The login host's side of a login. The tunnel feeds /bin/sh with common.sh and this, and then calls
-# the functions one at a time, waiting for each to say something.
+# the functions one at a time, waiting for each to print a marked line.
 
 fail() {
 	for line; do
@@ -10,13 +10,13 @@ fail() {
 	exit 1
 }
 
-# Scratch file systems delete files that they think unused.
+# Verifies a tree's checksums, since scratch file systems delete files that they think unused.
 is_intact() {
 	(cd "$1" && b2sum -c B2SUMS) </dev/null >/dev/null 2>&1
 }
 
-# On a shared file system, another user may have made a folder first, with programs of their own in
-# it. Those that are missing are made before the check, so that nobody can slip in after it.
+# Fails if another user owns one of the directories, and so could put their own programs in it.
+# Missing directories are created before the check, so that nobody can create them after it.
 claim_directories() {
 	(umask 077 && mkdir -p "$top/servers" "$top/blocks") 2>/dev/null
 	for directory in "$top" "$top/servers" "$top/blocks" "$tree"; do
@@ -28,6 +28,7 @@ claim_directories() {
 	done
 }
 
+# Sets $top and $tree, and says "present", "missing", or "elsewhere" if this is not MACHINE.
 # Usage: find_tree HASH DIRECTORY MACHINE    The last two may be empty.
 find_tree() {
 	if [ -n "$3" ] && [ "$3" != "$(uname -n)" ]; then
@@ -59,14 +60,14 @@ find_tree() {
 	fi
 }
 
-# tar's first complaint about a full disk is only that a write was short.
+# Fails with the first useful line of $1. On a full disk, tar first reports only a short write.
 fail_to_store() {
 	fail "the server cannot be stored in $top:" \
 		"$(printf '%s\n' "$1" | grep -v 'Wrote only' | sed -n '/./{p;q;}')" \
 		"Make room there, or name another folder with --remote-dir."
 }
 
-# Another run may be doing the same, so the tree appears whole or not at all.
+# Unpacks the bundle from standard input. The tree appears atomically: runs may upload at once.
 # Usage: receive SIZE
 receive() {
 	unpacked=$(umask 077 && mkdir -p "$top/servers" 2>&1 && mktemp -d "$tree.XXXXXX" 2>&1) ||
@@ -87,7 +88,7 @@ receive() {
 	say present
 }
 
-# The keeper should need only the C library. Then srun, too, is spared our other ones.
+# Adds spare libraries only if the login agent cannot run without, since srun would inherit them.
 check_agent() {
 	agent=lib/omp-remote/cluster/omp-remote-login-agent
 	"$tree/$agent" --version >/dev/null 2>&1 || make_runnable "$tree" "$agent"
@@ -98,7 +99,7 @@ run_agent() {
 	exec "$tree/$agent" "$@"
 }
 
-# Many sites put Slurm on the PATH only of login shells.
+# Runs the login agent, from a login shell if necessary: many sites put Slurm on only that PATH.
 run_agent_with_srun() {
 	command -v srun >/dev/null && run_agent "$@"
 	check_agent

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs one node's server until standard input ends, and tells the keeper how it fares.
+# Runs one node's server until standard input ends, and reports its state to the login agent.
 #
 # Usage: node.sh alone|slurm [OPTION OF omp-remoted serve]...
 PATH=${PATH:+$PATH:}/usr/bin:/bin
@@ -7,7 +7,7 @@ tree=${0%/lib/omp-remote/cluster/*}
 # shellcheck source=client/cluster/scripts/common.sh
 . "${0%/*}/common.sh"
 
-# In one write, so that the lines of two nodes do not mingle.
+# Prints the message in one write, so that the lines of two nodes do not interleave, and exits.
 fail() {
 	printf '%s\n' "$(printf '%s\n' "$@" && say "ended $node")"
 	exit 1
@@ -28,7 +28,7 @@ serve() {
 	"$tree/bin/omp-remoted" serve --owner "$reader" "$@" && echo "$stopped"
 }
 
-# Tells the keeper the address, on descriptor 4, and prints the end of the server's log.
+# Tells the login agent the address, on descriptor 4, and prints the end of the server's log.
 follow() {
 	while IFS= read -r line; do
 		case $line in
@@ -44,7 +44,7 @@ shift
 if [ "$mode" = slurm ]; then
 	node=$SLURMD_NODENAME position="$SLURM_NODEID $SLURM_STEP_NUM_NODES $SLURM_JOB_ID"
 	hide_unallocated_gpus
-	# When Slurm ends the job, the keeper decides when the server should go.
+	# When Slurm ends the job, the login agent decides when the server should go.
 	trap '' TERM
 else
 	node=$(uname -n) position="0 1 -"
@@ -56,10 +56,10 @@ exec 3<&0 4>&1
 cat <&3 >/dev/null 2>&1 4>&- &
 reader=$!
 log=$(serve "$@" </dev/null 2>&1 3<&- 4>&- | follow)
-# A reader that is still there means that the keeper did not ask for this.
+# If the reader is still running, the login agent did not ask the server to stop.
 kill -KILL "$reader" 2>/dev/null
 wait "$reader" 2>/dev/null && exit
-# If Slurm did, its own notice is on the way, and tells more.
+# If Slurm stopped the server, wait for Slurm's own message, which gives the reason.
 case $mode:$log in
 slurm:*"$stopped") timeout --foreground --signal=KILL 5 cat >/dev/null && exit ;;
 esac

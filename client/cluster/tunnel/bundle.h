@@ -1,4 +1,4 @@
-/* What a node needs to run this installation's server: scripts/pack.sh says what that is. */
+/* The bundle: the files that a node needs to run this installation's server (see pack.sh). */
 #ifndef OMR_CLIENT_CLUSTER_TUNNEL_BUNDLE_H
 #define OMR_CLIENT_CLUSTER_TUNNEL_BUNDLE_H
 
@@ -8,9 +8,9 @@ struct omr_bundle_name {
 	char text[33];
 };
 
-/* A hash of its contents. */
+/* Computes the bundle's name, which is a hash of its contents. */
 bool omr_bundle_name(struct omr_bundle_name *name, struct omr_error *err);
-/* Adds it to the queue, as a compressed tar file. */
+/* Appends the bundle to `archive`, as a compressed tar file. */
 bool omr_bundle_pack(struct omr_buffer *archive, struct omr_error *err);
 
 #endif

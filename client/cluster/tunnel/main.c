@@ -1,8 +1,9 @@
 /*
- * omp-remote-tunnel: the near end of --ssh and --slurm. It has the servers started, gives each a
- * port on this machine, logs in again when ssh drops, and has them stopped when the program ends.
+ * omp-remote-tunnel: the client's end of --ssh and --slurm. It has the servers started, gives each
+ * a local port, logs in again when ssh drops, and has them stopped when the program ends.
  *
- * It prints "listening on ADDRESS[,...] OBITUARY" when they are ready, or else why they are not.
+ * It prints "listening on ADDRESS[,...] FILE" when the servers are ready, or else an error. If they
+ * fail later, it writes the reason to FILE.
  */
 #include <arpa/inet.h>
 #include <fcntl.h>
@@ -28,7 +29,7 @@
 struct tunnel {
 	struct omr_cluster_options options;
 	struct omr_ssh login;
-	omr_argv start, attach; /* the keeper's arguments */
+	omr_argv start, attach; /* the login agent's arguments: first login, and later ones */
 	struct pollfd listeners[OMR_MAX_DEVICES];
 	size_t listener_count;
 	uint32_t connections;
@@ -59,7 +60,7 @@ static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_erro
 	return true;
 }
 
-/* Without Slurm, the address is a loopback one, and tells nothing. */
+/* Returns a server's node name. Without Slurm, `host` is loopback, so the login host's is used. */
 static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *host)
 {
 	struct omr_endpoint node = {.host = "remote"};
@@ -69,7 +70,7 @@ static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *ho
 	return node;
 }
 
-/* Rewrites each KEY@HOST:PORT as KEY@127.0.0.1:PORT/NODE, for a port of ours. */
+/* Opens a local port for each KEY@HOST:PORT, and rewrites it as KEY@127.0.0.1:PORT/NODE. */
 static bool forward_addresses(struct tunnel *tunnel, char *addresses, char *out, size_t size,
 			      struct omr_error *err)
 {
@@ -93,11 +94,11 @@ static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *e
 	struct omr_owner *program = &tunnel->login.program;
 	struct omr_path self;
 
-	/* A file with no name, which nothing has to remove. */
+	/* The file has no name, so nothing has to remove it. */
 	tunnel->stop_reason = memfd_create("stop-reason", MFD_CLOEXEC);
 	if (tunnel->stop_reason < 0 || !realpath("/proc/self", self.text))
 		return omr_fail_errno(err, "cannot make a file under /proc/self");
-	/* A daemon of another kind, such as tmux, must not keep a job's GPUs. */
+	/* A daemon that does not use OpenMP, such as tmux, must not keep a job's GPUs. */
 	program->openmp_only = true;
 	snprintf(program->address, sizeof(program->address), "%.*s", (int)strcspn(addresses, "@"),
 		 addresses);
@@ -127,7 +128,7 @@ static void accept_connections(struct tunnel *tunnel)
 	}
 }
 
-/* Until the trunk breaks or the program ends. */
+/* Forwards traffic until ssh drops or the program ends. Fails if the servers stop. */
 static bool forward_traffic(struct tunnel *tunnel, struct omr_error *err)
 {
 	struct omr_ssh *login = &tunnel->login;
@@ -150,7 +151,7 @@ static bool forward_traffic(struct tunnel *tunnel, struct omr_error *err)
 	}
 }
 
-/* Meanwhile the link's connections wait, unanswered. The program's end is no failure. */
+/* Logs in again, while the link's connections wait. Also returns true if the program ends. */
 static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
 {
 	struct omr_ssh *login = &tunnel->login;
@@ -260,7 +261,7 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 		close(tunnel.listeners[--tunnel.listener_count].fd);
 	if (tunnel.agent_is_alive)
 		stop_servers(&tunnel);
-	/* The obituary lasts only as long as this process. */
+	/* The stop reason's file lasts only as long as this process, so outlive the program. */
 	while (tunnel.announced && !tunnel.login.program_gone)
 		omr_ssh_wait(&tunnel.login, NULL, 0);
 	return true;

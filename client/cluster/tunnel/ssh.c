@@ -14,14 +14,14 @@
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
-/* For logging in again. It leaves time for a second factor that needs no prompt. */
+/* A repeated login fails after this long without progress. A silent second factor needs time. */
 #define STALL_TIMEOUT (60 * OMR_SECOND)
 
 enum {
 	MAX_SCRIPT = 64 << 10
 };
 
-/* What omr_ssh_wait() polls. The caller's listeners follow. */
+/* Indexes of the descriptors that omr_ssh_wait() polls. The caller's listeners follow. */
 enum {
 	SIGNALS,
 	PROGRAM,
@@ -50,7 +50,7 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 	return login->signals >= 0 && omr_bundle_name(&login->bundle, err);
 }
 
-/* Banners and a second factor's instructions come this way too, so all of it is shown at once. */
+/* Prints ssh's standard error at once, since it has banners and second-factor instructions. */
 static void forward_stderr(struct omr_ssh *login)
 {
 	if (!omr_buffer_read(&login->stderr_buffer, login->ssh.errors)) {
@@ -83,7 +83,7 @@ void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count)
 	if (polled[SSH_STDERR].revents)
 		forward_stderr(login);
 	if (polled[SIGNALS].revents) {
-		/* A scheduler may send SIGTERM to a whole job, whose handler needs its data. */
+		/* Ignore SIGTERM: the program may get it too, and its handler needs data. */
 		omr_signals_take(login->signals);
 		omr_child_is_alive(&login->ssh);
 	}
@@ -146,7 +146,7 @@ static bool send_script(struct omr_ssh *login, const char *name, struct omr_erro
 	return ok;
 }
 
-/* Calls one of the script's functions. `more` may be NULL. */
+/* Calls a function of login.sh, with `words` and then `more` (may be NULL) as its command line. */
 static bool call_script(struct omr_ssh *login, const char *const *words, const omr_argv *more,
 			struct omr_error *err)
 {
@@ -178,7 +178,7 @@ static bool wait_for_progress(struct attempt *attempt)
 	return omr_now() < omr_min(attempt->deadline, attempt->progress_at + STALL_TIMEOUT);
 }
 
-/* Gives what follows the next mark, or NULL. A failure is lines of "error TEXT", then "failed". */
+/* Returns the next marked line, or NULL on failure: lines of "error TEXT", then "failed". */
 static const char *read_reply(struct attempt *attempt, struct omr_error *err)
 {
 	struct omr_ssh *login = attempt->login;

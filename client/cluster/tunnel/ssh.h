@@ -1,6 +1,6 @@
 /*
- * Logging in: runs ssh, talks to scripts/login.sh at its other end, uploads the server if need be,
- * and ends with a trunk to the keeper. Without --ssh, the other end is a shell on this machine.
+ * Logs in: runs ssh, drives scripts/login.sh at its other end, uploads the server if necessary, and
+ * leaves a multiplexer open to the login agent. Without --ssh, a local shell takes ssh's place.
  */
 #ifndef OMR_CLIENT_CLUSTER_TUNNEL_SSH_H
 #define OMR_CLIENT_CLUSTER_TUNNEL_SSH_H
@@ -14,15 +14,15 @@
 
 enum omr_ssh_result {
 	OMR_SSH_LOGGED_IN,
-	OMR_SSH_LOST,	/* another try may do better */
-	OMR_SSH_FAILED, /* it would not */
+	OMR_SSH_LOST,	/* the connection failed; another attempt may succeed */
+	OMR_SSH_FAILED, /* another attempt would fail in the same way */
 };
 
 struct omr_ssh {
 	const struct omr_cluster_options *options;
-	const char *host_label; /* for messages */
+	const char *host_label; /* names the login host in messages */
 	struct omr_bundle_name bundle;
-	char machine[256]; /* the name of the one that has the keeper, once there is one */
+	char machine[256]; /* the host name where the login agent runs, once it does */
 	struct omr_mux mux;
 	struct omr_child ssh;
 	struct omr_buffer stderr_buffer;
@@ -37,15 +37,15 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 		  struct omr_error *err);
 
 /*
- * Has the keeper run with these arguments, or gives up at the deadline. A login that the program
- * does not outlive is abandoned, and one that begins after its end asks no questions.
+ * Logs in and runs the login agent with `arguments`, or gives up at the deadline. Also gives up if
+ * the program ends meanwhile. A login that begins after the program's end gives up if ssh prompts.
  */
 enum omr_ssh_result omr_ssh_open(struct omr_ssh *login, const omr_argv *arguments,
 				 uint64_t deadline, struct omr_error *err);
-/* Gives ssh so long to leave by itself. */
+/* Closes the multiplexer, and terminates ssh unless it exits within `timeout`. */
 void omr_ssh_close(struct omr_ssh *login, uint64_t timeout);
 
-/* omr_mux_wait(), which also looks after ssh and sets `program_gone`. It needs no open login. */
+/* Calls omr_mux_wait(), forwards ssh's stderr and sets `program_gone`. Needs no open login. */
 void omr_ssh_wait(struct omr_ssh *login, struct pollfd *listeners, size_t count);
 
 #endif

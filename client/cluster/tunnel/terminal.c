@@ -31,7 +31,7 @@ static void restore_group(pid_t group)
 		setpgid(0, 0);
 }
 
-/* Whoever is already waiting for a line would get the password. Linux tells by refusing a read. */
+/* Returns true if a process is reading the terminal, and would get the password (Linux: EAGAIN). */
 static bool has_reader(const struct omr_terminal *terminal, pid_t group)
 {
 	pid_t own = join_group(group);
@@ -43,8 +43,8 @@ static bool has_reader(const struct omr_terminal *terminal, pid_t group)
 }
 
 /*
- * Signals the job from inside its group, since killpg() takes group 1, which is that of a
- * container's first process, to mean every process. This one ignores the terminal's signals.
+ * Signals a process group from inside it, since killpg() takes group 1, that of a container's first
+ * process, to mean every process. The tunnel itself ignores the terminal's signals.
  */
 static void signal_group(pid_t group, int signal)
 {
@@ -72,7 +72,7 @@ static void lend(struct omr_terminal *terminal, pid_t group, pid_t ssh)
 
 void omr_terminal_take_back(struct omr_terminal *terminal)
 {
-	/* If the program has ended, its shell has already helped itself. */
+	/* If the program has ended, its shell has already taken the terminal back. */
 	if (terminal->borrower && tcgetpgrp(terminal->descriptor) == terminal->borrower)
 		tcsetpgrp(terminal->descriptor, getpgid(terminal->program));
 	terminal->borrower = 0;
