@@ -72,7 +72,7 @@ static bool request_stack(const struct omr_settings *settings, struct omr_stack_
 	}
 }
 
-static bool set_stack(struct omr_driver *driver, const struct omr_settings *settings,
+static bool set_stack(struct omr_cuda_context *cuda, const struct omr_settings *settings,
 		      uint64_t threads, struct omr_error *err)
 {
 	size_t free_memory, total, stack;
@@ -89,29 +89,28 @@ static bool set_stack(struct omr_driver *driver, const struct omr_settings *sett
 	omr_stack_limit_warn(settings, &limit);
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
-	driver->stack = (uint32_t)stack;
+	cuda->stack = (uint32_t)stack;
 	/* What a kernel is known to need may go beyond the budget: the driver grows the stacks. */
-	driver->max_scratch =
-		(uint32_t)omr_min(OMR_STACK_NVIDIA_MAX, free_memory / threads + stack);
+	cuda->max_scratch = (uint32_t)omr_min(OMR_STACK_NVIDIA_MAX, free_memory / threads + stack);
 	return true;
 }
 
-static bool open_stream(struct omr_driver *driver, struct omr_error *err)
+static bool open_stream(struct omr_cuda_context *cuda, struct omr_error *err)
 {
 	unsigned result;
 	void *word;
 
-	if (!omr_driver_allocate_pinned(driver, sizeof(*driver->kernel_ended), &word, err))
+	if (!CUDA(err, cuMemAllocHost, &word, sizeof(*cuda->kernel_ended)))
 		return false;
-	driver->kernel_ended = word;
-	*driver->kernel_ended = 0;
-	if (!CUDA(err, cuStreamCreate, &driver->stream, CU_STREAM_NON_BLOCKING))
+	cuda->kernel_ended = word;
+	*cuda->kernel_ended = 0;
+	if (!CUDA(err, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING))
 		return false;
-	result = omr_cuda.cuStreamWriteValue32(driver->stream, (uintptr_t)word, 0, 0);
-	driver->writes_values = result == CUDA_SUCCESS;
+	result = omr_cuda.cuStreamWriteValue32(cuda->stream, (uintptr_t)word, 0, 0);
+	cuda->writes_values = result == CUDA_SUCCESS;
 	return result == CUDA_ERROR_NOT_SUPPORTED ||
 	       (omr_cuda_check(result, "cuStreamWriteValue32", err) &&
-		CUDA(err, cuStreamSynchronize, driver->stream));
+		CUDA(err, cuStreamSynchronize, cuda->stream));
 }
 
 static bool make_context(CUdevice device, const char *mode, CUcontext *context,
@@ -139,44 +138,46 @@ static bool make_context(CUdevice device, const char *mode, CUcontext *context,
 bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
 		     struct omr_gpu_properties *properties, struct omr_error *err)
 {
-	struct omr_driver *driver = calloc(1, sizeof(*driver));
+	struct omr_cuda_context *cuda = calloc(1, sizeof(*cuda));
 	CUcontext context;
 
-	if (!driver)
+	if (!cuda)
 		return omr_fail_memory(err);
-	if (!CUDA(err, cuDeviceGet, &driver->device, (int)index) ||
-	    !omr_cuda_read_properties(driver->device, properties, err) ||
-	    !CUDA(err, cuDevicePrimaryCtxSetFlags, driver->device, CU_CTX_SCHED_BLOCKING_SYNC) ||
-	    !make_context(driver->device, properties->info.compute_mode, &context, err)) {
-		free(driver);
+	if (!CUDA(err, cuDeviceGet, &cuda->device, (int)index) ||
+	    !omr_cuda_read_properties(cuda->device, properties, err) ||
+	    !CUDA(err, cuDevicePrimaryCtxSetFlags, cuda->device, CU_CTX_SCHED_BLOCKING_SYNC) ||
+	    !make_context(cuda->device, properties->info.compute_mode, &context, err)) {
+		free(cuda);
 		return false;
 	}
 	if (!CUDA(err, cuCtxSetCurrent, context) || !set_heap(settings, err) ||
 	    !set_output_buffer(settings, err) ||
-	    !set_stack(driver, settings, omr_cuda_resident_threads(properties), err) ||
-	    !open_stream(driver, err)) {
-		omr_driver_close(driver);
+	    !set_stack(cuda, settings, omr_cuda_resident_threads(properties), err) ||
+	    !open_stream(cuda, err)) {
+		omr_driver_close((struct omr_driver *)cuda);
 		return false;
 	}
-	properties->imprecise_faults = !driver->writes_values;
-	*out = driver;
+	properties->imprecise_faults = !cuda->writes_values;
+	*out = (struct omr_driver *)cuda;
 	return true;
 }
 
 void omr_driver_close(struct omr_driver *driver)
 {
+	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
+
 	for (size_t i = 0; i < OMR_QUEUE_DEPTH; i++) {
-		if (driver->slots[i].start)
-			omr_cuda.cuEventDestroy(driver->slots[i].start);
-		if (driver->slots[i].end)
-			omr_cuda.cuEventDestroy(driver->slots[i].end);
+		if (cuda->slots[i].start)
+			omr_cuda.cuEventDestroy(cuda->slots[i].start);
+		if (cuda->slots[i].end)
+			omr_cuda.cuEventDestroy(cuda->slots[i].end);
 	}
-	if (driver->stream)
-		omr_cuda.cuStreamDestroy(driver->stream);
-	if (driver->kernel_ended)
-		omr_driver_free_pinned(driver, driver->kernel_ended);
-	omr_cuda.cuDevicePrimaryCtxRelease(driver->device);
-	free(driver);
+	if (cuda->stream)
+		omr_cuda.cuStreamDestroy(cuda->stream);
+	if (cuda->kernel_ended)
+		omr_driver_free_pinned(driver, cuda->kernel_ended);
+	omr_cuda.cuDevicePrimaryCtxRelease(cuda->device);
+	free(cuda);
 }
 
 bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,

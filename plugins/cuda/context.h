@@ -9,7 +9,7 @@ struct omr_cuda_slot {
 	CUevent start, end; /* made on first use; only kernels record their start */
 };
 
-struct omr_driver {
+struct omr_cuda_context {
 	CUdevice device;
 	CUstream stream;
 	uint32_t stack, max_scratch;
@@ -22,5 +22,10 @@ struct omr_driver {
 	uint64_t kernel_queued; /* the step of the newest kernel */
 	bool writes_values;	/* some drivers cannot, and then `kernel_ended` stays 0 */
 };
+
+static inline struct omr_cuda_context *omr_cuda_context_of(struct omr_driver *driver)
+{
+	return (struct omr_cuda_context *)driver;
+}
 
 #endif

@@ -45,7 +45,8 @@ static bool read_attribute(CUfunction function, unsigned attribute, uint32_t *va
 bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 			      struct omr_gpu_function *function, struct omr_error *err)
 {
-	struct omr_gpu_needs needs = {.max_scratch = driver->max_scratch};
+	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
+	struct omr_gpu_needs needs = {.max_scratch = cuda->max_scratch};
 	CUfunction found;
 
 	if (!CUDA(err, cuModuleGetFunction, &found, (CUmodule)module, function->info->name) ||
@@ -56,7 +57,7 @@ bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 	    !read_attribute(found, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &needs.scratch, err))
 		return false;
 	needs.scratch = (uint32_t)omr_max(needs.scratch, function->info->scratch);
-	needs.stack = (uint32_t)omr_max(needs.scratch, driver->stack);
+	needs.stack = (uint32_t)omr_max(needs.scratch, cuda->stack);
 	function->handle = (uintptr_t)found;
 	function->needs = needs;
 	return true;

@@ -8,9 +8,9 @@ enum {
 	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024
 };
 
-static struct omr_cuda_slot *slot_of(struct omr_driver *driver, uint64_t step)
+static struct omr_cuda_slot *slot_of(struct omr_cuda_context *cuda, uint64_t step)
 {
-	return &driver->slots[step % OMR_QUEUE_DEPTH];
+	return &cuda->slots[step % OMR_QUEUE_DEPTH];
 }
 
 static bool create_event_once(CUevent *event, struct omr_error *err)
@@ -38,12 +38,13 @@ static bool queue_copy(CUstream stream, enum omr_copy_direction direction, uint6
 bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
 {
-	struct omr_cuda_slot *slot = slot_of(driver, step);
+	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
+	struct omr_cuda_slot *slot = slot_of(cuda, step);
 
 	if (!create_event_once(&slot->end, err) ||
-	    !queue_copy(driver->stream, direction, to, from, size, err))
+	    !queue_copy(cuda->stream, direction, to, from, size, err))
 		return false;
-	return CUDA(err, cuEventRecord, slot->end, driver->stream) || fail_as_fault(err);
+	return CUDA(err, cuEventRecord, slot->end, cuda->stream) || fail_as_fault(err);
 }
 
 static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
@@ -69,44 +70,46 @@ static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
 bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 			 const struct omr_dispatch *dispatch, struct omr_error *err)
 {
-	struct omr_cuda_slot *slot = slot_of(driver, step);
+	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
+	struct omr_cuda_slot *slot = slot_of(cuda, step);
 
 	if (!create_event_once(&slot->start, err) || !create_event_once(&slot->end, err) ||
-	    !CUDA(err, cuEventRecord, slot->start, driver->stream) ||
-	    !queue_kernel(driver->stream, dispatch, err))
+	    !CUDA(err, cuEventRecord, slot->start, cuda->stream) ||
+	    !queue_kernel(cuda->stream, dispatch, err))
 		return false;
-	driver->kernel_queued = step;
-	if (!CUDA(err, cuEventRecord, slot->end, driver->stream) ||
-	    (driver->writes_values && !CUDA(err, cuStreamWriteValue32, driver->stream,
-					    (uintptr_t)driver->kernel_ended, (uint32_t)step, 0)))
+	cuda->kernel_queued = step;
+	if (!CUDA(err, cuEventRecord, slot->end, cuda->stream) ||
+	    (cuda->writes_values && !CUDA(err, cuStreamWriteValue32, cuda->stream,
+					  (uintptr_t)cuda->kernel_ended, (uint32_t)step, 0)))
 		return fail_as_fault(err);
 	return true;
 }
 
 /* Not every GPU can write 64 bits, so the upper half is inferred. */
-static uint64_t last_kernel_ended(const struct omr_driver *driver)
+static uint64_t last_kernel_ended(const struct omr_cuda_context *cuda)
 {
-	if (!driver->writes_values)
+	if (!cuda->writes_values)
 		return 0;
-	return driver->kernel_queued - (uint32_t)(driver->kernel_queued - *driver->kernel_ended);
+	return cuda->kernel_queued - (uint32_t)(cuda->kernel_queued - *cuda->kernel_ended);
 }
 
 bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
 		     struct omr_error *err)
 {
-	CUevent end = slot_of(driver, step)->end;
+	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
+	CUevent end = slot_of(cuda, step)->end;
 	unsigned result = CUDA_SUCCESS;
 
-	if (step > last_kernel_ended(driver))
+	if (step > last_kernel_ended(cuda))
 		result = wait ? omr_cuda.cuEventSynchronize(end) : omr_cuda.cuEventQuery(end);
-	*done = result == CUDA_SUCCESS || step <= last_kernel_ended(driver);
+	*done = result == CUDA_SUCCESS || step <= last_kernel_ended(cuda);
 	return *done || result == CUDA_ERROR_NOT_READY ||
 	       omr_cuda_check(result, "waiting for the GPU", err) || fail_as_fault(err);
 }
 
 uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
 {
-	const struct omr_cuda_slot *slot = slot_of(driver, step);
+	const struct omr_cuda_slot *slot = slot_of(omr_cuda_context_of(driver), step);
 	float milliseconds;
 
 	if (omr_cuda.cuEventElapsedTime(&milliseconds, slot->start, slot->end) != CUDA_SUCCESS)
@@ -117,6 +120,6 @@ uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
 /* Synchronising makes the driver format what kernels printed, into this process's stdout. */
 void omr_driver_flush_output(struct omr_driver *driver)
 {
-	omr_cuda.cuStreamSynchronize(driver->stream);
+	omr_cuda.cuStreamSynchronize(omr_cuda_context_of(driver)->stream);
 	fflush(stdout);
 }

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "plugins/gpu/module.h"
+#include "plugins/gpu/device.h"
 
 /* At most one part in this many of a device's memory is kept spare. */
 enum {
@@ -26,7 +26,7 @@ static bool count_devices(uint32_t asked, uint32_t *count, struct omr_error *err
 static bool open_device(uint32_t index, const struct omr_settings *settings,
 			struct omr_device **out, struct omr_error *err)
 {
-	struct omr_device *dev;
+	struct omr_gpu_device *dev;
 	uint32_t count;
 
 	index = omr_driver_select(index, settings->device_id);
@@ -49,7 +49,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 		SPARE_DIVISOR;
 	if (!omr_staging_open(&dev->staging, &dev->queue, err))
 		goto close_driver;
-	*out = dev;
+	*out = (struct omr_device *)dev;
 	return true;
 
 close_driver:
@@ -59,8 +59,9 @@ free_device:
 	return false;
 }
 
-static void close_device(struct omr_device *dev)
+static void close_device(struct omr_device *handle)
 {
+	struct omr_gpu_device *dev = omr_gpu_device_of(handle);
 	struct omr_error ignored;
 
 	omr_queue_drain(&dev->queue, &ignored);
@@ -71,41 +72,43 @@ static void close_device(struct omr_device *dev)
 	free(dev);
 }
 
-static bool allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+static bool allocate(struct omr_device *handle, uint64_t size, uint64_t *address,
 		     struct omr_error *err)
 {
-	return omr_pool_allocate(&dev->pool, size, address, err);
+	return omr_pool_allocate(&omr_gpu_device_of(handle)->pool, size, address, err);
 }
 
-static void release(struct omr_device *dev, uint64_t address, uint64_t size)
+static void release(struct omr_device *handle, uint64_t address, uint64_t size)
 {
 	(void)size;
-	omr_pool_release(&dev->pool, address);
+	omr_pool_release(&omr_gpu_device_of(handle)->pool, address);
 }
 
-static bool write_bytes(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+static bool write_bytes(struct omr_device *handle, uint64_t to, const void *from, size_t size,
 			struct omr_error *err)
 {
-	return omr_staging_write(&dev->staging, to, from, size, err);
+	return omr_staging_write(&omr_gpu_device_of(handle)->staging, to, from, size, err);
 }
 
-static bool read_bytes(struct omr_device *dev, void *to, uint64_t from, size_t size,
+static bool read_bytes(struct omr_device *handle, void *to, uint64_t from, size_t size,
 		       uint64_t following, struct omr_error *err)
 {
-	return omr_staging_read(&dev->staging, to, from, size, following, err);
+	return omr_staging_read(&omr_gpu_device_of(handle)->staging, to, from, size, following,
+				err);
 }
 
-static bool copy_bytes(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+static bool copy_bytes(struct omr_device *handle, uint64_t to, uint64_t from, uint64_t size,
 		       struct omr_error *err)
 {
 	/* An empty copy would never signal its end. */
-	return !size || omr_queue_copy(&dev->queue, OMR_COPY_WITHIN_DEVICE, to, from, size, err);
+	return !size || omr_queue_copy(&omr_gpu_device_of(handle)->queue, OMR_COPY_WITHIN_DEVICE,
+				       to, from, size, err);
 }
 
-static bool report_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
+static bool report_progress(struct omr_device *handle, bool wait, struct omr_progress *progress,
 			    struct omr_error *err)
 {
-	struct omr_queue *queue = &dev->queue;
+	struct omr_queue *queue = &omr_gpu_device_of(handle)->queue;
 	uint64_t before = queue->launches;
 	bool ok = wait ? omr_queue_drain(queue, err) : omr_queue_poll(queue, err);
 
@@ -115,7 +118,7 @@ static bool report_progress(struct omr_device *dev, bool wait, struct omr_progre
 		.idle = queue->finished == queue->submitted,
 	};
 	if (ok && !wait && progress->idle && queue->launches != before)
-		omr_driver_flush_output(dev->driver);
+		omr_driver_flush_output(queue->driver);
 	return ok;
 }
 
@@ -127,7 +130,7 @@ const struct omr_backend omr_backend = {
 	.open = open_device,
 	.close = close_device,
 	.load = omr_gpu_load,
-	.has_destructors = omr_module_has_destructors,
+	.has_destructors = omr_gpu_has_destructors,
 	.unload = omr_gpu_unload,
 	.allocate = allocate,
 	.release = release,

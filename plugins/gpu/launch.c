@@ -7,11 +7,11 @@
 
 #define NO_ENVIRONMENT UINT64_MAX
 
-static bool prepare_dispatch(const struct omr_device *dev, const struct omr_kernel *kernel,
+static bool prepare_dispatch(const struct omr_gpu_device *dev,
+			     const struct omr_gpu_function *function,
 			     const struct omr_launch *launch, struct omr_dispatch *dispatch,
 			     struct omr_error *err)
 {
-	const struct omr_gpu_function *function = &kernel->function;
 	struct omr_launch_constraints constraints = {dev->settings, &dev->properties.limits,
 						     function->info, &function->needs};
 
@@ -25,10 +25,9 @@ static bool prepare_dispatch(const struct omr_device *dev, const struct omr_kern
 }
 
 /* Parameter 0 is kept for the launch environment. */
-static bool gather_parameters(struct omr_device *dev, const struct omr_launch *launch,
-			      struct omr_error *err)
+static bool gather_parameters(struct omr_gpu_device *dev, const struct omr_kernel_info *info,
+			      const struct omr_launch *launch, struct omr_error *err)
 {
-	const struct omr_kernel_info *info = launch->kernel->function.info;
 	size_t size = launch->argument_count * sizeof(uint64_t);
 
 	if (info->parameter_size != size + sizeof(uint64_t))
@@ -46,7 +45,7 @@ static bool gather_parameters(struct omr_device *dev, const struct omr_launch *l
 }
 
 /* These are stock's lines, which people search for and scripts parse. */
-static void log_launch(const struct omr_device *dev, const struct omr_launch *launch,
+static void log_launch(const struct omr_gpu_device *dev, const struct omr_launch *launch,
 		       const struct omr_dispatch *dispatch)
 {
 	const struct omr_kernel_info *info = dispatch->function->info;
@@ -72,7 +71,7 @@ static void log_launch(const struct omr_device *dev, const struct omr_launch *la
 }
 
 /* A driver may need memory of its own for a launch, to grow the threads' stacks. */
-static bool submit(struct omr_device *dev, const struct omr_dispatch *dispatch, bool counted,
+static bool submit(struct omr_gpu_device *dev, const struct omr_dispatch *dispatch, bool counted,
 		   struct omr_error *err)
 {
 	while (!omr_queue_dispatch(&dev->queue, dispatch, counted, err))
@@ -81,7 +80,7 @@ static bool submit(struct omr_device *dev, const struct omr_dispatch *dispatch, 
 	return true;
 }
 
-static bool submit_reduction(struct omr_device *dev, const struct omr_dispatch *dispatch,
+static bool submit_reduction(struct omr_gpu_device *dev, const struct omr_dispatch *dispatch,
 			     struct omr_error *err)
 {
 	struct omr_launch_environment environment = {0};
@@ -98,12 +97,15 @@ static bool submit_reduction(struct omr_device *dev, const struct omr_dispatch *
 	return ok;
 }
 
-bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, struct omr_error *err)
+bool omr_gpu_launch(struct omr_device *handle, const struct omr_launch *launch,
+		    struct omr_error *err)
 {
+	const struct omr_gpu_function *kernel = (const struct omr_gpu_function *)launch->kernel;
+	struct omr_gpu_device *dev = omr_gpu_device_of(handle);
 	struct omr_dispatch dispatch;
 
-	if (!prepare_dispatch(dev, launch->kernel, launch, &dispatch, err) ||
-	    !gather_parameters(dev, launch, err))
+	if (!prepare_dispatch(dev, kernel, launch, &dispatch, err) ||
+	    !gather_parameters(dev, kernel->info, launch, err))
 		return false;
 	dispatch.parameters = dev->parameters.at;
 	log_launch(dev, launch, &dispatch);
@@ -112,15 +114,15 @@ bool omr_gpu_launch(struct omr_device *dev, const struct omr_launch *launch, str
 	return submit(dev, &dispatch, true, err);
 }
 
-bool omr_gpu_run_single_thread(struct omr_device *dev, const struct omr_kernel *kernel,
+bool omr_gpu_run_single_thread(struct omr_gpu_device *dev, const struct omr_gpu_function *kernel,
 			       struct omr_error *err)
 {
 	const struct omr_launch launch = {.teams = {1}, .threads = {1}};
 	struct omr_dispatch dispatch;
 
-	if (kernel->function.info->parameter_size)
+	if (kernel->info->parameter_size)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED, "the kernel %s has unexpected parameters",
-				kernel->function.info->name);
+				kernel->info->name);
 	return prepare_dispatch(dev, kernel, &launch, &dispatch, err) &&
 	       submit(dev, &dispatch, false, err) && omr_queue_drain(&dev->queue, err);
 }

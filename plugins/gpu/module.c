@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool omr_module_find_kernel(struct omr_module *module, const char *name, struct omr_kernel **out,
-			    struct omr_error *err)
+bool omr_module_find_kernel(struct omr_gpu_module *module, const char *name,
+			    struct omr_gpu_function **out, struct omr_error *err)
 {
 	const struct omr_kernel_info *info = omr_gpu_image_kernel(&module->image, name);
 	struct omr_gpu_function function = {.image = &module->image, .info = info};
@@ -16,11 +16,11 @@ bool omr_module_find_kernel(struct omr_module *module, const char *name, struct 
 	if (!omr_driver_find_function(module->dev->driver, module->handle, &function, err))
 		return false;
 	*out = &module->kernels[info - module->image.kernels.at];
-	(*out)->function = function;
+	**out = function;
 	return true;
 }
 
-static bool find_variable(struct omr_module *module, const char *name, uint64_t size,
+static bool find_variable(struct omr_gpu_module *module, const char *name, uint64_t size,
 			  uint64_t *address, struct omr_error *err)
 {
 	uint64_t actual;
@@ -38,7 +38,7 @@ static bool find_variable(struct omr_module *module, const char *name, uint64_t 
 	return true;
 }
 
-bool omr_module_read_word(struct omr_module *module, const char *name, uint64_t *word,
+bool omr_module_read_word(struct omr_gpu_module *module, const char *name, uint64_t *word,
 			  struct omr_error *err)
 {
 	uint64_t address;
@@ -47,7 +47,7 @@ bool omr_module_read_word(struct omr_module *module, const char *name, uint64_t 
 	       omr_staging_read(&module->dev->staging, word, address, sizeof(*word), 0, err);
 }
 
-bool omr_module_set_variable(struct omr_module *module, const char *name, const void *value,
+bool omr_module_set_variable(struct omr_gpu_module *module, const char *name, const void *value,
 			     size_t size, struct omr_error *err)
 {
 	struct omr_elf_symbol symbol;
@@ -58,7 +58,7 @@ bool omr_module_set_variable(struct omr_module *module, const char *name, const 
 		omr_staging_write(&module->dev->staging, address, value, size, err));
 }
 
-bool omr_module_allocate(struct omr_module *module, const void *content, uint64_t size,
+bool omr_module_allocate(struct omr_gpu_module *module, const void *content, uint64_t size,
 			 uint64_t *address, struct omr_error *err)
 {
 	if (!omr_array_reserve(&module->allocations, 1, err) ||
@@ -68,19 +68,22 @@ bool omr_module_allocate(struct omr_module *module, const void *content, uint64_
 	return !content || omr_staging_write(&module->dev->staging, *address, content, size, err);
 }
 
-static bool resolve(struct omr_module *module, struct omr_symbol *symbol, struct omr_error *err)
+static bool resolve(struct omr_gpu_module *module, struct omr_symbol *symbol, struct omr_error *err)
 {
+	struct omr_gpu_function *kernel;
+
 	if (symbol->kind == OMR_SYMBOL_VARIABLE)
 		return find_variable(module, symbol->name, symbol->size, &symbol->address, err);
 	if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION)
 		return omr_module_read_word(module, symbol->name, &symbol->address, err);
-	if (!omr_module_find_kernel(module, symbol->name, &symbol->kernel, err))
+	if (!omr_module_find_kernel(module, symbol->name, &kernel, err))
 		return false;
-	symbol->may_print = symbol->kernel->function.info->may_print;
+	symbol->kernel = (struct omr_kernel *)kernel;
+	symbol->may_print = kernel->info->may_print;
 	return true;
 }
 
-static bool check_architecture(const struct omr_device *dev, const void *image, size_t size,
+static bool check_architecture(const struct omr_gpu_device *dev, const void *image, size_t size,
 			       struct omr_error *err)
 {
 	const char *architecture = dev->properties.info.architecture;
@@ -97,7 +100,7 @@ static bool check_architecture(const struct omr_device *dev, const void *image, 
 }
 
 /* A code object does not show which kernels use the client, and perhaps none does. */
-static void warn_of_rpc(struct omr_device *dev, const struct omr_gpu_image *image)
+static void warn_of_rpc(struct omr_gpu_device *dev, const struct omr_gpu_image *image)
 {
 	if (image->kind != OMR_IMAGE_AMD || !image->has_rpc_client || dev->warned_of_rpc)
 		return;
@@ -107,9 +110,9 @@ static void warn_of_rpc(struct omr_device *dev, const struct omr_gpu_image *imag
 	dev->warned_of_rpc = true;
 }
 
-static bool load_into_driver(struct omr_module *module, struct omr_error *err)
+static bool load_into_driver(struct omr_gpu_module *module, struct omr_error *err)
 {
-	struct omr_device *dev = module->dev;
+	struct omr_gpu_device *dev = module->dev;
 
 	if (!omr_gpu_image_check_driver(&module->image, dev->properties.info.cuda_version, err))
 		return false;
@@ -126,9 +129,9 @@ static bool load_into_driver(struct omr_module *module, struct omr_error *err)
 	return true;
 }
 
-static void free_module(struct omr_module *module)
+static void free_module(struct omr_gpu_module *module)
 {
-	struct omr_device *dev = module->dev;
+	struct omr_gpu_device *dev = module->dev;
 	struct omr_error fault; /* the queue keeps it for the next call */
 
 	omr_queue_drain(&dev->queue, &fault);
@@ -142,11 +145,12 @@ static void free_module(struct omr_module *module)
 	free(module);
 }
 
-bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
+bool omr_gpu_load(struct omr_device *handle, const void *image, size_t size,
 		  struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
 		  struct omr_error *err)
 {
-	struct omr_module *module;
+	struct omr_gpu_device *dev = omr_gpu_device_of(handle);
+	struct omr_gpu_module *module;
 	bool ok;
 
 	if (!check_architecture(dev, image, size, err))
@@ -165,13 +169,15 @@ bool omr_gpu_load(struct omr_device *dev, const void *image, size_t size,
 		free_module(module);
 		return false;
 	}
-	*out = module;
+	*out = (struct omr_module *)module;
 	return true;
 }
 
-bool omr_gpu_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+bool omr_gpu_unload(struct omr_device *handle, struct omr_module *loaded, struct omr_error *err)
 {
-	bool ok = omr_queue_drain(&dev->queue, err) && omr_module_fini(module, err);
+	struct omr_gpu_module *module = (struct omr_gpu_module *)loaded;
+	bool ok = omr_queue_drain(&omr_gpu_device_of(handle)->queue, err) &&
+		  omr_module_fini(module, err);
 
 	free_module(module);
 	return ok;

@@ -34,7 +34,7 @@ static int by_host_address(const void *a, const void *b)
 		       ((const struct omr_indirect_call *)b)->host_address);
 }
 
-static bool upload_call_table(struct omr_module *module, const struct omr_symbol *symbols,
+static bool upload_call_table(struct omr_gpu_module *module, const struct omr_symbol *symbols,
 			      size_t symbol_count, struct omr_device_environment *environment,
 			      struct omr_error *err)
 {
@@ -57,10 +57,10 @@ static bool upload_call_table(struct omr_module *module, const struct omr_symbol
 	return ok;
 }
 
-static bool set_environment(struct omr_module *module, const struct omr_symbol *symbols,
+static bool set_environment(struct omr_gpu_module *module, const struct omr_symbol *symbols,
 			    size_t symbol_count, struct omr_error *err)
 {
-	const struct omr_device *dev = module->dev;
+	const struct omr_gpu_device *dev = module->dev;
 	struct omr_device_environment environment = {
 		.device_count = dev->settings->device_count,
 		.device_number = dev->settings->device_number,
@@ -74,7 +74,7 @@ static bool set_environment(struct omr_module *module, const struct omr_symbol *
 				       sizeof(environment), err);
 }
 
-static bool set_heap(struct omr_module *module, struct omr_error *err)
+static bool set_heap(struct omr_gpu_module *module, struct omr_error *err)
 {
 	static const struct omr_device_heap_tracker tracker = {.smallest = UINT32_MAX};
 	struct omr_device_heap heap = {.size = module->dev->properties.heap_size};
@@ -113,7 +113,7 @@ static int by_priority(const void *a, const void *b)
 	return order ? order : compare(first->position, second->position);
 }
 
-static bool upload_array(struct omr_module *module, const struct phase *phase,
+static bool upload_array(struct omr_gpu_module *module, const struct phase *phase,
 			 struct array_entry *entries, size_t count, struct omr_error *err)
 {
 	uint64_t start, end, function;
@@ -131,7 +131,8 @@ static bool upload_array(struct omr_module *module, const struct phase *phase,
 	       omr_module_set_variable(module, phase->array_end, &end, sizeof(end), err);
 }
 
-static bool build_array(struct omr_module *module, const struct phase *phase, struct omr_error *err)
+static bool build_array(struct omr_gpu_module *module, const struct phase *phase,
+			struct omr_error *err)
 {
 	OMR_ARRAY(struct array_entry) entries = {0};
 	Elf *elf = module->image.elf;
@@ -154,11 +155,12 @@ static bool build_array(struct omr_module *module, const struct phase *phase, st
 	return ok;
 }
 
-static bool run_phase(struct omr_module *module, const struct phase *phase, struct omr_error *err)
+static bool run_phase(struct omr_gpu_module *module, const struct phase *phase,
+		      struct omr_error *err)
 {
 	bool nvidia = module->image.kind == OMR_IMAGE_NVIDIA;
 	const char *name = nvidia ? phase->nvidia_kernel : phase->amd_kernel;
-	struct omr_kernel *kernel;
+	struct omr_gpu_function *kernel;
 
 	if (!omr_gpu_image_kernel(&module->image, name))
 		return true;
@@ -170,20 +172,22 @@ static bool run_phase(struct omr_module *module, const struct phase *phase, stru
 	return false;
 }
 
-bool omr_module_init(struct omr_module *module, const struct omr_symbol *symbols,
+bool omr_module_init(struct omr_gpu_module *module, const struct omr_symbol *symbols,
 		     size_t symbol_count, struct omr_error *err)
 {
 	return set_environment(module, symbols, symbol_count, err) && set_heap(module, err) &&
 	       run_phase(module, &construction, err);
 }
 
-bool omr_module_has_destructors(const struct omr_module *module)
+bool omr_gpu_has_destructors(const struct omr_module *loaded)
 {
+	const struct omr_gpu_module *module = (const struct omr_gpu_module *)loaded;
+
 	return omr_gpu_image_kernel(&module->image, destruction.nvidia_kernel) ||
 	       omr_gpu_image_kernel(&module->image, destruction.amd_kernel);
 }
 
-bool omr_module_fini(struct omr_module *module, struct omr_error *err)
+bool omr_module_fini(struct omr_gpu_module *module, struct omr_error *err)
 {
 	return run_phase(module, &destruction, err);
 }

@@ -14,21 +14,21 @@ enum {
 };
 
 /* Static, since the runtime may report a fault at any time, and a process opens one device. */
-static struct omr_driver the_driver;
+static struct omr_hsa_context the_context;
 
-void omr_hsa_record_fault(struct omr_driver *driver, const struct omr_error *fault)
+void omr_hsa_record_fault(struct omr_hsa_context *hsa, const struct omr_error *fault)
 {
-	if (atomic_flag_test_and_set(&driver->fault_claimed))
+	if (atomic_flag_test_and_set(&hsa->fault_claimed))
 		return;
-	driver->fault = *fault;
-	driver->lost = true;
+	hsa->fault = *fault;
+	hsa->lost = true;
 }
 
-bool omr_hsa_check_alive(const struct omr_driver *driver, struct omr_error *err)
+bool omr_hsa_check_alive(const struct omr_hsa_context *hsa, struct omr_error *err)
 {
-	if (!driver->lost)
+	if (!hsa->lost)
 		return true;
-	*err = driver->fault;
+	*err = hsa->fault;
 	return false;
 }
 
@@ -89,13 +89,13 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 	return HSA_STATUS_SUCCESS;
 }
 
-struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_driver *driver, uint32_t wave_size)
+struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_hsa_context *hsa, uint32_t wave_size)
 {
-	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(&driver->agent, wave_size);
+	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(&hsa->agent, wave_size);
 
-	if (limit.size < driver->lowest_stack_limit) {
-		omr_stack_limit_warn(driver->settings, &limit);
-		driver->lowest_stack_limit = limit.size;
+	if (limit.size < hsa->lowest_stack_limit) {
+		omr_stack_limit_warn(hsa->settings, &limit);
+		hsa->lowest_stack_limit = limit.size;
 	}
 	return limit;
 }
@@ -103,40 +103,42 @@ struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_driver *driver, uint
 bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
 		     struct omr_gpu_properties *properties, struct omr_error *err)
 {
-	struct omr_driver *driver = &the_driver;
+	struct omr_hsa_context *hsa = &the_context;
 
-	*driver = (struct omr_driver){.settings = settings, .lowest_stack_limit = UINT32_MAX};
-	if (!omr_hsa_agent_find(index, &driver->agent, err) ||
+	*hsa = (struct omr_hsa_context){.settings = settings, .lowest_stack_limit = UINT32_MAX};
+	if (!omr_hsa_agent_find(index, &hsa->agent, err) ||
 	    !HSA(err, hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
-		 &driver->tick_frequency) ||
-	    !HSA(err, hsa_amd_register_system_event_handler, on_system_event, driver) ||
-	    !HSA(err, hsa_queue_create, driver->agent.handle, QUEUE_PACKETS, HSA_QUEUE_TYPE_MULTI,
-		 on_queue_error, driver, UINT32_MAX, UINT32_MAX, &driver->queue) ||
-	    !HSA(err, hsa_amd_profiling_set_profiler_enabled, driver->queue, 1)) {
-		omr_driver_close(driver);
+		 &hsa->tick_frequency) ||
+	    !HSA(err, hsa_amd_register_system_event_handler, on_system_event, hsa) ||
+	    !HSA(err, hsa_queue_create, hsa->agent.handle, QUEUE_PACKETS, HSA_QUEUE_TYPE_MULTI,
+		 on_queue_error, hsa, UINT32_MAX, UINT32_MAX, &hsa->queue) ||
+	    !HSA(err, hsa_amd_profiling_set_profiler_enabled, hsa->queue, 1)) {
+		omr_driver_close((struct omr_driver *)hsa);
 		return false;
 	}
-	*properties = driver->agent.properties;
+	*properties = hsa->agent.properties;
 	if (settings->heap_size)
 		properties->heap_size = settings->heap_size;
 	else if (settings->memory_limit)
 		properties->heap_size =
 			omr_min(properties->heap_size, settings->memory_limit / HEAP_DIVISOR);
-	omr_hsa_apply_stack_limit(driver, properties->limits.warp_size);
-	*out = driver;
+	omr_hsa_apply_stack_limit(hsa, properties->limits.warp_size);
+	*out = (struct omr_driver *)hsa;
 	return true;
 }
 
 void omr_driver_close(struct omr_driver *driver)
 {
-	if (driver->lost)
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
+
+	if (hsa->lost)
 		return;
-	if (driver->queue)
-		omr_hsa.hsa_queue_destroy(driver->queue);
+	if (hsa->queue)
+		omr_hsa.hsa_queue_destroy(hsa->queue);
 	for (size_t i = 0; i < OMR_QUEUE_DEPTH; i++) {
-		if (driver->slots[i].done.handle)
-			omr_hsa.hsa_signal_destroy(driver->slots[i].done);
-		omr_driver_free_pinned(driver, driver->slots[i].arguments);
+		if (hsa->slots[i].done.handle)
+			omr_hsa.hsa_signal_destroy(hsa->slots[i].done);
+		omr_hsa_free(hsa, hsa->slots[i].arguments);
 	}
 	omr_hsa_stop();
 }
@@ -146,7 +148,8 @@ bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *add
 {
 	void *memory;
 
-	if (!HSA(err, hsa_amd_memory_pool_allocate, driver->agent.device_pool, size, 0, &memory))
+	if (!HSA(err, hsa_amd_memory_pool_allocate, omr_hsa_context_of(driver)->agent.device_pool,
+		 size, 0, &memory))
 		return false;
 	*address = (uintptr_t)memory;
 	return true;
@@ -154,18 +157,18 @@ bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *add
 
 void omr_driver_free(struct omr_driver *driver, uint64_t address)
 {
-	omr_driver_free_pinned(driver, (void *)address);
+	omr_hsa_free(omr_hsa_context_of(driver), (void *)address);
 }
 
-bool omr_hsa_allocate_host(struct omr_driver *driver, hsa_amd_memory_pool_t pool, size_t size,
+bool omr_hsa_allocate_host(struct omr_hsa_context *hsa, hsa_amd_memory_pool_t pool, size_t size,
 			   void **out, struct omr_error *err)
 {
 	void *memory;
 
 	if (!HSA(err, hsa_amd_memory_pool_allocate, pool, size, 0, &memory))
 		return false;
-	if (!HSA(err, hsa_amd_agents_allow_access, 1, &driver->agent.handle, NULL, memory)) {
-		omr_driver_free_pinned(driver, memory);
+	if (!HSA(err, hsa_amd_agents_allow_access, 1, &hsa->agent.handle, NULL, memory)) {
+		omr_hsa_free(hsa, memory);
 		return false;
 	}
 	*out = memory;
@@ -175,11 +178,18 @@ bool omr_hsa_allocate_host(struct omr_driver *driver, hsa_amd_memory_pool_t pool
 bool omr_driver_allocate_pinned(struct omr_driver *driver, size_t size, void **out,
 				struct omr_error *err)
 {
-	return omr_hsa_allocate_host(driver, driver->agent.pinned_pool, size, out, err);
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
+
+	return omr_hsa_allocate_host(hsa, hsa->agent.pinned_pool, size, out, err);
 }
 
 void omr_driver_free_pinned(struct omr_driver *driver, void *memory)
 {
-	if (memory && !driver->lost)
+	omr_hsa_free(omr_hsa_context_of(driver), memory);
+}
+
+void omr_hsa_free(const struct omr_hsa_context *hsa, void *memory)
+{
+	if (memory && !hsa->lost)
 		omr_hsa.hsa_amd_memory_pool_free(memory);
 }

@@ -7,6 +7,7 @@
 bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
 		     struct omr_error *err)
 {
+	hsa_agent_t gpu = omr_hsa_context_of(driver)->agent.handle;
 	hsa_code_object_reader_t reader;
 	hsa_executable_t executable = {0};
 	bool ok;
@@ -16,8 +17,7 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 		return false;
 	ok = HSA(err, hsa_executable_create_alt, HSA_PROFILE_FULL,
 		 HSA_DEFAULT_FLOAT_ROUNDING_MODE_ZERO, "", &executable) &&
-	     HSA(err, hsa_executable_load_agent_code_object, executable, driver->agent.handle,
-		 reader, "", NULL) &&
+	     HSA(err, hsa_executable_load_agent_code_object, executable, gpu, reader, "", NULL) &&
 	     HSA(err, hsa_executable_freeze, executable, "");
 	if (ok) {
 		*module = executable.handle;
@@ -34,15 +34,15 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 
 void omr_driver_unload(struct omr_driver *driver, uint64_t module)
 {
-	if (!driver->lost)
+	if (!omr_hsa_context_of(driver)->lost)
 		omr_hsa.hsa_executable_destroy((hsa_executable_t){module});
 }
 
-static bool find_symbol(struct omr_driver *driver, uint64_t module, const char *name,
+static bool find_symbol(struct omr_hsa_context *hsa, uint64_t module, const char *name,
 			hsa_executable_symbol_t *symbol, struct omr_error *err)
 {
 	return HSA(err, hsa_executable_get_symbol_by_name, (hsa_executable_t){module}, name,
-		   &driver->agent.handle, symbol);
+		   &hsa->agent.handle, symbol);
 }
 
 static bool get_symbol_info(hsa_executable_symbol_t symbol, hsa_executable_symbol_info_t what,
@@ -57,7 +57,7 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 	hsa_executable_symbol_t symbol;
 	uint32_t bytes;
 
-	if (!find_symbol(driver, module, name, &symbol, err) ||
+	if (!find_symbol(omr_hsa_context_of(driver), module, name, &symbol, err) ||
 	    !get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes, err) ||
 	    !get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, address, err))
 		return false;
@@ -66,13 +66,13 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 }
 
 /* The compiler has already fitted the kernel's registers to its largest block. */
-static struct omr_gpu_needs needs_of(struct omr_driver *driver, const struct omr_kernel_info *info)
+static struct omr_gpu_needs needs_of(struct omr_hsa_context *hsa,
+				     const struct omr_kernel_info *info)
 {
 	struct omr_stack_limit limit =
-		info->dynamic_stack ? omr_hsa_apply_stack_limit(driver, info->wave_size)
-				    : omr_hsa_agent_stack_limit(&driver->agent, info->wave_size);
-	uint32_t granted =
-		info->dynamic_stack ? omr_stack_limit_apply(driver->settings, &limit) : 0;
+		info->dynamic_stack ? omr_hsa_apply_stack_limit(hsa, info->wave_size)
+				    : omr_hsa_agent_stack_limit(&hsa->agent, info->wave_size);
+	uint32_t granted = info->dynamic_stack ? omr_stack_limit_apply(hsa->settings, &limit) : 0;
 
 	return (struct omr_gpu_needs){
 		.shared_memory = info->shared_memory,
@@ -85,17 +85,18 @@ static struct omr_gpu_needs needs_of(struct omr_driver *driver, const struct omr
 bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 			      struct omr_gpu_function *function, struct omr_error *err)
 {
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
 	hsa_executable_symbol_t symbol;
 	char *descriptor;
 	bool ok;
 
 	if (asprintf(&descriptor, "%s.kd", function->info->name) < 0)
 		return omr_fail_memory(err);
-	ok = find_symbol(driver, module, descriptor, &symbol, err) &&
+	ok = find_symbol(hsa, module, descriptor, &symbol, err) &&
 	     get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &function->handle,
 			     err);
 	free(descriptor);
 	if (ok)
-		function->needs = needs_of(driver, function->info);
+		function->needs = needs_of(hsa, function->info);
 	return ok;
 }

@@ -33,15 +33,15 @@ union packet {
 	uint32_t words[16];
 };
 
-static struct omr_hsa_slot *slot_of(struct omr_driver *driver, uint64_t step)
+static struct omr_hsa_slot *slot_of(struct omr_hsa_context *hsa, uint64_t step)
 {
-	return &driver->slots[step % OMR_QUEUE_DEPTH];
+	return &hsa->slots[step % OMR_QUEUE_DEPTH];
 }
 
-static bool reset_signal(struct omr_driver *driver, struct omr_hsa_slot *slot,
+static bool reset_signal(struct omr_hsa_context *hsa, struct omr_hsa_slot *slot,
 			 struct omr_error *err)
 {
-	if (!omr_hsa_check_alive(driver, err))
+	if (!omr_hsa_check_alive(hsa, err))
 		return false;
 	if (!slot->done.handle)
 		return HSA(err, hsa_signal_create, 1, 0, NULL, &slot->done);
@@ -50,9 +50,9 @@ static bool reset_signal(struct omr_driver *driver, struct omr_hsa_slot *slot,
 }
 
 /* The step before, unless that is done. */
-static const struct omr_hsa_slot *unfinished_predecessor(struct omr_driver *driver, uint64_t step)
+static const struct omr_hsa_slot *unfinished_predecessor(struct omr_hsa_context *hsa, uint64_t step)
 {
-	const struct omr_hsa_slot *slot = slot_of(driver, step - 1);
+	const struct omr_hsa_slot *slot = slot_of(hsa, step - 1);
 
 	return step > 1 && omr_hsa.hsa_signal_load_scacquire(slot->done) ? slot : NULL;
 }
@@ -64,13 +64,14 @@ static const struct omr_hsa_slot *unfinished_predecessor(struct omr_driver *driv
 bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
 {
-	const struct omr_hsa_slot *before = unfinished_predecessor(driver, step);
-	struct omr_hsa_slot *slot = slot_of(driver, step);
-	hsa_agent_t gpu = driver->agent.handle;
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
+	const struct omr_hsa_slot *before = unfinished_predecessor(hsa, step);
+	struct omr_hsa_slot *slot = slot_of(hsa, step);
+	hsa_agent_t gpu = hsa->agent.handle;
 
 	(void)direction;
 	slot->is_copy = true;
-	return reset_signal(driver, slot, err) &&
+	return reset_signal(hsa, slot, err) &&
 	       HSA(err, hsa_amd_memory_async_copy, (void *)to, gpu, (const void *)from, gpu, size,
 		   before ? 1 : 0, before ? &before->done : NULL, slot->done);
 }
@@ -83,15 +84,15 @@ static uint16_t header(hsa_packet_type_t type)
 }
 
 /* The GPU may take a packet as soon as it has a header, so that comes last. */
-static bool publish(struct omr_driver *driver, const union packet *packet, struct omr_error *err)
+static bool publish(struct omr_hsa_context *hsa, const union packet *packet, struct omr_error *err)
 {
-	hsa_queue_t *queue = driver->queue;
+	hsa_queue_t *queue = hsa->queue;
 	uint64_t index = omr_hsa.hsa_queue_add_write_index_relaxed(queue, 1);
 	union packet *entry = (union packet *)queue->base_address + index % queue->size;
 
 	/* The read index may trail the signals, but not for long. */
 	while (index - omr_hsa.hsa_queue_load_read_index_scacquire(queue) >= queue->size) {
-		if (!omr_hsa_check_alive(driver, err))
+		if (!omr_hsa_check_alive(hsa, err))
 			return false;
 		sched_yield();
 	}
@@ -128,7 +129,7 @@ static void write_implicit_arguments(char *arguments, const struct omr_dispatch 
 	       omr_min(sizeof(implicit), info->argument_segment_size - offset));
 }
 
-static bool write_arguments(struct omr_driver *driver, struct omr_hsa_slot *slot,
+static bool write_arguments(struct omr_hsa_context *hsa, struct omr_hsa_slot *slot,
 			    const struct omr_dispatch *dispatch, struct omr_error *err)
 {
 	const struct omr_kernel_info *info = dispatch->function->info;
@@ -137,10 +138,9 @@ static bool write_arguments(struct omr_driver *driver, struct omr_hsa_slot *slot
 	void *larger;
 
 	if (capacity > slot->argument_capacity) {
-		if (!omr_hsa_allocate_host(driver, driver->agent.argument_pool, capacity, &larger,
-					   err))
+		if (!omr_hsa_allocate_host(hsa, hsa->agent.argument_pool, capacity, &larger, err))
 			return false;
-		omr_driver_free_pinned(driver, slot->arguments);
+		omr_hsa_free(hsa, slot->arguments);
 		slot->arguments = larger;
 		slot->argument_capacity = capacity;
 	}
@@ -178,53 +178,56 @@ static union packet kernel_packet(const struct omr_hsa_slot *slot,
 bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 			 const struct omr_dispatch *dispatch, struct omr_error *err)
 {
-	const struct omr_hsa_slot *before = unfinished_predecessor(driver, step);
-	struct omr_hsa_slot *slot = slot_of(driver, step);
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
+	const struct omr_hsa_slot *before = unfinished_predecessor(hsa, step);
+	struct omr_hsa_slot *slot = slot_of(hsa, step);
 	union packet packet;
 
 	slot->is_copy = false;
-	if (!reset_signal(driver, slot, err) || !write_arguments(driver, slot, dispatch, err))
+	if (!reset_signal(hsa, slot, err) || !write_arguments(hsa, slot, dispatch, err))
 		return false;
 	if (before && before->is_copy) {
 		packet.barrier = (hsa_barrier_and_packet_t){
 			.header = header(HSA_PACKET_TYPE_BARRIER_AND),
 			.dep_signal = {before->done},
 		};
-		if (!publish(driver, &packet, err))
+		if (!publish(hsa, &packet, err))
 			return false;
 	}
 	packet = kernel_packet(slot, dispatch);
-	return publish(driver, &packet, err);
+	return publish(hsa, &packet, err);
 }
 
 bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
 		     struct omr_error *err)
 {
-	hsa_signal_t signal = slot_of(driver, step)->done;
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
+	hsa_signal_t signal = slot_of(hsa, step)->done;
 	hsa_signal_value_t value = omr_hsa.hsa_signal_load_scacquire(signal);
 
-	while (value > 0 && wait && !driver->lost)
+	while (value > 0 && wait && !hsa->lost)
 		value = omr_hsa.hsa_signal_wait_scacquire(
 			signal, HSA_SIGNAL_CONDITION_LT, 1,
-			driver->tick_frequency / FAULT_CHECKS_PER_SECOND, HSA_WAIT_STATE_BLOCKED);
+			hsa->tick_frequency / FAULT_CHECKS_PER_SECOND, HSA_WAIT_STATE_BLOCKED);
 	if (value < 0) {
 		omr_error_set(err, OMR_ERR_FAULT, "the GPU faulted: a copy failed");
-		omr_hsa_record_fault(driver, err);
+		omr_hsa_record_fault(hsa, err);
 		return false;
 	}
 	*done = value == 0;
-	return *done || omr_hsa_check_alive(driver, err);
+	return *done || omr_hsa_check_alive(hsa, err);
 }
 
 uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
 {
+	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
 	hsa_amd_profiling_dispatch_time_t time;
 
-	if (omr_hsa.hsa_amd_profiling_get_dispatch_time(driver->agent.handle,
-							slot_of(driver, step)->done, &time) ||
+	if (omr_hsa.hsa_amd_profiling_get_dispatch_time(hsa->agent.handle, slot_of(hsa, step)->done,
+							&time) ||
 	    time.end < time.start)
 		return 0;
-	return (uint64_t)((double)(time.end - time.start) * 1e9 / (double)driver->tick_frequency);
+	return (uint64_t)((double)(time.end - time.start) * 1e9 / (double)hsa->tick_frequency);
 }
 
 /* printf on an AMD GPU needs a server thread for LLVM's GPU libc, which this back end lacks. */

@@ -5,8 +5,10 @@
 #include "core/util/units.h"
 #include "plugins/spirv/device.h"
 
-static void close_device(struct omr_device *dev)
+static void close_device(struct omr_device *handle)
 {
+	struct omr_cl_device *dev = omr_cl_device_of(handle);
+
 	for (struct omr_range *buffer; (buffer = omr_ranges_from(&dev->buffers, 0));)
 		omr_spirv_release(dev, buffer->begin, buffer->end - buffer->begin);
 	if (dev->queue)
@@ -17,7 +19,7 @@ static void close_device(struct omr_device *dev)
 	free(dev);
 }
 
-static bool create_queue(struct omr_device *dev, struct omr_error *err)
+static bool create_queue(struct omr_cl_device *dev, struct omr_error *err)
 {
 	const cl_queue_properties timed[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
 	cl_int status;
@@ -32,13 +34,13 @@ static bool create_queue(struct omr_device *dev, struct omr_error *err)
 static bool open_device(uint32_t index, const struct omr_settings *settings,
 			struct omr_device **out, struct omr_error *err)
 {
-	struct omr_device *dev = malloc(sizeof(*dev));
+	struct omr_cl_device *dev = malloc(sizeof(*dev));
 
 	if (!dev)
 		return omr_fail_memory(err);
-	*dev = (struct omr_device){.settings = settings, .progress.idle = true};
+	*dev = (struct omr_cl_device){.settings = settings, .progress.idle = true};
 	if (!omr_spirv_select(index, dev, err) || !create_queue(dev, err)) {
-		close_device(dev);
+		close_device((struct omr_device *)dev);
 		return false;
 	}
 	if (settings->stack_size > dev->info.stack_cap)
@@ -48,7 +50,7 @@ static bool open_device(uint32_t index, const struct omr_settings *settings,
 			      " bytes, and a thread of this device has at most %s",
 			      dev->info.stack_cap, settings->stack_size,
 			      omr_size_text(dev->info.stack_cap).text);
-	*out = dev;
+	*out = (struct omr_device *)dev;
 	return true;
 }
 
@@ -58,11 +60,22 @@ static bool has_destructors(const struct omr_module *module)
 	return false;
 }
 
-static bool report_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
+static bool allocate(struct omr_device *handle, uint64_t size, uint64_t *address,
+		     struct omr_error *err)
+{
+	return omr_spirv_allocate(omr_cl_device_of(handle), size, address, err);
+}
+
+static void release(struct omr_device *handle, uint64_t address, uint64_t size)
+{
+	omr_spirv_release(omr_cl_device_of(handle), address, size);
+}
+
+static bool report_progress(struct omr_device *handle, bool wait, struct omr_progress *progress,
 			    struct omr_error *err)
 {
 	(void)wait, (void)err;
-	*progress = dev->progress;
+	*progress = omr_cl_device_of(handle)->progress;
 	return true;
 }
 
@@ -76,8 +89,8 @@ const struct omr_backend omr_backend = {
 	.load = omr_spirv_load,
 	.has_destructors = has_destructors,
 	.unload = omr_spirv_unload,
-	.allocate = omr_spirv_allocate,
-	.release = omr_spirv_release,
+	.allocate = allocate,
+	.release = release,
 	.write = omr_spirv_write,
 	.read = omr_spirv_read,
 	.copy = omr_spirv_copy,

@@ -13,7 +13,7 @@
 #include "plugins/common/limits.h"
 #include "plugins/spirv/api.h"
 
-struct omr_device {
+struct omr_cl_device {
 	const struct omr_settings *settings;
 	struct omr_device_info info;
 	struct omr_gpu_limits limits;
@@ -32,7 +32,7 @@ struct omr_device {
 	uint64_t scratch, scratch_size; /* for the device runtime */
 };
 
-struct omr_kernel {
+struct omr_cl_kernel {
 	const struct omr_spirv_image *image;
 	const struct omr_spirv_kernel *source;
 	cl_kernel handle;
@@ -40,57 +40,65 @@ struct omr_kernel {
 	uint64_t generation; /* of the buffers that it has been told about */
 };
 
-struct omr_spirv_variable_range {
+struct omr_cl_variable {
 	struct omr_range range;
-	const struct omr_module *module; /* NULL unless it is in the device's set */
+	const struct omr_cl_module *module; /* NULL unless it is in the device's set */
 };
 
-struct omr_module {
+struct omr_cl_module {
 	struct omr_spirv_image image;
 	cl_program program;
 	cl_kernel copy;
 	size_t symbol_count;
-	struct omr_kernel *kernels;		    /* by symbol */
-	struct omr_spirv_variable_range *variables; /* by symbol */
+	struct omr_cl_kernel *kernels;	   /* by symbol */
+	struct omr_cl_variable *variables; /* by symbol */
 };
 
-/* profile.c */
+static inline struct omr_cl_device *omr_cl_device_of(struct omr_device *handle)
+{
+	return (struct omr_cl_device *)handle;
+}
+
+/* sandbox.c */
 extern const struct omr_sandbox_needs omr_spirv_sandbox;
 
 /* devices.c */
 bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err);
 bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
 /* Fills in what is known before there is a context. */
-bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err);
+bool omr_spirv_select(uint32_t index, struct omr_cl_device *dev, struct omr_error *err);
 
 /* memory.c */
-bool omr_spirv_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+bool omr_spirv_allocate(struct omr_cl_device *dev, uint64_t size, uint64_t *address,
 			struct omr_error *err);
 /* Accepts an address of 0. */
-void omr_spirv_release(struct omr_device *dev, uint64_t address, uint64_t size);
-bool omr_spirv_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+void omr_spirv_release(struct omr_cl_device *dev, uint64_t address, uint64_t size);
+bool omr_spirv_write(struct omr_device *handle, uint64_t to, const void *from, size_t size,
 		     struct omr_error *err);
-bool omr_spirv_read(struct omr_device *dev, void *to, uint64_t from, size_t size,
+bool omr_spirv_read(struct omr_device *handle, void *to, uint64_t from, size_t size,
 		    uint64_t following, struct omr_error *err);
-bool omr_spirv_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+bool omr_spirv_copy(struct omr_device *handle, uint64_t to, uint64_t from, uint64_t size,
 		    struct omr_error *err);
+/* Copies between buffers and the worker's memory. Neither end may be a program's variable. */
+bool omr_spirv_memcpy(struct omr_cl_device *dev, void *to, const void *from, size_t size,
+		      struct omr_error *err);
 /* Lets the kernel follow pointers to any buffer. */
-bool omr_spirv_expose_buffers(struct omr_device *dev, struct omr_kernel *kernel,
+bool omr_spirv_expose_buffers(struct omr_cl_device *dev, struct omr_cl_kernel *kernel,
 			      struct omr_error *err);
 
 /* module.c */
-bool omr_spirv_load(struct omr_device *dev, const void *image, size_t size,
+bool omr_spirv_load(struct omr_device *handle, const void *image, size_t size,
 		    struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
 		    struct omr_error *err);
-bool omr_spirv_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
+bool omr_spirv_unload(struct omr_device *handle, struct omr_module *loaded, struct omr_error *err);
 
 /* launch.c */
-bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
+bool omr_spirv_launch(struct omr_device *handle, const struct omr_launch *launch,
 		      struct omr_error *err);
 bool omr_spirv_pass_pointer(cl_kernel kernel, uint32_t parameter, uint64_t address,
 			    struct omr_error *err);
 /* Runs a kernel whose parameters are set. Its time is added to `nanoseconds`, unless NULL. */
-bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
+bool omr_spirv_run(struct omr_cl_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
 		   uint64_t *nanoseconds, struct omr_error *err);
 
 #endif

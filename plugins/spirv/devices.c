@@ -119,7 +119,7 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 	};
 }
 
-bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *err)
+bool omr_spirv_select(uint32_t index, struct omr_cl_device *dev, struct omr_error *err)
 {
 	struct device_list found = {0};
 	char name[1024] = "OpenCL device", driver[1024] = "";
@@ -145,7 +145,7 @@ bool omr_spirv_select(uint32_t index, struct omr_device *dev, struct omr_error *
 
 bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
 {
-	struct omr_device dev = {0};
+	struct omr_cl_device dev = {0};
 
 	if (!omr_spirv_select(index, &dev, err))
 		return false;

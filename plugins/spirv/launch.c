@@ -28,7 +28,7 @@ static uint64_t event_time(cl_event event, cl_profiling_info which)
 	return nanoseconds;
 }
 
-bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
+bool omr_spirv_run(struct omr_cl_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
 		   uint64_t *nanoseconds, struct omr_error *err)
 {
 	size_t items = groups * group_size;
@@ -47,7 +47,8 @@ bool omr_spirv_run(struct omr_device *dev, cl_kernel kernel, size_t groups, size
 	return ok;
 }
 
-static uint64_t scratch_for_thread(const struct omr_device *dev, const struct omr_kernel_info *info)
+static uint64_t scratch_for_thread(const struct omr_cl_device *dev,
+				   const struct omr_kernel_info *info)
 {
 	uint64_t stack = omr_min(dev->settings->stack_size, dev->info.stack_cap);
 
@@ -59,10 +60,10 @@ static uint64_t scratch_for_thread(const struct omr_device *dev, const struct om
 	return OMR_SPIRV_THREAD_SIZE + omr_align_up(stack, OMR_SPIRV_THREAD_SIZE);
 }
 
-static bool choose_geometry(const struct omr_device *dev, const struct omr_launch *launch,
-			    struct omr_geometry *geometry, struct omr_error *err)
+static bool choose_geometry(const struct omr_cl_device *dev, const struct omr_cl_kernel *kernel,
+			    const struct omr_launch *launch, struct omr_geometry *geometry,
+			    struct omr_error *err)
 {
-	const struct omr_kernel *kernel = launch->kernel;
 	const struct omr_kernel_info *info = &kernel->source->info;
 	struct omr_gpu_limits limits = dev->limits;
 	struct omr_launch_constraints constraints = {dev->settings, &limits, info, &kernel->needs};
@@ -78,7 +79,7 @@ static bool choose_geometry(const struct omr_device *dev, const struct omr_launc
 	return omr_geometry_choose(&constraints, launch, geometry, err);
 }
 
-static bool write_scratch_header(struct omr_device *dev, struct omr_error *err)
+static bool write_scratch_header(struct omr_cl_device *dev, struct omr_error *err)
 {
 	struct omr_spirv_scratch header = {
 		.size = dev->scratch_size,
@@ -86,10 +87,10 @@ static bool write_scratch_header(struct omr_device *dev, struct omr_error *err)
 		.device_count = dev->settings->device_count,
 	};
 
-	return omr_spirv_write(dev, dev->scratch, &header, sizeof(header), err);
+	return omr_spirv_memcpy(dev, (void *)dev->scratch, &header, sizeof(header), err);
 }
 
-static bool reserve_scratch(struct omr_device *dev, uint64_t for_threads, struct omr_error *err)
+static bool reserve_scratch(struct omr_cl_device *dev, uint64_t for_threads, struct omr_error *err)
 {
 	uint64_t size = omr_max(sizeof(struct omr_spirv_scratch) + for_threads, MIN_SCRATCH);
 
@@ -105,10 +106,9 @@ static bool reserve_scratch(struct omr_device *dev, uint64_t for_threads, struct
 	return write_scratch_header(dev, err);
 }
 
-static bool pass_arguments(const struct omr_device *dev, const struct omr_launch *launch,
-			   struct omr_error *err)
+static bool pass_arguments(const struct omr_cl_device *dev, const struct omr_cl_kernel *kernel,
+			   const struct omr_launch *launch, struct omr_error *err)
 {
-	const struct omr_kernel *kernel = launch->kernel;
 	uint32_t count = kernel->source->info.parameter_size / sizeof(uint64_t);
 
 	if (count != launch->argument_count + 1)
@@ -130,11 +130,11 @@ static bool pass_arguments(const struct omr_device *dev, const struct omr_launch
 	return true;
 }
 
-static bool check_stacks(struct omr_device *dev, struct omr_error *err)
+static bool check_stacks(struct omr_cl_device *dev, struct omr_error *err)
 {
 	struct omr_spirv_scratch header;
 
-	if (!omr_spirv_read(dev, &header, dev->scratch, sizeof(header), 0, err))
+	if (!omr_spirv_memcpy(dev, &header, (void *)dev->scratch, sizeof(header), err))
 		return false;
 	if (!header.stack_wanted)
 		return true;
@@ -145,14 +145,16 @@ static bool check_stacks(struct omr_device *dev, struct omr_error *err)
 		       header.stack_wanted);
 }
 
-bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
+bool omr_spirv_launch(struct omr_device *handle, const struct omr_launch *launch,
 		      struct omr_error *err)
 {
-	const struct omr_kernel_info *info = &launch->kernel->source->info;
+	struct omr_cl_kernel *kernel = (struct omr_cl_kernel *)launch->kernel;
+	struct omr_cl_device *dev = omr_cl_device_of(handle);
+	const struct omr_kernel_info *info = &kernel->source->info;
 	struct omr_geometry geometry;
 	uint64_t teams, threads;
 
-	if (!choose_geometry(dev, launch, &geometry, err))
+	if (!choose_geometry(dev, kernel, launch, &geometry, err))
 		return false;
 	teams = geometry.blocks[0];
 	threads = geometry.threads[0];
@@ -161,10 +163,9 @@ bool omr_spirv_launch(struct omr_device *dev, const struct omr_launch *launch,
 			   " threads in %s mode",
 			   info->name, teams, threads, omr_kernel_mode_name(info->mode));
 	if (!reserve_scratch(dev, teams * threads * scratch_for_thread(dev, info), err) ||
-	    !pass_arguments(dev, launch, err) ||
-	    !omr_spirv_expose_buffers(dev, launch->kernel, err) ||
-	    !omr_spirv_run(dev, launch->kernel->handle, teams, threads, &dev->progress.nanoseconds,
-			   err) ||
+	    !pass_arguments(dev, kernel, launch, err) ||
+	    !omr_spirv_expose_buffers(dev, kernel, err) ||
+	    !omr_spirv_run(dev, kernel->handle, teams, threads, &dev->progress.nanoseconds, err) ||
 	    (info->dynamic_stack && !check_stacks(dev, err)))
 		return false;
 	dev->progress.launches++;

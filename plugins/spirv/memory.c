@@ -13,7 +13,7 @@ enum {
 };
 
 /* Whoever had the memory before may have been another user. */
-static bool clear(struct omr_device *dev, void *memory, uint64_t size, struct omr_error *err)
+static bool clear(struct omr_cl_device *dev, void *memory, uint64_t size, struct omr_error *err)
 {
 	static const char zeros[OMR_BACKEND_ALIGNMENT];
 
@@ -23,7 +23,7 @@ static bool clear(struct omr_device *dev, void *memory, uint64_t size, struct om
 	       omr_cl_check(omr_cl.Finish(dev->queue), "clear memory", err);
 }
 
-bool omr_spirv_allocate(struct omr_device *dev, uint64_t size, uint64_t *address,
+bool omr_spirv_allocate(struct omr_cl_device *dev, uint64_t size, uint64_t *address,
 			struct omr_error *err)
 {
 	uint64_t padded = omr_align_up(size, OMR_BACKEND_ALIGNMENT);
@@ -53,7 +53,7 @@ bool omr_spirv_allocate(struct omr_device *dev, uint64_t size, uint64_t *address
 	return true;
 }
 
-void omr_spirv_release(struct omr_device *dev, uint64_t address, uint64_t size)
+void omr_spirv_release(struct omr_cl_device *dev, uint64_t address, uint64_t size)
 {
 	struct omr_range *buffer = omr_ranges_containing(&dev->buffers, address);
 
@@ -66,7 +66,7 @@ void omr_spirv_release(struct omr_device *dev, uint64_t address, uint64_t size)
 	dev->generation++;
 }
 
-static bool list_buffers(struct omr_device *dev, struct omr_error *err)
+static bool list_buffers(struct omr_cl_device *dev, struct omr_error *err)
 {
 	if (dev->listed_generation == dev->generation)
 		return true;
@@ -79,7 +79,7 @@ static bool list_buffers(struct omr_device *dev, struct omr_error *err)
 	return true;
 }
 
-bool omr_spirv_expose_buffers(struct omr_device *dev, struct omr_kernel *kernel,
+bool omr_spirv_expose_buffers(struct omr_cl_device *dev, struct omr_cl_kernel *kernel,
 			      struct omr_error *err)
 {
 	if (kernel->generation == dev->generation)
@@ -94,15 +94,23 @@ bool omr_spirv_expose_buffers(struct omr_device *dev, struct omr_kernel *kernel,
 	return true;
 }
 
+bool omr_spirv_memcpy(struct omr_cl_device *dev, void *to, const void *from, size_t size,
+		      struct omr_error *err)
+{
+	return omr_cl_check(
+		omr_cl.EnqueueSVMMemcpy(dev->queue, CL_TRUE, to, from, size, 0, NULL, NULL),
+		"copy memory", err);
+}
+
 /* The module whose variable is at that address, or NULL. */
-static const struct omr_module *owner(const struct omr_device *dev, uint64_t address)
+static const struct omr_cl_module *owner(const struct omr_cl_device *dev, uint64_t address)
 {
 	struct omr_range *range = omr_ranges_containing(&dev->variables, address);
 
-	return range ? OMR_CONTAINER(range, struct omr_spirv_variable_range, range)->module : NULL;
+	return range ? OMR_CONTAINER(range, struct omr_cl_variable, range)->module : NULL;
 }
 
-static bool copy_in_groups(struct omr_device *dev, cl_kernel kernel, uint64_t to, uint64_t from,
+static bool copy_in_groups(struct omr_cl_device *dev, cl_kernel kernel, uint64_t to, uint64_t from,
 			   size_t groups, size_t group_size, struct omr_error *err)
 {
 	return !groups || (omr_spirv_pass_pointer(kernel, 0, to, err) &&
@@ -111,22 +119,19 @@ static bool copy_in_groups(struct omr_device *dev, cl_kernel kernel, uint64_t to
 }
 
 /* `module` is the owner of one end, and the other is a buffer; or it is NULL. */
-static bool copy_direct(struct omr_device *dev, const struct omr_module *module, uint64_t to,
+static bool copy_direct(struct omr_cl_device *dev, const struct omr_cl_module *module, uint64_t to,
 			uint64_t from, uint64_t size, struct omr_error *err)
 {
 	uint64_t group = omr_min(COPY_GROUP, dev->limits.max_threads), bulk = size - size % group;
 
 	if (!module)
-		return omr_cl_check(omr_cl.EnqueueSVMMemcpy(dev->queue, CL_TRUE, (void *)to,
-							    (const void *)from, size, 0, NULL,
-							    NULL),
-				    "copy memory", err);
+		return omr_spirv_memcpy(dev, (void *)to, (const void *)from, size, err);
 	return copy_in_groups(dev, module->copy, to, from, size / group, group, err) &&
 	       copy_in_groups(dev, module->copy, to + bulk, from + bulk, size - bulk, 1, err);
 }
 
-static bool transfer(struct omr_device *dev, uint64_t to, const struct omr_module *to_owner,
-		     uint64_t from, const struct omr_module *from_owner, uint64_t size,
+static bool transfer(struct omr_cl_device *dev, uint64_t to, const struct omr_cl_module *to_owner,
+		     uint64_t from, const struct omr_cl_module *from_owner, uint64_t size,
 		     struct omr_error *err)
 {
 	uint64_t temporary;
@@ -144,21 +149,27 @@ static bool transfer(struct omr_device *dev, uint64_t to, const struct omr_modul
 	return ok;
 }
 
-bool omr_spirv_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
+bool omr_spirv_write(struct omr_device *handle, uint64_t to, const void *from, size_t size,
 		     struct omr_error *err)
 {
+	struct omr_cl_device *dev = omr_cl_device_of(handle);
+
 	return transfer(dev, to, owner(dev, to), (uintptr_t)from, NULL, size, err);
 }
 
-bool omr_spirv_read(struct omr_device *dev, void *to, uint64_t from, size_t size,
+bool omr_spirv_read(struct omr_device *handle, void *to, uint64_t from, size_t size,
 		    uint64_t following, struct omr_error *err)
 {
+	struct omr_cl_device *dev = omr_cl_device_of(handle);
+
 	(void)following;
 	return transfer(dev, (uintptr_t)to, NULL, from, owner(dev, from), size, err);
 }
 
-bool omr_spirv_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+bool omr_spirv_copy(struct omr_device *handle, uint64_t to, uint64_t from, uint64_t size,
 		    struct omr_error *err)
 {
+	struct omr_cl_device *dev = omr_cl_device_of(handle);
+
 	return transfer(dev, to, owner(dev, to), from, owner(dev, from), size, err);
 }

@@ -18,7 +18,7 @@ static bool fail_undefined(const struct omr_symbol *symbol, struct omr_error *er
 }
 
 /* Before the driver spends seconds on the image. */
-static bool find_symbols(struct omr_module *module, const struct omr_symbol *symbols,
+static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *symbols,
 			 omr_spirv_words *variables, struct omr_error *err)
 {
 	for (size_t i = 0; i < module->symbol_count; i++) {
@@ -49,7 +49,7 @@ static bool find_symbols(struct omr_module *module, const struct omr_symbol *sym
 	return true;
 }
 
-static bool append_log(const struct omr_device *dev, cl_program program, struct omr_error *err)
+static bool append_log(const struct omr_cl_device *dev, cl_program program, struct omr_error *err)
 {
 	size_t size = 0;
 	char *log;
@@ -69,7 +69,7 @@ static bool append_log(const struct omr_device *dev, cl_program program, struct 
 	return false;
 }
 
-static bool build(const struct omr_device *dev, struct omr_module *module,
+static bool build(const struct omr_cl_device *dev, struct omr_cl_module *module,
 		  const omr_spirv_words *variables, struct omr_error *err)
 {
 	omr_spirv_words words;
@@ -87,7 +87,7 @@ static bool build(const struct omr_device *dev, struct omr_module *module,
 	       append_log(dev, module->program, err);
 }
 
-static bool create_kernel(const struct omr_module *module, const char *name, cl_kernel *kernel,
+static bool create_kernel(const struct omr_cl_module *module, const char *name, cl_kernel *kernel,
 			  struct omr_error *err)
 {
 	cl_int status;
@@ -96,8 +96,8 @@ static bool create_kernel(const struct omr_module *module, const char *name, cl_
 	return omr_cl_check(status, "find a kernel", err);
 }
 
-static bool prepare_kernel(const struct omr_device *dev, const struct omr_module *module,
-			   struct omr_kernel *kernel, struct omr_error *err)
+static bool prepare_kernel(const struct omr_cl_device *dev, const struct omr_cl_module *module,
+			   struct omr_cl_kernel *kernel, struct omr_error *err)
 {
 	size_t group;
 
@@ -111,8 +111,8 @@ static bool prepare_kernel(const struct omr_device *dev, const struct omr_module
 	return true;
 }
 
-static bool fetch_bounds(struct omr_device *dev, const struct omr_module *module, uint64_t *bounds,
-			 size_t size, struct omr_error *err)
+static bool fetch_bounds(struct omr_cl_device *dev, const struct omr_cl_module *module,
+			 uint64_t *bounds, size_t size, struct omr_error *err)
 {
 	uint64_t list = 0;
 	cl_kernel kernel;
@@ -123,15 +123,15 @@ static bool fetch_bounds(struct omr_device *dev, const struct omr_module *module
 	ok = omr_spirv_allocate(dev, size, &list, err) &&
 	     omr_spirv_pass_pointer(kernel, 0, list, err) &&
 	     omr_spirv_run(dev, kernel, 1, 1, NULL, err) &&
-	     omr_spirv_read(dev, bounds, list, size, 0, err);
+	     omr_spirv_memcpy(dev, bounds, (void *)list, size, err);
 	omr_spirv_release(dev, list, size);
 	omr_cl.ReleaseKernel(kernel);
 	return ok;
 }
 
-static bool register_variable(struct omr_device *dev, const struct omr_module *module,
+static bool register_variable(struct omr_cl_device *dev, const struct omr_cl_module *module,
 			      const struct omr_symbol *symbol, const uint64_t bounds[2],
-			      struct omr_spirv_variable_range *variable, struct omr_error *err)
+			      struct omr_cl_variable *variable, struct omr_error *err)
 {
 	if (bounds[1] - bounds[0] < symbol->size)
 		return omr_fail(err, OMR_ERR_INVALID,
@@ -145,7 +145,7 @@ static bool register_variable(struct omr_device *dev, const struct omr_module *m
 	return true;
 }
 
-static bool locate_variables(struct omr_device *dev, struct omr_module *module,
+static bool locate_variables(struct omr_cl_device *dev, struct omr_cl_module *module,
 			     const struct omr_symbol *symbols, size_t count, struct omr_error *err)
 {
 	uint64_t(*bounds)[2] = calloc(count, sizeof(*bounds));
@@ -163,7 +163,7 @@ static bool locate_variables(struct omr_device *dev, struct omr_module *module,
 	return ok;
 }
 
-static bool prepare(struct omr_device *dev, struct omr_module *module,
+static bool prepare(struct omr_cl_device *dev, struct omr_cl_module *module,
 		    const struct omr_symbol *symbols, struct omr_error *err)
 {
 	omr_spirv_words variables = {0};
@@ -179,40 +179,43 @@ static bool prepare(struct omr_device *dev, struct omr_module *module,
 	return ok;
 }
 
-bool omr_spirv_load(struct omr_device *dev, const void *image, size_t size,
+bool omr_spirv_load(struct omr_device *handle, const void *image, size_t size,
 		    struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
 		    struct omr_error *err)
 {
-	struct omr_module *module = calloc(1, sizeof(*module));
+	struct omr_cl_module *module = calloc(1, sizeof(*module));
 
 	if (!module)
 		return omr_fail_memory(err);
 	module->kernels = calloc(symbol_count + 1, sizeof(*module->kernels));
 	module->variables = calloc(symbol_count + 1, sizeof(*module->variables));
 	if (!module->kernels || !module->variables) {
-		omr_spirv_unload(dev, module, err);
+		omr_spirv_unload(handle, (struct omr_module *)module, err);
 		return omr_fail_memory(err);
 	}
 	module->symbol_count = symbol_count;
 	if (!omr_spirv_image_read(image, size, &module->image, err) ||
-	    !prepare(dev, module, symbols, err)) {
-		omr_spirv_unload(dev, module, err);
+	    !prepare(omr_cl_device_of(handle), module, symbols, err)) {
+		omr_spirv_unload(handle, (struct omr_module *)module, err);
 		return false;
 	}
 
 	for (size_t i = 0; i < symbol_count; i++) {
-		struct omr_kernel *kernel = &module->kernels[i];
+		struct omr_cl_kernel *kernel = &module->kernels[i];
 
 		symbols[i].address = module->variables[i].range.begin;
-		symbols[i].kernel = kernel->source ? kernel : NULL;
+		symbols[i].kernel = kernel->source ? (struct omr_kernel *)kernel : NULL;
 		symbols[i].may_print = kernel->source && kernel->source->info.may_print;
 	}
-	*out = module;
+	*out = (struct omr_module *)module;
 	return true;
 }
 
-bool omr_spirv_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+bool omr_spirv_unload(struct omr_device *handle, struct omr_module *loaded, struct omr_error *err)
 {
+	struct omr_cl_module *module = (struct omr_cl_module *)loaded;
+	struct omr_cl_device *dev = omr_cl_device_of(handle);
+
 	(void)err;
 	for (size_t i = 0; i < module->symbol_count; i++) {
 		if (module->kernels[i].handle)
