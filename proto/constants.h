@@ -1,4 +1,4 @@
-/* The numbers that both ends agree on. docs/protocol.md explains them. */
+/* The version and limits that client and server agree on. docs/protocol.md explains them. */
 #ifndef OMR_PROTO_CONSTANTS_H
 #define OMR_PROTO_CONSTANTS_H
 
@@ -21,7 +21,7 @@ enum {
 };
 
 #define OMR_PING_INTERVAL OMR_SECOND
-/* A connection that has brought nothing for so long is taken to have stalled. */
+/* A connection on which nothing arrives for this long counts as stalled. */
 #define OMR_STALL_TIMEOUT (10 * OMR_SECOND)
 
 enum omr_capability {

@@ -35,7 +35,7 @@ void omr_connect_close(struct omr_connect_attempt *attempt, int linger_milliseco
 
 	if (attempt->socket)
 		omr_zmq_set(attempt->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
-	/* Or Linux would go on sending what it holds, in the way of the next connection. */
+	/* Reset the connection, or Linux would send its queued bytes ahead of the next one's. */
 	if (attempt->state == OMR_CONNECT_OPEN && linger_milliseconds == 0)
 		setsockopt(attempt->descriptor, SOL_SOCKET, SO_LINGER,
 			   &(struct linger){.l_onoff = 1}, sizeof(struct linger));

@@ -1,4 +1,15 @@
-/* One try at a connection to a server: through its addresses in turn, to the end of the socket. */
+/*
+ * A connect attempt owns the socket of one connection to a server, from connect() until it is
+ * closed. It tries the server's addresses in turn, and never reconnects by itself.
+ *
+ *    State        Next state   Or it ends as
+ *    CLOSED       CONNECTING   -
+ *    CONNECTING   HANDSHAKING  REFUSED or TIMEOUT, at the last address
+ *    HANDSHAKING  OPEN         HANDSHAKE_TIMEOUT, HANDSHAKE_FAILED or AUTH_FAILED
+ *    OPEN         -            DROPPED
+ *
+ * omr_connect_close() leads from any state to CLOSED.
+ */
 #ifndef OMR_CLIENT_LINK_CONNECT_H
 #define OMR_CLIENT_LINK_CONNECT_H
 
@@ -10,18 +21,17 @@ enum omr_connect_state {
 	OMR_CONNECT_CONNECTING,
 	OMR_CONNECT_HANDSHAKING,
 	OMR_CONNECT_OPEN,
-	/* How it has ended. What arrived before that can still be received. */
+	/* In the states below the attempt has ended. Earlier packets can still be received. */
 	OMR_CONNECT_REFUSED,
 	OMR_CONNECT_TIMEOUT,
-	OMR_CONNECT_HANDSHAKE_TIMEOUT, /* something took the connection, and no more */
-	OMR_CONNECT_HANDSHAKE_FAILED,  /* which is all that a server can do if we have the wrong key
-					  for it */
+	OMR_CONNECT_HANDSHAKE_TIMEOUT, /* the connection was accepted, but not answered */
+	OMR_CONNECT_HANDSHAKE_FAILED,  /* also the result of a wrong server key */
 	OMR_CONNECT_AUTH_FAILED,
 	OMR_CONNECT_DROPPED,
 };
 
 struct omr_connect_attempt {
-	/* The caller sets these, and they outlast the dial. */
+	/* The caller sets these four fields, whose targets must outlast the attempt. */
 	void *context;
 	const struct omr_key_pair *keys;
 	const struct omr_key *server;
@@ -29,39 +39,38 @@ struct omr_connect_attempt {
 
 	enum omr_connect_state state;
 	void *socket, *monitor;
-	int descriptor;	      /* libzmq's, from the handshake on */
-	bool keys_unreadable; /* it was turned away by a server that cannot read its authorised keys
-			       */
+	int descriptor;	      /* libzmq's TCP socket, from the handshake on */
+	bool keys_unreadable; /* AUTH_FAILED because the server cannot read its authorised keys */
 	size_t next_url;
-	uint64_t since; /* of the state */
+	uint64_t since; /* when `state` was entered */
 };
 
-/* These fail only for reasons of this machine's. */
+/* Starts to connect. Fails only for a local reason; `state` gives the network's outcome. */
 bool omr_connect_start(struct omr_connect_attempt *attempt, struct omr_error *err);
-/* For when the monitor is readable, and now and then until the dial is open. */
+/* Updates `state`. Call it on monitor events, and often until OPEN. Fails only locally. */
 bool omr_connect_advance(struct omr_connect_attempt *attempt, struct omr_error *err);
 
-/* For an open dial: how long ago TCP last received a byte, even of an unfinished message. */
+/* Returns how long ago the open connection received a byte, even of an unfinished message. */
 uint64_t omr_connect_idle_time(const struct omr_connect_attempt *attempt);
 
-/* For an open dial: how many bytes have been handed to TCP, in all. */
+/* Returns how many bytes libzmq has handed to TCP on the open connection. */
 uint64_t omr_connect_bytes_written(const struct omr_connect_attempt *attempt);
-/* Returns true if nothing listens at the port that it dialled, on this very machine. */
+/* Returns true if the connection was refused at a loopback address. */
 bool omr_connect_is_refused_locally(const struct omr_connect_attempt *attempt);
 
 enum omr_listener_kind {
-	OMR_LISTENER_CLOSES, /* without sending a byte, as a tunnel to nowhere does */
-	OMR_LISTENER_FOREIGN,
+	OMR_LISTENER_CLOSES,  /* sends nothing, like a tunnel with no server behind it */
+	OMR_LISTENER_FOREIGN, /* speaks some other protocol */
 	OMR_LISTENER_ZEROMQ,
 };
 
 /*
- * For a dial that was broken off: connects once more, and waits for the first byte. libzmq reports
- * all three kinds alike.
+ * Finds out what listens at the port, after OMR_CONNECT_HANDSHAKE_FAILED, because libzmq reports
+ * all three kinds alike. Connects once more, and blocks until the first byte or a timeout.
  */
 enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *attempt);
 
-/* Terminating the context waits for what is unsent, for at most so long. */
+/* Closes the socket. zmq_ctx_term() then waits up to `linger_milliseconds` for unsent packets. */
 void omr_connect_close(struct omr_connect_attempt *attempt, int linger_milliseconds);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the user is told about a connection that fails, and about one that comes back. */
+/* Words the messages about a connection that fails or resumes. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,8 +39,9 @@ void omr_diagnostics_post_resumed(const struct omr_server_session *session)
 }
 
 /*
- * Finds the file for the connection's server, if there is one. The variable is "FILE ADDRESS,...",
- * because a process may inherit it and then use other servers.
+ * Finds the file in which the process that started the session's server writes why that server
+ * stopped. The variable is "FILE ADDRESS,...", because a process may inherit it and then use other
+ * servers.
  */
 static bool find_stop_file(const struct omr_server_session *session, struct omr_path *path)
 {
@@ -54,7 +55,7 @@ static bool find_stop_file(const struct omr_server_session *session, struct omr_
 			       (int)(servers ? (size_t)(servers - value) : strlen(value)), value);
 }
 
-/* Gives NULL if there is no such file. */
+/* Returns the text of the stop file, from malloc, or NULL if there is no such file. */
 static char *read_stop_reason(const struct omr_server_session *session, size_t *size)
 {
 	struct omr_error unreadable;
@@ -115,7 +116,7 @@ static bool fail_refused(const struct omr_server_session *session, struct omr_er
 {
 	struct omr_path stop_file;
 
-	/* The file lasts as long as whoever started the server. */
+	/* The stop file exists only as long as the process that started the server. */
 	if (find_stop_file(session, &stop_file) && access(stop_file.text, F_OK))
 		return omr_fail(err, OMR_ERR_UNREACHABLE,
 				"server %s was stopped when the program that `omp-remote run` "

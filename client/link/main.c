@@ -1,9 +1,9 @@
 /*
- * omp-remote-link SERVERS: holds one program's keys and connections, and relays
- * between its shm and the servers. It lives until the program closes the shm,
- * by exiting or by dying, and the servers have confirmed its goodbyes.
+ * omp-remote-link SERVERS: holds one program's keys and connections, and relays between the
+ * program's shm and the servers. It exits when the program has closed the shm's socket, by exiting
+ * or dying, and the servers have confirmed each Goodbye.
  *
- * omp-remote-link SERVERS SESSION: says the goodbyes of a link that was killed.
+ * omp-remote-link SERVERS SESSION: ends the sessions of a link that was killed.
  */
 #include <poll.h>
 #include <sodium.h>
@@ -26,7 +26,7 @@
 struct link {
 	struct omr_client_context client;
 	omr_address_list addresses;
-	uint64_t first_id; /* with the first server */
+	uint64_t first_id; /* of the session with the first server; the others count up from it */
 	struct omr_server_session sessions[OMR_MAX_DEVICES];
 	size_t count;
 	struct omr_shm shm;
@@ -34,7 +34,7 @@ struct link {
 	bool program_gone;
 };
 
-/* The descriptors of one connection. */
+/* The positions of one session's descriptors in the poll array. */
 enum {
 	PACKETS,
 	EVENTS,
@@ -65,8 +65,8 @@ static bool any_is(const struct link *link, enum omr_server_session_state state)
 }
 
 /*
- * Ends the session with one server, and closes only that server's devices: the program may have no
- * more need of them. Returns whether the link has other sessions to go on with.
+ * Ends a failed session, and closes only its own devices, which the program may no longer need.
+ * Returns true if the link has other sessions to go on with.
  */
 static bool drop_failed_session(struct link *link, struct omr_server_session *failed,
 				const struct omr_error *err)
@@ -81,7 +81,7 @@ static bool drop_failed_session(struct link *link, struct omr_server_session *fa
 	       any_is(link, OMR_SERVER_SESSION_RESUMING);
 }
 
-/* Sleeps until the program or a server stirs, then handles what the servers did. */
+/* Services the sessions, sleeps until the program or a server has work, then receives packets. */
 static bool wait_for_events(struct link *link, uint64_t timeout, struct omr_error *err)
 {
 	struct pollfd polled[1 + PER_SESSION * OMR_MAX_DEVICES];
@@ -136,7 +136,7 @@ static bool open_sessions(struct link *link, const char *servers, struct omr_err
 		return false;
 	if (!link->first_id) {
 		randombytes_buf(&link->first_id, sizeof(link->first_id));
-		link->first_id = link->first_id / 2 + 1; /* so that no server's is 0 */
+		link->first_id = link->first_id / 2 + 1; /* so that no id is 0 */
 	}
 
 	while (link->count < link->addresses.count) {
@@ -241,7 +241,7 @@ static bool dies_with_program(void)
 	return program.pid == 1;
 }
 
-/* Lets the program end once the goodbyes have left; if we die with it, once they are confirmed. */
+/* Lets the program exit once each Goodbye is sent, or confirmed if that exit kills the link. */
 static void release_program(struct link *link)
 {
 	uint64_t deadline = dies_with_program() ? omr_now() + CONFIRMATION_TIME : 0;

@@ -1,4 +1,4 @@
-/* What a link says on an open dial, and what it makes of the answers. */
+/* The link's side of the session protocol: sends Hello, and handles the server's packets. */
 #include <stdlib.h>
 
 #include "client/link/server_session.h"
@@ -13,7 +13,7 @@ static uint64_t capabilities_of(const struct omr_server_session *session)
 	       (session->client->cache_mode == OMR_CACHE_OFF ? 0 : OMR_CAN_CACHE);
 }
 
-/* If the connection has failed already, its monitor tells why better than this could. */
+/* Ignores a failure to send, because the attempt's monitor reports a more exact cause. */
 void omr_server_session_send_hello(struct omr_server_session *session)
 {
 	Omr__Packet packet = OMR__PACKET__INIT;
@@ -54,7 +54,7 @@ static bool adopt_welcome(struct omr_server_session *session, Omr__Welcome *welc
 		if (!session->transport.dedup)
 			return omr_fail_memory(err);
 	}
-	/* The welcome keeps the memory that it is in. */
+	/* The Welcome keeps the arena that holds it, so later packets need a new one. */
 	session->welcome = welcome;
 	session->welcome_arena = session->arena;
 	session->arena = (struct omr_arena){0};
@@ -82,7 +82,7 @@ static bool handle_goodbye(const struct omr_server_session *session, const Omr__
 			"it refused the session: %s", goodbye->reason);
 }
 
-/* The library hashes what a download would replace, but only the link knows whether that pays. */
+/* Tells the library whether to hash downloads, since only the link knows the network's speed. */
 static void publish_hash_downloads(const struct omr_server_session *session)
 {
 	for (size_t i = 0; session->streams && i < session->welcome->n_devices; i++)

@@ -11,7 +11,7 @@
 #define MAX_RETRY_DELAY (2 * OMR_SECOND)
 #define POLL_INTERVAL (20 * OMR_MILLISECOND)
 #define LOCAL_REFUSAL_TIME (2 * OMR_SECOND)
-/* A goodbye that takes longer is behind a queue of data, and a new connection will overtake it. */
+/* A Goodbye that takes longer is queued behind data, and a new connection will overtake it. */
 #define GOODBYE_TIMEOUT (500 * OMR_MILLISECOND)
 #define FLUSH_TIMEOUT (100 * OMR_MILLISECOND)
 #define SHORTEST_LEAVING_TIME (4 * OMR_SECOND)
@@ -59,7 +59,7 @@ void omr_server_session_close(struct omr_server_session *session)
 	omr_arena_free(&session->welcome_arena);
 }
 
-/* The pause grows with the time that the server has been away. */
+/* Closes the attempt and schedules the next. The delay grows with the time without a connection. */
 static void close_attempt(struct omr_server_session *session)
 {
 	uint64_t now = omr_now();
@@ -97,14 +97,17 @@ void omr_server_session_abort(struct omr_server_session *session)
 	session->state = OMR_SERVER_SESSION_ENDED;
 }
 
-/* Returns how long to try to say goodbye: for as long as the server would keep the session. */
+/* Returns how long to keep sending Goodbye: as long as the server would keep the session. */
 static uint64_t leaving_time(const struct omr_server_session *session)
 {
 	return omr_max(session->welcome ? omr_server_session_resume_time(session) : 0,
 		       SHORTEST_LEAVING_TIME);
 }
 
-/* Elsewhere, a refusal may be only a tunnel's or a firewall's. */
+/*
+ * Returns true if a server on this machine, reached directly, has refused connections for a while.
+ * For any other server, a refusal may come from a tunnel or a firewall.
+ */
 static bool local_server_is_gone(struct omr_server_session *session)
 {
 	const Omr__Welcome *welcome = session->welcome;
@@ -147,7 +150,7 @@ static bool try_resuming_again(struct omr_server_session *session, struct omr_er
 	return omr_diagnostics_fail_resume(session, why.text, err);
 }
 
-/* A first connection mostly fails by some mistake, which should be named at once. */
+/* Returns true to retry a first connection. Most failures are mistakes, to be reported at once. */
 static bool may_start_again(const struct omr_server_session *session)
 {
 	if (session->attempt.state == OMR_CONNECT_REFUSED ||
@@ -158,12 +161,12 @@ static bool may_start_again(const struct omr_server_session *session)
 		session->attempt_number < FIRST_ATTEMPTS);
 }
 
-/* The dial is of no more use. */
+/* Closes an attempt that has ended or stalled. Fails unless the session can go on. */
 static bool handle_failed_attempt(struct omr_server_session *session, struct omr_error *err)
 {
 	bool stalled = session->attempt.state == OMR_CONNECT_OPEN, ok = true;
 
-	/* The server's goodbye, if it sent one, says more. */
+	/* A Goodbye that has already arrived gives a better reason than the attempt's state. */
 	while (session->hello_sent && omr_zmq_has_input(session->attempt.socket))
 		if (!omr_server_session_receive(session, err))
 			return false;

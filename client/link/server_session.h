@@ -1,7 +1,15 @@
 /*
- * The link's session with one server, through as many connections as it takes.
+ * The link's session with one server, which lasts through any number of connections.
+ * server_session.c decides when to connect and when to give up, protocol.c handles the packets, and
+ * diagnostics.c words the messages for the user.
  *
- * connection.c decides when to dial and when to give up; packets.c talks once a dial is open.
+ *    State      On Welcome  When the connect attempt (connect.h) ends or stalls
+ *    STARTING   CONNECTED   ENDED; but it retries a few drops, or while the server's owner lives
+ *    CONNECTED  -           RESUMING; or ENDED if --resume-for is 0
+ *    RESUMING   CONNECTED   retries; ENDED after --resume-for, or if the key or server is gone
+ *    LEAVING    -           retries for --resume-for; ENDED if refused locally or unauthorised
+ *
+ * omr_server_session_leave() leads to LEAVING. A Goodbye or an invalid packet leads to ENDED.
  */
 #ifndef OMR_CLIENT_LINK_SERVER_SESSION_H
 #define OMR_CLIENT_LINK_SERVER_SESSION_H
@@ -23,7 +31,7 @@ enum omr_cache_mode {
 	OMR_CACHE_OFF
 };
 
-/* What all of a link's connections have in common. */
+/* What all the sessions of one link share. */
 struct omr_client_context {
 	void *context;
 	struct omr_key_pair keys;
@@ -35,74 +43,75 @@ struct omr_server_session {
 	const struct omr_client_context *client;
 	const struct omr_address *address;
 	struct omr_endpoint_text name;
-	uint64_t id, attempt_number;
+	uint64_t id, attempt_number; /* Hello.session and Hello.attempt */
 
 	omr_url_list urls;
 	struct omr_connect_attempt attempt;
-	bool has_events; /* its monitor was readable */
-	bool hello_sent; /* on this dial */
-	bool lingers;	 /* closing must wait for its goodbye to leave */
+	bool has_events; /* the attempt's monitor was readable at the last poll */
+	bool hello_sent; /* in the current attempt */
+	bool lingers;	 /* closing must wait for the Goodbye to be sent */
 	struct omr_transport transport;
 
-	uint64_t lost_at;	/* since when the state has not been OMR_SERVER_SESSION_CONNECTED */
-	uint64_t refused_since; /* or 0 */
+	uint64_t lost_at;	/* when the session began to start, resume or leave */
+	uint64_t refused_since; /* when the current run of refused connections began, or 0 */
 	uint64_t retry_at;
 	uint64_t written_before_goodbye;
 
 	struct omr_arena arena, welcome_arena;
 	Omr__Welcome *welcome;
-	struct omr_stream *streams; /* NULL until it is attached */
+	struct omr_stream *streams; /* NULL until omr_server_session_attach() */
 };
 
-/* How long the server keeps the session once the connection is lost. */
+/* Returns how long the server keeps the session after its connection is lost. */
 static inline uint64_t omr_server_session_resume_time(const struct omr_server_session *session)
 {
 	return omr_min(session->welcome->resume_milliseconds, UINT64_MAX / OMR_MILLISECOND) *
 	       OMR_MILLISECOND;
 }
 
-/* The caller and the address must outlast the connection, which needs closing even on failure. */
+/* Starts to connect. `client` and `address` must outlast the session. Close it even on failure. */
 bool omr_server_session_open(struct omr_server_session *session,
 			     const struct omr_client_context *client,
 			     const struct omr_address *address, uint64_t id, struct omr_error *err);
-/* Gives it a channel, and a lane, for each device of its welcome. */
+/* Initialises a stream, on the matching channel, for each device in the server's Welcome. */
 void omr_server_session_attach(struct omr_server_session *session, struct omr_stream *streams,
 			       struct omr_channel *channels);
 
 /*
- * Does what is due, and lowers `*timeout` to when more will be. Fails, with a message that names
- * the server, when the session is over.
+ * Connects, pings or gives up as needed, and lowers `*timeout` to when it must be called again.
+ * Fails, with a message that names the server, when the session is lost.
  */
 bool omr_server_session_service(struct omr_server_session *session, uint64_t *timeout,
 				struct omr_error *err);
 
 /*
- * Says goodbye. The connection then needs tending until the server has confirmed that, since a
- * server that misses a goodbye keeps the devices for a resumption.
+ * Sends Goodbye. Go on servicing the session until the server confirms it, because a server that
+ * misses the Goodbye keeps the devices for a resumption.
  */
 void omr_server_session_leave(struct omr_server_session *session);
-/* Returns true for the moment that libzmq's thread takes to hand that goodbye to TCP. */
+/* Returns true for the short time that libzmq's thread takes to hand the Goodbye to TCP. */
 bool omr_server_session_is_flushing(const struct omr_server_session *session);
-/* Ends it at once, with a goodbye that is not confirmed: the server has left, or makes no sense. */
+/* Ends the session with an unconfirmed Goodbye, when the server has left or broken the protocol. */
 void omr_server_session_abort(struct omr_server_session *session);
 void omr_server_session_close(struct omr_server_session *session);
 
-/* packets.c */
+/* Sends Hello on an attempt that has just opened. */
 void omr_server_session_send_hello(struct omr_server_session *session);
-/* Fails as omr_server_session_service() does. */
+/* Handles a bounded number of received packets. Fails as omr_server_session_service() does. */
 bool omr_server_session_receive(struct omr_server_session *session, struct omr_error *err);
 
-/* news.c: what the user is told. */
+/* Posts a notice that the link is reconnecting. `what` completes "the connection to SERVER". */
 void omr_diagnostics_post_loss(const struct omr_server_session *session, const char *what);
 void omr_diagnostics_post_resumed(const struct omr_server_session *session);
-/* Each of these fails. */
+/* Fails with the reason why the first connection failed, and the remedy. */
 bool omr_diagnostics_fail_start(const struct omr_server_session *session, struct omr_error *err);
+/* Fails with a message that the session could not be resumed, because of `why`. */
 bool omr_diagnostics_fail_resume(const struct omr_server_session *session, const char *why,
 				 struct omr_error *err);
-/* Fails if whoever started the server has left word that it is gone. */
+/* Fails if the process that started the server (its owner) has written why the server stopped. */
 bool omr_diagnostics_check_stop_reason(const struct omr_server_session *session,
 				       struct omr_error *err);
-/* Whether such a one is still there and has left no word, and so vouches for the server. */
+/* Returns true if the process that started the server is alive, and has written no stop reason. */
 bool omr_diagnostics_owner_is_alive(const struct omr_server_session *session);
 
 #endif

@@ -7,7 +7,7 @@
 
 enum {
 	EXTENT_SIZE = 256 << 10,
-	MAX_EXTRA_SIZE = 1 << 30, /* two bytes on the wire can ask for a hundred here */
+	MAX_EXTRA_SIZE = 1 << 30, /* two encoded bytes can decode to a hundred */
 };
 
 struct omr_arena_extent {

@@ -1,4 +1,4 @@
-/* Frames: the units of a device's byte stream. */
+/* The format of frames, which make up the bytes of a channel in each direction. */
 #ifndef OMR_CORE_IPC_FRAME_H
 #define OMR_CORE_IPC_FRAME_H
 
@@ -8,11 +8,11 @@
 #include "proto/constants.h"
 
 enum omr_frame_kind {
-	OMR_FRAME_BROKEN,
+	OMR_FRAME_BROKEN,      /* never sent: what omr_frame_at() makes of an invalid header */
 	OMR_FRAME_RECORD,      /* a Request or a Reply, or the last part of one */
-	OMR_FRAME_RECORD_PART, /* an earlier part */
+	OMR_FRAME_RECORD_PART, /* a part of a record other than its last */
 	OMR_FRAME_DATA,
-	OMR_FRAME_EVENT,
+	OMR_FRAME_EVENT, /* an Event, which a worker may send between any two frames */
 	OMR_FRAME_BLOCK, /* data that is worth caching */
 	OMR_FRAME_ZEROS, /* a 64-bit count of data bytes that are zero */
 	OMR_FRAME_SAME,	 /* a 64-bit count of data bytes that the receiver holds already */
@@ -26,11 +26,14 @@ enum {
 
 struct omr_frame {
 	enum omr_frame_kind kind;
-	const uint8_t *bytes; /* after the header */
+	const uint8_t *bytes; /* the bytes after the header */
 	size_t size;
 };
 
-/* Unsanitized, since omr_framer_peek() may read a header that it then finds to be stale. */
+/*
+ * Decodes the header of a frame. ThreadSanitizer is off here because omr_framer_peek() may read a
+ * header that it then finds to be stale.
+ */
 __attribute__((no_sanitize("thread"))) static inline struct omr_frame
 omr_frame_at(const uint8_t *header)
 {

@@ -62,7 +62,7 @@ void omr_framer_consume(struct omr_framer *framer, const struct omr_frame *frame
 		omr_shm_wake_relay(framer->channel->shm, true);
 }
 
-/* Gives room for a frame's bytes, and holds the port's lock until finish_frame(). */
+/* Returns room for a frame's bytes, and holds `send_lock` until finish_frame(). */
 static uint8_t *begin_frame(struct omr_framer *framer, size_t size, struct omr_error *err)
 {
 	for (;;) {

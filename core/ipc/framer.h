@@ -1,9 +1,10 @@
 /*
- * An end's side of one channel: frames, and the records that they carry.
+ * A framer reads and writes the frames of one channel, on the application side of the shm. It also
+ * joins and splits the records (Request and Reply messages) that the frames carry.
  *
- * Any thread may send a frame, and frames stay whole. Records and data have one
- * sender and one receiver at a time. Sending does not nudge the relay unless the
- * ring is filling, so that a request and its data leave together.
+ * Any thread may send a frame, and frames stay whole. Records and data have one sender and one
+ * receiver at a time. Sending does not wake the relay unless the ring is filling, so that a request
+ * and its data leave together.
  */
 #ifndef OMR_CORE_IPC_FRAMER_H
 #define OMR_CORE_IPC_FRAMER_H
@@ -22,32 +23,37 @@ enum omr_framer_need {
 struct omr_framer {
 	struct omr_channel *channel;
 	/*
-	 * Sleeps as omr_shm_sleep() does, or fails if there is no point. An end that is sent
-	 * notes must take them here: receiving waits for them to be gone.
+	 * Sleeps as omr_shm_sleep() does, or fails if the need can never be met. A process that
+	 * receives event frames must consume them here, because omr_framer_next() does not.
 	 */
 	bool (*wait)(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
 		     struct omr_error *err);
-	size_t record_limit; /* on those received, with OMR_ERR_UNSUPPORTED; may be lowered */
+	size_t record_limit; /* a longer received record fails with OMR_ERR_UNSUPPORTED */
 	pthread_mutex_t send_lock;
 	uint8_t *gathered; /* the data frame being filled */
 	struct omr_arena arena;
 };
 
-/* The caller sets `channel` and `pause`. A port lasts as long as its process. */
+/*
+ * Allocates the buffers, which last as long as the process. The caller sets `channel` and `wait`
+ * before this call, and may lower `record_limit` after it.
+ */
 bool omr_framer_open(struct omr_framer *framer, struct omr_error *err);
 
-/* The next frame, if all of it has arrived. Any thread may look; only its receiver may read it. */
+/* Gets the next frame if it is complete. Any thread may look; only its receiver reads its bytes. */
 bool omr_framer_peek(const struct omr_framer *framer, struct omr_frame *frame);
-/* Waits for a frame that is not a note. */
+/* Waits until the next frame has arrived and is not an event. Does not consume the frame. */
 bool omr_framer_next(struct omr_framer *framer, struct omr_frame *frame, struct omr_error *err);
+/* Removes the next frame from the ring, which invalidates its bytes. */
 void omr_framer_consume(struct omr_framer *framer, const struct omr_frame *frame);
 
+/* Sends at most OMR_MAX_FRAME bytes as one frame. Waits if the ring is full. */
 bool omr_framer_send_frame(struct omr_framer *framer, enum omr_frame_kind kind, const void *bytes,
 			   size_t size, struct omr_error *err);
-/* A note must fit one frame. */
+/* Encodes and sends a message. A long record goes in parts; an event must fit one frame. */
 bool omr_framer_send_message(struct omr_framer *framer, enum omr_frame_kind kind,
 			     const ProtobufCMessage *message, struct omr_error *err);
-/* The record lasts until the next one. Gives NULL on failure. */
+/* Waits for a record and decodes it. It lasts until the next call. Returns NULL on failure. */
 void *omr_framer_receive_record(struct omr_framer *framer, const ProtobufCMessageDescriptor *type,
 				struct omr_error *err);
 

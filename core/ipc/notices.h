@@ -1,4 +1,4 @@
-/* Lines from a link for its user. The link has no terminal, so the library prints them. */
+/* Passes lines for the user from the link, which has no terminal, to the library to print. */
 #ifndef OMR_CORE_IPC_NOTICES_H
 #define OMR_CORE_IPC_NOTICES_H
 
@@ -9,12 +9,13 @@
 #include "core/os/stderr.h"
 #include "core/util/array.h"
 
-/* In shared memory. A line that finds it full is dropped: the program is not listening. */
+/* A queue of lines in shared memory. The three counters only grow. */
 struct omr_notices {
 	_Atomic uint32_t posted, claimed, printed;
 	char lines[4][512];
 };
 
+/* Queues a line, or drops it if the queue is full because the program prints none. */
 static inline void omr_notices_post(struct omr_notices *notices, const char *line)
 {
 	if (notices->posted - notices->printed >= OMR_LENGTH(notices->lines))
@@ -24,7 +25,7 @@ static inline void omr_notices_post(struct omr_notices *notices, const char *lin
 	notices->posted++;
 }
 
-/* For any thread, and safe in a signal handler. */
+/* Prints the queued lines to standard error. Safe in any thread, and in a signal handler. */
 static inline void omr_notices_print(struct omr_notices *notices)
 {
 	for (uint32_t next; (next = notices->printed) != notices->posted &&

@@ -17,7 +17,7 @@
 
 enum {
 	PAGE = 4096,
-	ULIMIT_BLOCK = 512, /* or twice that, depending on the shell */
+	ULIMIT_BLOCK = 512, /* the unit of `ulimit -f`; some shells use 1024 */
 };
 
 enum relay_state {
@@ -122,7 +122,7 @@ bool omr_shm_open(struct omr_shm *shm, enum omr_shm_side side, int memory, int s
 	size_t size = state_size(channels) + channels * 2 * OMR_RING_SIZE;
 	void *space;
 
-	/* Sealed, or an end could shrink it and kill the relay with SIGBUS. */
+	/* Unsealed, the application side could shrink the file and kill the relay with SIGBUS. */
 	if (side == OMR_SHM_RELAY &&
 	    (ftruncate(memory, (off_t)size) ||
 	     fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)))
@@ -215,7 +215,7 @@ void omr_shm_wake_relay(struct omr_shm *shm, bool flush)
 	relay = shm->state->relay;
 	if ((relay == ASLEEP || (relay == BATCHING && flush)) &&
 	    atomic_exchange(&shm->state->relay, AWAKE) != AWAKE && omr_shm_has_socket(shm))
-		/* Not send(), which is a cancellation point. */
+		/* send() would be a cancellation point. */
 		syscall(SYS_sendto, shm->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
 }
 

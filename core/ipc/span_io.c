@@ -5,15 +5,15 @@
 struct sender {
 	struct omr_framer *framer;
 	const struct omr_span_memory *memory;
-	const uint8_t *hashes; /* for the blocks still to come */
+	const uint8_t *hashes; /* of what the receiver holds, for the blocks still to come */
 	size_t hashes_size;
-	/* What has yet to be sent: gathered data, or a count of zeros or of bytes held. */
+	/* The pending frame: gathered data, or a count of zeros or of unchanged bytes. */
 	enum omr_frame_kind kind;
 	uint64_t size;
 	struct omr_error *err;
 };
 
-/* Never written. It is not const, which would put it in the file. */
+/* Never written. As a const array, it would take up space in the executable. */
 static uint8_t zeros[OMR_MAX_FRAME];
 
 static bool read_own(void *context, void *to, uint64_t from, size_t size, uint64_t following,
@@ -111,7 +111,7 @@ static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
 	       omr_framer_send_frame(sender->framer, OMR_FRAME_BLOCK, block, size, sender->err);
 }
 
-/* Takes as much of a short run as fits the frame being gathered. */
+/* Copies as much of a short run as fits into the frame being gathered. */
 static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t *taken)
 {
 	const struct omr_span_memory *memory = sender->memory;

@@ -1,6 +1,7 @@
 /*
- * The bytes of a list of spans, as frames. A long run is cut into blocks from its
- * start, so that the same array always gives the same blocks. The rest is gathered.
+ * Sends and receives the bytes of a list of spans, as frames. A long contiguous run is cut into
+ * blocks from its start, so that the same array always gives the same blocks. Short runs are
+ * gathered into data frames.
  */
 #ifndef OMR_CORE_IPC_SPAN_IO_H
 #define OMR_CORE_IPC_SPAN_IO_H
@@ -9,7 +10,7 @@
 #include "core/util/hash.h"
 #include "core/util/span.h"
 
-/* Where data comes from and goes to. */
+/* Accesses the memory that the addresses of spans refer to, which may be a device's. */
 struct omr_span_memory {
 	/* `following` is how many more bytes of the same run will be read. */
 	bool (*read)(void *context, void *to, uint64_t from, size_t size, uint64_t following,
@@ -20,28 +21,31 @@ struct omr_span_memory {
 	_Atomic uint64_t *moved; /* or NULL: counts the bytes as they are sent or received */
 };
 
-/* Addresses in this process. */
+/* Accesses the memory of the calling process. */
 extern const struct omr_span_memory omr_span_io_own_memory;
 
 typedef OMR_ARRAY(struct omr_hash) omr_hash_list;
 
-/* Hashes the first blocks of spans in this process. */
+/* Appends the hash of each block of spans in this process, until `hashes` has `most` of them. */
 bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
 			     struct omr_error *err);
 
-/* `held` is the hashes of what the receiver has in the place of the first blocks. */
+/*
+ * Sends the bytes of the spans. `hashes` describes what the receiver holds where the first blocks
+ * will go. A block that matches its hash is not sent.
+ */
 bool omr_span_io_send(struct omr_framer *framer, const omr_span_list *spans,
 		      const struct omr_span_memory *memory, const uint8_t *hashes,
 		      size_t hashes_size, struct omr_error *err);
 /*
- * Takes exactly the spans' bytes, and writes nowhere else whatever arrives. Only a receiver that
- * `told_held` accepts being told that it has some already.
+ * Receives exactly the bytes of the spans, and writes nowhere else whatever arrives. Accepts
+ * OMR_FRAME_SAME only if `sent_hashes` says that the sender was given hashes to compare.
  */
 bool omr_span_io_receive(struct omr_framer *framer, const omr_span_list *spans,
 			 const struct omr_span_memory *memory, bool sent_hashes,
 			 struct omr_error *err);
 
-/* Returns whether it is a data frame of any kind, and how many bytes it stands for. */
+/* Returns true if the frame carries data of any kind, and sets how many bytes it stands for. */
 bool omr_span_io_frame_size(const struct omr_frame *frame, uint64_t *size);
 
 #endif

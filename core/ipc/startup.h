@@ -1,5 +1,4 @@
-/* A StartupReply on a local socket: the one message that a helper process sends before its shm
- * opens. */
+/* Passes a StartupReply, the one message that a helper process sends before its shm opens. */
 #ifndef OMR_CORE_IPC_STARTUP_H
 #define OMR_CORE_IPC_STARTUP_H
 
@@ -9,8 +8,8 @@
 bool omr_startup_reply_write(int socket, const Omr__StartupReply *reply, struct omr_error *err);
 
 /*
- * Blocks. A roster that reports a failure fails this call, which gives NULL only if no roster came.
- * `helper` is for messages.
+ * Blocks until the reply arrives. Fails if no reply comes, and then sets `*out` to NULL; also fails
+ * if the reply reports a failure. `helper` names the process in error messages.
  */
 bool omr_startup_reply_read(int socket, const char *helper, struct omr_arena *arena,
 			    Omr__StartupReply **out, struct omr_error *err);

@@ -12,7 +12,7 @@ void omr_bandwidth_count(struct omr_bandwidth *bandwidth, size_t sent, size_t pl
 {
 	bandwidth->sent += sent;
 	bandwidth->saved += plain - sent;
-	/* Compression may be all that keeps the link from showing how fast it is. */
+	/* Compression may be what hides a faster network, so raise the estimate to test that. */
 	if (bandwidth->saved >= RECONSIDER_AFTER) {
 		bandwidth->saved = 0;
 		bandwidth->rate = omr_min(2 * bandwidth->rate, UINT32_MAX);
@@ -21,7 +21,7 @@ void omr_bandwidth_count(struct omr_bandwidth *bandwidth, size_t sent, size_t pl
 
 bool omr_bandwidth_begin_probe(struct omr_bandwidth *bandwidth, uint64_t now)
 {
-	/* The first one goes ahead of everything, and so times the bare round trip. */
+	/* The first probe goes ahead of all data, and so times the bare round trip. */
 	if ((bandwidth->probes && bandwidth->sent - bandwidth->probed < PROBE_INTERVAL) ||
 	    bandwidth->probes - bandwidth->echoes == OMR_MAX_PROBES)
 		return false;
@@ -45,7 +45,7 @@ bool omr_bandwidth_handle_echo(struct omr_bandwidth *bandwidth, uint64_t now)
 	bandwidth->echoed = probe->sent;
 
 	if (elapsed > 2 * bandwidth->min_round_trip + OMR_MILLISECOND) {
-		/* By steps, since a busy processor delays an echo just as a queue does. */
+		/* Lower the rate by steps: a busy processor delays an echo just as a queue does. */
 		bandwidth->rate -= bandwidth->rate / 8;
 		bandwidth->saved = 0;
 	}

@@ -1,9 +1,8 @@
 /*
- * How fast one direction of a connection is, which decides whether hashing and
- * compression pay. The sender slips probes in among its bytes, and times their echoes.
+ * Estimates the bandwidth of one direction of a connection, which decides whether hashing and
+ * compression pay. The sender puts probes among its chunks, and times their echoes.
  *
- * A probe that met no queue shows only that the link is at least so fast. One that
- * queued shows the link's true rate.
+ * A probe that met no queue gives only a lower bound. A probe that queued gives the true rate.
  */
 #ifndef OMR_CORE_NET_BANDWIDTH_H
 #define OMR_CORE_NET_BANDWIDTH_H
@@ -16,26 +15,26 @@ enum {
 	OMR_MAX_PROBES = 64
 };
 
-/* All zero is a link of which nothing is known, and which is taken to be slow. */
+/* A zeroed estimate stands for an unknown network, which is taken to be slow. */
 struct omr_bandwidth {
 	uint64_t rate; /* in bytes a second */
 	uint64_t min_round_trip;
 	uint64_t sent, probed, echoed; /* bytes: in all, at the last probe, at the last echo */
-	uint64_t saved;		       /* by compression, since a probe last queued */
+	uint64_t saved;		       /* bytes saved by compression since a probe last queued */
 	uint64_t probes, echoes;
 	struct omr_probe {
 		uint64_t time, sent, echoed;
 	} in_flight[OMR_MAX_PROBES];
 };
 
-/* Counts bytes that have been sent in the place of `plain` bytes. */
+/* Records that `sent` bytes were sent, which were `plain` bytes before compression. */
 void omr_bandwidth_count(struct omr_bandwidth *bandwidth, size_t sent, size_t plain);
-/* If this returns true, the caller must send a probe. */
+/* Returns true if a probe is due, and records it. The caller must then send the probe. */
 bool omr_bandwidth_begin_probe(struct omr_bandwidth *bandwidth, uint64_t now);
-/* Echoes come in the order of their probes. Returns false if none was due. */
+/* Updates the estimate with the echo of the oldest probe. Returns false if no echo was due. */
 bool omr_bandwidth_handle_echo(struct omr_bandwidth *bandwidth, uint64_t now);
 
-/* On a faster link the bytes arrive as soon as a disk could supply them. */
+/* Returns true for a slow network. A fast one delivers bytes as soon as a disk cache could. */
 static inline bool omr_hashing_pays(uint64_t rate)
 {
 	return rate <= 150000000;

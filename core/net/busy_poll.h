@@ -1,9 +1,10 @@
 /*
- * How a relay waits for its descriptors. One thread of a process may call these.
+ * Waits for a relay's descriptors, spinning first if traffic is dense. Only one thread of a process
+ * may call these functions.
  *
- * Waking an idle core takes about as long as a near peer does to answer. So while small requests
- * or answers follow each other that closely, the thread stays awake between them. It does not for
- * bulk data or for news of progress: a core that it keeps busy is one that kernels lack.
+ * Waking an idle core takes about as long as a round trip on a local network. So while small
+ * requests or replies follow each other that closely, the thread spins between them. It does not
+ * spin for bulk data or progress reports, because kernels on the CPU need the core.
  */
 #ifndef OMR_CORE_NET_BUSY_POLL_H
 #define OMR_CORE_NET_BUSY_POLL_H
@@ -14,9 +15,9 @@
 
 #include "core/util/error.h"
 
-/* A question or an answer has just been passed on. */
+/* Records that a small request or reply was relayed. Two in quick succession start the spinning. */
 void omr_busy_poll_record_activity(void);
-/* As ppoll(). */
+/* Waits as ppoll() does. A timeout or a signal is not a failure. */
 bool omr_busy_poll(struct pollfd *polled, size_t count, uint64_t nanoseconds,
 		   struct omr_error *err);
 

@@ -36,7 +36,7 @@ bool omr_compress(struct omr_compressor *compressor, uint64_t network_rate, uint
 
 	if (!compressor->speed)
 		compressor->speed = INITIAL_SPEED;
-	/* It shares processors with encryption, so only matching the link gains nothing. */
+	/* zstd shares processors with encryption, so it must be twice as fast as the network. */
 	if (*size < SMALLEST || network_rate > compressor->speed / 2 ||
 	    (is_sample && compressor->skipped++ < compressor->to_skip) ||
 	    (!context && !(context = ZSTD_createCCtx())))

@@ -1,7 +1,6 @@
 /*
- * zstd, for as long as it pays: while it is faster than the link, and the bytes shrink.
- *
- * One thread of a process may use this. Each result lasts until the next call.
+ * Compresses chunks with zstd while that pays: while zstd is faster than the network, and the bytes
+ * shrink. Only one thread of a process may use this. Each result lasts until the next call.
  */
 #ifndef OMR_CORE_NET_COMPRESS_H
 #define OMR_CORE_NET_COMPRESS_H
@@ -11,15 +10,16 @@
 
 #include "core/util/error.h"
 
-/* What one sender has learnt. All zero is nothing yet. */
+/* What one sender has measured. Starts zeroed. */
 struct omr_compressor {
 	uint64_t speed;		   /* of compression, in bytes a second */
-	unsigned to_skip, skipped; /* chunks to leave alone, after some that would not shrink */
+	unsigned to_skip, skipped; /* chunks left uncompressed after one that did not shrink */
 };
 
-/* Returns whether it replaced the bytes with smaller ones. */
+/* Returns true if it has pointed `*bytes` and `*size` at a smaller, compressed copy. */
 bool omr_compress(struct omr_compressor *compressor, uint64_t network_rate, uint8_t **bytes,
 		  size_t *size);
+/* Points `*bytes` and `*size` at a decompressed copy, of at most OMR_MAX_CHUNK bytes. */
 bool omr_decompress(uint8_t **bytes, size_t *size, struct omr_error *err);
 
 #endif

@@ -7,7 +7,10 @@
 #include "core/util/array.h"
 
 #define BATCH_DATA_TIME (200 * OMR_MICROSECOND)
-/* Each report wakes four threads, and a device that runs out of work hurries its last one. */
+/*
+ * Progress is reported at most this often, because each report wakes four threads. The last report
+ * is not delayed: a worker that runs out of work flushes it.
+ */
 #define BATCH_PROGRESS_TIME (2 * OMR_MILLISECOND)
 
 void omr_stream_init(struct omr_stream *stream, enum omr_stream_role role, uint32_t number,
@@ -53,7 +56,7 @@ bool omr_streams_service(struct omr_shm *shm, struct omr_stream *streams, uint64
 			return false;
 	}
 	if (sent == OMR_SENT_PROGRESS || sent == OMR_SENT_LITTLE) {
-		/* Where small things keep coming and nobody waits, one chunk can carry many. */
+		/* Unless a thread waits for them, let small frames gather into one chunk. */
 		if (!flush) {
 			uint64_t batch_time =
 				sent == OMR_SENT_LITTLE ? BATCH_DATA_TIME : BATCH_PROGRESS_TIME;

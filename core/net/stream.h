@@ -1,12 +1,13 @@
 /*
- * One device's numbered stream, as a relay sees it: what the local end writes
- * leaves as chunks, and chunks that arrive reach the local end, in order.
+ * A stream is the flow-controlled network state of one channel, kept by a relay. What the
+ * application side writes to the channel leaves as chunks, and the chunks that arrive reach the
+ * application side in order.
  *
- * Each direction has a window in bytes, which only the far end's reading opens.
- * So a slow device holds up no other, and a lane's memory is bounded.
+ * Each direction has a window in bytes, which opens only as the receiving application reads. So a
+ * slow device delays no other, and a stream's memory is bounded.
  *
- * A client may offer a block by its hash. It keeps the bytes until the server has
- * passed the block on, so the server can always ask, and its cache may lose anything.
+ * A client may offer a block by its hash. It keeps the bytes until the server has delivered the
+ * block, so the server can always request them, and its cache may lose anything.
  */
 #ifndef OMR_CORE_NET_STREAM_H
 #define OMR_CORE_NET_STREAM_H
@@ -17,30 +18,30 @@
 #include "core/net/transport.h"
 
 enum omr_stream_role {
-	OMR_STREAM_CLIENT, /* hears of progress, and of the worker's end */
-	OMR_STREAM_SERVER, /* tells of them */
+	OMR_STREAM_CLIENT, /* receives the worker's progress and close reason */
+	OMR_STREAM_SERVER, /* sends the worker's progress and close reason */
 };
 
 struct omr_stream {
 	enum omr_stream_role role;
-	uint32_t number;
+	uint32_t number; /* the device's position in Welcome.devices */
 	struct omr_channel *channel;
 	struct omr_transport *transport;
 
 	struct {
 		uint64_t sequence, bytes, acknowledged;
-		uint64_t finished;
-		const char *close_reason; /* the reason, until all before it has been sent */
+		uint64_t finished;	  /* the last Chunk.finished that was sent */
+		const char *close_reason; /* sent after the last bytes; or NULL */
 		bool closed;
 		STAILQ_HEAD(, omr_block_offer) offers;
-		size_t requested; /* of those, and not yet sent */
+		size_t requested; /* offers whose bytes are requested, and not yet sent */
 	} out;
 	struct {
 		uint64_t sequence, bytes, delivered, acknowledged;
-		STAILQ_HEAD(, omr_recv_chunk)
-		backlog;		     /* what does not fit the ring, or is not here */
-		struct omr_recv_chunk *last; /* of those, if there are any */
-		bool needs_wakeup;	     /* the local end has yet to be woken for something */
+		/* Chunks that wait for room in the ring, or for the bytes of a block. */
+		STAILQ_HEAD(, omr_recv_chunk) backlog;
+		struct omr_recv_chunk *last; /* of the backlog, unless that is empty */
+		bool needs_wakeup;	     /* the application side has yet to be woken */
 	} in;
 };
 
@@ -48,23 +49,24 @@ void omr_stream_init(struct omr_stream *stream, enum omr_stream_role role, uint3
 		     struct omr_channel *channel, struct omr_transport *transport);
 void omr_stream_free(struct omr_stream *stream);
 
-/* These fail if the peer has broken the stream's rules. */
+/* Delivers or queues a received chunk. Fails if the peer has broken the protocol. */
 bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_error *err);
+/* Marks an offered block to be sent. Fails if the block is not on offer. */
 bool omr_stream_handle_block_request(struct omr_stream *stream, uint64_t sequence,
 				     struct omr_error *err);
 
-/* The cache's answer: bytes from malloc, which this takes over, or NULL for a miss. */
+/* Completes a cache lookup, and takes ownership of `bytes`, from malloc. NULL means a miss. */
 bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint8_t *bytes,
 			      size_t size, struct omr_error *err);
 
-/* A server's lane passes the reason on after the worker's last bytes. It must outlast the lane. */
+/* Sends the client `reason`, which must outlast the stream, after the worker's last bytes. */
 void omr_stream_close_remote(struct omr_stream *stream, const char *reason);
-/* Tells the local end that nothing more will come. The first reason stands. */
+/* Tells the application side that no more bytes will come. Keeps only the first reason. */
 void omr_stream_close_local(struct omr_stream *stream, const char *reason);
 
 /*
- * Moves a fair share on each of a shm's streams and readies the shm for the relay's poll(),
- * lowering `*timeout` (in nanoseconds) if that must be short.
+ * Moves a fair share of bytes on each stream of an shm, then announces the relay's sleep. Lowers
+ * `*timeout`, in nanoseconds, if the relay's next poll() must be short.
  */
 bool omr_streams_service(struct omr_shm *shm, struct omr_stream *streams, uint64_t *timeout,
 			 struct omr_error *err);

@@ -1,4 +1,4 @@
-/* A lane's way in: from chunks, in order, to the local end's ring. */
+/* The receiving half of a stream: writes chunks, in order, to the application side's ring. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +10,11 @@
 
 enum recv_state {
 	READY,
-	IN_CACHE_LOOKUP, /* in the cache */
-	REQUESTED,	 /* from the client */
+	IN_CACHE_LOOKUP,
+	REQUESTED, /* missed the cache, and has been requested from the client */
 };
 
-/* A chunk's effect on the local end, or what remains of it. */
+/* The part of a received chunk that has not been delivered yet. */
 struct omr_recv_chunk {
 	STAILQ_ENTRY(omr_recv_chunk) link;
 	enum recv_state state;
@@ -22,9 +22,9 @@ struct omr_recv_chunk {
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t finished;
-	char *closed;	  /* or NULL */
-	uint8_t *storage; /* of the bytes, once the parcel is in the backlog */
-	size_t spare;	  /* room in that, after the bytes */
+	char *closed;	  /* the close reason, or NULL */
+	uint8_t *storage; /* owns the bytes once the chunk is in the backlog */
+	size_t spare;	  /* room in `storage` after the bytes */
 };
 
 static void drop_first(struct omr_stream *stream)
@@ -43,7 +43,7 @@ void omr_stream_recv_free(struct omr_stream *stream)
 		drop_first(stream);
 }
 
-/* Returns whether all of it has gone. */
+/* Writes as much of a chunk as fits to the ring. Returns true if none of it is left. */
 static bool deliver(struct omr_stream *stream, struct omr_recv_chunk *item)
 {
 	uint8_t *room;
@@ -75,7 +75,7 @@ void omr_stream_recv_deliver(struct omr_stream *stream)
 			drop_first(stream);
 		stream->channel->out.state->has_backlog = item && item->state == READY;
 	}
-	/* Once for all that has come since the last turn. */
+	/* One wake-up covers everything delivered since the last turn. */
 	if (stream->in.needs_wakeup)
 		omr_shm_wake_app(stream->channel->shm);
 	stream->in.needs_wakeup = false;
@@ -101,7 +101,7 @@ static bool store(struct omr_recv_chunk *item, const uint8_t *bytes, struct omr_
 	return true;
 }
 
-/* So that a window full of tiny chunks takes no more memory than one of large ones. */
+/* Appends a chunk to the last if it fits, so tiny chunks take no more memory than large ones. */
 static bool merge(struct omr_recv_chunk *last, const struct omr_recv_chunk *item)
 {
 	if (last->state != READY || item->state != READY || item->size > last->spare ||
@@ -168,7 +168,7 @@ bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint
 	return omr_transport_send(stream->transport, &packet, err);
 }
 
-/* A block that has crossed the link is one that the server's cache should have from now on. */
+/* Stores a received block in the cache (server), or records that the cache has it (client). */
 static void record_block(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_hash hash)
 {
 	if (stream->transport->cache)
@@ -178,6 +178,7 @@ static void record_block(struct omr_stream *stream, const Omr__Chunk *chunk, str
 		omr_dedup_remember(stream->transport->dedup, hash);
 }
 
+/* Handles a chunk that brings the bytes of a requested block. */
 static bool handle_fill(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
 {
 	struct omr_recv_chunk *item = find(stream, chunk->fills, REQUESTED);
@@ -191,6 +192,7 @@ static bool handle_fill(struct omr_stream *stream, const Omr__Chunk *chunk, stru
 	       store(item, item->bytes, err);
 }
 
+/* Checks a chunk's sequence number and the window, then counts the chunk as received. */
 static bool check_and_count(struct omr_stream *stream, const Omr__Chunk *chunk, size_t size,
 			    struct omr_error *err)
 {

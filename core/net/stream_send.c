@@ -1,4 +1,4 @@
-/* A lane's way out: from the local end's ring to chunks, with each block in one of its own. */
+/* The sending half of a stream: cuts the ring's frames into chunks. Each block gets its own. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,15 +8,15 @@
 
 enum {
 	CHUNKS_PER_TURN = 8,
-	SLOW_NETWORK_CHUNK = 2 * (OMR_FRAME_HEADER +
-				  OMR_MAX_FRAME), /* a large one would hold up other streams */
+	/* The largest chunk on a slow network, where a larger one would delay other streams. */
+	SLOW_NETWORK_CHUNK = 2 * (OMR_FRAME_HEADER + OMR_MAX_FRAME),
 	SMALLEST_WINDOW = OMR_WINDOW / 4,
 	WINDOW_BYTES_PER_NANOSECOND = 2, /* of the round trip: more than CURVE can carry */
 };
 
 struct omr_block_offer {
 	STAILQ_ENTRY(omr_block_offer) link;
-	uint64_t sequence, end; /* where the stream is after it */
+	uint64_t sequence, end; /* `end` is the stream's byte count after the block */
 	struct omr_hash hash;
 	bool guess;
 	enum {
@@ -74,8 +74,9 @@ bool omr_stream_handle_block_request(struct omr_stream *stream, uint64_t sequenc
 }
 
 /*
- * Near by, more would only sit in queues, cooling in the caches; and would all be offered before
- * the link could show that it is too fast for that.
+ * Returns the window, which grows with the round trip. With a short round trip, a larger window
+ * only adds queueing and processor cache misses. It would also be filled with offers before probes
+ * could show that the network is too fast for hashing to pay.
  */
 static uint64_t window_of(const struct omr_stream *stream)
 {
@@ -85,8 +86,8 @@ static uint64_t window_of(const struct omr_stream *stream)
 }
 
 /*
- * Missed blocks may use only half of the window. Offers run ahead in the other half, so their
- * answers are back before the link runs dry.
+ * Returns the next requested block to send, or NULL. Requested blocks may use only half of the
+ * window. Offers run ahead in the other half, so their answers return before the network goes idle.
  */
 static struct omr_block_offer *next_to_fill(const struct omr_stream *stream)
 {
@@ -126,7 +127,7 @@ static bool fill(struct omr_stream *stream, struct omr_block_offer *offer, struc
 	return send_chunk(stream, &chunk, err);
 }
 
-/* Gives the size of the frames at the front that can go together: one block, or none. */
+/* Returns how many leading bytes make the next chunk: one block, or frames that are not blocks. */
 static size_t chunk_size(const uint8_t *bytes, size_t readable, size_t limit, bool caching,
 			 bool *is_block)
 {
@@ -135,7 +136,7 @@ static size_t chunk_size(const uint8_t *bytes, size_t readable, size_t limit, bo
 	*is_block = false;
 	while (taken < readable && !*is_block) {
 		struct omr_frame frame = omr_frame_at(bytes + taken);
-		/* Ends publish whole frames, but a worker may have scribbled. */
+		/* The ring holds only whole frames, unless a worker has corrupted it. */
 		size_t size = omr_min(OMR_FRAME_HEADER + frame.size, readable - taken);
 		bool block = caching && frame.kind == OMR_FRAME_BLOCK && size >= OMR_MIN_BLOCK;
 
@@ -147,10 +148,10 @@ static size_t chunk_size(const uint8_t *bytes, size_t readable, size_t limit, bo
 	return taken;
 }
 
-/* Fills in the next chunk, and returns whether it is worth sending. */
+/* Fills in the next chunk, and returns true if it is worth sending. */
 static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is_block)
 {
-	/* Read before the ring, so that it cannot overtake the answers that it vouches for. */
+	/* Read `finished` before the ring, so that it cannot overtake the replies it covers. */
 	uint64_t finished =
 		stream->role == OMR_STREAM_SERVER ? stream->channel->state->finished : 0;
 	uint64_t largest = omr_hashing_pays(stream->transport->bandwidth.rate) ? SLOW_NETWORK_CHUNK
@@ -179,7 +180,7 @@ static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is
 	       stream->in.delivered - stream->in.acknowledged >= OMR_ACKNOWLEDGE_AFTER;
 }
 
-/* Keeps the chunk's bytes, and leaves only their size in it. */
+/* Saves a chunk's payload as an offer, and leaves only the payload's size in the chunk. */
 static bool turn_into_offer(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_hash hash,
 			    bool guess, struct omr_error *err)
 {
@@ -200,6 +201,7 @@ static bool turn_into_offer(struct omr_stream *stream, Omr__Chunk *chunk, struct
 	return true;
 }
 
+/* Adds a block's hash to its chunk. A server then caches the block, and a client may offer it. */
 static bool hash_block(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_hash *hash,
 		       struct omr_error *err)
 {
@@ -236,7 +238,7 @@ static bool send_composed(struct omr_stream *stream, Omr__Chunk chunk, bool is_b
 	stream->out.closed = chunk.closed[0];
 	stream->out.bytes += size;
 	omr_ring_consume(ring, size);
-	/* An end that filled the ring sleeps until half of it is free. */
+	/* A writer that has filled the ring sleeps until half of the ring is free. */
 	left = omr_ring_readable(ring, NULL);
 	if (left <= OMR_RING_SIZE / 2 && left + size > OMR_RING_SIZE / 2)
 		omr_shm_wake_app(stream->channel->shm);

@@ -7,12 +7,12 @@
 
 enum {
 	REPLAY_ROOM = 2 * OMR_WINDOW,
-	/* Only answers go beyond that, and only a peer that reads nothing calls for so many. */
+	/* Only answers to the peer exceed REPLAY_ROOM, and this far only if it reads nothing. */
 	REPLAY_LIMIT = REPLAY_ROOM + 8 * OMR_MAX_PACKET,
 	ACK_AFTER = REPLAY_ROOM / 8,
 };
 
-/* libzmq's signal that a queue has room again can be swallowed by any call on the socket. */
+/* A full queue is polled: any call on the socket can swallow libzmq's signal that it has room. */
 #define RETRY_INTERVAL (10 * OMR_MILLISECOND)
 
 bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
@@ -23,7 +23,7 @@ bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
 	transport->connected = true;
 	transport->heard_at = omr_now();
 	transport->ping_at = transport->heard_at + OMR_PING_INTERVAL;
-	/* It may be another network. */
+	/* The new connection may use another network. */
 	transport->bandwidth.rate = transport->incoming_rate = 0;
 	return true;
 }
@@ -160,7 +160,7 @@ bool omr_transport_receive(struct omr_transport *transport, const struct omr_rec
 	       omr_fail(err, OMR_ERR_INVALID, "the peer echoed a probe that was not sent");
 }
 
-/* A link that is fast towards the server is fast from it too, but not the other way round. */
+/* A network that is fast towards the server is fast from it too, but not the other way round. */
 bool omr_transport_hashes_downloads(const struct omr_transport *transport)
 {
 	return transport->always_hash ||

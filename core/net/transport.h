@@ -1,6 +1,6 @@
 /*
- * The other end of a session, as its streams see it. Every packet sent to it arrives
- * exactly once and in order, however often the connection beneath is replaced.
+ * A transport carries the packets of one session between link and broker. Each packet reaches the
+ * peer exactly once and in order, however often the connection is replaced.
  */
 #ifndef OMR_CORE_NET_TRANSPORT_H
 #define OMR_CORE_NET_TRANSPORT_H
@@ -13,66 +13,70 @@
 
 struct omr_stream;
 
-/* A server's cache, for one client. Neither call may block. */
+/* The server's block cache, as one session's streams use it. Neither call may block. */
 struct omr_block_cache {
-	/* Answers through omr_stream_finish_lookup(), but not before this returns. */
+	/* Starts a lookup, which calls omr_stream_finish_lookup() only after this returns. */
 	bool (*find)(struct omr_stream *stream, uint64_t sequence, struct omr_hash hash,
 		     struct omr_error *err);
-	/* The hash is only what the client claims. */
+	/* Stores a block. The hash may come from the client, and has not been verified. */
 	void (*keep)(struct omr_stream *stream, struct omr_hash hash, const void *bytes,
 		     size_t size);
 };
 
-/* Bytes of packets, before encryption. */
+/* Counts bytes of packets, before encryption. */
 struct omr_traffic {
 	uint64_t sent, received;
 };
 
 struct omr_transport {
 	struct omr_zmq_socket zmq;
-	bool connected; /* while it is not, packets wait in the journal */
-	bool resumable; /* if it is not, it need report no packets */
+	bool connected; /* while false, packets wait in the replay buffer */
+	bool resumable; /* if false, a packet is freed once sent, without an acknowledgement */
 	struct omr_replay_buffer replay;
-	uint64_t received;	 /* numbered packets */
-	uint64_t unacknowledged; /* bytes of those */
-	uint64_t heard_at, ping_at;
+	uint64_t received;	    /* how many numbered packets have arrived */
+	uint64_t unacknowledged;    /* bytes received since the last acknowledgement */
+	uint64_t heard_at, ping_at; /* when the last packet came; when the next Ping is due */
 	struct omr_traffic traffic;
 
-	uint64_t capabilities; /* that both have */
-	/* With OMR_CAN_CACHE, a client has the first and a server the second. */
+	uint64_t capabilities; /* the OMR_CAN_* bits that both sides have */
+	/* With OMR_CAN_CACHE, a client has `dedup` and a server has `cache`. */
 	struct omr_dedup *dedup;
 	const struct omr_block_cache *cache;
 
-	bool always_hash; /* whatever the link's speed */
+	bool always_hash; /* hash blocks whatever the network's speed */
 	struct omr_bandwidth bandwidth;
-	uint64_t incoming_rate; /* as the peer has measured it */
+	uint64_t incoming_rate; /* the bandwidth from the peer, as the peer has measured it */
 	struct omr_compressor compressor;
 };
 
-/* The greeting on `peer->zmq` is done, and the peer has `received` of our packets. */
+/* Starts to use `zmq`, after Hello and Welcome. Packets after number `received` are sent again. */
 bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
 			   struct omr_error *err);
 void omr_transport_free(struct omr_transport *transport);
 
-/* A lost connection is no failure of these: it only clears `connected`. */
+/* Queues a numbered packet and tries to send it. A lost connection only clears `connected`. */
 bool omr_transport_send(struct omr_transport *transport, const Omr__Packet *packet,
 			struct omr_error *err);
-/* Compresses the payload if that pays. */
+/* Sends a chunk as omr_transport_send() does, compressed if that pays, then any probe due. */
 bool omr_transport_send_chunk(struct omr_transport *transport, const Omr__Chunk *chunk,
 			      struct omr_error *err);
-/* Whether streams may send more. */
+/* Returns true if the replay buffer has room for streams to send more chunks. */
 bool omr_transport_has_room(const struct omr_transport *transport);
-/* Pings, and sends what had to wait. Lowers `*timeout` to when it is next needed. */
+/* Sends a Ping if one is due, and the queued packets. Lowers `*timeout` to the next such time. */
 void omr_transport_service(struct omr_transport *transport, uint64_t now, uint64_t *timeout);
 
-/* Every packet after the greeting comes here first. A Ping, a Probe or an Echo needs no more. */
+/*
+ * Must be called first for every packet after Hello and Welcome. Counts the packet and applies its
+ * acknowledgement. Handles a Ping, a Probe or an Echo completely.
+ */
 bool omr_transport_receive(struct omr_transport *transport, const struct omr_received *received,
 			   struct omr_error *err);
-/* Decompresses the payload, into memory that lasts until the next call. */
+/* Decompresses a chunk's payload if needed, into memory that lasts until the next call. */
 bool omr_transport_unpack_chunk(Omr__Chunk *chunk, struct omr_error *err);
 
-/* Whether to cache what is sent to the peer, and whether to hash what a download would replace. */
+/* Returns true if the blocks that this side sends should be hashed for the cache. */
 bool omr_transport_caches(const struct omr_transport *transport);
+/* Returns true if it pays to hash the host bytes that a download would replace. */
 bool omr_transport_hashes_downloads(const struct omr_transport *transport);
 
 #endif

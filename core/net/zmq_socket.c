@@ -22,7 +22,7 @@ void *omr_zmq_context(struct omr_error *err)
 {
 	void *context;
 
-	/* Or malloc would hand every message's pages back to the kernel, and fault in new ones. */
+	/* By default malloc would return each message's pages to Linux, and fault in new ones. */
 	mallopt(M_MMAP_THRESHOLD, 4 * OMR_MAX_PACKET);
 	mallopt(M_TRIM_THRESHOLD, 2 * OMR_WINDOW);
 	context = zmq_ctx_new();
@@ -142,7 +142,7 @@ void *omr_zmq_monitor(void *context, void *socket, int events, struct omr_error 
 
 	snprintf(address, sizeof(address), "inproc://monitor-%u", made++);
 	monitor = zmq_socket(context, ZMQ_PAIR);
-	/* Without a bound, since libzmq's own thread would block at one. */
+	/* The monitor's queue is unbounded, because libzmq's thread would block on a full one. */
 	if (monitor && omr_zmq_set(monitor, ZMQ_RCVHWM, 0, err) &&
 	    zmq_socket_monitor(socket, address, events) == 0 && zmq_connect(monitor, address) == 0)
 		return monitor;
@@ -168,7 +168,7 @@ unsigned omr_zmq_next_event(void *monitor, int *value)
 void omr_zmq_close(void *socket, void *monitor)
 {
 	if (socket) {
-		/* Or libzmq's own thread could block on a monitor that nobody reads. */
+		/* Stop monitoring, or libzmq's thread could block on an unread monitor. */
 		zmq_socket_monitor(socket, NULL, 0);
 		zmq_close(socket);
 	}
@@ -213,7 +213,7 @@ void omr_zmq_message_free(struct omr_zmq_message *message)
 	zmq_msg_close(&message->payload);
 }
 
-/* A copy shares the part's bytes. */
+/* Sends one part of a message, and keeps the part. zmq_msg_copy() shares the bytes. */
 static bool send_part(void *socket, zmq_msg_t *part, int flags)
 {
 	zmq_msg_t copy;
@@ -226,7 +226,7 @@ static bool send_part(void *socket, zmq_msg_t *part, int flags)
 	return false;
 }
 
-/* libzmq refuses a message at its first part, or else the connection has gone. */
+/* libzmq reports a full queue only at a message's first part; a later failure is a disconnect. */
 enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *zmq,
 					  struct omr_zmq_message *message)
 {

@@ -1,4 +1,4 @@
-/* Packets on a ZeroMQ socket. Nothing here blocks. */
+/* Makes encrypted ZeroMQ sockets, and sends and receives packets on them. Nothing here blocks. */
 #ifndef OMR_CORE_NET_ZMQ_SOCKET_H
 #define OMR_CORE_NET_ZMQ_SOCKET_H
 
@@ -8,14 +8,14 @@
 #include "core/ipc/arena.h"
 #include "proto/session.pb-c.h"
 
-/* Where packets go: a client's socket, or one connection of a server's. */
+/* A destination for packets: a client's socket, or a server's socket and one connection's route. */
 struct omr_zmq_socket {
 	void *socket;
 	uint8_t route[255];
 	size_t route_size; /* 0 on a client */
 };
 
-/* A packet in the form in which it is sent, as often as need be. It must not be moved. */
+/* An encoded packet, which can be sent many times. It must not be moved in memory. */
 struct omr_zmq_message {
 	zmq_msg_t head, payload;
 };
@@ -28,8 +28,8 @@ enum omr_send_status {
 
 struct omr_received {
 	Omr__Packet *packet;
-	size_t size, size_on_wire; /* the second with ZeroMQ's framing and encryption */
-	/* On a server: the key that the connection proved, and libzmq's descriptor for it. */
+	size_t size, size_on_wire; /* `size_on_wire` adds ZeroMQ's framing and encryption */
+	/* Set on a server: the connection's authenticated key, and its TCP descriptor. */
 	struct omr_key_text sender;
 	int descriptor;
 };
@@ -37,31 +37,32 @@ struct omr_received {
 enum omr_recv_status {
 	OMR_RECV_AGAIN,
 	OMR_RECV_OK,
-	OMR_RECV_MALFORMED, /* with an error that describes it */
+	OMR_RECV_MALFORMED, /* the error says what is wrong */
 };
 
 enum {
 	OMR_ZMQ_QUEUE = 32 /* messages that libzmq holds, for each connection and direction */
 };
 
-/* A ZeroMQ context, in a process whose allocator is now set for streaming. NULL on failure. */
+/* Returns a ZeroMQ context, or NULL. Also tunes the process's malloc for large messages. */
 void *omr_zmq_context(struct omr_error *err);
 
-/* Each makes a CURVE socket, not yet bound or connected, and gives NULL on failure. */
+/* Returns a CURVE server socket that is not yet bound, or NULL. */
 void *omr_zmq_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err);
+/* Returns a CURVE client socket that is not yet connected, or NULL. It never reconnects itself. */
 void *omr_zmq_client_socket(void *context, const struct omr_key_pair *keys,
 			    const struct omr_key *server, struct omr_error *err);
 
 bool omr_zmq_set(void *socket, int option, int value, struct omr_error *err);
-/* For poll(). It is edge-triggered: sleep on it only if omr_zmq_has_input() just said no. */
+/* Returns an edge-triggered descriptor: poll it only after omr_zmq_has_input() returns false. */
 int omr_zmq_descriptor(void *socket);
 bool omr_zmq_has_input(void *socket);
 
-/* Gives a socket for omr_zmq_next_event(), or NULL. */
+/* Returns a socket that reports the given ZMQ_EVENT_* events of `socket`, or NULL. */
 void *omr_zmq_monitor(void *context, void *socket, int events, struct omr_error *err);
-/* One of ZMQ_EVENT_*, with its value; 0 if there is none. */
+/* Returns a monitor's next ZMQ_EVENT_* and sets `*value`, or returns 0 if there is none. */
 unsigned omr_zmq_next_event(void *monitor, int *value);
-/* Either may be NULL. */
+/* Closes a socket and its monitor. Either may be NULL. */
 void omr_zmq_close(void *socket, void *monitor);
 
 bool omr_zmq_message_pack(struct omr_zmq_message *message, const Omr__Packet *packet,
@@ -71,13 +72,14 @@ void omr_zmq_message_free(struct omr_zmq_message *message);
 
 enum omr_send_status omr_zmq_send_message(const struct omr_zmq_socket *zmq,
 					  struct omr_zmq_message *message);
-/* For packets that are not numbered, and whose loss is made good in some other way. */
+/* Sends a packet once, without a retry. For unnumbered packets, whose loss is tolerated. */
 enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *zmq, const Omr__Packet *packet);
 void omr_zmq_send_goodbye(const struct omr_zmq_socket *zmq, const char *reason, bool incompatible);
 
 /*
- * One thread of a process may receive. The packet lasts as long as the arena's message, and a
- * chunk's payload until the next call. On a server, `wire` gets the route.
+ * Receives one packet, and on a server stores its route in `zmq`. The packet lasts until the
+ * arena's next message, and a chunk's payload until the next call. Only one thread of a process may
+ * call this.
  */
 enum omr_recv_status omr_zmq_receive(struct omr_zmq_socket *zmq, bool on_server,
 				     struct omr_arena *arena, struct omr_received *received,
