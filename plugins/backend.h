@@ -1,19 +1,19 @@
 /*
  * The table of calls that makes a kind of device available to a worker.
  *
- * A back end is a module named backend-NAME.so that exports `omr_backend`. It
- * loads, allocates, copies and launches; every mapping rule stays in the worker,
- * which has also checked each device address before a back end sees it.
+ * A backend is a shared object named backend-NAME.so that exports `omr_backend`. It loads,
+ * allocates, copies and launches. Every mapping rule stays in the worker, which also checks each
+ * device address before a backend sees it.
  *
- * A process opens at most one device, and one thread makes every call on it.
- * The device has one queue. Calls marked "queued" take effect in the order
- * made, and may return before or after the work is done.
+ * A process opens at most one device, and one thread makes every call on it. The device has one
+ * queue. Calls that queue work take effect in the order made, and may return before or after the
+ * work is done.
  *
- * The module is loaded before the worker's sandbox is up. So it links no driver,
- * but loads one in `count` or `open`. docs/backends.md has the rest.
+ * The worker loads a backend before it enters its sandbox. So a backend links no driver, but loads
+ * one in `count` or `open`. docs/backends.md has the rest.
  *
- * A call that returns false has filled in err and changed no output. With the
- * cause OMR_ERR_FAULT the device is lost: only `progress` and `close` follow.
+ * A call that returns false has filled in err and changed no output. With the cause OMR_ERR_FAULT
+ * the device is lost: only `progress` and `close` follow.
  */
 #ifndef OMR_PLUGINS_BACKEND_H
 #define OMR_PLUGINS_BACKEND_H
@@ -25,11 +25,11 @@
 
 enum {
 	OMR_BACKEND_VERSION = 3,
-	OMR_BACKEND_ALIGNMENT = 64, /* of every allocation, at least */
-	OMR_ONLY_GPUS = INT32_MAX,  /* for `count` of a back end that also has CPU devices */
+	OMR_BACKEND_ALIGNMENT = 64, /* the least alignment of every allocation */
+	OMR_ONLY_GPUS = INT32_MAX,  /* asks `count` to leave out a backend's CPU devices */
 };
 
-/* Each back end defines these. */
+/* These handles are never defined. Each backend casts them to and from structs of its own. */
 struct omr_device;
 struct omr_module;
 struct omr_kernel;
@@ -39,7 +39,7 @@ struct omr_device_info {
 	char architecture[64]; /* "x86_64", "sm_90", "gfx90a:sramecc+:xnack-" */
 	uint64_t memory;
 	uint64_t stack_cap; /* the most stack that one kernel thread can have */
-	bool is_gpu;	    /* or another accelerator; a program numbers those first */
+	bool is_gpu;	    /* true of any accelerator; a program numbers those first */
 
 	/* Each of these may be empty or 0. Device in proto/session.proto describes them. */
 	char id[64], driver[64], compute_mode[32];
@@ -47,15 +47,15 @@ struct omr_device_info {
 };
 
 enum omr_log_level {
-	OMR_LOG_NOTICE,	     /* such as a setting that was capped */
+	OMR_LOG_NOTICE,	     /* always shown, as for a setting that was capped */
 	OMR_LOG_LAUNCH_INFO, /* shown under bit 16 of LIBOMPTARGET_INFO */
 };
 
-/* What the program asked of its device. A setting of 0 leaves the choice to the back end. */
+/* What the program asked of its device. A setting of 0 leaves the choice to the backend. */
 struct omr_settings {
 	const char *device_id;		      /* as `describe` gave it */
 	uint32_t device_number, device_count; /* in the program's numbering */
-	uint64_t stack_size;		      /* as requested: the back end caps it */
+	uint64_t stack_size;		      /* as requested: the backend caps it */
 	uint64_t heap_size;
 	uint64_t shared_memory_size;
 	uint32_t num_teams;
@@ -63,22 +63,22 @@ struct omr_settings {
 	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
 	uint64_t output_limit; /* how much of a kernel's output may wait in a driver's buffer */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
-	void (*log)(enum omr_log_level audience, const char *format, ...) OMR_PRINTF(2, 3);
-	/* Whether what kernels printed lately contains the text. */
+	void (*log)(enum omr_log_level level, const char *format, ...) OMR_PRINTF(2, 3);
+	/* Returns true if kernels' recent output contains the text. */
 	bool (*printed)(const char *text);
 	/*
-	 * Or NULL. A call that waits for several launches gives omr_progress.launches to this as
-	 * each one ends, so that they are not timed as one kernel.
+	 * Reports omr_progress.launches to the worker; may be NULL. A call that waits for several
+	 * launches calls this as each one ends, so that they are not timed as one kernel.
 	 */
 	void (*advance)(uint64_t launches);
 };
 
-/* The values are those of Symbol.Kind on the wire. */
+/* What a symbol of an image names. The values are those of Symbol.Kind in the protocol. */
 enum omr_symbol_kind {
 	OMR_SYMBOL_KERNEL,
 	OMR_SYMBOL_VARIABLE,
 	OMR_SYMBOL_INDIRECT_FUNCTION, /* names a word that holds the function's address */
-	OMR_SYMBOL_CONSTRUCTOR,	      /* kernels without arguments, which the worker launches */
+	OMR_SYMBOL_CONSTRUCTOR,	      /* like a destructor, a kernel that the worker launches */
 	OMR_SYMBOL_DESTRUCTOR,
 };
 
@@ -88,7 +88,7 @@ struct omr_symbol {
 	uint64_t host_address;
 	uint64_t size; /* a variable that is smaller on the device is an error */
 
-	/* Set by `load`. */
+	/* The backend's `load` sets these. */
 	uint64_t address;	   /* of a variable, or of an indirect function itself */
 	struct omr_kernel *kernel; /* for the other kinds; lasts as long as the module */
 	bool may_print;		   /* messages that only precede a trap do not count */
@@ -97,7 +97,7 @@ struct omr_symbol {
 struct omr_launch {
 	struct omr_kernel *kernel;
 	uint32_t abi_version; /* of the compiler's argument struct: 1, 2 or 3 */
-	/* The program's own, one word each. The back end adds the implicit first one, if any. */
+	/* The program's arguments, one word each. The backend adds any implicit first one. */
 	const uint64_t *arguments;
 	size_t argument_count;
 	int32_t teams[3];    /* 0 is unspecified; teams[0] is -1 without a teams construct */
@@ -108,53 +108,54 @@ struct omr_launch {
 
 struct omr_progress {
 	uint64_t launches;    /* how many calls of `launch` are known to have finished well */
-	uint64_t nanoseconds; /* what those took, as measured on the device */
+	uint64_t nanoseconds; /* the time of those launches, as measured on the device */
 	bool idle;	      /* all that was queued has finished */
 };
 
 enum omr_access {
-	OMR_ACCESS_READ,    /* which is enough to load a library */
-	OMR_ACCESS_WRITE,   /* and read; for a device, ioctl too */
-	OMR_ACCESS_EXECUTE, /* and read; needs OMR_NEEDS_TOOLS */
+	OMR_ACCESS_READ,    /* is enough to load a library */
+	OMR_ACCESS_WRITE,   /* includes reading, and ioctl on a device */
+	OMR_ACCESS_EXECUTE, /* includes reading; needs OMR_NEEDS_TOOLS */
 };
 
 enum omr_need {
-	OMR_NEEDS_DRIVER = 1,	   /* ioctl and the like, and /sys; what is refused is logged */
+	OMR_NEEDS_DRIVER = 1,	   /* to use ioctl, /sys and the like; denials are logged */
 	OMR_NEEDS_TOOLS = 2,	   /* to start programs, which stay in the sandbox */
 	OMR_NEEDS_SCRATCH_DIR = 4, /* to write files */
 	OMR_NEEDS_LISTENER = 8,	   /* to make a local socket, though never to connect it */
 };
 
+/* What a backend's `prepare` is given, to add to the sandbox before the worker enters it. */
 struct omr_sandbox {
 	bool listing; /* this process only lists devices, and will have no client */
 	/*
-	 * With OMR_NEEDS_SCRATCH_DIR: writable, and also TMPDIR. Only workers of the same client
-	 * key and back end share it. It may keep files from one run to the next, or may not. The
-	 * text lasts.
+	 * With OMR_NEEDS_SCRATCH_DIR, the worker's own writable directory, which is also TMPDIR.
+	 * Its files may come back in a later run of the same client key and backend, but in no
+	 * other. The string lasts as long as the process.
 	 */
 	const char *scratch_dir;
 	/* Grants whatever matches a glob(3) pattern now, and all beneath it. */
 	void (*allow)(const char *pattern, enum omr_access access);
-	/* Grants reading the shared libraries in a folder, and none of its other files. */
-	void (*allow_libraries)(const char *folder);
+	/* Grants reading the shared libraries in a directory, and none of its other files. */
+	void (*allow_libraries)(const char *directory);
 };
 
 /*
- * What a worker needs beyond what each one has: memory, threads, and reading the system's
+ * What a backend needs beyond what every worker has: memory, threads, and reading the system's
  * libraries and any others on the dynamic loader's path.
  */
 struct omr_sandbox_needs {
 	unsigned needs; /* enum omr_need */
-	/* Patterns for the server's variables that it may see, such as "CUDA_*". Ends with NULL. */
+	/* Patterns, such as "CUDA_*", for the variables that stay visible. Ends with NULL. */
 	const char *const *variables;
 	/*
 	 * What the driver tries and can do without: system calls, separated by spaces, and patterns
-	 * for files. They are refused like any others, but not logged. Each may be NULL.
+	 * for files. They are denied like any others, but not logged. Each may be NULL.
 	 */
 	const char *optional_calls;
 	const char *const *optional_files;
 	/*
-	 * Optional. Runs before any other call, with no sandbox yet. It may read files, set
+	 * Runs before any other call, with no sandbox yet; may be NULL. It may read files, set
 	 * variables and wait for a child process, but must load no driver and start no thread.
 	 */
 	bool (*prepare)(const struct omr_sandbox *sandbox, struct omr_error *err);
@@ -162,23 +163,22 @@ struct omr_sandbox_needs {
 
 struct omr_backend {
 	uint32_t version;			       /* OMR_BACKEND_VERSION */
-	const struct omr_sandbox_needs *sandbox_needs; /* or NULL, if it needs nothing more */
+	const struct omr_sandbox_needs *sandbox_needs; /* NULL if the backend needs nothing more */
 
 	/*
-	 * How many devices to offer. `asked` is the COUNT of --backend NAME:COUNT, or 0.
-	 * A node without the driver, or without a device, is a failure that says so.
+	 * Counts the devices to offer. `asked` is the COUNT of --backend NAME:COUNT, or 0. On a
+	 * machine without the driver, or without a device, it fails and says so.
 	 */
 	bool (*count)(uint32_t asked, uint32_t *count, struct omr_error *err);
-	/* Follows `count`, in a process that opens no device. */
+	/* Describes one device. It is called after `count`, in a process that opens no device. */
 	bool (*describe)(uint32_t index, struct omr_device_info *info, struct omr_error *err);
 
-	/* Optional: the stack that the calling thread needs, if kernels run on it. */
+	/* Returns the stack size for the calling thread. NULL unless kernels run on that thread. */
 	size_t (*caller_stack)(const struct omr_settings *settings);
-	/* `settings` outlives the device. Fails with OMR_ERR_BUSY if another process keeps it out.
-	 */
+	/* Opens a device. `settings` outlives it. OMR_ERR_BUSY means another process has it. */
 	bool (*open)(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
 		     struct omr_error *err);
-	/* Follows the unloading of every module. Frees all that the device allocated. */
+	/* Frees the device and all that it allocated. Every module has been unloaded first. */
 	void (*close)(struct omr_device *dev);
 
 	/*
@@ -188,40 +188,40 @@ struct omr_backend {
 	bool (*load)(struct omr_device *dev, const void *image, size_t size,
 		     struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
 		     struct omr_error *err);
-	/* Whether unloading would run any of the image's code. If not, no program waits for it. */
+	/* Returns true if unloading runs any of the image's code. If not, no program waits. */
 	bool (*has_destructors)(const struct omr_module *module);
 	/* Waits for the queue and runs the image's destructors. Always frees the module. */
 	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
 
 	/*
-	 * Never of 0 bytes. Fails with OMR_ERR_NO_MEMORY when the device is full. The memory holds
-	 * nothing that another process left there: clear what a driver hands out.
+	 * Allocates `size` bytes, never 0. Fails with OMR_ERR_NO_MEMORY when the device is full. A
+	 * backend clears what its driver hands out, so that no other process's data remains.
 	 */
 	bool (*allocate)(struct omr_device *dev, uint64_t size, uint64_t *address,
 			 struct omr_error *err);
-	/* Queued: earlier work may still use the memory. `size` is as allocated. */
+	/* Queues a release: earlier work may still use the memory. `size` is as allocated. */
 	void (*release)(struct omr_device *dev, uint64_t address, uint64_t size);
 
-	/* Queued. The caller may reuse `from` as soon as this returns. */
+	/* Queues a copy to the device. The caller may reuse `from` as soon as this returns. */
 	bool (*write)(struct omr_device *dev, uint64_t to, const void *from, size_t size,
 		      struct omr_error *err);
 	/*
 	 * Waits for the queue, then fills `to`. The next calls will probably read the `following`
-	 * bytes after these, so a back end may start fetching them.
+	 * bytes after these, so a backend may start fetching them.
 	 */
 	bool (*read)(struct omr_device *dev, void *to, uint64_t from, size_t size,
 		     uint64_t following, struct omr_error *err);
-	/* Queued. The ranges may overlap only if the program erred. */
+	/* Queues a copy within the device. The ranges overlap only if the program erred. */
 	bool (*copy)(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
 		     struct omr_error *err);
-	/* Queued. Nothing in `launch` is needed once this returns. */
+	/* Queues a kernel. Nothing in `launch` is needed once this returns. */
 	bool (*launch)(struct omr_device *dev, const struct omr_launch *launch,
 		       struct omr_error *err);
 
 	/*
-	 * Reports on the queue; with `wait`, once it is idle and kernels' output has been written.
-	 * A fault fails this call, which even then sets `progress`: the culprit is the first launch
-	 * that it does not count.
+	 * Reports the queue's progress. With `wait`, it first waits until the queue is idle and
+	 * kernels' output has been written. A fault fails this call, which even then sets
+	 * `progress`: the first launch that it does not count caused the fault.
 	 */
 	bool (*progress)(struct omr_device *dev, bool wait, struct omr_progress *progress,
 			 struct omr_error *err);

@@ -1,5 +1,5 @@
 /*
- * The `host` back end: clang's x86_64 offload images, on the node's CPU.
+ * The `host` backend: runs clang's x86_64 offload images on the server's CPU.
  *
  * The worker's thread is the queue: each call has done its work when it returns.
  */
@@ -21,7 +21,7 @@ enum {
 	DEFAULT_STACK = 8 << 20,
 	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
 	HUGE_PAGE = 2 << 20,
-	FEWEST_SPREAD_TEAMS = 16, /* programs written for GPUs count on more than a few */
+	MIN_SPREAD_TEAMS = 16, /* programs written for GPUs count on more than a few */
 	RED_ZONE = 4096,
 };
 
@@ -123,7 +123,7 @@ static bool host_unload(struct omr_device *dev, struct omr_module *module, struc
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #include <sanitizer/asan_interface.h>
 
-/* A sanitizer's heap is at the same addresses in the program, where no device memory may be. */
+/* Uses mmap, as a sanitizer's heap has the same addresses in the program as in the worker. */
 static void *take_memory(uint64_t size)
 {
 	char *memory = mmap(NULL, size + RED_ZONE, PROT_READ | PROT_WRITE,
@@ -165,7 +165,7 @@ static bool host_allocate(struct omr_device *handle, uint64_t size, uint64_t *ad
 			  struct omr_error *err)
 {
 	struct omr_host_device *dev = device_of(handle);
-	/* Linux would promise more than it has, and kill the worker when it came to be used. */
+	/* Linux would overcommit, and kill the worker when the memory came to be used. */
 	void *memory = size <= dev->memory - dev->allocated ? take_memory(size) : NULL;
 
 	if (!memory)
@@ -205,14 +205,15 @@ static bool host_read(struct omr_device *dev, void *to, uint64_t from, size_t si
 }
 
 /*
- * libomp makes one team unless told otherwise, and gives it every core. That suits a kernel with
- * a parallel region, but would leave one with only `teams distribute` on a single core.
+ * Sets libomp's default number of teams, and returns how many the launch will have. libomp makes
+ * one team unless told otherwise, and gives it every core. That suits a kernel with a parallel
+ * region, but would leave one with only `teams distribute` on a single core.
  */
 static uint32_t choose_teams(const struct omr_host_device *dev, const struct omr_launch *launch)
 {
 	bool spread = !launch->teams[0] && !dev->settings->num_teams &&
 		      !omr_host_kernel_of(launch)->forks;
-	uint64_t teams = spread ? omr_max(dev->cores, FEWEST_SPREAD_TEAMS) : 0;
+	uint64_t teams = spread ? omr_max(dev->cores, MIN_SPREAD_TEAMS) : 0;
 
 	if (launch->trip_count)
 		teams = omr_min(teams, launch->trip_count);
@@ -250,15 +251,15 @@ static bool host_progress(struct omr_device *dev, bool wait, struct omr_progress
 	return true;
 }
 
-/* The admin's settings for libomp, and for the libraries that kernels call. */
-static const struct omr_sandbox_needs profile = {
+/* The worker keeps the admin's variables for libomp, and for the libraries that kernels call. */
+static const struct omr_sandbox_needs sandbox_needs = {
 	.variables = (const char *const[]){"OMP_*", "KMP_*", "GOMP_*", "LIBOMP_*", "MKL_*",
 					   "OPENBLAS_*", NULL},
 };
 
 const struct omr_backend omr_backend = {
 	.version = OMR_BACKEND_VERSION,
-	.sandbox_needs = &profile,
+	.sandbox_needs = &sandbox_needs,
 	.count = host_count,
 	.describe = host_describe,
 	.caller_stack = host_stack,

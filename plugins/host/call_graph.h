@@ -1,8 +1,8 @@
 /*
- * What each function of an x86_64 image may end up doing, judged from what it refers to.
+ * Finds which functions of an x86_64 image may print or fork, from what each refers to.
  *
- * There is no disassembler here: anything that looks like a reference counts as
- * one, so the judgement errs only towards "may".
+ * There is no disassembler here: anything that looks like a reference counts as one, so the result
+ * errs only towards "may".
  */
 #ifndef OMR_PLUGINS_HOST_CALL_GRAPH_H
 #define OMR_PLUGINS_HOST_CALL_GRAPH_H
@@ -16,22 +16,23 @@ enum omr_call_effect {
 };
 
 struct omr_call_graph {
-	OMR_ARRAY(struct omr_call_graph_node) nodes; /* all code, and the slots, by address */
-	unsigned everywhere; /* what any function may do, through a pointer */
+	OMR_ARRAY(struct omr_call_graph_node) nodes; /* all code and GOT slots, sorted by address */
+	unsigned everywhere; /* effects that any function may have, through a pointer */
 };
 
-/* `loaded` is the image's handle from dlopen, which tells where its imports come from. */
-bool omr_call_graph_build(struct omr_call_graph *abilities, Elf *elf, void *loaded,
+/* Analyses an image. `loaded` is its handle from dlopen, which tells where imports come from. */
+bool omr_call_graph_build(struct omr_call_graph *graph, Elf *elf, void *loaded,
 			  struct omr_error *err);
-unsigned omr_call_graph_effects(const struct omr_call_graph *abilities, uint64_t address);
-void omr_call_graph_free(struct omr_call_graph *abilities);
+/* Returns the omr_call_effect bits of the function at an ELF address; all, if it is unknown. */
+unsigned omr_call_graph_effects(const struct omr_call_graph *graph, uint64_t address);
+void omr_call_graph_free(struct omr_call_graph *graph);
 
 struct omr_import_info {
-	unsigned abilities; /* of code that uses it */
+	unsigned effects; /* omr_call_effect bits of the code that uses the import */
 	bool is_object;
 };
 
-/* imports.c: judges a function or an object from outside the image. */
+/* Returns the effects of a function or object from outside the image. See libc_printers.c. */
 struct omr_import_info omr_import_classify(void *loaded, const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-/* Which of the node's library functions are known not to print. Any other may. */
+/* Lists the library functions that are known not to print. Any other function may print. */
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <link.h>
@@ -29,7 +29,7 @@ static const struct {
 	{"@(libm.so|libmvec.so|libgcc_s.so|libatomic.so|ld-linux|linux-vdso|backend-host)*", "*"},
 };
 
-/* Inlined code writes to these through virtual calls, and so imports no function that prints. */
+/* Inlined code writes to C++ streams through virtual calls, and imports no printing function. */
 #define CXX_STREAMS "_Z?(N)St?(3__1)[45]?(w)c@(out|err|log)?(E)"
 
 static bool matches(const char *pattern, const char *text)
@@ -52,15 +52,15 @@ struct omr_import_info omr_import_classify(void *loaded, const char *name)
 	Dl_info found;
 
 	if (matches("__kmpc_fork_call*", name))
-		return (struct omr_import_info){.abilities = OMR_CALL_FORKS};
+		return (struct omr_import_info){.effects = OMR_CALL_FORKS};
 	if (!address)
 		address = dlsym(loaded, name);
-	/* Weak and absent, or thread-local. */
+	/* A symbol without an address is weak and absent, or thread-local. */
 	if (!address || !dladdr1(address, &found, (void **)&symbol, RTLD_DL_SYMENT))
 		return (struct omr_import_info){0};
 	if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT)
 		return (struct omr_import_info){matches(CXX_STREAMS, name) ? OMR_CALL_PRINTS : 0,
 						true};
 	return (struct omr_import_info){
-		.abilities = is_silent(basename(found.dli_fname), name) ? 0 : OMR_CALL_PRINTS};
+		.effects = is_silent(basename(found.dli_fname), name) ? 0 : OMR_CALL_PRINTS};
 }

@@ -14,7 +14,7 @@
 #include "core/os/path.h"
 #include "core/util/array.h"
 
-/* The back end has loaded the node's OpenMP runtime, and there must not be a second. */
+/* The backend has loaded the server's libomp, and a second OpenMP runtime must not be loaded. */
 #define OPENMP_RUNTIMES "@(libomp|libiomp|libgomp)*"
 
 struct pruning {
@@ -23,7 +23,7 @@ struct pruning {
 	struct omr_elf_section dynamic;
 	OMR_ARRAY(const char *) unresolved;
 	OMR_ARRAY(void *) opened;
-	struct omr_error lacking; /* its text lists the libraries that the node lacks */
+	struct omr_error missing; /* its text lists the libraries that the server lacks */
 	struct omr_error *err;
 };
 
@@ -53,7 +53,7 @@ static bool unversion_symbols(struct pruning *pruning, unsigned version)
 	return true;
 }
 
-/* Whoever provides the library's symbols now will not have its version names. */
+/* Removes a dropped library's symbol versions, which the symbols' new provider lacks. */
 static bool drop_versions(struct pruning *pruning, const char *library)
 {
 	struct omr_elf_section needs;
@@ -82,7 +82,7 @@ static bool drop_versions(struct pruning *pruning, const char *library)
 	return true;
 }
 
-/* Offset 0 of a string table is "", which the loader takes for the program itself. */
+/* Points a DT_NEEDED entry at offset 0, the empty name, which the loader takes for the program. */
 static bool drop_library(struct pruning *pruning, int entry, const char *library)
 {
 	return patch(pruning, &pruning->dynamic,
@@ -107,7 +107,7 @@ static bool list_unresolved(struct pruning *pruning)
 	return true;
 }
 
-/* Returns whether the library provided any. */
+/* Removes the library's symbols from the unresolved ones. Returns true if it provided any. */
 static bool resolve_from(struct pruning *pruning, void *library)
 {
 	size_t before = pruning->unresolved.count, kept = 0;
@@ -119,7 +119,7 @@ static bool resolve_from(struct pruning *pruning, void *library)
 	return kept < before;
 }
 
-/* Such a library's functions would work on its host variables, not on the device's. */
+/* Returns true if the library offloads: it would use its host variables, not the device's. */
 static bool offloads(void *library)
 {
 	return dlsym(library, "__tgt_register_lib");
@@ -136,25 +136,26 @@ static void *open_on_run_path(const struct pruning *pruning, const char *name)
 	GElf_Dyn entry;
 
 	for (int i = 0; !library && gelf_getdyn(pruning->dynamic.data, i, &entry); i++) {
-		const char *folders = entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH
-					      ? dynamic_text(pruning, &entry)
-					      : NULL;
+		const char *directories = entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH
+						  ? dynamic_text(pruning, &entry)
+						  : NULL;
 
-		while (!library && folders && *folders) {
-			size_t length = strcspn(folders, ":");
+		while (!library && directories && *directories) {
+			size_t length = strcspn(directories, ":");
 			struct omr_error ignored;
 			struct omr_path path;
 
-			if (folders[0] == '/' &&
-			    omr_path_format(&path, &ignored, "%.*s/%s", (int)length, folders, name))
+			if (directories[0] == '/' &&
+			    omr_path_format(&path, &ignored, "%.*s/%s", (int)length, directories,
+					    name))
 				library = dlopen(path.text, RTLD_LAZY);
-			folders += length + (folders[length] == ':');
+			directories += length + (directories[length] == ':');
 		}
 	}
 	return library;
 }
 
-/* Gives the library if the image needs it. One that is loaded already costs nothing to keep. */
+/* Returns the library if the image needs it or it is loaded already, and otherwise NULL. */
 static void *open_if_useful(struct pruning *pruning, const char *name)
 {
 	void *library;
@@ -168,7 +169,7 @@ static void *open_if_useful(struct pruning *pruning, const char *name)
 	}
 	if (!library && pruning->unresolved.count && !(library = open_on_run_path(pruning, name)) &&
 	    !(library = dlopen(name, RTLD_LAZY)))
-		omr_error_append(&pruning->lacking, "\n  %.100s (%.200s)", name, dlerror());
+		omr_error_append(&pruning->missing, "\n  %.100s (%.200s)", name, dlerror());
 	if (library && (offloads(library) || !resolve_from(pruning, library))) {
 		dlclose(library);
 		library = NULL;
@@ -193,11 +194,11 @@ static bool fail_unresolved(const struct pruning *pruning)
 		omr_error_append(
 			err,
 			"Define it inside `declare target` in the same executable or library, since one image cannot call another.");
-	if (pruning->lacking.text[0])
+	if (pruning->missing.text[0])
 		omr_error_append(
 			err,
 			"\nOr it may be in a library that the node cannot load:%s\nWorkers see only the system's libraries, and those on the server's LD_LIBRARY_PATH.",
-			pruning->lacking.text);
+			pruning->missing.text);
 	return false;
 }
 
@@ -260,13 +261,13 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 
 void omr_loader_close(struct omr_shared_object *object)
 {
-	void *lingering;
+	void *still_loaded;
 
 	dlclose(object->handle);
-	/* An image that cannot be unloaded keeps its file name, lest the next be taken for it. */
-	lingering = dlopen(name_of(object->file).text, RTLD_LAZY | RTLD_NOLOAD);
-	if (lingering)
-		dlclose(lingering);
+	/* An image that stays loaded keeps its file, or the next image would get the same name. */
+	still_loaded = dlopen(name_of(object->file).text, RTLD_LAZY | RTLD_NOLOAD);
+	if (still_loaded)
+		dlclose(still_loaded);
 	else
 		close(object->file);
 }

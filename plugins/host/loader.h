@@ -1,8 +1,8 @@
 /*
- * Loading an x86_64 image with dlopen.
+ * Loads an x86_64 image with dlopen.
  *
- * clang links an image against every library of the program, most of which its
- * kernels never use and the node may lack. Only those that it does use are loaded.
+ * clang links an image against every library of the program, most of which its kernels never use
+ * and the server may lack. Only the libraries that the image does use are loaded.
  */
 #ifndef OMR_PLUGINS_HOST_LOADER_H
 #define OMR_PLUGINS_HOST_LOADER_H
@@ -14,7 +14,7 @@ struct omr_shared_object {
 	int file;
 };
 
-/* `elf` describes the same bytes. */
+/* Loads a copy of the image, with the unused libraries removed. `elf` describes the same bytes. */
 bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared_object *out,
 		     struct omr_error *err);
 void omr_loader_close(struct omr_shared_object *object);

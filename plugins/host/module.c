@@ -46,7 +46,7 @@ static const GElf_Sym *find_export(const export_list *exports, const char *name)
 	return found ? &found->entry : NULL;
 }
 
-static bool bind_symbol(struct omr_host_module *module, const struct omr_call_graph *abilities,
+static bool bind_symbol(struct omr_host_module *module, const struct omr_call_graph *graph,
 			const GElf_Sym *entry, struct omr_host_kernel *kernel,
 			struct omr_symbol *symbol, struct omr_error *err)
 {
@@ -68,13 +68,13 @@ static bool bind_symbol(struct omr_host_module *module, const struct omr_call_gr
 	} else if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION) {
 		memcpy(&symbol->address, address, sizeof(symbol->address));
 	} else {
-		unsigned can = omr_call_graph_effects(abilities, entry->st_value);
+		unsigned effects = omr_call_graph_effects(graph, entry->st_value);
 
 		*kernel = (struct omr_host_kernel){module, symbol->name,
-						   .forks = can & OMR_CALL_FORKS};
+						   .forks = effects & OMR_CALL_FORKS};
 		*(void **)&kernel->code = address;
 		symbol->kernel = (struct omr_kernel *)kernel;
-		symbol->may_print = can & OMR_CALL_PRINTS;
+		symbol->may_print = effects & OMR_CALL_PRINTS;
 	}
 	return true;
 }
@@ -82,18 +82,18 @@ static bool bind_symbol(struct omr_host_module *module, const struct omr_call_gr
 static bool bind_symbols(struct omr_host_module *module, Elf *elf, struct omr_symbol *symbols,
 			 size_t count, struct omr_error *err)
 {
-	struct omr_call_graph abilities;
+	struct omr_call_graph graph;
 	export_list exports = {0};
 	bool ok;
 
-	if (!omr_call_graph_build(&abilities, elf, module->object.handle, err))
+	if (!omr_call_graph_build(&graph, elf, module->object.handle, err))
 		return false;
 	ok = list_exports(elf, &exports, err);
 	for (size_t i = 0; ok && i < count; i++)
-		ok = bind_symbol(module, &abilities, find_export(&exports, symbols[i].name),
+		ok = bind_symbol(module, &graph, find_export(&exports, symbols[i].name),
 				 &module->kernels[i], &symbols[i], err);
 	free(exports.at);
-	omr_call_graph_free(&abilities);
+	omr_call_graph_free(&graph);
 	return ok;
 }
 
@@ -102,7 +102,7 @@ static bool find_destructors(Elf *elf)
 	struct omr_elf_section section;
 	struct omr_elf_symbol symbol;
 
-	/* One function is in every shared object: it runs what was given to atexit. */
+	/* Every shared object has one finaliser, which runs what was given to atexit. */
 	if (omr_elf_section_of_type(elf, SHT_FINI_ARRAY, &section) &&
 	    section.header.sh_size > sizeof(uint64_t))
 		return true;
@@ -150,7 +150,7 @@ void omr_host_module_unload(struct omr_host_module *module)
 	free(module);
 }
 
-/* clang 18 added a first argument to every kernel without changing the ABI's version. */
+/* Counts a kernel's implicit arguments. clang 18 added one without changing the ABI's version. */
 static bool count_implicit(const struct omr_launch *launch, size_t *implicit, struct omr_error *err)
 {
 	unsigned clang = omr_host_kernel_of(launch)->module->clang_version;

@@ -101,7 +101,7 @@ bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 	return omr_openmp_find(err);
 }
 
-/* A kernel with only a thread_limit asks for 0 teams. */
+/* Gives the default to a kernel that asks for 0 teams, as one with only a thread_limit does. */
 void __kmpc_push_num_teams(void *location, int32_t thread, int32_t teams, int32_t threads)
 {
 	push_num_teams(location, thread, teams ? teams : default_teams, threads);

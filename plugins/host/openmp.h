@@ -1,19 +1,19 @@
-/* The node's libomp, set up to act as one device. */
+/* Loads the server's libomp, and sets it up to act as one device. */
 #ifndef OMR_PLUGINS_HOST_OPENMP_H
 #define OMR_PLUGINS_HOST_OPENMP_H
 
 #include "plugins/backend.h"
 
-/* The cores that this process may use. */
+/* Returns how many cores this process may use. */
 uint32_t omr_openmp_cores(void);
 
-/* Fails with advice if the node has no libomp. */
+/* Loads libomp. Fails with advice if the server has none. */
 bool omr_openmp_find(struct omr_error *err);
-/* Before any kernel, and before any other thread. */
+/* Configures and loads libomp. Call it before any kernel runs or any other thread starts. */
 bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 		      struct omr_error *err);
 
-/* For the calling thread's next kernel, if it names no number itself. 0 leaves it to libomp. */
+/* Sets the teams of this thread's next kernel, if that names no number. 0 leaves it to libomp. */
 void omr_openmp_default_teams(uint32_t teams);
 
 #endif

@@ -15,7 +15,7 @@
 #include "server/worker/session/omptarget_info.h"
 #include "server/worker/session/pending_launches.h"
 
-/* How often an otherwise idle worker asks a busy device how far it has got. */
+/* An otherwise idle worker asks a busy device for its progress at this interval. */
 #define DEVICE_POLL (50 * OMR_MICROSECOND)
 
 static omr_handler *const handlers[] = {
@@ -39,19 +39,19 @@ static omr_handler *const handlers[] = {
 static bool add_labels(struct omr_worker *worker, struct omr_error *err)
 {
 	enum {
-		MOST_LABEL_BYTES = 128 << 20,
-		LABEL_OVERHEAD = 32 /* a pointer, and malloc's own */
+		MAX_LABEL_BYTES = 128 << 20,
+		LABEL_OVERHEAD = 32 /* a pointer, and malloc's header */
 	};
 
 	for (size_t i = 0; i < worker->request->n_new_labels; i++) {
 		char *label;
 
 		worker->label_bytes += LABEL_OVERHEAD + strlen(worker->request->new_labels[i]);
-		if (worker->label_bytes > MOST_LABEL_BYTES)
+		if (worker->label_bytes > MAX_LABEL_BYTES)
 			return omr_fail(err, OMR_ERR_UNSUPPORTED,
 					"the names and locations in the program's constructs take "
 					"over %d MiB; build it without -g",
-					MOST_LABEL_BYTES >> 20);
+					MAX_LABEL_BYTES >> 20);
 		label = strdup(worker->request->new_labels[i]);
 		if (!label || !omr_array_push(&worker->labels, label, err)) {
 			free(label);
@@ -75,14 +75,14 @@ static bool wait_for_framer(struct omr_framer *framer, enum omr_framer_need need
 
 	if (session_has_ended(worker))
 		return omr_fail(err, OMR_ERR_FAULT, "the session has ended");
-	/* Kernels' threads come here for room; only the worker's own comes for input. */
+	/* Kernels' threads may wait here for room. Only the worker's thread waits for input. */
 	if (need == OMR_FRAMER_NEED_INPUT) {
 		if (omr_framer_peek(framer, &frame) && frame.kind == OMR_FRAME_EVENT)
 			return omr_fail(err, OMR_ERR_FAULT, "the client sent a note");
-		if (worker->device && !worker->queue.idle) {
+		if (worker->device && !worker->pending.idle) {
 			if (!omr_pending_launches_check(worker, false, err))
 				return false;
-			busy = !worker->queue.idle;
+			busy = !worker->pending.idle;
 			if (!busy)
 				omr_shm_wake_relay(&worker->shm, true);
 		}
@@ -117,18 +117,18 @@ static bool dispatch(struct omr_worker *worker, struct omr_error *err)
 	if (!add_labels(worker, err) ||
 	    !omr_worker_label(worker, request->location, &worker->location, err))
 		return false;
-	if (request->id <= worker->queue.queued)
+	if (request->id <= worker->pending.queued)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"request %" PRIu64 " came after request %" PRIu64, request->id,
-				worker->queue.queued);
+				worker->pending.queued);
 	if (kind >= OMR_LENGTH(handlers) || !handlers[kind])
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"this server does not know that kind of request; upgrade it");
 	return handlers[kind](worker, err) && (!request->wait || reply(worker, err));
 }
 
-/* Returns whether the worker can go on. */
-static bool refuse(struct omr_worker *worker, struct omr_error *err)
+/* Sends a failure to the client. Returns true if the worker can serve further requests. */
+static bool report_failure(struct omr_worker *worker, struct omr_error *err)
 {
 	struct omr_error earlier;
 
@@ -137,7 +137,7 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 	/* Any call can be the first to meet the fault of an earlier launch. */
 	if (err->cause == OMR_ERR_FAULT && worker->device &&
 	    !omr_pending_launches_check(worker, false, &earlier) &&
-	    worker->queue.first < worker->queue.launches.count)
+	    worker->pending.first < worker->pending.launches.count)
 		*err = earlier;
 	else if (!err->where[0])
 		snprintf(err->where, sizeof(err->where), "%s",
@@ -146,29 +146,32 @@ static bool refuse(struct omr_worker *worker, struct omr_error *err)
 	omr_events_send_failure(worker->request ? worker->request->id : 0, err);
 	omr_peer_copy_abort_all(worker);
 	omr_shm_wake_relay(&worker->shm, true);
-	/* Nothing can follow an Open that was refused, for whatever reason. */
+	/* The worker stops after a fault, and after an Open that failed for any reason. */
 	return err->cause != OMR_ERR_FAULT && worker->device;
 }
 
-/* After a refusal the request's data is still to come; at any other time, data is an error. */
-static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_error *err)
+/*
+ * Receives the next request. After a failure it skips the failed request's remaining data; at any
+ * other time, data is an error.
+ */
+static bool receive(struct omr_worker *worker, bool after_failure, struct omr_error *err)
 {
 	struct omr_frame frame;
 	uint64_t size;
 
 	worker->request = NULL;
 	worker->location = NULL;
-	omr_profiling_mark_ready(&worker->timings);
+	omr_profiling_mark_ready(&worker->profiling);
 	for (;;) {
 		if (!omr_framer_next(&worker->framer, &frame, err))
 			return false;
 		if (!omr_span_io_frame_size(&frame, &size))
 			break;
 		omr_framer_consume(&worker->framer, &frame);
-		if (!after_refusal)
+		if (!after_failure)
 			return omr_fail(err, OMR_ERR_INVALID,
 					"request %" PRIu64 " carried more bytes than it announced",
-					worker->queue.queued);
+					worker->pending.queued);
 	}
 	worker->request =
 		omr_framer_receive_record(&worker->framer, &omr__request__descriptor, err);
@@ -180,24 +183,24 @@ static bool receive(struct omr_worker *worker, bool after_refusal, struct omr_er
 			err, OMR_ERR_UNSUPPORTED,
 			"a request is larger than the server's --max-request-size of %s; map fewer items in one construct",
 			omr_size_text(worker->framer.record_limit).text);
-	err->cause = OMR_ERR_FAULT; /* there is no telling where the next one starts */
+	err->cause = OMR_ERR_FAULT; /* the start of the next request is unknown */
 	return false;
 }
 
-static bool conclude(struct omr_worker *worker, struct omr_error *err)
+static bool finish_request(struct omr_worker *worker, struct omr_error *err)
 {
 	struct omr_frame next;
 
-	worker->queue.queued = omr_max(worker->queue.queued, worker->request->id);
+	worker->pending.queued = omr_max(worker->pending.queued, worker->request->id);
 	if (!omr_pending_launches_check(worker, false, err))
 		return false;
 	if (worker->request->wait ||
-	    (worker->queue.idle && !omr_framer_peek(&worker->framer, &next)))
+	    (worker->pending.idle && !omr_framer_peek(&worker->framer, &next)))
 		omr_shm_wake_relay(&worker->shm, true);
 	return true;
 }
 
-/* Starts with the Open request in hand. Gives the worker if the session ended in good order. */
+/* Runs the loop, beginning with the Open request. Returns the worker, or NULL if it failed. */
 static void *serve_requests(void *context)
 {
 	struct omr_worker *worker = context;
@@ -207,8 +210,8 @@ static void *serve_requests(void *context)
 	while (!session_has_ended(worker)) {
 		bool served = received && dispatch(worker, &err);
 
-		if ((!served && !refuse(worker, &err)) ||
-		    (received && !conclude(worker, &err) && !refuse(worker, &err)))
+		if ((!served && !report_failure(worker, &err)) ||
+		    (received && !finish_request(worker, &err) && !report_failure(worker, &err)))
 			break;
 		received = receive(worker, !served, &err);
 	}
@@ -223,8 +226,8 @@ static void *serve_requests(void *context)
 }
 
 /*
- * Requests are served on a new thread, whose stack can be sized for kernels, and whose malloc
- * arena lies behind the fence.
+ * Runs the loop on a new thread, whose stack can be sized for kernels and whose malloc arena lies
+ * in the device's address range.
  */
 static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct omr_error *err)
 {
@@ -248,7 +251,7 @@ static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct om
 bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
 		      const struct omr_limits *limits)
 {
-	/* Static, as kernels' threads may print through its framer until the process is gone. */
+	/* The worker is static, as kernels' threads may print through it until the process ends. */
 	static struct omr_worker worker;
 	struct omr_error err;
 	void *outcome = NULL;
@@ -270,8 +273,8 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const c
 	if (limits->request_size)
 		worker.framer.record_limit = limits->request_size;
 	if (!omr_events_start(&worker.framer, limits->output_size, &err) ||
-	    !receive(&worker, false, &err) || !omr_worker_adopt_settings(&worker, &err) ||
+	    !receive(&worker, false, &err) || !omr_open_apply_settings(&worker, &err) ||
 	    !serve_on_thread(&worker, &outcome, &err))
-		refuse(&worker, &err);
+		report_failure(&worker, &err);
 	return outcome;
 }

@@ -4,7 +4,7 @@
 
 #include "server/worker/session/worker.h"
 
-/* Serves one session's device until the session ends. Returns false if the worker broke down. */
+/* Serves one session's device. Returns true if the session ended, false if the worker failed. */
 bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
 		      const struct omr_limits *limits);
 

@@ -1,8 +1,8 @@
 /*
- * omp-remote-worker: the only program that loads a back end. The broker starts it as
+ * omp-remote-worker: the only program that loads a backend. The broker starts it as
  *
  *	omp-remote-worker probe BACKEND COUNT	to list devices, as a StartupReply on descriptor 3
- *	omp-remote-worker serve BACKEND INDEX	to serve one session's device, over a shm
+ *	omp-remote-worker serve BACKEND INDEX	to serve one session's device, through shared memory
  */
 #include <dlfcn.h>
 #include <signal.h>
@@ -20,7 +20,7 @@
 #include "server/worker/loop.h"
 #include "server/worker/sandbox/sandbox.h"
 
-static struct omr_worker_config orders;
+static struct omr_worker_config startup;
 
 static bool load_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
 {
@@ -32,7 +32,7 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 		return false;
 	if (!omr_path_beside_executable(file.text, &path, err))
 		return omr_fail(err, OMR_ERR_UNSUPPORTED, "this installation has no such back end");
-	/* Global, so that a back end can provide functions to the images that it loads. */
+	/* RTLD_GLOBAL lets a backend provide functions to the images that it loads. */
 	module = dlopen(path.text, RTLD_NOW | RTLD_GLOBAL);
 	backend = module ? dlsym(module, "omr_backend") : NULL;
 	if (!backend)
@@ -45,23 +45,24 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 	return true;
 }
 
+/* Reads the broker's configuration, loads the backend and enters the sandbox. */
 static bool start_backend(const char *name, bool listing, const struct omr_backend **out,
 			  struct omr_error *err)
 {
 	static const struct omr_sandbox_needs no_needs;
-	struct omr_sandbox_config confinement = {name, &no_needs, &orders, listing};
+	struct omr_sandbox_config sandbox = {name, &no_needs, &startup, listing};
 
-	if (recv(OMR_MONITOR_SOCKET, &orders, sizeof(orders), MSG_TRUNC) != sizeof(orders))
+	if (recv(OMR_MONITOR_SOCKET, &startup, sizeof(startup), MSG_TRUNC) != sizeof(startup))
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"omp-remoted has been upgraded since it started; restart it");
 	if (!load_backend(name, out, err))
 		return false;
 	if ((*out)->sandbox_needs)
-		confinement.sandbox_needs = (*out)->sandbox_needs;
-	return omr_sandbox_enter(&confinement, err);
+		sandbox.sandbox_needs = (*out)->sandbox_needs;
+	return omr_sandbox_enter(&sandbox, err);
 }
 
-static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *roster,
+static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *reply,
 			 struct omr_error *err)
 {
 	static struct omr_device_info infos[OMR_MAX_DEVICES];
@@ -91,19 +92,19 @@ static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *ro
 		devices[i].compute_mode = infos[i].compute_mode;
 		pointers[i] = &devices[i];
 	}
-	roster->devices = pointers;
-	roster->n_devices = count;
+	reply->devices = pointers;
+	reply->n_devices = count;
 	return true;
 }
 
 static bool probe(const char *name, uint32_t asked)
 {
-	Omr__StartupReply roster = OMR__STARTUP_REPLY__INIT;
+	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
 	struct omr_error err;
 
-	if (!list_devices(name, asked, &roster, &err))
-		roster.failure = err.text;
-	return omr_startup_reply_write(OMR_SHM_SOCKET, &roster, &err);
+	if (!list_devices(name, asked, &reply, &err))
+		reply.failure = err.text;
+	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
 }
 
 static bool serve(const char *name, uint32_t index)
@@ -112,7 +113,7 @@ static bool serve(const char *name, uint32_t index)
 	struct omr_error err;
 
 	if (start_backend(name, false, &backend, &err))
-		return omr_worker_serve(backend, index, orders.device_id, &orders.policy.limits);
+		return omr_worker_serve(backend, index, startup.device_id, &startup.policy.limits);
 	omr_print_stderr("", err.text);
 	return false;
 }
@@ -126,7 +127,7 @@ int main(int argc, char **argv)
 		omr_print_stderr("", "omp-remote-worker is started by omp-remoted, not by hand");
 		return 2;
 	}
-	omr_close_from(OMR_MONITOR_SOCKET + 1); /* whatever a library in the broker left open */
+	omr_close_from(OMR_MONITOR_SOCKET + 1); /* a library in the broker may leak descriptors */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (omr_shm_relay_is_gone(&broker))
 		return 1;

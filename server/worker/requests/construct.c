@@ -1,4 +1,4 @@
-/* A construct: the worker makes its own plan, and carries it out on the device. */
+/* Serves a construct: the worker makes its own plan, and carries it out on the device. */
 #include <inttypes.h>
 
 #include "core/util/source_location.h"
@@ -59,8 +59,8 @@ static bool decode_launch(const Omr__Launch *message, struct omr_launch *launch,
 	return true;
 }
 
-static bool fail_full(const struct omr_worker *worker, const struct omr_entry *entry,
-		      struct omr_error *err)
+static bool fail_out_of_memory(const struct omr_worker *worker, const struct omr_entry *entry,
+			       struct omr_error *err)
 {
 	struct omr_short_string name = omr_source_expression(entry->name);
 	uint64_t size = entry->host.end - entry->host.begin;
@@ -80,7 +80,7 @@ static bool allocate(struct omr_worker *worker, struct omr_error *err)
 
 	for (size_t i = 0; i < entries->count; i++)
 		if (!omr_allocations_create_for_entry(worker, entries->at[i], err))
-			return fail_full(worker, entries->at[i], err);
+			return fail_out_of_memory(worker, entries->at[i], err);
 	return true;
 }
 
@@ -90,9 +90,9 @@ static void release(struct omr_worker *worker, const omr_entry_list *entries)
 		omr_allocations_release(worker, entries->at[i]->device, OMR_OWNER_ENTRY);
 }
 
-/* The memory behind an association may have been freed since. */
-static bool check_backed(const struct omr_worker *worker, const struct omr_entry *entry,
-			 const struct omr_span *device, struct omr_error *err)
+/* Fails if the entry is an association whose device memory has since been freed. */
+static bool check_associated(const struct omr_worker *worker, const struct omr_entry *entry,
+			     const struct omr_span *device, struct omr_error *err)
 {
 	return entry->origin != OMR_ORIGIN_ASSOCIATED || omr_allocations_check(worker, device, err);
 }
@@ -106,7 +106,7 @@ static bool translate(struct omr_worker *worker, const omr_transfer_list *transf
 		struct omr_span device = transfer->host;
 
 		device.address = omr_entry_translate(transfer->entry, device.address);
-		if (!check_backed(worker, transfer->entry, &device, err) ||
+		if (!check_associated(worker, transfer->entry, &device, err) ||
 		    !omr_array_push(&worker->spans, device, err))
 			return false;
 	}
@@ -126,19 +126,19 @@ static bool write_pointers(struct omr_worker *worker, struct omr_error *err)
 		struct omr_span at = {omr_mapped_address_resolve(&write->pointer),
 				      .size = sizeof(value)};
 
-		if (!check_backed(worker, write->pointer.entry, &at, err) ||
+		if (!check_associated(worker, write->pointer.entry, &at, err) ||
 		    !worker->backend->write(worker->device, at.address, &value, sizeof(value), err))
 			return false;
 	}
 	return true;
 }
 
-static bool resolve(const omr_mapped_address_list *places, omr_word_list *words,
+static bool resolve(const omr_mapped_address_list *addresses, omr_word_list *words,
 		    struct omr_error *err)
 {
 	words->count = 0;
-	for (size_t i = 0; i < places->count; i++)
-		if (!omr_array_push(words, omr_mapped_address_resolve(&places->at[i]), err))
+	for (size_t i = 0; i < addresses->count; i++)
+		if (!omr_array_push(words, omr_mapped_address_resolve(&addresses->at[i]), err))
 			return false;
 	return true;
 }

@@ -12,7 +12,7 @@
 /* open.c */
 omr_handler omr_serve_open;
 /* Applies the Open request's settings and address range. Call it while there is only one thread. */
-omr_handler omr_worker_adopt_settings;
+omr_handler omr_open_apply_settings;
 
 /* construct.c */
 omr_handler omr_serve_construct;

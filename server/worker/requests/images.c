@@ -1,4 +1,4 @@
-/* The images on the device: loading them, their variables in the table, and their kernels. */
+/* Loads and unloads images, enters their variables in the table, and finds their kernels. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static int by_id(const void *id, const void *slot)
 	return (a > b) - (a < b);
 }
 
-/* The worker's list is in order of id. */
+/* Returns the image's slot in worker->images, which is sorted by id, or NULL. */
 static struct omr_loaded_image **find(const struct omr_worker *worker, uint32_t id)
 {
 	if (worker->images.count == 0)
@@ -127,15 +127,15 @@ static bool declare(struct omr_worker *worker, const struct omr_loaded_image *im
 		    struct omr_error *err)
 {
 	const struct omr_symbol *symbol = &image->symbols[i];
-	struct omr_declaration declaration = {(Omr__Symbol__Kind)symbol->kind, symbol->host_address,
-					      symbol->size, symbol->address, image->entry_names[i]};
+	struct omr_declaration declaration = {symbol->kind, symbol->host_address, symbol->size,
+					      symbol->address, image->entry_names[i]};
 
 	return omr_table_declare_symbol(&worker->table, image->id, &declaration, err) &&
 	       (symbol->kind != OMR_SYMBOL_VARIABLE ||
 		omr_allocations_add_variable(worker, symbol->address, symbol->size, err));
 }
 
-/* Before clang 18, constructors and destructors are kernels that the runtime launches. */
+/* Launches a constructor or destructor of that kind. Before clang 18 they are kernels. */
 static bool run_if(struct omr_worker *worker, const struct omr_symbol *symbol,
 		   enum omr_symbol_kind kind, struct omr_error *err)
 {
@@ -161,7 +161,7 @@ static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 	ok = worker->backend->load(worker->device, image->bytes, image->size, image->symbols,
 				   image->symbol_count, &image->module, err);
 	omr_worker_set_activity(worker, NULL, NULL);
-	worker->queue.may_have_printed = true;
+	worker->pending.may_have_printed = true;
 	for (size_t i = 0; ok && i < image->symbol_count; i++)
 		ok = declare(worker, image, i, err) &&
 		     omr_array_push(&worker->may_print, image->symbols[i].may_print, err);
@@ -188,11 +188,11 @@ static bool unload_module(struct omr_worker *worker, struct omr_loaded_image *im
 	omr_worker_set_activity(worker, "the clean-up code of ", image->origin);
 	ok = worker->backend->unload(worker->device, image->module, ok ? err : &later) && ok;
 	omr_worker_set_activity(worker, NULL, NULL);
-	worker->queue.may_have_printed = true;
+	worker->pending.may_have_printed = true;
 	return ok;
 }
 
-/* Removes the image from the list and frees it, whatever else happens. */
+/* Removes the image from the list and frees it, even if unloading fails. */
 static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
 		      struct omr_error *err)
 {
@@ -231,7 +231,7 @@ bool omr_serve_load(struct omr_worker *worker, struct omr_error *err)
 	     omr_span_io_receive(&worker->framer, &worker->spans, &omr_span_io_own_memory, false,
 				 err);
 	if (ok)
-		omr_profiling_send_upload(&worker->timings, worker->request);
+		omr_profiling_send_upload(&worker->profiling, worker->request);
 	for (size_t i = before; ok && i < worker->images.count; i++)
 		ok = install(worker, worker->images.at[i], err);
 	/* A lost device takes no more calls, and the worker is about to end. */

@@ -1,4 +1,4 @@
-/* What the omp_target_* routines ask for. These name device addresses, so each one is checked. */
+/* Serves the omp_target_* routines. Their requests name device addresses, so each is checked. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -77,7 +77,7 @@ static bool copy_span(struct omr_worker *worker, const struct omr_span *to,
 	return true;
 }
 
-static bool pair_up(const Omr__Copy *copy)
+static bool has_equal_shapes(const Omr__Copy *copy)
 {
 	if (copy->n_to != copy->n_from)
 		return false;
@@ -93,7 +93,7 @@ bool omr_serve_copy(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Copy *copy = worker->request->copy;
 	uint64_t bytes;
 
-	if (!pair_up(copy))
+	if (!has_equal_shapes(copy))
 		return omr_fail(err, OMR_ERR_INVALID, "the two sides of a copy differ in shape");
 	if (!omr_worker_expect(worker, 0, false, err) ||
 	    !omr_memory_add_spans(worker, copy->to, copy->n_to, &bytes, err) ||
@@ -118,7 +118,7 @@ bool omr_serve_fill(struct omr_worker *worker, struct omr_error *err)
 	    !omr_allocations_check(worker, &span, err) ||
 	    (done && !worker->backend->write(worker->device, span.address, pattern, done, err)))
 		return false;
-	/* What is filled so far fills as much again. */
+	/* Each copy doubles the part that is filled. */
 	for (; done < span.size; done *= 2)
 		if (!worker->backend->copy(worker->device, span.address + done, span.address,
 					   omr_min(done, span.size - done), err))

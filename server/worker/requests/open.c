@@ -1,4 +1,4 @@
-/* The Open request: the session's settings, its addresses, and its turn at the device. */
+/* Serves Open: applies the session's settings and address range, and opens the device. */
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/address_space.h"
 #include "server/worker/session/allocations.h"
@@ -6,14 +6,14 @@
 #include "server/worker/session/kernel_timeout.h"
 #include "server/worker/session/omptarget_info.h"
 
-bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
+bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 {
 	const Omr__Open *open = worker->request->open;
-	struct omr_error unfenced;
+	struct omr_error failure;
 
 	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
 		return omr_fail(err, OMR_ERR_INVALID, "the first request must open the device");
-	omr_profiling_open(&worker->timings, open);
+	omr_profiling_open(&worker->profiling, open);
 	worker->settings = (struct omr_settings){
 		.device_id = worker->device_id,
 		.device_number = open->device_number,
@@ -32,15 +32,16 @@ bool omr_worker_adopt_settings(struct omr_worker *worker, struct omr_error *err)
 		omr_kernel_timeout_attach(worker);
 	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || !open->address_range_end)
 		return true;
-	worker->fenced.begin = open->address_range_begin;
-	worker->fenced.end = open->address_range_end;
-	if (!omr_address_space_reserve(worker->fenced.begin, worker->fenced.end, &unfenced))
-		omr_allocations_warn_of_overlap(worker, unfenced.text);
+	worker->address_range.begin = open->address_range_begin;
+	worker->address_range.end = open->address_range_end;
+	if (!omr_address_space_reserve(worker->address_range.begin, worker->address_range.end,
+				       &failure))
+		omr_allocations_warn_of_overlap(worker, failure.text);
 	return true;
 }
 
-/* Waits for the workers of ended sessions to let go of the GPU and of its memory. */
-static void await_release(struct omr_worker *worker)
+/* Waits for the workers of ended sessions to release the GPU and its memory. */
+static void wait_for_release(struct omr_worker *worker)
 {
 	const struct omr_channel_state *state = worker->framer.channel->state;
 
@@ -68,7 +69,7 @@ bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
 
 	if (worker->device)
 		return omr_fail(err, OMR_ERR_INVALID, "the device is open already");
-	await_release(worker);
+	wait_for_release(worker);
 	if (omr_allocations_charge_heap(worker, err) &&
 	    worker->backend->open(worker->index, &worker->settings, &worker->device, err)) {
 		sharing->opened = true;

@@ -15,26 +15,26 @@
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/pending_launches.h"
 
-/* No futex rings when a worker withdraws or the session ends. */
-#define PATIENCE (50 * OMR_MILLISECOND)
+/* A wait polls at this interval, as nothing wakes it when a worker aborts or the session ends. */
+#define ABORT_POLL (50 * OMR_MILLISECOND)
 
 enum {
 	PIECE = OMR_PEER_COPY_BUFFER_SIZE / 8 /* so that both devices work at once */
 };
 
-/* This worker's half of one copy. */
-struct half {
+/* This worker's side of one copy. */
+struct copy_side {
 	struct omr_worker *worker;
-	const Omr__PeerCopy *handover;
+	const Omr__PeerCopy *copy;
 	bool sends;
 	uint32_t own, other; /* channels */
-	struct omr_peer_copy_buffer *inbox;
+	struct omr_peer_copy_buffer *buffer;
 	struct omr_cursor cursor;
 	uint64_t size, done;
 };
 
-static struct omr_peer_copy_shm *inboxes; /* mapped at the first copy */
-static size_t inbox_count;
+static struct omr_peer_copy_shm *shared; /* mapped at the first copy */
+static size_t buffer_count;
 static bool aborted;
 
 void omr_peer_copy_abort_all(const struct omr_worker *worker)
@@ -48,7 +48,7 @@ void omr_peer_copy_abort_all(const struct omr_worker *worker)
 		omr_peer_copy_shm_abort(OMR_PEER_COPY_FD, request->receive->to_channel);
 }
 
-static bool map_inboxes(struct omr_error *err)
+static bool map_buffers(struct omr_error *err)
 {
 	void *memory = MAP_FAILED;
 	struct stat file;
@@ -59,113 +59,113 @@ static bool map_inboxes(struct omr_error *err)
 	if (memory == MAP_FAILED)
 		return omr_fail_errno(
 			err, "the worker cannot map the memory for copies between devices");
-	inboxes = memory;
-	inbox_count = (size_t)file.st_size / sizeof(struct omr_peer_copy_buffer);
+	shared = memory;
+	buffer_count = (size_t)file.st_size / sizeof(struct omr_peer_copy_buffer);
 	return true;
 }
 
-static bool abandon(struct omr_error *err)
+static bool fail_aborted(struct omr_error *err)
 {
 	return omr_fail(err, OMR_ERR_ABANDONED,
 			"the copy was abandoned, because one of its two devices has failed");
 }
 
-static void ring_other(const struct half *half)
+static void wake_other(const struct copy_side *side)
 {
-	_Atomic uint32_t *futex = &inboxes->at[half->other].futex;
+	_Atomic uint32_t *futex = &shared->at[side->other].futex;
 
 	++*futex;
 	syscall(SYS_futex, futex, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
-static bool await(const struct half *half, bool (*ready)(const struct half *),
-		  struct omr_error *err)
+static bool wait_until(const struct copy_side *side, bool (*ready)(const struct copy_side *),
+		       struct omr_error *err)
 {
-	_Atomic uint32_t *futex = &inboxes->at[half->own].futex;
-	struct timespec patience = omr_timespec(PATIENCE);
+	_Atomic uint32_t *futex = &shared->at[side->own].futex;
+	struct timespec timeout = omr_timespec(ABORT_POLL);
 
 	for (;;) {
 		uint32_t seen = *futex;
-		/* Read first: what the other did before it withdrew still counts. */
-		bool hopeless = inboxes->aborted[half->other] ||
-				half->worker->framer.channel->state->closed;
+		/* This is read before ready(), as the other side may finish and then abort. */
+		bool given_up =
+			shared->aborted[side->other] || side->worker->framer.channel->state->closed;
 
-		if (ready(half))
+		if (ready(side))
 			return true;
-		if (hopeless)
-			return abandon(err);
-		syscall(SYS_futex, futex, FUTEX_WAIT, seen, &patience, NULL, 0);
+		if (given_up)
+			return fail_aborted(err);
+		syscall(SYS_futex, futex, FUTEX_WAIT, seen, &timeout, NULL, 0);
 	}
 }
 
-static bool is_expected(const struct half *half)
+static bool is_expected(const struct copy_side *side)
 {
-	return half->inbox->copy_id >= half->handover->copy_id;
+	return side->buffer->copy_id >= side->copy->copy_id;
 }
 
-/* Where the next piece ends. The size of an inbox is a multiple of PIECE, so no piece wraps. */
-static uint64_t piece_end(const struct half *half)
+/* Returns where the next piece ends. A buffer's size is a multiple of PIECE, so no piece wraps. */
+static uint64_t piece_end(const struct copy_side *side)
 {
-	return omr_min(half->done + PIECE, half->size);
+	return omr_min(side->done + PIECE, side->size);
 }
 
-static bool has_room(const struct half *half)
+static bool has_room(const struct copy_side *side)
 {
-	return piece_end(half) <= half->inbox->read + OMR_PEER_COPY_BUFFER_SIZE;
+	return piece_end(side) <= side->buffer->read + OMR_PEER_COPY_BUFFER_SIZE;
 }
 
-static bool has_arrived(const struct half *half)
+static bool has_arrived(const struct copy_side *side)
 {
-	return piece_end(half) <= half->inbox->written;
+	return piece_end(side) <= side->buffer->written;
 }
 
-static bool move_piece(struct half *half, struct omr_error *err)
+static bool move_piece(struct copy_side *side, struct omr_error *err)
 {
-	const struct omr_backend *backend = half->worker->backend;
-	struct omr_device *device = half->worker->device;
+	const struct omr_backend *backend = side->worker->backend;
+	struct omr_device *device = side->worker->device;
 
-	for (uint64_t end = piece_end(half), size; half->done < end; half->done += size) {
-		uint8_t *bytes = half->inbox->bytes + half->done % OMR_PEER_COPY_BUFFER_SIZE;
-		uint64_t address, run = omr_cursor_run(&half->cursor, &address);
+	for (uint64_t end = piece_end(side), size; side->done < end; side->done += size) {
+		uint8_t *bytes = side->buffer->bytes + side->done % OMR_PEER_COPY_BUFFER_SIZE;
+		uint64_t address, run = omr_cursor_run(&side->cursor, &address);
 
-		size = omr_min(run, end - half->done);
-		if (half->sends ? !backend->read(device, bytes, address, size, run - size, err)
+		size = omr_min(run, end - side->done);
+		if (side->sends ? !backend->read(device, bytes, address, size, run - size, err)
 				: !backend->write(device, address, bytes, size, err))
 			return false;
-		omr_cursor_advance(&half->cursor, size);
+		omr_cursor_advance(&side->cursor, size);
 	}
 	return true;
 }
 
-static bool move_all(struct half *half, struct omr_error *err)
+static bool move_all(struct copy_side *side, struct omr_error *err)
 {
-	while (half->done < half->size) {
-		if (!await(half, half->sends ? has_room : has_arrived, err) ||
-		    !move_piece(half, err))
+	while (side->done < side->size) {
+		if (!wait_until(side, side->sends ? has_room : has_arrived, err) ||
+		    !move_piece(side, err))
 			return false;
-		*(half->sends ? &half->inbox->written : &half->inbox->read) = half->done;
-		ring_other(half);
+		*(side->sends ? &side->buffer->written : &side->buffer->read) = side->done;
+		wake_other(side);
 	}
 	return true;
 }
 
-static bool prepare(struct half *half, struct omr_error *err)
+static bool prepare(struct copy_side *side, struct omr_error *err)
 {
-	struct omr_worker *worker = half->worker;
-	const Omr__PeerCopy *handover = half->handover;
+	struct omr_worker *worker = side->worker;
+	const Omr__PeerCopy *copy = side->copy;
 
 	if (aborted)
-		return abandon(err);
-	if (!omr_worker_expect(worker, 0, false, err) || (!inboxes && !map_inboxes(err)) ||
-	    !omr_memory_add_spans(worker, handover->spans, handover->n_spans, &half->size, err))
+		return fail_aborted(err);
+	if (!omr_worker_expect(worker, 0, false, err) || (!shared && !map_buffers(err)) ||
+	    !omr_memory_add_spans(worker, copy->spans, copy->n_spans, &side->size, err))
 		return false;
-	if (half->own >= inbox_count || half->other >= inbox_count || half->own == half->other ||
-	    handover->copy_id == 0 || half->size == 0)
+	if (side->own >= buffer_count || side->other >= buffer_count || side->own == side->other ||
+	    copy->copy_id == 0 || side->size == 0)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"a copy between devices needs two of this server's channels, a "
 				"ticket and at least one byte");
-	half->inbox = &inboxes->at[handover->to_channel];
-	half->cursor = omr_cursor_start(&worker->spans);
+	side->buffer = &shared->at[copy->to_channel];
+	side->cursor = omr_cursor_start(&worker->spans);
 	/* The wait may be long, so earlier kernels' output, faults and progress go out first. */
 	return omr_pending_launches_check(worker, true, err);
 }
@@ -173,28 +173,28 @@ static bool prepare(struct half *half, struct omr_error *err)
 bool omr_serve_send(struct omr_worker *worker, struct omr_error *err)
 {
 	const Omr__PeerCopy *send = worker->request->send;
-	struct half half = {worker, send, true, send->from_channel, .other = send->to_channel};
+	struct copy_side side = {worker, send, true, send->from_channel, .other = send->to_channel};
 
-	if (!prepare(&half, err) || !await(&half, is_expected, err))
+	if (!prepare(&side, err) || !wait_until(&side, is_expected, err))
 		return false;
-	if (half.inbox->copy_id != send->copy_id || half.inbox->size != half.size)
+	if (side.buffer->copy_id != send->copy_id || side.buffer->size != side.size)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"channel %u does not expect %" PRIu64 " bytes with ticket %" PRIu64,
-				half.other, half.size, send->copy_id);
-	return move_all(&half, err);
+				side.other, side.size, send->copy_id);
+	return move_all(&side, err);
 }
 
 bool omr_serve_receive(struct omr_worker *worker, struct omr_error *err)
 {
 	const Omr__PeerCopy *receive = worker->request->receive;
-	struct half half = {worker, receive, false, receive->to_channel,
-			    .other = receive->from_channel};
+	struct copy_side side = {worker, receive, false, receive->to_channel,
+				 .other = receive->from_channel};
 
-	if (!prepare(&half, err))
+	if (!prepare(&side, err))
 		return false;
-	half.inbox->written = half.inbox->read = 0;
-	half.inbox->size = half.size;
-	half.inbox->copy_id = receive->copy_id;
-	ring_other(&half);
-	return move_all(&half, err);
+	side.buffer->written = side.buffer->read = 0;
+	side.buffer->size = side.size;
+	side.buffer->copy_id = receive->copy_id;
+	wake_other(&side);
+	return move_all(&side, err);
 }

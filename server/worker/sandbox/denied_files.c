@@ -12,24 +12,24 @@
 
 #include "server/worker/sandbox/sandbox.h"
 
-#define STANDS_IN_FOR(name) __asm__(name) __attribute__((visibility("default")))
+#define INTERPOSES(name) __asm__(name) __attribute__((visibility("default")))
 
-int omr_watched_open(const char *path, int flags, ...) STANDS_IN_FOR("open");
-FILE *omr_watched_fopen(const char *path, const char *mode) STANDS_IN_FOR("fopen");
-DIR *omr_watched_opendir(const char *path) STANDS_IN_FOR("opendir");
-/* On x86_64 these are the same functions. */
-int omr_watched_open64(const char *path, int flags, ...) STANDS_IN_FOR("open64");
-FILE *omr_watched_fopen64(const char *path, const char *mode) STANDS_IN_FOR("fopen64");
+int omr_watched_open(const char *path, int flags, ...) INTERPOSES("open");
+FILE *omr_watched_fopen(const char *path, const char *mode) INTERPOSES("fopen");
+DIR *omr_watched_opendir(const char *path) INTERPOSES("opendir");
+/* On x86_64, open64() and fopen64() are the same functions as open() and fopen(). */
+int omr_watched_open64(const char *path, int flags, ...) INTERPOSES("open64");
+FILE *omr_watched_fopen64(const char *path, const char *mode) INTERPOSES("fopen64");
 
 static const struct omr_sandbox_needs *driver; /* NULL until the reports start */
 
-void omr_denied_files_start(const struct omr_sandbox_needs *profile)
+void omr_denied_files_start(const struct omr_sandbox_needs *needs)
 {
-	driver = profile;
+	driver = needs;
 }
 
-/* Landlock does not judge access(), which therefore shows what the file's own mode allows. */
-static void complain_if_refused(const char *path, bool writing)
+/* Reports the path if Landlock denied it, and not its mode. Landlock does not affect access(). */
+static void report_if_denied(const char *path, bool writing)
 {
 	char *kind = writing ? "write=" : "read=";
 	struct iovec parts[] = {{kind, strlen(kind)}, {(char *)path, 0}};
@@ -50,7 +50,7 @@ static int open_with(const char *path, int flags, va_list more)
 	int fd = openat(AT_FDCWD, path, flags, creates ? va_arg(more, mode_t) : 0);
 
 	if (fd < 0)
-		complain_if_refused(path, (flags & O_ACCMODE) != O_RDONLY);
+		report_if_denied(path, (flags & O_ACCMODE) != O_RDONLY);
 	return fd;
 }
 
@@ -75,7 +75,7 @@ FILE *omr_watched_fopen(const char *path, const char *mode)
 	*(void **)&real = dlsym(RTLD_NEXT, "fopen");
 	file = real(path, mode);
 	if (!file)
-		complain_if_refused(path, strpbrk(mode, "wa+"));
+		report_if_denied(path, strpbrk(mode, "wa+"));
 	return file;
 }
 
@@ -84,11 +84,11 @@ FILE *omr_watched_fopen64(const char *path, const char *mode) __attribute__((ali
 DIR *omr_watched_opendir(const char *path)
 {
 	DIR *(*real)(const char *);
-	DIR *folder;
+	DIR *directory;
 
 	*(void **)&real = dlsym(RTLD_NEXT, "opendir");
-	folder = real(path);
-	if (!folder)
-		complain_if_refused(path, false);
-	return folder;
+	directory = real(path);
+	if (!directory)
+		report_if_denied(path, false);
+	return directory;
 }

@@ -1,13 +1,13 @@
 /*
- * Tells the warden which files a driver was refused, since Landlock tells nobody. The worker
- * stands in for libc's ways of opening a file, which misses those that libc opens for itself.
+ * Tells the monitor which files a driver was denied, since Landlock tells nobody. The worker
+ * interposes open(), fopen() and opendir(), and so misses the files that libc opens for itself.
  */
 #ifndef OMR_SERVER_WORKER_SANDBOX_DENIED_FILES_H
 #define OMR_SERVER_WORKER_SANDBOX_DENIED_FILES_H
 
 #include "plugins/backend.h"
 
-/* From now on reports them, except for the profile's optional files. */
-void omr_denied_files_start(const struct omr_sandbox_needs *profile);
+/* Starts reporting denied files, except for the backend's optional files. */
+void omr_denied_files_start(const struct omr_sandbox_needs *needs);
 
 #endif

@@ -14,7 +14,7 @@
 #include "core/util/array.h"
 #include "server/worker/sandbox/libraries.h"
 
-/* What came after Landlock's first version, which is all that some systems' headers know. */
+/* These came after Landlock's first version, which is all that some systems' headers know. */
 enum {
 	REFER = 1 << 13,
 	TRUNCATE = 1 << 14,
@@ -63,7 +63,7 @@ void omr_landlock_allow_exactly(const char *path, enum omr_access access)
 		return;
 	if (fstat(rule.parent_fd, &status) || !S_ISDIR(status.st_mode))
 		rule.allowed_access &= OF_A_FILE;
-	/* If this fails, the path stays out of reach. */
+	/* If the rule cannot be added, the path stays denied. */
 	syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 	/* A rule holds for an inode, and /proc makes a new one once nobody has the old one open. */
 	if (strncmp(path, "/proc/", strlen("/proc/")) != 0)
@@ -81,38 +81,38 @@ void omr_landlock_allow(const char *pattern, enum omr_access access)
 	globfree(&found);
 }
 
-/* A sanitizer reads its options again late, and makes its log only when it has a report. */
+/* Grants what sanitizers need: they reread their options late, and create logs only to report. */
 static void allow_sanitizers(void)
 {
 	static const char *const variables[] = {"ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"};
 	struct omr_error ignored;
-	struct omr_path folder;
+	struct omr_path directory;
 
 	for (size_t i = 0; i < OMR_LENGTH(variables); i++) {
 		const char *options = getenv(variables[i]);
 		const char *log = options ? strstr(options, "log_path=/") : NULL;
 
 		if (log && (log = strchr(log, '/')) &&
-		    omr_path_format(&folder, &ignored, "%.*s", (int)strcspn(log, ": "), log))
-			omr_landlock_allow_exactly(dirname(folder.text), OMR_ACCESS_WRITE);
+		    omr_path_format(&directory, &ignored, "%.*s", (int)strcspn(log, ": "), log))
+			omr_landlock_allow_exactly(dirname(directory.text), OMR_ACCESS_WRITE);
 	}
 	omr_landlock_allow_exactly("/proc/self", OMR_ACCESS_READ);
-	if (omr_path_beside_executable(".", &folder, &ignored))
-		omr_landlock_allow_exactly(folder.text, OMR_ACCESS_READ);
+	if (omr_path_beside_executable(".", &directory, &ignored))
+		omr_landlock_allow_exactly(directory.text, OMR_ACCESS_READ);
 }
 
-static void create_ruleset(const struct omr_sandbox_config *confinement)
+static void create_ruleset(const struct omr_sandbox_config *config)
 {
 	long version =
 		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	struct ruleset_attributes attributes = {.files = REFER - 1};
-	struct omr_allow_rule allowance;
+	struct omr_allow_rule rule;
 	const char *rest = NULL;
 
 	attributes.files |= (version >= 2 ? REFER : 0) | (version >= 3 ? TRUNCATE : 0) |
 			    (version >= 5 ? IOCTL_DEV : 0);
-	/* These only back seccomp up, and must not overrule an admin who has relaxed it. */
-	if (!omr_sandbox_next_rule(confinement, OMR_ALLOW_SYSCALL, &rest, &allowance)) {
+	/* Network and scope rules only back up seccomp, so an admin who relaxes it lifts them. */
+	if (!omr_sandbox_next_rule(config, OMR_ALLOW_SYSCALL, &rest, &rule)) {
 		attributes.network = version >= 4 ? BIND_AND_CONNECT_TCP : 0;
 		attributes.scopes = version >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0;
 	}
@@ -121,28 +121,28 @@ static void create_ruleset(const struct omr_sandbox_config *confinement)
 	failure = errno;
 }
 
-void omr_landlock_begin(const struct omr_sandbox_config *confinement)
+void omr_landlock_begin(const struct omr_sandbox_config *config)
 {
-	bool driver = omr_sandbox_has_need(confinement, OMR_NEEDS_DRIVER);
-	struct omr_allow_rule allowance;
+	bool driver = omr_sandbox_has_need(config, OMR_NEEDS_DRIVER);
+	struct omr_allow_rule rule;
 	const char *readable = NULL, *writable = NULL;
 
-	create_ruleset(confinement);
+	create_ruleset(config);
 	omr_libraries_allow_all();
 	omr_landlock_allow_exactly("/dev/null", OMR_ACCESS_WRITE);
 	for (size_t i = 0; i < OMR_LENGTH(for_all); i++)
 		omr_landlock_allow_exactly(for_all[i], OMR_ACCESS_READ);
 	for (size_t i = 0; driver && i < OMR_LENGTH(for_drivers); i++)
 		omr_landlock_allow_exactly(for_drivers[i], OMR_ACCESS_READ);
-	if (omr_sandbox_has_need(confinement, OMR_NEEDS_TOOLS))
+	if (omr_sandbox_has_need(config, OMR_NEEDS_TOOLS))
 		omr_landlock_allow_exactly("/lib64/ld-linux-x86-64.so.2", OMR_ACCESS_EXECUTE);
 	if (OMR_SANITIZED)
 		allow_sanitizers();
 
-	while (omr_sandbox_next_rule(confinement, OMR_ALLOW_READ, &readable, &allowance))
-		omr_landlock_allow(allowance.value, OMR_ACCESS_READ);
-	while (omr_sandbox_next_rule(confinement, OMR_ALLOW_WRITE, &writable, &allowance))
-		omr_landlock_allow(allowance.value, OMR_ACCESS_WRITE);
+	while (omr_sandbox_next_rule(config, OMR_ALLOW_READ, &readable, &rule))
+		omr_landlock_allow(rule.value, OMR_ACCESS_READ);
+	while (omr_sandbox_next_rule(config, OMR_ALLOW_WRITE, &writable, &rule))
+		omr_landlock_allow(rule.value, OMR_ACCESS_WRITE);
 }
 
 bool omr_landlock_enforce(struct omr_error *err)

@@ -33,22 +33,23 @@ static const char *const system_libraries[] = {
 	"/usr/lib32", "/usr/lib64", "/usr/local/lib", "/usr/local/lib64",
 };
 
-static bool is_system_folder(const char *folder)
+static bool is_system_path(const char *path)
 {
 	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++) {
 		size_t length = strlen(system_libraries[i]);
 
-		if (strncmp(folder, system_libraries[i], length) == 0 &&
-		    (folder[length] == '/' || !folder[length]))
+		if (strncmp(path, system_libraries[i], length) == 0 &&
+		    (path[length] == '/' || !path[length]))
 			return true;
 	}
 	return false;
 }
 
-/* Only the libraries, since such a folder could be anything, even a home with the server's key. */
-void omr_libraries_allow_in(const char *folder)
+/* Other files stay denied, as the directory could even be a home that holds the server's key. */
+void omr_libraries_allow_in(const char *directory)
 {
-	DIR *listing = folder[0] == '/' && !is_system_folder(folder) ? opendir(folder) : NULL;
+	DIR *listing =
+		directory[0] == '/' && !is_system_path(directory) ? opendir(directory) : NULL;
 	struct omr_error ignored;
 	struct omr_path path;
 	struct stat status;
@@ -57,14 +58,14 @@ void omr_libraries_allow_in(const char *folder)
 		return;
 	for (struct dirent *entry; (entry = readdir(listing));)
 		if (fnmatch("*.so?(.[0-9]*)", entry->d_name, FNM_EXTMATCH) == 0 &&
-		    omr_path_format(&path, &ignored, "%s/%s", folder, entry->d_name) &&
+		    omr_path_format(&path, &ignored, "%s/%s", directory, entry->d_name) &&
 		    (entry->d_type == DT_REG ||
 		     (stat(path.text, &status) == 0 && S_ISREG(status.st_mode))))
 			omr_landlock_allow_exactly(path.text, OMR_ACCESS_READ);
 	closedir(listing);
 }
 
-/* Frees the list. */
+/* Allows the libraries in each directory of the list, then frees the list. */
 static void allow_libraries_on(char *list, const char *separators)
 {
 	for (char *rest = list; rest;)
@@ -72,7 +73,7 @@ static void allow_libraries_on(char *list, const char *separators)
 	free(list);
 }
 
-/* `ldconfig FOLDER` puts libraries in the loader's cache that no configuration file mentions. */
+/* Allows the libraries in the loader's cache, where `ldconfig DIR` adds some that no file lists. */
 static void allow_cached_libraries(void)
 {
 	struct omr_error ignored;
@@ -93,7 +94,7 @@ static void allow_cached_libraries(void)
 	for (size_t i = 0; i < header.count && sizeof(header) + (i + 1) * sizeof(entry) <= size;
 	     i++) {
 		memcpy(&entry, start + sizeof(header) + i * sizeof(entry), sizeof(entry));
-		if (entry.path < size && !is_system_folder(start + entry.path))
+		if (entry.path < size && !is_system_path(start + entry.path))
 			omr_landlock_allow_exactly(start + entry.path, OMR_ACCESS_READ);
 	}
 	free(bytes);
@@ -110,7 +111,7 @@ void omr_libraries_allow_all(void)
 
 	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
 		omr_landlock_allow_exactly(system_libraries[i], OMR_ACCESS_READ);
-	/* The tarball's own, such as libomp. */
+	/* The tarball brings libraries of its own, such as libomp. */
 	if (omr_path_beside_executable("bundled", &bundled, &ignored))
 		omr_libraries_allow_in(bundled.text);
 	if (search_path)

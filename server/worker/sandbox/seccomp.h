@@ -1,14 +1,15 @@
-/* Which system calls a worker may make: a seccomp filter that lists them. */
+/* The seccomp filter, which lists the system calls that a worker may make. */
 #ifndef OMR_SERVER_WORKER_SANDBOX_SECCOMP_H
 #define OMR_SERVER_WORKER_SANDBOX_SECCOMP_H
 
 #include "server/worker/sandbox/sandbox.h"
 
 /*
- * Other calls fail with EPERM. A driver's wait for an answer through `*listener`, which must
- * leave this process at once, since whoever holds it can let them through. It may be -1.
+ * Installs the filter. A denied call fails with EPERM or, in a worker with a driver, waits for an
+ * answer through `*notify_fd`, which is -1 if there is none. That descriptor must leave this
+ * process at once, since whoever holds it can let denied calls through.
  */
-bool omr_seccomp_enforce(const struct omr_sandbox_config *confinement, int *listener,
+bool omr_seccomp_enforce(const struct omr_sandbox_config *config, int *notify_fd,
 			 struct omr_error *err);
 
 #endif

@@ -8,7 +8,7 @@
 #define PAGE UINT64_C(4096)
 #define ADDRESS_SPACE (UINT64_C(1) << 47)
 
-/* Returns the address that Linux chose, or 0 if no gap is that large. */
+/* Reserves `size` bytes. Returns the address that Linux chose, or 0 if no gap is that large. */
 static uint64_t reserve(uint64_t size)
 {
 	void *at = mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

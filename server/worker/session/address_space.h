@@ -1,7 +1,6 @@
 /*
- * Keeps device addresses out of the program's own memory, where a look-up would
- * take one for a host address. The library sets a range of addresses aside, and
- * the worker sees to it that its own new memory comes from there.
+ * Keeps device addresses apart from the program's, where a look-up would take them for host
+ * addresses. The library sets a range aside, and the worker makes its new memory come from there.
  */
 #ifndef OMR_SERVER_WORKER_SESSION_ADDRESS_SPACE_H
 #define OMR_SERVER_WORKER_SESSION_ADDRESS_SPACE_H
@@ -10,7 +9,7 @@
 
 #include "core/util/error.h"
 
-/* ThreadSanitizer's shadow memory leaves no such range. */
+/* ThreadSanitizer's shadow memory leaves no free range for device addresses. */
 #ifdef __SANITIZE_THREAD__
 #define OMR_CAN_RESERVE_ADDRESS_SPACE false
 #else
@@ -18,8 +17,9 @@
 #endif
 
 /*
- * Linux hands out the highest free addresses first, to malloc, the loader and GPU drivers alike.
- * So this reserves every free address from `end` up. Call it while there is only one thread.
+ * Reserves every free address from `end` up, and fails unless new memory then lies at or above
+ * `begin`. This works because Linux hands out the highest free addresses first, to malloc, the
+ * loader and GPU drivers alike. Call it while there is only one thread.
  */
 bool omr_address_space_reserve(uint64_t begin, uint64_t end, struct omr_error *err);
 

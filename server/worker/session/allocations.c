@@ -11,10 +11,10 @@ enum {
 	BASE_ALIGNMENT = 256, /* how much of a variable's alignment even its smallest part keeps */
 };
 
-struct region {
+struct allocation {
 	struct omr_range range;
 	enum omr_allocation_owner owner;
-	uint64_t allocation, allocated; /* what the back end gave; 0 for an image's variable */
+	uint64_t base, padded_size; /* of the backend's memory; 0 for an image's variable */
 };
 
 static void set_memory(struct omr_worker *worker, uint64_t memory)
@@ -42,8 +42,7 @@ static bool check_limit(const struct omr_worker *worker, uint64_t size, struct o
 
 bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *err)
 {
-	/* Where kernels run on the caller's thread, their heap is the process's, which the warden
-	 * watches. */
+	/* Kernels on the caller's thread use the process's heap, which the monitor limits. */
 	uint64_t size =
 		worker->backend->caller_stack ? 0 : omr_min(worker->settings.heap_size, INT64_MAX);
 
@@ -56,19 +55,21 @@ bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *er
 	return true;
 }
 
-static bool insert(struct omr_worker *worker, const struct region *wanted, struct omr_error *err)
+static bool insert(struct omr_worker *worker, const struct allocation *wanted,
+		   struct omr_error *err)
 {
-	struct region *region = malloc(sizeof(*region));
+	struct allocation *allocation = malloc(sizeof(*allocation));
 
-	if (!region)
+	if (!allocation)
 		return omr_fail_memory(err);
-	*region = *wanted;
-	if (region->range.begin < region->range.end &&
-	    omr_ranges_insert(&worker->regions, &region->range)) {
-		set_memory(worker, worker->memory + (region->range.end - region->range.begin));
+	*allocation = *wanted;
+	if (allocation->range.begin < allocation->range.end &&
+	    omr_ranges_insert(&worker->allocations, &allocation->range)) {
+		set_memory(worker,
+			   worker->memory + (allocation->range.end - allocation->range.begin));
 		return true;
 	}
-	free(region);
+	free(allocation);
 	return omr_fail(err, OMR_ERR_INVALID, "device address 0x%016" PRIx64 " is in use twice",
 			wanted->range.begin);
 }
@@ -80,39 +81,42 @@ void omr_allocations_warn_of_overlap(struct omr_worker *worker, const char *reas
 		"%s, so a device address may equal one of the program's: name device "
 		"pointers in is_device_ptr",
 		reason);
-	worker->fenced.end = 0;
+	worker->address_range.end = 0;
 }
 
+/* Warns, once, if the driver has put new memory where the program may have its own. */
 static void check_address(struct omr_worker *worker, uint64_t address)
 {
-	if (worker->fenced.end && (address < worker->fenced.begin || address >= worker->fenced.end))
+	if (worker->address_range.end &&
+	    (address < worker->address_range.begin || address >= worker->address_range.end))
 		omr_allocations_warn_of_overlap(worker,
 						"the device's driver chooses its own addresses");
 }
 
-/* The address is `offset` more than a multiple of `alignment`. */
+/* Allocates `size` bytes at an address that is `offset` more than a multiple of `alignment`. */
 static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignment, uint64_t offset,
 		     enum omr_allocation_owner owner, uint64_t *address, struct omr_error *err)
 {
 	uint64_t padding = alignment - omr_min(alignment, OMR_BACKEND_ALIGNMENT) +
 			   offset % OMR_BACKEND_ALIGNMENT;
-	struct region region = {.owner = owner};
+	struct allocation allocation = {.owner = owner};
 
-	/* Half of the address space keeps a back end's own rounding from overflowing. */
+	/* A cap of half the address space keeps a backend's own rounding from overflowing. */
 	if (size > INT64_MAX)
 		return omr_fail(err, OMR_ERR_NO_MEMORY, "no device is that large");
-	region.allocated = size + padding;
+	allocation.padded_size = size + padding;
 	if (!check_limit(worker, size, err) ||
-	    !worker->backend->allocate(worker->device, region.allocated, &region.allocation, err))
+	    !worker->backend->allocate(worker->device, allocation.padded_size, &allocation.base,
+				       err))
 		return false;
-	check_address(worker, region.allocation);
-	region.range.begin = region.allocation + ((offset - region.allocation) & (alignment - 1));
-	region.range.end = region.range.begin + size;
-	if (!insert(worker, &region, err)) {
-		worker->backend->release(worker->device, region.allocation, region.allocated);
+	check_address(worker, allocation.base);
+	allocation.range.begin = allocation.base + ((offset - allocation.base) & (alignment - 1));
+	allocation.range.end = allocation.range.begin + size;
+	if (!insert(worker, &allocation, err)) {
+		worker->backend->release(worker->device, allocation.base, allocation.padded_size);
 		return false;
 	}
-	*address = region.range.begin;
+	*address = allocation.range.begin;
 	return true;
 }
 
@@ -153,11 +157,11 @@ bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *
 	if (allocate(worker, size, 1, 0, OMR_OWNER_PROGRAM, address, err))
 		return true;
 	/* The program sees only NULL, and may be probing for the most that it can have. */
-	if (is_over_limit(worker, size) && !worker->told_of_limit) {
+	if (is_over_limit(worker, size) && !worker->warned_of_limit) {
 		omr_omptarget_info_log(OMR_LOG_NOTICE,
 				       "omp_target_alloc gives NULL for %" PRIu64 " bytes: %s",
 				       size, err->text);
-		worker->told_of_limit = true;
+		worker->warned_of_limit = true;
 	}
 	return false;
 }
@@ -165,32 +169,32 @@ bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *
 bool omr_allocations_add_variable(struct omr_worker *worker, uint64_t address, uint64_t size,
 				  struct omr_error *err)
 {
-	struct region region = {{.begin = address, .end = address + size},
-				.owner = OMR_OWNER_IMAGE};
+	struct allocation allocation = {{.begin = address, .end = address + size},
+					.owner = OMR_OWNER_IMAGE};
 
 	/* An alias names the same variable twice. */
-	return omr_ranges_containing(&worker->regions, address) ||
-	       (check_limit(worker, size, err) && insert(worker, &region, err));
+	return omr_ranges_containing(&worker->allocations, address) ||
+	       (check_limit(worker, size, err) && insert(worker, &allocation, err));
 }
 
 static void release(struct omr_worker *worker, struct omr_range *range)
 {
-	struct region *region = OMR_CONTAINER(range, struct region, range);
+	struct allocation *allocation = OMR_CONTAINER(range, struct allocation, range);
 
-	if (region->allocated)
-		worker->backend->release(worker->device, region->allocation, region->allocated);
+	if (allocation->padded_size)
+		worker->backend->release(worker->device, allocation->base, allocation->padded_size);
 	set_memory(worker, worker->memory - (range->end - range->begin));
-	omr_ranges_remove(&worker->regions, range);
-	free(region);
+	omr_ranges_remove(&worker->allocations, range);
+	free(allocation);
 }
 
 bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
 			     enum omr_allocation_owner owner)
 {
-	struct omr_range *range = omr_ranges_containing(&worker->regions, address);
+	struct omr_range *range = omr_ranges_containing(&worker->allocations, address);
 
 	if (!range || range->begin != address ||
-	    OMR_CONTAINER(range, struct region, range)->owner != owner)
+	    OMR_CONTAINER(range, struct allocation, range)->owner != owner)
 		return false;
 	release(worker, range);
 	return true;
@@ -198,14 +202,14 @@ bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
 
 void omr_allocations_release_all(struct omr_worker *worker)
 {
-	for (struct omr_range *range; (range = omr_ranges_from(&worker->regions, 0));)
+	for (struct omr_range *range; (range = omr_ranges_from(&worker->allocations, 0));)
 		release(worker, range);
 }
 
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
 			   struct omr_error *err)
 {
-	struct omr_range *range = omr_ranges_containing(&worker->regions, span->address);
+	struct omr_range *range = omr_ranges_containing(&worker->allocations, span->address);
 	uint64_t extent;
 
 	if (!omr_span_extent(span, &extent))

@@ -1,4 +1,4 @@
-/* The device memory that belongs to a session, and so the addresses that it may name. */
+/* A session's device memory. It counts against --memory-limit, and requests may name no other. */
 #ifndef OMR_SERVER_WORKER_SESSION_ALLOCATIONS_H
 #define OMR_SERVER_WORKER_SESSION_ALLOCATIONS_H
 
@@ -6,28 +6,29 @@
 
 enum omr_allocation_owner {
 	OMR_OWNER_ENTRY,
-	OMR_OWNER_PROGRAM, /* from omp_target_alloc */
+	OMR_OWNER_PROGRAM, /* a result of omp_target_alloc */
 	OMR_OWNER_IMAGE,
 };
 
 /* Counts the heap for kernels' malloc against the memory limit, before the device is opened. */
 bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *err);
 
-/* Allocates for an entry, at an address as well aligned as the host's. */
+/* Allocates memory for a table entry, at an address as well aligned as the host's. */
 bool omr_allocations_create_for_entry(struct omr_worker *worker, struct omr_entry *entry,
 				      struct omr_error *err);
+/* Allocates memory for omp_target_alloc. Tells the user, once, if the limit prevents it. */
 bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *address,
 			    struct omr_error *err);
-/* Admits a variable of a loaded image. */
+/* Records a variable of a loaded image, so that requests may name it. */
 bool omr_allocations_add_variable(struct omr_worker *worker, uint64_t address, uint64_t size,
 				  struct omr_error *err);
 
-/* Returns false, and does nothing, unless a region of that owner begins there. */
+/* Frees the allocation of that owner that begins at `address`. Returns false if there is none. */
 bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
 			     enum omr_allocation_owner owner);
 void omr_allocations_release_all(struct omr_worker *worker);
 
-/* Fails unless the span is well-formed and lies in one region. */
+/* Fails unless the span is well-formed and lies in one allocation. */
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
 			   struct omr_error *err);
 /* Tells the user that device addresses may equal the program's, and stops checking for that. */

@@ -10,16 +10,16 @@
 
 enum {
 	PIECE = 16 << 10,
-	REMEMBERED = 4096,
+	TAIL_SIZE = 4096,
 };
 
-struct stream {
+struct captured_output {
 	int descriptor;
 	Omr__Event__BodyCase kind;
-	off_t sent; /* of the descriptor's file */
+	off_t sent; /* how many bytes of the descriptor's file have been sent */
 };
 
-static struct stream streams[] = {
+static struct captured_output outputs[] = {
 	{STDOUT_FILENO, OMR__EVENT__BODY_STANDARD_OUTPUT, 0},
 	{STDERR_FILENO, OMR__EVENT__BODY_STANDARD_ERROR, 0},
 };
@@ -27,35 +27,35 @@ static struct stream streams[] = {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct omr_framer *client;
 static uint64_t file_limit;
-static char latest[REMEMBERED];
+static char tail[TAIL_SIZE];
 
-static void send_note(const Omr__Event *note)
+static void send_event(const Omr__Event *event)
 {
-	struct omr_error ignored; /* the session has ended, which the request loop will see */
+	struct omr_error ignored; /* means that the session has ended, which the loop will see */
 
-	if (client && omr_framer_send_message(client, OMR_FRAME_EVENT, &note->base, &ignored))
+	if (client && omr_framer_send_message(client, OMR_FRAME_EVENT, &event->base, &ignored))
 		omr_shm_wake_relay(client->channel->shm, false);
 }
 
-static void remember(const char *bytes, size_t size)
+static void update_tail(const char *bytes, size_t size)
 {
-	size_t kept = omr_min(size, REMEMBERED);
+	size_t kept = omr_min(size, TAIL_SIZE);
 
-	memmove(latest, latest + kept, REMEMBERED - kept);
-	memcpy(latest + REMEMBERED - kept, bytes + size - kept, kept);
+	memmove(tail, tail + kept, TAIL_SIZE - kept);
+	memcpy(tail + TAIL_SIZE - kept, bytes + size - kept, kept);
 }
 
-static void send_output(const struct stream *stream, const char *bytes, size_t size)
+static void send_output(const struct captured_output *output, const char *bytes, size_t size)
 {
-	Omr__Event note = OMR__EVENT__INIT;
+	Omr__Event event = OMR__EVENT__INIT;
 
-	remember(bytes, size);
-	note.body_case = stream->kind;
+	update_tail(bytes, size);
+	event.body_case = output->kind;
 	for (size_t done = 0; done < size; done += PIECE) {
-		/* The two streams' fields share a union. */
-		note.standard_output.data = (uint8_t *)bytes + done;
-		note.standard_output.len = omr_min(size - done, PIECE);
-		send_note(&note);
+		/* standard_output and standard_error share a union. */
+		event.standard_output.data = (uint8_t *)bytes + done;
+		event.standard_output.len = omr_min(size - done, PIECE);
+		send_event(&event);
 	}
 }
 
@@ -63,32 +63,33 @@ static void send_descriptors(void)
 {
 	static char piece[PIECE];
 
-	for (struct stream *stream = streams; stream < streams + OMR_LENGTH(streams); stream++)
-		for (ssize_t got; (got = pread(stream->descriptor, piece, PIECE, stream->sent)) > 0;
-		     stream->sent += got) {
-			/* The warden would, had it looked in time. It explains why. */
-			if (file_limit && (uint64_t)(stream->sent + got) > file_limit)
+	for (struct captured_output *output = outputs; output < outputs + OMR_LENGTH(outputs);
+	     output++)
+		for (ssize_t got; (got = pread(output->descriptor, piece, PIECE, output->sent)) > 0;
+		     output->sent += got) {
+			/* The file is over the limit. Exit now; the monitor reports the reason. */
+			if (file_limit && (uint64_t)(output->sent + got) > file_limit)
 				raise(SIGKILL);
-			send_output(stream, piece, (size_t)got);
+			send_output(output, piece, (size_t)got);
 		}
 }
 
-static ssize_t write_stream(void *stream, const char *bytes, size_t size)
+static ssize_t write_output(void *output, const char *bytes, size_t size)
 {
 	pthread_mutex_lock(&lock);
 	send_descriptors();
-	send_output(stream, bytes, size);
+	send_output(output, bytes, size);
 	pthread_mutex_unlock(&lock);
 	return (ssize_t)size;
 }
 
-static bool replace(FILE **standard, struct stream *stream, struct omr_error *err)
+static bool replace(FILE **standard, struct captured_output *output, struct omr_error *err)
 {
-	FILE *file = fopencookie(stream, "w", (cookie_io_functions_t){.write = write_stream});
+	FILE *file = fopencookie(output, "w", (cookie_io_functions_t){.write = write_output});
 
 	if (!file)
 		return omr_fail_errno(err, "cannot capture kernels' output");
-	/* Unbuffered, so that the two streams keep their order and a crash loses nothing. */
+	/* Without a buffer, stdout and stderr keep their order and a crash loses nothing. */
 	setvbuf(file, NULL, _IONBF, 0);
 	*standard = file;
 	return true;
@@ -98,7 +99,7 @@ bool omr_events_start(struct omr_framer *framer, uint64_t limit, struct omr_erro
 {
 	client = framer;
 	file_limit = limit;
-	return replace(&stdout, &streams[0], err) && replace(&stderr, &streams[1], err);
+	return replace(&stdout, &outputs[0], err) && replace(&stderr, &outputs[1], err);
 }
 
 void omr_events_stop(void)
@@ -115,9 +116,10 @@ void omr_events_flush(void)
 	fflush(stderr);
 	pthread_mutex_lock(&lock);
 	send_descriptors();
-	for (struct stream *stream = streams; stream < streams + OMR_LENGTH(streams); stream++)
-		if (stream->sent && ftruncate(stream->descriptor, 0) == 0)
-			stream->sent = 0;
+	for (struct captured_output *output = outputs; output < outputs + OMR_LENGTH(outputs);
+	     output++)
+		if (output->sent && ftruncate(output->descriptor, 0) == 0)
+			output->sent = 0;
 	pthread_mutex_unlock(&lock);
 }
 
@@ -127,49 +129,49 @@ bool omr_events_printed(const char *text)
 
 	omr_events_flush();
 	pthread_mutex_lock(&lock);
-	found = memmem(latest, sizeof(latest), text, strlen(text));
+	found = memmem(tail, sizeof(tail), text, strlen(text));
 	pthread_mutex_unlock(&lock);
 	return found;
 }
 
 void omr_events_send_notice(const char *text)
 {
-	Omr__Event note = OMR__EVENT__INIT;
+	Omr__Event event = OMR__EVENT__INIT;
 
-	note.body_case = OMR__EVENT__BODY_NOTICE;
-	note.notice = (char *)text;
-	send_note(&note);
+	event.body_case = OMR__EVENT__BODY_NOTICE;
+	event.notice = (char *)text;
+	send_event(&event);
 }
 
 void omr_events_send_info(const char *text)
 {
-	Omr__Event note = OMR__EVENT__INIT;
+	Omr__Event event = OMR__EVENT__INIT;
 
-	note.body_case = OMR__EVENT__BODY_INFO;
-	note.info = (char *)text;
-	send_note(&note);
+	event.body_case = OMR__EVENT__BODY_INFO;
+	event.info = (char *)text;
+	send_event(&event);
 }
 
 void omr_events_send_timing(Omr__Timing *timing)
 {
-	Omr__Event note = OMR__EVENT__INIT;
+	Omr__Event event = OMR__EVENT__INIT;
 
-	note.body_case = OMR__EVENT__BODY_TIMING;
-	note.timing = timing;
-	send_note(&note);
+	event.body_case = OMR__EVENT__BODY_TIMING;
+	event.timing = timing;
+	send_event(&event);
 }
 
 void omr_events_send_failure(uint64_t request, const struct omr_error *failure)
 {
 	Omr__Failure body = OMR__FAILURE__INIT;
-	Omr__Event note = OMR__EVENT__INIT;
+	Omr__Event event = OMR__EVENT__INIT;
 
 	body.id = request;
 	body.cause = (Omr__Failure__Cause)failure->cause;
 	body.text = (char *)failure->text;
 	body.where = (char *)failure->where;
-	note.body_case = OMR__EVENT__BODY_FAILURE;
-	note.failure = &body;
+	event.body_case = OMR__EVENT__BODY_FAILURE;
+	event.failure = &body;
 	omr_events_flush();
-	send_note(&note);
+	send_event(&event);
 }

@@ -1,8 +1,7 @@
 /*
- * What a worker tells the client unasked: kernels' output, notices and failures.
+ * Events: what a worker sends the client unasked, such as kernels' output, notices and failures.
  *
- * There is one of each standard stream to a process, so this state is global.
- * Any thread may print.
+ * A process has only one stdout and one stderr, so this state is global. Any thread may print.
  */
 #ifndef OMR_SERVER_WORKER_SESSION_EVENTS_H
 #define OMR_SERVER_WORKER_SESSION_EVENTS_H
@@ -11,21 +10,23 @@
 #include "proto/device.pb-c.h"
 
 /*
- * Turns stdout and stderr into notes, as they are written. Descriptors 1 and 2 are files in
- * memory, from the broker: what is written straight to them goes with the next note. If one comes
- * to hold more than `limit`, and that is not 0, the process dies.
+ * Makes stdout and stderr send an event for each write. Descriptors 1 and 2 are files in memory,
+ * from the broker: bytes written straight to them are sent with the next output or flush. If either
+ * file grows beyond `limit`, and that is not 0, the process kills itself.
  */
 bool omr_events_start(struct omr_framer *framer, uint64_t limit, struct omr_error *err);
+/* Discards all later events. */
 void omr_events_stop(void);
-/* Sends what the descriptors hold. Call it while no kernel runs. */
+/* Sends what has been written to descriptors 1 and 2. Call it while no kernel runs. */
 void omr_events_flush(void);
 
+/* Each of these sends one event of its kind. A failure follows any output that is waiting. */
 void omr_events_send_notice(const char *text);
 void omr_events_send_info(const char *text);
 void omr_events_send_timing(Omr__Timing *timing);
 void omr_events_send_failure(uint64_t request, const struct omr_error *failure);
 
-/* Whether the latest output contains the text. */
+/* Returns true if the last 4 KiB of output contain the text. */
 bool omr_events_printed(const char *text);
 
 #endif

@@ -5,44 +5,44 @@
 static struct {
 	struct omr_worker *worker;
 	const struct omr_backend *backend;
-	uint64_t launched, finished, laps;
-	bool in_call; /* that runs the client's code, and that the worker's activity describes */
-} watch;
+	uint64_t launched, finished, serial;
+	bool in_call; /* a backend call may be running the code that the activity describes */
+} timer;
 
-/* Starts timing the oldest thing that has not finished, if there is any. */
+/* Publishes the oldest unfinished launch or call, if any, under a new serial number. */
 static void restart(void)
 {
-	const struct omr_worker *worker = watch.worker;
+	const struct omr_worker *worker = timer.worker;
 	struct omr_channel_state *state = worker->framer.channel->state;
 	struct omr_running_kernel *shown = &state->running_kernel;
-	size_t oldest = worker->queue.first + (watch.finished - worker->queue.finished);
+	size_t oldest = worker->pending.first + (timer.finished - worker->pending.finished);
 
 	shown->kernel_serial = 0;
-	if (watch.finished < watch.launched && oldest < worker->queue.launches.count) {
-		const struct omr_pending_launch *launch = &worker->queue.launches.at[oldest];
+	if (timer.finished < timer.launched && oldest < worker->pending.launches.count) {
+		const struct omr_pending_launch *launch = &worker->pending.launches.at[oldest];
 
 		snprintf(shown->activity, sizeof(shown->activity), "kernel %.500s\n%s",
 			 launch->kernel, launch->location ? launch->location : "");
-	} else if (watch.in_call) {
+	} else if (timer.in_call) {
 		snprintf(shown->activity, sizeof(shown->activity), "%s", state->activity);
 	} else {
 		return;
 	}
-	shown->kernel_serial = ++watch.laps;
+	shown->kernel_serial = ++timer.serial;
 }
 
 static void advance(uint64_t launches)
 {
-	if (launches > watch.finished) {
-		watch.finished = launches;
+	if (launches > timer.finished) {
+		timer.finished = launches;
 		restart();
 	}
 }
 
 static void set_in_call(bool in_call)
 {
-	watch.in_call = in_call;
-	if (watch.finished >= watch.launched)
+	timer.in_call = in_call;
+	if (timer.finished >= timer.launched)
 		restart();
 }
 
@@ -53,7 +53,7 @@ static bool timed_load(struct omr_device *dev, const void *image, size_t size,
 	bool ok;
 
 	set_in_call(true);
-	ok = watch.backend->load(dev, image, size, symbols, symbol_count, out, err);
+	ok = timer.backend->load(dev, image, size, symbols, symbol_count, out, err);
 	set_in_call(false);
 	return ok;
 }
@@ -63,7 +63,7 @@ static bool timed_unload(struct omr_device *dev, struct omr_module *module, stru
 	bool ok;
 
 	set_in_call(true);
-	ok = watch.backend->unload(dev, module, err);
+	ok = timer.backend->unload(dev, module, err);
 	set_in_call(false);
 	return ok;
 }
@@ -74,8 +74,8 @@ static bool timed_launch(struct omr_device *dev, const struct omr_launch *launch
 	bool ok;
 
 	set_in_call(true);
-	ok = watch.backend->launch(dev, launch, err);
-	watch.launched += ok;
+	ok = timer.backend->launch(dev, launch, err);
+	timer.launched += ok;
 	set_in_call(false);
 	return ok;
 }
@@ -83,7 +83,7 @@ static bool timed_launch(struct omr_device *dev, const struct omr_launch *launch
 static bool timed_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
 			   struct omr_error *err)
 {
-	bool ok = watch.backend->progress(dev, wait, progress, err);
+	bool ok = timer.backend->progress(dev, wait, progress, err);
 
 	advance(progress->launches);
 	return ok;
@@ -98,7 +98,7 @@ void omr_kernel_timeout_attach(struct omr_worker *worker)
 	timed.unload = timed_unload;
 	timed.launch = timed_launch;
 	timed.progress = timed_progress;
-	watch = (__typeof__(watch)){.worker = worker, .backend = worker->backend};
+	timer = (__typeof__(timer)){.worker = worker, .backend = worker->backend};
 	worker->backend = &timed;
 	worker->settings.advance = advance;
 }

@@ -20,13 +20,13 @@ enum info_bit {
 	EMPTY_MAPPING = 0x40,
 };
 
-struct count {
+struct count_text {
 	char text[24];
 };
 
-/* Global, since a back end's `tell` has no context. */
+/* These are global, since the `log` that a backend calls has no context. */
 static uint32_t wanted, device_number;
-static bool to_standard_output; /* where stock puts a table that the program asked for */
+static bool to_standard_output; /* stock libomptarget prints a requested table there */
 
 void omr_omptarget_info_begin(const struct omr_worker *worker)
 {
@@ -35,10 +35,10 @@ void omr_omptarget_info_begin(const struct omr_worker *worker)
 	to_standard_output = worker->request->body_case == OMR__REQUEST__BODY_SHOW_TABLE;
 }
 
-static void say_as(const char *speaker, const char *format, va_list args)
+static void vprint_line(const char *prefix, const char *format, va_list args)
 {
 	char line[2048];
-	int used = snprintf(line, sizeof(line), "%s device %u info: ", speaker, device_number);
+	int used = snprintf(line, sizeof(line), "%s device %u info: ", prefix, device_number);
 
 	vsnprintf(line + used, sizeof(line) - (size_t)used, format, args);
 	if (to_standard_output)
@@ -47,35 +47,35 @@ static void say_as(const char *speaker, const char *format, va_list args)
 		omr_events_send_info(line);
 }
 
-OMR_PRINTF(1, 2) static void say(const char *format, ...)
+OMR_PRINTF(1, 2) static void print_line(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	say_as("omptarget", format, args);
+	vprint_line("omptarget", format, args);
 	va_end(args);
 }
 
-void omr_omptarget_info_log(enum omr_log_level audience, const char *format, ...)
+void omr_omptarget_info_log(enum omr_log_level level, const char *format, ...)
 {
 	char line[2048];
 	va_list args;
 
 	va_start(args, format);
-	if (audience == OMR_LOG_NOTICE) {
+	if (level == OMR_LOG_NOTICE) {
 		vsnprintf(line, sizeof(line), format, args);
 		omr_events_send_notice(line);
 	} else if (wanted & LAUNCH) {
-		say_as("\"PluginInterface\"", format, args);
+		vprint_line("\"PluginInterface\"", format, args);
 	}
 	va_end(args);
 }
 
-static struct omr_short_string or_else(struct omr_short_string phrase, const char *otherwise)
+static struct omr_short_string or_else(struct omr_short_string string, const char *otherwise)
 {
-	if (!phrase.text[0])
-		snprintf(phrase.text, sizeof(phrase.text), "%s", otherwise);
-	return phrase;
+	if (!string.text[0])
+		snprintf(string.text, sizeof(string.text), "%s", otherwise);
+	return string;
 }
 
 static struct omr_short_string name_of(const char *name)
@@ -83,19 +83,19 @@ static struct omr_short_string name_of(const char *name)
 	return or_else(omr_source_expression(name), "unknown");
 }
 
-/* Stock shows a file without its folders. */
-static struct omr_short_string short_place(struct omr_short_string place)
+/* Returns the location without its directories, as stock libomptarget shows it. */
+static struct omr_short_string short_location(struct omr_short_string location)
 {
-	const char *slash = strrchr(place.text, '/');
+	const char *slash = strrchr(location.text, '/');
 
 	if (slash)
-		memmove(place.text, slash + 1, strlen(slash));
-	return or_else(place, "unknown:0:0");
+		memmove(location.text, slash + 1, strlen(slash));
+	return or_else(location, "unknown:0:0");
 }
 
-static struct count references_text(const struct omr_entry *entry, uint64_t references)
+static struct count_text references_text(const struct omr_entry *entry, uint64_t references)
 {
-	struct count count = {"INF"};
+	struct count_text count = {"INF"};
 
 	if (omr_entry_is_counted(entry))
 		snprintf(count.text, sizeof(count.text), "%" PRIu64, references);
@@ -131,26 +131,26 @@ void omr_omptarget_info_construct(const struct omr_construct *construct)
 
 	if (!(wanted & ARGUMENTS) || construct->kind >= OMR_LENGTH(actions))
 		return;
-	say("%s at %s with %zu arguments:", actions[construct->kind],
-	    short_place(omr_source_location(construct->location)).text, construct->count);
+	print_line("%s at %s with %zu arguments:", actions[construct->kind],
+		   short_location(omr_source_location(construct->location)).text, construct->count);
 	for (size_t i = 0; i < construct->count; i++) {
 		const struct omr_item *item = &construct->items[i];
 
-		say("%s(%s)[%" PRIu64 "] %s", map_type_of(item->flags, item->host.size),
-		    name_of(item->name).text, omr_span_bytes(&item->host),
-		    item->flags & OMR_MAP_IMPLICIT ? "(implicit)" : "");
+		print_line("%s(%s)[%" PRIu64 "] %s", map_type_of(item->flags, item->host.size),
+			   name_of(item->name).text, omr_span_bytes(&item->host),
+			   item->flags & OMR_MAP_IMPLICIT ? "(implicit)" : "");
 	}
 }
 
 static void report_existing(const struct omr_entry *entry, uint64_t references, uint64_t holds,
 			    const char *change, bool named)
 {
-	say("Mapping exists with HstPtrBegin=" ADDRESS ", TgtPtrBegin=" ADDRESS ", Size=%" PRIu64
-	    ", DynRefCount=%s%s, HoldRefCount=%" PRIu64 "%s%s%s",
-	    entry->host.begin, entry->device, entry->host.end - entry->host.begin,
-	    references_text(entry, references).text, entry->visit.counted ? change : "", holds,
-	    entry->visit.held ? change : "", named ? ", Name=" : "",
-	    named ? name_of(entry->name).text : "");
+	print_line("Mapping exists with HstPtrBegin=" ADDRESS ", TgtPtrBegin=" ADDRESS
+		   ", Size=%" PRIu64 ", DynRefCount=%s%s, HoldRefCount=%" PRIu64 "%s%s%s",
+		   entry->host.begin, entry->device, entry->host.end - entry->host.begin,
+		   references_text(entry, references).text, entry->visit.counted ? change : "",
+		   holds, entry->visit.held ? change : "", named ? ", Name=" : "",
+		   named ? name_of(entry->name).text : "");
 }
 
 static void report_transfers(const omr_transfer_list *transfers, bool to_device)
@@ -160,11 +160,12 @@ static void report_transfers(const omr_transfer_list *transfers, bool to_device)
 		uint64_t host = transfer->host.address;
 		uint64_t device = omr_entry_translate(transfer->entry, host);
 
-		say("Copying data from %s, %sPtr=" ADDRESS ", %sPtr=" ADDRESS ", Size=%" PRIu64
-		    ", Name=%s",
-		    to_device ? "host to device" : "device to host", to_device ? "Hst" : "Tgt",
-		    to_device ? host : device, to_device ? "Tgt" : "Hst", to_device ? device : host,
-		    omr_span_bytes(&transfer->host), name_of(transfer->entry->name).text);
+		print_line("Copying data from %s, %sPtr=" ADDRESS ", %sPtr=" ADDRESS
+			   ", Size=%" PRIu64 ", Name=%s",
+			   to_device ? "host to device" : "device to host",
+			   to_device ? "Hst" : "Tgt", to_device ? host : device,
+			   to_device ? "Tgt" : "Hst", to_device ? device : host,
+			   omr_span_bytes(&transfer->host), name_of(transfer->entry->name).text);
 	}
 }
 
@@ -175,8 +176,8 @@ static void report_unmatched(const struct omr_plan *plan, const struct omr_const
 
 		if (!plan->matches.at[i] && (item->flags & OMR_MAP_TARGET_PARAM) &&
 		    !(item->flags & OMR_MAP_LITERAL))
-			say("variable %s does not have a valid device counterpart",
-			    name_of(item->name).text);
+			print_line("variable %s does not have a valid device counterpart",
+				   name_of(item->name).text);
 	}
 }
 
@@ -194,14 +195,14 @@ void omr_omptarget_info_entering(const struct omr_plan *plan, const struct omr_c
 		uint64_t holds = entry->visit.holds + entry->visit.held;
 
 		if (entry->visit.created && (wanted & MAPPING_CHANGED))
-			say("Creating new map entry with HstPtrBase=" ADDRESS
-			    ", HstPtrBegin=" ADDRESS ", TgtAllocBegin=" ADDRESS
-			    ", TgtPtrBegin=" ADDRESS ", Size=%" PRIu64 ", DynRefCount=%" PRIu64
-			    ", HoldRefCount=%" PRIu64 ", Name=%s",
-			    entry->base, entry->host.begin, entry->device, entry->device,
-			    entry->host.end - entry->host.begin,
-			    entry->origin == OMR_ORIGIN_IMPLIED ? 1 : references, holds,
-			    name_of(entry->name).text);
+			print_line("Creating new map entry with HstPtrBase=" ADDRESS
+				   ", HstPtrBegin=" ADDRESS ", TgtAllocBegin=" ADDRESS
+				   ", TgtPtrBegin=" ADDRESS ", Size=%" PRIu64
+				   ", DynRefCount=%" PRIu64 ", HoldRefCount=%" PRIu64 ", Name=%s",
+				   entry->base, entry->host.begin, entry->device, entry->device,
+				   entry->host.end - entry->host.begin,
+				   entry->origin == OMR_ORIGIN_IMPLIED ? 1 : references, holds,
+				   name_of(entry->name).text);
 		else if (!entry->visit.created && (wanted & MAPPING_EXISTS))
 			report_existing(entry, references, holds, " (incremented)", true);
 	}
@@ -225,10 +226,10 @@ void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_co
 		const struct omr_entry *entry = visited->at[i];
 
 		if (entry->visit.leaving)
-			say("Removing map entry with HstPtrBegin=" ADDRESS ", TgtPtrBegin=" ADDRESS
-			    ", Size=%" PRIu64 ", Name=%s",
-			    entry->host.begin, entry->device, entry->host.end - entry->host.begin,
-			    name_of(entry->name).text);
+			print_line("Removing map entry with HstPtrBegin=" ADDRESS
+				   ", TgtPtrBegin=" ADDRESS ", Size=%" PRIu64 ", Name=%s",
+				   entry->host.begin, entry->device,
+				   entry->host.end - entry->host.begin, name_of(entry->name).text);
 	}
 }
 
@@ -237,19 +238,19 @@ void omr_omptarget_info_show_table(const struct omr_worker *worker, const char *
 	struct omr_entry *entry = omr_table_next(&worker->table, NULL);
 
 	if (!entry) {
-		say("OpenMP Host-Device pointer mappings table empty");
+		print_line("OpenMP Host-Device pointer mappings table empty");
 		return;
 	}
-	say("OpenMP Host-Device pointer mappings after block at %s:",
-	    short_place(omr_source_location(location)).text);
-	say("%-18s %-18s %s %s %s %s", "Host Ptr", "Target Ptr", "Size (B)", "DynRefCount",
-	    "HoldRefCount", "Declaration");
+	print_line("OpenMP Host-Device pointer mappings after block at %s:",
+		   short_location(omr_source_location(location)).text);
+	print_line("%-18s %-18s %s %s %s %s", "Host Ptr", "Target Ptr", "Size (B)", "DynRefCount",
+		   "HoldRefCount", "Declaration");
 	for (; entry; entry = omr_table_next(&worker->table, entry))
-		say(ADDRESS " " ADDRESS " %-8" PRIu64 " %-11s %-12" PRIu64 " %s at %s",
-		    entry->host.begin, entry->device, entry->host.end - entry->host.begin,
-		    references_text(entry, entry->references).text, entry->holds,
-		    name_of(entry->name).text,
-		    short_place(omr_source_declaration(entry->name)).text);
+		print_line(ADDRESS " " ADDRESS " %-8" PRIu64 " %-11s %-12" PRIu64 " %s at %s",
+			   entry->host.begin, entry->device, entry->host.end - entry->host.begin,
+			   references_text(entry, entry->references).text, entry->holds,
+			   name_of(entry->name).text,
+			   short_location(omr_source_declaration(entry->name)).text);
 }
 
 void omr_omptarget_info_table(const struct omr_worker *worker)

@@ -1,24 +1,26 @@
 /*
- * LIBOMPTARGET_INFO: lines about the data environment, in stock libomptarget's formats, because
- * people and their scripts know them. Each function says nothing unless the request asks for it.
+ * LIBOMPTARGET_INFO: prints lines about the data environment in stock libomptarget's formats, which
+ * people and their scripts know. A line is printed only if the request's bits ask for it.
  */
 #ifndef OMR_SERVER_WORKER_SESSION_OMPTARGET_INFO_H
 #define OMR_SERVER_WORKER_SESSION_OMPTARGET_INFO_H
 
 #include "server/worker/session/worker.h"
 
-/* Takes up the bits of the request in hand. */
+/* Reads the LIBOMPTARGET_INFO bits of the current request. Call it before each handler. */
 void omr_omptarget_info_begin(const struct omr_worker *worker);
 
-/* The `tell` of struct omr_settings. */
-void omr_omptarget_info_log(enum omr_log_level audience, const char *format, ...) OMR_PRINTF(2, 3);
+/* Sends the user a notice or a line about a launch. This is the `log` of struct omr_settings. */
+void omr_omptarget_info_log(enum omr_log_level level, const char *format, ...) OMR_PRINTF(2, 3);
 
+/* Prints a construct's arguments. */
 void omr_omptarget_info_construct(const struct omr_construct *construct);
-/* These two take a plan that has its memory: what it does before its launch, and after. */
+/* Prints what a plan does before its launch. The plan's entries must have their memory. */
 void omr_omptarget_info_entering(const struct omr_plan *plan,
 				 const struct omr_construct *construct);
+/* Prints what a plan does after its launch. */
 void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct);
-/* After a construct, whether or not it failed. */
+/* Prints the table if the request asks for it. Call it after a construct, even a failed one. */
 void omr_omptarget_info_table(const struct omr_worker *worker);
 /* Prints the table, whatever the request's bits are. */
 void omr_omptarget_info_show_table(const struct omr_worker *worker, const char *location);

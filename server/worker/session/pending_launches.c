@@ -8,7 +8,7 @@
 
 #define TIMING_POLL (50 * OMR_MICROSECOND)
 
-static bool blame(const struct omr_pending_launch *launch, struct omr_error *err)
+static bool fail_in_kernel(const struct omr_pending_launch *launch, struct omr_error *err)
 {
 	omr_error_prepend(err, "kernel %.500s: ", launch->kernel);
 	snprintf(err->where, sizeof(err->where), "%s", omr_source_location(launch->location).text);
@@ -18,21 +18,21 @@ static bool blame(const struct omr_pending_launch *launch, struct omr_error *err
 bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symbol *kernel,
 				struct omr_launch *launch, struct omr_error *err)
 {
-	struct omr_pending_launch pending = {worker->request->id, kernel->name, worker->location,
-					     omr_profiling_now(&worker->timings)};
+	struct omr_pending_launch record = {worker->request->id, kernel->name, worker->location,
+					    omr_profiling_now(&worker->profiling)};
 	bool ok;
 
-	if (!omr_array_reserve(&worker->queue.launches, 1, err))
+	if (!omr_array_reserve(&worker->pending.launches, 1, err))
 		return false;
 	launch->kernel = kernel->kernel;
-	worker->queue.may_have_printed |= kernel->may_print;
+	worker->pending.may_have_printed |= kernel->may_print;
 	omr_worker_set_activity(worker, "kernel ", kernel->name);
 	ok = worker->backend->launch(worker->device, launch, err);
 	omr_worker_set_activity(worker, NULL, NULL);
 	if (ok)
-		return omr_array_push(&worker->queue.launches, pending, err);
+		return omr_array_push(&worker->pending.launches, record, err);
 	/* A fault may be an earlier launch's, which omr_pending_launches_check() will find out. */
-	return blame(&pending, err);
+	return fail_in_kernel(&record, err);
 }
 
 static void publish(struct omr_worker *worker, uint64_t request)
@@ -46,33 +46,33 @@ static void publish(struct omr_worker *worker, uint64_t request)
 	}
 }
 
-static void publish_usage(struct omr_worker *worker, const struct omr_progress *progress)
+static void publish_stats(struct omr_worker *worker, const struct omr_progress *progress)
 {
-	struct omr_worker_stats *worker_stats = &worker->framer.channel->state->worker_stats;
+	struct omr_worker_stats *stats = &worker->framer.channel->state->worker_stats;
 
-	atomic_store_explicit(&worker_stats->launches, progress->launches, memory_order_relaxed);
-	atomic_store_explicit(&worker_stats->kernel_nanoseconds, progress->nanoseconds,
+	atomic_store_explicit(&stats->launches, progress->launches, memory_order_relaxed);
+	atomic_store_explicit(&stats->kernel_nanoseconds, progress->nanoseconds,
 			      memory_order_relaxed);
 }
 
 static void retire(struct omr_worker *worker, const struct omr_progress *progress)
 {
-	struct omr_pending_launch *at = worker->queue.launches.at;
-	size_t *count = &worker->queue.launches.count, *first = &worker->queue.first;
+	struct omr_pending_launch *at = worker->pending.launches.at;
+	size_t *count = &worker->pending.launches.count, *first = &worker->pending.first;
 	uint64_t newly =
-		omr_min(progress->launches - omr_min(progress->launches, worker->queue.finished),
+		omr_min(progress->launches - omr_min(progress->launches, worker->pending.finished),
 			*count - *first);
 	uint64_t request = newly ? at[*first + newly - 1].request : 0;
 
 	if (newly)
-		omr_profiling_send_kernels(&worker->timings,
+		omr_profiling_send_kernels(&worker->profiling,
 					   &(struct omr_finished_launches){
 						   newly, at[*first].request, request,
 						   at[*first].launched_at, progress->nanoseconds});
-	worker->queue.finished += newly;
+	worker->pending.finished += newly;
 	*first += newly;
-	/* The request in hand may yet have something to say. */
-	publish(worker, omr_min(request, worker->queue.queued));
+	/* The current request is not published as finished, as it may still reply or fail. */
+	publish(worker, omr_min(request, worker->pending.queued));
 	if (*first && *first >= *count / 2) {
 		*count -= *first;
 		memmove(at, at + *first, *count * sizeof(*at));
@@ -80,41 +80,42 @@ static void retire(struct omr_worker *worker, const struct omr_progress *progres
 	}
 }
 
-static bool look(struct omr_worker *worker, bool wait, struct omr_error *err)
+static bool query_device(struct omr_worker *worker, bool wait, struct omr_error *err)
 {
 	struct omr_progress progress = {0};
 	bool ok = worker->backend->progress(worker->device, wait, &progress, err);
 
-	publish_usage(worker, &progress);
-	worker->queue.idle = ok && progress.idle;
-	if (worker->queue.idle && worker->queue.may_have_printed) {
+	publish_stats(worker, &progress);
+	worker->pending.idle = ok && progress.idle;
+	if (worker->pending.idle && worker->pending.may_have_printed) {
 		omr_events_flush();
-		worker->queue.may_have_printed = false;
+		worker->pending.may_have_printed = false;
 	}
 	retire(worker, &progress);
-	if (worker->queue.idle)
-		publish(worker, worker->queue.queued);
-	if (!ok && worker->queue.first < worker->queue.launches.count)
-		return blame(&worker->queue.launches.at[worker->queue.first], err);
+	if (worker->pending.idle)
+		publish(worker, worker->pending.queued);
+	if (!ok && worker->pending.first < worker->pending.launches.count)
+		return fail_in_kernel(&worker->pending.launches.at[worker->pending.first], err);
 	return ok;
 }
 
 static bool has_several_to_time(const struct omr_worker *worker)
 {
-	return worker->timings.origin && worker->queue.launches.count - worker->queue.first > 1;
+	return worker->profiling.origin &&
+	       worker->pending.launches.count - worker->pending.first > 1;
 }
 
 bool omr_pending_launches_check(struct omr_worker *worker, bool wait, struct omr_error *err)
 {
 	const struct timespec pause = omr_timespec(TIMING_POLL);
 
-	/* One long wait would time all that is queued as one. */
+	/* When profiling, poll: one long wait would time all queued launches as one. */
 	while (wait && has_several_to_time(worker)) {
-		if (!look(worker, false, err))
+		if (!query_device(worker, false, err))
 			return false;
-		if (worker->queue.idle)
+		if (worker->pending.idle)
 			break;
 		nanosleep(&pause, NULL);
 	}
-	return look(worker, wait, err);
+	return query_device(worker, wait, err);
 }

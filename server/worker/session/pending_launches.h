@@ -1,7 +1,4 @@
-/*
- * Tracks the launches that the device has not finished, to publish its progress and to name the
- * kernel that caused a fault.
- */
+/* Tracks unfinished launches, to publish the device's progress and name a kernel that faults. */
 #ifndef OMR_SERVER_WORKER_SESSION_PENDING_LAUNCHES_H
 #define OMR_SERVER_WORKER_SESSION_PENDING_LAUNCHES_H
 

@@ -1,38 +1,41 @@
-/* When a device took data, ran kernels and gave data, told to a client that asks at opening. */
+/* Sends the times of uploads, kernels and downloads to a client that asked for them in Open. */
 #ifndef OMR_SERVER_WORKER_SESSION_PROFILING_H
 #define OMR_SERVER_WORKER_SESSION_PROFILING_H
 
 #include "core/util/clock.h"
 #include "proto/device.pb-c.h"
 
-/* All zero is off, and then no clock is read and nothing is sent. */
+/* The state of profiling. If it is all zero, no clock is read and nothing is sent. */
 struct omr_profiling {
-	uint64_t origin;
-	uint64_t ready;	       /* for the request in hand */
-	uint64_t device_free;  /* of the last kernels that were timed */
-	uint64_t kernels_took; /* those, and all before them */
+	uint64_t origin;      /* when Open arrived; the other times count from it */
+	uint64_t ready;	      /* when the worker became ready for the current request */
+	uint64_t device_free; /* when the last kernels that were timed ended */
+	uint64_t kernel_time; /* the total time of all kernels that were timed */
 };
 
-/* A run of launches that have finished since the last look at the device. */
+/* The launches that have finished since the worker last asked the device for its progress. */
 struct omr_finished_launches {
 	uint64_t count, first_request, last_request;
-	uint64_t launched_at; /* the first, from omr_profiling_now() */
+	uint64_t launched_at; /* of the first launch, from omr_profiling_now() */
 	uint64_t total_time;  /* as in omr_progress, of all launches so far */
 };
 
-static inline uint64_t omr_profiling_now(const struct omr_profiling *timings)
+/* Returns the nanoseconds since the Open request, or 0 if profiling is off. */
+static inline uint64_t omr_profiling_now(const struct omr_profiling *profiling)
 {
-	return timings->origin ? omr_now() - timings->origin : 0;
+	return profiling->origin ? omr_now() - profiling->origin : 0;
 }
 
-void omr_profiling_open(struct omr_profiling *timings, const Omr__Open *open);
-/* Before the worker looks for its next request. */
-void omr_profiling_mark_ready(struct omr_profiling *timings);
+void omr_profiling_open(struct omr_profiling *profiling, const Omr__Open *open);
+/* Records the time at which the worker begins to wait for its next request. */
+void omr_profiling_mark_ready(struct omr_profiling *profiling);
 
-/* After the request's last byte has come, and before its first byte leaves. */
-void omr_profiling_send_upload(const struct omr_profiling *timings, const Omr__Request *request);
-void omr_profiling_send_download(const struct omr_profiling *timings, const Omr__Request *request);
-void omr_profiling_send_kernels(struct omr_profiling *timings,
+/* Sends the time that an upload took. Call it after the last byte has arrived. */
+void omr_profiling_send_upload(const struct omr_profiling *profiling, const Omr__Request *request);
+/* Sends the time at which a download begins. Call it before the first byte leaves. */
+void omr_profiling_send_download(const struct omr_profiling *profiling,
+				 const Omr__Request *request);
+void omr_profiling_send_kernels(struct omr_profiling *profiling,
 				const struct omr_finished_launches *launches);
 
 #endif

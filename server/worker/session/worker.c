@@ -58,7 +58,7 @@ bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
 
 	if (!omr_span_io_receive(&worker->framer, &worker->spans, &device, false, err))
 		return false;
-	omr_profiling_send_upload(&worker->timings, worker->request);
+	omr_profiling_send_upload(&worker->profiling, worker->request);
 	return true;
 }
 
@@ -67,30 +67,30 @@ bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
 	const ProtobufCBinaryData *host_hashes = &worker->request->host_hashes;
 	struct omr_span_memory device = {read_device, write_device, .context = worker};
 
-	/* The check comes first so that a kernel's output, or its fault, precedes its data. */
+	/* The worker waits first, so that a kernel's output or fault precedes its data. */
 	if (!omr_pending_launches_check(worker, true, err))
 		return false;
-	omr_profiling_send_download(&worker->timings, worker->request);
+	omr_profiling_send_download(&worker->profiling, worker->request);
 	return omr_span_io_send(&worker->framer, &worker->spans, &device, host_hashes->data,
 				host_hashes->len, err);
 }
 
-static char *put(char *at, const char *end, const char *text)
+static char *append(char *at, const char *end, const char *text)
 {
 	size_t length = strnlen(text, (size_t)(end - at));
 
 	return mempcpy(at, text, length);
 }
 
-/* Runs for every launch, so it only copies: the broker makes a sentence of it if need be. */
+/* This runs for every launch, so it only copies text. The broker formats the message if needed. */
 void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject)
 {
 	struct omr_channel_state *state = worker->framer.channel->state;
 	char *at = state->activity, *end = at + sizeof(state->activity) - 1;
 
 	if (activity) {
-		at = put(put(at, end, activity), end - sizeof(state->activity) / 2, subject);
-		at = put(put(at, end, "\n"), end, worker->location ? worker->location : "");
+		at = append(append(at, end, activity), end - sizeof(state->activity) / 2, subject);
+		at = append(append(at, end, "\n"), end, worker->location ? worker->location : "");
 	}
 	*at = '\0';
 }

@@ -1,10 +1,8 @@
 /*
- * A worker owns one device's data environment for one session, and carries out
- * that session's requests in order, on one thread.
+ * The state of a worker, and the steps that its handlers of requests share.
  *
- * It trusts nothing in a request. A handler that fails leaves the table and the
- * device's allocations as they were, and the worker goes on to the next request,
- * unless the cause is OMR_ERR_FAULT.
+ * A worker owns one device's data environment for one session, and carries out that session's
+ * requests in order, on one thread.
  */
 #ifndef OMR_SERVER_WORKER_SESSION_WORKER_H
 #define OMR_SERVER_WORKER_SESSION_WORKER_H
@@ -18,7 +16,7 @@
 
 typedef OMR_ARRAY(uint64_t) omr_word_list;
 
-/* A launch that the device has not been seen to finish. */
+/* A launch that the worker has queued, and has not yet seen the device finish. */
 struct omr_pending_launch {
 	uint64_t request;
 	const char *kernel, *location;
@@ -33,30 +31,30 @@ struct omr_worker {
 	struct omr_settings settings;
 	struct omr_device *device;
 	struct {
-		uint64_t begin, end; /* `end` is 0 if they must be checked again */
-	} fenced;		     /* the bounds of device addresses */
+		uint64_t begin, end; /* `end` is 0 if addresses are not checked */
+	} address_range;	     /* where device addresses should lie */
 
 	struct omr_shm shm;
 	struct omr_framer framer;
 
 	struct omr_table table;
-	uint64_t memory; /* what counts against the limit */
-	bool told_of_limit;
-	struct omr_ranges regions; /* every device address that a request may name */
+	uint64_t memory; /* bytes that count against --memory-limit */
+	bool warned_of_limit;
+	struct omr_ranges allocations; /* the device memory that a request may name */
 	OMR_ARRAY(struct omr_loaded_image *) images;
 	OMR_ARRAY(char *) labels;
 	uint64_t label_bytes;
 
 	struct {
 		OMR_ARRAY(struct omr_pending_launch) launches;
-		size_t first;	   /* those before it have finished */
-		uint64_t finished; /* launches, in all */
-		uint64_t queued;   /* the last request that is wholly with the device */
+		size_t first;	   /* index of the oldest unfinished launch */
+		uint64_t finished; /* how many launches have finished */
+		uint64_t queued;   /* id of the last request that is wholly queued */
 		bool idle, may_have_printed;
-	} queue;
-	struct omr_profiling timings;
+	} pending;
+	struct omr_profiling profiling;
 
-	/* The request in hand. The arrays only keep their memory from one to the next. */
+	/* These describe the current request. The arrays are kept only to reuse their memory. */
 	const Omr__Request *request;
 	const char *location;
 	struct omr_plan plan;
@@ -66,18 +64,20 @@ struct omr_worker {
 	omr_span_list spans;
 };
 
+/* Carries out worker->request, or one step of it. */
 typedef bool omr_handler(struct omr_worker *worker, struct omr_error *err);
 
-/* Whether `amount` exceeds one of the worker's limits, which is then counted as a refusal. */
+/* Returns true if `amount` exceeds `limit`, and counts that in the stats. A limit of 0 is none. */
 bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit);
-/* Refuses the request unless it announced exactly this upload, and waits for any answer. */
+/* Fails unless the request announced exactly `upload_size` bytes and, if it `answers`, waits. */
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
 		       struct omr_error *err);
-/* Each moves the bytes of the worker's spans. */
+/* Moves the bytes of worker->spans from the client to the device, or from device to client. */
 omr_handler omr_worker_upload, omr_worker_download;
+/* Finds the text of a label that the client has defined. Label 0 gives NULL. */
 bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const char **text,
 		      struct omr_error *err);
-/* What the broker tells the client if this process dies now. NULL for nothing in particular. */
+/* Sets what the broker tells the client if this process dies now. NULL clears the text. */
 void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject);
 
 #endif
