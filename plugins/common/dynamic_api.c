@@ -1,6 +1,6 @@
 /*
- * Inside the sandbox the loader reports a hidden file as missing. So a child process first opens
- * the library with no sandbox, and notes every file that the loader took for it.
+ * Inside the sandbox, the dynamic loader reports an unreadable file as missing. So a child process
+ * first opens the library with no sandbox, and records every file that the loader opened for it.
  */
 #include "plugins/common/dynamic_api.h"
 
@@ -23,10 +23,10 @@ struct library_search {
 	const struct omr_dynamic_api *library;
 	struct omr_error failure;
 	size_t count;
-	struct omr_path files[128]; /* the library, and then what it depends on */
+	struct omr_path files[128]; /* the library, then its dependencies */
 };
 
-/* After omr_dynamic_api_find(), one of these has text. */
+/* omr_dynamic_api_find() stores the library's path in `found`, or else an error in `failure`. */
 static struct omr_path found;
 static struct omr_error failure;
 
@@ -43,7 +43,7 @@ bool omr_run_in_child(void (*function)(void *context), void *context)
 	return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
 
-/* Returns whether the file exists. That ends the search even if it does not load. */
+/* Opens `name`. Returns true if the file exists, which ends the search even if it does not load. */
 static bool try_file(struct library_search *search, const char *name)
 {
 	void *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
@@ -56,7 +56,7 @@ static bool try_file(struct library_search *search, const char *name)
 				 object->l_name);
 		return true;
 	}
-	/* The message begins with the file at fault, which has a folder if it was found. */
+	/* dlerror() begins with the file at fault, whose name has a directory if it was found. */
 	if (!strchr(name, '/') && strncmp(reason, name, strlen(name)) == 0)
 		return false;
 	omr_error_set(&search->failure, OMR_ERR_UNSUPPORTED,
@@ -116,7 +116,7 @@ static void search_for_library(void *context)
 			 library->product);
 }
 
-/* A driver opens some of the libraries beside it only when it needs them. */
+/* Lets the sandbox read `file` and the libraries beside it, which a driver may open later. */
 static void allow_file(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox,
 		       const char *file)
 {
@@ -125,8 +125,7 @@ static void allow_file(const struct omr_dynamic_api *library, const struct omr_s
 	struct omr_path target;
 
 	sandbox->allow_libraries(directory.text);
-	/* Landlock judges where a symbolic link leads, which may be outside the system's folders.
-	 */
+	/* Landlock checks a symbolic link's target, which may be in a directory not yet allowed. */
 	if (realpath(file, target.text) &&
 	    strcmp(omr_path_directory(target.text).text, directory.text) != 0)
 		sandbox->allow_libraries(omr_path_directory(target.text).text);

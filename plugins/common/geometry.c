@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-/* A short loop is spread over more blocks by making them smaller, but no smaller than this. */
+/* A short loop is spread over more thread blocks by making them smaller, down to this size. */
 enum {
 	MIN_BLOCK_THREADS = 32
 };
@@ -13,7 +13,7 @@ struct bound {
 	const char *reason;
 };
 
-/* A value of 0 bounds nothing. */
+/* Lowers the bound to `value` if that is less. A value of 0 means no limit. */
 static void lower(struct bound *bound, uint64_t value, const char *reason)
 {
 	if (value && value < bound->value)
@@ -73,7 +73,7 @@ static uint32_t threads_for_short_loop(uint64_t trips, uint32_t threads, uint64_
 	return (uint32_t)omr_min(enough, threads);
 }
 
-/* For kernels that would go wrong if they were clamped. */
+/* Fails if `wanted` exceeds the bound. This replaces clamp() where clamping gives wrong results. */
 static bool check_bound(const struct omr_launch_constraints *constraints, uint64_t wanted,
 			struct bound bound, const char *unit, struct omr_error *err)
 {
@@ -120,7 +120,7 @@ static bool choose_openmp(const struct omr_launch_constraints *constraints,
 	return true;
 }
 
-/* A bare kernel counts on the exact shape that it asked for. */
+/* Gives a bare kernel the exact shape that it asked for, since its code depends on the shape. */
 static bool choose_bare(const struct omr_launch_constraints *constraints,
 			const struct omr_launch *launch, struct omr_geometry *geometry,
 			struct omr_error *err)

@@ -16,7 +16,7 @@ enum {
 	NVIDIA_STACK_ALIGNMENT = 16
 };
 
-/* A processor is named by its generation and two more characters: gfx90a, gfx1201. */
+/* A processor's name is its generation and two more characters: gfx90a, gfx1201. */
 static bool is_gfx12_or_later(const char *architecture)
 {
 	return strcspn(architecture, ":") == strlen("gfx1200") &&

@@ -1,4 +1,4 @@
-/* How much stack, or scratch memory, one GPU thread can have. All sizes are in bytes. */
+/* Computes how much stack, or scratch memory, one GPU thread can have. All sizes are in bytes. */
 #ifndef OMR_PLUGINS_COMMON_STACK_LIMIT_H
 #define OMR_PLUGINS_COMMON_STACK_LIMIT_H
 
@@ -14,16 +14,19 @@ struct omr_stack_limit {
 	char reason[192];
 };
 
-/* `architecture` begins like "gfx90a". Only some runtimes allow gfx12 its `wide_scratch`. */
+/*
+ * Returns an AMD GPU's limit. `architecture` begins like "gfx90a". `wide_scratch` says that the HSA
+ * runtime is new enough to give gfx12 and later their larger limit.
+ */
 struct omr_stack_limit omr_stack_limit_amd(const char *architecture, uint32_t wave_size,
 					   bool wide_scratch);
-/* The driver sets a stack aside for every thread that the device can hold. */
+/* Returns an NVIDIA GPU's limit. The driver reserves a stack for every resident thread. */
 struct omr_stack_limit omr_stack_limit_nvidia(uint64_t free_memory, uint64_t resident_threads);
 
-/* What the program asked for, or else the default, within the cap. */
+/* Returns the stack size that the program asked for, or else the default, within the limit. */
 uint32_t omr_stack_limit_apply(const struct omr_settings *settings,
 			       const struct omr_stack_limit *limit);
-/* Tells the user if that is less than they asked for. */
+/* Warns the user if the program asked for more stack than the limit. */
 void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *limit);
 
 #endif

@@ -11,7 +11,7 @@
 
 struct omr_cuda_api omr_cuda;
 
-/* Kubernetes' device plugins mount the driver there, and leave the loader's path to the image. */
+/* Kubernetes mounts the driver in /usr/local/nvidia, which need not be on the loader's path. */
 static const struct omr_dynamic_api_search_dir search_dirs[] = {
 	OMR_DEFAULT_SEARCH_PATH,
 	{NULL, "/usr/local/nvidia/lib64"},
@@ -30,7 +30,7 @@ const struct omr_dynamic_api omr_cuda_library = {
 static const struct omr_dynamic_api_symbol imports[] = {
 	{"cuDeviceGetUuid", &omr_cuda.get_uuid_of_whole_gpu}, OMR_CUDA_CALLS(IMPORT)};
 
-/* After one of these, every call in the process fails the same way. */
+/* Returns true if, after this result, every call in the process fails in the same way. */
 static bool is_fault(unsigned result)
 {
 	switch (result) {
@@ -69,7 +69,7 @@ void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_err
 /* The only device that the driver was told to show, or NULL. */
 static const char *selected;
 
-/* Describes why cuInit failed, and what mends that. Returns false. */
+/* Describes why cuInit failed, and the remedy. Returns false. */
 static bool fail_to_start(unsigned result, struct omr_error *err)
 {
 	const char *missing = omr_cuda_missing_device_file();

@@ -1,4 +1,4 @@
-/* The CUDA driver, once omr_driver_count() has loaded it. */
+/* The functions of the CUDA driver. They are usable once omr_driver_count() has loaded it. */
 #ifndef OMR_PLUGINS_CUDA_API_H
 #define OMR_PLUGINS_CUDA_API_H
 
@@ -24,7 +24,7 @@ extern struct omr_cuda_api {
 	unsigned (*get_uuid_of_whole_gpu)(CUuuid *, CUdevice);
 } omr_cuda;
 
-/* Makes a call, and is true if that went well. Otherwise err names the call and the reason. */
+/* Calls the driver, and is true on success. Otherwise `err` names the call and the reason. */
 #define CUDA(err, call, ...) omr_cuda_check(omr_cuda.call(__VA_ARGS__), #call, err)
 
 void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_error *err);

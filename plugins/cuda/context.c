@@ -1,4 +1,4 @@
-/* Opening an NVIDIA GPU, and its memory. */
+/* Opens and closes an NVIDIA GPU, and allocates its memory. */
 #include "plugins/cuda/context.h"
 
 #include <inttypes.h>
@@ -17,7 +17,7 @@ enum {
 	DEFAULT_OUTPUT_BUFFER = 64 << 20,
 	MAX_OUTPUT_BUFFER = 256 << 20,
 	MIN_OUTPUT_BUFFER = 1 << 20,
-	/* In exclusive mode a program that has just ended may take a moment to let go. */
+	/* In exclusive mode, a program that has just ended may hold the GPU a moment longer. */
 	BUSY_RETRIES = 60,
 	BUSY_PAUSE_MICROSECONDS = 50000,
 };
@@ -37,7 +37,7 @@ static bool is_too_large(unsigned result)
 	return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-/* Most programs print nothing in kernels, so a refusal is no reason to fail. */
+/* Sizes the driver's printf buffer. Most kernels print nothing, so a smaller one is accepted. */
 static bool set_output_buffer(const struct omr_settings *settings, struct omr_error *err)
 {
 	uint64_t wanted =
@@ -57,7 +57,7 @@ static bool set_output_buffer(const struct omr_settings *settings, struct omr_er
 	return omr_cuda_check(result, "cuCtxSetLimit", err);
 }
 
-/* Sets the stack that the program asked for, and lowers the cap for as long as that is refused. */
+/* Sets the stack size that the program asked for, lowering `limit` until the driver accepts it. */
 static bool request_stack(const struct omr_settings *settings, struct omr_stack_limit *limit,
 			  struct omr_error *err)
 {
@@ -90,7 +90,7 @@ static bool set_stack(struct omr_cuda_context *cuda, const struct omr_settings *
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
 	cuda->stack = (uint32_t)stack;
-	/* What a kernel is known to need may go beyond the budget: the driver grows the stacks. */
+	/* A kernel's fixed scratch may exceed the stack limit: the driver grows the stacks. */
 	cuda->max_scratch = (uint32_t)omr_min(OMR_STACK_NVIDIA_MAX, free_memory / threads + stack);
 	return true;
 }

@@ -6,7 +6,7 @@
 #include "plugins/gpu/driver.h"
 
 struct omr_cuda_slot {
-	CUevent start, end; /* made on first use; only kernels record their start */
+	CUevent start, end; /* created on first use; only kernels record their start */
 };
 
 struct omr_cuda_context {
@@ -15,12 +15,12 @@ struct omr_cuda_context {
 	uint32_t stack, max_scratch;
 	struct omr_cuda_slot slots[OMR_QUEUE_DEPTH];
 	/*
-	 * After a fault the driver no longer says which events had passed. So the stream also
-	 * writes the step of each kernel that ends here, in pinned memory, which stays readable.
+	 * The step of the last kernel that ended, which the stream writes to pinned memory. After a
+	 * fault the driver cannot say which events had passed, but that memory stays readable.
 	 */
 	_Atomic uint32_t *kernel_ended;
 	uint64_t kernel_queued; /* the step of the newest kernel */
-	bool writes_values;	/* some drivers cannot, and then `kernel_ended` stays 0 */
+	bool writes_values;	/* false if the driver cannot write `kernel_ended` */
 };
 
 static inline struct omr_cuda_context *omr_cuda_context_of(struct omr_driver *driver)

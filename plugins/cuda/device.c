@@ -11,7 +11,7 @@
 #include "proto/constants.h"
 
 enum {
-	/* Stock libomptarget's. */
+	/* These are stock libomptarget's defaults. */
 	DEFAULT_THREADS = 128,
 	DEFAULT_BLOCKS = 3200,
 	/* Kernels read the global timer, which counts nanoseconds. */
@@ -34,7 +34,7 @@ static void format_uuid(const char *prefix, const CUuuid *uuid, char *text)
 				bytes[i]);
 }
 
-/* The name that CUDA_VISIBLE_DEVICES knows. A MIG instance has a UUID apart from its GPU's. */
+/* Reads the name that CUDA_VISIBLE_DEVICES accepts. A MIG instance has a UUID of its own. */
 static bool read_id(CUdevice device, struct omr_device_info *info, struct omr_error *err)
 {
 	CUuuid whole, own;
@@ -47,7 +47,7 @@ static bool read_id(CUdevice device, struct omr_device_info *info, struct omr_er
 	return true;
 }
 
-/* Only the library's name, as in libcuda.so.590.48.01, has the number that admins know it by. */
+/* Sets info->driver. Only a file name, as in libcuda.so.590.48.01, has the release number. */
 static void read_driver_version(struct omr_device_info *info)
 {
 	uint32_t major = info->cuda_version / 1000, minor = info->cuda_version % 1000 / 10;
@@ -121,7 +121,7 @@ bool omr_cuda_read_properties(CUdevice device, struct omr_gpu_properties *out,
 			? LARGE_PARAMETER_LIMIT
 			: PARAMETER_LIMIT;
 	gpu.resident_warps = (uint64_t)processors * threads_each / limits->warp_size;
-	/* That of an idle GPU: learning what is free would take a context, and memory. */
+	/* This assumes an idle GPU: asking what is free would take a context, and memory. */
 	gpu.info.stack_cap =
 		omr_stack_limit_nvidia(gpu.info.memory, omr_cuda_resident_threads(&gpu)).size;
 	*out = gpu;

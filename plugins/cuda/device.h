@@ -1,4 +1,4 @@
-/* What an NVIDIA GPU is like, as far as that can be learnt without a context. */
+/* Reads the properties of an NVIDIA GPU, as far as that is possible without a CUDA context. */
 #ifndef OMR_PLUGINS_CUDA_DEVICE_H
 #define OMR_PLUGINS_CUDA_DEVICE_H
 

@@ -18,7 +18,7 @@ static bool exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
-/* The sandbox lets a worker ask for a name in /dev, but not list the folder. */
+/* Counts /dev/nvidiaN by trying each name, since the sandbox does not let a worker list /dev. */
 static size_t count_gpu_files(void)
 {
 	size_t count = 0;
@@ -65,7 +65,7 @@ static void start_driver(void *unused)
 
 void omr_cuda_make_device_files(void)
 {
-	/* The helper also loads the kernel's driver. */
+	/* nvidia-modprobe also loads the kernel module, if that is absent. */
 	bool lacking = exists(KERNEL_DRIVER)
 			       ? omr_cuda_missing_device_file() || count_gpu_files() < count_gpus()
 			       : exists("/usr/bin/nvidia-modprobe");

@@ -1,7 +1,7 @@
 /*
- * The part of the CUDA driver API that the back end uses, as lists, so that it
- * builds without the toolkit. A unit test holds every line against <cuda.h>.
- * Enumerations appear as `unsigned`, with which they are compatible.
+ * The part of the CUDA driver API that the backend uses, as lists, so that it builds without the
+ * toolkit. A unit test compares every line with <cuda.h>. Enumerations appear as `unsigned`, with
+ * which they are compatible.
  */
 #ifndef OMR_PLUGINS_CUDA_DRIVER_SYMBOLS_H
 #define OMR_PLUGINS_CUDA_DRIVER_SYMBOLS_H
@@ -73,7 +73,7 @@ enum {
 	OMR_CUDA_PARAMETER_SIZE = 2,
 };
 
-/* Name, suffix of the symbol, parameters. Each returns a CUresult. */
+/* Each row has a function's name, its symbol's suffix and its parameters. All return CUresult. */
 #define OMR_CUDA_CALLS(X)                                                                       \
 	X(cuCtxGetLimit, , (size_t *, unsigned))                                                \
 	X(cuCtxSetCurrent, , (CUcontext))                                                       \

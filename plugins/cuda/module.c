@@ -1,4 +1,4 @@
-/* Cubins in the driver's hands. */
+/* Loads cubins into the CUDA driver, and finds their variables and kernels. */
 #include "plugins/cuda/context.h"
 
 bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,

@@ -7,7 +7,7 @@
 
 static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 {
-	/* Its cache of compiled code would be shared by every client. */
+	/* The driver's cache of compiled code would be shared by every client. */
 	if (setenv("CUDA_CACHE_DISABLE", "1", true))
 		return omr_fail_memory(err);
 	if (omr_dynamic_api_find(&omr_cuda_library, sandbox) && sandbox->listing)
@@ -23,12 +23,12 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 }
 
 const struct omr_sandbox_needs omr_driver_sandbox = {
-	/* It listens on an abstract socket, to share memory with other processes. */
+	/* The driver listens on an abstract socket, to share memory with other processes. */
 	.needs = OMR_NEEDS_DRIVER | OMR_NEEDS_LISTENER,
 	.variables = (const char *const[]){"CUDA_*", NULL},
-	/* It tries to reach MPS, and to put its files in /dev right, also with nvidia-modprobe. */
+	/* The driver tries to reach MPS, and to repair /dev itself or with nvidia-modprobe. */
 	.optional_calls = "connect chown execve fork mkdir mknod mknodat symlink",
-	/* The settings of the server's user, and where a profiler asks to be loaded. */
+	/* These hold the server user's settings, and a profiler's request to be loaded. */
 	.optional_files = (const char *const[]){"*/.nv/*", "/dev/shm/cuda_injection_*", NULL},
 	.prepare = prepare,
 };

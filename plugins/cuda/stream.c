@@ -1,9 +1,9 @@
-/* Steps on the stream. Each is followed by an event, which says when it is done. */
+/* Submits steps to the CUDA stream. An event follows each step, and shows when it is done. */
 #include <stdio.h>
 
 #include "plugins/cuda/context.h"
 
-/* A block may have more shared memory than this only if its function opts in. */
+/* A thread block may have more shared memory than this only if its function opts in. */
 enum {
 	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024
 };
@@ -18,7 +18,7 @@ static bool create_event_once(CUevent *event, struct omr_error *err)
 	return *event || CUDA(err, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC);
 }
 
-/* Work is on the stream and cannot be followed, so nothing more is certain. */
+/* Turns the error into a fault, because work is on the stream and its end cannot be observed. */
 static bool fail_as_fault(struct omr_error *err)
 {
 	err->cause = OMR_ERR_FAULT;
@@ -85,7 +85,10 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 	return true;
 }
 
-/* Not every GPU can write 64 bits, so the upper half is inferred. */
+/*
+ * Returns the step of the last kernel that ended. Not every GPU can write 64 bits, so the stream
+ * writes the lower half and the upper half is inferred.
+ */
 static uint64_t last_kernel_ended(const struct omr_cuda_context *cuda)
 {
 	if (!cuda->writes_values)

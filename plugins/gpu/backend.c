@@ -1,10 +1,10 @@
-/* The back-end table of every GPU vendor. */
+/* The backend table that every GPU vendor shares. */
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "plugins/gpu/device.h"
 
-/* At most one part in this many of a device's memory is kept spare. */
+/* The pool's spares take at most the device's memory divided by this. */
 enum {
 	SPARE_DIVISOR = 4
 };

@@ -1,4 +1,4 @@
-/* An open GPU, and the parts of the back-end table that have files of their own. */
+/* An open GPU, and the entries of the backend table that backend.c does not define itself. */
 #ifndef OMR_PLUGINS_GPU_DEVICE_H
 #define OMR_PLUGINS_GPU_DEVICE_H
 
@@ -12,7 +12,7 @@ struct omr_gpu_device {
 	struct omr_queue queue;
 	struct omr_staging staging;
 	struct omr_pool pool;
-	OMR_ARRAY(uint64_t) parameters; /* of the launch in hand */
+	OMR_ARRAY(uint64_t) parameters; /* a buffer that each launch reuses */
 	bool warned_of_rpc;
 };
 

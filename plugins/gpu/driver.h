@@ -1,11 +1,10 @@
 /*
- * What the shared GPU code needs from a vendor. Each GPU back end is the code in
- * this folder linked with one implementation of these calls.
+ * The calls that the shared GPU code needs from a vendor. Each GPU backend is the code in this
+ * directory, linked with one implementation of these calls.
  *
- * Work is a sequence of steps, numbered from 1, which the device must run one
- * after the other. Step n is submitted only once step n - OMR_QUEUE_DEPTH + 1 is
- * known to be done, so n % OMR_QUEUE_DEPTH picks resources that nothing uses,
- * not even as the predecessor of another step.
+ * A step is one copy or one kernel. Steps are numbered from 1, and the device must run them in
+ * order. Step n is submitted only once step n - OMR_QUEUE_DEPTH + 1 is known to be done, so n %
+ * OMR_QUEUE_DEPTH picks resources that nothing uses, not even as the predecessor of another step.
  *
  * Failures follow plugins/backend.h. The calls that free never fail.
  */
@@ -18,18 +17,19 @@ enum {
 	OMR_QUEUE_DEPTH = 256
 };
 
-struct omr_driver; /* an open device */
+struct omr_driver; /* an open device; each vendor converts this handle to its own type */
 
 struct omr_gpu_properties {
 	struct omr_device_info info;
 	struct omr_gpu_limits limits;
 	uint64_t clock_frequency;
 	uint64_t resident_warps;
-	uint64_t heap_size; /* to allocate for each image's malloc; 0 if the driver has its own */
-	/* After a fault, omr_driver_poll() may report it for kernels that had ended well. */
+	uint64_t heap_size; /* bytes to allocate for each image's malloc; 0 if the driver does */
+	/* True if omr_driver_poll() may report a fault for earlier kernels that succeeded. */
 	bool imprecise_faults;
 };
 
+/* A loaded kernel. The backend table's struct omr_kernel is a handle to this. */
 struct omr_gpu_function {
 	uint64_t handle;
 	const struct omr_gpu_image *image;
@@ -40,8 +40,8 @@ struct omr_gpu_function {
 struct omr_dispatch {
 	const struct omr_gpu_function *function;
 	struct omr_geometry geometry;
-	uint32_t clause_shared_memory; /* the part of the geometry's that the construct asked for */
-	const void *parameters;	       /* info->parameter_size bytes, not needed afterwards */
+	uint32_t clause_shared_memory; /* the construct's own part of geometry.shared_memory */
+	const void *parameters;	       /* info->parameter_size bytes, read during the call only */
 };
 
 enum omr_copy_direction {
@@ -57,16 +57,16 @@ extern const struct omr_sandbox_needs omr_driver_sandbox;
  * Returns the index that the device then has.
  */
 uint32_t omr_driver_select(uint32_t index, const char *device_id);
-/* Loads the driver. It fails if there is no device, and comes before any call below. */
+/* Loads the driver and counts its devices, failing if none. Call this before any call below. */
 bool omr_driver_count(uint32_t *count, struct omr_error *err);
 bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
 
-/* Applies the stack and heap sizes in `settings`, which outlive the device. */
+/* Opens a device with the stack and heap sizes in `settings`, which must outlive the device. */
 bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
 		     struct omr_gpu_properties *properties, struct omr_error *err);
 void omr_driver_close(struct omr_driver *driver);
 
-/* Memory is freed only when no step uses it. */
+/* Allocate and free device memory and pinned memory. The caller frees only what no step uses. */
 bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,
 			 struct omr_error *err);
 void omr_driver_free(struct omr_driver *driver, uint64_t address);
@@ -79,22 +79,26 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 void omr_driver_unload(struct omr_driver *driver, uint64_t module);
 bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
 			      uint64_t *address, uint64_t *size, struct omr_error *err);
-/* Given the function's image and info, fills in the rest. */
+/* Finds the kernel that function->image and function->info describe, and sets the other fields. */
 bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 			      struct omr_gpu_function *function, struct omr_error *err);
 
-/* If either of these fails, its step number will be used again. */
+/* Submits a copy. After a failure, the caller uses the step number again. */
 bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
+/* Submits a kernel. After a failure, the caller uses the step number again. */
 bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
 			 const struct omr_dispatch *dispatch, struct omr_error *err);
 
-/* Even on a lost device, this succeeds for the steps up to the last kernel that ended well. */
+/*
+ * Sets `done` if the step has finished; with `wait`, waits for that. Even on a lost device, this
+ * succeeds for the steps up to the last kernel that succeeded.
+ */
 bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
 		     struct omr_error *err);
-/* How long a dispatch that is done took, in nanoseconds; 0 if the device cannot say. */
+/* Returns how many nanoseconds a finished kernel took, or 0 if the device cannot say. */
 uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step);
-/* Writes out what kernels have printed. The queue is idle, or the device is lost. */
+/* Writes out what kernels have printed. The queue must be idle, or the device lost. */
 void omr_driver_flush_output(struct omr_driver *driver);
 
 #endif

@@ -1,4 +1,4 @@
-/* Launching a kernel: its geometry, its parameters and its launch environment. */
+/* Launches a kernel: chooses its geometry, and builds its parameters and launch environment. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -24,7 +24,7 @@ static bool prepare_dispatch(const struct omr_gpu_device *dev,
 	return omr_geometry_choose(&constraints, launch, &dispatch->geometry, err);
 }
 
-/* Parameter 0 is kept for the launch environment. */
+/* Copies the arguments into dev->parameters. Parameter 0 is kept for the launch environment. */
 static bool gather_parameters(struct omr_gpu_device *dev, const struct omr_kernel_info *info,
 			      const struct omr_launch *launch, struct omr_error *err)
 {
@@ -44,7 +44,7 @@ static bool gather_parameters(struct omr_gpu_device *dev, const struct omr_kerne
 	return true;
 }
 
-/* These are stock's lines, which people search for and scripts parse. */
+/* Logs the launch in stock libomptarget's words, which people search for and scripts parse. */
 static void log_launch(const struct omr_gpu_device *dev, const struct omr_launch *launch,
 		       const struct omr_dispatch *dispatch)
 {
@@ -70,7 +70,7 @@ static void log_launch(const struct omr_gpu_device *dev, const struct omr_launch
 			info->scalar_spills, info->spills, launch->trip_count);
 }
 
-/* A driver may need memory of its own for a launch, to grow the threads' stacks. */
+/* Queues a kernel. The driver may need the pool's spare memory, to grow the threads' stacks. */
 static bool submit(struct omr_gpu_device *dev, const struct omr_dispatch *dispatch, bool counted,
 		   struct omr_error *err)
 {

@@ -1,4 +1,4 @@
-/* Loading and unloading an image, and finding the program's symbols in it. */
+/* Loads and unloads an image, and finds the program's symbols in it. */
 #include "plugins/gpu/module.h"
 
 #include <inttypes.h>
@@ -99,7 +99,7 @@ static bool check_architecture(const struct omr_gpu_device *dev, const void *ima
 			target.architecture, architecture, flag);
 }
 
-/* A code object does not show which kernels use the client, and perhaps none does. */
+/* Warns once of LLVM's RPC client. AMD's images do not show which kernels, if any, use it. */
 static void warn_of_rpc(struct omr_gpu_device *dev, const struct omr_gpu_image *image)
 {
 	if (image->kind != OMR_IMAGE_AMD || !image->has_rpc_client || dev->warned_of_rpc)

@@ -1,4 +1,4 @@
-/* What an image needs before its first kernel, and after its last. */
+/* Sets up LLVM's device runtime in an image, and runs the image's constructors and destructors. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "core/image/device_rtl_abi.h"
 #include "plugins/gpu/module.h"
 
-/* The compiler makes a kernel that calls every function in an array. */
+/* Constructors or destructors. The compiler makes a kernel that calls an array of them. */
 struct phase {
 	const char *description;
 	const char *amd_kernel, *nvidia_kernel;
@@ -140,7 +140,7 @@ static bool build_array(struct omr_gpu_module *module, const struct phase *phase
 	struct omr_elf_symbol symbol;
 	bool ok = true;
 
-	omr_elf_section_of_type(elf, SHT_SYMTAB, &table); /* no cubin is read without one */
+	omr_elf_section_of_type(elf, SHT_SYMTAB, &table); /* the reader requires one in a cubin */
 	for (size_t i = 1; ok && omr_elf_symbol_at(elf, &table, i, &symbol); i++) {
 		struct array_entry entry = {.variable = symbol.name, .position = i};
 

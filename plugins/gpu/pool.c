@@ -11,10 +11,10 @@ enum {
 struct omr_pool_allocation {
 	struct omr_range range;
 	size_t bin;
-	struct omr_pool_allocation *next; /* in its bin, while it is spare */
+	struct omr_pool_allocation *next; /* the next spare in the same bin */
 };
 
-/* Similar sizes share a bin, at the price of an eighth more memory at most. */
+/* Rounds a size up so that similar sizes share a bin. This wastes at most an eighth. */
 static uint64_t round_size(uint64_t size)
 {
 	uint64_t granularity = MIN_GRANULARITY;
@@ -85,7 +85,7 @@ static bool add_allocation(struct omr_pool *pool, size_t bin, uint64_t *address,
 	allocation->bin = bin;
 	omr_ranges_insert(&pool->allocations, &allocation->range);
 	if (!omr_staging_clear(pool->staging, allocation->range.begin, size, err))
-		return false; /* it stays out of use until the pool is closed */
+		return false; /* the memory stays unused until the pool is closed */
 	*address = allocation->range.begin;
 	return true;
 }

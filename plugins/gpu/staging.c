@@ -29,7 +29,7 @@ void omr_staging_close(struct omr_staging *staging)
 	omr_driver_free_pinned(staging->queue->driver, staging->memory);
 }
 
-/* Small writes share a buffer, so that many of them can be queued before any has to finish. */
+/* Queues one write. Small writes share a buffer, so that many can be queued without waiting. */
 static bool write_piece(struct omr_staging *staging, uint64_t to, const void *from, size_t size,
 			struct omr_error *err)
 {
@@ -69,7 +69,7 @@ bool omr_staging_clear(struct omr_staging *staging, uint64_t to, uint64_t size,
 
 	if (!write_piece(staging, to, zeros, done, err))
 		return false;
-	/* What is clear so far clears as much again, without crossing the bus. */
+	/* Each copy on the device doubles the cleared part, without crossing the bus. */
 	for (; done < size; done *= 2)
 		if (!omr_queue_copy(staging->queue, OMR_COPY_WITHIN_DEVICE, to + done, to,
 				    omr_min(done, size - done), err))
@@ -88,7 +88,7 @@ static bool holds(const struct omr_staging_buffer *buffer, uint64_t address)
 	return address - buffer->address < buffer->used;
 }
 
-/* Sees to it that the buffer will hold the bytes from `address` on, but none from `end` on. */
+/* Queues a download of [address, end), as far as it fits, unless the buffer holds `address`. */
 static bool fetch(struct omr_staging *staging, struct omr_staging_buffer *buffer, uint64_t address,
 		  uint64_t end, struct omr_error *err)
 {

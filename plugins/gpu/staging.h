@@ -18,31 +18,31 @@ enum {
 struct omr_staging_buffer {
 	char *bytes;
 	size_t used;
-	uint64_t step;	  /* the last that touches it */
-	uint64_t address; /* of a download: where on the device it is from */
+	uint64_t step;	  /* the last step that uses the buffer */
+	uint64_t address; /* for a download: the device address of bytes[0] */
 };
 
 struct omr_staging {
 	struct omr_queue *queue;
 	void *memory;
 	struct omr_staging_buffer uploads[OMR_UPLOAD_BUFFERS], downloads[OMR_DOWNLOAD_BUFFERS];
-	size_t upload, download; /* the buffers in use */
-	uint64_t last_fetch;	 /* any later step may have changed what the downloads hold */
+	size_t upload, download; /* the indices of the buffers in use */
+	uint64_t last_fetch;	 /* the last download's step; a later one makes them stale */
 };
 
 bool omr_staging_open(struct omr_staging *staging, struct omr_queue *queue, struct omr_error *err);
-/* The queue is idle or lost. */
+/* Frees the buffers. The queue must be idle or lost. */
 void omr_staging_close(struct omr_staging *staging);
 
-/* As `write` and `read` in plugins/backend.h. */
+/* These implement `write` and `read` of plugins/backend.h. */
 bool omr_staging_write(struct omr_staging *staging, uint64_t to, const void *from, size_t size,
 		       struct omr_error *err);
 bool omr_staging_read(struct omr_staging *staging, void *to, uint64_t from, size_t size,
 		      uint64_t following, struct omr_error *err);
-/* Queued, as a write of zeros would be. */
+/* Queues the zeroing of device memory. */
 bool omr_staging_clear(struct omr_staging *staging, uint64_t to, uint64_t size,
 		       struct omr_error *err);
-/* Call this when device memory is about to change by other means than the queue. */
+/* Discards what was fetched ahead. Call it before device memory changes outside the queue. */
 void omr_staging_invalidate(struct omr_staging *staging);
 
 #endif

@@ -5,18 +5,18 @@
 #include <string.h>
 
 enum {
-	/* Stock libomptarget's. */
+	/* These are stock libomptarget's defaults. */
 	DEFAULT_THREADS = 256,
 	DEFAULT_BLOCKS_PER_UNIT = 4,
 	DEFAULT_HEAP = 512 << 20,
 
 	NAME_SIZE = 64,
-	/* No query gives gfx12's limit. It is raised by this version of AMD's extensions. */
+	/* This version of AMD's extensions raises gfx12's scratch limit, which no query gives. */
 	WIDE_SCRATCH_MAJOR = 1,
 	WIDE_SCRATCH_MINOR = 21,
 };
 
-/* Counts the agents of one type, and picks one of them. */
+/* A search that counts the agents of one type, and finds the one whose index is `wanted`. */
 struct agent_search {
 	hsa_device_type_t type;
 	uint32_t wanted, count;
@@ -35,7 +35,7 @@ static hsa_status_t count_agent(hsa_agent_t agent, void *context)
 	return status;
 }
 
-/* The kernel's driver is opened for every GPU, whichever are visible. */
+/* Hides nothing, since the HSA runtime opens every GPU whichever are visible. */
 uint32_t omr_driver_select(uint32_t index, const char *device_id)
 {
 	(void)device_id;
@@ -56,7 +56,7 @@ bool omr_driver_count(uint32_t *count, struct omr_error *err)
 	return true;
 }
 
-/* The first pool of a segment that has the flags. */
+/* A search for the first pool of a segment that has all the flags. */
 struct pool_search {
 	hsa_amd_segment_t segment;
 	uint32_t flags;
@@ -95,7 +95,10 @@ static bool find_pool(hsa_agent_t agent, struct pool_search *search, const char 
 			purpose);
 }
 
-/* Prefers the CPU that the GPU is attached to. Some have no memory, and old runtimes cannot say. */
+/*
+ * Finds the pools in host memory. Prefers the CPU that the GPU is attached to, but some CPUs have
+ * no memory, and an old HSA runtime cannot say which is nearest.
+ */
 static bool find_host_pools(hsa_agent_t gpu, struct pool_search *arguments,
 			    struct pool_search *pinned, struct omr_error *err)
 {
@@ -142,7 +145,7 @@ static hsa_status_t take_first_isa(hsa_isa_t isa, void *context)
 	return HSA_STATUS_INFO_BREAK;
 }
 
-/* The first ISA is the processor's own, as in "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-". */
+/* Reads the agent's first ISA, its own, as in "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-". */
 static bool read_architecture(struct omr_hsa_agent *agent, struct omr_error *err)
 {
 	struct omr_device_info *info = &agent->properties.info;
@@ -192,7 +195,7 @@ static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
 		if (!HSA(err, hsa_agent_get_info, agent->handle, wanted[i].attribute,
 			 wanted[i].value))
 			return false;
-	/* A runtime that cannot say leaves 0, as under stock: only omp_get_wtime suffers. */
+	/* An old HSA runtime leaves 0, as under stock libomptarget. Only omp_get_wtime needs it. */
 	omr_hsa.hsa_agent_get_info(agent->handle, (unsigned)OMR_HSA_CLOCK_FREQUENCY,
 				   &gpu->clock_frequency);
 
@@ -210,7 +213,7 @@ static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
 	return true;
 }
 
-/* 0 if the runtime is too old to say. */
+/* Returns one part of a version number, or 0 if the HSA runtime is too old to say. */
 static uint16_t version_number(unsigned part)
 {
 	uint16_t number = 0;
@@ -229,7 +232,7 @@ static bool allows_wide_scratch(void)
 		       : major > WIDE_SCRATCH_MAJOR;
 }
 
-/* The runtime does not know which release of ROCm it came with. */
+/* Sets info->driver to HSA's version, since the HSA runtime does not know its release of ROCm. */
 static void read_driver_version(struct omr_device_info *info)
 {
 	uint16_t extensions = version_number(OMR_HSA_EXTENSION_MAJOR);

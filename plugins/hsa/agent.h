@@ -1,4 +1,4 @@
-/* Finding AMD GPUs, their limits, and the memory pools that go with them. */
+/* Finds an AMD GPU (an "agent" in HSA), its limits and its memory pools. */
 #ifndef OMR_PLUGINS_HSA_AGENT_H
 #define OMR_PLUGINS_HSA_AGENT_H
 

@@ -33,7 +33,7 @@ const char *omr_hsa_status_text(hsa_status_t status)
 
 void omr_hsa_describe_failure(hsa_status_t status, const char *call, struct omr_error *err)
 {
-	/* The second is the answer to a size beyond the whole pool's. */
+	/* INVALID_ALLOCATION means that the size exceeds the whole pool's. */
 	bool full = status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ||
 		    status == HSA_STATUS_ERROR_INVALID_ALLOCATION;
 
@@ -49,7 +49,7 @@ bool omr_hsa_start(struct omr_error *err)
 		return true;
 	if (!omr_dynamic_api_import(&omr_hsa_library, imports, OMR_LENGTH(imports), err))
 		return false;
-	/* Without the kernel's driver, this reports a lack of resources. */
+	/* Without the kernel module, hsa_init reports a lack of resources. */
 	status = omr_hsa.hsa_init();
 	if (status != HSA_STATUS_SUCCESS)
 		return omr_fail(

@@ -1,4 +1,4 @@
-/* AMD's HSA runtime, once omr_driver_count() has loaded and started it. */
+/* The functions of AMD's HSA runtime. They are usable once omr_driver_count() has started it. */
 #ifndef OMR_PLUGINS_HSA_API_H
 #define OMR_PLUGINS_HSA_API_H
 
@@ -51,7 +51,7 @@ extern struct omr_hsa_api {
 	OMR_HSA_CALLS(OMR_HSA_POINTER)
 } omr_hsa;
 
-/* Queries that are newer than Debian's headers. An older runtime refuses them. */
+/* Queries that are newer than Debian's headers. They fail on an older HSA runtime. */
 enum {
 	OMR_HSA_EXTENSION_MAJOR = 0x207, /* of the system: uint16_t */
 	OMR_HSA_EXTENSION_MINOR = 0x208,
@@ -59,16 +59,16 @@ enum {
 	OMR_HSA_NEAREST_CPU = 0xa113,	  /* of an agent: hsa_agent_t */
 };
 
-/* Likewise the system events that follow the memory fault. Later ones are not faults. */
+/* System events that are newer than Debian's headers. Higher numbers are not faults. */
 enum {
 	OMR_HSA_HARDWARE_EXCEPTION = 1,
 	OMR_HSA_MEMORY_ERROR = 2,
 };
 
-/* Makes a call, and is true if that went well. Otherwise err names the call and the reason. */
+/* Calls the HSA runtime, and is true on success. Otherwise `err` names the call and the reason. */
 #define HSA(err, call, ...) omr_hsa_check(omr_hsa.call(__VA_ARGS__), #call, err)
 
-/* Does nothing if the runtime is running. */
+/* Loads and starts the HSA runtime, unless it is running. */
 bool omr_hsa_start(struct omr_error *err);
 void omr_hsa_stop(void);
 

@@ -1,8 +1,8 @@
 /*
- * Opening an AMD GPU, its memory, and its faults.
+ * Opens and closes an AMD GPU, allocates its memory, and records its faults.
  *
- * After a fault nothing is handed back to the runtime. Copies may be waiting for
- * a kernel that will never end, so freeing could block; the process's exit frees all.
+ * After a fault nothing is handed back to the HSA runtime. Copies may be waiting for a kernel that
+ * will never end, so freeing could block; the process's exit frees everything.
  */
 #include "plugins/hsa/context.h"
 
@@ -10,10 +10,10 @@
 
 enum {
 	QUEUE_PACKETS = 2 * OMR_QUEUE_DEPTH, /* a step takes up to two */
-	HEAP_DIVISOR = 8, /* a default heap is at most one part in this many of the memory limit */
+	HEAP_DIVISOR = 8, /* a default heap is at most the memory limit divided by this */
 };
 
-/* Static, since the runtime may report a fault at any time, and a process opens one device. */
+/* This is static, since a fault may be reported at any time, and a process opens one device. */
 static struct omr_hsa_context the_context;
 
 void omr_hsa_record_fault(struct omr_hsa_context *hsa, const struct omr_error *fault)
@@ -70,7 +70,7 @@ static void describe_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info,
 			omr_error_append(fault, " (%s)", reasons[i].text);
 }
 
-/* Success keeps the runtime from aborting the process. */
+/* Records a fault. Returns success, which keeps the HSA runtime from aborting the process. */
 static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 {
 	struct omr_error fault;

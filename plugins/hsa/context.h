@@ -7,7 +7,7 @@
 #include "plugins/hsa/agent.h"
 
 struct omr_hsa_slot {
-	hsa_signal_t done; /* falls from 1 to 0; made on first use */
+	hsa_signal_t done; /* falls from 1 to 0 when the step ends; created on first use */
 	bool is_copy;
 	char *arguments;
 	size_t argument_capacity;
@@ -16,12 +16,12 @@ struct omr_hsa_slot {
 struct omr_hsa_context {
 	const struct omr_settings *settings;
 	struct omr_hsa_agent agent;
-	uint64_t tick_frequency; /* of time stamps and time-outs */
+	uint64_t tick_frequency; /* ticks per second, in time stamps and timeouts */
 	hsa_queue_t *queue;
 	struct omr_hsa_slot slots[OMR_QUEUE_DEPTH];
-	uint32_t lowest_stack_limit; /* the lowest stack cap that the user has heard of */
+	uint32_t lowest_stack_limit; /* so far; only a lower limit brings another warning */
 
-	/* The runtime reports faults on a thread of its own. The first one counts. */
+	/* The HSA runtime reports faults on a thread of its own. Only the first is kept. */
 	atomic_flag fault_claimed;
 	atomic_bool lost; /* set once `fault` is complete */
 	struct omr_error fault;
@@ -32,18 +32,18 @@ static inline struct omr_hsa_context *omr_hsa_context_of(struct omr_driver *driv
 	return (struct omr_hsa_context *)driver;
 }
 
-/* Records a fault, from any thread. */
+/* Records a fault, unless there has been one. Any thread may call this. */
 void omr_hsa_record_fault(struct omr_hsa_context *hsa, const struct omr_error *fault);
 /* Fails with the fault, if there has been one. */
 bool omr_hsa_check_alive(const struct omr_hsa_context *hsa, struct omr_error *err);
 
-/* Host memory that the GPU can reach. */
+/* Allocates host memory that the GPU can access. */
 bool omr_hsa_allocate_host(struct omr_hsa_context *hsa, hsa_amd_memory_pool_t pool, size_t size,
 			   void **out, struct omr_error *err);
 /* Frees host or device memory. Does nothing with NULL, or after a fault. */
 void omr_hsa_free(const struct omr_hsa_context *hsa, void *memory);
 
-/* The stack cap for one wave size. Tells the user, once, if it is less than they asked for. */
+/* Returns the stack limit for a wave size. Warns once if the program asked for more. */
 struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_hsa_context *hsa, uint32_t wave_size);
 
 #endif

@@ -1,4 +1,4 @@
-/* Code objects in the runtime's hands. A module is an HSA executable. */
+/* Loads code objects into the HSA runtime, and finds their symbols. A module is an executable. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -65,7 +65,7 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 	return true;
 }
 
-/* The compiler has already fitted the kernel's registers to its largest block. */
+/* Sets no max_threads: the compiler has fitted the registers to the largest thread block. */
 static struct omr_gpu_needs needs_of(struct omr_hsa_context *hsa,
 				     const struct omr_kernel_info *info)
 {

@@ -1,7 +1,6 @@
 /*
- * Steps on an AMD GPU. Kernels are packets in a queue, while copies run on other
- * engines, so order has to be built: a kernel follows a kernel by its barrier
- * bit, and every other pair is joined by the earlier step's signal.
+ * Submits steps to an AMD GPU. Kernels are packets in a queue, but copies run on other engines. A
+ * kernel waits for a kernel by its barrier bit; any other pair is ordered by the earlier's signal.
  */
 #include <sched.h>
 #include <string.h>
@@ -14,7 +13,7 @@ enum {
 	FIRST_FORMAT_WITH_GEOMETRY = 5,
 };
 
-/* How the implicit arguments begin, from code object v5. A kernel may have fewer, or none. */
+/* The start of the implicit arguments, from code object v5. A kernel may have fewer, or none. */
 struct implicit_arguments {
 	uint32_t blocks[OMR_DIMENSIONS];
 	uint16_t threads[OMR_DIMENSIONS];
@@ -49,7 +48,7 @@ static bool reset_signal(struct omr_hsa_context *hsa, struct omr_hsa_slot *slot,
 	return true;
 }
 
-/* The step before, unless that is done. */
+/* Returns the previous step's slot, or NULL if that step is done. */
 static const struct omr_hsa_slot *unfinished_predecessor(struct omr_hsa_context *hsa, uint64_t step)
 {
 	const struct omr_hsa_slot *slot = slot_of(hsa, step - 1);
@@ -58,8 +57,8 @@ static const struct omr_hsa_slot *unfinished_predecessor(struct omr_hsa_context 
 }
 
 /*
- * Names the GPU as the agent at both ends, as stock libomptarget does. The runtime then uses one
- * copy engine below 1 MiB, and a kernel of its own from there on, whatever the direction.
+ * Names the GPU as the agent at both ends, as stock libomptarget does. The HSA runtime then uses
+ * one copy engine below 1 MiB, and a kernel of its own from there on, whatever the direction.
  */
 bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
 		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
@@ -83,7 +82,7 @@ static uint16_t header(hsa_packet_type_t type)
 			  HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE);
 }
 
-/* The GPU may take a packet as soon as it has a header, so that comes last. */
+/* Queues a packet. The header is written last, since the GPU may take the packet at once. */
 static bool publish(struct omr_hsa_context *hsa, const union packet *packet, struct omr_error *err)
 {
 	hsa_queue_t *queue = hsa->queue;
@@ -230,7 +229,7 @@ uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
 	return (uint64_t)((double)(time.end - time.start) * 1e9 / (double)hsa->tick_frequency);
 }
 
-/* printf on an AMD GPU needs a server thread for LLVM's GPU libc, which this back end lacks. */
+/* Does nothing: printf on an AMD GPU needs LLVM's RPC server, which this backend lacks. */
 void omr_driver_flush_output(struct omr_driver *driver)
 {
 	(void)driver;

@@ -1,4 +1,4 @@
-/* What AMD's runtime needs of the sandbox. */
+/* What AMD's HSA runtime needs of the sandbox. */
 #include <stdlib.h>
 
 #include "plugins/gpu/driver.h"
@@ -12,7 +12,7 @@ static bool prepare(const struct omr_sandbox *sandbox, struct omr_error *err)
 	omr_dynamic_api_find(&omr_hsa_library, sandbox);
 	sandbox->allow("/dev/kfd", OMR_ACCESS_WRITE);
 	sandbox->allow("/dev/dri/renderD*", OMR_ACCESS_WRITE);
-	/* Libraries that it opens late, and the names of devices. */
+	/* These hold libraries that the HSA runtime opens late, and the names of devices. */
 	sandbox->allow("/opt/rocm*/lib*", OMR_ACCESS_READ);
 	sandbox->allow("/opt/amdgpu", OMR_ACCESS_READ);
 	sandbox->allow("/usr/share/libdrm", OMR_ACCESS_READ);
@@ -23,7 +23,7 @@ const struct omr_sandbox_needs omr_driver_sandbox = {
 	.needs = OMR_NEEDS_DRIVER,
 	.variables = (const char *const[]){"HSA_*", "HSAKMT_*", "ROCR_*", "ROCM_PATH",
 					   "CONDA_PREFIX", "CMAKE_PREFIX_PATH", NULL},
-	/* It writes there to learn whether an address is valid. */
+	/* The HSA runtime writes there to learn whether an address is valid. */
 	.optional_files = (const char *const[]){"/dev/random", NULL},
 	.prepare = prepare,
 };

@@ -1,4 +1,4 @@
-/* The OpenCL loader, which is opened at run time so that one build serves nodes without it. */
+/* The functions of the OpenCL loader. It is opened at run time, so servers need not have it. */
 #ifndef OMR_PLUGINS_SPIRV_API_H
 #define OMR_PLUGINS_SPIRV_API_H
 
@@ -46,7 +46,7 @@ extern struct omr_opencl {
 
 bool omr_cl_import(struct omr_error *err);
 
-/* Whether the status is success. `action` completes "OpenCL cannot ...". */
+/* Returns true if `status` is success. Otherwise fails with "OpenCL cannot ACTION: ...". */
 bool omr_cl_check(cl_int status, const char *action, struct omr_error *err);
 
 #endif

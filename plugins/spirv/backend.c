@@ -1,4 +1,4 @@
-/* The back end's table, and the life of a device. */
+/* The table of the `spirv` backend, and the opening and closing of a device. */
 #include <inttypes.h>
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /*
- * The `spirv` back end: clang's SPIR-V images, on any OpenCL device that takes them.
+ * The `spirv` backend: it runs clang's SPIR-V images on any OpenCL device that accepts them.
  *
- * Each call has done its work when it returns, so nothing is ever in flight, and a
- * crash of a CPU device happens during the launch that is to blame.
+ * Each call has done its work when it returns, so nothing is ever in flight, and a crash of a CPU
+ * device happens during the launch that caused it.
  */
 #ifndef OMR_PLUGINS_SPIRV_DEVICE_H
 #define OMR_PLUGINS_SPIRV_DEVICE_H
@@ -29,7 +29,7 @@ struct omr_cl_device {
 	OMR_ARRAY(void *) listed; /* the buffers, as they were in `listed_generation` */
 	uint64_t listed_generation;
 
-	uint64_t scratch, scratch_size; /* for the device runtime */
+	uint64_t scratch, scratch_size; /* the SPIR-V device runtime's buffer */
 };
 
 struct omr_cl_kernel {
@@ -37,12 +37,12 @@ struct omr_cl_kernel {
 	const struct omr_spirv_kernel *source;
 	cl_kernel handle;
 	struct omr_gpu_needs needs;
-	uint64_t generation; /* of the buffers that it has been told about */
+	uint64_t generation; /* the device's, when the kernel was last given the buffers */
 };
 
 struct omr_cl_variable {
 	struct omr_range range;
-	const struct omr_cl_module *module; /* NULL unless it is in the device's set */
+	const struct omr_cl_module *module; /* NULL unless `range` is in the device's `variables` */
 };
 
 struct omr_cl_module {
@@ -50,8 +50,8 @@ struct omr_cl_module {
 	cl_program program;
 	cl_kernel copy;
 	size_t symbol_count;
-	struct omr_cl_kernel *kernels;	   /* by symbol */
-	struct omr_cl_variable *variables; /* by symbol */
+	struct omr_cl_kernel *kernels;	   /* indexed like the symbols */
+	struct omr_cl_variable *variables; /* indexed like the symbols */
 };
 
 static inline struct omr_cl_device *omr_cl_device_of(struct omr_device *handle)
@@ -65,13 +65,13 @@ extern const struct omr_sandbox_needs omr_spirv_sandbox;
 /* devices.c */
 bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err);
 bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
-/* Fills in what is known before there is a context. */
+/* Finds a device, and fills in the fields of `dev` that need no OpenCL context. */
 bool omr_spirv_select(uint32_t index, struct omr_cl_device *dev, struct omr_error *err);
 
 /* memory.c */
 bool omr_spirv_allocate(struct omr_cl_device *dev, uint64_t size, uint64_t *address,
 			struct omr_error *err);
-/* Accepts an address of 0. */
+/* Frees a buffer. Does nothing if `address` is 0. */
 void omr_spirv_release(struct omr_cl_device *dev, uint64_t address, uint64_t size);
 bool omr_spirv_write(struct omr_device *handle, uint64_t to, const void *from, size_t size,
 		     struct omr_error *err);
@@ -97,7 +97,7 @@ bool omr_spirv_launch(struct omr_device *handle, const struct omr_launch *launch
 		      struct omr_error *err);
 bool omr_spirv_pass_pointer(cl_kernel kernel, uint32_t parameter, uint64_t address,
 			    struct omr_error *err);
-/* Runs a kernel whose parameters are set. Its time is added to `nanoseconds`, unless NULL. */
+/* Runs a kernel whose parameters are set, and adds its time to `nanoseconds` unless NULL. */
 bool omr_spirv_run(struct omr_cl_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
 		   uint64_t *nanoseconds, struct omr_error *err);
 

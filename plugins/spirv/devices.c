@@ -1,4 +1,4 @@
-/* Which OpenCL devices can run our images, and what they are like. GPUs come first. */
+/* Finds the OpenCL devices that can run SPIR-V images, GPUs first, and reads their properties. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "plugins/spirv/device.h"
 
 enum {
-	MAX_DEVICES = 64, /* platforms, and devices */
+	MAX_DEVICES = 64, /* also bounds the platforms */
 	MAX_THREADS = 1024,
 	DEFAULT_THREADS = 256,
 	TEAMS_PER_UNIT = 4,
@@ -20,7 +20,7 @@ struct device_list {
 	uint32_t count;
 };
 
-/* Leaves the value as it is if the device does not know the question. */
+/* Reads a device's property. Leaves `value` as it is if the device lacks the property. */
 #define GET_INFO(device, parameter, value) \
 	omr_cl.GetDeviceInfo(device, parameter, sizeof(value), &(value), NULL)
 
@@ -42,7 +42,7 @@ static const char *missing_feature(cl_device_id device)
 	return largest_variable ? NULL : "program-scope variables";
 }
 
-/* Appends to `err` why each device that is left out will not do. */
+/* Adds the usable devices to `found`, and appends to `err` what each other device lacks. */
 static void add_devices(cl_device_type types, struct device_list *found, struct omr_error *err)
 {
 	cl_platform_id platforms[MAX_DEVICES];
@@ -114,7 +114,7 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 		.max_threads = (uint32_t)omr_min(group, MAX_THREADS),
 		.max_blocks = {MAX_TEAMS},
 		.max_grid = UINT32_MAX,
-		/* PoCL takes far more than it says, so the driver is left to refuse. */
+		/* PoCL accepts far more than it reports, so the check is left to the driver. */
 		.max_parameter_size = UINT32_MAX,
 	};
 }

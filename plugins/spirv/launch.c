@@ -1,4 +1,4 @@
-/* Launching a kernel: its geometry, the device runtime's scratch buffer, and its parameters. */
+/* Launches a kernel: sets its geometry, its parameters and the device runtime's scratch buffer. */
 #include <inttypes.h>
 
 #include "core/image/spirv/runtime_abi.h"
@@ -8,7 +8,7 @@
 enum {
 	MIN_SCRATCH = 8 << 20, /* a launch with few threads gives each a large share */
 	DEFAULT_STACK = 1 << 10,
-	DEFAULT_GENERIC_STACK = 64 << 10, /* what a team's threads would share goes there */
+	DEFAULT_GENERIC_STACK = 64 << 10, /* holds what a team's threads would share */
 	/* The compiler gives the size of a reduction's variables, and each piece is padded. */
 	REDUCTION_PADDING = 16,
 };

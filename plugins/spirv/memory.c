@@ -1,18 +1,18 @@
 /*
- * Device memory. Buffers are coarse-grained shared virtual memory, so their addresses
- * are real pointers. A program's variables are in no buffer: only its kernels reach them.
+ * Allocates and copies device memory. Buffers are coarse-grained shared virtual memory, so their
+ * addresses are real pointers. A program's variables are in no buffer: only its kernels reach them.
  */
 #include <stdlib.h>
 
 #include "core/util/units.h"
 #include "plugins/spirv/device.h"
 
-/* A driver may compile a kernel anew for each size of group, so copies use only this and 1. */
+/* A driver may compile a kernel for each work-group size, so copies use only this size and 1. */
 enum {
 	COPY_GROUP = 256
 };
 
-/* Whoever had the memory before may have been another user. */
+/* Zeroes new memory, which may hold another user's data. */
 static bool clear(struct omr_cl_device *dev, void *memory, uint64_t size, struct omr_error *err)
 {
 	static const char zeros[OMR_BACKEND_ALIGNMENT];
@@ -102,7 +102,7 @@ bool omr_spirv_memcpy(struct omr_cl_device *dev, void *to, const void *from, siz
 		"copy memory", err);
 }
 
-/* The module whose variable is at that address, or NULL. */
+/* Returns the module that has a variable at that address, or NULL. */
 static const struct omr_cl_module *owner(const struct omr_cl_device *dev, uint64_t address)
 {
 	struct omr_range *range = omr_ranges_containing(&dev->variables, address);
@@ -118,7 +118,7 @@ static bool copy_in_groups(struct omr_cl_device *dev, cl_kernel kernel, uint64_t
 			   omr_spirv_run(dev, kernel, groups, group_size, NULL, err));
 }
 
-/* `module` is the owner of one end, and the other is a buffer; or it is NULL. */
+/* Copies between a variable of `module` and a buffer; or, if it is NULL, between non-variables. */
 static bool copy_direct(struct omr_cl_device *dev, const struct omr_cl_module *module, uint64_t to,
 			uint64_t from, uint64_t size, struct omr_error *err)
 {

@@ -1,4 +1,4 @@
-/* Building an image into an OpenCL program, and finding its kernels and variables. */
+/* Builds an image into an OpenCL program, and finds its kernels and variables. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "plugins/spirv/device.h"
 #include "plugins/spirv/rewrite/rewrite.h"
 
-/* The end of a log says what went wrong. */
+/* Errors show this many bytes from the end of a build log, which says what went wrong. */
 enum {
 	LOG_SHOWN = 1200
 };
@@ -17,7 +17,7 @@ static bool fail_undefined(const struct omr_symbol *symbol, struct omr_error *er
 			"the image does not define %.500s; " OMR_SPIRV_REBUILD, symbol->name);
 }
 
-/* Before the driver spends seconds on the image. */
+/* Finds the symbols in the image, so that a missing one fails before the slow build. */
 static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *symbols,
 			 omr_spirv_words *variables, struct omr_error *err)
 {

@@ -1,6 +1,6 @@
 /*
- * What a worker needs inside its sandbox. An OpenCL driver compiles as it goes: PoCL runs a
- * SPIR-V translator and a linker, and keeps what it has built in the key's folder.
+ * What an OpenCL driver needs of the sandbox. It compiles at run time: PoCL runs a SPIR-V
+ * translator and a linker, and keeps what it has built in the worker's scratch directory.
  */
 #include <glob.h>
 #include <libgen.h>
@@ -15,7 +15,7 @@ enum {
 	MAX_ICD_FILE_SIZE = PATH_MAX
 };
 
-/* These are under the system's prefix, and under that of each driver. */
+/* The paths to allow under /usr, and under the prefix of each driver. */
 static const struct {
 	const char *pattern;
 	enum omr_access access;
@@ -41,7 +41,7 @@ static bool allow_prefix(const struct omr_sandbox *sandbox, const char *prefix,
 	return true;
 }
 
-/* The file names a driver: by its path, as PREFIX/lib/libpocl.so, or for the loader to find. */
+/* Allows the driver that an ICD file names, if by a path such as PREFIX/lib/libpocl.so. */
 static bool allow_driver(const struct omr_sandbox *sandbox, const char *icd_file,
 			 struct omr_error *err)
 {

@@ -1,4 +1,4 @@
-# The runtime follows the calling conventions and entry points of one version of clang.
+# The device runtime follows the calling conventions and entry points of one version of clang.
 find_program(SPIRV_CLANG clang-22)
 find_program(SPIRV_LLVM_LINK llvm-link-22)
 if(NOT SPIRV_CLANG OR NOT SPIRV_LLVM_LINK)
@@ -22,16 +22,16 @@ foreach(name kernel libm loops parallel queries reductions)
   list(APPEND parts ${name}.ll)
 endforeach()
 
-set(folder "${PROJECT_BINARY_DIR}/${OMR_PRIVATE_DIR}")
+set(directory "${PROJECT_BINARY_DIR}/${OMR_PRIVATE_DIR}")
 add_custom_command(
-  OUTPUT "${folder}/libomptarget-spirv.bc"
-  COMMAND "${CMAKE_COMMAND}" -E make_directory "${folder}"
-  COMMAND "${SPIRV_LLVM_LINK}" ${parts} -o "${folder}/libomptarget-spirv.bc"
+  OUTPUT "${directory}/libomptarget-spirv.bc"
+  COMMAND "${CMAKE_COMMAND}" -E make_directory "${directory}"
+  COMMAND "${SPIRV_LLVM_LINK}" ${parts} -o "${directory}/libomptarget-spirv.bc"
   DEPENDS ${parts}
   VERBATIM)
-add_custom_target(spirv-runtime ALL DEPENDS "${folder}/libomptarget-spirv.bc")
+add_custom_target(spirv-runtime ALL DEPENDS "${directory}/libomptarget-spirv.bc")
 foreach(name spirv.cfg spirv_marker.h)
-  configure_file(${name} "${folder}/${name}" COPYONLY)
+  configure_file(${name} "${directory}/${name}" COPYONLY)
 endforeach()
-install(FILES "${folder}/libomptarget-spirv.bc" spirv.cfg spirv_marker.h
+install(FILES "${directory}/libomptarget-spirv.bc" spirv.cfg spirv_marker.h
         DESTINATION ${OMR_PRIVATE_DIR})

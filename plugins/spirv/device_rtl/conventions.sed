@@ -2,5 +2,5 @@
 # and one of its calls, the default one. The optimiser deletes any call that does not match.
 s/call spir_func (addrspace\(9\) void %)/call \1/
 /^define .*@__kmpc_get_hardware_num_threads_in_block\(/s/spir_func //
-# Where the source was is no business of the programs that are built with it.
+# Keep the source's path out of the programs that are built with the device runtime.
 /^(; ModuleID|source_filename)/d

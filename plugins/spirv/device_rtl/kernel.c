@@ -1,4 +1,4 @@
-/* The start of a kernel, and the variables that it keeps off the work-item's own stack. */
+/* Starts a kernel, and allocates the variables that the compiler keeps off a work-item's stack. */
 #include "plugins/spirv/device_rtl/runtime.h"
 
 enum {

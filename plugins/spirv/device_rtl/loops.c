@@ -1,8 +1,8 @@
 /*
- * Sharing out loops and sections. The compiler has normalised each loop to steps of 1.
+ * Divides loops and sections among threads. The compiler has normalised each loop to steps of 1.
  *
- * A dynamic or guided schedule deals its chunks in turn, as OpenMP allows. Work-items
- * on a CPU run one after the other, so the first would otherwise take them all.
+ * A dynamic or guided schedule assigns its chunks round-robin, as OpenMP allows. Work-items on a
+ * CPU run one after the other, so the first would otherwise take them all.
  */
 #include "plugins/spirv/device_rtl/runtime.h"
 
@@ -13,7 +13,7 @@ enum {
 	SCHEDULE_MODIFIERS = 3 << 29,
 };
 
-/* Iterations, counted from the loop's first. It is empty if `begin` is the number of them. */
+/* A thread's iterations, counted from the loop's first. None if `begin` is the trip count. */
 struct share {
 	uint64_t begin, size;
 	uint64_t stride; /* to the next chunk, or else to the end of the loop */

@@ -1,7 +1,7 @@
 /* Parallel regions, and what synchronises their threads. */
 #include "plugins/spirv/device_rtl/runtime.h"
 
-/* Without a prototype, since a region has a parameter for each variable that it captures. */
+/* This type has no prototype, since a region has a parameter for each variable that it captures. */
 typedef void outlined_region();
 
 void too_many_arguments(void) __asm__(OMR_SPIRV_TOO_MANY_ARGUMENTS);
@@ -28,7 +28,7 @@ void too_many_arguments(void) __asm__(OMR_SPIRV_TOO_MANY_ARGUMENTS);
 
 _Static_assert(OMR_SPIRV_MAX_ARGUMENTS == 128 + 128 + 16 - 1, "the cases below");
 
-/* The count is a constant wherever this is inlined, so only one case is left. */
+/* Calls the region. `count` is a constant wherever this is inlined, so only one case is left. */
 INLINE void invoke(outlined_region *region, context where, void **words, uint64_t count)
 {
 	int32_t unused = 0;
@@ -71,7 +71,7 @@ ENTRY void __kmpc_parallel_60(void *location, context outside, int32_t condition
 		team_barrier();
 }
 
-/* The compiler also passes both of these to __kmpc_parallel_60. */
+/* The two push calls do nothing: the compiler also passes their values to __kmpc_parallel_60. */
 ENTRY void __kmpc_push_num_threads(void *location, context where, int32_t threads)
 {
 	(void)location, (void)where, (void)threads;

@@ -14,7 +14,7 @@ typedef void shuffle_callback(PRIVATE void *variables, int16_t lane, int16_t off
 			      int16_t algorithm);
 typedef void unused_callback(void);
 
-/* The callback hands its offset on to the shuffle. */
+/* The offsets that select a shuffle's action. The callback passes its offset to the shuffle. */
 enum {
 	RECORD,
 	REPLAY
@@ -67,7 +67,7 @@ INLINE void replay(shuffle_callback *callback, void *variables, const struct thr
 	callback((PRIVATE void *)variables, REPLAY, REPLAY, algorithm);
 }
 
-/* Leaves the team's result with its first work-item. */
+/* Combines the values of a team's work-items in the variables of its first work-item. */
 INLINE void gather_team(shuffle_callback *callback, void *variables)
 {
 	uint64_t stack_used = self()->stack_used;
@@ -81,7 +81,7 @@ INLINE void gather_team(shuffle_callback *callback, void *variables)
 	self()->stack_used = stack_used;
 }
 
-/* Both entry points return 1 to the thread that is to add the result to the original. */
+/* This and the teams reduction return 1 to the thread that must add the result to the original. */
 ENTRY int32_t __kmpc_nvptx_parallel_reduce_nowait_v2(void *location, uint64_t size, void *variables,
 						     shuffle_callback *callback,
 						     unused_callback *between_warps)

@@ -29,25 +29,25 @@ BUILT_IN __attribute__((const)) uint64_t __spirv_BuiltInNumWorkgroups(int dimens
 BUILT_IN __attribute__((convergent)) void __spirv_ControlBarrier(int among, int scope, int order);
 
 /*
- * Where in the nest of regions a thread is. The compiler takes this for a global thread number
- * and hands it back to most entry points, so after inlining it is usually a constant.
+ * A thread's position in the nest of regions. The compiler takes this for a global thread number
+ * and passes it to most entry points, so after inlining it is usually a constant.
  */
 typedef uint32_t context;
 
 enum {
 	MAY_FORK = 1,	   /* an SPMD kernel, outside any parallel region */
 	WHOLE_TEAM = 2,	   /* the innermost parallel region has every work-item */
-	OUTER_TEAM = 4,	   /* the outermost one has */
-	ONE_LEVEL = 1 << 3 /* the rest counts the parallel regions */
+	OUTER_TEAM = 4,	   /* the outermost parallel region has every work-item */
+	ONE_LEVEL = 1 << 3 /* the higher bits count the parallel regions */
 };
 
 struct thread {
 	_Alignas(OMR_SPIRV_THREAD_SIZE) context context;
-	bool ran_last; /* it had the last iteration of its latest outermost loop */
+	bool ran_last; /* the thread ran the last iteration of its latest outermost loop */
 	uint64_t stack_used;
-	struct loop *loop;	/* the innermost with a dynamic schedule */
+	struct loop *loop;	/* the innermost loop with a dynamic schedule */
 	int32_t *team_is_last;	/* the compiler's flag for the distribute loop */
-	uint64_t *contribution; /* to the reduction under way */
+	uint64_t *contribution; /* the thread's values for the current reduction */
 	uint64_t *replaying;	/* the next word of another thread's contribution */
 };
 
@@ -55,7 +55,7 @@ _Static_assert(sizeof(struct thread) == OMR_SPIRV_THREAD_SIZE, "the back end mak
 
 extern struct omr_spirv_scratch *scratch __asm__(OMR_SPIRV_MARKER);
 
-/* Notes how much stack would have done, for the back end to report. */
+/* Records how much stack would have been enough, for the backend to report. */
 void record_overflow(uint64_t wanted) __asm__(OMR_SPIRV_OVERFLOW);
 
 INLINE uint32_t item_number(void)
@@ -110,7 +110,7 @@ INLINE struct thread *self(void)
 	return (struct thread *)(scratch + 1) + __spirv_BuiltInGlobalInvocationId(0);
 }
 
-/* After an overflow this gives memory that others use too: the launch has failed by then. */
+/* Allocates on the thread's stack. An overflow reuses others' memory, and fails the launch. */
 INLINE void *stack_push(uint64_t size)
 {
 	char *stacks = (char *)thread_at(team_count(), 0), *end = (char *)scratch + scratch->size;

@@ -48,7 +48,7 @@ void omr_emit_named_words(struct omr_rewriter *rewriter, omr_spirv_words *to, co
 	omr_emit_end(rewriter, to, start);
 }
 
-/* The result goes before words[position]. */
+/* Emits an instruction with a new result id, which goes before words[position]. Returns the id. */
 static uint32_t define(struct omr_rewriter *rewriter, omr_spirv_words *to, const uint32_t *words,
 		       size_t count, size_t position)
 {

@@ -1,4 +1,7 @@
-/* What the edits share: a place for new instructions. After a failure, adding does nothing. */
+/*
+ * The state that the rewriting passes share, and their means to emit SPIR-V instructions. The first
+ * failure sets `failed` and `err`; after that, emitting does nothing.
+ */
 #ifndef OMR_PLUGINS_SPIRV_REWRITE_EMIT_H
 #define OMR_PLUGINS_SPIRV_REWRITE_EMIT_H
 
@@ -10,25 +13,25 @@ struct omr_rewriter {
 	bool failed;
 	uint32_t bound;
 
-	/* Each goes at the end of its part of the module. */
+	/* New instructions. Each list goes at the end of its section of the module. */
 	omr_spirv_words entry_points, decorations, globals, functions;
 
 	uint32_t byte, word, address; /* the integer types of 8, 32 and 64 bits */
 
-	uint32_t *formats;	  /* by id: its counterpart in constant memory, or 0 */
-	uint32_t format_type;	  /* of those */
-	uint32_t characters[256]; /* the constants made so far */
+	uint32_t *formats;	  /* by id: its copy in constant memory, or 0 */
+	uint32_t format_type;	  /* a pointer to a byte in constant memory */
+	uint32_t characters[256]; /* by value: the byte's constant, or 0 */
 
 	uint32_t local_type;	/* a pointer to a local byte */
-	omr_spirv_words locals; /* the variables of the function in hand */
+	omr_spirv_words locals; /* the variables of the current function */
 	size_t locals_read, blocks;
 };
 
 void omr_emit_words(struct omr_rewriter *rewriter, omr_spirv_words *to, const uint32_t *words,
 		    size_t count);
-/* Gives the instruction that starts at that index its length, which runs to the end. */
+/* Sets the length of the instruction that runs from index `start` to the end of `to`. */
 void omr_emit_end(struct omr_rewriter *rewriter, omr_spirv_words *to, size_t start);
-/* words[0] is the opcode alone. */
+/* Emits one instruction. words[0] is the opcode, without the length. */
 void omr_emit_instruction(struct omr_rewriter *rewriter, omr_spirv_words *to, const uint32_t *words,
 			  size_t count);
 
@@ -36,28 +39,28 @@ void omr_emit_instruction(struct omr_rewriter *rewriter, omr_spirv_words *to, co
 	(const uint32_t[]){__VA_ARGS__}, OMR_LENGTH(((const uint32_t[]){__VA_ARGS__}))
 #define omr_emit(rewriter, to, ...) omr_emit_instruction(rewriter, to, OMR_WORDS(__VA_ARGS__))
 
-/* Likewise, with a text of at most 63 bytes after the words. */
+/* Emits one instruction that ends with a text of at most 63 bytes. */
 void omr_emit_named_words(struct omr_rewriter *rewriter, omr_spirv_words *to, const char *text,
 			  const uint32_t *words, size_t count);
 #define omr_emit_named(rewriter, to, text, ...) \
 	omr_emit_named_words(rewriter, to, text, OMR_WORDS(__VA_ARGS__))
 
-/* These take the opcode and the operands but for the result, which they return. */
+/* These take the opcode and the operands without the result id, and return that id. */
 uint32_t omr_emit_type_words(struct omr_rewriter *rewriter, const uint32_t *words, size_t count);
 uint32_t omr_emit_value_words(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			      const uint32_t *words, size_t count);
 
-/* SPIR-V forbids declaring a type twice, so this first looks for it. */
+/* Returns a type's id. Looks for the type first, since SPIR-V forbids declaring one twice. */
 #define omr_emit_type(rewriter, ...) omr_emit_type_words(rewriter, OMR_WORDS(__VA_ARGS__))
 #define omr_emit_value(rewriter, to, ...) omr_emit_value_words(rewriter, to, OMR_WORDS(__VA_ARGS__))
 
-/* Fills in `formats` for the format of every printf. */
+/* Copies the format of every printf to constant memory, and records the copy in `formats`. */
 void omr_rewrite_formats(struct omr_rewriter *rewriter);
-/* After an instruction is copied: redirects a printf, or repeats a choice between formats. */
+/* Call after copying an instruction. Redirects a printf's format, or repeats a choice of them. */
 void omr_rewrite_format_use(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			    struct omr_instruction instruction);
 
-/* Before an instruction is copied: keeps local variables apart for each work-item. */
+/* Call before copying an instruction. Emits the reads that keep work-items' locals apart. */
 void omr_rewrite_locals(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			struct omr_instruction instruction);
 

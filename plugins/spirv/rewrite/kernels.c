@@ -1,4 +1,4 @@
-/* The two kernels that reach a program's variables. */
+/* Adds the two kernels that reach a program's variables. */
 #include "plugins/spirv/rewrite/emit.h"
 
 static uint32_t global_pointer(struct omr_rewriter *rewriter, uint32_t type)
@@ -6,7 +6,7 @@ static uint32_t global_pointer(struct omr_rewriter *rewriter, uint32_t type)
 	return omr_emit_type(rewriter, SpvOpTypePointer, SpvStorageClassCrossWorkgroup, type);
 }
 
-/* `used` lists the module's variables that it uses. Its parameters come next. */
+/* Begins a kernel that uses the global variables in `used`. Emit its parameters next. */
 static void begin_kernel(struct omr_rewriter *rewriter, const char *name, uint32_t result,
 			 uint32_t type, const omr_spirv_words *used)
 {
@@ -26,7 +26,7 @@ static void end_kernel(struct omr_rewriter *rewriter)
 	omr_emit(rewriter, &rewriter->functions, SpvOpFunctionEnd);
 }
 
-/* Adds an instruction to the kernel in hand. */
+/* Adds an instruction to the current kernel, and returns its result id. */
 #define EMIT(...) omr_emit_value(rewriter, &rewriter->functions, __VA_ARGS__)
 
 static void add_locate(struct omr_rewriter *rewriter, uint32_t void_type,
@@ -57,7 +57,7 @@ static void add_locate(struct omr_rewriter *rewriter, uint32_t void_type,
 	end_kernel(rewriter);
 }
 
-/* The runtime uses it, so every module with a kernel has it already. */
+/* Returns the GlobalInvocationId variable. A module with a kernel has one already. */
 static uint32_t item_numbers(struct omr_rewriter *rewriter, uint32_t vector)
 {
 	const struct omr_spirv_module *module = rewriter->module;

@@ -1,4 +1,4 @@
-/* printf's formats. OpenCL wants them in constant memory, and knows fewer lengths than C. */
+/* Rewrites printf's formats. OpenCL needs them in constant memory, with fewer length modifiers. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ static uint32_t fail(struct omr_rewriter *rewriter, const char *reason)
 	return 0;
 }
 
-/* Every 64-bit length becomes "l", and a double needs none. The text can only shrink. */
+/* Translates a format in place: a 64-bit length becomes "l", and a double has none. */
 static void translate(struct omr_rewriter *rewriter, char *text)
 {
 	char *out = text;
@@ -92,7 +92,7 @@ static uint32_t copy_format(struct omr_rewriter *rewriter, uint32_t initializer)
 	return copy;
 }
 
-/* The pointer that the instruction passes on unchanged but for its type, or 0. */
+/* Returns the pointer that the instruction passes on unchanged but for its type, or 0. */
 static uint32_t source_of_cast(const struct omr_spirv_module *module, struct omr_instruction cast)
 {
 	uint32_t operand = cast.opcode == SpvOpSpecConstantOp ? 4 : 3;
@@ -117,14 +117,17 @@ static bool is_choice(struct omr_instruction instruction)
 	return instruction.opcode == SpvOpPhi || instruction.opcode == SpvOpSelect;
 }
 
-/* Whether that word of a choice is one of the values chosen from. */
+/* Returns true if word `index` of a phi or select is one of the values that it chooses from. */
 static bool is_option(struct omr_instruction choice, uint32_t index)
 {
 	return choice.opcode == SpvOpPhi ? index >= 3 && index % 2 : index >= 4;
 }
 
-/* The optimiser merges the calls in two branches into one, with a choice of formats. */
-/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_CHOICE */
+/*
+ * Returns the id of a format's copy in constant memory. The format may be a phi or a select,
+ * because the optimiser merges the calls in two branches into one.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by MAX_CHOICE_DEPTH */
 static uint32_t constant_format(struct omr_rewriter *rewriter, uint32_t id, int depth)
 {
 	const struct omr_spirv_module *module = rewriter->module;

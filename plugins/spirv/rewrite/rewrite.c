@@ -1,10 +1,10 @@
-/* Writing the module out again, bound, and with what the other edits have added. */
+/* Writes the module out, linked, and with what the other passes have added. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "plugins/spirv/rewrite/emit.h"
 
-/* The parts of a module, in their order. */
+/* The sections of a module, in their order. */
 enum module_section {
 	PREAMBLE,
 	ENTRY_POINTS,
@@ -44,7 +44,7 @@ static void finish_section(struct omr_rewriter *rewriter, omr_spirv_words *out,
 	omr_emit_words(rewriter, out, added[section]->at, added[section]->count);
 }
 
-/* Parameters go with their function. */
+/* Returns true if linking replaced the id, or the function whose parameter it is. */
 static bool is_replaced(const struct omr_spirv_module *module, uint32_t id)
 {
 	const struct omr_spirv_id *entry = omr_spirv_id(module, id);
@@ -66,10 +66,10 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 	case SpvOpExtension:
 		return is_extension(instruction, "SPV_EXT_relaxed_printf_string_address_space");
 	case SpvOpName:
-		/* Drivers take two static functions of one name for the same. */
+		/* Drivers confuse two static functions that have the same name. */
 		return is_replaced(module, first) || omr_spirv_id(module, first)->name_repeats;
 	case SpvOpDecorate:
-		/* Without its linkage, the runtime's marker becomes an ordinary variable. */
+		/* Without linkage, the device runtime's marker is an ordinary variable. */
 		return is_replaced(module, first) ||
 		       (second == SpvDecorationLinkageAttributes &&
 			omr_spirv_id(module, first)->linkage != OMR_LINKAGE_BUILT_IN);
@@ -78,7 +78,7 @@ static bool is_dropped(const struct omr_spirv_module *module, struct omr_instruc
 		       omr_spirv_id(module, second)->linkage == OMR_LINKAGE_BUILT_IN;
 	case SpvOpLifetimeStart:
 	case SpvOpLifetimeStop:
-		/* Local variables now live from a function's beginning to its end. */
+		/* locals.c reads each variable from its function's beginning to its end. */
 		return true;
 	default:
 		return false;
@@ -112,11 +112,11 @@ static void copy(struct omr_rewriter *rewriter, omr_spirv_words *out,
 	if (instruction.opcode == SpvOpEntryPoint) {
 		copy_entry_point(rewriter, out, instruction);
 	} else if (is_extension(instruction, "SPV_ALTERA_arbitrary_precision_integers")) {
-		/* Drivers know it by its former name. */
+		/* Drivers know the extension by its former name. */
 		omr_emit_named(rewriter, out, "SPV_INTEL_arbitrary_precision_integers",
 			       SpvOpExtension);
 	} else if (instruction.opcode == SpvOpVariable && original) {
-		/* As a cast it keeps its id and its type, so nothing that uses it need change. */
+		/* As a cast, the variable keeps its id and type, so its uses need no change. */
 		omr_emit(rewriter, out, SpvOpSpecConstantOp, instruction.words[1],
 			 instruction.words[2], SpvOpBitcast, original);
 	} else {
