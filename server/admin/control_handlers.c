@@ -5,13 +5,13 @@
 
 #include "server/broker/broker.h"
 
-/* Workers report these figures, so they may be anything. */
+/* Clamps a value to JSON's integers. Workers report some values, which may thus be anything. */
 static json_int_t integer(uint64_t value)
 {
 	return (json_int_t)omr_min(value, INT64_MAX);
 }
 
-/* JSON must be UTF-8, which a name that was typed in another encoding is not. */
+/* Returns `text` as a JSON string. If it is not UTF-8, its non-ASCII bytes become '?'. */
 static json_t *utf8_string(const char *text)
 {
 	json_t *exact = json_string(text);
@@ -82,7 +82,7 @@ static json_t *health(struct omr_broker *broker)
 	return json_pack("{sb}", "stopping", broker->stop_at != 0);
 }
 
-/* Tells whether a check of the authorised keys is done, and what it found wrong. */
+/* Replies whether a check of the authorised keys is done, and what it found wrong. */
 static json_t *outcome(const struct omr_broker *broker, json_int_t check)
 {
 	const struct omr_zap *zap = &broker->zap;

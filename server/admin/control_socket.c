@@ -21,7 +21,7 @@ struct control_address {
 	socklen_t size;
 };
 
-/* By the folder's identity, since paths to it may differ. */
+/* Names the socket by the state directory's device and inode, since paths to it may differ. */
 static bool address_of(const char *state, struct control_address *address, uid_t *owner)
 {
 	struct stat dir;
@@ -37,7 +37,7 @@ static bool address_of(const char *state, struct control_address *address, uid_t
 	return true;
 }
 
-/* With credentials, Linux also gives a socket that has no name one to be answered at. */
+/* Opens a socket with SO_PASSCRED, which also makes Linux give it an address for replies. */
 static int open_socket(int flags)
 {
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | flags, 0);
@@ -56,7 +56,7 @@ static bool send_json(int socket, const struct control_address *to, const json_t
 					      (const struct sockaddr *)&to->name, to->size) >= 0;
 }
 
-/* There is room for the credentials alone, so no descriptor can come with them. */
+/* Receives a message. The control buffer fits only credentials, so no descriptor can be passed. */
 static bool receive_json(int socket, struct control_address *from, uid_t *sender, json_t **json)
 {
 	union {
@@ -117,7 +117,7 @@ void omr_control_serve(int socket, omr_control_handler *handler, void *context)
 
 	if (!receive_json(socket, &from, &sender, &request))
 		return;
-	/* An answer that nobody reads takes room from all later ones, so a stranger gets none. */
+	/* An untrusted user gets no reply: an unread one takes buffer space from all others. */
 	reply = is_trusted(sender) ? handler(context, request) : NULL;
 	if (reply)
 		send_json(socket, &from, reply);

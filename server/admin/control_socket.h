@@ -1,7 +1,7 @@
 /*
- * How the admin's commands reach a running server: a datagram of JSON each way, on a local socket
- * that is named after the state folder. The name is abstract, so a killed server leaves no file.
- * Each side heeds only root and the folder's owner, or its own user.
+ * Carries the admin's commands to a running server: one JSON datagram each way, on a Unix socket
+ * named after the state directory. The name is abstract, so a killed server leaves no file. Each
+ * side trusts only root and its own user; a command also trusts the directory's owner.
  */
 #ifndef OMR_SERVER_ADMIN_CONTROL_SOCKET_H
 #define OMR_SERVER_ADMIN_CONTROL_SOCKET_H
@@ -10,15 +10,15 @@
 
 #include "core/util/error.h"
 
-/* Gives a new reference. */
+/* Returns the reply to a request, as a new reference. */
 typedef json_t *omr_control_handler(void *context, const json_t *request);
 
-/* Gives a socket to poll, or -1. */
+/* Binds the socket of the state directory `state`. Returns a descriptor to poll, or -1. */
 int omr_control_listen(const char *state, struct omr_error *err);
-/* For when it is readable. */
+/* Replies to one request. Call it when the socket is readable. */
 void omr_control_serve(int socket, omr_control_handler *handler, void *context);
 
-/* Takes over the question. Gives NULL on failure, as it does if the answer is {"error": TEXT}. */
+/* Sends `request`, releases it, and returns the reply, or NULL on failure or {"error": TEXT}. */
 json_t *omr_control_request(const char *state, json_t *request, struct omr_error *err);
 
 #endif

@@ -13,7 +13,7 @@ enum {
 	IDLE_SECONDS = 10,
 };
 
-/* The reason stays in the log, since anybody may read this page. */
+/* Writes /healthz. The reason for a lost GPU is only logged, since anybody may read this page. */
 static unsigned write_health(struct omr_broker *broker, FILE *out)
 {
 	bool lost = omr_device_health_failure(&broker->health, &broker->inventory);

@@ -8,7 +8,7 @@
 
 struct page {
 	FILE *out;
-	const char *family; /* that samples now belong to */
+	const char *family; /* the metric that the next samples belong to */
 };
 
 static void begin(struct page *page, const char *family, const char *type, const char *help)
@@ -64,7 +64,7 @@ static void write_refusals(struct page *page, const struct omr_broker *broker,
 	sample(page, "reason", "device_limit", by_workers);
 }
 
-/* A back end's name has been checked to be a plain word. */
+/* Writes a sample's name and labels. A backend's name is a plain word, so it needs no escaping. */
 static FILE *begin_device_sample(const struct page *page,
 				 const struct omr_device_inventory *inventory, size_t i)
 {

@@ -1,4 +1,4 @@
-/* The broker's figures in Prometheus's text format. No text of a client's is among them. */
+/* Writes the broker's stats in Prometheus's text format. No text from a client appears there. */
 #ifndef OMR_SERVER_ADMIN_METRICS_H
 #define OMR_SERVER_ADMIN_METRICS_H
 

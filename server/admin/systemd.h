@@ -1,4 +1,4 @@
-/* Telling systemd how the server is, as sd_notify(3) describes. Without it, this does nothing. */
+/* Reports the server's state to systemd, as sd_notify(3) does. Does nothing without systemd. */
 #ifndef OMR_SERVER_ADMIN_SYSTEMD_H
 #define OMR_SERVER_ADMIN_SYSTEMD_H
 
@@ -12,16 +12,16 @@ struct omr_systemd {
 	int socket; /* or -1 */
 	struct sockaddr_un address;
 	socklen_t address_size;
-	uint64_t heartbeat, beat_at; /* the first is 0 without a watchdog */
+	uint64_t heartbeat, beat_at; /* the interval (0 without a watchdog), and the next time */
 };
 
-/* Takes systemd's variables out of the environment. */
+/* Reads systemd's variables, and removes them from the environment. */
 bool omr_systemd_open(struct omr_systemd *systemd, struct omr_error *err);
 void omr_systemd_close(struct omr_systemd *systemd);
 
 void omr_systemd_notify(const struct omr_systemd *systemd, const char *state);
 void omr_systemd_notify_reloading(const struct omr_systemd *systemd);
-/* Feeds the watchdog, and lowers `*timeout` to when it must next. */
+/* Sends the watchdog's heartbeat if it is due, and lowers `*timeout` to the next one. */
 void omr_systemd_service(struct omr_systemd *systemd, uint64_t now, uint64_t *timeout);
 
 #endif

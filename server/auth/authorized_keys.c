@@ -92,7 +92,7 @@ bool omr_authorized_keys_list(const struct omr_authorized_keys *keys, omr_key_li
 	return true;
 }
 
-/* Looks the key up, and frees the keys. Fails if they are faulty. */
+/* Looks up the key's name, and frees `keys`. Fails if they are faulty. */
 static bool find_and_free(struct omr_authorized_keys *keys, const struct omr_key *key,
 			  struct omr_client_name *name, struct omr_error *err)
 {
@@ -145,7 +145,7 @@ bool omr_authorized_keys_add(const char *path, const struct omr_key *key, const 
 	return ok;
 }
 
-/* Reads the file as the server now will. */
+/* Rereads the file as the server will, and fails unless the removed key is really revoked. */
 static bool check_revoked(const char *path, const struct omr_row *removed, struct omr_error *err)
 {
 	struct omr_client_name other;

@@ -17,19 +17,19 @@
 #define SETTLING_TIME OMR_SECOND
 #define SETTLING_TIME_WHILE_OPEN (60 * OMR_SECOND)
 
-/* Static, because nobody waits for the thread to end: it may be stuck in a read. */
+/* The state is static because the thread is never joined: it may be stuck in a read. */
 static struct {
 	struct omr_path path;
 	int done;
 
-	pthread_mutex_t lock; /* of all below */
+	pthread_mutex_t lock; /* guards the fields below */
 	pthread_cond_t requested;
 	uint64_t wanted;
 	struct omr_key_check check;
-	struct omr_authorized_keys keys; /* if the check has read them */
+	struct omr_authorized_keys keys; /* valid if `check.has_read` */
 } reader = {.lock = PTHREAD_MUTEX_INITIALIZER, .requested = PTHREAD_COND_INITIALIZER};
 
-/* What the thread remembers of the file. */
+/* Holds what the thread knows of the file from earlier checks. */
 struct file_history {
 	uint64_t version, changed_at;
 	bool settled, faulty;
@@ -44,8 +44,7 @@ static uint64_t version_of(const char *path)
 	return omr_nanoseconds(file.st_ctim) ^ file.st_ino ^ (uint64_t)file.st_size;
 }
 
-/* Whether a process has the file open for writing. Linux shows only its owner, by refusing a lease.
- */
+/* Returns true if the file is open for writing. Only its owner can tell, by a denied lease. */
 static bool has_writer(const char *path)
 {
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -54,16 +53,16 @@ static bool has_writer(const char *path)
 
 	if (file < 0)
 		return false;
-	/* A writer that comes during the lease causes a signal, and this one is ignored. */
+	/* A writer that arrives during the lease causes a signal, and SIGURG is ignored. */
 	denied = fcntl(file, F_SETSIG, SIGURG) == 0 && fcntl(file, F_SETLEASE, F_RDLCK) &&
 		 errno == EAGAIN;
-	/* NFS refuses leases for reasons of its own. */
+	/* NFS denies leases even when there is no writer. */
 	denied = denied && fstatfs(file, &system) == 0 && system.f_type != NFS_SUPER_MAGIC;
 	close(file);
 	return denied;
 }
 
-/* Whether the file was written to, and not closed since. Whoever may read it can tell that. */
+/* Returns true if the file was written to and not closed since. This needs only read access. */
 static bool is_half_written(const char *path)
 {
 	static int events = -1, watch;
@@ -82,7 +81,10 @@ static bool is_half_written(const char *path)
 	return unclosed;
 }
 
-/* Returns whether it has read the file. A fault may be the disk's, so then it always does. */
+/*
+ * Reads the file and returns true, unless it is settled, unchanged and valid. A faulty file is
+ * always read again, since the fault may have been the disk's.
+ */
 static bool read_if_changed(const char *path, struct file_history *history,
 			    struct omr_authorized_keys *keys)
 {
@@ -91,8 +93,7 @@ static bool read_if_changed(const char *path, struct file_history *history,
 
 	if (history->settled && !history->faulty && version_of(path) == history->version)
 		return false;
-	/* Asked first, since a writer that finishes during the read leaves only part of the keys.
-	 */
+	/* Test for a writer first: one that finishes during the read leaves part of the keys. */
 	busy = busy || has_writer(path);
 	omr_authorized_keys_read(path, keys);
 	version = version_of(path);

@@ -1,7 +1,7 @@
 /*
- * The broker authenticates clients, keeps their sessions and relays bytes to and
- * from workers. It loads no driver, reads no request and never blocks on anyone.
- * One thread does all of it; the log, the key reader, the cache and the wardens have others.
+ * The broker authenticates clients, keeps their sessions and relays bytes to and from workers. It
+ * loads no driver, parses no request and never blocks on a client or a worker. One thread does all
+ * of that; the log, the key reader, the cache and the monitors have threads of their own.
  */
 #ifndef OMR_SERVER_BROKER_BROKER_H
 #define OMR_SERVER_BROKER_BROKER_H
@@ -15,12 +15,12 @@
 #include "server/supervisor/device_health.h"
 #include "server/supervisor/worker_process.h"
 
-/* What a session has used, or all the sessions that have ended. */
+/* Counts what one session has used, or the sum over several sessions. */
 struct omr_session_stats {
 	struct omr_traffic traffic;
 	uint64_t hits, misses;
 	struct omr_session_device_stats {
-		uint64_t memory; /* now */
+		uint64_t memory; /* allocated at present */
 		uint64_t launches, kernel_nanoseconds, refusals;
 	} devices[OMR_MAX_DEVICES];
 };
@@ -28,19 +28,19 @@ struct omr_session_stats {
 struct omr_broker_session {
 	TAILQ_ENTRY(omr_broker_session) link;
 	struct omr_broker *broker;
-	uint64_t number;      /* the admin's name for it */
-	uint64_t id, attempt; /* the client's, as in Hello */
+	uint64_t number;      /* identifies the session in the log and to the admin */
+	uint64_t id, attempt; /* chosen by the client, as in Hello */
 	struct omr_key_text key;
 	struct omr_client_name name;
-	struct omr_reloadable_options reloadable; /* as they were at its start */
+	struct omr_reloadable_options reloadable; /* as at the session's start */
 	uint64_t started_at;
 
 	struct omr_transport transport;
-	int descriptor;		  /* of its connection */
-	uint64_t disconnected_at; /* or 0 */
+	int descriptor;		  /* of the TCP connection */
+	uint64_t disconnected_at; /* 0 while connected */
 
 	struct omr_worker_process *workers[OMR_MAX_DEVICES]; /* each started on first use */
-	int peer_copy_fd;				     /* for copies between its devices */
+	int peer_copy_fd;				     /* see server/common/peer_copy_shm.h */
 
 	struct omr_cache *cache; /* or NULL */
 	struct omr_cache_partition *partition;
@@ -49,7 +49,7 @@ struct omr_broker_session {
 
 #define OMR_GOODBYE_REASON "the client said goodbye"
 
-/* Why a session ended, for a client that was away at the time. */
+/* Records why a session ended, for a client that was disconnected at the time. */
 struct omr_ended_session {
 	uint64_t id;
 	struct omr_key_text key;
@@ -67,11 +67,10 @@ enum omr_refusal_reason {
 };
 
 struct omr_revocation {
-	uint64_t
-		forced_check; /* a check of the keys that counts even if the file has not settled */
-	bool settled;	      /* whether it had, at the last check */
-	uint64_t purge_at;    /* when to delete revoked keys' cached data, or 0 */
-	struct omr_error logged; /* the file's trouble, which is logged only once */
+	uint64_t forced_check;	 /* a check to act on even if the key file has not settled */
+	bool settled;		 /* whether the key file had settled at the last check */
+	uint64_t purge_at;	 /* when to delete revoked keys' cached data, or 0 */
+	struct omr_error logged; /* the key file's last error, so that it is logged once */
 };
 
 struct omr_broker {
@@ -85,67 +84,67 @@ struct omr_broker {
 	struct omr_device_inventory inventory;
 	struct omr_device_health health;
 	struct omr_cache *cache; /* or NULL */
-	uint64_t stop_at;	 /* 0 until it is told to stop */
+	uint64_t stop_at;	 /* when to end all sessions; 0 until a stop is requested */
 
 	TAILQ_HEAD(, omr_broker_session) sessions; /* oldest first */
-	LIST_HEAD(, omr_worker_process)
-	workers; /* including those of ended sessions, until reaped */
-	struct omr_ended_session recently_ended[256]; /* the latest */
+	/* The workers of ended sessions stay in this list until they are reaped. */
+	LIST_HEAD(, omr_worker_process) workers;
+	struct omr_ended_session recently_ended[256]; /* a ring of the latest */
 
 	uint64_t sessions_started, sessions_ended, resumptions, workers_started;
 	uint64_t refusals[OMR_REFUSED_COUNT];
 	struct omr_session_stats ended;
 };
 
-/* packets.c: handles one waiting packet, and returns false if there was none. */
+/* dispatch.c: Handles one waiting packet. Returns false if there was none. */
 bool omr_dispatch_packet(struct omr_broker *broker);
 
-/* admission.c: answers a Hello on a connection that has no session. Gives one, or NULL. */
+/* handshake.c: Answers a Hello on a connection without a session. Returns the session or NULL. */
 struct omr_broker_session *omr_handshake_answer_hello(struct omr_broker *broker,
 						      const struct omr_zmq_socket *zmq,
 						      const struct omr_received *message);
 void omr_handshake_refuse(struct omr_broker *broker, const struct omr_zmq_socket *zmq,
 			  const char *key, enum omr_refusal_reason refusal, const char *reason);
 
-/* sessions.c. Gives NULL on failure. */
+/* sessions.c: Creates a session, not yet connected. Returns NULL on failure. */
 struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 						    const Omr__Hello *hello,
 						    const struct omr_key_text *key,
 						    const struct omr_client_name *name,
 						    struct omr_error *err);
-/* Tells the client why, and dismisses its workers. */
+/* Sends the client the reason, stops the session's workers and frees the session. */
 void omr_broker_session_end(struct omr_broker_session *session, const char *reason);
+/* Returns true if the session's connection has closed, or been silent for OMR_STALL_TIMEOUT. */
 bool omr_broker_session_is_disconnected(const struct omr_broker_session *session);
 void omr_broker_session_add_stats(const struct omr_broker_session *session,
 				  struct omr_session_stats *stats);
-/* Notes which sessions' connections have closed. */
+/* Marks the sessions whose connections have closed as disconnected. */
 void omr_sessions_mark_disconnected(struct omr_broker *broker);
-/* Ends those that have been away for too long. */
+/* Ends the sessions that have been disconnected for longer than --resume-for. */
 void omr_sessions_expire(struct omr_broker *broker, uint64_t now);
 
-/* revocation.c: takes the key reader's answer, and acts on it. */
+/* revocation.c: Takes the key reader's result, and ends the sessions of revoked keys. */
 void omr_revocation_handle_check(struct omr_broker *broker);
-/* Asks for a check, and returns its number. `at_once` acts on it even if the file has not settled.
- */
+/* Requests a key check and returns its number. With `at_once`, an unsettled file is acted on. */
 uint64_t omr_revocation_request_check(struct omr_broker *broker, bool at_once);
 void omr_revocation_periodic_check(struct omr_broker *broker, uint64_t now);
-/* Has the cache delete revoked keys' data now, if that is planned. */
+/* Makes the cache delete revoked keys' data without further delay, if a purge is scheduled. */
 void omr_revocation_purge(struct omr_broker *broker);
 
-/* workers.c */
 typedef OMR_ARRAY(struct pollfd) omr_poll_list;
+/* workers.c: Relays each worker's bytes, enforces its deadlines, and lowers `*timeout`. */
 void omr_workers_service(struct omr_broker *broker, uint64_t now, uint64_t *timeout);
-/* Appends an entry for each worker. The second call takes those entries back after poll(). */
+/* Appends an entry for each worker. After poll(), pass those to omr_workers_handle_pollfds(). */
 bool omr_workers_add_pollfds(const struct omr_broker *broker, omr_poll_list *polled,
 			     struct omr_error *err);
 void omr_workers_handle_pollfds(struct omr_broker *broker, const struct pollfd *polled);
 void omr_workers_reap(struct omr_broker *broker);
 
-/* sharing.c: keeps the struct omr_sharing of a session's worker current. */
+/* device_sharing.c: Updates the struct omr_sharing of a worker that has yet to open its GPU. */
 void omr_device_sharing_update(const struct omr_broker *broker,
 			       const struct omr_worker_process *opening);
 
-/* blocks.c: gives a session the use of the cache. */
+/* cache_client.c: Connects a session's streams to its key's partition of the cache. */
 bool omr_cache_client_attach(struct omr_broker *broker, struct omr_broker_session *session,
 			     struct omr_error *err);
 void omr_cache_client_deliver_results(struct omr_broker *broker);

@@ -1,4 +1,4 @@
-/* Between the sessions' lanes and the cache. */
+/* Connects the sessions' streams to the block cache. */
 #include <stdlib.h>
 
 #include "server/broker/broker.h"
@@ -46,7 +46,7 @@ void omr_cache_client_deliver_results(struct omr_broker *broker)
 		struct omr_broker_session *session;
 		struct omr_error err;
 
-		/* By number, since the asker may have gone in the meantime. */
+		/* Find the worker by number, since it may have been freed during the lookup. */
 		LIST_FOREACH(worker, &broker->workers, link)
 			if (worker->number == result.worker_number)
 				break;

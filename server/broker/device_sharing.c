@@ -1,11 +1,11 @@
-/* Tells a worker that is opening a GPU who else on this server has that GPU. */
+/* Tells a worker that is opening a GPU which other workers of this server hold that GPU. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "server/broker/broker.h"
 
-/* A worker can stick in its driver for good, and must not hold up every later session. */
+/* Limits the wait for a GPU, since a worker that hangs in its driver must not block later ones. */
 #define LONGEST_RELEASE (5 * OMR_SECOND)
 
 static struct omr_sharing *sharing_of(const struct omr_worker_process *worker)

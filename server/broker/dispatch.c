@@ -1,9 +1,9 @@
-/* From the socket to the session that each packet belongs to, and on to its lane. */
+/* Routes each packet from the listener's socket to its session, and then to its stream. */
 #include <string.h>
 
 #include "server/broker/broker.h"
 
-/* A route alone proves nothing: a client may choose its own. */
+/* Finds the session by route and key. A route alone proves nothing: a client may choose it. */
 static struct omr_broker_session *find_session(const struct omr_broker *broker,
 					       const struct omr_zmq_socket *zmq,
 					       const struct omr_key_text *key)
@@ -51,7 +51,7 @@ static bool relay(struct omr_broker_session *session, Omr__Chunk *chunk, struct 
 	       omr_stream_handle_chunk(&session->workers[chunk->channel]->stream, chunk, err);
 }
 
-/* Fails if the session is over. */
+/* Handles a packet of an existing session. Fails, with the reason, if the session must end. */
 static bool continue_session(struct omr_broker_session *session, const struct omr_received *message,
 			     struct omr_error *err)
 {
@@ -82,7 +82,7 @@ bool omr_dispatch_packet(struct omr_broker *broker)
 
 	if (status == OMR_RECV_AGAIN)
 		return false;
-	/* Without a session, all but a greeting is the tail of one that has ended or moved on. */
+	/* With no session, any packet but a Hello is left over from an ended or resumed session. */
 	if ((session = find_session(broker, &zmq, &message.sender))) {
 		has_session = !malformed && continue_session(session, &message, &err);
 		if (!has_session)

@@ -1,4 +1,4 @@
-/* The greeting: who may start a session, and who may take one up again. */
+/* Answers Hello: decides whether a client may start a session or resume one. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -40,7 +40,7 @@ static bool same_key(const struct omr_key_text *a, const struct omr_key_text *b)
 	return strcmp(a->text, b->text) == 0;
 }
 
-/* Returns how much longer a disconnected session keeps its place: most breaks are short. */
+/* Returns how much longer a disconnected session is safe from eviction. Most outages are short. */
 static uint64_t grace_left(const struct omr_broker_session *session)
 {
 	uint64_t grace = omr_min(LONGEST_GRACE, session->reloadable.resume_time / 4);
@@ -49,7 +49,7 @@ static uint64_t grace_left(const struct omr_broker_session *session)
 	       omr_min(grace, session->disconnected_at ? omr_now() - session->disconnected_at : 0);
 }
 
-/* `away` is the key's own session that will give way soonest, or NULL. */
+/* Fails for a session limit. `disconnected` is the key's next session to be evicted, or NULL. */
 static bool fail_at_limit(const char *who, const char *option, uint64_t limit,
 			  const struct omr_broker_session *disconnected, struct omr_error *err)
 {
@@ -65,7 +65,10 @@ static bool fail_at_limit(const char *who, const char *option, uint64_t limit,
 	return false;
 }
 
-/* Whether one more session fits under a limit on the key's own, or on everybody's. */
+/*
+ * Returns true if one more session fits under `limit`, which counts the key's sessions if
+ * `only_own` and otherwise all. To make room, it evicts the key's long-disconnected sessions.
+ */
 static bool make_room(struct omr_broker *broker, const struct omr_key_text *key, bool only_own,
 		      uint64_t limit, const char *option, struct omr_error *err)
 {
@@ -103,7 +106,7 @@ static struct omr_broker_session *start_session(struct omr_broker *broker, const
 	const struct omr_reloadable_options *reloadable = &broker->options.reloadable;
 	struct omr_client_name name;
 
-	/* Asked again, because a connection can outlast its key's authorisation. */
+	/* Check the key again, because a connection can outlast its key's authorisation. */
 	if (!omr_zap_look_up(&broker->zap, key, &name, err))
 		*refusal = OMR_REFUSED_UNAUTHORISED;
 	else if (!check_versions(hello, err))
@@ -167,7 +170,7 @@ static void send_welcome(const struct omr_broker_session *session, const Omr__He
 	omr_zmq_send(&session->transport.zmq, &packet);
 }
 
-/* From here on, what is still to come from an earlier connection belongs to no session. */
+/* Attaches the session to a connection. Late packets from earlier ones then match no session. */
 static struct omr_broker_session *connect_session(struct omr_broker_session *session,
 						  const struct omr_zmq_socket *zmq,
 						  const struct omr_received *message)
@@ -198,8 +201,7 @@ struct omr_broker_session *omr_handshake_answer_hello(struct omr_broker *broker,
 	enum omr_refusal_reason refusal = OMR_REFUSED_OTHERWISE;
 	struct omr_error err;
 
-	/* Or the end of an earlier connection with the same descriptor would be taken for this
-	 * one's. */
+	/* Take closes first, since this connection may reuse a closed one's descriptor. */
 	omr_sessions_mark_disconnected(broker);
 	if (hello->leaving) {
 		if (session)

@@ -21,18 +21,18 @@
 enum {
 	LINGER_MILLISECONDS = 500,
 	BACKLOG = 1024,
-	/* Twice what libzmq's queue can hold of proper messages. */
+	/* This is twice what libzmq's queue can hold of valid messages. */
 	MAX_BUFFERED = 2 * OMR_ZMQ_QUEUE * OMR_MAX_PACKET,
 };
 
 struct omr_tcp_conn {
-	uint64_t cookie;   /* Linux's name for the socket; 0 if the line is not open */
-	uint64_t consumed; /* bytes that have left libzmq */
-	uint64_t received; /* bytes that TCP had received, at the last look */
+	uint64_t cookie;   /* the socket's SO_COOKIE; 0 if the connection is not open */
+	uint64_t consumed; /* bytes that the broker has taken from libzmq */
+	uint64_t received; /* bytes that TCP had received at the last check */
 	uint64_t active_at;
 	bool had_session;
 	struct omr_hash
-		replied_route; /* of the route, since an earlier line's packets may come late */
+		replied_route; /* a hash, as an earlier connection's packets may come late */
 };
 
 static bool bind_socket(struct omr_listener *listener, struct omr_error *err)
@@ -159,21 +159,21 @@ void omr_listener_count(struct omr_listener *listener, const struct omr_received
 	}
 }
 
-/* libzmq's thread may close the descriptor at any moment, and its number be used again. */
+/* Closes a connection. It checks the cookie, as libzmq may reuse a descriptor at any time. */
 static void disconnect(struct omr_listener *listener, int descriptor)
 {
 	int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
 
 	if (copy < 0)
 		return;
-	/* This disconnects at once. After shutdown(), a peer could still go on sending. */
+	/* AF_UNSPEC disconnects at once. After shutdown(), a client could go on sending. */
 	if (cookie_of(copy) == listener->conns.at[descriptor].cookie &&
 	    connect(copy, &(struct sockaddr){.sa_family = AF_UNSPEC}, sizeof(struct sockaddr)) == 0)
 		remove_conn(listener, descriptor);
 	close(copy);
 }
 
-/* Returns how many bytes TCP has received in all, or 0 if it does not say. */
+/* Returns how many bytes TCP has received in all, or 0 if Linux does not report that. */
 static uint64_t bytes_received(int descriptor)
 {
 	struct tcp_info info = {0};
@@ -204,7 +204,10 @@ static bool is_over_buffered(const struct omr_tcp_conn *conn, int descriptor)
 	       received > conn->consumed + (uint64_t)unread + MAX_BUFFERED;
 }
 
-/* Strangers go first, so that a flood of connections cannot displace a session's. */
+/*
+ * Picks the longest inactive connection, preferring those that never had a session, so that a flood
+ * of connections cannot displace a session's.
+ */
 static int next_to_disconnect(const struct omr_listener *listener)
 {
 	const struct omr_tcp_conn *choice = NULL;

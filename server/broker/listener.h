@@ -1,10 +1,10 @@
 /*
- * The server's socket, and the TCP connections behind it.
+ * Owns the server's ZeroMQ socket, and tracks the TCP connections behind it.
  *
- * libzmq hides those, and keeps one for as long as its peer likes, with all that is queued for it
- * and with any unfinished message, however large. So the listener learns their descriptors from
- * the socket's monitor, and hangs up on those that only cost memory. That is always safe: a client
- * with a session dials again and resumes.
+ * libzmq hides those connections, and keeps each for as long as the client likes, with all queued
+ * output and any unfinished message, however large. So the listener learns their descriptors from
+ * the socket's events, and closes the connections that only cost memory. That is always safe: a
+ * client with a session reconnects and resumes.
  */
 #ifndef OMR_SERVER_BROKER_LISTENER_H
 #define OMR_SERVER_BROKER_LISTENER_H
@@ -19,26 +19,26 @@ struct omr_listener {
 	size_t open_conns;
 };
 
-/* It needs closing even on failure. */
+/* Binds the socket to `endpoint`. Close the listener even on failure. */
 bool omr_listener_open(struct omr_listener *listener, void *context,
 		       const struct omr_key_pair *keys, const struct omr_endpoint *endpoint,
 		       struct omr_error *err);
 void omr_listener_close(struct omr_listener *listener);
 
-/* Reads the monitor. Gives the descriptor that a closed connection had, or -1 if there is none. */
+/* Reads the socket's events. Returns the descriptor of the next closed connection, or -1. */
 int omr_listener_next_closed(struct omr_listener *listener);
-/* True only once for each connection, so that a session or a refusal costs a handshake. */
+/* Returns true once for each connection, so each session or refusal costs a CURVE handshake. */
 bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
 			      const struct omr_received *message);
-/* For everything received. A connection is `useful` while it serves a session. */
+/* Counts a received message; call it for each. `has_session` marks the connection as active. */
 void omr_listener_count(struct omr_listener *listener, const struct omr_received *message,
 			bool has_session);
 /*
- * For a session's connection: returns whether TCP has received bytes since the last call, which
- * makes it useful. On a slow link, one message may take minutes to arrive.
+ * Returns true if TCP has received bytes on a session's connection since the last call, and if so
+ * marks the connection as active. On a slow network, one message may take minutes to arrive.
  */
 bool omr_listener_has_received(struct omr_listener *listener, int descriptor);
-/* Hangs up on the useless and the greedy, and on more if over `most` are open. */
+/* Closes inactive and over-buffered connections, then others until at most `most` are open. */
 void omr_listener_periodic_check(struct omr_listener *listener, uint64_t now, size_t most);
 
 #endif

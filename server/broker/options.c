@@ -55,7 +55,7 @@ static const char *option_or(const struct omr_arguments *arguments, const char *
 	return value ? value : otherwise;
 }
 
-/* The option's value, or else a name in the state folder. */
+/* Sets `path` to the option's value, or else to the file `name` in the state directory. */
 static bool read_path(const struct omr_arguments *arguments, const char *option,
 		      const struct omr_path *state, const char *name, struct omr_path *path,
 		      struct omr_error *err)
@@ -162,7 +162,7 @@ static bool same_dir(const char *a, const char *b)
 		first.st_ino == second.st_ino);
 }
 
-/* It must not reach a server that somebody starts for themselves on the same node. */
+/* Reads the system's configuration if it applies, which it must not to a user's own server. */
 static bool read_system_config(const struct omr_arguments *command_line, struct omr_config *config,
 			       bool *applies, struct omr_error *err)
 {

@@ -1,4 +1,4 @@
-/* What the admin has told the server: the command line, and then the configuration file. */
+/* Reads the server's options. The command line takes precedence over the configuration file. */
 #ifndef OMR_SERVER_BROKER_OPTIONS_H
 #define OMR_SERVER_BROKER_OPTIONS_H
 
@@ -12,7 +12,7 @@
 #define OMR_SYSTEM_CONFIG "/etc/omp-remote/server.conf"
 #define OMR_SYSTEM_STATE "/var/lib/omp-remote"
 
-/* Rows that every command's table has. */
+/* Expands to the rows that every command's table of options has. */
 /* clang-format off */
 #define OMR_STATE_OPTIONS                                                                          \
 	{"config", "FILE",                                                                         \
@@ -27,33 +27,33 @@
 
 extern const struct omr_option omr_serve_options[];
 
-/* A path is empty where there is none. */
+/* Holds all of the server's options. A path that is not set is empty. */
 struct omr_broker_options {
 	struct omr_path config;
 
-	/* These hold until the server stops. */
+	/* The static options cannot change while the server runs. */
 	struct omr_static_options {
 		struct omr_path state, key_file, authorized_keys;
-		struct omr_key only_key; /* of a private server, which has no state */
+		struct omr_key only_key; /* a private server's one client; it has no `state` */
 		struct omr_path cache;
 		uint64_t cache_size;
 		char backends[512];
-		struct omr_endpoint listen, metrics; /* the host of the second may be empty */
-		uint64_t owner;			     /* a process, or 0 */
+		struct omr_endpoint listen, metrics; /* `metrics` has no host if it is off */
+		uint64_t owner;			     /* the pid given to --owner, or 0 */
 	} fixed;
 
-	/* These are read again on SIGHUP. */
+	/* The reloadable options are read again on SIGHUP. */
 	struct omr_reloadable_options {
 		struct omr_policy policy;
-		uint64_t max_sessions, max_sessions_per_key; /* the second may be 0 */
+		uint64_t max_sessions, max_sessions_per_key; /* 0 for a key means no limit */
 		uint64_t resume_time, drain_time;
 	} reloadable;
 };
 
-/* For any command. What it has no option for gets the default. */
+/* Reads any command's options. An option that the command does not take gets its default. */
 bool omr_broker_options_read(const struct omr_arguments *command_line,
 			     struct omr_broker_options *options, struct omr_error *err);
-/* The name of an option that differs, or NULL. */
+/* Returns the name of an option that differs between `a` and `b`, or NULL. */
 const char *omr_static_options_difference(const struct omr_static_options *a,
 					  const struct omr_static_options *b);
 

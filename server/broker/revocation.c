@@ -1,6 +1,6 @@
 /*
- * What follows when a key leaves the authorised keys: its sessions end, and its cached data is
- * deleted. A file that is missing, empty, wrong or half written is no reason to destroy anything.
+ * Ends the sessions and deletes the cached data of a key that leaves the authorised keys file. A
+ * file that is missing, empty, invalid or half written revokes nothing.
  */
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "server/broker/broker.h"
 #include "server/common/log.h"
 
-/* By then the workers of the ended sessions have gone, and add nothing more to the cache. */
+/* Delays a purge until the ended sessions' workers have exited, and add no more to the cache. */
 #define PURGE_DELAY (2 * OMR_SECOND)
 
 static void log_file_error(struct omr_broker *broker)
@@ -16,7 +16,7 @@ static void log_file_error(struct omr_broker *broker)
 	const struct omr_authorized_keys *keys = &broker->zap.keys;
 	struct omr_error *logged = &broker->revocation.logged;
 
-	/* A new server has no such file. */
+	/* A new server has no authorised keys file. */
 	if (keys->state == OMR_KEYS_ABSENT && TAILQ_EMPTY(&broker->sessions))
 		return;
 	if (strcmp(logged->text, keys->error.text) != 0)
@@ -37,7 +37,7 @@ static void end_revoked_sessions(struct omr_broker *broker)
 	}
 }
 
-/* Acts on the keys that the zap holds, which no writer was halfway through. */
+/* Revokes every key that is not in `broker->zap.keys`. The file must not have been half written. */
 static void enforce(struct omr_broker *broker)
 {
 	struct omr_revocation *revocation = &broker->revocation;

@@ -1,4 +1,4 @@
-/* A session's life, which may span many connections. */
+/* Starts, ends and expires sessions. One session may span many connections. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,7 +103,7 @@ bool omr_broker_session_is_disconnected(const struct omr_broker_session *session
 		omr_now() > session->transport.heard_at + OMR_STALL_TIMEOUT);
 }
 
-/* Promptly, because another client could then claim the route, and be sent this one's data. */
+/* Call this promptly: another client could claim a closed route, and be sent the session's data. */
 void omr_sessions_mark_disconnected(struct omr_broker *broker)
 {
 	struct omr_broker_session *session;

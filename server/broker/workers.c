@@ -1,4 +1,4 @@
-/* All of the broker's workers, those of ended sessions too: relaying for them, and reaping them. */
+/* Relays bytes for all of the broker's workers, and reaps them, even after their sessions end. */
 #include <inttypes.h>
 #include <sys/wait.h>
 
@@ -17,7 +17,7 @@ void omr_workers_reap(struct omr_broker *broker)
 			if (worker->process.pid == child.si_pid)
 				break;
 		if (!worker) {
-			/* A probe, or else an orphan, when the server is PID 1. */
+			/* The child is a probe, or else an orphan if the server is PID 1. */
 			if (!omr_device_health_reap(&broker->health, &broker->inventory,
 						    child.si_pid))
 				waitpid(child.si_pid, NULL, 0);
@@ -78,7 +78,7 @@ void omr_workers_handle_pollfds(struct omr_broker *broker, const struct pollfd *
 
 	LIST_FOREACH(worker, &broker->workers, link)
 		if (polled++->revents && !omr_shm_relay_drain(&worker->shm)) {
-			/* It is dying; or else a kernel closed the socket, and it must. */
+			/* The worker is exiting, or a kernel closed the socket: then kill it. */
 			worker->listening = false;
 			worker->kill_at = omr_now() + OMR_SECOND;
 		}

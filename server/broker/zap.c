@@ -34,7 +34,7 @@ struct omr_zap_request {
 	uint64_t check, received_at;
 };
 
-/* The status codes of ZAP, which reach the client. */
+/* Lists ZAP's status codes, which libzmq passes on to the client. */
 enum zap_status {
 	ACCEPTED = 200,
 	UNAUTHORISED = 400,
@@ -101,7 +101,7 @@ static enum zap_status authorize(struct omr_broker *broker, const struct omr_zap
 	const struct omr_authorized_keys *keys = &broker->zap.keys;
 	struct omr_key_text key = omr_key_text(&request->key);
 
-	/* A key that has a session may resume it. A new one is refused in the greeting. */
+	/* A key that has a session may resume it. handshake.c refuses it a new session. */
 	if (omr_authorized_keys_name(keys, &request->key).text[0] || has_session(broker, &key))
 		return ACCEPTED;
 	broker->refusals[OMR_REFUSED_UNAUTHORISED]++;
@@ -135,7 +135,7 @@ static bool receive_request(void *socket, struct omr_zap_request *request)
 	}
 	*request = (struct omr_zap_request){frames[ROUTE], frames[REQUEST_ID],
 					    .received_at = omr_now()};
-	/* The socket takes only CURVE, whose handshake always has a key. */
+	/* The listener accepts only CURVE, whose handshake always has a key. */
 	memcpy(request->key.bytes, frames[CLIENT_KEY].bytes, sizeof(request->key.bytes));
 	return true;
 }
@@ -186,7 +186,7 @@ void omr_zap_service(struct omr_broker *broker)
 	struct omr_error ignored;
 
 	send_due_replies(broker);
-	/* This comes last, because the socket's descriptor signals only once it was found empty. */
+	/* Receive last, because the descriptor signals only after the socket was found empty. */
 	while (receive_request(zap->socket, &request)) {
 		request.check = zap->key_reader < 0 ? 0 : omr_key_reader_request();
 		if (!request.check || !omr_array_push(&zap->requests, request, &ignored))

@@ -12,8 +12,8 @@ enum {
 struct cache_task {
 	STAILQ_ENTRY(cache_task) link;
 	struct omr_cache_partition *partition; /* NULL for a purge */
-	struct omr_cache_lookup lookup;	       /* for a write, its hash, bytes and size */
-	omr_key_list kept;		       /* by a purge */
+	struct omr_cache_lookup lookup;	       /* for a write, the block's hash, bytes and size */
+	omr_key_list kept;		       /* for a purge, the keys to keep */
 };
 
 STAILQ_HEAD(tasks, cache_task);
@@ -24,10 +24,10 @@ struct omr_cache {
 	pthread_t reader, writer;
 	int results_fd;
 
-	pthread_mutex_t lock; /* of all below */
+	pthread_mutex_t lock; /* guards the fields below */
 	pthread_cond_t to_read, to_write;
 	struct tasks requests, results;
-	struct tasks unwritten; /* a job stays here until it is in the store */
+	struct tasks unwritten; /* a task stays here until its block is in the store */
 	size_t unwritten_size;
 	bool loaded, stopping;
 };
@@ -40,7 +40,7 @@ static void free_tasks(struct tasks *tasks)
 	}
 }
 
-/* With the lock. Gives NULL when it is time to stop and no job is left. */
+/* Returns the first task, or NULL when stopping with none left. The caller holds the lock. */
 static struct cache_task *wait_for_task(struct omr_cache *cache, struct tasks *tasks,
 					pthread_cond_t *signal)
 {
@@ -60,7 +60,7 @@ static void purge(struct omr_cache *cache, const struct cache_task *task)
 	free(task->kept.at);
 }
 
-/* Returns whether it succeeded. Only the first failure of a series is reported. */
+/* Writes a block, and returns true on success. Only the first failure of a series is reported. */
 static bool write_block(struct omr_cache *cache, const struct cache_task *task, bool was_ok)
 {
 	struct omr_error err;
@@ -100,7 +100,7 @@ static void *write_blocks(void *context)
 	return NULL;
 }
 
-/* With the lock. */
+/* Copies the requested block from the write queue, if it is there. The caller holds the lock. */
 static void copy_if_unwritten(const struct omr_cache *cache, struct cache_task *request)
 {
 	struct omr_cache_lookup *lookup = &request->lookup;

@@ -1,7 +1,7 @@
 /*
- * The block cache, as the broker's loop sees it: no call here waits for a disk.
- * One thread reads and another writes, so that a slow write delays no transfer;
- * when writing falls too far behind, blocks are simply not kept.
+ * Offers the block cache to the broker's loop: no call here waits for a disk. One thread reads and
+ * another writes, so a slow write delays no transfer. When writing falls too far behind, new blocks
+ * are dropped.
  */
 #ifndef OMR_SERVER_CACHE_CACHE_H
 #define OMR_SERVER_CACHE_CACHE_H
@@ -11,29 +11,29 @@
 struct omr_cache;
 
 struct omr_cache_lookup {
-	uint64_t worker_number, sequence; /* the caller's own */
+	uint64_t worker_number, sequence; /* returned unchanged in the result */
 	struct omr_hash hash;
-	uint8_t *bytes; /* in an answer: verified, and the caller's to free; NULL for a miss */
+	uint8_t *bytes; /* in a result: verified bytes for the caller to free, or NULL for a miss */
 	size_t size;
 };
 
-/* `report` is called, from another thread, when writing starts to fail or a purge fails. */
+/* Starts the threads. The writer calls `report` when writing starts to fail or a purge fails. */
 bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char *error),
 		     struct omr_cache **out, struct omr_error *err);
-/* Finishes the writing first. */
+/* Finishes the queued writes, then stops the threads and frees the cache. */
 void omr_cache_stop(struct omr_cache *cache);
 
 struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key);
 
-/* `hash` is only a claim, good for finding the block until it is written. */
+/* Queues a copy of a block for writing. The untrusted `hash` only finds it while it is queued. */
 void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
 		   struct omr_hash hash, const void *bytes, size_t size);
 bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
 			    const struct omr_cache_lookup *lookup, struct omr_error *err);
-/* Has every other key's data deleted, after all that waits to be written. Takes over the list. */
+/* Queues the deletion of all keys' data but `kept`, behind the queued writes. Frees `kept`. */
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);
 
-/* Readable when there are answers, until omr_cache_next_result() has returned false. */
+/* Returns a descriptor that results make readable, until omr_cache_next_result() returns false. */
 int omr_cache_descriptor(const struct omr_cache *cache);
 bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *result);
 

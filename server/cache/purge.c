@@ -31,7 +31,7 @@ bool omr_purge_covers(const omr_key_list *kept, const char *name)
 	return true;
 }
 
-/* Notes what errno says, unless that is only that there was nothing to delete. */
+/* Records errno as a failure, unless it means only that there was nothing to delete. */
 static void record_failure(struct purge *purge, const char *path)
 {
 	if (errno == ENOENT || errno == ENOTDIR)
@@ -76,7 +76,7 @@ static void purge_key(struct purge *purge, const char *path, const char *name)
 
 	if (!omr_purge_covers(purge->kept, name))
 		return;
-	/* A warden holds this lock while it saves a snapshot. */
+	/* A monitor holds this lock while it saves a scratch directory's archive. */
 	if (omr_path_format(&lock_path, purge->err, "%s/.lock", path) &&
 	    (lock = open(lock_path.text, O_RDWR | O_CLOEXEC)) >= 0)
 		flock(lock, LOCK_EX);

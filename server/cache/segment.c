@@ -19,7 +19,7 @@ enum {
 	LARGEST_INDEX = 1 << 20,
 };
 
-/* A path that is too long comes out empty, and so fails where it is used. */
+/* Returns a segment file's path. One that is too long comes out empty, and so fails on use. */
 static struct omr_path path_of(const struct omr_segment_name *name, const char *suffix)
 {
 	struct omr_error ignored;

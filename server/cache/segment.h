@@ -1,6 +1,6 @@
 /*
- * A segment's two files: NAME.blocks holds blocks end to end, and NAME.index a record for each.
- * A file is opened for each use, so that deleting it frees its space at once.
+ * Reads and writes a segment's two files: NAME.blocks holds blocks end to end, and NAME.index a
+ * record for each. A file is opened for each use, so that deleting it frees its space at once.
  */
 #ifndef OMR_SERVER_CACHE_SEGMENT_H
 #define OMR_SERVER_CACHE_SEGMENT_H
@@ -19,23 +19,23 @@ struct omr_block_record {
 };
 
 struct omr_segment_info {
-	struct omr_block_record *records; /* from malloc; they may be nonsense */
+	struct omr_block_record *records; /* from malloc; unverified */
 	size_t count;
 	uint64_t size; /* of both files */
-	uint64_t used; /* when, in seconds */
+	uint64_t used; /* the time of the last use, in seconds since the epoch */
 };
 
-/* Gives the number from the name of either file, or 0 if it is not such a name. */
+/* Returns the segment number in a .blocks or .index file's name, or 0 for any other name. */
 uint64_t omr_segment_number(const char *file_name);
 void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *info);
 
 bool omr_segment_read(const struct omr_segment_name *name, const struct omr_block_record *record,
 		      void *bytes);
-/* `position` counts the records before this one. */
+/* Appends a block and its record. `position` is the number of records already in the index. */
 bool omr_segment_append(const struct omr_segment_name *name, size_t position,
 			const struct omr_block_record *record, const void *bytes,
 			struct omr_error *err);
-/* Notes a use, for the next server to see. */
+/* Updates the index file's time, so that a later server knows when the segment was last used. */
 void omr_segment_touch(const struct omr_segment_name *name);
 void omr_segment_delete(const struct omr_segment_name *name);
 

@@ -18,7 +18,7 @@ enum {
 };
 
 struct cached_block {
-	struct omr_range key; /* one "address", taken from the hash */
+	struct omr_range key; /* a one-byte range, taken from the hash */
 	LIST_ENTRY(cached_block) link;
 	struct segment *segment;
 	struct omr_block_record record;
@@ -30,15 +30,15 @@ struct segment {
 	LIST_HEAD(, cached_block) blocks;
 	uint64_t size, used;
 	size_t records;
-	uint32_t end; /* of the blocks written by this server */
+	uint32_t end; /* the end of the blocks that this server has written */
 };
 
 struct omr_cache_partition {
 	LIST_ENTRY(omr_cache_partition) link;
 	struct omr_key_text key;
 	struct omr_ranges blocks;
-	TAILQ_HEAD(, segment) segments; /* the least lately used first */
-	struct segment *open;		/* or NULL */
+	TAILQ_HEAD(, segment) segments; /* least recently used first */
+	struct segment *open;		/* the segment being appended to, or NULL */
 	uint64_t size;
 };
 
@@ -74,7 +74,7 @@ struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, con
 	return partition;
 }
 
-/* From here to the next such comment, the caller holds the lock. */
+/* The functions from find() to fullest() require the caller to hold the store's lock. */
 
 static struct cached_block *find(const struct omr_cache_partition *partition, struct omr_hash hash)
 {
@@ -90,7 +90,7 @@ static void unindex_block(struct omr_cache_partition *partition, struct cached_b
 	free(block);
 }
 
-/* The later of two copies is the likelier to be sound. Without memory, it is just not listed. */
+/* Indexes a block, if memory allows. It keeps the later of two copies, as that is less suspect. */
 static void index_block(struct omr_cache_partition *partition, struct segment *segment,
 			const struct omr_block_record *record)
 {
@@ -159,7 +159,7 @@ static void drop_segments(struct omr_store *store, struct omr_cache_partition *p
 	}
 }
 
-/* Returns whether the files should be told. */
+/* Marks the segment as most recently used. Returns true if its file's time should be updated. */
 static bool mark_used(struct omr_cache_partition *partition, struct segment *segment)
 {
 	uint64_t now = wall_clock() / OMR_SECOND;
@@ -172,7 +172,7 @@ static bool mark_used(struct omr_cache_partition *partition, struct segment *seg
 	return true;
 }
 
-/* The key with the most gives way, so that one user's sweep cannot empty another's partition. */
+/* Returns the largest partition. Evicting from it keeps one key from emptying another's. */
 static struct omr_cache_partition *fullest(const struct omr_store *store)
 {
 	struct omr_cache_partition *partition, *most = LIST_FIRST(&store->partitions);
@@ -183,7 +183,7 @@ static struct omr_cache_partition *fullest(const struct omr_store *store)
 	return most;
 }
 
-/* The rest take the lock for themselves. */
+/* The functions from make_room() on take the store's lock themselves. */
 
 static void make_room(struct omr_store *store, uint64_t size)
 {
@@ -240,7 +240,7 @@ static void load_partition(struct omr_store *store, const char *key)
 	free(files);
 }
 
-/* Only files with our own names are counted, and so only those can ever be deleted. */
+/* Counts only files with the server's own names, so that no other file can ever be evicted. */
 void omr_store_load(struct omr_store *store)
 {
 	DIR *dir = opendir(store->dir.text);
@@ -299,7 +299,10 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *par
 	return NULL;
 }
 
-/* Names rise with the clock, so that two servers that share a folder keep to their own files. */
+/*
+ * Returns the segment to append to. Numbers follow the clock, so that two servers that share a
+ * directory keep to their own files.
+ */
 static struct segment *segment_to_extend(struct omr_store *store,
 					 struct omr_cache_partition *partition)
 {
@@ -342,7 +345,7 @@ bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partit
 	segment = segment_to_extend(store, partition);
 	if (!segment)
 		return omr_fail_memory(err);
-	/* Only this thread drops segments or moves their ends. After a failure, the end stays. */
+	/* Only the writer drops segments or moves their ends. A failed write moves no end. */
 	record.offset = segment->end;
 	if (!omr_segment_append(&segment->name, segment->records, &record, bytes, err))
 		return false;

@@ -1,10 +1,9 @@
 /*
- * Blocks on disk, for each client key apart, within one bound for all.
+ * Stores blocks on disk, in a partition for each client key, within one size limit for all.
  *
- * A key's blocks are appended to a few large segments, each a .blocks file and an
- * .index file, and the oldest segments are dropped whole. Nothing on disk is
- * believed: a block is hashed as it is read, so anyone may delete or damage any
- * of it at any time, and that is only a miss.
+ * A key's blocks are appended to a few large segments (segment.h), and the least recently used
+ * segments are evicted whole. Nothing on disk is trusted: a block is hashed as it is read, so
+ * deleting or damaging any file at any time causes only a miss.
  *
  * Any thread may read. One thread writes.
  */
@@ -29,22 +28,22 @@ struct omr_store {
 	uint64_t last_name;
 };
 
-/* The caller has set `folder` and `limit`. Touches no file. */
+/* Initialises a store whose `dir` and `limit` the caller has set. Touches no file. */
 void omr_store_init(struct omr_store *store);
-/* Takes stock of what earlier runs left. It is the writer's first act. */
+/* Indexes the segments that earlier runs left. The writer calls this before anything else. */
 void omr_store_load(struct omr_store *store);
 void omr_store_free(struct omr_store *store);
 
-/* One key's part of the store, which lasts as long as the store does. NULL without memory. */
+/* Returns the key's partition, which lasts as long as the store, or NULL if memory runs out. */
 struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, const char *key);
 
-/* Gives verified bytes, from malloc, or NULL. */
+/* Returns a block's verified bytes, from malloc, or NULL for a miss. */
 uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *partition,
 			struct omr_hash hash, size_t *size);
-/* Works out the hash for itself. */
+/* Hashes a block and stores it, evicting segments if the store would exceed its limit. */
 bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
 		     const void *bytes, size_t size, struct omr_error *err);
-/* Forgets and deletes what belongs to any other key. Only the writer calls it. */
+/* Deletes the data of every key that is not in `kept`. Only the writer calls this. */
 bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err);
 
 #endif

@@ -35,8 +35,8 @@ bool omr_cli_load_server_key(const struct omr_static_options *fixed, struct omr_
 }
 
 /*
- * Or the server could not read what root writes there; and its user could steer that, with links,
- * to any file on the machine.
+ * Switches from root to the owner of `dir`. Otherwise the server could not read what root writes
+ * there, and the server's user could redirect root's writes to any file, with symbolic links.
  */
 static bool become_owner_of(const char *dir, struct omr_error *err)
 {
@@ -93,7 +93,7 @@ static bool wait_for_check(const struct omr_static_options *fixed, json_int_t ch
 	return omr_fail(err, OMR_ERR_SYSTEM, "its disk does not answer");
 }
 
-/* Has the running server act on the changed file. Fails if it says that it cannot. */
+/* Makes the running server act on the changed key file. Fails if the server says it cannot. */
 static bool notify_server(const struct omr_static_options *fixed, const char *what,
 			  struct omr_error *err)
 {
@@ -101,7 +101,7 @@ static bool notify_server(const struct omr_static_options *fixed, const char *wh
 	json_int_t check = json_integer_value(json_object_get(reply, "check"));
 
 	json_decref(reply);
-	/* A server that this does not reach sees the change by itself, a moment later. */
+	/* A server that cannot be reached notices the change by itself, a moment later. */
 	if (!check || wait_for_check(fixed, check, err))
 		return true;
 	omr_error_prepend(err, "%s is changed, but the running server cannot act on it: ",
@@ -109,7 +109,7 @@ static bool notify_server(const struct omr_static_options *fixed, const char *wh
 	return false;
 }
 
-/* Gives a file that root has just made to the server's user, who could not read it otherwise. */
+/* Gives a key file that root has just made to the server's user, who needs to read it. */
 static bool chown_to_server_user(const struct omr_static_options *fixed, struct omr_error *err)
 {
 	struct stat state;
@@ -136,7 +136,7 @@ static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
 	       notify_server(&options.fixed, "check", err);
 }
 
-/* Deletes revoked keys' data from the cache. A server does so too, but none may be running. */
+/* Deletes revoked keys' data from the cache. A server does so too, but perhaps none is running. */
 static bool purge_cache(const struct omr_static_options *fixed, struct omr_error *err)
 {
 	struct omr_authorized_keys keys;

@@ -1,9 +1,9 @@
-/* omp-remoted: the server's command line. */
+/* Parses the command line of omp-remoted, and implements `serve`. */
 #include "core/os/file.h"
 #include "server/cli/keys.h"
 #include "server/daemon/loop.h"
 
-/* Finds any mistake in the file now, rather than at the first client. */
+/* Validates the authorised keys file, so that a mistake shows before the first client comes. */
 static bool check_authorized(const struct omr_static_options *fixed, const struct omr_key *any,
 			     struct omr_error *err)
 {

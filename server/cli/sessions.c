@@ -1,4 +1,4 @@
-/* `sessions`: who is using the running server, and ending one of them. */
+/* Implements `sessions`, which lists the running server's sessions or ends one. */
 #include <stdio.h>
 #include <string.h>
 

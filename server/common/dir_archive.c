@@ -17,7 +17,7 @@ enum {
 	DIR_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
 };
 
-/* Its content follows: a file's bytes, or a folder's entries. */
+/* Precedes its content in the archive: a file's bytes, or a directory's entries. */
 struct archive_entry {
 	uint32_t mode, size;
 	char name[NAME_MAX + 1];

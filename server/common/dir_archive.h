@@ -1,6 +1,6 @@
 /*
- * A folder's files and subfolders as one file, which ends in a hash of the rest. So the cache can
- * keep what a driver has compiled, and the driver gets back either all of it, sound, or nothing.
+ * Packs a directory tree into one file that ends in a hash of its contents. The cache can thus keep
+ * what a driver has compiled, and the driver gets back all of it, intact, or nothing.
  */
 #ifndef OMR_SERVER_COMMON_DIR_ARCHIVE_H
 #define OMR_SERVER_COMMON_DIR_ARCHIVE_H
@@ -12,11 +12,11 @@ enum {
 };
 
 /*
- * Follows no links, since the folder was a worker's. If it holds too much, the old snapshot goes
- * too, so that the next one starts without what is stale.
+ * Archives `dir` as `file`, following no symbolic links, since a worker wrote the tree. If the tree
+ * is too large, this fails and deletes the old archive, so the next one has no stale files.
  */
 bool omr_dir_archive_save(const char *dir, const char *file, struct omr_error *err);
-/* Into an empty folder. On failure, as for a missing or damaged file, that may be partly filled. */
+/* Unpacks `file` into the empty `dir`. A missing or damaged file fails, perhaps part of the way. */
 bool omr_dir_archive_restore(const char *file, const char *dir);
 
 #endif

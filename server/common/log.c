@@ -20,10 +20,10 @@ enum {
 struct log_buffer {
 	char text[BUFFER_SIZE]; /* lines, with a newline between each two */
 	size_t size;
-	uint64_t dropped; /* lines that came after these, and did not fit */
+	uint64_t dropped; /* how many later lines did not fit */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* of all below */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
 static pthread_cond_t filled = PTHREAD_COND_INITIALIZER, emptied = PTHREAD_COND_INITIALIZER;
 /* Callers fill one buffer while the thread writes the other. */
 static struct log_buffer buffers[2], *filling = buffers;
@@ -80,7 +80,7 @@ void omr_log(const char *format, ...)
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	/* Newlines too, so that a peer cannot forge a line. */
+	/* Escape newlines too, so that a client cannot forge a line. */
 	omr_text_escape(line, sizeof(line), text, strlen(text));
 
 	pthread_mutex_lock(&lock);

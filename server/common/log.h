@@ -1,8 +1,9 @@
 /*
- * The server's log: one line for each event, on standard error. What peers say stays text.
+ * Writes the server's log to standard error, one line for each event, with control characters
+ * escaped so that a client cannot forge a line.
  *
- * A thread of its own does the writing, so no caller waits for a pipe or a disk. When that thread
- * is too far behind, lines are dropped, and the log later says how many.
+ * A thread does the writing, so no caller waits for a pipe or a disk. When that thread is too far
+ * behind, lines are dropped, and the log later says how many.
  */
 #ifndef OMR_SERVER_COMMON_LOG_H
 #define OMR_SERVER_COMMON_LOG_H

@@ -9,7 +9,7 @@ int omr_peer_copy_shm_create(size_t count, struct omr_error *err)
 		sizeof(struct omr_peer_copy_shm) + count * sizeof(struct omr_peer_copy_buffer);
 	int memory = memfd_create("omp-remote-inboxes", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
-	/* Sealed, or a worker could use it to hold any amount of memory. */
+	/* Seal the size, or a worker could use the file to hold any amount of memory. */
 	if (memory >= 0 && ftruncate(memory, (off_t)size) == 0 &&
 	    fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
 		return memory;

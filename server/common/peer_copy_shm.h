@@ -1,9 +1,9 @@
 /*
- * The memory through which one session's workers pass bytes to each other: an inbox for each
- * device. The broker makes it and never maps it. It is sparse, so an unused inbox costs nothing.
+ * Defines the shared memory for peer copies between one session's workers: a buffer for each
+ * device. The broker creates the memory and never maps it. An unused buffer takes no pages.
  *
- * Any of those workers may scribble on it. That garbles the session's own copies, but no access
- * leaves the memory.
+ * Any of the workers can overwrite the memory. That corrupts the session's own copies, but causes
+ * no access outside the memory.
  */
 #ifndef OMR_SERVER_COMMON_PEER_COPY_SHM_H
 #define OMR_SERVER_COMMON_PEER_COPY_SHM_H
@@ -14,31 +14,31 @@
 #include "proto/constants.h"
 
 enum {
-	OMR_PEER_COPY_FD = OMR_SHM_MEMORY + 1, /* where a worker finds it */
+	OMR_PEER_COPY_FD = OMR_SHM_MEMORY + 1, /* the memory's descriptor in a worker */
 	OMR_PEER_COPY_BUFFER_SIZE = 2 << 20,
 };
 
 struct omr_peer_copy_buffer {
-	/* Its device sleeps on this futex, whether it is sending or receiving. */
+	/* The buffer's device waits on this futex, whether it is sending or receiving. */
 	alignas(64) _Atomic uint32_t futex;
-	/* The copy that its device has reached, and how many bytes that takes. */
+	/* The receiver publishes here the copy that it has reached, and that copy's size. */
 	_Atomic uint64_t copy_id, size;
-	/* Counted from the start of that copy. */
+	/* `written` and `read` count bytes from the start of the current copy. */
 	alignas(64) _Atomic uint64_t written;
 	alignas(64) _Atomic uint64_t read;
 	alignas(64) uint8_t bytes[OMR_PEER_COPY_BUFFER_SIZE];
 };
 
 struct omr_peer_copy_shm {
-	/* For each channel: its worker has failed or gone, and will take part in no more copies. */
+	/* A channel's flag is set once its worker has failed or exited, and will copy no more. */
 	_Atomic uint8_t aborted[OMR_MAX_DEVICES];
 	struct omr_peer_copy_buffer at[];
 };
 
-/* For the broker. Gives a descriptor, or -1. */
+/* Creates the memory for `count` devices. Returns its descriptor, or -1. */
 int omr_peer_copy_shm_create(size_t count, struct omr_error *err);
 
-/* Ends any wait for that channel's worker. */
+/* Sets the channel's `aborted` flag, which ends other workers' waits for that channel. */
 static inline bool omr_peer_copy_shm_abort(int memory, uint32_t channel)
 {
 	return channel < OMR_MAX_DEVICES &&

@@ -29,7 +29,7 @@ static bool parse_value(const char *what, const char *prefix, enum omr_allow_kin
 	return true;
 }
 
-/* Moves `*rest` past one item. Gives the remedy if that is malformed, or else NULL. */
+/* Parses one rule and moves `*rest` past it. Returns the remedy if it is malformed, or NULL. */
 static const char *parse_rule(const char **rest, struct omr_allow_rule *rule)
 {
 	const char *start = *rest + strspn(*rest, " ");

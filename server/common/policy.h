@@ -1,4 +1,4 @@
-/* What the admin allows a worker: read by the broker, and enforced on each worker. */
+/* Defines the policy: the limits and sandbox options that the broker reads for its workers. */
 #ifndef OMR_SERVER_COMMON_POLICY_H
 #define OMR_SERVER_COMMON_POLICY_H
 
@@ -7,10 +7,10 @@
 #include "core/config/command.h"
 #include "core/os/path.h"
 
-/* For servers that are given no options, such as those that `omp-remote run` starts. */
+/* This variable sets --sandbox-allow for servers without options, such as `omp-remote run`'s. */
 #define OMR_SANDBOX_ALLOW_VARIABLE "LIBOMPTARGET_REMOTE_SANDBOX_ALLOW"
 
-/* Of one session on one device. 0 is no limit. */
+/* Holds the limits of one session on one device. 0 means no limit. */
 struct omr_limits {
 	uint64_t memory;
 	uint64_t kernel_nanoseconds;
@@ -21,14 +21,14 @@ struct omr_policy {
 	struct omr_limits limits;
 	char allow_rules[4096]; /* the text of --sandbox-allow */
 	bool best_effort;	/* workers may run where Linux lacks a protection */
-	bool serves_others;	/* if not, they may in any case */
-	/* Each may be empty. No worker starts if it could read one. */
+	bool serves_others;	/* false for a private server, which is always best-effort */
+	/* No worker starts if it could read one of these paths. Each may be empty. */
 	struct {
 		struct omr_path key, cache;
 	} secrets;
 };
 
-/* Rows for the table of `serve`'s options. */
+/* Expands to the policy's rows in the table of `serve`'s options. */
 /* clang-format off */
 #define OMR_POLICY_OPTIONS                                                                         \
 	{"memory-limit", "SIZE",                                                                   \
@@ -49,7 +49,7 @@ struct omr_policy {
 	 "env=VARIABLE or all"}
 /* clang-format on */
 
-/* Leaves `serves_others` and `secrets` as they are. */
+/* Fills the policy from the options, except for `serves_others` and `secrets`. */
 bool omr_policy_read(const struct omr_arguments *arguments, struct omr_policy *policy,
 		     struct omr_error *err);
 
@@ -61,14 +61,14 @@ enum omr_allow_kind {
 	OMR_ALLOW_ALL,
 };
 
-/* One item of --sandbox-allow. */
+/* Holds one item of --sandbox-allow. */
 struct omr_allow_rule {
 	enum omr_allow_kind kind;
 	char backend[64];
 	char value[4096];
 };
 
-/* Finds the next of that back end and kind. `*rest` starts as a policy's `allow_rules`. */
+/* Finds the next rule of that backend and kind. `*rest` starts as a policy's `allow_rules`. */
 bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
 			 struct omr_allow_rule *rule);
 

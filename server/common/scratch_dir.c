@@ -69,13 +69,13 @@ static void remove_unless_locked(const char *path)
 
 	if (dir < 0)
 		return;
-	/* NFS cannot lock a folder, and says so differently. */
+	/* NFS cannot lock a directory, and fails with an error other than EWOULDBLOCK. */
 	if (flock(dir, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
 		remove_tree(path);
 	close(dir);
 }
 
-/* The descriptor stays open, and so keeps the lock. */
+/* Locks the directory until the process exits, by leaving the descriptor open. */
 static void lock_shared(const char *path)
 {
 	int dir = open_dir(path);
@@ -84,7 +84,7 @@ static void lock_shared(const char *path)
 		flock(dir, LOCK_SH | LOCK_NB);
 }
 
-/* Those of a broker that was killed. */
+/* Removes the scratch directories that a killed broker left behind. */
 static void remove_orphans(const char *temporary)
 {
 	struct omr_error ignored;
@@ -115,7 +115,7 @@ static bool restore(const char *archive, const char *path)
 	struct omr_error unwritable;
 	int lock;
 
-	/* In a script, the run before this one may have yet to be saved. */
+	/* Wait for the archive's lock: in a script, the previous run may not be saved yet. */
 	if (omr_directory_lock(omr_path_directory(archive).text, &lock, &unwritable))
 		close(lock);
 	return omr_dir_archive_restore(archive, path);
@@ -132,7 +132,7 @@ bool omr_scratch_dir_open(const struct omr_path *archive, struct omr_scratch_dir
 	remove_orphans(temporary);
 	if (!make_empty(temporary, &path, err))
 		return false;
-	/* Like a block that is lost, this only costs time. */
+	/* Start empty if the archive is missing or damaged, which only costs compile time. */
 	if (archive->text[0] && !restore(archive->text, path.text)) {
 		remove_tree(path.text);
 		if (!make_empty(temporary, &path, err))

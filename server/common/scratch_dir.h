@@ -1,9 +1,9 @@
 /*
- * The one folder that a worker may write in, for a back end that compiles. The worker makes it
- * before its sandbox is up. Its warden measures it, and removes it afterwards.
+ * Manages the only directory that a worker may write in, for a backend that compiles. The worker
+ * creates the directory before entering its sandbox. The monitor measures and later removes it.
  *
- * It is never in the cache, which may be damaged or fill up at any time: a driver could not bear
- * that. The cache has only a snapshot, from which the key's next workspace starts.
+ * The directory is outside the cache, because a driver cannot tolerate the cache being damaged or
+ * full. The cache holds only an archive, from which the key's next scratch directory is filled.
  */
 #ifndef OMR_SERVER_COMMON_SCRATCH_DIR_H
 #define OMR_SERVER_COMMON_SCRATCH_DIR_H
@@ -21,15 +21,15 @@ struct omr_scratch_dir {
 	struct omr_path archive; /* empty if there is no cache */
 };
 
-/* Holds it while this process lives. */
+/* Creates the directory, fills it from `archive` if possible, and locks it until process exit. */
 bool omr_scratch_dir_open(const struct omr_path *archive, struct omr_scratch_dir *scratch,
 			  struct omr_error *err);
-/* One that cannot be measured is. */
+/* Returns true if the directory exceeds OMR_SCRATCH_DIR_LIMIT or cannot be measured. */
 bool omr_scratch_dir_exceeds_limit(const struct omr_scratch_dir *scratch);
-/* Makes the key's next workspace wait until `*lock`, which starts as -1, is closed. */
+/* Locks the archive, so the key's next worker waits until `*lock` (initially -1) is closed. */
 bool omr_scratch_dir_lock_archive(const struct omr_scratch_dir *scratch, int *lock,
 				  struct omr_error *err);
-/* Once it is reserved. */
+/* Saves the directory as its archive, if any. Call omr_scratch_dir_lock_archive() first. */
 bool omr_scratch_dir_save(const struct omr_scratch_dir *scratch, struct omr_error *err);
 void omr_scratch_dir_remove(const struct omr_scratch_dir *scratch);
 

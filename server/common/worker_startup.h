@@ -1,9 +1,9 @@
 /*
- * What a new worker and its warden in the broker say to each other, one message to a packet.
+ * Defines the messages between a new worker and its monitor in the broker, one in each packet.
  *
- * The worker reads its orders, raises its sandbox and answers with its terms. It has taken nothing
- * from the client by then, so those can be trusted. Any later packet is the path of a file that
- * its driver was refused, and is only the worker's word.
+ * The worker reads its omr_worker_config, enters its sandbox and sends its omr_sandbox_status. It
+ * has read nothing from the client by then, so the status can be trusted. Any later packet names a
+ * file that the sandbox denied to the driver, and is untrusted.
  */
 #ifndef OMR_SERVER_COMMON_WORKER_STARTUP_H
 #define OMR_SERVER_COMMON_WORKER_STARTUP_H
@@ -14,16 +14,16 @@
 #include "server/common/scratch_dir.h"
 
 enum {
-	OMR_MONITOR_SOCKET = OMR_PEER_COPY_FD + 1 /* where a worker finds it */
+	OMR_MONITOR_SOCKET = OMR_PEER_COPY_FD + 1 /* the socket's descriptor in a worker */
 };
 
 struct omr_worker_config {
 	struct omr_policy policy;
-	struct omr_path archive; /* of its workspace, if the back end needs one; or empty */
-	char device_id[64];	 /* Device.id of the device that it is to open */
+	struct omr_path archive; /* fills the scratch directory, if there is one; may be empty */
+	char device_id[64];	 /* Device.id of the device to open */
 };
 
-/* A driver's worker sends seccomp's listener along with these, if it can. */
+/* Describes a worker's sandbox. A worker with a driver attaches its seccomp listener, if any. */
 struct omr_sandbox_status {
 	unsigned needs; /* enum omr_need */
 	struct omr_scratch_dir scratch_dir;

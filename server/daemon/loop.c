@@ -19,7 +19,7 @@ enum {
 	SPARE_CONNECTIONS = 256, /* beyond two for each session */
 };
 
-/* The descriptors that are always polled. Each worker's follows. */
+/* Indexes the descriptors that are always polled. The workers' descriptors follow them. */
 enum {
 	SIGNALS,
 	OWNER,
@@ -54,7 +54,7 @@ static void reload(struct omr_loop *loop)
 
 	omr_systemd_notify_reloading(&loop->systemd);
 	if (omr_broker_options_read(loop->command_line, &fresh, &err)) {
-		/* These go with the fixed, which stays. */
+		/* The secrets' paths come from the static options, so they do not change. */
 		fresh.reloadable.policy.secrets = options->reloadable.policy.secrets;
 		options->reloadable = fresh.reloadable;
 		omr_log("reloaded %s",
@@ -102,11 +102,11 @@ static void periodic_check(struct omr_loop *loop, uint64_t now)
 	omr_revocation_periodic_check(broker, now);
 	omr_zap_service(broker);
 	omr_http_service(&loop->http);
-	/* For kernels without pidfd_open. */
+	/* Poll for the owner's exit too, since Linux may lack pidfd_open. */
 	check_owner(loop);
 }
 
-/* Does what is due, and gives how long the loop may then sleep. */
+/* Does the work that is due, and returns how long the loop may then sleep. */
 static uint64_t work(struct omr_loop *loop)
 {
 	struct omr_broker *broker = &loop->broker;
@@ -183,7 +183,7 @@ static bool add_fixed_pollfds(struct omr_loop *loop, struct omr_error *err)
 		return false;
 	for (size_t i = 0; i < FIXED; i++)
 		loop->polled.at[i] = (struct pollfd){descriptors[i], .events = POLLIN};
-	/* A socket's descriptor signals only what comes after it was found empty. */
+	/* Drain the ZeroMQ sockets, whose descriptors signal only after they were found empty. */
 	omr_sessions_mark_disconnected(broker);
 	omr_zap_service(broker);
 	return true;

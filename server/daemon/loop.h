@@ -1,4 +1,4 @@
-/* The broker with all that it waits on. serve.c sets that up and takes it down; loop.c runs it. */
+/* Holds the broker and all that it polls. startup.c creates and destroys them; loop.c runs them. */
 #ifndef OMR_SERVER_DAEMON_LOOP_H
 #define OMR_SERVER_DAEMON_LOOP_H
 
@@ -17,12 +17,12 @@ struct omr_loop {
 	uint64_t check_at;
 };
 
-/* Prints the server's address when it is ready, and returns when it has stopped. */
+/* Runs the server until it stops. Prints its address once it is ready. */
 bool omr_broker_serve(const struct omr_arguments *command_line,
 		      const struct omr_broker_options *options, const struct omr_key_pair *keys,
 		      struct omr_error *err);
 
-/* Returns once the broker has been told to stop, and all has gone that it can end. */
+/* Runs the loop until a stop is requested, and the sessions and killable workers have ended. */
 bool omr_loop_run(struct omr_loop *loop, struct omr_error *err);
 
 #endif

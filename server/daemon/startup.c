@@ -1,4 +1,4 @@
-/* Setting the broker up, and taking it down. */
+/* Starts the server's parts in order, runs the loop, and shuts them down. */
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -18,24 +18,27 @@ enum {
 	DESCRIPTORS = 64 << 10,
 };
 
-/* Before libzmq starts its threads, which must inherit the blocked signals. */
+/*
+ * Sets limits and signals, and returns a signalfd. Call it before any thread starts, so that all
+ * threads inherit the blocked signals.
+ */
 static int prepare_process(void)
 {
 	struct rlimit stack, files;
 	sigset_t signals;
 
 	omr_close_from(STDERR_FILENO + 1);
-	/* A huge limit would move workers' memory away from where their fence expects it. */
+	/* A huge stack limit would move workers' mappings out of their reserved addresses. */
 	if (getrlimit(RLIMIT_STACK, &stack) == 0 && stack.rlim_cur > WORKER_STACK_LIMIT) {
 		stack.rlim_cur = WORKER_STACK_LIMIT;
 		setrlimit(RLIMIT_STACK, &stack);
 	}
-	/* Each session holds several for each of its devices. */
+	/* Each session holds several descriptors for each of its devices. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
 		files.rlim_cur = omr_max(files.rlim_cur, omr_min(files.rlim_max, DESCRIPTORS));
 		setrlimit(RLIMIT_NOFILE, &files);
 	}
-	/* Workers run the back end's OpenMP, not the client's. */
+	/* Workers must run the backend's OpenMP runtime, not the client's library. */
 	unsetenv("LD_PRELOAD");
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

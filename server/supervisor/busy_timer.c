@@ -4,9 +4,9 @@
 
 #include "core/config/env.h"
 
-/* What a request may take besides its kernel, such as to plan a construct or fill memory. */
+/* Allows for what a request does besides its kernel, such as planning or filling memory. */
 #define OVERHEAD (2 * OMR_SECOND)
-/* An idle worker wakes now and then, but uses less than this between two looks. */
+/* An idle worker wakes now and then, but uses less CPU time than this between two samples. */
 #define IDLE_CPU_TIME OMR_MILLISECOND
 
 enum {
@@ -46,7 +46,7 @@ static bool read_cpu_time(pid_t process, uint64_t *nanoseconds)
 uint64_t omr_busy_timer_read(struct omr_busy_timer *timer, pid_t worker,
 			     const struct omr_stream *stream, uint64_t now)
 {
-	/* The worker can write both of these, so each is held to what is possible. */
+	/* The worker can overwrite both counters, so each is clamped to what is possible. */
 	uint64_t input = omr_min(stream->channel->out.state->read, stream->in.delivered);
 	uint64_t mapped = omr_min(stream->channel->state->worker_stats.memory, timer->most_memory);
 	uint64_t sending = (stream->out.bytes - timer->output) * NANOSECONDS_PER_BYTE_SENT;

@@ -1,8 +1,8 @@
 /*
- * For --kernel-timeout on the `host` back end: times a worker without taking its word.
+ * Times a `host` backend's worker for --kernel-timeout, without trusting what the worker reports.
  *
- * A CPU kernel can stop the stopwatch that its worker shows. But each kernel begins with a request,
- * so a worker that keeps using the CPU and takes no more input is still in the same one.
+ * A CPU kernel can overwrite its worker's record of the running kernel. But each kernel begins with
+ * a request, so a worker that keeps using the CPU and reads no input is in the same kernel.
  */
 #ifndef OMR_SERVER_SUPERVISOR_BUSY_TIMER_H
 #define OMR_SERVER_SUPERVISOR_BUSY_TIMER_H
@@ -14,9 +14,9 @@
 
 struct omr_busy_timer {
 	bool enabled;
-	uint64_t most_memory;			      /* that the worker can truly have mapped */
-	uint64_t sampled_at, cpu_time, input, output; /* at the last look */
-	uint64_t busy;				      /* since it last took input */
+	uint64_t most_memory;			      /* the most that the worker can have mapped */
+	uint64_t sampled_at, cpu_time, input, output; /* at the last sample */
+	uint64_t busy; /* time spent busy since the worker last read input */
 };
 
 struct omr_busy_timer omr_busy_timer_for(const Omr__Device *device, uint64_t memory_limit);

@@ -12,7 +12,7 @@
 #include "core/util/array.h"
 #include "server/common/log.h"
 
-/* Apart, so that made-up paths cannot crowd out calls. */
+/* Records what was logged. Calls have their own set, so that false paths cannot displace them. */
 struct logged_set {
 	char entries[128][256];
 	size_t count;
@@ -46,7 +46,10 @@ void omr_denial_log_path(const char *backend, const char *rule)
 	log_once(&paths, backend, "a file", rule);
 }
 
-/* Drivers pin their threads by number, which a filter cannot tell from another process's. */
+/*
+ * Returns true if the call sets the affinity of one of the worker's own threads. Drivers do so by
+ * thread id, which a seccomp filter cannot tell from another process's.
+ */
 static bool pins_own_thread(const struct seccomp_notif *call)
 {
 	char path[64];
@@ -74,13 +77,13 @@ void omr_denial_log_syscall(const char *backend, int listener)
 		else
 			snprintf(denied, sizeof(denied), "system call number %d", call.data.nr);
 		log_once(&calls, backend, denied, name ? name : "all");
-		/* A call that is newer than libseccomp has an older one to fall back on. */
+		/* For a call newer than libseccomp, ENOSYS makes the caller use an older one. */
 		response.error = name ? -EPERM : -ENOSYS;
 		free(name);
 	}
-	/* Before Linux 5.5 a call cannot be let through. Left unanswered, it would never return. */
+	/* Before Linux 5.5 a call cannot be continued. With no response it would never return. */
 	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response) && errno == EINVAL) {
-		response.flags = 0; /* it succeeds, and pins nothing */
+		response.flags = 0; /* the call succeeds, and pins nothing */
 		ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response);
 	}
 }

@@ -1,13 +1,13 @@
 /*
- * Logs what the sandbox refuses to a driver, each thing once, with the way to allow it.
- * Any thread may call these.
+ * Logs each system call or file that the sandbox denies to a driver, once, with the option that
+ * would allow it. Any thread may call these functions.
  */
 #ifndef OMR_SERVER_SUPERVISOR_DENIAL_LOG_H
 #define OMR_SERVER_SUPERVISOR_DENIAL_LOG_H
 
-/* Answers the system call that is waiting on a worker's seccomp listener. */
+/* Responds to the system call that waits on a worker's seccomp listener, and logs a denial. */
 void omr_denial_log_syscall(const char *backend, int listener);
-/* `allowance` is "read=PATH" or "write=PATH", and is only the worker's word. */
+/* Logs a denied file. `rule` is "read=PATH" or "write=PATH", and is untrusted. */
 void omr_denial_log_path(const char *backend, const char *rule);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include "server/common/log.h"
 
-/* The least time from one probe to the next: after a doubt, after a failure, and if all is well. */
+/* These are the least times between probes: on request, after a failure and after a success. */
 #define AFTER_REQUEST OMR_SECOND
 #define AFTER_FAILURE (5 * OMR_SECOND)
 #define AFTER_SUCCESS (30 * OMR_SECOND)
@@ -27,7 +27,7 @@ static bool is_older(const struct omr_backend_health *state,
 	return omr_now() >= (state->probed_at ? state->probed_at : backend->listed_at) + age;
 }
 
-/* `failure` is NULL if all is well. Only a change is logged. */
+/* Records a probe's result, and logs it if it has changed. `failure` is NULL on success. */
 static void set_result(struct omr_backend_health *state, const struct omr_probed_backend *backend,
 		       const char *failure)
 {
@@ -43,7 +43,7 @@ static void set_result(struct omr_backend_health *state, const struct omr_probed
 		omr_log("back end %s has all its GPUs again", backend->name);
 }
 
-/* A node that is short of memory or processes has not lost its GPUs, so the last answer stands. */
+/* Logs that a probe did not run, as for lack of memory. That loses no GPU, so nothing changes. */
 static void log_inconclusive(const struct omr_probed_backend *backend, const struct omr_error *err)
 {
 	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
@@ -99,7 +99,7 @@ void omr_device_health_service(struct omr_device_health *health,
 	}
 }
 
-/* Where a driver gives its GPUs no identity, one that is lost shows only in the count. */
+/* Fails if an offered device is not in `now`. For devices without an id, only the count tells. */
 static bool check_all_listed(const Omr__StartupReply *offered, const Omr__StartupReply *now,
 			     struct omr_error *err)
 {

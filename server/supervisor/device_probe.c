@@ -40,7 +40,7 @@ bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena 
 	bool ok;
 
 	omr_spawn_reap(probe, &exit_info);
-	/* The whole list fits in the socket's buffer. This keeps a read from waiting for more. */
+	/* The whole list fits in the socket's buffer, so a read must not wait for more. */
 	fcntl(probe->socket, F_SETFL, O_NONBLOCK);
 	ok = omr_startup_reply_read(probe->socket, "omp-remote-worker", arena, reply, err);
 	close(probe->socket);
@@ -49,7 +49,10 @@ bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena 
 	return ok;
 }
 
-/* A driver may hang, and the signals that stop the server are blocked until its loop runs. */
+/*
+ * Waits for a probe to exit, or kills it and returns false if SIGINT or SIGTERM is pending. A
+ * driver may hang, and those signals are not handled until the server's loop runs.
+ */
 static bool wait_for_exit(const struct omr_spawned_worker *probe)
 {
 	struct pollfd polled = {probe->socket, .events = POLLIN};

@@ -1,4 +1,4 @@
-/* The devices that the server offers. Workers find them, since the broker loads no driver. */
+/* Finds the devices that the server offers. Workers list them, as the broker loads no driver. */
 #ifndef OMR_SERVER_SUPERVISOR_DEVICE_PROBE_H
 #define OMR_SERVER_SUPERVISOR_DEVICE_PROBE_H
 
@@ -11,8 +11,8 @@
 
 struct omr_probed_backend {
 	char name[64];
-	uint32_t asked;		  /* as for `count` in plugins/backend.h */
-	Omr__StartupReply *reply; /* the devices that it had when the server started */
+	uint32_t asked;		  /* the `count` argument in plugins/backend.h */
+	Omr__StartupReply *reply; /* the backend's devices when the server started */
 	struct omr_arena arena;
 	uint64_t listed_at;
 };
@@ -25,16 +25,16 @@ struct omr_device_inventory {
 	size_t backend_count;
 };
 
-/* `backends` is NAME[:COUNT][,...]. Fails if a named back end has no device, or if none has. */
+/* Probes `backends`, a list of NAME[:COUNT]. Fails if a named one has no device, or none has. */
 bool omr_device_probe_all(struct omr_device_inventory *inventory, const char *backends,
 			  const struct omr_policy *policy, struct omr_error *err);
 void omr_device_inventory_free(struct omr_device_inventory *inventory);
 
-/* Starts a probe: a worker that lists a back end's devices, and exits. */
+/* Starts a probe: a worker that lists a backend's devices and exits. */
 bool omr_device_probe_start(const struct omr_device_inventory *inventory,
 			    const struct omr_probed_backend *backend,
 			    struct omr_spawned_worker *probe, struct omr_error *err);
-/* Reaps a probe that has exited, and gives its list. */
+/* Reaps a probe that has exited, and reads its list of devices into `*reply`. */
 bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
 			     Omr__StartupReply **reply, struct omr_error *err);
 

@@ -24,10 +24,10 @@
 
 enum {
 	MOST_THREADS = 4096,
-	/* Beyond --memory-limit: for the pipe, images, stacks and libraries, or for a driver. */
+	/* Allowed beyond --memory-limit: for the shm, images, stacks and libraries, or a driver. */
 	OWN_MEMORY = 128 << 20,
 	DRIVER_MEMORY = 1 << 30,
-	CHECKS_PER_WALK = 10, /* of the workspace */
+	CHECKS_PER_WALK = 10, /* of the scratch directory */
 	MAIN_THREAD_CHECKS = 5,
 	ARCHIVE_LOCK_CHECKS = 20,
 	STACK_SIZE = 512 << 10,
@@ -35,7 +35,7 @@ enum {
 };
 
 enum {
-	WAKEUP, /* from the broker: of the session's end, or of the dismissal */
+	WAKEUP, /* an eventfd: the session has ended, or the monitor is stopped */
 	SOCKET,
 	LISTENER,
 	WATCHED
@@ -49,7 +49,7 @@ struct omr_monitor {
 	struct omr_sandbox_status sandbox;
 	uint64_t checks, checks_exited, checks_locked;
 
-	/* Under the lock. Until its warden is dismissed, a worker's pid cannot be reused. */
+	/* `lock` guards these fields. Until `stopped` is set, the worker's pid cannot be reused. */
 	bool stopped, clean_exit;
 	char violation[sizeof(((struct omr_exit_info *)0)->violation)];
 };
@@ -113,7 +113,7 @@ static void check_limits(struct omr_monitor *monitor)
 			monitor,
 			"started more than %d threads, which is the most that a device allows",
 			MOST_THREADS);
-	/* Any process is so for a moment while it ends. */
+	/* An exiting process is briefly in this state, so require several checks in a row. */
 	monitor->checks_exited = usage.main_thread_exited ? monitor->checks_exited + 1 : 0;
 	if (monitor->checks_exited >= MAIN_THREAD_CHECKS)
 		kill_for_limit(monitor, "ended the worker's first thread");
@@ -175,7 +175,7 @@ static void stop_watching(struct omr_monitor *monitor, int which)
 	monitor->polled[which].fd = -1;
 }
 
-/* Returns false once it is dismissed. */
+/* Returns false if the monitor is stopped. If only the session has ended, locks the archive. */
 static bool handle_wakeup(struct omr_monitor *monitor)
 {
 	struct omr_error retried;
@@ -192,7 +192,7 @@ static bool handle_wakeup(struct omr_monitor *monitor)
 	return !stopped;
 }
 
-/* Returns false once it is dismissed, and has heard all that the worker said. */
+/* Waits for events and handles them. Returns false once stopped and the socket is drained. */
 static bool handle_events(struct omr_monitor *monitor, uint64_t nanoseconds)
 {
 	struct timespec timeout = omr_timespec(nanoseconds);
@@ -216,7 +216,7 @@ static void clean_up(struct omr_monitor *monitor)
 	const struct omr_scratch_dir *scratch = &monitor->sandbox.scratch_dir;
 	struct omr_error err;
 
-	/* A driver that was cut short may have left half a file. */
+	/* Save only after a clean exit, since an interrupted driver may have left half a file. */
 	if (monitor->clean_exit &&
 	    !(omr_scratch_dir_lock_archive(scratch, &monitor->archive_lock, &err) &&
 	      omr_scratch_dir_save(scratch, &err)))

@@ -16,7 +16,7 @@ enum {
 
 typedef OMR_ARRAY(pid_t) pid_list;
 
-/* The caller frees it. Gives NULL if the process has gone. */
+/* Returns the text of /proc/PID/NAME, for the caller to free, or NULL if the process has gone. */
 static char *read_proc_file(pid_t pid, const char *name)
 {
 	struct omr_error ignored;
@@ -35,7 +35,7 @@ static DIR *open_proc_dir(pid_t pid, const char *name)
 	return opendir(path);
 }
 
-/* Labels begin with a newline, which a process cannot put in its name. */
+/* Returns the number after `label`. Labels start with a newline, which no process name holds. */
 static uint64_t field(const char *status, const char *label)
 {
 	const char *line = strstr(status, label);

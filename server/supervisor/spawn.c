@@ -17,7 +17,7 @@ enum {
 	FD_COUNT = OMR_MONITOR_SOCKET + 1
 };
 
-/* The descriptors that are made for one worker. Of each pair, the second is the worker's. */
+/* Holds the descriptors made for one worker. The second of each socket pair is the worker's. */
 struct worker_fds {
 	int shm[2], monitor[2], outputs[2];
 };
@@ -25,7 +25,7 @@ struct worker_fds {
 static bool make_output_file(int *fd)
 {
 	*fd = memfd_create("omp-remote-output", MFD_CLOEXEC);
-	/* Appending lets the worker empty the file under its kernels' feet. */
+	/* O_APPEND lets the worker truncate the file while its kernels are writing to it. */
 	return *fd >= 0 && fcntl(*fd, F_SETFL, O_APPEND) == 0;
 }
 
@@ -50,7 +50,7 @@ static bool send_config(const struct omr_spawn_params *spawn, int socket)
 
 	if (spawn->device_id)
 		snprintf(config.device_id, sizeof(config.device_id), "%s", spawn->device_id);
-	/* The block cache takes only folders that are named for a key as its own. */
+	/* The block store ignores "backends": it loads only directories named after a key. */
 	if (spawn->cache_dir &&
 	    !omr_path_format(&config.archive, &too_long, "%s/backends/%s/%s/snapshot",
 			     spawn->cache_dir, spawn->backend, spawn->key))
@@ -58,7 +58,7 @@ static bool send_config(const struct omr_spawn_params *spawn, int socket)
 	return send(socket, &config, sizeof(config), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-/* `handed[n]` becomes descriptor n, by way of a copy that no earlier one can land on. */
+/* Makes `inherited[n]` the child's descriptor n, through a copy that no dup2() can overwrite. */
 static int add_dup_actions(posix_spawn_file_actions_t *actions, const int inherited[FD_COUNT],
 			   int copies[FD_COUNT])
 {
@@ -157,7 +157,7 @@ int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *exi
 {
 	int status = 0;
 
-	/* Until it is reaped its number cannot be reused, so this reaches only what it started. */
+	/* A pid cannot be reused until it is reaped, so this kills only the worker's own group. */
 	kill(-process->pid, SIGKILL);
 	omr_monitor_stop(process->monitor, exit_info);
 	waitpid(process->pid, &status, 0);

@@ -87,7 +87,7 @@ static void time_kernel(struct omr_worker_process *worker, uint64_t now)
 	const struct omr_channel *channel = worker->shm.channels;
 	uint64_t kernel_serial = channel->state->running_kernel.kernel_serial,
 		 output_read = channel->in.state->read;
-	/* A kernel that cannot print, because its client is away, is not running. */
+	/* Time does not count while a kernel cannot print because its client is not reading. */
 	bool blocked = output_read == timer->output_read &&
 		       omr_ring_readable(&channel->in, NULL) > OMR_RING_SIZE / 2;
 
@@ -120,7 +120,10 @@ void omr_worker_process_check_deadlines(struct omr_worker_process *worker, uint6
 		*timeout = omr_min(*timeout, worker->kill_at - now);
 }
 
-/* The activity is the worker's, so it is copied before it is read: "activity\nlocation". */
+/*
+ * Begins `message` with the worker's activity, and returns true if it had one. The text has the
+ * form "activity\nlocation", and is copied before it is parsed because the worker can write it.
+ */
 static bool describe_activity(const struct omr_worker_process *worker, struct omr_error *message)
 {
 	const struct omr_channel_state *state = worker->shm.channels->state;
@@ -157,7 +160,7 @@ static void describe_signal(int signal, bool in_kernel, struct omr_error *messag
 				 "bounds, or a need for more stack (LIBOMPTARGET_STACK_SIZE).");
 }
 
-/* Returns whether the worker was killed for exceeding a limit. */
+/* Returns true if the worker was killed for exceeding a limit, which it appends to `message`. */
 static bool describe_limit(const struct omr_worker_process *worker, int status,
 			   const struct omr_exit_info *exit_info, struct omr_error *message)
 {
@@ -200,7 +203,7 @@ void omr_worker_process_reap(struct omr_worker_process *worker)
 		omr_error_append(&message, "\n%s", exit_info.stderr_tail);
 	snprintf(worker->exit_message, sizeof(worker->exit_message), "%s", message.text);
 	omr_stream_close_remote(&worker->stream, worker->exit_message);
-	/* Another device may be waiting for its half of a copy. */
+	/* Another device may be waiting for this worker's side of a peer copy. */
 	if (worker->session)
 		omr_peer_copy_shm_abort(worker->peer_copy_fd, worker->channel);
 }
