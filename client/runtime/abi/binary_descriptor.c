@@ -87,10 +87,10 @@ static bool read_descriptor(struct omr_binary *binary, struct omr_error *err)
 
 	for (int32_t i = 0; i < descriptor->image_count; i++) {
 		const struct omr_abi_image *image = &descriptor->images[i];
-		struct omr_image_identity target;
+		struct omr_image_identity identity;
 
-		omr_image_identify(image->begin, (size_t)(image->end - image->begin), &target);
-		if (!omr_array_push(&binary->images, target, err))
+		omr_image_identify(image->begin, (size_t)(image->end - image->begin), &identity);
+		if (!omr_array_push(&binary->images, identity, err))
 			return false;
 	}
 	for (const char *at = descriptor->entries; at < descriptor->entries_end; at += step) {

@@ -66,29 +66,29 @@ static bool is_whole(const struct omr_subscript *subscript, const struct omr_sub
 }
 
 /* Returns true if a subscript beyond the `told` outermost ones may leave some elements out. */
-static bool has_partial_rows(const struct omr_section *written, size_t told, const char *name)
+static bool has_partial_rows(const struct omr_section *written, size_t passed_on, const char *name)
 {
 	struct omr_section extents = {0};
 	bool partial = false;
 	char *declaration;
 
-	if (written->count <= told || !subscript_at(written, told - 1)->is_section ||
-	    subscript_at(written, told - 1)->count == 1)
+	if (written->count <= passed_on || !subscript_at(written, passed_on - 1)->is_section ||
+	    subscript_at(written, passed_on - 1)->count == 1)
 		return false;
 	declaration = omr_source_file_read_declaration(name);
 	if (declaration)
 		read_extents(declaration, &extents);
-	for (size_t i = told; i < written->count; i++)
+	for (size_t i = passed_on; i < written->count; i++)
 		partial = partial || !is_whole(subscript_at(written, i), subscript_at(&extents, i));
 	free(declaration);
 	return partial;
 }
 
 /* Only a section of several elements can have lost the subscripts after it. */
-static bool may_be_cut_short(const struct omr_section *told)
+static bool may_be_cut_short(const struct omr_section *passed_on)
 {
-	return told->count && told->subscripts[0].is_section && told->subscripts[0].count != 1 &&
-	       !omr_excerpt_is_blank(array_of(told));
+	return passed_on->count && passed_on->subscripts[0].is_section &&
+	       passed_on->subscripts[0].count != 1 && !omr_excerpt_is_blank(array_of(passed_on));
 }
 
 /* Blanks out the clauses that name sections without moving them. */
@@ -108,21 +108,21 @@ static void drop_dependences(char *line)
 
 static bool check_item(const char *line, const char *name, struct omr_error *err)
 {
-	struct omr_section told, written;
+	struct omr_section passed_on, written;
 	struct omr_excerpt array;
 
-	omr_section_parse(name, &told);
-	if (!may_be_cut_short(&told))
+	omr_section_parse(name, &passed_on);
+	if (!may_be_cut_short(&passed_on))
 		return true;
-	array = array_of(&told);
+	array = array_of(&passed_on);
 	for (const char *at = line; (at = find_name(line, at, array));) {
 		omr_section_parse_subscripts(at, &written);
-		if (has_partial_rows(&written, told.count, name))
+		if (has_partial_rows(&written, passed_on.count, name))
 			return omr_fail(
 				err, OMR_ERR_UNSUPPORTED,
 				"clang does not fully describe the section of '%.*s' in this update: it passes on only '%.*s', so whole rows would move. Write a single column as an index, as in m[0:8][k], and whole rows as in m[0:8][:]; otherwise update each row by itself, as in m[i][k:n].",
-				omr_excerpt_width(array), array.begin, omr_excerpt_width(told.text),
-				told.text.begin);
+				omr_excerpt_width(array), array.begin,
+				omr_excerpt_width(passed_on.text), passed_on.text.begin);
 	}
 	return true;
 }
@@ -153,11 +153,11 @@ static bool remember(const char *location, struct omr_error *err)
 
 static bool is_worth_reading(const struct omr_abi_maps *maps)
 {
-	struct omr_section told;
+	struct omr_section passed_on;
 
 	for (int32_t i = 0; i < maps->count; i++) {
-		omr_section_parse(maps->names[i], &told);
-		if (may_be_cut_short(&told))
+		omr_section_parse(maps->names[i], &passed_on);
+		if (may_be_cut_short(&passed_on))
 			return true;
 	}
 	return false;

@@ -80,11 +80,11 @@ static char *read_by_section(int binary, const char *section, const char *path)
 
 	for (size_t at = 0; strings && !source && at < size; at += strlen(strings + at) + 1) {
 		struct omr_error ignored;
-		struct omr_path whole;
+		struct omr_path full_path;
 
 		if (strings[at] == '/' &&
-		    omr_path_format(&whole, &ignored, "%s/%s", strings + at, path))
-			source = read_file(whole.text);
+		    omr_path_format(&full_path, &ignored, "%s/%s", strings + at, path))
+			source = read_file(full_path.text);
 	}
 	free(strings);
 	return source;

@@ -11,16 +11,16 @@
 struct strided {
 	struct omr_section section;
 	const struct omr_abi_dimension *dimensions;
-	struct omr_subarray grid;
+	struct omr_subarray subarray;
 	struct omr_error *err;
 };
 
-static bool refuse(const struct omr_section *section, const char *trouble, const char *remedy,
-		   struct omr_error *err)
+static bool fail_section(const struct omr_section *section, const char *cause, const char *remedy,
+			 struct omr_error *err)
 {
 	return omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"clang does not fully describe the strided section '%.*s', because %s. %s.",
-			omr_excerpt_width(section->text), section->text.begin, trouble, remedy);
+			omr_excerpt_width(section->text), section->text.begin, cause, remedy);
 }
 
 static bool is_element(const struct omr_abi_dimension *dimension)
@@ -31,12 +31,12 @@ static bool is_element(const struct omr_abi_dimension *dimension)
 /* The item's size would be the number of dimensions, but is in bytes if a length is computed. */
 static bool find_rank(struct strided *strided)
 {
-	size_t rank = strided->grid.rank = strided->section.rank;
+	size_t rank = strided->subarray.rank = strided->section.rank;
 
 	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
 	return (rank && rank < OMR_MAX_RANK && is_element(&strided->dimensions[rank])) ||
-	       refuse(&strided->section, "it is in a form that omp-remote does not know",
-		      "Build with clang 15 to 22", strided->err);
+	       fail_section(&strided->section, "it is in a form that omp-remote does not know",
+			    "Build with clang 15 to 22", strided->err);
 }
 
 /* clang rounds such a length down, so [1::2] of 8 elements would lose the last of its four. */
@@ -49,8 +49,9 @@ static bool check_lengths(const struct strided *strided)
 		if (subscript->is_section
 			    ? subscript->step != 1 && omr_excerpt_is_blank(subscript->count_text)
 			    : count != 1)
-			return refuse(&strided->section, "a dimension has a step but no length",
-				      "Write the length", strided->err);
+			return fail_section(&strided->section,
+					    "a dimension has a step but no length",
+					    "Write the length", strided->err);
 	}
 	return true;
 }
@@ -59,21 +60,21 @@ static bool check_lengths(const struct strided *strided)
 static bool add_offset(struct strided *strided, size_t i)
 {
 	const struct omr_abi_dimension *dimension = &strided->dimensions[i];
-	size_t inward = strided->grid.rank - 1 - i;
+	size_t inward = strided->subarray.rank - 1 - i;
 	uint64_t step = strided->section.subscripts[inward].step;
 
 	if (dimension->first == 0)
 		return true;
 	if (inward == 0) {
-		strided->grid.first += dimension->first * strided->grid.element_size;
+		strided->subarray.first += dimension->first * strided->subarray.element_size;
 		return true;
 	}
 	if (step == 0 || step == OMR_SUBSCRIPT_UNKNOWN)
-		return refuse(&strided->section,
-			      "an outer dimension has both a start and a computed step",
-			      "Write the step as a number, or update each row by itself",
-			      strided->err);
-	strided->grid.first += dimension->first * (dimension->stride / step);
+		return fail_section(&strided->section,
+				    "an outer dimension has both a start and a computed step",
+				    "Write the step as a number, or update each row by itself",
+				    strided->err);
+	strided->subarray.first += dimension->first * (dimension->stride / step);
 	return true;
 }
 
@@ -83,10 +84,11 @@ static bool locate_in_array(struct strided *strided, uint64_t origin)
 
 	for (size_t i = section->rank; i < section->count; i++)
 		if (section->subscripts[i].first != 0)
-			return refuse(section, "it leaves out a leading index",
-				      "Write that index as a section, as in [i:1]", strided->err);
-	strided->grid.first = origin;
-	for (size_t i = 0; i < strided->grid.rank; i++)
+			return fail_section(section, "it leaves out a leading index",
+					    "Write that index as a section, as in [i:1]",
+					    strided->err);
+	strided->subarray.first = origin;
+	for (size_t i = 0; i < strided->subarray.rank; i++)
 		if (!add_offset(strided, i))
 			return false;
 	return true;
@@ -98,10 +100,10 @@ static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps 
 {
 	for (int32_t other = 0; other < maps->count; other++)
 		if (other != i && (uint64_t)maps->types[other] >> OMR_ABI_MEMBER_SHIFT == parent)
-			return refuse(&strided->section,
-				      "the directive names other members of its struct",
-				      "Give it a directive of its own", strided->err);
-	strided->grid.first = (uintptr_t)maps->begins[parent - 1];
+			return fail_section(&strided->section,
+					    "the directive names other members of its struct",
+					    "Give it a directive of its own", strided->err);
+	strided->subarray.first = (uintptr_t)maps->begins[parent - 1];
 	return true;
 }
 
@@ -113,9 +115,9 @@ static bool check_in_place(const struct strided *strided, const struct omr_abi_m
 	for (int32_t i = 0; i < maps->count; i++)
 		members = members || (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
 	return !members || omr_registry_oldest_clang() >= 22 ||
-	       refuse(&strided->section, "the directive names a member of a struct",
-		      "Update it through a pointer to the member, in a directive of its own",
-		      strided->err);
+	       fail_section(&strided->section, "the directive names a member of a struct",
+			    "Update it through a pointer to the member, in a directive of its own",
+			    strided->err);
 }
 
 bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
@@ -124,7 +126,7 @@ bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t o
 	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
 	bool in_struct = parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ);
 	struct strided strided = {.dimensions = maps->begins[i], .err = err};
-	struct omr_subarray *grid = &strided.grid;
+	struct omr_subarray *subarray = &strided.subarray;
 
 	if (!maps->names)
 		return omr_fail(
@@ -135,14 +137,14 @@ bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t o
 	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) || !find_rank(&strided) ||
 	    !check_lengths(&strided))
 		return false;
-	grid->element_size = strided.dimensions[grid->rank].stride;
-	for (size_t d = 0; d < grid->rank; d++) {
-		grid->counts[d] = strided.dimensions[d].count;
-		grid->strides[d] = strided.dimensions[d].stride;
+	subarray->element_size = strided.dimensions[subarray->rank].stride;
+	for (size_t d = 0; d < subarray->rank; d++) {
+		subarray->counts[d] = strided.dimensions[d].count;
+		subarray->strides[d] = strided.dimensions[d].stride;
 	}
 	if (!in_struct && !locate_in_array(&strided, origin))
 		return false;
-	return omr_subarray_to_spans(grid, omr_subarray_contiguous_rank(grid), spans, err);
+	return omr_subarray_to_spans(subarray, omr_subarray_contiguous_rank(subarray), spans, err);
 }
 
 bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
@@ -159,7 +161,7 @@ bool omr_strides_restore(struct omr_item *item, struct omr_error *err)
 		return true;
 	if (last->step == 0 || last->step == OMR_SUBSCRIPT_UNKNOWN || last->count == 0 ||
 	    last->count == OMR_SUBSCRIPT_UNKNOWN || item->host.size % last->count)
-		return refuse(
+		return fail_section(
 			&section, "it drops the step of a lone dimension",
 			"Write the length and the step as numbers, or update each element by itself",
 			err);

@@ -16,9 +16,9 @@ struct omr_subarray {
 };
 
 /* How many of the innermost dimensions have no gaps. */
-size_t omr_subarray_contiguous_rank(const struct omr_subarray *grid);
+size_t omr_subarray_contiguous_rank(const struct omr_subarray *subarray);
 /* Takes that many dimensions, or fewer, as one run. Grids of equal counts then unfold alike. */
-bool omr_subarray_to_spans(const struct omr_subarray *grid, size_t solid_rank, omr_span_list *spans,
-			   struct omr_error *err);
+bool omr_subarray_to_spans(const struct omr_subarray *subarray, size_t contiguous_rank,
+			   omr_span_list *spans, struct omr_error *err);
 
 #endif

@@ -21,19 +21,19 @@ static bool allocate(struct omr_call *call, struct omr_client_device *device, si
 		     void **address)
 {
 	Omr__Allocate message = OMR__ALLOCATE__INIT;
-	struct omr_request exchange;
+	struct omr_request request;
 	const Omr__Reply *reply;
 
 	message.size = size;
-	omr_request_init(&exchange, call, device);
-	exchange.request.body_case = OMR__REQUEST__BODY_ALLOCATE;
-	exchange.request.allocate = &message;
-	exchange.reason = OMR_REASON_ADDRESS;
-	if (!omr_device_images_queue(&exchange) || !omr_request_send(&exchange) ||
-	    !omr_request_receive(&exchange, &reply))
+	omr_request_init(&request, call, device);
+	request.message.body_case = OMR__REQUEST__BODY_ALLOCATE;
+	request.message.allocate = &message;
+	request.reason = OMR_REASON_ADDRESS;
+	if (!omr_device_images_queue(&request) || !omr_request_send(&request) ||
+	    !omr_request_receive(&request, &reply))
 		return false;
 	*address = reply->n_addresses ? (void *)reply->addresses[0] : NULL;
-	omr_request_finish(&exchange);
+	omr_request_finish(&request);
 	return true;
 }
 
@@ -50,13 +50,13 @@ void *omr_api_alloc(size_t size, int number)
 static bool release(struct omr_call *call, struct omr_client_device *device, const void *address)
 {
 	Omr__Release message = OMR__RELEASE__INIT;
-	struct omr_request exchange;
+	struct omr_request request;
 
 	message.address = (uintptr_t)address;
-	omr_request_init(&exchange, call, device);
-	exchange.request.body_case = OMR__REQUEST__BODY_RELEASE;
-	exchange.request.release = &message;
-	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
+	omr_request_init(&request, call, device);
+	request.message.body_case = OMR__REQUEST__BODY_RELEASE;
+	request.message.release = &message;
+	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
 void omr_api_free(void *address, int number)
@@ -65,7 +65,7 @@ void omr_api_free(void *address, int number)
 	struct omr_call call;
 
 	/* Exit handlers free things, also after a fork or a signal. Neither needs it. */
-	if (omr_session_is_inherited(address) || omr_thread.inside)
+	if (omr_session_is_inherited(address) || omr_thread.in_library)
 		return;
 	device = begin(&call, OMR_ROUTINE("omp_target_free"), number);
 	if (!device)
@@ -117,12 +117,12 @@ static bool find_address(struct omr_call *call, struct omr_client_device *device
 {
 	struct omr_item item = {OMR_MAP_RETURN_PARAM | OMR_MAP_NULL_IF_ABSENT, (uintptr_t)pointer,
 				.host = {.address = (uintptr_t)pointer, .size = 1}};
-	struct omr_construct_args job = {OMR_CONSTRUCT_UPDATE, .items = {&item, 1, 1}};
+	struct omr_construct_args args = {OMR_CONSTRUCT_UPDATE, .items = {&item, 1, 1}};
 	bool present, ok = look_up(call, device, pointer, &present, address);
 
-	if (ok && present && !*address && (ok = omr_construct_run(call, device, &job)))
-		*address = job.results.at[0];
-	free(job.results.at);
+	if (ok && present && !*address && (ok = omr_construct_run(call, device, &args)))
+		*address = args.results.at[0];
+	free(args.results.at);
 	return ok;
 }
 
@@ -143,29 +143,29 @@ void *omr_api_get_mapped_ptr(const void *pointer, int number)
 static int change_association(struct omr_call *call, struct omr_client_device *device,
 			      Omr__Associate *associate, Omr__Disassociate *disassociate)
 {
-	struct omr_request exchange;
+	struct omr_request request;
 	bool accepted, ok;
 
 	if (!omr_device_images_lock(call, device))
 		omr_call_end(call, false);
-	omr_request_init(&exchange, call, device);
+	omr_request_init(&request, call, device);
 	if (associate) {
-		exchange.request.body_case = OMR__REQUEST__BODY_ASSOCIATE;
-		exchange.request.associate = associate;
+		request.message.body_case = OMR__REQUEST__BODY_ASSOCIATE;
+		request.message.associate = associate;
 		accepted =
 			omr_table_associate(&device->mirror, associate->host_address,
 					    associate->size, associate->device_address, &call->err);
 	} else {
-		exchange.request.body_case = OMR__REQUEST__BODY_DISASSOCIATE;
-		exchange.request.disassociate = disassociate;
+		request.message.body_case = OMR__REQUEST__BODY_DISASSOCIATE;
+		request.message.disassociate = disassociate;
 		accepted = omr_table_disassociate(&device->mirror, disassociate->host_address,
 						  &call->err);
 	}
-	ok = !accepted || omr_request_queue(&exchange);
+	ok = !accepted || omr_request_queue(&request);
 	omr_session_unlock();
 	if (!accepted)
 		omr_print_stderr("omp-remote: ", call->err.text);
-	omr_call_end(call, ok && (!accepted || omr_request_run(&exchange)));
+	omr_call_end(call, ok && (!accepted || omr_request_run(&request)));
 	return accepted ? SUCCESS : FAILURE;
 }
 

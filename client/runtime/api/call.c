@@ -20,29 +20,29 @@ _Thread_local struct omr_thread omr_thread;
 
 atomic_bool omr_exit_has_begun;
 
-static _Atomic pid_t dying_thread;
+static _Atomic pid_t failing_thread;
 
 bool omr_fatal_in_progress(void)
 {
-	return dying_thread;
+	return failing_thread;
 }
 
-static void claim_the_last_word(void)
+static void lock_fatal_error(void)
 {
-	pid_t nobody = 0, self = gettid();
+	pid_t none = 0, self = gettid();
 
-	omr_thread.inside = true;
-	if (atomic_compare_exchange_strong(&dying_thread, &nobody, self))
+	omr_thread.in_library = true;
+	if (atomic_compare_exchange_strong(&failing_thread, &none, self))
 		return;
 	/* A handler for our abort() has offloaded again. */
-	if (dying_thread == self)
+	if (failing_thread == self)
 		syscall(SYS_exit_group, EXIT_FAILURE);
 	for (;;)
 		pause();
 }
 
 /* The report comes first, so that the error is the last thing on the screen. */
-static void close_recorder(void)
+static void close_reporter(void)
 {
 	struct omr_client_session *session = omr_session_current();
 
@@ -71,7 +71,7 @@ static _Noreturn void report_and_abort(const struct omr_error *err)
 
 void omr_fatal(const struct omr_error *err)
 {
-	claim_the_last_word();
+	lock_fatal_error();
 	/* What the program printed before the failure is often the best clue to it. */
 	if (ftrylockfile(stdout) == 0) {
 		fflush(stdout);
@@ -80,13 +80,13 @@ void omr_fatal(const struct omr_error *err)
 	/* exit() was about to write out the program's files, and abort() would not. */
 	if (omr_exit_has_begun)
 		fcloseall();
-	close_recorder();
+	close_reporter();
 	report_and_abort(err);
 }
 
 void omr_fatal_signal_safe(const struct omr_error *err)
 {
-	claim_the_last_word();
+	lock_fatal_error();
 	report_and_abort(err);
 }
 
@@ -104,14 +104,14 @@ void omr_call_begin(struct omr_call *call, const char *location)
 	call->session = NULL;
 	call->began = 0;
 	call->saved_errno = errno;
-	if (omr_thread.inside) {
+	if (omr_thread.in_library) {
 		omr_error_set(
 			&call->err, OMR_ERR_UNSUPPORTED,
 			"the program offloaded from a signal handler, or from an exit handler "
 			"that one ran, in the middle of another construct");
 		omr_fatal_signal_safe(&call->err);
 	}
-	omr_thread.inside = true;
+	omr_thread.in_library = true;
 	/* A thread that vanished with its place in a queue would hold up all the others. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
 	if (!omr_offload_is_disabled() &&
@@ -123,7 +123,7 @@ void omr_call_begin(struct omr_call *call, const char *location)
 }
 
 /* Another thread is closing the session on its way out, and will take this one with it. */
-static bool is_overtaken_by_exit(const struct omr_call *call)
+static bool other_thread_is_exiting(const struct omr_call *call)
 {
 	return call->session && call->session->stage >= OMR_STAGE_CLOSING && !omr_thread.exiting;
 }
@@ -138,11 +138,11 @@ void omr_call_end(struct omr_call *call, bool ok)
 		omr_progress_hide(call->session);
 	if (ok) {
 		pthread_setcancelstate(call->cancel_state, NULL);
-		omr_thread.inside = false;
+		omr_thread.in_library = false;
 		errno = call->saved_errno;
 		return;
 	}
-	while (is_overtaken_by_exit(call))
+	while (other_thread_is_exiting(call))
 		pause();
 	/* A failure that came from the device may be any earlier construct's, and says whose. */
 	if (!err->where[0] && !err->from_device)

@@ -5,7 +5,8 @@
 #include "client/runtime/session/session.h"
 
 struct omr_thread {
-	bool inside; /* in the library: anything that reaches us now comes from a signal handler */
+	bool in_library; /* in the library: anything that reaches us now comes from a signal handler
+			  */
 	bool offloads;	 /* a request of its own has been queued */
 	bool has_joined; /* it has come to a barrier or a taskwait, or started a parallel region */
 	bool exiting;	 /* it is the one that called exit() */
@@ -14,7 +15,7 @@ struct omr_thread {
 	bool knows_default_device;
 	int default_device; /* as libomp last gave it */
 	uint64_t waited_until;
-	uint64_t patient_until; /* when its exit stops waiting for work that is not its own, or 0 */
+	uint64_t exit_deadline; /* when its exit stops waiting for work that is not its own, or 0 */
 };
 
 /* Initial-exec, because the other models may allocate at a thread's first use. */

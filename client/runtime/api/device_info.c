@@ -88,13 +88,13 @@ void omr_tgt_set_info_flag(uint32_t bits)
 static bool show_table(struct omr_call *call, struct omr_client_device *device)
 {
 	Omr__ShowTable message = OMR__SHOW_TABLE__INIT;
-	struct omr_request exchange;
+	struct omr_request request;
 
-	omr_request_init(&exchange, call, device);
-	exchange.request.body_case = OMR__REQUEST__BODY_SHOW_TABLE;
-	exchange.request.show_table = &message;
-	exchange.reason = OMR_REASON_OUTPUT;
-	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
+	omr_request_init(&request, call, device);
+	request.message.body_case = OMR__REQUEST__BODY_SHOW_TABLE;
+	request.message.show_table = &message;
+	request.reason = OMR_REASON_OUTPUT;
+	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
 void omr_api_dump_mapping_tables(void)

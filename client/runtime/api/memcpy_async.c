@@ -41,17 +41,17 @@ static bool find_libomp(struct libomp *libomp, const void *caller)
 	return libomp->thread && libomp->make_task && libomp->start_task;
 }
 
-static int32_t run_move(int32_t thread, struct task *task)
+static int32_t run_copy(int32_t thread, struct task *task)
 {
-	struct omr_copy_args *move = *task->shared;
+	struct omr_copy_args *args = *task->shared;
 
 	(void)thread;
-	omr_copy_run(move, true);
-	free(move);
+	omr_copy_run(args, true);
+	free(args);
 	return 0;
 }
 
-void omr_memcpy_async_start(struct omr_copy_args *move, int dependence_count,
+void omr_memcpy_async_start(struct omr_copy_args *args, int dependence_count,
 			    void *const *dependences, const void *caller)
 {
 	OMR_ARRAY(struct dependence) list = {0};
@@ -63,7 +63,7 @@ void omr_memcpy_async_start(struct omr_copy_args *move, int dependence_count,
 
 	/* Without libomp there are no tasks, and so nothing to depend on. */
 	if (!find_libomp(&libomp, caller)) {
-		omr_copy_run(move, false);
+		omr_copy_run(args, false);
 		return;
 	}
 	for (int i = 0; i < dependence_count; i++)
@@ -74,9 +74,9 @@ void omr_memcpy_async_start(struct omr_copy_args *move, int dependence_count,
 		omr_error_set(&err, OMR_ERR_NO_MEMORY, "out of memory");
 		omr_fatal(&err);
 	}
-	*copy = *move;
+	*copy = *args;
 	thread = libomp.thread(NULL);
-	task = libomp.make_task(NULL, thread, TIED, sizeof(*task), sizeof(*task->shared), run_move,
+	task = libomp.make_task(NULL, thread, TIED, sizeof(*task), sizeof(*task->shared), run_copy,
 				NO_DEVICE);
 	*task->shared = copy;
 	libomp.start_task(NULL, thread, task, (int32_t)list.count, list.at, 0, NULL);

@@ -20,12 +20,12 @@ void omr_tgt_register_lib(const struct omr_abi_binary *descriptor)
 }
 
 /* A signal handler has called exit(), or a failure is ending the program. */
-static bool is_in_disarray(void)
+static bool is_aborting(void)
 {
-	return omr_thread.inside || omr_fatal_in_progress();
+	return omr_thread.in_library || omr_fatal_in_progress();
 }
 
-static void withdraw(const struct omr_abi_binary *descriptor)
+static void unload(const struct omr_abi_binary *descriptor)
 {
 	struct omr_call call;
 
@@ -38,10 +38,10 @@ void omr_tgt_unregister_lib(const struct omr_abi_binary *descriptor)
 	struct omr_client_session *session = omr_session_current();
 	struct omr_binary *binary;
 
-	if (is_in_disarray() || (session && session->stage != OMR_STAGE_RUNNING))
+	if (is_aborting() || (session && session->stage != OMR_STAGE_RUNNING))
 		return;
 	if (session) {
-		withdraw(descriptor);
+		unload(descriptor);
 		return;
 	}
 	omr_session_lock();
@@ -63,7 +63,7 @@ static const struct omr_abi_binary *next_to_unload(struct omr_client_session *se
 		const struct omr_client_device *device = &session->devices[i];
 
 		if (device->sent != device->requests ||
-		    device->replies_taken != device->replies_owed)
+		    device->replies_read != device->replies_owed)
 			last = NULL;
 	}
 	omr_session_unlock();
@@ -74,7 +74,7 @@ void omr_api_unregister_all(void)
 {
 	struct omr_client_session *session = omr_session_current();
 
-	if (is_in_disarray() || !session || session->process != getpid() ||
+	if (is_aborting() || !session || session->process != getpid() ||
 	    session->stage >= OMR_STAGE_CLOSING)
 		return;
 	omr_thread.exiting = true;
@@ -82,7 +82,7 @@ void omr_api_unregister_all(void)
 	if (!omr_sync_for_unloading())
 		return;
 	for (const struct omr_abi_binary *descriptor; (descriptor = next_to_unload(session));)
-		withdraw(descriptor);
+		unload(descriptor);
 }
 
 void omr_tgt_register_requires(int64_t flags)

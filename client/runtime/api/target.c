@@ -5,17 +5,17 @@
 #include "client/runtime/session/construct.h"
 
 static bool run(struct omr_call *call, struct omr_client_device *device,
-		const struct omr_abi_maps *maps, struct omr_construct_args *job)
+		const struct omr_abi_maps *maps, struct omr_construct_args *args)
 {
-	bool ok = omr_map_args_decode(call->location, maps, job->kind, &job->items, &call->err) &&
-		  omr_construct_run(call, device, job);
+	bool ok = omr_map_args_decode(call->location, maps, args->kind, &args->items, &call->err) &&
+		  omr_construct_run(call, device, args);
 	size_t result = 0;
 
-	for (int32_t i = 0; ok && i < maps->count && result < job->results.count; i++)
+	for (int32_t i = 0; ok && i < maps->count && result < args->results.count; i++)
 		if (maps->types[i] & OMR_MAP_RETURN_PARAM)
-			maps->bases[i] = (void *)job->results.at[result++];
-	free(job->items.at);
-	free(job->results.at);
+			maps->bases[i] = (void *)args->results.at[result++];
+	free(args->items.at);
+	free(args->results.at);
 	return ok;
 }
 
@@ -33,7 +33,7 @@ static bool launch(struct omr_call *call, struct omr_client_device *device, int3
 		   int32_t threads, const void *key, const struct omr_abi_arguments *arguments)
 {
 	Omr__Launch message = OMR__LAUNCH__INIT;
-	struct omr_construct_args job = {OMR_CONSTRUCT_TARGET, .key = key, .launch = &message};
+	struct omr_construct_args args = {OMR_CONSTRUCT_TARGET, .key = key, .launch = &message};
 	int32_t team_counts[3] = {teams};
 	uint32_t thread_counts[3] = {threads > 0 ? (uint32_t)threads : 0};
 
@@ -52,7 +52,7 @@ static bool launch(struct omr_call *call, struct omr_client_device *device, int3
 				message.n_teams = message.n_threads = i + 1;
 		}
 	}
-	return run(call, device, &arguments->maps, &job);
+	return run(call, device, &arguments->maps, &args);
 }
 
 static int target(const struct omr_abi_location *location, int64_t number, int32_t teams,
@@ -83,7 +83,7 @@ int omr_tgt_kernel_nowait(const struct omr_abi_location *location, int64_t devic
 	return target(location, device, teams, threads, key, arguments, true);
 }
 
-static bool brings_back(const struct omr_abi_maps *maps)
+static bool copies_from_device(const struct omr_abi_maps *maps)
 {
 	for (int32_t i = 0; i < maps->count; i++)
 		if (maps->types[i] & OMR_MAP_FROM)
@@ -94,17 +94,17 @@ static bool brings_back(const struct omr_abi_maps *maps)
 static void data(const struct omr_abi_location *location, int64_t number,
 		 const struct omr_abi_maps *maps, enum omr_construct_kind kind, bool nowait)
 {
-	struct omr_construct_args job = {.kind = kind};
+	struct omr_construct_args args = {.kind = kind};
 	struct omr_client_device *device;
 	struct omr_call call;
 
 	/* A signal handler has called exit() in mid-construct, and the data will go anyway. */
-	if (omr_thread.inside && kind == OMR_CONSTRUCT_EXIT && !brings_back(maps))
+	if (omr_thread.in_library && kind == OMR_CONSTRUCT_EXIT && !copies_from_device(maps))
 		return;
 	omr_call_begin(&call, omr_abi_location_text(location));
 	call.nowait = nowait;
 	device = omr_call_directive_device(&call, number);
-	omr_call_end(&call, !device || run(&call, device, maps, &job));
+	omr_call_end(&call, !device || run(&call, device, maps, &args));
 }
 
 #define DATA_ENTRY(name, kind, nowait)                                                           \

@@ -10,7 +10,7 @@ uintptr_t omr_api_no_op(void)
 	return 0;
 }
 
-static _Noreturn void refuse_at(const struct omr_abi_location *location, const char *text)
+static _Noreturn void fail_at(const struct omr_abi_location *location, const char *text)
 {
 	struct omr_error err;
 
@@ -20,22 +20,21 @@ static _Noreturn void refuse_at(const struct omr_abi_location *location, const c
 	omr_fatal(&err);
 }
 
-static _Noreturn void refuse(const char *text)
+static _Noreturn void fail(const char *text)
 {
-	refuse_at(NULL, text);
+	fail_at(NULL, text);
 }
 
 void omr_unsupported_shared_memory(void)
 {
-	refuse("the program asks for memory that host and device share "
-	       "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
-	       "or map the data.");
+	fail("the program asks for memory that host and device share "
+	     "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
+	     "or map the data.");
 }
 
 void omr_unsupported_interop_construct(const struct omr_abi_location *location)
 {
-	refuse_at(
-		location,
+	fail_at(location,
 		"interop is not supported: the driver's handles are on the node, where this program "
 		"cannot use them. Remove the interop construct, or run the program on the node.");
 }
@@ -47,16 +46,16 @@ void omr_unsupported_interop(void)
 
 void omr_unsupported_extension(void)
 {
-	refuse("LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
-	       "supported. Use target regions, or run the program on the node.");
+	fail("LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
+	     "supported. Use target regions, or run the program on the node.");
 }
 
 void omr_unsupported_old_compiler(void)
 {
-	refuse("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
+	fail("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
 }
 
 void omr_unsupported_gcc(void)
 {
-	refuse("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with clang 15 to 22.");
+	fail("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with clang 15 to 22.");
 }

@@ -15,7 +15,7 @@ enum {
 	 * A kernel may become slow without warning, so the requests are limited too: to this many,
 	 * and one for each microsecond of the round trip, which keeps a device busy.
 	 */
-	MOST_REQUESTS = 4096,
+	MAX_REQUESTS = 4096,
 	IMAGE_SHIFT = 32,
 	SYMBOL_SHIFT = 6,
 };
@@ -173,7 +173,7 @@ bool omr_backlog_must_wait(const struct omr_backlog *backlog, uint64_t request, 
 	ahead = request - entries[backlog->first].request;
 	own = &entries[backlog->first + ahead];
 	workload = own->workload;
-	return ahead > MOST_REQUESTS + round_trip / OMR_MICROSECOND ||
+	return ahead > MAX_REQUESTS + round_trip / OMR_MICROSECOND ||
 	       backlog->nanoseconds - cost(own) > limit ||
 	       (workload && workload->queued > 1 &&
 		(double)(workload->queued - 1) * workload->most.value > limit);

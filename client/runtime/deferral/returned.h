@@ -27,14 +27,14 @@ struct omr_returned {
 	_Atomic uint64_t any;
 	_Atomic uint64_t with_outcome;
 	_Atomic uint64_t with_nowait;
-	_Atomic uint64_t believed;	   /* by threads that offload */
-	_Atomic uint64_t believed_by_team; /* by the other threads of OpenMP's teams */
+	_Atomic uint64_t assumed;	  /* by threads that offload */
+	_Atomic uint64_t assumed_by_team; /* by the other threads of OpenMP's teams */
 };
 
 /* Notes that this thread offloads, and has it wait for its work when it ends. May allocate. */
 void omr_sync_watch_thread(void);
 void omr_returned_early(struct omr_client_device *device, uint64_t request,
-			enum omr_request_effect stake, bool nowait);
+			enum omr_request_effect effect, bool nowait);
 /* Around a barrier, a taskwait or a parallel region. */
 void omr_returned_before_join(void);
 void omr_returned_after_join(void);

@@ -36,12 +36,12 @@ struct omr_export {
 	const char *name;
 	enum owner owner;
 	function *ours;
-	function *_Atomic hidden; /* once it is known to be the same for every caller */
+	function *_Atomic original; /* once it is known to be the same for every caller */
 	struct local_definition *_Atomic locals;
 };
 
 function omr_export_unresolved;
-function *omr_export_resolve(struct omr_export *gate, const void *caller);
+function *omr_export_resolve(struct omr_export *export, const void *caller);
 uintptr_t omr_call_with_words(function *callee, const uintptr_t *words, size_t count);
 
 static function *as_function(void *symbol)
@@ -52,7 +52,7 @@ static function *as_function(void *symbol)
 	return result;
 }
 
-static function *remember_local(struct omr_export *gate, const void *caller, function *found)
+static function *remember_local(struct omr_export *export, const void *caller, function *found)
 {
 	struct local_definition *local = malloc(sizeof(*local));
 	struct omr_loaded_object object;
@@ -61,17 +61,18 @@ static function *remember_local(struct omr_export *gate, const void *caller, fun
 		free(local);
 		return found;
 	}
-	*local = (struct local_definition){gate->locals, object.addresses, found};
-	while (!atomic_compare_exchange_weak(&gate->locals, &local->next, local))
+	*local = (struct local_definition){export->locals, object.addresses, found};
+	while (!atomic_compare_exchange_weak(&export->locals, &local->next, local))
 		continue;
 	return found;
 }
 
-static function *find_in_stock(const struct omr_export *gate, bool *stock_is_needed)
+static function *find_in_stock(const struct omr_export *export, bool *stock_is_needed)
 {
 	/* libomp asks for this name, which stock leaves it to find under the usual one. */
-	const char *name = strcmp(gate->name, "__tgt_get_num_devices") == 0 ? "omp_get_num_devices"
-									    : gate->name;
+	const char *name = strcmp(export->name, "__tgt_get_num_devices") == 0
+				   ? "omp_get_num_devices"
+				   : export->name;
 	struct omr_error err;
 	void *stock, *symbol;
 
@@ -84,30 +85,31 @@ static function *find_in_stock(const struct omr_export *gate, bool *stock_is_nee
 	return as_function(symbol);
 }
 
-static function *find_hidden(struct omr_export *gate, const void *caller)
+static function *find_original(struct omr_export *export, const void *caller)
 {
-	function *found = gate->hidden;
+	function *found = export->original;
 	bool stock_is_needed = false;
 	struct omr_error err;
 
 	if (found)
 		return found;
-	for (struct local_definition *local = gate->locals; local; local = local->next)
+	for (struct local_definition *local = export->locals; local; local = local->next)
 		if (local->callers.begin <= (uintptr_t)caller &&
 		    (uintptr_t)caller < local->callers.end)
 			return local->function;
 
-	if ((gate->owner != OPENMP_RUNTIME && (found = find_in_stock(gate, &stock_is_needed))) ||
-	    (found = as_function(omr_loader_find_global(gate->name))))
-		return gate->hidden = found;
-	if (gate->owner == STOCK_IF_ANY)
-		return stock_is_needed ? gate->hidden = (function *)omr_api_no_op
+	if ((export->owner != OPENMP_RUNTIME &&
+	     (found = find_in_stock(export, &stock_is_needed))) ||
+	    (found = as_function(omr_loader_find_global(export->name))))
+		return export->original = found;
+	if (export->owner == STOCK_IF_ANY)
+		return stock_is_needed ? export->original = (function *)omr_api_no_op
 				       : (function *)omr_api_no_op;
-	if ((found = as_function(omr_loader_find_local(gate->name, caller))))
-		return remember_local(gate, caller, found);
+	if ((found = as_function(omr_loader_find_local(export->name, caller))))
+		return remember_local(export, caller, found);
 	omr_error_set(&err, OMR_ERR_SYSTEM,
 		      "the program calls %s, but has loaded no OpenMP runtime that has it",
-		      gate->name);
+		      export->name);
 	omr_die_unloadable(&err);
 }
 
@@ -119,52 +121,52 @@ static bool is_remote(void)
 	return plugin && omr_env_equals(plugin, "remote");
 }
 
-function *omr_export_resolve(struct omr_export *gate, const void *caller)
+function *omr_export_resolve(struct omr_export *export, const void *caller)
 {
 	/* Whoever holds the images must get the rest of the calls, whatever is set later. */
 	static _Atomic enum {
-		OPEN,
+		UNDECIDED,
 		REMOTE,
 		PASS_THROUGH
 	} choice;
-	bool remote = choice == OPEN ? !gate->locals && is_remote() : choice == REMOTE;
-	function *hidden;
+	bool remote = choice == UNDECIDED ? !export->locals && is_remote() : choice == REMOTE;
+	function *original;
 
-	if (gate->owner == STOCK)
+	if (export->owner == STOCK)
 		choice = remote ? REMOTE : PASS_THROUGH;
 	if (remote)
-		return gate->destination = gate->ours;
-	hidden = find_hidden(gate, caller);
-	if (gate->hidden)
-		gate->destination = hidden;
-	return hidden;
+		return export->destination = export->ours;
+	original = find_original(export, caller);
+	if (export->original)
+		export->destination = original;
+	return original;
 }
 
-static uintptr_t join(struct omr_export *gate, const void *caller, const uintptr_t *words,
+static uintptr_t join(struct omr_export *export, const void *caller, const uintptr_t *words,
 		      size_t count)
 {
 	uintptr_t result;
 
 	omr_returned_before_join();
-	result = omr_call_with_words(find_hidden(gate, caller), words, count);
+	result = omr_call_with_words(find_original(export, caller), words, count);
 	omr_returned_after_join();
 	return result;
 }
 
-static double read_clock(struct omr_export *gate, const void *caller)
+static double read_clock(struct omr_export *export, const void *caller)
 {
 	omr_sync_for_clock(NULL);
-	return ((double (*)(void))find_hidden(gate, caller))();
+	return ((double (*)(void))find_original(export, caller))();
 }
 
 static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, ...);
 
-#define GATE(symbol, whose, our_function)                                               \
-	struct omr_export omr_export_##symbol = {omr_export_unresolved, #symbol, whose, \
+#define EXPORT(symbol, owned_by, our_function)                                             \
+	struct omr_export omr_export_##symbol = {omr_export_unresolved, #symbol, owned_by, \
 						 .ours = (function *)(our_function)};
-#define OFFLOAD(symbol, ours) GATE(symbol, STOCK, ours)
-#define PROBED(symbol, ours) GATE(symbol, STOCK_IF_ANY, ours)
-#define LIBOMP(symbol, ours) GATE(symbol, OPENMP_RUNTIME, ours)
+#define OFFLOAD(symbol, ours) EXPORT(symbol, STOCK, ours)
+#define PROBED(symbol, ours) EXPORT(symbol, STOCK_IF_ANY, ours)
+#define LIBOMP(symbol, ours) EXPORT(symbol, OPENMP_RUNTIME, ours)
 
 /* The longest of these takes seven words. Passing on more than were given does no harm. */
 #define JOIN(symbol)                                                                          \

@@ -7,15 +7,15 @@
 
 #include "core/util/array.h"
 
-struct search {
+struct object_search {
 	uintptr_t address;
 	size_t skip; /* without an address: how many objects to pass over */
 	struct omr_loaded_object *found;
 };
 
-static int examine(struct dl_phdr_info *info, size_t size, void *context)
+static int match_object(struct dl_phdr_info *info, size_t size, void *context)
 {
-	struct search *search = context;
+	struct object_search *search = context;
 	struct omr_range range = {.begin = UINT64_MAX};
 
 	(void)size;
@@ -32,13 +32,14 @@ static int examine(struct dl_phdr_info *info, size_t size, void *context)
 
 bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 {
-	return address && dl_iterate_phdr(examine, &(struct search){(uintptr_t)address, 0, object});
+	return address && dl_iterate_phdr(match_object,
+					  &(struct object_search){(uintptr_t)address, 0, object});
 }
 
 /* One at a time, because a callback of dl_iterate_phdr may not call dlopen. */
 static bool object_number(size_t number, struct omr_loaded_object *object)
 {
-	return dl_iterate_phdr(examine, &(struct search){0, number, object});
+	return dl_iterate_phdr(match_object, &(struct object_search){0, number, object});
 }
 
 bool omr_loader_is_own_address(const void *address)
@@ -50,15 +51,15 @@ bool omr_loader_is_own_address(const void *address)
 	       (uintptr_t)address < (uintptr_t)_end;
 }
 
-bool omr_loader_own_directory(struct omr_path *folder, struct omr_error *err)
+bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err)
 {
 	static const char anchor;
 	struct omr_loaded_object self;
 
-	if (!omr_loader_object_at(&anchor, &self) || !realpath(self.path, folder->text))
+	if (!omr_loader_object_at(&anchor, &self) || !realpath(self.path, directory->text))
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"the library cannot find itself; preload it by an absolute path");
-	*strrchr(folder->text, '/') = '\0';
+	*strrchr(directory->text, '/') = '\0';
 	return true;
 }
 
@@ -77,7 +78,7 @@ void *omr_loader_find_global(const char *name)
 	return look_up(RTLD_NEXT, name);
 }
 
-static void *seen_from(const struct omr_loaded_object *object, const char *name)
+static void *find_in_scope_of(const struct omr_loaded_object *object, const char *name)
 {
 	void *handle = object->path[0] ? dlopen(object->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 	struct omr_loaded_object provider;
@@ -95,10 +96,11 @@ static void *seen_from(const struct omr_loaded_object *object, const char *name)
 void *omr_loader_find_local(const char *name, const void *caller)
 {
 	struct omr_loaded_object object;
-	void *symbol = omr_loader_object_at(caller, &object) ? seen_from(&object, name) : NULL;
+	void *symbol =
+		omr_loader_object_at(caller, &object) ? find_in_scope_of(&object, name) : NULL;
 
 	for (size_t i = 0; !symbol && object_number(i, &object); i++)
-		symbol = seen_from(&object, name);
+		symbol = find_in_scope_of(&object, name);
 	return symbol;
 }
 

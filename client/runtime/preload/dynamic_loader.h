@@ -19,7 +19,7 @@ struct omr_loaded_object {
 /* Fails if the address is in no loaded file. */
 bool omr_loader_object_at(const void *address, struct omr_loaded_object *object);
 /* The folder that holds this library. */
-bool omr_loader_own_directory(struct omr_path *folder, struct omr_error *err);
+bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err);
 bool omr_loader_is_own_address(const void *address);
 
 /* The next definition after ours that everyone sees, or NULL. */

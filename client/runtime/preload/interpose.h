@@ -16,11 +16,11 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *lib
 #define OMR_INTERPOSE(name)                                                     \
 	__attribute__((constructor)) static __typeof__(name) *next_##name(void) \
 	{                                                                       \
-		static void *_Atomic hidden;                                    \
-		void *function = hidden;                                        \
+		static void *_Atomic original;                                  \
+		void *function = original;                                      \
                                                                                 \
 		if (!function)                                                  \
-			hidden = function = dlsym(RTLD_NEXT, #name);            \
+			original = function = dlsym(RTLD_NEXT, #name);          \
 		return (__typeof__(name) *)function;                            \
 	}
 

@@ -21,12 +21,12 @@ OMR_INTERPOSE(getrusage)
  * Allocators read this clock, also from inside dlsym(), so its first caller cannot look it up.
  * The system call stands in until our constructor has.
  */
-static int ask_the_kernel(clockid_t id, struct timespec *result)
+static int clock_gettime_syscall(clockid_t id, struct timespec *result)
 {
 	return (int)syscall(SYS_clock_gettime, id, result);
 }
 
-static __typeof__(clock_gettime) *_Atomic next_clock_gettime = ask_the_kernel;
+static __typeof__(clock_gettime) *_Atomic next_clock_gettime = clock_gettime_syscall;
 
 __attribute__((constructor)) static void find_clock_gettime(void)
 {

@@ -19,14 +19,14 @@ OMR_INTERPOSE(fexecve)
 OMR_INTERPOSE(execveat)
 #endif
 
-static void finish_calmly(int status, void *unused)
+static void finish_normal_exit(int status, void *unused)
 {
 	(void)status, (void)unused;
 	omr_api_unregister_all();
 	omr_sync_for_exit(OMR_EXIT_NORMAL);
 }
 
-static void finish_hastily(void)
+static void omr_exit_finish_quickly(void)
 {
 	omr_sync_for_exit(OMR_EXIT_QUICK);
 	omr_unused_run_report();
@@ -35,15 +35,15 @@ static void finish_hastily(void)
 /* Other libraries' destructors may yet offload. A handler registered now runs after them all. */
 __attribute__((destructor)) static void finish_last(void)
 {
-	on_exit(finish_calmly, NULL);
+	on_exit(finish_normal_exit, NULL);
 }
 
 void omr_exit_watch_quick_exit(void)
 {
-	at_quick_exit(finish_hastily);
+	at_quick_exit(omr_exit_finish_quickly);
 }
 
-static void note_exit(int status, void *unused)
+static void on_exit_begun(int status, void *unused)
 {
 	struct omr_client_session *session = omr_session_current();
 
@@ -52,16 +52,16 @@ static void note_exit(int status, void *unused)
 	if (!session || session->stage != OMR_STAGE_RUNNING)
 		return;
 	session->stage = OMR_STAGE_EXITING;
-	while (session->asking_libomp && !omr_thread.inside)
+	while (session->asking_libomp && !omr_thread.in_library)
 		sched_yield();
 }
 
 void omr_exit_watch_exit(void)
 {
-	on_exit(note_exit, NULL);
+	on_exit(on_exit_begun, NULL);
 }
 
-static void note_return_from_main(void *unused)
+static void on_return_from_main(void *unused)
 {
 	(void)unused;
 	omr_exit_has_begun = true;
@@ -71,7 +71,7 @@ static void note_return_from_main(void *unused)
 __attribute__((constructor)) static void watch_main_thread(void)
 {
 	if (gettid() == getpid())
-		__cxa_thread_atexit_impl(note_return_from_main, NULL, &omr_exit_has_begun);
+		__cxa_thread_atexit_impl(on_return_from_main, NULL, &omr_exit_has_begun);
 }
 
 OMR_EXPORT void exit(int status)
@@ -83,7 +83,7 @@ OMR_EXPORT void exit(int status)
 
 OMR_EXPORT void _exit(int status)
 {
-	finish_hastily();
+	omr_exit_finish_quickly();
 	next__exit()(status);
 	abort();
 }
@@ -112,11 +112,11 @@ OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environme
 }
 
 #if __GLIBC_PREREQ(2, 34)
-OMR_EXPORT int execveat(int folder, const char *path, char *const argv[], char *const environment[],
-			int flags)
+OMR_EXPORT int execveat(int directory, const char *path, char *const argv[],
+			char *const environment[], int flags)
 {
 	omr_sync_for_exit(OMR_EXIT_EXEC);
-	return next_execveat()(folder, path, argv, environment, flags);
+	return next_execveat()(directory, path, argv, environment, flags);
 }
 #endif
 

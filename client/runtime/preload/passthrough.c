@@ -10,15 +10,15 @@
 
 #define SONAME_PREFIX "libomptarget.so"
 
-struct need {
+struct needed_library {
 	const char *soname;
 	const char *by; /* "" for the program */
 };
 
-static int find_need(struct dl_phdr_info *info, size_t size, void *context)
+static int find_needed(struct dl_phdr_info *info, size_t size, void *context)
 {
 	const Elf64_Dyn *dynamic = NULL, *at;
-	struct need *need = context;
+	struct needed_library *needed = context;
 	uintptr_t strings = 0;
 
 	(void)size;
@@ -36,7 +36,7 @@ static int find_need(struct dl_phdr_info *info, size_t size, void *context)
 
 		if (at->d_tag == DT_NEEDED &&
 		    strncmp(name, SONAME_PREFIX, strlen(SONAME_PREFIX)) == 0) {
-			*need = (struct need){name, info->dlpi_name};
+			*needed = (struct needed_library){name, info->dlpi_name};
 			return 1;
 		}
 	}
@@ -44,31 +44,31 @@ static int find_need(struct dl_phdr_info *info, size_t size, void *context)
 }
 
 /* RPATH, LD_LIBRARY_PATH, RUNPATH and the system's folders, in the loader's order. */
-static bool find_on_search_path(const struct need *need, struct omr_path *path)
+static bool find_on_search_path(const struct needed_library *needed, struct omr_path *path)
 {
-	void *handle = dlopen(need->by[0] ? need->by : NULL, RTLD_LAZY | RTLD_NOLOAD);
-	Dl_serinfo size, *folders = NULL;
+	void *handle = dlopen(needed->by[0] ? needed->by : NULL, RTLD_LAZY | RTLD_NOLOAD);
+	Dl_serinfo size, *directories = NULL;
 	struct omr_error ignored;
 	bool found = false;
 
 	if (handle && dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) == 0 &&
-	    (folders = malloc(size.dls_size))) {
-		*folders = size;
-		if (dlinfo(handle, RTLD_DI_SERINFO, folders))
-			folders->dls_cnt = 0;
+	    (directories = malloc(size.dls_size))) {
+		*directories = size;
+		if (dlinfo(handle, RTLD_DI_SERINFO, directories))
+			directories->dls_cnt = 0;
 	}
-	for (unsigned i = 0; folders && !found && i < folders->dls_cnt; i++)
-		found = omr_path_format(path, &ignored, "%s/%s", folders->dls_serpath[i].dls_name,
-					need->soname) &&
+	for (unsigned i = 0; directories && !found && i < directories->dls_cnt; i++)
+		found = omr_path_format(path, &ignored, "%s/%s",
+					directories->dls_serpath[i].dls_name, needed->soname) &&
 			access(path->text, R_OK) == 0;
-	free(folders);
+	free(directories);
 	if (handle)
 		dlclose(handle);
 	return found;
 }
 
 /* Every version of the cache's format holds the paths as plain strings. */
-static bool find_in_loader_cache(const struct need *need, struct omr_path *path)
+static bool find_in_loader_cache(const struct needed_library *needed, struct omr_path *path)
 {
 	struct omr_error ignored;
 	bool found = false;
@@ -78,7 +78,7 @@ static bool find_in_loader_cache(const struct need *need, struct omr_path *path)
 	if (!omr_file_read("/etc/ld.so.cache", SIZE_MAX, &cache, &size, &ignored))
 		return false;
 	for (size_t at = 0; !found && at < size; at += strlen(cache + at) + 1)
-		found = cache[at] == '/' && strcmp(basename(cache + at), need->soname) == 0 &&
+		found = cache[at] == '/' && strcmp(basename(cache + at), needed->soname) == 0 &&
 			omr_path_format(path, &ignored, "%s", cache + at);
 	free(cache);
 	return found;
@@ -88,28 +88,28 @@ bool omr_passthrough_open(void **handle, struct omr_error *err)
 {
 	static void *_Atomic opened;
 	struct omr_path path;
-	struct need need;
+	struct needed_library needed;
 	void *stock = opened;
 
-	if (stock || !dl_iterate_phdr(find_need, &need)) {
+	if (stock || !dl_iterate_phdr(find_needed, &needed)) {
 		*handle = stock;
 		return true;
 	}
 	/* A version that we have no stub for is loaded already. */
-	stock = dlopen(need.soname, RTLD_LAZY | RTLD_NOLOAD);
+	stock = dlopen(needed.soname, RTLD_LAZY | RTLD_NOLOAD);
 	if (!stock || !dlsym(stock, "__tgt_register_lib")) {
 		dlerror();
-		if (!find_on_search_path(&need, &path) && !find_in_loader_cache(&need, &path))
+		if (!find_on_search_path(&needed, &path) && !find_in_loader_cache(&needed, &path))
 			return omr_fail(
 				err, OMR_ERR_SYSTEM,
 				"the program needs %s, which is not installed. Install it, or "
 				"set LIBOMPTARGET_PLUGIN=remote to offload through omp-remote.",
-				need.soname);
+				needed.soname);
 		/* As visible as it would have been: no more so than the libomp beside it. */
-		stock = dlopen(path.text,
-			       RTLD_LAZY | (need.by[0] && !omr_loader_find_global("__kmpc_barrier")
-						    ? RTLD_LOCAL
-						    : RTLD_GLOBAL));
+		stock = dlopen(path.text, RTLD_LAZY | (needed.by[0] && !omr_loader_find_global(
+									       "__kmpc_barrier")
+							       ? RTLD_LOCAL
+							       : RTLD_GLOBAL));
 	}
 	if (!stock)
 		return omr_fail(err, OMR_ERR_SYSTEM, "cannot load stock libomptarget: %s",

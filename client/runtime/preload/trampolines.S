@@ -2,7 +2,7 @@
 	.text
 
 /* Each export jumps through its struct omr_export, and leaves that gate's address in %r11. */
-.macro	GATE name
+.macro	EXPORT name
 	.globl	\name
 	.type	\name, @function
 \name:
@@ -14,11 +14,11 @@
 	.size	\name, . - \name
 .endm
 
-#define OFFLOAD(name, ours) GATE name
-#define PROBED(name, ours) GATE name
-#define LIBOMP(name, ours) GATE name
-#define JOIN(name) GATE name
-#define CLOCK(name) GATE name
+#define OFFLOAD(name, ours) EXPORT name
+#define PROBED(name, ours) EXPORT name
+#define LIBOMP(name, ours) EXPORT name
+#define JOIN(name) EXPORT name
+#define CLOCK(name) EXPORT name
 #include "client/runtime/preload/exports.def"
 
 .macro	BEGIN name

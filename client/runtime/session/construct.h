@@ -15,6 +15,6 @@ struct omr_construct_args {
 };
 
 bool omr_construct_run(struct omr_call *call, struct omr_client_device *device,
-		       struct omr_construct_args *job);
+		       struct omr_construct_args *args);
 
 #endif

@@ -11,9 +11,9 @@ struct encoded {
 	Omr__Access access;
 };
 
-struct mover {
+struct copy_state {
 	struct omr_call call;
-	struct omr_copy_args *move;
+	struct omr_copy_args *args;
 	struct omr_client_device *to, *from; /* NULL for the program's memory */
 	struct encoded written, read;
 };
@@ -38,22 +38,22 @@ static bool encode(const omr_span_list *spans, struct encoded *encoded, struct o
 	return true;
 }
 
-static void prepare_write(struct mover *mover, struct omr_request *exchange)
+static void prepare_write(struct copy_state *state, struct omr_request *request)
 {
-	omr_request_init(exchange, &mover->call, mover->to);
-	exchange->request.body_case = OMR__REQUEST__BODY_WRITE;
-	exchange->request.write = &mover->written.access;
+	omr_request_init(request, &state->call, state->to);
+	request->message.body_case = OMR__REQUEST__BODY_WRITE;
+	request->message.write = &state->written.access;
 }
 
-static void prepare_read(struct mover *mover, struct omr_request *exchange)
+static void prepare_read(struct copy_state *state, struct omr_request *request)
 {
-	omr_request_init(exchange, &mover->call, mover->from);
-	exchange->request.body_case = OMR__REQUEST__BODY_READ;
-	exchange->request.read = &mover->read.access;
-	exchange->reason = OMR_REASON_DATA;
+	omr_request_init(request, &state->call, state->from);
+	request->message.body_case = OMR__REQUEST__BODY_READ;
+	request->message.read = &state->read.access;
+	request->reason = OMR_REASON_DATA;
 }
 
-static omr_span_list take(omr_span_list *spans)
+static omr_span_list take_spans(omr_span_list *spans)
 {
 	omr_span_list taken = *spans;
 
@@ -61,36 +61,36 @@ static omr_span_list take(omr_span_list *spans)
 	return taken;
 }
 
-static bool upload(struct mover *mover)
+static bool upload(struct copy_state *state)
 {
-	struct omr_request exchange;
+	struct omr_request request;
 
-	prepare_write(mover, &exchange);
-	exchange.uploads = take(&mover->move->from.spans);
-	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
+	prepare_write(state, &request);
+	request.uploads = take_spans(&state->args->from.spans);
+	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
-static bool download(struct mover *mover)
+static bool download(struct copy_state *state)
 {
-	struct omr_request exchange;
+	struct omr_request request;
 
-	prepare_read(mover, &exchange);
-	exchange.downloads = take(&mover->move->to.spans);
-	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
+	prepare_read(state, &request);
+	request.downloads = take_spans(&state->args->to.spans);
+	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
-static bool copy_within_device(struct mover *mover)
+static bool copy_within_device(struct copy_state *state)
 {
 	Omr__Copy copy = OMR__COPY__INIT;
-	struct omr_request exchange;
+	struct omr_request request;
 
-	copy.to = mover->written.access.spans;
-	copy.from = mover->read.access.spans;
-	copy.n_to = copy.n_from = mover->written.access.n_spans;
-	omr_request_init(&exchange, &mover->call, mover->to);
-	exchange.request.body_case = OMR__REQUEST__BODY_COPY;
-	exchange.request.copy = &copy;
-	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
+	copy.to = state->written.access.spans;
+	copy.from = state->read.access.spans;
+	copy.n_to = copy.n_from = state->written.access.n_spans;
+	omr_request_init(&request, &state->call, state->to);
+	request.message.body_case = OMR__REQUEST__BODY_COPY;
+	request.message.copy = &copy;
+	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
 /* One step for both queues, or two opposite copies could each wait for the other. */
@@ -108,68 +108,68 @@ static bool queue_both(struct omr_request *source, struct omr_request *sink)
 	return ok;
 }
 
-static bool copy_between_servers(struct mover *mover)
+static bool copy_between_servers(struct copy_state *state)
 {
-	const omr_span_list *spans = &mover->move->to.spans;
+	const omr_span_list *spans = &state->args->to.spans;
 	struct omr_request source, sink;
 
-	prepare_read(mover, &source);
-	prepare_write(mover, &sink);
+	prepare_read(state, &source);
+	prepare_write(state, &sink);
 	for (size_t i = 0; i < spans->count; i++)
-		sink.request.upload_size += omr_span_bytes(&spans->at[i]);
+		sink.message.upload_size += omr_span_bytes(&spans->at[i]);
 	return queue_both(&source, &sink) && omr_request_forward(&source, &sink);
 }
 
-struct seat {
+struct server_channel {
 	size_t server;
 	uint32_t channel;
 };
 
-static struct seat seat_of(const struct omr_client_device *device)
+static struct server_channel server_channel_of(const struct omr_client_device *device)
 {
 	const struct omr_link *link = &device->session->link;
-	struct seat seat = {0, (uint32_t)(device->port.channel - link->shm.channels)};
+	struct server_channel found = {0, (uint32_t)(device->framer.channel - link->shm.channels)};
 
-	while (seat.channel >= link->startup_reply->servers[seat.server]->welcome->n_devices)
-		seat.channel -=
-			(uint32_t)link->startup_reply->servers[seat.server++]->welcome->n_devices;
-	return seat;
+	while (found.channel >= link->startup_reply->servers[found.server]->welcome->n_devices)
+		found.channel -=
+			(uint32_t)link->startup_reply->servers[found.server++]->welcome->n_devices;
+	return found;
 }
 
-static void describe_half(const struct mover *mover, const struct encoded *side,
-			  Omr__PeerCopy *half)
+static void describe_peer_copy(const struct copy_state *state, const struct encoded *encoded,
+			       Omr__PeerCopy *message)
 {
-	omr__peer_copy__init(half);
-	half->spans = side->access.spans;
-	half->n_spans = side->access.n_spans;
-	half->from_channel = seat_of(mover->from).channel;
-	half->to_channel = seat_of(mover->to).channel;
+	omr__peer_copy__init(message);
+	message->spans = encoded->access.spans;
+	message->n_spans = encoded->access.n_spans;
+	message->from_channel = server_channel_of(state->from).channel;
+	message->to_channel = server_channel_of(state->to).channel;
 }
 
-static bool copy_within_server(struct mover *mover)
+static bool copy_within_server(struct copy_state *state)
 {
 	struct omr_request source, sink;
 	Omr__PeerCopy send, receive;
 
-	omr_request_init(&source, &mover->call, mover->from);
-	source.request.body_case = OMR__REQUEST__BODY_SEND;
-	source.request.send = &send;
-	omr_request_init(&sink, &mover->call, mover->to);
-	sink.request.body_case = OMR__REQUEST__BODY_RECEIVE;
-	sink.request.receive = &receive;
-	describe_half(mover, &mover->read, &send);
-	describe_half(mover, &mover->written, &receive);
+	omr_request_init(&source, &state->call, state->from);
+	source.message.body_case = OMR__REQUEST__BODY_SEND;
+	source.message.send = &send;
+	omr_request_init(&sink, &state->call, state->to);
+	sink.message.body_case = OMR__REQUEST__BODY_RECEIVE;
+	sink.message.receive = &receive;
+	describe_peer_copy(state, &state->read, &send);
+	describe_peer_copy(state, &state->written, &receive);
 	if (!queue_both(&source, &sink))
 		return false;
-	send.copy_id = receive.copy_id = sink.request.id;
+	send.copy_id = receive.copy_id = sink.message.id;
 	/* Neither can finish until both have been sent. */
 	return omr_request_send(&source) && omr_request_run(&sink) && omr_request_await(&source);
 }
 
-static void copy_locally(const struct omr_copy_args *move)
+static void copy_locally(const struct omr_copy_args *args)
 {
-	for (size_t i = 0; i < move->to.spans.count; i++) {
-		const struct omr_span *to = &move->to.spans.at[i], *from = &move->from.spans.at[i];
+	for (size_t i = 0; i < args->to.spans.count; i++) {
+		const struct omr_span *to = &args->to.spans.at[i], *from = &args->from.spans.at[i];
 
 		for (uint64_t run = 0; run <= to->repeats; run++)
 			memmove((void *)(to->address + run * to->stride),
@@ -177,60 +177,60 @@ static void copy_locally(const struct omr_copy_args *move)
 	}
 }
 
-static bool copy(struct mover *mover)
+static bool copy(struct copy_state *state)
 {
-	struct omr_error *err = &mover->call.err;
+	struct omr_error *err = &state->call.err;
 
-	mover->from = omr_call_routine_device(&mover->call, mover->move->from.device);
-	if (!mover->to && !mover->from) {
-		copy_locally(mover->move);
+	state->from = omr_call_routine_device(&state->call, state->args->from.device);
+	if (!state->to && !state->from) {
+		copy_locally(state->args);
 		return true;
 	}
-	if ((mover->to && !encode(&mover->move->to.spans, &mover->written, err)) ||
-	    (mover->from && !encode(&mover->move->from.spans, &mover->read, err)))
+	if ((state->to && !encode(&state->args->to.spans, &state->written, err)) ||
+	    (state->from && !encode(&state->args->from.spans, &state->read, err)))
 		return false;
-	if (!mover->from)
-		return upload(mover);
-	if (!mover->to)
-		return download(mover);
-	if (mover->to == mover->from)
-		return copy_within_device(mover);
-	return seat_of(mover->to).server == seat_of(mover->from).server
-		       ? copy_within_server(mover)
-		       : copy_between_servers(mover);
+	if (!state->from)
+		return upload(state);
+	if (!state->to)
+		return download(state);
+	if (state->to == state->from)
+		return copy_within_device(state);
+	return server_channel_of(state->to).server == server_channel_of(state->from).server
+		       ? copy_within_server(state)
+		       : copy_between_servers(state);
 }
 
-static bool fill(struct mover *mover)
+static bool fill(struct copy_state *state)
 {
-	const struct omr_span *span = mover->move->to.spans.at;
+	const struct omr_span *span = state->args->to.spans.at;
 	Omr__Fill message = OMR__FILL__INIT;
-	struct omr_request exchange;
+	struct omr_request request;
 
-	if (!mover->to) {
-		memset((void *)span->address, mover->move->byte, span->size);
+	if (!state->to) {
+		memset((void *)span->address, state->args->byte, span->size);
 		return true;
 	}
 	message.address = span->address;
 	message.size = span->size;
-	message.byte = mover->move->byte;
-	omr_request_init(&exchange, &mover->call, mover->to);
-	exchange.request.body_case = OMR__REQUEST__BODY_FILL;
-	exchange.request.fill = &message;
-	return omr_device_images_queue(&exchange) && omr_request_run(&exchange);
+	message.byte = state->args->byte;
+	omr_request_init(&request, &state->call, state->to);
+	request.message.body_case = OMR__REQUEST__BODY_FILL;
+	request.message.fill = &message;
+	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
-void omr_copy_run(struct omr_copy_args *move, bool nowait)
+void omr_copy_run(struct omr_copy_args *args, bool nowait)
 {
-	struct mover mover = {.move = move};
+	struct copy_state state = {.args = args};
 
-	omr_call_begin(&mover.call, move->routine);
-	mover.call.nowait = nowait;
-	mover.to = omr_call_routine_device(&mover.call, move->to.device);
-	omr_call_end(&mover.call, move->to.spans.count == 0 || (move->fills ? fill : copy)(&mover));
-	free(mover.written.spans.at);
-	free(mover.written.pointers.at);
-	free(mover.read.spans.at);
-	free(mover.read.pointers.at);
-	free(move->to.spans.at);
-	free(move->from.spans.at);
+	omr_call_begin(&state.call, args->routine);
+	state.call.nowait = nowait;
+	state.to = omr_call_routine_device(&state.call, args->to.device);
+	omr_call_end(&state.call, args->to.spans.count == 0 || (args->fills ? fill : copy)(&state));
+	free(state.written.spans.at);
+	free(state.written.pointers.at);
+	free(state.read.spans.at);
+	free(state.read.pointers.at);
+	free(args->to.spans.at);
+	free(args->from.spans.at);
 }

@@ -19,9 +19,9 @@ struct omr_copy_args {
 };
 
 /* Each of these is a whole call, and takes over the spans. */
-void omr_copy_run(struct omr_copy_args *move, bool nowait);
+void omr_copy_run(struct omr_copy_args *args, bool nowait);
 /* As a task of libomp's, once its dependences (each an omp_depend_t) are met. */
-void omr_memcpy_async_start(struct omr_copy_args *move, int dependence_count,
+void omr_memcpy_async_start(struct omr_copy_args *args, int dependence_count,
 			    void *const *dependences, const void *caller);
 
 #endif

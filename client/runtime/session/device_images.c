@@ -10,12 +10,12 @@ struct omr_device_image {
 	struct omr_range id; /* the binary's, as a range of one */
 	const struct omr_binary *binary;
 	/* Neither of these is true until the device has said so. */
-	bool unloads_unseen;
-	bool silent[]; /* for each symbol */
+	bool has_no_destructors;
+	bool never_prints[]; /* for each symbol */
 };
 
 struct loading {
-	struct omr_request exchange;
+	struct omr_request request;
 	Omr__Load load;
 	OMR_ARRAY(Omr__Image) images;
 	OMR_ARRAY(Omr__Image *) pointers;
@@ -23,7 +23,7 @@ struct loading {
 
 static struct omr_device_image *find(const struct omr_client_device *device, uint32_t id)
 {
-	struct omr_range *range = omr_ranges_containing(&device->placements, id);
+	struct omr_range *range = omr_ranges_containing(&device->images, id);
 
 	return range ? OMR_CONTAINER(range, struct omr_device_image, id) : NULL;
 }
@@ -42,44 +42,44 @@ static bool declare_symbols(struct omr_client_device *device, const struct omr_b
 	return true;
 }
 
-static bool place(struct loading *loading, const struct omr_binary *binary,
-		  const struct omr_image_identity *target, struct omr_error *err)
+static bool add_image(struct loading *loading, const struct omr_binary *binary,
+		      const struct omr_image_identity *identity, struct omr_error *err)
 {
-	struct omr_client_device *device = loading->exchange.device;
-	struct omr_span code = {.address = (uintptr_t)target->code, .size = target->size};
-	struct omr_device_image *placement = calloc(1, sizeof(*placement) + binary->symbols.count);
+	struct omr_client_device *device = loading->request.device;
+	struct omr_span code = {.address = (uintptr_t)identity->code, .size = identity->size};
+	struct omr_device_image *loaded = calloc(1, sizeof(*loaded) + binary->symbols.count);
 	Omr__Image image = OMR__IMAGE__INIT;
 
-	if (!placement)
+	if (!loaded)
 		return omr_fail_memory(err);
-	placement->binary = binary;
-	placement->id = (struct omr_range){.begin = binary->id, .end = binary->id + UINT64_C(1)};
-	omr_ranges_insert(&device->placements, &placement->id);
+	loaded->binary = binary;
+	loaded->id = (struct omr_range){.begin = binary->id, .end = binary->id + UINT64_C(1)};
+	omr_ranges_insert(&device->images, &loaded->id);
 	image.id = binary->id;
-	image.size = target->size;
+	image.size = identity->size;
 	image.origin = binary->path;
 	image.symbols = binary->symbol_pointers.at;
 	image.n_symbols = binary->symbols.count;
 	return declare_symbols(device, binary, err) &&
 	       omr_array_push(&loading->images, image, err) &&
-	       omr_array_push(&loading->exchange.uploads, code, err);
+	       omr_array_push(&loading->request.uploads, code, err);
 }
 
 /* Queues one request for all the new images, if there are any. */
 static bool queue_load(struct loading *loading, struct omr_error *err)
 {
-	struct omr_client_device *device = loading->exchange.device;
-	Omr__Request *request = &loading->exchange.request;
+	struct omr_client_device *device = loading->request.device;
+	Omr__Request *message = &loading->request.message;
 
-	for (struct omr_binary *binary = omr_registry_after(device->last_id_seen); binary;
+	for (struct omr_binary *binary = omr_registry_after(device->last_binary_id); binary;
 	     binary = omr_registry_next(binary)) {
-		const struct omr_image_identity *target =
+		const struct omr_image_identity *identity =
 			omr_binary_image_for(binary, device->description->architecture);
 
-		if (target && binary->symbols.count && !place(loading, binary, target, err))
+		if (identity && binary->symbols.count && !add_image(loading, binary, identity, err))
 			return false;
 	}
-	device->last_id_seen = omr_registry_last_id();
+	device->last_binary_id = omr_registry_last_id();
 	if (loading->images.count == 0)
 		return true;
 
@@ -88,26 +88,26 @@ static bool queue_load(struct loading *loading, struct omr_error *err)
 			return false;
 	loading->load.images = loading->pointers.at;
 	loading->load.n_images = loading->pointers.count;
-	request->body_case = OMR__REQUEST__BODY_LOAD;
-	request->load = &loading->load;
-	loading->exchange.reason = OMR_REASON_IMAGE;
-	return omr_request_queue(&loading->exchange);
+	message->body_case = OMR__REQUEST__BODY_LOAD;
+	message->load = &loading->load;
+	loading->request.reason = OMR_REASON_IMAGE;
+	return omr_request_queue(&loading->request);
 }
 
-static void learn_silence(const struct loading *loading, const Omr__Reply *reply)
+static void store_load_reply(const struct loading *loading, const Omr__Reply *reply)
 {
 	size_t at = 0;
 
 	omr_session_lock();
 	for (size_t i = 0; i < loading->images.count; i++) {
 		const Omr__Image *image = &loading->images.at[i];
-		struct omr_device_image *placement = find(loading->exchange.device, image->id);
+		struct omr_device_image *loaded = find(loading->request.device, image->id);
 
-		if (placement && i < reply->n_has_destructors)
-			placement->unloads_unseen = !reply->has_destructors[i];
+		if (loaded && i < reply->n_has_destructors)
+			loaded->has_no_destructors = !reply->has_destructors[i];
 		for (size_t symbol = 0; symbol < image->n_symbols; symbol++, at++)
-			if (placement && at < reply->n_may_print)
-				placement->silent[symbol] = !reply->may_print[at];
+			if (loaded && at < reply->n_may_print)
+				loaded->never_prints[symbol] = !reply->may_print[at];
 	}
 	omr_session_unlock();
 }
@@ -116,19 +116,19 @@ static bool complete_load(struct loading *loading)
 {
 	const Omr__Reply *reply;
 
-	if (loading->exchange.request.id) {
-		if (!omr_request_send(&loading->exchange) ||
-		    !omr_request_receive(&loading->exchange, &reply))
+	if (loading->request.message.id) {
+		if (!omr_request_send(&loading->request) ||
+		    !omr_request_receive(&loading->request, &reply))
 			return false;
-		learn_silence(loading, reply);
+		store_load_reply(loading, reply);
 	}
-	omr_request_finish(&loading->exchange);
+	omr_request_finish(&loading->request);
 	return true;
 }
 
-static bool queue_open(struct omr_request *exchange, Omr__Open *open)
+static bool queue_open(struct omr_request *request, Omr__Open *open)
 {
-	struct omr_client_device *device = exchange->device;
+	struct omr_client_device *device = request->device;
 	const struct omr_client_settings *settings = &device->session->settings;
 
 	open->device_number = device->number;
@@ -140,15 +140,15 @@ static bool queue_open(struct omr_request *exchange, Omr__Open *open)
 	open->shared_memory_size = settings->shared_memory_size;
 	open->num_teams = (uint32_t)settings->num_teams;
 	open->teams_thread_limit = (uint32_t)settings->teams_thread_limit;
-	open->timed = device->session->recorder.open;
-	exchange->request.body_case = OMR__REQUEST__BODY_OPEN;
-	exchange->request.open = open;
+	open->timed = device->session->reporter.open;
+	request->message.body_case = OMR__REQUEST__BODY_OPEN;
+	request->message.open = open;
 	device->session->open_devices |= UINT64_C(1) << device->number;
-	return omr_request_queue(exchange);
+	return omr_request_queue(request);
 }
 
 /* Called with the lock, and returns without it. */
-static bool catch_up(struct omr_call *call, struct omr_client_device *device)
+static bool open_and_load(struct omr_call *call, struct omr_client_device *device)
 {
 	struct loading loading = {.load = OMR__LOAD__INIT};
 	Omr__Open open = OMR__OPEN__INIT;
@@ -156,7 +156,7 @@ static bool catch_up(struct omr_call *call, struct omr_client_device *device)
 	struct omr_request opening;
 
 	omr_request_init(&opening, call, device);
-	omr_request_init(&loading.exchange, call, device);
+	omr_request_init(&loading.request, call, device);
 	ok = omr_registry_check(&call->err) && (!opens || queue_open(&opening, &open)) &&
 	     queue_load(&loading, &call->err);
 	omr_session_unlock();
@@ -171,83 +171,83 @@ bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *dev
 {
 	for (;;) {
 		omr_session_lock();
-		if (device->requests && device->last_id_seen == omr_registry_last_id())
+		if (device->requests && device->last_binary_id == omr_registry_last_id())
 			return true;
-		if (!catch_up(call, device))
+		if (!open_and_load(call, device))
 			return false;
 	}
 }
 
-bool omr_device_images_queue(struct omr_request *exchange)
+bool omr_device_images_queue(struct omr_request *request)
 {
 	bool ok;
 
-	if (!omr_device_images_lock(exchange->call, exchange->device))
+	if (!omr_device_images_lock(request->call, request->device))
 		return false;
-	ok = omr_request_queue(exchange);
+	ok = omr_request_queue(request);
 	omr_session_unlock();
 	return ok;
 }
 
-bool omr_device_images_find_kernel(struct omr_request *exchange, const void *key,
+bool omr_device_images_find_kernel(struct omr_request *request, const void *key,
 				   Omr__Launch *launch)
 {
-	const struct omr_client_device *device = exchange->device;
-	struct omr_error *err = &exchange->call->err;
+	const struct omr_client_device *device = request->device;
+	struct omr_error *err = &request->call->err;
 	const struct omr_kernel_key *kernel = omr_registry_find_kernel(key);
-	const struct omr_device_image *placement = kernel ? find(device, kernel->binary->id) : NULL;
+	const struct omr_device_image *loaded = kernel ? find(device, kernel->binary->id) : NULL;
 
 	if (!kernel)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"this target region's code is not registered: it runs before its "
 				"file's start-up or after its clean-up, or the file was linked "
 				"without the offloading flags that it was compiled with");
-	if (!placement)
+	if (!loaded)
 		return omr_registry_fail_no_image(kernel->binary, device->number,
 						  device->description->architecture, err);
 	launch->image = kernel->binary->id;
 	launch->symbol = kernel->symbol;
-	exchange->kernel = kernel->binary->symbols.at[kernel->symbol].name;
-	if (!placement->silent[kernel->symbol])
-		exchange->reason = OMR_REASON_OUTPUT;
+	request->kernel = kernel->binary->symbols.at[kernel->symbol].name;
+	if (!loaded->never_prints[kernel->symbol])
+		request->reason = OMR_REASON_OUTPUT;
 	return true;
 }
 
-static bool queue_unload(struct omr_request *exchange, struct omr_device_image *placement,
+static bool queue_unload(struct omr_request *request, struct omr_device_image *loaded,
 			 Omr__Unload *unload)
 {
-	struct omr_client_device *device = exchange->device;
-	const struct omr_binary *binary = placement->binary;
-	bool unseen = placement->unloads_unseen;
+	struct omr_client_device *device = request->device;
+	const struct omr_binary *binary = loaded->binary;
+	bool no_destructors = loaded->has_no_destructors;
 
-	omr_ranges_remove(&device->placements, &placement->id);
-	free(placement);
+	omr_ranges_remove(&device->images, &loaded->id);
+	free(loaded);
 	/* The session is about to take the image with it. */
-	if (unseen && device->session->stage == OMR_STAGE_CLOSING)
+	if (no_destructors && device->session->stage == OMR_STAGE_CLOSING)
 		return true;
-	if (device->session->stage == OMR_STAGE_CLOSING && device->port.channel->state->closed) {
+	if (device->session->stage == OMR_STAGE_CLOSING && device->framer.channel->state->closed) {
 		omr_print_stderr("omp-remote: ",
 				 "a device was lost before its destructors could run");
 		return true;
 	}
-	if (!unseen)
-		exchange->reason = OMR_REASON_IMAGE;
+	if (!no_destructors)
+		request->reason = OMR_REASON_IMAGE;
 	for (size_t i = 0; i < binary->symbols.count; i++)
 		omr_table_undeclare(&device->mirror, binary->id,
 				    binary->symbols.at[i].host_address);
-	exchange->request.body_case = OMR__REQUEST__BODY_UNLOAD;
-	exchange->request.unload = unload;
-	return omr_request_queue(exchange);
+	request->message.body_case = OMR__REQUEST__BODY_UNLOAD;
+	request->message.unload = unload;
+	return omr_request_queue(request);
 }
 
 /* Sends to every device before it waits for any. */
-static bool complete_all(struct omr_request *exchanges, size_t count)
+static bool complete_all(struct omr_request *requests, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!omr_request_send(&exchanges[i]))
+		if (!omr_request_send(&requests[i]))
 			return false;
 	for (size_t i = 0; i < count; i++)
-		if (!omr_request_await(&exchanges[i]))
+		if (!omr_request_await(&requests[i]))
 			return false;
 	return true;
 }
@@ -255,33 +255,33 @@ static bool complete_all(struct omr_request *exchanges, size_t count)
 bool omr_device_images_unload(struct omr_call *call, const struct omr_abi_binary *descriptor)
 {
 	struct omr_client_session *session = call->session;
-	struct omr_request *exchanges = calloc(session->device_count, sizeof(*exchanges));
+	struct omr_request *requests = calloc(session->device_count, sizeof(*requests));
 	Omr__Unload unload = OMR__UNLOAD__INIT;
 	struct omr_binary *binary;
 	size_t count = 0;
 	bool ok = true;
 
-	if (!exchanges)
+	if (!requests)
 		return omr_fail_memory(&call->err);
 	omr_session_lock();
 	binary = omr_registry_remove(descriptor);
 	for (uint32_t i = 0; ok && binary && i < session->device_count; i++) {
 		struct omr_client_device *device = &session->devices[i];
-		struct omr_device_image *placement = find(device, unload.image = binary->id);
+		struct omr_device_image *loaded = find(device, unload.image = binary->id);
 
 		/* Their texts are about to be unmapped, and others may take the addresses. */
 		omr_labels_forget_addresses(&device->labels);
-		if (placement) {
-			omr_request_init(&exchanges[count], call, device);
-			ok = queue_unload(&exchanges[count], placement, &unload);
-			count += exchanges[count].request.id != 0;
+		if (loaded) {
+			omr_request_init(&requests[count], call, device);
+			ok = queue_unload(&requests[count], loaded, &unload);
+			count += requests[count].message.id != 0;
 		}
 	}
 	omr_session_unlock();
 
-	ok = ok && complete_all(exchanges, count);
+	ok = ok && complete_all(requests, count);
 	if (ok && binary)
 		omr_binary_free(binary);
-	free(exchanges);
+	free(requests);
 	return ok;
 }

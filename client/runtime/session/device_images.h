@@ -11,10 +11,10 @@
  */
 bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *device);
 /* Queues an exchange that leaves the mirror alone. */
-bool omr_device_images_queue(struct omr_request *exchange);
+bool omr_device_images_queue(struct omr_request *request);
 
 /* Under the lock: fills in which kernel it is, and makes the exchange wait if it may print. */
-bool omr_device_images_find_kernel(struct omr_request *exchange, const void *key,
+bool omr_device_images_find_kernel(struct omr_request *request, const void *key,
 				   Omr__Launch *launch);
 
 /* Unregisters a binary and unloads it from every device, running its destructors there. */

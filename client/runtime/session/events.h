@@ -16,7 +16,7 @@ enum omr_output_mode {
 };
 
 /* Never waits. Fails if a request has, or if a device is lost that owes something. */
-bool omr_events_handle(struct omr_client_session *session, enum omr_output_mode manner,
+bool omr_events_handle(struct omr_client_session *session, enum omr_output_mode mode,
 		       struct omr_error *err);
 
 bool omr_events_pending(const struct omr_client_device *device);
@@ -24,10 +24,10 @@ bool omr_events_pending(const struct omr_client_device *device);
 bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err);
 
 /* Takes the notes, then sleeps unless the pipe's event count has moved on from `seen`. */
-bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode manner, uint32_t seen,
+bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode mode, uint32_t seen,
 		    struct omr_error *err);
 /* The same, as a port's `pause`. */
-bool omr_wait_for_framer(struct omr_framer *port, enum omr_framer_need need, uint32_t seen,
+bool omr_wait_for_framer(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
 			 struct omr_error *err);
 
 #endif

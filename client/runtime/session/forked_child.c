@@ -14,27 +14,27 @@ static const struct omr_entry *find(const struct omr_table *table, const struct 
 }
 
 /* A child has its own copy of a declared variable, which is no answer until the child sets it. */
-static bool is_out_of_reach(const struct omr_client_device *own,
-			    const struct omr_client_device *parents, enum omr_construct_kind kind,
-			    const struct omr_item *item)
+static bool is_unreachable(const struct omr_client_device *own,
+			   const struct omr_client_device *parent, enum omr_construct_kind kind,
+			   const struct omr_item *item)
 {
-	const struct omr_entry *entry = find(&parents->mirror, item);
+	const struct omr_entry *entry = find(&parent->mirror, item);
 	bool fetches = item->flags & OMR_MAP_FROM;
 
 	if (!entry || entry->origin == OMR_ORIGIN_FUNCTION)
 		return false;
 	if (entry->origin == OMR_ORIGIN_DECLARED)
-		return fetches && kind != OMR_CONSTRUCT_TARGET && parents->written && !own->written;
+		return fetches && kind != OMR_CONSTRUCT_TARGET && parent->written && !own->written;
 	return kind != OMR_CONSTRUCT_EXIT || fetches;
 }
 
 static struct omr_short_string describe(const struct omr_item *item)
 {
-	struct omr_short_string phrase = omr_source_expression(item->name);
+	struct omr_short_string text = omr_source_expression(item->name);
 
-	if (!phrase.text[0])
-		snprintf(phrase.text, sizeof(phrase.text), "at 0x%" PRIx64, item->host.address);
-	return phrase;
+	if (!text.text[0])
+		snprintf(text.text, sizeof(text.text), "at 0x%" PRIx64, item->host.address);
+	return text;
 }
 
 static void release(struct omr_table *mirror, const struct omr_construct *construct)
@@ -50,12 +50,12 @@ static void release(struct omr_table *mirror, const struct omr_construct *constr
 bool omr_forked_child_check(const struct omr_client_device *device,
 			    const struct omr_construct *construct, struct omr_error *err)
 {
-	for (struct omr_client_session *past = device->session->inherited; past;
-	     past = past->inherited) {
-		struct omr_client_device *parents = &past->devices[device->number];
+	for (struct omr_client_session *ancestor = device->session->inherited; ancestor;
+	     ancestor = ancestor->inherited) {
+		struct omr_client_device *parent = &ancestor->devices[device->number];
 
 		for (size_t i = 0; i < construct->count; i++)
-			if (is_out_of_reach(device, parents, construct->kind, &construct->items[i]))
+			if (is_unreachable(device, parent, construct->kind, &construct->items[i]))
 				return omr_fail(
 					err, OMR_ERR_UNSUPPORTED,
 					"a forked child cannot reach what its parent had on device "
@@ -64,7 +64,7 @@ bool omr_forked_child_check(const struct omr_client_device *device,
 					"with `target exit data map(delete:)`.",
 					device->number, describe(&construct->items[i]).text);
 		if (construct->kind == OMR_CONSTRUCT_EXIT)
-			release(&parents->mirror, construct);
+			release(&parent->mirror, construct);
 	}
 	return true;
 }

@@ -12,7 +12,7 @@
 #endif
 
 enum {
-	PAGE = 4096
+	PAGE_BYTES = 4096
 };
 
 /* Has the kernel add 0 to a word of the page, which fails where a store would crash. */
@@ -26,17 +26,18 @@ static bool page_is_writable(uint64_t page)
 }
 
 /* Gives the length of a first part of the bytes that is all writable, or all read-only. */
-static size_t examine(struct omr_writable_pages *known, uint64_t address, size_t size,
-		      bool *writable)
+static size_t classify_pages(struct omr_writable_pages *known, uint64_t address, size_t size,
+			     bool *writable)
 {
-	uint64_t begin = address / PAGE * PAGE, end = omr_align_up(address + size, PAGE);
+	uint64_t begin = address / PAGE_BYTES * PAGE_BYTES,
+		 end = omr_align_up(address + size, PAGE_BYTES);
 
 	*writable = true;
 	if (known->begin <= begin && end <= known->end)
 		return size;
 	/* This asks about many pages at once, but also fails for devices, and before Linux 5.14. */
 	if (madvise((void *)begin, end - begin, MADV_POPULATE_WRITE)) {
-		end = begin + PAGE;
+		end = begin + PAGE_BYTES;
 		*writable = page_is_writable(begin);
 	}
 	if (*writable)
@@ -48,18 +49,18 @@ static bool store(void *context, uint64_t to, const void *from, size_t size, str
 {
 	for (size_t done = 0, part; done < size; done += part) {
 		const char *bytes = (const char *)from + done;
-		void *place = (void *)(to + done);
+		void *target = (void *)(to + done);
 		bool writable;
 
-		part = examine(context, to + done, size - done, &writable);
+		part = classify_pages(context, to + done, size - done, &writable);
 		if (writable)
-			memcpy(place, bytes, part);
-		else if (memcmp(place, bytes, part) != 0)
+			memcpy(target, bytes, part);
+		else if (memcmp(target, bytes, part) != 0)
 			return omr_fail(err, OMR_ERR_INVALID,
 					"data that has changed on the device cannot be copied back "
 					"to read-only memory, near %p. Map constant data with "
 					"map(to:), and do not write to it.",
-					place);
+					target);
 	}
 	return true;
 }
@@ -70,9 +71,9 @@ struct omr_span_memory omr_host_memory(struct omr_writable_pages *pages)
 		.read = omr_span_io_own_memory.read, .write = store, .context = pages};
 }
 
-static void dirty_pages(uint64_t address, size_t size)
+static void touch_pages(uint64_t address, size_t size)
 {
-	for (uint64_t at = address; at < address + size; at = (at / PAGE + 1) * PAGE)
+	for (uint64_t at = address; at < address + size; at = (at / PAGE_BYTES + 1) * PAGE_BYTES)
 		*(volatile char *)at = *(volatile char *)at;
 }
 
@@ -86,10 +87,10 @@ void omr_host_memory_touch(const omr_span_list *spans)
 		for (size_t done = 0, part; run >= OMR_MIN_BLOCK && done < run; done += part) {
 			bool writable;
 
-			part = examine(&known, address + done, omr_min(run - done, OMR_MAX_FRAME),
-				       &writable);
+			part = classify_pages(&known, address + done,
+					      omr_min(run - done, OMR_MAX_FRAME), &writable);
 			if (writable)
-				dirty_pages(address + done, part);
+				touch_pages(address + done, part);
 		}
 		omr_cursor_advance(&cursor, run);
 	}

@@ -12,7 +12,7 @@ struct label {
 	char copy[];
 };
 
-struct address {
+struct label_address {
 	struct omr_range first_byte;
 	uint32_t number;
 };
@@ -49,18 +49,18 @@ bool omr_labels_number(struct omr_labels *labels, const char *text, uint32_t *nu
 {
 	struct omr_range *known = omr_ranges_containing(&labels->by_address, (uintptr_t)text);
 	const struct label *label;
-	struct address *address;
+	struct label_address *address;
 
 	if (known) {
-		*number = OMR_CONTAINER(known, struct address, first_byte)->number;
+		*number = OMR_CONTAINER(known, struct label_address, first_byte)->number;
 		return true;
 	}
 	label = find_or_add(labels, text);
 	address = label ? malloc(sizeof(*address)) : NULL;
 	if (!address)
 		return omr_fail_memory(err);
-	*address = (struct address){{.begin = (uintptr_t)text, .end = (uintptr_t)text + 1},
-				    label->number};
+	*address = (struct label_address){{.begin = (uintptr_t)text, .end = (uintptr_t)text + 1},
+					  label->number};
 	omr_ranges_insert(&labels->by_address, &address->first_byte);
 	*number = label->number;
 	return true;
@@ -70,6 +70,6 @@ void omr_labels_forget_addresses(struct omr_labels *labels)
 {
 	for (struct omr_range *range; (range = omr_ranges_from(&labels->by_address, 0));) {
 		omr_ranges_remove(&labels->by_address, range);
-		free(OMR_CONTAINER(range, struct address, first_byte));
+		free(OMR_CONTAINER(range, struct label_address, first_byte));
 	}
 }

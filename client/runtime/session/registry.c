@@ -117,10 +117,10 @@ unsigned omr_registry_oldest_clang(void)
 	omr_session_lock();
 	TAILQ_FOREACH(binary, &binaries, link) {
 		for (size_t i = 0;
-		     !binary->clang_sought && !binary->clang && i < binary->images.count; i++)
+		     !binary->clang_checked && !binary->clang && i < binary->images.count; i++)
 			binary->clang = omr_clang_version_in(binary->images.at[i].code,
 							     binary->images.at[i].size);
-		binary->clang_sought = true;
+		binary->clang_checked = true;
 		oldest = (unsigned)omr_min(oldest, binary->clang);
 	}
 	omr_session_unlock();

@@ -34,7 +34,7 @@ struct omr_binary {
 	OMR_ARRAY(Omr__Symbol *) symbol_pointers;
 	OMR_ARRAY(struct omr_kernel_key) kernels;
 	bool requires_shared_memory;
-	bool clang_sought;
+	bool clang_checked;
 	unsigned clang; /* its major version, or 0 */
 };
 

@@ -6,7 +6,7 @@
 #include "client/runtime/session/host_memory.h"
 
 enum {
-	MOST_HELD = OMR_MAX_RECORD / 4,
+	MAX_HASH_BYTES = OMR_MAX_RECORD / 4,
 	FIELD_OVERHEAD = 8, /* protobuf's tag and length, at most */
 };
 
@@ -17,31 +17,31 @@ struct omr_download {
 	omr_span_list spans;
 };
 
-void omr_request_init(struct omr_request *exchange, struct omr_call *call,
+void omr_request_init(struct omr_request *request, struct omr_call *call,
 		      struct omr_client_device *device)
 {
-	*exchange = (struct omr_request){call, device, .request = OMR__REQUEST__INIT};
+	*request = (struct omr_request){call, device, .message = OMR__REQUEST__INIT};
 }
 
-bool omr_request_label(struct omr_request *exchange, const char *text, uint32_t *number)
+bool omr_request_label(struct omr_request *request, const char *text, uint32_t *number)
 {
-	struct omr_labels *labels = &exchange->device->labels;
-	struct omr_error *err = &exchange->call->err;
+	struct omr_labels *labels = &request->device->labels;
+	struct omr_error *err = &request->call->err;
 	uint32_t known = labels->count;
 
 	*number = 0;
 	return !text || (omr_labels_number(labels, text, number, err) &&
-			 (*number <= known || omr_array_push(&exchange->new_labels, text, err)));
+			 (*number <= known || omr_array_push(&request->new_labels, text, err)));
 }
 
-static bool announce_download(struct omr_request *exchange)
+static bool register_download(struct omr_request *request)
 {
-	exchange->download = malloc(sizeof(*exchange->download));
-	if (!exchange->download)
-		return omr_fail_memory(&exchange->call->err);
-	*exchange->download =
-		(struct omr_download){.order = exchange->order, .spans = exchange->downloads};
-	LIST_INSERT_HEAD(&exchange->device->session->downloads, exchange->download, link);
+	request->download = malloc(sizeof(*request->download));
+	if (!request->download)
+		return omr_fail_memory(&request->call->err);
+	*request->download =
+		(struct omr_download){.order = request->order, .spans = request->downloads};
+	LIST_INSERT_HEAD(&request->device->session->downloads, request->download, link);
 	return true;
 }
 
@@ -54,15 +54,15 @@ static uint64_t bytes_in(const omr_span_list *spans)
 	return bytes;
 }
 
-static enum omr_wait_reason reason_to_wait(const struct omr_request *exchange)
+static enum omr_wait_reason reason_to_wait(const struct omr_request *request)
 {
-	const struct omr_client_settings *settings = &exchange->device->session->settings;
+	const struct omr_client_settings *settings = &request->device->session->settings;
 
-	if (exchange->downloads.count)
+	if (request->downloads.count)
 		return OMR_REASON_DATA;
-	if (exchange->reason)
-		return exchange->reason;
-	if (exchange->request.info)
+	if (request->reason)
+		return request->reason;
+	if (request->message.info)
 		return OMR_REASON_INFO;
 	if (settings->wait == OMR_WAIT_CLOCK_UNAVAILABLE)
 		return OMR_REASON_UNCAUGHT_CLOCKS;
@@ -75,94 +75,94 @@ static void update_backlog(struct omr_client_device *device)
 
 	/* The time is read second, so that it includes that of every finished kernel. */
 	omr_backlog_update(&device->backlog, finished,
-			   device->port.channel->state->link_stats.kernel_time);
+			   device->framer.channel->state->link_stats.kernel_time);
 }
 
-static bool holds_back(const struct omr_request *exchange)
+static bool is_throttled(const struct omr_request *request)
 {
-	const struct omr_client_device *device = exchange->device;
+	const struct omr_client_device *device = request->device;
 
-	return !exchange->request.wait && exchange->stake != OMR_EFFECT_NONE &&
-	       omr_backlog_must_wait(&device->backlog, exchange->request.id,
-				     device->port.channel->state->link_stats.round_trip);
+	return !request->message.wait && request->effect != OMR_EFFECT_NONE &&
+	       omr_backlog_must_wait(&device->backlog, request->message.id,
+				     device->framer.channel->state->link_stats.round_trip);
 }
 
-static bool add_to_backlog(struct omr_request *exchange)
+static bool add_to_backlog(struct omr_request *request)
 {
-	struct omr_backlog_work work = omr_request_work_of(&exchange->request);
+	struct omr_backlog_work work = omr_request_work_of(&request->message);
 
-	exchange->device->written |= work.launches || work.bytes;
-	update_backlog(exchange->device);
-	if (!omr_backlog_add(&exchange->device->backlog, &work, &exchange->call->err))
+	request->device->written |= work.launches || work.bytes;
+	update_backlog(request->device);
+	if (!omr_backlog_add(&request->device->backlog, &work, &request->call->err))
 		return false;
-	exchange->held_back = holds_back(exchange);
+	request->throttled = is_throttled(request);
 	return true;
 }
 
-bool omr_request_queue(struct omr_request *exchange)
+bool omr_request_queue(struct omr_request *request)
 {
-	struct omr_client_device *device = exchange->device;
+	struct omr_client_device *device = request->device;
 	struct omr_client_session *session = device->session;
-	Omr__Request *request = &exchange->request;
+	Omr__Request *message = &request->message;
 
-	if (!omr_request_label(exchange, exchange->call->location, &request->location))
+	if (!omr_request_label(request, request->call->location, &message->location))
 		return false;
-	request->new_labels = (char **)exchange->new_labels.at;
-	request->n_new_labels = exchange->new_labels.count;
-	request->info = (uint32_t)session->settings.info;
-	request->upload_size += bytes_in(&exchange->uploads);
-	exchange->download_size = bytes_in(&exchange->downloads);
-	exchange->reason = reason_to_wait(exchange);
-	request->wait = exchange->reason != OMR_REASON_NONE;
+	message->new_labels = (char **)request->new_labels.at;
+	message->n_new_labels = request->new_labels.count;
+	message->info = (uint32_t)session->settings.info;
+	message->upload_size += bytes_in(&request->uploads);
+	request->download_size = bytes_in(&request->downloads);
+	request->reason = reason_to_wait(request);
+	message->wait = request->reason != OMR_REASON_NONE;
 
-	request->id = ++device->requests;
-	exchange->order = ++session->exchanges;
-	exchange->may_clash = !LIST_EMPTY(&session->downloads);
-	if (request->wait)
-		exchange->reply_turn = device->replies_owed++;
-	exchange->stake = omr_request_effect_of(request);
-	return add_to_backlog(exchange) &&
-	       (exchange->downloads.count == 0 || announce_download(exchange));
+	message->id = ++device->requests;
+	request->order = ++session->requests;
+	request->may_overlap = !LIST_EMPTY(&session->downloads);
+	if (message->wait)
+		request->reply_turn = device->replies_owed++;
+	request->effect = omr_request_effect_of(message);
+	return add_to_backlog(request) &&
+	       (request->downloads.count == 0 || register_download(request));
 }
 
-static struct omr_shm *pipe_of(const struct omr_request *exchange)
+static struct omr_shm *shm_of(const struct omr_request *request)
 {
-	return &exchange->device->session->link.shm;
+	return &request->device->session->link.shm;
 }
 
-static bool await(struct omr_request *exchange, bool (*ready)(const struct omr_request *))
+static bool wait_until(struct omr_request *request, bool (*ready)(const struct omr_request *))
 {
 	for (;;) {
-		uint32_t seen = omr_shm_events(pipe_of(exchange));
+		uint32_t seen = omr_shm_events(shm_of(request));
 
-		if (ready(exchange))
+		if (ready(request))
 			return true;
-		if (!omr_wait_sleep(exchange->device->session, OMR_OUTPUT_STDIO, seen,
-				    &exchange->call->err))
+		if (!omr_wait_sleep(request->device->session, OMR_OUTPUT_STDIO, seen,
+				    &request->call->err))
 			return false;
 	}
 }
 
-static struct omr_range hull_of(const omr_span_list *spans)
+static struct omr_range bounds_of(const omr_span_list *spans)
 {
-	struct omr_range hull = {.begin = UINT64_MAX};
+	struct omr_range bounds = {.begin = UINT64_MAX};
 
 	for (size_t i = 0; i < spans->count; i++) {
-		hull.begin = omr_min(hull.begin, spans->at[i].address);
-		hull.end = omr_max(hull.end, omr_span_end(&spans->at[i]));
+		bounds.begin = omr_min(bounds.begin, spans->at[i].address);
+		bounds.end = omr_max(bounds.end, omr_span_end(&spans->at[i]));
 	}
-	return hull;
+	return bounds;
 }
 
 /* Long lists are judged by their bounds, which can only make a thread wait without need. */
 static bool overlap(const omr_span_list *left, const omr_span_list *right)
 {
 	enum {
-		MOST_PAIRS = 4096
+		MAX_PAIRS = 4096
 	};
 
-	if (left->count * right->count > MOST_PAIRS) {
-		struct omr_range a = hull_of(left), b = hull_of(right);
+	if (left->count * right->count > MAX_PAIRS) {
+		struct omr_range a = bounds_of(left), b = bounds_of(right);
 
 		return a.begin < b.end && b.begin < a.end;
 	}
@@ -175,211 +175,210 @@ static bool overlap(const omr_span_list *left, const omr_span_list *right)
 }
 
 /* Bytes that another thread's download has yet to write are not the ones to send, or to hash. */
-static bool host_bytes_are_final(const struct omr_request *exchange)
+static bool host_bytes_are_final(const struct omr_request *request)
 {
 	const struct omr_download *other;
 	bool final = true;
 
 	omr_session_lock();
-	LIST_FOREACH(other, &exchange->device->session->downloads, link)
+	LIST_FOREACH(other, &request->device->session->downloads, link)
 		final = final &&
-			(other->order >= exchange->order ||
-			 (!overlap(&other->spans, &exchange->uploads) &&
-			  !(exchange->hashes && overlap(&other->spans, &exchange->downloads))));
+			(other->order >= request->order ||
+			 (!overlap(&other->spans, &request->uploads) &&
+			  !(request->hashes && overlap(&other->spans, &request->downloads))));
 	omr_session_unlock();
 	return final;
 }
 
-static bool is_next_to_send(const struct omr_request *exchange)
+static bool is_next_to_send(const struct omr_request *request)
 {
-	return exchange->device->sent + 1 == exchange->request.id;
+	return request->device->sent + 1 == request->message.id;
 }
 
-static bool is_next_to_receive(const struct omr_request *exchange)
+static bool is_next_to_receive(const struct omr_request *request)
 {
-	return exchange->device->replies_taken == exchange->reply_turn;
+	return request->device->replies_read == request->reply_turn;
 }
 
-static void record_request(const struct omr_request *exchange)
+static void report_request(const struct omr_request *request)
 {
-	const Omr__Request *request = &exchange->request;
-	struct omr_request_info facts = {request->id, request->upload_size, exchange->download_size,
-					 .is_image = request->body_case == OMR__REQUEST__BODY_LOAD};
+	const Omr__Request *message = &request->message;
+	struct omr_request_info info = {message->id, message->upload_size, request->download_size,
+					.is_image = message->body_case == OMR__REQUEST__BODY_LOAD};
 
-	omr_reporter_send_request(exchange->device, &facts, exchange->kernel,
-				  exchange->call->location);
+	omr_reporter_send_request(request->device, &info, request->kernel, request->call->location);
 }
 
 /* Hashes only spare bytes, so they must never be what makes a request too large. */
-static size_t room_for_hashes(const struct omr_request *exchange)
+static size_t room_for_hashes(const struct omr_request *request)
 {
-	uint64_t announced = exchange->device->max_request_size;
+	uint64_t announced = request->device->max_request_size;
 	uint64_t limit = announced ? omr_min(announced, OMR_MAX_RECORD) : OMR_MAX_RECORD;
-	uint64_t used = omr__request__get_packed_size(&exchange->request) + FIELD_OVERHEAD;
+	uint64_t used = omr__request__get_packed_size(&request->message) + FIELD_OVERHEAD;
 
-	return omr_min(limit - omr_min(limit, used), MOST_HELD) / sizeof(struct omr_hash);
+	return omr_min(limit - omr_min(limit, used), MAX_HASH_BYTES) / sizeof(struct omr_hash);
 }
 
-static bool send_request(struct omr_request *exchange)
+static bool send_message(struct omr_request *request)
 {
-	struct omr_framer *port = &exchange->device->port;
-	struct omr_error *err = &exchange->call->err;
+	struct omr_framer *framer = &request->device->framer;
+	struct omr_error *err = &request->call->err;
 	omr_hash_list host_hashes = {0};
 	bool ok;
 
-	exchange->hashes = exchange->downloads.count && port->channel->state->hash_downloads;
-	if (!await(exchange, is_next_to_send) ||
-	    (exchange->may_clash && !await(exchange, host_bytes_are_final)))
+	request->hashes = request->downloads.count && framer->channel->state->hash_downloads;
+	if (!wait_until(request, is_next_to_send) ||
+	    (request->may_overlap && !wait_until(request, host_bytes_are_final)))
 		return false;
-	if (port->channel->state->closed)
-		return omr_events_handle(exchange->device->session, OMR_OUTPUT_STDIO, err) &&
-		       ((exchange->stake == OMR_EFFECT_NONE && !exchange->request.wait) ||
-			omr_events_fail_closed(exchange->device, err));
-	if (exchange->hashes)
-		omr_host_memory_touch(&exchange->downloads);
-	ok = !exchange->hashes ||
-	     omr_span_io_hash_blocks(&exchange->downloads, room_for_hashes(exchange), &host_hashes,
+	if (framer->channel->state->closed)
+		return omr_events_handle(request->device->session, OMR_OUTPUT_STDIO, err) &&
+		       ((request->effect == OMR_EFFECT_NONE && !request->message.wait) ||
+			omr_events_fail_closed(request->device, err));
+	if (request->hashes)
+		omr_host_memory_touch(&request->downloads);
+	ok = !request->hashes ||
+	     omr_span_io_hash_blocks(&request->downloads, room_for_hashes(request), &host_hashes,
 				     err);
-	exchange->request.host_hashes = (ProtobufCBinaryData){
+	request->message.host_hashes = (ProtobufCBinaryData){
 		host_hashes.count * sizeof(*host_hashes.at), (uint8_t *)host_hashes.at};
-	record_request(exchange);
-	ok = ok && omr_framer_send_message(port, OMR_FRAME_RECORD, &exchange->request.base, err);
+	report_request(request);
+	ok = ok && omr_framer_send_message(framer, OMR_FRAME_RECORD, &request->message.base, err);
 	free(host_hashes.at);
 	return ok;
 }
 
-static void yield_sending(struct omr_request *exchange)
+static void end_sending(struct omr_request *request)
 {
-	struct omr_client_device *device = exchange->device;
+	struct omr_client_device *device = request->device;
 
 	omr_progress_end_upload(device);
 	if (device->stalled_at)
 		omr_wait_end(device->session, device->stalled_at, OMR_REASON_WINDOW,
-			     exchange->call->location);
+			     request->call->location);
 	device->stalled_at = 0;
-	device->sent = exchange->request.id;
-	omr_shm_wake_app(pipe_of(exchange));
-	omr_shm_wake_relay(pipe_of(exchange), exchange->request.wait);
-	if (exchange->request.wait)
-		exchange->wait_began = omr_wait_begin(device->session);
+	device->sent = request->message.id;
+	omr_shm_wake_app(shm_of(request));
+	omr_shm_wake_relay(shm_of(request), request->message.wait);
+	if (request->message.wait)
+		request->wait_began = omr_wait_begin(device->session);
 }
 
-static bool upload(struct omr_request *exchange)
+static bool upload(struct omr_request *request)
 {
 	struct omr_span_memory memory = omr_span_io_own_memory;
 
-	memory.moved = omr_progress_begin_upload(exchange->device, exchange->request.upload_size);
-	return omr_span_io_send(&exchange->device->port, &exchange->uploads, &memory, NULL, 0,
-				&exchange->call->err);
+	memory.moved = omr_progress_begin_upload(request->device, request->message.upload_size);
+	return omr_span_io_send(&request->device->framer, &request->uploads, &memory, NULL, 0,
+				&request->call->err);
 }
 
-bool omr_request_send(struct omr_request *exchange)
+bool omr_request_send(struct omr_request *request)
 {
-	if (!send_request(exchange) || (exchange->uploads.count && !upload(exchange)))
+	if (!send_message(request) || (request->uploads.count && !upload(request)))
 		return false;
-	yield_sending(exchange);
+	end_sending(request);
 	return true;
 }
 
-static bool download(struct omr_request *exchange)
+static bool download(struct omr_request *request)
 {
-	struct omr_client_device *device = exchange->device;
-	struct omr_error *err = &exchange->call->err;
+	struct omr_client_device *device = request->device;
+	struct omr_error *err = &request->call->err;
 	struct omr_writable_pages pages = {0};
 	struct omr_span_memory memory = omr_host_memory(&pages);
 	struct omr_frame first;
 
 	/* Until the first bytes come, it is kernels that take the time. */
-	if (!omr_framer_next(&device->port, &first, err))
+	if (!omr_framer_next(&device->framer, &first, err))
 		return false;
-	memory.moved = omr_progress_begin_download(device, exchange->download_size);
-	return omr_span_io_receive(&device->port, &exchange->downloads, &memory, exchange->hashes,
+	memory.moved = omr_progress_begin_download(device, request->download_size);
+	return omr_span_io_receive(&device->framer, &request->downloads, &memory, request->hashes,
 				   err);
 }
 
-static bool device_has_caught_up(const struct omr_request *exchange)
+static bool device_has_caught_up(const struct omr_request *request)
 {
 	bool caught_up;
 
 	omr_session_lock();
-	update_backlog(exchange->device);
-	caught_up = !holds_back(exchange);
+	update_backlog(request->device);
+	caught_up = !is_throttled(request);
 	omr_session_unlock();
-	return caught_up || exchange->device->port.channel->state->closed;
+	return caught_up || request->device->framer.channel->state->closed;
 }
 
-static bool await_backlog(struct omr_request *exchange)
+static bool wait_for_backlog(struct omr_request *request)
 {
-	struct omr_client_session *session = exchange->device->session;
+	struct omr_client_session *session = request->device->session;
 	uint64_t began = omr_wait_begin(session);
 
-	omr_shm_wake_relay(pipe_of(exchange), true);
-	if (!await(exchange, device_has_caught_up))
+	omr_shm_wake_relay(shm_of(request), true);
+	if (!wait_until(request, device_has_caught_up))
 		return false;
-	omr_wait_end(session, began, OMR_REASON_QUEUE, exchange->call->location);
+	omr_wait_end(session, began, OMR_REASON_QUEUE, request->call->location);
 	return true;
 }
 
-bool omr_request_receive(struct omr_request *exchange, const Omr__Reply **reply)
+bool omr_request_receive(struct omr_request *request, const Omr__Reply **reply)
 {
-	struct omr_framer *port = &exchange->device->port;
-	struct omr_error *err = &exchange->call->err;
+	struct omr_framer *framer = &request->device->framer;
+	struct omr_error *err = &request->call->err;
 
 	*reply = NULL;
-	if (!exchange->request.wait)
-		return !exchange->held_back || await_backlog(exchange);
-	if (!await(exchange, is_next_to_receive) ||
-	    (exchange->downloads.count && !download(exchange)) ||
-	    !(*reply = omr_framer_receive_record(port, &omr__reply__descriptor, err)))
+	if (!request->message.wait)
+		return !request->throttled || wait_for_backlog(request);
+	if (!wait_until(request, is_next_to_receive) ||
+	    (request->downloads.count && !download(request)) ||
+	    !(*reply = omr_framer_receive_record(framer, &omr__reply__descriptor, err)))
 		return false;
-	if ((*reply)->id != exchange->request.id)
+	if ((*reply)->id != request->message.id)
 		return omr_fail(err, OMR_ERR_INVALID, "server %s answered the wrong request",
-				exchange->device->server);
-	if (exchange->download_size)
-		omr_reporter_send_received(exchange->device, exchange->request.id);
-	omr_wait_end(exchange->device->session, exchange->wait_began, exchange->reason,
-		     exchange->call->location);
+				request->device->server);
+	if (request->download_size)
+		omr_reporter_send_received(request->device, request->message.id);
+	omr_wait_end(request->device->session, request->wait_began, request->reason,
+		     request->call->location);
 	return true;
 }
 
-void omr_request_finish(struct omr_request *exchange)
+void omr_request_finish(struct omr_request *request)
 {
-	struct omr_client_device *device = exchange->device;
+	struct omr_client_device *device = request->device;
 
-	if (exchange->download) {
+	if (request->download) {
 		omr_session_lock();
-		LIST_REMOVE(exchange->download, link);
+		LIST_REMOVE(request->download, link);
 		omr_session_unlock();
-		free(exchange->download);
+		free(request->download);
 	}
-	if (exchange->request.id)
+	if (request->message.id)
 		omr_sync_watch_thread();
-	if (exchange->request.wait) {
-		device->answered = exchange->request.id;
-		device->replies_taken++;
-		omr_shm_wake_app(pipe_of(exchange));
+	if (request->message.wait) {
+		device->answered = request->message.id;
+		device->replies_read++;
+		omr_shm_wake_app(shm_of(request));
 	} else {
-		omr_returned_early(device, exchange->request.id, exchange->stake,
-				   exchange->call->nowait);
+		omr_returned_early(device, request->message.id, request->effect,
+				   request->call->nowait);
 	}
-	free(exchange->uploads.at);
-	free(exchange->downloads.at);
-	free(exchange->new_labels.at);
+	free(request->uploads.at);
+	free(request->downloads.at);
+	free(request->new_labels.at);
 }
 
-bool omr_request_await(struct omr_request *exchange)
+bool omr_request_await(struct omr_request *request)
 {
 	const Omr__Reply *reply;
 
-	if (!omr_request_receive(exchange, &reply))
+	if (!omr_request_receive(request, &reply))
 		return false;
-	omr_request_finish(exchange);
+	omr_request_finish(request);
 	return true;
 }
 
-bool omr_request_run(struct omr_request *exchange)
+bool omr_request_run(struct omr_request *request)
 {
-	return omr_request_send(exchange) && omr_request_await(exchange);
+	return omr_request_send(request) && omr_request_await(request);
 }
 
 bool omr_request_forward(struct omr_request *source, struct omr_request *sink)
@@ -388,26 +387,26 @@ bool omr_request_forward(struct omr_request *source, struct omr_request *sink)
 	struct omr_frame frame;
 	_Atomic uint64_t *moved;
 
-	source->download_size = sink->request.upload_size;
-	if (!omr_request_send(source) || !send_request(sink) ||
-	    !await(source, is_next_to_receive) ||
-	    !omr_framer_next(&source->device->port, &frame, err))
+	source->download_size = sink->message.upload_size;
+	if (!omr_request_send(source) || !send_message(sink) ||
+	    !wait_until(source, is_next_to_receive) ||
+	    !omr_framer_next(&source->device->framer, &frame, err))
 		return false;
-	moved = omr_progress_begin_upload(sink->device, sink->request.upload_size);
-	for (uint64_t left = sink->request.upload_size, size; left; left -= size) {
-		if (!omr_framer_next(&source->device->port, &frame, err))
+	moved = omr_progress_begin_upload(sink->device, sink->message.upload_size);
+	for (uint64_t left = sink->message.upload_size, size; left; left -= size) {
+		if (!omr_framer_next(&source->device->framer, &frame, err))
 			return false;
 		if (!omr_span_io_frame_size(&frame, &size) || size > left)
 			return omr_fail(err, OMR_ERR_INVALID,
 					"server %s sent the wrong number of bytes",
 					source->device->server);
-		if (!omr_framer_send_frame(&sink->device->port, frame.kind, frame.bytes, frame.size,
-					   err))
+		if (!omr_framer_send_frame(&sink->device->framer, frame.kind, frame.bytes,
+					   frame.size, err))
 			return false;
-		omr_framer_consume(&source->device->port, &frame);
+		omr_framer_consume(&source->device->framer, &frame);
 		if (moved)
 			*moved += size;
 	}
-	yield_sending(sink);
+	end_sending(sink);
 	return omr_request_await(source) && omr_request_await(sink);
 }

@@ -24,7 +24,7 @@
 #define GENERATION_SIZE (DEVICE_ADDRESSES_SIZE / GENERATIONS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_mutex_t starting = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
+static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
 static struct omr_client_session *_Atomic current;
 static struct omr_client_session *inherited;
 static unsigned generation; /* how many forks have left a session behind */
@@ -58,19 +58,19 @@ bool omr_session_is_inherited(const void *address)
 /* A signal handler that interrupted us may fork, and then this thread may hold the locks. */
 static void before_fork(void)
 {
-	if (omr_thread.inside)
+	if (omr_thread.in_library)
 		return;
 	omr_sync_for_child();
-	pthread_mutex_lock(&starting);
+	pthread_mutex_lock(&start_lock);
 	omr_session_lock();
 }
 
 static void after_fork(void)
 {
-	if (omr_thread.inside)
+	if (omr_thread.in_library)
 		return;
 	omr_session_unlock();
-	pthread_mutex_unlock(&starting);
+	pthread_mutex_unlock(&start_lock);
 }
 
 /* Freeing the mirrors would only make the child copy their pages. */
@@ -98,20 +98,20 @@ static void prepare_process(void)
 /* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
 static void find_libomp(struct omr_client_session *session)
 {
-	void *inside = omr_loader_find("__kmpc_global_thread_num", omr_registry_any_address());
+	void *symbol = omr_loader_find("__kmpc_global_thread_num", omr_registry_any_address());
 	struct omr_loaded_object libomp;
 
-	if (!omr_loader_object_at(inside, &libomp))
+	if (!omr_loader_object_at(symbol, &libomp))
 		return;
 	session->libomp = libomp.addresses;
 	*(void **)&session->default_device =
-		omr_loader_find_local("omp_get_default_device", inside);
-	*(void **)&session->thread_number = omr_loader_find_local("omp_get_thread_num", inside);
+		omr_loader_find_local("omp_get_default_device", symbol);
+	*(void **)&session->thread_number = omr_loader_find_local("omp_get_thread_num", symbol);
 	*(void **)&session->in_explicit_task =
-		omr_loader_find_local("omp_in_explicit_task", inside);
+		omr_loader_find_local("omp_in_explicit_task", symbol);
 }
 
-static bool add_device(struct omr_client_session *session, const struct omr_remote_device *offer,
+static bool add_device(struct omr_client_session *session, const struct omr_remote_device *remote,
 		       struct omr_error *err)
 {
 	struct omr_client_device *device = &session->devices[session->device_count];
@@ -119,26 +119,26 @@ static bool add_device(struct omr_client_session *session, const struct omr_remo
 	*device = (struct omr_client_device){
 		.session = session,
 		.number = session->device_count++,
-		.description = offer->device,
-		.server = offer->server,
-		.max_request_size = offer->max_request_size,
-		.port = {offer->channel, .wait = omr_wait_for_framer},
+		.description = remote->device,
+		.server = remote->server,
+		.max_request_size = remote->max_request_size,
+		.framer = {remote->channel, .wait = omr_wait_for_framer},
 	};
-	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", offer->server,
-		 offer->device->backend, offer->device->index);
+	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", remote->server,
+		 remote->device->backend, remote->device->index);
 	omr_reporter_send_device(device);
-	return omr_framer_open(&device->port, err) &&
-	       omr_arena_init(&device->note_arena, 2 * (size_t)OMR_MAX_FRAME, err);
+	return omr_framer_open(&device->framer, err) &&
+	       omr_arena_init(&device->event_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
 
 static bool choose_devices(struct omr_client_session *session, struct omr_error *err)
 {
-	const struct omr_device_list *offers = &session->link.devices;
+	const struct omr_device_list *available = &session->link.devices;
 	uint64_t share;
 
-	for (size_t i = 0; i < offers->count; i++)
-		if (omr_registry_has_image_for(offers->at[i].device->architecture) &&
-		    !add_device(session, &offers->at[i], err))
+	for (size_t i = 0; i < available->count; i++)
+		if (omr_registry_has_image_for(available->at[i].device->architecture) &&
+		    !add_device(session, &available->at[i], err))
 			return false;
 	if (session->device_count == 0)
 		return omr_registry_fail_no_device(session->link.startup_reply, err);
@@ -150,7 +150,7 @@ static bool choose_devices(struct omr_client_session *session, struct omr_error 
 	return true;
 }
 
-static bool connect_session(struct omr_client_session *session, const char *folder,
+static bool connect_session(struct omr_client_session *session, const char *directory,
 			    struct omr_error *err)
 {
 	uint64_t start;
@@ -159,10 +159,10 @@ static bool connect_session(struct omr_client_session *session, const char *fold
 	omr_session_lock();
 	ok = omr_registry_check(err);
 	omr_session_unlock();
-	if (!ok || !omr_reporter_open(session, folder, generation, err))
+	if (!ok || !omr_reporter_open(session, directory, generation, err))
 		return false;
 	start = omr_wait_begin(session);
-	if (!omr_link_start(&session->link, folder, session->settings.servers, err))
+	if (!omr_link_start(&session->link, directory, session->settings.servers, err))
 		return false;
 	omr_wait_end(session, start, OMR_REASON_CONNECTION, NULL);
 	omr_session_lock();
@@ -176,7 +176,7 @@ static bool start_session(struct omr_error *err)
 {
 	static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 	struct omr_client_session *session = calloc(1, sizeof(*session));
-	struct omr_path folder;
+	struct omr_path directory;
 	bool ok;
 
 	if (!session)
@@ -184,23 +184,24 @@ static bool start_session(struct omr_error *err)
 	/* All that needs the dynamic loader comes before the lock. */
 	pthread_once(&prepared, prepare_process);
 	find_libomp(session);
-	ok = omr_settings_read(&session->settings, err) && omr_loader_own_directory(&folder, err);
+	ok = omr_settings_read(&session->settings, err) &&
+	     omr_loader_own_directory(&directory, err);
 	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
 	if (session->settings.wait == OMR_WAIT_CLOCK &&
 	    !omr_loader_is_own_address(dlsym(RTLD_DEFAULT, "clock_gettime")))
 		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;
-	omr_progress_init(&session->gauge);
+	omr_progress_init(&session->progress);
 	session->process = getpid();
 
-	pthread_mutex_lock(&starting);
-	if (ok && !current && (ok = connect_session(session, folder.text, err))) {
+	pthread_mutex_lock(&start_lock);
+	if (ok && !current && (ok = connect_session(session, directory.text, err))) {
 		session->inherited = inherited;
 		current = session;
 		session = NULL;
 	}
 	/* After a failure the lock stays taken, so that no other thread tries and fails again. */
 	if (ok)
-		pthread_mutex_unlock(&starting);
+		pthread_mutex_unlock(&start_lock);
 	free(session);
 	return ok;
 }

@@ -30,21 +30,21 @@ struct omr_client_device {
 	const char *server;
 	uint64_t max_request_size; /* or 0 */
 	char uid[400];
-	struct omr_framer port;
+	struct omr_framer framer;
 	struct omr_range addresses; /* that its memory comes from */
 
 	/* Under the lock. */
 	struct omr_table mirror;
 	struct omr_labels labels;
 	struct omr_backlog backlog;
-	bool written;		      /* it has been sent data or a kernel */
-	struct omr_ranges placements; /* of the images that it has, by id */
-	uint32_t last_id_seen;
+	bool written;		  /* it has been sent data or a kernel */
+	struct omr_ranges images; /* of the images that it has, by id */
+	uint32_t last_binary_id;
 	uint64_t requests;
 	_Atomic uint64_t replies_owed;
 
 	/* Threads send, and take replies, in the order of the places that they took. */
-	_Atomic uint64_t sent, replies_taken;
+	_Atomic uint64_t sent, replies_read;
 	_Atomic uint64_t answered; /* the last request whose reply has been taken */
 	struct omr_returned returned;
 
@@ -52,10 +52,10 @@ struct omr_client_device {
 	uint64_t stalled_at;	     /* when it found the pipe full, or 0 */
 	_Atomic uint64_t upload_end; /* where in the pipe's stream the last large upload ends */
 
-	_Atomic uint64_t kernel_time_taken; /* of its total, what waits.c has accounted for */
+	_Atomic uint64_t kernel_time_counted; /* of its total, what waits.c has accounted for */
 
-	atomic_bool reading_notes;
-	struct omr_arena note_arena; /* belongs to whoever set that flag */
+	atomic_bool reading_events;
+	struct omr_arena event_arena; /* belongs to whoever set that flag */
 };
 
 struct omr_client_session {
@@ -75,8 +75,8 @@ struct omr_client_session {
 	} stage;
 
 	struct omr_wait_stats waits;
-	struct omr_reporter_client recorder;
-	struct omr_progress_meter gauge;
+	struct omr_reporter_client reporter;
+	struct omr_progress_meter progress;
 
 	/* The program's libomp, if it has one. */
 	int (*default_device)(void);
@@ -86,7 +86,7 @@ struct omr_client_session {
 	atomic_uint asking_libomp; /* threads, which exit() lets finish first */
 
 	/* Under the lock. */
-	uint64_t exchanges;
+	uint64_t requests;
 	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
 
 	struct omr_client_session *inherited; /* the parent's, as it was at the fork */
@@ -105,13 +105,13 @@ void omr_session_unlock(void);
 
 static inline uint64_t omr_session_last_finished(const struct omr_client_device *device)
 {
-	return omr_max(device->port.channel->state->finished, device->answered);
+	return omr_max(device->framer.channel->state->finished, device->answered);
 }
 
 /* for (uint64_t left = session->open_devices; (device = omr_session_next_device(session, &left));)
  */
-static inline struct omr_client_device *omr_session_next_device(struct omr_client_session *session,
-								uint64_t *left)
+static inline struct omr_client_device *omr_session_next(struct omr_client_session *session,
+							 uint64_t *left)
 {
 	struct omr_client_device *device = *left ? &session->devices[__builtin_ctzll(*left)] : NULL;
 

@@ -10,8 +10,8 @@
 #include "core/util/array.h"
 #include "core/util/units.h"
 
-#define PATIENCE (2 * OMR_SECOND)
-#define REDRAW (200 * OMR_MILLISECOND)
+#define SHOW_AFTER (2 * OMR_SECOND)
+#define REDRAW_INTERVAL (200 * OMR_MILLISECOND)
 #define STILL_SENDING UINT64_MAX
 
 /* The cursor goes back to where it was, so a line that the program has begun stays whole. */
@@ -19,17 +19,17 @@
 #define BEFORE_TEXT "\0337\033[?7l" ERASE /* saves the cursor, and turns wrapping off */
 #define AFTER_TEXT "\033[?7h\0338"
 
-void omr_progress_init(struct omr_progress_meter *gauge)
+void omr_progress_init(struct omr_progress_meter *meter)
 {
 	const char *terminal = omr_env_get("TERM");
 
-	gauge->enabled = terminal && !omr_env_equals(terminal, "dumb") && isatty(STDERR_FILENO);
+	meter->enabled = terminal && !omr_env_equals(terminal, "dumb") && isatty(STDERR_FILENO);
 }
 
 /* An upload has left the pipe long before it arrives. Its last part is acknowledged only later. */
 static uint64_t in_flight_to(const struct omr_client_device *device)
 {
-	const struct omr_channel *channel = device->port.channel;
+	const struct omr_channel *channel = device->framer.channel;
 	uint64_t end = device->upload_end, written = omr_min(end, channel->out.state->written);
 	uint64_t left = written - omr_min(written, channel->state->link_stats.acknowledged);
 
@@ -37,31 +37,31 @@ static uint64_t in_flight_to(const struct omr_client_device *device)
 }
 
 static uint64_t arrived(const struct omr_client_session *session,
-			const struct omr_progress_transfer *flow)
+			const struct omr_progress_transfer *transfer)
 {
-	uint64_t bytes = flow->moved;
+	uint64_t bytes = transfer->moved;
 
-	for (uint32_t i = 0; flow == &session->gauge.up && i < session->device_count; i++)
+	for (uint32_t i = 0; transfer == &session->progress.up && i < session->device_count; i++)
 		bytes -= omr_min(bytes, in_flight_to(&session->devices[i]));
 	return bytes;
 }
 
 static _Atomic uint64_t *begin(struct omr_client_session *session,
-			       struct omr_progress_transfer *flow, uint64_t size)
+			       struct omr_progress_transfer *transfer, uint64_t size)
 {
-	if (!session->gauge.enabled || size < OMR_MIN_BLOCK)
+	if (!session->progress.enabled || size < OMR_MIN_BLOCK)
 		return NULL;
-	if (arrived(session, flow) >= flow->due) {
-		flow->began = omr_now();
-		flow->due_before = flow->due;
+	if (arrived(session, transfer) >= transfer->expected) {
+		transfer->began = omr_now();
+		transfer->expected_before = transfer->expected;
 	}
-	flow->due += size;
-	return &flow->moved;
+	transfer->expected += size;
+	return &transfer->moved;
 }
 
 _Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, uint64_t size)
 {
-	_Atomic uint64_t *moved = begin(device->session, &device->session->gauge.up, size);
+	_Atomic uint64_t *moved = begin(device->session, &device->session->progress.up, size);
 
 	if (moved)
 		device->upload_end = STILL_SENDING;
@@ -70,36 +70,37 @@ _Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, ui
 
 _Atomic uint64_t *omr_progress_begin_download(struct omr_client_device *device, uint64_t size)
 {
-	return begin(device->session, &device->session->gauge.down, size);
+	return begin(device->session, &device->session->progress.down, size);
 }
 
 void omr_progress_end_upload(struct omr_client_device *device)
 {
 	if (device->upload_end == STILL_SENDING)
-		device->upload_end = device->port.channel->out.state->written;
+		device->upload_end = device->framer.channel->out.state->written;
 }
 
 static struct omr_short_string time_left(uint64_t bytes, uint64_t rate)
 {
-	struct omr_short_string phrase = {""};
+	struct omr_short_string text = {""};
 
 	if (rate)
-		snprintf(phrase.text, sizeof(phrase.text), ", %s left",
+		snprintf(text.text, sizeof(text.text), ", %s left",
 			 omr_duration_text((bytes / rate + 1) * OMR_SECOND).text);
-	return phrase;
+	return text;
 }
 
 /* Returns false if there is nothing to tell. */
 static bool describe(const struct omr_client_session *session,
-		     const struct omr_progress_transfer *flow, const char *verb,
+		     const struct omr_progress_transfer *transfer, const char *verb,
 		     struct omr_short_string *line)
 {
-	uint64_t before = flow->due_before, began = flow->began, elapsed = omr_now() - began;
-	uint64_t done = omr_max(arrived(session, flow), before) - before,
-		 whole = flow->due - before;
+	uint64_t before = transfer->expected_before, began = transfer->began,
+		 elapsed = omr_now() - began;
+	uint64_t done = omr_max(arrived(session, transfer), before) - before,
+		 whole = transfer->expected - before;
 	uint64_t rate;
 
-	if (done >= whole || elapsed < PATIENCE)
+	if (done >= whole || elapsed < SHOW_AFTER)
 		return false;
 	rate = done * 1000 / (elapsed / OMR_MILLISECOND);
 	snprintf(line->text, sizeof(line->text),
@@ -110,7 +111,7 @@ static bool describe(const struct omr_client_session *session,
 }
 
 /* The program may since have redirected the stream, or been sent to the background. */
-static void put(const char *text)
+static void write_to_terminal(const char *text)
 {
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 
@@ -119,34 +120,34 @@ static void put(const char *text)
 		syscall(SYS_write, STDERR_FILENO, text, strlen(text));
 }
 
-static void erase(struct omr_progress_meter *gauge)
+static void erase(struct omr_progress_meter *meter)
 {
-	if (atomic_exchange(&gauge->shown, false))
-		put(ERASE);
+	if (atomic_exchange(&meter->shown, false))
+		write_to_terminal(ERASE);
 }
 
 void omr_progress_show(struct omr_client_session *session)
 {
-	struct omr_progress_meter *gauge = &session->gauge;
+	struct omr_progress_meter *meter = &session->progress;
 	struct omr_short_string line;
 
-	if (!gauge->enabled || atomic_exchange(&gauge->busy, true))
+	if (!meter->enabled || atomic_exchange(&meter->busy, true))
 		return;
-	if (omr_now() - gauge->drawn_at >= REDRAW) {
-		gauge->drawn_at = omr_now();
-		if (describe(session, &gauge->up, "sent", &line) ||
-		    describe(session, &gauge->down, "received", &line)) {
-			put(line.text);
-			gauge->shown = true;
+	if (omr_now() - meter->drawn_at >= REDRAW_INTERVAL) {
+		meter->drawn_at = omr_now();
+		if (describe(session, &meter->up, "sent", &line) ||
+		    describe(session, &meter->down, "received", &line)) {
+			write_to_terminal(line.text);
+			meter->shown = true;
 		} else {
-			erase(gauge);
+			erase(meter);
 		}
 	}
-	gauge->busy = false;
+	meter->busy = false;
 }
 
 void omr_progress_hide(struct omr_client_session *session)
 {
-	if (session->gauge.shown)
-		erase(&session->gauge);
+	if (session->progress.shown)
+		erase(&session->progress);
 }

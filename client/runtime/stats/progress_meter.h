@@ -15,8 +15,9 @@ struct omr_client_session;
 
 /* Transfers in one direction that overlap are shown as one. */
 struct omr_progress_transfer {
-	_Atomic uint64_t due, moved; /* bytes since the session began; moved through the pipe */
-	_Atomic uint64_t began, due_before; /* the transfer in progress */
+	_Atomic uint64_t expected,
+		moved; /* bytes since the session began; moved through the pipe */
+	_Atomic uint64_t began, expected_before; /* the transfer in progress */
 };
 
 struct omr_progress_meter {
@@ -26,7 +27,7 @@ struct omr_progress_meter {
 	uint64_t drawn_at; /* belongs to whoever set `busy` */
 };
 
-void omr_progress_init(struct omr_progress_meter *gauge);
+void omr_progress_init(struct omr_progress_meter *meter);
 
 /* Each gives the counter that the bytes must be added to as they move, or NULL for none. */
 _Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, uint64_t size);

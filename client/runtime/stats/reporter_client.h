@@ -16,10 +16,10 @@ struct omr_client_session;
 struct omr_reporter_client {
 	atomic_bool open;
 	struct omr_shm shm;
-	struct omr_framer port;
+	struct omr_framer framer;
 };
 
-bool omr_reporter_open(struct omr_client_session *session, const char *folder, bool forked,
+bool omr_reporter_open(struct omr_client_session *session, const char *directory, bool forked,
 		       struct omr_error *err);
 /* Returns once the report has been printed and the files are whole. */
 void omr_reporter_close(struct omr_client_session *session);

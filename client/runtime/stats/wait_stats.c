@@ -38,9 +38,9 @@ static uint64_t ticks(uint64_t time)
 
 uint64_t omr_wait_stats_total(const struct omr_client_session *session)
 {
-	uint64_t watch = session->waits.stopwatch;
+	uint64_t word = session->waits.timer;
 
-	return (watch % TICK ? watch + ticks(omr_now()) : watch) / TICK * OMR_MICROSECOND;
+	return (word % TICK ? word + ticks(omr_now()) : word) / TICK * OMR_MICROSECOND;
 }
 
 /* Of the busiest device, since the last call. */
@@ -49,10 +49,9 @@ static uint64_t take_kernel_time(struct omr_client_session *session)
 	struct omr_client_device *device;
 	uint64_t most = 0;
 
-	for (uint64_t left = session->open_devices;
-	     (device = omr_session_next_device(session, &left));) {
-		uint64_t total = device->port.channel->state->link_stats.kernel_time;
-		uint64_t before = atomic_exchange(&device->kernel_time_taken, total);
+	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
+		uint64_t total = device->framer.channel->state->link_stats.kernel_time;
+		uint64_t before = atomic_exchange(&device->kernel_time_counted, total);
 
 		most = omr_max(most, total - omr_min(total, before));
 	}
@@ -61,44 +60,44 @@ static uint64_t take_kernel_time(struct omr_client_session *session)
 
 uint64_t omr_wait_begin(struct omr_client_session *session)
 {
-	uint64_t watch = session->waits.stopwatch, now;
+	uint64_t word = session->waits.timer, now;
 
 	/* Those kernels kept nobody waiting. */
-	if (watch % TICK == 0)
+	if (word % TICK == 0)
 		take_kernel_time(session);
 
 	do
 		now = omr_now();
-	while (!atomic_compare_exchange_weak(&session->waits.stopwatch, &watch,
-					     watch + 1 - (watch % TICK == 0 ? ticks(now) : 0)));
+	while (!atomic_compare_exchange_weak(&session->waits.timer, &word,
+					     word + 1 - (word % TICK == 0 ? ticks(now) : 0)));
 	return now;
 }
 
-static uint64_t stop_watch(struct omr_client_session *session)
+static uint64_t stop_timer(struct omr_client_session *session)
 {
-	uint64_t watch = session->waits.stopwatch, now;
+	uint64_t word = session->waits.timer, now;
 
 	do
 		now = omr_now();
-	while (!atomic_compare_exchange_weak(&session->waits.stopwatch, &watch,
-					     watch - 1 + (watch % TICK == 1 ? ticks(now) : 0)));
+	while (!atomic_compare_exchange_weak(&session->waits.timer, &word,
+					     word - 1 + (word % TICK == 1 ? ticks(now) : 0)));
 	return now;
 }
 
 static void log_wait(uint64_t length, enum omr_wait_reason reason, const char *location)
 {
-	struct omr_short_string place = omr_source_location(location);
+	struct omr_short_string where = omr_source_location(location);
 	char line[512];
 
 	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s", length / OMR_MICROSECOND,
-		 omr_wait_reasons[reason].word, place.text[0] ? " at " : "", place.text);
+		 omr_wait_reasons[reason].word, where.text[0] ? " at " : "", where.text);
 	omr_print_stderr("omp-remote: ", line);
 }
 
 void omr_wait_end(struct omr_client_session *session, uint64_t began, enum omr_wait_reason reason,
 		  const char *location)
 {
-	uint64_t kernels = take_kernel_time(session), now = stop_watch(session);
+	uint64_t kernels = take_kernel_time(session), now = stop_timer(session);
 
 	/* A thread that waits for several devices at once spends the time only once. */
 	began = omr_max(began, omr_thread.waited_until);

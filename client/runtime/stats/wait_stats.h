@@ -13,7 +13,7 @@
 struct omr_client_session;
 
 struct omr_wait_stats {
-	_Atomic uint64_t stopwatch; /* which runs while any thread waits */
+	_Atomic uint64_t timer; /* which runs while any thread waits */
 	/* The waits, split into what kernels took and what a remedy could save. */
 	_Atomic uint64_t in_kernels, lost[OMR_REASON_COUNT];
 };
