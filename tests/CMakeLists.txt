@@ -1,4 +1,4 @@
-add_subdirectory(doubles)
+add_subdirectory(fake_drivers)
 add_subdirectory(fuzz)
 add_subdirectory(mock_nvidia)
 add_subdirectory(unit)

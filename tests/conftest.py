@@ -11,6 +11,7 @@ import pytest
 from harness import ROOT
 from harness.process import adopt_orphans, children, reap_children
 from harness.product import Product, Server, User
+from harness.programs import build, source_of
 from harness.sanitizers import SanitizerLog, applies, built_with_sanitizers
 from harness.toolchain import CACHE, Clang
 
@@ -69,18 +70,29 @@ def clang19():
 
 
 @pytest.fixture
+def smoke(clang19):
+    """A small program that offloads, and prints SMOKE_OUTPUT."""
+    return build(clang19, "smoke.c")
+
+
+@pytest.fixture
+def lifetimes(clang19):
+    return clang19.build(source_of("lifetimes.c"))
+
+
+@pytest.fixture
 def new_user(product, tmp_path_factory):
     """Makes users. Their processes must end by themselves, and with no sanitizer report."""
     sanitizers = SanitizerLog(tmp_path_factory.mktemp("sanitizers"))
     earlier = children(os.getpid())
-    # Not under pytest's folder, whose long path leaves no room for the name of a local socket.
+    # Not under pytest's directory, whose long path leaves no room for the name of a local socket.
     with tempfile.TemporaryDirectory(prefix="omr-") as homes:
 
         def make(name, tree=product):
             return User(tree, Path(homes, name), sanitizers.env)
 
         yield make
-        survivors = reap_children(spared=earlier, patience=10)
+        survivors = reap_children(spared=earlier, timeout=10)
     if reports := sanitizers.reports():
         pytest.fail(reports, pytrace=False)
     assert not survivors, f"still running after the test: {survivors}"

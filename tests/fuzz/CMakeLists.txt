@@ -24,4 +24,4 @@ if(TARGET omr_spirv_rewrite AND TARGET spirv-runtime)
   # Its seeds are built with the flags that omp-remote prints.
   add_dependencies(fuzz_spirv omp-remote spirv-runtime)
 endif()
-omr_add_fuzzer(trunk LIBRARIES omr_cluster)
+omr_add_fuzzer(mux LIBRARIES omr_cluster)

@@ -37,7 +37,7 @@ char *fake_dlerror(void)
 	return "no such file";
 }
 
-/* Only a library has names that begin with "scal", as in tests/programs/scaling.c. */
+/* Only a library has names that begin with "scal", as in tests/e2e/runtime/programs/scaling.c. */
 void *fake_dlsym(void *library, const char *name)
 {
 	if (strcmp(name, "__tgt_register_lib") == 0 || strstr(name, "absent") ||

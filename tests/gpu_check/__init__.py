@@ -1,1 +1,1 @@
-"""The folder that scripts/gpu-check makes: what packs it, and what runs in it."""
+"""The directory that scripts/gpu-check makes: what packs it, and what runs in it."""

@@ -1,4 +1,4 @@
-"""Packs the product, its libraries and the cases that suit a GPU into one folder."""
+"""Packs the product, its libraries and the cases that suit a GPU into one directory."""
 
 import re
 import shlex
@@ -36,16 +36,16 @@ def both_targets(gpu):
     )
 
 
-def add_case(folder, case, target):
+def add_case(directory, case, target):
     """Adds the program, and beside it what the runner must expect, as shell variables."""
     # Line tables are enough for messages to name variables, and are far smaller.
     flags = ("-O2", "-gline-tables-only", *case.flags, "-lm")
     # For AMD, clang includes the C library's headers ahead of the case's first line.
     if "#define _GNU_SOURCE" in case.source.read_text():
         flags += ("-D_GNU_SOURCE=",)
-    shutil.copy(Clang(19).build(case.source, *flags, target=target), folder / case.name)
+    shutil.copy(Clang(19).build(case.source, *flags, target=target), directory / case.name)
     settings = [f"{name}={value}" for name, value in case.env.items()]
-    (folder / f"{case.name}.expect").write_text(
+    (directory / f"{case.name}.expect").write_text(
         f"aborts={int(case.aborts)} devices={case.devices}\n"
         f"settings=({shlex.join(settings)})\n"
         f"stdout=({shlex.join(case.stdout)})\n"
@@ -53,19 +53,19 @@ def add_case(folder, case, target):
     )
 
 
-def add_benchmark(folder, build, target):
+def add_benchmark(directory, build, target):
     shutil.copytree(
-        ROOT / "bench/driver", folder / "driver", ignore=shutil.ignore_patterns("__pycache__")
+        ROOT / "bench/driver", directory / "driver", ignore=shutil.ignore_patterns("__pycache__")
     )
     for instrument in ("relay", "curve"):
-        shutil.copy(build / "bench" / instrument, folder)
+        shutil.copy(build / "bench" / instrument, directory)
     make = ("make", "--silent", f"--jobs={parallel_tests()}", "-C", ROOT / "bench/programs")
-    make += ("QUICK=1",)  # The largest libraries would take half of the folder.
-    run(*make, f"OUT={folder}", f"TARGET={shlex.join(target)}", timeout=900).succeeded()
+    make += ("QUICK=1",)  # The largest libraries would take half of the directory.
+    run(*make, f"OUT={directory}", f"TARGET={shlex.join(target)}", timeout=900).succeeded()
 
 
-def binaries(folder):
-    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+def binaries(directory):
+    files = (path for path in sorted(directory.rglob("*")) if path.is_file())
     return [path for path in files if path.read_bytes()[:4] == b"\x7fELF"]
 
 
@@ -78,40 +78,40 @@ def needed_libraries(binary, found):
             needed_libraries(found[name], found)
 
 
-def clear(folder):
-    if (folder / MARK).exists():
-        shutil.rmtree(folder)
-    elif folder.exists() and any(folder.iterdir()):
-        sys.exit(f"gpu-check: {folder} holds other files; name a new folder")
-    (folder / "cases").mkdir(parents=True)
-    (folder / MARK).touch()
+def clear(directory):
+    if (directory / MARK).exists():
+        shutil.rmtree(directory)
+    elif directory.exists() and any(directory.iterdir()):
+        sys.exit(f"gpu-check: {directory} holds other files; name a new folder")
+    (directory / "cases").mkdir(parents=True)
+    (directory / MARK).touch()
 
 
-def pack(build, folder, gpu, cases, benchmark=True):
-    """Returns the folder's size."""
+def pack(build, directory, gpu, cases, benchmark=True):
+    """Returns the directory's size."""
     target = both_targets(gpu)
-    clear(folder)
-    run("cmake", "--install", build, "--prefix", folder).succeeded()
-    shutil.copy(Path(__file__).parent / "run", folder)
+    clear(directory)
+    run("cmake", "--install", build, "--prefix", directory).succeeded()
+    shutil.copy(Path(__file__).parent / "run", directory)
     with ThreadPoolExecutor(parallel_tests()) as pool:
-        list(pool.map(lambda case: add_case(folder / "cases", case, target), cases))
+        list(pool.map(lambda case: add_case(directory / "cases", case, target), cases))
     if benchmark:
-        add_benchmark(folder / "bench", build, target)
+        add_benchmark(directory / "bench", build, target)
 
     libraries = {}
-    for binary in binaries(folder):
+    for binary in binaries(directory):
         run("strip", "--strip-debug", binary).succeeded()
         needed_libraries(binary, libraries)
     for name, path in libraries.items():
-        shutil.copy(path, folder / "lib" / name)
-    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
+        shutil.copy(path, directory / "lib" / name)
+    return sum(path.stat().st_size for path in directory.rglob("*") if path.is_file())
 
 
-def main(build, folder, architecture):
+def main(build, directory, architecture):
     gpu = Gpu(architecture)
     cases = suitable_cases(gpu)
-    size = pack(Path(build), Path(folder), gpu, cases)
-    print(f"{folder}: {len(cases)} programs for {architecture} and x86_64, {size >> 20} MiB")
+    size = pack(Path(build), Path(directory), gpu, cases)
+    print(f"{directory}: {len(cases)} programs for {architecture} and x86_64, {size >> 20} MiB")
     if size >= SIZE_LIMIT:
         sys.exit(f"gpu-check: the folder must stay under {SIZE_LIMIT >> 20} MiB")
 

@@ -3,7 +3,7 @@
 import re
 
 
-class Findings:
+class DoctorOutput:
     """What the doctor printed, as (verdict, check, text)."""
 
     def __init__(self, result):
@@ -30,4 +30,4 @@ def start_doctor(user, address, *arguments, **options):
 
 
 def doctor(*arguments, **options):
-    return Findings(start_doctor(*arguments, **options).finish(300))
+    return DoctorOutput(start_doctor(*arguments, **options).finish(300))

@@ -1,4 +1,4 @@
-"""GPUs as the tests have them: real images, and the driver doubles of tests/doubles."""
+"""GPUs as the tests have them: real images, and the fake drivers of tests/fake_drivers."""
 
 import json
 import struct
@@ -11,10 +11,10 @@ from harness.toolchain import CACHE, Clang
 
 
 def _toolchain(name):
-    folder = CACHE / "toolchains" / name
-    if not folder.exists():
+    directory = CACHE / "toolchains" / name
+    if not directory.exists():
         pytest.skip(f"{name} is missing: scripts/install-gpu-toolchains needs micromamba")
-    return folder
+    return directory
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,10 @@ class Gpu:
         return (f"--offload-arch={self.processor}", *libraries)
 
     def build(self, name, *flags):
-        """Builds one of tests/gpu/programs. Fixed host addresses make runs comparable."""
+        """Builds one of tests/e2e/gpu/programs. Fixed host addresses make runs comparable."""
         usual = ("-O2", "-g0", "-no-pie", "-fopenmp-extensions", *self.flags)
         return Clang(self.clang).build(
-            f"tests/gpu/programs/{name}", *usual, *flags, target=self.target
+            f"tests/e2e/gpu/programs/{name}", *usual, *flags, target=self.target
         )
 
     def build_launches(self, *flags):
@@ -89,7 +89,7 @@ def random_launch(choose):
 
 
 class DriverLog:
-    """What the doubles have seen. Reading it fails the test if a rule of the API was broken."""
+    """What a fake driver has seen. Reading it fails the test if a rule of the API was broken."""
 
     def __init__(self, path):
         self.path = path
@@ -120,11 +120,11 @@ def image_offset(program):
     return wrapper + struct.unpack_from("<Q", data, wrapper + entry + 24)[0]
 
 
-def altered_copy(program, folder, alter):
+def altered_copy(program, directory, alter):
     """A copy of the program, after `alter` has changed a view that begins with its image."""
     data = bytearray(program.read_bytes())
     alter(memoryview(data)[image_offset(program) :])
-    copy = folder / program.name
+    copy = directory / program.name
     copy.write_bytes(data)
     copy.chmod(0o755)
     return copy

@@ -40,12 +40,12 @@ def size_that_fits(wanted, copies, least):
 
 
 @contextmanager
-def turn(folder, alone):
+def turn(directory, alone):
     """Waits until a test may start: beside other ordinary tests, or alone.
 
     flock() lets shared holders starve an exclusive one, so all take the entry lock first.
     """
-    with open(folder / "tests.entry", "w") as entry, open(folder / "tests.lock", "w") as lock:
+    with open(directory / "tests.entry", "w") as entry, open(directory / "tests.lock", "w") as lock:
         fcntl.flock(entry, fcntl.LOCK_EX)
         fcntl.flock(lock, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
         fcntl.flock(entry, fcntl.LOCK_UN)

@@ -96,7 +96,7 @@ class Process:
         wait_until(lambda: not self.running or text in self.stdout, what, timeout)
         assert text in self.stdout, f"ended without printing {text!r}\n{self._result()}"
 
-    def wait_for_complaint(self, text, timeout=TIMEOUT):
+    def wait_for_stderr(self, text, timeout=TIMEOUT):
         what = f"{text!r} on standard error from {self.command}"
         wait_until(lambda: not self.running or text in self.stderr, what, timeout)
         assert text in self.stderr, f"ended without saying {text!r}\n{self._result()}"
@@ -161,9 +161,9 @@ def adopt_orphans():
     assert ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0) == 0
 
 
-def reap_children(spared, patience):
+def reap_children(spared, timeout):
     """Gives other children `patience` seconds to end. Kills the rest and returns their names."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     killed = []
     while remaining := children(os.getpid()) - spared:
         for pid in remaining:

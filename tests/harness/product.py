@@ -41,7 +41,7 @@ class User:
         }
 
     def start(self, *command, env=None, **options):
-        """Starts a command in the home folder. A variable that is None in `env` is unset."""
+        """Starts a command in the home directory. A variable that is None in `env` is unset."""
         merged = {**self.env, **(env or {})}
         variables = {name: str(value) for name, value in merged.items() if value is not None}
         return Process(*command, env=variables, cwd=self.home, **options)
@@ -79,7 +79,7 @@ class Server:
 
         options = ["--state-dir", self.state, "--listen", listen, *options]
         options += ["--backend", backend] if backend else []
-        # The one hole in the sandbox, for tests/programs/flag.h.
+        # The one hole in the sandbox, for tests/e2e/programs/flag.h.
         env = {"LIBOMPTARGET_REMOTE_SANDBOX_ALLOW": f"host:write={user.home}/flags", **(env or {})}
         self.process = admin.start(*enter, admin.product.daemon, "serve", *options, env=env)
         self.process.wait_for_output("\n")

@@ -1,21 +1,28 @@
-"""The programs in tests/programs, which need a test to drive them."""
+"""The programs in the programs/ directories, which need a test to drive them."""
 
 import re
 
 from harness import ROOT
 
-PROGRAMS = ROOT / "tests/programs"
 SMOKE_OUTPUT = "device 1030 519.5\n"
+
+
+def source_of(name):
+    """Returns the one file of this name in any programs/ directory of the tests."""
+    patterns = ("e2e/programs", "e2e/*/programs", "system/*/programs")
+    found = [path for pattern in patterns for path in ROOT.glob(f"tests/{pattern}/{name}")]
+    assert len(found) == 1, f"exactly one program must be called {name}: {found}"
+    return found[0]
 
 
 def build(clang, name, *flags, **options):
     """Exports the program's functions, which is how scenario.h finds them."""
-    return clang.build(PROGRAMS / name, "-rdynamic", "-lm", *flags, **options)
+    return clang.build(source_of(name), "-rdynamic", "-lm", *flags, **options)
 
 
 def location(name, mark):
     """`FILE:LINE:` for the line of a program that ends in `// line: MARK`."""
-    lines = (PROGRAMS / name).read_text().splitlines()
+    lines = source_of(name).read_text().splitlines()
     (number,) = [n for n, line in enumerate(lines, 1) if line.endswith(f"// line: {mark}")]
     return f"{name}:{number}:"
 

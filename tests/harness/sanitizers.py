@@ -16,7 +16,7 @@ SUPPRESSIONS = {
 }
 # The tests that run under TSan: those in which threads meet in our code, with one compiler.
 THREADED = re.compile(
-    r"""(?! .*clang22 | tests/gpu/ | .*test_compilers) .* (
+    r"""(?! .*clang22 | tests/e2e/gpu/ | .*test_compilers) .* (
         ::test_case\[.*(thread|nowait|async|between_devices)
         | ::(?!test_case\[).*(thread|nowait|overlap|opposite_copies.*clock|watchdog)
         | test_cache.py::test_(tiny_cache|devices_share|cache_survives|one_key)
@@ -40,23 +40,23 @@ def applies(test, sanitizers):
 
 
 class SanitizerLog:
-    def __init__(self, folder):
-        self._folder = folder
+    def __init__(self, directory):
+        self._directory = directory
         for executable, options in ASAN_OPTIONS_FOR.items():
-            (folder / f"{executable}.options").write_text(options)
+            (directory / f"{executable}.options").write_text(options)
         for name, patterns in SUPPRESSIONS.items():
-            (folder / name).write_text(patterns)
-        log = f"log_path={folder}/report"
+            (directory / name).write_text(patterns)
+        log = f"log_path={directory}/report"
         # ASan puts the name of the executable in place of %b.
-        leaks = f"detect_leaks=0:include_if_exists={folder}/%b.options"
-        races = f"suppressions={folder}/races:report_thread_leaks=0:atexit_sleep_ms=50"
+        leaks = f"detect_leaks=0:include_if_exists={directory}/%b.options"
+        races = f"suppressions={directory}/races:report_thread_leaks=0:atexit_sleep_ms=50"
         self.env = {
             # gcc 12's leak check misreads the thread-local blocks of glibc 2.36, and crashes.
             "ASAN_OPTIONS": f"{log}:{leaks}:intercept_tls_get_addr=0",
-            "LSAN_OPTIONS": f"suppressions={folder}/leaks:print_suppressions=0",
+            "LSAN_OPTIONS": f"suppressions={directory}/leaks:print_suppressions=0",
             "UBSAN_OPTIONS": f"{log}:print_stacktrace=1",
             "TSAN_OPTIONS": f"{log}:handle_segv=0:{races}",
         }
 
     def reports(self):
-        return "\n".join(path.read_text() for path in sorted(self._folder.glob("report.*")))
+        return "\n".join(path.read_text() for path in sorted(self._directory.glob("report.*")))

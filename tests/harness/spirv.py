@@ -8,7 +8,7 @@ from harness import ROOT
 from harness.process import run
 from harness.toolchain import CACHE, Clang, compile_cached
 
-PROGRAMS = ROOT / "tests/spirv/programs"
+PROGRAMS = ROOT / "tests/e2e/spirv/programs"
 RUNTIME_FLAG = "--libomptarget-spirv-bc-path="
 
 
@@ -34,9 +34,9 @@ def keep_runtime(bitcode):
 def keep_configuration(original):
     """The same for the configuration file, which includes the header beside it."""
     flags, header = original.read_bytes(), original.with_name("spirv_marker.h").read_bytes()
-    folder = digest(flags + header)
-    keep(f"{folder}/spirv_marker.h", header)
-    return f"--config={keep(f'{folder}/spirv.cfg', flags)}"
+    directory = digest(flags + header)
+    keep(f"{directory}/spirv_marker.h", header)
+    return f"--config={keep(f'{directory}/spirv.cfg', flags)}"
 
 
 class Compiler:
@@ -59,5 +59,5 @@ class Compiler:
         return self.flags[:first] + self.flags[index + 1 :]
 
     def build(self, source, *more, flags=None):
-        driver = self.clang.folder / ("c++" if Path(source).suffix == ".cpp" else "cc")
+        driver = self.clang.directory / ("c++" if Path(source).suffix == ".cpp" else "cc")
         return compile_cached(driver, PROGRAMS / source, *(flags or self.flags), *more, "-lm")

@@ -4,6 +4,7 @@ import fcntl
 import functools
 import hashlib
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -22,27 +23,37 @@ def _identity(compiler):
     return script + run(compiler, "--version").succeeded().stdout
 
 
+def _with_headers(source):
+    """Returns a source file, and each header of the project that it includes, directly or not."""
+    files = [source]
+    for file in files:
+        for name in re.findall(rb'^#include "(.*)"', file.read_bytes(), re.M):
+            places = (directory / name.decode() for directory in (file.parent, ROOT))
+            files += [header for header in places if header.exists() and header not in files]
+    return files
+
+
 def compile_cached(compiler, source, *flags):
     """Returns the output of `compiler SOURCE FLAGS`. A relative source starts at the repository.
 
-    The cache knows the source, the headers beside it and any flag that is a `Path` by content.
+    The cache knows the source, its headers and any flag that is a `Path` by content.
     """
     source = ROOT / source
-    inputs = [source, *sorted(source.parent.glob("*.h"))]
-    inputs += [flag for flag in flags if isinstance(flag, Path)]
+    inputs = _with_headers(source) + [flag for flag in flags if isinstance(flag, Path)]
     recipe = [_identity(compiler), source.name, flags, [path.read_bytes() for path in inputs]]
     if b"target update" in source.read_bytes():
         recipe.append(source.parent)  # The library reads such a directive where it was compiled.
-    folder = CACHE / "programs" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
-    output = folder / source.stem
+    directory = CACHE / "programs" / hashlib.sha256(repr(recipe).encode()).hexdigest()[:24]
+    output = directory / source.stem
 
-    folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / ".lock", "w") as lock:
+    directory.mkdir(parents=True, exist_ok=True)
+    with open(directory / ".lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not output.exists():
-            # From the source's folder, so that messages name it the same in every checkout.
-            partial = folder / ".partial"
-            command = (compiler, source.name, *flags, "-o", partial)
+            # From the source's directory, so that messages name it the same in every checkout.
+            partial = directory / ".partial"
+            root = os.path.relpath(ROOT, source.parent)
+            command = (compiler, source.name, f"-I{root}", *flags, "-o", partial)
             run(*command, cwd=source.parent, timeout=300).succeeded()
             partial.rename(output)
     return output
@@ -53,17 +64,17 @@ class Clang:
 
     def __init__(self, version):
         self.version = version
-        self.folder = CACHE / "toolchains" / str(version)
-        if not (self.folder / "cc").exists():
+        self.directory = CACHE / "toolchains" / str(version)
+        if not (self.directory / "cc").exists():
             pytest.skip(
                 f"clang {version} is missing: scripts/install-toolchains sets it up, "
                 "and needs micromamba for the versions that Debian lacks"
             )
-        self.stock_libraries = self.folder / "lib"
+        self.stock_libraries = self.directory / "lib"
 
     def build(self, source, *flags, target=HOST_TARGET):
         """Builds an offloading program. Later flags override the usual ones."""
-        driver = self.folder / ("c++" if Path(source).suffix == ".cpp" else "cc")
+        driver = self.directory / ("c++" if Path(source).suffix == ".cpp" else "cc")
         usual = ("-O1", "-g", "-fopenmp", "-fopenmp-version=51")
         return compile_cached(driver, source, *usual, *target, *flags)
 

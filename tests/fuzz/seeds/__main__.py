@@ -4,10 +4,10 @@ import importlib
 import sys
 from pathlib import Path
 
-name, folder = sys.argv[1:]
+name, directory = sys.argv[1:]
 module = importlib.import_module(f"fuzz.seeds.{name}")
 for kind in ("valid", "invalid"):
-    Path(folder, kind).mkdir(parents=True)
+    Path(directory, kind).mkdir(parents=True)
     for number, seed in enumerate(getattr(module, kind, tuple)()):
-        Path(folder, kind, f"{number:03}").write_bytes(seed)
-Path(folder, "runs").write_text(str(getattr(module, "RUNS", 10000)))
+        Path(directory, kind, f"{number:03}").write_bytes(seed)
+Path(directory, "runs").write_text(str(getattr(module, "RUNS", 10000)))

@@ -26,9 +26,11 @@ def valid():
     yield image(SM_90.build("printing.c"))
     yield wrapped_image(GFX90A.build("arguments.c"))
     yield GFX90A.build("arguments.c").read_bytes()
-    for source in ("programs/output.c", "cases/global_constructors_run_on_device.cpp"):
+    for source in ("e2e/runtime/programs/output.c", "cases/global_constructors_run_on_device.cpp"):
         yield image(Clang(19).build(f"tests/{source}", "-g0"))
-    yield Clang(19).build("tests/programs/kernel_only.c", "-g0").read_bytes()
-    library = Clang(19).build_library("tests/programs/scaling.c")
+    yield Clang(19).build("tests/e2e/programs/kernel_only.c", "-g0").read_bytes()
+    library = Clang(19).build_library("tests/e2e/runtime/programs/scaling.c")
     run_path = "-Wl,-rpath,/absent:relative:/opt"
-    yield image(Clang(19).build("tests/programs/calls_scaling.c", "-g0", library, run_path))
+    yield image(
+        Clang(19).build("tests/e2e/runtime/programs/calls_scaling.c", "-g0", library, run_path)
+    )

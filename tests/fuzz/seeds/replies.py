@@ -2,7 +2,7 @@
 
 import struct
 
-from harness.wire import BLOCK, DATA, EVENT, RECORD, RECORD_PART, ZEROS, frame, message
+from harness.net.raw_client import BLOCK, DATA, EVENT, RECORD, RECORD_PART, ZEROS, frame, message
 
 SAME, HASH_DOWNLOADS, FIRST_STEP = 7, 0x7F, 0x80
 STEPS = """launch_for_array launch_for_blocks launch_for_nothing launch_in_error enter_for_address

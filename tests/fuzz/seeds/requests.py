@@ -2,7 +2,7 @@
 
 import struct
 
-from harness.wire import BLOCK, DATA, RECORD, RECORD_PART, ZEROS, frame, message
+from harness.net.raw_client import BLOCK, DATA, RECORD, RECORD_PART, ZEROS, frame, message
 
 RUNS = 5000
 

@@ -1,6 +1,6 @@
 """Scripts for a link and a broker. stream.c explains the actions and the kinds of frame."""
 
-from harness.wire import PROTOCOL, frame, message
+from harness.net.raw_client import PROTOCOL, frame, message
 
 RUNS = 1000
 

@@ -18,7 +18,7 @@ void clear_log(void)
 		close(log_file);
 	log_file = memfd_create("log", 0);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", log_file);
-	setenv("DOUBLE_LOG", path, 1);
+	setenv("FAKE_LOG", path, 1);
 }
 
 static const char *read_log(void)

@@ -1,4 +1,4 @@
-/* The log of the driver double that a test is linked with. */
+/* The log of the fake driver that a test is linked with. */
 #ifndef OMR_TESTS_UNIT_GPU_DRIVER_LOG_H
 #define OMR_TESTS_UNIT_GPU_DRIVER_LOG_H
 

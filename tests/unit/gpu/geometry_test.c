@@ -1,4 +1,4 @@
-/* The shapes that no clang 19 program can ask for. tests/gpu holds the rest against stock. */
+/* The shapes that no clang 19 program can ask for. tests/e2e/gpu holds the rest against stock. */
 #include <string.h>
 
 #include "plugins/common/geometry.h"

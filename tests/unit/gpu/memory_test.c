@@ -1,4 +1,4 @@
-/* A GPU back end's pool, staging and queue, through its table and over a driver double. */
+/* A GPU back end's pool, staging and queue, through its table and over a fake driver. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,7 +74,7 @@ static void spare_blocks_make_way_when_the_device_is_full(UNUSED void **state)
 	allocate(4 * MIB);
 }
 
-/* The double never reuses an address, so a new one means that the driver had the old back. */
+/* The fake driver never reuses an address, so a new one means that the driver had the old back. */
 static void no_more_than_a_quarter_of_the_device_stays_spare(UNUSED void **state)
 {
 	uint64_t first = allocate(18 * MIB);
@@ -178,10 +178,10 @@ int main(void)
 		with_device(fetched_bytes_do_not_outlive_a_write),
 	};
 
-	setenv("DOUBLE_MEMORY", "0x4000000", 1);
-	setenv("DOUBLE_IGNORE_QUERIES", "1", 1);
+	setenv("FAKE_MEMORY", "0x4000000", 1);
+	setenv("FAKE_IGNORE_QUERIES", "1", 1);
 	/* The back end asks for the driver by its soname, and so gets the one already loaded. */
-	assert_non_null(dlopen(DOUBLE_PATH, RTLD_NOW));
+	assert_non_null(dlopen(FAKE_DRIVER_PATH, RTLD_NOW));
 	backend = dlsym(dlopen(BACKEND_PATH, RTLD_NOW), "omr_backend");
 	assert_non_null(backend);
 	assert_true(backend->sandbox_needs->prepare(&none, &err));

@@ -1,0 +1,45 @@
+"""One hint when the link took over half of a run longer than 10 seconds, and otherwise silence."""
+
+import re
+import time
+
+from harness.programs import build
+
+
+def hint(process):
+    (line,) = process.finish().succeeded().stderr.splitlines()
+    assert re.match(r"omp-remote: .* this run waited for \d+% of its [\d.]+ s", line), line
+    assert "run --report" in line
+    return line
+
+
+def test_hints(server, user, slow_network, program, clang19):
+    """The runs only sleep, so they share their ten seconds."""
+    own_clock = build(clang19, "reported.c", "-DOWN_CLOCK")
+    address = slow_network(server, round_trip_ms=200).address
+
+    def start(*command, report=None):
+        run = (user.product.client, "run", "--server", address, "--")
+        return user.start(*run, *command, env={"LIBOMPTARGET_REMOTE_REPORT": report})
+
+    slow = (program, "reads_clocks", 10.2)
+    began = time.monotonic()
+    short = start(program, "reads_clocks", 6)
+    at_clock = start(*slow)
+    printing = start(program, "prints", 10.2)
+    uncaught = start(own_clock, *slow[1:])
+    busy = start(program, "waits_less_than_half", 3.2)
+    silenced, reported = start(*slow, report=0), start(*slow, report=1)
+    long_kernels = [
+        start(program, scenario, 12)
+        for scenario in ("fetches_from_a_long_kernel", "waits_at_a_clock")
+    ]
+
+    assert short.finish().succeeded().stderr == "" or time.monotonic() - began > 10
+    assert busy.finish().succeeded().stderr == "" or time.monotonic() - began > 14
+    assert "at clock reads. LIBOMPTARGET_REMOTE_WAIT=data would skip" in hint(at_clock)
+    assert "a kernel that prints" in hint(printing)
+    assert "clocks cannot be caught" in hint(uncaught)
+    assert silenced.finish().succeeded().stderr == ""
+    assert "this run waited" not in reported.finish().succeeded().said("at clock reads").stderr
+    assert [process.finish().succeeded().stderr for process in long_kernels] == ["", ""]

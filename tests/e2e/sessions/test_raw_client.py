@@ -1,0 +1,145 @@
+"""The server trusts nothing that a client says, and a bad request costs only that request."""
+
+import pytest
+
+from harness.net.raw_client import PROTOCOL, RECORD, RawClient, Refused, frame
+from harness.programs import SMOKE_OUTPUT, build
+
+TO, FROM, PRESENT = 0x1, 0x2, 0x1000
+HOST_ADDRESS = 0x10000
+CONTENT = b"resident"
+
+
+def construct(kind, flags, begin, size):
+    item = {"flags": flags, "base_address": begin, "begin": begin, "size": size}
+    return {"kind": kind, "items": [item]}
+
+
+def spans(address, size):
+    return {"spans": [{"address": address, "size": size}]}
+
+
+@pytest.fixture
+def connect(server):
+    clients = []
+
+    def make():
+        clients.append(RawClient(server, f"raw{len(clients)}"))
+        return clients[-1]
+
+    yield make
+    for client in clients:
+        client.socket.close()
+
+
+def open_device(client):
+    assert client.greet().HasField("welcome")
+    client.request(open={"device_count": 1})
+    return client
+
+
+@pytest.fixture
+def client(connect):
+    """Has CONTENT mapped at HOST_ADDRESS."""
+    client = open_device(connect())
+    client.request(CONTENT, construct=construct("ENTER", TO, HOST_ADDRESS, len(CONTENT)))
+    return client
+
+
+def expect_refusal(client, cause, words, *upload, **body):
+    with pytest.raises(Refused, match=words) as refusal:
+        client.request(*upload, **body)
+    assert refusal.value.cause == cause
+    fetch = construct("UPDATE", FROM | PRESENT, HOST_ADDRESS, len(CONTENT))
+    assert client.request(construct=fetch)[1] == CONTENT
+
+
+@pytest.mark.parametrize("begin", [0x20000, HOST_ADDRESS + 4], ids=["absent", "partly-mapped"])
+@pytest.mark.parametrize("kind", ["ENTER", "EXIT", "UPDATE"])
+def test_server_enforces_present(client, kind, begin):
+    request = construct(kind, FROM | PRESENT, begin, 8)
+    expect_refusal(client, "MAPPING", "'present' .* modifier", construct=request)
+
+
+@pytest.mark.parametrize("sent", [0, 15, 17, 200_000])
+def test_wrong_byte_count_is_refused_and_maps_nothing(client, sent):
+    request = construct("ENTER", TO, 0x20000, 16)
+    expect_refusal(client, "INVALID", "bytes", b"x" * sent, construct=request)
+    expect_refusal(client, "MAPPING", "present", construct=construct("ENTER", PRESENT, 0x20000, 16))
+
+
+def test_bytes_for_data_already_present_are_refused(client):
+    request = construct("ENTER", TO, HOST_ADDRESS, len(CONTENT))
+    expect_refusal(client, "INVALID", "bytes", b"replaced", construct=request)
+
+
+def test_unknown_device_address_is_refused(client):
+    address = 0xDEAD0000
+    span = spans(address, 4)["spans"]
+    association = {"host_address": 0x20000, "device_address": address, "size": 4}
+    expect_refusal(client, "INVALID", "dead0000", read=spans(address, 4))
+    expect_refusal(client, "INVALID", "dead0000", b"data", write=spans(address, 4))
+    expect_refusal(client, "INVALID", "dead0000", copy={"to": span, "from": span})
+    expect_refusal(client, "INVALID", "dead0000", release={"address": address})
+    expect_refusal(client, "INVALID", "dead0000", associate=association)
+
+
+def test_access_is_confined_to_a_live_allocation(client):
+    (address,) = client.request(allocate={"size": 4})[0].addresses
+    client.request(b"data", write=spans(address, 4))
+    assert client.request(read=spans(address + 1, 3))[1] == b"ata"
+    expect_refusal(client, "INVALID", f"{address:x}", read=spans(address, 5))
+    expect_refusal(client, "INVALID", f"{address:x}", read=spans(address, 2**64 - 1))
+    client.request(release={"address": address})
+    expect_refusal(client, "INVALID", f"{address:x}", read=spans(address, 4))
+
+
+def test_request_may_span_many_frames(client):
+    request = construct("UPDATE", FROM, HOST_ADDRESS, len(CONTENT))
+    request["items"] *= 20_000
+    assert client.request(construct=request)[1] == CONTENT * 20_000
+
+
+def test_launch_from_unknown_image_is_refused(client):
+    launch = {"kind": "TARGET", "launch": {"image": 9, "abi_version": 3}}
+    expect_refusal(client, "INVALID", "image", construct=launch)
+
+
+def test_sessions_do_not_share_a_table(client, connect):
+    with pytest.raises(Refused, match="present"):
+        open_device(connect()).request(construct=construct("ENTER", PRESENT, HOST_ADDRESS, 8))
+
+
+@pytest.mark.parametrize(
+    "send",
+    [
+        lambda client: client.socket.send(b"\xff not a packet"),
+        lambda client: client.write(frame(RECORD, b"\xff not a request")),
+        lambda client: client.write(frame(0x7F, b"")),
+        lambda client: client.send(chunk={"channel": 5, "sequence": 1, "payload": b"x"}),
+        lambda client: client.send(chunk={"channel": 0, "sequence": 99, "payload": b"x"}),
+    ],
+    ids=["packet", "request", "frame", "channel", "sequence"],
+)
+def test_nonsense_ends_only_that_session(client, server, clang19, send):
+    send(client)
+    while not ((packet := client.receive()).goodbye.reason or packet.chunk.closed):
+        pass
+    assert server.run(build(clang19, "smoke.c")).succeeded().stdout == SMOKE_OUTPUT
+
+
+def test_greeting_agrees_on_protocol_and_capabilities(connect):
+    unassigned = 1 << 63
+    welcome = connect().greet(newest_protocol=99, capabilities=unassigned).welcome
+    assert (welcome.protocol, welcome.capabilities) == (PROTOCOL, 0)
+    assert [(d.backend, d.architecture) for d in welcome.devices] == [("host", "x86_64")]
+
+
+def test_other_protocol_is_refused(connect):
+    reason = connect().greet(oldest_protocol=98, newest_protocol=99).goodbye.reason
+    assert "protocol" in reason and "98" in reason
+
+
+def test_other_architecture_is_refused(connect):
+    reason = connect().greet(architecture="aarch64").goodbye.reason
+    assert "aarch64" in reason and "x86_64" in reason

@@ -1,5 +1,0 @@
-// A library that the program has and the node lacks.
-int laptop_only_answer(void)
-{
-	return 42;
-}

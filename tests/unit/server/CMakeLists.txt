@@ -1,0 +1,1 @@
+omr_add_unit_test(dir_archive SOURCES dir_archive_test.c LIBRARIES omr_server_common)

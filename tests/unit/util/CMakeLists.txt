@@ -1,0 +1,2 @@
+omr_add_unit_test(ranges SOURCES ranges_test.c LIBRARIES omr_util)
+omr_add_unit_test(text SOURCES text_test.c LIBRARIES omr_util)
