@@ -1,15 +1,21 @@
+# Each directory may use only those on later lines:
+#   preload
+#   api
+#   session
+#   deferral, stats, abi (which do not use each other)
 add_library(omptarget-remote MODULE
-  preload/dispatch.c preload/dynamic_loader.c preload/libc_clock.c preload/libc_exit.c
-  preload/libc_spawn.c preload/passthrough.c preload/trampolines.S
-  api/alloc.c api/call.c api/device_info.c api/memcpy.c api/memcpy_async.c api/register.c
-  api/target.c api/unsupported.c api/unused_run.c
-  session/construct.c session/copy.c session/device_images.c session/events.c
-  session/forked_child.c session/host_memory.c session/labels.c session/registry.c
-  session/request.c session/session.c session/settings.c session/sync.c
+  preload/dispatch.c preload/libc_clock.c preload/libc_exit.c preload/libc_spawn.c
+  preload/passthrough.c preload/trampolines.S
+  api/alloc.c api/device_info.c api/memcpy.c api/memcpy_async.c api/register.c api/target.c
+  api/unsupported.c
+  session/call.c session/construct.c session/copy.c session/device_images.c session/events.c
+  session/exit_watch.c session/fatal.c session/forked_child.c session/host_memory.c session/labels.c
+  session/registry.c session/request.c session/session.c session/settings.c session/sync.c
+  session/wait.c
   deferral/backlog.c deferral/request_effects.c deferral/returned.c
-  stats/progress_meter.c stats/reporter_client.c stats/wait_stats.c
-  abi/binary_descriptor.c abi/directive_text.c abi/map_args.c abi/section_parser.c
-  abi/source_file.c abi/strides.c abi/subarray.c)
+  stats/progress_meter.c stats/reporter_client.c stats/unused_run.c stats/wait_stats.c
+  abi/binary_descriptor.c abi/directive_text.c abi/dynamic_loader.c abi/map_args.c
+  abi/section_parser.c abi/source_file.c abi/strides.c abi/subarray.c)
 target_link_libraries(omptarget-remote PRIVATE
   omr_client_common omr_identify omr_mapping ${CMAKE_DL_LIBS})
 # Binding at load keeps the dynamic loader out of signal handlers.

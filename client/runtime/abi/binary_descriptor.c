@@ -1,11 +1,10 @@
-/* Reading what the compiler registers for one executable or library. */
+#include "client/runtime/abi/binary_descriptor.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "client/runtime/session/registry.h"
 
 enum {
 	ENTRY_VERSION = 1,

@@ -6,10 +6,6 @@
 
 #include "client/runtime/abi/section_parser.h"
 #include "client/runtime/abi/source_file.h"
-#include "client/runtime/session/session.h"
-
-/* One byte at the location of each directive that has passed. */
-static struct omr_ranges passed;
 
 static bool is_name_character(char c)
 {
@@ -66,29 +62,29 @@ static bool is_whole(const struct omr_subscript *subscript, const struct omr_sub
 }
 
 /* Returns true if a subscript beyond the `told` outermost ones may leave some elements out. */
-static bool has_partial_rows(const struct omr_section *written, size_t passed_on, const char *name)
+static bool has_partial_rows(const struct omr_section *written, size_t given, const char *name)
 {
 	struct omr_section extents = {0};
 	bool partial = false;
 	char *declaration;
 
-	if (written->count <= passed_on || !subscript_at(written, passed_on - 1)->is_section ||
-	    subscript_at(written, passed_on - 1)->count == 1)
+	if (written->count <= given || !subscript_at(written, given - 1)->is_section ||
+	    subscript_at(written, given - 1)->count == 1)
 		return false;
 	declaration = omr_source_file_read_declaration(name);
 	if (declaration)
 		read_extents(declaration, &extents);
-	for (size_t i = passed_on; i < written->count; i++)
+	for (size_t i = given; i < written->count; i++)
 		partial = partial || !is_whole(subscript_at(written, i), subscript_at(&extents, i));
 	free(declaration);
 	return partial;
 }
 
 /* Only a section of several elements can have lost the subscripts after it. */
-static bool may_be_cut_short(const struct omr_section *passed_on)
+static bool may_be_cut_short(const struct omr_section *given)
 {
-	return passed_on->count && passed_on->subscripts[0].is_section &&
-	       passed_on->subscripts[0].count != 1 && !omr_excerpt_is_blank(array_of(passed_on));
+	return given->count && given->subscripts[0].is_section && given->subscripts[0].count != 1 &&
+	       !omr_excerpt_is_blank(array_of(given));
 }
 
 /* Blanks out the clauses that name sections without moving them. */
@@ -108,56 +104,32 @@ static void drop_dependences(char *line)
 
 static bool check_item(const char *line, const char *name, struct omr_error *err)
 {
-	struct omr_section passed_on, written;
+	struct omr_section given, written;
 	struct omr_excerpt array;
 
-	omr_section_parse(name, &passed_on);
-	if (!may_be_cut_short(&passed_on))
+	omr_section_parse(name, &given);
+	if (!may_be_cut_short(&given))
 		return true;
-	array = array_of(&passed_on);
+	array = array_of(&given);
 	for (const char *at = line; (at = find_name(line, at, array));) {
 		omr_section_parse_subscripts(at, &written);
-		if (has_partial_rows(&written, passed_on.count, name))
+		if (has_partial_rows(&written, given.count, name))
 			return omr_fail(
 				err, OMR_ERR_UNSUPPORTED,
 				"clang does not fully describe the section of '%.*s' in this update: it passes on only '%.*s', so whole rows would move. Write a single column as an index, as in m[0:8][k], and whole rows as in m[0:8][:]; otherwise update each row by itself, as in m[i][k:n].",
 				omr_excerpt_width(array), array.begin,
-				omr_excerpt_width(passed_on.text), passed_on.text.begin);
+				omr_excerpt_width(given.text), given.text.begin);
 	}
-	return true;
-}
-
-static bool has_passed(const char *location)
-{
-	bool known;
-
-	omr_session_lock();
-	known = omr_ranges_containing(&passed, (uintptr_t)location);
-	omr_session_unlock();
-	return known;
-}
-
-static bool remember(const char *location, struct omr_error *err)
-{
-	struct omr_range *range = malloc(sizeof(*range));
-
-	if (!range)
-		return omr_fail_memory(err);
-	*range = (struct omr_range){.begin = (uintptr_t)location, .end = (uintptr_t)location + 1};
-	omr_session_lock();
-	if (!omr_ranges_insert(&passed, range))
-		free(range);
-	omr_session_unlock();
 	return true;
 }
 
 static bool is_worth_reading(const struct omr_abi_maps *maps)
 {
-	struct omr_section passed_on;
+	struct omr_section given;
 
 	for (int32_t i = 0; i < maps->count; i++) {
-		omr_section_parse(maps->names[i], &passed_on);
-		if (may_be_cut_short(&passed_on))
+		omr_section_parse(maps->names[i], &given);
+		if (may_be_cut_short(&given))
 			return true;
 	}
 	return false;
@@ -167,23 +139,12 @@ bool omr_directive_text_check_rows(const char *location, const struct omr_abi_ma
 				   struct omr_error *err)
 {
 	bool ok = true;
-	char *line;
+	char *line = is_worth_reading(maps) ? omr_source_file_read_directive(location) : NULL;
 
-	if (!location || !maps->names || has_passed(location))
-		return true;
-	line = is_worth_reading(maps) ? omr_source_file_read_directive(location) : NULL;
 	if (line)
 		drop_dependences(line);
 	for (int32_t i = 0; ok && line && i < maps->count; i++)
 		ok = check_item(line, maps->names[i], err);
 	free(line);
-	return ok && remember(location, err);
-}
-
-void omr_directive_forget_all(void)
-{
-	for (struct omr_range *range; (range = omr_ranges_from(&passed, 0));) {
-		omr_ranges_remove(&passed, range);
-		free(range);
-	}
+	return ok;
 }

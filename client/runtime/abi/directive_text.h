@@ -18,7 +18,4 @@
 bool omr_directive_text_check_rows(const char *location, const struct omr_abi_maps *maps,
 				   struct omr_error *err);
 
-/* Under the lock: forgets what has passed, since another library's may take the same addresses. */
-void omr_directive_forget_all(void);
-
 #endif

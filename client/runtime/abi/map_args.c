@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/runtime/abi/directive_text.h"
-#include "client/runtime/api/entry.h"
 #include "proto/constants.h"
 
 enum {
@@ -16,6 +14,7 @@ enum {
 /* Also the handle that a mapper gets. */
 struct decoder {
 	enum omr_construct_kind kind;
+	omr_clang_version *oldest_clang;
 	omr_item_list *items;
 	struct omr_item mapped; /* the item whose mapper is running */
 	size_t first_component;
@@ -135,7 +134,8 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 {
 	uint64_t origin = item.flags & OMR_MAP_PTR_AND_OBJ ? item.pointer : item.base;
 	omr_span_list spans = {0};
-	bool ok = omr_strides_to_spans(maps, i, origin, &spans, decoder->err);
+	bool ok =
+		omr_strides_to_spans(maps, i, origin, decoder->oldest_clang, &spans, decoder->err);
 
 	for (size_t span = 0; ok && span < spans.count; span++) {
 		item.host = spans.at[span];
@@ -145,13 +145,12 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 	return ok;
 }
 
-bool omr_map_args_decode(const char *location, const struct omr_abi_maps *maps,
-			 enum omr_construct_kind kind, omr_item_list *items, struct omr_error *err)
+bool omr_map_args_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
+			 omr_clang_version *oldest_clang, omr_item_list *items,
+			 struct omr_error *err)
 {
-	struct decoder decoder = {kind, items, .ok = true, .err = err};
+	struct decoder decoder = {kind, oldest_clang, items, .ok = true, .err = err};
 
-	if (kind == OMR_CONSTRUCT_UPDATE && !omr_directive_text_check_rows(location, maps, err))
-		return false;
 	for (int32_t i = 0; i < maps->count; i++) {
 		omr_abi_mapper *mapper = maps->mappers ? maps->mappers[i] : NULL;
 		struct omr_item item =

@@ -1,4 +1,7 @@
-/* From the compiler's arrays to the mapping engine's items: mappers run, and strides unfold. */
+/*
+ * Turns clang's map arrays into the mapping engine's items. It runs user-defined mappers, and
+ * expands strided sections.
+ */
 #ifndef OMR_CLIENT_RUNTIME_ABI_MAP_ARGS_H
 #define OMR_CLIENT_RUNTIME_ABI_MAP_ARGS_H
 
@@ -6,16 +9,23 @@
 #include "core/mapping/construct.h"
 
 typedef OMR_ARRAY(struct omr_item) omr_item_list;
+/* Returns the oldest major version of clang that built part of the program, or 0 if unknown. */
+typedef unsigned omr_clang_version(void);
 
-/* The RETURN_PARAM items keep their order, and no others appear. `location` may be NULL. */
-bool omr_map_args_decode(const char *location, const struct omr_abi_maps *maps,
-			 enum omr_construct_kind kind, omr_item_list *items, struct omr_error *err);
+/* Appends a construct's items. The RETURN_PARAM items keep their order, and no others appear. */
+bool omr_map_args_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
+			 omr_clang_version *oldest_clang, omr_item_list *items,
+			 struct omr_error *err);
 
-/* strides.c: the host bytes of strided item `i`, whose array starts at `origin`. */
+/* The two exports that a mapper calls, with the handle that omr_map_args_decode() gave it. */
+int64_t omr_map_args_count_components(void *handle);
+omr_abi_mapper omr_map_args_push_component;
+
+/* strides.c: appends the host spans of strided item `i`, whose array starts at `origin`. */
 bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
-			  omr_span_list *spans, struct omr_error *err);
-
-/* For an item of an update that the compiler gives as contiguous: puts back any step it had. */
+			  omr_clang_version *oldest_clang, omr_span_list *spans,
+			  struct omr_error *err);
+/* strides.c: puts back any step that clang dropped from an update's item, to make it contiguous. */
 bool omr_strides_restore(struct omr_item *item, struct omr_error *err);
 
 #endif

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/abi/dynamic_loader.h"
 #include "core/os/path.h"
 
 struct position {

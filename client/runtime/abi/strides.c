@@ -6,7 +6,6 @@
 
 #include "client/runtime/abi/map_args.h"
 #include "client/runtime/abi/section_parser.h"
-#include "client/runtime/session/registry.h"
 
 struct strided {
 	struct omr_section section;
@@ -108,20 +107,22 @@ static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps 
 }
 
 /* Before version 22, a struct in the directive puts the dimensions in the wrong item's place. */
-static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps)
+static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps,
+			   omr_clang_version *oldest_clang)
 {
 	bool members = false;
 
 	for (int32_t i = 0; i < maps->count; i++)
 		members = members || (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
-	return !members || omr_registry_oldest_clang() >= 22 ||
+	return !members || oldest_clang() >= 22 ||
 	       fail_section(&strided->section, "the directive names a member of a struct",
 			    "Update it through a pointer to the member, in a directive of its own",
 			    strided->err);
 }
 
 bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
-			  omr_span_list *spans, struct omr_error *err)
+			  omr_clang_version *oldest_clang, omr_span_list *spans,
+			  struct omr_error *err)
 {
 	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
 	bool in_struct = parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ);
@@ -133,7 +134,7 @@ bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t o
 			err, OMR_ERR_UNSUPPORTED,
 			"clang does not fully describe a strided section unless it records the clause's text. Build with -g or -gline-tables-only, as `omp-remote cflags` does.");
 	omr_section_parse(maps->names[i], &strided.section);
-	if (!check_in_place(&strided, maps) ||
+	if (!check_in_place(&strided, maps, oldest_clang) ||
 	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) || !find_rank(&strided) ||
 	    !check_lengths(&strided))
 		return false;

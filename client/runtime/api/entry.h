@@ -28,10 +28,6 @@ omr_tgt_kernel_entry omr_tgt_kernel, omr_tgt_kernel_nowait;
 omr_tgt_data_entry omr_tgt_data_begin, omr_tgt_data_begin_nowait, omr_tgt_data_end,
 	omr_tgt_data_end_nowait, omr_tgt_data_update, omr_tgt_data_update_nowait;
 
-/* items.c */
-int64_t omr_map_args_count_components(void *handle);
-omr_abi_mapper omr_map_args_push_component;
-
 /* queries.c */
 int omr_api_num_devices(void);
 const char *omr_api_uid_from_device(int device);

@@ -1,7 +1,7 @@
 /* omp_target_memcpy and its relatives: checking their arguments, and turning them into spans. */
 #include "client/runtime/abi/subarray.h"
 #include "client/runtime/api/entry.h"
-#include "client/runtime/session/copy.h"
+#include "client/runtime/api/memcpy_async.h"
 #include "core/os/stderr.h"
 
 enum {

@@ -1,8 +1,8 @@
-/* The asynchronous routines, as tasks of libomp's: the same kind that clang makes for nowait. */
+#include "client/runtime/api/memcpy_async.h"
+
 #include <stdlib.h>
 
-#include "client/runtime/preload/dynamic_loader.h"
-#include "client/runtime/session/copy.h"
+#include "client/runtime/abi/dynamic_loader.h"
 
 enum {
 	TIED = 1,

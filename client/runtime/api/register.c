@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "client/runtime/api/entry.h"
-#include "client/runtime/api/unused_run.h"
 #include "client/runtime/session/device_images.h"
 #include "client/runtime/session/sync.h"
+#include "client/runtime/stats/unused_run.h"
 
 void omr_tgt_register_lib(const struct omr_abi_binary *descriptor)
 {
@@ -78,7 +78,7 @@ void omr_api_unregister_all(void)
 	    session->stage >= OMR_STAGE_CLOSING)
 		return;
 	omr_thread.exiting = true;
-	session->stage = OMR_STAGE_CLOSING;
+	omr_session_set_stage(session, OMR_STAGE_CLOSING);
 	if (!omr_sync_for_unloading())
 		return;
 	for (const struct omr_abi_binary *descriptor; (descriptor = next_to_unload(session));)

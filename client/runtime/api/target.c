@@ -3,11 +3,15 @@
 
 #include "client/runtime/api/entry.h"
 #include "client/runtime/session/construct.h"
+#include "client/runtime/session/registry.h"
 
 static bool run(struct omr_call *call, struct omr_client_device *device,
 		const struct omr_abi_maps *maps, struct omr_construct_args *args)
 {
-	bool ok = omr_map_args_decode(call->location, maps, args->kind, &args->items, &call->err) &&
+	bool ok = (args->kind != OMR_CONSTRUCT_UPDATE ||
+		   omr_registry_check_update(call->location, maps, &call->err)) &&
+		  omr_map_args_decode(maps, args->kind, omr_registry_oldest_clang, &args->items,
+				      &call->err) &&
 		  omr_construct_run(call, device, args);
 	size_t result = 0;
 

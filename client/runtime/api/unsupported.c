@@ -1,8 +1,8 @@
 /* Calls that need nothing of us, and those that a remote device cannot honour. */
 #include <stdio.h>
 
-#include "client/runtime/api/call.h"
 #include "client/runtime/api/entry.h"
+#include "client/runtime/session/fatal.h"
 #include "core/util/source_location.h"
 
 uintptr_t omr_api_no_op(void)

@@ -1,19 +1,16 @@
 /*
- * Requests that have returned to the program before their device finished them, and which threads
- * may take them to be finished. All of it is safe in a signal handler, unless it says otherwise.
+ * Tracks the requests that have returned to the program before their device finished them, and
+ * which threads may assume that they have finished. All of it is safe in a signal handler.
  *
- * A thread that offloads may have heard from any other, so it believes in all that has returned.
- * A thread that does not can learn only through OpenMP's barriers and tasks, or by joining a
- * thread. Otherwise it believes in nothing, so a watchdog's clock never waits for a hung kernel.
+ * A thread that offloads may have heard from any other, so it assumes all that has returned. Any
+ * other thread can learn of a request only at a join (an OpenMP barrier, a taskwait or the end of
+ * a parallel region), in a task, or from pthread_join(). Otherwise it assumes nothing, so a
+ * watchdog's clock never waits for a hung kernel.
  */
 #ifndef OMR_CLIENT_RUNTIME_DEFERRAL_RETURNED_H
 #define OMR_CLIENT_RUNTIME_DEFERRAL_RETURNED_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-struct omr_client_device;
+#include "client/runtime/deferral/thread.h"
 
 /* What the program would lose if a request were never carried out. */
 enum omr_request_effect {
@@ -22,26 +19,28 @@ enum omr_request_effect {
 	OMR_EFFECT_OUTCOME, /* it runs a kernel, or another device depends on it */
 };
 
-/* Of one device: the last request of each kind that has returned early, or 0. */
+/* One device's record. Each counter holds the last such request that returned early, or 0. */
 struct omr_returned {
+	struct omr_libomp *libomp;
+	uint32_t device;
 	_Atomic uint64_t any;
 	_Atomic uint64_t with_outcome;
 	_Atomic uint64_t with_nowait;
-	_Atomic uint64_t assumed;	  /* by threads that offload */
-	_Atomic uint64_t assumed_by_team; /* by the other threads of OpenMP's teams */
+	_Atomic uint64_t assumed;	  /* finished, by threads that offload */
+	_Atomic uint64_t assumed_by_team; /* finished, by the other threads of OpenMP's teams */
 };
 
-/* Notes that this thread offloads, and has it wait for its work when it ends. May allocate. */
-void omr_sync_watch_thread(void);
-void omr_returned_early(struct omr_client_device *device, uint64_t request,
+/* Records that a request of the calling thread returns before the device has finished it. */
+void omr_returned_early(struct omr_returned *returned, uint64_t request,
 			enum omr_request_effect effect, bool nowait);
-/* Around a barrier, a taskwait or a parallel region. */
-void omr_returned_before_join(void);
-void omr_returned_after_join(void);
+/* Tells the team what the calling thread assumes. Call it before that thread's first join. */
+void omr_returned_before_join(struct omr_returned *returned);
+/* Records that the calling thread has passed a join, so nowait work counts as finished. */
+void omr_returned_after_join(struct omr_returned *returned);
 
-/* The last request that this thread may take to be finished. */
-uint64_t omr_returned_assumed(const struct omr_client_device *device);
-/* The last request that this thread may have started, or come to depend on. */
-uint64_t omr_returned_started(const struct omr_client_device *device);
+/* Returns the last request that the thread may assume finished. `finished` is the true one. */
+uint64_t omr_returned_assumed(const struct omr_returned *returned, uint64_t finished);
+/* Returns the last request that the calling thread may have started, or come to depend on. */
+uint64_t omr_returned_started(const struct omr_returned *returned, uint64_t finished);
 
 #endif

@@ -8,12 +8,16 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "client/runtime/api/call.h"
+#include "client/runtime/abi/dynamic_loader.h"
+#include "client/runtime/abi/map_args.h"
 #include "client/runtime/api/entry.h"
-#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/preload/passthrough.h"
 #include "client/runtime/session/sync.h"
 #include "core/config/env.h"
+#include "core/os/stderr.h"
 #include "core/util/array.h"
 
 typedef void function(void);
@@ -43,6 +47,14 @@ struct omr_export {
 function omr_export_unresolved;
 function *omr_export_resolve(struct omr_export *export, const void *caller);
 uintptr_t omr_call_with_words(function *callee, const uintptr_t *words, size_t count);
+
+/* Ends the program as the dynamic loader would have, without the preload. */
+static _Noreturn void fail_to_load(const struct omr_error *err)
+{
+	omr_print_stderr("omp-remote: ", err->text);
+	syscall(SYS_exit_group, 127);
+	abort();
+}
 
 static function *as_function(void *symbol)
 {
@@ -77,7 +89,7 @@ static function *find_in_stock(const struct omr_export *export, bool *stock_is_n
 	void *stock, *symbol;
 
 	if (!omr_passthrough_open(&stock, &err))
-		omr_die_unloadable(&err);
+		fail_to_load(&err);
 	*stock_is_needed = stock;
 	symbol = stock ? dlsym(stock, name) : NULL;
 	if (stock && !symbol)
@@ -110,7 +122,7 @@ static function *find_original(struct omr_export *export, const void *caller)
 	omr_error_set(&err, OMR_ERR_SYSTEM,
 		      "the program calls %s, but has loaded no OpenMP runtime that has it",
 		      export->name);
-	omr_die_unloadable(&err);
+	fail_to_load(&err);
 }
 
 /* Read for every gate, since a Python script may set the variable before it loads its library. */
@@ -147,9 +159,9 @@ static uintptr_t join(struct omr_export *export, const void *caller, const uintp
 {
 	uintptr_t result;
 
-	omr_returned_before_join();
+	omr_sync_before_join();
 	result = omr_call_with_words(find_original(export, caller), words, count);
-	omr_returned_after_join();
+	omr_sync_after_join();
 	return result;
 }
 

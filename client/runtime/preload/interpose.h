@@ -6,9 +6,6 @@
 
 #define OMR_EXPORT __attribute__((visibility("default")))
 
-/* glibc's support for C++'s thread_local, whose destructors exit() runs first of all. */
-int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
-
 /*
  * Defines next_NAME(), which gives the function that we hide. It is looked up at start-up, since
  * a signal handler cannot, or earlier still if another library's constructor needs it first.

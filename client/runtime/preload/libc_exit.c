@@ -1,14 +1,16 @@
 /* Every way out of a program, each of which first waits for the work that is still queued. */
-#include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/runtime/api/call.h"
 #include "client/runtime/api/entry.h"
-#include "client/runtime/api/unused_run.h"
 #include "client/runtime/preload/interpose.h"
+#include "client/runtime/session/exit_watch.h"
+#include "client/runtime/session/fatal.h"
 #include "client/runtime/session/sync.h"
+
+/* Registers a destructor for C++'s thread_local. exit() runs these before any exit handler. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
 OMR_INTERPOSE(exit)
 OMR_INTERPOSE(_exit)
@@ -26,39 +28,10 @@ static void finish_normal_exit(int status, void *unused)
 	omr_sync_for_exit(OMR_EXIT_NORMAL);
 }
 
-static void omr_exit_finish_quickly(void)
-{
-	omr_sync_for_exit(OMR_EXIT_QUICK);
-	omr_unused_run_report();
-}
-
 /* Other libraries' destructors may yet offload. A handler registered now runs after them all. */
 __attribute__((destructor)) static void finish_last(void)
 {
 	on_exit(finish_normal_exit, NULL);
-}
-
-void omr_exit_watch_quick_exit(void)
-{
-	at_quick_exit(omr_exit_finish_quickly);
-}
-
-static void on_exit_begun(int status, void *unused)
-{
-	struct omr_client_session *session = omr_session_current();
-
-	(void)status, (void)unused;
-	omr_exit_has_begun = omr_thread.exiting = true;
-	if (!session || session->stage != OMR_STAGE_RUNNING)
-		return;
-	session->stage = OMR_STAGE_EXITING;
-	while (session->asking_libomp && !omr_thread.in_library)
-		sched_yield();
-}
-
-void omr_exit_watch_exit(void)
-{
-	on_exit(on_exit_begun, NULL);
 }
 
 static void on_return_from_main(void *unused)

@@ -1,11 +1,12 @@
-/* Pass-through: finding stock libomptarget where the loader would have, but for our stub. */
+#include "client/runtime/preload/passthrough.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/abi/dynamic_loader.h"
 #include "core/os/file.h"
 
 #define SONAME_PREFIX "libomptarget.so"

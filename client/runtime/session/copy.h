@@ -2,7 +2,7 @@
 #ifndef OMR_CLIENT_RUNTIME_SESSION_COPY_H
 #define OMR_CLIENT_RUNTIME_SESSION_COPY_H
 
-#include "client/runtime/api/call.h"
+#include "client/runtime/session/call.h"
 #include "core/util/span.h"
 
 struct omr_copy_operand {
@@ -20,8 +20,5 @@ struct omr_copy_args {
 
 /* Each of these is a whole call, and takes over the spans. */
 void omr_copy_run(struct omr_copy_args *args, bool nowait);
-/* As a task of libomp's, once its dependences (each an omp_depend_t) are met. */
-void omr_memcpy_async_start(struct omr_copy_args *args, int dependence_count,
-			    void *const *dependences, const void *caller);
 
 #endif

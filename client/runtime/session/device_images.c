@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "client/runtime/session/exit_watch.h"
 #include "core/mapping/declare.h"
 #include "core/os/stderr.h"
 

@@ -1,7 +1,6 @@
 #include "client/runtime/session/events.h"
 
 #include <stdio.h>
-#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -10,12 +9,7 @@
 #include "core/util/array.h"
 #include "proto/device.pb-c.h"
 
-/* How long a dead link can go unnoticed. */
-#define LINK_CHECK_INTERVAL (250 * OMR_MILLISECOND)
 #define OUTPUT_RETRY_DELAY (200 * OMR_MICROSECOND)
-#define LINK_IS_GONE                  \
-	"the link (" OMR_LINK_PROGRAM \
-	") was killed, or the program closed its socket; the session is lost"
 
 /*
  * Returns false, having printed nothing, if another thread has locked the stream. That thread may
@@ -56,7 +50,7 @@ static bool print_output(struct omr_client_device *device, const Omr__Event *eve
 		return true;
 	if (mode == OMR_OUTPUT_UNLESS_AWAITED && is_awaited(device))
 		return false;
-	omr_progress_hide(device->session);
+	omr_progress_hide(&device->session->progress);
 	return is_error ? print(stderr, STDERR_FILENO, &event->standard_error, mode)
 			: print(stdout, STDOUT_FILENO, &event->standard_output, mode);
 }
@@ -72,7 +66,7 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 			 struct omr_error *err)
 {
 	if (event->body_case != OMR__EVENT__BODY_TIMING)
-		omr_progress_hide(device->session);
+		omr_progress_hide(&device->session->progress);
 	switch (event->body_case) {
 	case OMR__EVENT__BODY_NOTICE:
 		omr_print_stderr("omp-remote: ", event->notice);
@@ -81,7 +75,8 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 		omr_print_stderr("", event->info);
 		return true;
 	case OMR__EVENT__BODY_TIMING:
-		omr_reporter_send_timing(device, event->timing);
+		omr_reporter_send_timing(&device->session->reporter, device->number, event->timing,
+					 device->framer.channel->state->link_stats.round_trip);
 		return true;
 	case OMR__EVENT__BODY_FAILURE:
 		return fail_as_reported(event->failure, err);
@@ -127,7 +122,7 @@ static void stop_reading_and_sleep(struct omr_client_device *device)
 bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err)
 {
 	omr_error_set(err, OMR_ERR_FAULT, "device %u: %s", device->number,
-		      device->framer.channel->state->activity);
+		      device->framer.channel->state->close_reason);
 	err->from_device = true;
 	return false;
 }
@@ -193,7 +188,7 @@ static void print_notices(struct omr_client_session *session)
 
 	if (notices->printed == notices->posted)
 		return;
-	omr_progress_hide(session);
+	omr_progress_hide(&session->progress);
 	omr_notices_print(notices);
 }
 
@@ -212,47 +207,4 @@ bool omr_events_handle(struct omr_client_session *session, enum omr_output_mode 
 			return false;
 		}
 	return true;
-}
-
-/* Closes the channels, as the link would have if it had ended by itself. */
-static void close_channels(struct omr_client_session *session, enum omr_output_mode mode)
-{
-	if (atomic_exchange(&session->link_is_gone, true))
-		return;
-	/* Or the servers would keep the devices for a resumption. */
-	if (mode != OMR_OUTPUT_SIGNAL_SAFE)
-		omr_link_send_goodbye(&session->link);
-	for (uint32_t i = 0; i < session->device_count; i++) {
-		struct omr_channel_state *state = session->devices[i].framer.channel->state;
-
-		if (!state->closed)
-			strcpy(state->activity, LINK_IS_GONE);
-		state->closed = true;
-	}
-}
-
-bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode mode, uint32_t seen,
-		    struct omr_error *err)
-{
-	struct omr_shm *shm = &session->link.shm;
-
-	if (!omr_events_handle(session, mode, err))
-		return false;
-	omr_progress_show(session);
-	if (!omr_shm_sleep(shm, seen, LINK_CHECK_INTERVAL) && omr_shm_relay_is_gone(shm))
-		close_channels(session, mode);
-	return true;
-}
-
-bool omr_wait_for_framer(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
-			 struct omr_error *err)
-{
-	struct omr_client_device *device = OMR_CONTAINER(framer, struct omr_client_device, framer);
-
-	if (need == OMR_FRAMER_NEED_ROOM && framer->channel->state->closed &&
-	    !omr_events_pending(device))
-		return omr_events_fail_closed(device, err);
-	if (need == OMR_FRAMER_NEED_ROOM && !device->stalled_at)
-		device->stalled_at = omr_wait_begin(device->session);
-	return omr_wait_sleep(device->session, OMR_OUTPUT_STDIO, seen, err);
 }

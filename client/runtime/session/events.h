@@ -23,11 +23,4 @@ bool omr_events_pending(const struct omr_client_device *device);
 /* Fails with the reason why the device's channel was closed. */
 bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err);
 
-/* Takes the notes, then sleeps unless the pipe's event count has moved on from `seen`. */
-bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode mode, uint32_t seen,
-		    struct omr_error *err);
-/* The same, as a port's `pause`. */
-bool omr_wait_for_framer(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
-			 struct omr_error *err);
-
 #endif

@@ -1,13 +1,15 @@
 #include "client/runtime/session/registry.h"
 
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "client/runtime/abi/directive_text.h"
 #include "client/runtime/session/session.h"
 
 static TAILQ_HEAD(binary_list, omr_binary) binaries = TAILQ_HEAD_INITIALIZER(binaries);
-static struct omr_ranges kernels; /* the oldest of each ring */
+static struct omr_ranges kernels;	  /* the oldest of each ring */
+static struct omr_ranges checked_updates; /* one byte at the location string of each */
 static uint32_t last_id;
 static size_t shared_memory_binaries; /* how many of the binaries require it */
 static bool shared_memory_required;   /* by a call, as before clang 19 */
@@ -61,7 +63,11 @@ struct omr_binary *omr_registry_remove(const struct omr_abi_binary *descriptor)
 	if (!binary)
 		return NULL;
 	TAILQ_REMOVE(&binaries, binary, link);
-	omr_directive_forget_all();
+	/* Another library's directives may come to have the same addresses. */
+	for (struct omr_range *range; (range = omr_ranges_from(&checked_updates, 0));) {
+		omr_ranges_remove(&checked_updates, range);
+		free(range);
+	}
 	shared_memory_binaries -= binary->requires_shared_memory;
 	for (size_t i = 0; i < binary->kernels.count; i++)
 		remove_kernel(&binary->kernels.at[i]);
@@ -125,6 +131,37 @@ unsigned omr_registry_oldest_clang(void)
 	}
 	omr_session_unlock();
 	return oldest;
+}
+
+static bool is_checked(const char *location)
+{
+	bool known;
+
+	omr_session_lock();
+	known = omr_ranges_containing(&checked_updates, (uintptr_t)location);
+	omr_session_unlock();
+	return known;
+}
+
+static bool mark_checked(const char *location, struct omr_error *err)
+{
+	struct omr_range *range = malloc(sizeof(*range));
+
+	if (!range)
+		return omr_fail_memory(err);
+	*range = (struct omr_range){.begin = (uintptr_t)location, .end = (uintptr_t)location + 1};
+	omr_session_lock();
+	if (!omr_ranges_insert(&checked_updates, range))
+		free(range);
+	omr_session_unlock();
+	return true;
+}
+
+bool omr_registry_check_update(const char *location, const struct omr_abi_maps *maps,
+			       struct omr_error *err)
+{
+	return !location || !maps->names || is_checked(location) ||
+	       (omr_directive_text_check_rows(location, maps, err) && mark_checked(location, err));
 }
 
 uint32_t omr_registry_last_id(void)

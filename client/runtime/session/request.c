@@ -4,6 +4,8 @@
 
 #include "client/runtime/deferral/request_effects.h"
 #include "client/runtime/session/host_memory.h"
+#include "client/runtime/session/sync.h"
+#include "client/runtime/session/wait.h"
 
 enum {
 	MAX_HASH_BYTES = OMR_MAX_RECORD / 4,
@@ -206,7 +208,8 @@ static void report_request(const struct omr_request *request)
 	struct omr_request_info info = {message->id, message->upload_size, request->download_size,
 					.is_image = message->body_case == OMR__REQUEST__BODY_LOAD};
 
-	omr_reporter_send_request(request->device, &info, request->kernel, request->call->location);
+	omr_reporter_send_request(&request->device->session->reporter, request->device->number,
+				  &info, request->kernel, request->call->location);
 }
 
 /* Hashes only spare bytes, so they must never be what makes a request too large. */
@@ -251,7 +254,7 @@ static void end_sending(struct omr_request *request)
 {
 	struct omr_client_device *device = request->device;
 
-	omr_progress_end_upload(device);
+	omr_progress_end_upload(&device->session->progress, device->number);
 	if (device->stalled_at)
 		omr_wait_end(device->session, device->stalled_at, OMR_REASON_WINDOW,
 			     request->call->location);
@@ -267,7 +270,9 @@ static bool upload(struct omr_request *request)
 {
 	struct omr_span_memory memory = omr_span_io_own_memory;
 
-	memory.moved = omr_progress_begin_upload(request->device, request->message.upload_size);
+	memory.moved =
+		omr_progress_begin_upload(&request->device->session->progress,
+					  request->device->number, request->message.upload_size);
 	return omr_span_io_send(&request->device->framer, &request->uploads, &memory, NULL, 0,
 				&request->call->err);
 }
@@ -291,7 +296,8 @@ static bool download(struct omr_request *request)
 	/* Until the first bytes come, it is kernels that take the time. */
 	if (!omr_framer_next(&device->framer, &first, err))
 		return false;
-	memory.moved = omr_progress_begin_download(device, request->download_size);
+	memory.moved =
+		omr_progress_begin_download(&device->session->progress, request->download_size);
 	return omr_span_io_receive(&device->framer, &request->downloads, &memory, request->hashes,
 				   err);
 }
@@ -335,7 +341,8 @@ bool omr_request_receive(struct omr_request *request, const Omr__Reply **reply)
 		return omr_fail(err, OMR_ERR_INVALID, "server %s answered the wrong request",
 				request->device->server);
 	if (request->download_size)
-		omr_reporter_send_received(request->device, request->message.id);
+		omr_reporter_send_received(&request->device->session->reporter,
+					   request->device->number, request->message.id);
 	omr_wait_end(request->device->session, request->wait_began, request->reason,
 		     request->call->location);
 	return true;
@@ -358,7 +365,7 @@ void omr_request_finish(struct omr_request *request)
 		device->replies_read++;
 		omr_shm_wake_app(shm_of(request));
 	} else {
-		omr_returned_early(device, request->message.id, request->effect,
+		omr_returned_early(&device->returned, request->message.id, request->effect,
 				   request->call->nowait);
 	}
 	free(request->uploads.at);
@@ -392,7 +399,8 @@ bool omr_request_forward(struct omr_request *source, struct omr_request *sink)
 	    !wait_until(source, is_next_to_receive) ||
 	    !omr_framer_next(&source->device->framer, &frame, err))
 		return false;
-	moved = omr_progress_begin_upload(sink->device, sink->message.upload_size);
+	moved = omr_progress_begin_upload(&sink->device->session->progress, sink->device->number,
+					  sink->message.upload_size);
 	for (uint64_t left = sink->message.upload_size, size; left; left -= size) {
 		if (!omr_framer_next(&source->device->framer, &frame, err))
 			return false;

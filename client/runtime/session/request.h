@@ -12,8 +12,7 @@
 #ifndef OMR_CLIENT_RUNTIME_SESSION_REQUEST_H
 #define OMR_CLIENT_RUNTIME_SESSION_REQUEST_H
 
-#include "client/runtime/api/call.h"
-#include "client/runtime/session/sync.h"
+#include "client/runtime/session/call.h"
 #include "core/ipc/span_io.h"
 #include "proto/device.pb-c.h"
 

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/runtime/api/call.h"
-#include "client/runtime/preload/dynamic_loader.h"
-#include "client/runtime/session/events.h"
+#include "client/runtime/abi/dynamic_loader.h"
+#include "client/runtime/session/exit_watch.h"
 #include "client/runtime/session/registry.h"
 #include "client/runtime/session/sync.h"
+#include "client/runtime/session/wait.h"
 
 /*
  * Device addresses come from here: below executables and Linux's usual mappings, above those of a
@@ -42,6 +42,12 @@ void omr_session_unlock(void)
 struct omr_client_session *omr_session_current(void)
 {
 	return current;
+}
+
+void omr_session_set_stage(struct omr_client_session *session, enum omr_session_stage stage)
+{
+	session->libomp.stopping = true;
+	session->stage = stage;
 }
 
 static uint64_t own_addresses(void)
@@ -81,7 +87,7 @@ static void after_fork_in_child(void)
 		current = NULL;
 		generation++;
 		omr_shm_close(&inherited->link.shm);
-		omr_reporter_detach(inherited);
+		omr_reporter_detach(&inherited->reporter);
 		omr_wait_stats_restart_run();
 		omr_thread.offloads = false;
 		memset(omr_thread.joined, 0, sizeof(omr_thread.joined));
@@ -96,19 +102,17 @@ static void prepare_process(void)
 }
 
 /* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
-static void find_libomp(struct omr_client_session *session)
+static void find_libomp(struct omr_libomp *libomp)
 {
 	void *symbol = omr_loader_find("__kmpc_global_thread_num", omr_registry_any_address());
-	struct omr_loaded_object libomp;
+	struct omr_loaded_object object;
 
-	if (!omr_loader_object_at(symbol, &libomp))
+	if (!omr_loader_object_at(symbol, &object))
 		return;
-	session->libomp = libomp.addresses;
-	*(void **)&session->default_device =
-		omr_loader_find_local("omp_get_default_device", symbol);
-	*(void **)&session->thread_number = omr_loader_find_local("omp_get_thread_num", symbol);
-	*(void **)&session->in_explicit_task =
-		omr_loader_find_local("omp_in_explicit_task", symbol);
+	libomp->addresses = object.addresses;
+	*(void **)&libomp->default_device = omr_loader_find_local("omp_get_default_device", symbol);
+	*(void **)&libomp->thread_number = omr_loader_find_local("omp_get_thread_num", symbol);
+	*(void **)&libomp->in_explicit_task = omr_loader_find_local("omp_in_explicit_task", symbol);
 }
 
 static bool add_device(struct omr_client_session *session, const struct omr_remote_device *remote,
@@ -126,7 +130,11 @@ static bool add_device(struct omr_client_session *session, const struct omr_remo
 	};
 	snprintf(device->uid, sizeof(device->uid), "%s/%s/%u", remote->server,
 		 remote->device->backend, remote->device->index);
-	omr_reporter_send_device(device);
+	device->returned.libomp = &session->libomp;
+	device->returned.device = device->number;
+	session->progress.channels[session->progress.device_count++] = remote->channel;
+	omr_reporter_send_device(&session->reporter, device->number, remote->device->name,
+				 remote->server);
 	return omr_framer_open(&device->framer, err) &&
 	       omr_arena_init(&device->event_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
@@ -153,13 +161,22 @@ static bool choose_devices(struct omr_client_session *session, struct omr_error 
 static bool connect_session(struct omr_client_session *session, const char *directory,
 			    struct omr_error *err)
 {
+	struct omr_reporter_options reporter = {
+		.directory = directory,
+		.json_file = session->settings.json_file,
+		.trace_file = session->settings.trace_file,
+		.prints = session->settings.report == OMR_REPORT_ON,
+		.forked = generation,
+		.waits = &session->waits,
+		.link = &session->link.shm,
+	};
 	uint64_t start;
 	bool ok;
 
 	omr_session_lock();
 	ok = omr_registry_check(err);
 	omr_session_unlock();
-	if (!ok || !omr_reporter_open(session, directory, generation, err))
+	if (!ok || !omr_reporter_open(&session->reporter, &reporter, err))
 		return false;
 	start = omr_wait_begin(session);
 	if (!omr_link_start(&session->link, directory, session->settings.servers, err))
@@ -183,7 +200,7 @@ static bool start_session(struct omr_error *err)
 		return omr_fail_memory(err);
 	/* All that needs the dynamic loader comes before the lock. */
 	pthread_once(&prepared, prepare_process);
-	find_libomp(session);
+	find_libomp(&session->libomp);
 	ok = omr_settings_read(&session->settings, err) &&
 	     omr_loader_own_directory(&directory, err);
 	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
@@ -191,7 +208,7 @@ static bool start_session(struct omr_error *err)
 	    !omr_loader_is_own_address(dlsym(RTLD_DEFAULT, "clock_gettime")))
 		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;
 	omr_progress_init(&session->progress);
-	session->process = getpid();
+	session->process = session->libomp.main_thread = getpid();
 
 	pthread_mutex_lock(&start_lock);
 	if (ok && !current && (ok = connect_session(session, directory.text, err))) {

@@ -49,13 +49,20 @@ struct omr_client_device {
 	struct omr_returned returned;
 
 	/* Written by the thread whose turn it is to send. */
-	uint64_t stalled_at;	     /* when it found the pipe full, or 0 */
-	_Atomic uint64_t upload_end; /* where in the pipe's stream the last large upload ends */
+	uint64_t stalled_at; /* when it found the pipe full, or 0 */
 
 	_Atomic uint64_t kernel_time_counted; /* of its total, what waits.c has accounted for */
 
 	atomic_bool reading_events;
 	struct omr_arena event_arena; /* belongs to whoever set that flag */
+};
+
+enum omr_session_stage {
+	OMR_STAGE_RUNNING,
+	OMR_STAGE_EXITING, /* exit() has begun; images stay loaded, as other threads may need them
+			    */
+	OMR_STAGE_CLOSING, /* all exit handlers have run; the images are being unloaded */
+	OMR_STAGE_ENDED,   /* the link has been told to say goodbye; offloading is an error */
 };
 
 struct omr_client_session {
@@ -66,24 +73,13 @@ struct omr_client_session {
 	struct omr_client_device devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
 	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
-	_Atomic enum {
-		OMR_STAGE_RUNNING,
-		OMR_STAGE_EXITING, /* exit() has begun: images stay loaded, as other threads may yet
-				need them */
-		OMR_STAGE_CLOSING, /* all exit handlers have run */
-		OMR_STAGE_ENDED,
-	} stage;
 
+	_Atomic enum omr_session_stage stage;
+
+	struct omr_libomp libomp;
 	struct omr_wait_stats waits;
 	struct omr_reporter_client reporter;
 	struct omr_progress_meter progress;
-
-	/* The program's libomp, if it has one. */
-	int (*default_device)(void);
-	int (*thread_number)(void);
-	int (*in_explicit_task)(void); /* since version 16 */
-	struct omr_range libomp;
-	atomic_uint asking_libomp; /* threads, which exit() lets finish first */
 
 	/* Under the lock. */
 	uint64_t requests;
@@ -99,6 +95,9 @@ bool omr_session_get(struct omr_client_session **out, struct omr_error *err);
 
 /* Whether the address is of device memory that belonged to a parent process. */
 bool omr_session_is_inherited(const void *address);
+
+/* Moves the session on to a stage after OMR_STAGE_RUNNING. Safe in a signal handler. */
+void omr_session_set_stage(struct omr_client_session *session, enum omr_session_stage stage);
 
 void omr_session_lock(void);
 void omr_session_unlock(void);

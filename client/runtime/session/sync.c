@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "client/runtime/api/call.h"
+#include "client/runtime/session/fatal.h"
+#include "client/runtime/session/wait.h"
 #include "core/os/stderr.h"
 #include "core/util/array.h"
 
@@ -122,6 +123,11 @@ static bool is_behind(struct omr_client_session *session,
 	return false;
 }
 
+static uint64_t last_assumed(const struct omr_client_device *device)
+{
+	return omr_returned_assumed(&device->returned, omr_session_last_finished(device));
+}
+
 void omr_sync_for_clock(const void *caller)
 {
 	struct omr_client_session *session = session_to_sync();
@@ -129,27 +135,72 @@ void omr_sync_for_clock(const void *caller)
 
 	/* libomp reads clocks for its own reasons. */
 	if (!session || session->settings.wait != OMR_WAIT_CLOCK ||
-	    (address >= session->libomp.begin && address < session->libomp.end) ||
+	    (address >= session->libomp.addresses.begin &&
+	     address < session->libomp.addresses.end) ||
 	    (session->stage >= OMR_STAGE_CLOSING && !omr_thread.exiting))
 		return;
-	if (is_behind(session, omr_returned_assumed))
-		sync_devices(session, &(struct wait){omr_returned_assumed, OMR_REASON_CLOCK,
+	if (is_behind(session, last_assumed))
+		sync_devices(session, &(struct wait){last_assumed, OMR_REASON_CLOCK,
 						     .mode = OMR_OUTPUT_UNLESS_AWAITED});
 }
 
-void omr_sync_for_thread_exit(void)
+/* Waits for the work that this thread assumes finished, since its joiner may read a clock. */
+static void sync_for_thread_exit(void *unused)
 {
 	struct omr_client_session *session = session_to_sync();
 
+	(void)unused;
 	if (session && session->settings.wait == OMR_WAIT_CLOCK &&
 	    session->stage == OMR_STAGE_RUNNING)
-		sync_devices(session, &(struct wait){omr_returned_assumed, OMR_REASON_EXIT,
+		sync_devices(session, &(struct wait){last_assumed, OMR_REASON_EXIT,
 						     .mode = OMR_OUTPUT_STDIO});
+}
+
+static pthread_key_t thread_exit_key;
+
+static void make_thread_exit_key(void)
+{
+	pthread_key_create(&thread_exit_key, sync_for_thread_exit);
+}
+
+void omr_sync_watch_thread(void)
+{
+	static pthread_once_t made = PTHREAD_ONCE_INIT;
+
+	if (omr_thread.offloads)
+		return;
+	omr_thread.offloads = true;
+	pthread_once(&made, make_thread_exit_key);
+	pthread_setspecific(thread_exit_key, &omr_thread);
+}
+
+static void for_each_open_device(void (*action)(struct omr_returned *))
+{
+	struct omr_client_session *session = omr_session_current();
+	struct omr_client_device *device;
+
+	if (!session)
+		return;
+	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
+		action(&device->returned);
+}
+
+void omr_sync_before_join(void)
+{
+	if (omr_thread.offloads && !omr_thread.has_joined)
+		for_each_open_device(omr_returned_before_join);
+	omr_thread.has_joined = true;
+}
+
+void omr_sync_after_join(void)
+{
+	for_each_open_device(omr_returned_after_join);
 }
 
 static uint64_t last_started_outcome(const struct omr_client_device *device)
 {
-	return omr_min(omr_returned_started(device), device->returned.with_outcome);
+	return omr_min(omr_returned_started(&device->returned, omr_session_last_finished(device)),
+		       device->returned.with_outcome);
 }
 
 static uint64_t last_returned(const struct omr_client_device *device)
@@ -161,8 +212,8 @@ void omr_sync_for_child(void)
 {
 	struct omr_client_session *session = own_session_to_sync();
 
-	if (session && is_behind(session, omr_returned_assumed))
-		sync_devices(session, &(struct wait){omr_returned_assumed, OMR_REASON_EXIT,
+	if (session && is_behind(session, last_assumed))
+		sync_devices(session, &(struct wait){last_assumed, OMR_REASON_EXIT,
 						     .mode = OMR_OUTPUT_UNLESS_AWAITED});
 }
 
@@ -204,9 +255,10 @@ void omr_sync_for_exit(enum omr_exit_kind kind)
 		return;
 	}
 	omr_thread.in_library = omr_thread.exiting = true;
-	session->stage = OMR_STAGE_ENDED;
+	omr_session_set_stage(session, OMR_STAGE_ENDED);
 	omr_link_finish(&session->link);
-	omr_reporter_close(session);
-	omr_wait_stats_print_hint(session);
+	omr_reporter_close(&session->reporter);
+	if (session->settings.report == OMR_REPORT_HINT && !session->settings.json_file)
+		omr_wait_stats_print_hint(&session->waits);
 	omr_thread.in_library = false;
 }

@@ -1,35 +1,38 @@
 /*
- * Waiting for work that was queued without waiting: at a clock read, so that no timer shows a
- * kernel as free, and before an exit or another program, so that no failure goes unreported.
- * Each of these ends the program if it learns of a failure.
+ * Waits for requests that have returned early: at a clock read, so that no timer shows a kernel as
+ * free, and before an exit or a new process, so that no failure goes unreported.
  *
- * Until then they take no lock and allocate nothing, so they are safe in a signal handler.
+ * Each omr_sync_for_*() function ends the program if it learns of a failure. Until then it takes
+ * no lock and allocates nothing, so it is safe in a signal handler.
  */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_SYNC_H
 #define OMR_CLIENT_RUNTIME_SESSION_SYNC_H
 
-#include "client/runtime/session/events.h"
+#include "client/runtime/session/session.h"
 
 enum omr_exit_kind {
 	OMR_EXIT_NORMAL,
-	OMR_EXIT_QUICK, /* or _exit(), as a watchdog would: it waits for 2 s at most */
+	OMR_EXIT_QUICK, /* quick_exit() or _exit(), as from a watchdog: waits for 2 s at most */
 	OMR_EXIT_EXEC,
 };
 
-/* `caller` is the code that reads the clock, or NULL. */
+/* Waits for the work that the thread assumes finished. `caller` reads the clock, or is NULL. */
 void omr_sync_for_clock(const void *caller);
-/* A thread that joins this one may go on to read a clock. */
-void omr_sync_for_thread_exit(void);
-/* Before a fork, or anything else that starts a process. */
+/* Waits for the work that the thread assumes finished, before the thread starts a process. */
 void omr_sync_for_child(void);
-/* Before exit() unloads the images. Returns false if a kernel is still in the way. */
+/* Waits before exit() unloads the images. Returns false if a kernel is still unfinished. */
 bool omr_sync_for_unloading(void);
-/* Waits for the kernels that this thread knows of, and for up to 2 s for all else. */
-void omr_sync_for_exit(enum omr_exit_kind exit);
+/*
+ * Waits for the kernels that the thread knows of, and for up to 2 s for all other work. Then ends
+ * the session, except before an exec.
+ */
+void omr_sync_for_exit(enum omr_exit_kind kind);
 
-/* exits.c: arranges for exit() and quick_exit() to settle, after all else that they do. */
-void omr_exit_watch_quick_exit(void);
-/* Notices exit() ahead of every handler so far, among them those that unregister images. */
-void omr_exit_watch_exit(void);
+/* Records that the thread offloads, and makes it wait for its work when it ends. May allocate. */
+void omr_sync_watch_thread(void);
+/* Records that the thread is about to enter a barrier, a taskwait or a parallel region. */
+void omr_sync_before_join(void);
+/* Records that the thread has left a barrier, a taskwait or a parallel region. */
+void omr_sync_after_join(void);
 
 #endif

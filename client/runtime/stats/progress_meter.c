@@ -5,9 +5,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "client/runtime/session/session.h"
 #include "core/config/env.h"
 #include "core/util/array.h"
+#include "core/util/source_location.h"
 #include "core/util/units.h"
 
 #define SHOW_AFTER (2 * OMR_SECOND)
@@ -27,31 +27,32 @@ void omr_progress_init(struct omr_progress_meter *meter)
 }
 
 /* An upload has left the pipe long before it arrives. Its last part is acknowledged only later. */
-static uint64_t in_flight_to(const struct omr_client_device *device)
+static uint64_t in_flight_to(const struct omr_progress_meter *meter, uint32_t device)
 {
-	const struct omr_channel *channel = device->framer.channel;
-	uint64_t end = device->upload_end, written = omr_min(end, channel->out.state->written);
+	const struct omr_channel *channel = meter->channels[device];
+	uint64_t end = meter->upload_ends[device],
+		 written = omr_min(end, channel->out.state->written);
 	uint64_t left = written - omr_min(written, channel->state->link_stats.acknowledged);
 
 	return end == STILL_SENDING || left >= OMR_ACKNOWLEDGE_AFTER ? left : 0;
 }
 
-static uint64_t arrived(const struct omr_client_session *session,
+static uint64_t arrived(const struct omr_progress_meter *meter,
 			const struct omr_progress_transfer *transfer)
 {
 	uint64_t bytes = transfer->moved;
 
-	for (uint32_t i = 0; transfer == &session->progress.up && i < session->device_count; i++)
-		bytes -= omr_min(bytes, in_flight_to(&session->devices[i]));
+	for (uint32_t i = 0; transfer == &meter->up && i < meter->device_count; i++)
+		bytes -= omr_min(bytes, in_flight_to(meter, i));
 	return bytes;
 }
 
-static _Atomic uint64_t *begin(struct omr_client_session *session,
+static _Atomic uint64_t *begin(struct omr_progress_meter *meter,
 			       struct omr_progress_transfer *transfer, uint64_t size)
 {
-	if (!session->progress.enabled || size < OMR_MIN_BLOCK)
+	if (!meter->enabled || size < OMR_MIN_BLOCK)
 		return NULL;
-	if (arrived(session, transfer) >= transfer->expected) {
+	if (arrived(meter, transfer) >= transfer->expected) {
 		transfer->began = omr_now();
 		transfer->expected_before = transfer->expected;
 	}
@@ -59,24 +60,25 @@ static _Atomic uint64_t *begin(struct omr_client_session *session,
 	return &transfer->moved;
 }
 
-_Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, uint64_t size)
+_Atomic uint64_t *omr_progress_begin_upload(struct omr_progress_meter *meter, uint32_t device,
+					    uint64_t size)
 {
-	_Atomic uint64_t *moved = begin(device->session, &device->session->progress.up, size);
+	_Atomic uint64_t *moved = begin(meter, &meter->up, size);
 
 	if (moved)
-		device->upload_end = STILL_SENDING;
+		meter->upload_ends[device] = STILL_SENDING;
 	return moved;
 }
 
-_Atomic uint64_t *omr_progress_begin_download(struct omr_client_device *device, uint64_t size)
+_Atomic uint64_t *omr_progress_begin_download(struct omr_progress_meter *meter, uint64_t size)
 {
-	return begin(device->session, &device->session->progress.down, size);
+	return begin(meter, &meter->down, size);
 }
 
-void omr_progress_end_upload(struct omr_client_device *device)
+void omr_progress_end_upload(struct omr_progress_meter *meter, uint32_t device)
 {
-	if (device->upload_end == STILL_SENDING)
-		device->upload_end = device->framer.channel->out.state->written;
+	if (meter->upload_ends[device] == STILL_SENDING)
+		meter->upload_ends[device] = meter->channels[device]->out.state->written;
 }
 
 static struct omr_short_string time_left(uint64_t bytes, uint64_t rate)
@@ -90,13 +92,13 @@ static struct omr_short_string time_left(uint64_t bytes, uint64_t rate)
 }
 
 /* Returns false if there is nothing to tell. */
-static bool describe(const struct omr_client_session *session,
+static bool describe(const struct omr_progress_meter *meter,
 		     const struct omr_progress_transfer *transfer, const char *verb,
 		     struct omr_short_string *line)
 {
 	uint64_t before = transfer->expected_before, began = transfer->began,
 		 elapsed = omr_now() - began;
-	uint64_t done = omr_max(arrived(session, transfer), before) - before,
+	uint64_t done = omr_max(arrived(meter, transfer), before) - before,
 		 whole = transfer->expected - before;
 	uint64_t rate;
 
@@ -126,17 +128,16 @@ static void erase(struct omr_progress_meter *meter)
 		write_to_terminal(ERASE);
 }
 
-void omr_progress_show(struct omr_client_session *session)
+void omr_progress_show(struct omr_progress_meter *meter)
 {
-	struct omr_progress_meter *meter = &session->progress;
 	struct omr_short_string line;
 
 	if (!meter->enabled || atomic_exchange(&meter->busy, true))
 		return;
 	if (omr_now() - meter->drawn_at >= REDRAW_INTERVAL) {
 		meter->drawn_at = omr_now();
-		if (describe(session, &meter->up, "sent", &line) ||
-		    describe(session, &meter->down, "received", &line)) {
+		if (describe(meter, &meter->up, "sent", &line) ||
+		    describe(meter, &meter->down, "received", &line)) {
 			write_to_terminal(line.text);
 			meter->shown = true;
 		} else {
@@ -146,8 +147,8 @@ void omr_progress_show(struct omr_client_session *session)
 	meter->busy = false;
 }
 
-void omr_progress_hide(struct omr_client_session *session)
+void omr_progress_hide(struct omr_progress_meter *meter)
 {
-	if (session->progress.shown)
-		erase(&session->progress);
+	if (meter->shown)
+		erase(meter);
 }

@@ -1,41 +1,45 @@
 /*
- * The progress line, for transfers that have lasted two seconds. Only a thread that is
- * waiting draws it, and only on a terminal, and it is gone before the program carries on.
- * All of this is safe in a signal handler.
+ * Draws the progress line for transfers that have lasted two seconds. Only a waiting thread draws
+ * it, and only on a terminal, and it is erased before the program carries on. All of this is safe
+ * in a signal handler.
  */
 #ifndef OMR_CLIENT_RUNTIME_STATS_PROGRESS_METER_H
 #define OMR_CLIENT_RUNTIME_STATS_PROGRESS_METER_H
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "core/ipc/shm.h"
+#include "proto/constants.h"
 
-struct omr_client_device;
-struct omr_client_session;
-
-/* Transfers in one direction that overlap are shown as one. */
+/* The transfers in one direction. Transfers that overlap in time are shown as one. */
 struct omr_progress_transfer {
-	_Atomic uint64_t expected,
-		moved; /* bytes since the session began; moved through the pipe */
-	_Atomic uint64_t began, expected_before; /* the transfer in progress */
+	_Atomic uint64_t expected, moved; /* bytes since the session began; moved through the shm */
+	_Atomic uint64_t began, expected_before; /* as the current transfer began */
 };
 
 struct omr_progress_meter {
 	bool enabled;
 	struct omr_progress_transfer up, down;
 	atomic_bool busy, shown;
-	uint64_t drawn_at; /* belongs to whoever set `busy` */
+	uint64_t drawn_at; /* belongs to the thread that set `busy` */
+
+	/* For each device: its channel, and where in its output the last large upload ends. */
+	uint32_t device_count;
+	const struct omr_channel *channels[OMR_MAX_DEVICES];
+	_Atomic uint64_t upload_ends[OMR_MAX_DEVICES];
 };
 
+/* Enables the meter if stderr is a capable terminal. The caller fills in the channels. */
 void omr_progress_init(struct omr_progress_meter *meter);
 
-/* Each gives the counter that the bytes must be added to as they move, or NULL for none. */
-_Atomic uint64_t *omr_progress_begin_upload(struct omr_client_device *device, uint64_t size);
-_Atomic uint64_t *omr_progress_begin_download(struct omr_client_device *device, uint64_t size);
-/* When the last byte is in the pipe. */
-void omr_progress_end_upload(struct omr_client_device *device);
+/* Returns the counter to which the upload's bytes must be added as they move, or NULL. */
+_Atomic uint64_t *omr_progress_begin_upload(struct omr_progress_meter *meter, uint32_t device,
+					    uint64_t size);
+/* Records that the last byte of an upload is in the shm. */
+void omr_progress_end_upload(struct omr_progress_meter *meter, uint32_t device);
+/* Returns the counter to which the download's bytes must be added as they move, or NULL. */
+_Atomic uint64_t *omr_progress_begin_download(struct omr_progress_meter *meter, uint64_t size);
 
-void omr_progress_show(struct omr_client_session *session);
-void omr_progress_hide(struct omr_client_session *session);
+/* Draws, updates or erases the line, if it is time to. */
+void omr_progress_show(struct omr_progress_meter *meter);
+void omr_progress_hide(struct omr_progress_meter *meter);
 
 #endif

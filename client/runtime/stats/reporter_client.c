@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "client/runtime/session/session.h"
+#include "client/common/link_client.h"
 #include "core/os/stderr.h"
 #include "core/util/array.h"
 
@@ -27,9 +27,8 @@ static void warn_reporter_died(void)
 			 " has ended early; the report and the trace are lost");
 }
 
-static void send_event(struct omr_client_session *session, struct omr_report_event *event)
+static void send_event(struct omr_reporter_client *reporter, struct omr_report_event *event)
 {
-	struct omr_reporter_client *reporter = &session->reporter;
 	struct omr_error err;
 
 	if (!event->time)
@@ -55,39 +54,39 @@ static bool open_shm(void *context, const char *path, int socket, int memory, st
 	return ok;
 }
 
-bool omr_reporter_open(struct omr_client_session *session, const char *directory, bool forked,
-		       struct omr_error *err)
+bool omr_reporter_open(struct omr_reporter_client *reporter,
+		       const struct omr_reporter_options *options, struct omr_error *err)
 {
-	const struct omr_client_settings *settings = &session->settings;
-	bool prints = settings->report == OMR_REPORT_ON;
 	struct omr_report_event event = {OMR_REPORT_EVENT_START,
 					 .began = omr_wait_stats_run_start()};
 	char process[16];
 	const char *argv[OMR_REPORTER_ARGUMENTS + 1] = {
 		OMR_REPORTER_PROGRAM,
 		[OMR_REPORTER_PROCESS] = process,
-		[OMR_REPORTER_FORKED] = forked ? "forked" : "",
-		[OMR_REPORTER_PRINTS] = prints ? "print" : "",
-		[OMR_REPORTER_JSON_FILE] = settings->json_file ? settings->json_file : "",
-		[OMR_REPORTER_TRACE_FILE] = settings->trace_file ? settings->trace_file : "",
+		[OMR_REPORTER_FORKED] = options->forked ? "forked" : "",
+		[OMR_REPORTER_PRINTS] = options->prints ? "print" : "",
+		[OMR_REPORTER_JSON_FILE] = options->json_file ? options->json_file : "",
+		[OMR_REPORTER_TRACE_FILE] = options->trace_file ? options->trace_file : "",
 	};
 
-	if (!prints && !settings->json_file && !settings->trace_file)
+	if (!options->prints && !options->json_file && !options->trace_file)
 		return true;
-	snprintf(process, sizeof(process), "%d", session->process);
-	if (!omr_helper_start(directory, argv, open_shm, &session->reporter, err))
+	snprintf(process, sizeof(process), "%d", getpid());
+	if (!omr_helper_start(options->directory, argv, open_shm, reporter, err))
 		return false;
-	session->reporter.open = true;
+	reporter->waits = options->waits;
+	reporter->link = options->link;
+	reporter->open = true;
 	snprintf(event.name.text, sizeof(event.name.text), "%s", program_invocation_short_name);
-	send_event(session, &event);
+	send_event(reporter, &event);
 	return true;
 }
 
-static void send_totals(struct omr_client_session *session)
+static void send_totals(struct omr_reporter_client *reporter)
 {
 	struct omr_report_event event = {OMR_REPORT_EVENT_TOTALS,
-					 .totals.waited = omr_wait_stats_total(session)};
-	const struct omr_shm *shm = &session->link.shm;
+					 .totals.waited = omr_wait_stats_total(reporter->waits)};
+	const struct omr_shm *shm = reporter->link;
 	struct omr_run_stats *totals = &event.totals;
 
 	for (size_t i = 0; i < shm->count; i++) {
@@ -97,15 +96,13 @@ static void send_totals(struct omr_client_session *session)
 		totals->received += link_stats->received;
 		totals->round_trip = omr_max(totals->round_trip, link_stats->round_trip);
 	}
-	send_event(session, &event);
+	send_event(reporter, &event);
 }
 
-void omr_reporter_close(struct omr_client_session *session)
+void omr_reporter_close(struct omr_reporter_client *reporter)
 {
-	struct omr_reporter_client *reporter = &session->reporter;
-
 	if (reporter->open)
-		send_totals(session);
+		send_totals(reporter);
 	if (!atomic_exchange(&reporter->open, false))
 		return;
 	if (omr_shm_relay_is_gone(&reporter->shm))
@@ -114,72 +111,74 @@ void omr_reporter_close(struct omr_client_session *session)
 		omr_helper_finish(&reporter->shm);
 }
 
-void omr_reporter_detach(struct omr_client_session *session)
+void omr_reporter_detach(struct omr_reporter_client *reporter)
 {
-	session->reporter.open = false;
-	if (session->reporter.shm.count)
-		omr_shm_close(&session->reporter.shm);
+	reporter->open = false;
+	if (reporter->shm.count)
+		omr_shm_close(&reporter->shm);
 }
 
-void omr_reporter_send_device(struct omr_client_device *device)
+void omr_reporter_send_device(struct omr_reporter_client *reporter, uint32_t device,
+			      const char *name, const char *server)
 {
-	struct omr_report_event event = {OMR_REPORT_EVENT_DEVICE, .device = device->number};
+	struct omr_report_event event = {OMR_REPORT_EVENT_DEVICE, .device = device};
 
-	if (!device->session->reporter.open)
+	if (!reporter->open)
 		return;
-	snprintf(event.name.text, sizeof(event.name.text), "%s at %s", device->description->name,
-		 device->server);
-	send_event(device->session, &event);
+	snprintf(event.name.text, sizeof(event.name.text), "%s at %s", name, server);
+	send_event(reporter, &event);
 }
 
-void omr_reporter_send_call(struct omr_client_session *session, uint64_t began,
+void omr_reporter_send_call(struct omr_reporter_client *reporter, uint64_t began,
 			    const char *location)
 {
-	if (session->reporter.open)
-		send_event(session,
+	if (reporter->open)
+		send_event(reporter,
 			   &(struct omr_report_event){OMR_REPORT_EVENT_CALL, (uint32_t)gettid(),
 						      .began = began,
 						      .location = omr_source_location(location)});
 }
 
-void omr_reporter_send_wait(struct omr_client_session *session, uint64_t began, uint64_t ended,
+void omr_reporter_send_wait(struct omr_reporter_client *reporter, uint64_t began, uint64_t ended,
 			    enum omr_wait_reason reason, const char *location)
 {
-	if (!session->reporter.open)
+	if (!reporter->open)
 		return;
-	send_event(session,
+	send_event(reporter,
 		   &(struct omr_report_event){OMR_REPORT_EVENT_WAIT, (uint32_t)gettid(),
 					      .began = began, .time = ended, .reason = reason,
 					      .location = omr_source_location(location)});
 	/* So that a program which is killed has nearly all of them. */
-	send_totals(session);
+	send_totals(reporter);
 }
 
-void omr_reporter_send_request(struct omr_client_device *device,
+void omr_reporter_send_request(struct omr_reporter_client *reporter, uint32_t device,
 			       const struct omr_request_info *request, const char *kernel,
 			       const char *location)
 {
 	struct omr_report_event event;
 
-	if (!device->session->reporter.open || !(request->upload || request->download || kernel))
+	if (!reporter->open || !(request->upload || request->download || kernel))
 		return;
-	event = (struct omr_report_event){OMR_REPORT_EVENT_REQUEST, .device = device->number,
+	event = (struct omr_report_event){OMR_REPORT_EVENT_REQUEST, .device = device,
 					  .request = *request,
 					  .location = omr_source_location(location)};
 	event.request.has_kernel = kernel;
 	snprintf(event.name.text, sizeof(event.name.text), "%s", kernel ? kernel : "");
-	send_event(device->session, &event);
+	send_event(reporter, &event);
 }
 
-void omr_reporter_send_received(struct omr_client_device *device, uint64_t request)
+void omr_reporter_send_received(struct omr_reporter_client *reporter, uint32_t device,
+				uint64_t request)
 {
-	if (device->session->reporter.open)
-		send_event(device->session, &(struct omr_report_event){OMR_REPORT_EVENT_RECEIVED,
-								       .device = device->number,
-								       .request.id = request});
+	if (reporter->open)
+		send_event(reporter,
+			   &(struct omr_report_event){OMR_REPORT_EVENT_RECEIVED, .device = device,
+						      .request.id = request});
 }
 
-void omr_reporter_send_timing(struct omr_client_device *device, const Omr__Timing *timing)
+void omr_reporter_send_timing(struct omr_reporter_client *reporter, uint32_t device,
+			      const Omr__Timing *timing, uint64_t round_trip)
 {
 	struct omr_timing_info info = {
 		.kind = timing->kind,
@@ -188,11 +187,10 @@ void omr_reporter_send_timing(struct omr_client_device *device, const Omr__Timin
 		.launches = timing->launches,
 		.begin = timing->begin,
 		.duration = timing->duration,
-		.round_trip = device->framer.channel->state->link_stats.round_trip,
+		.round_trip = round_trip,
 	};
 
-	if (device->session->reporter.open)
-		send_event(device->session,
-			   &(struct omr_report_event){OMR_REPORT_EVENT_TIMING,
-						      .device = device->number, .timing = info});
+	if (reporter->open)
+		send_event(reporter, &(struct omr_report_event){OMR_REPORT_EVENT_TIMING,
+								.device = device, .timing = info});
 }

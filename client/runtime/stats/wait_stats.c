@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/runtime/api/call.h"
 #include "core/os/stderr.h"
 #include "core/util/array.h"
+#include "core/util/clock.h"
 #include "core/util/units.h"
 
 #define LONG_RUN (10 * OMR_SECOND)
@@ -36,93 +36,51 @@ static uint64_t ticks(uint64_t time)
 	return time / OMR_MICROSECOND * TICK;
 }
 
-uint64_t omr_wait_stats_total(const struct omr_client_session *session)
+uint64_t omr_wait_stats_total(const struct omr_wait_stats *stats)
 {
-	uint64_t word = session->waits.timer;
+	uint64_t word = stats->timer;
 
 	return (word % TICK ? word + ticks(omr_now()) : word) / TICK * OMR_MICROSECOND;
 }
 
-/* Of the busiest device, since the last call. */
-static uint64_t take_kernel_time(struct omr_client_session *session)
+bool omr_wait_stats_is_waiting(const struct omr_wait_stats *stats)
 {
-	struct omr_client_device *device;
-	uint64_t most = 0;
-
-	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));) {
-		uint64_t total = device->framer.channel->state->link_stats.kernel_time;
-		uint64_t before = atomic_exchange(&device->kernel_time_counted, total);
-
-		most = omr_max(most, total - omr_min(total, before));
-	}
-	return most;
+	return stats->timer % TICK;
 }
 
-uint64_t omr_wait_begin(struct omr_client_session *session)
+uint64_t omr_wait_stats_begin(struct omr_wait_stats *stats)
 {
-	uint64_t word = session->waits.timer, now;
-
-	/* Those kernels kept nobody waiting. */
-	if (word % TICK == 0)
-		take_kernel_time(session);
+	uint64_t word = stats->timer, now;
 
 	do
 		now = omr_now();
-	while (!atomic_compare_exchange_weak(&session->waits.timer, &word,
+	while (!atomic_compare_exchange_weak(&stats->timer, &word,
 					     word + 1 - (word % TICK == 0 ? ticks(now) : 0)));
 	return now;
 }
 
-static uint64_t stop_timer(struct omr_client_session *session)
+uint64_t omr_wait_stats_end(struct omr_wait_stats *stats)
 {
-	uint64_t word = session->waits.timer, now;
+	uint64_t word = stats->timer, now;
 
 	do
 		now = omr_now();
-	while (!atomic_compare_exchange_weak(&session->waits.timer, &word,
+	while (!atomic_compare_exchange_weak(&stats->timer, &word,
 					     word - 1 + (word % TICK == 1 ? ticks(now) : 0)));
 	return now;
 }
 
-static void log_wait(uint64_t length, enum omr_wait_reason reason, const char *location)
+void omr_wait_stats_print_hint(const struct omr_wait_stats *stats)
 {
-	struct omr_short_string where = omr_source_location(location);
-	char line[512];
-
-	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s", length / OMR_MICROSECOND,
-		 omr_wait_reasons[reason].word, where.text[0] ? " at " : "", where.text);
-	omr_print_stderr("omp-remote: ", line);
-}
-
-void omr_wait_end(struct omr_client_session *session, uint64_t began, enum omr_wait_reason reason,
-		  const char *location)
-{
-	uint64_t kernels = take_kernel_time(session), now = stop_timer(session);
-
-	/* A thread that waits for several devices at once spends the time only once. */
-	began = omr_max(began, omr_thread.waited_until);
-	omr_thread.waited_until = now;
-	kernels = omr_min(kernels, now - began);
-	session->waits.in_kernels += kernels;
-	session->waits.lost[reason] += now - began - kernels;
-	omr_progress_hide(session);
-	if (session->settings.log_waits)
-		log_wait(now - began, reason, location);
-	omr_reporter_send_wait(session, began, now, reason, location);
-}
-
-void omr_wait_stats_print_hint(const struct omr_client_session *session)
-{
-	uint64_t waited = omr_wait_stats_total(session), ran = omr_now() - run_began;
-	uint64_t lost = waited - omr_min(waited, session->waits.in_kernels);
+	uint64_t waited = omr_wait_stats_total(stats), ran = omr_now() - run_began;
+	uint64_t lost = waited - omr_min(waited, stats->in_kernels);
 	size_t worst = OMR_REASON_CONNECTION;
 	char line[512];
 
-	if (session->settings.report != OMR_REPORT_HINT || session->settings.json_file ||
-	    ran <= LONG_RUN || lost <= ran / 2)
+	if (ran <= LONG_RUN || lost <= ran / 2)
 		return;
 	for (size_t reason = worst; reason < OMR_REASON_COUNT; reason++)
-		if (session->waits.lost[reason] > session->waits.lost[worst])
+		if (stats->lost[reason] > stats->lost[worst])
 			worst = reason;
 	snprintf(line, sizeof(line),
 		 "kernels' own time aside, this run waited for %" PRIu64

@@ -5,8 +5,8 @@
  * These call the dynamic loader, which holds its lock while a library registers with us. So no
  * caller may hold a lock of ours.
  */
-#ifndef OMR_CLIENT_RUNTIME_PRELOAD_DYNAMIC_LOADER_H
-#define OMR_CLIENT_RUNTIME_PRELOAD_DYNAMIC_LOADER_H
+#ifndef OMR_CLIENT_RUNTIME_ABI_DYNAMIC_LOADER_H
+#define OMR_CLIENT_RUNTIME_ABI_DYNAMIC_LOADER_H
 
 #include "core/os/path.h"
 #include "core/util/ranges.h"
@@ -28,11 +28,5 @@ void *omr_loader_find_global(const char *name);
 void *omr_loader_find_local(const char *name, const void *caller);
 /* The one, or else the other. */
 void *omr_loader_find(const char *name, const void *caller);
-
-/*
- * Loads the libomptarget that the program was linked against, in whose place the preload has put
- * an empty stub. Gives NULL if nothing in the process needs one.
- */
-bool omr_passthrough_open(void **handle, struct omr_error *err);
 
 #endif

@@ -1,6 +1,6 @@
 /* Telling the user of a run that had nothing to offload: see client/common/run_marker.h. */
-#ifndef OMR_CLIENT_RUNTIME_API_UNUSED_RUN_H
-#define OMR_CLIENT_RUNTIME_API_UNUSED_RUN_H
+#ifndef OMR_CLIENT_RUNTIME_STATS_UNUSED_RUN_H
+#define OMR_CLIENT_RUNTIME_STATS_UNUSED_RUN_H
 
 /* Notes, for the whole run, that this process has registered an image. */
 void omr_unused_run_cancel(void);

@@ -1,13 +1,15 @@
-#include "client/runtime/api/unused_run.h"
+#include "client/runtime/stats/unused_run.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/common/run_marker.h"
-#include "client/runtime/preload/interpose.h"
 #include "core/os/path.h"
 #include "core/os/stderr.h"
+
+/* Registers a destructor for C++'s thread_local. exit() runs these before any exit handler. */
+int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
 /* These are set only in the run's first process, and copied because it may change its variables. */
 static pid_t first_process;

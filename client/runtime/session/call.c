@@ -1,101 +1,13 @@
-#include "client/runtime/api/call.h"
+#include "client/runtime/session/call.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "client/runtime/abi/abi.h"
 #include "client/runtime/session/events.h"
-#include "core/os/stderr.h"
 #include "core/util/source_location.h"
-
-#define STOCK_FAILURE \
-	"omptarget fatal error 1: failure of target construct while offloading is mandatory"
-
-_Thread_local struct omr_thread omr_thread;
-
-atomic_bool omr_exit_has_begun;
-
-static _Atomic pid_t failing_thread;
-
-bool omr_fatal_in_progress(void)
-{
-	return failing_thread;
-}
-
-static void lock_fatal_error(void)
-{
-	pid_t none = 0, self = gettid();
-
-	omr_thread.in_library = true;
-	if (atomic_compare_exchange_strong(&failing_thread, &none, self))
-		return;
-	/* A handler for our abort() has offloaded again. */
-	if (failing_thread == self)
-		syscall(SYS_exit_group, EXIT_FAILURE);
-	for (;;)
-		pause();
-}
-
-/* The report comes first, so that the error is the last thing on the screen. */
-static void close_reporter(void)
-{
-	struct omr_client_session *session = omr_session_current();
-
-	if (session && session->process == getpid())
-		omr_reporter_close(session);
-}
-
-static _Noreturn void report_and_abort(const struct omr_error *err)
-{
-	char line[sizeof(err->text)];
-	const char *rest = err->text;
-
-	if (err->cause == OMR_ERR_MAPPING) {
-		size_t length = strcspn(rest, "\n");
-
-		snprintf(line, sizeof(line), "%.*s", (int)length, rest);
-		omr_print_stderr("omptarget message: ", line);
-		rest += length + (rest[length] != '\0');
-	}
-	if (*rest)
-		omr_print_stderr("omp-remote: ", rest);
-	snprintf(line, sizeof(line), "%s%s" STOCK_FAILURE, err->where, err->where[0] ? ": " : "");
-	omr_print_stderr("", line);
-	abort();
-}
-
-void omr_fatal(const struct omr_error *err)
-{
-	lock_fatal_error();
-	/* What the program printed before the failure is often the best clue to it. */
-	if (ftrylockfile(stdout) == 0) {
-		fflush(stdout);
-		funlockfile(stdout);
-	}
-	/* exit() was about to write out the program's files, and abort() would not. */
-	if (omr_exit_has_begun)
-		fcloseall();
-	close_reporter();
-	report_and_abort(err);
-}
-
-void omr_fatal_signal_safe(const struct omr_error *err)
-{
-	lock_fatal_error();
-	report_and_abort(err);
-}
-
-void omr_die_unloadable(const struct omr_error *err)
-{
-	omr_print_stderr("omp-remote: ", err->text);
-	syscall(SYS_exit_group, 127);
-	abort();
-}
 
 void omr_call_begin(struct omr_call *call, const char *location)
 {
@@ -133,9 +45,9 @@ void omr_call_end(struct omr_call *call, bool ok)
 	struct omr_error *err = &call->err;
 
 	if (call->began)
-		omr_reporter_send_call(call->session, call->began, call->location);
+		omr_reporter_send_call(&call->session->reporter, call->began, call->location);
 	if (call->session)
-		omr_progress_hide(call->session);
+		omr_progress_hide(&call->session->progress);
 	if (ok) {
 		pthread_setcancelstate(call->cancel_state, NULL);
 		omr_thread.in_library = false;
@@ -171,14 +83,14 @@ struct omr_client_device *omr_call_routine_device(struct omr_call *call, int64_t
 
 static int64_t default_device(struct omr_client_session *session)
 {
-	if (!session->default_device)
+	if (!session->libomp.default_device)
 		return (int64_t)session->settings.default_device;
-	session->asking_libomp++;
+	session->libomp.callers++;
 	/* Another thread's exit() is about to shut libomp down, and a later call would crash. */
 	if (session->stage == OMR_STAGE_RUNNING || omr_thread.exiting ||
 	    !omr_thread.knows_default_device)
-		omr_thread.default_device = session->default_device();
-	session->asking_libomp--;
+		omr_thread.default_device = session->libomp.default_device();
+	session->libomp.callers--;
 	omr_thread.knows_default_device = true;
 	return omr_thread.default_device;
 }

@@ -1,4 +1,4 @@
-#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/abi/dynamic_loader.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,0 +1,40 @@
+/* What the library knows about the calling thread, and how it asks libomp for more. */
+#ifndef OMR_CLIENT_RUNTIME_DEFERRAL_THREAD_H
+#define OMR_CLIENT_RUNTIME_DEFERRAL_THREAD_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "core/util/ranges.h"
+#include "proto/constants.h"
+
+struct omr_thread {
+	bool in_library; /* so a call that arrives meanwhile comes from a signal handler */
+	bool offloads;	 /* the thread has queued a request */
+	bool has_joined; /* the thread has reached a barrier, a taskwait or a parallel region */
+	bool exiting;	 /* this is the thread that called exit() */
+	uint64_t joined[OMR_MAX_DEVICES]; /* the last request that it learnt of at a join */
+	bool is_worker;			  /* libomp made the thread, for a team */
+	bool knows_default_device;
+	int default_device;	/* as libomp last gave it */
+	uint64_t waited_until;	/* when the thread's last wait ended */
+	uint64_t exit_deadline; /* when its exit stops waiting for other threads' work, or 0 */
+};
+
+/* The calling thread's state. It is initial-exec because other models may allocate at first use. */
+extern _Thread_local struct omr_thread omr_thread __attribute__((tls_model("initial-exec")));
+
+/* The program's libomp. The functions are NULL if the program has none. */
+struct omr_libomp {
+	int (*default_device)(void);
+	int (*thread_number)(void);
+	int (*in_explicit_task)(void); /* NULL before version 16 */
+	struct omr_range addresses;
+	pid_t main_thread;
+	atomic_uint callers; /* threads that are calling libomp; exit() lets them finish first */
+	atomic_bool
+		stopping; /* exit has begun and will shut libomp down; a call could then crash */
+};
+
+#endif
