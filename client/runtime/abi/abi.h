@@ -1,4 +1,4 @@
-/* The structures that clang's code hands to its offloading runtime, in all the layouts we know. */
+/* Declares the structures that clang's code passes to libomptarget, in every supported layout. */
 #ifndef OMR_CLIENT_RUNTIME_ABI_ABI_H
 #define OMR_CLIENT_RUNTIME_ABI_ABI_H
 
@@ -12,7 +12,7 @@ enum {
 	OMR_ABI_NEWEST_ARGUMENTS = 3,
 	OMR_ABI_NOWAIT = 1,
 	OMR_ABI_REQUIRES_SHARED_MEMORY = 8,
-	/* From a launch: the compiler's code then runs the region on the host. */
+	/* A launch returns this to have the compiler's code run the region on the host. */
 	OMR_ABI_RUN_ON_HOST = -1,
 };
 
@@ -34,7 +34,7 @@ enum omr_abi_entry_flag {
 	OMR_ABI_VIRTUAL_TABLE = 0x20, /* clang 22 registers these, but makes no use of them yet */
 };
 
-/* Up to clang 19. */
+/* One offloaded symbol, in the layout of clang 19 and older. */
 struct omr_abi_short_entry {
 	void *address;
 	const char *name;
@@ -42,6 +42,7 @@ struct omr_abi_short_entry {
 	uint32_t flags, data;
 };
 
+/* One offloaded symbol, in the layout of clang 20 and newer. */
 struct omr_abi_entry {
 	uint64_t zero;
 	uint16_t version, language;
@@ -57,7 +58,7 @@ struct omr_abi_image {
 	const void *entries, *entries_end;
 };
 
-/* One for each executable or library. Its images share the entries. */
+/* Describes one executable or library. Its images share the entries. */
 struct omr_abi_binary {
 	int32_t image_count;
 	const struct omr_abi_image *images;
@@ -84,14 +85,14 @@ struct omr_abi_arguments {
 		struct omr_abi_maps maps;
 	};
 	uint64_t trip_count;
-	/* Version 1 ends here. */
+	/* Version 1 of the struct ends here. */
 	uint64_t flags;
 	int32_t teams[3];
 	uint32_t threads[3];
 	uint32_t shared_memory;
 };
 
-/* A strided item's `begin` points to these, outermost first. The last is the element. */
+/* A strided item's `begin` points to its dimensions, outermost first. The last is the element. */
 struct omr_abi_dimension {
 	uint64_t first, count, stride;
 };

@@ -11,7 +11,7 @@ enum {
 	OPENMP = 1,
 };
 
-/* An old entry starts with an address, or else with NULL and then a pointer to its name. */
+/* Detects the entries' layout. A short entry starts with an address, or with NULL and a name. */
 static bool has_long_entries(const struct omr_abi_binary *descriptor)
 {
 	size_t size = (size_t)(descriptor->entries_end - descriptor->entries);
@@ -104,7 +104,7 @@ static bool read_descriptor(struct omr_binary *binary, struct omr_error *err)
 	return true;
 }
 
-/* Unlike dl_iterate_phdr and dladdr, this look-up does not visit every loaded library. */
+/* Returns the binary's path. Unlike dladdr(), this look-up does not visit every loaded library. */
 static const char *path_of(const struct omr_abi_binary *descriptor)
 {
 	struct dl_find_object found;

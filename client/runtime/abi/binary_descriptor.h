@@ -10,12 +10,12 @@
 #include "core/util/ranges.h"
 #include "proto/device.pb-c.h"
 
-/* A kernel is known by the address of a byte that the compiler sets aside for it. */
+/* Identifies a kernel by the address of a byte that the compiler sets aside for it. */
 struct omr_kernel_key {
 	struct omr_range key;
 	struct omr_binary *binary;
 	uint32_t symbol;
-	/* Binaries that share an inline function share its key. Those form a ring, oldest first. */
+	/* Binaries that share an inline function have equal keys, in a ring, oldest first. */
 	struct omr_kernel_key *previous, *next;
 };
 
@@ -31,14 +31,14 @@ struct omr_binary {
 	OMR_ARRAY(struct omr_kernel_key) kernels;
 	bool requires_shared_memory;
 	bool clang_checked;
-	unsigned clang; /* its major version, or 0 */
+	unsigned clang; /* the compiler's major version, or 0 */
 };
 
-/* Needs no lock, and must not have it. */
+/* Reads a descriptor into a new binary. The caller must not hold the session lock. */
 bool omr_binary_read(const struct omr_abi_binary *descriptor, struct omr_binary **out,
 		     struct omr_error *err);
 void omr_binary_free(struct omr_binary *binary);
-/* NULL if none fits. */
+/* Returns the binary's best image for the architecture, or NULL if none fits. */
 const struct omr_image_identity *omr_binary_image_for(const struct omr_binary *binary,
 						      const char *architecture);
 

@@ -47,7 +47,7 @@ static void read_extents(const char *declaration, struct omr_section *extents)
 		extents->subscripts[extents->count++] = (struct omr_subscript){0};
 }
 
-/* Counts from the outermost. */
+/* Returns subscript `index`, counting from the outermost, or NULL. */
 static const struct omr_subscript *subscript_at(const struct omr_section *section, size_t index)
 {
 	return index < section->count ? &section->subscripts[section->count - 1 - index] : NULL;
@@ -61,7 +61,7 @@ static bool is_whole(const struct omr_subscript *subscript, const struct omr_sub
 	       (extent && omr_excerpt_equals(subscript->count_text, extent->first_text));
 }
 
-/* Returns true if a subscript beyond the `told` outermost ones may leave some elements out. */
+/* Returns true if a subscript beyond the `given` outermost ones may leave some elements out. */
 static bool has_partial_rows(const struct omr_section *written, size_t given, const char *name)
 {
 	struct omr_section extents = {0};
@@ -80,7 +80,7 @@ static bool has_partial_rows(const struct omr_section *written, size_t given, co
 	return partial;
 }
 
-/* Only a section of several elements can have lost the subscripts after it. */
+/* Returns true for a section of several elements; only that can have lost later subscripts. */
 static bool may_be_cut_short(const struct omr_section *given)
 {
 	return given->count && given->subscripts[0].is_section && given->subscripts[0].count != 1 &&

@@ -36,7 +36,7 @@ bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 					  &(struct object_search){(uintptr_t)address, 0, object});
 }
 
-/* One at a time, because a callback of dl_iterate_phdr may not call dlopen. */
+/* Finds one object by index. A loop uses this because dl_iterate_phdr's callback may not dlopen. */
 static bool object_number(size_t number, struct omr_loaded_object *object)
 {
 	return dl_iterate_phdr(match_object, &(struct object_search){0, number, object});
@@ -63,7 +63,7 @@ bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err)
 	return true;
 }
 
-/* A failure would otherwise be the program's next dlerror(). */
+/* Calls dlsym(), ignoring our own symbols. Hides a failure from the program's next dlerror(). */
 static void *look_up(void *handle, const char *name)
 {
 	void *symbol = dlsym(handle, name);

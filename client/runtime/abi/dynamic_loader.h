@@ -1,9 +1,9 @@
 /*
- * Finding the definitions that this library hides, in a process where they may have been loaded
+ * Finds loaded objects, and the definitions that this library hides. Those may have been loaded
  * locally, as by Python, or not at all.
  *
- * These call the dynamic loader, which holds its lock while a library registers with us. So no
- * caller may hold a lock of ours.
+ * These functions call the dynamic loader, which holds its own lock while a library registers its
+ * images. So a caller may hold none of this library's locks.
  */
 #ifndef OMR_CLIENT_RUNTIME_ABI_DYNAMIC_LOADER_H
 #define OMR_CLIENT_RUNTIME_ABI_DYNAMIC_LOADER_H
@@ -16,17 +16,17 @@ struct omr_loaded_object {
 	struct omr_range addresses;
 };
 
-/* Fails if the address is in no loaded file. */
+/* Finds the executable or library that contains the address. Returns false if none does. */
 bool omr_loader_object_at(const void *address, struct omr_loaded_object *object);
-/* The folder that holds this library. */
+/* Finds the directory that holds this library. */
 bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err);
 bool omr_loader_is_own_address(const void *address);
 
-/* The next definition after ours that everyone sees, or NULL. */
+/* Returns the next definition after this library's in the global scope, or NULL. */
 void *omr_loader_find_global(const char *name);
-/* A definition that code at `caller` could see, or failing that, anyone's. It stays loaded. */
+/* Returns a definition in `caller`'s scope, or else in any, or NULL. Its library stays loaded. */
 void *omr_loader_find_local(const char *name, const void *caller);
-/* The one, or else the other. */
+/* Tries omr_loader_find_global(), then omr_loader_find_local(). */
 void *omr_loader_find(const char *name, const void *caller);
 
 #endif

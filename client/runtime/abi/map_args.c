@@ -7,18 +7,18 @@
 
 enum {
 	PASSED = OMR_MAP_TARGET_PARAM | OMR_MAP_RETURN_PARAM | OMR_MAP_NULL_IF_ABSENT,
-	/* Compilers drop these on the way to a mapper's components. */
+	/* Compilers drop these flags on the way to a mapper's components. */
 	INHERITED = OMR_MAP_ALWAYS | OMR_MAP_DELETE | OMR_MAP_HOLD,
 };
 
-/* Also the handle that a mapper gets. */
+/* The state of decoding one construct. It is also the handle that a mapper receives. */
 struct decoder {
 	enum omr_construct_kind kind;
 	omr_clang_version *oldest_clang;
 	omr_item_list *items;
 	struct omr_item mapped; /* the item whose mapper is running */
 	size_t first_component;
-	uint64_t request_size; /* at least, for the items so far */
+	uint64_t request_size; /* a lower bound, for the items so far */
 	bool ok;
 	struct omr_error *err;
 };
@@ -28,7 +28,7 @@ static uint32_t flags_of(int64_t type)
 	uint64_t bits =
 		(uint64_t)(type & ~OMR_ABI_STRIDED) & ((UINT64_C(1) << OMR_ABI_MEMBER_SHIFT) - 1);
 
-	/* A bit too high to fit is still one that the engine must refuse. */
+	/* A bit too high to fit becomes bit 31, so that the engine still rejects it. */
 	return (uint32_t)bits | (bits >> 32 ? UINT32_C(1) << 31 : 0);
 }
 
@@ -63,7 +63,7 @@ static uint64_t size_on_wire(const struct omr_item *item)
 	       ADDRESS_FIELD * (0u + !!item->base + !!item->host.address + !!item->pointer);
 }
 
-/* Refuses a construct as soon as it is too large, before millions of items have been planned. */
+/* Adds an item. Fails as soon as the construct is too large, before millions have been planned. */
 static bool push(struct decoder *decoder, const struct omr_item *item)
 {
 	decoder->request_size += size_on_wire(item);

@@ -1,7 +1,4 @@
-/*
- * Turns clang's map arrays into the mapping engine's items. It runs user-defined mappers, and
- * expands strided sections.
- */
+/* Turns clang's map arrays into the mapping engine's items: runs mappers, expands strides. */
 #ifndef OMR_CLIENT_RUNTIME_ABI_MAP_ARGS_H
 #define OMR_CLIENT_RUNTIME_ABI_MAP_ARGS_H
 

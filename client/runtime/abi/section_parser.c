@@ -98,7 +98,7 @@ static uint64_t evaluate(struct omr_excerpt text, uint64_t if_blank)
 	return text.begin == text.end ? value : OMR_SUBSCRIPT_UNKNOWN;
 }
 
-/* C++'s `::` stands between names, unlike that of a section without a length, as in `[1::k]`. */
+/* Returns true for C++'s `::`, which stands between names, unlike the `::` in `[1::k]`. */
 static bool is_scope(const char *part, const char *at)
 {
 	const char *word = at;
@@ -114,7 +114,7 @@ static bool is_scope(const char *part, const char *at)
 	return word < at && !isdigit((unsigned char)*word);
 }
 
-/* Gives the part of a subscript that begins here, and ends at a colon or at the bracket. */
+/* Returns the part of a subscript from `begin` to the next colon or the closing bracket. */
 static struct omr_excerpt read_part(const char *begin, const char *close)
 {
 	const char *at = begin;

@@ -34,7 +34,7 @@ static bool read_header(int file, const Elf64_Ehdr *elf, size_t index, Elf64_Shd
 		     (off_t)(elf->e_shoff + index * sizeof(*header))) == sizeof(*header);
 }
 
-/* Returns NULL if there is no such section. The library links no libelf. */
+/* Reads an ELF section, or returns NULL if there is none. The library links no libelf. */
 static char *read_section(int file, const char *name, size_t *size)
 {
 	Elf64_Shdr names, section;
@@ -56,7 +56,7 @@ static char *read_section(int file, const char *name, size_t *size)
 	return NULL;
 }
 
-/* Returns NULL if it cannot be read. */
+/* Returns a regular file's text, or NULL if it cannot be read. */
 static char *read_file(const char *path)
 {
 	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -71,7 +71,7 @@ static char *read_file(const char *path)
 	return text;
 }
 
-/* Tries every absolute path among the section's strings as the file's folder. */
+/* Reads a source file, trying each absolute path among the section's strings as its directory. */
 static char *read_by_section(int binary, const char *section, const char *path)
 {
 	size_t size = 0;
@@ -90,7 +90,10 @@ static char *read_by_section(int binary, const char *section, const char *path)
 	return source;
 }
 
-/* A relative path starts at the compiler's folder, which the binary's debugging strings name. */
+/*
+ * Reads a source file. A relative path starts at the compiler's working directory, which the
+ * binary's debugging strings name.
+ */
 static char *read_source(const char *path, const void *inside_binary)
 {
 	struct omr_loaded_object object;
@@ -138,7 +141,7 @@ static void blank_comments(char *text)
 	}
 }
 
-/* Returns NULL if the source has no such place. */
+/* Returns the text at the position, or NULL if the source has no such line and column. */
 static const char *find_position(const char *source, const struct position *position)
 {
 	const char *at = source;
@@ -149,7 +152,7 @@ static const char *find_position(const char *source, const struct position *posi
 	return position->column - 1 < strcspn(at, "\n") ? at + position->column - 1 : NULL;
 }
 
-/* A description has the file in its field 0 or 1, and then the line and the column in 2 and 3. */
+/* Parses a string of clang's: the file is field 0 or 1, the line field 2, the column field 3. */
 static struct position parse_position(const char *description, int file_field)
 {
 	struct position position = {0};

@@ -1,13 +1,14 @@
-/* Finding the program's source files, and reading the place that one of its descriptions names. */
+/*
+ * Finds the program's source files, and reads single lines. Each function takes a string of
+ * clang's, as described in core/util/source_location.h. It returns the line with its continuations
+ * and without comments, for the caller to free, or NULL if the line cannot be read.
+ */
 #ifndef OMR_CLIENT_RUNTIME_ABI_SOURCE_FILE_H
 #define OMR_CLIENT_RUNTIME_ABI_SOURCE_FILE_H
 
-/*
- * Each returns a line with its continuations, without comments, or NULL if it cannot be read. The
- * caller frees it. The argument is the compiler's own text, as in core/util/source_location.h.
- */
+/* Reads the directive at a construct's location. */
 char *omr_source_file_read_directive(const char *location);
-/* This one begins at the declared name. */
+/* Reads the declaration of a map item's variable, beginning at the declared name. */
 char *omr_source_file_read_declaration(const char *name);
 
 #endif

@@ -1,6 +1,6 @@
 /*
- * Strided sections in `target update`. clang tells the runtime less about one than it takes to
- * find its elements, so the rest comes from the clause's text. Otherwise it is refused.
+ * Expands strided sections in `target update`. clang passes too little to find the elements, so the
+ * rest comes from the clause's text. If that is not enough either, the update fails.
  */
 #include <string.h>
 
@@ -27,7 +27,7 @@ static bool is_element(const struct omr_abi_dimension *dimension)
 	return dimension->first == 0 && dimension->count == 1 && dimension->stride;
 }
 
-/* The item's size would be the number of dimensions, but is in bytes if a length is computed. */
+/* Takes the rank from the text. The item's size is the rank too, unless a length is computed. */
 static bool find_rank(struct strided *strided)
 {
 	size_t rank = strided->subarray.rank = strided->section.rank;
@@ -38,7 +38,7 @@ static bool find_rank(struct strided *strided)
 			    "Build with clang 15 to 22", strided->err);
 }
 
-/* clang rounds such a length down, so [1::2] of 8 elements would lose the last of its four. */
+/* Fails for a step without a length, which clang rounds down: [1::2] of 8 gives 3, not 4. */
 static bool check_lengths(const struct strided *strided)
 {
 	for (size_t i = 0; i < strided->section.rank; i++) {
@@ -55,7 +55,10 @@ static bool check_lengths(const struct strided *strided)
 	return true;
 }
 
-/* A dimension's stride is its step times the size of one index, and only the product is given. */
+/*
+ * Adds the offset of a dimension's first index. That needs the step from the text, since clang
+ * gives only the stride: the step times the size of one index.
+ */
 static bool add_offset(struct strided *strided, size_t i)
 {
 	const struct omr_abi_dimension *dimension = &strided->dimensions[i];
@@ -93,7 +96,10 @@ static bool locate_in_array(struct strided *strided, uint64_t origin)
 	return true;
 }
 
-/* A member's base is that of its struct. Its parent starts at the lowest member that is named. */
+/*
+ * Finds a member's first element through its parent, which starts at the lowest member named. The
+ * member's own base is that of its struct.
+ */
 static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps *maps, int32_t i,
 			     uint64_t parent)
 {
@@ -106,7 +112,7 @@ static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps 
 	return true;
 }
 
-/* Before version 22, a struct in the directive puts the dimensions in the wrong item's place. */
+/* Fails for a struct member before clang 22, which attaches the dimensions to the wrong item. */
 static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps,
 			   omr_clang_version *oldest_clang)
 {

@@ -10,7 +10,7 @@ size_t omr_subarray_contiguous_rank(const struct omr_subarray *subarray)
 	return subarray->rank - outer;
 }
 
-/* Counts through the first `rank` dimensions like an odometer. Returns false after the last. */
+/* Steps to the next index in the first `rank` dimensions. Returns false after the last. */
 static bool advance(const struct omr_subarray *subarray, size_t rank, uint64_t *indices,
 		    uint64_t *address)
 {

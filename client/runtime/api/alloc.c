@@ -64,7 +64,7 @@ void omr_api_free(void *address, int number)
 	struct omr_client_device *device;
 	struct omr_call call;
 
-	/* Exit handlers free things, also after a fork or a signal. Neither needs it. */
+	/* Exit handlers free memory, also after a fork or a signal. Neither case needs it. */
 	if (omr_session_is_inherited(address) || omr_thread.in_library)
 		return;
 	device = begin(&call, OMR_ROUTINE("omp_target_free"), number);
@@ -73,7 +73,7 @@ void omr_api_free(void *address, int number)
 	omr_call_end(&call, !device || !address || release(&call, device, address));
 }
 
-/* Gives the device address, if the mirror has learnt it. */
+/* Looks a pointer up in the mirror. `*address` is 0 unless the mirror knows the device address. */
 static bool look_up(struct omr_call *call, struct omr_client_device *device, const void *pointer,
 		    bool *present, uint64_t *address)
 {
@@ -111,7 +111,7 @@ int omr_api_is_accessible(const void *pointer, size_t size, int number)
 	return pointer && !device;
 }
 
-/* An update that moves nothing changes no count either. */
+/* Finds a device address. If the mirror lacks it, sends an update that changes nothing. */
 static bool find_address(struct omr_call *call, struct omr_client_device *device,
 			 const void *pointer, uint64_t *address)
 {
@@ -139,7 +139,7 @@ void *omr_api_get_mapped_ptr(const void *pointer, int number)
 	return (void *)address;
 }
 
-/* The mirror's verdict is the routine's result, so a refused change is never sent. */
+/* Changes an association and ends the call. A change that the mirror rejects is never sent. */
 static int change_association(struct omr_call *call, struct omr_client_device *device,
 			      Omr__Associate *associate, Omr__Disassociate *disassociate)
 {
@@ -200,7 +200,7 @@ int omr_api_disassociate_ptr(const void *host, int number)
 	return FAILURE;
 }
 
-/* Pinning speeds up a local device's copies, and means nothing to a remote one's. */
+/* Host memory is not pinned: that speeds up copies only for a local device. */
 
 void *omr_api_alloc_host(size_t size)
 {

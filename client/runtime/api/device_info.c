@@ -1,4 +1,4 @@
-/* Routines that ask about devices, or about the runtime itself. */
+/* Routines that ask about devices, and those that control libomptarget's diagnostics. */
 #include <stdio.h>
 #include <string.h>
 
@@ -26,7 +26,7 @@ int omr_api_num_devices(void)
 	return call.session ? (int)call.session->device_count : 0;
 }
 
-/* NULL for the initial device. */
+/* Returns the device with this number, or NULL for the initial device. */
 static const struct omr_client_device *look_up(const char *routine, int64_t number)
 {
 	struct omr_client_device *device;

@@ -1,6 +1,6 @@
 /*
- * The functions that exports.def leads to, under LIBOMPTARGET_PLUGIN=remote. They are the only
- * code that may end the program.
+ * Declares the functions that preload/exports.def leads to under LIBOMPTARGET_PLUGIN=remote. Each
+ * implements the export of a similar name, and ends the program if it fails.
  */
 #ifndef OMR_CLIENT_RUNTIME_API_ENTRY_H
 #define OMR_CLIENT_RUNTIME_API_ENTRY_H
@@ -9,14 +9,14 @@
 
 #include "client/runtime/abi/abi.h"
 
-/* registration.c */
+/* register.c */
 void omr_tgt_register_lib(const struct omr_abi_binary *binary);
 void omr_tgt_unregister_lib(const struct omr_abi_binary *binary);
-/* At the very end of exit(), for what omr_tgt_unregister_lib() has put off. */
+/* Unloads the images that omr_tgt_unregister_lib() has put off. Runs at the very end of exit(). */
 void omr_api_unregister_all(void);
 void omr_tgt_register_requires(int64_t flags);
 
-/* directives.c. The nowait forms have more arguments, which are of no use: the task has run. */
+/* target.c. The nowait forms ignore their dependence arguments, as libomp has met those. */
 typedef int omr_tgt_kernel_entry(const struct omr_abi_location *location, int64_t device,
 				 int32_t teams, int32_t threads, const void *key,
 				 const struct omr_abi_arguments *arguments);
@@ -28,7 +28,7 @@ omr_tgt_kernel_entry omr_tgt_kernel, omr_tgt_kernel_nowait;
 omr_tgt_data_entry omr_tgt_data_begin, omr_tgt_data_begin_nowait, omr_tgt_data_end,
 	omr_tgt_data_end_nowait, omr_tgt_data_update, omr_tgt_data_update_nowait;
 
-/* queries.c */
+/* device_info.c */
 int omr_api_num_devices(void);
 const char *omr_api_uid_from_device(int device);
 int omr_api_device_from_uid(const char *uid);
@@ -36,7 +36,7 @@ int omr_tgt_print_device_info(int64_t device);
 void omr_tgt_set_info_flag(uint32_t bits);
 void omr_api_dump_mapping_tables(void);
 
-/* memory.c */
+/* alloc.c */
 void *omr_api_alloc(size_t size, int device);
 void omr_api_free(void *address, int device);
 int omr_api_is_present(const void *pointer, int device);
@@ -49,7 +49,7 @@ void *omr_api_alloc_host(size_t size);
 void omr_api_free_host(void *pointer);
 void *omr_api_lock_mem(void *pointer);
 
-/* copies.c */
+/* memcpy.c */
 int omr_api_memcpy(void *to, const void *from, size_t size, size_t to_offset, size_t from_offset,
 		   int to_device, int from_device);
 int omr_api_memcpy_async(void *to, const void *from, size_t size, size_t to_offset,
@@ -68,7 +68,7 @@ void *omr_api_memset(void *to, int value, size_t size, int device);
 void *omr_api_memset_async(void *to, int value, size_t size, int device, int dependence_count,
 			   void *const *dependences);
 
-/* refusals.c */
+/* unsupported.c */
 uintptr_t omr_api_no_op(void);
 _Noreturn void omr_unsupported_shared_memory(void);
 _Noreturn void omr_unsupported_interop(void);

@@ -1,4 +1,4 @@
-/* omp_target_memcpy and its relatives: checking their arguments, and turning them into spans. */
+/* omp_target_memcpy and the related routines: checks their arguments and turns them into spans. */
 #include "client/runtime/abi/subarray.h"
 #include "client/runtime/api/entry.h"
 #include "client/runtime/api/memcpy_async.h"
@@ -65,7 +65,7 @@ int omr_api_memcpy_async(void *to, const void *from, size_t size, size_t to_offs
 	return SUCCESS;
 }
 
-/* `grid` has its shape already. */
+/* Sets the subarray's address and strides. Its rank, counts and element size are already set. */
 static bool locate_subarray(struct omr_subarray *subarray, const struct array *array)
 {
 	uint64_t stride = subarray->element_size;

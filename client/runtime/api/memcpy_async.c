@@ -11,7 +11,7 @@ enum {
 
 /* libomp's kmp_task_t and kmp_depend_info_t. */
 struct task {
-	struct omr_copy_args *_Atomic *shared; /* atomic, so that TSan sees the move change hands */
+	struct omr_copy_args *_Atomic *shared; /* atomic, so TSan sees it change threads */
 	int32_t (*run)(int32_t thread, struct task *task);
 	int32_t part;
 	void *compiler_data[2];

@@ -19,7 +19,7 @@ void omr_tgt_register_lib(const struct omr_abi_binary *descriptor)
 	omr_session_unlock();
 }
 
-/* A signal handler has called exit(), or a failure is ending the program. */
+/* Returns true if a signal handler has called exit(), or a failure is ending the program. */
 static bool is_aborting(void)
 {
 	return omr_thread.in_library || omr_fatal_in_progress();
@@ -51,7 +51,10 @@ void omr_tgt_unregister_lib(const struct omr_abi_binary *descriptor)
 		omr_binary_free(binary);
 }
 
-/* NULL also if another thread is in mid-construct: an unloading would queue behind its kernel. */
+/*
+ * Returns the newest binary, or NULL if there is none. Also returns NULL if another thread is in
+ * the middle of a construct, since an unload would queue behind its kernel.
+ */
 static const struct omr_abi_binary *next_to_unload(struct omr_client_session *session)
 {
 	const struct omr_abi_binary *last = NULL;

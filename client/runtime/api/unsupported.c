@@ -1,4 +1,4 @@
-/* Calls that need nothing of us, and those that a remote device cannot honour. */
+/* Entry points that need no action, and those that a remote device cannot support. */
 #include <stdio.h>
 
 #include "client/runtime/api/entry.h"

@@ -7,20 +7,20 @@
 
 /* How much work may be queued, beyond what fills a round trip. */
 #define LIMIT ((double)OMR_SECOND)
-/* Until one launch of it has finished, a kernel counts as this much. */
+/* A kernel counts as this much until one of its launches has finished. */
 #define UNMEASURED (LIMIT / 32)
 
 enum {
 	/*
-	 * A kernel may become slow without warning, so the requests are limited too: to this many,
-	 * and one for each microsecond of the round trip, which keeps a device busy.
+	 * Limits the number of requests too, since a kernel may become slow without warning. One
+	 * more is allowed for each microsecond of the round trip, which keeps a device busy.
 	 */
 	MAX_REQUESTS = 4096,
 	IMAGE_SHIFT = 32,
 	SYMBOL_SHIFT = 6,
 };
 
-/* The time of one launch. It follows a rise at once, and a fall over a second of launches. */
+/* Estimates the time of one launch. It follows a rise at once, and a fall over a second of work. */
 struct estimate {
 	double value;
 	double time, launches;
@@ -54,7 +54,7 @@ static void measure(struct estimate *estimate, double time, double launches)
 	estimate->value = larger(time / launches, estimate->time / estimate->launches);
 }
 
-/* A byte counts as a nanosecond, which any device can beat. */
+/* Returns an entry's estimated nanoseconds. A byte counts as one, which any device can beat. */
 static double cost(const struct omr_backlog_entry *entry)
 {
 	return (double)entry->bytes + (entry->workload ? entry->workload->share.value : 0);
@@ -105,7 +105,7 @@ bool omr_backlog_add(struct omr_backlog *backlog, const struct omr_backlog_work 
 	return true;
 }
 
-/* `launches` of all kernels have finished since the last report, and took `time`. */
+/* Updates a workload's estimates, given that `launches` of all kernels together took `time`. */
 static void learn(struct omr_backlog *backlog, struct workload *workload, double time,
 		  double launches)
 {
@@ -124,7 +124,7 @@ static void drop_first(struct omr_backlog *backlog, size_t count)
 	backlog->first += count;
 	left = backlog->entries.count - backlog->first;
 	if (left == 0)
-		backlog->nanoseconds = 0; /* rounding errors and all */
+		backlog->nanoseconds = 0; /* discards rounding errors */
 	if (backlog->first >= left) {
 		memmove(backlog->entries.at, backlog->entries.at + backlog->first,
 			left * sizeof(*backlog->entries.at));
@@ -166,8 +166,7 @@ bool omr_backlog_must_wait(const struct omr_backlog *backlog, uint64_t request, 
 	const struct workload *workload;
 	uint64_t ahead;
 
-	/* The oldest request is never held back, so that the program can overlap with any kernel.
-	 */
+	/* The oldest request never waits, so that the program can overlap with any kernel. */
 	if (backlog->first == backlog->entries.count || request <= entries[backlog->first].request)
 		return false;
 	ahead = request - entries[backlog->first].request;

@@ -14,10 +14,10 @@ static void raise_to(_Atomic uint64_t *mark, uint64_t request)
 		continue;
 }
 
-/* Gives 0 once exit() has begun, since libomp may then be shut down, and a call would crash. */
+/* Calls libomp. Returns 0 once exit() has begun, since a call after its shutdown would crash. */
 static int ask_libomp(struct omr_libomp *libomp, int (*query)(void))
 {
-	bool was_inside = omr_thread.in_library;
+	bool was_in_library = omr_thread.in_library;
 	int answer = 0;
 
 	omr_thread.in_library = true;
@@ -25,7 +25,7 @@ static int ask_libomp(struct omr_libomp *libomp, int (*query)(void))
 	if (query && !libomp->stopping)
 		answer = query();
 	libomp->callers--;
-	omr_thread.in_library = was_inside;
+	omr_thread.in_library = was_in_library;
 	return answer;
 }
 
@@ -67,7 +67,10 @@ static bool is_in_team(struct omr_libomp *libomp)
 	return omr_thread.has_joined || is_libomp_worker(libomp);
 }
 
-/* Asking libomp would make any other thread one of its own, which a signal handler must not. */
+/*
+ * Returns true if the thread may be running a task. It asks libomp only about libomp's threads and
+ * the main one: libomp would register any other, which is unsafe in a signal handler.
+ */
 static bool may_be_in_task(struct omr_libomp *libomp)
 {
 	return libomp->thread_number && (is_in_team(libomp) || gettid() == libomp->main_thread) &&

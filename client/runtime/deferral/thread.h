@@ -32,9 +32,8 @@ struct omr_libomp {
 	int (*in_explicit_task)(void); /* NULL before version 16 */
 	struct omr_range addresses;
 	pid_t main_thread;
-	atomic_uint callers; /* threads that are calling libomp; exit() lets them finish first */
-	atomic_bool
-		stopping; /* exit has begun and will shut libomp down; a call could then crash */
+	atomic_uint callers;  /* threads that are calling libomp; exit() lets them finish first */
+	atomic_bool stopping; /* exit is shutting libomp down; a call could crash */
 };
 
 #endif

@@ -1,7 +1,7 @@
 /*
- * Each export is a gate (trampolines.S) that is decided at its first call: with
- * LIBOMPTARGET_PLUGIN=remote it leads to our function, and otherwise straight to
- * the definition that we hide, which then sees the call exactly as it was made.
+ * Binds each export (trampolines.S) at its first call, as a PLT does. With
+ * LIBOMPTARGET_PLUGIN=remote an export leads to this library's function. Otherwise it leads
+ * straight to the original definition, which sees the call exactly as it was made.
  */
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -28,7 +28,7 @@ enum owner {
 	OPENMP_RUNTIME
 };
 
-/* A process may hold several OpenMP runtimes, each loaded locally for its own callers. */
+/* The definition for one range of callers, as each library may load its own libomp locally. */
 struct local_definition {
 	struct local_definition *next;
 	struct omr_range callers;
@@ -40,7 +40,7 @@ struct omr_export {
 	const char *name;
 	enum owner owner;
 	function *ours;
-	function *_Atomic original; /* once it is known to be the same for every caller */
+	function *_Atomic original; /* set once it is known to be the same for all callers */
 	struct local_definition *_Atomic locals;
 };
 
@@ -125,7 +125,7 @@ static function *find_original(struct omr_export *export, const void *caller)
 	fail_to_load(&err);
 }
 
-/* Read for every gate, since a Python script may set the variable before it loads its library. */
+/* Reads the variable anew for each export, since Python may set it before it loads a library. */
 static bool is_remote(void)
 {
 	const char *plugin = omr_env_get("LIBOMPTARGET_PLUGIN");
@@ -135,7 +135,7 @@ static bool is_remote(void)
 
 function *omr_export_resolve(struct omr_export *export, const void *caller)
 {
-	/* Whoever holds the images must get the rest of the calls, whatever is set later. */
+	/* The library that got the images must get all later calls, whatever is set later. */
 	static _Atomic enum {
 		UNDECIDED,
 		REMOTE,
@@ -180,7 +180,7 @@ static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, .
 #define PROBED(symbol, ours) EXPORT(symbol, STOCK_IF_ANY, ours)
 #define LIBOMP(symbol, ours) EXPORT(symbol, OPENMP_RUNTIME, ours)
 
-/* The longest of these takes seven words. Passing on more than were given does no harm. */
+/* The longest JOIN function takes seven words. Passing on more than were given does no harm. */
 #define JOIN(symbol)                                                                          \
 	extern struct omr_export omr_export_##symbol;                                         \
 	__attribute__((no_sanitize("address"))) static uintptr_t watch_##symbol(              \
@@ -202,7 +202,7 @@ static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, .
 
 #include "client/runtime/preload/exports.def"
 
-/* A parallel region ends with a barrier that no other call shows. */
+/* Runs a parallel region as a join, since it ends with a barrier that no other call shows. */
 static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, ...)
 {
 	enum {

@@ -1,4 +1,4 @@
-/* For the functions of the C library that we stand in front of. */
+/* Macros for interposing on functions of the C library. */
 #ifndef OMR_CLIENT_RUNTIME_PRELOAD_INTERPOSE_H
 #define OMR_CLIENT_RUNTIME_PRELOAD_INTERPOSE_H
 
@@ -7,8 +7,8 @@
 #define OMR_EXPORT __attribute__((visibility("default")))
 
 /*
- * Defines next_NAME(), which gives the function that we hide. It is looked up at start-up, since
- * a signal handler cannot, or earlier still if another library's constructor needs it first.
+ * Defines next_NAME(), which returns the original function. That is looked up at start-up, since a
+ * signal handler cannot do so, or earlier if another library's constructor needs it first.
  */
 #define OMR_INTERPOSE(name)                                                     \
 	__attribute__((constructor)) static __typeof__(name) *next_##name(void) \

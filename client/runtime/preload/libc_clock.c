@@ -1,4 +1,4 @@
-/* The C library's clocks, which first wait for the work that the program believes finished. */
+/* Interposes on the C library's clocks, to wait first for the work that is assumed finished. */
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -18,8 +18,8 @@ OMR_INTERPOSE(times)
 OMR_INTERPOSE(getrusage)
 
 /*
- * Allocators read this clock, also from inside dlsym(), so its first caller cannot look it up.
- * The system call stands in until our constructor has.
+ * Stands in for clock_gettime() until our constructor has looked it up. The first caller cannot
+ * look it up, since allocators read this clock, also from inside dlsym().
  */
 static int clock_gettime_syscall(clockid_t id, struct timespec *result)
 {
@@ -75,7 +75,7 @@ OMR_EXPORT int getrusage(__rusage_who_t who, struct rusage *result)
 	return next_getrusage()(who, result);
 }
 
-/* Written out, since the C library's is deprecated and cannot be named without a warning. */
+/* Reimplements ftime(), since the C library's is deprecated and naming it causes a warning. */
 OMR_EXPORT int ftime(struct timeb *result)
 {
 	struct timespec now;

@@ -1,4 +1,4 @@
-/* Every way out of a program, each of which first waits for the work that is still queued. */
+/* Interposes on every way to exit or exec, to wait first for the work that is still queued. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -28,7 +28,7 @@ static void finish_normal_exit(int status, void *unused)
 	omr_sync_for_exit(OMR_EXIT_NORMAL);
 }
 
-/* Other libraries' destructors may yet offload. A handler registered now runs after them all. */
+/* Registers a handler that runs after all libraries' destructors, since those may yet offload. */
 __attribute__((destructor)) static void finish_last(void)
 {
 	on_exit(finish_normal_exit, NULL);
@@ -40,7 +40,7 @@ static void on_return_from_main(void *unused)
 	omr_exit_has_begun = true;
 }
 
-/* The main thread's destructors run ahead of every exit handler, however late it is registered. */
+/* Notices main()'s return through a thread destructor, which runs ahead of every exit handler. */
 __attribute__((constructor)) static void watch_main_thread(void)
 {
 	if (gettid() == getpid())
@@ -93,7 +93,7 @@ OMR_EXPORT int execveat(int directory, const char *path, char *const argv[],
 }
 #endif
 
-/* The C library's own versions of the rest would reach execve without passing through ours. */
+/* The C library's versions of the other exec functions would bypass our execve(). */
 
 OMR_EXPORT int execv(const char *path, char *const argv[])
 {

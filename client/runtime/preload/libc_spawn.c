@@ -1,6 +1,6 @@
 /*
- * The ways to start a process that bypass fork()'s handlers. Each first waits for the kernels that
- * the program believes finished, since the new process may act on their success.
+ * Interposes on the ways to start a process that bypass fork()'s handlers. Each first waits for the
+ * kernels that are assumed finished, since the new process may act on their success.
  */
 #include <spawn.h>
 #include <stdio.h>

@@ -44,7 +44,7 @@ static int find_needed(struct dl_phdr_info *info, size_t size, void *context)
 	return 0;
 }
 
-/* RPATH, LD_LIBRARY_PATH, RUNPATH and the system's folders, in the loader's order. */
+/* Searches RPATH, LD_LIBRARY_PATH, RUNPATH and the system directories, in the loader's order. */
 static bool find_on_search_path(const struct needed_library *needed, struct omr_path *path)
 {
 	void *handle = dlopen(needed->by[0] ? needed->by : NULL, RTLD_LAZY | RTLD_NOLOAD);
@@ -68,7 +68,7 @@ static bool find_on_search_path(const struct needed_library *needed, struct omr_
 	return found;
 }
 
-/* Every version of the cache's format holds the paths as plain strings. */
+/* Searches ld.so.cache. Every version of its format holds the paths as plain strings. */
 static bool find_in_loader_cache(const struct needed_library *needed, struct omr_path *path)
 {
 	struct omr_error ignored;
@@ -106,7 +106,7 @@ bool omr_passthrough_open(void **handle, struct omr_error *err)
 				"the program needs %s, which is not installed. Install it, or "
 				"set LIBOMPTARGET_PLUGIN=remote to offload through omp-remote.",
 				needed.soname);
-		/* As visible as it would have been: no more so than the libomp beside it. */
+		/* Its scope is what it would have been: global only if libomp's is. */
 		stock = dlopen(path.text, RTLD_LAZY | (needed.by[0] && !omr_loader_find_global(
 									       "__kmpc_barrier")
 							       ? RTLD_LOCAL

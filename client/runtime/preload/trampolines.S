@@ -1,7 +1,7 @@
-/* What C cannot say: "pass this call on, whatever it is" and "call with N words". */
+/* Does what C cannot: passes a call on whatever its arguments, and calls with N words. */
 	.text
 
-/* Each export jumps through its struct omr_export, and leaves that gate's address in %r11. */
+/* Each export jumps through its struct omr_export, and leaves that struct's address in %r11. */
 .macro	EXPORT name
 	.globl	\name
 	.type	\name, @function
@@ -35,7 +35,7 @@
 	.cfi_def_cfa_register %rbp
 .endm
 
-/* Where a gate leads until it is decided. No export takes floating-point arguments. */
+/* Resolves an export at its first call. No export takes floating-point arguments. */
 BEGIN	omr_export_unresolved
 	push	%rdi
 	push	%rsi

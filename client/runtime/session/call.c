@@ -24,7 +24,7 @@ void omr_call_begin(struct omr_call *call, const char *location)
 		omr_fatal_signal_safe(&call->err);
 	}
 	omr_thread.in_library = true;
-	/* A thread that vanished with its place in a queue would hold up all the others. */
+	/* A thread that was cancelled with a request queued would block all the others. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
 	if (!omr_offload_is_disabled() &&
 	    (!omr_session_get(&call->session, &call->err) ||
@@ -34,7 +34,7 @@ void omr_call_begin(struct omr_call *call, const char *location)
 		call->began = omr_now();
 }
 
-/* Another thread is closing the session on its way out, and will take this one with it. */
+/* Returns true if another thread is closing the session; its exit will end this thread too. */
 static bool other_thread_is_exiting(const struct omr_call *call)
 {
 	return call->session && call->session->stage >= OMR_STAGE_CLOSING && !omr_thread.exiting;
@@ -56,7 +56,7 @@ void omr_call_end(struct omr_call *call, bool ok)
 	}
 	while (other_thread_is_exiting(call))
 		pause();
-	/* A failure that came from the device may be any earlier construct's, and says whose. */
+	/* A device's failure may be that of any earlier construct, and has its own location. */
 	if (!err->where[0] && !err->from_device)
 		snprintf(err->where, sizeof(err->where), "%s",
 			 omr_source_location(call->location).text);

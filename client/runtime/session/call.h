@@ -1,11 +1,11 @@
-/* What every call from the program goes through, and how the program is ended when one fails. */
+/* Begins and ends each call from the program, and finds the device that the call names. */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_CALL_H
 #define OMR_CLIENT_RUNTIME_SESSION_CALL_H
 
 #include "client/runtime/session/fatal.h"
 #include "client/runtime/session/session.h"
 
-/* A library routine has no location, so it gives its name in the same form. */
+/* Makes a location string from the name of a routine, which has no location of its own. */
 #define OMR_ROUTINE(name) ";" name ";;;;;"
 
 struct omr_call {
@@ -15,16 +15,17 @@ struct omr_call {
 	struct omr_client_session *session; /* NULL if offloading is disabled */
 	struct omr_error err;
 	int saved_errno, cancel_state;
-	uint64_t began; /* 0 unless it is being traced */
+	uint64_t began; /* 0 unless the call is being traced */
 };
 
-/* Connects on first use, and ends the program if an earlier construct has failed. */
+/* Begins a call. Connects on first use, and ends the program if an earlier request has failed. */
 void omr_call_begin(struct omr_call *call, const char *location);
-/* Ends the program, with the call's error, unless `ok`. */
+/* Ends a call. Unless `ok`, ends the program with the call's error. */
 void omr_call_end(struct omr_call *call, bool ok);
 
-/* Give NULL for the initial device. A directive's -1 is the default device; a routine's is not. */
+/* Returns a directive's device, or NULL for the initial device. -1 is the default device. */
 struct omr_client_device *omr_call_directive_device(struct omr_call *call, int64_t number);
+/* Returns a routine's device, or NULL for the initial one or -1. A bad number ends the program. */
 struct omr_client_device *omr_call_routine_device(struct omr_call *call, int64_t number);
 
 #endif

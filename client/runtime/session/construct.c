@@ -6,7 +6,7 @@
 #include "client/runtime/session/forked_child.h"
 #include "core/mapping/plan.h"
 
-/* A result that the mirror lacks. The entry may be gone when the answer comes, hence the serial. */
+/* A result that only the server knows. `serial` shows whether the entry lasted until the reply. */
 struct unknown_address {
 	size_t result;
 	uint64_t begin, serial, host;
@@ -96,7 +96,7 @@ static bool plan(struct run *run)
 	if (!omr_forked_child_check(request->device, &construct, run->err))
 		return false;
 	if (!omr_plan_make(&run->plan, mirror, &construct, run->err)) {
-		/* The verdict is the server's to give. */
+		/* Only the server decides that a construct fails, so send it and wait. */
 		request->reason = OMR_REASON_ERROR;
 		return run->err->cause != OMR_ERR_NO_MEMORY;
 	}

@@ -1,4 +1,4 @@
-/* One construct on one device: planned on the mirror, sent, and waited for only if need be. */
+/* Runs one construct on one device: plans it on the mirror, sends it, and waits only if needed. */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_CONSTRUCT_H
 #define OMR_CLIENT_RUNTIME_SESSION_CONSTRUCT_H
 
@@ -7,11 +7,11 @@
 
 struct omr_construct_args {
 	enum omr_construct_kind kind;
-	omr_item_list items; /* loses its names */
-	/* With OMR_CONSTRUCT_TARGET: the kernel, and all of the launch but which kernel that is. */
+	omr_item_list items; /* running the construct clears the items' names */
+	/* For OMR_CONSTRUCT_TARGET: the kernel's key, and a launch without image and symbol. */
 	const void *key;
 	Omr__Launch *launch;
-	OMR_ARRAY(uint64_t) results; /* set: the value of each RETURN_PARAM item */
+	OMR_ARRAY(uint64_t) results; /* output: the value of each RETURN_PARAM item */
 };
 
 bool omr_construct_run(struct omr_call *call, struct omr_client_device *device,

@@ -93,7 +93,7 @@ static bool copy_within_device(struct copy_state *state)
 	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
-/* One step for both queues, or two opposite copies could each wait for the other. */
+/* Queues both requests in one step. Otherwise two opposite copies could wait for each other. */
 static bool queue_both(struct omr_request *source, struct omr_request *sink)
 {
 	bool ok;
@@ -162,7 +162,7 @@ static bool copy_within_server(struct copy_state *state)
 	if (!queue_both(&source, &sink))
 		return false;
 	send.copy_id = receive.copy_id = sink.message.id;
-	/* Neither can finish until both have been sent. */
+	/* Neither request can finish until both have been sent. */
 	return omr_request_send(&source) && omr_request_run(&sink) && omr_request_await(&source);
 }
 

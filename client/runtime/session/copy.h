@@ -1,4 +1,4 @@
-/* Moving bytes between any two places, each of which is a device or the program's own memory. */
+/* Copies or fills bytes. Source and destination are each a device or the program's memory. */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_COPY_H
 #define OMR_CLIENT_RUNTIME_SESSION_COPY_H
 
@@ -10,7 +10,7 @@ struct omr_copy_operand {
 	omr_span_list spans;
 };
 
-/* The two sides' spans pair up. A fill has one span to go to, and none to come from. */
+/* The spans of `to` and `from` pair up. A fill has one span in `to`, and none in `from`. */
 struct omr_copy_args {
 	const char *routine;
 	struct omr_copy_operand to, from;
@@ -18,7 +18,7 @@ struct omr_copy_args {
 	uint8_t byte;
 };
 
-/* Each of these is a whole call, and takes over the spans. */
+/* Carries out the copy or fill as one whole call, and frees the spans. */
 void omr_copy_run(struct omr_copy_args *args, bool nowait);
 
 #endif

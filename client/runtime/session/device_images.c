@@ -10,7 +10,7 @@
 struct omr_device_image {
 	struct omr_range id; /* the binary's, as a range of one */
 	const struct omr_binary *binary;
-	/* Neither of these is true until the device has said so. */
+	/* These flags are false until the device's reply has set them. */
 	bool has_no_destructors;
 	bool never_prints[]; /* for each symbol */
 };
@@ -148,7 +148,7 @@ static bool queue_open(struct omr_request *request, Omr__Open *open)
 	return omr_request_queue(request);
 }
 
-/* Called with the lock, and returns without it. */
+/* Opens the device if needed, and loads new images. Releases the session lock, which is held. */
 static bool open_and_load(struct omr_call *call, struct omr_client_device *device)
 {
 	struct loading loading = {.load = OMR__LOAD__INIT};
@@ -223,7 +223,7 @@ static bool queue_unload(struct omr_request *request, struct omr_device_image *l
 
 	omr_ranges_remove(&device->images, &loaded->id);
 	free(loaded);
-	/* The session is about to take the image with it. */
+	/* The end of the session will release the image anyway. */
 	if (no_destructors && device->session->stage == OMR_STAGE_CLOSING)
 		return true;
 	if (device->session->stage == OMR_STAGE_CLOSING && device->framer.channel->state->closed) {
@@ -241,7 +241,7 @@ static bool queue_unload(struct omr_request *request, struct omr_device_image *l
 	return omr_request_queue(request);
 }
 
-/* Sends to every device before it waits for any. */
+/* Sends all the requests before it waits for any. */
 static bool complete_all(struct omr_request *requests, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -270,7 +270,7 @@ bool omr_device_images_unload(struct omr_call *call, const struct omr_abi_binary
 		struct omr_client_device *device = &session->devices[i];
 		struct omr_device_image *loaded = find(device, unload.image = binary->id);
 
-		/* Their texts are about to be unmapped, and others may take the addresses. */
+		/* The binary is about to be unmapped, and its addresses may be reused. */
 		omr_labels_forget_addresses(&device->labels);
 		if (loaded) {
 			omr_request_init(&requests[count], call, device);

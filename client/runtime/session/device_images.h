@@ -1,4 +1,4 @@
-/* Getting a device ready: opening it, and loading and unloading the images that fit it. */
+/* Makes a device ready for requests: opens it, and loads and unloads the images that fit it. */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_DEVICE_IMAGES_H
 #define OMR_CLIENT_RUNTIME_SESSION_DEVICE_IMAGES_H
 
@@ -6,14 +6,14 @@
 #include "client/runtime/session/request.h"
 
 /*
- * Takes the lock, once the device is open and has every registered image that fits it, or has
- * them in its queue. On failure the lock is not held.
+ * Takes the session lock, once the device is open and has every registered image that fits it, or
+ * has them in its queue. On failure the lock is not held.
  */
 bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *device);
-/* Queues an exchange that leaves the mirror alone. */
+/* Makes the device ready, and queues a request that leaves the mirror unchanged. */
 bool omr_device_images_queue(struct omr_request *request);
 
-/* Under the lock: fills in which kernel it is, and makes the exchange wait if it may print. */
+/* Sets the launch's kernel, and makes the request wait if it may print. Needs the session lock. */
 bool omr_device_images_find_kernel(struct omr_request *request, const void *key,
 				   Omr__Launch *launch);
 

@@ -12,8 +12,9 @@
 #define OUTPUT_RETRY_DELAY (200 * OMR_MICROSECOND)
 
 /*
- * Returns false, having printed nothing, if another thread has locked the stream. That thread may
- * be waiting for this device, and could not take its notes while this one waited for the lock.
+ * Prints a kernel's output. Returns false, having printed nothing, if another thread has locked the
+ * stream. That thread may be waiting for this device, and could not read its events while this
+ * thread waited for the lock.
  */
 static bool print(FILE *stream, int descriptor, const ProtobufCBinaryData *output,
 		  enum omr_output_mode mode)
@@ -40,7 +41,7 @@ static bool is_awaited(const struct omr_client_device *device)
 	return device->replies_read != device->replies_owed;
 }
 
-/* Prints the note if it is a kernel's output. Returns false if it must be left for now. */
+/* Prints the event if it is a kernel's output. Returns false if it must be left for later. */
 static bool print_output(struct omr_client_device *device, const Omr__Event *event,
 			 enum omr_output_mode mode)
 {
@@ -85,7 +86,7 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 	}
 }
 
-/* Half of a copy between devices: the other device's failure is on its way, and says why. */
+/* Returns true if a peer copy was abandoned. The other device's failure will arrive and say why. */
 static bool is_abandoned_copy(const Omr__Event *event)
 {
 	return event->body_case == OMR__EVENT__BODY_FAILURE &&
@@ -110,7 +111,7 @@ static void stop_reading(struct omr_client_device *device)
 	omr_shm_wake_app(&device->session->link.shm);
 }
 
-/* The pause keeps this thread from spinning, since letting go ends its own next sleep. */
+/* Stops reading, then sleeps to avoid spinning: the wake-up also ends this thread's next sleep. */
 static void stop_reading_and_sleep(struct omr_client_device *device)
 {
 	struct timespec delay = omr_timespec(OUTPUT_RETRY_DELAY);
@@ -132,12 +133,12 @@ static bool handle_device_events(struct omr_client_device *device, enum omr_outp
 {
 	struct omr_frame frame;
 
-	/* Looks again after letting go: a note that came just then was left to this thread. */
+	/* Checks again after stop_reading(): other threads leave a new event to the reader. */
 	while (peek_event(device, &frame) && !atomic_exchange(&device->reading_events, true)) {
 		while (peek_event(device, &frame)) {
 			const Omr__Event *event = unpack(device, &frame, err);
 
-			/* A failure stays in the way, so that no thread takes a later reply. */
+			/* The failure stays unconsumed, so that no thread reads a later reply. */
 			if (event && is_abandoned_copy(event)) {
 				device->reading_events = false;
 				return !device->framer.channel->state->closed ||
@@ -147,7 +148,7 @@ static bool handle_device_events(struct omr_client_device *device, enum omr_outp
 				stop_reading_and_sleep(device);
 				return true;
 			}
-			/* This thread may be overtaken by another's exit, which must see it too. */
+			/* A failure stays unconsumed, as another thread's exit must see it too. */
 			if (!event || !handle_event(device, event, err)) {
 				stop_reading(device);
 				return false;
@@ -166,7 +167,7 @@ bool omr_events_pending(const struct omr_client_device *device)
 	return peek_event(device, &frame);
 }
 
-/* Losing a device is a failure only while it owes the program a reply, or a kernel's outcome. */
+/* Fails if the device is lost while it owes the program a reply or a kernel's outcome. */
 static bool check_open(const struct omr_client_device *device, struct omr_error *err)
 {
 	struct omr_frame frame;
@@ -174,7 +175,7 @@ static bool check_open(const struct omr_client_device *device, struct omr_error 
 
 	if (!device->framer.channel->state->closed)
 		return true;
-	/* Its last output comes first, if anyone will take it, and may say more of a failure. */
+	/* Remaining frames come first, if anyone will read them; they may explain a failure. */
 	awaited = is_awaited(device);
 	if (omr_framer_peek(&device->framer, &frame) && (awaited || frame.kind == OMR_FRAME_EVENT))
 		return true;

@@ -21,6 +21,7 @@ bool omr_fatal_in_progress(void)
 	return failing_thread;
 }
 
+/* Returns only in the first thread that fails. Any other blocks until the program has ended. */
 static void lock_fatal_error(void)
 {
 	pid_t none = 0, self = gettid();
@@ -35,7 +36,7 @@ static void lock_fatal_error(void)
 		pause();
 }
 
-/* The report comes first, so that the error is the last thing on the screen. */
+/* Has the report printed first, so that the error is the last thing on the screen. */
 static void close_reporter(void)
 {
 	struct omr_client_session *session = omr_session_current();

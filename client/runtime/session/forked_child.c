@@ -13,7 +13,10 @@ static const struct omr_entry *find(const struct omr_table *table, const struct 
 	return omr_table_overlapping(table, item->host.address, omr_max(item->host.size, 1));
 }
 
-/* A child has its own copy of a declared variable, which is no answer until the child sets it. */
+/*
+ * Returns true if the item needs the parent's data. A child has its own copy of a declared
+ * variable, but may fetch it only after writing to its device, if the parent wrote to its own.
+ */
 static bool is_unreachable(const struct omr_client_device *own,
 			   const struct omr_client_device *parent, enum omr_construct_kind kind,
 			   const struct omr_item *item)

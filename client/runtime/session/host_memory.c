@@ -15,7 +15,7 @@ enum {
 	PAGE_BYTES = 4096
 };
 
-/* Has the kernel add 0 to a word of the page, which fails where a store would crash. */
+/* Tests a page by having Linux add 0 to a word of it, which fails where a store would crash. */
 static bool page_is_writable(uint64_t page)
 {
 	uint32_t unwatched = 0;
@@ -25,7 +25,7 @@ static bool page_is_writable(uint64_t page)
 	       errno != EFAULT;
 }
 
-/* Gives the length of a first part of the bytes that is all writable, or all read-only. */
+/* Returns the length of a first part of the bytes that is all writable, or all read-only. */
 static size_t classify_pages(struct omr_writable_pages *known, uint64_t address, size_t size,
 			     bool *writable)
 {

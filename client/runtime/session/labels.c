@@ -22,7 +22,7 @@ static int compare_texts(const void *left, const void *right)
 	return strcmp(((const struct label *)left)->text, ((const struct label *)right)->text);
 }
 
-/* Returns NULL if memory runs out. */
+/* Returns the text's label, adding one if needed, or NULL if memory runs out. */
 static const struct label *find_or_add(struct omr_labels *labels, const char *text)
 {
 	struct label **known = (struct label **)tfind(&(struct label){.text = text},

@@ -1,21 +1,21 @@
-/* Numbers for the names and locations in requests, so that a device is sent each text once. */
+/* Numbers the names and locations in requests, so that a device is sent each text only once. */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_LABELS_H
 #define OMR_CLIENT_RUNTIME_SESSION_LABELS_H
 
 #include "core/util/error.h"
 #include "core/util/ranges.h"
 
-/* All zero is empty. The caller provides any locking. */
+/* One device's labels. A zeroed struct is empty. The caller provides any locking. */
 struct omr_labels {
 	void *by_text; /* a tree for tsearch() */
 	struct omr_ranges by_address;
 	uint32_t count;
 };
 
-/* Numbers count from 1. The text must stay as it is until omr_labels_forget_addresses(). */
+/* Finds or assigns the text's number, from 1. The text must not change until it is forgotten. */
 bool omr_labels_number(struct omr_labels *labels, const char *text, uint32_t *number,
 		       struct omr_error *err);
-/* For when a library is unloaded, since other texts may come to have its addresses. */
+/* Forgets the texts' addresses. Call it when a library is unloaded, as others may reuse them. */
 void omr_labels_forget_addresses(struct omr_labels *labels);
 
 #endif

@@ -11,8 +11,8 @@ static TAILQ_HEAD(binary_list, omr_binary) binaries = TAILQ_HEAD_INITIALIZER(bin
 static struct omr_ranges kernels;	  /* the oldest of each ring */
 static struct omr_ranges checked_updates; /* one byte at the location string of each */
 static uint32_t last_id;
-static size_t shared_memory_binaries; /* how many of the binaries require it */
-static bool shared_memory_required;   /* by a call, as before clang 19 */
+static size_t shared_memory_binaries; /* how many binaries require shared memory */
+static bool shared_memory_required;   /* by __tgt_register_requires(), before clang 19 */
 
 static struct omr_kernel_key *find_kernel(uint64_t key)
 {
@@ -196,7 +196,7 @@ bool omr_registry_has_image_for(const char *architecture)
 	return TAILQ_EMPTY(&binaries);
 }
 
-/* Returns whether any of them is bitcode. */
+/* Appends the binary's architectures to the error. Returns true if any image is bitcode. */
 static bool list_images(const struct omr_binary *binary, struct omr_error *err)
 {
 	bool bitcode = false;
@@ -221,7 +221,7 @@ static bool advise(const char *architecture, bool bitcode, struct omr_error *err
 	return false;
 }
 
-bool omr_registry_fail_no_device(const Omr__StartupReply *roster, struct omr_error *err)
+bool omr_registry_fail_no_device(const Omr__StartupReply *reply, struct omr_error *err)
 {
 	const struct omr_binary *binary;
 	bool bitcode = false;
@@ -230,17 +230,17 @@ bool omr_registry_fail_no_device(const Omr__StartupReply *roster, struct omr_err
 		      "the program has no image for the server's devices:");
 	TAILQ_FOREACH(binary, &binaries, link)
 		bitcode = list_images(binary, err) || bitcode;
-	for (size_t i = 0; i < roster->n_servers; i++) {
-		Omr__Device *const *devices = roster->servers[i]->welcome->devices;
+	for (size_t i = 0; i < reply->n_servers; i++) {
+		Omr__Device *const *devices = reply->servers[i]->welcome->devices;
 
-		omr_error_append(err, "\n  server %s has", roster->servers[i]->address);
-		for (size_t j = 0; j < roster->servers[i]->welcome->n_devices; j++)
+		omr_error_append(err, "\n  server %s has", reply->servers[i]->address);
+		for (size_t j = 0; j < reply->servers[i]->welcome->n_devices; j++)
 			if (j == 0 ||
 			    strcmp(devices[j]->architecture, devices[j - 1]->architecture) != 0)
 				omr_error_append(err, "%s %.64s", j ? "," : "",
 						 devices[j]->architecture);
 	}
-	return advise(roster->servers[0]->welcome->devices[0]->architecture, bitcode, err);
+	return advise(reply->servers[0]->welcome->devices[0]->architecture, bitcode, err);
 }
 
 bool omr_registry_fail_no_image(const struct omr_binary *binary, uint32_t device,

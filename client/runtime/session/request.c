@@ -12,7 +12,7 @@ enum {
 	FIELD_OVERHEAD = 8, /* protobuf's tag and length, at most */
 };
 
-/* On the heap, since other threads go on reading it if its exchange fails. */
+/* An unfinished download. It is on the heap, as other threads read it even if its request fails. */
 struct omr_download {
 	LIST_ENTRY(omr_download) link;
 	uint64_t order;
@@ -156,7 +156,7 @@ static struct omr_range bounds_of(const omr_span_list *spans)
 	return bounds;
 }
 
-/* Long lists are judged by their bounds, which can only make a thread wait without need. */
+/* Returns true if spans may overlap. Long lists compare by bounds, at worst causing a wait. */
 static bool overlap(const omr_span_list *left, const omr_span_list *right)
 {
 	enum {
@@ -176,7 +176,7 @@ static bool overlap(const omr_span_list *left, const omr_span_list *right)
 	return false;
 }
 
-/* Bytes that another thread's download has yet to write are not the ones to send, or to hash. */
+/* Returns true once earlier downloads have written the bytes that this request sends or hashes. */
 static bool host_bytes_are_final(const struct omr_request *request)
 {
 	const struct omr_download *other;
@@ -212,7 +212,7 @@ static void report_request(const struct omr_request *request)
 				  &info, request->kernel, request->call->location);
 }
 
-/* Hashes only spare bytes, so they must never be what makes a request too large. */
+/* Returns how many hashes fit. They only save traffic, so must not make a request too large. */
 static size_t room_for_hashes(const struct omr_request *request)
 {
 	uint64_t announced = request->device->max_request_size;
@@ -293,7 +293,7 @@ static bool download(struct omr_request *request)
 	struct omr_span_memory memory = omr_host_memory(&pages);
 	struct omr_frame first;
 
-	/* Until the first bytes come, it is kernels that take the time. */
+	/* The progress meter starts at the first bytes; until then, kernels take the time. */
 	if (!omr_framer_next(&device->framer, &first, err))
 		return false;
 	memory.moved =

@@ -13,13 +13,13 @@
 #include "client/runtime/session/wait.h"
 
 /*
- * Device addresses come from here: below executables and Linux's usual mappings, above those of a
+ * The range for device addresses: below executables and Linux's usual mappings, above those of a
  * process with an unlimited stack, and clear of the sanitizers' heaps. The range is left unmapped:
- * a reservation would count against `ulimit -v`, and valgrind would keep gigabytes about it.
+ * a reservation would count against `ulimit -v`, and valgrind would use gigabytes to track it.
  */
 #define DEVICE_ADDRESSES UINT64_C(0x300000000000)
 #define DEVICE_ADDRESSES_SIZE UINT64_C(0x200000000000)
-/* A forked child takes the next part, so that no pointer it inherits is one of its own. */
+/* A forked child takes the next part of the range, so that no inherited pointer is its own. */
 #define GENERATIONS 4
 #define GENERATION_SIZE (DEVICE_ADDRESSES_SIZE / GENERATIONS)
 
@@ -61,7 +61,7 @@ bool omr_session_is_inherited(const void *address)
 	       (uintptr_t)address - own_addresses() >= GENERATION_SIZE;
 }
 
-/* A signal handler that interrupted us may fork, and then this thread may hold the locks. */
+/* Takes the locks, unless a signal handler is forking inside the library, which may hold them. */
 static void before_fork(void)
 {
 	if (omr_thread.in_library)
@@ -79,7 +79,7 @@ static void after_fork(void)
 	pthread_mutex_unlock(&start_lock);
 }
 
-/* Freeing the mirrors would only make the child copy their pages. */
+/* Sets the parent's session aside. Freeing its mirrors would only make the child copy pages. */
 static void after_fork_in_child(void)
 {
 	if (current) {
@@ -101,7 +101,7 @@ static void prepare_process(void)
 	omr_exit_watch_quick_exit();
 }
 
-/* Found by a name that only LLVM's runtime has: the process may hold libgomp too. */
+/* Finds libomp by a symbol that only it has, since the process may hold libgomp too. */
 static void find_libomp(struct omr_libomp *libomp)
 {
 	void *symbol = omr_loader_find("__kmpc_global_thread_num", omr_registry_any_address());
@@ -188,7 +188,7 @@ static bool connect_session(struct omr_client_session *session, const char *dire
 	return ok;
 }
 
-/* A failure ends the program, so nothing is undone. */
+/* Starts the session. A failure ends the program, so nothing is undone. */
 static bool start_session(struct omr_error *err)
 {
 	static pthread_once_t prepared = PTHREAD_ONCE_INIT;
@@ -203,7 +203,7 @@ static bool start_session(struct omr_error *err)
 	find_libomp(&session->libomp);
 	ok = omr_settings_read(&session->settings, err) &&
 	     omr_loader_own_directory(&directory, err);
-	/* Something else, such as a sanitizer, gets the clocks: only waiting keeps timers true. */
+	/* If another library, such as a sanitizer, gets the clock calls, always wait instead. */
 	if (session->settings.wait == OMR_WAIT_CLOCK &&
 	    !omr_loader_is_own_address(dlsym(RTLD_DEFAULT, "clock_gettime")))
 		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;

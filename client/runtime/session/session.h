@@ -1,10 +1,16 @@
 /*
- * The program's session: its link, and for each device the mirror of its table
- * and its place in the queue. It starts at the first offload call, and a forked
- * child starts its own.
+ * Owns the program's session: its link, and for each device the mirror of its table and its queue
+ * of requests. The session starts at the first offload call, and a forked child starts its own.
  *
- * One lock covers every mirror and the registry. It is held to plan a construct
- * and take its place in the queue, as one step, and never while waiting.
+ * A thread takes locks in this order:
+ *
+ *	lock                  protects                            held while waiting?
+ *	the dynamic loader's  (held while a library registers)    yes
+ *	start_lock            starting the session                yes, to connect
+ *	the session lock      the registry, mirrors and queues    never
+ *
+ * The session lock is held to plan a construct and queue it, as one step. A device's
+ * `reading_events` and stdio's locks are only tried while handling events, never waited for.
  */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_SESSION_H
 #define OMR_CLIENT_RUNTIME_SESSION_SESSION_H
@@ -28,39 +34,38 @@ struct omr_client_device {
 	uint32_t number;
 	const Omr__Device *description;
 	const char *server;
-	uint64_t max_request_size; /* or 0 */
+	uint64_t max_request_size; /* or 0 for no limit */
 	char uid[400];
 	struct omr_framer framer;
-	struct omr_range addresses; /* that its memory comes from */
+	struct omr_range addresses; /* the range that its allocations come from */
 
-	/* Under the lock. */
+	/* The session lock protects these fields. */
 	struct omr_table mirror;
 	struct omr_labels labels;
 	struct omr_backlog backlog;
-	bool written;		  /* it has been sent data or a kernel */
-	struct omr_ranges images; /* of the images that it has, by id */
+	bool written;		  /* the device has been sent data or a kernel */
+	struct omr_ranges images; /* the loaded images, by binary id */
 	uint32_t last_binary_id;
 	uint64_t requests;
 	_Atomic uint64_t replies_owed;
 
-	/* Threads send, and take replies, in the order of the places that they took. */
+	/* Threads send requests, and read replies, in the order in which they queued them. */
 	_Atomic uint64_t sent, replies_read;
-	_Atomic uint64_t answered; /* the last request whose reply has been taken */
+	_Atomic uint64_t answered; /* the last request whose reply has been read */
 	struct omr_returned returned;
 
 	/* Written by the thread whose turn it is to send. */
-	uint64_t stalled_at; /* when it found the pipe full, or 0 */
+	uint64_t stalled_at; /* when that thread found the shm full, or 0 */
 
-	_Atomic uint64_t kernel_time_counted; /* of its total, what waits.c has accounted for */
+	_Atomic uint64_t kernel_time_counted; /* the kernel time that wait.c has counted so far */
 
 	atomic_bool reading_events;
-	struct omr_arena event_arena; /* belongs to whoever set that flag */
+	struct omr_arena event_arena; /* belongs to the thread that set `reading_events` */
 };
 
 enum omr_session_stage {
 	OMR_STAGE_RUNNING,
-	OMR_STAGE_EXITING, /* exit() has begun; images stay loaded, as other threads may need them
-			    */
+	OMR_STAGE_EXITING, /* exit() has begun; images stay loaded for other threads */
 	OMR_STAGE_CLOSING, /* all exit handlers have run; the images are being unloaded */
 	OMR_STAGE_ENDED,   /* the link has been told to say goodbye; offloading is an error */
 };
@@ -72,7 +77,7 @@ struct omr_client_session {
 	atomic_bool link_is_gone;
 	struct omr_client_device devices[OMR_MAX_DEVICES];
 	uint32_t device_count;
-	_Atomic uint64_t open_devices; /* a bit for each that has been sent a request */
+	_Atomic uint64_t open_devices; /* a bit for each device that has been sent a request */
 
 	_Atomic enum omr_session_stage stage;
 
@@ -81,19 +86,19 @@ struct omr_client_session {
 	struct omr_reporter_client reporter;
 	struct omr_progress_meter progress;
 
-	/* Under the lock. */
+	/* The session lock protects these fields. */
 	uint64_t requests;
-	LIST_HEAD(, omr_download) downloads; /* that have yet to write the program's memory */
+	LIST_HEAD(, omr_download) downloads; /* those yet to write the program's memory */
 
-	struct omr_client_session *inherited; /* the parent's, as it was at the fork */
+	struct omr_client_session *inherited; /* the parent's session, as at the fork */
 };
 
-/* NULL before the first offload call. Safe in a signal handler. */
+/* Returns the session, or NULL before the first offload call. Safe in a signal handler. */
 struct omr_client_session *omr_session_current(void);
-/* Starts it if need be. */
+/* Gives the session, after starting it if this is the first offload call. */
 bool omr_session_get(struct omr_client_session **out, struct omr_error *err);
 
-/* Whether the address is of device memory that belonged to a parent process. */
+/* Returns true if the address is in the device memory of a process that forked this one. */
 bool omr_session_is_inherited(const void *address);
 
 /* Moves the session on to a stage after OMR_STAGE_RUNNING. Safe in a signal handler. */
@@ -102,13 +107,13 @@ void omr_session_set_stage(struct omr_client_session *session, enum omr_session_
 void omr_session_lock(void);
 void omr_session_unlock(void);
 
+/* Returns the last request that the device is known to have finished. */
 static inline uint64_t omr_session_last_finished(const struct omr_client_device *device)
 {
 	return omr_max(device->framer.channel->state->finished, device->answered);
 }
 
-/* for (uint64_t left = session->open_devices; (device = omr_session_next_device(session, &left));)
- */
+/* Returns the lowest device in the mask `*left` and clears its bit, or returns NULL at the end. */
 static inline struct omr_client_device *omr_session_next(struct omr_client_session *session,
 							 uint64_t *left)
 {

@@ -33,7 +33,7 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 	settings->wait = (enum omr_wait_mode)wait;
 	settings->log_waits = log;
 	settings->report = (enum omr_report_mode)report;
-	/* libomp judges this one. We need it only in a program that has no libomp. */
+	/* libomp checks OMP_DEFAULT_DEVICE. The value matters only in a program without libomp. */
 	if (device)
 		omr_parse_number(device, INT32_MAX, &settings->default_device);
 	return omr_env_bits("LIBOMPTARGET_INFO", &settings->info, err) &&

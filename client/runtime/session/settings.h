@@ -1,4 +1,4 @@
-/* The environment variables that the library reads, checked once. */
+/* Reads and checks the environment variables that configure the library. */
 #ifndef OMR_CLIENT_RUNTIME_SESSION_SETTINGS_H
 #define OMR_CLIENT_RUNTIME_SESSION_SETTINGS_H
 
@@ -10,7 +10,7 @@ enum omr_wait_mode {
 	OMR_WAIT_CLOCK,
 	OMR_WAIT_ALWAYS,
 	OMR_WAIT_DATA,
-	OMR_WAIT_CLOCK_UNAVAILABLE, /* as always, where `clock` is asked for but cannot work */
+	OMR_WAIT_CLOCK_UNAVAILABLE, /* `clock` cannot work; acts as `always` */
 };
 
 enum omr_report_mode {
@@ -19,7 +19,7 @@ enum omr_report_mode {
 	OMR_REPORT_ON
 };
 
-/* A number that is 0 was not set. */
+/* The values of the variables. A number that is 0 was not set. */
 struct omr_client_settings {
 	const char *servers;
 	enum omr_wait_mode wait;
@@ -33,7 +33,7 @@ struct omr_client_settings {
 
 bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *err);
 
-/* OMP_TARGET_OFFLOAD, which is asked apart because it decides whether to connect at all. */
+/* Returns true if OMP_TARGET_OFFLOAD is `disabled`. No session is then started. */
 bool omr_offload_is_disabled(void);
 
 #endif

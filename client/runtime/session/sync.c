@@ -11,39 +11,42 @@
 /* How long an exit waits for work that it does not depend on. */
 #define EXIT_TIMEOUT (2 * OMR_SECOND)
 
-/* One wait, for every open device. */
+/* Describes one wait, which covers every open device. */
 struct wait {
-	/* Gives the last request to wait for. */
+	/* Returns the last request to wait for. */
 	uint64_t (*goal)(const struct omr_client_device *device);
 	enum omr_wait_reason reason;
 	enum omr_output_mode mode;
-	bool has_deadline; /* by the thread's patience */
+	bool has_deadline; /* omr_thread.exit_deadline applies */
 };
 
 static void fail(const struct omr_client_session *session, const struct wait *wait,
 		 const struct omr_error *err)
 {
-	/* Another thread has ended the session on its way out, and will take this one with it. */
+	/* Another thread has ended the session, and its exit will end this thread too. */
 	while (session->stage == OMR_STAGE_ENDED)
 		pause();
 	(wait->mode == OMR_OUTPUT_SIGNAL_SAFE ? omr_fatal_signal_safe : omr_fatal)(err);
 }
 
-/* If another thread has met a failure, its exit status must be the program's. */
+/* Blocks if another thread has failed, since that thread must set the program's exit status. */
 static void block_if_failing(void)
 {
 	while (omr_fatal_in_progress())
 		pause();
 }
 
-/* A closed channel is no failure here: taking the notes decides whether it is one. */
+/*
+ * Returns true if the request has finished, or if the channel is closed and has no events left.
+ * omr_events_handle() decides whether a closed channel is a failure.
+ */
 static bool is_synced(const struct omr_client_device *device, uint64_t request)
 {
 	return omr_session_last_finished(device) >= request ||
 	       (device->framer.channel->state->closed && !omr_events_pending(device));
 }
 
-/* Returns false if the time ran out on a kernel. */
+/* Waits for one device. Returns false if the deadline passed with a kernel unfinished. */
 static bool sync_device(struct omr_client_device *device, const struct wait *wait, uint64_t *began)
 {
 	struct omr_client_session *session = device->session;
@@ -66,7 +69,7 @@ static bool sync_device(struct omr_client_device *device, const struct wait *wai
 	}
 }
 
-/* Returns as await_device() does. */
+/* Waits for all open devices. Returns false if the deadline passed with a kernel unfinished. */
 static bool sync_devices(struct omr_client_session *session, const struct wait *wait)
 {
 	int saved_errno = errno, cancel_state;
@@ -78,7 +81,7 @@ static bool sync_devices(struct omr_client_session *session, const struct wait *
 	omr_thread.in_library = true;
 	block_if_failing();
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	/* exit() comes here twice, and is patient only once. */
+	/* exit() comes here twice, and both waits share one deadline. */
 	if (wait->has_deadline && !omr_thread.exit_deadline)
 		omr_thread.exit_deadline = omr_now() + EXIT_TIMEOUT;
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
@@ -94,7 +97,7 @@ static bool sync_devices(struct omr_client_session *session, const struct wait *
 	return in_time;
 }
 
-/* Returns NULL in a signal handler that has interrupted the library, which cannot wait. */
+/* Returns the session, or NULL if it has ended or a signal handler has interrupted the library. */
 static struct omr_client_session *session_to_sync(void)
 {
 	struct omr_client_session *session = omr_session_current();
@@ -103,7 +106,7 @@ static struct omr_client_session *session_to_sync(void)
 										      : NULL;
 }
 
-/* The same, and NULL in a child of vfork(), which sees its parent's session. */
+/* Returns session_to_sync(), or NULL in a child of vfork(), which sees its parent's session. */
 static struct omr_client_session *own_session_to_sync(void)
 {
 	struct omr_client_session *session = session_to_sync();
@@ -217,7 +220,7 @@ void omr_sync_for_child(void)
 						     .mode = OMR_OUTPUT_UNLESS_AWAITED});
 }
 
-/* Returns whether every kernel that had returned has finished. */
+/* Waits before an exit. Returns true if every kernel that had returned has finished. */
 static bool sync_before_exit(struct omr_client_session *session, enum omr_exit_kind kind)
 {
 	struct wait wait = {last_started_outcome, OMR_REASON_EXIT,
@@ -248,8 +251,7 @@ void omr_sync_for_exit(enum omr_exit_kind kind)
 		omr_print_stderr("omp-remote: ",
 				 "the program is ending with kernels unfinished, so any "
 				 "failure of theirs goes unreported");
-	/* No goodbye, since exec may fail. If it does not, it closes the shm and the link says it.
-	 */
+	/* Send no goodbye, as exec may fail. If it succeeds, the link notices and sends one. */
 	if (kind == OMR_EXIT_EXEC) {
 		omr_thread.exit_deadline = 0;
 		return;

@@ -12,7 +12,7 @@
 	"the link (" OMR_LINK_PROGRAM \
 	") was killed, or the program closed its socket; the session is lost"
 
-/* Of the busiest device, since the last call. */
+/* Returns the kernel time of the busiest device since the last call. */
 static uint64_t take_kernel_time(struct omr_client_session *session)
 {
 	struct omr_client_device *device;
@@ -67,7 +67,7 @@ static void close_channels(struct omr_client_session *session, enum omr_output_m
 {
 	if (atomic_exchange(&session->link_is_gone, true))
 		return;
-	/* Or the servers would keep the devices for a resumption. */
+	/* Without a goodbye, the servers would keep the devices for the session to resume. */
 	if (mode != OMR_OUTPUT_SIGNAL_SAFE)
 		omr_link_send_goodbye(&session->link);
 	for (uint32_t i = 0; i < session->device_count; i++) {

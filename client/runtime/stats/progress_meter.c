@@ -26,12 +26,15 @@ void omr_progress_init(struct omr_progress_meter *meter)
 	meter->enabled = terminal && !omr_env_equals(terminal, "dumb") && isatty(STDERR_FILENO);
 }
 
-/* An upload has left the pipe long before it arrives. Its last part is acknowledged only later. */
+/*
+ * Returns the bytes of an upload that have left the shm but not yet arrived. A small remainder
+ * counts as arrived, since it is acknowledged only later.
+ */
 static uint64_t in_flight_to(const struct omr_progress_meter *meter, uint32_t device)
 {
 	const struct omr_channel *channel = meter->channels[device];
-	uint64_t end = meter->upload_ends[device],
-		 written = omr_min(end, channel->out.state->written);
+	uint64_t end = meter->upload_ends[device];
+	uint64_t written = omr_min(end, channel->out.state->written);
 	uint64_t left = written - omr_min(written, channel->state->link_stats.acknowledged);
 
 	return end == STILL_SENDING || left >= OMR_ACKNOWLEDGE_AFTER ? left : 0;
@@ -91,15 +94,15 @@ static struct omr_short_string time_left(uint64_t bytes, uint64_t rate)
 	return text;
 }
 
-/* Returns false if there is nothing to tell. */
+/* Formats the line for a transfer. Returns false if the transfer is finished or too recent. */
 static bool describe(const struct omr_progress_meter *meter,
 		     const struct omr_progress_transfer *transfer, const char *verb,
 		     struct omr_short_string *line)
 {
-	uint64_t before = transfer->expected_before, began = transfer->began,
-		 elapsed = omr_now() - began;
-	uint64_t done = omr_max(arrived(meter, transfer), before) - before,
-		 whole = transfer->expected - before;
+	uint64_t before = transfer->expected_before, began = transfer->began;
+	uint64_t elapsed = omr_now() - began;
+	uint64_t done = omr_max(arrived(meter, transfer), before) - before;
+	uint64_t whole = transfer->expected - before;
 	uint64_t rate;
 
 	if (done >= whole || elapsed < SHOW_AFTER)
@@ -112,12 +115,12 @@ static bool describe(const struct omr_progress_meter *meter,
 	return true;
 }
 
-/* The program may since have redirected the stream, or been sent to the background. */
+/* Writes to stderr, unless the program has since redirected it or is in the background. */
 static void write_to_terminal(const char *text)
 {
 	pid_t foreground = tcgetpgrp(STDERR_FILENO);
 
-	/* Not write(), which is a cancellation point. */
+	/* Avoids write(), which is a cancellation point. */
 	if (foreground > 0 ? foreground == getpgrp() : isatty(STDERR_FILENO))
 		syscall(SYS_write, STDERR_FILENO, text, strlen(text));
 }

@@ -20,7 +20,7 @@ static bool wait_for_room(struct omr_framer *framer, enum omr_framer_need need, 
 	       omr_fail(err, OMR_ERR_SYSTEM, OMR_REPORTER_PROGRAM " has gone");
 }
 
-/* The program's results matter more than its report, so it carries on. */
+/* Warns that the reporter has gone. The program carries on, as its results matter more. */
 static void warn_reporter_died(void)
 {
 	omr_print_stderr("omp-remote: ", OMR_REPORTER_PROGRAM
@@ -148,7 +148,7 @@ void omr_reporter_send_wait(struct omr_reporter_client *reporter, uint64_t began
 		   &(struct omr_report_event){OMR_REPORT_EVENT_WAIT, (uint32_t)gettid(),
 					      .began = began, .time = ended, .reason = reason,
 					      .location = omr_source_location(location)});
-	/* So that a program which is killed has nearly all of them. */
+	/* Totals follow each wait, so that the report of a killed program is nearly complete. */
 	send_totals(reporter);
 }
 

@@ -11,7 +11,7 @@
 /* Registers a destructor for C++'s thread_local. exit() runs these before any exit handler. */
 int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *library);
 
-/* These are set only in the run's first process, and copied because it may change its variables. */
+/* Set only in the run's first process. The path is copied, since the environment may change. */
 static pid_t first_process;
 static struct omr_path marker;
 

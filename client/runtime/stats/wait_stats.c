@@ -11,8 +11,8 @@
 #define LONG_RUN (10 * OMR_SECOND)
 
 /*
- * The stopwatch is one word, so that it needs no lock. Its low bits count the waits in progress.
- * The rest is microseconds: the total so far, less the time at which it last started if it runs.
+ * The timer is one word, so that it needs no lock. Its low bits count the waits in progress. The
+ * rest is microseconds: the total so far, less the time at which it last started if it runs.
  */
 #define TICK (UINT64_C(1) << 16)
 

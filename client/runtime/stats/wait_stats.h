@@ -1,7 +1,4 @@
-/*
- * Adds up the program's waits, for the reporter and for the hint at the end of a slow run. All of
- * it is safe in a signal handler.
- */
+/* Adds up the program's waits, for the report and the slow-run hint. Safe in a signal handler. */
 #ifndef OMR_CLIENT_RUNTIME_STATS_WAIT_STATS_H
 #define OMR_CLIENT_RUNTIME_STATS_WAIT_STATS_H
 
