@@ -19,21 +19,21 @@ static void reset(struct omr_arena *arena)
 {
 	for (struct omr_arena_extent *extent; (extent = arena->extents); free(extent))
 		arena->extents = extent->next;
-	arena->next = arena->home;
-	arena->left = arena->home_size;
+	arena->next = arena->buffer;
+	arena->left = arena->buffer_size;
 	arena->extra_size = 0;
 }
 
-bool omr_arena_init(struct omr_arena *arena, size_t home_size, struct omr_error *err)
+bool omr_arena_init(struct omr_arena *arena, size_t buffer_size, struct omr_error *err)
 {
-	*arena = (struct omr_arena){.home = malloc(home_size), .home_size = home_size};
-	return arena->home || omr_fail_memory(err);
+	*arena = (struct omr_arena){.buffer = malloc(buffer_size), .buffer_size = buffer_size};
+	return arena->buffer || omr_fail_memory(err);
 }
 
 void omr_arena_free(struct omr_arena *arena)
 {
 	reset(arena);
-	free(arena->home);
+	free(arena->buffer);
 	*arena = (struct omr_arena){0};
 }
 

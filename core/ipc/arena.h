@@ -7,15 +7,15 @@
 #include "core/util/error.h"
 
 struct omr_arena {
-	char *home; /* a buffer kept between messages, so that ordinary ones never call malloc */
-	size_t home_size;
+	char *buffer; /* a buffer kept between messages, so that ordinary ones never call malloc */
+	size_t buffer_size;
 	char *next;
 	size_t left, extra_size; /* bytes free at `next`; bytes in `extents` */
 	struct omr_arena_extent *extents;
 };
 
 /* Allocates the buffer that is kept between messages. A zeroed arena works too, without one. */
-bool omr_arena_init(struct omr_arena *arena, size_t home_size, struct omr_error *err);
+bool omr_arena_init(struct omr_arena *arena, size_t buffer_size, struct omr_error *err);
 void omr_arena_free(struct omr_arena *arena);
 
 /* Decodes a message and frees the previous one. Returns NULL if the bytes are malformed. */

@@ -8,7 +8,7 @@ omr_add_fuzzer(requests SOURCES device.c exact_arena.c AS_PROCESS
                FAKING close fstat mmap omr_address_space_reserve omr_shm_open omr_shm_sleep omr_plan_make
                       pread pthread_create pthread_join pwrite syscall)
 omr_add_fuzzer(replies SOURCES exact_arena.c program.c AS_PROCESS
-               OF omptarget-remote LEAVING "/preload/"
+               OF omptarget-remote LEAVING "/preload/|/(dynamic_loader|exit_watch)[.]c"
                FAKING abort omr_link_finish omr_link_start omr_shm_sleep pthread_atfork)
 omr_add_fuzzer(stream SOURCES network.c node.c
                OF omp-remoted omp-remote-link omr_net

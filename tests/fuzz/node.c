@@ -68,7 +68,7 @@ void fuzz_node_turn(void)
 	omr_dispatch_packet(&broker);
 	omr_workers_service(&broker, fuzz_now, &timeout);
 	TAILQ_FOREACH(session, &broker.sessions, link)
-		omr_transport_service(&session->peer, fuzz_now, &timeout);
+		omr_transport_service(&session->transport, fuzz_now, &timeout);
 	omr_sessions_expire(&broker, fuzz_now);
 	CHECK(broker.sessions_started - broker.sessions_ended <=
 	      broker.options.reloadable.max_sessions);
@@ -95,7 +95,7 @@ struct omr_channel *fuzz_node_channel(size_t device)
 void fuzz_node_lose_worker(size_t device)
 {
 	if (worker_of(device))
-		omr_stream_close_remote(&worker_of(device)->lane, "it crashed");
+		omr_stream_close_remote(&worker_of(device)->stream, "it crashed");
 }
 
 bool omr_zap_look_up(const struct omr_zap *zap, const struct omr_key_text *key,
@@ -132,8 +132,8 @@ bool omr_worker_process_start(const struct omr_worker_params *params,
 	CHECK(params->device && (*out = calloc(1, sizeof(**out))));
 	(*out)->channel = params->channel;
 	(*out)->shm = (struct omr_shm){unused_channel->shm->state, unused_channel, 1, .socket = -1};
-	omr_stream_init(&(*out)->lane, OMR_STREAM_SERVER, params->channel, unused_channel++,
-			params->peer);
+	omr_stream_init(&(*out)->stream, OMR_STREAM_SERVER, params->channel, unused_channel++,
+			params->transport);
 	return true;
 }
 
@@ -155,7 +155,7 @@ void omr_worker_process_reap(struct omr_worker_process *worker)
 
 void omr_worker_process_free(struct omr_worker_process *worker)
 {
-	omr_stream_free(&worker->lane);
+	omr_stream_free(&worker->stream);
 	free(worker);
 }
 

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/runtime/api/call.h"
+#include "client/runtime/abi/dynamic_loader.h"
 #include "client/runtime/api/entry.h"
-#include "client/runtime/preload/dynamic_loader.h"
+#include "client/runtime/session/exit_watch.h"
 #include "client/runtime/session/sync.h"
 #include "proto/device.pb-c.h"
 #include "tests/fuzz/process.h"
