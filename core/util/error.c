@@ -7,6 +7,8 @@
 
 static void append(struct omr_error *err, const char *format, va_list args)
 {
+	if (!err)
+		return;
 	size_t used = strlen(err->text);
 
 	vsnprintf(err->text + used, sizeof(err->text) - used, format, args);
@@ -14,6 +16,8 @@ static void append(struct omr_error *err, const char *format, va_list args)
 
 static void reset(struct omr_error *err, enum omr_cause cause)
 {
+	if (!err)
+		return;
 	err->cause = cause;
 	err->text[0] = '\0';
 	err->where[0] = '\0';
@@ -47,6 +51,8 @@ void omr_error_prepend(struct omr_error *err, const char *format, ...)
 	char rest[sizeof(err->text)];
 	va_list args;
 
+	if (!err)
+		return;
 	memcpy(rest, err->text, sizeof(rest));
 	err->text[0] = '\0';
 	va_start(args, format);

@@ -1,6 +1,10 @@
 /*
  * Errors as values. The first function to see a failure describes it for the person who has to fix
  * it: the cause, the culprit and the remedy. Callers pass it up, adding context at most.
+ *
+ * A caller that ignores the cause passes NULL: every function and macro here then does nothing to
+ * the error. A function that reads the error's fields, or hands it to one that does, needs a real
+ * one; core/util and core/os never read them.
  */
 #ifndef OMR_CORE_UTIL_ERROR_H
 #define OMR_CORE_UTIL_ERROR_H

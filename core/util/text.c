@@ -1,9 +1,32 @@
 #include "core/util/text.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
 #include "core/util/array.h"
+
+struct omr_text omr_text_format(const char *format, ...)
+{
+	struct omr_text text;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text.text, sizeof(text.text), format, args);
+	va_end(args);
+	return text;
+}
+
+void omr_text_append(struct omr_text *text, const char *format, ...)
+{
+	size_t used = strlen(text->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text->text + used, sizeof(text->text) - used, format, args);
+	va_end(args);
+}
 
 static bool is_control(const unsigned char *text, size_t at, size_t length)
 {
