@@ -12,10 +12,11 @@ from harness import ROOT
 from harness.process import adopt_orphans, children, reap_children
 from harness.product import Product, Server, User
 from harness.programs import build, source_of
-from harness.sanitizers import SanitizerLog, applies, built_with_sanitizers
-from harness.toolchain import CACHE, Clang
+from harness.sanitizers import SanitizerLog
+from harness.selection import require
+from harness.toolchain import CACHE, Clang, clang_versions
 
-pytest_plugins = ["harness.safety"]
+pytest_plugins = ["harness.safety", "harness.selection"]
 
 
 def pytest_addoption(parser):
@@ -29,12 +30,6 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # Many tests end in abort().
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
-def pytest_collection_modifyitems(config, items):
-    sanitizers = built_with_sanitizers(config.getoption("build_dir"))
-    config.hook.pytest_deselected(items=[item for item in items if not applies(item, sanitizers)])
-    items[:] = [item for item in items if applies(item, sanitizers)]
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -57,7 +52,7 @@ def product(pytestconfig):
     return product
 
 
-@pytest.fixture(params=[19, 22], ids="clang{}".format)
+@pytest.fixture(params=clang_versions(19, 22), ids="clang{}".format)
 def clang(request):
     """Runs the test once for each of the two ways in which clang lays out maps and entries."""
     return Clang(request.param)
@@ -106,6 +101,7 @@ def user(new_user):
 @pytest.fixture
 def pocl(user):
     """The variables with which a server finds PoCL."""
+    require("toolchains")
     prefix = CACHE / "toolchains/pocl"
     if not (prefix / "complete").exists():
         pytest.skip("PoCL is missing: scripts/install-toolchains sets it up, and needs micromamba")

@@ -1,5 +1,6 @@
 // A copy between devices comes after earlier kernels and before later ones, on both sides.
 // devices: 2
+// threaded: yes
 #include <assert.h>
 #include <omp.h>
 

@@ -1,6 +1,7 @@
 // One thread keeps its lines whole with flockfile(), while another offloads.
 // stdout: row 199: 199
 // amd: it prints in a kernel
+// threaded: yes
 #include <pthread.h>
 #include <stdio.h>
 

@@ -1,5 +1,6 @@
 // Every kind of construct, as a task, runs in the order that its `depend` clauses set, and so do
 // host tasks among them.
+// threaded: yes
 #include <assert.h>
 
 int main(void)

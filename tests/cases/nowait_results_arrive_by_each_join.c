@@ -1,4 +1,5 @@
 // What `nowait` regions bring back is there after a taskwait, a taskgroup or a barrier.
+// threaded: yes
 #include <assert.h>
 
 enum {

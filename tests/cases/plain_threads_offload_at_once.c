@@ -1,5 +1,6 @@
 // Threads that libomp did not start, and that come and go, each get their own results.
 // devices: 2
+// threaded: yes
 #include <assert.h>
 #include <pthread.h>
 

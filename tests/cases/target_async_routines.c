@@ -1,4 +1,5 @@
 // The asynchronous copies and fill are tasks that keep to their dependence objects.
+// threaded: yes
 #include <assert.h>
 #include <omp.h>
 #include <string.h>

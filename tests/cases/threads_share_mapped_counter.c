@@ -1,5 +1,6 @@
 // Eight host threads map the same counter at once. Creating, copying and
 // removing that mapping is atomic, so no increment is lost or misdelivered.
+// threaded: yes
 #include <assert.h>
 #include <omp.h>
 

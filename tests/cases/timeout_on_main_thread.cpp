@@ -3,6 +3,7 @@
 // stdout: timed out
 // flags: -pthread
 // gpu: its kernel sleeps
+// threaded: yes
 #include <chrono>
 #include <cstdio>
 #include <future>

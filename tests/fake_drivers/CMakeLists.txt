@@ -21,8 +21,8 @@ if(CUDA_INCLUDE_DIR)
   target_compile_definitions(fake-cuda PRIVATE FAKE_CUDA)
   target_include_directories(fake-cuda SYSTEM PUBLIC "${CUDA_INCLUDE_DIR}")
 else()
-  message(WARNING "cuda.h is missing, so the cuda backend will not be tested. "
-                  "scripts/install-gpu-toolchains fetches it.")
+  message(STATUS "cuda.h is missing, so the fake libcuda is left out. "
+                 "scripts/test --all fetches it.")
 endif()
 
 if(HSA_INCLUDE_DIR)

@@ -82,7 +82,7 @@ def clear(directory):
     if (directory / MARK).exists():
         shutil.rmtree(directory)
     elif directory.exists() and any(directory.iterdir()):
-        sys.exit(f"gpu-check: {directory} holds other files; name a new folder")
+        sys.exit(f"gpu-check: {directory} holds other files; name a new directory")
     (directory / "cases").mkdir(parents=True)
     (directory / MARK).touch()
 
@@ -113,7 +113,7 @@ def main(build, directory, architecture):
     size = pack(Path(build), Path(directory), gpu, cases)
     print(f"{directory}: {len(cases)} programs for {architecture} and x86_64, {size >> 20} MiB")
     if size >= SIZE_LIMIT:
-        sys.exit(f"gpu-check: the folder must stay under {SIZE_LIMIT >> 20} MiB")
+        sys.exit(f"gpu-check: the directory must stay under {SIZE_LIMIT >> 20} MiB")
 
 
 if __name__ == "__main__":

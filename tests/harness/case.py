@@ -7,7 +7,8 @@ from harness import ROOT
 
 WAIT_MODES = ("always", "clock", "data")
 DIRECTIVE = re.compile(
-    r"^// (expect|stdout|stderr|env|flags|devices|waits|unsanitized|gpu|amd|stock): (.*)$", re.M
+    r"^// (expect|stdout|stderr|env|flags|devices|waits|unsanitized|threaded|gpu|amd|stock): (.*)$",
+    re.M,
 )
 
 
@@ -31,6 +32,7 @@ class Case:
         self.devices = max(map(int, values("devices")), default=1)
         self.wait_modes = " ".join(values("waits")).split() or WAIT_MODES
         self.unsanitized = bool(values("unsanitized"))
+        self.threaded = bool(values("threaded"))
         self.not_for_gpu = " ".join(values("gpu"))
         self.not_for_amd = " ".join(values("amd"))
         self.stock_fails = bool(values("stock"))

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 import pytest
 
 from harness.process import wait_until
-from harness.toolchain import CACHE, Clang
+from harness.selection import require
+from harness.toolchain import CACHE, DEFAULT_CLANG, Clang
 
 
 def _toolchain(name):
+    require("toolchains")
     directory = CACHE / "toolchains" / name
     if not directory.exists():
         pytest.skip(f"{name} is missing: scripts/install-gpu-toolchains needs micromamba")
@@ -26,6 +28,7 @@ class Gpu:
     flags: tuple = ()
     clang: int = 19
     stock: int = 19  # a libomptarget that accepts such images
+    rocm: bool = True  # whether an AMD image is built with ROCm's device libraries
     label: str = field(default="", compare=False)
 
     def __str__(self):
@@ -40,14 +43,23 @@ class Gpu:
         return "cuda" if self.architecture.startswith("sm_") else "hsa"
 
     @property
+    def needs_toolchains(self):
+        """A test that has this GPU as a parameter gets the marker `toolchains` if this is true."""
+        return self.backend == "cuda" or self.rocm or {self.clang, self.stock} != {DEFAULT_CLANG}
+
+    @property
     def target(self):
         if self.backend == "cuda":
             libraries = (
                 f"--cuda-path={_toolchain('cuda-' + self.cuda)}",
                 f"--libomptarget-nvptx-bc-path={Clang(self.clang).stock_libraries}",
             )
-        else:
+        elif self.rocm:
             libraries = (f"--rocm-device-lib-path={_toolchain('rocm-6.4.3')}/lib/amdgcn/bitcode",)
+        elif "-nogpulib" in self.flags:
+            libraries = ()
+        else:
+            libraries = ("-nogpulib", "-lomptarget.devicertl")
         return (f"--offload-arch={self.processor}", *libraries)
 
     def build(self, name, *flags):
@@ -64,7 +76,7 @@ class Gpu:
 
 SM_90 = Gpu("sm_90")
 SM_90_CUDA_13 = Gpu("sm_90", cuda="13.0", stock=22, label="sm_90-cuda13")
-GFX90A = Gpu("gfx90a:sramecc+:xnack-")
+GFX90A = Gpu("gfx90a:sramecc+:xnack-", rocm=False)  # Debian's clang 19 alone builds for this one.
 GFX1100 = Gpu("gfx1100")
 
 

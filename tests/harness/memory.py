@@ -27,8 +27,9 @@ def available():
 
 
 def parallel_tests():
-    """How many ordinary tests may run at once."""
-    return max(1, min(len(os.sched_getaffinity(0)), min(BUDGET, available()) // ORDINARY_TEST))
+    """How many ordinary tests may run at once. Many only wait, so one more than the cores may."""
+    cores = len(os.sched_getaffinity(0))
+    return max(1, min(cores + 1, min(BUDGET, available()) // ORDINARY_TEST))
 
 
 def size_that_fits(wanted, copies, least):

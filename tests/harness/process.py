@@ -3,6 +3,7 @@
 import ctypes
 import glob
 import os
+import select
 import shlex
 import signal
 import subprocess
@@ -16,11 +17,36 @@ from pathlib import Path
 TIMEOUT = 60
 
 
+def idle_seconds():
+    """Returns the time for which the machine's cores have been idle, summed over the cores."""
+    with open("/proc/stat") as stat:
+        return int(stat.readline().split()[4]) / os.sysconf("SC_CLK_TCK")
+
+
+class Deadline:
+    """A time limit that does not measure the machine's speed.
+
+    A limit below TIMEOUT passes only once cores have also been idle for that long. So it catches a
+    product that waits too long for a timer, and spares one that waits for a core.
+    """
+
+    def __init__(self, seconds):
+        self._seconds = seconds
+        self._start, self._idle_at_start = time.monotonic(), idle_seconds()
+
+    @property
+    def passed(self):
+        elapsed = time.monotonic() - self._start
+        if elapsed < self._seconds:
+            return False
+        return elapsed >= TIMEOUT or idle_seconds() - self._idle_at_start >= self._seconds
+
+
 def wait_until(condition, what, timeout=TIMEOUT):
     """Polls `condition` and returns its first true value."""
-    deadline = time.monotonic() + timeout
+    deadline = Deadline(timeout)
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
+        assert not deadline.passed, f"waited {timeout} s for {what}"
         time.sleep(0.005)
     return value
 
@@ -111,13 +137,20 @@ class Process:
     def finish(self, timeout=TIMEOUT):
         """Closes standard input and waits for the end."""
         self._popen.stdin.close()
-        try:
-            self._popen.wait(timeout)
-        except subprocess.TimeoutExpired:
+        if self.running and not self._ends_before(Deadline(timeout)):
             os.killpg(self.pid, signal.SIGKILL)
             self._popen.wait(TIMEOUT)
-            raise AssertionError(f"still running after {timeout} s\n{self._result()}") from None
+            raise AssertionError(f"still running after {timeout} s\n{self._result()}")
         return self._result()
+
+    def _ends_before(self, deadline):
+        """Waits on a pidfd, because Popen.wait() would notice the end up to 50 ms late."""
+        with open(os.pidfd_open(self.pid)) as pidfd:
+            poller = select.poll()
+            poller.register(pidfd, select.POLLIN)
+            while self.running and not deadline.passed:
+                poller.poll(100)
+        return not self.running
 
 
 def run(*command, timeout=TIMEOUT, **options):
@@ -162,12 +195,12 @@ def adopt_orphans():
 
 
 def reap_children(spared, timeout):
-    """Gives other children `patience` seconds to end. Kills the rest and returns their names."""
-    deadline = time.monotonic() + timeout
+    """Gives other children `timeout` seconds to end. Kills the rest and returns their names."""
+    deadline = Deadline(timeout)
     killed = []
     while remaining := children(os.getpid()) - spared:
         for pid in remaining:
-            if time.monotonic() >= deadline and is_alive(pid):
+            if deadline.passed and is_alive(pid):
                 killed.append(proc_status(pid)["Name"])
                 os.kill(pid, signal.SIGKILL)
             with suppress(ChildProcessError):

@@ -3,6 +3,7 @@
 import re
 
 from harness import ROOT
+from harness.toolchain import compile_cached
 
 SMOKE_OUTPUT = "device 1030 519.5\n"
 
@@ -18,6 +19,11 @@ def source_of(name):
 def build(clang, name, *flags, **options):
     """Exports the program's functions, which is how scenario.h finds them."""
     return clang.build(source_of(name), "-rdynamic", "-lm", *flags, **options)
+
+
+def fast_clock():
+    """Returns the variables with which a server's timers run twenty times as fast."""
+    return {"LD_PRELOAD": compile_cached("gcc", source_of("fast_clock.c"), "-shared", "-fPIC")}
 
 
 def location(name, mark):

@@ -14,16 +14,6 @@ SUPPRESSIONS = {
     "leaks": "leak:libomp.so\n",
     "races": "called_from_lib:libzmq.so\ncalled_from_lib:libsodium.so\ncalled_from_lib:libomp.so\n",
 }
-# The tests that run under TSan: those in which threads meet in our code, with one compiler.
-THREADED = re.compile(
-    r"""(?! .*clang22 | tests/e2e/gpu/ | .*test_compilers) .* (
-        ::test_case\[.*(thread|nowait|async|between_devices)
-        | ::(?!test_case\[).*(thread|nowait|overlap|opposite_copies.*clock|watchdog)
-        | test_cache.py::test_(tiny_cache|devices_share|cache_survives|one_key)
-        | ::test_(more_output_than_a_window_holds|size_of_buffered_output|kernel_timeout_names)
-    )""",
-    re.VERBOSE,
-)
 
 
 def built_with_sanitizers(build_dir):
@@ -34,9 +24,16 @@ def built_with_sanitizers(build_dir):
 
 
 def applies(test, sanitizers):
-    if sanitizers and test.get_closest_marker("unsanitized"):
+    """Returns whether a test runs on a build with this value of -fsanitize=."""
+    marked = test.get_closest_marker
+    if not sanitizers:
+        return True
+    if marked("unsanitized"):
         return False
-    return sanitizers != "thread" or bool(THREADED.match(test.nodeid))
+    if sanitizers == "thread":
+        return bool(marked("threaded")) and not marked("toolchains")
+    is_repeat_with_other_clang = "clang" in test.fixturenames and marked("toolchains")
+    return not is_repeat_with_other_clang or bool(marked("abi"))
 
 
 class SanitizerLog:

@@ -41,7 +41,7 @@ class ScriptedProgram:
         return self.process.finish().failed(*words)
 
     def finish(self):
-        """Checks the output against that of the same steps with no device and no link."""
+        """Checks the output against that of the same steps with no device and no server."""
         result = self.process.finish().succeeded()
         assert result.stdout == expected_output(self.letters)
         return result

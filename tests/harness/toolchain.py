@@ -11,8 +11,10 @@ import pytest
 
 from harness import ROOT
 from harness.process import run
+from harness.selection import require
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "omp-remote"
+DEFAULT_CLANG = 19
 HOST_TARGET = ("-fopenmp-targets=x86_64-pc-linux-gnu",)
 
 
@@ -59,10 +61,20 @@ def compile_cached(compiler, source, *flags):
     return output
 
 
+def clang_versions(*versions):
+    """Returns the versions as pytest parameters, with the marker that all but the default need."""
+    return [
+        pytest.param(version, marks=() if version == DEFAULT_CLANG else pytest.mark.toolchains)
+        for version in versions
+    ]
+
+
 class Clang:
     """One of the compilers that scripts/install-toolchains sets up."""
 
     def __init__(self, version):
+        if version != DEFAULT_CLANG:
+            require("toolchains")
         self.version = version
         self.directory = CACHE / "toolchains" / str(version)
         if not (self.directory / "cc").exists():

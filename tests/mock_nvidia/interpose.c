@@ -53,24 +53,25 @@ static int open_device(const char *path)
 	return fd;
 }
 
-static int open_any(int folder, const char *path, int flags, va_list rest)
+static int open_any(int directory, const char *path, int flags, va_list rest)
 {
 	static const char prefix[] = "/dev/nvidia";
 	bool creates = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
-	int fd = (int)syscall(SYS_openat, folder, path, flags, creates ? va_arg(rest, mode_t) : 0);
+	int fd = (int)syscall(SYS_openat, directory, path, flags,
+			      creates ? va_arg(rest, mode_t) : 0);
 
 	if (fd < 0 && errno == ENXIO && strncmp(path, prefix, strlen(prefix)) == 0)
 		return open_device(path);
 	return fd;
 }
 
-int openat(int folder, const char *path, int flags, ...)
+int openat(int directory, const char *path, int flags, ...)
 {
 	va_list rest;
 	int fd;
 
 	va_start(rest, flags);
-	fd = open_any(folder, path, flags, rest);
+	fd = open_any(directory, path, flags, rest);
 	va_end(rest);
 	return fd;
 }

@@ -1,6 +1,6 @@
 """Bytes that the other side has do not cross again, and no state of the cache changes a result.
 
-The program checks its own results. Its image is cached like its data, so it counts in the tallies.
+The program checks its own results. Its image is cached like its data, so it counts in the figures.
 """
 
 import os
@@ -92,6 +92,7 @@ def test_default_mode_uses_the_cache_on_a_slow_network(server):
     assert warm.hits >= BLOCKS and warm.up < OVERHEAD
 
 
+@pytest.mark.threaded
 def test_cache_survives_a_restart(start_cache_server, tmp_path):
     first = start_cache_server("--cache-dir", tmp_path)
     cold = first.measure("upload", SIZE)
@@ -103,6 +104,7 @@ def test_cache_survives_a_restart(start_cache_server, tmp_path):
     assert warm.up < OVERHEAD
 
 
+@pytest.mark.threaded
 def test_one_key_never_hits_anothers_blocks(server, new_user, user):
     other = new_user("other")
     server.manage("authorize", other.key, "other").succeeded()
@@ -115,6 +117,7 @@ def test_one_key_never_hits_anothers_blocks(server, new_user, user):
     assert server.measure("upload", SIZE).misses == 0
 
 
+@pytest.mark.threaded
 @pytest.mark.parametrize("bound", [KIB, SIZE // 4])
 def test_tiny_cache_stays_within_its_bound_for_all_keys(start_cache_server, new_user, user, bound):
     server, other = start_cache_server("--cache-size", bound), new_user("other")
@@ -253,6 +256,7 @@ def test_download_has_only_the_hashes_that_a_request_has_room_for(start_cache_se
     assert (blocks - room) * BLOCK < run.down < (blocks - room // 2) * BLOCK
 
 
+@pytest.mark.threaded
 def test_threads_that_share_an_array_download_each_change_once(server):
     changes = 4 * 10
     run = server.measure("threads_download_one_array", 16 * BLOCK)
@@ -310,6 +314,7 @@ def test_each_row_of_a_strided_copy_is_cut_by_itself(server, image):
             assert run.down < 16 * KIB + OVERHEAD, size
 
 
+@pytest.mark.threaded
 def test_devices_share_the_cache(start_cache_server):
     server = start_cache_server(backend="host:2")
     server.measure("idle")

@@ -175,9 +175,8 @@ def test_env_keeps_the_users_own_preload_and_can_be_evaluated_twice(user):
     assert once == twice and "libm.so.6" in once and "libomptarget-remote.so" in once
 
 
+@pytest.mark.root
 def test_run_refuses_a_program_that_changes_its_user(server, user):
-    if os.getuid() != 0:
-        pytest.skip("only root can give a file to another user")
     program = shutil.copy("/bin/true", user.home)
     os.chown(program, 1, 1)
     os.chmod(program, 0o4755)

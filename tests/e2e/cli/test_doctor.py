@@ -54,7 +54,7 @@ def test_with_no_server_it_checks_a_private_one(user, smoke, no_clang):
     found.result.succeeded().said("private server")
 
 
-def test_link_is_measured(user, server, smoke, no_clang):
+def test_network_is_measured(user, server, smoke, no_clang):
     """A busy machine can only make it look slower."""
     relay = Relay(user, server.endpoint.rpartition(":")[2], round_trip_ms=30, mbit_per_s=8)
     found = doctor(user, f"{server.key}@127.0.0.1:{relay.port}", smoke, env=no_clang)

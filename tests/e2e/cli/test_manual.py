@@ -6,6 +6,7 @@ import shlex
 import pytest
 
 from harness import ROOT
+from harness.manual import quoted_messages
 
 PROGRAMS = ["omp-remote", "omp-remoted"]
 REFERENCE = ROOT / "docs/reference.md"
@@ -66,8 +67,8 @@ def test_reference_has_no_option_or_variable_that_is_gone(user):
 
 
 def test_each_quoted_message_is_in_the_source():
-    page = (ROOT / "docs/troubleshooting.md").read_text()
-    quoted = re.findall(r"`(.*?)`", " ".join(re.findall(r"^\| (`.*?`) \|", page, re.M)))
+    """The tests that provoke a message also hold it against the page, with `documented`."""
+    quoted = quoted_messages()
     literals = "\n".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', sources()))
     assert quoted and not [words for words in quoted if words not in literals]
 

@@ -69,6 +69,7 @@ def test_run_with_nothing_to_offload_says_so_once(server, clang19, smoke, launch
     assert leftovers(server.user) == []
 
 
+@pytest.mark.abi
 def test_offload_flags_given_only_to_the_linker_are_noticed(server, clang):
     code = clang.build(source_of("kernel_only.c"), "-c", target=())
     program = compile_cached(clang.directory / "cc", code, "-fopenmp", *HOST_TARGET)

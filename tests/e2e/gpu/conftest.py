@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from harness.gpu import DriverLog
+from harness.selection import require
 from harness.system.nvidia import MockNode
 from harness.toolchain import Clang
 
@@ -15,6 +16,8 @@ def fake_driver(product, tmp_path):
     numbers = itertools.count()
 
     def make(gpu, **settings):
+        if gpu.backend == "cuda":
+            require("toolchains")  # The fake libcuda is built only where cuda.h is installed.
         directory = product.prefix / "tests/fake_drivers"
         library = directory / ("libcuda.so" if gpu.backend == "cuda" else "libhsa-runtime64.so")
         if not library.exists():

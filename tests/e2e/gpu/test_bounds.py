@@ -75,12 +75,14 @@ def test_shared_memory_is_given_up_to_the_limit_and_refused_beyond(gpu, limit, g
     assert [event["shared"] for event in server.log.launches] == [most]
 
 
+@pytest.mark.toolchains
 def test_parameters_beyond_an_older_driver_are_refused(gpu_server):
     server = gpu_server(SM_90, version=12000)
     server.run(SM_90.build("arguments.c")).failed("4816 bytes of parameters", "limit is 4096;")
     assert not server.log.launches
 
 
+@pytest.mark.toolchains
 def test_too_many_arguments_to_a_parallel_region_are_explained(gpu_server):
     program = SM_90.build("arguments.c", "-DPARALLEL")
     text = "Too many arguments in kmp_invoke_microtask, aborting execution."

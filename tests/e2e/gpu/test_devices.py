@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.gpu import GFX90A, SM_90, devices_of, each_gpu
+from harness.gpu import GFX90A, SM_90, Gpu, devices_of, each_gpu
 from harness.programs import source_of
 from harness.toolchain import HOST_TARGET
 
@@ -54,6 +54,7 @@ def test_visible_devices_are_honoured(gpu, gpu_server):
     assert (debug_and_count >> 32, number) == (2, 1)
 
 
+@pytest.mark.toolchains
 def test_one_server_offers_both_vendors_and_a_fat_binary_runs_on_each(fake_driver, start_server):
     cuda_log, cuda = fake_driver(SM_90)
     _, hsa = fake_driver(GFX90A)
@@ -64,7 +65,7 @@ def test_one_server_offers_both_vendors_and_a_fat_binary_runs_on_each(fake_drive
         (GFX90A.architecture, 131056),
     ]
 
-    program = SM_90.build("arguments.c", *GFX90A.target)
+    program = SM_90.build("arguments.c", *Gpu("gfx90a").target)
     for device in (0, 1):
         server.run(program, env={"OMP_DEFAULT_DEVICE": device}).succeeded()
     assert ["header" in launch for launch in cuda_log.launches] == [False, True]
@@ -91,6 +92,7 @@ def test_launches_are_queued_and_their_memory_is_reused(gpu, gpu_server):
     assert server.log.closed()["allocations"] < 10
 
 
+@pytest.mark.toolchains
 def test_nvidia_output_reaches_the_program_in_order(gpu_server):
     server = gpu_server(SM_90, printer="loud_directly", prints="hello", ignore_queries=1)
     assert server.run(SM_90.build("printing.c")).succeeded().stdout == "before\nhello\nafter\n"

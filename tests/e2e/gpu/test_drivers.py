@@ -10,7 +10,7 @@ import pytest
 from harness.gpu import GFX90A, SM_90, SM_90_CUDA_13, Gpu, devices_of, each_gpu
 from harness.health import await_health, fetch
 from harness.process import run, wait_until
-from harness.programs import source_of, start_paused
+from harness.programs import fast_clock, source_of, start_paused
 from harness.system.namespaces import Namespaces
 from harness.toolchain import compile_cached
 
@@ -32,6 +32,7 @@ def test_a_healthy_driver_draws_no_advice(gpu, gpu_server):
     assert "the sandbox refused" not in server.process.stderr
 
 
+@pytest.mark.toolchains
 def test_a_file_that_its_own_mode_forbids_is_not_blamed_on_the_sandbox(fake_driver, user, tmp_path):
     (tmp_path / "device").touch(mode=0)
     _, env = fake_driver(SM_90, needs_file=tmp_path / "device")
@@ -97,6 +98,7 @@ def test_rocm_path_wins_over_the_systems_runtime(install_rocm, start_server, tmp
     uses_the_fake_driver(start_server("hsa", {**env, "ROCM_PATH": tmp_path / "rocm"}))
 
 
+@pytest.mark.root
 @pytest.mark.parametrize(
     "variable, value",
     [
@@ -112,6 +114,7 @@ def test_rocm_is_found_in_conda_spack_and_modules(
     uses_the_fake_driver(start_server("hsa", env, enter=node_without_rocm.enter()))
 
 
+@pytest.mark.root
 @pytest.mark.parametrize("name", ["rocm", "rocm-6.4.3"])
 def test_rocm_is_found_in_opt(name, install_rocm, node_without_rocm, start_server, tmp_path):
     env = install_rocm(tmp_path / name)
@@ -119,6 +122,7 @@ def test_rocm_is_found_in_opt(name, install_rocm, node_without_rocm, start_serve
     uses_the_fake_driver(start_server("hsa", env, enter=node_without_rocm.enter()))
 
 
+@pytest.mark.root
 def test_a_link_in_a_system_directory_is_followed(fake_driver, node_without_rocm, start_server):
     _, env = fake_driver(GFX90A)
     library = Path(str(env.pop("LD_LIBRARY_PATH")).split(":")[0], SYSTEM_ROCM.name)
@@ -132,6 +136,7 @@ def test_a_link_in_a_system_directory_is_followed(fake_driver, node_without_rocm
     uses_the_fake_driver(start_server("hsa", env, enter=node_without_rocm.enter()))
 
 
+@pytest.mark.root
 def test_an_absent_runtime_is_reported_with_the_places_tried(node_without_rocm, user):
     result = serve(user, "hsa", {}, node_without_rocm.enter())
     result.failed("libhsa-runtime64.so.1 is not on", "$ROCM_PATH", "/opt/rocm/lib", "install ROCm")
@@ -153,6 +158,7 @@ def test_one_that_the_sandbox_hides_is_not_called_missing(install_rocm, user, tm
     assert "No such file" not in result.stderr
 
 
+@pytest.mark.root
 def test_a_worker_may_read_whatever_the_loaders_cache_lists(start_server, clang19, tmp_path):
     run("gcc", "-shared", "-o", tmp_path / "libextra.so", "-xc", "/dev/null").succeeded()
     (tmp_path / "libunlisted.so").touch()
@@ -170,6 +176,7 @@ def test_a_worker_may_read_whatever_the_loaders_cache_lists(start_server, clang1
     assert server.run(escape_attempts, *attempts).succeeded().stdout.split() == ["ok", "EACCES"]
 
 
+@pytest.mark.toolchains
 @pytest.mark.parametrize("status, advice", [(999, "nvidia-modprobe"), (803, "reboot the node")])
 def test_a_driver_that_does_not_start_is_explained(status, advice, fake_driver, user):
     _, env = fake_driver(SM_90, fail="cuInit", fail_with=status)
@@ -190,12 +197,14 @@ def test_a_cubin_needs_a_driver_of_its_major_version(gpu, version, words, gpu_se
     result.failed(*words) if words else result.succeeded()
 
 
+@pytest.mark.toolchains
 @pytest.mark.parametrize("status", [220, 226, 721, 810, 911])
 def test_an_error_that_spoils_the_process_is_a_fault(status, gpu_server):
     server = gpu_server(SM_90, fail="cuMemAlloc_v2", fail_with=status)
     server.run(SM_90.build("modes.c")).failed("the GPU faulted", f"CUDA error {status}")
 
 
+@pytest.mark.toolchains
 def test_a_driver_that_cannot_write_values_runs_kernels_and_admits_its_doubt(gpu_server):
     server = gpu_server(SM_90, fail="cuStreamWriteValue32_v2", fail_with=801, fault_at=9)
     server.run(SM_90.build("modes.c")).succeeded()
@@ -203,6 +212,7 @@ def test_a_driver_that_cannot_write_values_runs_kernels_and_admits_its_doubt(gpu
     result.failed("the GPU faulted", "may have been a later one")
 
 
+@pytest.mark.toolchains
 def test_a_kernel_may_print_more_than_the_drivers_usual_buffer(gpu_server):
     server = gpu_server(SM_90, printer="loud_directly", prints="x" * 99, print_count=20000)
     assert len(server.run(SM_90.build("printing.c")).succeeded().stdout.splitlines()) == 20002
@@ -226,12 +236,14 @@ def test_a_run_waits_for_the_previous_one_to_release_the_gpu(gpu, gpu_server):
     ]
 
 
+@pytest.mark.toolchains
 def test_in_exclusive_mode_it_waits_for_another_servers_run_too(gpu_server):
     settings = {"exclusive": uuid.uuid4().hex, "release_milliseconds": 300}
     for server in (gpu_server(SM_90, **settings), gpu_server(SM_90, **settings)):
         server.run(SM_90.build("holder.c")).succeeded()
 
 
+@pytest.mark.toolchains
 def test_the_session_that_holds_an_exclusive_gpu_is_named(gpu_server):
     server = gpu_server(SM_90, exclusive=uuid.uuid4().hex, devices=2)
     program = SM_90.build("holder.c")
@@ -241,6 +253,7 @@ def test_the_session_that_holds_an_exclusive_gpu_is_named(gpu_server):
         holder.finish().succeeded()
 
 
+@pytest.mark.toolchains
 @pytest.mark.parametrize("mig", [0, 1])
 def test_a_worker_sees_only_its_own_gpu(mig, gpu_server):
     server = gpu_server(SM_90, devices=3, mig=mig)
@@ -271,13 +284,17 @@ def test_health_fails_once_a_session_finds_a_gpu_lost(gpu, gpu_server, tmp_path)
     assert server.manage("health").succeeded().stdout == "ok\n"
 
 
-@pytest.mark.unsanitized  # It takes half a minute, and has no code of its own.
+@pytest.mark.toolchains
+@pytest.mark.unsanitized  # A sanitizer must be preloaded first.
 def test_health_fails_even_if_no_session_comes(gpu_server, tmp_path):
-    server = gpu_server(SM_90, lose_gpu_if=tmp_path / "unplugged", options=METRICS)
+    server = gpu_server(
+        SM_90, env=fast_clock(), lose_gpu_if=tmp_path / "unplugged", options=METRICS
+    )
     (tmp_path / "unplugged").touch()
     await_health(server, 503)
 
 
+@pytest.mark.toolchains
 def test_a_probe_that_is_killed_leaves_the_server_healthy(gpu_server, tmp_path):
     server = gpu_server(SM_90, die_if=tmp_path / "no memory", options=METRICS)
     (tmp_path / "no memory").touch()
@@ -286,14 +303,16 @@ def test_a_probe_that_is_killed_leaves_the_server_healthy(gpu_server, tmp_path):
     assert fetch(server, "/healthz") == (200, "ok\n")
 
 
-@pytest.mark.unsanitized  # It takes minutes.
+@pytest.mark.toolchains
+@pytest.mark.unsanitized  # A sanitizer must be preloaded first.
 def test_health_fails_once_the_driver_hangs(gpu_server, tmp_path):
-    server = gpu_server(SM_90, hang_if=tmp_path / "hung", options=METRICS)
+    server = gpu_server(SM_90, env=fast_clock(), hang_if=tmp_path / "hung", options=METRICS)
     (tmp_path / "hung").touch()
-    wait_until(lambda: fetch(server, "/healthz")[0] == 503, "a failure", timeout=200)
+    await_health(server, 503)
     server.manage("health").failed("its driver has hung")
 
 
+@pytest.mark.toolchains
 def test_a_smaller_output_buffer_is_taken_and_announced(gpu_server):
     server = gpu_server(SM_90, largest_output=5 << 20)
     server.run(SM_90.build("holder.c")).succeeded().said("room for only 4 MiB")
@@ -304,6 +323,7 @@ def test_amd_writes_no_core_dump_that_the_sandbox_would_refuse(gpu_server):
     assert server.log.events("no core dump")
 
 
+@pytest.mark.toolchains
 def test_a_kernels_fault_leaves_the_server_healthy(gpu_server):
     server = gpu_server(SM_90, fault_at=1, options=METRICS)
     server.run(SM_90.build("holder.c")).failed("the GPU faulted")
@@ -311,6 +331,7 @@ def test_a_kernels_fault_leaves_the_server_healthy(gpu_server):
     assert fetch(server, "/healthz") == (200, "ok\n")
 
 
+@pytest.mark.toolchains
 def test_gpus_are_numbered_before_an_earlier_servers_opencl_cpu(
     gpu_server, start_server, pocl, user
 ):
@@ -322,6 +343,7 @@ def test_gpus_are_numbered_before_an_earlier_servers_opencl_cpu(
     assert found == [("cuda", True), ("spirv", False)]
 
 
+@pytest.mark.toolchains
 def test_cflags_says_what_blackwell_needs(gpu_server):
     server = gpu_server(Gpu("sm_120"))
     result = server.user.omp_remote("cflags", "--server", server.address).succeeded()

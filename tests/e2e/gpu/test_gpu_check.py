@@ -11,6 +11,7 @@ SAMPLE = {"heat", "device_printf_order", "devices_keep_separate_data", "present_
 SHMGET = 29
 
 pytestmark = [
+    pytest.mark.toolchains,
     pytest.mark.unsanitized,  # The directory is for a release build.
     pytest.mark.xdist_group("gpu-check"),
 ]
@@ -44,6 +45,7 @@ def test_a_wrong_program_fails(user, sample, tmp_path):
     assert failing.stdout.endswith(f"\n{len(SAMPLE) - 2} passed, 2 failed\n")
 
 
+@pytest.mark.root
 def test_it_starts_on_the_real_libcuda_and_saves_what_it_saw(user, sample, mock_node, tmp_path):
     """The mock runs no kernel, so a program that checks a kernel's result fails."""
     node = mock_node(exclusive=1)
@@ -52,7 +54,7 @@ def test_it_starts_on_the_real_libcuda_and_saves_what_it_saw(user, sample, mock_
     rows = dict(line.split(None, 1) for line in table.failed().stdout.splitlines() if " " in line)
     assert node.version in rows["0"]
     assert rows["present_on_exit_data"].startswith("pass")
-    assert rows["heat"].endswith("(the fault is the back end's)")
+    assert rows["heat"].endswith("(the fault is the backend's)")
     assert rows["devices_keep_separate_data"] == "skipped: the GPU is in exclusive mode"
 
     assert "/dev/nvidia-uvm" in (results / "machine.txt").read_text()

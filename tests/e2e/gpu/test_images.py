@@ -76,6 +76,7 @@ def test_an_unfit_image_is_refused_by_name(gpu, alter, words, gpu_server, tmp_pa
     assert not server.log.launches
 
 
+@pytest.mark.toolchains
 def test_a_real_image_of_clang_16_is_too_old(gpu_server):
     gpu_server(SM_90).run(Gpu("sm_90", clang=16).build("stack.c")).failed(
         "device runtime is too old"
@@ -99,6 +100,7 @@ def test_amd_features_must_match(features, fits, gpu_server, clang19):
         result.failed(f"gfx90a:{features}", GFX90A.architecture)
 
 
+@pytest.mark.toolchains
 @each_gpu(SM_90, GFX90A)
 def test_the_right_image_is_taken_from_a_fat_binary(gpu, gpu_server):
     other = "sm_80" if gpu is SM_90 else "gfx908"

@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, altered_copy, each_gpu, replace
+from harness.gpu import GFX90A, GFX1100, SM_90, SM_90_CUDA_13, Gpu, altered_copy, each_gpu
+from harness.gpu import replace
 from harness.process import run
 
 
@@ -45,6 +46,7 @@ def test_stacks(gpu, user):
     assert 4096 <= fixed["scratch"] < 4200
 
 
+@pytest.mark.toolchains
 def test_amd_facts_are_those_that_llvm_reads(user, tmp_path):
     program = GFX90A.build_launches()
     code = tmp_path / "code"
@@ -75,20 +77,23 @@ def test_only_kernels_that_print_may_print(gpu, level, user):
     }
 
 
+@pytest.mark.toolchains
 def test_any_kernel_may_reach_a_printing_function_through_a_pointer(user):
     kernels = kernels_of(user, SM_90.build("printing.c", "-DINDIRECT"))
     assert kernels["quiet_loop"]["may_print"]
 
 
+@pytest.mark.toolchains
 def test_an_unknown_function_of_the_driver_may_print(user):
     program = user.home / "renamed"
     program.write_bytes(SM_90.build("printing.c").read_bytes().replace(b"vprintf", b"unknown"))
     assert kernels_of(user, program)["loud_directly"]["may_print"]
 
 
+@pytest.mark.toolchains
 def test_a_server_says_which_images_run_there(gpu_server, user):
     server = gpu_server(GFX90A, devices=2)
-    program = SM_90.build("arguments.c", *GFX90A.target)
+    program = SM_90.build("arguments.c", *Gpu("gfx90a").target)
     images = inspect(user, program, "--server", server.address)
     assert {i["architecture"]: i["runs_on"] for i in images} == {"sm_90": [], "gfx90a": [0, 1]}
 
@@ -98,6 +103,7 @@ def test_a_server_says_which_images_run_there(gpu_server, user):
     assert len(re.findall(r"^ +Generic(-SPMD)? +601 .*_main_l\d+$", table, re.M)) == 2
 
 
+@pytest.mark.abi
 def test_a_cpu_image_lists_its_kernels(user, clang):
     (image,) = inspect(user, clang.build("tests/e2e/gpu/programs/arguments.c"))
     assert image["architecture"] == "x86_64"

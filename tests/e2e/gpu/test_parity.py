@@ -118,6 +118,7 @@ def test_constructors_and_destructors_run_as_under_stock(gpu, compare):
     assert first["kernel"].endswith("init") and last["kernel"].endswith("fini")
 
 
+@pytest.mark.toolchains
 def test_nvidia_constructors_are_sorted_by_priority(compare, tmp_path):
     """The compiler lists them in order already, so one is given a new priority afterwards."""
     program = SM_90.build("constructors.cpp")

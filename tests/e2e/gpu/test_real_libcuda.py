@@ -18,7 +18,7 @@ from harness.system.nvidia import DRIVERS
 from harness.toolchain import Clang
 
 # The mock is preloaded before a sanitizer's runtime, and libcuda's addresses are in its shadow.
-pytestmark = pytest.mark.unsanitized
+pytestmark = [pytest.mark.unsanitized, pytest.mark.root, pytest.mark.toolchains]
 each_driver = pytest.mark.parametrize("driver", DRIVERS)
 CUDA_OF = {575: "12.9", 590: "13.1", 595: "13.2"}
 ORDINARY_LOG = re.compile(r"omp-remoted: (device \d: cuda|session \d+ of tester (started|ended))")

@@ -16,6 +16,7 @@ def bare(processor, wave):
     return Gpu(
         processor,
         flags=("-DWITHOUT_RUNTIME", "-nogpulib", "-Xarch_device", size),
+        rocm=False,
         label=f"{processor}-wave{wave}",
     )
 
@@ -71,6 +72,7 @@ def test_amd_gives_1024_bytes_by_default_and_never_less_than_the_kernel_needs(gp
 RESIDENT_THREADS = 132 * 2048
 
 
+@pytest.mark.toolchains
 @pytest.mark.parametrize(
     "memory, taken, cap, reason",
     [
@@ -90,6 +92,7 @@ def test_nvidia_caps_the_stack_by_its_budget(memory, taken, cap, reason, gpu_ser
         assert (limit["name"], limit["value"]) == ("stack", min(request, cap))
 
 
+@pytest.mark.toolchains
 def test_nvidia_gets_less_stack_if_the_driver_refuses_more(gpu_server):
     server = gpu_server(SM_90, largest_stack=100000)
     result = run_with_stack(server, SM_90, 150000).succeeded()
@@ -98,6 +101,7 @@ def test_nvidia_gets_less_stack_if_the_driver_refuses_more(gpu_server):
     result.said(f"{MESSAGE} {granted},", "the driver refused")
 
 
+@pytest.mark.toolchains
 def test_nvidia_sets_only_the_output_buffer_unasked(gpu_server):
     server = gpu_server(SM_90)
     server.run(SM_90.build("stack.c"), env={"LIBOMPTARGET_HEAP_SIZE": 1 << 26}).succeeded()

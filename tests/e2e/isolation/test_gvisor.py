@@ -1,6 +1,5 @@
 """The server under gVisor, which lays out memory in its own way and has no Landlock."""
 
-import os
 import shutil
 
 import pytest
@@ -8,13 +7,14 @@ import pytest
 from harness import ROOT
 from harness.system.debian import APART
 
-pytestmark = pytest.mark.unsanitized  # A sanitizer's shadow memory does not fit there.
+# A sanitizer's shadow memory does not fit there.
+pytestmark = [pytest.mark.root, pytest.mark.unsanitized]
 
 
 @pytest.fixture
 def in_gvisor(user, tmp_path):
-    if os.geteuid() != 0 or not shutil.which("runsc"):
-        pytest.skip("needs root, and runsc from `scripts/install-packages deploy`")
+    if not shutil.which("runsc"):
+        pytest.skip("needs runsc, from `scripts/install-packages deploy`")
 
     def run(script, *arguments):
         # Its own mounts hide the machine's cgroups, which it would otherwise change.

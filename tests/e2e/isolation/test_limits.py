@@ -56,6 +56,7 @@ def test_a_worker_cannot_hide_behind_its_first_threads_end(server, resource_abus
     server.run(resource_abuse, "beheads").failed("ended the worker's first thread")
 
 
+@pytest.mark.threaded
 def test_kernel_timeout_names_the_kernel(confined, resource_abuse):
     server = confined("host", "--kernel-timeout", "1")
     started = time.monotonic()
@@ -84,7 +85,8 @@ def test_a_kernel_is_not_timed_while_its_client_does_not_read(confined, resource
     program.tell("\n")
     program.wait_for_output("0\n")
     program.send_signal(signal.SIGSTOP)
-    time.sleep(7)
+    # A kernel that starts later and meets the limit shows that the limit has passed for the first.
+    server.run(resource_abuse, "hangs").failed("--kernel-timeout of 5 s")
     program.send_signal(signal.SIGCONT)
     assert program.finish().succeeded().stdout.endswith(" 16383\n")
 
@@ -112,6 +114,7 @@ def test_size_of_an_image(confined, clang19):
     assert confined("host", "--max-image-size", "1M").run(smoke).stdout == SMOKE_OUTPUT
 
 
+@pytest.mark.threaded
 def test_size_of_buffered_output(confined, resource_abuse):
     server = confined("host", "--max-output-buffer", "2M")
     assert len(server.run(resource_abuse, "writes", 2).succeeded().stdout) == 2 << 20

@@ -187,7 +187,7 @@ def test_it_needs_no_root(product, new_user, start_server, attempt, on_network):
 def test_only_libraries_are_readable_on_the_library_path(confined, attempt, document):
     library = document.with_name("libnew.so.1")
     library.touch()
-    document.with_name("folder.so").symlink_to(document.parent)
+    document.with_name("directory.so").symlink_to(document.parent)
     server = confined("host", env={"LD_LIBRARY_PATH": f":.:{document.parent}"})
     outcomes = attempt(
         server, ("read", library), ("read", document), ("read", server.state / "key")
@@ -294,5 +294,6 @@ def test_seccomp_alone_covers_what_old_landlock_does_not(
     assert not allowed(attempt(server, *attempts))
 
 
+@pytest.mark.threaded
 def test_a_driver_may_pin_its_own_threads_by_number(confined, attempt):
     assert not failed(attempt(confined("hsa"), ("pin_own_thread", "")))

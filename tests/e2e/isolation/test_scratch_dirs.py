@@ -37,7 +37,7 @@ def scratch_dirs(server):
 def test_without_a_cache_nothing_is_left(confined, attempt):
     server = confined("compiler", "--cache-size", "0")
     assert list(attempt(server, ("create", "./kernel")).values()) == ["ok"]
-    wait_until(lambda: not scratch_dirs(server), "the folder to be removed")
+    wait_until(lambda: not scratch_dirs(server), "the directory to be removed")
     assert not list(server.admin.home.rglob("kernel.other")) and not archives(server)
 
 
@@ -45,7 +45,7 @@ def test_the_directory_of_a_killed_broker_is_removed_by_the_next(confined, attem
     server = confined("compiler", "--cache-size", "0")
     running = server.start(resource_abuse, "hangs")
     running.wait_for_output("hanging")
-    wait_until(lambda: len(scratch_dirs(server)) == 1, "the probe's folder to go")
+    wait_until(lambda: len(scratch_dirs(server)) == 1, "the probe's directory to go")
     (held,) = scratch_dirs(server)
     orphan = server.admin.home / "omp-remote-workspace-orphan"
     (orphan / "deep").mkdir(parents=True)
@@ -62,8 +62,8 @@ def test_a_directory_that_grows_too_large_ends_the_session_and_is_not_kept(
     confined, resource_abuse
 ):
     server = confined("compiler")
-    server.run(resource_abuse, "fills_its_folder").failed("filled its folder", "1 GiB")
-    wait_until(lambda: not scratch_dirs(server), "the folder to be removed")
+    server.run(resource_abuse, "fills_its_directory").failed("filled its folder", "1 GiB")
+    wait_until(lambda: not scratch_dirs(server), "the directory to be removed")
     assert not archives(server)
 
 

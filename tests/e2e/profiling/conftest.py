@@ -21,8 +21,8 @@ def slow_network(user):
     """Puts a relay before a server. Its `address` stands for the server's."""
     relays = []
 
-    def start(server, **link):
-        relay = Relay(user, server.endpoint.split(":")[1], **link)
+    def start(server, **network):
+        relay = Relay(user, server.endpoint.split(":")[1], **network)
         relay.address = f"{server.key}@127.0.0.1:{relay.port}"
         relays.append(relay)
         return relay

@@ -1,7 +1,6 @@
-"""One hint when the link took over half of a run longer than 10 seconds, and otherwise silence."""
+"""One hint when the network took over half of a run of over 10 seconds, and otherwise silence."""
 
 import re
-import time
 
 from harness.programs import build
 
@@ -23,8 +22,7 @@ def test_hints(server, user, slow_network, program, clang19):
         return user.start(*run, *command, env={"LIBOMPTARGET_REMOTE_REPORT": report})
 
     slow = (program, "reads_clocks", 10.2)
-    began = time.monotonic()
-    short = start(program, "reads_clocks", 6)
+    short = start(program, "reads_clocks", 5)
     at_clock = start(*slow)
     printing = start(program, "prints", 10.2)
     uncaught = start(own_clock, *slow[1:])
@@ -35,8 +33,8 @@ def test_hints(server, user, slow_network, program, clang19):
         for scenario in ("fetches_from_a_long_kernel", "waits_at_a_clock")
     ]
 
-    assert short.finish().succeeded().stderr == "" or time.monotonic() - began > 10
-    assert busy.finish().succeeded().stderr == "" or time.monotonic() - began > 14
+    assert short.finish().succeeded().stderr == ""
+    assert busy.finish().succeeded().stderr == ""
     assert "at clock reads. LIBOMPTARGET_REMOTE_WAIT=data would skip" in hint(at_clock)
     assert "a kernel that prints" in hint(printing)
     assert "clocks cannot be caught" in hint(uncaught)

@@ -2,9 +2,12 @@
 
 import re
 
+import pytest
+
 from harness.programs import build, location
 
 
+@pytest.mark.abi
 def test_neighbours_have_their_names_and_lines(server, clang):
     result = server.run(build(clang, "reported.c"), "end_by_error").failed("'second[0:10]'")
     listed = result.stderr.partition("The nearest mapped ranges are:\n")[2]

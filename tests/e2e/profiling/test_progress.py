@@ -68,9 +68,9 @@ def test_a_long_transfer_shows_its_rate_and_time_left(
 
 def test_there_is_no_line_elsewhere(start_server, user, slow_network, program):
     server = start_server()
-    links = [slow_network(server, mbit_per_s=MBIT_PER_S).address for _ in range(2)]
+    addresses = [slow_network(server, mbit_per_s=MBIT_PER_S).address for _ in range(2)]
     kernel = Terminal(user, server.address, program, "small_transfers_around_a_long_kernel")
-    dumb = Terminal(user, links[0], program, "download", 6, kind="dumb")
-    to_file = user.offload(links[1], program, "download", 6, env={"TERM": "xterm"})
+    dumb = Terminal(user, addresses[0], program, "download", 6, kind="dumb")
+    to_file = user.offload(addresses[1], program, "download", 6, env={"TERM": "xterm"})
     assert to_file.succeeded().stderr == dumb.finish() == "begun: done\n"
     assert kernel.finish() == ""

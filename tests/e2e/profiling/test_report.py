@@ -43,7 +43,9 @@ def test_a_full_window_is_a_wait(server, slow_network, observe, program):
     assert wait["count"] == 1 and wait["place"].startswith("reported.c:")
 
 
-def test_kernel_time_is_the_devices_and_leaves_out_the_link(server, slow_network, observe, program):
+def test_kernel_time_is_the_devices_and_leaves_out_the_network(
+    server, slow_network, observe, program
+):
     run = observe(slow_network(server, round_trip_ms=100).address, program, "steps")
     report = run.report
     assert report["launches"] == 8
@@ -101,6 +103,7 @@ def test_the_screen_says_when_kernels_take_most_of_the_run(server, observe, prog
     assert said == ([str(share)] if share >= 50 else [])
 
 
+@pytest.mark.threaded
 def test_threads_that_wait_together_count_once(start_server, slow_network, observe, program):
     relay = slow_network(start_server("host:2"), round_trip_ms=100)
     report = observe(relay.address, program, "two_threads").report

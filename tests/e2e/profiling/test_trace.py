@@ -21,7 +21,8 @@ def lane_names(run, category):
     return sorted({(names[each["pid"], 0], names[lane(each)]) for each in run.slices(category)})
 
 
-def test_there_are_lanes_for_threads_the_link_and_each_device(start_server, observe, program):
+@pytest.mark.threaded
+def test_there_are_lanes_for_threads_the_network_and_each_device(start_server, observe, program):
     run = observe(start_server("host:2").address, program, "two_threads")
     calls = run.slices("construct")
     assert {call["pid"] for call in calls} == {run.report["process"]}

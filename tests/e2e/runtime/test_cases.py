@@ -4,10 +4,19 @@ import pytest
 
 from harness.case import CASES
 
+
+def marks(case, mode):
+    wanted = {
+        "unsanitized": case.unsanitized,
+        "threaded": case.threaded,
+        # The code that decodes a compiler's arguments is the same in every wait mode.
+        "abi": mode == case.wait_modes[-1],
+    }
+    return [getattr(pytest.mark, name) for name in wanted if wanted[name]]
+
+
 RUNS = [
-    pytest.param(case, mode, marks=[pytest.mark.unsanitized] if case.unsanitized else [])
-    for case in CASES
-    for mode in case.wait_modes
+    pytest.param(case, mode, marks=marks(case, mode)) for case in CASES for mode in case.wait_modes
 ]
 
 

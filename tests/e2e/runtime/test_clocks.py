@@ -25,11 +25,11 @@ def test_every_clock_waits_for_earlier_kernels(server, program, scenario, clock)
         "after_taskgroup",
         "after_barrier",
         "after_parallel_region",
-        "on_openmp_thread",
-        "after_work_of_other_openmp_thread",
+        pytest.param("on_openmp_thread", marks=pytest.mark.threaded),
+        pytest.param("after_work_of_other_openmp_thread", marks=pytest.mark.threaded),
         "in_dependent_task",
-        "after_joining_a_thread",
-        "on_other_thread_only",
+        pytest.param("after_joining_a_thread", marks=pytest.mark.threaded),
+        pytest.param("on_other_thread_only", marks=pytest.mark.threaded),
         "in_signal_handler",
     ],
 )
@@ -43,6 +43,7 @@ def test_clock_does_not_wait(server, program, scenario, clock):
     assert count_waits("clock", server, program, scenario, clock) == 0
 
 
+@pytest.mark.threaded
 @pytest.mark.parametrize("clock", ["omp_get_wtime", "clock_gettime"])
 @pytest.mark.parametrize("scenario", ["on_foreign_thread", "on_watching_main_thread"])
 def test_clock_does_not_wait_on_a_thread_that_never_offloads(server, program, scenario, clock):

@@ -4,9 +4,9 @@ import pytest
 
 from harness.case import CASES
 from harness.programs import SMOKE_OUTPUT, build, source_of
-from harness.toolchain import Clang, compile_cached
+from harness.toolchain import Clang, clang_versions, compile_cached
 
-SUPPORTED = range(15, 23)
+SUPPORTED = clang_versions(*range(15, 23))
 # What the compilers on either side of a change in the ABI lay out differently.
 ABI_SENSITIVE = (
     "global_constructors_run_on_device",
@@ -22,16 +22,18 @@ def test_smoke(server, version):
     assert server.run(build(Clang(version), "smoke.c")).succeeded().stdout == SMOKE_OUTPUT
 
 
-@pytest.mark.parametrize("version", [15, 16, 18])
+@pytest.mark.parametrize("version", clang_versions(15, 16, 18))
 @pytest.mark.parametrize("case", [c for c in CASES if c.name in ABI_SENSITIVE], ids=repr)
 def test_case_from_older_clang(server, version, case):
     case.check(server.run(Clang(version).build(case.source, *case.flags), env=case.env))
 
 
+@pytest.mark.toolchains
 def test_clang_23_is_refused_by_name(server):
     assert server.run(build(Clang(23), "smoke.c")).failed("clang 23").stdout == ""
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("flag", ["-g0", "-O0", "-no-pie", "-fopenmp-offload-mandatory"])
 def test_build_options_make_no_difference(server, clang, flag):
     assert server.run(build(clang, "smoke.c", flag)).succeeded().stdout == SMOKE_OUTPUT

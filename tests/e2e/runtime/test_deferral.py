@@ -43,6 +43,7 @@ def test_a_failure_in_an_exit_handler_still_flushes_files(server, user, program,
     assert (user.home / "results").read_text() == "so far\n"
 
 
+@pytest.mark.threaded
 def test_a_failure_at_exit_is_reported_whichever_thread_meets_it(start_server, program):
     server = start_server("host:2")
     for _ in range(5):
@@ -85,6 +86,7 @@ def test_a_server_that_stops_in_mid_kernel_is_a_failure(own_server, program):
     process.finish().failed("device 0")
 
 
+@pytest.mark.threaded
 @pytest.mark.parametrize(
     "scenario, way",
     [

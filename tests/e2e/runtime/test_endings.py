@@ -38,10 +38,10 @@ def test_session_survives_a_failed_exec(server, program):
 @pytest.mark.parametrize(
     "scenario",
     [
-        "watchdog_exit",
-        "watchdog_hasty_exit",
+        pytest.param("watchdog_exit", marks=pytest.mark.threaded),
+        pytest.param("watchdog_hasty_exit", marks=pytest.mark.threaded),
         "handler_exits",
-        "other_thread_is_busy",
+        pytest.param("other_thread_is_busy", marks=pytest.mark.threaded),
         "child_runs_parents_clean_up",
     ],
 )

@@ -5,9 +5,12 @@ import socket
 import pytest
 import zmq
 
+from harness.manual import documented
 from harness.net.raw_client import key_to_word, message, open_socket
 from harness.programs import SMOKE_OUTPUT, build, location, source_of
 from harness.toolchain import compile_cached
+
+pytestmark = pytest.mark.abi
 
 # The promised limit on how long an explanation may take.
 PROMPTLY = {"timeout": 5}
@@ -34,7 +37,7 @@ def test_no_server_there(user, smoke):
         reserved.bind(("127.0.0.1", 0))
         endpoint = "%s:%d" % reserved.getsockname()
         result = user.offload(f"{unknown_key()}@{endpoint}", smoke, env=NOT_MANDATORY, **PROMPTLY)
-    assert result.failed("no server", endpoint).stdout == ""
+    assert documented(result).failed("no server", endpoint).stdout == ""
 
 
 def test_something_else_listens_there(user, smoke):
@@ -46,13 +49,13 @@ def test_something_else_listens_there(user, smoke):
 def test_key_not_authorised(server, new_user, smoke):
     stranger = new_user("stranger")
     result = stranger.offload(server.address, smoke, env=NOT_MANDATORY, **PROMPTLY)
-    result.failed("not authorised", f"omp-remoted authorize {stranger.key} ")
+    documented(result).failed("not authorised", f"omp-remoted authorize {stranger.key} ")
 
 
 def test_wrong_server_key(server, user, smoke):
     address = f"{unknown_key()}@{server.endpoint}"
     result = user.offload(address, smoke, env=NOT_MANDATORY, **PROMPTLY)
-    result.failed("wrong server key", server.endpoint, "omp-remoted key")
+    documented(result).failed("wrong server key", server.endpoint, "omp-remoted key")
 
 
 @pytest.mark.parametrize(
@@ -74,13 +77,15 @@ def test_protocol_mismatch(user, smoke, answer):
 
 def test_no_server_named(user, smoke):
     result = user.run_preloaded(smoke, env={"LIBOMPTARGET_PLUGIN": "remote"}, **PROMPTLY)
-    result.failed("LIBOMPTARGET_REMOTE_SERVERS", "omp-remote add")
+    documented(result).failed("LIBOMPTARGET_REMOTE_SERVERS", "omp-remote add")
 
 
 def test_no_image_for_the_servers_devices(server, clang19):
     program = build(clang19, "kernel_only.c", target=FOR_GFX90A)
     result = server.run(program, env=NOT_MANDATORY, **PROMPTLY)
-    result.failed("has code for gfx90a", "has x86_64", "-fopenmp-targets=x86_64-pc-linux-gnu")
+    documented(result).failed(
+        "has code for gfx90a", "has x86_64", "-fopenmp-targets=x86_64-pc-linux-gnu"
+    )
 
 
 def test_bitcode_only_image(server, clang19):
@@ -95,7 +100,8 @@ def test_unknown_argument_struct_version(server, clang):
 
 def test_unified_shared_memory(server, clang):
     program = build(clang, "unified_shared_memory.c")
-    server.run(program, env=NOT_MANDATORY, **PROMPTLY).failed("requires unified_shared_memory")
+    result = server.run(program, env=NOT_MANDATORY, **PROMPTLY)
+    documented(result).failed("requires unified_shared_memory")
 
 
 def test_interop(server, failures):
@@ -114,17 +120,18 @@ def run_with_client_only_library(server, clang, *flags):
     return server.run(program, env={"LD_LIBRARY_PATH": server.user.home}, **PROMPTLY)
 
 
-def test_symbol_that_the_node_lacks(server, clang):
+def test_symbol_that_the_server_lacks(server, clang):
     result = run_with_client_only_library(server, clang, "-DIN_KERNEL")
-    result.failed("client_only_answer, which the node lacks", "libclient.so")
+    documented(result).failed("client_only_answer, which the node lacks", "libclient.so")
 
 
-def test_library_that_the_node_lacks_is_no_failure_if_no_kernel_uses_it(server, clang):
+def test_library_that_the_server_lacks_is_no_failure_if_no_kernel_uses_it(server, clang):
     run_with_client_only_library(server, clang).succeeded()
 
 
 def test_kernel_crashes_and_the_server_goes_on(server, failures, smoke):
-    server.run(failures, "kernel_crashes", **PROMPTLY).failed("Segmentation fault", line("crash"))
+    result = server.run(failures, "kernel_crashes", **PROMPTLY)
+    documented(result).failed("Segmentation fault", line("crash"))
     assert server.run(smoke).succeeded().stdout == SMOKE_OUTPUT
 
 
@@ -140,7 +147,7 @@ def test_kernel_calls_exit(server, failures, status):
 
 def test_device_memory_exhausted(server, failures):
     result = server.run(failures, "memory_runs_out", **PROMPTLY)
-    result.failed("out of memory", "'ocean[", f"{1 << 46} bytes", line("memory"))
+    documented(result).failed("out of memory", "'ocean[", f"{1 << 46} bytes", line("memory"))
 
 
 def test_no_such_device(server, failures):
@@ -155,7 +162,7 @@ def test_present_failure_has_stocks_wording_and_stops_the_program_there(server, 
         line("absent"),
         "failure of target construct while offloading is mandatory",
     )
-    assert result.stdout == ""
+    assert documented(result).stdout == ""
 
 
 def test_failure_without_debug_information_still_gives_the_cause(server, clang19):
@@ -170,7 +177,8 @@ def test_program_built_by_gcc(server):
 
 def test_program_built_without_an_offload_target_is_warned_of(server, clang19):
     program = clang19.build(source_of("kernel_only.c"), target=())
-    server.run(program, env=NOT_MANDATORY).said("without an offload target", "omp-remote cflags")
+    result = server.run(program, env=NOT_MANDATORY)
+    documented(result).said("without an offload target", "omp-remote cflags")
 
 
 def test_construct_beyond_the_request_size(server, clang19):

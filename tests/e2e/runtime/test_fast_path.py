@@ -51,14 +51,17 @@ def test_constructs_that_bring_nothing_back_start_and_return_at_once(server, pro
     server.run(program, "run_ahead_of_the_device").succeeded()
 
 
+@pytest.mark.threaded
 def test_waiting_thread_holds_no_lock(server, program):
     server.run(program, "queue_while_another_thread_waits").succeeded()
 
 
+@pytest.mark.threaded
 def test_nowait_regions_on_different_devices_overlap(start_server, program):
     start_server("host:2").run(program, "two_devices_meet").succeeded()
 
 
+@pytest.mark.threaded
 def test_regions_on_one_device_never_overlap(server, program):
     server.run(program, "one_device_takes_turns").succeeded()
 

@@ -16,10 +16,12 @@ def env(request):
     return {"LIBOMPTARGET_REMOTE_WAIT": request.param}
 
 
+@pytest.mark.abi
 def test_program_and_linked_library_each_have_an_image(server, clang, library, env):
     server.run(build(clang, "links_library.c", library), env=env).succeeded()
 
 
+@pytest.mark.abi
 def test_library_opened_again_starts_afresh(server, clang, library, env):
     server.run(build(clang, "reopens_library.c"), library, env=env).succeeded()
 

@@ -25,6 +25,7 @@ def test_output_keeps_its_stream_and_its_order(server, program, mode):
     assert merged.stdout.splitlines() == lines("out", "err")
 
 
+@pytest.mark.threaded
 def test_more_output_than_a_window_holds(server, program):
     count = 100_000
     printed = server.run(program, "flood", count).succeeded().stdout.splitlines()
@@ -40,6 +41,7 @@ def test_only_the_kernel_that_prints_is_waited_for(server, program):
     assert count_waits("output", server, program, "one_printer_among_many") == 1
 
 
+@pytest.mark.threaded
 def test_lines_from_many_threads_each_arrive_once_and_whole(start_server, clang19):
     result = start_server("host:2").run(build(clang19, "printing_threads.c")).succeeded()
     expected = [f"{kernel} {line}" for kernel in range(24) for line in range(40)]

@@ -7,7 +7,7 @@ import pytest
 
 from harness.case import CASES
 from harness.programs import SMOKE_OUTPUT, build, source_of
-from harness.toolchain import Clang, compile_cached
+from harness.toolchain import Clang, clang_versions, compile_cached
 
 
 def stock_on_path(clang):
@@ -32,13 +32,14 @@ def test_case_under_stock(user, clang, case):
     case.check(user.run_preloaded(program, env={**case.env, **stock_on_path(clang)}))
 
 
-@pytest.mark.parametrize("version", [15, 16, 18, 19, 22])
+@pytest.mark.parametrize("version", clang_versions(15, 16, 18, 19, 22))
 def test_stock_of_each_version_is_found_on_the_library_path(user, version):
     clang = Clang(version)
     result = run_both_ways(user, build(clang, "devices.c"), env=stock_on_path(clang))
     assert result.succeeded().stdout.endswith("ran on the device\n")
 
 
+@pytest.mark.abi
 @pytest.mark.parametrize("tag", ["--enable-new-dtags", "--disable-new-dtags"])
 def test_stock_is_found_through_the_programs_own_path(user, clang, tag):
     program = build(clang, "smoke.c", f"-Wl,{tag},-rpath,{clang.stock_libraries}")

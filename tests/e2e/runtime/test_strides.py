@@ -4,6 +4,8 @@ import pytest
 
 from harness.programs import build, source_of
 
+pytestmark = pytest.mark.abi
+
 REFUSED = "clang does not fully describe"
 
 # What comes back, or else the remedy, for clang 19 and for clang 22.

@@ -1,4 +1,4 @@
-"""Links that are very slow, that lead nowhere, or that break as a program ends."""
+"""Networks that are very slow, that lead nowhere, or that break as a program ends."""
 
 import os
 import socket
@@ -11,8 +11,7 @@ import pytest
 
 from harness.net.faulty_proxy import UP, Cut, FaultyProxy
 from harness.process import descendants, wait_until
-from harness.programs import source_of, start_paused
-from harness.toolchain import compile_cached
+from harness.programs import fast_clock, start_paused
 
 
 class Trickle(FaultyProxy):
@@ -30,8 +29,7 @@ class Trickle(FaultyProxy):
 
 @pytest.mark.unsanitized  # A sanitizer must be preloaded first.
 def test_message_may_take_longer_than_any_limit_on_silence(start_server, raw_client):
-    clock = compile_cached("gcc", source_of("fast_clock.c"), "-shared", "-fPIC")
-    server = start_server(env={"LD_PRELOAD": clock}, options=["--resume-for", "40s"])
+    server = start_server(env=fast_clock(), options=["--resume-for", "40s"])
     trickle = Trickle(server.endpoint)
     route = SimpleNamespace(manage=server.manage, key=server.key, endpoint=trickle.endpoint)
     client = raw_client(route)

@@ -84,9 +84,8 @@ def test_command_line_wins(start_server, user, config):
     assert user.omp_remote("devices", "--server", server.address).stdout.count(" host ") == 2
 
 
+@pytest.mark.root
 def test_system_file_applies_however_its_state_directory_is_spelled(user, tmp_path):
-    if os.geteuid() != 0:
-        pytest.skip("only root can mount an /etc of its own")
     etc, state, keys = tmp_path / "etc", tmp_path / "state", tmp_path / "clients"
     (etc / "omp-remote").mkdir(parents=True)
     (etc / "omp-remote/server.conf").write_text(f"state-dir = {state}\nauthorized-keys = {keys}\n")

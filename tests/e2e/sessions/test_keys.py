@@ -86,8 +86,6 @@ def test_disk_that_hangs_holds_up_no_session(server, user, keys, new_user, smoke
 @pytest.fixture
 def service(user, product, new_user):
     """Starts a server as nobody, with its keys in a directory of root's."""
-    if os.geteuid() != 0:
-        pytest.skip("it is about what root does")
     admin = new_user("service")
     tree = Product(admin.home / "installed")
     shutil.copytree(product.prefix / "bin", tree.prefix / "bin")
@@ -107,6 +105,7 @@ def service(user, product, new_user):
     process.finish().succeeded()
 
 
+@pytest.mark.root
 @pytest.mark.unsanitized  # Its log is in a directory that only root can write.
 def test_root_edits_a_file_that_the_server_can_still_read(service, user, new_user):
     keys, address, manage = service
@@ -120,6 +119,7 @@ def test_root_edits_a_file_that_the_server_can_still_read(service, user, new_use
     assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (0, NOBODY, 0o640)
 
 
+@pytest.mark.root
 @pytest.mark.unsanitized
 def test_a_writer_is_noticed_in_a_file_that_the_server_does_not_own(service, user):
     keys, address, _ = service
@@ -134,6 +134,7 @@ def test_a_writer_is_noticed_in_a_file_that_the_server_does_not_own(service, use
     steps.finish()
 
 
+@pytest.mark.root
 @pytest.mark.unsanitized
 def test_revoking_fails_if_the_server_cannot_read_the_file(service):
     keys, _, manage = service

@@ -93,9 +93,8 @@ def test_program_that_dies_while_disconnected_still_says_goodbye(server, user, p
     await_freedom(server)
 
 
+@pytest.mark.root
 def test_full_cache_disk_only_costs_misses(start_server, user, tmp_path):
-    if os.geteuid() != 0:
-        pytest.skip("only root can mount a small disk")
     mount = 'mount -t tmpfs -o size=512k disk "$0" && exec "$@"'
     enter = ("unshare", "--mount", "sh", "-c", mount, tmp_path)
     server = start_server(options=["--cache-dir", tmp_path], enter=enter)

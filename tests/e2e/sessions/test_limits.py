@@ -48,20 +48,24 @@ def test_limit_refuses_by_name(start_server, user, colleague, smoke, option, sha
     running.pop().finish()
 
 
-@pytest.mark.parametrize("option", ["max-sessions", "max-sessions-per-key"])
+@pytest.mark.parametrize(
+    "option, shared", [("max-sessions", True), ("max-sessions-per-key", False)]
+)
 def test_disconnected_session_gives_way_to_its_own_key_alone(
-    start_server, user, colleague, proxy_to, smoke, option
+    start_server, user, colleague, proxy_to, smoke, option, shared
 ):
-    server = start_server(options=[f"--{option}", 1, "--resume-for", "10s"])
+    server = start_server(options=[f"--{option}", 1, "--resume-for", "16s"])
     server.manage("authorize", colleague.key, "colleague").succeeded()
     proxy, address = proxy_to(server)
     away = ScriptedProgram(user, address)
     proxy.go_down()
     wait_until(lambda: server.sessions()[0]["state"] == "disconnected", "the server to notice")
-    colleague.offload(server.address, smoke)
+    time.sleep(4)  # The grace period is a quarter of --resume-for, and nothing shows its end.
+    attempt = colleague.offload(server.address, smoke)
+    attempt.failed("--max-sessions is 1") if shared else attempt.succeeded()
     assert server.sessions()[0]["name"] == "tester"
 
-    wait_until(lambda: server.run(smoke).status == 0, "the grace period to end")
+    server.run(smoke).succeeded()
     proxy.is_down = False
     away.fails("gave way to a new session", f"--{option} is 1")
 
@@ -136,7 +140,9 @@ def test_broker_stays_flat_over_many_sessions(server, smoke, full):
     run_and_settle(1000 if full else 30)
     assert memory(server) - before < 256 << 10
     wait_until(lambda: descriptors(server) <= descriptors_before, "descriptors to be closed")
-    wait_until(lambda: mappings.read_text().count("\n") <= mappings_before, "pipes to be unmapped")
+    wait_until(
+        lambda: mappings.read_text().count("\n") <= mappings_before, "shared memory to be unmapped"
+    )
 
 
 def check_that_others_are_served(server, smoke, most):

@@ -177,9 +177,8 @@ def test_systemd_is_told_each_state(new_user, start_server):
         server.process.finish()
 
 
+@pytest.mark.root
 def test_root_edits_a_state_directory_as_its_owner(user):
-    if os.geteuid() != 0:
-        pytest.skip("it is about what root does")
     state = user.home / "state-of-nobody"
     state.mkdir()
     os.chown(state, NOBODY, NOBODY)

@@ -1,4 +1,4 @@
-"""Random programs agree with a model of their bytes, clocks and output, while the link is cut."""
+"""Random programs agree with a model of their bytes, clocks and output, while connections break."""
 
 import random
 
@@ -23,6 +23,8 @@ def lines_by_thread(output):
     return lines
 
 
+@pytest.mark.abi
+@pytest.mark.threaded
 @pytest.mark.parametrize("devices", [1, 3])
 def test_threads_of_a_random_program_see_what_the_model_does(
     start_server, user, proxy_to, clang, full, devices

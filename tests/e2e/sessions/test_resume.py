@@ -63,6 +63,7 @@ def roaming(network, start_server, user):
     return steps
 
 
+@pytest.mark.root
 def test_black_hole(network, roaming):
     network.swallow_packets()
     roaming.begin("uld")
@@ -71,6 +72,7 @@ def test_black_hole(network, roaming):
     roaming.finish().said("reconnected")
 
 
+@pytest.mark.root
 def test_client_changes_its_address(network, roaming):
     roaming.begin("uld" * 10)
     network.move_client()
@@ -78,7 +80,7 @@ def test_client_changes_its_address(network, roaming):
     roaming.finish().said("reconnecting", "reconnected")
 
 
-def test_neither_a_long_kernel_nor_a_stopped_program_is_a_dead_link(start_server, user, full):
+def test_neither_a_long_kernel_nor_a_stopped_program_is_a_dead_connection(start_server, user, full):
     server = start_server(options=["--resume-for", "0"])
     stopped = ScriptedProgram(user, server.address)
     os.killpg(stopped.process.pid, signal.SIGSTOP)

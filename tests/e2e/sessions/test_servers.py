@@ -35,7 +35,7 @@ def addresses(servers):
 
 
 def count_bytes(user, servers, *command):
-    """Runs a program, and gives the bytes that went up and down the link to each server."""
+    """Runs a program, and gives the bytes that went up and down the network to each server."""
     relays = [Relay(user, server.endpoint.rpartition(":")[2]) for server in servers]
     relayed = [f"{server.key}@127.0.0.1:{relay.port}" for server, relay in zip(servers, relays)]
     user.offload(",".join(relayed), *command).succeeded()
@@ -58,7 +58,7 @@ def test_servers_are_contacted_at_once_and_a_dead_one_is_named(user, server, cop
         user.offload(",".join(named), copies, "list").failed(f"no server at {endpoints[1]}")
 
 
-@pytest.mark.parametrize("wait", ["clock", "always"])
+@pytest.mark.parametrize("wait", [pytest.param("clock", marks=pytest.mark.threaded), "always"])
 def test_opposite_copies_at_once_on_three_servers(user, three, copies, full, wait):
     size, env = (32 if full else 3) * MIB, {"LIBOMPTARGET_REMOTE_WAIT": wait}
     user.offload(addresses(three), copies, "all_pairs", size, env=env, timeout=300).succeeded()
@@ -73,14 +73,14 @@ def test_one_server_named_twice_is_two_sessions(user, pair, copies):
 
 
 @pytest.mark.parametrize("form", ["line", "line_async", "box", "box_async"])
-def test_copy_inside_a_server_stays_off_the_link(user, start_server, pair, copies, form):
+def test_copy_inside_a_server_stays_off_the_network(user, start_server, pair, copies, form):
     for up, down in count_bytes(
         user, [pair, start_server(), start_server()], copies, form, 16 * MIB
     ):
         assert up + down < MIB / 8
 
 
-def test_copy_between_servers_crosses_each_link_once(user, start_server, copies):
+def test_copy_between_servers_crosses_each_connection_once(user, start_server, copies):
     servers = [start_server(), start_server()]
     (_, down), (up, _) = count_bytes(user, servers, copies, "line", 16 * MIB)
     assert 16 * MIB < down < 17 * MIB and 16 * MIB < up < 17 * MIB
@@ -128,7 +128,7 @@ def test_killed_program_ends_a_waiting_copy(pair, copies):
     wait_until(lambda: not pair.workers, "the workers to end")
 
 
-@pytest.mark.parametrize("half", ["send", "receive"])
+@pytest.mark.parametrize("side", ["send", "receive"])
 @pytest.mark.parametrize(
     "change",
     [
@@ -140,12 +140,12 @@ def test_killed_program_ends_a_waiting_copy(pair, copies):
     ],
     ids=str,
 )
-def test_malformed_half_is_refused(pair, half, change):
+def test_malformed_side_of_a_peer_copy_is_refused(pair, side, change):
     client = RawClient(pair, "raw")
     client.greet()
     client.request(open={"device_count": 2})
     (address,) = client.request(allocate={"size": 8})[0].addresses
     sound = {"spans": [{"address": address, "size": 8}], "to_channel": 1, "copy_id": 1}
     with pytest.raises(Refused, match="two of this server's channels"):
-        client.request(**{half: {**sound, **change}})
+        client.request(**{side: {**sound, **change}})
     client.send(goodbye={})

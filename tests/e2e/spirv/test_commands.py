@@ -1,13 +1,9 @@
-"""`cflags` and `inspect`, and building omp-remote without the means for SPIR-V."""
+"""`cflags` and `inspect`, for SPIR-V."""
 
 import json
-import re
 import shutil
 
 import pytest
-
-from harness import ROOT
-from harness.process import run
 
 
 def test_cflags_prefers_a_spirv_device_to_the_host(start_server, user, pocl):
@@ -52,16 +48,3 @@ def test_inspect_lists_kernels(user, compiler, source, expected):
     assert (image["architecture"], image["problem"]) == ("spirv64", None)
     assert tuple(kernel[key] for key in keys) == expected
     assert kernel["registers"] is None and "_main_l" in kernel["name"]
-
-
-@pytest.mark.unsanitized
-def test_the_build_says_what_it_leaves_out(tmp_path):
-    absent = [f"-D{name}=OFF" for name in ("SPIRV_CLANG", "SPIRV_INCLUDE_DIR", "BUILD_TESTING")]
-    result = run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", *absent, timeout=300)
-    said = " ".join(result.succeeded().stderr.split())
-    assert "the SPIR-V device runtime is left out" in said
-    assert "the spirv back end is left out" in said
-    targets = run("ninja", "-C", tmp_path, "-t", "targets", "all").succeeded().stdout
-    assert "backend-host" in targets and "backend-spirv" not in targets
-    (inspector,) = re.findall(r"^(\S+/inspect_images\.c\.o):", targets, re.M)
-    run("ninja", "-C", tmp_path, inspector, timeout=300).succeeded()

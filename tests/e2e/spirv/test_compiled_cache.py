@@ -28,13 +28,13 @@ def archives(server):
 def run(server, program, meanwhile=lambda: None, **options):
     """Gives whether the second kernel was there, compiled, before its launch."""
     process = start_paused(server, program, **options)
-    wait_until(lambda: len(scratch_dirs(server)) == 1, "any earlier worker's folder to go")
+    wait_until(lambda: len(scratch_dirs(server)) == 1, "any earlier worker's directory to go")
     kernels = [
         each for directory in scratch_dirs(server) for each in directory.rglob("__omp_offl*.so")
     ]
     meanwhile()
     assert process.finish(timeout=LONG_TIMEOUT).succeeded().stdout == "paused\ncorrect\n"
-    wait_until(lambda: not scratch_dirs(server), "the worker's folder to go")
+    wait_until(lambda: not scratch_dirs(server), "the worker's directory to go")
     assert len(kernels) in (1, 2)
     return len(kernels) == 2
 

@@ -43,9 +43,9 @@ def converse(relay, listener, question, answer):
     return time.monotonic() - started
 
 
-@pytest.mark.parametrize("link", [(0, 0), (20, 0), (2, 1000)], ids=str)
-def test_relay_carries_and_counts_every_byte(user, listener, link):
-    relay = Relay(user, listener.getsockname()[1], *link)
+@pytest.mark.parametrize("network", [(0, 0), (20, 0), (2, 1000)], ids=str)
+def test_relay_carries_and_counts_every_byte(user, listener, network):
+    relay = Relay(user, listener.getsockname()[1], *network)
     converse(relay, listener, random.randbytes(5_000_001), random.randbytes(7))
     converse(relay, listener, b"", random.randbytes(300_000))
     assert relay.finish() == (5_000_001, 300_007)
@@ -78,6 +78,7 @@ def bench(user, *arguments):
     return user.run(sys.executable, "-B", "-m", "driver", *arguments, env=env, timeout=300)
 
 
+@pytest.mark.slow
 @pytest.mark.unsanitized
 def test_quick_benchmark_measures_every_row(user, product):
     programs = product.prefix / "bench"

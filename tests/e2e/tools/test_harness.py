@@ -1,16 +1,18 @@
-"""The guards that keep the tests themselves from harming the machine."""
+"""The guards that keep the tests from harming the machine, or from depending on it."""
 
 import os
 import signal
 import sys
 import threading
+import time
 
 import pytest
 
-from harness import memory
+from harness import memory, process
 from harness.memory import GIB, MIB, MemoryGuard
 from harness.process import Process
 from harness.system.namespaces import Namespaces
+from harness.toolchain import Clang
 
 HOLD = "held = b'x' * ({} << 20); print('holding', flush=True); input()"
 
@@ -47,6 +49,20 @@ def test_a_large_test_shrinks_to_the_budget_or_to_what_is_available(monkeypatch,
     assert memory.size_that_fits(8 * GIB, copies=2, least=GIB) == size * GIB
     with pytest.raises(pytest.skip.Exception, match="available memory"):
         memory.size_that_fits(8 * GIB, copies=2, least=6 * GIB)
+
+
+def test_a_short_deadline_passes_only_once_cores_have_been_idle(monkeypatch):
+    monkeypatch.setattr(process, "idle_seconds", lambda: 100)
+    deadline = process.Deadline(0.01)
+    time.sleep(0.02)
+    assert not deadline.passed
+    monkeypatch.setattr(process, "idle_seconds", lambda: 101)
+    assert deadline.passed
+
+
+def test_a_test_of_the_default_set_cannot_use_another_toolchain():
+    with pytest.raises(pytest.fail.Exception, match="pytest.mark.toolchains"):
+        Clang(22)
 
 
 def test_the_machines_own_namespaces_cannot_be_entered():

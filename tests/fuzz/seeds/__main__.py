@@ -1,4 +1,4 @@
-"""python3 -m fuzz.seeds NAME FOLDER: fills FOLDER/valid and FOLDER/invalid for a harness."""
+"""python3 -m fuzz.seeds NAME DIR: fills DIR/valid and DIR/invalid for a harness."""
 
 import importlib
 import sys

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from harness.process import Process, run
+from harness.selection import require
 
 OPTIONS = {"mnt": "mount"}
 
@@ -29,6 +30,7 @@ class Namespaces:
 
     @classmethod
     def new(cls, kind):
+        require("root")
         if os.geteuid() != 0:
             pytest.skip("only root can make namespaces")
         maker = Process("unshare", f"--{OPTIONS.get(kind, kind)}", "sh", "-c", "echo ready; cat")

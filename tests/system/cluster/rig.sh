@@ -3,7 +3,7 @@
 # as PID 1 of new mount, network, PID, UTS, IPC and cgroup namespaces. It lasts until standard input
 # ends.
 #
-# Usage: rig.sh FOLDER DAEMONS OUTSIDE
+# Usage: rig.sh DIR DAEMONS OUTSIDE
 #
 # DAEMONS holds their unpacked packages. OUTSIDE names the machine's own mount namespace.
 set -euo pipefail
@@ -15,7 +15,7 @@ if ((BASHPID != 1)) || [[ $outside != mnt:* || $outside == "$(readlink /proc/sel
 	exit 1
 fi
 
-# Usage: overlay FOLDER [HIDDEN]...    Lets a folder be changed for this mount namespace only.
+# Usage: overlay DIR [HIDDEN]...    Lets a directory be changed for this mount namespace only.
 # Files are hidden by whiteouts in the upper layer, so no command ever deletes the machine's.
 overlay() {
 	local layers file
@@ -31,8 +31,8 @@ make_files() {
 	mount -t tmpfs -o mode=755 tmpfs /run
 	mount -t tmpfs tmpfs /dev/shm
 	mount -t tmpfs -o ro tmpfs /sys/fs/cgroup
-	for folder in /usr/bin /usr/sbin; do
-		mount -t overlay -o "lowerdir=$daemons$folder:$folder" overlay "$folder"
+	for directory in /usr/bin /usr/sbin; do
+		mount -t overlay -o "lowerdir=$daemons$directory:$directory" overlay "$directory"
 	done
 	overlay /etc
 	getent passwd sshd >/dev/null || useradd --system --no-log-init --home-dir /run/sshd sshd

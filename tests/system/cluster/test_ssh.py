@@ -165,7 +165,9 @@ def test_login_that_lands_on_another_machine_is_tried_again(client, account, acc
     "victim, message",
     [("omp-remoted", "the server on login has stopped"), ("omp-remote-login-agent", "has gone")],
 )
-def test_death_at_the_far_end_is_no_dropped_link(client, account, accumulate, victim, message):
+def test_death_at_the_far_end_is_no_dropped_connection(
+    client, account, accumulate, victim, message
+):
     process = start_accumulate(client, accumulate)
     for pid in account.processes(victim):
         os.kill(pid, signal.SIGKILL)

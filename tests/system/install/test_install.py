@@ -1,6 +1,8 @@
-"""An installed tree works wherever it is moved, and a fresh clone builds one with no clang."""
+"""An installed tree works wherever it is moved, and the source builds one with no clang."""
 
 import os
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -53,12 +55,22 @@ def test_nothing_is_loaded_from_the_build_tree(product, server, clang19):
     program.finish().succeeded()
 
 
-@pytest.mark.unsanitized  # It makes a build of its own.
-def test_fresh_clone_builds_without_clang(new_user, heat, tmp_path):
+def copy_working_tree(destination):
+    """Copies what a clone would have if every change were committed."""
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
-    clone = tmp_path / "clone"
-    run("git", "clone", "--quiet", ROOT, clone).succeeded()
+    listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listing.succeeded().stdout.split("\0"):
+        if (ROOT / name).is_file():
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, destination / name)
+    return destination
+
+
+@pytest.mark.slow
+@pytest.mark.unsanitized  # It makes a build of its own.
+def test_working_tree_builds_without_clang(new_user, heat, tmp_path):
+    source = copy_working_tree(tmp_path / "source")
     tools, tree, prefix = tmp_path / "tools", tmp_path / "build", tmp_path / "prefix"
     tools.mkdir()
     for tool in Path("/usr/bin").iterdir():
@@ -66,7 +78,7 @@ def test_fresh_clone_builds_without_clang(new_user, heat, tmp_path):
             (tools / tool.name).symlink_to(tool)
     only_on_path = "-DCMAKE_FIND_USE_CMAKE_SYSTEM_PATH=OFF"
     for arguments in (
-        ("-S", clone, "-B", tree, "-DBUILD_TESTING=OFF", only_on_path),
+        ("-S", source, "-B", tree, "-DBUILD_TESTING=OFF", only_on_path),
         ("--build", tree, "--parallel", parallel_tests()),
         ("--install", tree, "--prefix", prefix),
     ):
@@ -74,3 +86,16 @@ def test_fresh_clone_builds_without_clang(new_user, heat, tmp_path):
 
     result = new_user("builder", Product(prefix)).omp_remote("run", "--", heat)
     assert result.succeeded().stdout.endswith(": correct\n")
+
+
+@pytest.mark.unsanitized  # It makes a build of its own.
+def test_the_build_says_what_it_leaves_out(tmp_path):
+    absent = [f"-D{name}=OFF" for name in ("SPIRV_CLANG", "SPIRV_INCLUDE_DIR", "BUILD_TESTING")]
+    result = run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", *absent, timeout=300)
+    said = " ".join(result.succeeded().stderr.split())
+    assert "the SPIR-V device runtime is left out" in said
+    assert "the spirv back end is left out" in said
+    targets = run("ninja", "-C", tmp_path, "-t", "targets", "all").succeeded().stdout
+    assert "backend-host" in targets and "backend-spirv" not in targets
+    (inspector,) = re.findall(r"^(\S+/inspect_images\.c\.o):", targets, re.M)
+    run("ninja", "-C", tmp_path, inspector, timeout=300).succeeded()

@@ -18,3 +18,10 @@ if(TARGET fake-cuda AND TARGET fake-hsa-runtime64)
   omr_add_unit_test(fake_drivers SOURCES fake_drivers_test.c driver_log.c
                     LIBRARIES fake-cuda fake-hsa-runtime64)
 endif()
+
+# These need cuda.h, which only `scripts/test --all` installs.
+foreach(name cuda_memory cuda_symbols fake_drivers)
+  if(TEST unit.${name})
+    set_property(TEST unit.${name} APPEND PROPERTY LABELS toolchains)
+  endif()
+endforeach()

@@ -122,7 +122,7 @@ void beheads(void)
 	}
 }
 
-void fills_its_folder(void)
+void fills_its_directory(void)
 {
 #pragma omp target
 	{

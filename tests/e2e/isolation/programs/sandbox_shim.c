@@ -1,5 +1,5 @@
 /*
- * Installed as the host backend, this runs real kernels under another backend's profile:
+ * Installed as the host backend, this runs real kernels under another backend's sandbox:
  * that of the module SHIM_SANDBOX_OF, or else one for a compiler. SHIM_BACKEND is the real module.
  */
 #include <dlfcn.h>

@@ -242,7 +242,7 @@ void waits_at_a_clock(void)
 	seconds();
 }
 
-// Short kernels for `argument` seconds, so that nearly all of each wait is the link's.
+// Short kernels for `argument` seconds, so that nearly all of each wait is the network's.
 void reads_clocks(void)
 {
 	for (double end = seconds() + atof(argument); seconds() < end;)
@@ -257,10 +257,14 @@ void prints(void)
 	}
 }
 
+// However long the waits took, the sleep is longer.
 void waits_less_than_half(void)
 {
+	double start = seconds(), waited;
+
 	reads_clocks();
-	sleep_for(7);
+	waited = seconds() - start;
+	sleep_for(waited > 6 ? waited + 1 : 7);
 }
 
 void fetches_from_a_long_kernel(void)

@@ -1,4 +1,4 @@
-// Programs for a server, and a link, to be unkind to.
+// Programs whose server or network the test interrupts, overloads or kills.
 #include "tests/e2e/programs/scenario.h"
 
 #include <stdint.h>
