@@ -1,5 +1,6 @@
 /*
- * The table of calls that makes a kind of device available to a worker.
+ * The table of calls that makes a kind of device available to a worker. The table is internal:
+ * backends are built and installed with the worker, so it may change in any release.
  *
  * A backend is a shared object named backend-NAME.so that exports `omr_backend`. It loads,
  * allocates, copies and launches. Every mapping rule stays in the worker, which also checks each
@@ -24,7 +25,6 @@
 #include "core/util/error.h"
 
 enum {
-	OMR_BACKEND_VERSION = 3,
 	OMR_BACKEND_ALIGNMENT = 64, /* the least alignment of every allocation */
 	OMR_ONLY_GPUS = INT32_MAX,  /* asks `count` to leave out a backend's CPU devices */
 };
@@ -162,7 +162,6 @@ struct omr_sandbox_needs {
 };
 
 struct omr_backend {
-	uint32_t version;			       /* OMR_BACKEND_VERSION */
 	const struct omr_sandbox_needs *sandbox_needs; /* NULL if the backend needs nothing more */
 
 	/*

@@ -13,7 +13,7 @@ struct omr_remote_device {
 	const char *server;
 	const Omr__Device *device;
 	struct omr_channel *channel;
-	uint64_t max_request_size; /* 0 if the server states no limit */
+	uint64_t max_request_size;
 };
 
 /* Every server's devices: GPUs first, and otherwise in the servers' order. */

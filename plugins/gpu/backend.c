@@ -123,7 +123,6 @@ static bool report_progress(struct omr_device *handle, bool wait, struct omr_pro
 }
 
 const struct omr_backend omr_backend = {
-	.version = OMR_BACKEND_VERSION,
 	.sandbox_needs = &omr_driver_sandbox,
 	.count = count_devices,
 	.describe = omr_driver_describe,

@@ -258,7 +258,6 @@ static const struct omr_sandbox_needs sandbox_needs = {
 };
 
 const struct omr_backend omr_backend = {
-	.version = OMR_BACKEND_VERSION,
 	.sandbox_needs = &sandbox_needs,
 	.count = host_count,
 	.describe = host_describe,

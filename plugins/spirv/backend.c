@@ -80,7 +80,6 @@ static bool report_progress(struct omr_device *handle, bool wait, struct omr_pro
 }
 
 const struct omr_backend omr_backend = {
-	.version = OMR_BACKEND_VERSION,
 	.sandbox_needs = &omr_spirv_sandbox,
 	.count = omr_spirv_count,
 	.describe = omr_spirv_describe,

@@ -270,8 +270,7 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const c
 	}
 	close(OMR_SHM_MEMORY);
 	worker.framer.channel = worker.shm.channels;
-	if (limits->request_size)
-		worker.framer.record_limit = limits->request_size;
+	worker.framer.record_limit = limits->request_size;
 	if (!omr_events_start(&worker.framer, limits->output_size, &err) ||
 	    !receive(&worker, false, &err) || !omr_open_apply_settings(&worker, &err) ||
 	    !serve_on_thread(&worker, &outcome, &err))

@@ -37,10 +37,6 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 	backend = module ? dlsym(module, "omr_backend") : NULL;
 	if (!backend)
 		return omr_fail(err, OMR_ERR_SYSTEM, "%s", dlerror());
-	if (backend->version != OMR_BACKEND_VERSION)
-		return omr_fail(err, OMR_ERR_UNSUPPORTED,
-				"%s has version %u of the back-end table, not %d; rebuild it",
-				path.text, backend->version, OMR_BACKEND_VERSION);
 	*out = backend;
 	return true;
 }

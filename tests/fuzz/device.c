@@ -183,7 +183,6 @@ static bool launch(struct omr_device *dev, const struct omr_launch *launch, stru
 }
 
 const struct omr_backend fuzz_backend = {
-	.version = OMR_BACKEND_VERSION,
 	.open = open_device,
 	.close = close_device,
 	.load = load,

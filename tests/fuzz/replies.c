@@ -129,7 +129,7 @@ bool fake_omr_link_start(struct omr_link *link, const char *folder, const char *
 	for (size_t i = 0; i < DEVICES; i++)
 		link->devices.at[i] =
 			(struct omr_remote_device){listed[i / two.n_devices]->address, &device,
-						   .channel = &link->shm.channels[i]};
+						   &link->shm.channels[i], OMR_MAX_RECORD};
 	return true;
 }
 

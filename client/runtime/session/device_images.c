@@ -95,34 +95,39 @@ static bool queue_load(struct loading *loading, struct omr_error *err)
 	return omr_request_queue(&loading->request);
 }
 
-static void store_load_reply(const struct loading *loading, const Omr__Reply *reply)
+static bool store_load_reply(const struct loading *loading, const Omr__Reply *reply)
 {
-	size_t at = 0;
+	size_t symbols = 0, at = 0;
 
+	for (size_t i = 0; i < loading->images.count; i++)
+		symbols += loading->images.at[i].n_symbols;
+	if (reply->n_has_destructors != loading->images.count || reply->n_may_print != symbols)
+		return omr_fail(&loading->request.call->err, OMR_ERR_INVALID,
+				"server %s did not describe the images that it was sent",
+				loading->request.device->server);
 	omr_session_lock();
 	for (size_t i = 0; i < loading->images.count; i++) {
 		const Omr__Image *image = &loading->images.at[i];
 		struct omr_device_image *loaded = find(loading->request.device, image->id);
 
-		if (loaded && i < reply->n_has_destructors)
+		if (loaded)
 			loaded->has_no_destructors = !reply->has_destructors[i];
 		for (size_t symbol = 0; symbol < image->n_symbols; symbol++, at++)
-			if (loaded && at < reply->n_may_print)
+			if (loaded)
 				loaded->never_prints[symbol] = !reply->may_print[at];
 	}
 	omr_session_unlock();
+	return true;
 }
 
 static bool complete_load(struct loading *loading)
 {
 	const Omr__Reply *reply;
 
-	if (loading->request.message.id) {
-		if (!omr_request_send(&loading->request) ||
-		    !omr_request_receive(&loading->request, &reply))
-			return false;
-		store_load_reply(loading, reply);
-	}
+	if (loading->request.message.id &&
+	    (!omr_request_send(&loading->request) ||
+	     !omr_request_receive(&loading->request, &reply) || !store_load_reply(loading, reply)))
+		return false;
 	omr_request_finish(&loading->request);
 	return true;
 }

@@ -215,8 +215,7 @@ static void report_request(const struct omr_request *request)
 /* Returns how many hashes fit. They only save traffic, so must not make a request too large. */
 static size_t room_for_hashes(const struct omr_request *request)
 {
-	uint64_t announced = request->device->max_request_size;
-	uint64_t limit = announced ? omr_min(announced, OMR_MAX_RECORD) : OMR_MAX_RECORD;
+	uint64_t limit = request->device->max_request_size;
 	uint64_t used = omr__request__get_packed_size(&request->message) + FIELD_OVERHEAD;
 
 	return omr_min(limit - omr_min(limit, used), MAX_HASH_BYTES) / sizeof(struct omr_hash);

@@ -34,7 +34,7 @@ struct omr_client_device {
 	uint32_t number;
 	const Omr__Device *description;
 	const char *server;
-	uint64_t max_request_size; /* or 0 for no limit */
+	uint64_t max_request_size;
 	char uid[400];
 	struct omr_framer framer;
 	struct omr_range addresses; /* the range that its allocations come from */
