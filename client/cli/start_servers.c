@@ -16,7 +16,7 @@
 
 #define READY "listening on "
 
-/* omp-remoted or the tunnel. It prints "listening on ADDRESS[,...] [FILE]", or else an error. */
+/* omp-remoted or the tunnel. It prints "listening on ADDRESS[,...]", or else an error. */
 struct starter {
 	struct omr_path path;
 	omr_argv command;
@@ -60,20 +60,6 @@ static _Noreturn void intermediate_child(const struct starter *starter, int outp
 	_exit(0);
 }
 
-static bool publish(char *announcement, struct omr_error *err)
-{
-	const char *servers = strsep(&announcement, " "), *stop_reason = announcement;
-	char *value = NULL;
-	bool ok;
-
-	if (stop_reason && asprintf(&value, "%s %s", stop_reason, servers) < 0)
-		return omr_fail_memory(err);
-	ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", servers, 1) == 0 &&
-	     (!value || setenv("LIBOMPTARGET_REMOTE_OBITUARY", value, 1) == 0);
-	free(value);
-	return ok || omr_fail_memory(err);
-}
-
 /* Reads until the "listening on" line. If none comes, the lines before it become the error. */
 static bool wait_for_servers(FILE *output, const char *name, struct omr_error *err)
 {
@@ -85,7 +71,8 @@ static bool wait_for_servers(FILE *output, const char *name, struct omr_error *e
 	while (getline(&line, &size, output) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (strncmp(line, READY, strlen(READY)) == 0) {
-			ok = publish(line + strlen(READY), err);
+			ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", line + strlen(READY), 1) == 0 ||
+			     omr_fail_memory(err);
 			break;
 		}
 		omr_error_append(err, "%s%s", err->text[0] ? "\n" : "", line);

@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "client/common/tunnel_status.h"
 #include "core/config/table_file.h"
 #include "core/util/text.h"
+#include "core/util/units.h"
 
 #define FILE_NAME "servers"
 
@@ -32,19 +34,22 @@ static bool check_name(const char *name, struct omr_error *err)
 			      name);
 }
 
-/* Parses HOST[:PORT][/LABEL]. */
+/* Parses HOST[:PORT][/LABEL][?tunnel=ID]. */
 static bool parse_host(const char *text, struct omr_address *address, struct omr_error *err)
 {
-	const char *label = strchr(text, '/');
-	char endpoint[512];
+	struct omr_text copy = omr_text_format("%s", text);
+	char *label = copy.text, *suffix = strstr(copy.text, OMR_TUNNEL_SUFFIX);
 
-	snprintf(endpoint, sizeof(endpoint), "%.*s", (int)strcspn(text, "/"), text);
-	if (!omr_endpoint_parse(endpoint, &address->endpoint, err) ||
-	    (label && !check_name(label + 1, err)))
+	address->tunnel = 0;
+	if (suffix &&
+	    omr_parse_number(suffix + strlen(OMR_TUNNEL_SUFFIX), UINT64_MAX, &address->tunnel))
+		*suffix = '\0';
+	if (!omr_endpoint_parse(strsep(&label, "/"), &address->endpoint, err) ||
+	    (label && !check_name(label, err)))
 		return false;
 	address->name = omr_endpoint_text(&address->endpoint);
 	if (label)
-		snprintf(address->name.text, sizeof(address->name.text), "%s", label + 1);
+		snprintf(address->name.text, sizeof(address->name.text), "%s", label);
 	return true;
 }
 

@@ -9,6 +9,7 @@ struct omr_address {
 	struct omr_key key;
 	struct omr_endpoint endpoint;
 	struct omr_endpoint_text name; /* for messages: the label, or else HOST:PORT */
+	uint64_t tunnel;	       /* the id of the tunnel that started the server, or 0 */
 };
 
 typedef OMR_ARRAY(struct omr_address) omr_address_list;

@@ -1,96 +1,35 @@
 /* Words the messages about a connection that fails or resumes. */
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
+#include "client/common/tunnel_status.h"
 #include "client/link/server_session.h"
-#include "core/os/file.h"
-#include "core/os/path.h"
+#include "core/util/text.h"
 #include "core/util/units.h"
 
-enum {
-	MAX_STOP_REASON = 64 << 10
-};
-
-static void post(const struct omr_server_session *session, const struct omr_error *line)
+static void post(const struct omr_server_session *session, struct omr_text line)
 {
 	if (session->streams)
 		omr_notices_post(&session->streams->channel->shm->channels->state->notices,
-				 line->text);
+				 line.text);
 }
 
 void omr_diagnostics_post_loss(const struct omr_server_session *session, const char *what)
 {
-	struct omr_error line;
-
-	omr_error_set(&line, OMR_ERR_SYSTEM, "the connection to %s %s; reconnecting, for up to %s",
-		      session->name.text, what,
-		      omr_duration_text(omr_server_session_resume_time(session)).text);
-	post(session, &line);
+	post(session,
+	     omr_text_format("the connection to %s %s; reconnecting, for up to %s",
+			     session->name.text, what,
+			     omr_duration_text(omr_server_session_resume_time(session)).text));
 }
 
 void omr_diagnostics_post_resumed(const struct omr_server_session *session)
 {
-	struct omr_error line;
-
-	omr_error_set(&line, OMR_ERR_SYSTEM, "reconnected to %s after %s, with nothing lost",
-		      session->name.text, omr_duration_text(omr_now() - session->lost_at).text);
-	post(session, &line);
-}
-
-/*
- * Finds the file in which the process that started the session's server writes why that server
- * stopped. The variable is "FILE ADDRESS,...", because a process may inherit it and then use other
- * servers.
- */
-static bool find_stop_file(const struct omr_server_session *session, struct omr_path *path)
-{
-	const char *value = getenv("LIBOMPTARGET_REMOTE_OBITUARY");
-	const char *servers = value ? strstr(value, " omr1_") : NULL;
-	struct omr_error too_long;
-
-	if (!value || (servers && !strstr(servers, omr_key_text(&session->address->key).text)))
-		return false;
-	return omr_path_format(path, &too_long, "%.*s",
-			       (int)(servers ? (size_t)(servers - value) : strlen(value)), value);
-}
-
-/* Returns the text of the stop file, from malloc, or NULL if there is no such file. */
-static char *read_stop_reason(const struct omr_server_session *session, size_t *size)
-{
-	struct omr_error unreadable;
-	struct omr_path path;
-	char *text;
-
-	*size = 0;
-	if (!find_stop_file(session, &path) ||
-	    !omr_file_read(path.text, MAX_STOP_REASON, &text, size, &unreadable))
-		return NULL;
-	return text;
-}
-
-bool omr_diagnostics_owner_is_alive(const struct omr_server_session *session)
-{
-	size_t size;
-	char *text = read_stop_reason(session, &size);
-	bool alive = text && size == 0;
-
-	free(text);
-	return alive;
+	post(session,
+	     omr_text_format("reconnected to %s after %s, with nothing lost", session->name.text,
+			     omr_duration_text(omr_now() - session->lost_at).text));
 }
 
 bool omr_diagnostics_check_stop_reason(const struct omr_server_session *session,
 				       struct omr_error *err)
 {
-	size_t size;
-	char *text = read_stop_reason(session, &size);
-
-	while (size && text[size - 1] == '\n')
-		size--;
-	if (size)
-		omr_error_set(err, OMR_ERR_SYSTEM, "%.*s", (int)size, text);
-	free(text);
-	return size == 0;
+	return omr_tunnel_status_get(session->address->tunnel, err) != OMR_TUNNEL_FAILED;
 }
 
 bool omr_diagnostics_fail_resume(const struct omr_server_session *session, const char *why,
@@ -114,10 +53,7 @@ static bool fail_unreachable(const struct omr_server_session *session, const cha
 
 static bool fail_refused(const struct omr_server_session *session, struct omr_error *err)
 {
-	struct omr_path stop_file;
-
-	/* The stop file exists only as long as the process that started the server. */
-	if (find_stop_file(session, &stop_file) && access(stop_file.text, F_OK))
+	if (omr_tunnel_status_get(session->address->tunnel, NULL) == OMR_TUNNEL_GONE)
 		return omr_fail(err, OMR_ERR_UNREACHABLE,
 				"server %s was stopped when the program that `omp-remote run` "
 				"started had ended\nLet that program wait for this one.",

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/common/tunnel_status.h"
 #include "core/os/file.h"
+#include "core/util/text.h"
 #include "core/util/units.h"
 
 #define WELCOME_TIMEOUT (30 * OMR_SECOND)
@@ -135,18 +137,20 @@ static bool begin_resuming(struct omr_server_session *session, const char *what,
 
 static bool try_resuming_again(struct omr_server_session *session, struct omr_error *err)
 {
-	struct omr_error why;
+	struct omr_text why;
 
 	if (session->attempt.state == OMR_CONNECT_AUTH_FAILED)
 		return omr_diagnostics_fail_resume(session, "your key is no longer authorised",
 						   err);
 	if (local_server_is_gone(session))
 		return omr_diagnostics_fail_resume(session, "the server is no longer running", err);
+	if (session->attempt.state == OMR_CONNECT_REFUSED &&
+	    omr_tunnel_status_get(session->address->tunnel, NULL) == OMR_TUNNEL_GONE)
+		return omr_diagnostics_fail_resume(session, "omp-remote-tunnel has ended", err);
 	if (omr_now() - session->lost_at < omr_server_session_resume_time(session))
 		return true;
-	omr_error_set(&why, OMR_ERR_SYSTEM,
-		      "it could not be resumed within %s, the server's --resume-for",
-		      omr_duration_text(omr_server_session_resume_time(session)).text);
+	why = omr_text_format("it could not be resumed within %s, the server's --resume-for",
+			      omr_duration_text(omr_server_session_resume_time(session)).text);
 	return omr_diagnostics_fail_resume(session, why.text, err);
 }
 
@@ -156,7 +160,7 @@ static bool may_start_again(const struct omr_server_session *session)
 	if (session->attempt.state == OMR_CONNECT_REFUSED ||
 	    session->attempt.state == OMR_CONNECT_AUTH_FAILED)
 		return false;
-	return omr_diagnostics_owner_is_alive(session) ||
+	return omr_tunnel_status_get(session->address->tunnel, NULL) == OMR_TUNNEL_RUNNING ||
 	       (session->attempt.state == OMR_CONNECT_DROPPED &&
 		session->attempt_number < FIRST_ATTEMPTS);
 }

@@ -4,7 +4,7 @@
  * diagnostics.c words the messages for the user.
  *
  *    State      On Welcome  When the connect attempt (connect.h) ends or stalls
- *    STARTING   CONNECTED   ENDED; but it retries a few drops, or while the server's owner lives
+ *    STARTING   CONNECTED   ENDED; but it retries a few drops, or while the server's tunnel runs
  *    CONNECTED  -           RESUMING; or ENDED if --resume-for is 0
  *    RESUMING   CONNECTED   retries; ENDED after --resume-for, or if the key or server is gone
  *    LEAVING    -           retries for --resume-for; ENDED if refused locally or unauthorised
@@ -108,10 +108,8 @@ bool omr_diagnostics_fail_start(const struct omr_server_session *session, struct
 /* Fails with a message that the session could not be resumed, because of `why`. */
 bool omr_diagnostics_fail_resume(const struct omr_server_session *session, const char *why,
 				 struct omr_error *err);
-/* Fails if the process that started the server (its owner) has written why the server stopped. */
+/* Fails if the tunnel that started the server says why the server has stopped. */
 bool omr_diagnostics_check_stop_reason(const struct omr_server_session *session,
 				       struct omr_error *err);
-/* Returns true if the process that started the server is alive, and has written no stop reason. */
-bool omr_diagnostics_owner_is_alive(const struct omr_server_session *session);
 
 #endif

@@ -2,25 +2,24 @@
  * omp-remote-tunnel: the client's end of --ssh and --slurm. It has the servers started, gives each
  * a local port, logs in again when ssh drops, and has them stopped when the program ends.
  *
- * It prints "listening on ADDRESS[,...] FILE" when the servers are ready, or else an error. If they
- * fail later, it writes the reason to FILE.
+ * It prints "listening on ADDRESS[,...]" when the servers are ready, or else an error. If they fail
+ * later, it tells the reason to each link that asks (tunnel_status.h).
  */
 #include <arpa/inet.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "client/cluster/tunnel/ssh.h"
+#include "client/common/tunnel_status.h"
 #include "core/config/endpoint.h"
 #include "core/os/file.h"
-#include "core/os/path.h"
 #include "core/os/stderr.h"
 #include "core/util/clock.h"
+#include "core/util/text.h"
 #include "core/util/units.h"
 
 #define MAX_RETRY_DELAY (30 * OMR_SECOND)
@@ -33,7 +32,6 @@ struct tunnel {
 	struct pollfd listeners[OMR_MAX_DEVICES];
 	size_t listener_count;
 	uint32_t connections;
-	int stop_reason;
 	bool announced, agent_is_alive;
 };
 
@@ -64,49 +62,47 @@ static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_erro
 static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *host)
 {
 	struct omr_endpoint node = {.host = "remote"};
-	struct omr_error ignored;
 
-	omr_endpoint_parse(tunnel->options.slurm ? host : tunnel->login.machine, &node, &ignored);
+	omr_endpoint_parse(tunnel->options.slurm ? host : tunnel->login.machine, &node, NULL);
 	return node;
 }
 
-/* Opens a local port for each KEY@HOST:PORT, and rewrites it as KEY@127.0.0.1:PORT/NODE. */
-static bool forward_addresses(struct tunnel *tunnel, char *addresses, char *out, size_t size,
-			      struct omr_error *err)
+/* Opens a local port for KEY@HOST:PORT, and rewrites the address as KEY@127.0.0.1:PORT/NODE. */
+static bool forward_address(struct tunnel *tunnel, struct omr_text *address, struct omr_error *err)
 {
-	for (char *address;
-	     tunnel->listener_count < OMR_MAX_DEVICES && (address = strsep(&addresses, ","));) {
-		const char *key = strsep(&address, "@");
-		size_t used = strlen(out);
-		uint16_t port;
+	char *host = address->text;
+	const char *key = strsep(&host, "@");
+	uint16_t port;
 
-		if (!open_listener(tunnel, &port, err))
-			return false;
-		snprintf(out + used, size - used, "%s%s@127.0.0.1:%u/%s", used ? "," : "", key,
-			 port, find_node(tunnel, address ? address : "").host);
-	}
+	if (!open_listener(tunnel, &port, err))
+		return false;
+	*address = omr_text_format("%s@127.0.0.1:%u/%s", key, port,
+				   find_node(tunnel, host ? host : "").host);
 	return true;
 }
 
 static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *err)
 {
-	char local[OMR_MAX_DEVICES * 384] = "";
+	char list[OMR_MAX_DEVICES * 400] = "";
 	struct omr_owner *program = &tunnel->login.program;
-	struct omr_path self;
+	uint64_t id;
 
-	/* The file has no name, so nothing has to remove it. */
-	tunnel->stop_reason = memfd_create("stop-reason", MFD_CLOEXEC);
-	if (tunnel->stop_reason < 0 || !realpath("/proc/self", self.text))
-		return omr_fail_errno(err, "cannot make a file under /proc/self");
+	if (!omr_tunnel_status_serve(&id, err))
+		return false;
 	/* A daemon that does not use OpenMP, such as tmux, must not keep a job's GPUs. */
 	program->openmp_only = true;
 	snprintf(program->address, sizeof(program->address), "%.*s", (int)strcspn(addresses, "@"),
 		 addresses);
-	if (tunnel->options.host &&
-	    !forward_addresses(tunnel, addresses, local, sizeof(local), err))
-		return false;
-	printf("listening on %s %s/fd/%d\n", tunnel->options.host ? local : addresses, self.text,
-	       tunnel->stop_reason);
+	while (addresses && tunnel->listener_count < OMR_MAX_DEVICES) {
+		struct omr_text address = omr_text_format("%s", strsep(&addresses, ","));
+		size_t used = strlen(list);
+
+		if (tunnel->options.host && !forward_address(tunnel, &address, err))
+			return false;
+		snprintf(list + used, sizeof(list) - used, "%s%s" OMR_TUNNEL_SUFFIX "%" PRIu64,
+			 used ? "," : "", address.text, id);
+	}
+	printf("listening on %s\n", list);
 	fflush(stdout);
 	tunnel->announced = true;
 	return true;
@@ -254,14 +250,15 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 
 	omr_close_from(STDERR_FILENO + 1);
 	ok = prepare(&tunnel, arguments, err) && serve(&tunnel, err);
-	if (!ok)
-		omr_write_all(tunnel.announced ? tunnel.stop_reason : STDOUT_FILENO, err->text,
-			      strlen(err->text));
+	if (!ok && tunnel.announced)
+		omr_tunnel_status_set(err->text);
+	else if (!ok)
+		omr_write_all(STDOUT_FILENO, err->text, strlen(err->text));
 	while (tunnel.listener_count)
 		close(tunnel.listeners[--tunnel.listener_count].fd);
 	if (tunnel.agent_is_alive)
 		stop_servers(&tunnel);
-	/* The stop reason's file lasts only as long as this process, so outlive the program. */
+	/* Outlive the program, whose links may yet ask why the servers stopped. */
 	while (tunnel.announced && !tunnel.login.program_gone)
 		omr_ssh_wait(&tunnel.login, NULL, 0);
 	return true;

@@ -37,15 +37,6 @@ def test_private_server_lasts_as_long_as_a_daemon(user, lifetimes, launcher):
     assert UNUSED not in process.stderr
 
 
-def test_obituary_speaks_only_for_its_own_servers(server, user, smoke):
-    obituary = user.home / "obituary"
-    obituary.write_text("the job was cancelled")
-    address = f"{user.key}@{server.endpoint}"
-    for owner, words in (address, "the job was cancelled"), (server.address, "wrong server key"):
-        env = {"LIBOMPTARGET_REMOTE_OBITUARY": f"{obituary} {owner}"}
-        user.offload(address, smoke, env=env).failed(words)
-
-
 def leftovers(user):
     return list(user.home.rglob("omp-remote-run-*"))
 

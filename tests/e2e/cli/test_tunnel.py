@@ -8,6 +8,7 @@ import time
 import pytest
 
 from harness.process import descendants, proc_status, wait_until
+from harness.programs import source_of
 
 # Runs as the first process of a PID namespace, on a terminal, with a `sleep` in its own group and
 # a `tail` outside it. They block every signal, so that any that is sent to them shows.
@@ -80,3 +81,31 @@ def test_other_daemons_keep_no_server_and_their_programs_are_told(run_there, use
     wait_until(lambda: not descendants(os.getpid(), "omp-remote-tunnel"), "the tunnel to end")
     (user.home / "go").touch()
     wait_until(lambda: "was stopped when the program" in process.stderr, "the message", timeout=10)
+
+
+def kill(name):
+    for pid in descendants(os.getpid(), name):
+        os.kill(pid, signal.SIGKILL)
+
+
+def test_stop_reason_speaks_only_for_the_tunnels_own_servers(run_there, server, user, smoke):
+    other = f"LIBOMPTARGET_REMOTE_SERVERS={user.key}@{server.endpoint}"
+    script = 'echo started; read -r line; "$0" 2>own; env "$1" "$0"'
+    process = run_there("sh", "-c", script, smoke, other)
+    process.wait_for_output("started\n")
+    kill("omp-remote-login-agent")
+    process.tell("\n")
+    result = process.finish(timeout=30).failed("wrong server key")
+    assert "the server has gone" in (user.home / "own").read_text()
+    assert "the server has gone" not in result.stderr
+
+
+def test_program_does_not_wait_for_a_tunnel_that_was_killed(run_there, clang19):
+    process = run_there(clang19.build(source_of("accumulate.c")))
+    process.wait_for_output("1000 on ")
+    kill("omp-remote-tunnel")
+    try:
+        process.tell("\n")
+        process.finish(timeout=30).failed("omp-remote-tunnel has ended")
+    finally:
+        kill("omp-remote-login-agent")

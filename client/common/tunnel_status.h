@@ -1,0 +1,33 @@
+/*
+ * Lets the link ask the tunnel of --ssh or --slurm why its servers have stopped.
+ *
+ * The tunnel listens on an abstract socket that is named after a random id, and ends the address of
+ * each of its servers with that id. It answers each connection with the reason, which is empty
+ * while the servers run. Each end ignores a process of another user.
+ */
+#ifndef OMR_CLIENT_COMMON_TUNNEL_STATUS_H
+#define OMR_CLIENT_COMMON_TUNNEL_STATUS_H
+
+#include <stdint.h>
+
+#include "core/util/error.h"
+
+/* Comes before the id, in decimal, at the end of an address. */
+#define OMR_TUNNEL_SUFFIX "?tunnel="
+
+enum omr_tunnel_status {
+	OMR_TUNNEL_NONE,    /* the id is 0: the server does not belong to a tunnel */
+	OMR_TUNNEL_RUNNING, /* the servers run, though ssh may be logging in again */
+	OMR_TUNNEL_FAILED,  /* the servers have stopped, or cannot be reached any more */
+	OMR_TUNNEL_GONE,
+};
+
+/* Chooses an id, and answers links from a new thread until the process ends. Call it once. */
+bool omr_tunnel_status_serve(uint64_t *id, struct omr_error *err);
+/* Sets why the servers have stopped. Call it once at most. */
+void omr_tunnel_status_set(const char *stop_reason);
+
+/* Asks the tunnel, for a second at most. Sets `reason` only with OMR_TUNNEL_FAILED. */
+enum omr_tunnel_status omr_tunnel_status_get(uint64_t id, struct omr_error *reason);
+
+#endif
