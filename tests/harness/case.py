@@ -31,6 +31,7 @@ class Case:
         self.flags = shlex.split(" ".join(values("flags")))
         self.devices = max(map(int, values("devices")), default=1)
         self.wait_modes = " ".join(values("waits")).split() or WAIT_MODES
+        assert set(self.wait_modes) <= set(WAIT_MODES), source
         self.unsanitized = bool(values("unsanitized"))
         self.threaded = bool(values("threaded"))
         self.not_for_gpu = " ".join(values("gpu"))

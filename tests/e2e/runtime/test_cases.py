@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.case import CASES
+from harness.case import CASES, WAIT_MODES
 
 
 def marks(case, mode):
@@ -15,8 +15,12 @@ def marks(case, mode):
     return [getattr(pytest.mark, name) for name in wanted if wanted[name]]
 
 
+# Neighbours in this list are different programs, so no test waits while another compiles its own.
 RUNS = [
-    pytest.param(case, mode, marks=marks(case, mode)) for case in CASES for mode in case.wait_modes
+    pytest.param(case, mode, marks=marks(case, mode))
+    for mode in WAIT_MODES
+    for case in CASES
+    if mode in case.wait_modes
 ]
 
 
