@@ -5,8 +5,6 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
-#include "core/os/argv.h"
-#include "core/util/array.h"
 
 /* Entries to put in front of a list whose entries are separated by colons. */
 struct addition {
@@ -75,33 +73,33 @@ static bool describe(struct preload *preload, struct omr_error *err)
 	       add(preload, "ASAN_OPTIONS", strdup("verify_asan_link_order=0"), err);
 }
 
-static bool prepend(const struct addition *addition, struct omr_error *err)
+static bool add_setting(omr_argv *settings, const struct addition *addition, struct omr_error *err)
 {
 	const char *old = getenv(addition->variable);
 	size_t length = strlen(addition->entries);
-	char *value;
+	char *setting;
 	bool ok;
 
 	if (!old)
 		old = "";
 	if (strncmp(old, addition->entries, length) == 0 && (!old[length] || old[length] == ':'))
 		return true;
-	if (asprintf(&value, "%s%s%s", addition->entries, *old ? ":" : "", old) < 0)
+	if (asprintf(&setting, "%s=%s%s%s", addition->variable, addition->entries, *old ? ":" : "", old) < 0)
 		return omr_fail_memory(err);
-	ok = setenv(addition->variable, value, 1) == 0 || omr_fail_memory(err);
-	free(value);
+	ok = omr_argv_add(settings, err, setting);
+	free(setting);
 	return ok;
 }
 
-bool omr_preload_install(struct omr_error *err)
+bool omr_preload_settings(omr_argv *settings, struct omr_error *err)
 {
 	struct preload preload = {0};
 	bool ok = describe(&preload, err);
 
 	for (size_t i = 0; ok && i < preload.count; i++)
-		ok = prepend(&preload.at[i], err);
+		ok = add_setting(settings, &preload.at[i], err);
 	free_preload(&preload);
-	return ok;
+	return ok && omr_argv_add(settings, err, "LIBOMPTARGET_PLUGIN=remote");
 }
 
 /* `omp-remote env`. The lines read the variables as they run, so can be saved in ~/.profile. */

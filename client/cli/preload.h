@@ -2,10 +2,10 @@
 #ifndef OMR_CLIENT_CLI_PRELOAD_H
 #define OMR_CLIENT_CLI_PRELOAD_H
 
-#include "core/util/error.h"
+#include "core/os/argv.h"
 
-/* Adds the preload to this process's environment. A second call changes nothing. */
-bool omr_preload_install(struct omr_error *err);
+/* Appends each NAME=VALUE that this environment lacks for a program to offload remotely. */
+bool omr_preload_settings(omr_argv *settings, struct omr_error *err);
 
 /*
  * Fails if the program would run without the preload, and so on the client. Warns if it was built

@@ -86,6 +86,7 @@ static void make_marker(void)
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
+	static omr_argv settings; /* putenv() keeps its strings */
 	struct omr_path path;
 	bool warned;
 
@@ -97,10 +98,12 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 		arguments->status = CANNOT_RUN;
 		return false;
 	}
-	if (!omr_cli_provide_servers(arguments, err) || !omr_preload_install(err))
+	if (!omr_cli_provide_servers(arguments, err) || !omr_preload_settings(&settings, err))
 		return false;
-	if (setenv("LIBOMPTARGET_PLUGIN", "remote", 1) ||
-	    (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1)))
+	for (size_t i = 0; i < settings.count; i++)
+		if (putenv(settings.at[i]))
+			return omr_fail_memory(err);
+	if (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1))
 		return omr_fail_memory(err);
 	drop_marker(); /* this run takes over the warning from an enclosing run */
 	if (!warned)

@@ -4,15 +4,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "client/cluster/options.h"
 #include "client/common/address_book.h"
-#include "client/common/link_client.h"
-#include "core/os/file.h"
 #include "core/os/path.h"
+#include "core/os/subprocess.h"
 
 #define READY "listening on "
 
@@ -35,29 +32,6 @@ static bool prepare(struct starter *starter, const char *program, struct omr_err
 	omr_key_pair_wipe(&keys);
 	snprintf(starter->owner, sizeof(starter->owner), "%d", getpid());
 	return omr_argv_add(&starter->command, err, strrchr(starter->path.text, '/') + 1);
-}
-
-/* Runs in a child with no exit signal, which the program's wait() will overlook. */
-static _Noreturn void intermediate_child(const struct starter *starter, int output, bool stay)
-{
-	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	pid_t child;
-
-	/* Either way, Ctrl-C reaches only the program. */
-	if (starter->talks_to_user)
-		setpgid(0, 0);
-	else
-		setsid();
-	child = fork();
-	if (child == 0 && null >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-	    (starter->talks_to_user || dup2(output, STDERR_FILENO) >= 0) &&
-	    dup2(null, STDIN_FILENO) >= 0)
-		execv(starter->path.text, starter->command.at);
-	if (child > 0 && stay) {
-		omr_close_from(0);
-		waitpid(child, NULL, 0);
-	}
-	_exit(0);
 }
 
 /* Reads until the "listening on" line. If none comes, the lines before it become the error. */
@@ -85,25 +59,25 @@ static bool wait_for_servers(FILE *output, const char *name, struct omr_error *e
 
 static bool start(const struct starter *starter, struct omr_error *err)
 {
-	bool stay = omr_adopts_orphans(), ok;
+	struct omr_subprocess process = {
+		.path = starter->path.text,
+		.argv = (const char *const *)starter->command.at,
+		.descriptors = {OMR_DEV_NULL, OMR_INHERIT, OMR_INHERIT},
+		.descriptor_count = 3,
+		.keeps_terminal = starter->talks_to_user,
+	};
 	FILE *output;
-	pid_t child;
 	int ends[2];
+	bool ok;
 
-	if (pipe2(ends, O_CLOEXEC))
+	if (pipe2(ends, O_CLOEXEC) || !(output = fdopen(ends[0], "r")))
 		return omr_fail_errno(err, "cannot start %s", starter->path.text);
-	child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, 0);
-	if (child == 0)
-		intermediate_child(starter, ends[1], stay);
+	process.descriptors[STDOUT_FILENO] = ends[1];
+	if (!starter->talks_to_user)
+		process.descriptors[STDERR_FILENO] = ends[1];
+	ok = omr_subprocess_detach(&process, err);
 	close(ends[1]);
-	if (child < 0 || !(output = fdopen(ends[0], "r"))) {
-		omr_error_set_errno(err, "cannot start %s", starter->path.text);
-		close(ends[0]);
-		return false;
-	}
-	if (!stay)
-		waitpid(child, NULL, (int)__WCLONE);
-	ok = wait_for_servers(output, starter->path.text, err);
+	ok = ok && wait_for_servers(output, starter->path.text, err);
 	fclose(output);
 	return ok;
 }

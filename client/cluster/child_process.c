@@ -1,79 +1,38 @@
 #include "client/cluster/child_process.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/util/clock.h"
 
 #define TERMINATE_TIMEOUT (5 * OMR_SECOND)
 
-enum {
-	INPUT,
-	OUTPUT,
-	ERRORS,
-	EXEC_ERROR, /* carries errno, if exec fails */
-	PIPES
-};
-
-static _Noreturn void exec_child(char *const *argv, int pipes[PIPES][2], bool merged)
-{
-	sigset_t none;
-
-	setpgid(0, 0);
-	for (int number = 1; number < NSIG; number++)
-		signal(number, SIG_DFL);
-	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (dup2(pipes[INPUT][0], STDIN_FILENO) >= 0 &&
-	    dup2(pipes[OUTPUT][1], STDOUT_FILENO) >= 0 &&
-	    dup2(pipes[merged ? OUTPUT : ERRORS][1], STDERR_FILENO) >= 0)
-		execvp(argv[0], argv);
-	_exit(write(pipes[EXEC_ERROR][1], &errno, sizeof(errno)) < 0);
-}
-
-static int take_descriptor(int *descriptor)
-{
-	int taken = *descriptor;
-
-	*descriptor = -1;
-	return taken;
-}
-
 bool omr_child_start(struct omr_child *child, char *const *argv, bool merged, struct omr_error *err)
 {
-	int pipes[PIPES][2], made = 0;
-	bool started = false;
+	int in[] = {-1, -1}, out[] = {-1, -1}, errors[] = {-1, -1};
 	pid_t pid = -1;
 
-	while (made < PIPES && pipe2(pipes[made], O_CLOEXEC) == 0)
-		made++;
-	if (made == PIPES && (pid = fork()) == 0)
-		exec_child(argv, pipes, merged);
-	if (pid > 0) {
-		close(take_descriptor(&pipes[EXEC_ERROR][1]));
-		started = read(pipes[EXEC_ERROR][0], &errno, sizeof(errno)) == 0;
-	}
-	if (started)
-		*child = (struct omr_child){
-			.pid = pid,
-			.input = take_descriptor(&pipes[INPUT][1]),
-			.output = take_descriptor(&pipes[OUTPUT][0]),
-			.errors = merged ? -1 : take_descriptor(&pipes[ERRORS][0]),
-		};
-	else
+	if (pipe2(in, O_CLOEXEC) || pipe2(out, O_CLOEXEC) || (!merged && pipe2(errors, O_CLOEXEC)))
 		omr_error_set_errno(err, "cannot run %s", argv[0]);
-	if (!started && pid > 0)
-		waitpid(pid, NULL, 0);
-	for (int i = 0; i < 2 * made; i++)
-		if (pipes[i / 2][i % 2] >= 0)
-			close(pipes[i / 2][i % 2]);
-	return started;
+	else
+		pid = omr_subprocess_start(
+			&(struct omr_subprocess){
+				.argv = (const char *const *)argv,
+				.descriptors = {in[0], out[1], merged ? out[1] : errors[1]},
+				.descriptor_count = 3,
+				.keeps_terminal = true,
+			},
+			err);
+	omr_close_all((int[]){in[0], out[1], errors[1]}, 3);
+	if (pid > 0)
+		*child = (struct omr_child){pid, in[1], out[0], .errors = errors[0]};
+	else
+		omr_close_all((int[]){in[1], out[0], errors[0]}, 3);
+	return pid > 0;
 }
 
 bool omr_child_is_alive(struct omr_child *child)
@@ -104,33 +63,6 @@ void omr_child_terminate(struct omr_child *child)
 		return;
 	killpg(child->pid, SIGKILL);
 	omr_child_wait(child, TERMINATE_TIMEOUT);
-}
-
-static void read_to_end(int descriptor, struct omr_buffer *buffer)
-{
-	while (omr_buffer_read(buffer, descriptor))
-		continue;
-	close(descriptor);
-}
-
-bool omr_child_run(const char *const *argv, struct omr_buffer *output, struct omr_error *err)
-{
-	struct omr_buffer errors = {0};
-	struct omr_child child;
-	bool ok;
-
-	if (!omr_child_start(&child, (char *const *)argv, false, err))
-		return false;
-	close(child.input);
-	read_to_end(child.output, output);
-	read_to_end(child.errors, &errors);
-	ok = waitpid(child.pid, &child.status, 0) > 0 && child.status == 0;
-	if (!ok)
-		omr_error_set(err, OMR_ERR_SYSTEM, "%s failed:", argv[0]);
-	for (const char *line; !ok && (line = omr_buffer_take_line(&errors));)
-		omr_error_append(err, "\n%s", line);
-	omr_buffer_free(&errors);
-	return ok;
 }
 
 int omr_signals_watch(struct omr_error *err)

@@ -1,10 +1,8 @@
-/* Runs the child processes of the tunnel and the login agent, and handles those two's signals. */
+/* Supervises the tunnel's ssh and the login agent's job, and handles their parents' signals. */
 #ifndef OMR_CLIENT_CLUSTER_CHILD_PROCESS_H
 #define OMR_CLIENT_CLUSTER_CHILD_PROCESS_H
 
-#include <sys/types.h>
-
-#include "core/util/buffer.h"
+#include "core/os/subprocess.h"
 
 struct omr_child {
 	pid_t pid;		   /* also its process group; 0 once it has been reaped */
@@ -21,9 +19,6 @@ bool omr_child_is_alive(struct omr_child *child);
 bool omr_child_wait(struct omr_child *child, uint64_t nanoseconds);
 /* Sends SIGTERM to the child's process group, and SIGKILL if the child outlasts a timeout. */
 void omr_child_terminate(struct omr_child *child);
-
-/* Runs a command until it exits. If it fails, the error holds its standard error. */
-bool omr_child_run(const char *const *argv, struct omr_buffer *output, struct omr_error *err);
 
 /* Ignores the terminal's signals. Returns a descriptor for SIGCHLD and SIGTERM, or -1. */
 int omr_signals_watch(struct omr_error *err);

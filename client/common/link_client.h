@@ -41,16 +41,13 @@ void omr_link_finish(struct omr_link *link);
 void omr_link_send_goodbye(const struct omr_link *link);
 void omr_link_free(struct omr_link *link);
 
-/* Reads a new helper's startup reply and opens the shm, which owns `socket` on success. */
-typedef bool omr_helper_connect_fn(void *context, const char *path, int socket, int memory,
-				   struct omr_error *err);
-/* Starts the helper `argv[0]` in `directory`, and calls `connect_helper` on it. */
-bool omr_helper_start(const char *directory, const char *const *argv,
-		      omr_helper_connect_fn *connect_helper, void *context, struct omr_error *err);
+/*
+ * Starts the helper `argv[0]` in `directory`, and reads its reply into `arena`. Opens the shm with a
+ * channel for each device in the reply, or with one channel if the reply lists no server.
+ */
+bool omr_helper_start(const char *directory, const char *const *argv, struct omr_shm *shm,
+		      struct omr_arena *arena, Omr__StartupReply **reply, struct omr_error *err);
 /* Tells the helper that the program has ended, and waits for it. Safe in a signal handler. */
 void omr_helper_finish(const struct omr_shm *shm);
-
-/* Returns true if orphans become this process's children, as for PID 1 or a subreaper. */
-bool omr_adopts_orphans(void);
 
 #endif

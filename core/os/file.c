@@ -25,7 +25,7 @@ bool omr_directory_make(const char *path, struct omr_error *err)
 	for (char *slash = part.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
 		*slash = '\0';
 		if (access(part.text, F_OK) && mkdir(part.text, 0700) && errno != EEXIST)
-			return omr_fail_errno(err, "cannot make the folder %s", part.text);
+			return omr_fail_errno(err, "cannot make the directory %s", part.text);
 	}
 	return true;
 }
@@ -161,6 +161,13 @@ bool omr_write_all(int descriptor, const void *bytes, size_t size)
 		size -= (size_t)written;
 	}
 	return true;
+}
+
+void omr_close_all(const int *descriptors, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (descriptors[i] >= 0)
+			close(descriptors[i]);
 }
 
 /* Closes the descriptors from `first` up that /proc lists. Returns false if /proc is unreadable. */

@@ -30,11 +30,10 @@ void omr_owner_watch(struct omr_owner *owner, pid_t pid)
 /* Returns the text of a file in /proc, for the caller to free, or NULL. */
 static char *read_proc_file(pid_t pid, const char *name, size_t *size)
 {
-	struct omr_error ignored;
 	char path[64], *text;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return omr_file_read(path, LARGEST_FILE, &text, size, &ignored) ? text : NULL;
+	return omr_file_read(path, LARGEST_FILE, &text, size, NULL) ? text : NULL;
 }
 
 static bool proc_file_contains(pid_t pid, const char *name, const char *word)

@@ -30,7 +30,12 @@ static bool check_shell(struct omr_error *err)
 	return true;
 }
 
-/* Runs a preloaded program. Any stderr is a failure: the loader only warns of a bad preload. */
+/* Fails if the program wrote to standard error, since the loader only warns of a bad preload. */
+static bool was_silent(const struct omr_program_call *program, struct omr_error *err)
+{
+	return !program->errors.text[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", program->errors.text);
+}
+
 static bool try_preload(struct omr_doctor *doctor, struct omr_error *err)
 {
 	struct omr_program_call speedtest = {.argv = (const char *[]){doctor->speedtest.text, NULL},
@@ -39,7 +44,7 @@ static bool try_preload(struct omr_doctor *doctor, struct omr_error *err)
 	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-speedtest",
 				       &doctor->speedtest, err) &&
 	    omr_run_program(&speedtest, err) &&
-	    (!speedtest.errors[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", speedtest.errors)))
+	    was_silent(&speedtest, err))
 		return true;
 	omr_error_append(err,
 			 "\nReinstall omp-remote, or take out of LD_PRELOAD what is not there.");
@@ -89,7 +94,7 @@ static bool find_libraries(const char *path, struct omr_program_call *loader, st
 		return false;
 	missing = strstr(loader->output, " => not found");
 	if (!missing)
-		return !loader->errors[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", loader->errors);
+		return was_silent(loader, err);
 	for (name = missing; name > loader->output && name[-1] != '\t';)
 		name--;
 	return omr_fail(err, OMR_ERR_SYSTEM, "the dynamic loader cannot find %.*s",
@@ -106,8 +111,8 @@ static bool check_libraries(struct omr_doctor *doctor, const char *path, const c
 	}
 	omr_error_prepend(&err, "%s cannot start: ", subject);
 	omr_error_append(&err,
-			 "\nPut the folder of each library that it needs, such as the compiler's "
-			 "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,FOLDER.");
+			 "\nPut the directory of each library that it needs, such as the compiler's "
+			 "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,DIRECTORY.");
 	omr_doctor_fail(&doctor->stats, OMR_CHECK_LIBRARIES, &err);
 	return false;
 }

@@ -95,14 +95,13 @@ static bool use_command(struct omr_compiler *compiler, const char *command, stru
 /* Tries each clang on PATH, since the OpenMP libraries may be installed for only one. */
 static bool search(struct omr_compiler *compiler, struct omr_error *err)
 {
-	struct omr_error ignored;
 	char name[24] = "clang";
 
 	omr_error_set(err, OMR_ERR_UNSUPPORTED,
 		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG, OLDEST_CLANG,
 		      NEWEST_CLANG);
 	for (int next = NEWEST_CLANG; next >= OLDEST_CLANG - 1; next--) {
-		if (identify(compiler, name, &ignored) && builds_for_cpu(compiler, err))
+		if (identify(compiler, name, NULL) && builds_for_cpu(compiler, err))
 			return true;
 		snprintf(name, sizeof(name), "clang-%d", next);
 	}

@@ -235,18 +235,10 @@ int omr_job_connect(const struct omr_job *job, uint64_t server)
 	return connection;
 }
 
-/* Cancels the job by its unique name, so that an allocation that the user holds is never hit. */
-static void cancel(const struct omr_job *job)
-{
-	struct omr_buffer output = {0};
-	struct omr_error ignored;
-
-	omr_child_run((const char *[]){"scancel", "--name", job->name, NULL}, &output, &ignored);
-	omr_buffer_free(&output);
-}
-
 void omr_job_stop(struct omr_job *job)
 {
+	/* The job's name is unique, so an allocation that the user holds is never cancelled. */
+	const char *scancel[] = {"scancel", "--name", job->name, NULL};
 	bool may_be_queued = job->options->slurm && job->ready_count == 0;
 
 	if (job->child.pid == 0)
@@ -257,7 +249,7 @@ void omr_job_stop(struct omr_job *job)
 		omr_child_terminate(&job->child);
 	/* An srun that is interrupted at the wrong moment leaves its allocation behind. */
 	if (job->options->slurm && job->child.status != 0)
-		cancel(job);
+		omr_subprocess_run(scancel, NULL, NULL, NULL, NULL);
 	close(job->child.output);
 	omr_buffer_free(&job->output);
 }

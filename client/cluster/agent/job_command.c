@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/cluster/child_process.h"
 #include "core/os/path.h"
+#include "core/os/subprocess.h"
 #include "core/util/clock.h"
 
 /* Leads to --remote-dir from the login agent, which is in servers/HASH/lib/omp-remote/cluster. */
@@ -19,7 +19,7 @@
 /* Runs the script $0, or names the remedy if the node cannot read it. */
 static const char run_node_script[] =
 	"test -r \"$0\" && exec /bin/sh \"$0\" \"$@\"; "
-	"echo \"$SLURMD_NODENAME cannot read $0; name a folder that all nodes share with "
+	"echo \"$SLURMD_NODENAME cannot read $0; name a directory that all nodes share with "
 	"--remote-dir\"; exit 1";
 
 /* Returns the value of --NAME=VALUE, --NAME VALUE, -XVALUE or -X VALUE, or NULL. */
@@ -51,13 +51,13 @@ static bool add_node_count(omr_argv *srun, struct omr_error *err)
 	const char *job = find_option(srun, "--jobid"), *count;
 	const char *squeue[] = {"squeue", "--noheader", "--format=%D", "--jobs", job, NULL};
 	struct omr_buffer output = {0};
-	struct omr_error ignored; /* srun will say what is wrong with the job */
 	bool ok = true;
 
 	for (size_t i = 0; i < OMR_LENGTH(choices); i++)
 		if (!job || find_option(srun, choices[i]))
 			return true;
-	if (omr_child_run(squeue, &output, &ignored) && (count = omr_buffer_take_line(&output)))
+	/* If squeue fails, srun will say what is wrong with the job. */
+	if (omr_subprocess_run(squeue, NULL, &output, NULL, NULL) && (count = omr_buffer_take_line(&output)))
 		ok = omr_argv_add(srun, err, "--nodes", count);
 	omr_buffer_free(&output);
 	return ok;

@@ -2,15 +2,15 @@
 
 #include <stdio.h>
 
-#include "client/cluster/child_process.h"
 #include "core/os/path.h"
+#include "core/os/subprocess.h"
 
 static bool run_script(const char *verb, struct omr_buffer *output, struct omr_error *err)
 {
 	struct omr_path script;
 
 	if (omr_path_beside_executable("pack.sh", &script, err) &&
-	    omr_child_run((const char *[]){"/bin/sh", script.text, verb, NULL}, output, err))
+	    omr_subprocess_run((const char *[]){"/bin/sh", script.text, verb, NULL}, NULL, output, NULL, err))
 		return true;
 	omr_error_prepend(err, "cannot pack the server: ");
 	return false;

@@ -39,14 +39,13 @@ static void send_event(struct omr_reporter_client *reporter, struct omr_report_e
 		warn_reporter_died();
 }
 
-static bool open_shm(void *context, const char *path, int socket, int memory, struct omr_error *err)
+static bool start_reporter(struct omr_reporter_client *reporter, const char *directory,
+			   const char *const *argv, struct omr_error *err)
 {
-	struct omr_reporter_client *reporter = context;
 	struct omr_arena arena = {0};
 	Omr__StartupReply *empty;
-	bool ok = omr_startup_reply_read(socket, path, &arena, &empty, err) &&
-		  omr_framer_open(&reporter->framer, err) &&
-		  omr_shm_open(&reporter->shm, OMR_SHM_APP, memory, socket, 1, err);
+	bool ok = omr_framer_open(&reporter->framer, err) &&
+		  omr_helper_start(directory, argv, &reporter->shm, &arena, &empty, err);
 
 	omr_arena_free(&arena);
 	reporter->framer.channel = reporter->shm.channels;
@@ -72,7 +71,7 @@ bool omr_reporter_open(struct omr_reporter_client *reporter,
 	if (!options->prints && !options->json_file && !options->trace_file)
 		return true;
 	snprintf(process, sizeof(process), "%d", getpid());
-	if (!omr_helper_start(options->directory, argv, open_shm, reporter, err))
+	if (!start_reporter(reporter, options->directory, argv, err))
 		return false;
 	reporter->waits = options->waits;
 	reporter->link = options->link;
