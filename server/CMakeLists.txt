@@ -17,5 +17,5 @@ add_executable(omp-remoted
   supervisor/device_probe.c supervisor/monitor.c supervisor/proc_usage.c supervisor/spawn.c
   supervisor/worker_process.c)
 target_link_libraries(omp-remoted PRIVATE
-  omr_cache omr_net omr_server_common PkgConfig::jansson PkgConfig::microhttpd)
+  omr_cache omr_net omr_server_common omr_json PkgConfig::microhttpd)
 omr_install_command(omp-remoted)

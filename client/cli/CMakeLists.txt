@@ -2,7 +2,7 @@ add_executable(omp-remote
   cflags.c connect.c devices.c inspect.c inspect_images.c main.c preload.c preload_check.c run.c
   start_servers.c)
 target_link_libraries(omp-remote PRIVATE
-  omr_address_book omr_client_common omr_cluster omr_gpu_image PkgConfig::jansson)
+  omr_address_book omr_client_common omr_cluster omr_gpu_image omr_json)
 list(JOIN OMR_PRELOADED_LIBRARIES "\",\"" libraries)
 target_compile_definitions(omp-remote PRIVATE "OMR_PRELOADED_LIBRARIES=\"${libraries}\"")
 omr_install_command(omp-remote)

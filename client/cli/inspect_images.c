@@ -1,26 +1,29 @@
 #include "client/cli/inspect_images.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/image/gpu.h"
 #include "core/os/file.h"
+#include "core/util/json.h"
+#include "core/util/text.h"
 #ifdef OMR_READS_SPIRV
 #include "core/image/spirv/image.h"
 #endif
 
-/* Returns `text` with ? for each unprintable byte, which could break JSON or harm a terminal. */
+/* Returns `text` as a JSON string with its control characters escaped, since the table prints it.
+ */
 static json_t *printable(const char *text)
 {
-	char *copy = strdup(text);
+	size_t length = strlen(text), size = 4 * length + 1;
+	char *escaped = malloc(size);
 	json_t *string;
 
-	for (char *at = copy; at && *at; at++)
-		if (!isprint((unsigned char)*at))
-			*at = '?';
-	string = json_string(copy);
-	free(copy);
+	if (!escaped)
+		return NULL;
+	omr_text_escape(escaped, size, text, length);
+	string = omr_json_text(escaped);
+	free(escaped);
 	return string;
 }
 

@@ -84,7 +84,8 @@ static bool add_setting(omr_argv *settings, const struct addition *addition, str
 		old = "";
 	if (strncmp(old, addition->entries, length) == 0 && (!old[length] || old[length] == ':'))
 		return true;
-	if (asprintf(&setting, "%s=%s%s%s", addition->variable, addition->entries, *old ? ":" : "", old) < 0)
+	if (asprintf(&setting, "%s=%s%s%s", addition->variable, addition->entries, *old ? ":" : "",
+		     old) < 0)
 		return omr_fail_memory(err);
 	ok = omr_argv_add(settings, err, setting);
 	free(setting);

@@ -2,7 +2,7 @@
 add_library(omr_cluster STATIC child_process.c mux.c options.c)
 target_link_libraries(omr_cluster PUBLIC omr_config)
 
-add_executable(omp-remote-tunnel tunnel/bundle.c tunnel/main.c tunnel/ssh.c tunnel/terminal.c)
+add_executable(omp-remote-tunnel tunnel/main.c tunnel/ssh.c tunnel/terminal.c)
 target_link_libraries(omp-remote-tunnel PRIVATE omr_tunnel_status)
 add_executable(omp-remote-login-agent agent/job.c agent/job_command.c agent/main.c agent/reattach.c)
 

@@ -94,9 +94,8 @@ void omr_mux_close(struct omr_mux *mux)
 void omr_mux_add_connection(struct omr_mux *mux, uint32_t connection, int socket)
 {
 	struct omr_mux_connection added = {.number = connection, .socket = socket};
-	struct omr_error ignored;
 
-	if (socket >= 0 && omr_array_push(&mux->connections, added, &ignored)) {
+	if (socket >= 0 && omr_array_push(&mux->connections, added, NULL)) {
 		set_nonblocking(socket);
 		setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 		return;
@@ -158,10 +157,9 @@ static bool service_connection(struct omr_mux *mux, struct omr_mux_connection *c
 void omr_mux_wait(struct omr_mux *mux, struct pollfd *others, size_t count)
 {
 	size_t own = FIXED + mux->connections.count;
-	struct omr_error ignored;
 	struct pollfd *polled;
 
-	if (!omr_array_reserve(&mux->polled, own + count, &ignored)) {
+	if (!omr_array_reserve(&mux->polled, own + count, NULL)) {
 		mux->up = false;
 		return;
 	}

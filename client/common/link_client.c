@@ -130,7 +130,8 @@ bool omr_link_start(struct omr_link *link, const char *directory, const char *se
 	if ((link->servers || omr_fail_memory(err)) &&
 	    (link->environment = omr_subprocess_environment(without_preload, err)) &&
 	    omr_path_format(&link->path, err, "%s/" OMR_LINK_PROGRAM, directory) &&
-	    omr_helper_start(directory, argv, &link->shm, &link->arena, &link->startup_reply, err)) {
+	    omr_helper_start(directory, argv, &link->shm, &link->arena, &link->startup_reply,
+			     err)) {
 		list_devices(link, true);
 		list_devices(link, false);
 		return true;

@@ -42,8 +42,8 @@ void omr_link_send_goodbye(const struct omr_link *link);
 void omr_link_free(struct omr_link *link);
 
 /*
- * Starts the helper `argv[0]` in `directory`, and reads its reply into `arena`. Opens the shm with a
- * channel for each device in the reply, or with one channel if the reply lists no server.
+ * Starts the helper `argv[0]` in `directory`, and reads its reply into `arena`. Opens the shm with
+ * a channel for each device in the reply, or with one channel if the reply lists no server.
  */
 bool omr_helper_start(const char *directory, const char *const *argv, struct omr_shm *shm,
 		      struct omr_arena *arena, Omr__StartupReply **reply, struct omr_error *err);

@@ -2,25 +2,23 @@
 
 #include <linux/sockios.h>
 #include <linux/tcp.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <sys/time.h>
 #include <unistd.h>
 
+#include "core/os/socket.h"
 #include "core/util/clock.h"
 
 #define TIME_FOR_EACH_ADDRESS OMR_SECOND
 #define TIME_FOR_LAST_ADDRESS (4 * OMR_SECOND)
+#define TIME_TO_IDENTIFY (4 * OMR_SECOND)
 #define HANDSHAKE_TIME (10 * OMR_SECOND)
 
 enum {
 	ZAP_INTERNAL_ERROR = 500,
 	ZMTP_FIRST_BYTE = 0xff,
-	SECONDS_TO_IDENTIFY = 4,
 };
 
 static void enter(struct omr_connect_attempt *attempt, enum omr_connect_state state)
@@ -157,41 +155,21 @@ bool omr_connect_is_refused_locally(const struct omr_connect_attempt *attempt)
 		strncmp(last_address(attempt), "[::1]", strlen("[::1]")) == 0);
 }
 
-/* Returns the first byte that comes from the address, or -1 if none does. */
-static int first_byte_from(const struct addrinfo *address)
+enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *attempt)
 {
-	static const struct timeval timeout = {.tv_sec = SECONDS_TO_IDENTIFY};
-	int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	struct omr_host_addresses addresses;
+	struct omr_endpoint endpoint;
+	int connection;
 	uint8_t byte;
 	bool came;
 
-	if (descriptor < 0)
-		return -1;
-	setsockopt(descriptor, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	setsockopt(descriptor, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-	came = connect(descriptor, address->ai_addr, address->ai_addrlen) == 0 &&
-	       recv(descriptor, &byte, 1, 0) == 1;
-	close(descriptor);
-	return came ? byte : -1;
-}
-
-enum omr_listener_kind omr_connect_identify_listener(const struct omr_connect_attempt *attempt)
-{
-	const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
-	struct omr_endpoint endpoint;
-	struct omr_error ignored;
-	struct addrinfo *address;
-	char port[8];
-	int byte;
-
-	if (!omr_endpoint_parse(last_address(attempt), &endpoint, &ignored))
+	if (!omr_endpoint_parse(last_address(attempt), &endpoint, NULL) ||
+	    !omr_socket_resolve(endpoint.host, endpoint.port, &addresses, NULL) ||
+	    (connection = omr_socket_connect(addresses.at, 0, TIME_TO_IDENTIFY)) < 0)
 		return OMR_LISTENER_CLOSES;
-	snprintf(port, sizeof(port), "%u", endpoint.port);
-	if (getaddrinfo(endpoint.host, port, &hints, &address))
-		return OMR_LISTENER_CLOSES;
-	byte = first_byte_from(address);
-	freeaddrinfo(address);
-	if (byte < 0)
+	came = recv(connection, &byte, 1, 0) == 1;
+	close(connection);
+	if (!came)
 		return OMR_LISTENER_CLOSES;
 	return byte == ZMTP_FIRST_BYTE ? OMR_LISTENER_ZEROMQ : OMR_LISTENER_FOREIGN;
 }

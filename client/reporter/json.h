@@ -2,16 +2,19 @@
 #ifndef OMR_CLIENT_REPORTER_JSON_H
 #define OMR_CLIENT_REPORTER_JSON_H
 
-#include <jansson.h>
 #include <stdint.h>
 
+#include "core/util/json.h"
 #include "core/util/source_location.h"
 
 /* 15 digits hold a day in nanoseconds, and hide a double's rounding error. */
 #define OMR_JSON_DIGITS JSON_REAL_PRECISION(15)
 
-/* Returns a JSON string, or null if empty. In text that is not UTF-8, high bytes become \xNN. */
-json_t *omr_json_string(const struct omr_short_string *string);
+/* Returns a JSON string, or null if the text is empty. */
+static inline json_t *omr_json_string(const struct omr_short_string *string)
+{
+	return string->text[0] ? omr_json_text(string->text) : json_null();
+}
 
 static inline json_t *omr_json_count(uint64_t count)
 {

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/os/socket.h"
 #include "core/util/units.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-_"
@@ -41,16 +42,17 @@ struct omr_endpoint_text omr_endpoint_text(const struct omr_endpoint *endpoint)
 	return out;
 }
 
-static bool append_family(const struct addrinfo *found, int family, uint16_t port,
+static bool append_family(const struct omr_host_addresses *found, int family, uint16_t port,
 			  omr_url_list *urls, struct omr_error *err)
 {
-	for (; found; found = found->ai_next) {
+	for (size_t i = 0; i < found->count; i++) {
+		const struct omr_socket_address *address = &found->at[i];
 		struct omr_endpoint numeric = {.port = port};
 		struct omr_endpoint_text url;
 
-		if (found->ai_family != family ||
-		    getnameinfo(found->ai_addr, found->ai_addrlen, numeric.host,
-				sizeof(numeric.host), NULL, 0, NI_NUMERICHOST))
+		if (address->any.sa_family != family ||
+		    getnameinfo(&address->any, address->size, numeric.host, sizeof(numeric.host),
+				NULL, 0, NI_NUMERICHOST))
 			continue;
 		snprintf(url.text, sizeof(url.text), "tcp://%s", omr_endpoint_text(&numeric).text);
 		if (!omr_array_push(urls, url, err))
@@ -62,16 +64,11 @@ static bool append_family(const struct addrinfo *found, int family, uint16_t por
 bool omr_endpoint_resolve(const struct omr_endpoint *endpoint, omr_url_list *urls,
 			  struct omr_error *err)
 {
-	struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
-	int status = getaddrinfo(endpoint->host, NULL, &hints, &found);
-	bool ok;
+	struct omr_host_addresses found;
 
-	if (status)
-		return omr_fail(err, OMR_ERR_SYSTEM, "cannot find the host %s (%s); check its name",
-				endpoint->host, gai_strerror(status));
-	ok = append_family(found, AF_INET, endpoint->port, urls, err) &&
-	     append_family(found, AF_INET6, endpoint->port, urls, err);
-	freeaddrinfo(found);
-	return ok && (urls->count || omr_fail(err, OMR_ERR_SYSTEM, "the host %s has no IP address",
-					      endpoint->host));
+	return omr_socket_resolve(endpoint->host, endpoint->port, &found, err) &&
+	       append_family(&found, AF_INET, endpoint->port, urls, err) &&
+	       append_family(&found, AF_INET6, endpoint->port, urls, err) &&
+	       (urls->count ||
+		omr_fail(err, OMR_ERR_SYSTEM, "the host %s has no IP address", endpoint->host));
 }

@@ -55,9 +55,10 @@ bool omr_path_xdg(const char *variable, const char *fallback, struct omr_path *p
 	if (directory && directory[0] == '/')
 		return omr_path_format(path, err, "%s/omp-remote", directory);
 	if (!home || home[0] != '/')
-		return omr_fail(err, OMR_ERR_INVALID,
-				"there is no directory for omp-remote's files: set HOME or %s to an "
-				"absolute path",
-				variable);
+		return omr_fail(
+			err, OMR_ERR_INVALID,
+			"there is no directory for omp-remote's files: set HOME or %s to an "
+			"absolute path",
+			variable);
 	return omr_path_format(path, err, "%s/%s/omp-remote", home, fallback);
 }

@@ -34,8 +34,9 @@ struct startup {
 	char child_stack[STACK_SIZE], intermediate_stack[STACK_SIZE];
 	const struct omr_subprocess *process;
 	bool detached, intermediate_stays;
-	_Atomic int pending; /* a futex: 1 until an intermediate child that stays has done its work */
-	int error;	     /* errno, if the process did not start */
+	_Atomic int
+		pending; /* a futex: 1 until an intermediate child that stays has done its work */
+	int error;	 /* errno, if the process did not start */
 };
 
 /* Copies every descriptor out of the way first, so that no dup2() overwrites a later source. */

@@ -3,27 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/util/json.h"
 #include "server/broker/broker.h"
 
 /* Clamps a value to JSON's integers. Workers report some values, which may thus be anything. */
 static json_int_t integer(uint64_t value)
 {
 	return (json_int_t)omr_min(value, INT64_MAX);
-}
-
-/* Returns `text` as a JSON string. If it is not UTF-8, its non-ASCII bytes become '?'. */
-static json_t *utf8_string(const char *text)
-{
-	json_t *exact = json_string(text);
-	char plain[1024];
-
-	if (exact)
-		return exact;
-	snprintf(plain, sizeof(plain), "%s", text);
-	for (char *at = plain; *at; at++)
-		if (*at & 0x80)
-			*at = '?';
-	return json_string(plain);
 }
 
 static json_t *describe(const struct omr_broker_session *session)
@@ -42,7 +28,7 @@ static json_t *describe(const struct omr_broker_session *session)
 	}
 	return json_pack(
 		"{sI so ss ss sI so sI sI sf sI sI}", "session", integer(session->number), "name",
-		utf8_string(session->name.text), "key", session->key.text, "state",
+		omr_json_text(session->name.text), "key", session->key.text, "state",
 		omr_broker_session_is_disconnected(session) ? "disconnected" : "connected",
 		"age_seconds", integer((omr_now() - session->started_at) / OMR_SECOND), "devices",
 		devices, "memory", integer(all.memory), "launches", integer(all.launches),
@@ -78,7 +64,7 @@ static json_t *health(struct omr_broker *broker)
 	const char *failure = omr_device_health_failure(&broker->health, &broker->inventory);
 
 	if (failure && !broker->stop_at)
-		return json_pack("{so}", "error", utf8_string(failure));
+		return json_pack("{so}", "error", omr_json_text(failure));
 	return json_pack("{sb}", "stopping", broker->stop_at != 0);
 }
 
@@ -90,7 +76,7 @@ static json_t *outcome(const struct omr_broker *broker, json_int_t check)
 	if (integer(zap->checked) < check)
 		return json_pack("{sb}", "pending", true);
 	if (zap->keys.state != OMR_KEYS_COMPLETE)
-		return json_pack("{so}", "error", utf8_string(zap->keys.error.text));
+		return json_pack("{so}", "error", omr_json_text(zap->keys.error.text));
 	return json_object();
 }
 

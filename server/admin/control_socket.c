@@ -1,38 +1,28 @@
 #include "server/admin/control_socket.h"
 
 #include <errno.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/time.h>
-#include <sys/un.h>
 #include <unistd.h>
+
+#include "core/os/socket.h"
+#include "core/util/clock.h"
+
+#define TIMEOUT (10 * OMR_SECOND)
 
 enum {
 	LARGEST_MESSAGE = 16 << 10,
-	TIMEOUT_SECONDS = 10,
-};
-
-struct control_address {
-	struct sockaddr_un name;
-	socklen_t size;
 };
 
 /* Names the socket by the state directory's device and inode, since paths to it may differ. */
-static bool address_of(const char *state, struct control_address *address, uid_t *owner)
+static bool address_of(const char *state, struct omr_socket_address *address, uid_t *owner)
 {
 	struct stat dir;
-	int length;
 
 	if (stat(state, &dir))
 		return false;
-	address->name = (struct sockaddr_un){.sun_family = AF_UNIX};
-	length = snprintf(address->name.sun_path + 1, sizeof(address->name.sun_path) - 1,
-			  "omp-remoted/%jx/%jx", (uintmax_t)dir.st_dev, (uintmax_t)dir.st_ino);
-	address->size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+	*address = omr_socket_local_address("@omp-remoted/%jx/%jx", (uintmax_t)dir.st_dev,
+					    (uintmax_t)dir.st_ino);
 	*owner = dir.st_uid;
 	return true;
 }
@@ -47,17 +37,17 @@ static int open_socket(int flags)
 	return fd;
 }
 
-static bool send_json(int socket, const struct control_address *to, const json_t *json)
+static bool send_json(int socket, const struct omr_socket_address *to, const json_t *json)
 {
 	char text[LARGEST_MESSAGE];
 	size_t size = json ? json_dumpb(json, text, sizeof(text), JSON_COMPACT) : 0;
 
-	return size <= sizeof(text) && sendto(socket, text, size, MSG_NOSIGNAL,
-					      (const struct sockaddr *)&to->name, to->size) >= 0;
+	return size <= sizeof(text) &&
+	       sendto(socket, text, size, MSG_NOSIGNAL, &to->any, to->size) >= 0;
 }
 
 /* Receives a message. The control buffer fits only credentials, so no descriptor can be passed. */
-static bool receive_json(int socket, struct control_address *from, uid_t *sender, json_t **json)
+static bool receive_json(int socket, struct omr_socket_address *from, uid_t *sender, json_t **json)
 {
 	union {
 		struct cmsghdr header;
@@ -65,8 +55,8 @@ static bool receive_json(int socket, struct control_address *from, uid_t *sender
 	} control = {0};
 	char text[LARGEST_MESSAGE];
 	struct msghdr message = {
-		.msg_name = &from->name,
-		.msg_namelen = sizeof(from->name),
+		.msg_name = &from->local,
+		.msg_namelen = sizeof(from->local),
 		.msg_iov = &(struct iovec){text, sizeof(text)},
 		.msg_iovlen = 1,
 		.msg_control = &control,
@@ -93,14 +83,14 @@ static bool is_trusted(uid_t user)
 int omr_control_listen(const char *state, struct omr_error *err)
 {
 	int fd = open_socket(SOCK_NONBLOCK);
-	struct control_address address;
+	struct omr_socket_address address;
 	uid_t owner;
 
 	if (fd >= 0 && address_of(state, &address, &owner) &&
-	    bind(fd, (struct sockaddr *)&address.name, address.size) == 0)
+	    bind(fd, &address.any, address.size) == 0)
 		return fd;
 	if (errno == EADDRINUSE)
-		omr_error_set(err, OMR_ERR_SYSTEM, "another server here has the state folder %s",
+		omr_error_set(err, OMR_ERR_SYSTEM, "another server here has the state directory %s",
 			      state);
 	else
 		omr_error_set_errno(err, "there is no socket for %s", state);
@@ -112,7 +102,7 @@ int omr_control_listen(const char *state, struct omr_error *err)
 void omr_control_serve(int socket, omr_control_handler *handler, void *context)
 {
 	json_t *request, *reply;
-	struct control_address from;
+	struct omr_socket_address from;
 	uid_t sender;
 
 	if (!receive_json(socket, &from, &sender, &request))
@@ -128,22 +118,20 @@ void omr_control_serve(int socket, omr_control_handler *handler, void *context)
 static bool exchange(int socket, const char *state, const json_t *request, json_t **reply,
 		     struct omr_error *err)
 {
-	static const struct timeval timeout = {.tv_sec = TIMEOUT_SECONDS};
-	struct control_address server;
+	struct omr_socket_address server;
 	uid_t owner, sender;
 
-	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
-	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	if (!address_of(state, &server, &owner) ||
-	    connect(socket, (struct sockaddr *)&server.name, server.size))
-		return omr_fail(err, OMR_ERR_UNREACHABLE,
-				"no server is running here with the state folder %s; start one, or "
-				"name its folder with --state-dir",
-				state);
+	omr_socket_set_timeout(socket, TIMEOUT);
+	if (!address_of(state, &server, &owner) || connect(socket, &server.any, server.size))
+		return omr_fail(
+			err, OMR_ERR_UNREACHABLE,
+			"no server is running here with the state directory %s; start one, or "
+			"name its directory with --state-dir",
+			state);
 	if (!send_json(socket, &server, request) || !receive_json(socket, &server, &sender, reply))
 		return omr_fail(
 			err, OMR_ERR_SYSTEM,
-			"the server with the state folder %s does not answer; it answers only "
+			"the server with the state directory %s does not answer; it answers only "
 			"root and its own user",
 			state);
 	if (!*reply || (!is_trusted(sender) && sender != owner))

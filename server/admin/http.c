@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <microhttpd.h>
-#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/os/socket.h"
 #include "server/admin/metrics.h"
 
 enum {
@@ -70,27 +70,25 @@ static enum MHD_Result respond(void *broker, struct MHD_Connection *connection, 
 bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 		    const struct omr_endpoint *endpoint, struct omr_error *err)
 {
-	struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
-	char port[8];
-	int status;
+	struct omr_host_addresses found;
+	struct sockaddr *address = &found.at[0].any;
 
-	snprintf(port, sizeof(port), "%u", endpoint->port);
-	status = getaddrinfo(endpoint->host, port, &hints, &found);
-	if (status)
-		return omr_fail(err, OMR_ERR_SYSTEM,
-				"cannot find the host %s of --metrics (%s); check its name",
-				endpoint->host, gai_strerror(status));
+	if (!omr_socket_resolve(endpoint->host, endpoint->port, &found, err)) {
+		omr_error_prepend(err, "--metrics: ");
+		return false;
+	}
 	http->daemon = MHD_start_daemon(
-		MHD_USE_EPOLL | (found->ai_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0), 0, NULL,
-		NULL, respond, broker, MHD_OPTION_SOCK_ADDR, found->ai_addr,
-		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
-		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
-	status = errno;
-	freeaddrinfo(found);
-	if (!http->daemon)
+		MHD_USE_EPOLL | (address->sa_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0), 0, NULL,
+		NULL, respond, broker, MHD_OPTION_SOCK_ADDR, address, MHD_OPTION_CONNECTION_LIMIT,
+		(unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+		MHD_OPTION_END);
+	if (!http->daemon) {
+		const char *reason = strerror(errno);
+
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"cannot listen on %s: %s; choose another address with --metrics",
-				omr_endpoint_text(endpoint).text, strerror(status));
+				omr_endpoint_text(endpoint).text, reason);
+	}
 	http->descriptor = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 	http->endpoint = *endpoint;
 	if (endpoint->port == 0)

@@ -16,16 +16,12 @@ enum {
 
 static bool open_socket(struct omr_systemd *systemd, const char *name, struct omr_error *err)
 {
-	size_t length = strlen(name);
-
-	if ((name[0] != '/' && name[0] != '@') || length >= sizeof(systemd->address.sun_path))
+	if ((name[0] != '/' && name[0] != '@') ||
+	    strlen(name) >= sizeof(systemd->address.local.sun_path))
 		return omr_fail(err, OMR_ERR_INVALID,
 				"NOTIFY_SOCKET is '%.200s', which is not a local socket; unset it",
 				name);
-	memcpy(systemd->address.sun_path, name, length);
-	if (name[0] == '@')
-		systemd->address.sun_path[0] = '\0';
-	systemd->address_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + length);
+	systemd->address = omr_socket_local_address("%s", name);
 	systemd->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	return systemd->socket >= 0 || omr_fail_errno(err, "cannot make a socket for systemd");
 }
@@ -35,7 +31,7 @@ bool omr_systemd_open(struct omr_systemd *systemd, struct omr_error *err)
 	const char *name = getenv("NOTIFY_SOCKET"), *period = getenv("WATCHDOG_USEC");
 	uint64_t microseconds;
 
-	*systemd = (struct omr_systemd){.socket = -1, .address.sun_family = AF_UNIX};
+	*systemd = (struct omr_systemd){.socket = -1};
 	if (name && name[0] && !open_socket(systemd, name, err))
 		return false;
 	if (period && omr_parse_number(period, UINT64_MAX / OMR_SECOND, &microseconds))
@@ -55,8 +51,8 @@ void omr_systemd_close(struct omr_systemd *systemd)
 void omr_systemd_notify(const struct omr_systemd *systemd, const char *state)
 {
 	if (systemd->socket >= 0)
-		sendto(systemd->socket, state, strlen(state), MSG_NOSIGNAL,
-		       (const struct sockaddr *)&systemd->address, systemd->address_size);
+		sendto(systemd->socket, state, strlen(state), MSG_NOSIGNAL, &systemd->address.any,
+		       systemd->address.size);
 }
 
 void omr_systemd_notify_reloading(const struct omr_systemd *systemd)

@@ -2,16 +2,11 @@
 #ifndef OMR_SERVER_ADMIN_SYSTEMD_H
 #define OMR_SERVER_ADMIN_SYSTEMD_H
 
-#include <stdint.h>
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include "core/util/error.h"
+#include "core/os/socket.h"
 
 struct omr_systemd {
 	int socket; /* or -1 */
-	struct sockaddr_un address;
-	socklen_t address_size;
+	struct omr_socket_address address;
 	uint64_t heartbeat, beat_at; /* the interval (0 without a watchdog), and the next time */
 };
 

@@ -9,11 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/os/socket.h"
 #include "core/util/array.h"
 #include "core/util/units.h"
 #include "plugins/backend.h"
@@ -140,19 +140,10 @@ static void log_sandbox_status(const struct omr_monitor *monitor)
 
 static bool receive_status(struct omr_monitor *monitor)
 {
-	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
-	struct iovec body = {&monitor->sandbox, sizeof(monitor->sandbox)};
-	struct msghdr message = {.msg_iov = &body,
-				 .msg_iovlen = 1,
-				 .msg_control = control,
-				 .msg_controllen = sizeof(control)};
-
 	monitor->has_status = true;
-	if (recvmsg(monitor->params.socket, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) <= 0)
+	if (!omr_socket_receive(monitor->params.socket, &monitor->sandbox, sizeof(monitor->sandbox),
+				&monitor->polled[LISTENER].fd, 1, MSG_DONTWAIT))
 		return false;
-	if (message.msg_controllen)
-		memcpy(&monitor->polled[LISTENER].fd, CMSG_DATA((struct cmsghdr *)control),
-		       sizeof(int));
 	if (monitor->params.logs_sandbox)
 		log_sandbox_status(monitor);
 	return true;

@@ -39,8 +39,8 @@ static bool send_config(const struct omr_spawn_params *spawn, int socket)
 		snprintf(config.device_id, sizeof(config.device_id), "%s", spawn->device_id);
 	/* The block store ignores "backends": it loads only directories named after a key. */
 	if (spawn->cache_dir &&
-	    !omr_path_format(&config.archive, NULL, "%s/backends/%s/%s/snapshot",
-			     spawn->cache_dir, spawn->backend, spawn->key))
+	    !omr_path_format(&config.archive, NULL, "%s/backends/%s/%s/snapshot", spawn->cache_dir,
+			     spawn->backend, spawn->key))
 		config.archive.text[0] = '\0';
 	return send(socket, &config, sizeof(config), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
@@ -53,10 +53,11 @@ static bool start(const char *path, const struct omr_spawn_params *spawn,
 	struct omr_subprocess worker = {
 		.path = path,
 		.argv = argv,
-		.descriptors = {OMR_DEV_NULL, fds->outputs[0], fds->outputs[1],
-				[OMR_SHM_SOCKET] = fds->shm[1], [OMR_SHM_MEMORY] = spawn->memory,
-				[OMR_PEER_COPY_FD] = spawn->peer_copy_fd,
-				[OMR_MONITOR_SOCKET] = fds->monitor[1]},
+		.descriptors =
+			{OMR_DEV_NULL, fds->outputs[0],
+			 fds->outputs[1], [OMR_SHM_SOCKET] = fds->shm[1],
+			 [OMR_SHM_MEMORY] = spawn->memory, [OMR_PEER_COPY_FD] = spawn->peer_copy_fd,
+			 [OMR_MONITOR_SOCKET] = fds->monitor[1]},
 		.descriptor_count = OMR_MONITOR_SOCKET + 1,
 	};
 	pid_t started;
@@ -100,12 +101,14 @@ bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_w
 		return false;
 	ok = (make_fds(&fds) && send_config(spawn, fds.monitor[0])) ||
 	     omr_fail_errno(err, "the server cannot start a worker");
-	ok = ok && start(path.text, spawn, &fds, &process->pid, err) && start_monitor(spawn, &fds, process, err);
+	ok = ok && start(path.text, spawn, &fds, &process->pid, err) &&
+	     start_monitor(spawn, &fds, process, err);
 	omr_close_all((int[]){fds.shm[1], fds.monitor[1]}, 2);
 	if (ok)
 		process->socket = fds.shm[0];
 	else
-		omr_close_all((int[]){fds.shm[0], fds.monitor[0], fds.outputs[0], fds.outputs[1]}, 4);
+		omr_close_all((int[]){fds.shm[0], fds.monitor[0], fds.outputs[0], fds.outputs[1]},
+			      4);
 	return ok;
 }
 

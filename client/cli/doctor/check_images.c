@@ -28,10 +28,9 @@ static void count_image(struct image_stats *found, const char *path, const json_
 static bool count_file(struct image_stats *found, const char *path)
 {
 	struct image_stats file = {found->devices, .problem = found->problem};
-	struct omr_error none;
 	json_t *images;
 
-	if (!omr_inspect_images(path, found->devices, &images, &none))
+	if (!omr_inspect_images(path, found->devices, &images, NULL))
 		return true;
 	omr_error_set(found->problem, OMR_ERR_UNSUPPORTED, "no device can run the code");
 	for (size_t i = 0; i < json_array_size(images); i++)

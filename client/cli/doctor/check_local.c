@@ -33,7 +33,8 @@ static bool check_shell(struct omr_error *err)
 /* Fails if the program wrote to standard error, since the loader only warns of a bad preload. */
 static bool was_silent(const struct omr_program_call *program, struct omr_error *err)
 {
-	return !program->errors.text[0] || omr_fail(err, OMR_ERR_SYSTEM, "%s", program->errors.text);
+	return !program->errors.text[0] ||
+	       omr_fail(err, OMR_ERR_SYSTEM, "%s", program->errors.text);
 }
 
 static bool try_preload(struct omr_doctor *doctor, struct omr_error *err)
@@ -43,8 +44,7 @@ static bool try_preload(struct omr_doctor *doctor, struct omr_error *err)
 
 	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-speedtest",
 				       &doctor->speedtest, err) &&
-	    omr_run_program(&speedtest, err) &&
-	    was_silent(&speedtest, err))
+	    omr_run_program(&speedtest, err) && was_silent(&speedtest, err))
 		return true;
 	omr_error_append(err,
 			 "\nReinstall omp-remote, or take out of LD_PRELOAD what is not there.");
@@ -110,9 +110,9 @@ static bool check_libraries(struct omr_doctor *doctor, const char *path, const c
 		return true;
 	}
 	omr_error_prepend(&err, "%s cannot start: ", subject);
-	omr_error_append(&err,
-			 "\nPut the directory of each library that it needs, such as the compiler's "
-			 "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,DIRECTORY.");
+	omr_error_append(
+		&err, "\nPut the directory of each library that it needs, such as the compiler's "
+		      "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,DIRECTORY.");
 	omr_doctor_fail(&doctor->stats, OMR_CHECK_LIBRARIES, &err);
 	return false;
 }

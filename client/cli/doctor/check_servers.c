@@ -7,14 +7,6 @@
 #include "client/common/address_book.h"
 #include "core/util/units.h"
 
-struct server_result {
-	struct omr_endpoint_text name;
-	enum omr_check failed; /* OMR_CHECK_NETWORK if it connected */
-	struct omr_error err;
-	char version[64];
-	uint32_t protocol;
-};
-
 /* Connects and disconnects at once, since a server may allow a key only one session. */
 static bool connect_once(const char *servers, struct omr_link *link, struct omr_error *err)
 {
@@ -41,57 +33,46 @@ static enum omr_check failed_check(enum omr_cause cause)
 	}
 }
 
-static void try_server(const struct omr_address *address, struct server_result *result)
-{
-	struct omr_link link;
-	char text[sizeof(struct omr_key_text) + 2 * sizeof(result->name)];
-
-	result->name = address->name;
-	snprintf(text, sizeof(text), "%s@%s/%s", omr_key_text(&address->key).text,
-		 omr_endpoint_text(&address->endpoint).text, result->name.text);
-	if (!connect_once(text, &link, &result->err)) {
-		result->failed = failed_check(result->err.cause);
-		return;
-	}
-	result->failed = OMR_CHECK_NETWORK;
-	result->protocol = link.startup_reply->servers[0]->welcome->protocol;
-	snprintf(result->version, sizeof(result->version), "%s",
-		 link.startup_reply->servers[0]->welcome->software_version);
-	omr_link_free(&link);
-}
-
-static void print_result(struct omr_doctor *doctor, const struct server_result *result)
+/* Prints each check that the server passes, up to the first that fails. */
+static bool check_server(struct omr_doctor *doctor, const struct omr_address *address)
 {
 	static const char *const passes[] = {
 		[OMR_CHECK_REACHABILITY] = "answers",
 		[OMR_CHECK_SERVER_KEY] = "has the key that its address names",
 		[OMR_CHECK_AUTHORISATION] = "lets your key in",
 	};
+	const char *name = address->name.text;
+	struct omr_text text = omr_text_format("%s@%s/%s", omr_key_text(&address->key).text,
+					       omr_endpoint_text(&address->endpoint).text, name);
+	const Omr__Welcome *welcome;
+	struct omr_link link;
+	struct omr_error err;
+	bool connects = connect_once(text.text, &link, &err);
+	enum omr_check last = connects ? OMR_CHECK_VERSIONS : failed_check(err.cause);
 
-	for (enum omr_check check = OMR_CHECK_REACHABILITY;
-	     check < result->failed && check <= OMR_CHECK_AUTHORISATION; check++)
-		omr_doctor_pass(check, "%s %s", result->name.text, passes[check]);
-	if (result->failed == OMR_CHECK_NETWORK)
-		omr_doctor_pass(OMR_CHECK_VERSIONS,
-				"%s has omp-remote %s, this machine " OMR_VERSION
-				"; both speak protocol %u",
-				result->name.text, result->version, result->protocol);
-	else
-		omr_doctor_fail(&doctor->stats, result->failed, &result->err);
+	for (enum omr_check check = OMR_CHECK_REACHABILITY; check < last; check++)
+		omr_doctor_pass(check, "%s %s", name, passes[check]);
+	if (!connects) {
+		omr_doctor_fail(&doctor->stats, last, &err);
+		return false;
+	}
+	welcome = link.startup_reply->servers[0]->welcome;
+	omr_doctor_pass(OMR_CHECK_VERSIONS,
+			"%s has omp-remote %.63s, this machine " OMR_VERSION
+			"; both speak protocol %u",
+			name, welcome->software_version, welcome->protocol);
+	omr_link_free(&link);
+	return true;
 }
 
 /* Checks the servers one at a time, because a link to several stops at the first failure. */
 static bool check_each(struct omr_doctor *doctor, const omr_address_list *addresses)
 {
-	unsigned before = doctor->stats.failures;
+	bool ok = true;
 
-	for (size_t i = 0; i < addresses->count; i++) {
-		struct server_result result;
-
-		try_server(&addresses->at[i], &result);
-		print_result(doctor, &result);
-	}
-	return doctor->stats.failures == before;
+	for (size_t i = 0; i < addresses->count; i++)
+		ok &= check_server(doctor, &addresses->at[i]);
+	return ok;
 }
 
 void omr_check_servers(struct omr_doctor *doctor)

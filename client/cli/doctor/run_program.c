@@ -8,9 +8,13 @@
 #include "core/os/subprocess.h"
 
 /* These variables are meant for the user's own program, so the doctor's children lose them. */
-static const char *const unwanted[] = {
-	"LIBOMPTARGET_INFO", "LIBOMPTARGET_PROFILE", "LIBOMPTARGET_REMOTE_LOG",
-	"LIBOMPTARGET_REMOTE_REPORT", "LIBOMPTARGET_REMOTE_REPORT_JSON", "OMP_TARGET_OFFLOAD", NULL};
+static const char *const unwanted[] = {"LIBOMPTARGET_INFO",
+				       "LIBOMPTARGET_PROFILE",
+				       "LIBOMPTARGET_REMOTE_LOG",
+				       "LIBOMPTARGET_REMOTE_REPORT",
+				       "LIBOMPTARGET_REMOTE_REPORT_JSON",
+				       "OMP_TARGET_OFFLOAD",
+				       NULL};
 
 bool omr_run_program(struct omr_program_call *child, struct omr_error *err)
 {

@@ -9,7 +9,7 @@ struct omr_program_call {
 	bool preloaded;		 /* run with the preload, offloading remotely */
 	const char *setting;	 /* one more NAME=VALUE, or NULL */
 
-	char output[32 << 10]; /* the start of standard output, after a success */
+	char output[32 << 10];	/* the start of standard output, after a success */
 	struct omr_text errors; /* the start of standard error */
 };
 

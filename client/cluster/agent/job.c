@@ -1,10 +1,7 @@
 #include "client/cluster/agent/job.h"
 
-#include <errno.h>
-#include <netdb.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/time.h>
 #include <unistd.h>
 
 #include "client/cluster/agent/job_command.h"
@@ -13,10 +10,7 @@
 #include "core/util/units.h"
 
 #define EXIT_TIMEOUT (10 * OMR_SECOND)
-
-enum {
-	CONNECT_SECONDS = 5
-};
+#define CONNECT_TIMEOUT (5 * OMR_SECOND)
 
 void omr_job_start(struct omr_job *job)
 {
@@ -50,60 +44,41 @@ static bool fail_with_log(const struct omr_job *job, const char *what, struct om
 	return false;
 }
 
-static bool is_reachable(const struct addrinfo *route)
-{
-	struct timeval timeout = {.tv_sec = CONNECT_SECONDS};
-	int connection = socket(route->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	bool ok;
-
-	if (connection < 0)
-		return false;
-	setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
-	ok = connect(connection, route->ai_addr, route->ai_addrlen) == 0;
-	close(connection);
-	return ok;
-}
-
 /* Finds a reachable address at start-up, so that a firewall is not reported as a dead server. */
 static bool find_route(struct omr_job_server *server, struct omr_error *err)
 {
-	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM};
-	struct addrinfo *routes, *route;
+	struct omr_host_addresses routes;
 	struct omr_endpoint endpoint;
-	char port[8];
-	int status;
 
 	if (!omr_endpoint_parse(strchr(server->address, '@') + 1, &endpoint, err))
 		return false;
-	snprintf(port, sizeof(port), "%u", endpoint.port);
-	if ((status = getaddrinfo(endpoint.host, port, &hints, &routes)))
-		return omr_fail(err, OMR_ERR_SYSTEM,
-				"the login host cannot look up %s, the name of %s: %s",
-				endpoint.host, server->node, gai_strerror(status));
-	for (route = routes; route && !is_reachable(route);)
-		route = route->ai_next;
-	if (route) {
-		memcpy(&server->route, route->ai_addr, route->ai_addrlen);
-		server->route_size = route->ai_addrlen;
+	if (!omr_socket_resolve(endpoint.host, endpoint.port, &routes, err)) {
+		omr_error_prepend(err,
+				  "the login host cannot look up the name of %s: ", server->node);
+		return false;
 	}
-	freeaddrinfo(routes);
-	return server->route_size ||
-	       omr_fail(
-		       err, OMR_ERR_SYSTEM,
-		       "the login host cannot reach the server on %s, at %s. If a firewall leaves some "
-		       "port open, add --serve-options '--listen 0.0.0.0:PORT'",
-		       server->node, omr_endpoint_text(&endpoint).text);
+	for (size_t i = 0; i < routes.count; i++) {
+		int connection = omr_socket_connect(&routes.at[i], 0, CONNECT_TIMEOUT);
+
+		if (connection >= 0) {
+			close(connection);
+			server->route = routes.at[i];
+			return true;
+		}
+	}
+	return omr_fail(err, OMR_ERR_SYSTEM,
+			"the login host cannot reach the server on %s, at %s. If a firewall leaves "
+			"some port open, add --serve-options '--listen 0.0.0.0:PORT'",
+			server->node, omr_endpoint_text(&endpoint).text);
 }
 
 static void send_node_list(const struct omr_job *job, struct omr_mux *mux)
 {
-	char notice[1024];
+	struct omr_text notice = omr_text_format("Slurm job %s runs on", job->id);
 
-	snprintf(notice, sizeof(notice), "Slurm job %s runs on", job->id);
 	for (size_t i = 0; i < job->server_count; i++)
-		snprintf(notice + strlen(notice), sizeof(notice) - strlen(notice), "%s %s",
-			 i ? "," : "", job->servers[i].node);
-	omr_mux_send(mux, OMR_MUX_NOTICE, 0, notice);
+		omr_text_append(&notice, "%s %s", i ? "," : "", job->servers[i].node);
+	omr_mux_send(mux, OMR_MUX_NOTICE, 0, notice.text);
 }
 
 /* Records a node's server from its line "INDEX COUNT JOB NODE ADDRESS". */
@@ -122,7 +97,7 @@ static bool add_server(struct omr_job *job, const char *text, struct omr_error *
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"a program can use %d devices; ask for fewer nodes",
 				OMR_MAX_DEVICES);
-	if (job->servers[index].route_size)
+	if (job->servers[index].route.size)
 		return omr_fail(
 			err, OMR_ERR_INVALID,
 			"srun started two servers on %s; leave -n out of --slurm, and count "
@@ -163,15 +138,12 @@ static bool fail_cancelled(const struct omr_job *job, const char *notice, struct
 static bool handle_line(struct omr_job *job, const char *line, struct omr_mux *mux,
 			struct omr_error *err)
 {
-	char what[256];
 	const char *rest;
 
 	if ((rest = after(line, OMR_LINE_MARKER "ready ")))
 		return add_server(job, rest, err);
-	if ((rest = after(line, OMR_LINE_MARKER "ended "))) {
-		snprintf(what, sizeof(what), "the server on %s", rest);
-		return fail_with_log(job, what, err);
-	}
+	if ((rest = after(line, OMR_LINE_MARKER "ended ")))
+		return fail_with_log(job, omr_text_format("the server on %.240s", rest).text, err);
 	if ((rest = strstr(line, "*** STEP ")) || (rest = strstr(line, "*** JOB ")))
 		return fail_cancelled(job, rest, err);
 
@@ -219,20 +191,9 @@ void omr_job_report(const struct omr_job *job, struct omr_mux *mux)
 
 int omr_job_connect(const struct omr_job *job, uint64_t server)
 {
-	const struct omr_job_server *target;
-	int connection;
-
 	if (job->state != OMR_JOB_READY || server >= job->server_count)
 		return -1;
-	target = &job->servers[server];
-	connection = socket(target->route.ss_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (connection >= 0 &&
-	    connect(connection, (const struct sockaddr *)&target->route, target->route_size) &&
-	    errno != EINPROGRESS) {
-		close(connection);
-		return -1;
-	}
-	return connection;
+	return omr_socket_connect(&job->servers[server].route, SOCK_NONBLOCK, 0);
 }
 
 void omr_job_stop(struct omr_job *job)

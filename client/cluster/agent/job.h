@@ -9,11 +9,10 @@
 #ifndef OMR_CLIENT_CLUSTER_AGENT_JOB_H
 #define OMR_CLIENT_CLUSTER_AGENT_JOB_H
 
-#include <sys/socket.h>
-
 #include "client/cluster/child_process.h"
 #include "client/cluster/mux.h"
 #include "client/cluster/options.h"
+#include "core/os/socket.h"
 #include "proto/constants.h"
 
 enum {
@@ -29,8 +28,7 @@ enum omr_job_state {
 
 struct omr_job_server {
 	char node[128], address[384];
-	struct sockaddr_storage route;
-	socklen_t route_size;
+	struct omr_socket_address route; /* its size is 0 until the server has reported */
 };
 
 struct omr_job {

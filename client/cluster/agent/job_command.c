@@ -57,7 +57,8 @@ static bool add_node_count(omr_argv *srun, struct omr_error *err)
 		if (!job || find_option(srun, choices[i]))
 			return true;
 	/* If squeue fails, srun will say what is wrong with the job. */
-	if (omr_subprocess_run(squeue, NULL, &output, NULL, NULL) && (count = omr_buffer_take_line(&output)))
+	if (omr_subprocess_run(squeue, NULL, &output, NULL, NULL) &&
+	    (count = omr_buffer_take_line(&output)))
 		ok = omr_argv_add(srun, err, "--nodes", count);
 	omr_buffer_free(&output);
 	return ok;

@@ -42,7 +42,7 @@ make_runnable() {
 		;;
 	*"Permission denied"* | *"failed to map segment"*)
 		fail "programs may not run from $1, as on a noexec file system." \
-			"Name another folder with --remote-dir."
+			"Name another directory with --remote-dir."
 		;;
 	*) fail "it cannot run this build of omp-remote:" "$error" ;;
 	esac

@@ -23,7 +23,7 @@ claim_directories() {
 		case $(stat -L -c %u "$directory" 2>/dev/null) in
 		"" | 0 | "$(id -u)") ;;
 		*) fail "$directory belongs to another user, who could change what runs from it." \
-			"Name a folder of your own with --remote-dir." ;;
+			"Name a directory of your own with --remote-dir." ;;
 		esac
 	done
 }
@@ -48,7 +48,7 @@ find_tree() {
 	esac
 	case $top in
 	*[:\;]*) fail "libraries cannot be loaded from $top, because of the : or ; in its name." \
-		"Name another folder with --remote-dir." ;;
+		"Name another directory with --remote-dir." ;;
 	esac
 	tree=$top/servers/$1
 	claim_directories
@@ -64,7 +64,7 @@ find_tree() {
 fail_to_store() {
 	fail "the server cannot be stored in $top:" \
 		"$(printf '%s\n' "$1" | grep -v 'Wrote only' | sed -n '/./{p;q;}')" \
-		"Make room there, or name another folder with --remote-dir."
+		"Make room there, or name another directory with --remote-dir."
 }
 
 # Unpacks the bundle from standard input. The tree appears atomically: runs may upload at once.

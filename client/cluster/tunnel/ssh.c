@@ -35,9 +35,25 @@ struct attempt {
 	bool after_program, lost;
 };
 
+/* Runs pack.sh, which prints the bundle's "name", or its "archive": a compressed tar file. */
+static bool pack(const char *what, struct omr_buffer *output, struct omr_error *err)
+{
+	struct omr_path script;
+	const char *argv[] = {"/bin/sh", script.text, what, NULL};
+
+	if (omr_path_beside_executable("pack.sh", &script, err) &&
+	    omr_subprocess_run(argv, NULL, output, NULL, err))
+		return true;
+	omr_error_prepend(err, "cannot pack the server: ");
+	return false;
+}
+
 bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *options, pid_t program,
 		  struct omr_error *err)
 {
+	struct omr_buffer name = {0};
+	bool ok;
+
 	*login = (struct omr_ssh){
 		.options = options,
 		.host_label = options->host ? options->host : "this machine",
@@ -47,7 +63,12 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 	};
 	omr_owner_watch(&login->program, program);
 	omr_terminal_open(&login->terminal, program);
-	return login->signals >= 0 && omr_bundle_name(&login->bundle, err);
+	ok = login->signals >= 0 && pack("name", &name, err);
+	if (ok)
+		snprintf(login->bundle, sizeof(login->bundle), "%.*s", (int)omr_buffer_size(&name),
+			 omr_buffer_front(&name));
+	omr_buffer_free(&name);
+	return ok;
 }
 
 /* Prints ssh's standard error at once, since it has banners and second-factor instructions. */
@@ -207,7 +228,7 @@ static bool upload(struct attempt *attempt, struct omr_error *err)
 	struct omr_ssh *login = attempt->login;
 	struct omr_buffer archive = {0};
 	char size[24], notice[512];
-	bool ok = omr_bundle_pack(&archive, err);
+	bool ok = pack("archive", &archive, err);
 
 	snprintf(size, sizeof(size), "%zu", omr_buffer_size(&archive));
 	snprintf(notice, sizeof(notice), "uploading the server (%s) to %s",
@@ -227,8 +248,7 @@ static bool start_agent(struct attempt *attempt, const omr_argv *arguments, stru
 {
 	struct omr_ssh *login = attempt->login;
 	const char *directory = login->options->directory ? login->options->directory : "", *answer;
-	const char *find_tree[] = {"find_tree", login->bundle.text, directory, login->machine,
-				   NULL};
+	const char *find_tree[] = {"find_tree", login->bundle, directory, login->machine, NULL};
 	const char *run_agent[] = {login->options->slurm ? "run_agent_with_srun" : "run_agent",
 				   NULL};
 

@@ -7,7 +7,6 @@
 
 #include "client/cluster/mux.h"
 #include "client/cluster/options.h"
-#include "client/cluster/tunnel/bundle.h"
 #include "client/cluster/tunnel/terminal.h"
 #include "core/os/owner_process.h"
 #include "proto/constants.h"
@@ -21,8 +20,8 @@ enum omr_ssh_result {
 struct omr_ssh {
 	const struct omr_cluster_options *options;
 	const char *host_label; /* names the login host in messages */
-	struct omr_bundle_name bundle;
-	char machine[256]; /* the host name where the login agent runs, once it does */
+	char bundle[33];	/* a hash of the files that a node needs to run the server */
+	char machine[256];	/* the host name where the login agent runs, once it does */
 	struct omr_mux mux;
 	struct omr_child ssh;
 	struct omr_buffer stderr_buffer;

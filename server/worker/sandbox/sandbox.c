@@ -9,12 +9,12 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "core/os/file.h"
+#include "core/os/socket.h"
 #include "core/util/array.h"
 #include "server/worker/sandbox/denied_files.h"
 #include "server/worker/sandbox/landlock.h"
@@ -211,23 +211,6 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 	return omr_seccomp_enforce(config, notify_fd, err) || allow_missing(policy, status, err);
 }
 
-static bool send_status(struct omr_sandbox_status *status, int notify_fd)
-{
-	alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(notify_fd))] = {0};
-	struct iovec body = {status, sizeof(*status)};
-	struct msghdr message = {.msg_iov = &body, .msg_iovlen = 1};
-
-	if (notify_fd >= 0) {
-		struct cmsghdr *header = (struct cmsghdr *)control;
-
-		*header = (struct cmsghdr){CMSG_LEN(sizeof(notify_fd)), SOL_SOCKET, SCM_RIGHTS};
-		memcpy(CMSG_DATA(header), &notify_fd, sizeof(notify_fd));
-		message.msg_control = control;
-		message.msg_controllen = sizeof(control);
-	}
-	return sendmsg(OMR_MONITOR_SOCKET, &message, MSG_NOSIGNAL) > 0;
-}
-
 bool omr_sandbox_enter(const struct omr_sandbox_config *config, struct omr_error *err)
 {
 	static struct omr_sandbox_status status; /* the backend keeps a pointer into it */
@@ -236,7 +219,9 @@ bool omr_sandbox_enter(const struct omr_sandbox_config *config, struct omr_error
 
 	status.needs = config->sandbox_needs->needs;
 	ok = confine(config, &status, &notify_fd, err);
-	if (!send_status(&status, notify_fd) && ok)
+	if (!omr_socket_send(OMR_MONITOR_SOCKET, &status, sizeof(status), &notify_fd,
+			     notify_fd >= 0 ? 1 : 0) &&
+	    ok)
 		ok = omr_fail_errno(err, "the worker cannot reach the broker");
 	if (notify_fd >= 0)
 		close(notify_fd);

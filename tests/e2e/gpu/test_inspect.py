@@ -124,8 +124,8 @@ def test_other_files_are_refused(user):
 def test_a_name_cannot_steer_the_terminal(user, tmp_path):
     rename = replace(b"_main_l", b"_\x1b[\xffm_l")
     program = altered_copy(GFX90A.build("stack.c"), tmp_path, rename)
-    assert "_?[?m_l" in user.omp_remote("inspect", program).succeeded().stdout
-    assert "_?[?m_l" in inspect(user, program)[0]["kernels"][0]["name"]
+    assert r"_\x1b[\xffm_l" in user.omp_remote("inspect", program).succeeded().stdout
+    assert r"_\x1b[\xffm_l" in inspect(user, program)[0]["kernels"][0]["name"]
 
 
 @pytest.fixture

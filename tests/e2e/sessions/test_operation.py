@@ -31,7 +31,7 @@ def test_sessions_are_listed(server, user):
     first.finish(), second.finish()
 
 
-@pytest.mark.parametrize("name, listed", [('"a\\b"', '"a\\b"'), ("caf\udce9", "caf?")])
+@pytest.mark.parametrize("name, listed", [('"a\\b"', '"a\\b"'), ("caf\udce9", r"caf\xe9")])
 def test_names_stay_text_in_json(server, raw_client, name, listed):
     raw_client(server, name).greet()
     assert server.sessions()[0]["name"] == listed

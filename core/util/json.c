@@ -1,0 +1,18 @@
+#include "core/util/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+json_t *omr_json_text(const char *text)
+{
+	json_t *string = json_string(text);
+	char *spelt, *end;
+
+	if (string || !(spelt = end = malloc(4 * strlen(text) + 1)))
+		return string;
+	for (const unsigned char *byte = (const unsigned char *)text; *byte; byte++)
+		end += snprintf(end, sizeof("\\xff"), *byte < 0x80 ? "%c" : "\\x%02x", *byte);
+	string = json_stringn(spelt, (size_t)(end - spelt));
+	free(spelt);
+	return string;
+}

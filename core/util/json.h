@@ -1,0 +1,10 @@
+/* Puts any text into JSON, whose strings must be UTF-8. Users link omr_json, and so jansson. */
+#ifndef OMR_CORE_UTIL_JSON_H
+#define OMR_CORE_UTIL_JSON_H
+
+#include <jansson.h>
+
+/* Returns a JSON string, or NULL without memory. If `text` is not UTF-8, high bytes become \xNN. */
+json_t *omr_json_text(const char *text);
+
+#endif
