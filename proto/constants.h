@@ -20,6 +20,7 @@ enum {
 	OMR_ACKNOWLEDGE_AFTER = OMR_WINDOW / 16,
 };
 
+#define OMR_DEFAULT_RESUME_FOR "10m" /* for a server, and for --ssh */
 #define OMR_PING_INTERVAL OMR_SECOND
 /* A connection on which nothing arrives for this long counts as stalled. */
 #define OMR_STALL_TIMEOUT (10 * OMR_SECOND)

@@ -38,7 +38,7 @@ static bool print_spirv_flags(struct omr_error *err)
 	if (strpbrk(runtime.text, " \t\n*?["))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
-			"a shell would split or expand the path %s; install omp-remote in a folder with a plainer name",
+			"a shell would split or expand the path %s; install omp-remote in a directory with a plainer name",
 			runtime.text);
 	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
 	       runtime.text);
@@ -113,14 +113,11 @@ static bool print_device_flags(const struct omr_device_list *devices, struct omr
 
 static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
 {
-	const char *target = omr_option_value(arguments, "target");
+	const struct omr_cli_options *options = arguments->options;
 	struct omr_link link;
 	bool ok;
 
-	if (target && strcmp(target, "spirv") != 0)
-		return omr_option_fail(arguments, "target",
-				       "give spirv, or leave it out to ask the servers", err);
-	if (target)
+	if (options->spirv)
 		return print_spirv_flags(err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
@@ -129,9 +126,19 @@ static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
 	return ok;
 }
 
-static const struct omr_option options[] = {
-	OMR_SERVER_OPTION,
-	{"target", "spirv", "print the flags for SPIR-V and clang 22, without asking a server"},
+static bool parse_target(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	bool *spirv = field;
+
+	*spirv = strcmp(value->text, "spirv") == 0;
+	return *spirv ||
+	       omr_option_fail(value, "give spirv, or leave it out to ask the servers", err);
+}
+
+static const struct omr_option table[] = {
+	OMR_SERVER_OPTIONS,
+	{"target", "spirv", parse_target, OMR_CLI_FIELD(spirv), NULL,
+	 "print the flags for SPIR-V and clang 22, without asking a server"},
 	{0},
 };
 
@@ -139,6 +146,6 @@ const struct omr_command omr_cflags_command = {
 	.name = "cflags",
 	.summary = "Print the clang flags that build for the servers' devices.\n"
 		   "They are for the GPUs; without any, for SPIR-V devices; or else for the CPU.",
-	.options = options,
+	.options = table,
 	.run = print_flags,
 };

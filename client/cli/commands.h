@@ -7,18 +7,29 @@
 #include "core/config/command.h"
 #include "core/os/path.h"
 
-/* Lists every option that chooses the servers, for a command's option table. */
-#define OMR_SERVER_OPTION                                                                    \
-	{"server", "ADDRESS[,ADDRESS...]",                                                   \
+/* Holds the options of every command. A string is NULL if its option was not given. */
+struct omr_cli_options {
+	struct omr_cluster_options cluster; /* must come first */
+	const char *server, *compiler;
+	bool json, report, spirv;
+};
+
+#define OMR_CLI_FIELD(member) \
+	OMR_OPTION_FIELD(OMR_OPTION_COMMAND_LINE, struct omr_cli_options, member)
+
+/* These expand to rows of a command's table. The first has every option that chooses servers. */
+/* clang-format off */
+#define OMR_SERVER_OPTIONS \
+	{"server", "ADDRESS[,ADDRESS...]", omr_option_text, OMR_CLI_FIELD(server), NULL, \
 	 "SERVERKEY@HOST[:PORT] or a saved name (default: $LIBOMPTARGET_REMOTE_SERVERS, or " \
-	 "the first saved server)"},                                                         \
-		OMR_CLUSTER_OPTIONS
+	 "the first saved server)"}, \
+	OMR_CLUSTER_OPTIONS
+#define OMR_JSON_OPTION {"json", NULL, omr_option_flag, OMR_CLI_FIELD(json), NULL, "print JSON"}
+/* clang-format on */
 
 extern const struct omr_command omr_run_command, omr_env_command, omr_devices_command,
 	omr_cflags_command, omr_inspect_command, omr_doctor_command;
 
-/* Returns the servers that --server or the environment names. "" means the first saved server. */
-const char *omr_cli_servers(const struct omr_arguments *arguments);
 /*
  * Sets LIBOMPTARGET_REMOTE_SERVERS for this process and its children. Starts servers for --ssh or
  * --slurm, or a local one if none is named or saved; they last as long as this process.

@@ -7,12 +7,12 @@
 #include "client/cli/start_servers.h"
 #include "core/os/stderr.h"
 
-const char *omr_cli_servers(const struct omr_arguments *arguments)
+/* Returns the servers that --server or the environment names. "" means the first saved server. */
+static const char *named_servers(const struct omr_cli_options *options)
 {
-	const char *servers = omr_option_value(arguments, "server");
+	const char *servers =
+		options->server ? options->server : getenv("LIBOMPTARGET_REMOTE_SERVERS");
 
-	if (!servers)
-		servers = getenv("LIBOMPTARGET_REMOTE_SERVERS");
 	return servers ? servers : "";
 }
 
@@ -21,13 +21,14 @@ bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_e
 {
 	omr_address_list addresses = {0};
 	bool ok = omr_start_cluster_servers(arguments, err) &&
-		  omr_address_book_resolve(omr_cli_servers(arguments), &addresses, err);
+		  omr_address_book_resolve(named_servers(arguments->options), &addresses, err);
 
 	free(addresses.at);
 	if (!ok)
 		return false;
 	if (addresses.count)
-		return setenv("LIBOMPTARGET_REMOTE_SERVERS", omr_cli_servers(arguments), 1) == 0 ||
+		return setenv("LIBOMPTARGET_REMOTE_SERVERS", named_servers(arguments->options),
+			      1) == 0 ||
 		       omr_fail_memory(err);
 	if (!omr_start_local_server(err))
 		return false;
@@ -44,7 +45,7 @@ bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *lin
 
 	return omr_start_cluster_servers(arguments, err) &&
 	       omr_path_beside_executable("../" OMR_PRIVATE_DIR, &directory, err) &&
-	       omr_link_start(link, directory.text, omr_cli_servers(arguments), err);
+	       omr_link_start(link, directory.text, named_servers(arguments->options), err);
 }
 
 void omr_cli_disconnect(struct omr_link *link)

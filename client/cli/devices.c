@@ -113,12 +113,13 @@ static bool print_json(const struct omr_device_list *devices, struct omr_error *
 
 static bool list_devices(struct omr_arguments *arguments, struct omr_error *err)
 {
+	const struct omr_cli_options *options = arguments->options;
 	struct omr_link link;
 	bool ok = true;
 
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
-	if (omr_option_value(arguments, "json"))
+	if (options->json)
 		ok = print_json(&link.devices, err);
 	else
 		print_table(&link.devices);
@@ -130,7 +131,6 @@ const struct omr_command omr_devices_command = {
 	.name = "devices",
 	.summary = "List the devices that the servers offer.\n"
 		   "A program numbers them likewise, leaving out those that cannot run its images.",
-	.options =
-		(const struct omr_option[]){OMR_SERVER_OPTION, {"json", NULL, "print JSON"}, {0}},
+	.options = (const struct omr_option[]){OMR_SERVER_OPTIONS, OMR_JSON_OPTION, {0}},
 	.run = list_devices,
 };

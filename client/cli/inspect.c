@@ -99,12 +99,12 @@ static void print_images(const json_t *images)
 
 static bool describe(const struct omr_arguments *arguments, json_t **images, struct omr_error *err)
 {
+	const struct omr_cli_options *options = arguments->options;
 	const char *path = arguments->operands[0];
 	struct omr_link link;
 	bool ok;
 
-	if (!omr_option_value(arguments, "server") && !omr_option_value(arguments, "ssh") &&
-	    !omr_option_value(arguments, "slurm"))
+	if (!options->server && !options->cluster.host && !options->cluster.slurm)
 		return omr_inspect_images(path, NULL, images, err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
@@ -115,11 +115,12 @@ static bool describe(const struct omr_arguments *arguments, json_t **images, str
 
 static bool inspect(struct omr_arguments *arguments, struct omr_error *err)
 {
+	const struct omr_cli_options *options = arguments->options;
 	json_t *images;
 
 	if (!describe(arguments, &images, err))
 		return false;
-	if (omr_option_value(arguments, "json")) {
+	if (options->json) {
 		json_dumpf(images, stdout, JSON_INDENT(2));
 		putchar('\n');
 	} else {
@@ -129,10 +130,11 @@ static bool inspect(struct omr_arguments *arguments, struct omr_error *err)
 	return true;
 }
 
-static const struct omr_option options[] = {
-	{"server", "ADDRESS[,ADDRESS...]", "also say which of their devices take each image"},
+static const struct omr_option table[] = {
+	{"server", "ADDRESS[,ADDRESS...]", omr_option_text, OMR_CLI_FIELD(server), NULL,
+	 "also say which of their devices take each image"},
 	OMR_CLUSTER_OPTIONS,
-	{"json", NULL, "print JSON"},
+	OMR_JSON_OPTION,
 	{0},
 };
 
@@ -144,6 +146,6 @@ const struct omr_command omr_inspect_command = {
 		"List the device images in a program or library, and their kernels.\n"
 		"THREADS is the most in a block. SHARED is bytes for a block, SCRATCH for a thread.\n"
 		"DYNAMIC says whether a kernel's stack is sized by LIBOMPTARGET_STACK_SIZE.",
-	.options = options,
+	.options = table,
 	.run = inspect,
 };

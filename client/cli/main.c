@@ -45,9 +45,10 @@ static const struct omr_command *const commands[] = {
 
 int main(int argc, char **argv)
 {
+	static struct omr_cli_options options;
 	static const struct omr_program program = {
 		"omp-remote", "Runs a program's OpenMP target regions on another machine.",
-		commands};
+		commands, .options = &options};
 
 	(void)argc;
 	return omr_program_run(&program, argv);

@@ -87,6 +87,7 @@ static void make_marker(void)
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
 	static omr_argv settings; /* putenv() keeps its strings */
+	const struct omr_cli_options *options = arguments->options;
 	struct omr_path path;
 	bool warned;
 
@@ -103,7 +104,7 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	for (size_t i = 0; i < settings.count; i++)
 		if (putenv(settings.at[i]))
 			return omr_fail_memory(err);
-	if (omr_option_value(arguments, "report") && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1))
+	if (options->report && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1))
 		return omr_fail_memory(err);
 	drop_marker(); /* this run takes over the warning from an enclosing run */
 	if (!warned)
@@ -115,6 +116,13 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	return false;
 }
 
+static const struct omr_option table[] = {
+	OMR_SERVER_OPTIONS,
+	{"report", NULL, omr_option_flag, OMR_CLI_FIELD(report), NULL,
+	 "at the end, print where the time and the bytes went"},
+	{0},
+};
+
 const struct omr_command omr_run_command = {
 	.name = "run",
 	.operands = "-- PROGRAM [ARG...]",
@@ -122,10 +130,6 @@ const struct omr_command omr_run_command = {
 	.wraps_program = true,
 	.summary = "Run a program with its target regions on a server.\n"
 		   "With no server named or saved, it gets a private one on this machine.",
-	.options =
-		(const struct omr_option[]){
-			OMR_SERVER_OPTION,
-			{"report", NULL, "at the end, print where the time and the bytes went"},
-			{0}},
+	.options = table,
 	.run = run,
 };

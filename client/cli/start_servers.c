@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cluster/options.h"
+#include "client/cli/commands.h"
 #include "client/common/address_book.h"
 #include "core/os/path.h"
 #include "core/os/subprocess.h"
@@ -101,16 +101,16 @@ bool omr_start_cluster_servers(const struct omr_arguments *arguments, struct omr
 {
 	static bool started;
 	struct starter tunnel = {.talks_to_user = true};
-	struct omr_cluster_options options;
+	const struct omr_cli_options *options = arguments->options;
 
-	if (!omr_cluster_options_read(arguments, &options, err))
+	if (!omr_cluster_options_check(arguments, err))
 		return false;
-	if (started || (!options.host && !options.slurm))
+	if (started || (!options->cluster.host && !options->cluster.slurm))
 		return true;
-	if (omr_option_value(arguments, "server"))
+	if (options->server)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"--%s starts servers of its own; drop either it or --server",
-				options.host ? "ssh" : "slurm");
+				options->cluster.host ? "ssh" : "slurm");
 	started = prepare(&tunnel, "../" OMR_CLUSTER_DIR "/omp-remote-tunnel", err) &&
 		  omr_argv_add(&tunnel.command, err, "open", tunnel.owner, tunnel.key.text) &&
 		  omr_cluster_options_pass(arguments, &tunnel.command, err) && start(&tunnel, err);

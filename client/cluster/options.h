@@ -4,31 +4,40 @@
 
 #include "core/config/command.h"
 #include "core/os/argv.h"
+#include "proto/constants.h"
 
 #define OMR_CLUSTER_DIR OMR_PRIVATE_DIR "/cluster"
 
-/* clang-format off */
-#define OMR_CLUSTER_OPTIONS                                                                        \
-	{"ssh", "[USER@]HOST", "start a server there, for this command only"},                     \
-	{"slurm", "'SRUN OPTIONS'",                                                                \
-	 "start one on each node that srun allocates, from the --ssh host or from this machine"},  \
-	{"backend", "NAME[:COUNT][,...]",                                                          \
-	 "the devices that such a server offers (default: the GPUs found); host is the CPU"},      \
-	{"serve-options", "'OPTIONS'", "further options for its `omp-remoted serve`"},             \
-	{"remote-dir", "DIR",                                                                      \
-	 "where it and its cache are kept (default: omp-remote in $XDG_CACHE_HOME or ~/.cache)"},  \
-	{"resume-for", "TIME", "how long it waits for ssh to come back (default: 10m)"}
-/* clang-format on */
-
-/* The parsed options. A string is NULL if its option was not given. */
+/*
+ * Holds the parsed options, at the start of a program's struct of options. A string is NULL if its
+ * option was not given.
+ */
 struct omr_cluster_options {
 	const char *host, *slurm, *backend, *serve, *directory;
 	uint64_t resume_for;
 };
 
-/* Reads the options, and reports every mistake that can be found without logging in. */
-bool omr_cluster_options_read(const struct omr_arguments *arguments,
-			      struct omr_cluster_options *options, struct omr_error *err);
+#define OMR_CLUSTER_FIELD(member) \
+	OMR_OPTION_FIELD(OMR_OPTION_COMMAND_LINE, struct omr_cluster_options, member)
+
+/* clang-format off */
+#define OMR_CLUSTER_OPTIONS \
+	{"ssh", "[USER@]HOST", omr_option_text, OMR_CLUSTER_FIELD(host), NULL, \
+	 "start a server there, for this command only"}, \
+	{"slurm", "'SRUN OPTIONS'", omr_option_text, OMR_CLUSTER_FIELD(slurm), NULL, \
+	 "start one on each node that srun allocates, from the --ssh host or from this machine"}, \
+	{"backend", "NAME[:COUNT][,...]", omr_option_text, OMR_CLUSTER_FIELD(backend), NULL, \
+	 "the devices that such a server offers (default: the GPUs found); host is the CPU"}, \
+	{"serve-options", "'OPTIONS'", omr_option_text, OMR_CLUSTER_FIELD(serve), NULL, \
+	 "further options for its `omp-remoted serve`"}, \
+	{"remote-dir", "DIR", omr_option_text, OMR_CLUSTER_FIELD(directory), NULL, \
+	 "where it and its cache are kept (default: omp-remote in $XDG_CACHE_HOME or ~/.cache)"}, \
+	{"resume-for", "TIME", omr_option_duration, OMR_CLUSTER_FIELD(resume_for), \
+	 OMR_DEFAULT_RESUME_FOR, "how long it waits for ssh to come back (default: %s)"}
+/* clang-format on */
+
+/* Reports every mistake in the options that can be found without logging in. */
+bool omr_cluster_options_check(const struct omr_arguments *arguments, struct omr_error *err);
 
 /* Appends the cluster options that were given to another program's command line. */
 bool omr_cluster_options_pass(const struct omr_arguments *arguments, omr_argv *command,

@@ -1,6 +1,5 @@
 #include "core/config/command.h"
 
-#include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,54 +23,6 @@ static const struct omr_option *options_of(const struct omr_command *command)
 	return command->options ? command->options : &none;
 }
 
-const struct omr_option *omr_option_named(const struct omr_option *options, const char *name)
-{
-	while (options->name && strcmp(options->name, name) != 0)
-		options++;
-	return options->name ? options : NULL;
-}
-
-const struct omr_option *omr_option_resembling(const struct omr_option *options, const char *typed)
-{
-	while (options->name && !omr_text_resembles(typed, options->name))
-		options++;
-	return options->name ? options : NULL;
-}
-
-const char *omr_option_value(const struct omr_arguments *arguments, const char *name)
-{
-	const struct omr_option *options = options_of(arguments->command);
-	const struct omr_option *option = omr_option_named(options, name);
-
-	return option ? arguments->values[option - options] : NULL;
-}
-
-static unsigned config_line(const struct omr_arguments *arguments, const char *name)
-{
-	const struct omr_option *options = options_of(arguments->command);
-	const struct omr_option *option = omr_option_named(options, name);
-
-	return option ? arguments->config_lines[option - options] : 0;
-}
-
-bool omr_option_add_context(const struct omr_arguments *arguments, const char *name,
-			    struct omr_error *err)
-{
-	if (config_line(arguments, name))
-		omr_error_prepend(err, "%s:%u: ", arguments->config_path,
-				  config_line(arguments, name));
-	return false;
-}
-
-bool omr_option_fail(const struct omr_arguments *arguments, const char *name, const char *remedy,
-		     struct omr_error *err)
-{
-	omr_error_set(err, OMR_ERR_INVALID, "%s%s is '%.200s'; %s",
-		      config_line(arguments, name) ? "" : "--", name,
-		      omr_option_value(arguments, name), remedy);
-	return omr_option_add_context(arguments, name, err);
-}
-
 static void print_overview(const struct omr_program *program)
 {
 	printf("Usage: %s COMMAND [OPTION...]\n\n%s\n\nCommands:\n", program->name,
@@ -82,6 +33,17 @@ static void print_overview(const struct omr_program *program)
 	printf("\nEvery command takes --help and --version.\n");
 }
 
+static void print_option(const struct omr_option *option)
+{
+	const char *help = option->help, *mark = strstr(help, "%s");
+
+	printf("  --%s%s%s\n      ", option->name, option->placeholder ? " " : "",
+	       option->placeholder ? option->placeholder : "");
+	if (mark)
+		printf("%.*s%s", (int)(mark - help), help, option->default_text);
+	puts(mark ? mark + strlen("%s") : help);
+}
+
 static void print_help(const struct omr_program *program, const struct omr_command *command)
 {
 	printf("Usage: %s %s%s%s%s\n\n%s\n", program->name, command->name,
@@ -90,8 +52,7 @@ static void print_help(const struct omr_program *program, const struct omr_comma
 	if (command->options)
 		printf("\nOptions:\n");
 	for (const struct omr_option *option = options_of(command); option->name; option++)
-		printf("  --%s%s%s\n      %s\n", option->name, option->value ? " " : "",
-		       option->value ? option->value : "", option->help);
+		print_option(option);
 }
 
 static enum outcome standard_option(const char *word)
@@ -101,17 +62,6 @@ static enum outcome standard_option(const char *word)
 	return strcmp(word, "--version") == 0 ? VERSION : RUN;
 }
 
-static bool fail_unknown_option(const struct omr_option *options, const char *word,
-				const char *name, struct omr_error *err)
-{
-	const struct omr_option *meant = omr_option_resembling(options, name);
-
-	omr_error_set(err, OMR_ERR_INVALID, "unknown option '%s'", word);
-	if (meant)
-		omr_error_append(err, "; did you mean --%s?", meant->name);
-	return false;
-}
-
 /* Parses one option and its value, and advances `*words` past them. */
 static bool take_option(struct omr_arguments *arguments, char ***words, struct omr_error *err)
 {
@@ -119,26 +69,30 @@ static bool take_option(struct omr_arguments *arguments, char ***words, struct o
 	const char *word = *(*words)++, *value = strchr(word, '=');
 	const char *bare = word + strspn(word, "-");
 	const struct omr_option *option;
-	const char **given;
 	char name[64];
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(bare, "="), bare);
 	option = bare == word + 2 ? omr_option_named(options, name) : NULL;
-	if (!option)
-		return fail_unknown_option(options, word, name, err);
-	given = &arguments->values[option - options];
-	if (*given)
-		return omr_fail(err, OMR_ERR_INVALID, "--%s is given twice", name);
-	if (!option->value) {
-		*given = "";
-		return !value || omr_fail(err, OMR_ERR_INVALID, "--%s takes no value", name);
+	if (!option) {
+		omr_error_set(err, OMR_ERR_INVALID, "unknown option '%s'", word);
+		if ((option = omr_option_resembling(options, name)))
+			omr_error_append(err, "; did you mean --%s?", option->name);
+		return false;
 	}
-	value = value ? value + 1 : *(*words)++;
-	if (!value || !*value)
-		return omr_fail(err, OMR_ERR_INVALID, "--%s needs a value: %s", name,
-				option->value);
-	*given = value;
-	return true;
+	if (omr_option_given(&arguments->values, option->offset))
+		return omr_fail(err, OMR_ERR_INVALID, "--%s is given twice", name);
+	if (option->type == omr_option_flag) {
+		if (value)
+			return omr_fail(err, OMR_ERR_INVALID, "--%s takes no value", name);
+		value = "";
+	} else {
+		value = value ? value + 1 : *(*words)++;
+		if (!value || !*value)
+			return omr_fail(err, OMR_ERR_INVALID, "--%s needs a value: %s", name,
+					option->placeholder);
+	}
+	return omr_array_push(&arguments->values,
+			      ((struct omr_option_value){option, .text = value}), err);
 }
 
 /* Parses a command's arguments, and moves the operands to the front of `words`. */
@@ -148,8 +102,6 @@ static enum outcome parse(struct omr_arguments *arguments, char **words, struct 
 	size_t most = command->operand_count + command->optional_operands;
 	bool options_ended = false;
 
-	for (size_t i = 0; options_of(command)[i].name; i++)
-		assert(i < OMR_MAX_OPTIONS);
 	arguments->operands = words;
 	while (*words) {
 		if (options_ended || (*words)[0] != '-' || !(*words)[1]) {
@@ -205,15 +157,6 @@ static enum outcome parse_command(const struct omr_program *program,
 	return USAGE_ERROR;
 }
 
-static int print_error(const struct omr_program *program, const struct omr_error *err, int status)
-{
-	char prefix[64];
-
-	snprintf(prefix, sizeof(prefix), "%s: ", program->name);
-	omr_print_stderr(prefix, err->text);
-	return status;
-}
-
 /*
  * Keeps other files from getting the number of a standard stream that is closed. The stream still
  * fails to be read or written, and is closed again by exec.
@@ -229,10 +172,22 @@ static void reserve_closed_streams(void)
 		close(descriptor);
 }
 
+static bool run_command(const struct omr_program *program, struct omr_arguments *arguments,
+			struct omr_error *err)
+{
+	bool ok = program->read_options
+			  ? program->read_options(arguments, err)
+			  : omr_options_parse(options_of(arguments->command), &arguments->values,
+					      arguments->options, err);
+
+	return ok && arguments->command->run(arguments, err);
+}
+
 int omr_program_run(const struct omr_program *program, char **argv)
 {
-	struct omr_arguments arguments = {.status = EXIT_FAILURE};
+	struct omr_arguments arguments = {.options = program->options, .status = EXIT_FAILURE};
 	struct omr_error err;
+	bool ok = true;
 
 	reserve_closed_streams();
 	switch (parse_command(program, &arguments, argv[0] ? argv + 1 : argv, &err)) {
@@ -240,7 +195,9 @@ int omr_program_run(const struct omr_program *program, char **argv)
 		omr_error_append(&err, "\nsee `%s%s%s --help`", program->name,
 				 arguments.command ? " " : "",
 				 arguments.command ? arguments.command->name : "");
-		return print_error(program, &err, OMR_EXIT_USAGE);
+		arguments.status = OMR_EXIT_USAGE;
+		ok = false;
+		break;
 	case HELP:
 		if (arguments.command)
 			print_help(program, arguments.command);
@@ -251,13 +208,14 @@ int omr_program_run(const struct omr_program *program, char **argv)
 		printf("%s %s\n", program->name, OMR_VERSION);
 		break;
 	case RUN:
-		if (!arguments.command->run(&arguments, &err))
-			return print_error(program, &err, arguments.status);
+		ok = run_command(program, &arguments, &err);
 		break;
 	}
-	if (fflush(stdout) || ferror(stdout)) {
-		omr_error_set_errno(&err, "cannot write the output");
-		return print_error(program, &err, EXIT_FAILURE);
-	}
-	return EXIT_SUCCESS;
+	free(arguments.values.at);
+	if (ok && (fflush(stdout) || ferror(stdout)))
+		ok = omr_fail_errno(&err, "cannot write the output");
+	if (ok)
+		return EXIT_SUCCESS;
+	omr_print_stderr(omr_text_format("%s: ", program->name).text, err.text);
+	return arguments.status;
 }

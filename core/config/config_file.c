@@ -1,5 +1,6 @@
 #include "core/config/config_file.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define SPACES " \t"
@@ -30,97 +31,66 @@ static bool split(char *line, const char **value, struct omr_error *err)
 				 "%.200s has no value; give one, or remove the line", line);
 }
 
-static bool check_value(const struct omr_option *option, const char *const *exceptions,
-			const char *value, struct omr_error *err)
-{
-	while (*exceptions && strcmp(*exceptions, option->name) != 0)
-		exceptions++;
-	if (!option->value || *exceptions)
-		return omr_fail(err, OMR_ERR_INVALID, "--%s belongs on the command line",
-				option->name);
-	if ((strcmp(option->value, "DIR") == 0 || strcmp(option->value, "FILE") == 0) &&
-	    value[0] != '/')
-		return omr_fail(err, OMR_ERR_INVALID, "%s is '%.200s'; give the whole path, from /",
-				option->name, value);
-	return true;
-}
-
-static bool take_row(struct omr_config *config, const struct omr_config_schema *schema,
+static bool take_row(struct omr_config *config, const struct omr_option *table,
 		     const struct omr_row *row, struct omr_error *err)
 {
-	char *name = omr_table_file_rejoin(&config->file, row);
-	const struct omr_option *option;
-	const char *value;
-	size_t i;
+	struct omr_option_value value = {.file = config->file.path.text, .line = row->line};
+	const struct omr_option_value *earlier;
+	const struct omr_option *meant;
+	char *name = row->first;
 
-	if (!split(name, &value, err))
+	if (!split(name, &value.text, err))
 		return false;
-	option = omr_option_named(config->options, name);
-	if (!option) {
+	if (!(value.option = omr_option_named(table, name))) {
 		omr_error_set(err, OMR_ERR_INVALID, "unknown option '%.200s'", name);
-		option = omr_option_resembling(config->options, name + strspn(name, "-"));
-		if (option)
-			omr_error_append(err, "; did you mean %s?", option->name);
+		if ((meant = omr_option_resembling(table, name + strspn(name, "-"))))
+			omr_error_append(err, "; did you mean %s?", meant->name);
 		return false;
 	}
-	i = (size_t)(option - config->options);
-	if (config->values[i])
+	if ((earlier = omr_option_given(&config->values, value.option->offset)))
 		return omr_fail(err, OMR_ERR_INVALID, "%s is set on line %u too; keep one", name,
-				config->lines[i]);
-	config->values[i] = value;
-	config->lines[i] = row->line;
-	return check_value(option, schema->exceptions, value, err);
+				earlier->line);
+	if (value.option->scope == OMR_OPTION_COMMAND_LINE)
+		return omr_fail(err, OMR_ERR_INVALID, "--%s belongs on the command line", name);
+	if (value.option->type == omr_option_path && value.text[0] != '/')
+		return omr_option_fail(&value, "give the whole path, from /", err);
+	return omr_array_push(&config->values, value, err);
 }
 
-static bool take_rows(struct omr_config *config, const struct omr_config_schema *schema,
-		      struct omr_error *err)
+bool omr_config_read(struct omr_config *config, const char *path, const struct omr_option *table,
+		     struct omr_error *err)
 {
-	const struct omr_table_file *file = &config->file;
+	struct omr_table_file *file = &config->file;
 
+	config->values = (omr_option_values){0};
+	if (!omr_table_file_read_lines(file, path, err))
+		return false;
 	if (!file->original)
-		return omr_fail(err, OMR_ERR_INVALID, "there is no configuration file %s",
-				file->path.text);
+		return omr_fail(err, OMR_ERR_INVALID, "there is no configuration file %s", path);
 	for (size_t i = 0; i < file->rows.count; i++)
-		if (!take_row(config, schema, &file->rows.at[i], err))
+		if (!take_row(config, table, &file->rows.at[i], err))
 			return omr_table_file_add_context(file, &file->rows.at[i], err);
 	return true;
-}
-
-bool omr_config_read(struct omr_config *config, const char *path,
-		     const struct omr_config_schema *schema, struct omr_error *err)
-{
-	*config = (struct omr_config){.options = schema->options};
-	if (!omr_table_file_read_path(&config->file, path, err))
-		return false;
-	if (take_rows(config, schema, err))
-		return true;
-	omr_config_free(config);
-	return false;
 }
 
 void omr_config_free(struct omr_config *config)
 {
 	omr_table_file_free(&config->file);
+	free(config->values.at);
+	config->values = (omr_option_values){0};
 }
 
-const char *omr_config_value(const struct omr_config *config, const char *name)
+bool omr_config_apply(const struct omr_config *config, const struct omr_arguments *command_line,
+		      void *options, struct omr_error *err)
 {
-	const struct omr_option *option = omr_option_named(config->options, name);
+	for (size_t i = 0; i < config->values.count; i++) {
+		const struct omr_option *option = config->values.at[i].option;
+		bool applies = option->type == omr_option_path ||
+			       omr_option_named(command_line->command->options, option->name);
 
-	return option ? config->values[option - config->options] : NULL;
-}
-
-void omr_config_apply(const struct omr_config *config, struct omr_arguments *arguments)
-{
-	const struct omr_option *wanted = arguments->command->options;
-
-	arguments->config_path = config->file.path.text;
-	for (size_t i = 0; config->options[i].name; i++) {
-		const struct omr_option *option = omr_option_named(wanted, config->options[i].name);
-
-		if (option && !arguments->values[option - wanted]) {
-			arguments->values[option - wanted] = config->values[i];
-			arguments->config_lines[option - wanted] = config->lines[i];
-		}
+		if (applies && !omr_option_given(&command_line->values, option->offset) &&
+		    !omr_option_parse(&config->values.at[i], options, err))
+			return false;
 	}
+	return true;
 }

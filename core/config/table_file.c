@@ -11,26 +11,21 @@ enum {
 	SIZE_LIMIT = 16 << 20
 };
 
-/* Splits the line into fields in place, without comment or spaces. Returns false if it is blank. */
-static bool split(char *line, struct omr_row *row)
+#define SPACES " \t"
+
+/* Returns the line without its comment and its outer spaces, which it cuts off in place. */
+static char *strip(char *line)
 {
-	static const char spaces[] = " \t";
 	char *end;
 
-	line += strspn(line, spaces);
+	line += strspn(line, SPACES);
 	for (end = line; *end; end++)
-		if (*end == '#' && (end == line || strchr(spaces, end[-1])))
+		if (*end == '#' && (end == line || strchr(SPACES, end[-1])))
 			break;
-	while (end > line && strchr(spaces, end[-1]))
+	while (end > line && strchr(SPACES, end[-1]))
 		end--;
 	*end = '\0';
-
-	row->first = line;
-	line += strcspn(line, spaces);
-	if (*line)
-		*line++ = '\0';
-	row->second = line + strspn(line, spaces);
-	return row->first[0];
+	return line;
 }
 
 static bool parse(struct omr_table_file *file, struct omr_error *err)
@@ -56,22 +51,35 @@ static bool parse(struct omr_table_file *file, struct omr_error *err)
 		row.end +=
 			length + (strncmp(line + length, "\r\n", 2) == 0 ? 2 : line[length] != 0);
 		line[length] = '\0';
-		if (split(line, &row) && !omr_array_push(&file->rows, row, err))
+		row.first = strip(line);
+		if (row.first[0] && !omr_array_push(&file->rows, row, err))
 			return false;
 	}
 	return true;
 }
 
-bool omr_table_file_read_path(struct omr_table_file *file, const char *path, struct omr_error *err)
+bool omr_table_file_read_lines(struct omr_table_file *file, const char *path, struct omr_error *err)
 {
 	*file = (struct omr_table_file){.lock = -1};
-	if (!omr_path_format(&file->path, err, "%s", path) ||
-	    !omr_file_read(file->path.text, SIZE_LIMIT, &file->original, &file->size, err))
-		return false;
-	if (!file->original || parse(file, err))
+	if (omr_path_format(&file->path, err, "%s", path) &&
+	    omr_file_read(file->path.text, SIZE_LIMIT, &file->original, &file->size, err) &&
+	    (!file->original || parse(file, err)))
 		return true;
 	omr_table_file_free(file);
 	return false;
+}
+
+bool omr_table_file_read_path(struct omr_table_file *file, const char *path, struct omr_error *err)
+{
+	if (!omr_table_file_read_lines(file, path, err))
+		return false;
+	for (size_t i = 0; i < file->rows.count; i++) {
+		char *end = file->rows.at[i].first + strcspn(file->rows.at[i].first, SPACES);
+
+		file->rows.at[i].second = end + strspn(end, SPACES);
+		*end = '\0';
+	}
+	return true;
 }
 
 bool omr_table_file_edit_path(struct omr_table_file *file, const char *path, struct omr_error *err)
@@ -106,15 +114,6 @@ bool omr_table_file_edit(struct omr_table_file *file, const char *directory, con
 	       omr_table_file_edit_path(file, path.text, err);
 }
 
-char *omr_table_file_rejoin(struct omr_table_file *file, const struct omr_row *row)
-{
-	size_t begin = (size_t)(row->first - file->fields), gap = begin + strlen(row->first);
-
-	if (row->second[0])
-		file->fields[gap] = file->original[gap];
-	return file->fields + begin;
-}
-
 void omr_table_file_free(struct omr_table_file *file)
 {
 	if (file->lock >= 0)
@@ -122,6 +121,7 @@ void omr_table_file_free(struct omr_table_file *file)
 	free(file->rows.at);
 	free(file->original);
 	free(file->fields);
+	*file = (struct omr_table_file){.lock = -1};
 }
 
 bool omr_table_file_add_context(const struct omr_table_file *file, const struct omr_row *row,

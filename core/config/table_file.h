@@ -10,7 +10,7 @@
 #include "core/util/array.h"
 
 struct omr_row {
-	const char *first, *second; /* `second` may be empty */
+	char *first, *second; /* `second` may be empty */
 	unsigned line;
 	size_t begin, end; /* the line's bytes in the file */
 };
@@ -31,10 +31,11 @@ bool omr_table_file_edit(struct omr_table_file *file, const char *directory, con
 			 struct omr_error *err);
 bool omr_table_file_read_path(struct omr_table_file *file, const char *path, struct omr_error *err);
 bool omr_table_file_edit_path(struct omr_table_file *file, const char *path, struct omr_error *err);
+/* Reads a file without splitting its lines: each row's `first` is the whole line. */
+bool omr_table_file_read_lines(struct omr_table_file *file, const char *path,
+			       struct omr_error *err);
+/* Frees the file, and leaves it empty. A read that fails has done so already. */
 void omr_table_file_free(struct omr_table_file *file);
-
-/* Joins the row's two fields in place and returns the string, which the caller may modify. */
-char *omr_table_file_rejoin(struct omr_table_file *file, const struct omr_row *row);
 
 /* Prefixes the error with the file's path and the row's line. Returns false. */
 bool omr_table_file_add_context(const struct omr_table_file *file, const struct omr_row *row,

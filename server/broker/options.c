@@ -1,149 +1,211 @@
 #include "server/broker/options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/config/config_file.h"
-#include "core/util/clock.h"
+#include "proto/constants.h"
 #include "server/supervisor/device_probe.h"
+
+#define SYSTEM_CONFIG "/etc/omp-remote/server.conf"
+#define SYSTEM_STATE "/var/lib/omp-remote"
+#define SMALLEST_REQUEST_LIMIT 1024
 
 #define STRINGIFY(value) #value
 #define TEXT_OF(value) STRINGIFY(value)
-#define DEFAULT_LISTEN "0.0.0.0:" TEXT_OF(OMR_DEFAULT_PORT)
 
-const struct omr_option omr_serve_options[] = {
-	OMR_STATE_OPTIONS,
-	{"listen", "HOST:PORT",
-	 "where to listen (default: " DEFAULT_LISTEN "); port 0 picks a free one"},
-	{"backend", "NAME[:COUNT][,...]",
-	 "the devices to offer: cuda, hsa, spirv, host (the CPU), or " OMR_ANY_GPUS
-	 " for whichever GPUs are found (the default)"},
-	{"cache-size", "SIZE",
-	 "how much of clients' data to keep on disk, to spare them sending it again (default: "
-	 "8GiB); 0 keeps none"},
-	{"cache-dir", "DIR", "where to keep it (default: cache in the state folder)"},
-	{"metrics", "HOST:PORT", "serve /metrics and /healthz there, to anyone (default: nowhere)"},
-	{"resume-for", "TIME", "how long a session outlasts its connection (default: 10m)"},
-	{"drain-for", "TIME", "how long sessions may go on after SIGTERM (default: 60s)"},
-	{"max-sessions", "COUNT", "the most sessions at once (default: 128)"},
-	{"max-sessions-per-key", "COUNT", "the most for one client key (default: 0, for no limit)"},
-	OMR_POLICY_OPTIONS,
-	{"private", "KEY", "serve only this client key, with a throw-away key and no state folder"},
-	{"owner", "PID", "stop when this process ends"},
+#define OFFSET(member) offsetof(struct omr_broker_options, member)
+#define FIELD(scope, member) OMR_OPTION_FIELD(scope, struct omr_broker_options, member)
+#define COMMAND_LINE(member) FIELD(OMR_OPTION_COMMAND_LINE, member)
+#define STATIC(member) FIELD(OMR_OPTION_STATIC, fixed.member)
+#define RELOADABLE(member) FIELD(OMR_OPTION_RELOADABLE, reloadable.member)
+
+static bool parse_backends(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	return (size_t)snprintf(field, value->option->size, "%s", value->text) <
+		       value->option->size ||
+	       omr_option_fail(value, "name each back end once", err);
+}
+
+static bool parse_metrics(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	if (!strchr(value->text + strcspn(value->text, "]:"), ':'))
+		return omr_option_fail(value, "give HOST:PORT, such as 127.0.0.1:9745", err);
+	return omr_option_endpoint(value, field, err);
+}
+
+static bool parse_positive(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	return omr_option_number(value, field, err) &&
+	       (*(uint64_t *)field || omr_option_fail(value, "give 1 or more", err));
+}
+
+static bool parse_request_size(const struct omr_option_value *value, void *field,
+			       struct omr_error *err)
+{
+	uint64_t *size = field;
+
+	return omr_option_size(value, size, err) &&
+	       ((*size >= SMALLEST_REQUEST_LIMIT && *size <= OMR_MAX_RECORD) ||
+		omr_option_fail(value, "give a size from 1KiB to 64MiB", err));
+}
+
+static bool parse_sandbox(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	bool *best_effort = field;
+
+	*best_effort = strcmp(value->text, "best-effort") == 0;
+	return *best_effort || strcmp(value->text, "required") == 0 ||
+	       omr_option_fail(value, "give required or best-effort", err);
+}
+
+static bool parse_allow_rules(const struct omr_option_value *value, void *field,
+			      struct omr_error *err)
+{
+	const char *remedy = omr_allow_rules_check(value->text);
+
+	snprintf(field, value->option->size, "%s", value->text);
+	return !remedy || omr_option_fail(value, remedy, err);
+}
+
+static bool parse_key(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	return omr_key_parse(value->text, field, err);
+}
+
+/* clang-format off */
+#define STATE_OPTIONS \
+	{"config", "FILE", omr_option_path, COMMAND_LINE(config), NULL, \
+	 "read further options from this file (default: " SYSTEM_CONFIG ", for root and for the " \
+	 "owner of its state directory)"}, \
+	{"state-dir", "DIR", omr_option_path, STATIC(state), NULL, \
+	 "where the server's key and the authorised keys are (default: omp-remote in " \
+	 "$XDG_STATE_HOME or ~/.local/state)"}, \
+	{"key-file", "FILE", omr_option_path, STATIC(key_file), NULL, \
+	 "take the server's secret key from here instead"}, \
+	{"authorized-keys", "FILE", omr_option_path, STATIC(authorized_keys), NULL, \
+	 "keep the authorised keys here instead"}
+/* clang-format on */
+
+const struct omr_option omr_state_options[] = {STATE_OPTIONS, {0}};
+
+const struct omr_option omr_sessions_options[] = {
+	STATE_OPTIONS,
+	{"json", NULL, omr_option_flag, COMMAND_LINE(json), NULL, "print JSON"},
+	{"end", "SESSION", omr_option_number, COMMAND_LINE(end), NULL,
+	 "end the session of this number"},
 	{0},
 };
 
-_Static_assert(OMR_LENGTH(omr_serve_options) - 1 <= OMR_MAX_OPTIONS, "raise OMR_MAX_OPTIONS");
-
-static const struct omr_config_schema config_schema = {
-	omr_serve_options, (const char *const[]){"config", "private", "owner", NULL}};
-
-static const struct omr_broker_options defaults = {
-	.fixed.cache_size = UINT64_C(8) << 30,
-	.reloadable = {.max_sessions = 128,
-		       .resume_time = 600 * OMR_SECOND,
-		       .drain_time = 60 * OMR_SECOND},
+const struct omr_option omr_serve_options[] = {
+	STATE_OPTIONS,
+	{"listen", "HOST:PORT", omr_option_endpoint, STATIC(listen),
+	 "0.0.0.0:" TEXT_OF(OMR_DEFAULT_PORT),
+	 "where to listen (default: %s); port 0 picks a free one"},
+	{"backend", "NAME[:COUNT][,...]", parse_backends, STATIC(backends), OMR_ANY_GPUS,
+	 "the devices to offer: cuda, hsa, spirv, host (the CPU), or %s for whichever GPUs are "
+	 "found (the default)"},
+	{"cache-size", "SIZE", omr_option_size, STATIC(cache_size), "8GiB",
+	 "how much of clients' data to keep on disk, to spare them sending it again (default: %s); "
+	 "0 keeps none"},
+	{"cache-dir", "DIR", omr_option_path, STATIC(cache), NULL,
+	 "where to keep it (default: cache in the state directory)"},
+	{"metrics", "HOST:PORT", parse_metrics, STATIC(metrics), NULL,
+	 "serve /metrics and /healthz there, to anyone (default: nowhere)"},
+	{"resume-for", "TIME", omr_option_duration, RELOADABLE(resume_time), OMR_DEFAULT_RESUME_FOR,
+	 "how long a session outlasts its connection (default: %s)"},
+	{"drain-for", "TIME", omr_option_duration, RELOADABLE(drain_time), "60s",
+	 "how long sessions may go on after SIGTERM (default: %s)"},
+	{"max-sessions", "COUNT", parse_positive, RELOADABLE(max_sessions), "128",
+	 "the most sessions at once (default: %s)"},
+	{"max-sessions-per-key", "COUNT", omr_option_number, RELOADABLE(max_sessions_per_key), "0",
+	 "the most for one client key (default: %s, for no limit)"},
+	{"memory-limit", "SIZE", omr_option_size, RELOADABLE(policy.limits.memory), NULL,
+	 "how much of a device's memory one session may have (default: all of it)"},
+	{"kernel-timeout", "SECONDS", omr_option_duration,
+	 RELOADABLE(policy.limits.kernel_nanoseconds), "0",
+	 "end a session if one of its kernels runs for longer (default: %s, for never)"},
+	{"max-request-size", "SIZE", parse_request_size, RELOADABLE(policy.limits.request_size),
+	 "64MiB", "the largest request, not counting its data (default and most: %s)"},
+	{"max-image-size", "SIZE", omr_option_size, RELOADABLE(policy.limits.image_size), "1GiB",
+	 "the largest device image (default: %s)"},
+	{"max-map-items", "COUNT", omr_option_number, RELOADABLE(policy.limits.map_items),
+	 "4000000", "the most map items in one construct (default: %s)"},
+	{"max-output-buffer", "SIZE", omr_option_size, RELOADABLE(policy.limits.output_size),
+	 "64MiB", "how much of a kernel's output may wait on the server (default: %s)"},
+	{"sandbox", "MODE", parse_sandbox, RELOADABLE(policy.best_effort), "required",
+	 "`%s` (the default), or `best-effort` to serve even where Linux cannot confine clients' code"},
+	{"sandbox-allow", "BACKEND:WHAT[,...]", parse_allow_rules, RELOADABLE(policy.allow_rules),
+	 NULL,
+	 "relax a back end's sandbox; WHAT is a system call, read=PATH, write=PATH, env=VARIABLE or all"},
+	{"private", "KEY", parse_key, COMMAND_LINE(fixed.only_key), NULL,
+	 "serve only this client key, with a throw-away key and no state directory"},
+	{"owner", "PID", omr_option_number, COMMAND_LINE(fixed.owner), NULL,
+	 "stop when this process ends"},
+	{0},
 };
 
-static const char *option_or(const struct omr_arguments *arguments, const char *name,
-			     const char *otherwise)
-{
-	const char *value = omr_option_value(arguments, name);
-
-	return value ? value : otherwise;
-}
-
-/* Sets `path` to the option's value, or else to the file `name` in the state directory. */
-static bool read_path(const struct omr_arguments *arguments, const char *option,
-		      const struct omr_path *state, const char *name, struct omr_path *path,
-		      struct omr_error *err)
-{
-	const char *given = omr_option_value(arguments, option);
-
-	if (given)
-		return omr_path_format(path, err, "%s", given);
-	return !state->text[0] || !name || omr_path_format(path, err, "%s/%s", state->text, name);
-}
-
-static bool read_private(const struct omr_arguments *arguments, struct omr_static_options *fixed,
-			 struct omr_error *err)
-{
-	static const char *const conflicting[] = {"state-dir", "key-file", "authorized-keys"};
-
-	for (size_t i = 0; i < OMR_LENGTH(conflicting); i++)
-		if (omr_option_value(arguments, conflicting[i]))
-			return omr_fail(err, OMR_ERR_INVALID,
-					"--private uses no --%s; drop one of them", conflicting[i]);
-	if (omr_option_value(arguments, "cache-size") && !omr_option_value(arguments, "cache-dir"))
-		return omr_fail(err, OMR_ERR_INVALID,
-				"with --private, --cache-size needs --cache-dir");
-	return omr_key_parse(omr_option_value(arguments, "private"), &fixed->only_key, err);
-}
-
-static bool read_state(const struct omr_arguments *arguments, struct omr_static_options *fixed,
-		       struct omr_error *err)
-{
-	bool system =
-		arguments->config_path && strcmp(arguments->config_path, OMR_SYSTEM_CONFIG) == 0;
-	const char *given = option_or(arguments, "state-dir", system ? OMR_SYSTEM_STATE : NULL);
-
-	if (omr_option_value(arguments, "private"))
-		return read_private(arguments, fixed, err);
-	return given ? omr_path_format(&fixed->state, err, "%s", given)
-		     : omr_path_xdg("XDG_STATE_HOME", ".local/state", &fixed->state, err);
-}
-
-static bool read_endpoint(const struct omr_arguments *arguments, const char *name,
-			  const char *otherwise, struct omr_endpoint *endpoint,
+static bool check_private(const struct omr_static_options *fixed, bool has_cache_size,
 			  struct omr_error *err)
 {
-	const char *text = option_or(arguments, name, otherwise);
+	const char *conflict = fixed->state.text[0]		? "state-dir"
+			       : fixed->key_file.text[0]	? "key-file"
+			       : fixed->authorized_keys.text[0] ? "authorized-keys"
+								: NULL;
 
-	return !text || omr_endpoint_parse(text, endpoint, err) ||
-	       omr_option_add_context(arguments, name, err);
+	if (conflict)
+		return omr_fail(err, OMR_ERR_INVALID, "--private uses no --%s; drop one of them",
+				conflict);
+	return !has_cache_size || fixed->cache.text[0] ||
+	       omr_fail(err, OMR_ERR_INVALID, "with --private, --cache-size needs --cache-dir");
 }
 
-static bool read_static(const struct omr_arguments *arguments, struct omr_static_options *fixed,
-			struct omr_error *err)
+/* Sets an empty `path` to the file `name` in the state directory, if there is such a directory. */
+static bool default_path(struct omr_path *path, const struct omr_path *state, const char *name,
+			 struct omr_error *err)
 {
-	const char *backends = option_or(arguments, "backend", OMR_ANY_GPUS);
-	const char *metrics = omr_option_value(arguments, "metrics");
-
-	if ((size_t)snprintf(fixed->backends, sizeof(fixed->backends), "%s", backends) >=
-	    sizeof(fixed->backends))
-		return omr_option_fail(arguments, "backend", "name each back end once", err);
-	if (metrics && !strchr(metrics + strcspn(metrics, "]:"), ':'))
-		return omr_option_fail(arguments, "metrics",
-				       "give HOST:PORT, such as 127.0.0.1:9745", err);
-	return read_state(arguments, fixed, err) &&
-	       read_path(arguments, "key-file", &fixed->state, NULL, &fixed->key_file, err) &&
-	       read_path(arguments, "authorized-keys", &fixed->state, "authorized_keys",
-			 &fixed->authorized_keys, err) &&
-	       read_path(arguments, "cache-dir", &fixed->state, "cache", &fixed->cache, err) &&
-	       omr_option_size(arguments, "cache-size", &fixed->cache_size, err) &&
-	       read_endpoint(arguments, "listen", DEFAULT_LISTEN, &fixed->listen, err) &&
-	       read_endpoint(arguments, "metrics", NULL, &fixed->metrics, err) &&
-	       omr_option_number(arguments, "owner", &fixed->owner, err);
+	return path->text[0] || !state->text[0] ||
+	       omr_path_format(path, err, "%s/%s", state->text, name);
 }
 
-static bool read_reloadable(const struct omr_arguments *arguments,
-			    const struct omr_static_options *fixed,
-			    struct omr_reloadable_options *reloadable, struct omr_error *err)
+static bool default_state(struct omr_broker_options *options, struct omr_error *err)
 {
-	reloadable->policy.serves_others = fixed->state.text[0];
-	reloadable->policy.secrets.cache = fixed->cache;
-	return read_path(arguments, "key-file", &fixed->state, "key",
-			 &reloadable->policy.secrets.key, err) &&
-	       omr_policy_read(arguments, &reloadable->policy, err) &&
-	       omr_option_duration(arguments, "resume-for", &reloadable->resume_time, err) &&
-	       omr_option_duration(arguments, "drain-for", &reloadable->drain_time, err) &&
-	       omr_option_number(arguments, "max-sessions-per-key",
-				 &reloadable->max_sessions_per_key, err) &&
-	       omr_option_number(arguments, "max-sessions", &reloadable->max_sessions, err) &&
-	       (reloadable->max_sessions ||
-		omr_option_fail(arguments, "max-sessions", "give 1 or more", err));
+	struct omr_path *state = &options->fixed.state;
+
+	if (state->text[0])
+		return true;
+	if (strcmp(options->config.text, SYSTEM_CONFIG) == 0)
+		return omr_path_format(state, err, SYSTEM_STATE);
+	return omr_path_xdg("XDG_STATE_HOME", ".local/state", state, err);
+}
+
+static bool default_allow_rules(struct omr_policy *policy, struct omr_error *err)
+{
+	const char *text = getenv(OMR_SANDBOX_ALLOW_VARIABLE), *remedy;
+
+	if (!text || policy->allow_rules[0])
+		return true;
+	snprintf(policy->allow_rules, sizeof(policy->allow_rules), "%s", text);
+	remedy = omr_allow_rules_check(text);
+	return !remedy || omr_fail(err, OMR_ERR_INVALID,
+				   OMR_SANDBOX_ALLOW_VARIABLE " is '%.500s'; %s", text, remedy);
+}
+
+/* Fills in what follows from the state directory and the environment. */
+static bool derive(struct omr_static_options *fixed, struct omr_policy *policy,
+		   struct omr_error *err)
+{
+	if (!default_path(&fixed->authorized_keys, &fixed->state, "authorized_keys", err) ||
+	    !default_path(&fixed->cache, &fixed->state, "cache", err))
+		return false;
+	policy->serves_others = fixed->state.text[0];
+	policy->secrets.key = fixed->key_file;
+	policy->secrets.cache = fixed->cache;
+	return default_path(&policy->secrets.key, &fixed->state, "key", err) &&
+	       default_allow_rules(policy, err);
 }
 
 static bool may_manage(const char *state)
@@ -163,71 +225,45 @@ static bool same_dir(const char *a, const char *b)
 }
 
 /* Reads the system's configuration if it applies, which it must not to a user's own server. */
-static bool read_system_config(const struct omr_arguments *command_line, struct omr_config *config,
-			       bool *applies, struct omr_error *err)
+static bool read_system_config(struct omr_config *config, const char *given_state,
+			       struct omr_error *err)
 {
-	const char *given = omr_option_value(command_line, "state-dir"), *state = NULL;
+	const struct omr_option_value *value;
+	const char *state;
 	bool ok;
 
-	*applies = false;
-	if (omr_option_value(command_line, "private") || access(OMR_SYSTEM_CONFIG, F_OK))
+	if (access(SYSTEM_CONFIG, F_OK))
 		return true;
-	ok = omr_config_read(config, OMR_SYSTEM_CONFIG, &config_schema, err);
-	if (!ok || !(state = omr_config_value(config, "state-dir")))
-		state = OMR_SYSTEM_STATE;
-	*applies = may_manage(state) && (!given || same_dir(given, state));
-	if (ok && !*applies)
-		omr_config_free(config);
-	return ok || !*applies;
+	ok = omr_config_read(config, SYSTEM_CONFIG, omr_serve_options, err);
+	value = ok ? omr_option_given(&config->values, OFFSET(fixed.state)) : NULL;
+	state = value ? value->text : SYSTEM_STATE;
+	if (may_manage(state) && (!given_state[0] || same_dir(given_state, state)))
+		return ok;
+	omr_config_free(config);
+	return true;
 }
 
 bool omr_broker_options_read(const struct omr_arguments *command_line,
 			     struct omr_broker_options *options, struct omr_error *err)
 {
-	const char *path = omr_option_value(command_line, "config");
-	struct omr_arguments arguments = *command_line;
-	struct omr_config config;
-	bool configured = true, ok;
+	const omr_option_values *values = &command_line->values;
+	bool is_private = omr_option_given(values, OFFSET(fixed.only_key)), has_cache_size, ok;
+	struct omr_config config = {.file.lock = -1};
 
-	if (path ? !omr_config_read(&config, path, &config_schema, err)
-		 : !read_system_config(command_line, &config, &configured, err))
+	memset(options, 0, sizeof(*options));
+	if (!omr_options_parse(command_line->command->options, values, options, err))
 		return false;
-	*options = defaults;
-	if (configured) {
-		options->config = config.file.path;
-		omr_config_apply(&config, &arguments);
-	}
-	ok = read_static(&arguments, &options->fixed, err) &&
-	     read_reloadable(&arguments, &options->fixed, &options->reloadable, err);
-	if (configured)
-		omr_config_free(&config);
-	return ok;
-}
-
-static bool same_endpoint(const struct omr_endpoint *a, const struct omr_endpoint *b)
-{
-	return strcmp(a->host, b->host) == 0 && a->port == b->port;
-}
-
-const char *omr_static_options_difference(const struct omr_static_options *a,
-					  const struct omr_static_options *b)
-{
-	const struct {
-		const char *option;
-		bool same;
-	} parts[] = {
-		{"state-dir", strcmp(a->state.text, b->state.text) == 0},
-		{"key-file", strcmp(a->key_file.text, b->key_file.text) == 0},
-		{"authorized-keys", strcmp(a->authorized_keys.text, b->authorized_keys.text) == 0},
-		{"cache-dir", strcmp(a->cache.text, b->cache.text) == 0},
-		{"cache-size", a->cache_size == b->cache_size},
-		{"backend", strcmp(a->backends, b->backends) == 0},
-		{"listen", same_endpoint(&a->listen, &b->listen)},
-		{"metrics", same_endpoint(&a->metrics, &b->metrics)},
-	};
-
-	for (size_t i = 0; i < OMR_LENGTH(parts); i++)
-		if (!parts[i].same)
-			return parts[i].option;
-	return NULL;
+	if (options->config.text[0])
+		ok = omr_config_read(&config, options->config.text, omr_serve_options, err);
+	else
+		ok = is_private || read_system_config(&config, options->fixed.state.text, err);
+	ok = ok && omr_config_apply(&config, command_line, options, err);
+	options->config = config.file.path;
+	has_cache_size = omr_option_given(values, OFFSET(fixed.cache_size)) ||
+			 omr_option_given(&config.values, OFFSET(fixed.cache_size));
+	omr_config_free(&config);
+	return ok &&
+	       (is_private ? check_private(&options->fixed, has_cache_size, err)
+			   : default_state(options, err)) &&
+	       derive(&options->fixed, &options->reloadable.policy, err);
 }

@@ -4,32 +4,20 @@
 
 #include <sys/types.h>
 
+#include "core/config/command.h"
 #include "core/config/endpoint.h"
 #include "core/config/keys.h"
 #include "core/os/path.h"
 #include "server/common/policy.h"
 
-#define OMR_SYSTEM_CONFIG "/etc/omp-remote/server.conf"
-#define OMR_SYSTEM_STATE "/var/lib/omp-remote"
-
-/* Expands to the rows that every command's table of options has. */
-/* clang-format off */
-#define OMR_STATE_OPTIONS                                                                          \
-	{"config", "FILE",                                                                         \
-	 "read further options from this file (default: " OMR_SYSTEM_CONFIG ", for root and for "  \
-	 "the owner of its state folder)"},                             \
-	{"state-dir", "DIR",                                                                       \
-	 "where the server's key and the authorised keys are (default: omp-remote in "             \
-	 "$XDG_STATE_HOME or ~/.local/state)"},                                                    \
-	{"key-file", "FILE", "take the server's secret key from here instead"},                    \
-	{"authorized-keys", "FILE", "keep the authorised keys here instead"}
-/* clang-format on */
-
-extern const struct omr_option omr_serve_options[];
+/* These are the tables of `serve`, of `sessions`, and of every other command. */
+extern const struct omr_option omr_serve_options[], omr_sessions_options[], omr_state_options[];
 
 /* Holds all of the server's options. A path that is not set is empty. */
 struct omr_broker_options {
 	struct omr_path config;
+	bool json;    /* for `sessions` */
+	uint64_t end; /* for `sessions` */
 
 	/* The static options cannot change while the server runs. */
 	struct omr_static_options {
@@ -50,11 +38,8 @@ struct omr_broker_options {
 	} reloadable;
 };
 
-/* Reads any command's options. An option that the command does not take gets its default. */
+/* Reads any command's options. One that the command does not take is zero, unless it is a path. */
 bool omr_broker_options_read(const struct omr_arguments *command_line,
 			     struct omr_broker_options *options, struct omr_error *err);
-/* Returns the name of an option that differs between `a` and `b`, or NULL. */
-const char *omr_static_options_difference(const struct omr_static_options *a,
-					  const struct omr_static_options *b);
 
 #endif

@@ -14,17 +14,6 @@
 #define CHECK_TIMEOUT (10 * OMR_SECOND)
 #define CHECK_INTERVAL (2 * OMR_MILLISECOND)
 
-static const struct omr_option state_options[] = {OMR_STATE_OPTIONS, {0}};
-
-bool omr_cli_read_options(struct omr_arguments *arguments, struct omr_broker_options *options,
-			  struct omr_error *err)
-{
-	if (omr_broker_options_read(arguments, options, err))
-		return true;
-	arguments->status = OMR_EXIT_USAGE;
-	return false;
-}
-
 bool omr_cli_load_server_key(const struct omr_static_options *fixed, struct omr_key_pair *keys,
 			     struct omr_error *err)
 {
@@ -51,23 +40,21 @@ static bool become_owner_of(const char *dir, struct omr_error *err)
 
 static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_broker_options options;
+	const struct omr_broker_options *options = arguments->options;
 	struct omr_key_pair keys;
 
-	if (!omr_cli_read_options(arguments, &options, err) ||
-	    (!options.fixed.key_file.text[0] && !become_owner_of(options.fixed.state.text, err)) ||
-	    !omr_cli_load_server_key(&options.fixed, &keys, err))
+	if ((!options->fixed.key_file.text[0] &&
+	     !become_owner_of(options->fixed.state.text, err)) ||
+	    !omr_cli_load_server_key(&options->fixed, &keys, err))
 		return false;
 	puts(omr_key_text(&keys.public_key).text);
 	omr_key_pair_wipe(&keys);
 	return true;
 }
 
-static bool prepare_to_edit(struct omr_arguments *arguments, struct omr_broker_options *options,
-			    struct omr_error *err)
+static bool prepare_to_edit(const struct omr_static_options *fixed, struct omr_error *err)
 {
-	return omr_cli_read_options(arguments, options, err) &&
-	       become_owner_of(omr_path_directory(options->fixed.authorized_keys.text).text, err);
+	return become_owner_of(omr_path_directory(fixed->authorized_keys.text).text, err);
 }
 
 static json_t *send_request(const struct omr_static_options *fixed, const char *what,
@@ -122,18 +109,18 @@ static bool chown_to_server_user(const struct omr_static_options *fixed, struct 
 
 static bool authorize(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_broker_options options;
-	const char *path = options.fixed.authorized_keys.text;
+	const struct omr_broker_options *options = arguments->options;
+	const char *path = options->fixed.authorized_keys.text;
 	struct omr_key key;
 	bool existed;
 
-	if (!prepare_to_edit(arguments, &options, err))
+	if (!prepare_to_edit(&options->fixed, err))
 		return false;
 	existed = access(path, F_OK) == 0;
 	return omr_key_parse(arguments->operands[0], &key, err) &&
 	       omr_authorized_keys_add(path, &key, arguments->operands[1], err) &&
-	       (existed || chown_to_server_user(&options.fixed, err)) &&
-	       notify_server(&options.fixed, "check", err);
+	       (existed || chown_to_server_user(&options->fixed, err)) &&
+	       notify_server(&options->fixed, "check", err);
 }
 
 /* Deletes revoked keys' data from the cache. A server does so too, but perhaps none is running. */
@@ -156,22 +143,21 @@ static bool purge_cache(const struct omr_static_options *fixed, struct omr_error
 
 static bool revoke_name(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_broker_options options;
+	const struct omr_broker_options *options = arguments->options;
 
-	return prepare_to_edit(arguments, &options, err) &&
-	       omr_authorized_keys_remove(options.fixed.authorized_keys.text,
+	return prepare_to_edit(&options->fixed, err) &&
+	       omr_authorized_keys_remove(options->fixed.authorized_keys.text,
 					  arguments->operands[0], err) &&
-	       notify_server(&options.fixed, "revoke", err) && purge_cache(&options.fixed, err);
+	       notify_server(&options->fixed, "revoke", err) && purge_cache(&options->fixed, err);
 }
 
 static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_broker_options options;
+	const struct omr_broker_options *options = arguments->options;
 	json_t *reply;
 	bool stopping;
 
-	if (!omr_cli_read_options(arguments, &options, err) ||
-	    !(reply = send_request(&options.fixed, "health", err)))
+	if (!(reply = send_request(&options->fixed, "health", err)))
 		return false;
 	stopping = json_is_true(json_object_get(reply, "stopping"));
 	json_decref(reply);
@@ -182,7 +168,7 @@ static bool check_health(struct omr_arguments *arguments, struct omr_error *err)
 const struct omr_command omr_key_command = {
 	.name = "key",
 	.summary = "Print the server's public key, which is made on first use.",
-	.options = state_options,
+	.options = omr_state_options,
 	.run = print_key,
 };
 
@@ -192,7 +178,7 @@ const struct omr_command omr_authorize_command = {
 	.operand_count = 2,
 	.summary = "Let a client in, at once.\n"
 		   "KEY is what `omp-remote key` prints for them; NAME is for the log.",
-	.options = state_options,
+	.options = omr_state_options,
 	.run = authorize,
 };
 
@@ -201,13 +187,13 @@ const struct omr_command omr_revoke_command = {
 	.operands = "NAME",
 	.operand_count = 1,
 	.summary = "Shut out every key of that name, end its sessions and delete its cached data.",
-	.options = state_options,
+	.options = omr_state_options,
 	.run = revoke_name,
 };
 
 const struct omr_command omr_health_command = {
 	.name = "health",
 	.summary = "Succeed if the server on this machine answers, and has lost no GPU.",
-	.options = state_options,
+	.options = omr_state_options,
 	.run = check_health,
 };

@@ -7,9 +7,6 @@
 extern const struct omr_command omr_key_command, omr_authorize_command, omr_revoke_command,
 	omr_sessions_command, omr_health_command;
 
-/* Calls omr_broker_options_read(), and sets the exit status of a usage error if that fails. */
-bool omr_cli_read_options(struct omr_arguments *arguments, struct omr_broker_options *options,
-			  struct omr_error *err);
 /* Loads the key from --key-file or the state directory, or generates one for a private server. */
 bool omr_cli_load_server_key(const struct omr_static_options *fixed, struct omr_key_pair *keys,
 			     struct omr_error *err);

@@ -16,12 +16,11 @@ static bool check_authorized(const struct omr_static_options *fixed, const struc
 
 static bool serve(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_broker_options options;
+	const struct omr_broker_options *options = arguments->options;
 	struct omr_key_pair keys;
-	bool ok = omr_cli_read_options(arguments, &options, err) &&
-		  omr_cli_load_server_key(&options.fixed, &keys, err) &&
-		  check_authorized(&options.fixed, &keys.public_key, err) &&
-		  omr_broker_serve(arguments, &options, &keys, err);
+	bool ok = omr_cli_load_server_key(&options->fixed, &keys, err) &&
+		  check_authorized(&options->fixed, &keys.public_key, err) &&
+		  omr_broker_serve(arguments, options, &keys, err);
 
 	omr_key_pair_wipe(&keys);
 	return ok;
@@ -47,11 +46,20 @@ static const struct omr_command *const commands[] = {
 	NULL,
 };
 
+static bool read_options(struct omr_arguments *arguments, struct omr_error *err)
+{
+	if (omr_broker_options_read(arguments, arguments->options, err))
+		return true;
+	arguments->status = OMR_EXIT_USAGE;
+	return false;
+}
+
 int main(int argc, char **argv)
 {
+	static struct omr_broker_options options;
 	static const struct omr_program program = {
 		"omp-remoted", "Runs the OpenMP target regions of programs on other machines.",
-		commands};
+		commands, &options, read_options};
 
 	(void)argc;
 	return omr_program_run(&program, argv);

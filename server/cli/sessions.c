@@ -82,16 +82,12 @@ static bool list(const char *state, bool as_json, struct omr_error *err)
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_broker_options options;
-	uint64_t number = 0;
+	const struct omr_broker_options *options = arguments->options;
 	json_t *reply;
 
-	if (!omr_cli_read_options(arguments, &options, err))
-		return false;
-	if (!omr_option_value(arguments, "end"))
-		return list(options.fixed.state.text, omr_option_value(arguments, "json"), err);
-	if (!omr_option_number(arguments, "end", &number, err) ||
-	    !(reply = send_request(options.fixed.state.text, "end", number, err)))
+	if (!omr_option_given(&arguments->values, offsetof(struct omr_broker_options, end)))
+		return list(options->fixed.state.text, options->json, err);
+	if (!(reply = send_request(options->fixed.state.text, "end", options->end, err)))
 		return false;
 	json_decref(reply);
 	return true;
@@ -100,9 +96,6 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 const struct omr_command omr_sessions_command = {
 	.name = "sessions",
 	.summary = "List the sessions of the server on this machine, or end one.",
-	.options = (const struct omr_option[]){OMR_STATE_OPTIONS,
-					       {"json", NULL, "print JSON"},
-					       {"end", "SESSION", "end the session of this number"},
-					       {0}},
+	.options = omr_sessions_options,
 	.run = run,
 };

@@ -59,7 +59,7 @@ static void reload(struct omr_loop *loop)
 		options->reloadable = fresh.reloadable;
 		omr_log("reloaded %s",
 			fresh.config.text[0] ? fresh.config.text : "the authorised keys");
-		if ((ignored = omr_static_options_difference(&options->fixed, &fresh.fixed)))
+		if ((ignored = omr_options_needing_restart(omr_serve_options, options, &fresh)))
 			omr_log("the change to %s takes effect only at a restart", ignored);
 	} else {
 		omr_log("not reloaded, so the options stay as they were: %s", err.text);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cluster/options.h"
+#include "client/cli/commands.h"
 #include "client/common/address_book.h"
 #include "client/runtime/session/settings.h"
 #include "core/util/text.h"
@@ -28,12 +28,12 @@ static bool read_serve_options(struct omr_arguments *arguments, struct omr_error
 	for (const char *rest = options.reloadable.policy.allow_rules;
 	     accepted && omr_allow_rule_next(&rest, "cuda", OMR_ALLOW_READ, &allowance);)
 		CHECK(allowance.value[0] == '/');
-	if (!accepted || !omr_option_value(arguments, "config"))
+	if (!accepted || !options.config.text[0])
 		return accepted;
 
 	fuzz_disk_mistreat();
 	CHECK(omr_broker_options_read(arguments, &again, err));
-	CHECK(!omr_static_options_difference(&options.fixed, &again.fixed));
+	CHECK(!omr_options_needing_restart(omr_serve_options, &options, &again));
 	CHECK(strcmp(options.reloadable.policy.allow_rules, again.reloadable.policy.allow_rules) ==
 		      0 &&
 	      options.reloadable.resume_time == again.reloadable.resume_time);
@@ -43,14 +43,14 @@ static bool read_serve_options(struct omr_arguments *arguments, struct omr_error
 /* What is quoted for a shell splits into the same words again. */
 static bool read_cluster_options(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct omr_cluster_options options;
+	const struct omr_cluster_options *options = arguments->options;
 	omr_argv words = {0}, again = {0};
 	char *line;
 
-	if (!omr_cluster_options_read(arguments, &options, err))
+	if (!omr_cluster_options_check(arguments, err))
 		return false;
 	CHECK(omr_cluster_options_pass(arguments, &words, err));
-	CHECK(!options.slurm || omr_argv_split(&words, options.slurm, err));
+	CHECK(!options->slurm || omr_argv_split(&words, options->slurm, err));
 	CHECK((line = omr_argv_quote(&words, err)) && omr_argv_split(&again, line, err));
 	CHECK(again.count == words.count);
 	for (size_t i = 0; i < words.count; i++)
@@ -64,7 +64,7 @@ static bool read_cluster_options(struct omr_arguments *arguments, struct omr_err
 static void read_command_line(char **words)
 {
 	static const struct omr_option cluster_options[] = {
-		OMR_CLUSTER_OPTIONS, {.name = "json"}, {0}};
+		OMR_CLUSTER_OPTIONS, OMR_JSON_OPTION, {0}};
 	static const struct omr_command serve = {
 		"serve", .summary = "", .options = omr_serve_options, .run = read_serve_options};
 	static const struct omr_command run = {"run",
@@ -75,7 +75,11 @@ static void read_command_line(char **words)
 					       .options = cluster_options,
 					       .run = read_cluster_options};
 	static const struct omr_command *const commands[] = {&serve, &run, NULL};
-	static const struct omr_program program = {"program", "", commands};
+	union {
+		struct omr_broker_options server;
+		struct omr_cli_options client;
+	} options = {0};
+	const struct omr_program program = {"program", "", commands, .options = &options};
 
 	if (omr_program_run(&program, words))
 		fuzz_refused("the command failed");

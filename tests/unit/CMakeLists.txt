@@ -11,6 +11,7 @@ function(omr_add_unit_test name)
 endfunction()
 
 add_subdirectory(client)
+add_subdirectory(config)
 add_subdirectory(gpu)
 add_subdirectory(mapping)
 add_subdirectory(net)

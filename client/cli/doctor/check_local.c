@@ -66,14 +66,14 @@ void omr_check_preload(struct omr_doctor *doctor)
 
 void omr_check_compiler(struct omr_doctor *doctor)
 {
-	const char *command = omr_option_value(doctor->arguments, "compiler");
+	const struct omr_cli_options *options = doctor->arguments->options;
 	struct omr_error err;
 
-	doctor->compiles = omr_compiler_open(&doctor->compiler, command, &err);
+	doctor->compiles = omr_compiler_open(&doctor->compiler, options->compiler, &err);
 	if (doctor->compiles)
 		omr_doctor_pass(OMR_CHECK_COMPILER, "%s builds offloading programs",
 				doctor->compiler.command);
-	else if (doctor->program && !command) /* a program that is built already needs none */
+	else if (doctor->program && !options->compiler) /* a built program needs none */
 		omr_doctor_skip(&doctor->stats, OMR_CHECK_COMPILER, err.text);
 	else
 		omr_doctor_fail(&doctor->stats, OMR_CHECK_COMPILER, &err);

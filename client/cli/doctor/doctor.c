@@ -42,17 +42,19 @@ static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
 	return true;
 }
 
+static const struct omr_option table[] = {
+	OMR_SERVER_OPTIONS,
+	{"compiler", "COMMAND", omr_option_text, OMR_CLI_FIELD(compiler), NULL,
+	 "the clang, with any flags, that builds the trial program (default: the first on PATH that can)"},
+	{0},
+};
+
 const struct omr_command omr_doctor_command = {
 	.name = "doctor",
 	.operands = "[PROGRAM]",
 	.optional_operands = 1,
 	.summary = "Check everything from the preload to a real launch, and say what to mend.\n"
 		   "It reads PROGRAM's libraries and images, and does not run it.",
-	.options =
-		(const struct omr_option[]){
-			OMR_SERVER_OPTION,
-			{"compiler", "COMMAND",
-			 "the clang, with any flags, that builds the trial program (default: the first on PATH that can)"},
-			{0}},
+	.options = table,
 	.run = run_doctor,
 };

@@ -156,22 +156,22 @@ static bool run_attach(struct omr_arguments *arguments, struct omr_error *err)
 
 static bool run_start(struct omr_arguments *arguments, struct omr_error *err)
 {
-	static struct agent agent;
+	struct agent *agent = OMR_CONTAINER(arguments->options, struct agent, options);
 	pid_t child;
 
 	omr_close_from(STDERR_FILENO + 1);
-	agent.job.options = &agent.options;
-	agent.job.name = arguments->operands[0];
-	agent.job.key = arguments->operands[1];
-	if (!omr_cluster_options_read(arguments, &agent.options, err) ||
-	    (agent.listener = omr_reattach_listen(agent.job.name, err)) < 0)
+	agent->job.options = &agent->options;
+	agent->job.name = arguments->operands[0];
+	agent->job.key = arguments->operands[1];
+	if (!omr_cluster_options_check(arguments, err) ||
+	    (agent->listener = omr_reattach_listen(agent->job.name, err)) < 0)
 		return report_failure(err);
 	child = fork();
-	if (child == 0 && (agent.signals = omr_signals_watch(err)) >= 0)
-		run_daemon(&agent);
+	if (child == 0 && (agent->signals = omr_signals_watch(err)) >= 0)
+		run_daemon(agent);
 	if (child < 0)
 		omr_error_set_errno(err, "cannot start the login agent");
-	close(agent.listener);
+	close(agent->listener);
 	return child > 0 ? run_attach(arguments, err) : report_failure(err);
 }
 
@@ -196,8 +196,10 @@ static const struct omr_command *const commands[] = {
 
 int main(int argc, char **argv)
 {
+	static struct agent agent;
 	static const struct omr_program program = {"omp-remote-login-agent",
-						   "Only omp-remote runs this.", commands};
+						   "Only omp-remote runs this.", commands,
+						   .options = &agent.options};
 
 	(void)argc;
 	return omr_program_run(&program, argv);

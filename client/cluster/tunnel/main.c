@@ -236,7 +236,7 @@ static bool prepare(struct tunnel *tunnel, const struct omr_arguments *arguments
 	if (getentropy(&random, sizeof(random)))
 		return omr_fail_errno(err, "cannot name the run");
 	snprintf(name, sizeof(name), "omp-remote-%016" PRIx64, random);
-	return omr_cluster_options_read(arguments, &tunnel->options, err) &&
+	return omr_cluster_options_check(arguments, err) &&
 	       omr_argv_add(&tunnel->attach, err, "attach", name) &&
 	       omr_argv_add(&tunnel->start, err, "start", name, arguments->operands[1]) &&
 	       omr_cluster_options_pass(arguments, &tunnel->start, err) &&
@@ -245,27 +245,28 @@ static bool prepare(struct tunnel *tunnel, const struct omr_arguments *arguments
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
-	static struct tunnel tunnel;
+	struct tunnel *tunnel = OMR_CONTAINER(arguments->options, struct tunnel, options);
 	bool ok;
 
 	omr_close_from(STDERR_FILENO + 1);
-	ok = prepare(&tunnel, arguments, err) && serve(&tunnel, err);
-	if (!ok && tunnel.announced)
+	ok = prepare(tunnel, arguments, err) && serve(tunnel, err);
+	if (!ok && tunnel->announced)
 		omr_tunnel_status_set(err->text);
 	else if (!ok)
 		omr_write_all(STDOUT_FILENO, err->text, strlen(err->text));
-	while (tunnel.listener_count)
-		close(tunnel.listeners[--tunnel.listener_count].fd);
-	if (tunnel.agent_is_alive)
-		stop_servers(&tunnel);
+	while (tunnel->listener_count)
+		close(tunnel->listeners[--tunnel->listener_count].fd);
+	if (tunnel->agent_is_alive)
+		stop_servers(tunnel);
 	/* Outlive the program, whose links may yet ask why the servers stopped. */
-	while (tunnel.announced && !tunnel.login.program_gone)
-		omr_ssh_wait(&tunnel.login, NULL, 0);
+	while (tunnel->announced && !tunnel->login.program_gone)
+		omr_ssh_wait(&tunnel->login, NULL, 0);
 	return true;
 }
 
 int main(int argc, char **argv)
 {
+	static struct tunnel tunnel;
 	const struct omr_command command = {
 		.name = "open",
 		.operands = "PID KEY",
@@ -275,7 +276,8 @@ int main(int argc, char **argv)
 		.run = run,
 	};
 	const struct omr_program program = {"omp-remote-tunnel", "Only omp-remote runs this.",
-					    (const struct omr_command *const[]){&command, NULL}};
+					    (const struct omr_command *const[]){&command, NULL},
+					    .options = &tunnel.options};
 
 	(void)argc;
 	return omr_program_run(&program, argv);

@@ -85,6 +85,14 @@ def test_command_line_wins(start_server, user, config):
 
 
 @pytest.mark.root
+def test_revoke_finds_the_cache_that_the_file_names(user, config, tmp_path):
+    config.write_text(f"state-dir = {tmp_path}/state\ncache-dir = {tmp_path}/blocks\n")
+    (tmp_path / "blocks" / user.key).mkdir(parents=True)
+    user.omp_remoted("authorize", user.key, "me", "--config", config).succeeded()
+    user.omp_remoted("revoke", "me", "--config", config).succeeded()
+    assert not (tmp_path / "blocks" / user.key).exists()
+
+
 def test_system_file_applies_however_its_state_directory_is_spelled(user, tmp_path):
     etc, state, keys = tmp_path / "etc", tmp_path / "state", tmp_path / "clients"
     (etc / "omp-remote").mkdir(parents=True)
