@@ -6,6 +6,7 @@
 #include "client/cli/commands.h"
 #include "core/image/identify.h"
 #include "core/os/path.h"
+#include "core/os/stderr.h"
 #include "core/util/array.h"
 
 #define SPIRV_RUNTIME "libomptarget-spirv.bc"
@@ -79,10 +80,8 @@ static enum family family_of(const struct omr_remote_device *remote)
 static void warn_of_blackwell(const char *architecture)
 {
 	if (fnmatch("sm_1[0-9][0-9]", architecture, 0) == 0)
-		fprintf(stderr,
-			"omp-remote: building for %s takes clang 20 or later and CUDA 12.8 or "
-			"later\n",
-			architecture);
+		omr_print_notice("building for %s takes clang 20 or later and CUDA 12.8 or later",
+				 architecture);
 }
 
 static bool print_device_flags(const struct omr_device_list *devices, struct omr_error *err)

@@ -32,8 +32,7 @@ bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_e
 		       omr_fail_memory(err);
 	if (!omr_start_local_server(err))
 		return false;
-	omr_print_stderr(
-		"omp-remote: ",
+	omr_print_notice(
 		"no server is named or saved, so this run has a private server on this machine");
 	return true;
 }

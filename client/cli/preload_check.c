@@ -52,8 +52,7 @@ static bool warn_if_built_for_host(Elf *elf)
 {
 	if (!needs_library(elf, "libomp.so") || needs_library(elf, "libomptarget.so"))
 		return false;
-	omr_print_stderr(
-		"omp-remote: ",
+	omr_print_notice(
 		"the program was built without an offload target, so any target region of its own "
 		"runs on this machine; `omp-remote cflags` prints the flags to add");
 	return true;

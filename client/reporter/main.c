@@ -123,7 +123,7 @@ int main(int argc, char **argv)
 	if (ok)
 		write_reports(&reporter, argv[OMR_REPORTER_PRINTS][0]);
 	else
-		omr_print_stderr("omp-remote: the report is lost: ", err.text);
+		omr_print_notice("the report is lost: %s", err.text);
 	omr_report_file_close(&reporter.json, "\n");
 	omr_trace_finish(&reporter.trace);
 	omr_summary_free(&reporter.summary);

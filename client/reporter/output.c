@@ -91,7 +91,7 @@ bool omr_report_file_open(struct omr_report_file *output,
 	if (descriptor < 0 && errno == EWOULDBLOCK) {
 		if (!omr_path_format(path, err, "%s.%s", params->path, params->process))
 			return false;
-		omr_print_stderr("omp-remote: another process has that file, so this one writes ",
+		omr_print_notice("another process has that file, so this one writes %s",
 				 path->text);
 		descriptor = open_exclusive(path->text, true);
 	}
@@ -121,8 +121,6 @@ void omr_report_file_write(struct omr_report_file *output, const char *before, j
 
 void omr_report_file_close(struct omr_report_file *output, const char *last)
 {
-	struct omr_error err;
-
 	if (!output->file)
 		return;
 	if (fputs(last, output->file) < 0)
@@ -130,9 +128,7 @@ void omr_report_file_close(struct omr_report_file *output, const char *last)
 	if (fclose(output->file))
 		record_failure(output, errno);
 	output->file = NULL;
-	if (!output->failure)
-		return;
-	omr_error_set(&err, OMR_ERR_SYSTEM, "%s is incomplete: %s", output->path.text,
-		      strerror(output->failure));
-	omr_print_stderr("omp-remote: ", err.text);
+	if (output->failure)
+		omr_print_notice("%s is incomplete: %s", output->path.text,
+				 strerror(output->failure));
 }

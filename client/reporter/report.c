@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/os/stderr.h"
 #include "core/util/clock.h"
 #include "core/util/text.h"
 #include "core/util/units.h"
@@ -109,7 +110,7 @@ void omr_report_print(const struct omr_summary *summary, uint32_t process)
 
 	/* Write the report in one piece, since other processes may be printing theirs. */
 	setvbuf(stderr, screen, _IOFBF, sizeof(screen));
-	fprintf(stderr, "omp-remote: report on %s (process %u), which ran for %s\n",
+	fprintf(stderr, OMR_NOTICE_PREFIX "report on %s (process %u), which ran for %s\n",
 		escaped(&summary->program).text, process,
 		duration(summary->ended - summary->began).text);
 	print_times(summary, &stats);

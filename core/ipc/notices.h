@@ -31,7 +31,7 @@ static inline void omr_notices_print(struct omr_notices *notices)
 	for (uint32_t next; (next = notices->printed) != notices->posted &&
 			    atomic_compare_exchange_strong(&notices->claimed, &next, next + 1);
 	     notices->printed++)
-		omr_print_stderr("omp-remote: ", notices->lines[next % OMR_LENGTH(notices->lines)]);
+		omr_print_notice("%s", notices->lines[next % OMR_LENGTH(notices->lines)]);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "core/os/stderr.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/os/file.h"
@@ -19,4 +21,15 @@ void omr_print_stderr(const char *prefix, const char *text)
 		omr_write_all(2, line, used + 1);
 		text += length + (text[length] == '\n');
 	} while (*text);
+}
+
+void omr_print_notice(const char *format, ...)
+{
+	struct omr_text notice;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(notice.text, sizeof(notice.text), format, args);
+	va_end(args);
+	omr_print_stderr(OMR_NOTICE_PREFIX, notice.text);
 }

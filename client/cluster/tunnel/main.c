@@ -35,14 +35,6 @@ struct tunnel {
 	bool announced, agent_is_alive;
 };
 
-static void print_notice(const struct tunnel *tunnel, const char *before, const char *after)
-{
-	char text[1024];
-
-	snprintf(text, sizeof(text), "%s%s%s", before, tunnel->login.host_label, after);
-	omr_print_stderr("omp-remote: ", text);
-}
-
 static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_error *err)
 {
 	struct sockaddr_in address = {AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
@@ -133,7 +125,7 @@ static bool forward_traffic(struct tunnel *tunnel, struct omr_error *err)
 	for (;;) {
 		while (omr_mux_receive(&login->mux, &message)) {
 			if (message.kind == OMR_MUX_NOTICE)
-				omr_print_stderr("omp-remote: ", message.text);
+				omr_print_notice("%s", message.text);
 			if (message.kind == OMR_MUX_STOP_REASON)
 				return omr_fail(err, OMR_ERR_SYSTEM, "%s", message.text);
 			if (message.kind == OMR_MUX_READY && !tunnel->announced &&
@@ -156,7 +148,7 @@ static bool reconnect(struct tunnel *tunnel, struct omr_error *err)
 
 	omr_ssh_close(login, 0);
 	if (tunnel->options.host)
-		print_notice(tunnel, "ssh to ", " has dropped; logging in again");
+		omr_print_notice("ssh to %s has dropped; logging in again", login->host_label);
 	for (uint64_t delay = OMR_SECOND;; delay = omr_min(2 * delay, MAX_RETRY_DELAY)) {
 		result = omr_ssh_open(login, &tunnel->attach, deadline, err);
 		if (result != OMR_SSH_LOST)
@@ -217,9 +209,9 @@ static void stop_servers(struct tunnel *tunnel)
 		omr_ssh_close(login, 0);
 		result = omr_ssh_open(login, &tunnel->attach, omr_now() + STOP_TIMEOUT, &ignored);
 		if (result == OMR_SSH_LOST || (result == OMR_SSH_LOGGED_IN && !ask_to_stop(login)))
-			print_notice(
-				tunnel, "cannot reach ",
-				" to stop the server, which will stop by itself after --resume-for");
+			omr_print_notice(
+				"cannot reach %s to stop the server, which will stop by itself after --resume-for",
+				login->host_label);
 	}
 	omr_ssh_close(login, STOP_TIMEOUT);
 }

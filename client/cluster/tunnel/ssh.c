@@ -227,14 +227,13 @@ static bool upload(struct attempt *attempt, struct omr_error *err)
 {
 	struct omr_ssh *login = attempt->login;
 	struct omr_buffer archive = {0};
-	char size[24], notice[512];
+	char size[24];
 	bool ok = pack("archive", &archive, err);
 
 	snprintf(size, sizeof(size), "%zu", omr_buffer_size(&archive));
-	snprintf(notice, sizeof(notice), "uploading the server (%s) to %s",
-		 omr_size_text(omr_buffer_size(&archive)).text, login->host_label);
 	if (ok && login->options->host)
-		omr_print_stderr("omp-remote: ", notice);
+		omr_print_notice("uploading the server (%s) to %s",
+				 omr_size_text(omr_buffer_size(&archive)).text, login->host_label);
 	/* A shell reads ahead, so the bytes must not follow their command until it has begun. */
 	ok = ok && call_script(login, (const char *[]){"receive", size, NULL}, NULL, err) &&
 	     read_reply(attempt, err) &&

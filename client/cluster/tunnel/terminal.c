@@ -63,8 +63,7 @@ static void lend(struct omr_terminal *terminal, pid_t group, pid_t ssh)
 		terminal->borrower = ssh;
 		killpg(ssh, SIGCONT);
 	} else if (!terminal->warned) {
-		omr_print_stderr("omp-remote: ",
-				 "ssh has a question, which must wait until this command is in "
+		omr_print_notice("ssh has a question, which must wait until this command is in "
 				 "the foreground and is not reading the terminal");
 	}
 	terminal->warned = !terminal->borrower;

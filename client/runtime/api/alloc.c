@@ -164,7 +164,7 @@ static int change_association(struct omr_call *call, struct omr_client_device *d
 	ok = !accepted || omr_request_queue(&request);
 	omr_session_unlock();
 	if (!accepted)
-		omr_print_stderr("omp-remote: ", call->err.text);
+		omr_print_notice("%s", call->err.text);
 	omr_call_end(call, ok && (!accepted || omr_request_run(&request)));
 	return accepted ? SUCCESS : FAILURE;
 }

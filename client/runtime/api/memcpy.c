@@ -17,7 +17,7 @@ struct array {
 
 static bool reject(const char *message)
 {
-	omr_print_stderr("omp-remote: ", message);
+	omr_print_notice("%s", message);
 	return false;
 }
 

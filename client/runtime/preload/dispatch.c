@@ -51,7 +51,7 @@ uintptr_t omr_call_with_words(function *callee, const uintptr_t *words, size_t c
 /* Ends the program as the dynamic loader would have, without the preload. */
 static _Noreturn void fail_to_load(const struct omr_error *err)
 {
-	omr_print_stderr("omp-remote: ", err->text);
+	omr_print_notice("%s", err->text);
 	syscall(SYS_exit_group, 127);
 	abort();
 }

@@ -232,8 +232,7 @@ static bool queue_unload(struct omr_request *request, struct omr_device_image *l
 	if (no_destructors && device->session->stage == OMR_STAGE_CLOSING)
 		return true;
 	if (device->session->stage == OMR_STAGE_CLOSING && device->framer.channel->state->closed) {
-		omr_print_stderr("omp-remote: ",
-				 "a device was lost before its destructors could run");
+		omr_print_notice("a device was lost before its destructors could run");
 		return true;
 	}
 	if (!no_destructors)

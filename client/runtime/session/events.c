@@ -70,7 +70,7 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 		omr_progress_hide(&device->session->progress);
 	switch (event->body_case) {
 	case OMR__EVENT__BODY_NOTICE:
-		omr_print_stderr("omp-remote: ", event->notice);
+		omr_print_notice("%s", event->notice);
 		return true;
 	case OMR__EVENT__BODY_INFO:
 		omr_print_stderr("", event->info);

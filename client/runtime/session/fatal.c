@@ -58,7 +58,7 @@ static _Noreturn void report_and_abort(const struct omr_error *err)
 		rest += length + (rest[length] != '\0');
 	}
 	if (*rest)
-		omr_print_stderr("omp-remote: ", rest);
+		omr_print_notice("%s", rest);
 	snprintf(line, sizeof(line), "%s%s" STOCK_FAILURE, err->where, err->where[0] ? ": " : "");
 	omr_print_stderr("", line);
 	abort();

@@ -248,8 +248,7 @@ void omr_sync_for_exit(enum omr_exit_kind kind)
 	if (!session)
 		return;
 	if (!sync_before_exit(session, kind))
-		omr_print_stderr("omp-remote: ",
-				 "the program is ending with kernels unfinished, so any "
+		omr_print_notice("the program is ending with kernels unfinished, so any "
 				 "failure of theirs goes unreported");
 	/* Send no goodbye, as exec may fail. If it succeeds, the link notices and sends one. */
 	if (kind == OMR_EXIT_EXEC) {

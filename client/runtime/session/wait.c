@@ -1,7 +1,6 @@
 #include "client/runtime/session/wait.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "core/os/stderr.h"
@@ -38,11 +37,9 @@ uint64_t omr_wait_begin(struct omr_client_session *session)
 static void log_wait(uint64_t length, enum omr_wait_reason reason, const char *location)
 {
 	struct omr_short_string where = omr_source_location(location);
-	char line[512];
 
-	snprintf(line, sizeof(line), "waited %" PRIu64 " us for %s%s%s", length / OMR_MICROSECOND,
-		 omr_wait_reasons[reason].word, where.text[0] ? " at " : "", where.text);
-	omr_print_stderr("omp-remote: ", line);
+	omr_print_notice("waited %" PRIu64 " us for %s%s%s", length / OMR_MICROSECOND,
+			 omr_wait_reasons[reason].word, where.text[0] ? " at " : "", where.text);
 }
 
 void omr_wait_end(struct omr_client_session *session, uint64_t began, enum omr_wait_reason reason,

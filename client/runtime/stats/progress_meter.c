@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "core/config/env.h"
+#include "core/os/stderr.h"
 #include "core/util/array.h"
 #include "core/util/source_location.h"
 #include "core/util/units.h"
@@ -109,7 +110,7 @@ static bool describe(const struct omr_progress_meter *meter,
 		return false;
 	rate = done * 1000 / (elapsed / OMR_MILLISECOND);
 	snprintf(line->text, sizeof(line->text),
-		 BEFORE_TEXT "omp-remote: %s %s of %s at %s/s%s" AFTER_TEXT, verb,
+		 BEFORE_TEXT OMR_NOTICE_PREFIX "%s %s of %s at %s/s%s" AFTER_TEXT, verb,
 		 omr_size_text(done).text, omr_size_text(whole).text, omr_size_text(rate).text,
 		 time_left(whole - done, rate).text);
 	return true;

@@ -23,7 +23,7 @@ static bool wait_for_room(struct omr_framer *framer, enum omr_framer_need need, 
 /* Warns that the reporter has gone. The program carries on, as its results matter more. */
 static void warn_reporter_died(void)
 {
-	omr_print_stderr("omp-remote: ", OMR_REPORTER_PROGRAM
+	omr_print_notice(OMR_REPORTER_PROGRAM
 			 " has ended early; the report and the trace are lost");
 }
 

@@ -35,8 +35,7 @@ static bool has_running_child(void)
 __attribute__((destructor)) void omr_unused_run_report(void)
 {
 	if (first_process == getpid() && unlink(marker.text) == 0 && !has_running_child())
-		omr_print_stderr(
-			"omp-remote: ",
+		omr_print_notice(
 			"no process of this run had code to offload, so any target region ran on "
 			"this machine; compile and link with the flags that `omp-remote cflags` prints");
 }

@@ -1,7 +1,6 @@
 #include "client/runtime/stats/wait_stats.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "core/os/stderr.h"
 #include "core/util/array.h"
@@ -75,17 +74,14 @@ void omr_wait_stats_print_hint(const struct omr_wait_stats *stats)
 	uint64_t waited = omr_wait_stats_total(stats), ran = omr_now() - run_began;
 	uint64_t lost = waited - omr_min(waited, stats->in_kernels);
 	size_t worst = OMR_REASON_CONNECTION;
-	char line[512];
 
 	if (ran <= LONG_RUN || lost <= ran / 2)
 		return;
 	for (size_t reason = worst; reason < OMR_REASON_COUNT; reason++)
 		if (stats->lost[reason] > stats->lost[worst])
 			worst = reason;
-	snprintf(line, sizeof(line),
-		 "kernels' own time aside, this run waited for %" PRIu64
-		 "%% of its %s, mostly %s. %s `omp-remote run --report` shows where.",
-		 100 * lost / ran, omr_duration_text(ran).text, omr_wait_reasons[worst].cause,
-		 omr_wait_reasons[worst].remedy);
-	omr_print_stderr("omp-remote: ", line);
+	omr_print_notice("kernels' own time aside, this run waited for %" PRIu64
+			 "%% of its %s, mostly %s. %s `omp-remote run --report` shows where.",
+			 100 * lost / ran, omr_duration_text(ran).text,
+			 omr_wait_reasons[worst].cause, omr_wait_reasons[worst].remedy);
 }
