@@ -6,12 +6,9 @@
 
 #include "core/image/device_rtl_abi.h"
 #include "core/image/gpu_internal.h"
+#include "core/util/clang_versions.h"
 
-enum {
-	NEWEST_CLANG = 22
-};
-
-#define REMEDY "build the program with clang 18 to 22"
+#define REMEDY "build the program with " OMR_CLANG_RANGE(18, OMR_NEWEST_CLANG)
 
 const char *omr_kernel_mode_name(enum omr_kernel_mode mode)
 {
@@ -173,7 +170,7 @@ static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
 	struct omr_elf_section table;
 	struct omr_elf_symbol symbol;
 
-	if (clang > NEWEST_CLANG)
+	if (clang > OMR_NEWEST_CLANG)
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"the image's device runtime is too new: it is that of clang %u; " REMEDY,

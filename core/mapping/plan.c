@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "core/mapping/planner.h"
+#include "core/util/clang_versions.h"
 #include "core/util/source_location.h"
 
 /* Validates an item, so that later phases can add its addresses and sizes without overflow. */
@@ -14,7 +15,7 @@ static bool check_item(const struct omr_planner *p, const struct omr_item *item)
 
 	if (item->flags & ~(uint32_t)OMR_MAP_KNOWN_FLAGS)
 		return omr_fail(p->err, OMR_ERR_UNSUPPORTED,
-				"unknown map type 0x%" PRIx32 "; build with clang 15 to 22",
+				"unknown map type 0x%" PRIx32 "; build with " OMR_SUPPORTED_CLANGS,
 				item->flags);
 	if (item->host.repeats && p->construct->kind != OMR_CONSTRUCT_UPDATE)
 		return omr_fail(p->err, OMR_ERR_INVALID,

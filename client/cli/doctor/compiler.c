@@ -8,15 +8,11 @@
 #include "core/image/identify.h"
 #include "core/os/argv.h"
 #include "core/os/file.h"
+#include "core/util/clang_versions.h"
 #include "proto/constants.h"
 
 #define INSTALL_CLANG \
-	"Install clang %d to %d with its OpenMP libraries, or name it with --compiler."
-
-enum {
-	OLDEST_CLANG = 15,
-	NEWEST_CLANG = 22
-};
+	"Install " OMR_SUPPORTED_CLANGS " with its OpenMP libraries, or name it with --compiler."
 
 static const char trial_source[] =
 	"#include <omp.h>\n"
@@ -68,9 +64,9 @@ static bool identify(struct omr_compiler *compiler, const char *command, struct 
 		return false;
 	snprintf(compiler->command, sizeof(compiler->command), "%s", command);
 	compiler->version = omr_clang_version_in(child.output, strlen(child.output));
-	return compiler->version >= OLDEST_CLANG ||
+	return compiler->version >= OMR_OLDEST_CLANG ||
 	       omr_fail(err, OMR_ERR_UNSUPPORTED, "%s is not clang %d or later", command,
-			OLDEST_CLANG);
+			OMR_OLDEST_CLANG);
 }
 
 static bool builds_for_cpu(const struct omr_compiler *compiler, struct omr_error *err)
@@ -88,7 +84,7 @@ static bool use_command(struct omr_compiler *compiler, const char *command, stru
 {
 	if (identify(compiler, command, err))
 		return builds_for_cpu(compiler, err);
-	omr_error_append(err, "\n" INSTALL_CLANG, OLDEST_CLANG, NEWEST_CLANG);
+	omr_error_append(err, "\n" INSTALL_CLANG);
 	return false;
 }
 
@@ -98,9 +94,8 @@ static bool search(struct omr_compiler *compiler, struct omr_error *err)
 	char name[24] = "clang";
 
 	omr_error_set(err, OMR_ERR_UNSUPPORTED,
-		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG, OLDEST_CLANG,
-		      NEWEST_CLANG);
-	for (int next = NEWEST_CLANG; next >= OLDEST_CLANG - 1; next--) {
+		      "there is no clang on PATH that is new enough\n" INSTALL_CLANG);
+	for (int next = OMR_NEWEST_CLANG; next >= OMR_OLDEST_CLANG - 1; next--) {
 		if (identify(compiler, name, NULL) && builds_for_cpu(compiler, err))
 			return true;
 		snprintf(name, sizeof(name), "clang-%d", next);

@@ -6,6 +6,7 @@
 
 #include "client/runtime/abi/map_args.h"
 #include "client/runtime/abi/section_parser.h"
+#include "core/util/clang_versions.h"
 
 struct strided {
 	struct omr_section section;
@@ -35,7 +36,7 @@ static bool find_rank(struct strided *strided)
 	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
 	return (rank && rank < OMR_MAX_RANK && is_element(&strided->dimensions[rank])) ||
 	       fail_section(&strided->section, "it is in a form that omp-remote does not know",
-			    "Build with clang 15 to 22", strided->err);
+			    "Build with " OMR_SUPPORTED_CLANGS, strided->err);
 }
 
 /* Fails for a step without a length, which clang rounds down: [1::2] of 8 gives 3, not 4. */

@@ -4,6 +4,7 @@
 #include "client/runtime/api/entry.h"
 #include "client/runtime/session/construct.h"
 #include "client/runtime/session/registry.h"
+#include "core/util/clang_versions.h"
 
 static bool run(struct omr_call *call, struct omr_client_device *device,
 		const struct omr_abi_maps *maps, struct omr_construct_args *args)
@@ -28,7 +29,8 @@ static bool check_version(uint32_t version, struct omr_error *err)
 	return (version >= 1 && version <= OMR_ABI_NEWEST_ARGUMENTS) ||
 	       omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"the program passes version %u of the kernel argument struct%s, and "
-			"omp-remote " OMR_VERSION " knows 1 to %d. Rebuild it with clang 15 to 22.",
+			"omp-remote " OMR_VERSION
+			" knows 1 to %d. Rebuild it with " OMR_SUPPORTED_CLANGS ".",
 			version, version == 4 || version == 5 ? ", as clang 23 does" : "",
 			OMR_ABI_NEWEST_ARGUMENTS);
 }

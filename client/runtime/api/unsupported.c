@@ -3,6 +3,7 @@
 
 #include "client/runtime/api/entry.h"
 #include "client/runtime/session/fatal.h"
+#include "core/util/clang_versions.h"
 #include "core/util/source_location.h"
 
 uintptr_t omr_api_no_op(void)
@@ -52,10 +53,12 @@ void omr_unsupported_extension(void)
 
 void omr_unsupported_old_compiler(void)
 {
-	fail("the program was built by clang 14 or older. Rebuild it with clang 15 to 22.");
+	fail("the program was built by clang 14 or older. Rebuild it with " OMR_SUPPORTED_CLANGS
+	     ".");
 }
 
 void omr_unsupported_gcc(void)
 {
-	fail("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with clang 15 to 22.");
+	fail("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with " OMR_SUPPORTED_CLANGS
+	     ".");
 }
