@@ -13,7 +13,7 @@ add_library(omptarget-remote MODULE
   session/registry.c session/request.c session/session.c session/settings.c session/sync.c
   session/wait.c
   deferral/backlog.c deferral/request_effects.c deferral/returned.c
-  stats/progress_meter.c stats/reporter_client.c stats/unused_run.c stats/wait_stats.c
+  stats/progress_meter.c stats/reporter_client.c stats/stats.c stats/unused_run.c
   abi/binary_descriptor.c abi/directive_text.c abi/dynamic_loader.c abi/map_args.c
   abi/section_parser.c abi/source_file.c abi/strides.c abi/subarray.c)
 target_link_libraries(omptarget-remote PRIVATE

@@ -18,7 +18,6 @@ struct omr_thread {
 	bool is_worker;			  /* libomp made the thread, for a team */
 	bool knows_default_device;
 	int default_device;	/* as libomp last gave it */
-	uint64_t waited_until;	/* when the thread's last wait ended */
 	uint64_t exit_deadline; /* when its exit stops waiting for other threads' work, or 0 */
 };
 

@@ -30,8 +30,8 @@ void omr_call_begin(struct omr_call *call, const char *location)
 	    (!omr_session_get(&call->session, &call->err) ||
 	     !omr_events_handle(call->session, OMR_OUTPUT_STDIO, &call->err)))
 		omr_call_end(call, false);
-	if (call->session && call->session->settings.trace_file)
-		call->began = omr_now();
+	if (call->session)
+		call->began = omr_stats_begin_call(&call->session->stats);
 }
 
 /* Returns true if another thread is closing the session; its exit will end this thread too. */
@@ -44,10 +44,8 @@ void omr_call_end(struct omr_call *call, bool ok)
 {
 	struct omr_error *err = &call->err;
 
-	if (call->began)
-		omr_reporter_send_call(&call->session->reporter, call->began, call->location);
 	if (call->session)
-		omr_progress_hide(&call->session->progress);
+		omr_stats_end_call(&call->session->stats, call->began, call->location);
 	if (ok) {
 		pthread_setcancelstate(call->cancel_state, NULL);
 		omr_thread.in_library = false;

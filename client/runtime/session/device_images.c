@@ -146,7 +146,7 @@ static bool queue_open(struct omr_request *request, Omr__Open *open)
 	open->shared_memory_size = settings->shared_memory_size;
 	open->num_teams = (uint32_t)settings->num_teams;
 	open->teams_thread_limit = (uint32_t)settings->teams_thread_limit;
-	open->timed = device->session->reporter.open;
+	open->timed = device->session->stats.reporter.open;
 	request->message.body_case = OMR__REQUEST__BODY_OPEN;
 	request->message.open = open;
 	device->session->open_devices |= UINT64_C(1) << device->number;

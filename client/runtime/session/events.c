@@ -51,7 +51,7 @@ static bool print_output(struct omr_client_device *device, const Omr__Event *eve
 		return true;
 	if (mode == OMR_OUTPUT_UNLESS_AWAITED && is_awaited(device))
 		return false;
-	omr_progress_hide(&device->session->progress);
+	omr_progress_hide(&device->session->stats.progress);
 	return is_error ? print(stderr, STDERR_FILENO, &event->standard_error, mode)
 			: print(stdout, STDOUT_FILENO, &event->standard_output, mode);
 }
@@ -67,7 +67,7 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 			 struct omr_error *err)
 {
 	if (event->body_case != OMR__EVENT__BODY_TIMING)
-		omr_progress_hide(&device->session->progress);
+		omr_progress_hide(&device->session->stats.progress);
 	switch (event->body_case) {
 	case OMR__EVENT__BODY_NOTICE:
 		omr_print_notice("%s", event->notice);
@@ -76,8 +76,7 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 		omr_print_stderr("", event->info);
 		return true;
 	case OMR__EVENT__BODY_TIMING:
-		omr_reporter_send_timing(&device->session->reporter, device->number, event->timing,
-					 device->framer.channel->state->link_stats.round_trip);
+		omr_stats_timing(&device->session->stats, device->number, event->timing);
 		return true;
 	case OMR__EVENT__BODY_FAILURE:
 		return fail_as_reported(event->failure, err);
@@ -189,7 +188,7 @@ static void print_notices(struct omr_client_session *session)
 
 	if (notices->printed == notices->posted)
 		return;
-	omr_progress_hide(&session->progress);
+	omr_progress_hide(&session->stats.progress);
 	omr_notices_print(notices);
 }
 

@@ -42,7 +42,7 @@ static void close_reporter(void)
 	struct omr_client_session *session = omr_session_current();
 
 	if (session && session->process == getpid())
-		omr_reporter_close(&session->reporter);
+		omr_stats_close(&session->stats);
 }
 
 static _Noreturn void report_and_abort(const struct omr_error *err)

@@ -132,6 +132,26 @@ static struct omr_shm *shm_of(const struct omr_request *request)
 	return &request->device->session->link.shm;
 }
 
+static struct omr_stats *stats_of(const struct omr_request *request)
+{
+	return &request->device->session->stats;
+}
+
+/* Tells the stats that the request has reached a stage, as omr_stats_request() describes. */
+static _Atomic uint64_t *record(const struct omr_request *request, enum omr_request_stage stage)
+{
+	struct omr_request_stats described = {request->device->number, &request->message,
+					      request->download_size, request->kernel,
+					      request->call->location};
+
+	return omr_stats_request(stats_of(request), stage, &described);
+}
+
+static void end_wait(const struct omr_request *request, uint64_t began, enum omr_wait_reason reason)
+{
+	omr_stats_end_wait(stats_of(request), began, reason, request->call->location);
+}
+
 static bool wait_until(struct omr_request *request, bool (*ready)(const struct omr_request *))
 {
 	for (;;) {
@@ -202,16 +222,6 @@ static bool is_next_to_receive(const struct omr_request *request)
 	return request->device->replies_read == request->reply_turn;
 }
 
-static void report_request(const struct omr_request *request)
-{
-	const Omr__Request *message = &request->message;
-	struct omr_request_info info = {message->id, message->upload_size, request->download_size,
-					.is_image = message->body_case == OMR__REQUEST__BODY_LOAD};
-
-	omr_reporter_send_request(&request->device->session->reporter, request->device->number,
-				  &info, request->kernel, request->call->location);
-}
-
 /* Returns how many hashes fit. They only save traffic, so must not make a request too large. */
 static size_t room_for_hashes(const struct omr_request *request)
 {
@@ -243,7 +253,7 @@ static bool send_message(struct omr_request *request)
 				     err);
 	request->message.host_hashes = (ProtobufCBinaryData){
 		host_hashes.count * sizeof(*host_hashes.at), (uint8_t *)host_hashes.at};
-	report_request(request);
+	record(request, OMR_REQUEST_SENDING);
 	ok = ok && omr_framer_send_message(framer, OMR_FRAME_RECORD, &request->message.base, err);
 	free(host_hashes.at);
 	return ok;
@@ -253,25 +263,22 @@ static void end_sending(struct omr_request *request)
 {
 	struct omr_client_device *device = request->device;
 
-	omr_progress_end_upload(&device->session->progress, device->number);
+	record(request, OMR_REQUEST_SENT);
 	if (device->stalled_at)
-		omr_wait_end(device->session, device->stalled_at, OMR_REASON_WINDOW,
-			     request->call->location);
+		end_wait(request, device->stalled_at, OMR_REASON_WINDOW);
 	device->stalled_at = 0;
 	device->sent = request->message.id;
 	omr_shm_wake_app(shm_of(request));
 	omr_shm_wake_relay(shm_of(request), request->message.wait);
 	if (request->message.wait)
-		request->wait_began = omr_wait_begin(device->session);
+		request->wait_began = omr_stats_begin_wait(stats_of(request));
 }
 
 static bool upload(struct omr_request *request)
 {
 	struct omr_span_memory memory = omr_span_io_own_memory;
 
-	memory.moved =
-		omr_progress_begin_upload(&request->device->session->progress,
-					  request->device->number, request->message.upload_size);
+	memory.moved = record(request, OMR_REQUEST_UPLOADING);
 	return omr_span_io_send(&request->device->framer, &request->uploads, &memory, NULL, 0,
 				&request->call->err);
 }
@@ -295,8 +302,7 @@ static bool download(struct omr_request *request)
 	/* The progress meter starts at the first bytes; until then, kernels take the time. */
 	if (!omr_framer_next(&device->framer, &first, err))
 		return false;
-	memory.moved =
-		omr_progress_begin_download(&device->session->progress, request->download_size);
+	memory.moved = record(request, OMR_REQUEST_DOWNLOADING);
 	return omr_span_io_receive(&device->framer, &request->downloads, &memory, request->hashes,
 				   err);
 }
@@ -314,13 +320,12 @@ static bool device_has_caught_up(const struct omr_request *request)
 
 static bool wait_for_backlog(struct omr_request *request)
 {
-	struct omr_client_session *session = request->device->session;
-	uint64_t began = omr_wait_begin(session);
+	uint64_t began = omr_stats_begin_wait(stats_of(request));
 
 	omr_shm_wake_relay(shm_of(request), true);
 	if (!wait_until(request, device_has_caught_up))
 		return false;
-	omr_wait_end(session, began, OMR_REASON_QUEUE, request->call->location);
+	end_wait(request, began, OMR_REASON_QUEUE);
 	return true;
 }
 
@@ -339,11 +344,8 @@ bool omr_request_receive(struct omr_request *request, const Omr__Reply **reply)
 	if ((*reply)->id != request->message.id)
 		return omr_fail(err, OMR_ERR_INVALID, "server %s answered the wrong request",
 				request->device->server);
-	if (request->download_size)
-		omr_reporter_send_received(&request->device->session->reporter,
-					   request->device->number, request->message.id);
-	omr_wait_end(request->device->session, request->wait_began, request->reason,
-		     request->call->location);
+	record(request, OMR_REQUEST_ANSWERED);
+	end_wait(request, request->wait_began, request->reason);
 	return true;
 }
 
@@ -398,8 +400,7 @@ bool omr_request_forward(struct omr_request *source, struct omr_request *sink)
 	    !wait_until(source, is_next_to_receive) ||
 	    !omr_framer_next(&source->device->framer, &frame, err))
 		return false;
-	moved = omr_progress_begin_upload(&sink->device->session->progress, sink->device->number,
-					  sink->message.upload_size);
+	moved = record(sink, OMR_REQUEST_UPLOADING);
 	for (uint64_t left = sink->message.upload_size, size; left; left -= size) {
 		if (!omr_framer_next(&source->device->framer, &frame, err))
 			return false;

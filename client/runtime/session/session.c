@@ -87,8 +87,7 @@ static void after_fork_in_child(void)
 		current = NULL;
 		generation++;
 		omr_shm_close(&inherited->link.shm);
-		omr_reporter_detach(&inherited->reporter);
-		omr_wait_stats_restart_run();
+		omr_stats_after_fork(&inherited->stats);
 		omr_thread.offloads = false;
 		memset(omr_thread.joined, 0, sizeof(omr_thread.joined));
 	}
@@ -132,9 +131,7 @@ static bool add_device(struct omr_client_session *session, const struct omr_remo
 		 remote->device->backend, remote->device->index);
 	device->returned.libomp = &session->libomp;
 	device->returned.device = device->number;
-	session->progress.channels[session->progress.device_count++] = remote->channel;
-	omr_reporter_send_device(&session->reporter, device->number, remote->device->name,
-				 remote->server);
+	omr_stats_add_device(&session->stats, remote);
 	return omr_framer_open(&device->framer, err) &&
 	       omr_arena_init(&device->event_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
@@ -161,27 +158,19 @@ static bool choose_devices(struct omr_client_session *session, struct omr_error 
 static bool connect_session(struct omr_client_session *session, const char *directory,
 			    struct omr_error *err)
 {
-	struct omr_reporter_options reporter = {
-		.directory = directory,
-		.json_file = session->settings.json_file,
-		.trace_file = session->settings.trace_file,
-		.prints = session->settings.report == OMR_REPORT_ON,
-		.forked = generation,
-		.waits = &session->waits,
-		.link = &session->link.shm,
-	};
 	uint64_t start;
 	bool ok;
 
 	omr_session_lock();
 	ok = omr_registry_check(err);
 	omr_session_unlock();
-	if (!ok || !omr_reporter_open(&session->reporter, &reporter, err))
+	if (!ok || !omr_stats_open(&session->stats, &session->settings.report, &session->link.shm,
+				   directory, err))
 		return false;
-	start = omr_wait_begin(session);
+	start = omr_stats_begin_wait(&session->stats);
 	if (!omr_link_start(&session->link, directory, session->settings.servers, err))
 		return false;
-	omr_wait_end(session, start, OMR_REASON_CONNECTION, NULL);
+	omr_stats_end_wait(&session->stats, start, OMR_REASON_CONNECTION, NULL);
 	omr_session_lock();
 	ok = choose_devices(session, err);
 	omr_session_unlock();
@@ -207,7 +196,6 @@ static bool start_session(struct omr_error *err)
 	if (session->settings.wait == OMR_WAIT_CLOCK &&
 	    !omr_loader_is_own_address(dlsym(RTLD_DEFAULT, "clock_gettime")))
 		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;
-	omr_progress_init(&session->progress);
 	session->process = session->libomp.main_thread = getpid();
 
 	pthread_mutex_lock(&start_lock);

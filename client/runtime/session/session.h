@@ -23,9 +23,7 @@
 #include "client/runtime/deferral/returned.h"
 #include "client/runtime/session/labels.h"
 #include "client/runtime/session/settings.h"
-#include "client/runtime/stats/progress_meter.h"
-#include "client/runtime/stats/reporter_client.h"
-#include "client/runtime/stats/wait_stats.h"
+#include "client/runtime/stats/stats.h"
 #include "core/ipc/framer.h"
 #include "core/mapping/table.h"
 
@@ -57,8 +55,6 @@ struct omr_client_device {
 	/* Written by the thread whose turn it is to send. */
 	uint64_t stalled_at; /* when that thread found the shm full, or 0 */
 
-	_Atomic uint64_t kernel_time_counted; /* the kernel time that wait.c has counted so far */
-
 	atomic_bool reading_events;
 	struct omr_arena event_arena; /* belongs to the thread that set `reading_events` */
 };
@@ -82,9 +78,7 @@ struct omr_client_session {
 	_Atomic enum omr_session_stage stage;
 
 	struct omr_libomp libomp;
-	struct omr_wait_stats waits;
-	struct omr_reporter_client reporter;
-	struct omr_progress_meter progress;
+	struct omr_stats stats;
 
 	/* The session lock protects these fields. */
 	uint64_t requests;

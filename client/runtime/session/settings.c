@@ -22,8 +22,8 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 
 	*settings = (struct omr_client_settings){
 		.servers = servers ? servers : "",
-		.json_file = omr_env_get("LIBOMPTARGET_REMOTE_REPORT_JSON"),
-		.trace_file = omr_env_get("LIBOMPTARGET_PROFILE"),
+		.report.json_file = omr_env_get("LIBOMPTARGET_REMOTE_REPORT_JSON"),
+		.report.trace_file = omr_env_get("LIBOMPTARGET_PROFILE"),
 	};
 	if (!omr_env_choice("LIBOMPTARGET_REMOTE_WAIT", waits, &wait, err) ||
 	    !omr_env_choice("LIBOMPTARGET_REMOTE_LOG", logs, &log, err) ||
@@ -31,8 +31,8 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 	    !omr_env_choice("OMP_TARGET_OFFLOAD", policies, &policy, err))
 		return false;
 	settings->wait = (enum omr_wait_mode)wait;
-	settings->log_waits = log;
-	settings->report = (enum omr_report_mode)report;
+	settings->report.log_waits = log;
+	settings->report.mode = (enum omr_report_mode)report;
 	/* libomp checks OMP_DEFAULT_DEVICE. The value matters only in a program without libomp. */
 	if (device)
 		omr_parse_number(device, INT32_MAX, &settings->default_device);

@@ -2,9 +2,7 @@
 #ifndef OMR_CLIENT_RUNTIME_SESSION_SETTINGS_H
 #define OMR_CLIENT_RUNTIME_SESSION_SETTINGS_H
 
-#include <stdint.h>
-
-#include "core/util/error.h"
+#include "client/runtime/stats/reporter_client.h"
 
 enum omr_wait_mode {
 	OMR_WAIT_CLOCK,
@@ -13,19 +11,11 @@ enum omr_wait_mode {
 	OMR_WAIT_CLOCK_UNAVAILABLE, /* `clock` cannot work; acts as `always` */
 };
 
-enum omr_report_mode {
-	OMR_REPORT_HINT,
-	OMR_REPORT_OFF,
-	OMR_REPORT_ON
-};
-
 /* The values of the variables. A number that is 0 was not set. */
 struct omr_client_settings {
 	const char *servers;
 	enum omr_wait_mode wait;
-	bool log_waits;
-	enum omr_report_mode report;
-	const char *json_file, *trace_file; /* or NULL */
+	struct omr_report_options report;
 	uint64_t info, default_device;
 	uint64_t stack_size, heap_size, shared_memory_size;
 	uint64_t num_teams, teams_thread_limit;

@@ -61,7 +61,7 @@ static bool sync_device(struct omr_client_device *device, const struct wait *wai
 		if (wait->has_deadline && omr_now() >= omr_thread.exit_deadline)
 			return is_synced(device, omr_min(request, device->returned.with_outcome));
 		if (!*began) {
-			*began = omr_wait_begin(session);
+			*began = omr_stats_begin_wait(&session->stats);
 			omr_shm_wake_relay(&session->link.shm, true);
 		}
 		if (!omr_wait_sleep(session, wait->mode, seen, &err))
@@ -87,7 +87,7 @@ static bool sync_devices(struct omr_client_session *session, const struct wait *
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
 		in_time &= sync_device(device, wait, &began);
 	if (began)
-		omr_wait_end(session, began, wait->reason, NULL);
+		omr_stats_end_wait(&session->stats, began, wait->reason, NULL);
 	if (!omr_events_handle(session, wait->mode, &err))
 		fail(session, wait, &err);
 	block_if_failing();
@@ -258,8 +258,7 @@ void omr_sync_for_exit(enum omr_exit_kind kind)
 	omr_thread.in_library = omr_thread.exiting = true;
 	omr_session_set_stage(session, OMR_STAGE_ENDED);
 	omr_link_finish(&session->link);
-	omr_reporter_close(&session->reporter);
-	if (session->settings.report == OMR_REPORT_HINT && !session->settings.json_file)
-		omr_wait_stats_print_hint(&session->waits);
+	omr_stats_close(&session->stats);
+	omr_stats_print_hint(&session->stats);
 	omr_thread.in_library = false;
 }
