@@ -12,7 +12,6 @@
 
 #include "client/common/helper_init.h"
 #include "client/link/server_session.h"
-#include "client/link/stats.h"
 #include "core/config/env.h"
 #include "core/ipc/startup.h"
 #include "core/net/busy_poll.h"
@@ -151,10 +150,12 @@ static bool open_sessions(struct link *link, const char *servers, struct omr_err
 
 static bool wait_for_welcomes(struct link *link, struct omr_error *err)
 {
-	while (any_is(link, OMR_SERVER_SESSION_STARTING))
-		if (!wait_for_events(link, OMR_SECOND, err) ||
-		    (link->program_gone && !omr_fail(err, OMR_ERR_SYSTEM, "the program has gone")))
+	while (any_is(link, OMR_SERVER_SESSION_STARTING)) {
+		if (!wait_for_events(link, OMR_SECOND, err))
 			return false;
+		if (link->program_gone)
+			return omr_fail(err, OMR_ERR_SYSTEM, "the program has gone");
+	}
 	return true;
 }
 
@@ -202,12 +203,33 @@ static bool send_startup_reply(struct link *link, const struct omr_error *failur
 	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
 }
 
+static void publish(_Atomic uint64_t *counter, uint64_t value)
+{
+	atomic_store_explicit(counter, value, memory_order_relaxed);
+}
+
+/* Puts the link's measurements in the shm, for the library's report and progress line. */
+static void publish_stats(const struct link *link)
+{
+	for (size_t i = 0; i < link->shm.count; i++) {
+		const struct omr_stream *stream = &link->streams[i];
+		struct omr_link_stats *stats = &stream->channel->state->link_stats;
+
+		publish(&stats->acknowledged, stream->out.acknowledged);
+		publish(&stats->round_trip, stream->transport->bandwidth.min_round_trip);
+		if (stream->number == 0) {
+			publish(&stats->sent, stream->transport->traffic.sent);
+			publish(&stats->received, stream->transport->traffic.received);
+		}
+	}
+}
+
 static bool relay(struct link *link, struct omr_error *err)
 {
 	while (!link->program_gone) {
 		uint64_t timeout = OMR_SECOND;
 
-		omr_link_stats_publish(link->streams, link->shm.count);
+		publish_stats(link);
 		if (!omr_streams_service(&link->shm, link->streams, &timeout, err) ||
 		    !wait_for_events(link, timeout, err))
 			return false;
@@ -286,7 +308,7 @@ int main(int argc, char **argv)
 	link.program_gone = argc == 3;
 	ok = link.program_gone ? open_sessions(&link, argv[1], &ignored)
 			       : serve_program(&link, argv[1]);
-	omr_link_stats_publish(link.streams, link.shm.count);
+	publish_stats(&link);
 	leave_all(&link);
 	omr_key_pair_wipe(&link.client.keys);
 	return !ok;

@@ -79,11 +79,10 @@ static char *read_by_section(int binary, const char *section, const char *path)
 	char *source = NULL;
 
 	for (size_t at = 0; strings && !source && at < size; at += strlen(strings + at) + 1) {
-		struct omr_error ignored;
 		struct omr_path full_path;
 
 		if (strings[at] == '/' &&
-		    omr_path_format(&full_path, &ignored, "%s/%s", strings + at, path))
+		    omr_path_format(&full_path, NULL, "%s/%s", strings + at, path))
 			source = read_file(full_path.text);
 	}
 	free(strings);

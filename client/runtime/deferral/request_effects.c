@@ -46,8 +46,8 @@ struct omr_backlog_work omr_request_work_of(const Omr__Request *request)
 		work.image = request->unload->image;
 		break;
 	case OMR__REQUEST__BODY_LOAD:
-		work.bytes =
-			0; /* an image is not device data, and the program waits for it anyway */
+		/* An image is not device data, and the program waits for it anyway. */
+		work.bytes = 0;
 		break;
 	case OMR__REQUEST__BODY_COPY:
 		work.bytes = bytes_in(request->copy->to, request->copy->n_to);

@@ -36,6 +36,11 @@ static bool is_libomp_worker(struct omr_libomp *libomp)
 	return omr_thread.is_worker;
 }
 
+static bool is_in_team(struct omr_libomp *libomp)
+{
+	return omr_thread.has_joined || is_libomp_worker(libomp);
+}
+
 void omr_returned_early(struct omr_returned *returned, uint64_t request,
 			enum omr_request_effect effect, bool nowait)
 {
@@ -46,7 +51,7 @@ void omr_returned_early(struct omr_returned *returned, uint64_t request,
 		raise_to(&returned->with_outcome, request);
 	raise_to(nowait ? &returned->with_nowait : &returned->assumed, request);
 	/* The barrier at the end of a parallel region, or of a task, is one that we cannot see. */
-	if (!nowait && (omr_thread.has_joined || is_libomp_worker(returned->libomp)))
+	if (!nowait && is_in_team(returned->libomp))
 		raise_to(&returned->assumed_by_team, request);
 }
 
@@ -60,11 +65,6 @@ void omr_returned_after_join(struct omr_returned *returned)
 	raise_to(&returned->assumed, returned->with_nowait);
 	raise_to(&returned->assumed_by_team, returned->with_nowait);
 	omr_thread.joined[returned->device] = returned->assumed_by_team;
-}
-
-static bool is_in_team(struct omr_libomp *libomp)
-{
-	return omr_thread.has_joined || is_libomp_worker(libomp);
 }
 
 /*

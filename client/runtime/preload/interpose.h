@@ -21,4 +21,13 @@
 		return (__typeof__(name) *)function;                            \
 	}
 
+/* Defines NAME as a function that runs `before`, and then returns what the original returns. */
+#define OMR_WRAP(before, type, name, parameters, ...) \
+	OMR_INTERPOSE(name)                           \
+	OMR_EXPORT type name parameters               \
+	{                                             \
+		before;                               \
+		return next_##name()(__VA_ARGS__);    \
+	}
+
 #endif

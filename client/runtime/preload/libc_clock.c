@@ -10,12 +10,14 @@
 #include "client/runtime/preload/interpose.h"
 #include "client/runtime/session/sync.h"
 
-OMR_INTERPOSE(gettimeofday)
-OMR_INTERPOSE(timespec_get)
-OMR_INTERPOSE(time)
-OMR_INTERPOSE(clock)
-OMR_INTERPOSE(times)
-OMR_INTERPOSE(getrusage)
+#define CLOCK(...) OMR_WRAP(omr_sync_for_clock(__builtin_return_address(0)), __VA_ARGS__)
+
+CLOCK(int, gettimeofday, (struct timeval * result, void *zone), result, zone)
+CLOCK(int, timespec_get, (struct timespec * result, int base), result, base)
+CLOCK(time_t, time, (time_t *result), result)
+CLOCK(clock_t, clock, (void), )
+CLOCK(clock_t, times, (struct tms * result), result)
+CLOCK(int, getrusage, (__rusage_who_t who, struct rusage *result), who, result)
 
 /*
  * Stands in for clock_gettime() until our constructor has looked it up. The first caller cannot
@@ -37,42 +39,6 @@ OMR_EXPORT int clock_gettime(clockid_t id, struct timespec *result)
 {
 	omr_sync_for_clock(__builtin_return_address(0));
 	return next_clock_gettime(id, result);
-}
-
-OMR_EXPORT int gettimeofday(struct timeval *result, void *zone)
-{
-	omr_sync_for_clock(__builtin_return_address(0));
-	return next_gettimeofday()(result, zone);
-}
-
-OMR_EXPORT int timespec_get(struct timespec *result, int base)
-{
-	omr_sync_for_clock(__builtin_return_address(0));
-	return next_timespec_get()(result, base);
-}
-
-OMR_EXPORT time_t time(time_t *result)
-{
-	omr_sync_for_clock(__builtin_return_address(0));
-	return next_time()(result);
-}
-
-OMR_EXPORT clock_t clock(void)
-{
-	omr_sync_for_clock(__builtin_return_address(0));
-	return next_clock()();
-}
-
-OMR_EXPORT clock_t times(struct tms *result)
-{
-	omr_sync_for_clock(__builtin_return_address(0));
-	return next_times()(result);
-}
-
-OMR_EXPORT int getrusage(__rusage_who_t who, struct rusage *result)
-{
-	omr_sync_for_clock(__builtin_return_address(0));
-	return next_getrusage()(who, result);
 }
 
 /* Reimplements ftime(), since the C library's is deprecated and naming it causes a warning. */

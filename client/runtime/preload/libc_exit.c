@@ -14,12 +14,6 @@ int __cxa_thread_atexit_impl(void (*destructor)(void *), void *object, void *lib
 
 OMR_INTERPOSE(exit)
 OMR_INTERPOSE(_exit)
-OMR_INTERPOSE(execve)
-OMR_INTERPOSE(execvpe)
-OMR_INTERPOSE(fexecve)
-#if __GLIBC_PREREQ(2, 34)
-OMR_INTERPOSE(execveat)
-#endif
 
 static void finish_normal_exit(int status, void *unused)
 {
@@ -66,31 +60,14 @@ OMR_EXPORT void _Exit(int status)
 	_exit(status);
 }
 
-OMR_EXPORT int execve(const char *path, char *const argv[], char *const environment[])
-{
-	omr_sync_for_exit(OMR_EXIT_EXEC);
-	return next_execve()(path, argv, environment);
-}
+#define EXEC(...) OMR_WRAP(omr_sync_for_exit(OMR_EXIT_EXEC), int, __VA_ARGS__)
 
-OMR_EXPORT int execvpe(const char *file, char *const argv[], char *const environment[])
-{
-	omr_sync_for_exit(OMR_EXIT_EXEC);
-	return next_execvpe()(file, argv, environment);
-}
-
-OMR_EXPORT int fexecve(int descriptor, char *const argv[], char *const environment[])
-{
-	omr_sync_for_exit(OMR_EXIT_EXEC);
-	return next_fexecve()(descriptor, argv, environment);
-}
-
+EXEC(execve, (const char *path, char *const argv[], char *const envp[]), path, argv, envp)
+EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), file, argv, envp)
+EXEC(fexecve, (int file, char *const argv[], char *const envp[]), file, argv, envp)
 #if __GLIBC_PREREQ(2, 34)
-OMR_EXPORT int execveat(int directory, const char *path, char *const argv[],
-			char *const environment[], int flags)
-{
-	omr_sync_for_exit(OMR_EXIT_EXEC);
-	return next_execveat()(directory, path, argv, environment, flags);
-}
+EXEC(execveat, (int directory, const char *path, char *const argv[], char *const envp[], int flags),
+     directory, path, argv, envp, flags)
 #endif
 
 /* The C library's versions of the other exec functions would bypass our execve(). */

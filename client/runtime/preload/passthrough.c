@@ -49,7 +49,6 @@ static bool find_on_search_path(const struct needed_library *needed, struct omr_
 {
 	void *handle = dlopen(needed->by[0] ? needed->by : NULL, RTLD_LAZY | RTLD_NOLOAD);
 	Dl_serinfo size, *directories = NULL;
-	struct omr_error ignored;
 	bool found = false;
 
 	if (handle && dlinfo(handle, RTLD_DI_SERINFOSIZE, &size) == 0 &&
@@ -59,8 +58,8 @@ static bool find_on_search_path(const struct needed_library *needed, struct omr_
 			directories->dls_cnt = 0;
 	}
 	for (unsigned i = 0; directories && !found && i < directories->dls_cnt; i++)
-		found = omr_path_format(path, &ignored, "%s/%s",
-					directories->dls_serpath[i].dls_name, needed->soname) &&
+		found = omr_path_format(path, NULL, "%s/%s", directories->dls_serpath[i].dls_name,
+					needed->soname) &&
 			access(path->text, R_OK) == 0;
 	free(directories);
 	if (handle)
@@ -71,16 +70,15 @@ static bool find_on_search_path(const struct needed_library *needed, struct omr_
 /* Searches ld.so.cache. Every version of its format holds the paths as plain strings. */
 static bool find_in_loader_cache(const struct needed_library *needed, struct omr_path *path)
 {
-	struct omr_error ignored;
 	bool found = false;
 	char *cache;
 	size_t size;
 
-	if (!omr_file_read("/etc/ld.so.cache", SIZE_MAX, &cache, &size, &ignored))
+	if (!omr_file_read("/etc/ld.so.cache", SIZE_MAX, &cache, &size, NULL))
 		return false;
 	for (size_t at = 0; !found && at < size; at += strlen(cache + at) + 1)
 		found = cache[at] == '/' && strcmp(basename(cache + at), needed->soname) == 0 &&
-			omr_path_format(path, &ignored, "%s", cache + at);
+			omr_path_format(path, NULL, "%s", cache + at);
 	free(cache);
 	return found;
 }

@@ -43,9 +43,8 @@ static struct omr_short_string describe(const struct omr_item *item)
 static void release(struct omr_table *mirror, const struct omr_construct *construct)
 {
 	struct omr_plan plan = {0};
-	struct omr_error ignored;
 
-	if (omr_plan_make(&plan, mirror, construct, &ignored))
+	if (omr_plan_make(&plan, mirror, construct, NULL))
 		omr_plan_commit(&plan, mirror);
 	omr_plan_free(&plan);
 }
