@@ -186,12 +186,7 @@ static bool send_startup_reply(struct link *link, const struct omr_error *failur
 {
 	Omr__StartupReply__Server servers[OMR_MAX_DEVICES], *pointers[OMR_MAX_DEVICES];
 	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
-	struct omr_error err;
 
-	if (failure) {
-		reply.failure = (char *)failure->text;
-		reply.failure_cause = failure->cause;
-	}
 	for (size_t i = 0; !failure && i < link->count; i++) {
 		omr__startup_reply__server__init(&servers[i]);
 		servers[i].address = link->sessions[i].name.text;
@@ -200,7 +195,7 @@ static bool send_startup_reply(struct link *link, const struct omr_error *failur
 	}
 	reply.servers = pointers;
 	reply.session = link->first_id;
-	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
+	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, failure);
 }
 
 static void publish(_Atomic uint64_t *counter, uint64_t value)

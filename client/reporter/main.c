@@ -38,17 +38,6 @@ static bool open_files(struct reporter *reporter, char **argv, struct omr_error 
 	       omr_report_file_open(&reporter->trace.output, &trace, err);
 }
 
-/* Sends the same startup reply as a link does, but with no servers. */
-static bool send_startup_reply(const struct omr_error *failure)
-{
-	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
-	struct omr_error err;
-
-	if (failure)
-		reply.failure = (char *)failure->text;
-	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
-}
-
 static bool drain(struct reporter *reporter, struct omr_error *err)
 {
 	struct omr_framer framer = {.channel = reporter->shm.channels};
@@ -99,6 +88,7 @@ static void write_reports(struct reporter *reporter, bool prints)
 int main(int argc, char **argv)
 {
 	static struct reporter reporter = {.summary.trace = &reporter.trace};
+	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT; /* a link's, but with no servers */
 	struct omr_error err;
 	uint64_t process;
 	bool ok;
@@ -116,7 +106,7 @@ int main(int argc, char **argv)
 			1U << OMR_TRACE_DESCRIPTOR);
 	ok = ok &&
 	     omr_shm_open(&reporter.shm, OMR_SHM_RELAY, OMR_SHM_MEMORY, OMR_SHM_SOCKET, 1, &err);
-	if (!send_startup_reply(ok ? NULL : &err) || !ok)
+	if (!omr_startup_reply_write(OMR_SHM_SOCKET, &reply, ok ? NULL : &err) || !ok)
 		return 1;
 
 	ok = read_events(&reporter, &err);

@@ -7,18 +7,23 @@
 
 #include "core/os/file.h"
 
-bool omr_startup_reply_write(int socket, const Omr__StartupReply *reply, struct omr_error *err)
+bool omr_startup_reply_write(int socket, Omr__StartupReply *reply, const struct omr_error *failure)
 {
-	uint32_t size = (uint32_t)omr__startup_reply__get_packed_size(reply);
-	uint8_t *bytes = malloc(sizeof(size) + size);
+	uint8_t *bytes;
+	uint32_t size;
 	bool ok;
 
+	if (failure) {
+		reply->failure = (char *)failure->text;
+		reply->failure_cause = failure->cause;
+	}
+	size = (uint32_t)omr__startup_reply__get_packed_size(reply);
+	bytes = malloc(sizeof(size) + size);
 	if (!bytes)
-		return omr_fail_memory(err);
+		return false;
 	memcpy(bytes, &size, sizeof(size));
 	omr__startup_reply__pack(reply, bytes + sizeof(size));
-	ok = omr_write_all(socket, bytes, sizeof(size) + size) ||
-	     omr_fail_errno(err, "cannot send the list of devices");
+	ok = omr_write_all(socket, bytes, sizeof(size) + size);
 	free(bytes);
 	return ok;
 }

@@ -5,7 +5,8 @@
 #include "core/ipc/arena.h"
 #include "proto/session.pb-c.h"
 
-bool omr_startup_reply_write(int socket, const Omr__StartupReply *reply, struct omr_error *err);
+/* Sends the reply, with `failure` unless that is NULL. Returns false if it cannot be sent. */
+bool omr_startup_reply_write(int socket, Omr__StartupReply *reply, const struct omr_error *failure);
 
 /*
  * Blocks until the reply arrives. Fails if no reply comes, and then sets `*out` to NULL; also fails

@@ -98,9 +98,8 @@ static bool probe(const char *name, uint32_t asked)
 	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT;
 	struct omr_error err;
 
-	if (!list_devices(name, asked, &reply, &err))
-		reply.failure = err.text;
-	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply, &err);
+	return omr_startup_reply_write(OMR_SHM_SOCKET, &reply,
+				       list_devices(name, asked, &reply, &err) ? NULL : &err);
 }
 
 static bool serve(const char *name, uint32_t index)
