@@ -6,8 +6,7 @@
 #define OMR_EXCLUSIVE_MODE "exclusive" /* a value of Device.compute_mode */
 
 enum {
-	OMR_OLDEST_PROTOCOL = 2,
-	OMR_NEWEST_PROTOCOL = 2,
+	OMR_PROTOCOL = 2,
 
 	OMR_MAX_DEVICES = 64,	  /* of one server, and of one program */
 	OMR_MAX_FRAME = 64 << 10, /* bytes after a frame's header */
@@ -24,11 +23,5 @@ enum {
 #define OMR_PING_INTERVAL OMR_SECOND
 /* A connection on which nothing arrives for this long counts as stalled. */
 #define OMR_STALL_TIMEOUT (10 * OMR_SECOND)
-
-enum omr_capability {
-	OMR_CAN_PROBE = 1,
-	OMR_CAN_COMPRESS = 2,
-	OMR_CAN_CACHE = 4,
-};
 
 #endif

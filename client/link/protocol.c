@@ -7,21 +7,15 @@ enum {
 	PACKETS_PER_TURN = 16
 };
 
-static uint64_t capabilities_of(const struct omr_server_session *session)
-{
-	return OMR_CAN_PROBE | OMR_CAN_COMPRESS |
-	       (session->client->cache_mode == OMR_CACHE_OFF ? 0 : OMR_CAN_CACHE);
-}
-
 /* Ignores a failure to send, because the attempt's monitor reports a more exact cause. */
 void omr_server_session_send_hello(struct omr_server_session *session)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Hello hello = OMR__HELLO__INIT;
+	Omr__Packet packet =
+		OMR_PACKET(HELLO, .hello = &hello, .received = session->transport.received);
 
-	hello.oldest_protocol = OMR_OLDEST_PROTOCOL;
-	hello.newest_protocol = OMR_NEWEST_PROTOCOL;
-	hello.capabilities = capabilities_of(session);
+	hello.protocol = OMR_PROTOCOL;
+	hello.cache = session->client->cache_mode != OMR_CACHE_OFF;
 	hello.always_hash = session->client->cache_mode == OMR_CACHE_ON;
 	hello.architecture = OMR_ARCHITECTURE;
 	hello.software_version = OMR_VERSION;
@@ -29,9 +23,6 @@ void omr_server_session_send_hello(struct omr_server_session *session)
 	hello.attempt = session->attempt_number;
 	hello.server_instance = session->welcome ? session->welcome->server_instance : 0;
 	hello.leaving = session->state == OMR_SERVER_SESSION_LEAVING;
-	packet.body_case = OMR__PACKET__BODY_HELLO;
-	packet.hello = &hello;
-	packet.received = session->transport.received;
 	session->transport.zmq.socket = session->attempt.socket;
 	session->hello_sent = true;
 	omr_zmq_send(&session->transport.zmq, &packet);
@@ -40,16 +31,13 @@ void omr_server_session_send_hello(struct omr_server_session *session)
 static bool adopt_welcome(struct omr_server_session *session, Omr__Welcome *welcome,
 			  struct omr_error *err)
 {
-	if (welcome->protocol < OMR_OLDEST_PROTOCOL || welcome->protocol > OMR_NEWEST_PROTOCOL)
-		return omr_fail(err, OMR_ERR_MISMATCH,
-				"protocol mismatch: it chose version %u, and this client speaks %d "
-				"to %d; install the same omp-remote on both",
-				welcome->protocol, OMR_OLDEST_PROTOCOL, OMR_NEWEST_PROTOCOL);
+	if (!omr_transport_check_protocol(OMR_VERSION, OMR_PROTOCOL, welcome->software_version,
+					  welcome->protocol, err))
+		return false;
 	if (welcome->n_devices == 0 || welcome->n_devices > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_ERR_INVALID, "it offers %zu devices", welcome->n_devices);
 	session->transport.always_hash = session->client->cache_mode == OMR_CACHE_ON;
-	session->transport.capabilities = welcome->capabilities & capabilities_of(session);
-	if (session->transport.capabilities & OMR_CAN_CACHE) {
+	if (welcome->cache && session->client->cache_mode != OMR_CACHE_OFF) {
 		session->transport.dedup = calloc(1, sizeof(*session->transport.dedup));
 		if (!session->transport.dedup)
 			return omr_fail_memory(err);
@@ -104,7 +92,7 @@ static bool fail_out_of_place(struct omr_error *err)
 {
 	return omr_fail(err, OMR_ERR_MISMATCH,
 			"protocol mismatch: it sent a packet that is out of place; install the "
-			"same omp-remote on both");
+			"same release at both ends");
 }
 
 static bool dispatch(struct omr_server_session *session, const Omr__Packet *packet,
@@ -163,6 +151,7 @@ bool omr_server_session_receive(struct omr_server_session *session, struct omr_e
 			continue;
 		if (status == OMR_RECV_MALFORMED) {
 			omr_error_prepend(err, "protocol mismatch: ");
+			omr_error_append(err, "; install the same release at both ends");
 			err->cause = OMR_ERR_MISMATCH;
 		}
 		omr_error_prepend(err, "server %s: ", session->name.text);

@@ -38,7 +38,6 @@ bool omr_server_session_open(struct omr_server_session *session,
 			    .keys = &client->keys,
 			    .server = &address->key,
 			    .urls = &session->urls},
-		.transport.resumable = true,
 	};
 	if (!omr_arena_init(&session->arena, OMR_MAX_PACKET, err))
 		return false;

@@ -149,7 +149,6 @@ bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint
 			      size_t size, struct omr_error *err)
 {
 	struct omr_recv_chunk *item = find(stream, sequence, IN_CACHE_LOOKUP);
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__BlockRequest block_request = OMR__BLOCK_REQUEST__INIT;
 
 	if (item && bytes && size == item->size) {
@@ -163,9 +162,8 @@ bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint
 	item->state = REQUESTED;
 	block_request.channel = stream->number;
 	block_request.sequence = sequence;
-	packet.body_case = OMR__PACKET__BODY_BLOCK_REQUEST;
-	packet.block_request = &block_request;
-	return omr_transport_send(stream->transport, &packet, err);
+	return omr_transport_send(stream->transport,
+				  OMR_PACKET(BLOCK_REQUEST, .block_request = &block_request), err);
 }
 
 /* Stores a received block in the cache (server), or records that the cache has it (client). */
@@ -242,8 +240,7 @@ bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struc
 {
 	struct omr_hash hash = {0};
 
-	if (!omr_stream_send_handle_ack(stream, chunk->acknowledged, err) ||
-	    !omr_transport_unpack_chunk(chunk, err))
+	if (!omr_stream_send_handle_ack(stream, chunk->acknowledged, err))
 		return false;
 	if (chunk->hash.len == sizeof(hash))
 		memcpy(&hash, chunk->hash.data, sizeof(hash));

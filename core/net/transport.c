@@ -15,6 +15,17 @@ enum {
 /* A full queue is polled: any call on the socket can swallow libzmq's signal that it has room. */
 #define RETRY_INTERVAL (10 * OMR_MILLISECOND)
 
+bool omr_transport_check_protocol(const char *client_release, uint32_t client_protocol,
+				  const char *server_release, uint32_t server_protocol,
+				  struct omr_error *err)
+{
+	return client_protocol == server_protocol ||
+	       omr_fail(err, OMR_ERR_MISMATCH,
+			"protocol mismatch: the client has omp-remote %.50s (protocol %u), and the "
+			"server %.50s (protocol %u); install the same release at both ends",
+			client_release, client_protocol, server_release, server_protocol);
+}
+
 bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
 			   struct omr_error *err)
 {
@@ -37,26 +48,19 @@ void omr_transport_free(struct omr_transport *transport)
 
 static void flush(struct omr_transport *transport)
 {
-	struct omr_error ignored;
-
 	if (transport->connected)
 		transport->connected =
 			omr_replay_buffer_send(&transport->replay, &transport->zmq,
 					       &transport->traffic.sent) != OMR_SEND_DISCONNECTED;
-	if (!transport->resumable)
-		omr_replay_buffer_acknowledge(&transport->replay, transport->replay.sent, &ignored);
 }
 
-bool omr_transport_send(struct omr_transport *transport, const Omr__Packet *packet,
-			struct omr_error *err)
+bool omr_transport_send(struct omr_transport *transport, Omr__Packet packet, struct omr_error *err)
 {
-	Omr__Packet with_ack = *packet;
-
 	if (transport->replay.memory > REPLAY_LIMIT)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer asks for answers, and does not read them");
-	with_ack.received = transport->received;
-	if (!omr_replay_buffer_add(&transport->replay, &with_ack, err))
+	packet.received = transport->received;
+	if (!omr_replay_buffer_add(&transport->replay, &packet, err))
 		return false;
 	flush(transport);
 	if (!transport->replay.unsent)
@@ -71,12 +75,9 @@ bool omr_transport_has_room(const struct omr_transport *transport)
 
 static void ping(struct omr_transport *transport, uint64_t now)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Ping body = OMR__PING__INIT;
+	Omr__Packet packet = OMR_PACKET(PING, .ping = &body, .received = transport->received);
 
-	packet.body_case = OMR__PACKET__BODY_PING;
-	packet.ping = &body;
-	packet.received = transport->received;
 	transport->connected = omr_zmq_send(&transport->zmq, &packet) != OMR_SEND_DISCONNECTED;
 	transport->unacknowledged = 0;
 	transport->ping_at = now + OMR_PING_INTERVAL;
@@ -95,49 +96,33 @@ void omr_transport_service(struct omr_transport *transport, uint64_t now, uint64
 
 static bool probe_if_due(struct omr_transport *transport, struct omr_error *err)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Probe probe = OMR__PROBE__INIT;
 
-	if (!(transport->capabilities & OMR_CAN_PROBE) ||
-	    !omr_bandwidth_begin_probe(&transport->bandwidth, omr_now()))
-		return true;
 	probe.rate = transport->bandwidth.rate;
-	packet.body_case = OMR__PACKET__BODY_PROBE;
-	packet.probe = &probe;
-	return omr_transport_send(transport, &packet, err);
+	return !omr_bandwidth_begin_probe(&transport->bandwidth, omr_now()) ||
+	       omr_transport_send(transport, OMR_PACKET(PROBE, .probe = &probe), err);
 }
 
 bool omr_transport_send_chunk(struct omr_transport *transport, const Omr__Chunk *chunk,
 			      struct omr_error *err)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Chunk sent = *chunk;
 
-	sent.compressed = (transport->capabilities & OMR_CAN_COMPRESS) &&
-			  omr_compress(&transport->compressor, transport->bandwidth.rate,
+	sent.compressed = omr_compress(&transport->compressor, transport->bandwidth.rate,
 				       &sent.payload.data, &sent.payload.len);
-	packet.body_case = OMR__PACKET__BODY_CHUNK;
-	packet.chunk = &sent;
 	if (transport->bandwidth.probes == 0 && !probe_if_due(transport, err))
 		return false;
 	omr_bandwidth_count(&transport->bandwidth, sent.payload.len, chunk->payload.len);
-	return omr_transport_send(transport, &packet, err) && probe_if_due(transport, err);
-}
-
-bool omr_transport_unpack_chunk(Omr__Chunk *chunk, struct omr_error *err)
-{
-	return !chunk->compressed || omr_decompress(&chunk->payload.data, &chunk->payload.len, err);
+	return omr_transport_send(transport, OMR_PACKET(CHUNK, .chunk = &sent), err) &&
+	       probe_if_due(transport, err);
 }
 
 static bool echo(struct omr_transport *transport, const Omr__Probe *probe, struct omr_error *err)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Echo body = OMR__ECHO__INIT;
 
 	transport->incoming_rate = probe->rate;
-	packet.body_case = OMR__PACKET__BODY_ECHO;
-	packet.echo = &body;
-	return omr_transport_send(transport, &packet, err);
+	return omr_transport_send(transport, OMR_PACKET(ECHO, .echo = &body), err);
 }
 
 bool omr_transport_receive(struct omr_transport *transport, const struct omr_received *received,
@@ -153,6 +138,9 @@ bool omr_transport_receive(struct omr_transport *transport, const struct omr_rec
 		return true;
 	transport->received++;
 	transport->unacknowledged += received->size + sizeof(struct omr_zmq_message);
+	if (packet->body_case == OMR__PACKET__BODY_CHUNK && packet->chunk->compressed)
+		return omr_decompress(&packet->chunk->payload.data, &packet->chunk->payload.len,
+				      err);
 	if (packet->body_case == OMR__PACKET__BODY_PROBE)
 		return echo(transport, packet->probe, err);
 	return packet->body_case != OMR__PACKET__BODY_ECHO ||

@@ -31,15 +31,13 @@ struct omr_traffic {
 struct omr_transport {
 	struct omr_zmq_socket zmq;
 	bool connected; /* while false, packets wait in the replay buffer */
-	bool resumable; /* if false, a packet is freed once sent, without an acknowledgement */
 	struct omr_replay_buffer replay;
 	uint64_t received;	    /* how many numbered packets have arrived */
 	uint64_t unacknowledged;    /* bytes received since the last acknowledgement */
 	uint64_t heard_at, ping_at; /* when the last packet came; when the next Ping is due */
 	struct omr_traffic traffic;
 
-	uint64_t capabilities; /* the OMR_CAN_* bits that both sides have */
-	/* With OMR_CAN_CACHE, a client has `dedup` and a server has `cache`. */
+	/* If the session uses the cache, a client has `dedup` and a server has `cache`. */
 	struct omr_dedup *dedup;
 	const struct omr_block_cache *cache;
 
@@ -49,14 +47,18 @@ struct omr_transport {
 	struct omr_compressor compressor;
 };
 
+/* Fails with OMR_ERR_MISMATCH, and names both releases, unless the protocols are the same. */
+bool omr_transport_check_protocol(const char *client_release, uint32_t client_protocol,
+				  const char *server_release, uint32_t server_protocol,
+				  struct omr_error *err);
+
 /* Starts to use `zmq`, after Hello and Welcome. Packets after number `received` are sent again. */
 bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
 			   struct omr_error *err);
 void omr_transport_free(struct omr_transport *transport);
 
 /* Queues a numbered packet and tries to send it. A lost connection only clears `connected`. */
-bool omr_transport_send(struct omr_transport *transport, const Omr__Packet *packet,
-			struct omr_error *err);
+bool omr_transport_send(struct omr_transport *transport, Omr__Packet packet, struct omr_error *err);
 /* Sends a chunk as omr_transport_send() does, compressed if that pays, then any probe due. */
 bool omr_transport_send_chunk(struct omr_transport *transport, const Omr__Chunk *chunk,
 			      struct omr_error *err);
@@ -67,12 +69,11 @@ void omr_transport_service(struct omr_transport *transport, uint64_t now, uint64
 
 /*
  * Must be called first for every packet after Hello and Welcome. Counts the packet and applies its
- * acknowledgement. Handles a Ping, a Probe or an Echo completely.
+ * acknowledgement. Handles a Ping, a Probe or an Echo completely. Decompresses a chunk's payload,
+ * into memory that lasts until the next call.
  */
 bool omr_transport_receive(struct omr_transport *transport, const struct omr_received *received,
 			   struct omr_error *err);
-/* Decompresses a chunk's payload if needed, into memory that lasts until the next call. */
-bool omr_transport_unpack_chunk(Omr__Chunk *chunk, struct omr_error *err);
 
 /* Returns true if the blocks that this side sends should be hashed for the cache. */
 bool omr_transport_caches(const struct omr_transport *transport);

@@ -245,9 +245,8 @@ enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *zmq, const Omr__P
 {
 	enum omr_send_status status;
 	struct omr_zmq_message message;
-	struct omr_error ignored;
 
-	if (!omr_zmq_message_pack(&message, packet, &ignored))
+	if (!omr_zmq_message_pack(&message, packet, NULL))
 		return OMR_SEND_AGAIN;
 	status = omr_zmq_send_message(zmq, &message);
 	omr_zmq_message_free(&message);
@@ -256,14 +255,11 @@ enum omr_send_status omr_zmq_send(const struct omr_zmq_socket *zmq, const Omr__P
 
 void omr_zmq_send_goodbye(const struct omr_zmq_socket *zmq, const char *reason, bool incompatible)
 {
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Goodbye goodbye = OMR__GOODBYE__INIT;
 
 	goodbye.reason = (char *)reason;
 	goodbye.incompatible = incompatible;
-	packet.body_case = OMR__PACKET__BODY_GOODBYE;
-	packet.goodbye = &goodbye;
-	omr_zmq_send(zmq, &packet);
+	omr_zmq_send(zmq, &OMR_PACKET(GOODBYE, .goodbye = &goodbye));
 }
 
 static bool receive_part(void *socket, zmq_msg_t *part, struct omr_received *received)

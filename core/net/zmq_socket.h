@@ -8,6 +8,11 @@
 #include "core/ipc/arena.h"
 #include "proto/session.pb-c.h"
 
+/* Makes a packet with one kind of body, as in OMR_PACKET(PING, .ping = &ping). */
+#define OMR_PACKET(KIND, ...)                                             \
+	((Omr__Packet){PROTOBUF_C_MESSAGE_INIT(&omr__packet__descriptor), \
+		       .body_case = OMR__PACKET__BODY_##KIND, __VA_ARGS__})
+
 /* A destination for packets: a client's socket, or a server's socket and one connection's route. */
 struct omr_zmq_socket {
 	void *socket;

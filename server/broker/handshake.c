@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/os/file.h"
+#include "core/util/text.h"
 #include "core/util/units.h"
 #include "server/broker/broker.h"
 #include "server/common/log.h"
@@ -19,20 +20,21 @@ void omr_handshake_refuse(struct omr_broker *broker, const struct omr_zmq_socket
 
 static bool check_versions(const Omr__Hello *hello, struct omr_error *err)
 {
-	if (hello->oldest_protocol > OMR_NEWEST_PROTOCOL ||
-	    hello->newest_protocol < OMR_OLDEST_PROTOCOL)
-		return omr_fail(err, OMR_ERR_UNSUPPORTED,
-				"protocol mismatch: the client speaks versions %u to %u, and the "
-				"server (omp-remote " OMR_VERSION ") %d to %d; upgrade the %s",
-				hello->oldest_protocol, hello->newest_protocol, OMR_OLDEST_PROTOCOL,
-				OMR_NEWEST_PROTOCOL,
-				hello->oldest_protocol > OMR_NEWEST_PROTOCOL ? "server" : "client");
+	if (!omr_transport_check_protocol(hello->software_version, hello->protocol, OMR_VERSION,
+					  OMR_PROTOCOL, err))
+		return false;
 	if (strcmp(hello->architecture, OMR_ARCHITECTURE) != 0)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"architecture mismatch: the client is %.50s and the server is %s; "
 				"they must be the same",
 				hello->architecture, OMR_ARCHITECTURE);
 	return true;
+}
+
+static bool check_not_stopping(const struct omr_broker *broker, struct omr_error *err)
+{
+	return !broker->stop_at ||
+	       omr_fail(err, OMR_ERR_SYSTEM, "the server is shutting down; try again later");
 }
 
 static bool same_key(const struct omr_key_text *a, const struct omr_key_text *b)
@@ -74,6 +76,7 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 {
 	for (;;) {
 		struct omr_broker_session *session, *disconnected = NULL;
+		struct omr_text reason;
 		uint64_t count = 0;
 
 		TAILQ_FOREACH(session, &broker->sessions, link) {
@@ -89,12 +92,11 @@ static bool make_room(struct omr_broker *broker, const struct omr_key_text *key,
 		if (!disconnected || grace_left(disconnected))
 			return fail_at_limit(only_own ? "your key" : "the server", option, limit,
 					     disconnected, err);
-		omr_error_set(
-			err, OMR_ERR_SYSTEM,
-			"it was disconnected, and gave way to a new session of the same key (%s is %" PRIu64
-			")",
-			option, limit);
-		omr_broker_session_end(disconnected, err->text);
+		reason =
+			omr_text_format("it was disconnected, and gave way to a new session of the "
+					"same key (%s is %" PRIu64 ")",
+					option, limit);
+		omr_broker_session_end(disconnected, reason.text);
 	}
 }
 
@@ -111,8 +113,7 @@ static struct omr_broker_session *start_session(struct omr_broker *broker, const
 		*refusal = OMR_REFUSED_UNAUTHORISED;
 	else if (!check_versions(hello, err))
 		*refusal = OMR_REFUSED_INCOMPATIBLE;
-	else if (broker->stop_at &&
-		 !omr_fail(err, OMR_ERR_SYSTEM, "the server is shutting down; try again later"))
+	else if (!check_not_stopping(broker, err))
 		*refusal = OMR_REFUSED_STOPPING;
 	else if (!make_room(broker, key, true, reloadable->max_sessions_per_key,
 			    "--max-sessions-per-key", err))
@@ -130,7 +131,7 @@ static struct omr_broker_session *find_session(const struct omr_broker *broker, 
 	struct omr_broker_session *session;
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
-		if (id && session->id == id && same_key(&session->key, key))
+		if (session->id == id && same_key(&session->key, key))
 			return session;
 	return NULL;
 }
@@ -147,15 +148,16 @@ static const char *end_reason(const struct omr_broker *broker, const Omr__Hello 
 	return "it no longer exists; the client may have been away for longer than --resume-for";
 }
 
-static void send_welcome(const struct omr_broker_session *session, const Omr__Hello *hello)
+static void send_welcome(const struct omr_broker_session *session)
 {
 	struct omr_broker *broker = session->broker;
 	struct omr_boot_id machine = omr_boot_id();
-	Omr__Packet packet = OMR__PACKET__INIT;
 	Omr__Welcome welcome = OMR__WELCOME__INIT;
+	Omr__Packet packet =
+		OMR_PACKET(WELCOME, .welcome = &welcome, .received = session->transport.received);
 
-	welcome.protocol = (uint32_t)omr_min(hello->newest_protocol, OMR_NEWEST_PROTOCOL);
-	welcome.capabilities = session->transport.capabilities;
+	welcome.protocol = OMR_PROTOCOL;
+	welcome.cache = session->cache != NULL;
 	welcome.software_version = OMR_VERSION;
 	welcome.devices = broker->inventory.devices;
 	welcome.n_devices = broker->inventory.count;
@@ -164,9 +166,6 @@ static void send_welcome(const struct omr_broker_session *session, const Omr__He
 	welcome.server_instance = broker->server_instance;
 	welcome.machine = machine.text;
 	welcome.port = broker->listener.endpoint.port;
-	packet.body_case = OMR__PACKET__BODY_WELCOME;
-	packet.welcome = &welcome;
-	packet.received = session->transport.received;
 	omr_zmq_send(&session->transport.zmq, &packet);
 }
 
@@ -187,7 +186,7 @@ static struct omr_broker_session *connect_session(struct omr_broker_session *ses
 		omr_broker_session_end(session, err.text);
 		return NULL;
 	}
-	send_welcome(session, packet->hello);
+	send_welcome(session);
 	return session;
 }
 

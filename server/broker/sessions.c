@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/util/text.h"
 #include "core/util/units.h"
 #include "server/broker/broker.h"
 #include "server/common/log.h"
@@ -15,8 +16,6 @@ struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 						    const struct omr_client_name *name,
 						    struct omr_error *err)
 {
-	uint64_t capabilities =
-		OMR_CAN_PROBE | OMR_CAN_COMPRESS | (broker->cache ? OMR_CAN_CACHE : 0);
 	struct omr_broker_session *session = malloc(sizeof(*session));
 
 	if (!session) {
@@ -30,14 +29,9 @@ struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 		.name = *name,
 		.reloadable = broker->options.reloadable,
 		.started_at = omr_now(),
-		.transport = {.resumable = hello->session != 0,
-			      .capabilities = hello->capabilities & capabilities,
-			      .always_hash = hello->always_hash},
+		.transport.always_hash = hello->always_hash,
 	};
-	if (!session->transport.resumable)
-		session->reloadable.resume_time = 0;
-	if (((session->transport.capabilities & OMR_CAN_CACHE) &&
-	     !omr_cache_client_attach(broker, session, err)) ||
+	if ((hello->cache && broker->cache && !omr_cache_client_attach(broker, session, err)) ||
 	    (session->peer_copy_fd = omr_peer_copy_shm_create(broker->inventory.count, err)) < 0) {
 		free(session);
 		return NULL;
@@ -99,8 +93,7 @@ void omr_broker_session_end(struct omr_broker_session *session, const char *reas
 bool omr_broker_session_is_disconnected(const struct omr_broker_session *session)
 {
 	return !session->transport.connected ||
-	       (session->transport.resumable &&
-		omr_now() > session->transport.heard_at + OMR_STALL_TIMEOUT);
+	       omr_now() > session->transport.heard_at + OMR_STALL_TIMEOUT;
 }
 
 /* Call this promptly: another client could claim a closed route, and be sent the session's data. */
@@ -116,12 +109,10 @@ void omr_sessions_mark_disconnected(struct omr_broker *broker)
 
 static void expire(struct omr_broker_session *session)
 {
-	struct omr_error reason;
+	struct omr_text reason = omr_text_format(
+		"the connection was lost, and not resumed within %s, the server's --resume-for",
+		omr_duration_text(session->reloadable.resume_time).text);
 
-	omr_error_set(&reason, OMR_ERR_SYSTEM, "the connection was lost");
-	if (session->transport.resumable)
-		omr_error_append(&reason, ", and not resumed within %s, the server's --resume-for",
-				 omr_duration_text(session->reloadable.resume_time).text);
 	omr_broker_session_end(session, reason.text);
 }
 

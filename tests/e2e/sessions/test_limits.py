@@ -83,12 +83,12 @@ def test_session_keeps_its_place_through_a_short_break(start_server, user, proxy
 
 
 def ask_for_endless_download(client):
-    """Asks for 1 GiB that is not zero, and reads none of it."""
+    """Asks for 1 GiB that does not compress, and reads none of it."""
     client.request(open={"device_count": 1})
     (address,) = client.request(allocate={"size": MIB})[0].addresses
-    client.request(fill={"address": address, "size": MIB, "byte": 1})
-    spans = [{"address": address, "size": MIB}] * 1024
-    request = message("Request")(id=4, wait=True, read={"spans": spans})
+    spans = [{"address": address, "size": MIB}]
+    client.request(os.urandom(MIB), write={"spans": spans})
+    request = message("Request")(id=4, wait=True, read={"spans": spans * 1024})
     client.write(frame(RECORD, request.SerializeToString()))
 
 
@@ -96,10 +96,10 @@ def ask_for_endless_download(client):
 def deaf_client(server, raw_client):
     """One whose own libzmq does not read ahead for it."""
 
-    def make(name="deaf", **hello):
+    def make(name="deaf"):
         client = raw_client(server, name)
         client.socket.rcvhwm = 1
-        assert client.greet(**hello).HasField("welcome")
+        assert client.greet().HasField("welcome")
         return client
 
     return make
@@ -151,11 +151,8 @@ def check_that_others_are_served(server, smoke, most):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("session", [0, 1], ids=["plain", "resumable"])
-def test_acknowledging_without_reading_does_not_grow_the_broker(
-    server, deaf_client, smoke, session
-):
-    client = deaf_client(session=session)
+def test_acknowledging_without_reading_does_not_grow_the_broker(server, deaf_client, smoke):
+    client = deaf_client()
     ask_for_endless_download(client)
     wait_until(lambda: server.sessions()[0]["bytes_sent"] > 3 * MIB, "the window to fill")
     for claimed in range(0, 400 * MIB, MIB):
@@ -186,7 +183,7 @@ def test_tiny_chunks_do_not_grow_the_broker(server, deaf_client, smoke, full):
 
 @pytest.mark.unsanitized
 def test_flood_of_unread_probes_ends_the_session(server, deaf_client, smoke):
-    client = deaf_client(session=1)
+    client = deaf_client()
     probe = message("Packet")(probe={}).SerializeToString()
 
     def flood():
@@ -216,7 +213,7 @@ def test_connection_is_answered_once(server, raw_client, smoke, flood):
         if flood == "garbage":
             client.socket.send(b"\xff")
         else:
-            client.send(hello={"newest_protocol": PROTOCOL, "architecture": "x86_64"})
+            client.send(hello={"protocol": PROTOCOL, "architecture": "x86_64"})
             client.send(goodbye={})
     client.receive()
     server.run(smoke).succeeded()

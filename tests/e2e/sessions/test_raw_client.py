@@ -1,13 +1,28 @@
 """The server trusts nothing that a client says, and a bad request costs only that request."""
 
 import pytest
+import zmq
 
-from harness.net.raw_client import PROTOCOL, RECORD, RawClient, Refused, frame
+from harness.net.raw_client import (
+    PROTOCOL,
+    RECORD,
+    RawClient,
+    Refused,
+    frame,
+    key_to_word,
+    message,
+    open_socket,
+)
 from harness.programs import SMOKE_OUTPUT, build
 
 TO, FROM, PRESENT = 0x1, 0x2, 0x1000
 HOST_ADDRESS = 0x10000
 CONTENT = b"resident"
+
+SAME_RELEASE = "install the same release at both ends"
+# These packets are spelt out, so that they stay as they are when proto/ changes.
+HELLO_OF_PROTOCOL_1 = b'\n\x1e\x08\x01\x10\x01\x18\x07"\x06x86_64*\x050.1.09\x01\0\0\0\0\0\0\0'
+WELCOME_OF_PROTOCOL_1 = b'\x12\x0d\x08\x01\x10\x01\x1a\x050.1.0"\0'
 
 
 def construct(kind, flags, begin, size):
@@ -128,16 +143,40 @@ def test_nonsense_ends_only_that_session(client, server, clang19, send):
     assert server.run(build(clang19, "smoke.c")).succeeded().stdout == SMOKE_OUTPUT
 
 
-def test_greeting_agrees_on_protocol_and_capabilities(connect):
-    unassigned = 1 << 63
-    welcome = connect().greet(newest_protocol=99, capabilities=unassigned).welcome
-    assert (welcome.protocol, welcome.capabilities) == (PROTOCOL, 0)
+@pytest.mark.parametrize("cache", [False, True])
+def test_greeting_agrees_on_protocol_and_cache(connect, cache):
+    welcome = connect().greet(cache=cache).welcome
+    assert (welcome.protocol, welcome.cache) == (PROTOCOL, cache)
     assert [(d.backend, d.architecture) for d in welcome.devices] == [("host", "x86_64")]
 
 
 def test_other_protocol_is_refused(connect):
-    reason = connect().greet(oldest_protocol=98, newest_protocol=99).goodbye.reason
-    assert "protocol" in reason and "98" in reason
+    reason = connect().greet(protocol=98, software_version="9.8.7").goodbye.reason
+    assert "the client has omp-remote 9.8.7 (protocol 98)" in reason and SAME_RELEASE in reason
+
+
+def test_client_of_protocol_1_is_refused(connect, server):
+    client = connect()
+    client.socket.send(HELLO_OF_PROTOCOL_1)
+    answer = client.socket.recv()
+    assert answer[0] == 3 << 3 | 2 and answer.endswith(SAME_RELEASE.encode() + b"\x10\x01")
+    assert b"the client has omp-remote 0.1.0 (protocol 1)" in answer
+    server.process.wait_for_stderr(SAME_RELEASE)
+
+
+def test_server_of_protocol_1_is_left(user, clang19):
+    public, secret = zmq.curve_keypair()
+    with open_socket(zmq.ROUTER) as old_server:
+        old_server.curve_server, old_server.curve_secretkey = True, secret
+        port = old_server.bind_to_random_port("tcp://127.0.0.1")
+        run = (user.product.client, "run", "--server", f"{key_to_word(public)}@127.0.0.1:{port}")
+        program = user.start(*run, "--", build(clang19, "smoke.c"))
+        route, hello = old_server.recv_multipart()
+        # That server reads fields 1 and 2 as a range of versions, which here is 0 to PROTOCOL.
+        assert hello[2:4] == bytes([2 << 3, PROTOCOL])
+        old_server.send_multipart([route, WELCOME_OF_PROTOCOL_1])
+        program.finish().failed("the server 0.1.0 (protocol 1)", SAME_RELEASE)
+        assert message("Packet").FromString(old_server.recv_multipart()[1]).HasField("goodbye")
 
 
 def test_other_architecture_is_refused(connect):

@@ -23,9 +23,7 @@ HEAVY = 0x1F
     PROGRAM_ENDS,
 ) = range(12)
 SMALL, COMPRESSIBLE, BLOCK, BLOCKS, FLOOD = 2, 4, 8, 12, 14  # plus the device
-HELLO = dict(
-    oldest_protocol=PROTOCOL, newest_protocol=PROTOCOL, architecture="x86_64", capabilities=7
-)
+HELLO = dict(protocol=PROTOCOL, architecture="x86_64", cache=True)
 
 
 def script(*actions, mode=AUTO):
@@ -73,7 +71,7 @@ def invalid():
     )
     last = dict(sequence=2, payload=b"last", finished=3, closed="it crashed")
     yield start() + packet(SERVER, chunk=last, received=1) + packet(SERVER, probe={"rate": 9})
-    yield packet(SERVER, welcome=dict(protocol=PROTOCOL, capabilities=7, devices=[{}])) + start()
+    yield packet(SERVER, welcome=dict(protocol=PROTOCOL, cache=True, devices=[{}])) + start()
     yield start() + packet(SAME_KEY, hello={**HELLO, "session": 1, "attempt": 5}, received=1)
     yield start() + packet(SAME_KEY, hello=HELLO) + packet(SAME_KEY, chunk={"sequence": 1})
     yield start() + script(CUT, PROGRAM_ENDS, RUN, (TIME_PASSES, 4), RUN, RUN)

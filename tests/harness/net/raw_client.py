@@ -1,6 +1,7 @@
 """The protocol in Python, written from proto/ alone: a client with no mirror of the table."""
 
 import base64
+import ctypes
 import functools
 import itertools
 import struct
@@ -16,6 +17,8 @@ from harness.process import TIMEOUT, run
 
 RECORD, RECORD_PART, DATA, EVENT, BLOCK, ZEROS = range(1, 7)
 FRAME_LIMIT = 65536
+CHUNK_LIMIT = 1 << 20
+HASH_SIZE = 16
 PROTOCOL = 2
 
 
@@ -46,6 +49,16 @@ def frame(kind, payload):
 
 def pieces(payload):
     return [payload[start : start + FRAME_LIMIT] for start in range(0, len(payload), FRAME_LIMIT)]
+
+
+def decompress(payload):
+    function = ctypes.CDLL("libzstd.so.1").ZSTD_decompress
+    function.argtypes = [ctypes.c_char_p, ctypes.c_size_t] * 2
+    function.restype = ctypes.c_size_t
+    plain = ctypes.create_string_buffer(CHUNK_LIMIT)
+    size = function(plain, CHUNK_LIMIT, payload, len(payload))
+    assert size <= CHUNK_LIMIT
+    return plain.raw[:size]
 
 
 def open_socket(kind):
@@ -85,15 +98,18 @@ class RawClient:
         packet = message("Packet").FromString(head)
         if payload:
             (packet.chunk.payload,) = payload
+        if packet.chunk.compressed:
+            packet.chunk.payload = decompress(packet.chunk.payload)
         return packet
 
     def receive(self):
-        while (packet := self._receive_packet()).HasField("ping"):
-            pass
+        while (packet := self._receive_packet()).WhichOneof("body") in ("ping", "probe"):
+            if packet.HasField("probe"):
+                self.send(echo={})
         return packet
 
     def greet(self, **changes):
-        hello = {"oldest_protocol": PROTOCOL, "newest_protocol": PROTOCOL, "architecture": "x86_64"}
+        hello = {"protocol": PROTOCOL, "architecture": "x86_64", "session": 1}
         self.send(hello={**hello, **changes})
         return self.receive()
 
