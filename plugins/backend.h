@@ -6,9 +6,9 @@
  * allocates, copies and launches. Every mapping rule stays in the worker, which also checks each
  * device address before a backend sees it.
  *
- * A process opens at most one device, and one thread makes every call on it. The device has one
- * queue. Calls that queue work take effect in the order made, and may return before or after the
- * work is done.
+ * A process has at most one device open, so no call names the device and a backend's state is
+ * static. One thread makes every call. The device has one queue. Calls that queue work take effect
+ * in the order made, and may return before or after the work is done.
  *
  * The worker loads a backend before it enters its sandbox. So a backend links no driver, but loads
  * one in `count` or `open`. docs/backends.md has the rest.
@@ -19,8 +19,8 @@
 #ifndef OMR_PLUGINS_BACKEND_H
 #define OMR_PLUGINS_BACKEND_H
 
+#include <inttypes.h>
 #include <stddef.h>
-#include <stdint.h>
 
 #include "core/util/error.h"
 
@@ -30,7 +30,6 @@ enum {
 };
 
 /* These handles are never defined. Each backend casts them to and from structs of its own. */
-struct omr_device;
 struct omr_module;
 struct omr_kernel;
 
@@ -92,6 +91,19 @@ struct omr_symbol {
 	uint64_t address;	   /* of a variable, or of an indirect function itself */
 	struct omr_kernel *kernel; /* for the other kinds; lasts as long as the module */
 	bool may_print;		   /* messages that only precede a trap do not count */
+};
+
+/* An image and its symbols, which the worker keeps until `unload`. The bytes are untrusted. */
+struct omr_backend_image {
+	void *bytes;
+	size_t size;
+	struct omr_symbol *symbols;
+	size_t symbol_count;
+
+	/* The backend's `load` sets these. */
+	struct omr_module *module;
+	bool has_destructors; /* unloading runs some of the image's code; if not, no program waits
+			       */
 };
 
 struct omr_launch {
@@ -175,57 +187,65 @@ struct omr_backend {
 	/* Returns the stack size for the calling thread. NULL unless kernels run on that thread. */
 	size_t (*caller_stack)(const struct omr_settings *settings);
 	/* Opens a device. `settings` outlives it. OMR_ERR_BUSY means another process has it. */
-	bool (*open)(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
-		     struct omr_error *err);
+	bool (*open)(uint32_t index, const struct omr_settings *settings, struct omr_error *err);
 	/* Frees the device and all that it allocated. Every module has been unloaded first. */
-	void (*close)(struct omr_device *dev);
+	void (*close)(void);
 
-	/*
-	 * Loads an image, which is untrusted, runs the constructors inside it, and fills in the
-	 * symbols. The image and the symbols last until `unload`.
-	 */
-	bool (*load)(struct omr_device *dev, const void *image, size_t size,
-		     struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
-		     struct omr_error *err);
-	/* Returns true if unloading runs any of the image's code. If not, no program waits. */
-	bool (*has_destructors)(const struct omr_module *module);
+	/* Loads an image, runs the constructors inside it, and fills in the symbols. */
+	bool (*load)(struct omr_backend_image *image, struct omr_error *err);
 	/* Waits for the queue and runs the image's destructors. Always frees the module. */
-	bool (*unload)(struct omr_device *dev, struct omr_module *module, struct omr_error *err);
+	bool (*unload)(struct omr_module *module, struct omr_error *err);
 
 	/*
 	 * Allocates `size` bytes, never 0. Fails with OMR_ERR_NO_MEMORY when the device is full. A
 	 * backend clears what its driver hands out, so that no other process's data remains.
 	 */
-	bool (*allocate)(struct omr_device *dev, uint64_t size, uint64_t *address,
-			 struct omr_error *err);
+	bool (*allocate)(uint64_t size, uint64_t *address, struct omr_error *err);
 	/* Queues a release: earlier work may still use the memory. `size` is as allocated. */
-	void (*release)(struct omr_device *dev, uint64_t address, uint64_t size);
+	void (*release)(uint64_t address, uint64_t size);
 
 	/* Queues a copy to the device. The caller may reuse `from` as soon as this returns. */
-	bool (*write)(struct omr_device *dev, uint64_t to, const void *from, size_t size,
-		      struct omr_error *err);
+	bool (*write)(uint64_t to, const void *from, size_t size, struct omr_error *err);
 	/*
 	 * Waits for the queue, then fills `to`. The next calls will probably read the `following`
 	 * bytes after these, so a backend may start fetching them.
 	 */
-	bool (*read)(struct omr_device *dev, void *to, uint64_t from, size_t size,
-		     uint64_t following, struct omr_error *err);
-	/* Queues a copy within the device. The ranges overlap only if the program erred. */
-	bool (*copy)(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
+	bool (*read)(void *to, uint64_t from, size_t size, uint64_t following,
 		     struct omr_error *err);
+	/* Queues a copy within the device. The ranges overlap only if the program erred. */
+	bool (*copy)(uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
 	/* Queues a kernel. Nothing in `launch` is needed once this returns. */
-	bool (*launch)(struct omr_device *dev, const struct omr_launch *launch,
-		       struct omr_error *err);
+	bool (*launch)(const struct omr_launch *launch, struct omr_error *err);
 
 	/*
 	 * Reports the queue's progress. With `wait`, it first waits until the queue is idle and
 	 * kernels' output has been written. A fault fails this call, which even then sets
 	 * `progress`: the first launch that it does not count caused the fault.
 	 */
-	bool (*progress)(struct omr_device *dev, bool wait, struct omr_progress *progress,
-			 struct omr_error *err);
+	bool (*progress)(bool wait, struct omr_progress *progress, struct omr_error *err);
 };
 
 extern __attribute__((visibility("default"))) const struct omr_backend omr_backend;
+
+/* Logs a launch in stock libomptarget's words, which people search for and scripts parse. */
+static inline void omr_backend_log_launch(const struct omr_settings *settings, const char *kernel,
+					  uint64_t blocks, uint64_t threads, const char *mode)
+{
+	settings->log(OMR_LOG_LAUNCH_INFO,
+		      "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
+		      " threads in %s mode",
+		      kernel, blocks, threads, mode);
+}
+
+/* Fails if a variable is smaller on the device than on the host. */
+static inline bool omr_backend_check_variable(const char *name, uint64_t on_host,
+					      uint64_t on_device, struct omr_error *err)
+{
+	return on_device >= on_host ||
+	       omr_fail(err, OMR_ERR_INVALID,
+			"the variable %.500s has %" PRIu64 " bytes on the host but %" PRIu64
+			" on the device; give it a type of one size on both",
+			name, on_host, on_device);
+}
 
 #endif

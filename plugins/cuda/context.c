@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -22,6 +21,8 @@ enum {
 	BUSY_PAUSE_MICROSECONDS = 50000,
 };
 
+struct omr_cuda_context omr_cuda_gpu;
+
 static bool set_heap(const struct omr_settings *settings, struct omr_error *err)
 {
 	if (!settings->heap_size ||
@@ -37,24 +38,29 @@ static bool is_too_large(unsigned result)
 	return result == CUDA_ERROR_INVALID_VALUE || result == CUDA_ERROR_OUT_OF_MEMORY;
 }
 
-/* Sizes the driver's printf buffer. Most kernels print nothing, so a smaller one is accepted. */
+/*
+ * Sizes the driver's printf buffer. Most kernels print nothing, so a smaller one is accepted, and
+ * if the driver refuses every size, its default stays.
+ */
 static bool set_output_buffer(const struct omr_settings *settings, struct omr_error *err)
 {
 	uint64_t wanted =
 		omr_min(settings->output_limit ? settings->output_limit : DEFAULT_OUTPUT_BUFFER,
 			MAX_OUTPUT_BUFFER);
-	uint64_t size = wanted;
+	size_t size = wanted;
 	unsigned result;
 
 	while (is_too_large(result = omr_cuda.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, size)) &&
 	       size > MIN_OUTPUT_BUFFER)
 		size /= 2;
-	if (result == CUDA_SUCCESS && size < wanted)
+	if (result != CUDA_SUCCESS && !CUDA(err, cuCtxGetLimit, &size, CU_LIMIT_PRINTF_FIFO_SIZE))
+		return false;
+	if (size < wanted)
 		settings->log(OMR_LOG_NOTICE,
 			      "The driver has room for only %s of one kernel's output; "
 			      "beyond that, it drops the earliest",
 			      omr_size_text(size).text);
-	return omr_cuda_check(result, "cuCtxSetLimit", err);
+	return true;
 }
 
 /* Sets the stack size that the program asked for, lowering `limit` until the driver accepts it. */
@@ -72,8 +78,7 @@ static bool request_stack(const struct omr_settings *settings, struct omr_stack_
 	}
 }
 
-static bool set_stack(struct omr_cuda_context *cuda, const struct omr_settings *settings,
-		      uint64_t threads, struct omr_error *err)
+static bool set_stack(const struct omr_settings *settings, uint64_t threads, struct omr_error *err)
 {
 	size_t free_memory, total, stack;
 	struct omr_stack_limit limit;
@@ -89,28 +94,29 @@ static bool set_stack(struct omr_cuda_context *cuda, const struct omr_settings *
 	omr_stack_limit_warn(settings, &limit);
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
-	cuda->stack = (uint32_t)stack;
+	omr_cuda_gpu.stack = (uint32_t)stack;
 	/* A kernel's fixed scratch may exceed the stack limit: the driver grows the stacks. */
-	cuda->max_scratch = (uint32_t)omr_min(OMR_STACK_NVIDIA_MAX, free_memory / threads + stack);
+	omr_cuda_gpu.max_scratch =
+		(uint32_t)omr_min(OMR_STACK_NVIDIA_MAX, free_memory / threads + stack);
 	return true;
 }
 
-static bool open_stream(struct omr_cuda_context *cuda, struct omr_error *err)
+static bool open_stream(struct omr_error *err)
 {
 	unsigned result;
 	void *word;
 
-	if (!CUDA(err, cuMemAllocHost, &word, sizeof(*cuda->kernel_ended)))
+	if (!CUDA(err, cuMemAllocHost, &word, sizeof(*omr_cuda_gpu.kernel_ended)))
 		return false;
-	cuda->kernel_ended = word;
-	*cuda->kernel_ended = 0;
-	if (!CUDA(err, cuStreamCreate, &cuda->stream, CU_STREAM_NON_BLOCKING))
+	omr_cuda_gpu.kernel_ended = word;
+	*omr_cuda_gpu.kernel_ended = 0;
+	if (!CUDA(err, cuStreamCreate, &omr_cuda_gpu.stream, CU_STREAM_NON_BLOCKING))
 		return false;
-	result = omr_cuda.cuStreamWriteValue32(cuda->stream, (uintptr_t)word, 0, 0);
-	cuda->writes_values = result == CUDA_SUCCESS;
+	result = omr_cuda.cuStreamWriteValue32(omr_cuda_gpu.stream, (uintptr_t)word, 0, 0);
+	omr_cuda_gpu.writes_values = result == CUDA_SUCCESS;
 	return result == CUDA_ERROR_NOT_SUPPORTED ||
 	       (omr_cuda_check(result, "cuStreamWriteValue32", err) &&
-		CUDA(err, cuStreamSynchronize, cuda->stream));
+		CUDA(err, cuStreamSynchronize, omr_cuda_gpu.stream));
 }
 
 static bool make_context(CUdevice device, const char *mode, CUcontext *context,
@@ -135,78 +141,64 @@ static bool make_context(CUdevice device, const char *mode, CUcontext *context,
 	return omr_cuda_check(result, "cuDevicePrimaryCtxRetain", err);
 }
 
-bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
+bool omr_driver_open(uint32_t index, const struct omr_settings *settings,
 		     struct omr_gpu_properties *properties, struct omr_error *err)
 {
-	struct omr_cuda_context *cuda = calloc(1, sizeof(*cuda));
 	CUcontext context;
 
-	if (!cuda)
-		return omr_fail_memory(err);
-	if (!CUDA(err, cuDeviceGet, &cuda->device, (int)index) ||
-	    !omr_cuda_read_properties(cuda->device, properties, err) ||
-	    !CUDA(err, cuDevicePrimaryCtxSetFlags, cuda->device, CU_CTX_SCHED_BLOCKING_SYNC) ||
-	    !make_context(cuda->device, properties->info.compute_mode, &context, err)) {
-		free(cuda);
+	omr_cuda_gpu = (struct omr_cuda_context){0};
+	if (!CUDA(err, cuDeviceGet, &omr_cuda_gpu.device, (int)index) ||
+	    !omr_cuda_read_properties(omr_cuda_gpu.device, properties, err) ||
+	    !CUDA(err, cuDevicePrimaryCtxSetFlags, omr_cuda_gpu.device,
+		  CU_CTX_SCHED_BLOCKING_SYNC) ||
+	    !make_context(omr_cuda_gpu.device, properties->info.compute_mode, &context, err))
 		return false;
-	}
 	if (!CUDA(err, cuCtxSetCurrent, context) || !set_heap(settings, err) ||
 	    !set_output_buffer(settings, err) ||
-	    !set_stack(cuda, settings, omr_cuda_resident_threads(properties), err) ||
-	    !open_stream(cuda, err)) {
-		omr_driver_close((struct omr_driver *)cuda);
+	    !set_stack(settings, omr_cuda_resident_threads(properties), err) || !open_stream(err)) {
+		omr_driver_close();
 		return false;
 	}
-	properties->imprecise_faults = !cuda->writes_values;
-	*out = (struct omr_driver *)cuda;
+	properties->imprecise_faults = !omr_cuda_gpu.writes_values;
 	return true;
 }
 
-void omr_driver_close(struct omr_driver *driver)
+void omr_driver_close(void)
 {
-	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
-
 	for (size_t i = 0; i < OMR_QUEUE_DEPTH; i++) {
-		if (cuda->slots[i].start)
-			omr_cuda.cuEventDestroy(cuda->slots[i].start);
-		if (cuda->slots[i].end)
-			omr_cuda.cuEventDestroy(cuda->slots[i].end);
+		if (omr_cuda_gpu.slots[i].start)
+			omr_cuda.cuEventDestroy(omr_cuda_gpu.slots[i].start);
+		if (omr_cuda_gpu.slots[i].end)
+			omr_cuda.cuEventDestroy(omr_cuda_gpu.slots[i].end);
 	}
-	if (cuda->stream)
-		omr_cuda.cuStreamDestroy(cuda->stream);
-	if (cuda->kernel_ended)
-		omr_driver_free_pinned(driver, cuda->kernel_ended);
-	omr_cuda.cuDevicePrimaryCtxRelease(cuda->device);
-	free(cuda);
+	if (omr_cuda_gpu.stream)
+		omr_cuda.cuStreamDestroy(omr_cuda_gpu.stream);
+	if (omr_cuda_gpu.kernel_ended)
+		omr_driver_free_pinned(omr_cuda_gpu.kernel_ended);
+	omr_cuda.cuDevicePrimaryCtxRelease(omr_cuda_gpu.device);
 }
 
-bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,
-			 struct omr_error *err)
+bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err)
 {
 	CUdeviceptr memory;
 
-	(void)driver;
 	if (!CUDA(err, cuMemAlloc, &memory, size))
 		return false;
 	*address = memory;
 	return true;
 }
 
-void omr_driver_free(struct omr_driver *driver, uint64_t address)
+void omr_driver_free(uint64_t address)
 {
-	(void)driver;
 	omr_cuda.cuMemFree(address);
 }
 
-bool omr_driver_allocate_pinned(struct omr_driver *driver, size_t size, void **out,
-				struct omr_error *err)
+bool omr_driver_allocate_pinned(size_t size, void **out, struct omr_error *err)
 {
-	(void)driver;
 	return CUDA(err, cuMemAllocHost, out, size);
 }
 
-void omr_driver_free_pinned(struct omr_driver *driver, void *memory)
+void omr_driver_free_pinned(void *memory)
 {
-	(void)driver;
 	omr_cuda.cuMemFreeHost(memory);
 }

@@ -1,4 +1,4 @@
-/* An open NVIDIA GPU: its primary context, which stays current, and one stream. */
+/* The open NVIDIA GPU: its primary context, which stays current, and one stream. */
 #ifndef OMR_PLUGINS_CUDA_CONTEXT_H
 #define OMR_PLUGINS_CUDA_CONTEXT_H
 
@@ -9,7 +9,7 @@ struct omr_cuda_slot {
 	CUevent start, end; /* created on first use; only kernels record their start */
 };
 
-struct omr_cuda_context {
+extern struct omr_cuda_context {
 	CUdevice device;
 	CUstream stream;
 	uint32_t stack, max_scratch;
@@ -21,11 +21,6 @@ struct omr_cuda_context {
 	_Atomic uint32_t *kernel_ended;
 	uint64_t kernel_queued; /* the step of the newest kernel */
 	bool writes_values;	/* false if the driver cannot write `kernel_ended` */
-};
-
-static inline struct omr_cuda_context *omr_cuda_context_of(struct omr_driver *driver)
-{
-	return (struct omr_cuda_context *)driver;
-}
+} omr_cuda_gpu;
 
 #endif

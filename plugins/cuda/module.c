@@ -1,12 +1,10 @@
 /* Loads cubins into the CUDA driver, and finds their variables and kernels. */
 #include "plugins/cuda/context.h"
 
-bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
-		     struct omr_error *err)
+bool omr_driver_load(const struct omr_gpu_image *image, uint64_t *module, struct omr_error *err)
 {
 	CUmodule loaded;
 
-	(void)driver;
 	if (!CUDA(err, cuModuleLoadDataEx, &loaded, image->bytes, 0, NULL, NULL)) {
 		if (err->cause == OMR_ERR_SYSTEM)
 			omr_error_append(
@@ -18,18 +16,16 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 	return true;
 }
 
-void omr_driver_unload(struct omr_driver *driver, uint64_t module)
+void omr_driver_unload(uint64_t module)
 {
-	(void)driver;
 	omr_cuda.cuModuleUnload((CUmodule)module);
 }
 
-bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
-			      uint64_t *address, uint64_t *size, struct omr_error *err)
+bool omr_driver_find_variable(uint64_t module, const char *name, uint64_t *address, uint64_t *size,
+			      struct omr_error *err)
 {
 	CUdeviceptr variable;
 
-	(void)driver;
 	if (!CUDA(err, cuModuleGetGlobal, &variable, size, (CUmodule)module, name))
 		return false;
 	*address = variable;
@@ -42,11 +38,10 @@ static bool read_attribute(CUfunction function, unsigned attribute, uint32_t *va
 	return CUDA(err, cuFuncGetAttribute, (int *)value, attribute, function);
 }
 
-bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
-			      struct omr_gpu_function *function, struct omr_error *err)
+bool omr_driver_find_function(uint64_t module, struct omr_gpu_function *function,
+			      struct omr_error *err)
 {
-	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
-	struct omr_gpu_needs needs = {.max_scratch = cuda->max_scratch};
+	struct omr_gpu_needs needs = {.max_scratch = omr_cuda_gpu.max_scratch};
 	CUfunction found;
 
 	if (!CUDA(err, cuModuleGetFunction, &found, (CUmodule)module, function->info->name) ||
@@ -57,7 +52,7 @@ bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
 	    !read_attribute(found, CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, &needs.scratch, err))
 		return false;
 	needs.scratch = (uint32_t)omr_max(needs.scratch, function->info->scratch);
-	needs.stack = (uint32_t)omr_max(needs.scratch, cuda->stack);
+	needs.stack = (uint32_t)omr_max(needs.scratch, omr_cuda_gpu.stack);
 	function->handle = (uintptr_t)found;
 	function->needs = needs;
 	return true;

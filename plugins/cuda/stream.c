@@ -8,9 +8,9 @@ enum {
 	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024
 };
 
-static struct omr_cuda_slot *slot_of(struct omr_cuda_context *cuda, uint64_t step)
+static struct omr_cuda_slot *slot_of(uint64_t step)
 {
-	return &cuda->slots[step % OMR_QUEUE_DEPTH];
+	return &omr_cuda_gpu.slots[step % OMR_QUEUE_DEPTH];
 }
 
 static bool create_event_once(CUevent *event, struct omr_error *err)
@@ -35,16 +35,15 @@ static bool queue_copy(CUstream stream, enum omr_copy_direction direction, uint6
 	return CUDA(err, cuMemcpyDtoDAsync, to, from, size, stream);
 }
 
-bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
-		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
+bool omr_driver_copy(uint64_t step, enum omr_copy_direction direction, uint64_t to, uint64_t from,
+		     uint64_t size, struct omr_error *err)
 {
-	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
-	struct omr_cuda_slot *slot = slot_of(cuda, step);
+	struct omr_cuda_slot *slot = slot_of(step);
 
 	if (!create_event_once(&slot->end, err) ||
-	    !queue_copy(cuda->stream, direction, to, from, size, err))
+	    !queue_copy(omr_cuda_gpu.stream, direction, to, from, size, err))
 		return false;
-	return CUDA(err, cuEventRecord, slot->end, cuda->stream) || fail_as_fault(err);
+	return CUDA(err, cuEventRecord, slot->end, omr_cuda_gpu.stream) || fail_as_fault(err);
 }
 
 static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
@@ -67,20 +66,19 @@ static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
 		    size ? extra : NULL);
 }
 
-bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
-			 const struct omr_dispatch *dispatch, struct omr_error *err)
+bool omr_driver_dispatch(uint64_t step, const struct omr_dispatch *dispatch, struct omr_error *err)
 {
-	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
-	struct omr_cuda_slot *slot = slot_of(cuda, step);
+	struct omr_cuda_slot *slot = slot_of(step);
 
 	if (!create_event_once(&slot->start, err) || !create_event_once(&slot->end, err) ||
-	    !CUDA(err, cuEventRecord, slot->start, cuda->stream) ||
-	    !queue_kernel(cuda->stream, dispatch, err))
+	    !CUDA(err, cuEventRecord, slot->start, omr_cuda_gpu.stream) ||
+	    !queue_kernel(omr_cuda_gpu.stream, dispatch, err))
 		return false;
-	cuda->kernel_queued = step;
-	if (!CUDA(err, cuEventRecord, slot->end, cuda->stream) ||
-	    (cuda->writes_values && !CUDA(err, cuStreamWriteValue32, cuda->stream,
-					  (uintptr_t)cuda->kernel_ended, (uint32_t)step, 0)))
+	omr_cuda_gpu.kernel_queued = step;
+	if (!CUDA(err, cuEventRecord, slot->end, omr_cuda_gpu.stream) ||
+	    (omr_cuda_gpu.writes_values &&
+	     !CUDA(err, cuStreamWriteValue32, omr_cuda_gpu.stream,
+		   (uintptr_t)omr_cuda_gpu.kernel_ended, (uint32_t)step, 0)))
 		return fail_as_fault(err);
 	return true;
 }
@@ -89,30 +87,29 @@ bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
  * Returns the step of the last kernel that ended. Not every GPU can write 64 bits, so the stream
  * writes the lower half and the upper half is inferred.
  */
-static uint64_t last_kernel_ended(const struct omr_cuda_context *cuda)
+static uint64_t last_kernel_ended(void)
 {
-	if (!cuda->writes_values)
+	if (!omr_cuda_gpu.writes_values)
 		return 0;
-	return cuda->kernel_queued - (uint32_t)(cuda->kernel_queued - *cuda->kernel_ended);
+	return omr_cuda_gpu.kernel_queued -
+	       (uint32_t)(omr_cuda_gpu.kernel_queued - *omr_cuda_gpu.kernel_ended);
 }
 
-bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
-		     struct omr_error *err)
+bool omr_driver_poll(uint64_t step, bool wait, bool *done, struct omr_error *err)
 {
-	struct omr_cuda_context *cuda = omr_cuda_context_of(driver);
-	CUevent end = slot_of(cuda, step)->end;
+	CUevent end = slot_of(step)->end;
 	unsigned result = CUDA_SUCCESS;
 
-	if (step > last_kernel_ended(cuda))
+	if (step > last_kernel_ended())
 		result = wait ? omr_cuda.cuEventSynchronize(end) : omr_cuda.cuEventQuery(end);
-	*done = result == CUDA_SUCCESS || step <= last_kernel_ended(cuda);
+	*done = result == CUDA_SUCCESS || step <= last_kernel_ended();
 	return *done || result == CUDA_ERROR_NOT_READY ||
 	       omr_cuda_check(result, "waiting for the GPU", err) || fail_as_fault(err);
 }
 
-uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
+uint64_t omr_driver_duration(uint64_t step)
 {
-	const struct omr_cuda_slot *slot = slot_of(omr_cuda_context_of(driver), step);
+	const struct omr_cuda_slot *slot = slot_of(step);
 	float milliseconds;
 
 	if (omr_cuda.cuEventElapsedTime(&milliseconds, slot->start, slot->end) != CUDA_SUCCESS)
@@ -121,8 +118,8 @@ uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
 }
 
 /* Synchronising makes the driver format what kernels printed, into this process's stdout. */
-void omr_driver_flush_output(struct omr_driver *driver)
+void omr_driver_flush_output(void)
 {
-	omr_cuda.cuStreamSynchronize(omr_cuda_context_of(driver)->stream);
+	omr_cuda.cuStreamSynchronize(omr_cuda_gpu.stream);
 	fflush(stdout);
 }

@@ -17,8 +17,6 @@ enum {
 	OMR_QUEUE_DEPTH = 256
 };
 
-struct omr_driver; /* an open device; each vendor converts this handle to its own type */
-
 struct omr_gpu_properties {
 	struct omr_device_info info;
 	struct omr_gpu_limits limits;
@@ -61,44 +59,39 @@ uint32_t omr_driver_select(uint32_t index, const char *device_id);
 bool omr_driver_count(uint32_t *count, struct omr_error *err);
 bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
 
-/* Opens a device with the stack and heap sizes in `settings`, which must outlive the device. */
-bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
+/* Opens the device that the calls below act on. `settings` must outlive the device. */
+bool omr_driver_open(uint32_t index, const struct omr_settings *settings,
 		     struct omr_gpu_properties *properties, struct omr_error *err);
-void omr_driver_close(struct omr_driver *driver);
+void omr_driver_close(void);
 
 /* Allocate and free device memory and pinned memory. The caller frees only what no step uses. */
-bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,
-			 struct omr_error *err);
-void omr_driver_free(struct omr_driver *driver, uint64_t address);
-bool omr_driver_allocate_pinned(struct omr_driver *driver, size_t size, void **out,
-				struct omr_error *err);
-void omr_driver_free_pinned(struct omr_driver *driver, void *memory);
+bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err);
+void omr_driver_free(uint64_t address);
+bool omr_driver_allocate_pinned(size_t size, void **out, struct omr_error *err);
+void omr_driver_free_pinned(void *memory);
 
-bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
-		     struct omr_error *err);
-void omr_driver_unload(struct omr_driver *driver, uint64_t module);
-bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
-			      uint64_t *address, uint64_t *size, struct omr_error *err);
+bool omr_driver_load(const struct omr_gpu_image *image, uint64_t *module, struct omr_error *err);
+void omr_driver_unload(uint64_t module);
+bool omr_driver_find_variable(uint64_t module, const char *name, uint64_t *address, uint64_t *size,
+			      struct omr_error *err);
 /* Finds the kernel that function->image and function->info describe, and sets the other fields. */
-bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
-			      struct omr_gpu_function *function, struct omr_error *err);
+bool omr_driver_find_function(uint64_t module, struct omr_gpu_function *function,
+			      struct omr_error *err);
 
 /* Submits a copy. After a failure, the caller uses the step number again. */
-bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
-		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
+bool omr_driver_copy(uint64_t step, enum omr_copy_direction direction, uint64_t to, uint64_t from,
+		     uint64_t size, struct omr_error *err);
 /* Submits a kernel. After a failure, the caller uses the step number again. */
-bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
-			 const struct omr_dispatch *dispatch, struct omr_error *err);
+bool omr_driver_dispatch(uint64_t step, const struct omr_dispatch *dispatch, struct omr_error *err);
 
 /*
  * Sets `done` if the step has finished; with `wait`, waits for that. Even on a lost device, this
  * succeeds for the steps up to the last kernel that succeeded.
  */
-bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
-		     struct omr_error *err);
+bool omr_driver_poll(uint64_t step, bool wait, bool *done, struct omr_error *err);
 /* Returns how many nanoseconds a finished kernel took, or 0 if the device cannot say. */
-uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step);
+uint64_t omr_driver_duration(uint64_t step);
 /* Writes out what kernels have printed. The queue must be idle, or the device lost. */
-void omr_driver_flush_output(struct omr_driver *driver);
+void omr_driver_flush_output(void);
 
 #endif

@@ -4,15 +4,19 @@
 
 #include "core/image/device_rtl_abi.h"
 #include "plugins/gpu/device.h"
+#include "plugins/gpu/pool.h"
+#include "plugins/gpu/queue.h"
+#include "plugins/gpu/staging.h"
 
 #define NO_ENVIRONMENT UINT64_MAX
 
-static bool prepare_dispatch(const struct omr_gpu_device *dev,
-			     const struct omr_gpu_function *function,
+static OMR_ARRAY(uint64_t) parameters; /* each launch reuses this buffer */
+
+static bool prepare_dispatch(const struct omr_gpu_function *function,
 			     const struct omr_launch *launch, struct omr_dispatch *dispatch,
 			     struct omr_error *err)
 {
-	struct omr_launch_constraints constraints = {dev->settings, &dev->properties.limits,
+	struct omr_launch_constraints constraints = {omr_gpu.settings, &omr_gpu.properties.limits,
 						     function->info, &function->needs};
 
 	if (function->info->uses_rpc)
@@ -24,9 +28,9 @@ static bool prepare_dispatch(const struct omr_gpu_device *dev,
 	return omr_geometry_choose(&constraints, launch, &dispatch->geometry, err);
 }
 
-/* Copies the arguments into dev->parameters. Parameter 0 is kept for the launch environment. */
-static bool gather_parameters(struct omr_gpu_device *dev, const struct omr_kernel_info *info,
-			      const struct omr_launch *launch, struct omr_error *err)
+/* Copies the arguments into `parameters`. Parameter 0 is kept for the launch environment. */
+static bool gather_parameters(const struct omr_kernel_info *info, const struct omr_launch *launch,
+			      struct omr_error *err)
 {
 	size_t size = launch->argument_count * sizeof(uint64_t);
 
@@ -36,17 +40,16 @@ static bool gather_parameters(struct omr_gpu_device *dev, const struct omr_kerne
 			"it takes %" PRIu32
 			" bytes of parameters, but the launch has %zu; build the host and device code with the same clang",
 			info->parameter_size, size + sizeof(uint64_t));
-	if (!omr_array_reserve(&dev->parameters, launch->argument_count + 1, err))
+	if (!omr_array_reserve(&parameters, launch->argument_count + 1, err))
 		return false;
-	dev->parameters.at[0] = NO_ENVIRONMENT;
+	parameters.at[0] = NO_ENVIRONMENT;
 	if (size)
-		memcpy(dev->parameters.at + 1, launch->arguments, size);
+		memcpy(parameters.at + 1, launch->arguments, size);
 	return true;
 }
 
-/* Logs the launch in stock libomptarget's words, which people search for and scripts parse. */
-static void log_launch(const struct omr_gpu_device *dev, const struct omr_launch *launch,
-		       const struct omr_dispatch *dispatch)
+/* Logs the launch. On an AMD GPU, stock libomptarget adds a line about resources. */
+static void log_launch(const struct omr_launch *launch, const struct omr_dispatch *dispatch)
 {
 	const struct omr_kernel_info *info = dispatch->function->info;
 	uint64_t blocks = 1;
@@ -56,12 +59,10 @@ static void log_launch(const struct omr_gpu_device *dev, const struct omr_launch
 		blocks *= dispatch->geometry.blocks[i];
 		threads *= dispatch->geometry.threads[i];
 	}
-	dev->settings->log(OMR_LOG_LAUNCH_INFO,
-			   "Launching kernel %s with %" PRIu64 " blocks and %" PRIu32
-			   " threads in %s mode",
-			   info->name, blocks, threads, omr_kernel_mode_name(info->mode));
+	omr_backend_log_launch(omr_gpu.settings, info->name, blocks, threads,
+			       omr_kernel_mode_name(info->mode));
 	if (dispatch->function->image->kind == OMR_IMAGE_AMD)
-		dev->settings->log(
+		omr_gpu.settings->log(
 			OMR_LOG_LAUNCH_INFO,
 			"#Args: %zu Teams x Thrds: %4" PRIu64
 			"x%4u (MaxFlatWorkGroupSize: %u) LDS Usage: %uB #SGPRs/VGPRs: %u/%u #SGPR/VGPR Spills: %u/%u Tripcount: %" PRIu64,
@@ -71,51 +72,46 @@ static void log_launch(const struct omr_gpu_device *dev, const struct omr_launch
 }
 
 /* Queues a kernel. The driver may need the pool's spare memory, to grow the threads' stacks. */
-static bool submit(struct omr_gpu_device *dev, const struct omr_dispatch *dispatch, bool counted,
-		   struct omr_error *err)
+static bool submit(const struct omr_dispatch *dispatch, bool counted, struct omr_error *err)
 {
-	while (!omr_queue_dispatch(&dev->queue, dispatch, counted, err))
-		if (!omr_pool_reclaim(&dev->pool, err))
+	while (!omr_queue_dispatch(dispatch, counted, err))
+		if (!omr_pool_reclaim(err))
 			return false;
 	return true;
 }
 
-static bool submit_reduction(struct omr_gpu_device *dev, const struct omr_dispatch *dispatch,
-			     struct omr_error *err)
+static bool submit_reduction(const struct omr_dispatch *dispatch, struct omr_error *err)
 {
 	struct omr_launch_environment environment = {0};
 	uint64_t address = 0;
-	bool ok = omr_pool_allocate(&dev->pool, dispatch->function->info->reduction_size,
+	bool ok = omr_pool_allocate(dispatch->function->info->reduction_size,
 				    &environment.reduction_buffer, err) &&
-		  omr_pool_allocate(&dev->pool, sizeof(environment), &address, err) &&
-		  omr_staging_write(&dev->staging, address, &environment, sizeof(environment), err);
+		  omr_pool_allocate(sizeof(environment), &address, err) &&
+		  omr_staging_write(address, &environment, sizeof(environment), err);
 
-	dev->parameters.at[0] = address;
-	ok = ok && submit(dev, dispatch, true, err);
-	omr_pool_release(&dev->pool, address);
-	omr_pool_release(&dev->pool, environment.reduction_buffer);
+	parameters.at[0] = address;
+	ok = ok && submit(dispatch, true, err);
+	omr_pool_release(address);
+	omr_pool_release(environment.reduction_buffer);
 	return ok;
 }
 
-bool omr_gpu_launch(struct omr_device *handle, const struct omr_launch *launch,
-		    struct omr_error *err)
+bool omr_gpu_launch(const struct omr_launch *launch, struct omr_error *err)
 {
 	const struct omr_gpu_function *kernel = (const struct omr_gpu_function *)launch->kernel;
-	struct omr_gpu_device *dev = omr_gpu_device_of(handle);
 	struct omr_dispatch dispatch;
 
-	if (!prepare_dispatch(dev, kernel, launch, &dispatch, err) ||
-	    !gather_parameters(dev, kernel->info, launch, err))
+	if (!prepare_dispatch(kernel, launch, &dispatch, err) ||
+	    !gather_parameters(kernel->info, launch, err))
 		return false;
-	dispatch.parameters = dev->parameters.at;
-	log_launch(dev, launch, &dispatch);
+	dispatch.parameters = parameters.at;
+	log_launch(launch, &dispatch);
 	if (dispatch.function->info->reduction_size)
-		return submit_reduction(dev, &dispatch, err);
-	return submit(dev, &dispatch, true, err);
+		return submit_reduction(&dispatch, err);
+	return submit(&dispatch, true, err);
 }
 
-bool omr_gpu_run_single_thread(struct omr_gpu_device *dev, const struct omr_gpu_function *kernel,
-			       struct omr_error *err)
+bool omr_gpu_run_single_thread(const struct omr_gpu_function *kernel, struct omr_error *err)
 {
 	const struct omr_launch launch = {.teams = {1}, .threads = {1}};
 	struct omr_dispatch dispatch;
@@ -123,6 +119,6 @@ bool omr_gpu_run_single_thread(struct omr_gpu_device *dev, const struct omr_gpu_
 	if (kernel->info->parameter_size)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED, "the kernel %s has unexpected parameters",
 				kernel->info->name);
-	return prepare_dispatch(dev, kernel, &launch, &dispatch, err) &&
-	       submit(dev, &dispatch, false, err) && omr_queue_drain(&dev->queue, err);
+	return prepare_dispatch(kernel, &launch, &dispatch, err) && submit(&dispatch, false, err) &&
+	       omr_queue_drain(err);
 }

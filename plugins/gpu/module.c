@@ -1,8 +1,11 @@
 /* Loads and unloads an image, and finds the program's symbols in it. */
 #include "plugins/gpu/module.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
+
+#include "plugins/gpu/pool.h"
+#include "plugins/gpu/queue.h"
+#include "plugins/gpu/staging.h"
 
 bool omr_module_find_kernel(struct omr_gpu_module *module, const char *name,
 			    struct omr_gpu_function **out, struct omr_error *err)
@@ -13,7 +16,7 @@ bool omr_module_find_kernel(struct omr_gpu_module *module, const char *name,
 	if (!info)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the image has no kernel %s; rebuild the program", name);
-	if (!omr_driver_find_function(module->dev->driver, module->handle, &function, err))
+	if (!omr_driver_find_function(module->handle, &function, err))
 		return false;
 	*out = &module->kernels[info - module->image.kernels.at];
 	**out = function;
@@ -25,17 +28,11 @@ static bool find_variable(struct omr_gpu_module *module, const char *name, uint6
 {
 	uint64_t actual;
 
-	if (!omr_driver_find_variable(module->dev->driver, module->handle, name, address, &actual,
-				      err)) {
+	if (!omr_driver_find_variable(module->handle, name, address, &actual, err)) {
 		omr_error_prepend(err, "cannot find the variable %s in the image: ", name);
 		return false;
 	}
-	if (actual < size)
-		return omr_fail(err, OMR_ERR_INVALID,
-				"the variable %s has %" PRIu64 " bytes on the host but %" PRIu64
-				" on the device; give it a type of one size on both",
-				name, size, actual);
-	return true;
+	return omr_backend_check_variable(name, size, actual, err);
 }
 
 bool omr_module_read_word(struct omr_gpu_module *module, const char *name, uint64_t *word,
@@ -44,7 +41,7 @@ bool omr_module_read_word(struct omr_gpu_module *module, const char *name, uint6
 	uint64_t address;
 
 	return find_variable(module, name, sizeof(*word), &address, err) &&
-	       omr_staging_read(&module->dev->staging, word, address, sizeof(*word), 0, err);
+	       omr_staging_read(word, address, sizeof(*word), 0, err);
 }
 
 bool omr_module_set_variable(struct omr_gpu_module *module, const char *name, const void *value,
@@ -55,17 +52,17 @@ bool omr_module_set_variable(struct omr_gpu_module *module, const char *name, co
 
 	return !omr_elf_symbol_named(module->image.elf, name, &symbol) ||
 	       (find_variable(module, name, size, &address, err) &&
-		omr_staging_write(&module->dev->staging, address, value, size, err));
+		omr_staging_write(address, value, size, err));
 }
 
 bool omr_module_allocate(struct omr_gpu_module *module, const void *content, uint64_t size,
 			 uint64_t *address, struct omr_error *err)
 {
 	if (!omr_array_reserve(&module->allocations, 1, err) ||
-	    !omr_pool_allocate(&module->dev->pool, size, address, err))
+	    !omr_pool_allocate(size, address, err))
 		return false;
 	module->allocations.at[module->allocations.count++] = *address;
-	return !content || omr_staging_write(&module->dev->staging, *address, content, size, err);
+	return !content || omr_staging_write(*address, content, size, err);
 }
 
 static bool resolve(struct omr_gpu_module *module, struct omr_symbol *symbol, struct omr_error *err)
@@ -83,10 +80,9 @@ static bool resolve(struct omr_gpu_module *module, struct omr_symbol *symbol, st
 	return true;
 }
 
-static bool check_architecture(const struct omr_gpu_device *dev, const void *image, size_t size,
-			       struct omr_error *err)
+static bool check_architecture(const void *image, size_t size, struct omr_error *err)
 {
-	const char *architecture = dev->properties.info.architecture;
+	const char *architecture = omr_gpu.properties.info.architecture;
 	struct omr_image_identity target;
 	char flag[128];
 
@@ -100,84 +96,78 @@ static bool check_architecture(const struct omr_gpu_device *dev, const void *ima
 }
 
 /* Warns once of LLVM's RPC client. AMD's images do not show which kernels, if any, use it. */
-static void warn_of_rpc(struct omr_gpu_device *dev, const struct omr_gpu_image *image)
+static void warn_of_rpc(const struct omr_gpu_image *image)
 {
-	if (image->kind != OMR_IMAGE_AMD || !image->has_rpc_client || dev->warned_of_rpc)
+	static bool warned;
+
+	if (image->kind != OMR_IMAGE_AMD || !image->has_rpc_client || warned)
 		return;
-	dev->settings->log(OMR_LOG_NOTICE,
-			   "The program has LLVM's RPC client, which omp-remote does not serve. "
-			   "A kernel that uses it will fault or hang; " OMR_RPC_REMEDY);
-	dev->warned_of_rpc = true;
+	omr_gpu.settings->log(OMR_LOG_NOTICE,
+			      "The program has LLVM's RPC client, which omp-remote does not serve. "
+			      "A kernel that uses it will fault or hang; " OMR_RPC_REMEDY);
+	warned = true;
 }
 
 static bool load_into_driver(struct omr_gpu_module *module, struct omr_error *err)
 {
-	struct omr_gpu_device *dev = module->dev;
-
-	if (!omr_gpu_image_check_driver(&module->image, dev->properties.info.cuda_version, err))
+	if (!omr_gpu_image_check_driver(&module->image, omr_gpu.properties.info.cuda_version, err))
 		return false;
-	warn_of_rpc(dev, &module->image);
+	warn_of_rpc(&module->image);
 	/* One more than needed, because an image may hold only variables. */
 	module->kernels = calloc(module->image.kernels.count + 1, sizeof(*module->kernels));
 	if (!module->kernels)
 		return omr_fail_memory(err);
 	/* The new variables may lie where an unloaded image had its own. */
-	omr_staging_invalidate(&dev->staging);
-	while (!omr_driver_load(dev->driver, &module->image, &module->handle, err))
-		if (!omr_pool_reclaim(&dev->pool, err))
+	omr_staging_invalidate();
+	while (!omr_driver_load(&module->image, &module->handle, err))
+		if (!omr_pool_reclaim(err))
 			return false;
 	return true;
 }
 
 static void free_module(struct omr_gpu_module *module)
 {
-	struct omr_gpu_device *dev = module->dev;
-	struct omr_error fault; /* the queue keeps it for the next call */
-
-	omr_queue_drain(&dev->queue, &fault);
+	omr_queue_drain(NULL); /* the queue keeps a fault for the next call */
 	if (module->handle)
-		omr_driver_unload(dev->driver, module->handle);
+		omr_driver_unload(module->handle);
 	for (size_t i = 0; i < module->allocations.count; i++)
-		omr_pool_release(&dev->pool, module->allocations.at[i]);
+		omr_pool_release(module->allocations.at[i]);
 	free(module->allocations.at);
 	free(module->kernels);
 	omr_gpu_image_free(&module->image);
 	free(module);
 }
 
-bool omr_gpu_load(struct omr_device *handle, const void *image, size_t size,
-		  struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
-		  struct omr_error *err)
+bool omr_gpu_load(struct omr_backend_image *image, struct omr_error *err)
 {
-	struct omr_gpu_device *dev = omr_gpu_device_of(handle);
 	struct omr_gpu_module *module;
 	bool ok;
 
-	if (!check_architecture(dev, image, size, err))
+	if (!check_architecture(image->bytes, image->size, err))
 		return false;
 	module = calloc(1, sizeof(*module));
 	if (!module)
 		return omr_fail_memory(err);
-	module->dev = dev;
 
-	ok = omr_gpu_image_read(image, size, &module->image, err) && load_into_driver(module, err);
-	for (size_t i = 0; ok && i < symbol_count; i++)
-		ok = resolve(module, &symbols[i], err);
-	if (!ok || !omr_module_init(module, symbols, symbol_count, err)) {
-		if (!dev->queue.lost)
-			omr_queue_fail(&dev->queue, err);
+	ok = omr_gpu_image_read(image->bytes, image->size, &module->image, err) &&
+	     load_into_driver(module, err);
+	for (size_t i = 0; ok && i < image->symbol_count; i++)
+		ok = resolve(module, &image->symbols[i], err);
+	if (!ok || !omr_module_init(module, image->symbols, image->symbol_count, err)) {
+		if (!omr_queue_is_lost())
+			omr_queue_fail(err);
 		free_module(module);
 		return false;
 	}
-	*out = (struct omr_module *)module;
+	image->module = (struct omr_module *)module;
+	image->has_destructors = omr_module_has_destructors(module);
 	return true;
 }
 
-bool omr_gpu_unload(struct omr_device *handle, struct omr_module *loaded, struct omr_error *err)
+bool omr_gpu_unload(struct omr_module *loaded, struct omr_error *err)
 {
 	struct omr_gpu_module *module = (struct omr_gpu_module *)loaded;
-	bool ok = omr_queue_drain(&omr_gpu_device_of(handle)->queue, err) &&
-		  omr_module_fini(module, err);
+	bool ok = omr_queue_drain(err) && omr_module_fini(module, err);
 
 	free_module(module);
 	return ok;

@@ -5,7 +5,6 @@
 #include "plugins/gpu/device.h"
 
 struct omr_gpu_module {
-	struct omr_gpu_device *dev;
 	struct omr_gpu_image image;
 	uint64_t handle;
 	struct omr_gpu_function *kernels; /* indexed like image.kernels */
@@ -27,6 +26,7 @@ bool omr_module_allocate(struct omr_gpu_module *module, const void *content, uin
 /* Sets up LLVM's device runtime, then runs the constructors. The symbols must be resolved. */
 bool omr_module_init(struct omr_gpu_module *module, const struct omr_symbol *symbols,
 		     size_t symbol_count, struct omr_error *err);
+bool omr_module_has_destructors(const struct omr_gpu_module *module);
 /* Runs the image's destructors. */
 bool omr_module_fini(struct omr_gpu_module *module, struct omr_error *err);
 

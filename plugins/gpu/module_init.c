@@ -5,6 +5,7 @@
 
 #include "core/image/device_rtl_abi.h"
 #include "plugins/gpu/module.h"
+#include "plugins/gpu/staging.h"
 
 /* Constructors or destructors. The compiler makes a kernel that calls an array of them. */
 struct phase {
@@ -60,13 +61,13 @@ static bool upload_call_table(struct omr_gpu_module *module, const struct omr_sy
 static bool set_environment(struct omr_gpu_module *module, const struct omr_symbol *symbols,
 			    size_t symbol_count, struct omr_error *err)
 {
-	const struct omr_gpu_device *dev = module->dev;
 	struct omr_device_environment environment = {
-		.device_count = dev->settings->device_count,
-		.device_number = dev->settings->device_number,
-		.shared_memory = (uint32_t)omr_min(dev->settings->shared_memory_size, UINT32_MAX),
-		.clock_frequency = dev->properties.clock_frequency,
-		.resident_warps = dev->properties.resident_warps,
+		.device_count = omr_gpu.settings->device_count,
+		.device_number = omr_gpu.settings->device_number,
+		.shared_memory =
+			(uint32_t)omr_min(omr_gpu.settings->shared_memory_size, UINT32_MAX),
+		.clock_frequency = omr_gpu.properties.clock_frequency,
+		.resident_warps = omr_gpu.properties.resident_warps,
 	};
 
 	return upload_call_table(module, symbols, symbol_count, &environment, err) &&
@@ -77,7 +78,7 @@ static bool set_environment(struct omr_gpu_module *module, const struct omr_symb
 static bool set_heap(struct omr_gpu_module *module, struct omr_error *err)
 {
 	static const struct omr_device_heap_tracker tracker = {.smallest = UINT32_MAX};
-	struct omr_device_heap heap = {.size = module->dev->properties.heap_size};
+	struct omr_device_heap heap = {.size = omr_gpu.properties.heap_size};
 	struct omr_elf_symbol symbol;
 	uint64_t variable, size;
 
@@ -90,8 +91,7 @@ static bool set_heap(struct omr_gpu_module *module, struct omr_error *err)
 				  heap.size);
 		return false;
 	}
-	if (!omr_driver_find_variable(module->dev->driver, module->handle, OMR_DEVICE_HEAP,
-				      &variable, &size, err))
+	if (!omr_driver_find_variable(module->handle, OMR_DEVICE_HEAP, &variable, &size, err))
 		return false;
 	/* LLVM's allocator takes the heap to end `size` bytes after this variable's own address. */
 	heap.size += heap.address - variable;
@@ -124,8 +124,7 @@ static bool upload_array(struct omr_gpu_module *module, const struct phase *phas
 	end = start;
 	for (size_t i = 0; i < count; i++, end += sizeof(function))
 		if (!omr_module_read_word(module, entries[i].variable, &function, err) ||
-		    !omr_staging_write(&module->dev->staging, end, &function, sizeof(function),
-				       err))
+		    !omr_staging_write(end, &function, sizeof(function), err))
 			return false;
 	return omr_module_set_variable(module, phase->array_start, &start, sizeof(start), err) &&
 	       omr_module_set_variable(module, phase->array_end, &end, sizeof(end), err);
@@ -166,7 +165,7 @@ static bool run_phase(struct omr_gpu_module *module, const struct phase *phase,
 		return true;
 	if ((!nvidia || build_array(module, phase, err)) &&
 	    omr_module_find_kernel(module, name, &kernel, err) &&
-	    omr_gpu_run_single_thread(module->dev, kernel, err))
+	    omr_gpu_run_single_thread(kernel, err))
 		return true;
 	omr_error_prepend(err, "while running the %s of device variables: ", phase->description);
 	return false;
@@ -179,10 +178,8 @@ bool omr_module_init(struct omr_gpu_module *module, const struct omr_symbol *sym
 	       run_phase(module, &construction, err);
 }
 
-bool omr_gpu_has_destructors(const struct omr_module *loaded)
+bool omr_module_has_destructors(const struct omr_gpu_module *module)
 {
-	const struct omr_gpu_module *module = (const struct omr_gpu_module *)loaded;
-
 	return omr_gpu_image_kernel(&module->image, destruction.nvidia_kernel) ||
 	       omr_gpu_image_kernel(&module->image, destruction.amd_kernel);
 }

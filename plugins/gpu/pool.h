@@ -11,35 +11,16 @@
 #ifndef OMR_PLUGINS_GPU_POOL_H
 #define OMR_PLUGINS_GPU_POOL_H
 
-#include "core/util/ranges.h"
-#include "plugins/gpu/staging.h"
+#include "plugins/backend.h"
 
-/* The spare allocations of one size. */
-struct omr_pool_bin {
-	uint64_t size;
-	struct omr_pool_allocation *first;
-};
-
-/* To initialise a pool, set the first three members and zero the rest. */
-struct omr_pool {
-	struct omr_queue *queue;
-	struct omr_staging *staging;
-	uint64_t spare_limit;
-
-	uint64_t spare;
-	struct omr_ranges allocations; /* both spare and in use */
-	OMR_ARRAY(struct omr_pool_bin) bins;
-};
-
-bool omr_pool_allocate(struct omr_pool *pool, uint64_t size, uint64_t *address,
-		       struct omr_error *err);
+bool omr_pool_allocate(uint64_t size, uint64_t *address, struct omr_error *err);
 /* Makes an allocation a spare. Does nothing if `address` is 0. */
-void omr_pool_release(struct omr_pool *pool, uint64_t address);
+void omr_pool_release(uint64_t address);
 
 /* If `err` is a lack of memory and there are spares, frees them and returns true: try again. */
-bool omr_pool_reclaim(struct omr_pool *pool, struct omr_error *err);
+bool omr_pool_reclaim(struct omr_error *err);
 
 /* Frees every allocation. The queue must be idle or lost. */
-void omr_pool_close(struct omr_pool *pool);
+void omr_pool_close(void);
 
 #endif

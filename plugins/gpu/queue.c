@@ -2,46 +2,76 @@
 
 #include <inttypes.h>
 
-static struct omr_queue_step *step_at(struct omr_queue *queue, uint64_t step)
+#include "plugins/gpu/device.h"
+
+struct step {
+	const struct omr_gpu_function *function; /* NULL for a copy */
+	bool counted;
+};
+
+static struct queue {
+	uint64_t submitted, finished; /* the last step submitted, and the last finished */
+	struct step steps[OMR_QUEUE_DEPTH];
+	uint64_t launches, nanoseconds;
+	bool lost;
+	struct omr_error fault;
+} queue;
+
+void omr_queue_reset(void)
 {
-	return &queue->steps[step % OMR_QUEUE_DEPTH];
+	queue = (struct queue){0};
+}
+
+uint64_t omr_queue_submitted(void)
+{
+	return queue.submitted;
+}
+
+bool omr_queue_is_lost(void)
+{
+	return queue.lost;
+}
+
+static struct step *step_at(uint64_t step)
+{
+	return &queue.steps[step % OMR_QUEUE_DEPTH];
 }
 
 /* Counts finished steps up to `last`. Without `wait`, stops at the first that is not done. */
-static bool advance(struct omr_queue *queue, uint64_t last, bool wait, struct omr_error *err)
+static bool advance(uint64_t last, bool wait, struct omr_error *err)
 {
-	while (queue->finished < last) {
-		uint64_t next = queue->finished + 1;
+	while (queue.finished < last) {
+		uint64_t next = queue.finished + 1;
 		bool done;
 
-		if (!omr_driver_poll(queue->driver, next, wait, &done, err))
+		if (!omr_driver_poll(next, wait, &done, err))
 			return false;
 		if (!done)
 			break;
-		if (step_at(queue, next)->counted) {
-			queue->launches++;
-			queue->nanoseconds += omr_driver_duration(queue->driver, next);
-			if (queue->settings->advance)
-				queue->settings->advance(queue->launches);
+		if (step_at(next)->counted) {
+			queue.launches++;
+			queue.nanoseconds += omr_driver_duration(next);
+			if (omr_gpu.settings->advance)
+				omr_gpu.settings->advance(queue.launches);
 		}
-		queue->finished = next;
+		queue.finished = next;
 	}
 	return true;
 }
 
-static const struct omr_gpu_function *first_unfinished_kernel(struct omr_queue *queue)
+static const struct omr_gpu_function *first_unfinished_kernel(void)
 {
-	for (uint64_t step = queue->finished + 1; step <= queue->submitted; step++)
-		if (step_at(queue, step)->function)
-			return step_at(queue, step)->function;
+	for (uint64_t step = queue.finished + 1; step <= queue.submitted; step++)
+		if (step_at(step)->function)
+			return step_at(step)->function;
 	return NULL;
 }
 
-static void explain_fault(struct omr_queue *queue, struct omr_error *err)
+static void explain_fault(struct omr_error *err)
 {
-	const struct omr_gpu_function *culprit = first_unfinished_kernel(queue);
+	const struct omr_gpu_function *culprit = first_unfinished_kernel();
 
-	if (queue->settings->printed("Too many arguments in kmp_invoke_microtask"))
+	if (omr_gpu.settings->printed("Too many arguments in kmp_invoke_microtask"))
 		omr_error_set(
 			err, OMR_ERR_FAULT,
 			"a parallel region uses more than 64 variables from outside it, which is the limit of LLVM's device runtime inside the program; gather them into a struct or an array");
@@ -54,70 +84,76 @@ static void explain_fault(struct omr_queue *queue, struct omr_error *err)
 	if (culprit && culprit->image->kind == OMR_IMAGE_AMD && culprit->image->has_rpc_client)
 		omr_error_append(err, "\nThe kernel may have used LLVM's RPC client, which nothing "
 				      "serves; " OMR_RPC_REMEDY ".");
-	if (queue->imprecise_faults)
+	if (omr_gpu.properties.imprecise_faults)
 		omr_error_append(
 			err,
 			"\nThis driver cannot tell which queued kernel faulted, so it may have been a later one; LIBOMPTARGET_REMOTE_WAIT=always finds it.");
 }
 
-bool omr_queue_fail(struct omr_queue *queue, struct omr_error *err)
+bool omr_queue_fail(struct omr_error *err)
 {
 	struct omr_error ignored;
 
-	if (!queue->lost && err->cause == OMR_ERR_FAULT) {
-		advance(queue, queue->submitted, false, &ignored);
-		omr_driver_flush_output(queue->driver);
-		explain_fault(queue, err);
-		queue->fault = *err;
-		queue->lost = true;
+	if (!queue.lost && err->cause == OMR_ERR_FAULT) {
+		advance(queue.submitted, false, &ignored);
+		omr_driver_flush_output();
+		explain_fault(err);
+		queue.fault = *err;
+		queue.lost = true;
 	}
-	if (queue->lost)
-		*err = queue->fault;
+	if (queue.lost)
+		*err = queue.fault;
 	return false;
 }
 
-bool omr_queue_wait(struct omr_queue *queue, uint64_t step, struct omr_error *err)
+bool omr_queue_wait(uint64_t step, struct omr_error *err)
 {
-	return (!queue->lost && advance(queue, step, true, err)) || omr_queue_fail(queue, err);
+	return (!queue.lost && advance(step, true, err)) || omr_queue_fail(err);
 }
 
-bool omr_queue_poll(struct omr_queue *queue, struct omr_error *err)
+bool omr_queue_drain(struct omr_error *err)
 {
-	return (!queue->lost && advance(queue, queue->submitted, false, err)) ||
-	       omr_queue_fail(queue, err);
-}
+	struct omr_error fault; /* the queue needs a fault's text even if the caller does not */
 
-bool omr_queue_drain(struct omr_queue *queue, struct omr_error *err)
-{
-	if (!omr_queue_wait(queue, queue->submitted, err))
+	if (!omr_queue_wait(queue.submitted, err ? err : &fault))
 		return false;
-	omr_driver_flush_output(queue->driver);
+	omr_driver_flush_output();
 	return true;
 }
 
-static bool make_room(struct omr_queue *queue, struct omr_error *err)
+bool omr_queue_progress(bool wait, struct omr_progress *progress, struct omr_error *err)
 {
-	uint64_t reach = queue->submitted + 2;
+	uint64_t before = queue.launches;
+	bool ok = (!queue.lost && advance(queue.submitted, wait, err)) || omr_queue_fail(err);
 
-	return omr_queue_wait(queue, reach > OMR_QUEUE_DEPTH ? reach - OMR_QUEUE_DEPTH : 0, err);
+	*progress = (struct omr_progress){queue.launches, queue.nanoseconds,
+					  .idle = queue.finished == queue.submitted};
+	if (ok && progress->idle && (wait || queue.launches != before))
+		omr_driver_flush_output();
+	return ok;
 }
 
-bool omr_queue_copy(struct omr_queue *queue, enum omr_copy_direction direction, uint64_t to,
-		    uint64_t from, uint64_t size, struct omr_error *err)
+static bool make_room(struct omr_error *err)
 {
-	if (!make_room(queue, err) ||
-	    !omr_driver_copy(queue->driver, queue->submitted + 1, direction, to, from, size, err))
-		return omr_queue_fail(queue, err);
-	*step_at(queue, ++queue->submitted) = (struct omr_queue_step){0};
+	uint64_t reach = queue.submitted + 2;
+
+	return omr_queue_wait(reach > OMR_QUEUE_DEPTH ? reach - OMR_QUEUE_DEPTH : 0, err);
+}
+
+bool omr_queue_copy(enum omr_copy_direction direction, uint64_t to, uint64_t from, uint64_t size,
+		    struct omr_error *err)
+{
+	if (!make_room(err) ||
+	    !omr_driver_copy(queue.submitted + 1, direction, to, from, size, err))
+		return omr_queue_fail(err);
+	*step_at(++queue.submitted) = (struct step){0};
 	return true;
 }
 
-bool omr_queue_dispatch(struct omr_queue *queue, const struct omr_dispatch *dispatch, bool counted,
-			struct omr_error *err)
+bool omr_queue_dispatch(const struct omr_dispatch *dispatch, bool counted, struct omr_error *err)
 {
-	if (!make_room(queue, err) ||
-	    !omr_driver_dispatch(queue->driver, queue->submitted + 1, dispatch, err))
-		return omr_queue_fail(queue, err);
-	*step_at(queue, ++queue->submitted) = (struct omr_queue_step){dispatch->function, counted};
+	if (!make_room(err) || !omr_driver_dispatch(queue.submitted + 1, dispatch, err))
+		return omr_queue_fail(err);
+	*step_at(++queue.submitted) = (struct step){dispatch->function, counted};
 	return true;
 }

@@ -25,17 +25,12 @@ enum {
 	RED_ZONE = 4096,
 };
 
-struct omr_host_device {
+static struct host_device {
 	const struct omr_settings *settings;
 	uint32_t cores;
 	uint64_t memory, allocated;
 	struct omr_progress progress;
-};
-
-static struct omr_host_device *device_of(struct omr_device *handle)
-{
-	return (struct omr_host_device *)handle;
-}
+} device;
 
 static uint64_t physical_memory(void)
 {
@@ -68,56 +63,22 @@ static size_t host_stack(const struct omr_settings *settings)
 	       STACK_OVERHEAD;
 }
 
-static bool host_open(uint32_t index, const struct omr_settings *settings, struct omr_device **out,
-		      struct omr_error *err)
+static bool host_open(uint32_t index, const struct omr_settings *settings, struct omr_error *err)
 {
-	struct omr_host_device *dev;
-
 	(void)index;
 	if (settings->stack_size > STACK_CAP)
 		settings->log(OMR_LOG_NOTICE,
 			      "Scratch memory size will be set to %d: LIBOMPTARGET_STACK_SIZE asks "
 			      "for %" PRIu64 " bytes, and a thread of a host device has at most %s",
 			      STACK_CAP, settings->stack_size, omr_size_text(STACK_CAP).text);
-	if (!omr_openmp_start(settings, host_stack(settings), err))
-		return false;
-	dev = malloc(sizeof(*dev));
-	if (!dev)
-		return omr_fail_memory(err);
-	*dev = (struct omr_host_device){settings, omr_openmp_cores(), physical_memory(),
-					.progress.idle = true};
-	*out = (struct omr_device *)dev;
-	return true;
+	device = (struct host_device){settings, omr_openmp_cores(), physical_memory(),
+				      .progress.idle = true};
+	return omr_openmp_start(settings, host_stack(settings), err);
 }
 
-static void host_close(struct omr_device *dev)
+/* Does nothing, as libomp cannot be stopped. */
+static void host_close(void)
 {
-	free(dev);
-}
-
-static bool host_load(struct omr_device *dev, const void *image, size_t size,
-		      struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
-		      struct omr_error *err)
-{
-	struct omr_host_module *module;
-
-	(void)dev;
-	if (!omr_host_module_load(image, size, symbols, symbol_count, &module, err))
-		return false;
-	*out = (struct omr_module *)module;
-	return true;
-}
-
-static bool host_has_destructors(const struct omr_module *module)
-{
-	return ((const struct omr_host_module *)module)->has_destructors;
-}
-
-static bool host_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
-{
-	(void)dev, (void)err;
-	omr_host_module_unload((struct omr_host_module *)module);
-	return true;
 }
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -161,47 +122,43 @@ static void return_memory(char *memory, uint64_t size)
 }
 #endif
 
-static bool host_allocate(struct omr_device *handle, uint64_t size, uint64_t *address,
-			  struct omr_error *err)
+static bool host_allocate(uint64_t size, uint64_t *address, struct omr_error *err)
 {
-	struct omr_host_device *dev = device_of(handle);
 	/* Linux would overcommit, and kill the worker when the memory came to be used. */
-	void *memory = size <= dev->memory - dev->allocated ? take_memory(size) : NULL;
+	void *memory = size <= device.memory - device.allocated ? take_memory(size) : NULL;
 
 	if (!memory)
 		return omr_fail(err, OMR_ERR_NO_MEMORY, "it has %s, and this program holds %s",
-				omr_size_text(dev->memory).text,
-				omr_size_text(dev->allocated).text);
-	dev->allocated += size;
+				omr_size_text(device.memory).text,
+				omr_size_text(device.allocated).text);
+	device.allocated += size;
 	*address = (uintptr_t)memory;
 	return true;
 }
 
-static void host_release(struct omr_device *dev, uint64_t address, uint64_t size)
+static void host_release(uint64_t address, uint64_t size)
 {
-	device_of(dev)->allocated -= size;
+	device.allocated -= size;
 	return_memory((char *)address, size);
 }
 
-static bool host_copy(struct omr_device *dev, uint64_t to, uint64_t from, uint64_t size,
-		      struct omr_error *err)
+static bool host_copy(uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
 {
-	(void)dev, (void)err;
+	(void)err;
 	memmove((void *)to, (const void *)from, size);
 	return true;
 }
 
-static bool host_write(struct omr_device *dev, uint64_t to, const void *from, size_t size,
-		       struct omr_error *err)
+static bool host_write(uint64_t to, const void *from, size_t size, struct omr_error *err)
 {
-	return host_copy(dev, to, (uintptr_t)from, size, err);
+	return host_copy(to, (uintptr_t)from, size, err);
 }
 
-static bool host_read(struct omr_device *dev, void *to, uint64_t from, size_t size,
-		      uint64_t following, struct omr_error *err)
+static bool host_read(void *to, uint64_t from, size_t size, uint64_t following,
+		      struct omr_error *err)
 {
 	(void)following;
-	return host_copy(dev, (uintptr_t)to, from, size, err);
+	return host_copy((uintptr_t)to, from, size, err);
 }
 
 /*
@@ -209,45 +166,41 @@ static bool host_read(struct omr_device *dev, void *to, uint64_t from, size_t si
  * one team unless told otherwise, and gives it every core. That suits a kernel with a parallel
  * region, but would leave one with only `teams distribute` on a single core.
  */
-static uint32_t choose_teams(const struct omr_host_device *dev, const struct omr_launch *launch)
+static uint32_t choose_teams(const struct omr_launch *launch)
 {
-	bool spread = !launch->teams[0] && !dev->settings->num_teams &&
+	bool spread = !launch->teams[0] && !device.settings->num_teams &&
 		      !omr_host_kernel_of(launch)->forks;
-	uint64_t teams = spread ? omr_max(dev->cores, MIN_SPREAD_TEAMS) : 0;
+	uint64_t teams = spread ? omr_max(device.cores, MIN_SPREAD_TEAMS) : 0;
 
 	if (launch->trip_count)
 		teams = omr_min(teams, launch->trip_count);
 	omr_openmp_default_teams((uint32_t)teams);
 	if (launch->teams[0])
 		return launch->teams[0] > 0 ? (uint32_t)launch->teams[0] : 1;
-	return (uint32_t)omr_max(omr_max(teams, dev->settings->num_teams), 1);
+	return (uint32_t)omr_max(omr_max(teams, device.settings->num_teams), 1);
 }
 
-static bool host_launch(struct omr_device *handle, const struct omr_launch *launch,
-			struct omr_error *err)
+static bool host_launch(const struct omr_launch *launch, struct omr_error *err)
 {
-	struct omr_host_device *dev = device_of(handle);
 	const struct omr_host_kernel *kernel = omr_host_kernel_of(launch);
-	uint32_t teams = choose_teams(dev, launch);
-	uint32_t threads = kernel->forks ? (uint32_t)omr_max(dev->cores / teams, 1) : 1;
+	uint32_t teams = choose_teams(launch);
+	uint32_t threads = kernel->forks ? (uint32_t)omr_max(device.cores / teams, 1) : 1;
 	uint64_t start;
 
-	dev->settings->log(OMR_LOG_LAUNCH_INFO,
-			   "Launching kernel %s with %u blocks and %u threads in Generic mode",
-			   kernel->name, teams, launch->threads[0] ? launch->threads[0] : threads);
+	omr_backend_log_launch(device.settings, kernel->name, teams,
+			       launch->threads[0] ? launch->threads[0] : threads, "Generic");
 	start = omr_now();
 	if (!omr_host_kernel_call(launch, err))
 		return false;
-	dev->progress.nanoseconds += omr_now() - start;
-	dev->progress.launches++;
+	device.progress.nanoseconds += omr_now() - start;
+	device.progress.launches++;
 	return true;
 }
 
-static bool host_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
-			  struct omr_error *err)
+static bool host_progress(bool wait, struct omr_progress *progress, struct omr_error *err)
 {
 	(void)wait, (void)err;
-	*progress = device_of(dev)->progress;
+	*progress = device.progress;
 	return true;
 }
 
@@ -264,9 +217,8 @@ const struct omr_backend omr_backend = {
 	.caller_stack = host_stack,
 	.open = host_open,
 	.close = host_close,
-	.load = host_load,
-	.has_destructors = host_has_destructors,
-	.unload = host_unload,
+	.load = omr_host_module_load,
+	.unload = omr_host_module_unload,
 	.allocate = host_allocate,
 	.release = host_release,
 	.write = host_write,

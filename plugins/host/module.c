@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <ffi.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,13 +56,9 @@ static bool bind_symbol(struct omr_host_module *module, const struct omr_call_gr
 				"it lacks %.500s, which the program declares for the device; "
 				"rebuild all of the program with the same flags",
 				symbol->name);
-	if (symbol->kind == OMR_SYMBOL_VARIABLE && entry->st_size < symbol->size)
-		return omr_fail(err, OMR_ERR_INVALID,
-				"%.500s has %" PRIu64 " bytes on the host but %" PRIu64
-				" on the device; give it the same type in both",
-				symbol->name, symbol->size, entry->st_size);
-
 	if (symbol->kind == OMR_SYMBOL_VARIABLE) {
+		if (!omr_backend_check_variable(symbol->name, symbol->size, entry->st_size, err))
+			return false;
 		symbol->address = (uintptr_t)address;
 	} else if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION) {
 		memcpy(&symbol->address, address, sizeof(symbol->address));
@@ -114,25 +109,24 @@ static bool find_destructors(Elf *elf)
 	return false;
 }
 
-bool omr_host_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
-			  struct omr_host_module **out, struct omr_error *err)
+bool omr_host_module_load(struct omr_backend_image *image, struct omr_error *err)
 {
 	struct omr_host_module *module =
-		calloc(1, sizeof(*module) + count * sizeof(*module->kernels));
+		calloc(1, sizeof(*module) + image->symbol_count * sizeof(*module->kernels));
 	Elf *elf;
 
 	if (!module)
 		return omr_fail_memory(err);
-	if (!omr_elf_open(image, size, &elf, err))
+	if (!omr_elf_open(image->bytes, image->size, &elf, err))
 		goto free_module;
-	if (!omr_loader_open(image, size, elf, &module->object, err))
+	if (!omr_loader_open(image->bytes, image->size, elf, &module->object, err))
 		goto close_elf;
-	if (!bind_symbols(module, elf, symbols, count, err))
+	if (!bind_symbols(module, elf, image->symbols, image->symbol_count, err))
 		goto close_object;
-	module->has_destructors = find_destructors(elf);
+	image->has_destructors = find_destructors(elf);
 	module->clang_version = omr_elf_clang_version(elf);
 	elf_end(elf);
-	*out = module;
+	image->module = (struct omr_module *)module;
 	return true;
 
 close_object:
@@ -144,10 +138,12 @@ free_module:
 	return false;
 }
 
-void omr_host_module_unload(struct omr_host_module *module)
+bool omr_host_module_unload(struct omr_module *loaded, struct omr_error *err)
 {
-	omr_loader_close(&module->object);
-	free(module);
+	(void)err;
+	omr_loader_close(&((struct omr_host_module *)loaded)->object);
+	free(loaded);
+	return true;
 }
 
 /* Counts a kernel's implicit arguments. clang 18 added one without changing the ABI's version. */

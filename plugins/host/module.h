@@ -15,7 +15,6 @@ struct omr_host_kernel {
 struct omr_host_module {
 	struct omr_shared_object object;
 	unsigned clang_version; /* 0 if unknown */
-	bool has_destructors;
 	struct omr_host_kernel kernels[];
 };
 
@@ -24,10 +23,9 @@ static inline const struct omr_host_kernel *omr_host_kernel_of(const struct omr_
 	return (const struct omr_host_kernel *)launch->kernel;
 }
 
-/* Loads an image and fills in its symbols, as the `load` of struct omr_backend describes. */
-bool omr_host_module_load(const void *image, size_t size, struct omr_symbol *symbols, size_t count,
-			  struct omr_host_module **out, struct omr_error *err);
-void omr_host_module_unload(struct omr_host_module *module);
+/* These implement `load` and `unload` of plugins/backend.h. */
+bool omr_host_module_load(struct omr_backend_image *image, struct omr_error *err);
+bool omr_host_module_unload(struct omr_module *loaded, struct omr_error *err);
 
 /* Runs the kernel on the calling thread, and returns when it has finished. */
 bool omr_host_kernel_call(const struct omr_launch *launch, struct omr_error *err);

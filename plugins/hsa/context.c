@@ -13,22 +13,21 @@ enum {
 	HEAP_DIVISOR = 8, /* a default heap is at most the memory limit divided by this */
 };
 
-/* This is static, since a fault may be reported at any time, and a process opens one device. */
-static struct omr_hsa_context the_context;
+struct omr_hsa_context omr_hsa_gpu;
 
-void omr_hsa_record_fault(struct omr_hsa_context *hsa, const struct omr_error *fault)
+void omr_hsa_record_fault(const struct omr_error *fault)
 {
-	if (atomic_flag_test_and_set(&hsa->fault_claimed))
+	if (atomic_flag_test_and_set(&omr_hsa_gpu.fault_claimed))
 		return;
-	hsa->fault = *fault;
-	hsa->lost = true;
+	omr_hsa_gpu.fault = *fault;
+	omr_hsa_gpu.lost = true;
 }
 
-bool omr_hsa_check_alive(const struct omr_hsa_context *hsa, struct omr_error *err)
+bool omr_hsa_check_alive(struct omr_error *err)
 {
-	if (!hsa->lost)
+	if (!omr_hsa_gpu.lost)
 		return true;
-	*err = hsa->fault;
+	*err = omr_hsa_gpu.fault;
 	return false;
 }
 
@@ -36,13 +35,13 @@ static void on_queue_error(hsa_status_t status, hsa_queue_t *queue, void *contex
 {
 	struct omr_error fault;
 
-	(void)queue;
+	(void)queue, (void)context;
 	omr_error_set(&fault, OMR_ERR_FAULT, "the GPU faulted: %s", omr_hsa_status_text(status));
 	if (status == HSA_STATUS_ERROR_OUT_OF_RESOURCES)
 		omr_error_append(
 			&fault,
 			"\nThere may be no room for the kernel's scratch memory; free some device memory, or lower LIBOMPTARGET_STACK_SIZE.");
-	omr_hsa_record_fault(context, &fault);
+	omr_hsa_record_fault(&fault);
 }
 
 static void describe_memory_fault(const hsa_amd_gpu_memory_fault_info_t *info,
@@ -75,6 +74,7 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 {
 	struct omr_error fault;
 
+	(void)context;
 	if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT)
 		describe_memory_fault(&event->memory_fault, &fault);
 	else if ((unsigned)event->event_type == OMR_HSA_HARDWARE_EXCEPTION)
@@ -85,111 +85,104 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 			      "the GPU faulted: the runtime reports a memory error");
 	else
 		return HSA_STATUS_SUCCESS;
-	omr_hsa_record_fault(context, &fault);
+	omr_hsa_record_fault(&fault);
 	return HSA_STATUS_SUCCESS;
 }
 
-struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_hsa_context *hsa, uint32_t wave_size)
+struct omr_stack_limit omr_hsa_apply_stack_limit(uint32_t wave_size)
 {
-	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(&hsa->agent, wave_size);
+	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(&omr_hsa_gpu.agent, wave_size);
 
-	if (limit.size < hsa->lowest_stack_limit) {
-		omr_stack_limit_warn(hsa->settings, &limit);
-		hsa->lowest_stack_limit = limit.size;
+	if (limit.size < omr_hsa_gpu.lowest_stack_limit) {
+		omr_stack_limit_warn(omr_hsa_gpu.settings, &limit);
+		omr_hsa_gpu.lowest_stack_limit = limit.size;
 	}
 	return limit;
 }
 
-bool omr_driver_open(uint32_t index, const struct omr_settings *settings, struct omr_driver **out,
+bool omr_driver_open(uint32_t index, const struct omr_settings *settings,
 		     struct omr_gpu_properties *properties, struct omr_error *err)
 {
-	struct omr_hsa_context *hsa = &the_context;
-
-	*hsa = (struct omr_hsa_context){.settings = settings, .lowest_stack_limit = UINT32_MAX};
-	if (!omr_hsa_agent_find(index, &hsa->agent, err) ||
+	omr_hsa_gpu =
+		(struct omr_hsa_context){.settings = settings, .lowest_stack_limit = UINT32_MAX};
+	if (!omr_hsa_agent_find(index, &omr_hsa_gpu.agent, err) ||
 	    !HSA(err, hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
-		 &hsa->tick_frequency) ||
-	    !HSA(err, hsa_amd_register_system_event_handler, on_system_event, hsa) ||
-	    !HSA(err, hsa_queue_create, hsa->agent.handle, QUEUE_PACKETS, HSA_QUEUE_TYPE_MULTI,
-		 on_queue_error, hsa, UINT32_MAX, UINT32_MAX, &hsa->queue) ||
-	    !HSA(err, hsa_amd_profiling_set_profiler_enabled, hsa->queue, 1)) {
-		omr_driver_close((struct omr_driver *)hsa);
+		 &omr_hsa_gpu.tick_frequency) ||
+	    !HSA(err, hsa_amd_register_system_event_handler, on_system_event, NULL) ||
+	    !HSA(err, hsa_queue_create, omr_hsa_gpu.agent.handle, QUEUE_PACKETS,
+		 HSA_QUEUE_TYPE_MULTI, on_queue_error, NULL, UINT32_MAX, UINT32_MAX,
+		 &omr_hsa_gpu.queue) ||
+	    !HSA(err, hsa_amd_profiling_set_profiler_enabled, omr_hsa_gpu.queue, 1)) {
+		omr_driver_close();
 		return false;
 	}
-	*properties = hsa->agent.properties;
+	*properties = omr_hsa_gpu.agent.properties;
 	if (settings->heap_size)
 		properties->heap_size = settings->heap_size;
 	else if (settings->memory_limit)
 		properties->heap_size =
 			omr_min(properties->heap_size, settings->memory_limit / HEAP_DIVISOR);
-	omr_hsa_apply_stack_limit(hsa, properties->limits.warp_size);
-	*out = (struct omr_driver *)hsa;
+	omr_hsa_apply_stack_limit(properties->limits.warp_size);
 	return true;
 }
 
-void omr_driver_close(struct omr_driver *driver)
+void omr_driver_close(void)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
-
-	if (hsa->lost)
+	if (omr_hsa_gpu.lost)
 		return;
-	if (hsa->queue)
-		omr_hsa.hsa_queue_destroy(hsa->queue);
+	if (omr_hsa_gpu.queue)
+		omr_hsa.hsa_queue_destroy(omr_hsa_gpu.queue);
 	for (size_t i = 0; i < OMR_QUEUE_DEPTH; i++) {
-		if (hsa->slots[i].done.handle)
-			omr_hsa.hsa_signal_destroy(hsa->slots[i].done);
-		omr_hsa_free(hsa, hsa->slots[i].arguments);
+		if (omr_hsa_gpu.slots[i].done.handle)
+			omr_hsa.hsa_signal_destroy(omr_hsa_gpu.slots[i].done);
+		omr_hsa_free(omr_hsa_gpu.slots[i].arguments);
 	}
 	omr_hsa_stop();
 }
 
-bool omr_driver_allocate(struct omr_driver *driver, uint64_t size, uint64_t *address,
-			 struct omr_error *err)
+bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err)
 {
 	void *memory;
 
-	if (!HSA(err, hsa_amd_memory_pool_allocate, omr_hsa_context_of(driver)->agent.device_pool,
-		 size, 0, &memory))
+	if (!HSA(err, hsa_amd_memory_pool_allocate, omr_hsa_gpu.agent.device_pool, size, 0,
+		 &memory))
 		return false;
 	*address = (uintptr_t)memory;
 	return true;
 }
 
-void omr_driver_free(struct omr_driver *driver, uint64_t address)
+void omr_driver_free(uint64_t address)
 {
-	omr_hsa_free(omr_hsa_context_of(driver), (void *)address);
+	omr_hsa_free((void *)address);
 }
 
-bool omr_hsa_allocate_host(struct omr_hsa_context *hsa, hsa_amd_memory_pool_t pool, size_t size,
-			   void **out, struct omr_error *err)
+bool omr_hsa_allocate_host(hsa_amd_memory_pool_t pool, size_t size, void **out,
+			   struct omr_error *err)
 {
 	void *memory;
 
 	if (!HSA(err, hsa_amd_memory_pool_allocate, pool, size, 0, &memory))
 		return false;
-	if (!HSA(err, hsa_amd_agents_allow_access, 1, &hsa->agent.handle, NULL, memory)) {
-		omr_hsa_free(hsa, memory);
+	if (!HSA(err, hsa_amd_agents_allow_access, 1, &omr_hsa_gpu.agent.handle, NULL, memory)) {
+		omr_hsa_free(memory);
 		return false;
 	}
 	*out = memory;
 	return true;
 }
 
-bool omr_driver_allocate_pinned(struct omr_driver *driver, size_t size, void **out,
-				struct omr_error *err)
+bool omr_driver_allocate_pinned(size_t size, void **out, struct omr_error *err)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
-
-	return omr_hsa_allocate_host(hsa, hsa->agent.pinned_pool, size, out, err);
+	return omr_hsa_allocate_host(omr_hsa_gpu.agent.pinned_pool, size, out, err);
 }
 
-void omr_driver_free_pinned(struct omr_driver *driver, void *memory)
+void omr_driver_free_pinned(void *memory)
 {
-	omr_hsa_free(omr_hsa_context_of(driver), memory);
+	omr_hsa_free(memory);
 }
 
-void omr_hsa_free(const struct omr_hsa_context *hsa, void *memory)
+void omr_hsa_free(void *memory)
 {
-	if (memory && !hsa->lost)
+	if (memory && !omr_hsa_gpu.lost)
 		omr_hsa.hsa_amd_memory_pool_free(memory);
 }

@@ -1,4 +1,4 @@
-/* An open AMD GPU: its agent, one packet queue, and whatever fault has been reported. */
+/* The open AMD GPU: its agent, one packet queue, and whatever fault has been reported. */
 #ifndef OMR_PLUGINS_HSA_CONTEXT_H
 #define OMR_PLUGINS_HSA_CONTEXT_H
 
@@ -13,7 +13,7 @@ struct omr_hsa_slot {
 	size_t argument_capacity;
 };
 
-struct omr_hsa_context {
+extern struct omr_hsa_context {
 	const struct omr_settings *settings;
 	struct omr_hsa_agent agent;
 	uint64_t tick_frequency; /* ticks per second, in time stamps and timeouts */
@@ -25,25 +25,20 @@ struct omr_hsa_context {
 	atomic_flag fault_claimed;
 	atomic_bool lost; /* set once `fault` is complete */
 	struct omr_error fault;
-};
-
-static inline struct omr_hsa_context *omr_hsa_context_of(struct omr_driver *driver)
-{
-	return (struct omr_hsa_context *)driver;
-}
+} omr_hsa_gpu;
 
 /* Records a fault, unless there has been one. Any thread may call this. */
-void omr_hsa_record_fault(struct omr_hsa_context *hsa, const struct omr_error *fault);
+void omr_hsa_record_fault(const struct omr_error *fault);
 /* Fails with the fault, if there has been one. */
-bool omr_hsa_check_alive(const struct omr_hsa_context *hsa, struct omr_error *err);
+bool omr_hsa_check_alive(struct omr_error *err);
 
 /* Allocates host memory that the GPU can access. */
-bool omr_hsa_allocate_host(struct omr_hsa_context *hsa, hsa_amd_memory_pool_t pool, size_t size,
-			   void **out, struct omr_error *err);
+bool omr_hsa_allocate_host(hsa_amd_memory_pool_t pool, size_t size, void **out,
+			   struct omr_error *err);
 /* Frees host or device memory. Does nothing with NULL, or after a fault. */
-void omr_hsa_free(const struct omr_hsa_context *hsa, void *memory);
+void omr_hsa_free(void *memory);
 
 /* Returns the stack limit for a wave size. Warns once if the program asked for more. */
-struct omr_stack_limit omr_hsa_apply_stack_limit(struct omr_hsa_context *hsa, uint32_t wave_size);
+struct omr_stack_limit omr_hsa_apply_stack_limit(uint32_t wave_size);
 
 #endif

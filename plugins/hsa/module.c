@@ -4,10 +4,9 @@
 
 #include "plugins/hsa/context.h"
 
-bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *image, uint64_t *module,
-		     struct omr_error *err)
+bool omr_driver_load(const struct omr_gpu_image *image, uint64_t *module, struct omr_error *err)
 {
-	hsa_agent_t gpu = omr_hsa_context_of(driver)->agent.handle;
+	hsa_agent_t gpu = omr_hsa_gpu.agent.handle;
 	hsa_code_object_reader_t reader;
 	hsa_executable_t executable = {0};
 	bool ok;
@@ -23,7 +22,7 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 		*module = executable.handle;
 	} else {
 		if (executable.handle)
-			omr_driver_unload(driver, executable.handle);
+			omr_driver_unload(executable.handle);
 		if (err->cause == OMR_ERR_SYSTEM)
 			omr_error_append(err, "; is the node's ROCm too old for code object v%u?",
 					 image->format_version);
@@ -32,17 +31,17 @@ bool omr_driver_load(struct omr_driver *driver, const struct omr_gpu_image *imag
 	return ok;
 }
 
-void omr_driver_unload(struct omr_driver *driver, uint64_t module)
+void omr_driver_unload(uint64_t module)
 {
-	if (!omr_hsa_context_of(driver)->lost)
+	if (!omr_hsa_gpu.lost)
 		omr_hsa.hsa_executable_destroy((hsa_executable_t){module});
 }
 
-static bool find_symbol(struct omr_hsa_context *hsa, uint64_t module, const char *name,
-			hsa_executable_symbol_t *symbol, struct omr_error *err)
+static bool find_symbol(uint64_t module, const char *name, hsa_executable_symbol_t *symbol,
+			struct omr_error *err)
 {
 	return HSA(err, hsa_executable_get_symbol_by_name, (hsa_executable_t){module}, name,
-		   &hsa->agent.handle, symbol);
+		   &omr_hsa_gpu.agent.handle, symbol);
 }
 
 static bool get_symbol_info(hsa_executable_symbol_t symbol, hsa_executable_symbol_info_t what,
@@ -51,13 +50,13 @@ static bool get_symbol_info(hsa_executable_symbol_t symbol, hsa_executable_symbo
 	return HSA(err, hsa_executable_symbol_get_info, symbol, what, value);
 }
 
-bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const char *name,
-			      uint64_t *address, uint64_t *size, struct omr_error *err)
+bool omr_driver_find_variable(uint64_t module, const char *name, uint64_t *address, uint64_t *size,
+			      struct omr_error *err)
 {
 	hsa_executable_symbol_t symbol;
 	uint32_t bytes;
 
-	if (!find_symbol(omr_hsa_context_of(driver), module, name, &symbol, err) ||
+	if (!find_symbol(module, name, &symbol, err) ||
 	    !get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_SIZE, &bytes, err) ||
 	    !get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_VARIABLE_ADDRESS, address, err))
 		return false;
@@ -66,13 +65,14 @@ bool omr_driver_find_variable(struct omr_driver *driver, uint64_t module, const 
 }
 
 /* Sets no max_threads: the compiler has fitted the registers to the largest thread block. */
-static struct omr_gpu_needs needs_of(struct omr_hsa_context *hsa,
-				     const struct omr_kernel_info *info)
+static struct omr_gpu_needs needs_of(const struct omr_kernel_info *info)
 {
 	struct omr_stack_limit limit =
-		info->dynamic_stack ? omr_hsa_apply_stack_limit(hsa, info->wave_size)
-				    : omr_hsa_agent_stack_limit(&hsa->agent, info->wave_size);
-	uint32_t granted = info->dynamic_stack ? omr_stack_limit_apply(hsa->settings, &limit) : 0;
+		info->dynamic_stack
+			? omr_hsa_apply_stack_limit(info->wave_size)
+			: omr_hsa_agent_stack_limit(&omr_hsa_gpu.agent, info->wave_size);
+	uint32_t granted =
+		info->dynamic_stack ? omr_stack_limit_apply(omr_hsa_gpu.settings, &limit) : 0;
 
 	return (struct omr_gpu_needs){
 		.shared_memory = info->shared_memory,
@@ -82,21 +82,20 @@ static struct omr_gpu_needs needs_of(struct omr_hsa_context *hsa,
 	};
 }
 
-bool omr_driver_find_function(struct omr_driver *driver, uint64_t module,
-			      struct omr_gpu_function *function, struct omr_error *err)
+bool omr_driver_find_function(uint64_t module, struct omr_gpu_function *function,
+			      struct omr_error *err)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
 	hsa_executable_symbol_t symbol;
 	char *descriptor;
 	bool ok;
 
 	if (asprintf(&descriptor, "%s.kd", function->info->name) < 0)
 		return omr_fail_memory(err);
-	ok = find_symbol(hsa, module, descriptor, &symbol, err) &&
+	ok = find_symbol(module, descriptor, &symbol, err) &&
 	     get_symbol_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT, &function->handle,
 			     err);
 	free(descriptor);
 	if (ok)
-		function->needs = needs_of(hsa, function->info);
+		function->needs = needs_of(function->info);
 	return ok;
 }

@@ -32,15 +32,14 @@ union packet {
 	uint32_t words[16];
 };
 
-static struct omr_hsa_slot *slot_of(struct omr_hsa_context *hsa, uint64_t step)
+static struct omr_hsa_slot *slot_of(uint64_t step)
 {
-	return &hsa->slots[step % OMR_QUEUE_DEPTH];
+	return &omr_hsa_gpu.slots[step % OMR_QUEUE_DEPTH];
 }
 
-static bool reset_signal(struct omr_hsa_context *hsa, struct omr_hsa_slot *slot,
-			 struct omr_error *err)
+static bool reset_signal(struct omr_hsa_slot *slot, struct omr_error *err)
 {
-	if (!omr_hsa_check_alive(hsa, err))
+	if (!omr_hsa_check_alive(err))
 		return false;
 	if (!slot->done.handle)
 		return HSA(err, hsa_signal_create, 1, 0, NULL, &slot->done);
@@ -49,9 +48,9 @@ static bool reset_signal(struct omr_hsa_context *hsa, struct omr_hsa_slot *slot,
 }
 
 /* Returns the previous step's slot, or NULL if that step is done. */
-static const struct omr_hsa_slot *unfinished_predecessor(struct omr_hsa_context *hsa, uint64_t step)
+static const struct omr_hsa_slot *unfinished_predecessor(uint64_t step)
 {
-	const struct omr_hsa_slot *slot = slot_of(hsa, step - 1);
+	const struct omr_hsa_slot *slot = slot_of(step - 1);
 
 	return step > 1 && omr_hsa.hsa_signal_load_scacquire(slot->done) ? slot : NULL;
 }
@@ -60,17 +59,16 @@ static const struct omr_hsa_slot *unfinished_predecessor(struct omr_hsa_context 
  * Names the GPU as the agent at both ends, as stock libomptarget does. The HSA runtime then uses
  * one copy engine below 1 MiB, and a kernel of its own from there on, whatever the direction.
  */
-bool omr_driver_copy(struct omr_driver *driver, uint64_t step, enum omr_copy_direction direction,
-		     uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)
+bool omr_driver_copy(uint64_t step, enum omr_copy_direction direction, uint64_t to, uint64_t from,
+		     uint64_t size, struct omr_error *err)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
-	const struct omr_hsa_slot *before = unfinished_predecessor(hsa, step);
-	struct omr_hsa_slot *slot = slot_of(hsa, step);
-	hsa_agent_t gpu = hsa->agent.handle;
+	const struct omr_hsa_slot *before = unfinished_predecessor(step);
+	struct omr_hsa_slot *slot = slot_of(step);
+	hsa_agent_t gpu = omr_hsa_gpu.agent.handle;
 
 	(void)direction;
 	slot->is_copy = true;
-	return reset_signal(hsa, slot, err) &&
+	return reset_signal(slot, err) &&
 	       HSA(err, hsa_amd_memory_async_copy, (void *)to, gpu, (const void *)from, gpu, size,
 		   before ? 1 : 0, before ? &before->done : NULL, slot->done);
 }
@@ -83,15 +81,15 @@ static uint16_t header(hsa_packet_type_t type)
 }
 
 /* Queues a packet. The header is written last, since the GPU may take the packet at once. */
-static bool publish(struct omr_hsa_context *hsa, const union packet *packet, struct omr_error *err)
+static bool publish(const union packet *packet, struct omr_error *err)
 {
-	hsa_queue_t *queue = hsa->queue;
+	hsa_queue_t *queue = omr_hsa_gpu.queue;
 	uint64_t index = omr_hsa.hsa_queue_add_write_index_relaxed(queue, 1);
 	union packet *entry = (union packet *)queue->base_address + index % queue->size;
 
 	/* The read index may trail the signals, but not for long. */
 	while (index - omr_hsa.hsa_queue_load_read_index_scacquire(queue) >= queue->size) {
-		if (!omr_hsa_check_alive(hsa, err))
+		if (!omr_hsa_check_alive(err))
 			return false;
 		sched_yield();
 	}
@@ -128,8 +126,8 @@ static void write_implicit_arguments(char *arguments, const struct omr_dispatch 
 	       omr_min(sizeof(implicit), info->argument_segment_size - offset));
 }
 
-static bool write_arguments(struct omr_hsa_context *hsa, struct omr_hsa_slot *slot,
-			    const struct omr_dispatch *dispatch, struct omr_error *err)
+static bool write_arguments(struct omr_hsa_slot *slot, const struct omr_dispatch *dispatch,
+			    struct omr_error *err)
 {
 	const struct omr_kernel_info *info = dispatch->function->info;
 	size_t capacity =
@@ -137,9 +135,9 @@ static bool write_arguments(struct omr_hsa_context *hsa, struct omr_hsa_slot *sl
 	void *larger;
 
 	if (capacity > slot->argument_capacity) {
-		if (!omr_hsa_allocate_host(hsa, hsa->agent.argument_pool, capacity, &larger, err))
+		if (!omr_hsa_allocate_host(omr_hsa_gpu.agent.argument_pool, capacity, &larger, err))
 			return false;
-		omr_hsa_free(hsa, slot->arguments);
+		omr_hsa_free(slot->arguments);
 		slot->arguments = larger;
 		slot->argument_capacity = capacity;
 	}
@@ -174,63 +172,59 @@ static union packet kernel_packet(const struct omr_hsa_slot *slot,
 	return (union packet){.kernel = packet};
 }
 
-bool omr_driver_dispatch(struct omr_driver *driver, uint64_t step,
-			 const struct omr_dispatch *dispatch, struct omr_error *err)
+bool omr_driver_dispatch(uint64_t step, const struct omr_dispatch *dispatch, struct omr_error *err)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
-	const struct omr_hsa_slot *before = unfinished_predecessor(hsa, step);
-	struct omr_hsa_slot *slot = slot_of(hsa, step);
+	const struct omr_hsa_slot *before = unfinished_predecessor(step);
+	struct omr_hsa_slot *slot = slot_of(step);
 	union packet packet;
 
 	slot->is_copy = false;
-	if (!reset_signal(hsa, slot, err) || !write_arguments(hsa, slot, dispatch, err))
+	if (!reset_signal(slot, err) || !write_arguments(slot, dispatch, err))
 		return false;
 	if (before && before->is_copy) {
 		packet.barrier = (hsa_barrier_and_packet_t){
 			.header = header(HSA_PACKET_TYPE_BARRIER_AND),
 			.dep_signal = {before->done},
 		};
-		if (!publish(hsa, &packet, err))
+		if (!publish(&packet, err))
 			return false;
 	}
 	packet = kernel_packet(slot, dispatch);
-	return publish(hsa, &packet, err);
+	return publish(&packet, err);
 }
 
-bool omr_driver_poll(struct omr_driver *driver, uint64_t step, bool wait, bool *done,
-		     struct omr_error *err)
+bool omr_driver_poll(uint64_t step, bool wait, bool *done, struct omr_error *err)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
-	hsa_signal_t signal = slot_of(hsa, step)->done;
+	hsa_signal_t signal = slot_of(step)->done;
 	hsa_signal_value_t value = omr_hsa.hsa_signal_load_scacquire(signal);
 
-	while (value > 0 && wait && !hsa->lost)
-		value = omr_hsa.hsa_signal_wait_scacquire(
-			signal, HSA_SIGNAL_CONDITION_LT, 1,
-			hsa->tick_frequency / FAULT_CHECKS_PER_SECOND, HSA_WAIT_STATE_BLOCKED);
+	while (value > 0 && wait && !omr_hsa_gpu.lost)
+		value = omr_hsa.hsa_signal_wait_scacquire(signal, HSA_SIGNAL_CONDITION_LT, 1,
+							  omr_hsa_gpu.tick_frequency /
+								  FAULT_CHECKS_PER_SECOND,
+							  HSA_WAIT_STATE_BLOCKED);
 	if (value < 0) {
 		omr_error_set(err, OMR_ERR_FAULT, "the GPU faulted: a copy failed");
-		omr_hsa_record_fault(hsa, err);
+		omr_hsa_record_fault(err);
 		return false;
 	}
 	*done = value == 0;
-	return *done || omr_hsa_check_alive(hsa, err);
+	return *done || omr_hsa_check_alive(err);
 }
 
-uint64_t omr_driver_duration(struct omr_driver *driver, uint64_t step)
+uint64_t omr_driver_duration(uint64_t step)
 {
-	struct omr_hsa_context *hsa = omr_hsa_context_of(driver);
 	hsa_amd_profiling_dispatch_time_t time;
 
-	if (omr_hsa.hsa_amd_profiling_get_dispatch_time(hsa->agent.handle, slot_of(hsa, step)->done,
-							&time) ||
+	if (omr_hsa.hsa_amd_profiling_get_dispatch_time(omr_hsa_gpu.agent.handle,
+							slot_of(step)->done, &time) ||
 	    time.end < time.start)
 		return 0;
-	return (uint64_t)((double)(time.end - time.start) * 1e9 / (double)hsa->tick_frequency);
+	return (uint64_t)((double)(time.end - time.start) * 1e9 /
+			  (double)omr_hsa_gpu.tick_frequency);
 }
 
 /* Does nothing: printf on an AMD GPU needs LLVM's RPC server, which this backend lacks. */
-void omr_driver_flush_output(struct omr_driver *driver)
+void omr_driver_flush_output(void)
 {
-	(void)driver;
 }

@@ -5,77 +5,56 @@
 #include "core/util/units.h"
 #include "plugins/spirv/device.h"
 
-static void close_device(struct omr_device *handle)
-{
-	struct omr_cl_device *dev = omr_cl_device_of(handle);
+struct omr_cl_device omr_cl_device;
 
-	for (struct omr_range *buffer; (buffer = omr_ranges_from(&dev->buffers, 0));)
-		omr_spirv_release(dev, buffer->begin, buffer->end - buffer->begin);
-	if (dev->queue)
-		omr_cl.ReleaseCommandQueue(dev->queue);
-	if (dev->context)
-		omr_cl.ReleaseContext(dev->context);
-	free(dev->listed.at);
-	free(dev);
+static void close_device(void)
+{
+	for (struct omr_range *buffer; (buffer = omr_ranges_from(&omr_cl_device.buffers, 0));)
+		omr_spirv_release(buffer->begin, buffer->end - buffer->begin);
+	if (omr_cl_device.queue)
+		omr_cl.ReleaseCommandQueue(omr_cl_device.queue);
+	if (omr_cl_device.context)
+		omr_cl.ReleaseContext(omr_cl_device.context);
+	free(omr_cl_device.listed.at);
 }
 
-static bool create_queue(struct omr_cl_device *dev, struct omr_error *err)
+static bool create_queue(struct omr_error *err)
 {
 	const cl_queue_properties timed[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
 	cl_int status;
 
-	dev->context = omr_cl.CreateContext(NULL, 1, &dev->id, NULL, NULL, &status);
-	if (dev->context)
-		dev->queue = omr_cl.CreateCommandQueueWithProperties(dev->context, dev->id, timed,
-								     &status);
+	omr_cl_device.context =
+		omr_cl.CreateContext(NULL, 1, &omr_cl_device.id, NULL, NULL, &status);
+	if (omr_cl_device.context)
+		omr_cl_device.queue = omr_cl.CreateCommandQueueWithProperties(
+			omr_cl_device.context, omr_cl_device.id, timed, &status);
 	return omr_cl_check(status, "open the device", err);
 }
 
-static bool open_device(uint32_t index, const struct omr_settings *settings,
-			struct omr_device **out, struct omr_error *err)
+static bool open_device(uint32_t index, const struct omr_settings *settings, struct omr_error *err)
 {
-	struct omr_cl_device *dev = malloc(sizeof(*dev));
-
-	if (!dev)
-		return omr_fail_memory(err);
-	*dev = (struct omr_cl_device){.settings = settings, .progress.idle = true};
-	if (!omr_spirv_select(index, dev, err) || !create_queue(dev, err)) {
-		close_device((struct omr_device *)dev);
+	if (!omr_spirv_select(index, err))
+		return false;
+	omr_cl_device.settings = settings;
+	omr_cl_device.progress.idle = true;
+	if (!create_queue(err)) {
+		close_device();
 		return false;
 	}
-	if (settings->stack_size > dev->info.stack_cap)
+	if (settings->stack_size > omr_cl_device.info.stack_cap)
 		settings->log(OMR_LOG_NOTICE,
 			      "Scratch memory size will be set to %" PRIu64
 			      ": LIBOMPTARGET_STACK_SIZE asks for %" PRIu64
 			      " bytes, and a thread of this device has at most %s",
-			      dev->info.stack_cap, settings->stack_size,
-			      omr_size_text(dev->info.stack_cap).text);
-	*out = (struct omr_device *)dev;
+			      omr_cl_device.info.stack_cap, settings->stack_size,
+			      omr_size_text(omr_cl_device.info.stack_cap).text);
 	return true;
 }
 
-static bool has_destructors(const struct omr_module *module)
-{
-	(void)module;
-	return false;
-}
-
-static bool allocate(struct omr_device *handle, uint64_t size, uint64_t *address,
-		     struct omr_error *err)
-{
-	return omr_spirv_allocate(omr_cl_device_of(handle), size, address, err);
-}
-
-static void release(struct omr_device *handle, uint64_t address, uint64_t size)
-{
-	omr_spirv_release(omr_cl_device_of(handle), address, size);
-}
-
-static bool report_progress(struct omr_device *handle, bool wait, struct omr_progress *progress,
-			    struct omr_error *err)
+static bool report_progress(bool wait, struct omr_progress *progress, struct omr_error *err)
 {
 	(void)wait, (void)err;
-	*progress = omr_cl_device_of(handle)->progress;
+	*progress = omr_cl_device.progress;
 	return true;
 }
 
@@ -86,10 +65,9 @@ const struct omr_backend omr_backend = {
 	.open = open_device,
 	.close = close_device,
 	.load = omr_spirv_load,
-	.has_destructors = has_destructors,
 	.unload = omr_spirv_unload,
-	.allocate = allocate,
-	.release = release,
+	.allocate = omr_spirv_allocate,
+	.release = omr_spirv_release,
 	.write = omr_spirv_write,
 	.read = omr_spirv_read,
 	.copy = omr_spirv_copy,

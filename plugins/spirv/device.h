@@ -13,7 +13,8 @@
 #include "plugins/common/limits.h"
 #include "plugins/spirv/api.h"
 
-struct omr_cl_device {
+/* The device that is open, or being described. */
+extern struct omr_cl_device {
 	const struct omr_settings *settings;
 	struct omr_device_info info;
 	struct omr_gpu_limits limits;
@@ -30,7 +31,7 @@ struct omr_cl_device {
 	uint64_t listed_generation;
 
 	uint64_t scratch, scratch_size; /* the SPIR-V device runtime's buffer */
-};
+} omr_cl_device;
 
 struct omr_cl_kernel {
 	const struct omr_spirv_image *image;
@@ -54,51 +55,38 @@ struct omr_cl_module {
 	struct omr_cl_variable *variables; /* indexed like the symbols */
 };
 
-static inline struct omr_cl_device *omr_cl_device_of(struct omr_device *handle)
-{
-	return (struct omr_cl_device *)handle;
-}
-
 /* sandbox.c */
 extern const struct omr_sandbox_needs omr_spirv_sandbox;
 
 /* devices.c */
 bool omr_spirv_count(uint32_t asked, uint32_t *count, struct omr_error *err);
 bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
-/* Finds a device, and fills in the fields of `dev` that need no OpenCL context. */
-bool omr_spirv_select(uint32_t index, struct omr_cl_device *dev, struct omr_error *err);
+/* Finds a device, and fills in the fields of omr_cl_device that need no OpenCL context. */
+bool omr_spirv_select(uint32_t index, struct omr_error *err);
 
 /* memory.c */
-bool omr_spirv_allocate(struct omr_cl_device *dev, uint64_t size, uint64_t *address,
-			struct omr_error *err);
+bool omr_spirv_allocate(uint64_t size, uint64_t *address, struct omr_error *err);
 /* Frees a buffer. Does nothing if `address` is 0. */
-void omr_spirv_release(struct omr_cl_device *dev, uint64_t address, uint64_t size);
-bool omr_spirv_write(struct omr_device *handle, uint64_t to, const void *from, size_t size,
-		     struct omr_error *err);
-bool omr_spirv_read(struct omr_device *handle, void *to, uint64_t from, size_t size,
-		    uint64_t following, struct omr_error *err);
-bool omr_spirv_copy(struct omr_device *handle, uint64_t to, uint64_t from, uint64_t size,
+void omr_spirv_release(uint64_t address, uint64_t size);
+bool omr_spirv_write(uint64_t to, const void *from, size_t size, struct omr_error *err);
+bool omr_spirv_read(void *to, uint64_t from, size_t size, uint64_t following,
 		    struct omr_error *err);
+bool omr_spirv_copy(uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
 /* Copies between buffers and the worker's memory. Neither end may be a program's variable. */
-bool omr_spirv_memcpy(struct omr_cl_device *dev, void *to, const void *from, size_t size,
-		      struct omr_error *err);
+bool omr_spirv_memcpy(void *to, const void *from, size_t size, struct omr_error *err);
 /* Lets the kernel follow pointers to any buffer. */
-bool omr_spirv_expose_buffers(struct omr_cl_device *dev, struct omr_cl_kernel *kernel,
-			      struct omr_error *err);
+bool omr_spirv_expose_buffers(struct omr_cl_kernel *kernel, struct omr_error *err);
 
 /* module.c */
-bool omr_spirv_load(struct omr_device *handle, const void *image, size_t size,
-		    struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
-		    struct omr_error *err);
-bool omr_spirv_unload(struct omr_device *handle, struct omr_module *loaded, struct omr_error *err);
+bool omr_spirv_load(struct omr_backend_image *image, struct omr_error *err);
+bool omr_spirv_unload(struct omr_module *loaded, struct omr_error *err);
 
 /* launch.c */
-bool omr_spirv_launch(struct omr_device *handle, const struct omr_launch *launch,
-		      struct omr_error *err);
+bool omr_spirv_launch(const struct omr_launch *launch, struct omr_error *err);
 bool omr_spirv_pass_pointer(cl_kernel kernel, uint32_t parameter, uint64_t address,
 			    struct omr_error *err);
 /* Runs a kernel whose parameters are set, and adds its time to `nanoseconds` unless NULL. */
-bool omr_spirv_run(struct omr_cl_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
-		   uint64_t *nanoseconds, struct omr_error *err);
+bool omr_spirv_run(cl_kernel kernel, size_t groups, size_t group_size, uint64_t *nanoseconds,
+		   struct omr_error *err);
 
 #endif

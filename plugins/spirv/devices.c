@@ -119,7 +119,7 @@ static struct omr_gpu_limits limits_of(cl_device_id device)
 	};
 }
 
-bool omr_spirv_select(uint32_t index, struct omr_cl_device *dev, struct omr_error *err)
+bool omr_spirv_select(uint32_t index, struct omr_error *err)
 {
 	struct device_list found = {0};
 	char name[1024] = "OpenCL device", driver[1024] = "";
@@ -127,28 +127,27 @@ bool omr_spirv_select(uint32_t index, struct omr_cl_device *dev, struct omr_erro
 
 	if (!find_devices(index + 1, &found, err))
 		return false;
-	dev->id = found.at[index];
-	dev->limits = limits_of(dev->id);
-	dev->info = (struct omr_device_info){.architecture = OMR_SPIRV_ARCHITECTURE};
-	GET_INFO(dev->id, CL_DEVICE_NAME, name);
-	GET_INFO(dev->id, CL_DEVICE_GLOBAL_MEM_SIZE, dev->info.memory);
-	GET_INFO(dev->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, dev->largest_buffer);
-	GET_INFO(dev->id, CL_DEVICE_TYPE, type);
-	GET_INFO(dev->id, CL_DRIVER_VERSION, driver);
-	dev->info.is_gpu = type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR);
-	snprintf(dev->info.driver, sizeof(dev->info.driver), "%s", driver);
-	snprintf(dev->info.name, sizeof(dev->info.name), "%s", name);
+	omr_cl_device = (struct omr_cl_device){.id = found.at[index],
+					       .info.architecture = OMR_SPIRV_ARCHITECTURE};
+	omr_cl_device.limits = limits_of(omr_cl_device.id);
+	GET_INFO(omr_cl_device.id, CL_DEVICE_NAME, name);
+	GET_INFO(omr_cl_device.id, CL_DEVICE_GLOBAL_MEM_SIZE, omr_cl_device.info.memory);
+	GET_INFO(omr_cl_device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, omr_cl_device.largest_buffer);
+	GET_INFO(omr_cl_device.id, CL_DEVICE_TYPE, type);
+	GET_INFO(omr_cl_device.id, CL_DRIVER_VERSION, driver);
+	omr_cl_device.info.is_gpu = type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR);
+	snprintf(omr_cl_device.info.driver, sizeof(omr_cl_device.info.driver), "%s", driver);
+	snprintf(omr_cl_device.info.name, sizeof(omr_cl_device.info.name), "%s", name);
 	/* The largest team must fit in one buffer, with room to spare. */
-	dev->info.stack_cap = omr_min(dev->largest_buffer / 2 / DEFAULT_THREADS, MAX_STACK);
+	omr_cl_device.info.stack_cap =
+		omr_min(omr_cl_device.largest_buffer / 2 / DEFAULT_THREADS, MAX_STACK);
 	return true;
 }
 
 bool omr_spirv_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
 {
-	struct omr_cl_device dev = {0};
-
-	if (!omr_spirv_select(index, &dev, err))
+	if (!omr_spirv_select(index, err))
 		return false;
-	*info = dev.info;
+	*info = omr_cl_device.info;
 	return true;
 }

@@ -28,14 +28,14 @@ static uint64_t event_time(cl_event event, cl_profiling_info which)
 	return nanoseconds;
 }
 
-bool omr_spirv_run(struct omr_cl_device *dev, cl_kernel kernel, size_t groups, size_t group_size,
-		   uint64_t *nanoseconds, struct omr_error *err)
+bool omr_spirv_run(cl_kernel kernel, size_t groups, size_t group_size, uint64_t *nanoseconds,
+		   struct omr_error *err)
 {
 	size_t items = groups * group_size;
 	cl_event event;
 	bool ok;
 
-	if (!omr_cl_check(omr_cl.EnqueueNDRangeKernel(dev->queue, kernel, 1, NULL, &items,
+	if (!omr_cl_check(omr_cl.EnqueueNDRangeKernel(omr_cl_device.queue, kernel, 1, NULL, &items,
 						      &group_size, 0, NULL, &event),
 			  "launch the kernel", err))
 		return false;
@@ -47,10 +47,9 @@ bool omr_spirv_run(struct omr_cl_device *dev, cl_kernel kernel, size_t groups, s
 	return ok;
 }
 
-static uint64_t scratch_for_thread(const struct omr_cl_device *dev,
-				   const struct omr_kernel_info *info)
+static uint64_t scratch_for_thread(const struct omr_kernel_info *info)
 {
-	uint64_t stack = omr_min(dev->settings->stack_size, dev->info.stack_cap);
+	uint64_t stack = omr_min(omr_cl_device.settings->stack_size, omr_cl_device.info.stack_cap);
 
 	if (!info->dynamic_stack)
 		return OMR_SPIRV_THREAD_SIZE;
@@ -60,14 +59,14 @@ static uint64_t scratch_for_thread(const struct omr_cl_device *dev,
 	return OMR_SPIRV_THREAD_SIZE + omr_align_up(stack, OMR_SPIRV_THREAD_SIZE);
 }
 
-static bool choose_geometry(const struct omr_cl_device *dev, const struct omr_cl_kernel *kernel,
-			    const struct omr_launch *launch, struct omr_geometry *geometry,
-			    struct omr_error *err)
+static bool choose_geometry(const struct omr_cl_kernel *kernel, const struct omr_launch *launch,
+			    struct omr_geometry *geometry, struct omr_error *err)
 {
 	const struct omr_kernel_info *info = &kernel->source->info;
-	struct omr_gpu_limits limits = dev->limits;
-	struct omr_launch_constraints constraints = {dev->settings, &limits, info, &kernel->needs};
-	uint64_t threads, room = dev->largest_buffer / 2 / scratch_for_thread(dev, info);
+	struct omr_gpu_limits limits = omr_cl_device.limits;
+	struct omr_launch_constraints constraints = {omr_cl_device.settings, &limits, info,
+						     &kernel->needs};
+	uint64_t threads, room = omr_cl_device.largest_buffer / 2 / scratch_for_thread(info);
 
 	if (!omr_geometry_choose(&constraints, launch, geometry, err))
 		return false;
@@ -79,35 +78,35 @@ static bool choose_geometry(const struct omr_cl_device *dev, const struct omr_cl
 	return omr_geometry_choose(&constraints, launch, geometry, err);
 }
 
-static bool write_scratch_header(struct omr_cl_device *dev, struct omr_error *err)
+static bool write_scratch_header(struct omr_error *err)
 {
 	struct omr_spirv_scratch header = {
-		.size = dev->scratch_size,
-		.device_number = dev->settings->device_number,
-		.device_count = dev->settings->device_count,
+		.size = omr_cl_device.scratch_size,
+		.device_number = omr_cl_device.settings->device_number,
+		.device_count = omr_cl_device.settings->device_count,
 	};
 
-	return omr_spirv_memcpy(dev, (void *)dev->scratch, &header, sizeof(header), err);
+	return omr_spirv_memcpy((void *)omr_cl_device.scratch, &header, sizeof(header), err);
 }
 
-static bool reserve_scratch(struct omr_cl_device *dev, uint64_t for_threads, struct omr_error *err)
+static bool reserve_scratch(uint64_t for_threads, struct omr_error *err)
 {
 	uint64_t size = omr_max(sizeof(struct omr_spirv_scratch) + for_threads, MIN_SCRATCH);
 
-	if (size <= dev->scratch_size)
+	if (size <= omr_cl_device.scratch_size)
 		return true;
-	omr_spirv_release(dev, dev->scratch, dev->scratch_size);
-	dev->scratch = dev->scratch_size = 0;
-	if (!omr_spirv_allocate(dev, size, &dev->scratch, err)) {
+	omr_spirv_release(omr_cl_device.scratch, omr_cl_device.scratch_size);
+	omr_cl_device.scratch = omr_cl_device.scratch_size = 0;
+	if (!omr_spirv_allocate(size, &omr_cl_device.scratch, err)) {
 		omr_error_prepend(err, "the device has no room for the threads' stacks: ");
 		return false;
 	}
-	dev->scratch_size = size;
-	return write_scratch_header(dev, err);
+	omr_cl_device.scratch_size = size;
+	return write_scratch_header(err);
 }
 
-static bool pass_arguments(const struct omr_cl_device *dev, const struct omr_cl_kernel *kernel,
-			   const struct omr_launch *launch, struct omr_error *err)
+static bool pass_arguments(const struct omr_cl_kernel *kernel, const struct omr_launch *launch,
+			   struct omr_error *err)
 {
 	uint32_t count = kernel->source->info.parameter_size / sizeof(uint64_t);
 
@@ -118,7 +117,7 @@ static bool pass_arguments(const struct omr_cl_device *dev, const struct omr_cl_
 			" arguments, but the launch has %zu; build the host and device code with the same clang",
 			count - 1, launch->argument_count);
 	for (uint32_t i = 0; i < count; i++) {
-		uint64_t word = i ? launch->arguments[i - 1] : dev->scratch;
+		uint64_t word = i ? launch->arguments[i - 1] : omr_cl_device.scratch;
 
 		if (!(omr_spirv_takes_pointer(kernel->image, kernel->source, i)
 			      ? omr_spirv_pass_pointer(kernel->handle, i, word, err)
@@ -130,44 +129,40 @@ static bool pass_arguments(const struct omr_cl_device *dev, const struct omr_cl_
 	return true;
 }
 
-static bool check_stacks(struct omr_cl_device *dev, struct omr_error *err)
+static bool check_stacks(struct omr_error *err)
 {
 	struct omr_spirv_scratch header;
 
-	if (!omr_spirv_memcpy(dev, &header, (void *)dev->scratch, sizeof(header), err))
+	if (!omr_spirv_memcpy(&header, (void *)omr_cl_device.scratch, sizeof(header), err))
 		return false;
 	if (!header.stack_wanted)
 		return true;
-	return write_scratch_header(dev, err) &&
+	return write_scratch_header(err) &&
 	       omr_fail(
 		       err, OMR_ERR_NO_MEMORY,
 		       "a thread ran out of stack, so the results are wrong; set LIBOMPTARGET_STACK_SIZE to at least %" PRIu64,
 		       header.stack_wanted);
 }
 
-bool omr_spirv_launch(struct omr_device *handle, const struct omr_launch *launch,
-		      struct omr_error *err)
+bool omr_spirv_launch(const struct omr_launch *launch, struct omr_error *err)
 {
 	struct omr_cl_kernel *kernel = (struct omr_cl_kernel *)launch->kernel;
-	struct omr_cl_device *dev = omr_cl_device_of(handle);
 	const struct omr_kernel_info *info = &kernel->source->info;
 	struct omr_geometry geometry;
 	uint64_t teams, threads;
 
-	if (!choose_geometry(dev, kernel, launch, &geometry, err))
+	if (!choose_geometry(kernel, launch, &geometry, err))
 		return false;
 	teams = geometry.blocks[0];
 	threads = geometry.threads[0];
-	dev->settings->log(OMR_LOG_LAUNCH_INFO,
-			   "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
-			   " threads in %s mode",
-			   info->name, teams, threads, omr_kernel_mode_name(info->mode));
-	if (!reserve_scratch(dev, teams * threads * scratch_for_thread(dev, info), err) ||
-	    !pass_arguments(dev, kernel, launch, err) ||
-	    !omr_spirv_expose_buffers(dev, kernel, err) ||
-	    !omr_spirv_run(dev, kernel->handle, teams, threads, &dev->progress.nanoseconds, err) ||
-	    (info->dynamic_stack && !check_stacks(dev, err)))
+	omr_backend_log_launch(omr_cl_device.settings, info->name, teams, threads,
+			       omr_kernel_mode_name(info->mode));
+	if (!reserve_scratch(teams * threads * scratch_for_thread(info), err) ||
+	    !pass_arguments(kernel, launch, err) || !omr_spirv_expose_buffers(kernel, err) ||
+	    !omr_spirv_run(kernel->handle, teams, threads, &omr_cl_device.progress.nanoseconds,
+			   err) ||
+	    (info->dynamic_stack && !check_stacks(err)))
 		return false;
-	dev->progress.launches++;
+	omr_cl_device.progress.launches++;
 	return true;
 }

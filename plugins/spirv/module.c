@@ -1,5 +1,4 @@
 /* Builds an image into an OpenCL program, and finds its kernels and variables. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,7 +38,13 @@ static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *
 				 : fail_undefined(symbol, err)))
 				return false;
 			break;
-		default:
+		case OMR_SYMBOL_CONSTRUCTOR:
+		case OMR_SYMBOL_DESTRUCTOR:
+			return omr_fail(
+				err, OMR_ERR_UNSUPPORTED,
+				"the spirv back end runs no constructor or destructor, such as %.500s; give device variables constant initial values",
+				symbol->name);
+		case OMR_SYMBOL_INDIRECT_FUNCTION:
 			return omr_fail(
 				err, OMR_ERR_UNSUPPORTED,
 				"OpenCL has no function pointers, so %.500s cannot be `indirect`; call it by name",
@@ -49,16 +54,17 @@ static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *
 	return true;
 }
 
-static bool append_log(const struct omr_cl_device *dev, cl_program program, struct omr_error *err)
+static bool append_log(cl_program program, struct omr_error *err)
 {
 	size_t size = 0;
 	char *log;
 
-	omr_cl.GetProgramBuildInfo(program, dev->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+	omr_cl.GetProgramBuildInfo(program, omr_cl_device.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
 	log = calloc(size + 1, 1);
 	if (!log)
 		return false;
-	omr_cl.GetProgramBuildInfo(program, dev->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+	omr_cl.GetProgramBuildInfo(program, omr_cl_device.id, CL_PROGRAM_BUILD_LOG, size, log,
+				   NULL);
 	for (size = strlen(log); size && log[size - 1] == '\n';)
 		log[--size] = '\0';
 	if (size > LOG_SHOWN)
@@ -69,22 +75,21 @@ static bool append_log(const struct omr_cl_device *dev, cl_program program, stru
 	return false;
 }
 
-static bool build(const struct omr_cl_device *dev, struct omr_cl_module *module,
-		  const omr_spirv_words *variables, struct omr_error *err)
+static bool build(struct omr_cl_module *module, const omr_spirv_words *variables,
+		  struct omr_error *err)
 {
 	omr_spirv_words words;
 	cl_int status;
 
 	if (!omr_spirv_rewrite(&module->image.module, variables, &words, err))
 		return false;
-	module->program = omr_cl.CreateProgramWithIL(dev->context, words.at,
+	module->program = omr_cl.CreateProgramWithIL(omr_cl_device.context, words.at,
 						     words.count * sizeof(*words.at), &status);
 	free(words.at);
 	if (!omr_cl_check(status, "read the image", err))
 		return false;
-	status = omr_cl.BuildProgram(module->program, 1, &dev->id, NULL, NULL, NULL);
-	return omr_cl_check(status, "compile the image", err) ||
-	       append_log(dev, module->program, err);
+	status = omr_cl.BuildProgram(module->program, 1, &omr_cl_device.id, NULL, NULL, NULL);
+	return omr_cl_check(status, "compile the image", err) || append_log(module->program, err);
 }
 
 static bool create_kernel(const struct omr_cl_module *module, const char *name, cl_kernel *kernel,
@@ -96,13 +101,13 @@ static bool create_kernel(const struct omr_cl_module *module, const char *name, 
 	return omr_cl_check(status, "find a kernel", err);
 }
 
-static bool prepare_kernel(const struct omr_cl_device *dev, const struct omr_cl_module *module,
-			   struct omr_cl_kernel *kernel, struct omr_error *err)
+static bool prepare_kernel(const struct omr_cl_module *module, struct omr_cl_kernel *kernel,
+			   struct omr_error *err)
 {
 	size_t group;
 
 	if (!create_kernel(module, kernel->source->info.name, &kernel->handle, err) ||
-	    !omr_cl_check(omr_cl.GetKernelWorkGroupInfo(kernel->handle, dev->id,
+	    !omr_cl_check(omr_cl.GetKernelWorkGroupInfo(kernel->handle, omr_cl_device.id,
 							CL_KERNEL_WORK_GROUP_SIZE, sizeof(group),
 							&group, NULL),
 			  "size a kernel's work-groups", err))
@@ -111,8 +116,8 @@ static bool prepare_kernel(const struct omr_cl_device *dev, const struct omr_cl_
 	return true;
 }
 
-static bool fetch_bounds(struct omr_cl_device *dev, const struct omr_cl_module *module,
-			 uint64_t *bounds, size_t size, struct omr_error *err)
+static bool fetch_bounds(const struct omr_cl_module *module, uint64_t *bounds, size_t size,
+			 struct omr_error *err)
 {
 	uint64_t list = 0;
 	cl_kernel kernel;
@@ -120,33 +125,29 @@ static bool fetch_bounds(struct omr_cl_device *dev, const struct omr_cl_module *
 
 	if (!create_kernel(module, OMR_LOCATE_KERNEL, &kernel, err))
 		return false;
-	ok = omr_spirv_allocate(dev, size, &list, err) &&
-	     omr_spirv_pass_pointer(kernel, 0, list, err) &&
-	     omr_spirv_run(dev, kernel, 1, 1, NULL, err) &&
-	     omr_spirv_memcpy(dev, bounds, (void *)list, size, err);
-	omr_spirv_release(dev, list, size);
+	ok = omr_spirv_allocate(size, &list, err) && omr_spirv_pass_pointer(kernel, 0, list, err) &&
+	     omr_spirv_run(kernel, 1, 1, NULL, err) &&
+	     omr_spirv_memcpy(bounds, (void *)list, size, err);
+	omr_spirv_release(list, size);
 	omr_cl.ReleaseKernel(kernel);
 	return ok;
 }
 
-static bool register_variable(struct omr_cl_device *dev, const struct omr_cl_module *module,
-			      const struct omr_symbol *symbol, const uint64_t bounds[2],
-			      struct omr_cl_variable *variable, struct omr_error *err)
+static bool register_variable(const struct omr_cl_module *module, const struct omr_symbol *symbol,
+			      const uint64_t bounds[2], struct omr_cl_variable *variable,
+			      struct omr_error *err)
 {
-	if (bounds[1] - bounds[0] < symbol->size)
-		return omr_fail(err, OMR_ERR_INVALID,
-				"%.500s has %" PRIu64 " bytes on the host but %" PRIu64
-				" on the device; give it types of the same size on both",
-				symbol->name, symbol->size, bounds[1] - bounds[0]);
+	if (!omr_backend_check_variable(symbol->name, symbol->size, bounds[1] - bounds[0], err))
+		return false;
 	variable->range = (struct omr_range){.begin = bounds[0], .end = bounds[1]};
 	/* Each file that defines a weak variable lists it. */
-	if (bounds[0] < bounds[1] && omr_ranges_insert(&dev->variables, &variable->range))
+	if (bounds[0] < bounds[1] && omr_ranges_insert(&omr_cl_device.variables, &variable->range))
 		variable->module = module;
 	return true;
 }
 
-static bool locate_variables(struct omr_cl_device *dev, struct omr_cl_module *module,
-			     const struct omr_symbol *symbols, size_t count, struct omr_error *err)
+static bool locate_variables(struct omr_cl_module *module, const struct omr_symbol *symbols,
+			     size_t count, struct omr_error *err)
 {
 	uint64_t(*bounds)[2] = calloc(count, sizeof(*bounds));
 	bool ok;
@@ -154,74 +155,71 @@ static bool locate_variables(struct omr_cl_device *dev, struct omr_cl_module *mo
 	if (!bounds)
 		return omr_fail_memory(err);
 	ok = create_kernel(module, OMR_COPY_KERNEL, &module->copy, err) &&
-	     fetch_bounds(dev, module, *bounds, count * sizeof(*bounds), err);
+	     fetch_bounds(module, *bounds, count * sizeof(*bounds), err);
 	for (size_t i = 0, next = 0; ok && i < module->symbol_count; i++)
 		if (symbols[i].kind == OMR_SYMBOL_VARIABLE)
-			ok = register_variable(dev, module, &symbols[i], bounds[next++],
+			ok = register_variable(module, &symbols[i], bounds[next++],
 					       &module->variables[i], err);
 	free(bounds);
 	return ok;
 }
 
-static bool prepare(struct omr_cl_device *dev, struct omr_cl_module *module,
-		    const struct omr_symbol *symbols, struct omr_error *err)
+static bool prepare(struct omr_cl_module *module, const struct omr_symbol *symbols,
+		    struct omr_error *err)
 {
 	omr_spirv_words variables = {0};
-	bool ok =
-		find_symbols(module, symbols, &variables, err) &&
-		build(dev, module, &variables, err) &&
-		(!variables.count || locate_variables(dev, module, symbols, variables.count, err));
+	bool ok = find_symbols(module, symbols, &variables, err) &&
+		  build(module, &variables, err) &&
+		  (!variables.count || locate_variables(module, symbols, variables.count, err));
 
 	free(variables.at);
 	for (size_t i = 0; ok && i < module->symbol_count; i++)
 		if (module->kernels[i].source)
-			ok = prepare_kernel(dev, module, &module->kernels[i], err);
+			ok = prepare_kernel(module, &module->kernels[i], err);
 	return ok;
 }
 
-bool omr_spirv_load(struct omr_device *handle, const void *image, size_t size,
-		    struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
-		    struct omr_error *err)
+bool omr_spirv_load(struct omr_backend_image *image, struct omr_error *err)
 {
 	struct omr_cl_module *module = calloc(1, sizeof(*module));
+	struct omr_symbol *symbols = image->symbols;
 
 	if (!module)
 		return omr_fail_memory(err);
-	module->kernels = calloc(symbol_count + 1, sizeof(*module->kernels));
-	module->variables = calloc(symbol_count + 1, sizeof(*module->variables));
+	module->kernels = calloc(image->symbol_count + 1, sizeof(*module->kernels));
+	module->variables = calloc(image->symbol_count + 1, sizeof(*module->variables));
 	if (!module->kernels || !module->variables) {
-		omr_spirv_unload(handle, (struct omr_module *)module, err);
+		omr_spirv_unload((struct omr_module *)module, err);
 		return omr_fail_memory(err);
 	}
-	module->symbol_count = symbol_count;
-	if (!omr_spirv_image_read(image, size, &module->image, err) ||
-	    !prepare(omr_cl_device_of(handle), module, symbols, err)) {
-		omr_spirv_unload(handle, (struct omr_module *)module, err);
+	module->symbol_count = image->symbol_count;
+	if (!omr_spirv_image_read(image->bytes, image->size, &module->image, err) ||
+	    !prepare(module, symbols, err)) {
+		omr_spirv_unload((struct omr_module *)module, err);
 		return false;
 	}
 
-	for (size_t i = 0; i < symbol_count; i++) {
+	for (size_t i = 0; i < image->symbol_count; i++) {
 		struct omr_cl_kernel *kernel = &module->kernels[i];
 
 		symbols[i].address = module->variables[i].range.begin;
 		symbols[i].kernel = kernel->source ? (struct omr_kernel *)kernel : NULL;
 		symbols[i].may_print = kernel->source && kernel->source->info.may_print;
 	}
-	*out = (struct omr_module *)module;
+	image->module = (struct omr_module *)module;
 	return true;
 }
 
-bool omr_spirv_unload(struct omr_device *handle, struct omr_module *loaded, struct omr_error *err)
+bool omr_spirv_unload(struct omr_module *loaded, struct omr_error *err)
 {
 	struct omr_cl_module *module = (struct omr_cl_module *)loaded;
-	struct omr_cl_device *dev = omr_cl_device_of(handle);
 
 	(void)err;
 	for (size_t i = 0; i < module->symbol_count; i++) {
 		if (module->kernels[i].handle)
 			omr_cl.ReleaseKernel(module->kernels[i].handle);
 		if (module->variables[i].module)
-			omr_ranges_remove(&dev->variables, &module->variables[i].range);
+			omr_ranges_remove(&omr_cl_device.variables, &module->variables[i].range);
 	}
 	if (module->copy)
 		omr_cl.ReleaseKernel(module->copy);

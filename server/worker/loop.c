@@ -79,7 +79,7 @@ static bool wait_for_framer(struct omr_framer *framer, enum omr_framer_need need
 	if (need == OMR_FRAMER_NEED_INPUT) {
 		if (omr_framer_peek(framer, &frame) && frame.kind == OMR_FRAME_EVENT)
 			return omr_fail(err, OMR_ERR_FAULT, "the client sent a note");
-		if (worker->device && !worker->pending.idle) {
+		if (worker->is_open && !worker->pending.idle) {
 			if (!omr_pending_launches_check(worker, false, err))
 				return false;
 			busy = !worker->pending.idle;
@@ -135,7 +135,7 @@ static bool report_failure(struct omr_worker *worker, struct omr_error *err)
 	if (session_has_ended(worker))
 		return false;
 	/* Any call can be the first to meet the fault of an earlier launch. */
-	if (err->cause == OMR_ERR_FAULT && worker->device &&
+	if (err->cause == OMR_ERR_FAULT && worker->is_open &&
 	    !omr_pending_launches_check(worker, false, &earlier) &&
 	    worker->pending.first < worker->pending.launches.count)
 		*err = earlier;
@@ -147,7 +147,7 @@ static bool report_failure(struct omr_worker *worker, struct omr_error *err)
 	omr_peer_copy_abort_all(worker);
 	omr_shm_wake_relay(&worker->shm, true);
 	/* The worker stops after a fault, and after an Open that failed for any reason. */
-	return err->cause != OMR_ERR_FAULT && worker->device;
+	return err->cause != OMR_ERR_FAULT && worker->is_open;
 }
 
 /*
@@ -215,13 +215,13 @@ static void *serve_requests(void *context)
 			break;
 		received = receive(worker, !served, &err);
 	}
-	if (!session_has_ended(worker) || !worker->device)
+	if (!session_has_ended(worker) || !worker->is_open)
 		return NULL;
 
 	omr_events_stop();
 	omr_images_unload_all(worker);
 	omr_allocations_release_all(worker);
-	worker->backend->close(worker->device);
+	worker->backend->close();
 	return worker;
 }
 

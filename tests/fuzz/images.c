@@ -116,14 +116,14 @@ static void load_for_host(const struct omr_image_identity *target)
 		{OMR_SYMBOL_VARIABLE, .name = name, .size = 1},
 		{OMR_SYMBOL_INDIRECT_FUNCTION, .name = name},
 	};
-	struct omr_host_module *module;
+	struct omr_backend_image image = {(void *)target->code, target->size, symbols,
+					  .symbol_count = OMR_LENGTH(symbols)};
 	struct omr_error err;
 
 	find_export(target, name, sizeof(name));
 	image_size = target->size;
-	if (omr_host_module_load(target->code, target->size, symbols, OMR_LENGTH(symbols), &module,
-				 &err))
-		omr_host_module_unload(module);
+	if (omr_host_module_load(&image, &err))
+		omr_host_module_unload(image.module, &err);
 	else
 		fuzz_refused(err.text);
 	CHECK(open_libraries == 0);

@@ -127,7 +127,7 @@ static bool write_pointers(struct omr_worker *worker, struct omr_error *err)
 				      .size = sizeof(value)};
 
 		if (!check_associated(worker, write->pointer.entry, &at, err) ||
-		    !worker->backend->write(worker->device, at.address, &value, sizeof(value), err))
+		    !worker->backend->write(at.address, &value, sizeof(value), err))
 			return false;
 	}
 	return true;

@@ -10,15 +10,16 @@
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/pending_launches.h"
 
+_Static_assert((int)OMR_DECLARATION_VARIABLE == OMR__SYMBOL__KIND__VARIABLE &&
+		       (int)OMR_DECLARATION_INDIRECT_FUNCTION ==
+			       OMR__SYMBOL__KIND__INDIRECT_FUNCTION,
+	       "core/mapping numbers the kinds of symbol as the wire does");
+
 struct omr_loaded_image {
 	uint32_t id;
 	char *origin;
-	void *bytes;
-	size_t size;
-	struct omr_symbol *symbols;
+	struct omr_backend_image code;
 	char **entry_names; /* for each symbol, its name as a table entry has it */
-	size_t symbol_count;
-	struct omr_module *module;
 	bool constructed;
 };
 
@@ -45,13 +46,13 @@ static uint32_t last_id(const struct omr_worker *worker)
 
 static void free_image(struct omr_loaded_image *image)
 {
-	for (size_t i = 0; i < image->symbol_count; i++) {
-		free((char *)image->symbols[i].name);
+	for (size_t i = 0; i < image->code.symbol_count; i++) {
+		free((char *)image->code.symbols[i].name);
 		free(image->entry_names[i]);
 	}
-	free(image->symbols);
+	free(image->code.symbols);
 	free(image->entry_names);
-	free(image->bytes);
+	free(image->code.bytes);
 	free(image->origin);
 	free(image);
 }
@@ -61,23 +62,24 @@ static bool copy_symbols(struct omr_loaded_image *image, const Omr__Image *messa
 {
 	for (size_t i = 0; i < message->n_symbols; i++) {
 		const Omr__Symbol *from = message->symbols[i];
+		unsigned kind = from->kind;
 		char *entry_name;
 
-		if ((unsigned)from->kind > OMR_SYMBOL_DESTRUCTOR)
+		if (kind > OMR_SYMBOL_DESTRUCTOR)
 			return omr_fail(err, OMR_ERR_UNSUPPORTED,
 					"this server does not know symbols of kind %d; upgrade it",
 					from->kind);
 		if (asprintf(&entry_name, ";%s;unknown;0;0;;", from->name) < 0)
 			return omr_fail_memory(err);
 		image->entry_names[i] = entry_name;
-		image->symbols[i] = (struct omr_symbol){
-			.kind = (enum omr_symbol_kind)from->kind,
+		image->code.symbols[i] = (struct omr_symbol){
+			.kind = kind,
 			.name = strdup(from->name),
 			.host_address = from->host_address,
 			.size = from->size,
 		};
-		image->symbol_count++;
-		if (!image->symbols[i].name)
+		image->code.symbol_count++;
+		if (!image->code.symbols[i].name)
 			return omr_fail_memory(err);
 	}
 	return true;
@@ -111,22 +113,22 @@ static bool prepare(struct omr_worker *worker, const Omr__Image *message, struct
 	*image = (struct omr_loaded_image){
 		.id = message->id,
 		.origin = strdup(message->origin),
-		.bytes = malloc(message->size),
-		.size = message->size,
-		.symbols = calloc(message->n_symbols + 1, sizeof(*image->symbols)),
+		.code.bytes = malloc(message->size),
+		.code.size = message->size,
+		.code.symbols = calloc(message->n_symbols + 1, sizeof(*image->code.symbols)),
 		.entry_names = calloc(message->n_symbols + 1, sizeof(*image->entry_names)),
 	};
 	worker->images.at[worker->images.count++] = image;
-	if (!image->origin || !image->bytes || !image->symbols || !image->entry_names)
+	if (!image->origin || !image->code.bytes || !image->code.symbols || !image->entry_names)
 		return omr_fail_memory(err);
-	room = (struct omr_span){.address = (uintptr_t)image->bytes, .size = image->size};
+	room = (struct omr_span){.address = (uintptr_t)image->code.bytes, .size = image->code.size};
 	return copy_symbols(image, message, err) && omr_array_push(&worker->spans, room, err);
 }
 
 static bool declare(struct omr_worker *worker, const struct omr_loaded_image *image, size_t i,
 		    struct omr_error *err)
 {
-	const struct omr_symbol *symbol = &image->symbols[i];
+	const struct omr_symbol *symbol = &image->code.symbols[i];
 	struct omr_declaration declaration = {symbol->kind, symbol->host_address, symbol->size,
 					      symbol->address, image->entry_names[i]};
 
@@ -144,12 +146,12 @@ static bool run_if(struct omr_worker *worker, const struct omr_symbol *symbol,
 	return symbol->kind != kind || omr_pending_launches_start(worker, symbol, &launch, err);
 }
 
-static bool has_destructors(const struct omr_worker *worker, const struct omr_loaded_image *image)
+static bool has_destructors(const struct omr_loaded_image *image)
 {
-	for (size_t i = 0; i < image->symbol_count; i++)
-		if (image->symbols[i].kind == OMR_SYMBOL_DESTRUCTOR)
+	for (size_t i = 0; i < image->code.symbol_count; i++)
+		if (image->code.symbols[i].kind == OMR_SYMBOL_DESTRUCTOR)
 			return true;
-	return worker->backend->has_destructors(image->module);
+	return image->code.has_destructors;
 }
 
 static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
@@ -158,16 +160,15 @@ static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 	bool ok;
 
 	omr_worker_set_activity(worker, "the start-up code of ", image->origin);
-	ok = worker->backend->load(worker->device, image->bytes, image->size, image->symbols,
-				   image->symbol_count, &image->module, err);
+	ok = worker->backend->load(&image->code, err);
 	omr_worker_set_activity(worker, NULL, NULL);
 	worker->pending.may_have_printed = true;
-	for (size_t i = 0; ok && i < image->symbol_count; i++)
+	for (size_t i = 0; ok && i < image->code.symbol_count; i++)
 		ok = declare(worker, image, i, err) &&
-		     omr_array_push(&worker->may_print, image->symbols[i].may_print, err);
-	for (size_t i = 0; ok && i < image->symbol_count; i++)
-		ok = run_if(worker, &image->symbols[i], OMR_SYMBOL_CONSTRUCTOR, err);
-	ok = ok && omr_array_push(&worker->has_destructors, has_destructors(worker, image), err);
+		     omr_array_push(&worker->may_print, image->code.symbols[i].may_print, err);
+	for (size_t i = 0; ok && i < image->code.symbol_count; i++)
+		ok = run_if(worker, &image->code.symbols[i], OMR_SYMBOL_CONSTRUCTOR, err);
+	ok = ok && omr_array_push(&worker->has_destructors, has_destructors(image), err);
 	if (!ok)
 		omr_error_prepend(err, "device %u cannot load the image in %.500s: ",
 				  worker->settings.device_number, image->origin);
@@ -181,12 +182,12 @@ static bool unload_module(struct omr_worker *worker, struct omr_loaded_image *im
 	struct omr_error later;
 	bool ok = true;
 
-	for (size_t i = image->symbol_count; ok && image->constructed && i-- > 0;)
-		ok = run_if(worker, &image->symbols[i], OMR_SYMBOL_DESTRUCTOR, err);
+	for (size_t i = image->code.symbol_count; ok && image->constructed && i-- > 0;)
+		ok = run_if(worker, &image->code.symbols[i], OMR_SYMBOL_DESTRUCTOR, err);
 	/* Unfinished launches refer to the symbols' names. */
 	ok = omr_pending_launches_check(worker, true, ok ? err : &later) && ok;
 	omr_worker_set_activity(worker, "the clean-up code of ", image->origin);
-	ok = worker->backend->unload(worker->device, image->module, ok ? err : &later) && ok;
+	ok = worker->backend->unload(image->code.module, ok ? err : &later) && ok;
 	omr_worker_set_activity(worker, NULL, NULL);
 	worker->pending.may_have_printed = true;
 	return ok;
@@ -197,12 +198,12 @@ static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
 		      struct omr_error *err)
 {
 	struct omr_loaded_image *image = *slot, **end = worker->images.at + --worker->images.count;
-	bool ok = !image->module || unload_module(worker, image, err);
+	bool ok = !image->code.module || unload_module(worker, image, err);
 
 	memmove(slot, slot + 1, (size_t)(end - slot) * sizeof(__typeof__(*slot)));
-	for (size_t i = 0; i < image->symbol_count; i++) {
-		omr_table_undeclare(&worker->table, image->id, image->symbols[i].host_address);
-		omr_allocations_release(worker, image->symbols[i].address, OMR_OWNER_IMAGE);
+	for (size_t i = 0; i < image->code.symbol_count; i++) {
+		omr_table_undeclare(&worker->table, image->id, image->code.symbols[i].host_address);
+		omr_allocations_release(worker, image->code.symbols[i].address, OMR_OWNER_IMAGE);
 	}
 	free_image(image);
 	return ok;
@@ -263,11 +264,11 @@ bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *
 {
 	struct omr_loaded_image **slot = find(worker, launch->image);
 
-	if (!slot || launch->symbol >= (*slot)->symbol_count ||
-	    (*slot)->symbols[launch->symbol].kind != OMR_SYMBOL_KERNEL)
+	if (!slot || launch->symbol >= (*slot)->code.symbol_count ||
+	    (*slot)->code.symbols[launch->symbol].kind != OMR_SYMBOL_KERNEL)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"symbol %u of image %u is not a loaded kernel", launch->symbol,
 				launch->image);
-	*kernel = &(*slot)->symbols[launch->symbol];
+	*kernel = &(*slot)->code.symbols[launch->symbol];
 	return true;
 }

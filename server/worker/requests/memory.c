@@ -71,7 +71,7 @@ static bool copy_span(struct omr_worker *worker, const struct omr_span *to,
 		      const struct omr_span *from, struct omr_error *err)
 {
 	for (uint64_t run = 0; to->size && run <= to->repeats; run++)
-		if (!worker->backend->copy(worker->device, to->address + run * to->stride,
+		if (!worker->backend->copy(to->address + run * to->stride,
 					   from->address + run * from->stride, to->size, err))
 			return false;
 	return true;
@@ -116,11 +116,11 @@ bool omr_serve_fill(struct omr_worker *worker, struct omr_error *err)
 	memset(pattern, (int)fill->byte, sizeof(pattern));
 	if (!omr_worker_expect(worker, 0, false, err) ||
 	    !omr_allocations_check(worker, &span, err) ||
-	    (done && !worker->backend->write(worker->device, span.address, pattern, done, err)))
+	    (done && !worker->backend->write(span.address, pattern, done, err)))
 		return false;
 	/* Each copy doubles the part that is filled. */
 	for (; done < span.size; done *= 2)
-		if (!worker->backend->copy(worker->device, span.address + done, span.address,
+		if (!worker->backend->copy(span.address + done, span.address,
 					   omr_min(done, span.size - done), err))
 			return false;
 	return true;

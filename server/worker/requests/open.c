@@ -67,12 +67,12 @@ bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
 {
 	struct omr_sharing *sharing = &worker->framer.channel->state->sharing;
 
-	if (worker->device)
+	if (worker->is_open)
 		return omr_fail(err, OMR_ERR_INVALID, "the device is open already");
 	wait_for_release(worker);
 	if (omr_allocations_charge_heap(worker, err) &&
-	    worker->backend->open(worker->index, &worker->settings, &worker->device, err)) {
-		sharing->opened = true;
+	    worker->backend->open(worker->index, &worker->settings, err)) {
+		sharing->opened = worker->is_open = true;
 		return true;
 	}
 	if (err->cause == OMR_ERR_BUSY)

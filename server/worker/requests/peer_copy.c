@@ -122,15 +122,14 @@ static bool has_arrived(const struct copy_side *side)
 static bool move_piece(struct copy_side *side, struct omr_error *err)
 {
 	const struct omr_backend *backend = side->worker->backend;
-	struct omr_device *device = side->worker->device;
 
 	for (uint64_t end = piece_end(side), size; side->done < end; side->done += size) {
 		uint8_t *bytes = side->buffer->bytes + side->done % OMR_PEER_COPY_BUFFER_SIZE;
 		uint64_t address, run = omr_cursor_run(&side->cursor, &address);
 
 		size = omr_min(run, end - side->done);
-		if (side->sends ? !backend->read(device, bytes, address, size, run - size, err)
-				: !backend->write(device, address, bytes, size, err))
+		if (side->sends ? !backend->read(bytes, address, size, run - size, err)
+				: !backend->write(address, bytes, size, err))
 			return false;
 		omr_cursor_advance(&side->cursor, size);
 	}

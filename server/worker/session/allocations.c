@@ -106,14 +106,13 @@ static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignmen
 		return omr_fail(err, OMR_ERR_NO_MEMORY, "no device is that large");
 	allocation.padded_size = size + padding;
 	if (!check_limit(worker, size, err) ||
-	    !worker->backend->allocate(worker->device, allocation.padded_size, &allocation.base,
-				       err))
+	    !worker->backend->allocate(allocation.padded_size, &allocation.base, err))
 		return false;
 	check_address(worker, allocation.base);
 	allocation.range.begin = allocation.base + ((offset - allocation.base) & (alignment - 1));
 	allocation.range.end = allocation.range.begin + size;
 	if (!insert(worker, &allocation, err)) {
-		worker->backend->release(worker->device, allocation.base, allocation.padded_size);
+		worker->backend->release(allocation.base, allocation.padded_size);
 		return false;
 	}
 	*address = allocation.range.begin;
@@ -182,7 +181,7 @@ static void release(struct omr_worker *worker, struct omr_range *range)
 	struct allocation *allocation = OMR_CONTAINER(range, struct allocation, range);
 
 	if (allocation->padded_size)
-		worker->backend->release(worker->device, allocation->base, allocation->padded_size);
+		worker->backend->release(allocation->base, allocation->padded_size);
 	set_memory(worker, worker->memory - (range->end - range->begin));
 	omr_ranges_remove(&worker->allocations, range);
 	free(allocation);

@@ -46,44 +46,40 @@ static void set_in_call(bool in_call)
 		restart();
 }
 
-static bool timed_load(struct omr_device *dev, const void *image, size_t size,
-		       struct omr_symbol *symbols, size_t symbol_count, struct omr_module **out,
-		       struct omr_error *err)
+static bool timed_load(struct omr_backend_image *image, struct omr_error *err)
 {
 	bool ok;
 
 	set_in_call(true);
-	ok = timer.backend->load(dev, image, size, symbols, symbol_count, out, err);
+	ok = timer.backend->load(image, err);
 	set_in_call(false);
 	return ok;
 }
 
-static bool timed_unload(struct omr_device *dev, struct omr_module *module, struct omr_error *err)
+static bool timed_unload(struct omr_module *module, struct omr_error *err)
 {
 	bool ok;
 
 	set_in_call(true);
-	ok = timer.backend->unload(dev, module, err);
+	ok = timer.backend->unload(module, err);
 	set_in_call(false);
 	return ok;
 }
 
-static bool timed_launch(struct omr_device *dev, const struct omr_launch *launch,
-			 struct omr_error *err)
+static bool timed_launch(const struct omr_launch *launch, struct omr_error *err)
 {
 	bool ok;
 
 	set_in_call(true);
-	ok = timer.backend->launch(dev, launch, err);
+	ok = timer.backend->launch(launch, err);
 	timer.launched += ok;
 	set_in_call(false);
 	return ok;
 }
 
-static bool timed_progress(struct omr_device *dev, bool wait, struct omr_progress *progress,
-			   struct omr_error *err)
+static bool timed_progress(bool wait, struct omr_progress *progress, struct omr_error *err)
 {
-	bool ok = timer.backend->progress(dev, wait, progress, err);
+	bool ok = timer.backend->progress(wait, progress, err);
 
 	advance(progress->launches);
 	return ok;

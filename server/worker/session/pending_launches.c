@@ -27,7 +27,7 @@ bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symb
 	launch->kernel = kernel->kernel;
 	worker->pending.may_have_printed |= kernel->may_print;
 	omr_worker_set_activity(worker, "kernel ", kernel->name);
-	ok = worker->backend->launch(worker->device, launch, err);
+	ok = worker->backend->launch(launch, err);
 	omr_worker_set_activity(worker, NULL, NULL);
 	if (ok)
 		return omr_array_push(&worker->pending.launches, record, err);
@@ -83,7 +83,7 @@ static void retire(struct omr_worker *worker, const struct omr_progress *progres
 static bool query_device(struct omr_worker *worker, bool wait, struct omr_error *err)
 {
 	struct omr_progress progress = {0};
-	bool ok = worker->backend->progress(worker->device, wait, &progress, err);
+	bool ok = worker->backend->progress(wait, &progress, err);
 
 	publish_stats(worker, &progress);
 	worker->pending.idle = ok && progress.idle;

@@ -39,17 +39,17 @@ bool omr_worker_label(const struct omr_worker *worker, uint32_t label, const cha
 static bool read_device(void *context, void *to, uint64_t from, size_t size, uint64_t following,
 			struct omr_error *err)
 {
-	struct omr_worker *worker = context;
+	const struct omr_worker *worker = context;
 
-	return worker->backend->read(worker->device, to, from, size, following, err);
+	return worker->backend->read(to, from, size, following, err);
 }
 
 static bool write_device(void *context, uint64_t to, const void *from, size_t size,
 			 struct omr_error *err)
 {
-	struct omr_worker *worker = context;
+	const struct omr_worker *worker = context;
 
-	return worker->backend->write(worker->device, to, from, size, err);
+	return worker->backend->write(to, from, size, err);
 }
 
 bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)

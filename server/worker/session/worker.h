@@ -29,7 +29,7 @@ struct omr_worker {
 	const char *device_id;
 	struct omr_limits limits;
 	struct omr_settings settings;
-	struct omr_device *device;
+	bool is_open; /* the backend has opened the device */
 	struct {
 		uint64_t begin, end; /* `end` is 0 if addresses are not checked */
 	} address_range;	     /* where device addresses should lie */

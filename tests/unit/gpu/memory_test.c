@@ -11,7 +11,6 @@
 #define MIB ((uint64_t)1 << 20)
 
 static const struct omr_backend *backend;
-static struct omr_device *dev;
 static struct omr_error err;
 
 static int open_device(UNUSED void **state)
@@ -19,12 +18,12 @@ static int open_device(UNUSED void **state)
 	static const struct omr_settings settings = {.device_count = 1};
 
 	clear_log();
-	return !backend->open(0, &settings, &dev, &err);
+	return !backend->open(0, &settings, &err);
 }
 
 static int close_device(UNUSED void **state)
 {
-	backend->close(dev);
+	backend->close();
 	assert_no_violation();
 	assert_logged("\"leaks\":0,");
 	return 0;
@@ -34,7 +33,7 @@ static uint64_t allocate(uint64_t size)
 {
 	uint64_t address;
 
-	assert_true(backend->allocate(dev, size, &address, &err));
+	assert_true(backend->allocate(size, &address, &err));
 	assert_int_equal(address % OMR_BACKEND_ALIGNMENT, 0);
 	return address;
 }
@@ -43,7 +42,7 @@ static bool is_idle(void)
 {
 	struct omr_progress progress;
 
-	assert_true(backend->progress(dev, false, &progress, &err));
+	assert_true(backend->progress(false, &progress, &err));
 	return progress.idle;
 }
 
@@ -51,8 +50,8 @@ static void a_released_block_serves_a_similar_size_without_a_wait(UNUSED void **
 {
 	uint64_t first = allocate(100000);
 
-	assert_true(backend->write(dev, first, "queued", 6, &err));
-	backend->release(dev, first, 100000);
+	assert_true(backend->write(first, "queued", 6, &err));
+	backend->release(first, 100000);
 	assert_int_not_equal(allocate(200000), first);
 	assert_int_equal(allocate(100100), first);
 	assert_false(is_idle());
@@ -63,13 +62,13 @@ static void spare_blocks_make_way_when_the_device_is_full(UNUSED void **state)
 	uint64_t spare = allocate(12 * MIB), address;
 
 	allocate(40 * MIB);
-	assert_true(backend->write(dev, spare, "still in use", 12, &err));
-	backend->release(dev, spare, 12 * MIB);
+	assert_true(backend->write(spare, "still in use", 12, &err));
+	backend->release(spare, 12 * MIB);
 	allocate(20 * MIB);
 
-	assert_false(backend->allocate(dev, 5 * MIB, &address, &err));
+	assert_false(backend->allocate(5 * MIB, &address, &err));
 	assert_int_equal(err.cause, OMR_ERR_NO_MEMORY);
-	assert_false(backend->allocate(dev, UINT64_MAX, &address, &err));
+	assert_false(backend->allocate(UINT64_MAX, &address, &err));
 	assert_int_equal(err.cause, OMR_ERR_NO_MEMORY);
 	allocate(4 * MIB);
 }
@@ -79,7 +78,7 @@ static void no_more_than_a_quarter_of_the_device_stays_spare(UNUSED void **state
 {
 	uint64_t first = allocate(18 * MIB);
 
-	backend->release(dev, first, 18 * MIB);
+	backend->release(first, 18 * MIB);
 	assert_int_not_equal(allocate(18 * MIB), first);
 }
 
@@ -88,9 +87,9 @@ static void a_read_fetches_what_follows(UNUSED void **state)
 	uint64_t address = allocate(3 * MIB);
 	char byte;
 
-	assert_true(backend->read(dev, &byte, address, 1, 0, &err));
+	assert_true(backend->read(&byte, address, 1, 0, &err));
 	assert_true(is_idle());
-	assert_true(backend->read(dev, &byte, address + 1, 1, 3 * MIB - 2, &err));
+	assert_true(backend->read(&byte, address + 1, 1, 3 * MIB - 2, &err));
 	assert_false(is_idle());
 }
 
@@ -100,8 +99,8 @@ static void more_steps_than_the_queue_holds_keep_their_order(UNUSED void **state
 	int value;
 
 	for (value = 1; value <= 1000; value++)
-		assert_true(backend->write(dev, address, &value, sizeof(value), &err));
-	assert_true(backend->read(dev, &value, address, sizeof(value), 0, &err));
+		assert_true(backend->write(address, &value, sizeof(value), &err));
+	assert_true(backend->read(&value, address, sizeof(value), 0, &err));
 	assert_int_equal(value, 1000);
 }
 
@@ -118,7 +117,7 @@ static void random_copies_match_plain_memory(UNUSED void **state)
 	uint64_t base = allocate(2 * half);
 
 	srandom(1);
-	assert_true(backend->write(dev, base, model, 2 * half, &err));
+	assert_true(backend->write(base, model, 2 * half, &err));
 	for (size_t step = 0; step < steps; step++) {
 		size_t size = random_below((size_t)1 << random_below(23));
 		size_t at = random_below(half), from = half + random_below(half - size + 1);
@@ -127,15 +126,15 @@ static void random_copies_match_plain_memory(UNUSED void **state)
 		if (choice == 0) {
 			memset(bytes, (int)step, size);
 			memcpy(model + from, bytes, size);
-			assert_true(backend->write(dev, base + from, bytes, size, &err));
+			assert_true(backend->write(base + from, bytes, size, &err));
 		} else if (choice == 1) {
 			size = omr_min(size, half - at);
 			memcpy(model + at, model + from, size);
-			assert_true(backend->copy(dev, base + at, base + from, size, &err));
+			assert_true(backend->copy(base + at, base + from, size, &err));
 		}
 		for (size_t reads = choice < 2 ? 0 : 3; reads && at + size <= 2 * half; reads--) {
-			assert_true(backend->read(dev, bytes, base + at, size, 2 * half - at - size,
-						  &err));
+			assert_true(
+				backend->read(bytes, base + at, size, 2 * half - at - size, &err));
 			assert_int_equal(memcmp(bytes, model + at, size), 0);
 			at += size;
 		}
@@ -149,9 +148,9 @@ static void fetched_bytes_do_not_outlive_a_write(UNUSED void **state)
 	uint64_t address = allocate(2);
 	char byte;
 
-	assert_true(backend->read(dev, &byte, address, 1, 1, &err));
-	assert_true(backend->write(dev, address + 1, "x", 1, &err));
-	assert_true(backend->read(dev, &byte, address + 1, 1, 0, &err));
+	assert_true(backend->read(&byte, address, 1, 1, &err));
+	assert_true(backend->write(address + 1, "x", 1, &err));
+	assert_true(backend->read(&byte, address + 1, 1, 0, &err));
 	assert_int_equal(byte, 'x');
 }
 
