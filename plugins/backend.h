@@ -102,8 +102,7 @@ struct omr_backend_image {
 
 	/* The backend's `load` sets these. */
 	struct omr_module *module;
-	bool has_destructors; /* unloading runs some of the image's code; if not, no program waits
-			       */
+	bool has_destructors; /* if not, no program waits for the image to unload */
 };
 
 struct omr_launch {

@@ -40,7 +40,7 @@ static bool is_too_large(unsigned result)
 
 /*
  * Sizes the driver's printf buffer. Most kernels print nothing, so a smaller one is accepted, and
- * if the driver refuses every size, its default stays.
+ * if the driver has room for none of the sizes, its default stays.
  */
 static bool set_output_buffer(const struct omr_settings *settings, struct omr_error *err)
 {
@@ -53,7 +53,8 @@ static bool set_output_buffer(const struct omr_settings *settings, struct omr_er
 	while (is_too_large(result = omr_cuda.cuCtxSetLimit(CU_LIMIT_PRINTF_FIFO_SIZE, size)) &&
 	       size > MIN_OUTPUT_BUFFER)
 		size /= 2;
-	if (result != CUDA_SUCCESS && !CUDA(err, cuCtxGetLimit, &size, CU_LIMIT_PRINTF_FIFO_SIZE))
+	if (is_too_large(result) ? !CUDA(err, cuCtxGetLimit, &size, CU_LIMIT_PRINTF_FIFO_SIZE)
+				 : !omr_cuda_check(result, "cuCtxSetLimit", err))
 		return false;
 	if (size < wanted)
 		settings->log(OMR_LOG_NOTICE,

@@ -42,7 +42,7 @@ static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *
 		case OMR_SYMBOL_DESTRUCTOR:
 			return omr_fail(
 				err, OMR_ERR_UNSUPPORTED,
-				"the spirv back end runs no constructor or destructor, such as %.500s; give device variables constant initial values",
+				"a SPIR-V device cannot run the constructor or destructor %.500s; give `declare target` objects constant values, or set them with `target update`",
 				symbol->name);
 		case OMR_SYMBOL_INDIRECT_FUNCTION:
 			return omr_fail(

@@ -318,6 +318,12 @@ def test_a_smaller_output_buffer_is_taken_and_announced(gpu_server):
     server.run(SM_90.build("holder.c")).succeeded().said("room for only 4 MiB")
 
 
+@pytest.mark.toolchains
+def test_the_default_output_buffer_stays_if_the_driver_has_room_for_no_other(gpu_server):
+    server = gpu_server(SM_90, largest_output=1)
+    server.run(SM_90.build("holder.c")).succeeded().said("room for only 1 MiB")
+
+
 def test_amd_writes_no_core_dump_that_the_sandbox_would_refuse(gpu_server):
     server = gpu_server(GFX90A)
     assert server.log.events("no core dump")
