@@ -38,8 +38,8 @@ enum {
 };
 
 /* What one read gave. An empty one is the end of the stream. */
-struct parcel {
-	STAILQ_ENTRY(parcel) next;
+struct packet {
+	STAILQ_ENTRY(packet) next;
 	uint64_t due;
 	size_t size, delivered;
 	char bytes[];
@@ -55,7 +55,7 @@ struct flow {
 	int from, to;
 	struct wire *wire;
 	uint64_t opens_at;
-	STAILQ_HEAD(, parcel) parcels;
+	STAILQ_HEAD(, packet) packets;
 	size_t queued;
 	bool ended; /* nothing more is read */
 };
@@ -64,7 +64,7 @@ struct relay {
 	uint16_t destination;
 	uint64_t delay; /* one way, in nanoseconds */
 	uint64_t rate;	/* in bytes a second */
-	size_t parcel_size, queue_size;
+	size_t packet_size, queue_size;
 	int listener; /* -1 once standard input has ended */
 	struct wire wires[DIRECTIONS];
 	struct flow *connections[MAX_CONNECTIONS]; /* each has a flow per direction */
@@ -90,22 +90,22 @@ static void take_in(const struct relay *relay, struct flow *flow)
 	struct wire *wire = flow->wire;
 
 	while (has_room(relay, flow)) {
-		struct parcel *parcel = allocate(sizeof(*parcel) + relay->parcel_size), *trimmed;
-		ssize_t got = read(flow->from, parcel->bytes, relay->parcel_size);
+		struct packet *packet = allocate(sizeof(*packet) + relay->packet_size), *trimmed;
+		ssize_t got = read(flow->from, packet->bytes, relay->packet_size);
 		size_t size = got > 0 ? (size_t)got : 0;
 
 		if (got < 0 && errno == EAGAIN) {
-			free(parcel);
+			free(packet);
 			return;
 		}
-		if ((trimmed = realloc(parcel, sizeof(*parcel) + size)))
-			parcel = trimmed;
+		if ((trimmed = realloc(packet, sizeof(*packet) + size)))
+			packet = trimmed;
 		wire->busy_until = omr_max(wire->busy_until, omr_now());
 		if (relay->rate)
 			wire->busy_until += size * OMR_SECOND / relay->rate;
 		wire->carried += size;
-		*parcel = (struct parcel){.due = wire->busy_until + relay->delay, .size = size};
-		STAILQ_INSERT_TAIL(&flow->parcels, parcel, next);
+		*packet = (struct packet){.due = wire->busy_until + relay->delay, .size = size};
+		STAILQ_INSERT_TAIL(&flow->packets, packet, next);
 		flow->queued += size;
 		flow->ended = size == 0;
 	}
@@ -113,23 +113,23 @@ static void take_in(const struct relay *relay, struct flow *flow)
 
 static void deliver(struct flow *flow, uint64_t now)
 {
-	struct parcel *parcel;
+	struct packet *packet;
 
-	while ((parcel = STAILQ_FIRST(&flow->parcels)) && parcel->due <= now) {
-		size_t left = parcel->size - parcel->delivered;
+	while ((packet = STAILQ_FIRST(&flow->packets)) && packet->due <= now) {
+		size_t left = packet->size - packet->delivered;
 		ssize_t sent =
-			left ? send(flow->to, parcel->bytes + parcel->delivered, left, MSG_NOSIGNAL)
+			left ? send(flow->to, packet->bytes + packet->delivered, left, MSG_NOSIGNAL)
 			     : shutdown(flow->to, SHUT_WR);
 
 		if (sent < 0 && errno == EAGAIN)
 			return;
 		if (sent < 0)
 			flow->ended = true; /* the receiver has gone, so the rest is dropped */
-		else if ((parcel->delivered += (size_t)sent) < parcel->size)
+		else if ((packet->delivered += (size_t)sent) < packet->size)
 			return;
-		STAILQ_REMOVE_HEAD(&flow->parcels, next);
-		flow->queued -= parcel->size;
-		free(parcel);
+		STAILQ_REMOVE_HEAD(&flow->packets, next);
+		flow->queued -= packet->size;
+		free(packet);
 	}
 }
 
@@ -190,14 +190,14 @@ static void admit(struct relay *relay)
 		(struct flow){.from = server, .to = client, .opens_at = now + 3 * relay->delay};
 	for (int way = 0; way < DIRECTIONS; way++) {
 		flows[way].wire = &relay->wires[way];
-		STAILQ_INIT(&flows[way].parcels);
+		STAILQ_INIT(&flows[way].packets);
 	}
 	relay->connections[relay->count++] = flows;
 }
 
 static bool is_over(const struct flow *flow)
 {
-	return flow->ended && STAILQ_EMPTY(&flow->parcels);
+	return flow->ended && STAILQ_EMPTY(&flow->packets);
 }
 
 static void close_finished(struct relay *relay)
@@ -227,7 +227,7 @@ static struct pollfd watch_if(bool wanted, int fd, short events)
 static struct watch watch_flow(const struct relay *relay, const struct flow *flow, uint64_t now,
 			       uint64_t *wake)
 {
-	const struct parcel *first = STAILQ_FIRST(&flow->parcels);
+	const struct packet *first = STAILQ_FIRST(&flow->packets);
 	bool open = now >= flow->opens_at, due = first && first->due <= now;
 
 	if (!open)
@@ -275,14 +275,14 @@ static void take_turn(struct relay *relay)
 	}
 }
 
-/* A parcel lasts a millisecond at most, and the queue holds two bandwidth-delay products. */
+/* A packet lasts a millisecond at most, and the queue holds two bandwidth-delay products. */
 static void size_queues(struct relay *relay)
 {
 	uint64_t product = relay->rate * (2 * relay->delay / OMR_MILLISECOND) / 1000;
 
-	relay->parcel_size = relay->rate ? omr_min(relay->rate / 1000, MAX_PARCEL) : MAX_PARCEL;
+	relay->packet_size = relay->rate ? omr_min(relay->rate / 1000, MAX_PARCEL) : MAX_PARCEL;
 	relay->queue_size =
-		relay->rate ? omr_max(2 * product, 16 * relay->parcel_size) : UNCAPPED_QUEUE;
+		relay->rate ? omr_max(2 * product, 16 * relay->packet_size) : UNCAPPED_QUEUE;
 }
 
 int main(int argc, char **argv)

@@ -2,7 +2,7 @@
 # to itself, so either works wherever it is moved.
 set(OMR_PRIVATE_DIR lib/omp-remote)
 add_compile_definitions(OMR_PRIVATE_DIR="${OMR_PRIVATE_DIR}")
-# Where the tarball keeps its copies of other projects' libraries. Other trees lack the folder.
+# Where the tarball keeps its copies of other projects' libraries. Other trees lack it.
 set(OMR_BUNDLED_DIR ${OMR_PRIVATE_DIR}/bundled)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME client)
 

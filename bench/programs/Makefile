@@ -1,4 +1,4 @@
-# Builds the programs that the benchmark runs: make -C bench/programs OUT=FOLDER [TARGET=FLAGS]
+# Builds the programs that the benchmark runs: make -C bench/programs OUT=DIRECTORY [TARGET=FLAGS]
 # QUICK=1 leaves out the large libraries, which only a full run of `kernels` and `symbols` needs.
 CC = clang-19
 CXX = clang++-19
@@ -9,7 +9,7 @@ STOCK := $(abspath $(shell $(CC) -print-resource-dir)/../..)
 FLAGS = -g -Wall -Wextra -Wconversion -Werror -fopenmp $(TARGET) -Wl,-rpath,$(STOCK)
 
 ifndef OUT
-$(error OUT must name a folder)
+$(error OUT must name a directory)
 endif
 
 programs := $(basename $(wildcard *.c *.cpp)) resident_assert

@@ -17,14 +17,6 @@ static struct omr_entry *entry_of(struct omr_range *range)
 	return range ? OMR_CONTAINER(range, struct omr_entry, host) : NULL;
 }
 
-void omr_table_clear(struct omr_table *table)
-{
-	struct omr_entry *entry;
-
-	while ((entry = omr_table_next(table, NULL)))
-		omr_table_remove(table, entry);
-}
-
 bool omr_table_insert(struct omr_table *table, uint64_t begin, uint64_t size,
 		      enum omr_origin origin, struct omr_entry **out, struct omr_error *err)
 {

@@ -49,8 +49,6 @@ struct omr_table {
 	uint64_t serials, plans;
 };
 
-void omr_table_clear(struct omr_table *table);
-
 /* Adds an entry with counts of zero. Fails if the range is empty, wraps, or overlaps an entry. */
 bool omr_table_insert(struct omr_table *table, uint64_t begin, uint64_t size,
 		      enum omr_origin origin, struct omr_entry **out, struct omr_error *err);

@@ -12,7 +12,6 @@ enum {
 static bool make_room(struct omr_buffer *buffer, size_t size)
 {
 	size_t left = omr_buffer_size(buffer);
-	struct omr_error ignored;
 
 	/* Compact only when fewer bytes move than were taken, so that the total cost is linear. */
 	if (buffer->taken > left) {
@@ -20,7 +19,7 @@ static bool make_room(struct omr_buffer *buffer, size_t size)
 		buffer->bytes.count = left;
 		buffer->taken = 0;
 	}
-	return omr_array_reserve(&buffer->bytes, size, &ignored);
+	return omr_array_reserve(&buffer->bytes, size, NULL);
 }
 
 bool omr_buffer_append(struct omr_buffer *buffer, const void *bytes, size_t size)

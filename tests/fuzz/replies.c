@@ -110,7 +110,7 @@ bool fake_omr_shm_sleep(struct omr_shm *shm, uint32_t seen, uint64_t nanoseconds
 	return true;
 }
 
-bool fake_omr_link_start(struct omr_link *link, const char *folder, const char *servers,
+bool fake_omr_link_start(struct omr_link *link, const char *directory, const char *servers,
 			 struct omr_error *err)
 {
 
@@ -122,7 +122,7 @@ bool fake_omr_link_start(struct omr_link *link, const char *folder, const char *
 					 *listed[] = {&near, &far};
 	static Omr__StartupReply roster = {.n_servers = OMR_LENGTH(listed), .servers = listed};
 
-	(void)folder, (void)servers, (void)err;
+	(void)directory, (void)servers, (void)err;
 	device.architecture = "x86_64";
 	*link = (struct omr_link){.shm = *pipe_to_use, .startup_reply = &roster};
 	link->devices.count = DEVICES;
@@ -167,9 +167,9 @@ bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 	return false;
 }
 
-bool omr_loader_own_directory(struct omr_path *folder, struct omr_error *err)
+bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err)
 {
-	return omr_path_format(folder, err, "/");
+	return omr_path_format(directory, err, "/");
 }
 
 bool omr_loader_is_own_address(const void *address)

@@ -4,12 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/unit/mapping/clear_table.h"
 #include "tests/unit/unit.h"
 
 void machine_clear(struct machine *m)
 {
 	omr_plan_free(&m->plan);
-	omr_table_clear(&m->table);
+	clear_table(&m->table);
 	free(m->allocations.at);
 	*m = (struct machine){0};
 }

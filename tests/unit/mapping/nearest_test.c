@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/mapping/plan.h"
+#include "tests/unit/mapping/clear_table.h"
 #include "tests/unit/unit.h"
 
 static struct omr_table table;
@@ -28,7 +29,7 @@ static int map_six(void **state UNUSED)
 
 static int clear(void **state UNUSED)
 {
-	omr_table_clear(&table);
+	clear_table(&table);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "core/mapping/table.h"
 
+#include "tests/unit/mapping/clear_table.h"
 #include "tests/unit/unit.h"
 
 enum {
@@ -9,13 +10,13 @@ enum {
 static struct omr_table table;
 static struct omr_error err;
 
-static int clear_table(void **state UNUSED)
+static int tear_down(void **state UNUSED)
 {
-	omr_table_clear(&table);
+	clear_table(&table);
 	return 0;
 }
 
-#define table_test(test) cmocka_unit_test_teardown(test, clear_table)
+#define table_test(test) cmocka_unit_test_teardown(test, tear_down)
 
 static struct omr_entry *insert(uint64_t begin, uint64_t end)
 {

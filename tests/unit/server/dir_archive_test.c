@@ -1,4 +1,4 @@
-/* A snapshot gives back a folder's files whole, or fails. */
+/* A snapshot gives back a directory's files whole, or fails. */
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static void assert_holds(const char *path, const char *expected)
 	free(text);
 }
 
-static int make_folders(UNUSED void **state)
+static int make_directories(UNUSED void **state)
 {
 	const char *temporary = getenv("TMPDIR");
 
@@ -52,7 +52,7 @@ static int remove_one(const char *path, const struct stat *status, int kind, str
 	return remove(path);
 }
 
-static int remove_folders(UNUSED void **state)
+static int remove_directories(UNUSED void **state)
 {
 	return nftw(home.text, remove_one, 1, FTW_DEPTH | FTW_PHYS);
 }
@@ -72,13 +72,13 @@ static void links_pipes_and_empty_files_are_left_out(UNUSED void **state)
 {
 	put("from/lock", "", 0);
 	put("secret", "key", strlen("key"));
-	assert_int_equal(symlink("../secret", "from/file") | symlink("..", "from/folder") |
+	assert_int_equal(symlink("../secret", "from/file") | symlink("..", "from/directory") |
 				 mkfifo("from/pipe", 0600),
 			 0);
 	assert_true(omr_dir_archive_save("from", "cache/file", &err));
 	assert_true(omr_dir_archive_restore("cache/file", "to"));
 	assert_int_equal(access("to/file", F_OK), -1);
-	assert_int_equal(access("to/folder", F_OK), -1);
+	assert_int_equal(access("to/directory", F_OK), -1);
 	assert_int_equal(access("to/pipe", F_OK), -1);
 	assert_int_equal(access("to/lock", F_OK), -1);
 }
@@ -126,16 +126,17 @@ static void depth_is_bounded(UNUSED void **state)
 	assert_too_much();
 }
 
-#define IN_FOLDERS(test) cmocka_unit_test_setup_teardown(test, make_folders, remove_folders)
+#define IN_DIRECTORIES(test) \
+	cmocka_unit_test_setup_teardown(test, make_directories, remove_directories)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		IN_FOLDERS(files_come_back_with_their_modes),
-		IN_FOLDERS(links_pipes_and_empty_files_are_left_out),
-		IN_FOLDERS(any_damage_is_noticed_before_a_file_is_made),
-		IN_FOLDERS(too_many_bytes_remove_the_old_one),
-		IN_FOLDERS(depth_is_bounded),
+		IN_DIRECTORIES(files_come_back_with_their_modes),
+		IN_DIRECTORIES(links_pipes_and_empty_files_are_left_out),
+		IN_DIRECTORIES(any_damage_is_noticed_before_a_file_is_made),
+		IN_DIRECTORIES(too_many_bytes_remove_the_old_one),
+		IN_DIRECTORIES(depth_is_bounded),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
