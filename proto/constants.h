@@ -8,11 +8,11 @@
 enum {
 	OMR_PROTOCOL = 2,
 
-	OMR_MAX_DEVICES = 64,	  /* of one server, and of one program */
-	OMR_MAX_FRAME = 64 << 10, /* bytes after a frame's header */
+	OMR_MAX_DEVICES = 64, /* of one server, and of one program */
 	OMR_MIN_BLOCK = 16 << 10,
-	OMR_MAX_BLOCK = OMR_MAX_FRAME + 4, /* with its frame's header */
-	OMR_MAX_CHUNK = 1 << 20,	   /* bytes of payload */
+	OMR_MAX_BLOCK = 64 << 10,
+	OMR_MAX_FRAME = OMR_MAX_BLOCK + 16, /* bytes after a frame's header: a hash and a block */
+	OMR_MAX_CHUNK = 1 << 20,	    /* bytes of payload */
 	OMR_MAX_PACKET = OMR_MAX_CHUNK + (4 << 10),
 	OMR_MAX_RECORD = 64 << 20, /* a request without its data */
 	OMR_WINDOW = 16 << 20,	   /* unacknowledged payload, per device and direction */

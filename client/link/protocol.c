@@ -70,14 +70,6 @@ static bool handle_goodbye(const struct omr_server_session *session, const Omr__
 			"it refused the session: %s", goodbye->reason);
 }
 
-/* Tells the library whether to hash downloads, since only the link knows the network's speed. */
-static void publish_hash_downloads(const struct omr_server_session *session)
-{
-	for (size_t i = 0; session->streams && i < session->welcome->n_devices; i++)
-		session->streams[i].channel->state->hash_downloads =
-			omr_transport_hashes_downloads(&session->transport);
-}
-
 void omr_server_session_attach(struct omr_server_session *session, struct omr_stream *streams,
 			       struct omr_channel *channels)
 {
@@ -85,7 +77,6 @@ void omr_server_session_attach(struct omr_server_session *session, struct omr_st
 	for (uint32_t i = 0; i < session->welcome->n_devices; i++)
 		omr_stream_init(&streams[i], OMR_STREAM_CLIENT, i, &channels[i],
 				&session->transport);
-	publish_hash_downloads(session);
 }
 
 static bool fail_out_of_place(struct omr_error *err)
@@ -115,7 +106,6 @@ static bool dispatch(struct omr_server_session *session, const Omr__Packet *pack
 	case OMR__PACKET__BODY_PROBE:
 	case OMR__PACKET__BODY_ECHO:
 	case OMR__PACKET__BODY_PING:
-		publish_hash_downloads(session);
 		return true;
 	default:
 		return fail_out_of_place(err);

@@ -2,9 +2,9 @@
 #ifndef OMR_CORE_IPC_FRAME_H
 #define OMR_CORE_IPC_FRAME_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <string.h>
 
+#include "core/util/hash.h"
 #include "proto/constants.h"
 
 enum omr_frame_kind {
@@ -13,7 +13,7 @@ enum omr_frame_kind {
 	OMR_FRAME_RECORD_PART, /* a part of a record other than its last */
 	OMR_FRAME_DATA,
 	OMR_FRAME_EVENT, /* an Event, which a worker may send between any two frames */
-	OMR_FRAME_BLOCK, /* data that is worth caching */
+	OMR_FRAME_BLOCK, /* the hash of a block that is worth caching, and then the block */
 	OMR_FRAME_ZEROS, /* a 64-bit count of data bytes that are zero */
 	OMR_FRAME_SAME,	 /* a 64-bit count of data bytes that the receiver holds already */
 };
@@ -22,6 +22,7 @@ enum omr_frame_kind {
 enum {
 	OMR_FRAME_HEADER = 4,
 	OMR_FRAME_KIND_SHIFT = 24,
+	OMR_BLOCK_HEADER = OMR_FRAME_HEADER + sizeof(struct omr_hash), /* bytes before a block */
 };
 
 struct omr_frame {
@@ -42,6 +43,15 @@ omr_frame_at(const uint8_t *header)
 	if (size > OMR_MAX_FRAME)
 		return (struct omr_frame){OMR_FRAME_BROKEN, header + OMR_FRAME_HEADER, 0};
 	return (struct omr_frame){header[3], header + OMR_FRAME_HEADER, size};
+}
+
+/* Returns the hash in a block frame. It is the sender's claim, and may not match the block. */
+static inline struct omr_hash omr_frame_hash_at(const uint8_t *header)
+{
+	struct omr_hash hash;
+
+	memcpy(&hash, header + OMR_FRAME_HEADER, sizeof(hash));
+	return hash;
 }
 
 #endif

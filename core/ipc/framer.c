@@ -15,7 +15,7 @@ bool omr_framer_open(struct omr_framer *framer, struct omr_error *err)
 	framer->send_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	if (!omr_arena_init(&framer->arena, ARENA_SIZE, err))
 		return false;
-	framer->gathered = malloc(OMR_MAX_FRAME);
+	framer->gathered = malloc(OMR_MAX_BLOCK);
 	if (framer->gathered)
 		return true;
 	omr_arena_free(&framer->arena);
@@ -101,6 +101,18 @@ bool omr_framer_send_frame(struct omr_framer *framer, enum omr_frame_kind kind, 
 		return false;
 	memcpy(room, bytes, size);
 	finish_frame(framer, kind, room, size);
+	return true;
+}
+
+bool omr_framer_send_block(struct omr_framer *framer, struct omr_hash hash, const void *block,
+			   size_t size, struct omr_error *err)
+{
+	uint8_t *room = begin_frame(framer, sizeof(hash) + size, err);
+
+	if (!room)
+		return false;
+	memcpy(mempcpy(room, &hash, sizeof(hash)), block, size);
+	finish_frame(framer, OMR_FRAME_BLOCK, room, sizeof(hash) + size);
 	return true;
 }
 

@@ -50,6 +50,9 @@ void omr_framer_consume(struct omr_framer *framer, const struct omr_frame *frame
 /* Sends at most OMR_MAX_FRAME bytes as one frame. Waits if the ring is full. */
 bool omr_framer_send_frame(struct omr_framer *framer, enum omr_frame_kind kind, const void *bytes,
 			   size_t size, struct omr_error *err);
+/* Sends a block frame, as omr_framer_send_frame() does. */
+bool omr_framer_send_block(struct omr_framer *framer, struct omr_hash hash, const void *block,
+			   size_t size, struct omr_error *err);
 /* Encodes and sends a message. A long record goes in parts; an event must fit one frame. */
 bool omr_framer_send_message(struct omr_framer *framer, enum omr_frame_kind kind,
 			     const ProtobufCMessage *message, struct omr_error *err);

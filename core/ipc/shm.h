@@ -74,6 +74,8 @@ struct omr_channel_state {
 	alignas(64) _Atomic uint64_t finished;
 	/* Set by the relay: nothing will follow what is in the ring. */
 	atomic_bool closed;
+	/* Set by the relay while it pays to hash the blocks that the application side sends. */
+	alignas(64) atomic_bool hash_blocks;
 	/* Set by the link while it pays to hash the host bytes that a download would replace. */
 	atomic_bool hash_downloads;
 	union {

@@ -1,6 +1,12 @@
 #include "core/ipc/span_io.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+struct omr_hashed_block {
+	uint64_t address, size;
+	struct omr_hash hash;
+};
 
 struct sender {
 	struct omr_framer *framer;
@@ -14,7 +20,7 @@ struct sender {
 };
 
 /* Never written. As a const array, it would take up space in the executable. */
-static uint8_t zeros[OMR_MAX_FRAME];
+static uint8_t zeros[OMR_MAX_BLOCK];
 
 static bool read_own(void *context, void *to, uint64_t from, size_t size, uint64_t following,
 		     struct omr_error *err)
@@ -34,11 +40,6 @@ static bool write_own(void *context, uint64_t to, const void *from, size_t size,
 
 const struct omr_span_memory omr_span_io_own_memory = {.read = read_own, .write = write_own};
 
-static bool is_own(const struct omr_span_memory *memory)
-{
-	return memory->read == read_own;
-}
-
 static void advance(struct omr_cursor *cursor, const struct omr_span_memory *memory, uint64_t size)
 {
 	omr_cursor_advance(cursor, size);
@@ -46,20 +47,32 @@ static void advance(struct omr_cursor *cursor, const struct omr_span_memory *mem
 		*memory->moved += size;
 }
 
-bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
-			     struct omr_error *err)
+/* Orders blocks by the bytes of their address and size, which is enough for bsearch(). */
+static int compare_blocks(const void *a, const void *b)
+{
+	return memcmp(a, b, offsetof(struct omr_hashed_block, hash));
+}
+
+bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most,
+			     struct omr_block_hashes *hashes, struct omr_error *err)
 {
 	struct omr_cursor cursor = omr_cursor_start(spans);
 	uint64_t address, run;
 
-	while (hashes->count < most && (run = omr_cursor_run(&cursor, &address))) {
-		size_t size = omr_min(run, OMR_MAX_FRAME);
+	while (hashes->in_order.count < most && (run = omr_cursor_run(&cursor, &address))) {
+		struct omr_hashed_block block = {address, .size = omr_min(run, OMR_MAX_BLOCK)};
 
-		if (size >= OMR_MIN_BLOCK &&
-		    !omr_array_push(hashes, omr_hash_of((const void *)address, size), err))
+		omr_cursor_advance(&cursor, block.size);
+		if (block.size < OMR_MIN_BLOCK)
+			continue;
+		block.hash = omr_hash_of((const void *)address, block.size);
+		if (!omr_array_push(&hashes->in_order, block.hash, err) ||
+		    !omr_array_push(&hashes->by_address, block, err))
 			return false;
-		omr_cursor_advance(&cursor, size);
 	}
+	if (hashes->by_address.count)
+		qsort(hashes->by_address.at, hashes->by_address.count,
+		      sizeof(struct omr_hashed_block), compare_blocks);
 	return true;
 }
 
@@ -85,30 +98,45 @@ static bool switch_to(struct sender *sender, enum omr_frame_kind kind)
 	return true;
 }
 
-static bool receiver_holds(struct sender *sender, const uint8_t *block, size_t size)
+/*
+ * Returns a block's hash. A thread that races with the construct can make it differ from the bytes
+ * that are sent. The device then gets the block as it was at one of the two times.
+ */
+static struct omr_hash hash_of(const struct sender *sender, const uint8_t *block, size_t size)
 {
-	struct omr_hash hash;
+	const struct omr_block_hashes *hashed = sender->memory->hashed;
+	struct omr_hashed_block key = {(uintptr_t)block, .size = size}, *known = NULL;
 
-	if (sender->hashes_size < sizeof(hash))
-		return false;
-	memcpy(&hash, sender->hashes, sizeof(hash));
-	sender->hashes += sizeof(hash);
-	sender->hashes_size -= sizeof(hash);
-	return omr_hash_equal(hash, omr_hash_of(block, size));
+	if (hashed && hashed->by_address.count)
+		known = bsearch(&key, hashed->by_address.at, hashed->by_address.count, sizeof(key),
+				compare_blocks);
+	return known ? known->hash : omr_hash_of(block, size);
 }
 
 static bool send_block(struct sender *sender, const uint8_t *block, size_t size)
 {
-	bool same = receiver_holds(sender, block, size);
+	struct omr_hash hash = {0};
+	bool compared = sender->hashes_size >= sizeof(hash), same = false;
 
+	if (compared) {
+		hash = hash_of(sender, block, size);
+		same = memcmp(&hash, sender->hashes, sizeof(hash)) == 0;
+		sender->hashes += sizeof(hash);
+		sender->hashes_size -= sizeof(hash);
+	}
 	if (same || memcmp(block, zeros, size) == 0) {
 		if (!switch_to(sender, same ? OMR_FRAME_SAME : OMR_FRAME_ZEROS))
 			return false;
 		sender->size += size;
 		return true;
 	}
-	return flush(sender) &&
-	       omr_framer_send_frame(sender->framer, OMR_FRAME_BLOCK, block, size, sender->err);
+	if (!flush(sender))
+		return false;
+	if (!sender->framer->channel->state->hash_blocks)
+		return omr_framer_send_frame(sender->framer, OMR_FRAME_DATA, block, size,
+					     sender->err);
+	return omr_framer_send_block(sender->framer, compared ? hash : hash_of(sender, block, size),
+				     block, size, sender->err);
 }
 
 /* Copies as much of a short run as fits into the frame being gathered. */
@@ -118,12 +146,12 @@ static bool gather(struct sender *sender, uint64_t address, uint64_t run, size_t
 
 	if (!switch_to(sender, OMR_FRAME_DATA))
 		return false;
-	*taken = omr_min(run, OMR_MAX_FRAME - sender->size);
+	*taken = omr_min(run, OMR_MAX_BLOCK - sender->size);
 	if (!memory->read(memory->context, sender->framer->gathered + sender->size, address, *taken,
 			  run - *taken, sender->err))
 		return false;
 	sender->size += *taken;
-	return sender->size < OMR_MAX_FRAME || flush(sender);
+	return sender->size < OMR_MAX_BLOCK || flush(sender);
 }
 
 static bool read_and_send_block(struct sender *sender, uint64_t address, uint64_t run,
@@ -132,8 +160,8 @@ static bool read_and_send_block(struct sender *sender, uint64_t address, uint64_
 	const struct omr_span_memory *memory = sender->memory;
 	uint8_t *buffer = sender->framer->gathered;
 
-	*taken = omr_min(run, OMR_MAX_FRAME);
-	if (is_own(memory))
+	*taken = omr_min(run, OMR_MAX_BLOCK);
+	if (memory->read == read_own)
 		return send_block(sender, (const uint8_t *)address, *taken);
 	return (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
 	       memory->read(memory->context, buffer, address, *taken, run - *taken, sender->err) &&
@@ -161,13 +189,33 @@ bool omr_span_io_send(struct omr_framer *framer, const omr_span_list *spans,
 
 bool omr_span_io_frame_size(const struct omr_frame *frame, uint64_t *size)
 {
-	*size = frame->size;
+	size_t skipped = frame->kind == OMR_FRAME_BLOCK ? sizeof(struct omr_hash) : 0;
+
+	*size = frame->size - skipped;
 	if (frame->kind != OMR_FRAME_ZEROS && frame->kind != OMR_FRAME_SAME)
-		return frame->kind == OMR_FRAME_DATA || frame->kind == OMR_FRAME_BLOCK;
+		return frame->kind == OMR_FRAME_DATA || (skipped && frame->size >= skipped);
 	if (frame->size != sizeof(*size))
 		return false;
 	memcpy(size, frame->bytes, sizeof(*size));
 	return true;
+}
+
+/* Returns the data in a data or block frame, which are its last `size` bytes. */
+static const uint8_t *data_of(const struct omr_frame *frame, uint64_t size)
+{
+	return frame->bytes + (frame->size - size);
+}
+
+bool omr_span_io_forward(struct omr_framer *framer, const struct omr_frame *frame, uint64_t size,
+			 struct omr_error *err)
+{
+	struct omr_span span = {.size = size};
+	omr_span_list spans = {&span, .count = 1};
+
+	if (frame->kind == OMR_FRAME_ZEROS || frame->kind == OMR_FRAME_SAME)
+		return omr_framer_send_frame(framer, frame->kind, frame->bytes, frame->size, err);
+	span.address = (uintptr_t)data_of(frame, size);
+	return omr_span_io_send(framer, &spans, &omr_span_io_own_memory, NULL, 0, err);
 }
 
 static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, uint64_t total,
@@ -181,7 +229,8 @@ static bool scatter(struct omr_cursor *cursor, const struct omr_frame *frame, ui
 					"the peer sent more bytes than were due");
 		if (frame->kind != OMR_FRAME_SAME &&
 		    !memory->write(memory->context, address,
-				   frame->kind == OMR_FRAME_ZEROS ? zeros : frame->bytes + done,
+				   frame->kind == OMR_FRAME_ZEROS ? zeros
+								  : data_of(frame, total) + done,
 				   size, err))
 			return false;
 		advance(cursor, memory, size);

@@ -2,13 +2,21 @@
  * Sends and receives the bytes of a list of spans, as frames. A long contiguous run is cut into
  * blocks from its start, so that the same array always gives the same blocks. Short runs are
  * gathered into data frames.
+ *
+ * Only this module hashes a block on its way, and only once. The hash then travels in the block's
+ * frame, for the relays and the cache. A block goes as plain data while hashing does not pay.
  */
 #ifndef OMR_CORE_IPC_SPAN_IO_H
 #define OMR_CORE_IPC_SPAN_IO_H
 
 #include "core/ipc/framer.h"
-#include "core/util/hash.h"
 #include "core/util/span.h"
+
+/* The hashes of some blocks of this process's memory. The caller frees both arrays. */
+struct omr_block_hashes {
+	OMR_ARRAY(struct omr_hash) in_order; /* as Request.host_hashes has them */
+	OMR_ARRAY(struct omr_hashed_block) by_address;
+};
 
 /* Accesses the memory that the addresses of spans refer to, which may be a device's. */
 struct omr_span_memory {
@@ -19,16 +27,15 @@ struct omr_span_memory {
 		      struct omr_error *err);
 	void *context;
 	_Atomic uint64_t *moved; /* or NULL: counts the bytes as they are sent or received */
+	const struct omr_block_hashes *hashed; /* or NULL: blocks that need not be hashed again */
 };
 
 /* Accesses the memory of the calling process. */
 extern const struct omr_span_memory omr_span_io_own_memory;
 
-typedef OMR_ARRAY(struct omr_hash) omr_hash_list;
-
-/* Appends the hash of each block of spans in this process, until `hashes` has `most` of them. */
-bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most, omr_hash_list *hashes,
-			     struct omr_error *err);
+/* Hashes the first `most` blocks of spans in this process, into a zeroed `hashes`. */
+bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most,
+			     struct omr_block_hashes *hashes, struct omr_error *err);
 
 /*
  * Sends the bytes of the spans. `hashes` describes what the receiver holds where the first blocks
@@ -47,5 +54,9 @@ bool omr_span_io_receive(struct omr_framer *framer, const omr_span_list *spans,
 
 /* Returns true if the frame carries data of any kind, and sets how many bytes it stands for. */
 bool omr_span_io_frame_size(const struct omr_frame *frame, uint64_t *size);
+
+/* Sends on a frame of `size` data bytes from another server, whose hash it does not trust. */
+bool omr_span_io_forward(struct omr_framer *framer, const struct omr_frame *frame, uint64_t size,
+			 struct omr_error *err);
 
 #endif

@@ -13,6 +13,20 @@
  */
 #define BATCH_PROGRESS_TIME (2 * OMR_MILLISECOND)
 
+/* Tells the application side what to hash, since only the relay knows the network's speed. */
+static void publish_hashing(const struct omr_stream *stream)
+{
+	struct omr_channel_state *state = stream->channel->state;
+	bool blocks = omr_transport_caches(stream->transport);
+	bool downloads = omr_transport_hashes_downloads(stream->transport);
+
+	/* A needless store would take the cache line from the application side on every turn. */
+	if (state->hash_blocks != blocks || state->hash_downloads != downloads) {
+		state->hash_blocks = blocks;
+		state->hash_downloads = downloads;
+	}
+}
+
 void omr_stream_init(struct omr_stream *stream, enum omr_stream_role role, uint32_t number,
 		     struct omr_channel *channel, struct omr_transport *transport)
 {
@@ -20,6 +34,7 @@ void omr_stream_init(struct omr_stream *stream, enum omr_stream_role role, uint3
 		.role = role, .number = number, .channel = channel, .transport = transport};
 	STAILQ_INIT(&stream->out.offers);
 	STAILQ_INIT(&stream->in.backlog);
+	publish_hashing(stream);
 }
 
 void omr_stream_free(struct omr_stream *stream)
@@ -51,6 +66,7 @@ bool omr_streams_service(struct omr_shm *shm, struct omr_stream *streams, uint64
 	enum omr_sent sent = OMR_SENT_NOTHING;
 
 	for (size_t i = 0; i < shm->count; i++) {
+		publish_hashing(&streams[i]);
 		omr_stream_recv_deliver(&streams[i]);
 		if (!omr_stream_send(&streams[i], &sent, err))
 			return false;

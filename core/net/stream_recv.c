@@ -18,7 +18,8 @@ enum recv_state {
 struct omr_recv_chunk {
 	STAILQ_ENTRY(omr_recv_chunk) link;
 	enum recv_state state;
-	uint64_t sequence;
+	uint64_t sequence; /* of an offered block, as is `hash` */
+	struct omr_hash hash;
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t finished;
@@ -167,11 +168,11 @@ bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint
 }
 
 /* Stores a received block in the cache (server), or records that the cache has it (client). */
-static void record_block(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_hash hash)
+static void record_block(struct omr_stream *stream, struct omr_hash hash, const uint8_t *bytes,
+			 size_t size)
 {
 	if (stream->transport->cache)
-		stream->transport->cache->keep(stream, hash, chunk->payload.data,
-					       chunk->payload.len);
+		stream->transport->cache->keep(stream, hash, bytes, size);
 	if (stream->transport->dedup)
 		omr_dedup_remember(stream->transport->dedup, hash);
 }
@@ -186,6 +187,7 @@ static bool handle_fill(struct omr_stream *stream, const Omr__Chunk *chunk, stru
 				"the peer sent a block that was not asked for");
 	item->state = READY;
 	item->bytes = chunk->payload.data;
+	record_block(stream, item->hash, item->bytes, item->size);
 	return (item == STAILQ_FIRST(&stream->in.backlog) && deliver(stream, item)) ||
 	       store(item, item->bytes, err);
 }
@@ -204,17 +206,31 @@ static bool check_and_count(struct omr_stream *stream, const Omr__Chunk *chunk, 
 	return true;
 }
 
-static bool handle_offer(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_hash hash,
-			 struct omr_error *err)
+/* Returns true if the chunk's payload and offered bytes make exactly one block frame. */
+static bool is_block(const Omr__Chunk *chunk)
 {
-	struct omr_recv_chunk item = {
+	size_t size = chunk->payload.len + chunk->offered;
+	struct omr_frame frame;
+
+	if (chunk->payload.len < OMR_BLOCK_HEADER || size < OMR_BLOCK_HEADER + OMR_MIN_BLOCK)
+		return false;
+	frame = omr_frame_at(chunk->payload.data);
+	return frame.kind == OMR_FRAME_BLOCK && OMR_FRAME_HEADER + frame.size == size;
+}
+
+static bool handle_offer(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
+{
+	struct omr_recv_chunk header = {.bytes = chunk->payload.data, .size = chunk->payload.len};
+	struct omr_recv_chunk block = {
 		.state = IN_CACHE_LOOKUP, .sequence = chunk->sequence, .size = chunk->offered};
 
-	if (!stream->transport->cache || chunk->payload.len || item.size < OMR_MIN_BLOCK)
+	if (!stream->transport->cache || header.size != OMR_BLOCK_HEADER || !is_block(chunk))
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the peer made an offer that is out of place");
-	return check_and_count(stream, chunk, item.size, err) && enqueue(stream, &item, err) &&
-	       stream->transport->cache->find(stream, chunk->sequence, hash, err);
+	block.hash = omr_frame_hash_at(header.bytes);
+	return check_and_count(stream, chunk, header.size + block.size, err) &&
+	       enqueue(stream, &header, err) && enqueue(stream, &block, err) &&
+	       stream->transport->cache->find(stream, block.sequence, block.hash, err);
 }
 
 static bool handle_bytes(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
@@ -230,7 +246,10 @@ static bool handle_bytes(struct omr_stream *stream, const Omr__Chunk *chunk, str
 	} else if (item.size == 0) {
 		return true;
 	}
-	if (item.size && item.size < OMR_MIN_BLOCK)
+	if (is_block(chunk))
+		record_block(stream, omr_frame_hash_at(item.bytes), item.bytes + OMR_BLOCK_HEADER,
+			     item.size - OMR_BLOCK_HEADER);
+	else if (item.size && item.size < OMR_MIN_BLOCK)
 		omr_busy_poll_record_activity();
 	return (STAILQ_EMPTY(&stream->in.backlog) && deliver(stream, &item)) ||
 	       enqueue(stream, &item, err);
@@ -238,17 +257,10 @@ static bool handle_bytes(struct omr_stream *stream, const Omr__Chunk *chunk, str
 
 bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_error *err)
 {
-	struct omr_hash hash = {0};
-
 	if (!omr_stream_send_handle_ack(stream, chunk->acknowledged, err))
 		return false;
-	if (chunk->hash.len == sizeof(hash))
-		memcpy(&hash, chunk->hash.data, sizeof(hash));
 	if (chunk->offered)
-		return handle_offer(stream, chunk, hash, err);
-	if (chunk->hash.len && chunk->payload.len >= OMR_MIN_BLOCK &&
-	    chunk->payload.len <= OMR_MAX_BLOCK)
-		record_block(stream, chunk, hash);
+		return handle_offer(stream, chunk, err);
 	if (chunk->fills)
 		return handle_fill(stream, chunk, err);
 	return (chunk->sequence == 0 && chunk->payload.len == 0) ||

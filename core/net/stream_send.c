@@ -17,7 +17,6 @@ enum {
 struct omr_block_offer {
 	STAILQ_ENTRY(omr_block_offer) link;
 	uint64_t sequence, end; /* `end` is the stream's byte count after the block */
-	struct omr_hash hash;
 	bool guess;
 	enum {
 		OFFERED,
@@ -122,7 +121,6 @@ static bool fill(struct omr_stream *stream, struct omr_block_offer *offer, struc
 	stream->out.requested--;
 	start_chunk(stream, &chunk);
 	chunk.fills = offer->sequence;
-	chunk.hash = (ProtobufCBinaryData){sizeof(offer->hash), (uint8_t *)&offer->hash};
 	chunk.payload = (ProtobufCBinaryData){offer->size, offer->bytes};
 	return send_chunk(stream, &chunk, err);
 }
@@ -138,7 +136,8 @@ static size_t chunk_size(const uint8_t *bytes, size_t readable, size_t limit, bo
 		struct omr_frame frame = omr_frame_at(bytes + taken);
 		/* The ring holds only whole frames, unless a worker has corrupted it. */
 		size_t size = omr_min(OMR_FRAME_HEADER + frame.size, readable - taken);
-		bool block = caching && frame.kind == OMR_FRAME_BLOCK && size >= OMR_MIN_BLOCK;
+		bool block = caching && frame.kind == OMR_FRAME_BLOCK &&
+			     size >= OMR_BLOCK_HEADER + OMR_MIN_BLOCK;
 
 		if (size > limit - taken || (block && taken))
 			break;
@@ -180,47 +179,45 @@ static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is
 	       stream->in.delivered - stream->in.acknowledged >= OMR_ACKNOWLEDGE_AFTER;
 }
 
-/* Saves a chunk's payload as an offer, and leaves only the payload's size in the chunk. */
-static bool turn_into_offer(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_hash hash,
-			    bool guess, struct omr_error *err)
+/* Moves the block out of a chunk into an offer, and leaves the frame's header and hash. */
+static bool turn_into_offer(struct omr_stream *stream, Omr__Chunk *chunk, bool guess,
+			    struct omr_error *err)
 {
-	size_t size = chunk->payload.len;
+	size_t size = chunk->payload.len - OMR_BLOCK_HEADER;
 	struct omr_block_offer *offer = malloc(sizeof(*offer) + size);
 
 	if (!offer)
 		return omr_fail_memory(err);
 	*offer = (struct omr_block_offer){.sequence = chunk->sequence,
-					  .end = stream->out.bytes + size,
-					  .hash = hash,
+					  .end = stream->out.bytes + chunk->payload.len,
 					  .guess = guess,
 					  .size = size};
-	memcpy(offer->bytes, chunk->payload.data, size);
+	memcpy(offer->bytes, chunk->payload.data + OMR_BLOCK_HEADER, size);
 	STAILQ_INSERT_TAIL(&stream->out.offers, offer, link);
 	chunk->offered = (uint32_t)size;
-	chunk->payload.len = 0;
+	chunk->payload.len = OMR_BLOCK_HEADER;
 	return true;
 }
 
-/* Adds a block's hash to its chunk. A server then caches the block, and a client may offer it. */
-static bool hash_block(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_hash *hash,
-		       struct omr_error *err)
+/* Handles a chunk that is one block frame: a server caches the block, and a client may offer it. */
+static bool keep_or_offer(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_error *err)
 {
 	struct omr_transport *transport = stream->transport;
+	struct omr_hash hash = omr_frame_hash_at(chunk->payload.data);
 	enum omr_dedup_choice kind;
 
-	*hash = omr_hash_of(chunk->payload.data, chunk->payload.len);
-	chunk->hash = (ProtobufCBinaryData){sizeof(*hash), (uint8_t *)hash};
 	if (transport->cache) {
-		transport->cache->keep(stream, *hash, chunk->payload.data, chunk->payload.len);
+		transport->cache->keep(stream, hash, chunk->payload.data + OMR_BLOCK_HEADER,
+				       chunk->payload.len - OMR_BLOCK_HEADER);
 		return true;
 	}
 	kind = transport->always_hash
 		       ? OMR_DEDUP_OFFER
-		       : omr_dedup_choose(transport->dedup, *hash,
+		       : omr_dedup_choose(transport->dedup, hash,
 					  stream->out.bytes - stream->out.acknowledged +
 						  omr_ring_readable(&stream->channel->in, NULL));
 	return kind == OMR_DEDUP_SEND ||
-	       turn_into_offer(stream, chunk, *hash, kind == OMR_DEDUP_GUESS, err);
+	       turn_into_offer(stream, chunk, kind == OMR_DEDUP_GUESS, err);
 }
 
 static bool send_composed(struct omr_stream *stream, Omr__Chunk chunk, bool is_block,
@@ -228,10 +225,8 @@ static bool send_composed(struct omr_stream *stream, Omr__Chunk chunk, bool is_b
 {
 	struct omr_ring *ring = &stream->channel->in;
 	size_t size = chunk.payload.len, left;
-	struct omr_hash hash;
 
-	if ((is_block && !hash_block(stream, &chunk, &hash, err)) ||
-	    !send_chunk(stream, &chunk, err))
+	if ((is_block && !keep_or_offer(stream, &chunk, err)) || !send_chunk(stream, &chunk, err))
 		return false;
 	stream->out.sequence = omr_max(stream->out.sequence, chunk.sequence);
 	stream->out.finished = omr_max(stream->out.finished, chunk.finished);

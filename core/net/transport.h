@@ -18,7 +18,7 @@ struct omr_block_cache {
 	/* Starts a lookup, which calls omr_stream_finish_lookup() only after this returns. */
 	bool (*find)(struct omr_stream *stream, uint64_t sequence, struct omr_hash hash,
 		     struct omr_error *err);
-	/* Stores a block. The hash may come from the client, and has not been verified. */
+	/* Stores a block. The hash comes from the client or its worker, and is not verified. */
 	void (*keep)(struct omr_stream *stream, struct omr_hash hash, const void *bytes,
 		     size_t size);
 };

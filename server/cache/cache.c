@@ -65,8 +65,8 @@ static bool write_block(struct omr_cache *cache, const struct cache_task *task, 
 {
 	struct omr_error err;
 
-	if (omr_store_write(&cache->store, task->partition, task->lookup.bytes, task->lookup.size,
-			    &err))
+	if (omr_store_write(&cache->store, task->partition, task->lookup.hash, task->lookup.bytes,
+			    task->lookup.size, &err))
 		return true;
 	omr_error_prepend(&err, "the cache is keeping no new blocks, so uploads may be slower: ");
 	if (was_ok)

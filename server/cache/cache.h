@@ -25,7 +25,7 @@ void omr_cache_stop(struct omr_cache *cache);
 
 struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key);
 
-/* Queues a copy of a block for writing. The untrusted `hash` only finds it while it is queued. */
+/* Queues a copy of a block for writing. A false `hash` only makes that key's lookups miss. */
 void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
 		   struct omr_hash hash, const void *bytes, size_t size);
 bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,

@@ -333,9 +333,9 @@ static bool is_indexed(struct omr_store *store, struct omr_cache_partition *part
 }
 
 bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
-		     const void *bytes, size_t size, struct omr_error *err)
+		     struct omr_hash hash, const void *bytes, size_t size, struct omr_error *err)
 {
-	struct omr_block_record record = {omr_hash_of(bytes, size), .size = (uint32_t)size};
+	struct omr_block_record record = {hash, .size = (uint32_t)size};
 	uint64_t cost = size + sizeof(record);
 	struct segment *segment;
 

@@ -40,9 +40,9 @@ struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, con
 /* Returns a block's verified bytes, from malloc, or NULL for a miss. */
 uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *partition,
 			struct omr_hash hash, size_t *size);
-/* Hashes a block and stores it, evicting segments if the store would exceed its limit. */
+/* Stores a block under an unverified hash, and evicts segments to stay within the limit. */
 bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
-		     const void *bytes, size_t size, struct omr_error *err);
+		     struct omr_hash hash, const void *bytes, size_t size, struct omr_error *err);
 /* Deletes the data of every key that is not in `kept`. Only the writer calls this. */
 bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err);
 

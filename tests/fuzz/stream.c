@@ -100,6 +100,12 @@ static void write_frame(struct flow *flow, struct omr_channel *channel, enum omr
 		return;
 	fuzz_put_header(room, kind, size);
 	memset(room + OMR_FRAME_HEADER, filling, size);
+	if (kind == OMR_FRAME_BLOCK) {
+		struct omr_hash hash =
+			omr_hash_of(room + OMR_BLOCK_HEADER, whole - OMR_BLOCK_HEADER);
+
+		memcpy(room + OMR_FRAME_HEADER, &hash, sizeof(hash));
+	}
 	CHECK(omr_array_reserve(&flow->written, whole, &err));
 	memcpy(flow->written.at + flow->written.count, room, whole);
 	flow->written.count += whole;
@@ -117,9 +123,9 @@ static void write_some(struct flow *flow, struct omr_channel *channel, unsigned 
 		{OMR_FRAME_RECORD, 20, 1},
 		{OMR_FRAME_DATA, 600, 1},
 		{OMR_FRAME_DATA, OMR_MIN_BLOCK, 1},
-		{OMR_FRAME_BLOCK, OMR_MIN_BLOCK, 1},
+		{OMR_FRAME_BLOCK, sizeof(struct omr_hash) + OMR_MIN_BLOCK, 1},
 		{OMR_FRAME_BLOCK, OMR_MAX_FRAME, 1},
-		{OMR_FRAME_BLOCK, OMR_MIN_BLOCK, 20},
+		{OMR_FRAME_BLOCK, sizeof(struct omr_hash) + OMR_MIN_BLOCK, 20},
 		{OMR_FRAME_DATA, OMR_MAX_FRAME, 24},
 	};
 
@@ -235,8 +241,7 @@ static bool has_all_arrived(void)
 
 static void follow(struct fuzz_input input)
 {
-	static const size_t second_parts[] = {0, OMR_MIN_BLOCK + OMR_FRAME_HEADER, 1,
-					      OMR_MAX_CHUNK};
+	static const size_t second_parts[] = {0, OMR_MIN_BLOCK, 1, OMR_MAX_CHUNK};
 	struct omr_frame frame;
 
 	while (fuzz_take_frame(&input, &frame))

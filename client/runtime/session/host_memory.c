@@ -88,7 +88,7 @@ void omr_host_memory_touch(const omr_span_list *spans)
 			bool writable;
 
 			part = classify_pages(&known, address + done,
-					      omr_min(run - done, OMR_MAX_FRAME), &writable);
+					      omr_min(run - done, OMR_MAX_BLOCK), &writable);
 			if (writable)
 				touch_pages(address + done, part);
 		}

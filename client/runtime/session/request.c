@@ -235,8 +235,7 @@ static bool send_message(struct omr_request *request)
 {
 	struct omr_framer *framer = &request->device->framer;
 	struct omr_error *err = &request->call->err;
-	omr_hash_list host_hashes = {0};
-	bool ok;
+	struct omr_block_hashes *hashes = &request->host_hashes;
 
 	request->hashes = request->downloads.count && framer->channel->state->hash_downloads;
 	if (!wait_until(request, is_next_to_send) ||
@@ -246,17 +245,17 @@ static bool send_message(struct omr_request *request)
 		return omr_events_handle(request->device->session, OMR_OUTPUT_STDIO, err) &&
 		       ((request->effect == OMR_EFFECT_NONE && !request->message.wait) ||
 			omr_events_fail_closed(request->device, err));
-	if (request->hashes)
+	if (request->hashes) {
 		omr_host_memory_touch(&request->downloads);
-	ok = !request->hashes ||
-	     omr_span_io_hash_blocks(&request->downloads, room_for_hashes(request), &host_hashes,
-				     err);
-	request->message.host_hashes = (ProtobufCBinaryData){
-		host_hashes.count * sizeof(*host_hashes.at), (uint8_t *)host_hashes.at};
+		if (!omr_span_io_hash_blocks(&request->downloads, room_for_hashes(request), hashes,
+					     err))
+			return false;
+		request->message.host_hashes =
+			(ProtobufCBinaryData){hashes->in_order.count * sizeof(struct omr_hash),
+					      (uint8_t *)hashes->in_order.at};
+	}
 	record(request, OMR_REQUEST_SENDING);
-	ok = ok && omr_framer_send_message(framer, OMR_FRAME_RECORD, &request->message.base, err);
-	free(host_hashes.at);
-	return ok;
+	return omr_framer_send_message(framer, OMR_FRAME_RECORD, &request->message.base, err);
 }
 
 static void end_sending(struct omr_request *request)
@@ -278,6 +277,7 @@ static bool upload(struct omr_request *request)
 {
 	struct omr_span_memory memory = omr_span_io_own_memory;
 
+	memory.hashed = &request->host_hashes;
 	memory.moved = record(request, OMR_REQUEST_UPLOADING);
 	return omr_span_io_send(&request->device->framer, &request->uploads, &memory, NULL, 0,
 				&request->call->err);
@@ -372,6 +372,8 @@ void omr_request_finish(struct omr_request *request)
 	free(request->uploads.at);
 	free(request->downloads.at);
 	free(request->new_labels.at);
+	free(request->host_hashes.in_order.at);
+	free(request->host_hashes.by_address.at);
 }
 
 bool omr_request_await(struct omr_request *request)
@@ -408,8 +410,7 @@ bool omr_request_forward(struct omr_request *source, struct omr_request *sink)
 			return omr_fail(err, OMR_ERR_INVALID,
 					"server %s sent the wrong number of bytes",
 					source->device->server);
-		if (!omr_framer_send_frame(&sink->device->framer, frame.kind, frame.bytes,
-					   frame.size, err))
+		if (!omr_span_io_forward(&sink->device->framer, &frame, size, err))
 			return false;
 		omr_framer_consume(&source->device->framer, &frame);
 		if (moved)

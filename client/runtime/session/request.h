@@ -34,6 +34,7 @@ struct omr_request {
 	bool hashes;	  /* sends hashes of what its downloads will replace */
 	bool may_overlap; /* an earlier download is unfinished */
 	struct omr_download *download;
+	struct omr_block_hashes host_hashes; /* the upload often has the same blocks */
 };
 
 void omr_request_init(struct omr_request *request, struct omr_call *call,

@@ -1,5 +1,7 @@
 """The server trusts nothing that a client says, and a bad request costs only that request."""
 
+import os
+
 import pytest
 import zmq
 
@@ -8,6 +10,7 @@ from harness.net.raw_client import (
     RECORD,
     RawClient,
     Refused,
+    block_frame,
     frame,
     key_to_word,
     message,
@@ -182,3 +185,14 @@ def test_server_of_protocol_1_is_left(user, clang19):
 def test_other_architecture_is_refused(connect):
     reason = connect().greet(architecture="aarch64").goodbye.reason
     assert "aarch64" in reason and "x86_64" in reason
+
+
+def test_block_with_a_false_hash_is_never_served_from_the_cache(connect):
+    client, block = connect(), os.urandom(16 << 10)
+    assert client.greet(cache=True).welcome.cache
+    client.write(block_frame(block, b"not its own hash"))
+    header = block_frame(block, b"not its own hash")[: -len(block)]
+    client.send(chunk={"sequence": 2, "payload": header, "offered": len(block)})
+    while not (packet := client.receive()).HasField("block_request"):
+        assert packet.HasField("chunk"), packet
+    assert packet.block_request.sequence == 2

@@ -2,7 +2,16 @@
 
 import struct
 
-from harness.net.raw_client import BLOCK, DATA, EVENT, RECORD, RECORD_PART, ZEROS, frame, message
+from harness.net.raw_client import (
+    DATA,
+    EVENT,
+    RECORD,
+    RECORD_PART,
+    ZEROS,
+    block_frame,
+    frame,
+    message,
+)
 
 SAME, HASH_DOWNLOADS, FIRST_STEP = 7, 0x7F, 0x80
 STEPS = """launch_for_array launch_for_blocks launch_for_nothing launch_in_error enter_for_address
@@ -41,7 +50,7 @@ def valid():
         + event(timing=dict(request=3, duration=5))
         + event(info="omptarget device 0 info: x")
     )
-    yield step("launch_for_array", loaded(), data(8), output, frame(BLOCK, b"y" * 16), reply())
+    yield step("launch_for_array", loaded(), data(8), output, block_frame(b"y" * 16), reply())
     yield step("launch_for_nothing", loaded(prints=True), remarks, reply())
     yield step("launch_for_nothing", loaded()) + step("reload") + step(
         "find_address", loaded()

@@ -2,7 +2,7 @@
 
 import struct
 
-from harness.net.raw_client import BLOCK, DATA, RECORD, RECORD_PART, ZEROS, frame, message
+from harness.net.raw_client import DATA, RECORD, RECORD_PART, ZEROS, block_frame, frame, message
 
 RUNS = 5000
 
@@ -94,7 +94,7 @@ def valid():
     yield session(
         *allocations,
         request(write={"spans": spans}, upload_size=8),
-        frame(BLOCK, b"four") + frame(ZEROS, struct.pack("<Q", 4)),
+        block_frame(b"four") + frame(ZEROS, struct.pack("<Q", 4)),
         request(fill=dict(address=FIRST, size=20000, byte=7)),
         request(copy={"to": [{**spans[0], "address": SECOND}], "from": spans}),
         request(read={"spans": [dict(address=FIRST, size=20000)]}),

@@ -1,11 +1,11 @@
 """Scripts for a link and a broker. stream.c explains the actions and the kinds of frame."""
 
-from harness.net.raw_client import PROTOCOL, frame, message
+from harness.net.raw_client import PROTOCOL, block_frame, frame, message
 
 RUNS = 1000
 
 SERVER, LINK, SAME_KEY, OTHER_KEY = range(4)
-WITH_BLOCK, BLOCK_SIZE = 4, (16 << 10) + 4
+WITH_BLOCK, BLOCK_SIZE = 4, 16 << 10
 AUTO, ALWAYS, NEVER = range(0x10, 0x13)  # the cache's mode
 HEAVY = 0x1F
 (
@@ -56,14 +56,15 @@ def valid():
 
 
 def invalid():
-    offer = dict(sequence=2, offered=BLOCK_SIZE, hash=bytes(16))
+    header = block_frame(bytes(BLOCK_SIZE))[:-BLOCK_SIZE]
+    offer = dict(sequence=2, offered=BLOCK_SIZE, payload=header)
     yield b"".join(
         [
             start(ALWAYS),
             packet(LINK, chunk=offer),
             packet(LINK, chunk=dict(sequence=3, payload=b"behind it", acknowledged=4)),
             script(RUN),
-            packet(LINK | WITH_BLOCK, chunk=dict(fills=2, hash=bytes(16))),
+            packet(LINK | WITH_BLOCK, chunk=dict(fills=2)),
         ]
     )
     yield start(ALWAYS) + script((PROGRAM_WRITES, BLOCK), LINK_RUNS) + packet(

@@ -47,6 +47,10 @@ def frame(kind, payload):
     return struct.pack("<I", kind << 24 | len(payload)) + payload
 
 
+def block_frame(block, claimed_hash=bytes(HASH_SIZE)):
+    return frame(BLOCK, claimed_hash + block)
+
+
 def pieces(payload):
     return [payload[start : start + FRAME_LIMIT] for start in range(0, len(payload), FRAME_LIMIT)]
 
@@ -139,7 +143,7 @@ class RawClient:
             (header,) = struct.unpack("<I", self._read(4))
             kind, payload = header >> 24, self._read(header & 0xFFFFFF)
             if kind in (DATA, BLOCK):
-                download += payload
+                download += payload[HASH_SIZE if kind == BLOCK else 0 :]
             elif kind == ZEROS:
                 download += bytes(int.from_bytes(payload, "little"))
             elif kind == EVENT:
