@@ -7,7 +7,7 @@
 static void post(const struct omr_server_session *session, struct omr_text line)
 {
 	if (session->streams)
-		omr_notices_post(&session->streams->channel->shm->channels->state->notices,
+		omr_notices_post(&session->streams->channel->shm->channels->state->link.notices,
 				 line.text);
 }
 

@@ -208,7 +208,7 @@ static void publish_stats(const struct link *link)
 {
 	for (size_t i = 0; i < link->shm.count; i++) {
 		const struct omr_stream *stream = &link->streams[i];
-		struct omr_link_stats *stats = &stream->channel->state->link_stats;
+		struct omr_link_stats *stats = &stream->channel->state->link.stats;
 
 		publish(&stats->acknowledged, stream->out.acknowledged);
 		publish(&stats->round_trip, stream->transport->bandwidth.min_round_trip);

@@ -155,34 +155,6 @@ void omr_shm_close(struct omr_shm *shm)
 	*shm = (struct omr_shm){.socket = -1};
 }
 
-size_t omr_ring_readable(const struct omr_ring *ring, const uint8_t **bytes)
-{
-	uint64_t read = ring->state->read;
-
-	if (bytes)
-		*bytes = ring->bytes + read % OMR_RING_SIZE;
-	return omr_min(ring->state->written - read, OMR_RING_SIZE);
-}
-
-size_t omr_ring_writable(const struct omr_ring *ring, uint8_t **bytes)
-{
-	uint64_t written = ring->state->written;
-
-	if (bytes)
-		*bytes = ring->bytes + written % OMR_RING_SIZE;
-	return OMR_RING_SIZE - omr_min(written - ring->state->read, OMR_RING_SIZE);
-}
-
-void omr_ring_consume(struct omr_ring *ring, size_t size)
-{
-	ring->state->read += size;
-}
-
-void omr_ring_publish(struct omr_ring *ring, size_t size)
-{
-	ring->state->written += size;
-}
-
 uint32_t omr_shm_events(const struct omr_shm *shm)
 {
 	return shm->state->events;

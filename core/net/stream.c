@@ -21,9 +21,9 @@ static void publish_hashing(const struct omr_stream *stream)
 	bool downloads = omr_transport_hashes_downloads(stream->transport);
 
 	/* A needless store would take the cache line from the application side on every turn. */
-	if (state->hash_blocks != blocks || state->hash_downloads != downloads) {
+	if (state->hash_blocks != blocks || state->link.hash_downloads != downloads) {
 		state->hash_blocks = blocks;
-		state->hash_downloads = downloads;
+		state->link.hash_downloads = downloads;
 	}
 }
 
@@ -54,7 +54,7 @@ void omr_stream_close_local(struct omr_stream *stream, const char *reason)
 
 	if (state->closed)
 		return;
-	snprintf(state->close_reason, sizeof(state->close_reason), "%s", reason);
+	snprintf(state->link.close_reason, sizeof(state->link.close_reason), "%s", reason);
 	state->closed = true;
 	omr_shm_wake_app(stream->channel->shm);
 }

@@ -240,7 +240,7 @@ static bool handle_bytes(struct omr_stream *stream, const Omr__Chunk *chunk, str
 	if (!check_and_count(stream, chunk, item.size, err))
 		return false;
 	if (stream->role == OMR_STREAM_CLIENT) {
-		stream->channel->state->link_stats.kernel_time = chunk->kernel_time;
+		stream->channel->state->link.stats.kernel_time = chunk->kernel_time;
 		item.finished = chunk->finished;
 		item.closed = chunk->closed[0] ? chunk->closed : NULL;
 	} else if (item.size == 0) {

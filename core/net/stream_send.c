@@ -172,7 +172,7 @@ static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is
 			chunk->closed = (char *)stream->out.close_reason;
 	}
 	if (stream->role == OMR_STREAM_SERVER)
-		chunk->kernel_time = stream->channel->state->worker_stats.kernel_nanoseconds;
+		chunk->kernel_time = stream->channel->state->worker.stats.kernel_nanoseconds;
 	if (chunk->payload.len || chunk->finished || chunk->closed[0])
 		chunk->sequence = stream->out.sequence + 1;
 	return chunk->sequence ||

@@ -10,7 +10,7 @@
 
 static struct omr_sharing *sharing_of(const struct omr_worker_process *worker)
 {
-	return &worker->shm.channels->state->sharing;
+	return &worker->shm.channels->state->worker.sharing;
 }
 
 static bool is_releasing(struct omr_worker_process *worker)

@@ -56,7 +56,7 @@ void omr_broker_session_add_stats(const struct omr_broker_session *session,
 
 		if (!worker)
 			continue;
-		worker_stats = &worker->shm.channels->state->worker_stats;
+		worker_stats = &worker->shm.channels->state->worker.stats;
 		device->memory += worker->process.pid ? worker_stats->memory : 0;
 		device->launches += worker_stats->launches;
 		device->kernel_nanoseconds += worker_stats->kernel_nanoseconds;

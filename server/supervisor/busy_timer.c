@@ -48,7 +48,7 @@ uint64_t omr_busy_timer_read(struct omr_busy_timer *timer, pid_t worker,
 {
 	/* The worker can overwrite both counters, so each is clamped to what is possible. */
 	uint64_t input = omr_min(stream->channel->out.state->read, stream->in.delivered);
-	uint64_t mapped = omr_min(stream->channel->state->worker_stats.memory, timer->most_memory);
+	uint64_t mapped = omr_min(stream->channel->state->worker.stats.memory, timer->most_memory);
 	uint64_t sending = (stream->out.bytes - timer->output) * NANOSECONDS_PER_BYTE_SENT;
 	uint64_t cpu_time;
 

@@ -85,7 +85,7 @@ static void time_kernel(struct omr_worker_process *worker, uint64_t now)
 {
 	struct omr_kernel_timer *timer = &worker->timer;
 	const struct omr_channel *channel = worker->shm.channels;
-	uint64_t kernel_serial = channel->state->running_kernel.kernel_serial,
+	uint64_t kernel_serial = channel->state->worker.running_kernel.kernel_serial,
 		 output_read = channel->in.state->read;
 	/* Time does not count while a kernel cannot print because its client is not reading. */
 	bool blocked = output_read == timer->output_read &&
@@ -127,13 +127,14 @@ void omr_worker_process_check_deadlines(struct omr_worker_process *worker, uint6
 static bool describe_activity(const struct omr_worker_process *worker, struct omr_error *message)
 {
 	const struct omr_channel_state *state = worker->shm.channels->state;
-	char activity[sizeof(state->activity)], *location = activity;
+	char activity[sizeof(state->worker.activity)], *location = activity;
 	struct omr_short_string source;
 
-	_Static_assert(sizeof(state->running_kernel.activity) == sizeof(activity),
+	_Static_assert(sizeof(state->worker.running_kernel.activity) == sizeof(activity),
 		       "either is copied whole");
 	memcpy(activity,
-	       timed_out(&worker->timer) ? state->running_kernel.activity : state->activity,
+	       timed_out(&worker->timer) ? state->worker.running_kernel.activity
+					 : state->worker.activity,
 	       sizeof(activity));
 	activity[sizeof(activity) - 1] = '\0';
 	strsep(&location, "\n");
@@ -189,7 +190,7 @@ void omr_worker_process_reap(struct omr_worker_process *worker)
 	worker->listening = false;
 
 	if (describe_limit(worker, status, &exit_info, &message))
-		worker->shm.channels->state->worker_stats.refusals++;
+		worker->shm.channels->state->worker.stats.refusals++;
 	else if (WIFSIGNALED(status))
 		describe_signal(WTERMSIG(status), in_kernel, &message);
 	else if (in_kernel)

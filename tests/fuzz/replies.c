@@ -198,7 +198,7 @@ static void live(void)
 		if (!fuzz_take_frame(&input, &frame))
 			break;
 		if ((unsigned)frame.kind == HASH_DOWNLOADS)
-			pipe_to_use->channels->state->hash_downloads = true;
+			pipe_to_use->channels->state->link.hash_downloads = true;
 		else
 			fuzz_program_step(frame.kind - FIRST_STEP);
 	}

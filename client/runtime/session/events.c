@@ -122,7 +122,7 @@ static void stop_reading_and_sleep(struct omr_client_device *device)
 bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err)
 {
 	omr_error_set(err, OMR_ERR_FAULT, "device %u: %s", device->number,
-		      device->framer.channel->state->close_reason);
+		      device->framer.channel->state->link.close_reason);
 	err->from_device = true;
 	return false;
 }
@@ -184,7 +184,7 @@ static bool check_open(const struct omr_client_device *device, struct omr_error 
 
 static void print_notices(struct omr_client_session *session)
 {
-	struct omr_notices *notices = &session->link.shm.channels->state->notices;
+	struct omr_notices *notices = &session->link.shm.channels->state->link.notices;
 
 	if (notices->printed == notices->posted)
 		return;

@@ -77,7 +77,7 @@ static void update_backlog(struct omr_client_device *device)
 
 	/* The time is read second, so that it includes that of every finished kernel. */
 	omr_backlog_update(&device->backlog, finished,
-			   device->framer.channel->state->link_stats.kernel_time);
+			   device->framer.channel->state->link.stats.kernel_time);
 }
 
 static bool is_throttled(const struct omr_request *request)
@@ -86,7 +86,7 @@ static bool is_throttled(const struct omr_request *request)
 
 	return !request->message.wait && request->effect != OMR_EFFECT_NONE &&
 	       omr_backlog_must_wait(&device->backlog, request->message.id,
-				     device->framer.channel->state->link_stats.round_trip);
+				     device->framer.channel->state->link.stats.round_trip);
 }
 
 static bool add_to_backlog(struct omr_request *request)
@@ -237,7 +237,7 @@ static bool send_message(struct omr_request *request)
 	struct omr_error *err = &request->call->err;
 	struct omr_block_hashes *hashes = &request->host_hashes;
 
-	request->hashes = request->downloads.count && framer->channel->state->hash_downloads;
+	request->hashes = request->downloads.count && framer->channel->state->link.hash_downloads;
 	if (!wait_until(request, is_next_to_send) ||
 	    (request->may_overlap && !wait_until(request, host_bytes_are_final)))
 		return false;

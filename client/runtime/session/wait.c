@@ -20,7 +20,7 @@ static void close_channels(struct omr_client_session *session, enum omr_output_m
 		struct omr_channel_state *state = session->devices[i].framer.channel->state;
 
 		if (!state->closed)
-			strcpy(state->close_reason, LINK_IS_GONE);
+			strcpy(state->link.close_reason, LINK_IS_GONE);
 		state->closed = true;
 	}
 }

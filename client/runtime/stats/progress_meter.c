@@ -36,7 +36,7 @@ static uint64_t in_flight_to(const struct omr_progress_meter *meter, uint32_t de
 	const struct omr_channel *channel = meter->channels[device];
 	uint64_t end = meter->upload_ends[device];
 	uint64_t written = omr_min(end, channel->out.state->written);
-	uint64_t left = written - omr_min(written, channel->state->link_stats.acknowledged);
+	uint64_t left = written - omr_min(written, channel->state->link.stats.acknowledged);
 
 	return end == STILL_SENDING || left >= OMR_ACKNOWLEDGE_AFTER ? left : 0;
 }

@@ -49,7 +49,7 @@ void omr_stats_add_device(struct omr_stats *stats, const struct omr_remote_devic
 {
 	struct omr_report_event event = {OMR_REPORT_EVENT_DEVICE, .device = stats->device_count};
 
-	stats->devices[stats->device_count++] = &device->channel->state->link_stats;
+	stats->devices[stats->device_count++] = &device->channel->state->link.stats;
 	stats->progress.channels[stats->progress.device_count++] = device->channel;
 	snprintf(event.name.text, sizeof(event.name.text), "%s at %s", device->device->name,
 		 device->server);
@@ -83,7 +83,7 @@ static void send_totals(struct omr_stats *stats)
 	struct omr_run_stats *totals = &event.totals;
 
 	for (size_t i = 0; i < stats->link->count; i++) {
-		const struct omr_link_stats *link = &stats->link->channels[i].state->link_stats;
+		const struct omr_link_stats *link = &stats->link->channels[i].state->link.stats;
 
 		totals->sent += link->sent;
 		totals->received += link->received;

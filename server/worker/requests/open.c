@@ -45,7 +45,7 @@ static void wait_for_release(struct omr_worker *worker)
 {
 	const struct omr_channel_state *state = worker->framer.channel->state;
 
-	while (state->sharing.being_released && !state->closed)
+	while (state->worker.sharing.being_released && !state->closed)
 		omr_shm_sleep(&worker->shm, omr_shm_events(&worker->shm), OMR_MILLISECOND);
 }
 
@@ -65,7 +65,7 @@ static void name_holder(const struct omr_sharing *sharing, struct omr_error *err
 
 bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
 {
-	struct omr_sharing *sharing = &worker->framer.channel->state->sharing;
+	struct omr_sharing *sharing = &worker->framer.channel->state->worker.sharing;
 
 	if (worker->is_open)
 		return omr_fail(err, OMR_ERR_INVALID, "the device is open already");

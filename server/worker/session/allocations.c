@@ -20,7 +20,7 @@ struct allocation {
 static void set_memory(struct omr_worker *worker, uint64_t memory)
 {
 	worker->memory = memory;
-	atomic_store_explicit(&worker->framer.channel->state->worker_stats.memory, memory,
+	atomic_store_explicit(&worker->framer.channel->state->worker.stats.memory, memory,
 			      memory_order_relaxed);
 }
 

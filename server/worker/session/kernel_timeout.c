@@ -14,7 +14,7 @@ static void restart(void)
 {
 	const struct omr_worker *worker = timer.worker;
 	struct omr_channel_state *state = worker->framer.channel->state;
-	struct omr_running_kernel *shown = &state->running_kernel;
+	struct omr_running_kernel *shown = &state->worker.running_kernel;
 	size_t oldest = worker->pending.first + (timer.finished - worker->pending.finished);
 
 	shown->kernel_serial = 0;
@@ -24,7 +24,7 @@ static void restart(void)
 		snprintf(shown->activity, sizeof(shown->activity), "kernel %.500s\n%s",
 			 launch->kernel, launch->location ? launch->location : "");
 	} else if (timer.in_call) {
-		snprintf(shown->activity, sizeof(shown->activity), "%s", state->activity);
+		snprintf(shown->activity, sizeof(shown->activity), "%s", state->worker.activity);
 	} else {
 		return;
 	}

@@ -48,7 +48,7 @@ static void publish(struct omr_worker *worker, uint64_t request)
 
 static void publish_stats(struct omr_worker *worker, const struct omr_progress *progress)
 {
-	struct omr_worker_stats *stats = &worker->framer.channel->state->worker_stats;
+	struct omr_worker_stats *stats = &worker->framer.channel->state->worker.stats;
 
 	atomic_store_explicit(&stats->launches, progress->launches, memory_order_relaxed);
 	atomic_store_explicit(&stats->kernel_nanoseconds, progress->nanoseconds,

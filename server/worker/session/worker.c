@@ -23,7 +23,7 @@ bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64
 {
 	if (!limit || amount <= limit)
 		return false;
-	worker->framer.channel->state->worker_stats.refusals++;
+	worker->framer.channel->state->worker.stats.refusals++;
 	return true;
 }
 
@@ -86,10 +86,11 @@ static char *append(char *at, const char *end, const char *text)
 void omr_worker_set_activity(struct omr_worker *worker, const char *activity, const char *subject)
 {
 	struct omr_channel_state *state = worker->framer.channel->state;
-	char *at = state->activity, *end = at + sizeof(state->activity) - 1;
+	char *at = state->worker.activity, *end = at + sizeof(state->worker.activity) - 1;
 
 	if (activity) {
-		at = append(append(at, end, activity), end - sizeof(state->activity) / 2, subject);
+		at = append(append(at, end, activity), end - sizeof(state->worker.activity) / 2,
+			    subject);
 		at = append(append(at, end, "\n"), end, worker->location ? worker->location : "");
 	}
 	*at = '\0';
