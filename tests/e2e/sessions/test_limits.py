@@ -171,8 +171,9 @@ def test_tiny_chunks_do_not_grow_the_broker(server, deaf_client, smoke, full):
     for _ in range(5):
         client.write(bytes(MIB))
     count = 1_000_000 if full else 100_000
-    before = server.sessions()[0]["bytes_received"]
+    wait_until(lambda: server.sessions()[0]["bytes_received"] > 5 * MIB, "the large chunks")
     wait_until(lambda: server.sessions()[0]["bytes_sent"] > 3 * MIB, "the window to fill")
+    before = server.sessions()[0]["bytes_received"]
     held = memory(server)
     for _ in range(count):
         client.write(b"x")
