@@ -13,9 +13,9 @@ add_executable(omp-remoted
   broker/listener.c broker/options.c broker/revocation.c broker/sessions.c broker/workers.c
   broker/zap.c
   auth/authorized_keys.c auth/key_reader.c
-  supervisor/busy_timer.c supervisor/denial_log.c supervisor/device_health.c
-  supervisor/device_probe.c supervisor/monitor.c supervisor/proc_usage.c supervisor/spawn.c
-  supervisor/worker_process.c)
+  supervisor/denial_log.c supervisor/device_health.c supervisor/device_probe.c
+  supervisor/exit_report.c supervisor/kernel_timer.c supervisor/monitor.c supervisor/proc_usage.c
+  supervisor/spawn.c supervisor/worker_process.c)
 target_link_libraries(omp-remoted PRIVATE
   omr_cache omr_net omr_server_common omr_json PkgConfig::microhttpd)
 omr_install_command(omp-remoted)

@@ -29,7 +29,8 @@ struct omr_stream {
 	struct omr_transport *transport;
 
 	struct {
-		uint64_t sequence, bytes, acknowledged;
+		uint64_t sequence, acknowledged;
+		_Atomic uint64_t bytes;	  /* a worker's monitor reads this, and in.delivered */
 		uint64_t finished;	  /* the last Chunk.finished that was sent */
 		const char *close_reason; /* sent after the last bytes; or NULL */
 		bool closed;
@@ -37,7 +38,8 @@ struct omr_stream {
 		size_t requested; /* offers whose bytes are requested, and not yet sent */
 	} out;
 	struct {
-		uint64_t sequence, bytes, delivered, acknowledged;
+		uint64_t sequence, bytes, acknowledged;
+		_Atomic uint64_t delivered;
 		/* Chunks that wait for room in the ring, or for the bytes of a block. */
 		STAILQ_HEAD(, omr_recv_chunk) backlog;
 		struct omr_recv_chunk *last; /* of the backlog, unless that is empty */

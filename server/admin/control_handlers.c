@@ -61,7 +61,7 @@ static json_t *end(const struct omr_broker *broker, uint64_t number)
 
 static json_t *health(struct omr_broker *broker)
 {
-	const char *failure = omr_device_health_failure(&broker->health, &broker->inventory);
+	const char *failure = omr_device_health_failure(&broker->inventory);
 
 	if (failure && !broker->stop_at)
 		return json_pack("{so}", "error", omr_json_text(failure));

@@ -16,7 +16,7 @@ enum {
 /* Writes /healthz. The reason for a lost GPU is only logged, since anybody may read this page. */
 static unsigned write_health(struct omr_broker *broker, FILE *out)
 {
-	bool lost = omr_device_health_failure(&broker->health, &broker->inventory);
+	bool lost = omr_device_health_failure(&broker->inventory);
 
 	fputs(broker->stop_at ? "stopping\n" : lost ? "a GPU is lost\n" : "ok\n", out);
 	return broker->stop_at || lost ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK;

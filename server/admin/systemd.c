@@ -42,12 +42,6 @@ bool omr_systemd_open(struct omr_systemd *systemd, struct omr_error *err)
 	return true;
 }
 
-void omr_systemd_close(struct omr_systemd *systemd)
-{
-	if (systemd->socket >= 0)
-		close(systemd->socket);
-}
-
 void omr_systemd_notify(const struct omr_systemd *systemd, const char *state)
 {
 	if (systemd->socket >= 0)

@@ -12,7 +12,6 @@ struct omr_systemd {
 
 /* Reads systemd's variables, and removes them from the environment. */
 bool omr_systemd_open(struct omr_systemd *systemd, struct omr_error *err);
-void omr_systemd_close(struct omr_systemd *systemd);
 
 void omr_systemd_notify(const struct omr_systemd *systemd, const char *state);
 void omr_systemd_notify_reloading(const struct omr_systemd *systemd);

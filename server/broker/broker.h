@@ -82,7 +82,6 @@ struct omr_broker {
 	struct omr_listener listener;
 	struct omr_arena arena;
 	struct omr_device_inventory inventory;
-	struct omr_device_health health;
 	struct omr_cache *cache; /* or NULL */
 	uint64_t stop_at;	 /* when to end all sessions; 0 until a stop is requested */
 

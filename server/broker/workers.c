@@ -18,18 +18,16 @@ void omr_workers_reap(struct omr_broker *broker)
 				break;
 		if (!worker) {
 			/* The child is a probe, or else an orphan if the server is PID 1. */
-			if (!omr_device_health_reap(&broker->health, &broker->inventory,
-						    child.si_pid))
+			if (!omr_device_health_reap(&broker->inventory, child.si_pid))
 				waitpid(child.si_pid, NULL, 0);
 			continue;
 		}
 		if (child.si_code != CLD_EXITED || child.si_status != 0)
-			omr_device_health_request_probe(&broker->health, &broker->inventory,
-							worker->channel);
+			omr_device_health_request_probe(&broker->inventory, worker->channel);
 		omr_worker_process_reap(worker);
 		if (worker->session)
 			omr_log("session %" PRIu64 " lost a worker: %s", worker->session->number,
-				worker->exit_message);
+				worker->exit_report.text);
 	}
 }
 

@@ -98,7 +98,7 @@ static void periodic_check(struct omr_loop *loop, uint64_t now)
 				    2 * broker->options.reloadable.max_sessions +
 					    SPARE_CONNECTIONS);
 	if (!broker->stop_at)
-		omr_device_health_service(&broker->health, &broker->inventory, now);
+		omr_device_health_service(&broker->inventory, now);
 	omr_revocation_periodic_check(broker, now);
 	omr_zap_service(broker);
 	omr_http_service(&loop->http);

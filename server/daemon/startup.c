@@ -129,7 +129,7 @@ static void stop(struct omr_loop *loop)
 		zmq_ctx_term(broker->context);
 	if (broker->cache)
 		omr_cache_stop(broker->cache);
-	omr_systemd_close(&loop->systemd);
+	omr_monitor_wait_for_cleanup();
 	omr_device_inventory_free(&broker->inventory);
 	omr_arena_free(&broker->arena);
 	free(loop->polled.at);
@@ -143,7 +143,6 @@ bool omr_broker_serve(const struct omr_arguments *command_line,
 		.broker.options = *options,
 		.command_line = command_line,
 		.control = -1,
-		.systemd.socket = -1,
 	};
 	bool ok = start(&loop, keys, err);
 

@@ -21,24 +21,22 @@ static bool has_gpu(const struct omr_probed_backend *backend)
 	return false;
 }
 
-static bool is_older(const struct omr_backend_health *state,
-		     const struct omr_probed_backend *backend, uint64_t age)
+static bool is_older(const struct omr_probed_backend *backend, uint64_t age)
 {
-	return omr_now() >= (state->probed_at ? state->probed_at : backend->listed_at) + age;
+	return omr_now() >= backend->probed_at + age;
 }
 
 /* Records a probe's result, and logs it if it has changed. `failure` is NULL on success. */
-static void set_result(struct omr_backend_health *state, const struct omr_probed_backend *backend,
-		       const char *failure)
+static void set_result(struct omr_probed_backend *backend, const char *failure)
 {
-	bool was_lost = state->failure[0];
+	bool was_lost = backend->failure[0];
 
-	state->failure[0] = '\0';
+	backend->failure[0] = '\0';
 	if (failure)
-		snprintf(state->failure, sizeof(state->failure), "back end %s has lost a GPU: %s",
-			 backend->name, failure);
+		snprintf(backend->failure, sizeof(backend->failure),
+			 "back end %s has lost a GPU: %s", backend->name, failure);
 	if (failure && !was_lost)
-		omr_log("%s", state->failure);
+		omr_log("%s", backend->failure);
 	else if (!failure && was_lost)
 		omr_log("back end %s has all its GPUs again", backend->name);
 }
@@ -49,51 +47,47 @@ static void log_inconclusive(const struct omr_probed_backend *backend, const str
 	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
 }
 
-const char *omr_device_health_failure(struct omr_device_health *health,
-				      const struct omr_device_inventory *inventory)
+const char *omr_device_health_failure(struct omr_device_inventory *inventory)
 {
 	const char *failure = NULL;
 
 	for (size_t i = 0; i < inventory->backend_count; i++) {
-		struct omr_backend_health *state = &health->backends[i];
+		struct omr_probed_backend *backend = &inventory->backends[i];
 
-		state->probe_requested |= is_older(state, &inventory->backends[i], AFTER_SUCCESS);
-		if (state->failure[0])
-			failure = state->failure;
+		backend->probe_requested |= is_older(backend, AFTER_SUCCESS);
+		if (backend->failure[0])
+			failure = backend->failure;
 	}
 	return failure;
 }
 
-void omr_device_health_request_probe(struct omr_device_health *health,
-				     const struct omr_device_inventory *inventory, uint32_t device)
+void omr_device_health_request_probe(struct omr_device_inventory *inventory, uint32_t device)
 {
 	for (size_t i = 0; i < inventory->backend_count; i++)
 		if (strcmp(inventory->backends[i].name, inventory->devices[device]->backend) == 0)
-			health->backends[i].probe_requested = true;
+			inventory->backends[i].probe_requested = true;
 }
 
-static bool is_due(const struct omr_backend_health *state, const struct omr_probed_backend *backend)
+static bool is_due(const struct omr_probed_backend *backend)
 {
 	return has_gpu(backend) &&
-	       ((state->probe_requested && is_older(state, backend, AFTER_REQUEST)) ||
-		(state->failure[0] && is_older(state, backend, AFTER_FAILURE)));
+	       ((backend->probe_requested && is_older(backend, AFTER_REQUEST)) ||
+		(backend->failure[0] && is_older(backend, AFTER_FAILURE)));
 }
 
-void omr_device_health_service(struct omr_device_health *health,
-			       const struct omr_device_inventory *inventory, uint64_t now)
+void omr_device_health_service(struct omr_device_inventory *inventory, uint64_t now)
 {
 	for (size_t i = 0; i < inventory->backend_count; i++) {
-		const struct omr_probed_backend *backend = &inventory->backends[i];
-		struct omr_backend_health *state = &health->backends[i];
+		struct omr_probed_backend *backend = &inventory->backends[i];
 		struct omr_error err;
 
-		if (state->probe.pid && is_older(state, backend, LONGEST_PROBE)) {
-			kill(-state->probe.pid, SIGKILL);
-			set_result(state, backend, "its driver has hung");
-		} else if (!state->probe.pid && is_due(state, backend)) {
-			state->probed_at = now;
-			state->probe_requested = false;
-			if (!omr_device_probe_start(inventory, backend, &state->probe, &err))
+		if (backend->probe.pid && is_older(backend, LONGEST_PROBE)) {
+			kill(-backend->probe.pid, SIGKILL);
+			set_result(backend, "its driver has hung");
+		} else if (!backend->probe.pid && is_due(backend)) {
+			backend->probed_at = now;
+			backend->probe_requested = false;
+			if (!omr_device_probe_start(inventory, backend, &err))
 				log_inconclusive(backend, &err);
 		}
 	}
@@ -116,23 +110,21 @@ static bool check_all_listed(const Omr__StartupReply *offered, const Omr__Startu
 	return true;
 }
 
-bool omr_device_health_reap(struct omr_device_health *health,
-			    const struct omr_device_inventory *inventory, pid_t child)
+bool omr_device_health_reap(struct omr_device_inventory *inventory, pid_t child)
 {
 	for (size_t i = 0; i < inventory->backend_count; i++) {
-		const struct omr_probed_backend *backend = &inventory->backends[i];
-		struct omr_backend_health *state = &health->backends[i];
+		struct omr_probed_backend *backend = &inventory->backends[i];
 		struct omr_arena arena = {0};
 		struct omr_error err;
 		Omr__StartupReply *reply;
 		bool ok;
 
-		if (state->probe.pid != child)
+		if (backend->probe.pid != child)
 			continue;
-		ok = omr_device_probe_finish(&state->probe, &arena, &reply, &err) &&
+		ok = omr_device_probe_finish(&backend->probe, &arena, &reply, &err) &&
 		     check_all_listed(backend->reply, reply, &err);
 		if (reply)
-			set_result(state, backend, ok ? NULL : err.text);
+			set_result(backend, ok ? NULL : err.text);
 		else
 			log_inconclusive(backend, &err);
 		omr_arena_free(&arena);

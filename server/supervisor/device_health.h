@@ -8,27 +8,13 @@
 
 #include "server/supervisor/device_probe.h"
 
-/* Holds each backend's health, in the inventory's order. All zero means healthy. */
-struct omr_device_health {
-	struct omr_backend_health {
-		struct omr_spawned_worker probe; /* the pid is 0 unless one is running */
-		uint64_t probed_at;
-		bool probe_requested;
-		char failure[1024]; /* or empty */
-	} backends[OMR_MAX_DEVICES];
-};
-
 /* Returns why a GPU is lost, or NULL. Requests a probe if the last one is over 30 s old. */
-const char *omr_device_health_failure(struct omr_device_health *health,
-				      const struct omr_device_inventory *inventory);
+const char *omr_device_health_failure(struct omr_device_inventory *inventory);
 /* Requests a probe of a device's backend. Call it when that device's worker has failed. */
-void omr_device_health_request_probe(struct omr_device_health *health,
-				     const struct omr_device_inventory *inventory, uint32_t device);
+void omr_device_health_request_probe(struct omr_device_inventory *inventory, uint32_t device);
 /* Starts the probes that are due, and kills those that hang. */
-void omr_device_health_service(struct omr_device_health *health,
-			       const struct omr_device_inventory *inventory, uint64_t now);
+void omr_device_health_service(struct omr_device_inventory *inventory, uint64_t now);
 /* If the exited `child` is a probe, reaps it, records its result and returns true. */
-bool omr_device_health_reap(struct omr_device_health *health,
-			    const struct omr_device_inventory *inventory, pid_t child);
+bool omr_device_health_reap(struct omr_device_inventory *inventory, pid_t child);
 
 #endif

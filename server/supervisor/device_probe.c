@@ -19,18 +19,17 @@ static const struct {
 } gpu_backends[] = {{"cuda", 0}, {"hsa", 0}, {"spirv", OMR_ONLY_GPUS}};
 
 bool omr_device_probe_start(const struct omr_device_inventory *inventory,
-			    const struct omr_probed_backend *backend,
-			    struct omr_spawned_worker *probe, struct omr_error *err)
+			    struct omr_probed_backend *backend, struct omr_error *err)
 {
-	struct omr_spawn_params spawn = {"probe",
-					 backend->name,
-					 backend->asked,
-					 -1,
-					 -1,
+	struct omr_spawn_params spawn = {.mode = "probe",
+					 .backend = backend->name,
+					 .number = backend->asked,
+					 .memory = -1,
+					 .peer_copy_fd = -1,
 					 .policy = inventory->policy,
 					 .logs_sandbox = !backend->reply};
 
-	return omr_spawn_worker(&spawn, probe, err);
+	return omr_spawn_worker(&spawn, &backend->probe, err);
 }
 
 bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
@@ -71,13 +70,12 @@ static bool wait_for_exit(const struct omr_spawned_worker *probe)
 static bool list_devices(const struct omr_device_inventory *inventory,
 			 struct omr_probed_backend *backend, struct omr_error *err)
 {
-	struct omr_spawned_worker probe;
 	bool exited, listed;
 
-	if (!omr_device_probe_start(inventory, backend, &probe, err))
+	if (!omr_device_probe_start(inventory, backend, err))
 		return false;
-	exited = wait_for_exit(&probe);
-	listed = omr_device_probe_finish(&probe, &backend->arena, &backend->reply, err);
+	exited = wait_for_exit(&backend->probe);
+	listed = omr_device_probe_finish(&backend->probe, &backend->arena, &backend->reply, err);
 	if (!exited)
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"it had not listed its devices when the server was told to stop");
@@ -102,7 +100,7 @@ static bool probe(struct omr_device_inventory *inventory, const char *name, uint
 		omr_arena_free(&backend.arena);
 		return false;
 	}
-	backend.listed_at = omr_now();
+	backend.probed_at = omr_now();
 	for (size_t i = 0; i < backend.reply->n_devices; i++)
 		inventory->devices[inventory->count++] = backend.reply->devices[i];
 	inventory->backends[inventory->backend_count++] = backend;

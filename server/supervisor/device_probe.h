@@ -14,7 +14,12 @@ struct omr_probed_backend {
 	uint32_t asked;		  /* the `count` argument in plugins/backend.h */
 	Omr__StartupReply *reply; /* the backend's devices when the server started */
 	struct omr_arena arena;
-	uint64_t listed_at;
+
+	/* server/supervisor/device_health.h keeps these current. */
+	struct omr_spawned_worker probe; /* the pid is 0 unless one is running */
+	uint64_t probed_at;
+	bool probe_requested;
+	char failure[1024]; /* why a GPU is lost, or empty */
 };
 
 struct omr_device_inventory {
@@ -32,8 +37,7 @@ void omr_device_inventory_free(struct omr_device_inventory *inventory);
 
 /* Starts a probe: a worker that lists a backend's devices and exits. */
 bool omr_device_probe_start(const struct omr_device_inventory *inventory,
-			    const struct omr_probed_backend *backend,
-			    struct omr_spawned_worker *probe, struct omr_error *err);
+			    struct omr_probed_backend *backend, struct omr_error *err);
 /* Reaps a probe that has exited, and reads its list of devices into `*reply`. */
 bool omr_device_probe_finish(struct omr_spawned_worker *probe, struct omr_arena *arena,
 			     Omr__StartupReply **reply, struct omr_error *err);

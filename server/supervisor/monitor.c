@@ -7,7 +7,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -44,32 +43,53 @@ enum {
 struct omr_monitor {
 	struct omr_monitor_params params;
 	struct pollfd polled[WATCHED];
-	int wakeup, archive_lock;
+	int archive_lock;
 	bool has_status;
 	struct omr_sandbox_status sandbox;
 	uint64_t checks, checks_exited, checks_locked;
 
 	/* `lock` guards these fields. Until `stopped` is set, the worker's pid cannot be reused. */
-	bool stopped, clean_exit;
-	char violation[sizeof(((struct omr_exit_info *)0)->violation)];
+	bool stopped, clean_exit, timed_out;
+	struct omr_text violation;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t cleaned_up = PTHREAD_COND_INITIALIZER;
 static size_t cleaning_up;
 
+/* Kills the worker and records why, unless it has ended. Only the first violation counts. */
 static void OMR_PRINTF(2, 3) kill_for_limit(struct omr_monitor *monitor, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	pthread_mutex_lock(&lock);
-	if (!monitor->stopped && !monitor->violation[0]) {
-		vsnprintf(monitor->violation, sizeof(monitor->violation), format, args);
+	if (!monitor->stopped && !monitor->violation.text[0]) {
+		vsnprintf(monitor->violation.text, sizeof(monitor->violation.text), format, args);
 		kill(-monitor->params.pid, SIGKILL);
 	}
 	pthread_mutex_unlock(&lock);
 	va_end(args);
+}
+
+static void check_kernel_time(struct omr_monitor *monitor)
+{
+	struct omr_monitor_params *params = &monitor->params;
+	uint64_t limit = params->limits.kernel_nanoseconds;
+	bool timed_out;
+
+	/* The timer reads the worker's shm, which is unmapped once the monitor is stopped. */
+	pthread_mutex_lock(&lock);
+	if (params->timer.stream && !monitor->stopped && !monitor->violation.text[0])
+		monitor->timed_out = omr_kernel_timer_sample(&params->timer, params->pid) >= limit;
+	timed_out = monitor->timed_out;
+	pthread_mutex_unlock(&lock);
+	if (timed_out)
+		kill_for_limit(monitor,
+			       "ran for longer than the server's --kernel-timeout of %g s\n"
+			       "Split its work among several kernels. On a GPU, too small a stack "
+			       "(LIBOMPTARGET_STACK_SIZE) can make a kernel hang.",
+			       (double)limit / OMR_SECOND);
 }
 
 static void check_output(struct omr_monitor *monitor)
@@ -101,6 +121,7 @@ static void check_limits(struct omr_monitor *monitor)
 			 (needs & OMR_NEEDS_TOOLS ? OMR_PROC_USAGE_CHILDREN : 0);
 	struct omr_proc_usage usage = omr_proc_usage_read(monitor->params.pid, scope, MOST_THREADS);
 
+	check_kernel_time(monitor);
 	check_output(monitor);
 	if (limit && usage.memory > limit + (needs & OMR_NEEDS_DRIVER ? DRIVER_MEMORY : OWN_MEMORY))
 		kill_for_limit(
@@ -166,20 +187,20 @@ static void stop_watching(struct omr_monitor *monitor, int which)
 	monitor->polled[which].fd = -1;
 }
 
-/* Returns false if the monitor is stopped. If only the session has ended, locks the archive. */
+/* Returns false if the monitor is stopped. If only the session has ended, tries to lock the
+ * archive. */
 static bool handle_wakeup(struct omr_monitor *monitor)
 {
-	struct omr_error retried;
 	eventfd_t count;
 	bool stopped;
 
 	pthread_mutex_lock(&lock);
-	eventfd_read(monitor->wakeup, &count);
+	eventfd_read(monitor->polled[WAKEUP].fd, &count);
 	stopped = monitor->stopped;
 	pthread_mutex_unlock(&lock);
 	if (!stopped)
 		omr_scratch_dir_lock_archive(&monitor->sandbox.scratch_dir, &monitor->archive_lock,
-					     &retried);
+					     NULL);
 	return !stopped;
 }
 
@@ -241,7 +262,7 @@ static void *run_monitor(void *context)
 	return NULL;
 }
 
-static void wait_for_cleanup(void)
+void omr_monitor_wait_for_cleanup(void)
 {
 	struct timespec deadline = {time(NULL) + CLEANUP_SECONDS, 0};
 
@@ -251,19 +272,12 @@ static void wait_for_cleanup(void)
 	pthread_mutex_unlock(&lock);
 }
 
-static void wait_for_cleanup_at_exit(void)
-{
-	atexit(wait_for_cleanup);
-}
-
 static int start_thread(struct omr_monitor *monitor)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	pthread_attr_t attributes;
 	pthread_t thread;
 	int status;
 
-	pthread_once(&once, wait_for_cleanup_at_exit);
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
@@ -284,7 +298,6 @@ bool omr_monitor_start(const struct omr_monitor_params *params, struct omr_monit
 			.polled = {{wakeup, POLLIN, 0},
 				   {params->socket, POLLIN, 0},
 				   {-1, POLLIN, 0}},
-			.wakeup = wakeup,
 			.archive_lock = -1,
 		};
 		if ((errno = start_thread(monitor)) == 0) {
@@ -301,30 +314,29 @@ bool omr_monitor_start(const struct omr_monitor_params *params, struct omr_monit
 
 void omr_monitor_expect_exit(struct omr_monitor *monitor)
 {
-	eventfd_write(monitor->wakeup, 1);
+	eventfd_write(monitor->polled[WAKEUP].fd, 1);
 }
 
-static bool exited_cleanly(pid_t worker)
+void omr_monitor_stop(struct omr_monitor *monitor, struct omr_exit_info *end)
 {
-	siginfo_t end = {0};
+	siginfo_t child = {0};
 
-	return waitid(P_PID, (id_t)worker, &end, WEXITED | WNOHANG | WNOWAIT) == 0 &&
-	       end.si_code == CLD_EXITED && end.si_status == 0;
-}
-
-void omr_monitor_stop(struct omr_monitor *monitor, struct omr_exit_info *exit_info)
-{
-	char *text = exit_info->stderr_tail;
-	ssize_t got =
-		pread(monitor->params.outputs[1], text, sizeof(exit_info->stderr_tail) - 1, 0);
-
-	text[got > 0 ? got : 0] = '\0';
+	waitid(P_PID, (id_t)monitor->params.pid, &child, WEXITED | WNOWAIT);
+	*end = child.si_code == CLD_EXITED ? (struct omr_exit_info){.status = child.si_status}
+					   : (struct omr_exit_info){.signal = child.si_status};
+	if (pread(monitor->params.outputs[1], end->stderr_tail, sizeof(end->stderr_tail) - 1, 0) <
+	    0)
+		end->stderr_tail[0] = '\0';
+	/* A worker that finds its output over the limit kills itself, between two checks. */
 	check_output(monitor);
 	pthread_mutex_lock(&lock);
-	memcpy(exit_info->violation, monitor->violation, sizeof(exit_info->violation));
-	monitor->clean_exit = exited_cleanly(monitor->params.pid);
+	if (end->signal == SIGKILL) {
+		end->violation = monitor->violation;
+		end->timed_out = monitor->timed_out;
+	}
+	monitor->clean_exit = child.si_code == CLD_EXITED && end->status == 0;
 	monitor->stopped = true;
 	cleaning_up++;
-	eventfd_write(monitor->wakeup, 1);
+	eventfd_write(monitor->polled[WAKEUP].fd, 1);
 	pthread_mutex_unlock(&lock);
 }

@@ -19,12 +19,11 @@ typedef OMR_ARRAY(pid_t) pid_list;
 /* Returns the text of /proc/PID/NAME, for the caller to free, or NULL if the process has gone. */
 static char *read_proc_file(pid_t pid, const char *name)
 {
-	struct omr_error ignored;
 	char path[64], *text;
 	size_t size;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return omr_file_read(path, LARGEST_FILE, &text, &size, &ignored) ? text : NULL;
+	return omr_file_read(path, LARGEST_FILE, &text, &size, NULL) ? text : NULL;
 }
 
 static DIR *open_proc_dir(pid_t pid, const char *name)
@@ -82,7 +81,6 @@ static void count_files(pid_t pid, struct omr_proc_usage *usage)
 static void list_children(pid_t pid, pid_list *descendants)
 {
 	DIR *threads = open_proc_dir(pid, "task");
-	struct omr_error ignored;
 
 	if (!threads)
 		return;
@@ -93,7 +91,7 @@ static void list_children(pid_t pid, pid_list *descendants)
 		snprintf(name, sizeof(name), "task/%.16s/children", entry->d_name);
 		at = children = read_proc_file(pid, name);
 		while (at && (child = (pid_t)strtol(at, &at, 10)) &&
-		       omr_array_push(descendants, child, &ignored))
+		       omr_array_push(descendants, child, NULL))
 			continue;
 		free(children);
 	}

@@ -60,33 +60,31 @@ static bool start(const char *path, const struct omr_spawn_params *spawn,
 			 [OMR_MONITOR_SOCKET] = fds->monitor[1]},
 		.descriptor_count = OMR_MONITOR_SOCKET + 1,
 	};
-	pid_t started;
 
 	snprintf(number, sizeof(number), "%u", spawn->number);
-	if ((started = omr_subprocess_start(&worker, err)) < 0) {
+	*pid = omr_subprocess_start(&worker, err);
+	if (*pid < 0)
 		omr_error_prepend(err, "the server cannot start a worker: ");
-		return false;
-	}
-	*pid = started;
-	return true;
+	return *pid >= 0;
 }
 
 static bool start_monitor(const struct omr_spawn_params *spawn, const struct worker_fds *fds,
-			  struct omr_spawned_worker *process, struct omr_error *err)
+			  pid_t pid, struct omr_monitor **monitor, struct omr_error *err)
 {
 	struct omr_monitor_params params = {
-		.pid = process->pid,
+		.pid = pid,
 		.logs_sandbox = spawn->logs_sandbox,
 		.limits = spawn->policy->limits,
+		.timer = spawn->timer,
 		.socket = fds->monitor[0],
 		.outputs = {fds->outputs[0], fds->outputs[1]},
 	};
 
 	snprintf(params.backend, sizeof(params.backend), "%s", spawn->backend);
-	if (omr_monitor_start(&params, &process->monitor, err))
+	if (omr_monitor_start(&params, monitor, err))
 		return true;
-	kill(process->pid, SIGKILL);
-	waitpid(process->pid, NULL, 0);
+	kill(pid, SIGKILL);
+	waitpid(pid, NULL, 0);
 	return false;
 }
 
@@ -95,31 +93,29 @@ bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_w
 {
 	struct worker_fds fds = {{-1, -1}, {-1, -1}, {-1, -1}};
 	struct omr_path path;
+	pid_t pid;
 	bool ok;
 
 	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-worker", &path, err))
 		return false;
 	ok = (make_fds(&fds) && send_config(spawn, fds.monitor[0])) ||
 	     omr_fail_errno(err, "the server cannot start a worker");
-	ok = ok && start(path.text, spawn, &fds, &process->pid, err) &&
-	     start_monitor(spawn, &fds, process, err);
+	ok = ok && start(path.text, spawn, &fds, &pid, err) &&
+	     start_monitor(spawn, &fds, pid, &process->monitor, err);
 	omr_close_all((int[]){fds.shm[1], fds.monitor[1]}, 2);
 	if (ok)
-		process->socket = fds.shm[0];
+		*process = (struct omr_spawned_worker){pid, fds.shm[0], process->monitor};
 	else
 		omr_close_all((int[]){fds.shm[0], fds.monitor[0], fds.outputs[0], fds.outputs[1]},
 			      4);
 	return ok;
 }
 
-int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *exit_info)
+void omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *exit_info)
 {
-	int status = 0;
-
 	/* A pid cannot be reused until it is reaped, so this kills only the worker's own group. */
 	kill(-process->pid, SIGKILL);
 	omr_monitor_stop(process->monitor, exit_info);
-	waitpid(process->pid, &status, 0);
+	waitpid(process->pid, NULL, 0);
 	process->pid = 0;
-	return status;
 }

@@ -2,8 +2,6 @@
 #ifndef OMR_SERVER_SUPERVISOR_SPAWN_H
 #define OMR_SERVER_SUPERVISOR_SPAWN_H
 
-#include <stdint.h>
-
 #include "server/supervisor/monitor.h"
 
 struct omr_spawn_params {
@@ -13,7 +11,9 @@ struct omr_spawn_params {
 	const struct omr_policy *policy;
 	const char *key, *cache_dir; /* as in struct omr_worker_params; NULL for a probe */
 	const char *device_id;	     /* or NULL */
-	bool logs_sandbox;	     /* as in struct omr_monitor_params */
+	/* These are as in struct omr_monitor_params. */
+	bool logs_sandbox;
+	struct omr_kernel_timer timer;
 };
 
 struct omr_spawned_worker {
@@ -24,7 +24,7 @@ struct omr_spawned_worker {
 
 bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_worker *process,
 		      struct omr_error *err);
-/* Reaps an exited worker and kills its process group. Returns the status, as from waitpid(). */
-int omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *exit_info);
+/* Reaps an exited worker and kills its process group. */
+void omr_spawn_reap(struct omr_spawned_worker *process, struct omr_exit_info *exit_info);
 
 #endif

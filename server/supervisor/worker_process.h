@@ -4,15 +4,7 @@
 
 #include "core/net/stream.h"
 #include "server/common/policy.h"
-#include "server/supervisor/busy_timer.h"
 #include "server/supervisor/spawn.h"
-
-/* Times a worker's kernels, by periodically sampling which kernel the worker says is running. */
-struct omr_kernel_timer {
-	uint64_t limit;					 /* or 0 */
-	uint64_t sampled_at, kernel_serial, output_read; /* at the last sample */
-	uint64_t elapsed; /* in the kernel numbered `kernel_serial` */
-};
 
 struct omr_worker_process {
 	LIST_ENTRY(omr_worker_process) link;
@@ -26,9 +18,7 @@ struct omr_worker_process {
 	bool listening;	       /* false once the worker has closed the shm's socket */
 	uint64_t kill_at;      /* or 0 */
 	uint64_t waited_since; /* when another worker first waited for this one's GPU, or 0 */
-	struct omr_kernel_timer timer;
-	struct omr_busy_timer busy_timer;
-	char exit_message[2048]; /* why the worker exited */
+	struct omr_text exit_report;
 };
 
 /* Holds the parameters of a new worker. The pointers stay valid for the whole session. */
@@ -47,7 +37,7 @@ bool omr_worker_process_start(const struct omr_worker_params *params,
 
 /* Detaches the worker from its session and asks it to exit. It is killed if it is too slow. */
 void omr_worker_process_stop(struct omr_worker_process *worker);
-/* Kills the worker if a deadline has passed, or else lowers `*timeout` to the next check. */
+/* Kills the worker if `kill_at` has passed, or else lowers `*timeout` to the time that is left. */
 void omr_worker_process_check_deadlines(struct omr_worker_process *worker, uint64_t now,
 					uint64_t *timeout);
 /* Reaps a worker that has exited, and tells the client how it ended. */

@@ -159,16 +159,14 @@ void omr_worker_process_free(struct omr_worker_process *worker)
 	free(worker);
 }
 
-void omr_device_health_request_probe(struct omr_device_health *health,
-				     const struct omr_device_inventory *inventory, uint32_t device)
+void omr_device_health_request_probe(struct omr_device_inventory *inventory, uint32_t device)
 {
-	(void)health, (void)inventory, (void)device;
+	(void)inventory, (void)device;
 }
 
-bool omr_device_health_reap(struct omr_device_health *health,
-			    const struct omr_device_inventory *inventory, pid_t child)
+bool omr_device_health_reap(struct omr_device_inventory *inventory, pid_t child)
 {
-	(void)health, (void)inventory, (void)child;
+	(void)inventory, (void)child;
 	return false;
 }
 

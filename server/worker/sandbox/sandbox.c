@@ -75,12 +75,12 @@ static void lower_limit(unsigned resource, uint64_t most)
 }
 
 /*
- * Sets resource limits. Memory is left to the monitor: RLIMIT_AS would count the address space
- * reservation, and RLIMIT_DATA is easily evaded.
+ * Sets resource limits. Memory and output are left to the monitor: RLIMIT_AS would count the
+ * address space reservation, RLIMIT_DATA is easily evaded, and RLIMIT_FSIZE would also cut off
+ * images and drivers' files.
  */
-static void limit_resources(const struct omr_sandbox_config *config)
+static void limit_resources(void)
 {
-	const struct omr_limits *limits = &config->startup->policy.limits;
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	/* If the machine runs out of memory, Linux should kill a worker first. */
@@ -92,9 +92,6 @@ static void limit_resources(const struct omr_sandbox_config *config)
 	lower_limit(RLIMIT_CORE, 1);
 	lower_limit(RLIMIT_NOFILE, MAX_DESCRIPTORS);
 	lower_limit(RLIMIT_SIGPENDING, MAX_PENDING_SIGNALS);
-	if (limits->image_size && limits->output_size &&
-	    !omr_sandbox_has_need(config, OMR_NEEDS_DRIVER))
-		lower_limit(RLIMIT_FSIZE, omr_max(limits->image_size, limits->output_size) + 1);
 }
 
 static bool drop_privileges(struct omr_error *err)
@@ -195,7 +192,7 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 	struct omr_allow_rule all;
 	const char *rest = NULL;
 
-	limit_resources(config);
+	limit_resources();
 	if (omr_sandbox_next_rule(config, OMR_ALLOW_ALL, &rest, &all)) {
 		snprintf(status->missing, sizeof(status->missing),
 			 "--sandbox-allow has turned it off");

@@ -67,7 +67,8 @@ static void send_descriptors(void)
 	     output++)
 		for (ssize_t got; (got = pread(output->descriptor, piece, PIECE, output->sent)) > 0;
 		     output->sent += got) {
-			/* The file is over the limit. Exit now; the monitor reports the reason. */
+			/* A short kernel ends between the monitor's checks. The monitor says why.
+			 */
 			if (file_limit && (uint64_t)(output->sent + got) > file_limit)
 				raise(SIGKILL);
 			send_output(output, piece, (size_t)got);

@@ -138,15 +138,17 @@ void writes(void)
 {
 	long count = atol(argument);
 
-#pragma omp target // line: write
+#pragma omp target
 	write_mebibytes(STDOUT_FILENO, count);
 }
 
 void writes_and_lingers(void)
 {
-#pragma omp target
+	long count = atol(argument);
+
+#pragma omp target // line: flood
 	{
-		write_mebibytes(STDOUT_FILENO, 3);
+		write_mebibytes(STDOUT_FILENO, count);
 		linger(NULL);
 	}
 }
