@@ -173,7 +173,7 @@ struct omr_sandbox_needs {
 };
 
 struct omr_backend {
-	const struct omr_sandbox_needs *sandbox_needs; /* NULL if the backend needs nothing more */
+	const struct omr_sandbox_needs *sandbox_needs;
 
 	/*
 	 * Counts the devices to offer. `asked` is the COUNT of --backend NAME:COUNT, or 0. On a
@@ -234,6 +234,17 @@ static inline void omr_backend_log_launch(const struct omr_settings *settings, c
 		      "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
 		      " threads in %s mode",
 		      kernel, blocks, threads, mode);
+}
+
+/* Warns the user if the program asked for more stack than `cap`. `reason` explains the cap. */
+static inline void omr_backend_warn_of_stack(const struct omr_settings *settings, uint64_t cap,
+					     const char *reason)
+{
+	if (settings->stack_size > cap)
+		settings->log(OMR_LOG_NOTICE,
+			      "Scratch memory size will be set to %" PRIu64
+			      ", not the requested %" PRIu64 " (LIBOMPTARGET_STACK_SIZE): %s",
+			      cap, settings->stack_size, reason);
 }
 
 /* Fails if a variable is smaller on the device than on the host. */

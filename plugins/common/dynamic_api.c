@@ -59,21 +59,21 @@ static bool try_file(struct library_search *search, const char *name)
 	/* dlerror() begins with the file at fault, whose name has a directory if it was found. */
 	if (!strchr(name, '/') && strncmp(reason, name, strlen(name)) == 0)
 		return false;
-	omr_error_set(&search->failure, OMR_ERR_UNSUPPORTED,
-		      "%s cannot be loaded: %s; reinstall %s, or add the folders of what it needs "
-		      "to LD_LIBRARY_PATH",
-		      name, reason, search->library->product);
+	omr_error_set(
+		&search->failure, OMR_ERR_UNSUPPORTED,
+		"%s cannot be loaded: %s; reinstall %s, or add the directories of what it needs "
+		"to LD_LIBRARY_PATH",
+		name, reason, search->library->product);
 	return true;
 }
 
 static bool try_pattern(struct library_search *search, const char *prefix, const char *pattern)
 {
-	struct omr_error too_long;
 	struct omr_path path;
 	glob_t files = {0};
 	bool exists = false;
 
-	if (omr_path_format(&path, &too_long, "%s%s/%s", prefix, pattern, search->library->soname))
+	if (omr_path_format(&path, NULL, "%s%s/%s", prefix, pattern, search->library->soname))
 		glob(path.text, 0, NULL, &files);
 	for (size_t i = files.gl_pathc; !exists && i-- > 0;)
 		exists = try_file(search, files.gl_pathv[i]);
@@ -112,7 +112,7 @@ static void search_for_library(void *context)
 			omr_error_append(&search->failure, ", nor in %s%s%s",
 					 dir->variable ? "$" : "",
 					 dir->variable ? dir->variable : "", dir->path);
-	omr_error_append(&search->failure, "; install %s, or add its folder to LD_LIBRARY_PATH",
+	omr_error_append(&search->failure, "; install %s, or add its directory to LD_LIBRARY_PATH",
 			 library->product);
 }
 
@@ -121,7 +121,6 @@ static void allow_file(const struct omr_dynamic_api *library, const struct omr_s
 		       const char *file)
 {
 	struct omr_path directory = omr_path_directory(file), data_path;
-	struct omr_error too_long;
 	struct omr_path target;
 
 	sandbox->allow_libraries(directory.text);
@@ -130,7 +129,7 @@ static void allow_file(const struct omr_dynamic_api *library, const struct omr_s
 	    strcmp(omr_path_directory(target.text).text, directory.text) != 0)
 		sandbox->allow_libraries(omr_path_directory(target.text).text);
 	if (library->data_path &&
-	    omr_path_format(&data_path, &too_long, "%s/%s", directory.text, library->data_path))
+	    omr_path_format(&data_path, NULL, "%s/%s", directory.text, library->data_path))
 		sandbox->allow(data_path.text, OMR_ACCESS_READ);
 }
 
@@ -155,33 +154,25 @@ bool omr_dynamic_api_find(const struct omr_dynamic_api *library, const struct om
 	return !failure.text[0];
 }
 
-static bool open_library(const struct omr_dynamic_api *library, void **handle,
-			 struct omr_error *err)
+bool omr_dynamic_api_import(const struct omr_dynamic_api *library, struct omr_error *err)
 {
+	const struct omr_dynamic_api_symbol *imports = library->imports;
 	const char *reason;
+	void *handle;
 
 	if (failure.text[0])
 		return omr_fail(err, failure.cause, "%s", failure.text);
-	*handle = dlopen(found.text, RTLD_NOW | RTLD_LOCAL);
-	if (*handle)
-		return true;
-	reason = dlerror();
-	return omr_fail(err, OMR_ERR_UNSUPPORTED,
+	handle = dlopen(found.text, RTLD_NOW | RTLD_LOCAL);
+	if (!handle) {
+		reason = dlerror();
+		return omr_fail(
+			err, OMR_ERR_UNSUPPORTED,
 			"%s loads outside the sandbox, but inside it a worker cannot read %.*s; "
 			"make that readable to the server's user, or add --sandbox-allow "
-			"%s:read=FOLDER",
+			"%s:read=DIRECTORY",
 			found.text, (int)strcspn(reason, ":"), reason, library->backend);
-}
-
-bool omr_dynamic_api_import(const struct omr_dynamic_api *library,
-			    const struct omr_dynamic_api_symbol *imports, size_t count,
-			    struct omr_error *err)
-{
-	void *handle;
-
-	if (!open_library(library, &handle, err))
-		return false;
-	for (size_t i = 0; i < count; i++) {
+	}
+	for (size_t i = 0; i < library->import_count; i++) {
 		void *function = dlsym(handle, imports[i].name);
 
 		if (!function)

@@ -16,18 +16,18 @@ struct omr_dynamic_api_search_dir {
 /* The entry of `search_dirs` that stands for the dynamic loader's own search. */
 #define OMR_DEFAULT_SEARCH_PATH {NULL, NULL}
 
+struct omr_dynamic_api_symbol {
+	const char *name;
+	void *pointer; /* the address of a function pointer */
+};
+
 struct omr_dynamic_api {
 	const char *backend, *soname;
 	const char *product; /* what errors tell the user to install */
 	const struct omr_dynamic_api_search_dir *search_dirs;
-	size_t search_dir_count;
-	const char
-		*data_path; /* files that the library reads, relative to its directory; or NULL */
-};
-
-struct omr_dynamic_api_symbol {
-	const char *name;
-	void *pointer; /* the address of a function pointer */
+	const struct omr_dynamic_api_symbol *imports;
+	size_t search_dir_count, import_count;
+	const char *data_path; /* files that it reads, relative to its directory; or NULL */
 };
 
 /*
@@ -37,9 +37,7 @@ struct omr_dynamic_api_symbol {
  */
 bool omr_dynamic_api_find(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox);
 /* Opens the library and sets every pointer. Nothing closes it, because drivers start threads. */
-bool omr_dynamic_api_import(const struct omr_dynamic_api *library,
-			    const struct omr_dynamic_api_symbol *imports, size_t count,
-			    struct omr_error *err);
+bool omr_dynamic_api_import(const struct omr_dynamic_api *library, struct omr_error *err);
 
 /*
  * Runs `function` in a child process and waits for it, so that `prepare` can use a driver without

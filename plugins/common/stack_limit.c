@@ -59,12 +59,3 @@ uint32_t omr_stack_limit_apply(const struct omr_settings *settings,
 	return (uint32_t)omr_min(settings->stack_size ? settings->stack_size : OMR_STACK_DEFAULT,
 				 limit->size);
 }
-
-void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *limit)
-{
-	if (settings->stack_size > limit->size)
-		settings->log(OMR_LOG_NOTICE,
-			      "Scratch memory size will be set to %" PRIu32
-			      ", not the requested %" PRIu64 " (LIBOMPTARGET_STACK_SIZE): %s",
-			      limit->size, settings->stack_size, limit->reason);
-}

@@ -26,7 +26,5 @@ struct omr_stack_limit omr_stack_limit_nvidia(uint64_t free_memory, uint64_t res
 /* Returns the stack size that the program asked for, or else the default, within the limit. */
 uint32_t omr_stack_limit_apply(const struct omr_settings *settings,
 			       const struct omr_stack_limit *limit);
-/* Warns the user if the program asked for more stack than the limit. */
-void omr_stack_limit_warn(const struct omr_settings *settings, const struct omr_stack_limit *limit);
 
 #endif

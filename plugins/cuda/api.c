@@ -18,17 +18,19 @@ static const struct omr_dynamic_api_search_dir search_dirs[] = {
 	{NULL, "/usr/local/nvidia/lib"},
 };
 
+#define IMPORT(name, suffix, parameters) {#name #suffix, &omr_cuda.name},
+static const struct omr_dynamic_api_symbol imports[] = {
+	{"cuDeviceGetUuid", &omr_cuda.get_uuid_of_whole_gpu}, OMR_CUDA_CALLS(IMPORT)};
+
 const struct omr_dynamic_api omr_cuda_library = {
 	.backend = "cuda",
 	.soname = "libcuda.so.1",
 	.product = "NVIDIA's driver, version 515 or later",
 	.search_dirs = search_dirs,
 	.search_dir_count = OMR_LENGTH(search_dirs),
+	.imports = imports,
+	.import_count = OMR_LENGTH(imports),
 };
-
-#define IMPORT(name, suffix, parameters) {#name #suffix, &omr_cuda.name},
-static const struct omr_dynamic_api_symbol imports[] = {
-	{"cuDeviceGetUuid", &omr_cuda.get_uuid_of_whole_gpu}, OMR_CUDA_CALLS(IMPORT)};
 
 /* Returns true if, after this result, every call in the process fails in the same way. */
 static bool is_fault(unsigned result)
@@ -50,26 +52,26 @@ static bool is_fault(unsigned result)
 	}
 }
 
-void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_error *err)
+bool omr_cuda_check(unsigned result, const char *call, struct omr_error *err)
 {
 	const char *text;
 
+	if (result == CUDA_SUCCESS)
+		return true;
 	if (omr_cuda.cuGetErrorString(result, &text) != CUDA_SUCCESS)
 		text = "unknown error";
 	if (is_fault(result))
-		omr_error_set(err, OMR_ERR_FAULT, "the GPU faulted: %s (CUDA error %u)", text,
-			      result);
-	else
-		omr_error_set(err,
-			      result == CUDA_ERROR_OUT_OF_MEMORY ? OMR_ERR_NO_MEMORY
-								 : OMR_ERR_SYSTEM,
-			      "%s failed: %s (CUDA error %u)", call, text, result);
+		return omr_fail(err, OMR_ERR_FAULT, "the GPU faulted: %s (CUDA error %u)", text,
+				result);
+	return omr_fail(err,
+			result == CUDA_ERROR_OUT_OF_MEMORY ? OMR_ERR_NO_MEMORY : OMR_ERR_SYSTEM,
+			"%s failed: %s (CUDA error %u)", call, text, result);
 }
 
 /* The only device that the driver was told to show, or NULL. */
 static const char *selected;
 
-/* Describes why cuInit failed, and the remedy. Returns false. */
+/* Replaces or extends the error of a failed cuInit with its remedy. Returns false. */
 static bool fail_to_start(unsigned result, struct omr_error *err)
 {
 	const char *missing = omr_cuda_missing_device_file();
@@ -88,7 +90,6 @@ static bool fail_to_start(unsigned result, struct omr_error *err)
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"no device: NVIDIA's driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
-	omr_cuda_describe_failure(result, "cuInit", err);
 	if (result == CUDA_ERROR_UNKNOWN)
 		omr_error_append(
 			err,
@@ -117,10 +118,10 @@ bool omr_driver_count(uint32_t *count, struct omr_error *err)
 	unsigned result;
 	int devices = 0;
 
-	if (!omr_dynamic_api_import(&omr_cuda_library, imports, OMR_LENGTH(imports), err))
+	if (!omr_dynamic_api_import(&omr_cuda_library, err))
 		return false;
 	result = omr_cuda.cuInit(0);
-	if (result != CUDA_SUCCESS)
+	if (!omr_cuda_check(result, "cuInit", err))
 		return fail_to_start(result, err);
 	if (!CUDA(err, cuDeviceGetCount, &devices))
 		return false;

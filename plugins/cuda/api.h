@@ -27,13 +27,6 @@ extern struct omr_cuda_api {
 /* Calls the driver, and is true on success. Otherwise `err` names the call and the reason. */
 #define CUDA(err, call, ...) omr_cuda_check(omr_cuda.call(__VA_ARGS__), #call, err)
 
-void omr_cuda_describe_failure(unsigned result, const char *call, struct omr_error *err);
-
-static inline bool omr_cuda_check(unsigned result, const char *call, struct omr_error *err)
-{
-	if (result != CUDA_SUCCESS)
-		omr_cuda_describe_failure(result, call, err);
-	return result == CUDA_SUCCESS;
-}
+bool omr_cuda_check(unsigned result, const char *call, struct omr_error *err);
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "core/util/units.h"
 #include "plugins/common/stack_limit.h"
-#include "plugins/cuda/device.h"
 #include "proto/constants.h"
 
 enum {
@@ -92,7 +91,7 @@ static bool set_stack(const struct omr_settings *settings, uint64_t threads, str
 				  settings->stack_size);
 		return false;
 	}
-	omr_stack_limit_warn(settings, &limit);
+	omr_backend_warn_of_stack(settings, limit.size, limit.reason);
 	if (!CUDA(err, cuCtxGetLimit, &stack, CU_LIMIT_STACK_SIZE))
 		return false;
 	omr_cuda_gpu.stack = (uint32_t)stack;
@@ -149,14 +148,14 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings,
 
 	omr_cuda_gpu = (struct omr_cuda_context){0};
 	if (!CUDA(err, cuDeviceGet, &omr_cuda_gpu.device, (int)index) ||
-	    !omr_cuda_read_properties(omr_cuda_gpu.device, properties, err) ||
+	    !omr_driver_describe(index, properties, err) ||
 	    !CUDA(err, cuDevicePrimaryCtxSetFlags, omr_cuda_gpu.device,
 		  CU_CTX_SCHED_BLOCKING_SYNC) ||
 	    !make_context(omr_cuda_gpu.device, properties->info.compute_mode, &context, err))
 		return false;
 	if (!CUDA(err, cuCtxSetCurrent, context) || !set_heap(settings, err) ||
 	    !set_output_buffer(settings, err) ||
-	    !set_stack(settings, omr_cuda_resident_threads(properties), err) || !open_stream(err)) {
+	    !set_stack(settings, omr_gpu_resident_threads(properties), err) || !open_stream(err)) {
 		omr_driver_close();
 		return false;
 	}

@@ -1,5 +1,4 @@
-#include "plugins/cuda/device.h"
-
+/* Reads the properties of an NVIDIA GPU, as far as that is possible without a CUDA context. */
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -8,6 +7,8 @@
 #include <string.h>
 
 #include "plugins/common/stack_limit.h"
+#include "plugins/cuda/api.h"
+#include "plugins/gpu/driver.h"
 #include "proto/constants.h"
 
 enum {
@@ -69,8 +70,7 @@ static const char *mode_name(uint32_t mode)
 	return mode == CU_COMPUTEMODE_PROHIBITED ? "prohibited" : OMR_EXCLUSIVE_MODE;
 }
 
-bool omr_cuda_read_properties(CUdevice device, struct omr_gpu_properties *out,
-			      struct omr_error *err)
+bool omr_driver_describe(uint32_t index, struct omr_gpu_properties *out, struct omr_error *err)
 {
 	struct omr_gpu_properties gpu = {
 		.info.is_gpu = true,
@@ -100,8 +100,11 @@ bool omr_cuda_read_properties(CUdevice device, struct omr_gpu_properties *out,
 		{CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, &limits->max_blocks[2]},
 		{CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->max_shared_memory},
 	};
+	CUdevice device;
 	int version;
 
+	if (!CUDA(err, cuDeviceGet, &device, (int)index))
+		return false;
 	for (size_t i = 0; i < OMR_LENGTH(wanted); i++)
 		if (!CUDA(err, cuDeviceGetAttribute, (int *)wanted[i].value, wanted[i].attribute,
 			  device))
@@ -123,19 +126,7 @@ bool omr_cuda_read_properties(CUdevice device, struct omr_gpu_properties *out,
 	gpu.resident_warps = (uint64_t)processors * threads_each / limits->warp_size;
 	/* This assumes an idle GPU: asking what is free would take a context, and memory. */
 	gpu.info.stack_cap =
-		omr_stack_limit_nvidia(gpu.info.memory, omr_cuda_resident_threads(&gpu)).size;
+		omr_stack_limit_nvidia(gpu.info.memory, omr_gpu_resident_threads(&gpu)).size;
 	*out = gpu;
-	return true;
-}
-
-bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
-{
-	struct omr_gpu_properties properties;
-	CUdevice device;
-
-	if (!CUDA(err, cuDeviceGet, &device, (int)index) ||
-	    !omr_cuda_read_properties(device, &properties, err))
-		return false;
-	*info = properties.info;
 	return true;
 }

@@ -56,11 +56,10 @@ const char *omr_cuda_missing_device_file(void)
 
 static void start_driver(void *unused)
 {
-	struct omr_error ignored;
 	uint32_t count;
 
 	(void)unused;
-	omr_driver_count(&count, &ignored);
+	omr_driver_count(&count, NULL);
 }
 
 void omr_cuda_make_device_files(void)

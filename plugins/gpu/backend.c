@@ -22,6 +22,14 @@ static bool count_devices(uint32_t asked, uint32_t *count, struct omr_error *err
 	return true;
 }
 
+static bool describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
+{
+	if (!omr_driver_describe(index, &omr_gpu.properties, err))
+		return false;
+	*info = omr_gpu.properties.info;
+	return true;
+}
+
 static bool open_device(uint32_t index, const struct omr_settings *settings, struct omr_error *err)
 {
 	uint32_t count;
@@ -61,7 +69,7 @@ static bool copy_bytes(uint64_t to, uint64_t from, uint64_t size, struct omr_err
 const struct omr_backend omr_backend = {
 	.sandbox_needs = &omr_driver_sandbox,
 	.count = count_devices,
-	.describe = omr_driver_describe,
+	.describe = describe,
 	.open = open_device,
 	.close = close_device,
 	.load = omr_gpu_load,

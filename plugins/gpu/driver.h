@@ -27,6 +27,11 @@ struct omr_gpu_properties {
 	bool imprecise_faults;
 };
 
+static inline uint64_t omr_gpu_resident_threads(const struct omr_gpu_properties *properties)
+{
+	return properties->resident_warps * properties->limits.warp_size;
+}
+
 /* A loaded kernel. The backend table's struct omr_kernel is a handle to this. */
 struct omr_gpu_function {
 	uint64_t handle;
@@ -57,7 +62,7 @@ extern const struct omr_sandbox_needs omr_driver_sandbox;
 uint32_t omr_driver_select(uint32_t index, const char *device_id);
 /* Loads the driver and counts its devices, failing if none. Call this before any call below. */
 bool omr_driver_count(uint32_t *count, struct omr_error *err);
-bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err);
+bool omr_driver_describe(uint32_t index, struct omr_gpu_properties *out, struct omr_error *err);
 
 /* Opens the device that the calls below act on. `settings` must outlive the device. */
 bool omr_driver_open(uint32_t index, const struct omr_settings *settings,

@@ -92,10 +92,10 @@ static void explain_fault(struct omr_error *err)
 
 bool omr_queue_fail(struct omr_error *err)
 {
-	struct omr_error ignored;
+	struct omr_error repeated; /* the driver meets the fault again, and needs room to say so */
 
 	if (!queue.lost && err->cause == OMR_ERR_FAULT) {
-		advance(queue.submitted, false, &ignored);
+		advance(queue.submitted, false, &repeated);
 		omr_driver_flush_output();
 		explain_fault(err);
 		queue.fault = *err;

@@ -3,7 +3,6 @@
  *
  * The worker's thread is the queue: each call has done its work when it returns.
  */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +14,7 @@
 #include "core/util/units.h"
 #include "plugins/host/module.h"
 #include "plugins/host/openmp.h"
+#include "plugins/sanitizers.h"
 
 enum {
 	STACK_CAP = 256 << 20,
@@ -22,7 +22,6 @@ enum {
 	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
 	HUGE_PAGE = 2 << 20,
 	MIN_SPREAD_TEAMS = 16, /* programs written for GPUs count on more than a few */
-	RED_ZONE = 4096,
 };
 
 static struct host_device {
@@ -66,11 +65,7 @@ static size_t host_stack(const struct omr_settings *settings)
 static bool host_open(uint32_t index, const struct omr_settings *settings, struct omr_error *err)
 {
 	(void)index;
-	if (settings->stack_size > STACK_CAP)
-		settings->log(OMR_LOG_NOTICE,
-			      "Scratch memory size will be set to %d: LIBOMPTARGET_STACK_SIZE asks "
-			      "for %" PRIu64 " bytes, and a thread of a host device has at most %s",
-			      STACK_CAP, settings->stack_size, omr_size_text(STACK_CAP).text);
+	omr_backend_warn_of_stack(settings, STACK_CAP, "a thread of a host device has no more");
 	device = (struct host_device){settings, omr_openmp_cores(), physical_memory(),
 				      .progress.idle = true};
 	return omr_openmp_start(settings, host_stack(settings), err);
@@ -81,32 +76,13 @@ static void host_close(void)
 {
 }
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#include <sanitizer/asan_interface.h>
-
-/* Uses mmap, as a sanitizer's heap has the same addresses in the program as in the worker. */
-static void *take_memory(uint64_t size)
-{
-	char *memory = mmap(NULL, size + RED_ZONE, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (memory == MAP_FAILED)
-		return NULL;
-	ASAN_POISON_MEMORY_REGION(memory + size, RED_ZONE);
-	return memory;
-}
-
-static void return_memory(char *memory, uint64_t size)
-{
-	ASAN_UNPOISON_MEMORY_REGION(memory + size, RED_ZONE);
-	munmap(memory, size + RED_ZONE);
-}
-#else
 static void *take_memory(uint64_t size)
 {
 	bool large = size >= 2 * (uint64_t)HUGE_PAGE;
 	void *memory;
 
+	if (OMR_SANITIZED)
+		return omr_sanitizer_map(size);
 	if (posix_memalign(&memory, large ? HUGE_PAGE : OMR_BACKEND_ALIGNMENT, size))
 		return NULL;
 	/* Faulting in small pages would cost more than receiving the bytes does. */
@@ -114,13 +90,6 @@ static void *take_memory(uint64_t size)
 		madvise(memory, size, MADV_HUGEPAGE);
 	return memory;
 }
-
-static void return_memory(char *memory, uint64_t size)
-{
-	(void)size;
-	free(memory);
-}
-#endif
 
 static bool host_allocate(uint64_t size, uint64_t *address, struct omr_error *err)
 {
@@ -139,7 +108,10 @@ static bool host_allocate(uint64_t size, uint64_t *address, struct omr_error *er
 static void host_release(uint64_t address, uint64_t size)
 {
 	device.allocated -= size;
-	return_memory((char *)address, size);
+	if (OMR_SANITIZED)
+		omr_sanitizer_unmap((char *)address, size);
+	else
+		free((void *)address);
 }
 
 static bool host_copy(uint64_t to, uint64_t from, uint64_t size, struct omr_error *err)

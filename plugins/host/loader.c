@@ -13,6 +13,7 @@
 #include "core/os/file.h"
 #include "core/os/path.h"
 #include "core/util/array.h"
+#include "core/util/text.h"
 
 /* The backend has loaded the server's libomp, and a second OpenMP runtime must not be loaded. */
 #define OPENMP_RUNTIMES "@(libomp|libiomp|libgomp)*"
@@ -23,7 +24,7 @@ struct pruning {
 	struct omr_elf_section dynamic;
 	OMR_ARRAY(const char *) unresolved;
 	OMR_ARRAY(void *) opened;
-	struct omr_error missing; /* its text lists the libraries that the server lacks */
+	struct omr_text missing; /* lists the libraries that the server lacks */
 	struct omr_error *err;
 };
 
@@ -142,12 +143,10 @@ static void *open_on_run_path(const struct pruning *pruning, const char *name)
 
 		while (!library && directories && *directories) {
 			size_t length = strcspn(directories, ":");
-			struct omr_error ignored;
 			struct omr_path path;
 
 			if (directories[0] == '/' &&
-			    omr_path_format(&path, &ignored, "%.*s/%s", (int)length, directories,
-					    name))
+			    omr_path_format(&path, NULL, "%.*s/%s", (int)length, directories, name))
 				library = dlopen(path.text, RTLD_LAZY);
 			directories += length + (directories[length] == ':');
 		}
@@ -169,7 +168,7 @@ static void *open_if_useful(struct pruning *pruning, const char *name)
 	}
 	if (!library && pruning->unresolved.count && !(library = open_on_run_path(pruning, name)) &&
 	    !(library = dlopen(name, RTLD_LAZY)))
-		omr_error_append(&pruning->missing, "\n  %.100s (%.200s)", name, dlerror());
+		omr_text_append(&pruning->missing, "\n  %.100s (%.200s)", name, dlerror());
 	if (library && (offloads(library) || !resolve_from(pruning, library))) {
 		dlclose(library);
 		library = NULL;

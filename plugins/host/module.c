@@ -146,20 +146,6 @@ bool omr_host_module_unload(struct omr_module *loaded, struct omr_error *err)
 	return true;
 }
 
-/* Counts a kernel's implicit arguments. clang 18 added one without changing the ABI's version. */
-static bool count_implicit(const struct omr_launch *launch, size_t *implicit, struct omr_error *err)
-{
-	unsigned clang = omr_host_kernel_of(launch)->module->clang_version;
-
-	if (launch->abi_version == 2 && clang == 0)
-		return omr_fail(err, OMR_ERR_UNSUPPORTED,
-				"the image does not say whether clang 16, 17 or 18 built it, and "
-				"they pass arguments differently; rebuild it without -fno-ident");
-	*implicit = launch->abi_version > 2 ||
-		    (launch->abi_version == 2 && clang >= FIRST_CLANG_WITH_IMPLICIT_ARGUMENT);
-	return true;
-}
-
 static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, struct omr_error *err)
 {
 	size_t count = implicit + launch->argument_count;
@@ -184,7 +170,14 @@ static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, stru
 
 bool omr_host_kernel_call(const struct omr_launch *launch, struct omr_error *err)
 {
-	size_t implicit;
+	unsigned clang = omr_host_kernel_of(launch)->module->clang_version;
+	/* clang 18 added an implicit first argument without changing the ABI's version. */
+	bool implicit = launch->abi_version > 2 ||
+			(launch->abi_version == 2 && clang >= FIRST_CLANG_WITH_IMPLICIT_ARGUMENT);
 
-	return count_implicit(launch, &implicit, err) && call_with_ffi(launch, implicit, err);
+	if (launch->abi_version == 2 && clang == 0)
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
+				"the image does not say whether clang 16, 17 or 18 built it, and "
+				"they pass arguments differently; rebuild it without -fno-ident");
+	return call_with_ffi(launch, implicit, err);
 }

@@ -71,7 +71,7 @@ bool omr_openmp_find(struct omr_error *err)
 	       omr_fail(
 		       err, OMR_ERR_UNSUPPORTED,
 		       "LLVM's libomp is not among the libraries that a worker may read; install it "
-		       "(on Debian, libomp5-19), or put its folder and those of the libraries that "
+		       "(on Debian, libomp5-19), or put its directory and those of the libraries that "
 		       "it needs on LD_LIBRARY_PATH");
 }
 

@@ -16,6 +16,8 @@ enum {
 	WIDE_SCRATCH_MINOR = 21,
 };
 
+struct omr_hsa_agent omr_hsa_agent;
+
 /* A search that counts the agents of one type, and finds the one whose index is `wanted`. */
 struct agent_search {
 	hsa_device_type_t type;
@@ -244,38 +246,27 @@ static void read_driver_version(struct omr_device_info *info)
 		 version_number(OMR_HSA_EXTENSION_MINOR));
 }
 
-struct omr_stack_limit omr_hsa_agent_stack_limit(const struct omr_hsa_agent *agent,
-						 uint32_t wave_size)
+struct omr_stack_limit omr_hsa_agent_stack_limit(uint32_t wave_size)
 {
-	return omr_stack_limit_amd(agent->properties.info.architecture, wave_size,
-				   agent->wide_scratch);
+	return omr_stack_limit_amd(omr_hsa_agent.properties.info.architecture, wave_size,
+				   omr_hsa_agent.wide_scratch);
 }
 
-bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err)
+bool omr_driver_describe(uint32_t index, struct omr_gpu_properties *out, struct omr_error *err)
 {
 	struct agent_search gpus = {.type = HSA_DEVICE_TYPE_GPU, .wanted = index};
-	struct omr_hsa_agent agent = {.wide_scratch = allows_wide_scratch()};
-	struct omr_gpu_properties *gpu = &agent.properties;
+	struct omr_hsa_agent *agent = &omr_hsa_agent;
+	struct omr_gpu_properties *gpu = &agent->properties;
 
 	if (!HSA(err, hsa_iterate_agents, count_agent, &gpus))
 		return false;
-	agent.handle = gpus.found;
-	if (!read_limits(&agent, err) || !read_architecture(&agent, err) ||
-	    !find_pools(&agent, err))
+	*agent =
+		(struct omr_hsa_agent){.handle = gpus.found, .wide_scratch = allows_wide_scratch()};
+	if (!read_limits(agent, err) || !read_architecture(agent, err) || !find_pools(agent, err))
 		return false;
-	gpu->info.stack_cap = omr_hsa_agent_stack_limit(&agent, gpu->limits.warp_size).size;
+	gpu->info.stack_cap = omr_hsa_agent_stack_limit(gpu->limits.warp_size).size;
 	gpu->info.is_gpu = true;
 	read_driver_version(&gpu->info);
-	*out = agent;
-	return true;
-}
-
-bool omr_driver_describe(uint32_t index, struct omr_device_info *info, struct omr_error *err)
-{
-	struct omr_hsa_agent agent;
-
-	if (!omr_hsa_agent_find(index, &agent, err))
-		return false;
-	*info = agent.properties.info;
+	*out = *gpu;
 	return true;
 }

@@ -6,17 +6,15 @@
 #include "plugins/gpu/driver.h"
 #include "plugins/hsa/api.h"
 
-struct omr_hsa_agent {
+/* The GPU that omr_driver_describe() has last described. */
+extern struct omr_hsa_agent {
 	hsa_agent_t handle;
 	hsa_amd_memory_pool_t device_pool;
 	hsa_amd_memory_pool_t pinned_pool, argument_pool; /* in the host's memory */
 	struct omr_gpu_properties properties;
 	bool wide_scratch;
-};
+} omr_hsa_agent;
 
-bool omr_hsa_agent_find(uint32_t index, struct omr_hsa_agent *out, struct omr_error *err);
-
-struct omr_stack_limit omr_hsa_agent_stack_limit(const struct omr_hsa_agent *agent,
-						 uint32_t wave_size);
+struct omr_stack_limit omr_hsa_agent_stack_limit(uint32_t wave_size);
 
 #endif

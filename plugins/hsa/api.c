@@ -3,7 +3,6 @@
 #include "core/util/array.h"
 
 struct omr_hsa_api omr_hsa;
-static bool running;
 
 /* `spack load` adds each package's prefix to CMAKE_PREFIX_PATH. */
 static const struct omr_dynamic_api_search_dir search_dirs[] = {
@@ -11,17 +10,19 @@ static const struct omr_dynamic_api_search_dir search_dirs[] = {
 	{"CMAKE_PREFIX_PATH", "/lib*"}, {NULL, "/opt/rocm/lib"}, {NULL, "/opt/rocm-*/lib"},
 };
 
+#define IMPORT(name) {#name, &omr_hsa.name},
+static const struct omr_dynamic_api_symbol imports[] = {OMR_HSA_CALLS(IMPORT)};
+
 const struct omr_dynamic_api omr_hsa_library = {
 	.backend = "hsa",
 	.soname = "libhsa-runtime64.so.1",
 	.product = "ROCm's HSA runtime, version 5.2 or later",
 	.search_dirs = search_dirs,
 	.search_dir_count = OMR_LENGTH(search_dirs),
+	.imports = imports,
+	.import_count = OMR_LENGTH(imports),
 	.data_path = "../share/libdrm", /* the names of devices */
 };
-
-#define IMPORT(name) {#name, &omr_hsa.name},
-static const struct omr_dynamic_api_symbol imports[] = {OMR_HSA_CALLS(IMPORT)};
 
 const char *omr_hsa_status_text(hsa_status_t status)
 {
@@ -31,23 +32,24 @@ const char *omr_hsa_status_text(hsa_status_t status)
 									      : "unknown error";
 }
 
-void omr_hsa_describe_failure(hsa_status_t status, const char *call, struct omr_error *err)
+bool omr_hsa_check(hsa_status_t status, const char *call, struct omr_error *err)
 {
 	/* INVALID_ALLOCATION means that the size exceeds the whole pool's. */
 	bool full = status == HSA_STATUS_ERROR_OUT_OF_RESOURCES ||
 		    status == HSA_STATUS_ERROR_INVALID_ALLOCATION;
 
-	omr_error_set(err, full ? OMR_ERR_NO_MEMORY : OMR_ERR_SYSTEM,
-		      "%s failed: %s (HSA status %#x)", call, omr_hsa_status_text(status), status);
+	if (status == HSA_STATUS_SUCCESS || status == HSA_STATUS_INFO_BREAK)
+		return true;
+	return omr_fail(err, full ? OMR_ERR_NO_MEMORY : OMR_ERR_SYSTEM,
+			"%s failed: %s (HSA status %#x)", call, omr_hsa_status_text(status),
+			status);
 }
 
 bool omr_hsa_start(struct omr_error *err)
 {
 	hsa_status_t status;
 
-	if (running)
-		return true;
-	if (!omr_dynamic_api_import(&omr_hsa_library, imports, OMR_LENGTH(imports), err))
+	if (!omr_dynamic_api_import(&omr_hsa_library, err))
 		return false;
 	/* Without the kernel module, hsa_init reports a lack of resources. */
 	status = omr_hsa.hsa_init();
@@ -56,12 +58,5 @@ bool omr_hsa_start(struct omr_error *err)
 			err, OMR_ERR_UNSUPPORTED,
 			"no device: the HSA runtime cannot start (status %#x); check that the node has an AMD GPU and that this user can open /dev/kfd",
 			status);
-	running = true;
 	return true;
-}
-
-void omr_hsa_stop(void)
-{
-	omr_hsa.hsa_shut_down();
-	running = false;
 }

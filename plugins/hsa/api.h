@@ -68,20 +68,10 @@ enum {
 /* Calls the HSA runtime, and is true on success. Otherwise `err` names the call and the reason. */
 #define HSA(err, call, ...) omr_hsa_check(omr_hsa.call(__VA_ARGS__), #call, err)
 
-/* Loads and starts the HSA runtime, unless it is running. */
+/* Loads and starts the HSA runtime. Closing the device shuts it down. */
 bool omr_hsa_start(struct omr_error *err);
-void omr_hsa_stop(void);
 
 const char *omr_hsa_status_text(hsa_status_t status);
-void omr_hsa_describe_failure(hsa_status_t status, const char *call, struct omr_error *err);
-
-static inline bool omr_hsa_check(hsa_status_t status, const char *call, struct omr_error *err)
-{
-	bool ok = status == HSA_STATUS_SUCCESS || status == HSA_STATUS_INFO_BREAK;
-
-	if (!ok)
-		omr_hsa_describe_failure(status, call, err);
-	return ok;
-}
+bool omr_hsa_check(hsa_status_t status, const char *call, struct omr_error *err);
 
 #endif

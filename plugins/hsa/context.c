@@ -91,10 +91,10 @@ static hsa_status_t on_system_event(const hsa_amd_event_t *event, void *context)
 
 struct omr_stack_limit omr_hsa_apply_stack_limit(uint32_t wave_size)
 {
-	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(&omr_hsa_gpu.agent, wave_size);
+	struct omr_stack_limit limit = omr_hsa_agent_stack_limit(wave_size);
 
 	if (limit.size < omr_hsa_gpu.lowest_stack_limit) {
-		omr_stack_limit_warn(omr_hsa_gpu.settings, &limit);
+		omr_backend_warn_of_stack(omr_hsa_gpu.settings, limit.size, limit.reason);
 		omr_hsa_gpu.lowest_stack_limit = limit.size;
 	}
 	return limit;
@@ -105,18 +105,16 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings,
 {
 	omr_hsa_gpu =
 		(struct omr_hsa_context){.settings = settings, .lowest_stack_limit = UINT32_MAX};
-	if (!omr_hsa_agent_find(index, &omr_hsa_gpu.agent, err) ||
+	if (!omr_driver_describe(index, properties, err) ||
 	    !HSA(err, hsa_system_get_info, HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
 		 &omr_hsa_gpu.tick_frequency) ||
 	    !HSA(err, hsa_amd_register_system_event_handler, on_system_event, NULL) ||
-	    !HSA(err, hsa_queue_create, omr_hsa_gpu.agent.handle, QUEUE_PACKETS,
-		 HSA_QUEUE_TYPE_MULTI, on_queue_error, NULL, UINT32_MAX, UINT32_MAX,
-		 &omr_hsa_gpu.queue) ||
+	    !HSA(err, hsa_queue_create, omr_hsa_agent.handle, QUEUE_PACKETS, HSA_QUEUE_TYPE_MULTI,
+		 on_queue_error, NULL, UINT32_MAX, UINT32_MAX, &omr_hsa_gpu.queue) ||
 	    !HSA(err, hsa_amd_profiling_set_profiler_enabled, omr_hsa_gpu.queue, 1)) {
 		omr_driver_close();
 		return false;
 	}
-	*properties = omr_hsa_gpu.agent.properties;
 	if (settings->heap_size)
 		properties->heap_size = settings->heap_size;
 	else if (settings->memory_limit)
@@ -137,15 +135,14 @@ void omr_driver_close(void)
 			omr_hsa.hsa_signal_destroy(omr_hsa_gpu.slots[i].done);
 		omr_hsa_free(omr_hsa_gpu.slots[i].arguments);
 	}
-	omr_hsa_stop();
+	omr_hsa.hsa_shut_down();
 }
 
 bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err)
 {
 	void *memory;
 
-	if (!HSA(err, hsa_amd_memory_pool_allocate, omr_hsa_gpu.agent.device_pool, size, 0,
-		 &memory))
+	if (!HSA(err, hsa_amd_memory_pool_allocate, omr_hsa_agent.device_pool, size, 0, &memory))
 		return false;
 	*address = (uintptr_t)memory;
 	return true;
@@ -163,7 +160,7 @@ bool omr_hsa_allocate_host(hsa_amd_memory_pool_t pool, size_t size, void **out,
 
 	if (!HSA(err, hsa_amd_memory_pool_allocate, pool, size, 0, &memory))
 		return false;
-	if (!HSA(err, hsa_amd_agents_allow_access, 1, &omr_hsa_gpu.agent.handle, NULL, memory)) {
+	if (!HSA(err, hsa_amd_agents_allow_access, 1, &omr_hsa_agent.handle, NULL, memory)) {
 		omr_hsa_free(memory);
 		return false;
 	}
@@ -173,7 +170,7 @@ bool omr_hsa_allocate_host(hsa_amd_memory_pool_t pool, size_t size, void **out,
 
 bool omr_driver_allocate_pinned(size_t size, void **out, struct omr_error *err)
 {
-	return omr_hsa_allocate_host(omr_hsa_gpu.agent.pinned_pool, size, out, err);
+	return omr_hsa_allocate_host(omr_hsa_agent.pinned_pool, size, out, err);
 }
 
 void omr_driver_free_pinned(void *memory)

@@ -1,4 +1,4 @@
-/* The open AMD GPU: its agent, one packet queue, and whatever fault has been reported. */
+/* The open AMD GPU: one packet queue, and whatever fault has been reported. */
 #ifndef OMR_PLUGINS_HSA_CONTEXT_H
 #define OMR_PLUGINS_HSA_CONTEXT_H
 
@@ -15,7 +15,6 @@ struct omr_hsa_slot {
 
 extern struct omr_hsa_context {
 	const struct omr_settings *settings;
-	struct omr_hsa_agent agent;
 	uint64_t tick_frequency; /* ticks per second, in time stamps and timeouts */
 	hsa_queue_t *queue;
 	struct omr_hsa_slot slots[OMR_QUEUE_DEPTH];

@@ -6,7 +6,7 @@
 
 bool omr_driver_load(const struct omr_gpu_image *image, uint64_t *module, struct omr_error *err)
 {
-	hsa_agent_t gpu = omr_hsa_gpu.agent.handle;
+	hsa_agent_t gpu = omr_hsa_agent.handle;
 	hsa_code_object_reader_t reader;
 	hsa_executable_t executable = {0};
 	bool ok;
@@ -41,7 +41,7 @@ static bool find_symbol(uint64_t module, const char *name, hsa_executable_symbol
 			struct omr_error *err)
 {
 	return HSA(err, hsa_executable_get_symbol_by_name, (hsa_executable_t){module}, name,
-		   &omr_hsa_gpu.agent.handle, symbol);
+		   &omr_hsa_agent.handle, symbol);
 }
 
 static bool get_symbol_info(hsa_executable_symbol_t symbol, hsa_executable_symbol_info_t what,
@@ -67,10 +67,9 @@ bool omr_driver_find_variable(uint64_t module, const char *name, uint64_t *addre
 /* Sets no max_threads: the compiler has fitted the registers to the largest thread block. */
 static struct omr_gpu_needs needs_of(const struct omr_kernel_info *info)
 {
-	struct omr_stack_limit limit =
-		info->dynamic_stack
-			? omr_hsa_apply_stack_limit(info->wave_size)
-			: omr_hsa_agent_stack_limit(&omr_hsa_gpu.agent, info->wave_size);
+	struct omr_stack_limit limit = info->dynamic_stack
+					       ? omr_hsa_apply_stack_limit(info->wave_size)
+					       : omr_hsa_agent_stack_limit(info->wave_size);
 	uint32_t granted =
 		info->dynamic_stack ? omr_stack_limit_apply(omr_hsa_gpu.settings, &limit) : 0;
 

@@ -64,7 +64,7 @@ bool omr_driver_copy(uint64_t step, enum omr_copy_direction direction, uint64_t 
 {
 	const struct omr_hsa_slot *before = unfinished_predecessor(step);
 	struct omr_hsa_slot *slot = slot_of(step);
-	hsa_agent_t gpu = omr_hsa_gpu.agent.handle;
+	hsa_agent_t gpu = omr_hsa_agent.handle;
 
 	(void)direction;
 	slot->is_copy = true;
@@ -135,7 +135,7 @@ static bool write_arguments(struct omr_hsa_slot *slot, const struct omr_dispatch
 	void *larger;
 
 	if (capacity > slot->argument_capacity) {
-		if (!omr_hsa_allocate_host(omr_hsa_gpu.agent.argument_pool, capacity, &larger, err))
+		if (!omr_hsa_allocate_host(omr_hsa_agent.argument_pool, capacity, &larger, err))
 			return false;
 		omr_hsa_free(slot->arguments);
 		slot->arguments = larger;
@@ -216,8 +216,8 @@ uint64_t omr_driver_duration(uint64_t step)
 {
 	hsa_amd_profiling_dispatch_time_t time;
 
-	if (omr_hsa.hsa_amd_profiling_get_dispatch_time(omr_hsa_gpu.agent.handle,
-							slot_of(step)->done, &time) ||
+	if (omr_hsa.hsa_amd_profiling_get_dispatch_time(omr_hsa_agent.handle, slot_of(step)->done,
+							&time) ||
 	    time.end < time.start)
 		return 0;
 	return (uint64_t)((double)(time.end - time.start) * 1e9 /

@@ -4,21 +4,18 @@
 
 struct omr_opencl omr_cl;
 
+#define IMPORT(name) {"cl" #name, &omr_cl.name},
+static const struct omr_dynamic_api_symbol imports[] = {OMR_OPENCL_CALLS(IMPORT)};
+
 const struct omr_dynamic_api omr_cl_library = {
 	.backend = "spirv",
 	.soname = "libOpenCL.so.1",
 	.product = "an OpenCL loader (ocl-icd-libopencl1)",
 	.search_dirs = (const struct omr_dynamic_api_search_dir[]){OMR_DEFAULT_SEARCH_PATH},
 	.search_dir_count = 1,
+	.imports = imports,
+	.import_count = OMR_LENGTH(imports),
 };
-
-bool omr_cl_import(struct omr_error *err)
-{
-#define IMPORT(name) {"cl" #name, &omr_cl.name},
-	static const struct omr_dynamic_api_symbol imports[] = {OMR_OPENCL_CALLS(IMPORT)};
-
-	return omr_dynamic_api_import(&omr_cl_library, imports, OMR_LENGTH(imports), err);
-}
 
 #define STATUS(name, cause) {#name, name, cause}
 

@@ -44,8 +44,6 @@ extern struct omr_opencl {
 #undef DECLARE
 } omr_cl;
 
-bool omr_cl_import(struct omr_error *err);
-
 /* Returns true if `status` is success. Otherwise fails with "OpenCL cannot ACTION: ...". */
 bool omr_cl_check(cl_int status, const char *action, struct omr_error *err);
 

@@ -1,8 +1,6 @@
 /* The table of the `spirv` backend, and the opening and closing of a device. */
-#include <inttypes.h>
 #include <stdlib.h>
 
-#include "core/util/units.h"
 #include "plugins/spirv/device.h"
 
 struct omr_cl_device omr_cl_device;
@@ -18,36 +16,26 @@ static void close_device(void)
 	free(omr_cl_device.listed.at);
 }
 
-static bool create_queue(struct omr_error *err)
+static bool open_device(uint32_t index, const struct omr_settings *settings, struct omr_error *err)
 {
 	const cl_queue_properties timed[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
 	cl_int status;
 
+	if (!omr_spirv_select(index, err))
+		return false;
+	omr_cl_device.settings = settings;
+	omr_cl_device.progress.idle = true;
 	omr_cl_device.context =
 		omr_cl.CreateContext(NULL, 1, &omr_cl_device.id, NULL, NULL, &status);
 	if (omr_cl_device.context)
 		omr_cl_device.queue = omr_cl.CreateCommandQueueWithProperties(
 			omr_cl_device.context, omr_cl_device.id, timed, &status);
-	return omr_cl_check(status, "open the device", err);
-}
-
-static bool open_device(uint32_t index, const struct omr_settings *settings, struct omr_error *err)
-{
-	if (!omr_spirv_select(index, err))
-		return false;
-	omr_cl_device.settings = settings;
-	omr_cl_device.progress.idle = true;
-	if (!create_queue(err)) {
+	if (!omr_cl_check(status, "open the device", err)) {
 		close_device();
 		return false;
 	}
-	if (settings->stack_size > omr_cl_device.info.stack_cap)
-		settings->log(OMR_LOG_NOTICE,
-			      "Scratch memory size will be set to %" PRIu64
-			      ": LIBOMPTARGET_STACK_SIZE asks for %" PRIu64
-			      " bytes, and a thread of this device has at most %s",
-			      omr_cl_device.info.stack_cap, settings->stack_size,
-			      omr_size_text(omr_cl_device.info.stack_cap).text);
+	omr_backend_warn_of_stack(settings, omr_cl_device.info.stack_cap,
+				  "a thread of this device has no more");
 	return true;
 }
 

@@ -27,8 +27,7 @@ extern struct omr_cl_device {
 	struct omr_ranges buffers, variables;
 	uint64_t allocated;
 	uint64_t generation;	  /* counts the changes to `buffers` */
-	OMR_ARRAY(void *) listed; /* the buffers, as they were in `listed_generation` */
-	uint64_t listed_generation;
+	OMR_ARRAY(void *) listed; /* room to list the buffers for a kernel */
 
 	uint64_t scratch, scratch_size; /* the SPIR-V device runtime's buffer */
 } omr_cl_device;
@@ -51,8 +50,10 @@ struct omr_cl_module {
 	cl_program program;
 	cl_kernel copy;
 	size_t symbol_count;
-	struct omr_cl_kernel *kernels;	   /* indexed like the symbols */
-	struct omr_cl_variable *variables; /* indexed like the symbols */
+	struct {
+		struct omr_cl_kernel kernel;
+		struct omr_cl_variable variable;
+	} symbols[]; /* each uses the member for its kind */
 };
 
 /* sandbox.c */

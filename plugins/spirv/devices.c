@@ -72,7 +72,7 @@ static bool find_devices(uint32_t asked, struct device_list *found, struct omr_e
 {
 	bool only_gpus = asked == OMR_ONLY_GPUS;
 
-	if (!omr_cl_import(err))
+	if (!omr_dynamic_api_import(&omr_cl_library, err))
 		return false;
 	found->count = 0;
 	omr_error_set(

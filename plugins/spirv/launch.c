@@ -137,11 +137,12 @@ static bool check_stacks(struct omr_error *err)
 		return false;
 	if (!header.stack_wanted)
 		return true;
-	return write_scratch_header(err) &&
-	       omr_fail(
-		       err, OMR_ERR_NO_MEMORY,
-		       "a thread ran out of stack, so the results are wrong; set LIBOMPTARGET_STACK_SIZE to at least %" PRIu64,
-		       header.stack_wanted);
+	if (!write_scratch_header(err))
+		return false;
+	return omr_fail(
+		err, OMR_ERR_NO_MEMORY,
+		"a thread ran out of stack, so the results are wrong; set LIBOMPTARGET_STACK_SIZE to at least %" PRIu64,
+		header.stack_wanted);
 }
 
 bool omr_spirv_launch(const struct omr_launch *launch, struct omr_error *err)

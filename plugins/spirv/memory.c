@@ -66,25 +66,16 @@ void omr_spirv_release(uint64_t address, uint64_t size)
 	omr_cl_device.generation++;
 }
 
-static bool list_buffers(struct omr_error *err)
+bool omr_spirv_expose_buffers(struct omr_cl_kernel *kernel, struct omr_error *err)
 {
-	if (omr_cl_device.listed_generation == omr_cl_device.generation)
+	if (kernel->generation == omr_cl_device.generation)
 		return true;
 	omr_cl_device.listed.count = 0;
 	for (struct omr_range *buffer = omr_ranges_from(&omr_cl_device.buffers, 0); buffer;
 	     buffer = omr_ranges_next(buffer))
 		if (!omr_array_push(&omr_cl_device.listed, (void *)buffer->begin, err))
 			return false;
-	omr_cl_device.listed_generation = omr_cl_device.generation;
-	return true;
-}
-
-bool omr_spirv_expose_buffers(struct omr_cl_kernel *kernel, struct omr_error *err)
-{
-	if (kernel->generation == omr_cl_device.generation)
-		return true;
-	if (!list_buffers(err) ||
-	    !omr_cl_check(omr_cl.SetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+	if (!omr_cl_check(omr_cl.SetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
 						   omr_cl_device.listed.count * sizeof(void *),
 						   omr_cl_device.listed.at),
 			  "share the buffers with the kernel", err))

@@ -26,16 +26,17 @@ static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *
 
 		switch (symbol->kind) {
 		case OMR_SYMBOL_KERNEL:
-			module->kernels[i].image = &module->image;
-			module->kernels[i].source =
+			module->symbols[i].kernel.image = &module->image;
+			module->symbols[i].kernel.source =
 				omr_spirv_image_kernel(&module->image, symbol->name);
-			if (!module->kernels[i].source)
+			if (!module->symbols[i].kernel.source)
 				return fail_undefined(symbol, err);
 			break;
 		case OMR_SYMBOL_VARIABLE:
 			id = omr_spirv_variable(&module->image.module, symbol->name);
-			if (!(id ? omr_array_push(variables, id, err)
-				 : fail_undefined(symbol, err)))
+			if (!id)
+				return fail_undefined(symbol, err);
+			if (!omr_array_push(variables, id, err))
 				return false;
 			break;
 		case OMR_SYMBOL_CONSTRUCTOR:
@@ -159,7 +160,7 @@ static bool locate_variables(struct omr_cl_module *module, const struct omr_symb
 	for (size_t i = 0, next = 0; ok && i < module->symbol_count; i++)
 		if (symbols[i].kind == OMR_SYMBOL_VARIABLE)
 			ok = register_variable(module, &symbols[i], bounds[next++],
-					       &module->variables[i], err);
+					       &module->symbols[i].variable, err);
 	free(bounds);
 	return ok;
 }
@@ -174,24 +175,19 @@ static bool prepare(struct omr_cl_module *module, const struct omr_symbol *symbo
 
 	free(variables.at);
 	for (size_t i = 0; ok && i < module->symbol_count; i++)
-		if (module->kernels[i].source)
-			ok = prepare_kernel(module, &module->kernels[i], err);
+		if (module->symbols[i].kernel.source)
+			ok = prepare_kernel(module, &module->symbols[i].kernel, err);
 	return ok;
 }
 
 bool omr_spirv_load(struct omr_backend_image *image, struct omr_error *err)
 {
-	struct omr_cl_module *module = calloc(1, sizeof(*module));
+	struct omr_cl_module *module =
+		calloc(1, sizeof(*module) + image->symbol_count * sizeof(*module->symbols));
 	struct omr_symbol *symbols = image->symbols;
 
 	if (!module)
 		return omr_fail_memory(err);
-	module->kernels = calloc(image->symbol_count + 1, sizeof(*module->kernels));
-	module->variables = calloc(image->symbol_count + 1, sizeof(*module->variables));
-	if (!module->kernels || !module->variables) {
-		omr_spirv_unload((struct omr_module *)module, err);
-		return omr_fail_memory(err);
-	}
 	module->symbol_count = image->symbol_count;
 	if (!omr_spirv_image_read(image->bytes, image->size, &module->image, err) ||
 	    !prepare(module, symbols, err)) {
@@ -200,9 +196,9 @@ bool omr_spirv_load(struct omr_backend_image *image, struct omr_error *err)
 	}
 
 	for (size_t i = 0; i < image->symbol_count; i++) {
-		struct omr_cl_kernel *kernel = &module->kernels[i];
+		struct omr_cl_kernel *kernel = &module->symbols[i].kernel;
 
-		symbols[i].address = module->variables[i].range.begin;
+		symbols[i].address = module->symbols[i].variable.range.begin;
 		symbols[i].kernel = kernel->source ? (struct omr_kernel *)kernel : NULL;
 		symbols[i].may_print = kernel->source && kernel->source->info.may_print;
 	}
@@ -216,18 +212,17 @@ bool omr_spirv_unload(struct omr_module *loaded, struct omr_error *err)
 
 	(void)err;
 	for (size_t i = 0; i < module->symbol_count; i++) {
-		if (module->kernels[i].handle)
-			omr_cl.ReleaseKernel(module->kernels[i].handle);
-		if (module->variables[i].module)
-			omr_ranges_remove(&omr_cl_device.variables, &module->variables[i].range);
+		if (module->symbols[i].kernel.handle)
+			omr_cl.ReleaseKernel(module->symbols[i].kernel.handle);
+		if (module->symbols[i].variable.module)
+			omr_ranges_remove(&omr_cl_device.variables,
+					  &module->symbols[i].variable.range);
 	}
 	if (module->copy)
 		omr_cl.ReleaseKernel(module->copy);
 	if (module->program)
 		omr_cl.ReleaseProgram(module->program);
 	omr_spirv_image_free(&module->image);
-	free(module->variables);
-	free(module->kernels);
 	free(module);
 	return true;
 }

@@ -33,7 +33,7 @@ static bool fail_overflow(struct packer *packer)
 {
 	packer->overflowed = true;
 	return omr_fail(packer->err, OMR_ERR_UNSUPPORTED,
-			"it holds over %s, or folders over %d deep",
+			"it holds over %s, or directories over %d deep",
 			omr_size_text(OMR_DIR_ARCHIVE_LIMIT).text, DEEPEST);
 }
 
@@ -93,7 +93,7 @@ static bool pack_dir(struct packer *packer, int parent, const char *name, int de
 	bool ok;
 
 	if (!listing) {
-		omr_error_set_errno(packer->err, "a folder in it cannot be read");
+		omr_error_set_errno(packer->err, "a directory in it cannot be read");
 		if (dir >= 0)
 			close(dir);
 		return false;
@@ -172,13 +172,12 @@ static bool unpack_dir(int parent, const char *name, const char *bytes, size_t s
 
 bool omr_dir_archive_restore(const char *file, const char *dir)
 {
-	struct omr_error ignored;
 	struct omr_hash hash;
 	char *bytes;
 	size_t size;
 	bool ok;
 
-	if (!omr_file_read(file, OMR_DIR_ARCHIVE_LIMIT, &bytes, &size, &ignored))
+	if (!omr_file_read(file, OMR_DIR_ARCHIVE_LIMIT, &bytes, &size, NULL))
 		return false;
 	ok = size >= sizeof(hash);
 	if (ok) {

@@ -23,23 +23,21 @@ struct log_buffer {
 	uint64_t dropped; /* how many later lines did not fit */
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards all below */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the buffers */
 static pthread_cond_t filled = PTHREAD_COND_INITIALIZER, emptied = PTHREAD_COND_INITIALIZER;
 /* Callers fill one buffer while the thread writes the other. */
 static struct log_buffer buffers[2], *filling = buffers;
-static uint64_t dropped;
+static _Atomic uint64_t dropped;
 
 static void write_buffer(const struct log_buffer *buffer)
 {
-	char notice[128];
-
 	omr_print_stderr("omp-remoted: ", buffer->text);
-	if (!buffer->dropped)
-		return;
-	snprintf(notice, sizeof(notice),
-		 "dropped %" PRIu64 " lines here, because the log was not being read",
-		 buffer->dropped);
-	omr_print_stderr("omp-remoted: ", notice);
+	if (buffer->dropped)
+		omr_print_stderr("omp-remoted: ",
+				 omr_text_format("dropped %" PRIu64
+						 " lines here, because the log was not being read",
+						 buffer->dropped)
+					 .text);
 }
 
 static _Noreturn void *write_lines(void *unused)
@@ -108,10 +106,5 @@ void omr_log_flush(void)
 
 uint64_t omr_log_dropped(void)
 {
-	uint64_t count;
-
-	pthread_mutex_lock(&lock);
-	count = dropped;
-	pthread_mutex_unlock(&lock);
-	return count;
+	return dropped;
 }

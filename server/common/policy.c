@@ -14,14 +14,14 @@ static bool parse_value(const char *what, const char *prefix, enum omr_allow_kin
 	return true;
 }
 
-/* Parses one rule and moves `*rest` past it. Returns the remedy if it is malformed, or NULL. */
-static const char *parse_rule(const char **rest, struct omr_allow_rule *rule)
+/* Parses the rule of `text` that follows `rule`. Returns the remedy if it is malformed, or NULL. */
+static const char *parse_rule(const char *text, struct omr_allow_rule *rule)
 {
-	const char *start = *rest + strspn(*rest, " ");
+	const char *start = text + rule->end + strspn(text + rule->end, " ");
 	size_t length = strcspn(start, ",");
 	char item[sizeof(rule->value)], *what = item;
 
-	*rest = start + length + (start[length] == ',');
+	rule->end = (size_t)(start - text) + length + (start[length] == ',');
 	while (length && start[length - 1] == ' ')
 		length--;
 	snprintf(item, sizeof(item), "%.*s", (int)length, start);
@@ -40,11 +40,11 @@ static const char *parse_rule(const char **rest, struct omr_allow_rule *rule)
 	return NULL;
 }
 
-bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
-			 struct omr_allow_rule *rule)
+bool omr_allow_rule_next(const struct omr_policy *policy, const char *backend,
+			 enum omr_allow_kind kind, struct omr_allow_rule *rule)
 {
-	while (**rest)
-		if (!parse_rule(rest, rule) && rule->kind == kind &&
+	while (policy->allow_rules[rule->end])
+		if (!parse_rule(policy->allow_rules, rule) && rule->kind == kind &&
 		    strcmp(rule->backend, backend) == 0)
 			return true;
 	return false;
@@ -52,12 +52,12 @@ bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_
 
 const char *omr_allow_rules_check(const char *text)
 {
-	struct omr_allow_rule rule;
+	struct omr_allow_rule rule = {0};
 	const char *remedy = NULL;
 
 	if (strlen(text) >= sizeof((struct omr_policy){0}.allow_rules))
 		return "shorten it, since a path may be a pattern";
-	while (*text && !remedy)
-		remedy = parse_rule(&text, &rule);
+	while (text[rule.end] && !remedy)
+		remedy = parse_rule(text, &rule);
 	return remedy;
 }

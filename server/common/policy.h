@@ -2,6 +2,7 @@
 #ifndef OMR_SERVER_COMMON_POLICY_H
 #define OMR_SERVER_COMMON_POLICY_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #include "core/os/path.h"
@@ -15,6 +16,11 @@ struct omr_limits {
 	uint64_t kernel_nanoseconds;
 	uint64_t request_size, image_size, map_items, output_size;
 };
+
+static inline bool omr_exceeds(uint64_t amount, uint64_t limit)
+{
+	return limit && amount > limit;
+}
 
 struct omr_policy {
 	struct omr_limits limits;
@@ -40,12 +46,13 @@ struct omr_allow_rule {
 	enum omr_allow_kind kind;
 	char backend[64];
 	char value[4096];
+	size_t end; /* where the next item begins in the text */
 };
 
 /* Checks the text of --sandbox-allow. Returns the remedy if it is malformed, or NULL. */
 const char *omr_allow_rules_check(const char *text);
-/* Finds the next rule of that backend and kind. `*rest` starts as a policy's `allow_rules`. */
-bool omr_allow_rule_next(const char **rest, const char *backend, enum omr_allow_kind kind,
-			 struct omr_allow_rule *rule);
+/* Finds the next rule of that backend and kind. `rule` starts as all zero. */
+bool omr_allow_rule_next(const struct omr_policy *policy, const char *backend,
+			 enum omr_allow_kind kind, struct omr_allow_rule *rule);
 
 #endif

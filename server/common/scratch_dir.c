@@ -87,12 +87,11 @@ static void lock_shared(const char *path)
 /* Removes the scratch directories that a killed broker left behind. */
 static void remove_orphans(const char *temporary)
 {
-	struct omr_error ignored;
 	struct omr_path pattern;
 	struct stat status;
 	glob_t found;
 
-	if (!omr_path_format(&pattern, &ignored, "%s/" NAME_PREFIX "??????", temporary) ||
+	if (!omr_path_format(&pattern, NULL, "%s/" NAME_PREFIX "??????", temporary) ||
 	    glob(pattern.text, GLOB_NOSORT, NULL, &found))
 		return;
 	for (char **path = found.gl_pathv; *path; path++)
@@ -106,17 +105,17 @@ static bool make_empty(const char *temporary, struct omr_path *path, struct omr_
 {
 	return omr_path_format(path, err, "%s/" NAME_PREFIX "XXXXXX", temporary) &&
 	       (mkdtemp(path->text) ||
-		omr_fail_errno(err, "set TMPDIR for the server, which cannot make a folder in %s",
+		omr_fail_errno(err,
+			       "set TMPDIR for the server, which cannot make a directory in %s",
 			       temporary));
 }
 
 static bool restore(const char *archive, const char *path)
 {
-	struct omr_error unwritable;
 	int lock;
 
 	/* Wait for the archive's lock: in a script, the previous run may not be saved yet. */
-	if (omr_directory_lock(omr_path_directory(archive).text, &lock, &unwritable))
+	if (omr_directory_lock(omr_path_directory(archive).text, &lock, NULL))
 		close(lock);
 	return omr_dir_archive_restore(archive, path);
 }

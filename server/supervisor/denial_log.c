@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "core/util/array.h"
@@ -41,9 +42,14 @@ static void log_once(struct logged_set *set, const char *backend, const char *de
 			denied, entry);
 }
 
-void omr_denial_log_path(const char *backend, const char *rule)
+bool omr_denial_log_path(const char *backend, int socket)
 {
+	char rule[256] = "";
+
+	if (recv(socket, rule, sizeof(rule) - 1, MSG_DONTWAIT) <= 0)
+		return false;
 	log_once(&paths, backend, "a file", rule);
+	return true;
 }
 
 /*

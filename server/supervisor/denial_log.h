@@ -5,9 +5,11 @@
 #ifndef OMR_SERVER_SUPERVISOR_DENIAL_LOG_H
 #define OMR_SERVER_SUPERVISOR_DENIAL_LOG_H
 
+#include <stdbool.h>
+
 /* Responds to the system call that waits on a worker's seccomp listener, and logs a denial. */
 void omr_denial_log_syscall(const char *backend, int listener);
-/* Logs a denied file. `rule` is "read=PATH" or "write=PATH", and is untrusted. */
-void omr_denial_log_path(const char *backend, const char *rule);
+/* Logs the untrusted "read=PATH" or "write=PATH" that a worker sent. Returns false if none came. */
+bool omr_denial_log_path(const char *backend, int socket);
 
 #endif

@@ -21,12 +21,7 @@ static const struct {
 bool omr_device_probe_start(const struct omr_device_inventory *inventory,
 			    struct omr_probed_backend *backend, struct omr_error *err)
 {
-	struct omr_spawn_params spawn = {.mode = "probe",
-					 .backend = backend->name,
-					 .number = backend->asked,
-					 .memory = -1,
-					 .peer_copy_fd = -1,
-					 .policy = inventory->policy,
+	struct omr_spawn_params spawn = {backend->name, backend->asked, inventory->policy,
 					 .logs_sandbox = !backend->reply};
 
 	return omr_spawn_worker(&spawn, &backend->probe, err);

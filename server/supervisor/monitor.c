@@ -97,8 +97,9 @@ static void check_output(struct omr_monitor *monitor)
 	uint64_t limit = monitor->params.limits.output_size;
 	struct stat file;
 
-	for (size_t i = 0; limit && i < OMR_LENGTH(monitor->params.outputs); i++)
-		if (fstat(monitor->params.outputs[i], &file) == 0 && (uint64_t)file.st_size > limit)
+	for (size_t i = 0; i < OMR_LENGTH(monitor->params.outputs); i++)
+		if (fstat(monitor->params.outputs[i], &file) == 0 &&
+		    omr_exceeds((uint64_t)file.st_size, limit))
 			kill_for_limit(
 				monitor,
 				"wrote more to descriptor %zu than the server's --max-output-buffer "
@@ -140,7 +141,7 @@ static void check_limits(struct omr_monitor *monitor)
 		kill_for_limit(monitor, "ended the worker's first thread");
 	if (++monitor->checks % CHECKS_PER_WALK == 0 &&
 	    omr_scratch_dir_exceeds_limit(&monitor->sandbox.scratch_dir))
-		kill_for_limit(monitor, "filled its folder on the server, which holds %s",
+		kill_for_limit(monitor, "filled its directory on the server, which holds %s",
 			       omr_size_text(OMR_SCRATCH_DIR_LIMIT).text);
 	/* A worker that hangs in its driver must not hold up the key's next one. */
 	if (monitor->archive_lock >= 0 && ++monitor->checks_locked >= ARCHIVE_LOCK_CHECKS)
@@ -170,16 +171,6 @@ static bool receive_status(struct omr_monitor *monitor)
 	return true;
 }
 
-static bool receive_denied_path(const struct omr_monitor *monitor)
-{
-	char rule[256] = "";
-
-	if (recv(monitor->params.socket, rule, sizeof(rule) - 1, MSG_DONTWAIT) <= 0)
-		return false;
-	omr_denial_log_path(monitor->params.backend, rule);
-	return true;
-}
-
 static void stop_watching(struct omr_monitor *monitor, int which)
 {
 	if (monitor->polled[which].fd >= 0)
@@ -187,8 +178,7 @@ static void stop_watching(struct omr_monitor *monitor, int which)
 	monitor->polled[which].fd = -1;
 }
 
-/* Returns false if the monitor is stopped. If only the session has ended, tries to lock the
- * archive. */
+/* Returns false if the monitor is stopped. If only the session has ended, locks the archive. */
 static bool handle_wakeup(struct omr_monitor *monitor)
 {
 	eventfd_t count;
@@ -218,7 +208,8 @@ static bool handle_events(struct omr_monitor *monitor, uint64_t nanoseconds)
 		stop_watching(monitor, LISTENER);
 	if (!polled[SOCKET].revents)
 		return !polled[WAKEUP].revents || handle_wakeup(monitor);
-	if (!(monitor->has_status ? receive_denied_path(monitor) : receive_status(monitor)))
+	if (!(monitor->has_status ? omr_denial_log_path(monitor->params.backend, polled[SOCKET].fd)
+				  : receive_status(monitor)))
 		stop_watching(monitor, SOCKET);
 	return true;
 }
@@ -232,7 +223,7 @@ static void clean_up(struct omr_monitor *monitor)
 	if (monitor->clean_exit &&
 	    !(omr_scratch_dir_lock_archive(scratch, &monitor->archive_lock, &err) &&
 	      omr_scratch_dir_save(scratch, &err)))
-		omr_log("back end %s will have to compile again, as its folder cannot be cached: %s",
+		omr_log("back end %s will have to compile again, as its directory cannot be cached: %s",
 			monitor->params.backend, err.text);
 	unlock_archive(monitor);
 	omr_scratch_dir_remove(scratch);
@@ -320,17 +311,17 @@ void omr_monitor_expect_exit(struct omr_monitor *monitor)
 void omr_monitor_stop(struct omr_monitor *monitor, struct omr_exit_info *end)
 {
 	siginfo_t child = {0};
+	ssize_t got;
 
 	waitid(P_PID, (id_t)monitor->params.pid, &child, WEXITED | WNOWAIT);
 	*end = child.si_code == CLD_EXITED ? (struct omr_exit_info){.status = child.si_status}
 					   : (struct omr_exit_info){.signal = child.si_status};
-	if (pread(monitor->params.outputs[1], end->stderr_tail, sizeof(end->stderr_tail) - 1, 0) <
-	    0)
-		end->stderr_tail[0] = '\0';
+	got = pread(monitor->params.outputs[1], end->stderr_tail, sizeof(end->stderr_tail) - 1, 0);
+	end->stderr_tail[got > 0 ? got : 0] = '\0';
 	/* A worker that finds its output over the limit kills itself, between two checks. */
 	check_output(monitor);
 	pthread_mutex_lock(&lock);
-	if (end->signal == SIGKILL) {
+	if (end->signal == SIGKILL || end->signal == SIGXFSZ) {
 		end->violation = monitor->violation;
 		end->timed_out = monitor->timed_out;
 	}

@@ -98,23 +98,20 @@ static void list_children(pid_t pid, pid_list *descendants)
 	closedir(threads);
 }
 
-static void count(pid_t pid, unsigned scope, struct omr_proc_usage *usage, pid_list *descendants)
-{
-	count_status(pid, usage);
-	if (scope & OMR_PROC_USAGE_FILES)
-		count_files(pid, usage);
-	if (scope & OMR_PROC_USAGE_CHILDREN)
-		list_children(pid, descendants);
-}
-
 struct omr_proc_usage omr_proc_usage_read(pid_t pid, unsigned scope, uint64_t most_threads)
 {
 	struct omr_proc_usage usage = {0};
 	pid_list descendants = {0};
 
-	count(pid, scope, &usage, &descendants);
-	for (size_t i = 0; i < descendants.count && usage.threads <= most_threads; i++)
-		count(descendants.at[i], scope, &usage, &descendants);
+	for (size_t next = 0;; pid = descendants.at[next++]) {
+		count_status(pid, &usage);
+		if (scope & OMR_PROC_USAGE_FILES)
+			count_files(pid, &usage);
+		if (scope & OMR_PROC_USAGE_CHILDREN)
+			list_children(pid, &descendants);
+		if (next == descendants.count || usage.threads > most_threads)
+			break;
+	}
 	free(descendants.at);
 	return usage;
 }

@@ -33,46 +33,48 @@ static bool make_fds(struct worker_fds *fds)
 
 static bool send_config(const struct omr_spawn_params *spawn, int socket)
 {
+	const struct omr_worker_params *serving = spawn->serving;
 	struct omr_worker_config config = {.policy = *spawn->policy};
 
-	if (spawn->device_id)
-		snprintf(config.device_id, sizeof(config.device_id), "%s", spawn->device_id);
+	if (serving)
+		snprintf(config.device_id, sizeof(config.device_id), "%s", serving->device->id);
 	/* The block store ignores "backends": it loads only directories named after a key. */
-	if (spawn->cache_dir &&
-	    !omr_path_format(&config.archive, NULL, "%s/backends/%s/%s/snapshot", spawn->cache_dir,
-			     spawn->backend, spawn->key))
+	if (serving && serving->cache_dir &&
+	    !omr_path_format(&config.archive, NULL, "%s/backends/%s/%s/snapshot",
+			     serving->cache_dir, spawn->backend, serving->key))
 		config.archive.text[0] = '\0';
 	return send(socket, &config, sizeof(config), MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-static bool start(const char *path, const struct omr_spawn_params *spawn,
-		  const struct worker_fds *fds, pid_t *pid, struct omr_error *err)
+static pid_t start(const struct omr_spawn_params *spawn, const struct worker_fds *fds,
+		   struct omr_error *err)
 {
-	char number[16];
-	const char *argv[] = {"omp-remote-worker", spawn->mode, spawn->backend, number, NULL};
+	struct omr_text number = omr_text_format("%u", spawn->number);
+	const char *argv[] = {"omp-remote-worker", spawn->serving ? "serve" : "probe",
+			      spawn->backend, number.text, NULL};
+	struct omr_path path;
 	struct omr_subprocess worker = {
-		.path = path,
+		.path = path.text,
 		.argv = argv,
-		.descriptors =
-			{OMR_DEV_NULL, fds->outputs[0],
-			 fds->outputs[1], [OMR_SHM_SOCKET] = fds->shm[1],
-			 [OMR_SHM_MEMORY] = spawn->memory, [OMR_PEER_COPY_FD] = spawn->peer_copy_fd,
-			 [OMR_MONITOR_SOCKET] = fds->monitor[1]},
+		.descriptors = {OMR_DEV_NULL, fds->outputs[0],
+				fds->outputs[1], [OMR_SHM_SOCKET] = fds->shm[1],
+				[OMR_SHM_MEMORY] = spawn->serving ? spawn->memory : OMR_INHERIT,
+				[OMR_PEER_COPY_FD] =
+					spawn->serving ? spawn->serving->peer_copy_fd : OMR_INHERIT,
+				[OMR_MONITOR_SOCKET] = fds->monitor[1]},
 		.descriptor_count = OMR_MONITOR_SOCKET + 1,
 	};
 
-	snprintf(number, sizeof(number), "%u", spawn->number);
-	*pid = omr_subprocess_start(&worker, err);
-	if (*pid < 0)
-		omr_error_prepend(err, "the server cannot start a worker: ");
-	return *pid >= 0;
+	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-worker", &path, err))
+		return -1;
+	return omr_subprocess_start(&worker, err);
 }
 
-static bool start_monitor(const struct omr_spawn_params *spawn, const struct worker_fds *fds,
-			  pid_t pid, struct omr_monitor **monitor, struct omr_error *err)
+static bool start_monitored(const struct omr_spawn_params *spawn, const struct worker_fds *fds,
+			    struct omr_spawned_worker *process, struct omr_error *err)
 {
 	struct omr_monitor_params params = {
-		.pid = pid,
+		.pid = start(spawn, fds, err),
 		.logs_sandbox = spawn->logs_sandbox,
 		.limits = spawn->policy->limits,
 		.timer = spawn->timer,
@@ -80,32 +82,31 @@ static bool start_monitor(const struct omr_spawn_params *spawn, const struct wor
 		.outputs = {fds->outputs[0], fds->outputs[1]},
 	};
 
+	if (params.pid < 0) {
+		omr_error_prepend(err, "the server cannot start a worker: ");
+		return false;
+	}
 	snprintf(params.backend, sizeof(params.backend), "%s", spawn->backend);
-	if (omr_monitor_start(&params, monitor, err))
-		return true;
-	kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
-	return false;
+	if (!omr_monitor_start(&params, &process->monitor, err)) {
+		kill(params.pid, SIGKILL);
+		waitpid(params.pid, NULL, 0);
+		return false;
+	}
+	process->pid = params.pid;
+	process->socket = fds->shm[0];
+	return true;
 }
 
 bool omr_spawn_worker(const struct omr_spawn_params *spawn, struct omr_spawned_worker *process,
 		      struct omr_error *err)
 {
 	struct worker_fds fds = {{-1, -1}, {-1, -1}, {-1, -1}};
-	struct omr_path path;
-	pid_t pid;
-	bool ok;
+	bool ok = make_fds(&fds) && send_config(spawn, fds.monitor[0])
+			  ? start_monitored(spawn, &fds, process, err)
+			  : omr_fail_errno(err, "the server cannot start a worker");
 
-	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-worker", &path, err))
-		return false;
-	ok = (make_fds(&fds) && send_config(spawn, fds.monitor[0])) ||
-	     omr_fail_errno(err, "the server cannot start a worker");
-	ok = ok && start(path.text, spawn, &fds, &pid, err) &&
-	     start_monitor(spawn, &fds, pid, &process->monitor, err);
 	omr_close_all((int[]){fds.shm[1], fds.monitor[1]}, 2);
-	if (ok)
-		*process = (struct omr_spawned_worker){pid, fds.shm[0], process->monitor};
-	else
+	if (!ok)
 		omr_close_all((int[]){fds.shm[0], fds.monitor[0], fds.outputs[0], fds.outputs[1]},
 			      4);
 	return ok;

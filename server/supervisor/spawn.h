@@ -4,13 +4,23 @@
 
 #include "server/supervisor/monitor.h"
 
-struct omr_spawn_params {
-	const char *mode, *backend;
-	uint32_t number;
-	int memory, peer_copy_fd; /* the shm and the peer copy memory, or -1 */
+/* Holds the parameters of a session's worker. The pointers stay valid for the whole session. */
+struct omr_worker_params {
+	const Omr__Device *device;
+	uint32_t channel;
+	struct omr_transport *transport;
 	const struct omr_policy *policy;
-	const char *key, *cache_dir; /* as in struct omr_worker_params; NULL for a probe */
-	const char *device_id;	     /* or NULL */
+	int peer_copy_fd;      /* the session's: see server/common/peer_copy_shm.h */
+	const char *key;       /* the client's, as text */
+	const char *cache_dir; /* or NULL if nothing may outlive the session */
+};
+
+struct omr_spawn_params {
+	const char *backend;
+	uint32_t number; /* of the device to serve, or how many a probe is asked for */
+	const struct omr_policy *policy;
+	const struct omr_worker_params *serving; /* NULL for a probe */
+	int memory;				 /* the shm, if serving */
 	/* These are as in struct omr_monitor_params. */
 	bool logs_sandbox;
 	struct omr_kernel_timer timer;

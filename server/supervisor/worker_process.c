@@ -15,15 +15,8 @@ bool omr_worker_process_start(const struct omr_worker_params *params,
 {
 	const Omr__Device *device = params->device;
 	const struct omr_limits *limits = &params->policy->limits;
-	struct omr_spawn_params spawn = {"serve",
-					 device->backend,
-					 device->index,
-					 omr_shm_create(err),
-					 params->peer_copy_fd,
-					 params->policy,
-					 params->key,
-					 params->cache_dir,
-					 .device_id = device->id};
+	struct omr_spawn_params spawn = {device->backend, device->index, params->policy, params,
+					 .memory = omr_shm_create(err)};
 	struct omr_worker_process *worker;
 
 	if (spawn.memory < 0)

@@ -21,17 +21,6 @@ struct omr_worker_process {
 	struct omr_text exit_report;
 };
 
-/* Holds the parameters of a new worker. The pointers stay valid for the whole session. */
-struct omr_worker_params {
-	const Omr__Device *device;
-	uint32_t channel;
-	struct omr_transport *transport;
-	const struct omr_policy *policy;
-	int peer_copy_fd;      /* the session's: see server/common/peer_copy_shm.h */
-	const char *key;       /* the client's, as text */
-	const char *cache_dir; /* or NULL if nothing may outlive the session */
-};
-
 bool omr_worker_process_start(const struct omr_worker_params *params,
 			      struct omr_worker_process **out, struct omr_error *err);
 

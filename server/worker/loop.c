@@ -18,22 +18,26 @@
 /* An otherwise idle worker asks a busy device for its progress at this interval. */
 #define DEVICE_POLL (50 * OMR_MICROSECOND)
 
-static omr_handler *const handlers[] = {
-	[OMR__REQUEST__BODY_OPEN] = omr_serve_open,
-	[OMR__REQUEST__BODY_LOAD] = omr_serve_load,
-	[OMR__REQUEST__BODY_UNLOAD] = omr_serve_unload,
-	[OMR__REQUEST__BODY_CONSTRUCT] = omr_serve_construct,
-	[OMR__REQUEST__BODY_ALLOCATE] = omr_serve_allocate,
-	[OMR__REQUEST__BODY_RELEASE] = omr_serve_release,
-	[OMR__REQUEST__BODY_WRITE] = omr_serve_write,
-	[OMR__REQUEST__BODY_READ] = omr_serve_read,
-	[OMR__REQUEST__BODY_COPY] = omr_serve_copy,
-	[OMR__REQUEST__BODY_SEND] = omr_serve_send,
-	[OMR__REQUEST__BODY_RECEIVE] = omr_serve_receive,
-	[OMR__REQUEST__BODY_FILL] = omr_serve_fill,
-	[OMR__REQUEST__BODY_ASSOCIATE] = omr_serve_associate,
-	[OMR__REQUEST__BODY_DISASSOCIATE] = omr_serve_disassociate,
-	[OMR__REQUEST__BODY_SHOW_TABLE] = omr_serve_show_table,
+static const struct {
+	omr_handler *serve;
+	bool uploads; /* the handler works out how many bytes, and calls omr_worker_expect() */
+	bool answers; /* the request must wait for its reply */
+} handlers[] = {
+	[OMR__REQUEST__BODY_OPEN] = {.serve = omr_serve_open},
+	[OMR__REQUEST__BODY_LOAD] = {.serve = omr_serve_load, .uploads = true},
+	[OMR__REQUEST__BODY_UNLOAD] = {.serve = omr_serve_unload},
+	[OMR__REQUEST__BODY_CONSTRUCT] = {.serve = omr_serve_construct, .uploads = true},
+	[OMR__REQUEST__BODY_ALLOCATE] = {.serve = omr_serve_allocate, .answers = true},
+	[OMR__REQUEST__BODY_RELEASE] = {.serve = omr_serve_release},
+	[OMR__REQUEST__BODY_WRITE] = {.serve = omr_serve_write, .uploads = true},
+	[OMR__REQUEST__BODY_READ] = {.serve = omr_serve_read, .answers = true},
+	[OMR__REQUEST__BODY_COPY] = {.serve = omr_serve_copy},
+	[OMR__REQUEST__BODY_SEND] = {.serve = omr_serve_send},
+	[OMR__REQUEST__BODY_RECEIVE] = {.serve = omr_serve_receive},
+	[OMR__REQUEST__BODY_FILL] = {.serve = omr_serve_fill},
+	[OMR__REQUEST__BODY_ASSOCIATE] = {.serve = omr_serve_associate},
+	[OMR__REQUEST__BODY_DISASSOCIATE] = {.serve = omr_serve_disassociate},
+	[OMR__REQUEST__BODY_SHOW_TABLE] = {.serve = omr_serve_show_table},
 };
 
 static bool add_labels(struct omr_worker *worker, struct omr_error *err)
@@ -78,7 +82,7 @@ static bool wait_for_framer(struct omr_framer *framer, enum omr_framer_need need
 	/* Kernels' threads may wait here for room. Only the worker's thread waits for input. */
 	if (need == OMR_FRAMER_NEED_INPUT) {
 		if (omr_framer_peek(framer, &frame) && frame.kind == OMR_FRAME_EVENT)
-			return omr_fail(err, OMR_ERR_FAULT, "the client sent a note");
+			return omr_fail(err, OMR_ERR_FAULT, "the client sent an event");
 		if (worker->is_open && !worker->pending.idle) {
 			if (!omr_pending_launches_check(worker, false, err))
 				return false;
@@ -121,10 +125,12 @@ static bool dispatch(struct omr_worker *worker, struct omr_error *err)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"request %" PRIu64 " came after request %" PRIu64, request->id,
 				worker->pending.queued);
-	if (kind >= OMR_LENGTH(handlers) || !handlers[kind])
+	if (kind >= OMR_LENGTH(handlers) || !handlers[kind].serve)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"this server does not know that kind of request; upgrade it");
-	return handlers[kind](worker, err) && (!request->wait || reply(worker, err));
+	if (!handlers[kind].uploads && !omr_worker_expect(worker, 0, handlers[kind].answers, err))
+		return false;
+	return handlers[kind].serve(worker, err) && (!request->wait || reply(worker, err));
 }
 
 /* Sends a failure to the client. Returns true if the worker can serve further requests. */
@@ -147,7 +153,8 @@ static bool report_failure(struct omr_worker *worker, struct omr_error *err)
 	omr_peer_copy_abort_all(worker);
 	omr_shm_wake_relay(&worker->shm, true);
 	/* The worker stops after a fault, and after an Open that failed for any reason. */
-	return err->cause != OMR_ERR_FAULT && worker->is_open;
+	worker->is_lost = err->cause == OMR_ERR_FAULT || !worker->is_open;
+	return !worker->is_lost;
 }
 
 /*
@@ -161,7 +168,7 @@ static bool receive(struct omr_worker *worker, bool after_failure, struct omr_er
 
 	worker->request = NULL;
 	worker->location = NULL;
-	omr_profiling_mark_ready(&worker->profiling);
+	worker->profiling.ready = omr_profiling_now(&worker->profiling);
 	for (;;) {
 		if (!omr_framer_next(&worker->framer, &frame, err))
 			return false;
@@ -177,13 +184,13 @@ static bool receive(struct omr_worker *worker, bool after_failure, struct omr_er
 		omr_framer_receive_record(&worker->framer, &omr__request__descriptor, err);
 	if (worker->request)
 		return true;
-	if (err->cause == OMR_ERR_UNSUPPORTED &&
-	    omr_worker_exceeds(worker, UINT64_MAX, worker->framer.record_limit))
-		omr_error_set(
-			err, OMR_ERR_UNSUPPORTED,
+	/* Any failure is a fault, since the start of the next request is unknown. */
+	if (err->cause == OMR_ERR_UNSUPPORTED)
+		return omr_worker_refuse(
+			worker, err, OMR_ERR_FAULT,
 			"a request is larger than the server's --max-request-size of %s; map fewer items in one construct",
 			omr_size_text(worker->framer.record_limit).text);
-	err->cause = OMR_ERR_FAULT; /* the start of the next request is unknown */
+	err->cause = OMR_ERR_FAULT;
 	return false;
 }
 
@@ -215,7 +222,7 @@ static void *serve_requests(void *context)
 			break;
 		received = receive(worker, !served, &err);
 	}
-	if (!session_has_ended(worker) || !worker->is_open)
+	if (worker->is_lost || !worker->is_open)
 		return NULL;
 
 	omr_events_stop();

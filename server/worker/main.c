@@ -45,17 +45,13 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 static bool start_backend(const char *name, bool listing, const struct omr_backend **out,
 			  struct omr_error *err)
 {
-	static const struct omr_sandbox_needs no_needs;
-	struct omr_sandbox_config sandbox = {name, &no_needs, &startup, listing};
-
 	if (recv(OMR_MONITOR_SOCKET, &startup, sizeof(startup), MSG_TRUNC) != sizeof(startup))
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"omp-remoted has been upgraded since it started; restart it");
-	if (!load_backend(name, out, err))
-		return false;
-	if ((*out)->sandbox_needs)
-		sandbox.sandbox_needs = (*out)->sandbox_needs;
-	return omr_sandbox_enter(&sandbox, err);
+	return load_backend(name, out, err) &&
+	       omr_sandbox_enter(
+		       &(struct omr_sandbox_config){name, (*out)->sandbox_needs, &startup, listing},
+		       err);
 }
 
 static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *reply,

@@ -22,12 +22,12 @@ enum {
 static bool read_serve_options(struct omr_arguments *arguments, struct omr_error *err)
 {
 	static struct omr_broker_options options, again;
-	struct omr_allow_rule allowance;
+	struct omr_allow_rule rule = {0};
 	bool accepted = omr_broker_options_read(arguments, &options, err);
 
-	for (const char *rest = options.reloadable.policy.allow_rules;
-	     accepted && omr_allow_rule_next(&rest, "cuda", OMR_ALLOW_READ, &allowance);)
-		CHECK(allowance.value[0] == '/');
+	while (accepted &&
+	       omr_allow_rule_next(&options.reloadable.policy, "cuda", OMR_ALLOW_READ, &rule))
+		CHECK(rule.value[0] == '/');
 	if (!accepted || !options.config.text[0])
 		return accepted;
 

@@ -48,9 +48,8 @@ void omr_emit_named_words(struct omr_rewriter *rewriter, omr_spirv_words *to, co
 	omr_emit_end(rewriter, to, start);
 }
 
-/* Emits an instruction with a new result id, which goes before words[position]. Returns the id. */
-static uint32_t define(struct omr_rewriter *rewriter, omr_spirv_words *to, const uint32_t *words,
-		       size_t count, size_t position)
+uint32_t omr_emit_with_id(struct omr_rewriter *rewriter, omr_spirv_words *to, size_t position,
+			  const uint32_t *words, size_t count)
 {
 	uint32_t id = rewriter->bound++;
 	size_t start = to->count;
@@ -60,12 +59,6 @@ static uint32_t define(struct omr_rewriter *rewriter, omr_spirv_words *to, const
 	omr_emit_words(rewriter, to, words + position, count - position);
 	omr_emit_end(rewriter, to, start);
 	return id;
-}
-
-uint32_t omr_emit_value_words(struct omr_rewriter *rewriter, omr_spirv_words *to,
-			      const uint32_t *words, size_t count)
-{
-	return define(rewriter, to, words, count, 2);
 }
 
 uint32_t omr_emit_type_words(struct omr_rewriter *rewriter, const uint32_t *words, size_t count)
@@ -79,5 +72,5 @@ uint32_t omr_emit_type_words(struct omr_rewriter *rewriter, const uint32_t *word
 		    memcmp(type.words + 2, words + 1, (count - 1) * sizeof(*words)) == 0)
 			return type.words[1];
 	}
-	return define(rewriter, &rewriter->globals, words, count, 1);
+	return omr_emit_with_id(rewriter, &rewriter->globals, 1, words, count);
 }

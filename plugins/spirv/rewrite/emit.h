@@ -45,14 +45,14 @@ void omr_emit_named_words(struct omr_rewriter *rewriter, omr_spirv_words *to, co
 #define omr_emit_named(rewriter, to, text, ...) \
 	omr_emit_named_words(rewriter, to, text, OMR_WORDS(__VA_ARGS__))
 
-/* These take the opcode and the operands without the result id, and return that id. */
+/* These take the opcode and the operands without the result id (word `position`), and return it. */
 uint32_t omr_emit_type_words(struct omr_rewriter *rewriter, const uint32_t *words, size_t count);
-uint32_t omr_emit_value_words(struct omr_rewriter *rewriter, omr_spirv_words *to,
-			      const uint32_t *words, size_t count);
+uint32_t omr_emit_with_id(struct omr_rewriter *rewriter, omr_spirv_words *to, size_t position,
+			  const uint32_t *words, size_t count);
 
 /* Returns a type's id. Looks for the type first, since SPIR-V forbids declaring one twice. */
 #define omr_emit_type(rewriter, ...) omr_emit_type_words(rewriter, OMR_WORDS(__VA_ARGS__))
-#define omr_emit_value(rewriter, to, ...) omr_emit_value_words(rewriter, to, OMR_WORDS(__VA_ARGS__))
+#define omr_emit_value(rewriter, to, ...) omr_emit_with_id(rewriter, to, 2, OMR_WORDS(__VA_ARGS__))
 
 /* Copies the format of every printf to constant memory, and records the copy in `formats`. */
 void omr_rewrite_formats(struct omr_rewriter *rewriter);

@@ -32,18 +32,6 @@ static enum module_section section_of(SpvOp opcode)
 	}
 }
 
-static void finish_section(struct omr_rewriter *rewriter, omr_spirv_words *out,
-			   enum module_section section)
-{
-	const omr_spirv_words *added[] = {
-		[PREAMBLE] = &(omr_spirv_words){0},	[ENTRY_POINTS] = &rewriter->entry_points,
-		[ANNOTATIONS] = &rewriter->decorations, [GLOBALS] = &rewriter->globals,
-		[FUNCTIONS] = &rewriter->functions,
-	};
-
-	omr_emit_words(rewriter, out, added[section]->at, added[section]->count);
-}
-
 /* Returns true if linking replaced the id, or the function whose parameter it is. */
 static bool is_replaced(const struct omr_spirv_module *module, uint32_t id)
 {
@@ -134,13 +122,20 @@ static void copy(struct omr_rewriter *rewriter, omr_spirv_words *out,
 static void write_module(struct omr_rewriter *rewriter, omr_spirv_words *out)
 {
 	const struct omr_spirv_module *module = rewriter->module;
+	/* The passes have finished these lists. Each goes at the end of its section. */
+	const omr_spirv_words added[] = {
+		[ENTRY_POINTS] = rewriter->entry_points,
+		[ANNOTATIONS] = rewriter->decorations,
+		[GLOBALS] = rewriter->globals,
+		[FUNCTIONS] = rewriter->functions,
+	};
 	enum module_section section = PREAMBLE;
 	bool skipping = false;
 
 	omr_emit_words(rewriter, out, module->words, OMR_SPIRV_HEADER_WORDS);
 	OMR_SPIRV_FOREACH(instruction, module) {
-		while (section < section_of(instruction.opcode))
-			finish_section(rewriter, out, section++);
+		for (; section < section_of(instruction.opcode); section++)
+			omr_emit_words(rewriter, out, added[section].at, added[section].count);
 		if (instruction.opcode == SpvOpFunction)
 			skipping = is_replaced(module, instruction.words[2]);
 		if (!skipping && !is_dropped(module, instruction))
@@ -148,8 +143,8 @@ static void write_module(struct omr_rewriter *rewriter, omr_spirv_words *out)
 		if (instruction.opcode == SpvOpFunctionEnd)
 			skipping = false;
 	}
-	while (section <= FUNCTIONS)
-		finish_section(rewriter, out, section++);
+	for (; section <= FUNCTIONS; section++)
+		omr_emit_words(rewriter, out, added[section].at, added[section].count);
 	if (!rewriter->failed)
 		out->at[OMR_SPIRV_BOUND_WORD] = rewriter->bound;
 }

@@ -7,13 +7,18 @@
 #include "server/worker/session/omptarget_info.h"
 #include "server/worker/session/pending_launches.h"
 
+OMR_SAME_AS_WIRE(OMR_CONSTRUCT_TARGET, OMR__CONSTRUCT__KIND__TARGET);
+OMR_SAME_AS_WIRE(OMR_CONSTRUCT_ENTER, OMR__CONSTRUCT__KIND__ENTER);
+OMR_SAME_AS_WIRE(OMR_CONSTRUCT_EXIT, OMR__CONSTRUCT__KIND__EXIT);
+OMR_SAME_AS_WIRE(OMR_CONSTRUCT_UPDATE, OMR__CONSTRUCT__KIND__UPDATE);
+
 static bool decode(struct omr_worker *worker, const Omr__Construct *message,
 		   struct omr_construct *construct, struct omr_error *err)
 {
 	worker->items.count = 0;
-	if (omr_worker_exceeds(worker, message->n_items, worker->limits.map_items))
-		return omr_fail(
-			err, OMR_ERR_UNSUPPORTED,
+	if (omr_exceeds(message->n_items, worker->limits.map_items))
+		return omr_worker_refuse(
+			worker, err, OMR_ERR_UNSUPPORTED,
 			"the construct has %zu map items, and the server's --max-map-items is %" PRIu64
 			"; map them in several constructs",
 			message->n_items, worker->limits.map_items);

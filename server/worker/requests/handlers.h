@@ -9,6 +9,9 @@
 
 #include "server/worker/session/worker.h"
 
+/* Holds an enumerator to its counterpart in proto/, where a handler casts one to the other. */
+#define OMR_SAME_AS_WIRE(own, wire) _Static_assert((int)(own) == (wire), #own " is not " #wire)
+
 /* open.c */
 omr_handler omr_serve_open;
 /* Applies the Open request's settings and address range. Call it while there is only one thread. */

@@ -10,10 +10,13 @@
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/pending_launches.h"
 
-_Static_assert((int)OMR_DECLARATION_VARIABLE == OMR__SYMBOL__KIND__VARIABLE &&
-		       (int)OMR_DECLARATION_INDIRECT_FUNCTION ==
-			       OMR__SYMBOL__KIND__INDIRECT_FUNCTION,
-	       "core/mapping numbers the kinds of symbol as the wire does");
+OMR_SAME_AS_WIRE(OMR_SYMBOL_KERNEL, OMR__SYMBOL__KIND__KERNEL);
+OMR_SAME_AS_WIRE(OMR_SYMBOL_VARIABLE, OMR__SYMBOL__KIND__VARIABLE);
+OMR_SAME_AS_WIRE(OMR_SYMBOL_INDIRECT_FUNCTION, OMR__SYMBOL__KIND__INDIRECT_FUNCTION);
+OMR_SAME_AS_WIRE(OMR_SYMBOL_CONSTRUCTOR, OMR__SYMBOL__KIND__CONSTRUCTOR);
+OMR_SAME_AS_WIRE(OMR_SYMBOL_DESTRUCTOR, OMR__SYMBOL__KIND__DESTRUCTOR);
+OMR_SAME_AS_WIRE(OMR_DECLARATION_VARIABLE, OMR__SYMBOL__KIND__VARIABLE);
+OMR_SAME_AS_WIRE(OMR_DECLARATION_INDIRECT_FUNCTION, OMR__SYMBOL__KIND__INDIRECT_FUNCTION);
 
 struct omr_loaded_image {
 	uint32_t id;
@@ -95,9 +98,9 @@ static bool prepare(struct omr_worker *worker, const Omr__Image *message, struct
 		return omr_fail(err, OMR_ERR_INVALID,
 				"image id %u is not free: ids must rise above %u", message->id,
 				last_id(worker));
-	if (omr_worker_exceeds(worker, message->size, worker->limits.image_size))
-		return omr_fail(
-			err, OMR_ERR_UNSUPPORTED,
+	if (omr_exceeds(message->size, worker->limits.image_size))
+		return omr_worker_refuse(
+			worker, err, OMR_ERR_UNSUPPORTED,
 			"the image in %.500s has %s, and the server's --max-image-size is %s; build it without -g, or ask the server's admin for more",
 			message->origin, omr_size_text(message->size).text,
 			omr_size_text(worker->limits.image_size).text);
@@ -211,10 +214,10 @@ static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
 
 static void keep_only(struct omr_worker *worker, size_t count)
 {
-	struct omr_error ignored;
+	struct omr_error unreported; /* a backend needs an error to fill in */
 
 	while (worker->images.count > count)
-		uninstall(worker, &worker->images.at[worker->images.count - 1], &ignored);
+		uninstall(worker, &worker->images.at[worker->images.count - 1], &unreported);
 }
 
 bool omr_serve_load(struct omr_worker *worker, struct omr_error *err)
@@ -248,7 +251,7 @@ bool omr_serve_unload(struct omr_worker *worker, struct omr_error *err)
 	if (!slot)
 		return omr_fail(err, OMR_ERR_INVALID, "image %u is not loaded",
 				worker->request->unload->image);
-	return omr_worker_expect(worker, 0, false, err) && uninstall(worker, slot, err);
+	return uninstall(worker, slot, err);
 }
 
 void omr_images_unload_all(struct omr_worker *worker)

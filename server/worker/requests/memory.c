@@ -10,8 +10,6 @@ bool omr_serve_allocate(struct omr_worker *worker, struct omr_error *err)
 {
 	uint64_t size = worker->request->allocate->size, address = 0;
 
-	if (!omr_worker_expect(worker, 0, true, err))
-		return false;
 	if (size && !omr_allocations_create(worker, size, &address, err) &&
 	    err->cause != OMR_ERR_NO_MEMORY)
 		return false;
@@ -22,8 +20,6 @@ bool omr_serve_release(struct omr_worker *worker, struct omr_error *err)
 {
 	uint64_t address = worker->request->release->address;
 
-	if (!omr_worker_expect(worker, 0, false, err))
-		return false;
 	if (!omr_allocations_release(worker, address, OMR_OWNER_PROGRAM))
 		return omr_fail(
 			err, OMR_ERR_INVALID,
@@ -64,7 +60,7 @@ bool omr_serve_read(struct omr_worker *worker, struct omr_error *err)
 	uint64_t bytes;
 
 	return omr_memory_add_spans(worker, access->spans, access->n_spans, &bytes, err) &&
-	       omr_worker_expect(worker, 0, true, err) && omr_worker_download(worker, err);
+	       omr_worker_download(worker, err);
 }
 
 static bool copy_span(struct omr_worker *worker, const struct omr_span *to,
@@ -95,8 +91,7 @@ bool omr_serve_copy(struct omr_worker *worker, struct omr_error *err)
 
 	if (!has_equal_shapes(copy))
 		return omr_fail(err, OMR_ERR_INVALID, "the two sides of a copy differ in shape");
-	if (!omr_worker_expect(worker, 0, false, err) ||
-	    !omr_memory_add_spans(worker, copy->to, copy->n_to, &bytes, err) ||
+	if (!omr_memory_add_spans(worker, copy->to, copy->n_to, &bytes, err) ||
 	    !omr_memory_add_spans(worker, copy->from, copy->n_from, &bytes, err))
 		return false;
 	for (size_t i = 0; i < copy->n_to; i++)
@@ -114,8 +109,7 @@ bool omr_serve_fill(struct omr_worker *worker, struct omr_error *err)
 	uint64_t done = omr_min(span.size, sizeof(pattern));
 
 	memset(pattern, (int)fill->byte, sizeof(pattern));
-	if (!omr_worker_expect(worker, 0, false, err) ||
-	    !omr_allocations_check(worker, &span, err) ||
+	if (!omr_allocations_check(worker, &span, err) ||
 	    (done && !worker->backend->write(span.address, pattern, done, err)))
 		return false;
 	/* Each copy doubles the part that is filled. */
@@ -131,23 +125,20 @@ bool omr_serve_associate(struct omr_worker *worker, struct omr_error *err)
 	const Omr__Associate *associate = worker->request->associate;
 	struct omr_span device = {associate->device_address, .size = associate->size};
 
-	return omr_worker_expect(worker, 0, false, err) &&
-	       omr_allocations_check(worker, &device, err) &&
+	return omr_allocations_check(worker, &device, err) &&
 	       omr_table_associate(&worker->table, associate->host_address, device.size,
 				   device.address, err);
 }
 
 bool omr_serve_disassociate(struct omr_worker *worker, struct omr_error *err)
 {
-	return omr_worker_expect(worker, 0, false, err) &&
-	       omr_table_disassociate(&worker->table, worker->request->disassociate->host_address,
+	return omr_table_disassociate(&worker->table, worker->request->disassociate->host_address,
 				      err);
 }
 
 bool omr_serve_show_table(struct omr_worker *worker, struct omr_error *err)
 {
-	if (!omr_worker_expect(worker, 0, false, err))
-		return false;
+	(void)err;
 	omr_omptarget_info_show_table(worker, ";libomptarget;;0;0;;");
 	return true;
 }

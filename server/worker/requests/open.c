@@ -1,4 +1,5 @@
 /* Serves Open: applies the session's settings and address range, and opens the device. */
+#include "plugins/sanitizers.h"
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/address_space.h"
 #include "server/worker/session/allocations.h"
@@ -13,7 +14,7 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 
 	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
 		return omr_fail(err, OMR_ERR_INVALID, "the first request must open the device");
-	omr_profiling_open(&worker->profiling, open);
+	worker->profiling.origin = open->timed ? omr_now() : 0;
 	worker->settings = (struct omr_settings){
 		.device_id = worker->device_id,
 		.device_number = open->device_number,
@@ -27,9 +28,9 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.output_limit = worker->limits.output_size,
 		.log = omr_omptarget_info_log,
 		.printed = omr_events_printed,
+		.advance = omr_kernel_timeout_advance,
 	};
-	if (worker->limits.kernel_nanoseconds)
-		omr_kernel_timeout_attach(worker);
+	omr_kernel_timeout_start(worker);
 	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || !open->address_range_end)
 		return true;
 	worker->address_range.begin = open->address_range_begin;

@@ -155,14 +155,14 @@ static bool prepare(struct copy_side *side, struct omr_error *err)
 
 	if (aborted)
 		return fail_aborted(err);
-	if (!omr_worker_expect(worker, 0, false, err) || (!shared && !map_buffers(err)) ||
+	if ((!shared && !map_buffers(err)) ||
 	    !omr_memory_add_spans(worker, copy->spans, copy->n_spans, &side->size, err))
 		return false;
 	if (side->own >= buffer_count || side->other >= buffer_count || side->own == side->other ||
 	    copy->copy_id == 0 || side->size == 0)
 		return omr_fail(err, OMR_ERR_INVALID,
-				"a copy between devices needs two of this server's channels, a "
-				"ticket and at least one byte");
+				"a copy between devices needs two of this server's channels, an "
+				"id and at least one byte");
 	side->buffer = &shared->at[copy->to_channel];
 	side->cursor = omr_cursor_start(&worker->spans);
 	/* The wait may be long, so earlier kernels' output, faults and progress go out first. */
@@ -178,7 +178,7 @@ bool omr_serve_send(struct omr_worker *worker, struct omr_error *err)
 		return false;
 	if (side.buffer->copy_id != send->copy_id || side.buffer->size != side.size)
 		return omr_fail(err, OMR_ERR_INVALID,
-				"channel %u does not expect %" PRIu64 " bytes with ticket %" PRIu64,
+				"channel %u does not expect %" PRIu64 " bytes in copy %" PRIu64,
 				side.other, side.size, send->copy_id);
 	return move_all(&side, err);
 }

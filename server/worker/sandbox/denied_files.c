@@ -44,24 +44,17 @@ static void report_if_denied(const char *path, bool writing)
 	errno = EACCES;
 }
 
-static int open_with(const char *path, int flags, va_list more)
-{
-	bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
-	int fd = openat(AT_FDCWD, path, flags, creates ? va_arg(more, mode_t) : 0);
-
-	if (fd < 0)
-		report_if_denied(path, (flags & O_ACCMODE) != O_RDONLY);
-	return fd;
-}
-
 int omr_watched_open(const char *path, int flags, ...)
 {
+	bool creates = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
 	va_list more;
 	int fd;
 
 	va_start(more, flags);
-	fd = open_with(path, flags, more);
+	fd = openat(AT_FDCWD, path, flags, creates ? va_arg(more, mode_t) : 0);
 	va_end(more);
+	if (fd < 0)
+		report_if_denied(path, (flags & O_ACCMODE) != O_RDONLY);
 	return fd;
 }
 

@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
-#include <libgen.h>
 #include <linux/landlock.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -81,38 +79,17 @@ void omr_landlock_allow(const char *pattern, enum omr_access access)
 	globfree(&found);
 }
 
-/* Grants what sanitizers need: they reread their options late, and create logs only to report. */
-static void allow_sanitizers(void)
-{
-	static const char *const variables[] = {"ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"};
-	struct omr_error ignored;
-	struct omr_path directory;
-
-	for (size_t i = 0; i < OMR_LENGTH(variables); i++) {
-		const char *options = getenv(variables[i]);
-		const char *log = options ? strstr(options, "log_path=/") : NULL;
-
-		if (log && (log = strchr(log, '/')) &&
-		    omr_path_format(&directory, &ignored, "%.*s", (int)strcspn(log, ": "), log))
-			omr_landlock_allow_exactly(dirname(directory.text), OMR_ACCESS_WRITE);
-	}
-	omr_landlock_allow_exactly("/proc/self", OMR_ACCESS_READ);
-	if (omr_path_beside_executable(".", &directory, &ignored))
-		omr_landlock_allow_exactly(directory.text, OMR_ACCESS_READ);
-}
-
 static void create_ruleset(const struct omr_sandbox_config *config)
 {
 	long version =
 		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	struct ruleset_attributes attributes = {.files = REFER - 1};
-	struct omr_allow_rule rule;
-	const char *rest = NULL;
+	struct omr_allow_rule rule = {0};
 
 	attributes.files |= (version >= 2 ? REFER : 0) | (version >= 3 ? TRUNCATE : 0) |
 			    (version >= 5 ? IOCTL_DEV : 0);
 	/* Network and scope rules only back up seccomp, so an admin who relaxes it lifts them. */
-	if (!omr_sandbox_next_rule(config, OMR_ALLOW_SYSCALL, &rest, &rule)) {
+	if (!omr_sandbox_next_rule(config, OMR_ALLOW_SYSCALL, &rule)) {
 		attributes.network = version >= 4 ? BIND_AND_CONNECT_TCP : 0;
 		attributes.scopes = version >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0;
 	}
@@ -124,8 +101,7 @@ static void create_ruleset(const struct omr_sandbox_config *config)
 void omr_landlock_begin(const struct omr_sandbox_config *config)
 {
 	bool driver = omr_sandbox_has_need(config, OMR_NEEDS_DRIVER);
-	struct omr_allow_rule rule;
-	const char *readable = NULL, *writable = NULL;
+	struct omr_allow_rule readable = {0}, writable = {0};
 
 	create_ruleset(config);
 	omr_libraries_allow_all();
@@ -137,12 +113,12 @@ void omr_landlock_begin(const struct omr_sandbox_config *config)
 	if (omr_sandbox_has_need(config, OMR_NEEDS_TOOLS))
 		omr_landlock_allow_exactly("/lib64/ld-linux-x86-64.so.2", OMR_ACCESS_EXECUTE);
 	if (OMR_SANITIZED)
-		allow_sanitizers();
+		omr_sanitizer_allow_files(omr_landlock_allow_exactly);
 
-	while (omr_sandbox_next_rule(config, OMR_ALLOW_READ, &readable, &rule))
-		omr_landlock_allow(rule.value, OMR_ACCESS_READ);
-	while (omr_sandbox_next_rule(config, OMR_ALLOW_WRITE, &writable, &rule))
-		omr_landlock_allow(rule.value, OMR_ACCESS_WRITE);
+	while (omr_sandbox_next_rule(config, OMR_ALLOW_READ, &readable))
+		omr_landlock_allow(readable.value, OMR_ACCESS_READ);
+	while (omr_sandbox_next_rule(config, OMR_ALLOW_WRITE, &writable))
+		omr_landlock_allow(writable.value, OMR_ACCESS_WRITE);
 }
 
 bool omr_landlock_enforce(struct omr_error *err)

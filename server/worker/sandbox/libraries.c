@@ -50,7 +50,6 @@ void omr_libraries_allow_in(const char *directory)
 {
 	DIR *listing =
 		directory[0] == '/' && !is_system_path(directory) ? opendir(directory) : NULL;
-	struct omr_error ignored;
 	struct omr_path path;
 	struct stat status;
 
@@ -58,7 +57,7 @@ void omr_libraries_allow_in(const char *directory)
 		return;
 	for (struct dirent *entry; (entry = readdir(listing));)
 		if (fnmatch("*.so?(.[0-9]*)", entry->d_name, FNM_EXTMATCH) == 0 &&
-		    omr_path_format(&path, &ignored, "%s/%s", directory, entry->d_name) &&
+		    omr_path_format(&path, NULL, "%s/%s", directory, entry->d_name) &&
 		    (entry->d_type == DT_REG ||
 		     (stat(path.text, &status) == 0 && S_ISREG(status.st_mode))))
 			omr_landlock_allow_exactly(path.text, OMR_ACCESS_READ);
@@ -76,14 +75,12 @@ static void allow_libraries_on(char *list, const char *separators)
 /* Allows the libraries in the loader's cache, where `ldconfig DIR` adds some that no file lists. */
 static void allow_cached_libraries(void)
 {
-	struct omr_error ignored;
 	struct cache_header header;
 	struct cache_entry entry;
 	char *bytes, *start;
 	size_t size;
 
-	if (!omr_file_read("/etc/ld.so.cache", LARGEST_LOADER_FILE, &bytes, &size, &ignored) ||
-	    !bytes)
+	if (!omr_file_read("/etc/ld.so.cache", LARGEST_LOADER_FILE, &bytes, &size, NULL) || !bytes)
 		return;
 	/* Before glibc 2.32, a table in an older format comes first. */
 	start = memmem(bytes, size, CACHE_MAGIC, strlen(CACHE_MAGIC));
@@ -103,7 +100,6 @@ static void allow_cached_libraries(void)
 void omr_libraries_allow_all(void)
 {
 	const char *search_path = getenv("LD_LIBRARY_PATH");
-	struct omr_error ignored;
 	struct omr_path bundled;
 	glob_t files;
 	size_t size;
@@ -112,7 +108,7 @@ void omr_libraries_allow_all(void)
 	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
 		omr_landlock_allow_exactly(system_libraries[i], OMR_ACCESS_READ);
 	/* The tarball brings libraries of its own, such as libomp. */
-	if (omr_path_beside_executable("bundled", &bundled, &ignored))
+	if (omr_path_beside_executable("bundled", &bundled, NULL))
 		omr_libraries_allow_in(bundled.text);
 	if (search_path)
 		allow_libraries_on(strdup(search_path), ":;");
@@ -120,7 +116,7 @@ void omr_libraries_allow_all(void)
 	if (glob("/etc/ld.so.conf{,.d/*.conf}", GLOB_BRACE | GLOB_NOSORT, NULL, &files))
 		return;
 	for (char **file = files.gl_pathv; *file; file++)
-		if (omr_file_read(*file, LARGEST_LOADER_FILE, &text, &size, &ignored))
+		if (omr_file_read(*file, LARGEST_LOADER_FILE, &text, &size, NULL))
 			allow_libraries_on(text, "\n");
 	globfree(&files);
 }

@@ -40,12 +40,11 @@ bool omr_matches_any(const char *const *patterns, const char *name)
 
 static bool may_see(const struct omr_sandbox_config *config, const char *entry)
 {
-	struct omr_allow_rule rule;
-	const char *rest = NULL;
+	struct omr_allow_rule rule = {0};
 	char name[256];
 
 	snprintf(name, sizeof(name), "%.*s", (int)strcspn(entry, "="), entry);
-	while (omr_sandbox_next_rule(config, OMR_ALLOW_ENV, &rest, &rule))
+	while (omr_sandbox_next_rule(config, OMR_ALLOW_ENV, &rule))
 		if (fnmatch(rule.value, name, 0) == 0)
 			return true;
 	return omr_matches_any(harmless_variables, name) ||
@@ -75,12 +74,12 @@ static void lower_limit(unsigned resource, uint64_t most)
 }
 
 /*
- * Sets resource limits. Memory and output are left to the monitor: RLIMIT_AS would count the
- * address space reservation, RLIMIT_DATA is easily evaded, and RLIMIT_FSIZE would also cut off
- * images and drivers' files.
+ * Sets resource limits. Memory is left to the monitor: RLIMIT_AS would count the address space
+ * reservation, and RLIMIT_DATA is easily evaded.
  */
-static void limit_resources(void)
+static void limit_resources(const struct omr_sandbox_config *config)
 {
+	const struct omr_limits *limits = &config->startup->policy.limits;
 	int score = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
 
 	/* If the machine runs out of memory, Linux should kill a worker first. */
@@ -92,6 +91,10 @@ static void limit_resources(void)
 	lower_limit(RLIMIT_CORE, 1);
 	lower_limit(RLIMIT_NOFILE, MAX_DESCRIPTORS);
 	lower_limit(RLIMIT_SIGPENDING, MAX_PENDING_SIGNALS);
+	/* This stops a flood of output between the monitor's checks. Drivers need larger files. */
+	if (limits->image_size && limits->output_size &&
+	    !omr_sandbox_has_need(config, OMR_NEEDS_DRIVER))
+		lower_limit(RLIMIT_FSIZE, omr_max(limits->image_size, limits->output_size) + 1);
 }
 
 static bool drop_privileges(struct omr_error *err)
@@ -140,11 +143,6 @@ static bool check_hidden(const struct omr_path *secret, struct omr_error *err)
 			secret->text);
 }
 
-static bool check_secrets_hidden(const struct omr_policy *policy, struct omr_error *err)
-{
-	return check_hidden(&policy->secrets.key, err) && check_hidden(&policy->secrets.cache, err);
-}
-
 /* Records the missing protection that `err` describes, or fails if the policy requires it. */
 static bool allow_missing(const struct omr_policy *policy, struct omr_sandbox_status *status,
 			  struct omr_error *err)
@@ -189,20 +187,21 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 		    int *notify_fd, struct omr_error *err)
 {
 	const struct omr_policy *policy = &config->startup->policy;
-	struct omr_allow_rule all;
-	const char *rest = NULL;
+	struct omr_allow_rule all = {0};
 
-	limit_resources();
-	if (omr_sandbox_next_rule(config, OMR_ALLOW_ALL, &rest, &all)) {
+	limit_resources(config);
+	if (omr_sandbox_next_rule(config, OMR_ALLOW_ALL, &all)) {
 		snprintf(status->missing, sizeof(status->missing),
 			 "--sandbox-allow has turned it off");
 		return prepare(config, false, status, err);
 	}
 	omr_landlock_begin(config);
+	/* A sanitizer may have started a thread of its own. */
 	if (!prepare(config, true, status, err) || !drop_privileges(err) ||
 	    !(OMR_SANITIZED || check_single_thread(err)))
 		return false;
-	if (omr_landlock_enforce(err) ? !check_secrets_hidden(policy, err)
+	if (omr_landlock_enforce(err) ? !check_hidden(&policy->secrets.key, err) ||
+						!check_hidden(&policy->secrets.cache, err)
 				      : !allow_missing(policy, status, err))
 		return false;
 	return omr_seccomp_enforce(config, notify_fd, err) || allow_missing(policy, status, err);

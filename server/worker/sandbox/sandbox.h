@@ -5,7 +5,7 @@
 #ifndef OMR_SERVER_WORKER_SANDBOX_SANDBOX_H
 #define OMR_SERVER_WORKER_SANDBOX_SANDBOX_H
 
-#include "plugins/backend.h"
+#include "plugins/sanitizers.h"
 #include "server/common/worker_startup.h"
 
 /* What one worker's sandbox is made from. */
@@ -27,21 +27,11 @@ static inline bool omr_sandbox_has_need(const struct omr_sandbox_config *config,
 	return config->sandbox_needs->needs & need;
 }
 
-/* Finds the backend's next --sandbox-allow rule of that kind. `*rest` starts as NULL. */
+/* Finds the backend's next --sandbox-allow rule of that kind. `rule` starts as all zero. */
 static inline bool omr_sandbox_next_rule(const struct omr_sandbox_config *config,
-					 enum omr_allow_kind kind, const char **rest,
-					 struct omr_allow_rule *rule)
+					 enum omr_allow_kind kind, struct omr_allow_rule *rule)
 {
-	if (!*rest)
-		*rest = config->startup->policy.allow_rules;
-	return omr_allow_rule_next(rest, config->backend, kind, rule);
+	return omr_allow_rule_next(&config->startup->policy, config->backend, kind, rule);
 }
-
-/* The sandbox is wider under a sanitizer, which writes reports and stops threads to find leaks. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-#define OMR_SANITIZED true
-#else
-#define OMR_SANITIZED false
-#endif
 
 #endif

@@ -45,7 +45,6 @@ static const char for_scratch_dir[] =
 	"rmdir umask unlink unlinkat";
 static const char for_tools[] = "chdir execve fchdir fork getpgrp pipe pipe2 vfork wait4 waitid";
 static const char for_listeners[] = "bind listen setsockopt";
-static const char for_sanitizers[] = "clone getdents mmap pipe pipe2 prctl ptrace wait4";
 
 /* These fail with ENOSYS, as a filter cannot see their arguments. libc then uses older calls. */
 static const char as_if_missing[] = "clone3 openat2";
@@ -204,14 +203,13 @@ static void ignore_pinning(struct filter *filter)
 
 static void add_rules(struct filter *filter, const struct omr_sandbox_config *config)
 {
-	struct omr_allow_rule rule;
-	const char *rest = NULL;
+	struct omr_allow_rule rule = {0};
 
 	/* The most lenient rules come first, as the first unconditional rule for a call wins. */
-	while (omr_sandbox_next_rule(config, OMR_ALLOW_SYSCALL, &rest, &rule))
+	while (omr_sandbox_next_rule(config, OMR_ALLOW_SYSCALL, &rule))
 		add_calls(filter, SCMP_ACT_ALLOW, rule.value);
 	if (OMR_SANITIZED)
-		add_calls(filter, SCMP_ACT_ALLOW, for_sanitizers);
+		add_calls(filter, SCMP_ACT_ALLOW, OMR_SANITIZER_CALLS);
 	allow_needs(filter, config);
 	allow_basics(filter);
 	allow_if(filter, SCMP_SYS(sendmsg), equals(0, OMR_MONITOR_SOCKET));

@@ -9,13 +9,6 @@
 
 #include "core/util/error.h"
 
-/* ThreadSanitizer's shadow memory leaves no free range for device addresses. */
-#ifdef __SANITIZE_THREAD__
-#define OMR_CAN_RESERVE_ADDRESS_SPACE false
-#else
-#define OMR_CAN_RESERVE_ADDRESS_SPACE true
-#endif
-
 /*
  * Reserves every free address from `end` up, and fails unless new memory then lies at or above
  * `begin`. This works because Linux hands out the highest free addresses first, to malloc, the

@@ -26,18 +26,16 @@ static void set_memory(struct omr_worker *worker, uint64_t memory)
 
 static bool is_over_limit(const struct omr_worker *worker, uint64_t size)
 {
-	return worker->limits.memory &&
-	       size > worker->limits.memory - omr_min(worker->memory, worker->limits.memory);
+	return omr_exceeds(worker->memory + omr_min(size, INT64_MAX), worker->limits.memory);
 }
 
 static bool check_limit(const struct omr_worker *worker, uint64_t size, struct omr_error *err)
 {
-	return !omr_worker_exceeds(worker, worker->memory + omr_min(size, INT64_MAX),
-				   worker->limits.memory) ||
-	       omr_fail(err, OMR_ERR_NO_MEMORY,
-			"the server's --memory-limit is %s, and this program holds %s",
-			omr_size_text(worker->limits.memory).text,
-			omr_size_text(worker->memory).text);
+	return !is_over_limit(worker, size) ||
+	       omr_worker_refuse(worker, err, OMR_ERR_NO_MEMORY,
+				 "the server's --memory-limit is %s, and this program holds %s",
+				 omr_size_text(worker->limits.memory).text,
+				 omr_size_text(worker->memory).text);
 }
 
 bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *err)

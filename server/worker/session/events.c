@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/util/array.h"
-#include "proto/device.pb-c.h"
+#include "server/common/policy.h"
 
 enum {
 	PIECE = 16 << 10,
@@ -31,9 +31,8 @@ static char tail[TAIL_SIZE];
 
 static void send_event(const Omr__Event *event)
 {
-	struct omr_error ignored; /* means that the session has ended, which the loop will see */
-
-	if (client && omr_framer_send_message(client, OMR_FRAME_EVENT, &event->base, &ignored))
+	/* A failure means that the session has ended, which the loop will see. */
+	if (client && omr_framer_send_message(client, OMR_FRAME_EVENT, &event->base, NULL))
 		omr_shm_wake_relay(client->channel->shm, false);
 }
 
@@ -67,9 +66,8 @@ static void send_descriptors(void)
 	     output++)
 		for (ssize_t got; (got = pread(output->descriptor, piece, PIECE, output->sent)) > 0;
 		     output->sent += got) {
-			/* A short kernel ends between the monitor's checks. The monitor says why.
-			 */
-			if (file_limit && (uint64_t)(output->sent + got) > file_limit)
+			/* Exit if the file is over the limit. The monitor reports the reason. */
+			if (omr_exceeds((uint64_t)(output->sent + got), file_limit))
 				raise(SIGKILL);
 			send_output(output, piece, (size_t)got);
 		}
@@ -135,21 +133,12 @@ bool omr_events_printed(const char *text)
 	return found;
 }
 
-void omr_events_send_notice(const char *text)
+void omr_events_send_text(Omr__Event__BodyCase kind, const char *text)
 {
 	Omr__Event event = OMR__EVENT__INIT;
 
-	event.body_case = OMR__EVENT__BODY_NOTICE;
-	event.notice = (char *)text;
-	send_event(&event);
-}
-
-void omr_events_send_info(const char *text)
-{
-	Omr__Event event = OMR__EVENT__INIT;
-
-	event.body_case = OMR__EVENT__BODY_INFO;
-	event.info = (char *)text;
+	event.body_case = kind;
+	event.notice = (char *)text; /* notice and info share a union */
 	send_event(&event);
 }
 

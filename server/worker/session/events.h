@@ -20,9 +20,8 @@ void omr_events_stop(void);
 /* Sends what has been written to descriptors 1 and 2. Call it while no kernel runs. */
 void omr_events_flush(void);
 
-/* Each of these sends one event of its kind. A failure follows any output that is waiting. */
-void omr_events_send_notice(const char *text);
-void omr_events_send_info(const char *text);
+/* Each sends one event. Text is a notice or info. A failure follows any output that is waiting. */
+void omr_events_send_text(Omr__Event__BodyCase kind, const char *text);
 void omr_events_send_timing(Omr__Timing *timing);
 void omr_events_send_failure(uint64_t request, const struct omr_error *failure);
 

@@ -2,99 +2,51 @@
 
 #include <stdio.h>
 
-static struct {
-	struct omr_worker *worker;
-	const struct omr_backend *backend;
-	uint64_t launched, finished, serial;
-	bool in_call; /* a backend call may be running the code that the activity describes */
-} timer;
+static const struct omr_worker *timed; /* NULL without --kernel-timeout */
+static uint64_t finished, serial;
 
-/* Publishes the oldest unfinished launch or call, if any, under a new serial number. */
+/* Returns NULL if there is none. During a backend's call, `finished` may be ahead of `pending`. */
+static const struct omr_pending_launch *oldest_unfinished_launch(void)
+{
+	size_t oldest = timed->pending.first + (finished - timed->pending.finished);
+
+	return oldest < timed->pending.launches.count ? &timed->pending.launches.at[oldest] : NULL;
+}
+
+/* Publishes the oldest unfinished launch, or else any activity, under a new serial number. */
 static void restart(void)
 {
-	const struct omr_worker *worker = timer.worker;
-	struct omr_channel_state *state = worker->framer.channel->state;
+	const struct omr_pending_launch *launch = oldest_unfinished_launch();
+	struct omr_channel_state *state = timed->framer.channel->state;
 	struct omr_running_kernel *shown = &state->worker.running_kernel;
-	size_t oldest = worker->pending.first + (timer.finished - worker->pending.finished);
 
 	shown->kernel_serial = 0;
-	if (timer.finished < timer.launched && oldest < worker->pending.launches.count) {
-		const struct omr_pending_launch *launch = &worker->pending.launches.at[oldest];
-
+	if (launch)
 		snprintf(shown->activity, sizeof(shown->activity), "kernel %.500s\n%s",
 			 launch->kernel, launch->location ? launch->location : "");
-	} else if (timer.in_call) {
+	else if (state->worker.activity[0])
 		snprintf(shown->activity, sizeof(shown->activity), "%s", state->worker.activity);
-	} else {
+	else
 		return;
-	}
-	shown->kernel_serial = ++timer.serial;
+	shown->kernel_serial = ++serial;
 }
 
-static void advance(uint64_t launches)
+void omr_kernel_timeout_start(const struct omr_worker *worker)
 {
-	if (launches > timer.finished) {
-		timer.finished = launches;
+	timed = worker->limits.kernel_nanoseconds ? worker : NULL;
+	finished = 0;
+}
+
+void omr_kernel_timeout_advance(uint64_t launches)
+{
+	if (timed && launches > finished) {
+		finished = launches;
 		restart();
 	}
 }
 
-static void set_in_call(bool in_call)
+void omr_kernel_timeout_activity_changed(void)
 {
-	timer.in_call = in_call;
-	if (timer.finished >= timer.launched)
+	if (timed && !oldest_unfinished_launch())
 		restart();
-}
-
-static bool timed_load(struct omr_backend_image *image, struct omr_error *err)
-{
-	bool ok;
-
-	set_in_call(true);
-	ok = timer.backend->load(image, err);
-	set_in_call(false);
-	return ok;
-}
-
-static bool timed_unload(struct omr_module *module, struct omr_error *err)
-{
-	bool ok;
-
-	set_in_call(true);
-	ok = timer.backend->unload(module, err);
-	set_in_call(false);
-	return ok;
-}
-
-static bool timed_launch(const struct omr_launch *launch, struct omr_error *err)
-{
-	bool ok;
-
-	set_in_call(true);
-	ok = timer.backend->launch(launch, err);
-	timer.launched += ok;
-	set_in_call(false);
-	return ok;
-}
-
-static bool timed_progress(bool wait, struct omr_progress *progress, struct omr_error *err)
-{
-	bool ok = timer.backend->progress(wait, progress, err);
-
-	advance(progress->launches);
-	return ok;
-}
-
-void omr_kernel_timeout_attach(struct omr_worker *worker)
-{
-	static struct omr_backend timed;
-
-	timed = *worker->backend;
-	timed.load = timed_load;
-	timed.unload = timed_unload;
-	timed.launch = timed_launch;
-	timed.progress = timed_progress;
-	timer = (__typeof__(timer)){.worker = worker, .backend = worker->backend};
-	worker->backend = &timed;
-	worker->settings.advance = advance;
 }

@@ -1,13 +1,17 @@
 /*
- * Publishes which of the client's code the device is running, so that the broker can tell one long
- * kernel from many short ones. None of this runs without --kernel-timeout.
+ * Publishes which of the client's code the device is running, so that the monitor can tell one long
+ * kernel from many short ones. Without --kernel-timeout, these functions do nothing.
  */
 #ifndef OMR_SERVER_WORKER_SESSION_KERNEL_TIMEOUT_H
 #define OMR_SERVER_WORKER_SESSION_KERNEL_TIMEOUT_H
 
 #include "server/worker/session/worker.h"
 
-/* Wraps those calls of the backend that run the client's code. Call it before the device opens. */
-void omr_kernel_timeout_attach(struct omr_worker *worker);
+/* Starts publishing. Call it before the device opens. */
+void omr_kernel_timeout_start(const struct omr_worker *worker);
+/* Records how many launches have finished. Call it before they leave worker->pending. */
+void omr_kernel_timeout_advance(uint64_t launches);
+/* Publishes the worker's new activity, unless the device is still running an earlier launch. */
+void omr_kernel_timeout_activity_changed(void);
 
 #endif

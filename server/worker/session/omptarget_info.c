@@ -44,7 +44,7 @@ static void vprint_line(const char *prefix, const char *format, va_list args)
 	if (to_standard_output)
 		printf("%s\n", line);
 	else
-		omr_events_send_info(line);
+		omr_events_send_text(OMR__EVENT__BODY_INFO, line);
 }
 
 OMR_PRINTF(1, 2) static void print_line(const char *format, ...)
@@ -64,7 +64,7 @@ void omr_omptarget_info_log(enum omr_log_level level, const char *format, ...)
 	va_start(args, format);
 	if (level == OMR_LOG_NOTICE) {
 		vsnprintf(line, sizeof(line), format, args);
-		omr_events_send_notice(line);
+		omr_events_send_text(OMR__EVENT__BODY_NOTICE, line);
 	} else if (wanted & LAUNCH) {
 		vprint_line("\"PluginInterface\"", format, args);
 	}

@@ -5,6 +5,7 @@
 
 #include "core/util/source_location.h"
 #include "server/worker/session/events.h"
+#include "server/worker/session/kernel_timeout.h"
 
 #define TIMING_POLL (50 * OMR_MICROSECOND)
 
@@ -28,11 +29,11 @@ bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symb
 	worker->pending.may_have_printed |= kernel->may_print;
 	omr_worker_set_activity(worker, "kernel ", kernel->name);
 	ok = worker->backend->launch(launch, err);
-	omr_worker_set_activity(worker, NULL, NULL);
 	if (ok)
-		return omr_array_push(&worker->pending.launches, record, err);
+		worker->pending.launches.at[worker->pending.launches.count++] = record;
+	omr_worker_set_activity(worker, NULL, NULL);
 	/* A fault may be an earlier launch's, which omr_pending_launches_check() will find out. */
-	return fail_in_kernel(&record, err);
+	return ok || fail_in_kernel(&record, err);
 }
 
 static void publish(struct omr_worker *worker, uint64_t request)
@@ -46,15 +47,6 @@ static void publish(struct omr_worker *worker, uint64_t request)
 	}
 }
 
-static void publish_stats(struct omr_worker *worker, const struct omr_progress *progress)
-{
-	struct omr_worker_stats *stats = &worker->framer.channel->state->worker.stats;
-
-	atomic_store_explicit(&stats->launches, progress->launches, memory_order_relaxed);
-	atomic_store_explicit(&stats->kernel_nanoseconds, progress->nanoseconds,
-			      memory_order_relaxed);
-}
-
 static void retire(struct omr_worker *worker, const struct omr_progress *progress)
 {
 	struct omr_pending_launch *at = worker->pending.launches.at;
@@ -65,10 +57,8 @@ static void retire(struct omr_worker *worker, const struct omr_progress *progres
 	uint64_t request = newly ? at[*first + newly - 1].request : 0;
 
 	if (newly)
-		omr_profiling_send_kernels(&worker->profiling,
-					   &(struct omr_finished_launches){
-						   newly, at[*first].request, request,
-						   at[*first].launched_at, progress->nanoseconds});
+		omr_profiling_send_kernels(&worker->profiling, at + *first, newly,
+					   progress->nanoseconds);
 	worker->pending.finished += newly;
 	*first += newly;
 	/* The current request is not published as finished, as it may still reply or fail. */
@@ -82,10 +72,14 @@ static void retire(struct omr_worker *worker, const struct omr_progress *progres
 
 static bool query_device(struct omr_worker *worker, bool wait, struct omr_error *err)
 {
+	struct omr_worker_stats *stats = &worker->framer.channel->state->worker.stats;
 	struct omr_progress progress = {0};
 	bool ok = worker->backend->progress(wait, &progress, err);
 
-	publish_stats(worker, &progress);
+	omr_kernel_timeout_advance(progress.launches);
+	atomic_store_explicit(&stats->launches, progress.launches, memory_order_relaxed);
+	atomic_store_explicit(&stats->kernel_nanoseconds, progress.nanoseconds,
+			      memory_order_relaxed);
 	worker->pending.idle = ok && progress.idle;
 	if (worker->pending.idle && worker->pending.may_have_printed) {
 		omr_events_flush();

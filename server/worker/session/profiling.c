@@ -1,17 +1,7 @@
 #include "server/worker/session/profiling.h"
 
-#include "core/util/array.h"
 #include "server/worker/session/events.h"
-
-void omr_profiling_open(struct omr_profiling *profiling, const Omr__Open *open)
-{
-	*profiling = (struct omr_profiling){.origin = open->timed ? omr_now() : 0};
-}
-
-void omr_profiling_mark_ready(struct omr_profiling *profiling)
-{
-	profiling->ready = omr_profiling_now(profiling);
-}
+#include "server/worker/session/worker.h"
 
 static Omr__Timing timing_of(Omr__Timing__Kind kind, uint64_t request, uint64_t begin)
 {
@@ -25,39 +15,37 @@ static Omr__Timing timing_of(Omr__Timing__Kind kind, uint64_t request, uint64_t 
 
 void omr_profiling_send_upload(const struct omr_profiling *profiling, const Omr__Request *request)
 {
-	Omr__Timing timing;
+	Omr__Timing timing = timing_of(OMR__TIMING__KIND__UPLOAD, request->id, profiling->ready);
 
-	if (!profiling->origin || request->upload_size == 0)
-		return;
-	timing = timing_of(OMR__TIMING__KIND__UPLOAD, request->id, profiling->ready);
 	timing.duration = omr_profiling_now(profiling) - profiling->ready;
-	omr_events_send_timing(&timing);
+	if (profiling->origin && request->upload_size)
+		omr_events_send_timing(&timing);
 }
 
 void omr_profiling_send_download(const struct omr_profiling *profiling, const Omr__Request *request)
 {
-	Omr__Timing timing;
+	Omr__Timing timing =
+		timing_of(OMR__TIMING__KIND__DOWNLOAD, request->id, omr_profiling_now(profiling));
 
-	if (!profiling->origin)
-		return;
-	timing = timing_of(OMR__TIMING__KIND__DOWNLOAD, request->id, omr_profiling_now(profiling));
-	omr_events_send_timing(&timing);
+	if (profiling->origin)
+		omr_events_send_timing(&timing);
 }
 
 /* A device reports how long kernels took but not when, so each gets its earliest possible start. */
 void omr_profiling_send_kernels(struct omr_profiling *profiling,
-				const struct omr_finished_launches *launches)
+				const struct omr_pending_launch *launches, size_t count,
+				uint64_t total_time)
 {
 	Omr__Timing timing;
 
 	if (!profiling->origin)
 		return;
-	timing = timing_of(OMR__TIMING__KIND__KERNELS, launches->first_request,
-			   omr_max(launches->launched_at, profiling->device_free));
-	timing.duration = launches->total_time - profiling->kernel_time;
-	timing.launches = launches->count;
-	timing.last_request = launches->last_request;
-	profiling->kernel_time = launches->total_time;
+	timing = timing_of(OMR__TIMING__KIND__KERNELS, launches[0].request,
+			   omr_max(launches[0].launched_at, profiling->device_free));
+	timing.duration = total_time - profiling->kernel_time;
+	timing.launches = count;
+	timing.last_request = launches[count - 1].request;
+	profiling->kernel_time = total_time;
 	profiling->device_free =
 		omr_min(timing.begin + timing.duration, omr_profiling_now(profiling));
 	omr_events_send_timing(&timing);

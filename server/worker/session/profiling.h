@@ -13,12 +13,7 @@ struct omr_profiling {
 	uint64_t kernel_time; /* the total time of all kernels that were timed */
 };
 
-/* The launches that have finished since the worker last asked the device for its progress. */
-struct omr_finished_launches {
-	uint64_t count, first_request, last_request;
-	uint64_t launched_at; /* of the first launch, from omr_profiling_now() */
-	uint64_t total_time;  /* as in omr_progress, of all launches so far */
-};
+struct omr_pending_launch;
 
 /* Returns the nanoseconds since the Open request, or 0 if profiling is off. */
 static inline uint64_t omr_profiling_now(const struct omr_profiling *profiling)
@@ -26,16 +21,14 @@ static inline uint64_t omr_profiling_now(const struct omr_profiling *profiling)
 	return profiling->origin ? omr_now() - profiling->origin : 0;
 }
 
-void omr_profiling_open(struct omr_profiling *profiling, const Omr__Open *open);
-/* Records the time at which the worker begins to wait for its next request. */
-void omr_profiling_mark_ready(struct omr_profiling *profiling);
-
 /* Sends the time that an upload took. Call it after the last byte has arrived. */
 void omr_profiling_send_upload(const struct omr_profiling *profiling, const Omr__Request *request);
 /* Sends the time at which a download begins. Call it before the first byte leaves. */
 void omr_profiling_send_download(const struct omr_profiling *profiling,
 				 const Omr__Request *request);
+/* Sends the time of `count` launches that have just finished. `total_time` is of all so far. */
 void omr_profiling_send_kernels(struct omr_profiling *profiling,
-				const struct omr_finished_launches *launches);
+				const struct omr_pending_launch *launches, size_t count,
+				uint64_t total_time);
 
 #endif

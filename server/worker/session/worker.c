@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "server/worker/session/kernel_timeout.h"
 #include "server/worker/session/pending_launches.h"
 
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
@@ -16,14 +17,6 @@ bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bo
 	if (answers && !worker->request->wait)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the request has an answer, but does not wait for it");
-	return true;
-}
-
-bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit)
-{
-	if (!limit || amount <= limit)
-		return false;
-	worker->framer.channel->state->worker.stats.refusals++;
 	return true;
 }
 
@@ -94,4 +87,5 @@ void omr_worker_set_activity(struct omr_worker *worker, const char *activity, co
 		at = append(append(at, end, "\n"), end, worker->location ? worker->location : "");
 	}
 	*at = '\0';
+	omr_kernel_timeout_activity_changed();
 }

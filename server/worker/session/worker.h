@@ -30,6 +30,7 @@ struct omr_worker {
 	struct omr_limits limits;
 	struct omr_settings settings;
 	bool is_open; /* the backend has opened the device */
+	bool is_lost; /* the client has been told of a failure after which the worker stops */
 	struct {
 		uint64_t begin, end; /* `end` is 0 if addresses are not checked */
 	} address_range;	     /* where device addresses should lie */
@@ -67,8 +68,10 @@ struct omr_worker {
 /* Carries out worker->request, or one step of it. */
 typedef bool omr_handler(struct omr_worker *worker, struct omr_error *err);
 
-/* Returns true if `amount` exceeds `limit`, and counts that in the stats. A limit of 0 is none. */
-bool omr_worker_exceeds(const struct omr_worker *worker, uint64_t amount, uint64_t limit);
+/* Fails as omr_fail() does, and counts a request that was refused for exceeding a limit. */
+#define omr_worker_refuse(worker, ...) \
+	((void)(worker)->framer.channel->state->worker.stats.refusals++, omr_fail(__VA_ARGS__))
+
 /* Fails unless the request announced exactly `upload_size` bytes and, if it `answers`, waits. */
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
 		       struct omr_error *err);

@@ -120,12 +120,12 @@ def test_size_of_buffered_output(confined, resource_abuse):
     assert len(server.run(resource_abuse, "writes", 2).succeeded().stdout) == 2 << 20
     assert len(server.run(resource_abuse, "prints", 1024).succeeded().stdout) == 4 << 20
     server.run(resource_abuse, "writes", 3).failed("--max-output-buffer of 2 MiB")
-    server.run(resource_abuse, "writes_and_lingers", 3).failed("--max-output-buffer of 2 MiB")
+    server.run(resource_abuse, "writes_and_lingers").failed("--max-output-buffer of 2 MiB")
 
 
 def test_a_flood_meets_the_default_limit(server, resource_abuse):
-    server.run(resource_abuse, "writes_and_lingers", 1280).failed(
-        "--max-output-buffer of 64 MiB", line("flood")
+    server.run(resource_abuse, "writes", 1280).failed(
+        "--max-output-buffer of 64 MiB", line("write")
     )
 
 

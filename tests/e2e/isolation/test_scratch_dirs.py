@@ -62,7 +62,7 @@ def test_a_directory_that_grows_too_large_ends_the_session_and_is_not_kept(
     confined, resource_abuse
 ):
     server = confined("compiler")
-    server.run(resource_abuse, "fills_its_directory").failed("filled its folder", "1 GiB")
+    server.run(resource_abuse, "fills_its_directory").failed("filled its directory", "1 GiB")
     wait_until(lambda: not scratch_dirs(server), "the directory to be removed")
     assert not archives(server)
 

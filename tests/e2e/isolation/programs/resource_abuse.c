@@ -138,17 +138,15 @@ void writes(void)
 {
 	long count = atol(argument);
 
-#pragma omp target
+#pragma omp target // line: write
 	write_mebibytes(STDOUT_FILENO, count);
 }
 
 void writes_and_lingers(void)
 {
-	long count = atol(argument);
-
-#pragma omp target // line: flood
+#pragma omp target
 	{
-		write_mebibytes(STDOUT_FILENO, count);
+		write_mebibytes(STDOUT_FILENO, 3);
 		linger(NULL);
 	}
 }
