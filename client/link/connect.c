@@ -29,10 +29,8 @@ static void enter(struct omr_connect_attempt *attempt, enum omr_connect_state st
 
 void omr_connect_close(struct omr_connect_attempt *attempt, int linger_milliseconds)
 {
-	struct omr_error ignored;
-
 	if (attempt->socket)
-		omr_zmq_set(attempt->socket, ZMQ_LINGER, linger_milliseconds, &ignored);
+		omr_zmq_set(attempt->socket, ZMQ_LINGER, linger_milliseconds, NULL);
 	/* Reset the connection, or Linux would send its queued bytes ahead of the next one's. */
 	if (attempt->state == OMR_CONNECT_OPEN && linger_milliseconds == 0)
 		setsockopt(attempt->descriptor, SOL_SOCKET, SO_LINGER,
@@ -48,11 +46,11 @@ static bool connect_next_address(struct omr_connect_attempt *attempt, struct omr
 
 	omr_connect_close(attempt, 0);
 	enter(attempt, OMR_CONNECT_CONNECTING);
-	return (attempt->socket = omr_zmq_client_socket(attempt->context, attempt->keys,
-							attempt->server, err)) &&
+	return omr_zmq_open_client(attempt->context, attempt->keys, attempt->server,
+				   &attempt->socket, err) &&
 	       omr_zmq_set(attempt->socket, ZMQ_IPV6, strchr(url, '[') != NULL, err) &&
-	       (attempt->monitor =
-			omr_zmq_monitor(attempt->context, attempt->socket, ZMQ_EVENT_ALL, err)) &&
+	       omr_zmq_open_monitor(attempt->context, attempt->socket, ZMQ_EVENT_ALL,
+				    &attempt->monitor, err) &&
 	       (zmq_connect(attempt->socket, url) == 0 ||
 		omr_fail_errno(err, "cannot connect to %s", url));
 }

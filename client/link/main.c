@@ -31,6 +31,7 @@ struct link {
 	struct omr_shm shm;
 	struct omr_stream streams[OMR_MAX_DEVICES];
 	bool program_gone;
+	struct omr_error err; /* the latest failure, for the program if it is still there */
 };
 
 /* The positions of one session's descriptors in the poll array. */
@@ -67,13 +68,12 @@ static bool any_is(const struct link *link, enum omr_server_session_state state)
  * Ends a failed session, and closes only its own devices, which the program may no longer need.
  * Returns true if the link has other sessions to go on with.
  */
-static bool drop_failed_session(struct link *link, struct omr_server_session *failed,
-				const struct omr_error *err)
+static bool drop_failed_session(struct link *link, struct omr_server_session *failed)
 {
 	if (link->program_gone || !failed->streams)
 		return false;
 	for (size_t i = 0; i < failed->welcome->n_devices; i++)
-		omr_stream_close_local(&failed->streams[i], err->text);
+		omr_stream_close_local(&failed->streams[i], link->err.text);
 	omr_server_session_leave(failed);
 	failed->transport.connected = false;
 	return any_is(link, OMR_SERVER_SESSION_CONNECTED) ||
@@ -81,21 +81,21 @@ static bool drop_failed_session(struct link *link, struct omr_server_session *fa
 }
 
 /* Services the sessions, sleeps until the program or a server has work, then receives packets. */
-static bool wait_for_events(struct link *link, uint64_t timeout, struct omr_error *err)
+static bool wait_for_events(struct link *link, uint64_t timeout)
 {
 	struct pollfd polled[1 + PER_SESSION * OMR_MAX_DEVICES];
 
 	polled[0] =
 		(struct pollfd){.fd = link->program_gone ? -1 : OMR_SHM_SOCKET, .events = POLLIN};
 	for (size_t i = 0; i < link->count; i++) {
-		if (!omr_server_session_service(&link->sessions[i], &timeout, err) &&
-		    !drop_failed_session(link, &link->sessions[i], err))
+		if (!omr_server_session_service(&link->sessions[i], &timeout, &link->err) &&
+		    !drop_failed_session(link, &link->sessions[i]))
 			return false;
 		set_pollfds(&link->sessions[i], &polled[1 + PER_SESSION * i], &timeout);
 	}
 	if (link->program_gone && !any_is(link, OMR_SERVER_SESSION_LEAVING))
 		timeout = 0;
-	if (!omr_busy_poll(polled, 1 + PER_SESSION * link->count, timeout, err))
+	if (!omr_busy_poll(polled, 1 + PER_SESSION * link->count, timeout, &link->err))
 		return false;
 	if (polled[0].revents && !omr_shm_relay_drain(&link->shm))
 		link->program_gone = true;
@@ -105,33 +105,33 @@ static bool wait_for_events(struct link *link, uint64_t timeout, struct omr_erro
 
 		link->sessions[i].has_events = own[EVENTS].revents;
 		if (own[PACKETS].fd >= 0 && (own[PACKETS].revents || timeout == 0) &&
-		    !omr_server_session_receive(&link->sessions[i], err) &&
-		    !drop_failed_session(link, &link->sessions[i], err))
+		    !omr_server_session_receive(&link->sessions[i], &link->err) &&
+		    !drop_failed_session(link, &link->sessions[i]))
 			return false;
 	}
 	return true;
 }
 
-static bool open_sessions(struct link *link, const char *servers, struct omr_error *err)
+static bool open_sessions(struct link *link, const char *servers)
 {
 	static const char *const cache_modes[] = {
 		[OMR_CACHE_AUTO] = "auto", [OMR_CACHE_ON] = "on", [OMR_CACHE_OFF] = "off", NULL};
 	unsigned cache_mode;
 
-	if (!omr_env_choice("LIBOMPTARGET_REMOTE_CACHE", cache_modes, &cache_mode, err) ||
-	    !omr_address_book_resolve(servers, &link->addresses, err))
+	if (!omr_env_choice("LIBOMPTARGET_REMOTE_CACHE", cache_modes, &cache_mode, &link->err) ||
+	    !omr_address_book_resolve(servers, &link->addresses, &link->err))
 		return false;
 	if (link->addresses.count == 0)
-		return omr_fail(err, OMR_ERR_INVALID,
+		return omr_fail(&link->err, OMR_ERR_INVALID,
 				"no server is named. Set LIBOMPTARGET_REMOTE_SERVERS to "
 				"SERVERKEY@HOST[:PORT], or save one with `omp-remote add NAME "
 				"ADDRESS`; `omp-remote run` without either starts a private one.");
 	if (link->addresses.count > OMR_MAX_DEVICES)
-		return omr_fail(err, OMR_ERR_UNSUPPORTED, "name at most %d servers",
+		return omr_fail(&link->err, OMR_ERR_UNSUPPORTED, "name at most %d servers",
 				OMR_MAX_DEVICES);
 	link->client.cache_mode = (enum omr_cache_mode)cache_mode;
-	if (!omr_user_keys(&link->client.keys, err) ||
-	    !(link->client.context = omr_zmq_context(err)))
+	if (!omr_user_keys(&link->client.keys, &link->err) ||
+	    !(link->client.context = omr_zmq_context(&link->err)))
 		return false;
 	if (!link->first_id) {
 		randombytes_buf(&link->first_id, sizeof(link->first_id));
@@ -142,24 +142,25 @@ static bool open_sessions(struct link *link, const char *servers, struct omr_err
 		size_t i = link->count++;
 
 		if (!omr_server_session_open(&link->sessions[i], &link->client,
-					     &link->addresses.at[i], link->first_id + i, err))
+					     &link->addresses.at[i], link->first_id + i,
+					     &link->err))
 			return false;
 	}
 	return true;
 }
 
-static bool wait_for_welcomes(struct link *link, struct omr_error *err)
+static bool wait_for_welcomes(struct link *link)
 {
 	while (any_is(link, OMR_SERVER_SESSION_STARTING)) {
-		if (!wait_for_events(link, OMR_SECOND, err))
+		if (!wait_for_events(link, OMR_SECOND))
 			return false;
 		if (link->program_gone)
-			return omr_fail(err, OMR_ERR_SYSTEM, "the program has gone");
+			return omr_fail(&link->err, OMR_ERR_SYSTEM, "the program has gone");
 	}
 	return true;
 }
 
-static bool open_streams(struct link *link, struct omr_error *err)
+static bool open_streams(struct link *link)
 {
 	size_t total = 0;
 
@@ -167,10 +168,11 @@ static bool open_streams(struct link *link, struct omr_error *err)
 		total += link->sessions[i].welcome->n_devices;
 	if (total > OMR_MAX_DEVICES)
 		return omr_fail(
-			err, OMR_ERR_UNSUPPORTED,
+			&link->err, OMR_ERR_UNSUPPORTED,
 			"the servers have %zu devices, and a program can use %d; name fewer", total,
 			OMR_MAX_DEVICES);
-	if (!omr_shm_open(&link->shm, OMR_SHM_RELAY, OMR_SHM_MEMORY, OMR_SHM_SOCKET, total, err))
+	if (!omr_shm_open(&link->shm, OMR_SHM_RELAY, OMR_SHM_MEMORY, OMR_SHM_SOCKET, total,
+			  &link->err))
 		return false;
 	close(OMR_SHM_MEMORY);
 
@@ -219,14 +221,14 @@ static void publish_stats(const struct link *link)
 	}
 }
 
-static bool relay(struct link *link, struct omr_error *err)
+static bool relay(struct link *link)
 {
 	while (!link->program_gone) {
 		uint64_t timeout = OMR_SECOND;
 
 		publish_stats(link);
-		if (!omr_streams_service(&link->shm, link->streams, &timeout, err) ||
-		    !wait_for_events(link, timeout, err))
+		if (!omr_streams_service(&link->shm, link->streams, &timeout, &link->err) ||
+		    !wait_for_events(link, timeout))
 			return false;
 	}
 	return true;
@@ -234,15 +236,13 @@ static bool relay(struct link *link, struct omr_error *err)
 
 static bool serve_program(struct link *link, const char *servers)
 {
-	struct omr_error err;
-	bool ok = open_sessions(link, servers, &err) && wait_for_welcomes(link, &err) &&
-		  open_streams(link, &err);
+	bool ok = open_sessions(link, servers) && wait_for_welcomes(link) && open_streams(link);
 
-	if (send_startup_reply(link, ok ? NULL : &err) && ok)
-		ok = relay(link, &err);
+	if (send_startup_reply(link, ok ? NULL : &link->err) && ok)
+		ok = relay(link);
 	for (size_t i = 0; i < link->shm.count; i++) {
 		if (!ok)
-			omr_stream_close_local(&link->streams[i], err.text);
+			omr_stream_close_local(&link->streams[i], link->err.text);
 		omr_stream_free(&link->streams[i]);
 	}
 	return ok;
@@ -262,26 +262,23 @@ static bool dies_with_program(void)
 static void release_program(struct link *link)
 {
 	uint64_t deadline = dies_with_program() ? omr_now() + CONFIRMATION_TIME : 0;
-	struct omr_error ignored;
 
 	for (size_t i = 0; i < link->count; i++)
 		while (omr_server_session_is_flushing(&link->sessions[i]))
-			wait_for_events(link, FLUSH_POLL_INTERVAL, &ignored);
+			wait_for_events(link, FLUSH_POLL_INTERVAL);
 	while (any_is(link, OMR_SERVER_SESSION_LEAVING) && omr_now() < deadline)
-		wait_for_events(link, OMR_SECOND, &ignored);
+		wait_for_events(link, OMR_SECOND);
 	shutdown(OMR_SHM_SOCKET, SHUT_RDWR);
 }
 
 static void leave_all(struct link *link)
 {
-	struct omr_error ignored;
-
 	link->program_gone = true;
 	for (size_t i = 0; i < link->count; i++)
 		omr_server_session_leave(&link->sessions[i]);
 	release_program(link);
 	while (any_is(link, OMR_SERVER_SESSION_LEAVING))
-		wait_for_events(link, OMR_SECOND, &ignored);
+		wait_for_events(link, OMR_SECOND);
 	for (size_t i = 0; i < link->count; i++)
 		omr_server_session_close(&link->sessions[i]);
 	if (link->client.context)
@@ -291,7 +288,6 @@ static void leave_all(struct link *link)
 int main(int argc, char **argv)
 {
 	static struct link link = {.shm.socket = OMR_SHM_SOCKET};
-	struct omr_error ignored;
 	bool ok;
 
 	if (argc != 2 && (argc != 3 || !omr_parse_number(argv[2], UINT64_MAX, &link.first_id))) {
@@ -301,8 +297,7 @@ int main(int argc, char **argv)
 	}
 	omr_helper_init(0);
 	link.program_gone = argc == 3;
-	ok = link.program_gone ? open_sessions(&link, argv[1], &ignored)
-			       : serve_program(&link, argv[1]);
+	ok = link.program_gone ? open_sessions(&link, argv[1]) : serve_program(&link, argv[1]);
 	publish_stats(&link);
 	leave_all(&link);
 	omr_key_pair_wipe(&link.client.keys);

@@ -86,46 +86,25 @@ static bool fail_out_of_place(struct omr_error *err)
 			"same release at both ends");
 }
 
-static bool dispatch(struct omr_server_session *session, const Omr__Packet *packet,
-		     struct omr_error *err)
-{
-	size_t streams = session->streams ? session->welcome->n_devices : 0;
-
-	switch (packet->body_case) {
-	case OMR__PACKET__BODY_CHUNK:
-		if (packet->chunk->channel >= streams)
-			return fail_out_of_place(err);
-		return omr_stream_handle_chunk(&session->streams[packet->chunk->channel],
-					       packet->chunk, err);
-	case OMR__PACKET__BODY_BLOCK_REQUEST:
-		if (packet->block_request->channel >= streams)
-			return fail_out_of_place(err);
-		return omr_stream_handle_block_request(
-			&session->streams[packet->block_request->channel],
-			packet->block_request->sequence, err);
-	case OMR__PACKET__BODY_PROBE:
-	case OMR__PACKET__BODY_ECHO:
-	case OMR__PACKET__BODY_PING:
-		return true;
-	default:
-		return fail_out_of_place(err);
-	}
-}
-
 static bool handle_packet(struct omr_server_session *session, const struct omr_received *received,
 			  struct omr_error *err)
 {
 	const Omr__Packet *packet = received->packet;
+	Omr__Chunk *chunk = packet->body_case == OMR__PACKET__BODY_CHUNK ? packet->chunk : NULL;
+	size_t streams = session->streams ? session->welcome->n_devices : 0;
 
 	if (packet->body_case == OMR__PACKET__BODY_GOODBYE)
 		return handle_goodbye(session, packet->goodbye, err);
 	if (session->state == OMR_SERVER_SESSION_LEAVING)
 		return true;
-	if (session->state == OMR_SERVER_SESSION_CONNECTED)
-		return omr_transport_receive(&session->transport, received, err) &&
-		       dispatch(session, packet, err);
-	return packet->body_case == OMR__PACKET__BODY_WELCOME ? handle_welcome(session, packet, err)
-							      : fail_out_of_place(err);
+	if (session->state != OMR_SERVER_SESSION_CONNECTED)
+		return packet->body_case == OMR__PACKET__BODY_WELCOME
+			       ? handle_welcome(session, packet, err)
+			       : fail_out_of_place(err);
+	if (!omr_transport_carries(packet) || (chunk && chunk->channel >= streams))
+		return fail_out_of_place(err);
+	return omr_transport_receive(&session->transport, received, err) &&
+	       (!chunk || omr_stream_handle_chunk(&session->streams[chunk->channel], chunk, err));
 }
 
 bool omr_server_session_receive(struct omr_server_session *session, struct omr_error *err)

@@ -13,13 +13,9 @@ bool omr_framer_open(struct omr_framer *framer, struct omr_error *err)
 {
 	framer->record_limit = OMR_MAX_RECORD;
 	framer->send_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	if (!omr_arena_init(&framer->arena, ARENA_SIZE, err))
-		return false;
 	framer->gathered = malloc(OMR_MAX_BLOCK);
-	if (framer->gathered)
-		return true;
-	omr_arena_free(&framer->arena);
-	return omr_fail_memory(err);
+	return framer->gathered ? omr_arena_init(&framer->arena, ARENA_SIZE, err)
+				: omr_fail_memory(err);
 }
 
 bool omr_framer_peek(const struct omr_framer *framer, struct omr_frame *frame)

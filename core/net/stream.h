@@ -53,9 +53,6 @@ void omr_stream_free(struct omr_stream *stream);
 
 /* Delivers or queues a received chunk. Fails if the peer has broken the protocol. */
 bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struct omr_error *err);
-/* Marks an offered block to be sent. Fails if the block is not on offer. */
-bool omr_stream_handle_block_request(struct omr_stream *stream, uint64_t sequence,
-				     struct omr_error *err);
 
 /* Completes a cache lookup, and takes ownership of `bytes`, from malloc. NULL means a miss. */
 bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint8_t *bytes,

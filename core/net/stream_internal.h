@@ -17,6 +17,11 @@ void omr_stream_recv_deliver(struct omr_stream *stream);
 bool omr_stream_recv_has_work(const struct omr_stream *stream);
 void omr_stream_recv_free(struct omr_stream *stream);
 
+/* Adds the channel and an acknowledgement to a chunk, and sends it. */
+bool omr_stream_send_chunk(struct omr_stream *stream, Omr__Chunk chunk, struct omr_error *err);
+/* Marks an offered block to be sent. Fails if the block is not on offer. */
+bool omr_stream_send_handle_request(struct omr_stream *stream, uint64_t sequence,
+				    struct omr_error *err);
 /* Sends a bounded number of chunks, and raises `*sent` to match. */
 bool omr_stream_send(struct omr_stream *stream, enum omr_sent *sent, struct omr_error *err);
 /* Opens the window, and frees the offers that lie within the first `bytes` of the stream. */

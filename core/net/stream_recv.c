@@ -150,7 +150,7 @@ bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint
 			      size_t size, struct omr_error *err)
 {
 	struct omr_recv_chunk *item = find(stream, sequence, IN_CACHE_LOOKUP);
-	Omr__BlockRequest block_request = OMR__BLOCK_REQUEST__INIT;
+	Omr__Chunk request = OMR__CHUNK__INIT;
 
 	if (item && bytes && size == item->size) {
 		item->bytes = item->storage = bytes;
@@ -161,10 +161,8 @@ bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint
 	if (!item)
 		return true;
 	item->state = REQUESTED;
-	block_request.channel = stream->number;
-	block_request.sequence = sequence;
-	return omr_transport_send(stream->transport,
-				  OMR_PACKET(BLOCK_REQUEST, .block_request = &block_request), err);
+	request.requests = sequence;
+	return omr_stream_send_chunk(stream, request, err);
 }
 
 /* Stores a received block in the cache (server), or records that the cache has it (client). */
@@ -261,6 +259,8 @@ bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struc
 		return false;
 	if (chunk->offered)
 		return handle_offer(stream, chunk, err);
+	if (chunk->requests)
+		return omr_stream_send_handle_request(stream, chunk->requests, err);
 	if (chunk->fills)
 		return handle_fill(stream, chunk, err);
 	return (chunk->sequence == 0 && chunk->payload.len == 0) ||

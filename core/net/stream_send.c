@@ -58,8 +58,8 @@ bool omr_stream_send_handle_ack(struct omr_stream *stream, uint64_t bytes, struc
 	return true;
 }
 
-bool omr_stream_handle_block_request(struct omr_stream *stream, uint64_t sequence,
-				     struct omr_error *err)
+bool omr_stream_send_handle_request(struct omr_stream *stream, uint64_t sequence,
+				    struct omr_error *err)
 {
 	struct omr_block_offer *offer;
 
@@ -100,29 +100,22 @@ static struct omr_block_offer *next_to_fill(const struct omr_stream *stream)
 										       : NULL;
 }
 
-static void start_chunk(const struct omr_stream *stream, Omr__Chunk *chunk)
+bool omr_stream_send_chunk(struct omr_stream *stream, Omr__Chunk chunk, struct omr_error *err)
 {
-	*chunk = (Omr__Chunk)OMR__CHUNK__INIT;
-	chunk->channel = stream->number;
-	chunk->acknowledged = stream->in.delivered;
-}
-
-static bool send_chunk(struct omr_stream *stream, const Omr__Chunk *chunk, struct omr_error *err)
-{
-	stream->in.acknowledged = chunk->acknowledged;
+	chunk.channel = stream->number;
+	chunk.acknowledged = stream->in.acknowledged = stream->in.delivered;
 	return omr_transport_send_chunk(stream->transport, chunk, err);
 }
 
 static bool fill(struct omr_stream *stream, struct omr_block_offer *offer, struct omr_error *err)
 {
-	Omr__Chunk chunk;
+	Omr__Chunk chunk = OMR__CHUNK__INIT;
 
 	offer->state = FILLED;
 	stream->out.requested--;
-	start_chunk(stream, &chunk);
 	chunk.fills = offer->sequence;
 	chunk.payload = (ProtobufCBinaryData){offer->size, offer->bytes};
-	return send_chunk(stream, &chunk, err);
+	return omr_stream_send_chunk(stream, chunk, err);
 }
 
 /* Returns how many leading bytes make the next chunk: one block, or frames that are not blocks. */
@@ -162,7 +155,7 @@ static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is
 
 	if (stream->out.closed || !omr_transport_has_room(stream->transport))
 		return false;
-	start_chunk(stream, chunk);
+	*chunk = (Omr__Chunk)OMR__CHUNK__INIT;
 	chunk->payload.data = (uint8_t *)bytes;
 	chunk->payload.len = chunk_size(bytes, readable, omr_min(window, largest),
 					omr_transport_caches(stream->transport), is_block);
@@ -226,7 +219,8 @@ static bool send_composed(struct omr_stream *stream, Omr__Chunk chunk, bool is_b
 	struct omr_ring *ring = &stream->channel->in;
 	size_t size = chunk.payload.len, left;
 
-	if ((is_block && !keep_or_offer(stream, &chunk, err)) || !send_chunk(stream, &chunk, err))
+	if ((is_block && !keep_or_offer(stream, &chunk, err)) ||
+	    !omr_stream_send_chunk(stream, chunk, err))
 		return false;
 	stream->out.sequence = omr_max(stream->out.sequence, chunk.sequence);
 	stream->out.finished = omr_max(stream->out.finished, chunk.finished);

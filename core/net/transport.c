@@ -54,7 +54,9 @@ static void flush(struct omr_transport *transport)
 					       &transport->traffic.sent) != OMR_SEND_DISCONNECTED;
 }
 
-bool omr_transport_send(struct omr_transport *transport, Omr__Packet packet, struct omr_error *err)
+/* Queues a numbered packet and tries to send it. A lost connection only clears `connected`. */
+static bool send_numbered(struct omr_transport *transport, Omr__Packet packet,
+			  struct omr_error *err)
 {
 	if (transport->replay.memory > REPLAY_LIMIT)
 		return omr_fail(err, OMR_ERR_INVALID,
@@ -100,20 +102,20 @@ static bool probe_if_due(struct omr_transport *transport, struct omr_error *err)
 
 	probe.rate = transport->bandwidth.rate;
 	return !omr_bandwidth_begin_probe(&transport->bandwidth, omr_now()) ||
-	       omr_transport_send(transport, OMR_PACKET(PROBE, .probe = &probe), err);
+	       send_numbered(transport, OMR_PACKET(PROBE, .probe = &probe), err);
 }
 
-bool omr_transport_send_chunk(struct omr_transport *transport, const Omr__Chunk *chunk,
+bool omr_transport_send_chunk(struct omr_transport *transport, Omr__Chunk chunk,
 			      struct omr_error *err)
 {
-	Omr__Chunk sent = *chunk;
+	size_t plain = chunk.payload.len;
 
-	sent.compressed = omr_compress(&transport->compressor, transport->bandwidth.rate,
-				       &sent.payload.data, &sent.payload.len);
+	chunk.compressed = omr_compress(&transport->compressor, transport->bandwidth.rate,
+					&chunk.payload.data, &chunk.payload.len);
 	if (transport->bandwidth.probes == 0 && !probe_if_due(transport, err))
 		return false;
-	omr_bandwidth_count(&transport->bandwidth, sent.payload.len, chunk->payload.len);
-	return omr_transport_send(transport, OMR_PACKET(CHUNK, .chunk = &sent), err) &&
+	omr_bandwidth_count(&transport->bandwidth, chunk.payload.len, plain);
+	return send_numbered(transport, OMR_PACKET(CHUNK, .chunk = &chunk), err) &&
 	       probe_if_due(transport, err);
 }
 
@@ -122,7 +124,12 @@ static bool echo(struct omr_transport *transport, const Omr__Probe *probe, struc
 	Omr__Echo body = OMR__ECHO__INIT;
 
 	transport->incoming_rate = probe->rate;
-	return omr_transport_send(transport, OMR_PACKET(ECHO, .echo = &body), err);
+	return send_numbered(transport, OMR_PACKET(ECHO, .echo = &body), err);
+}
+
+bool omr_transport_carries(const Omr__Packet *packet)
+{
+	return packet->body_case >= OMR__PACKET__BODY_PING;
 }
 
 bool omr_transport_receive(struct omr_transport *transport, const struct omr_received *received,

@@ -57,20 +57,19 @@ bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
 			   struct omr_error *err);
 void omr_transport_free(struct omr_transport *transport);
 
-/* Queues a numbered packet and tries to send it. A lost connection only clears `connected`. */
-bool omr_transport_send(struct omr_transport *transport, Omr__Packet packet, struct omr_error *err);
-/* Sends a chunk as omr_transport_send() does, compressed if that pays, then any probe due. */
-bool omr_transport_send_chunk(struct omr_transport *transport, const Omr__Chunk *chunk,
+/* Queues a chunk, compressed if that pays, and sends it if the connection is up. */
+bool omr_transport_send_chunk(struct omr_transport *transport, Omr__Chunk chunk,
 			      struct omr_error *err);
 /* Returns true if the replay buffer has room for streams to send more chunks. */
 bool omr_transport_has_room(const struct omr_transport *transport);
 /* Sends a Ping if one is due, and the queued packets. Lowers `*timeout` to the next such time. */
 void omr_transport_service(struct omr_transport *transport, uint64_t now, uint64_t *timeout);
 
+/* Returns true for the kinds of packet that a transport carries: Chunk, Ping, Probe and Echo. */
+bool omr_transport_carries(const Omr__Packet *packet);
 /*
- * Must be called first for every packet after Hello and Welcome. Counts the packet and applies its
- * acknowledgement. Handles a Ping, a Probe or an Echo completely. Decompresses a chunk's payload,
- * into memory that lasts until the next call.
+ * Counts such a packet and applies its acknowledgement. Only a chunk is left for the caller to
+ * handle. Its payload is decompressed, into memory that lasts until the next call.
  */
 bool omr_transport_receive(struct omr_transport *transport, const struct omr_received *received,
 			   struct omr_error *err);

@@ -53,8 +53,8 @@ static bool set_key(void *socket, int option, const struct omr_key *key, struct 
 }
 
 /* ZeroMQ's own heartbeats stay off: they cut slow links, and can abort the process. */
-static void *open_socket(void *context, int type, const struct omr_key_pair *keys,
-			 struct omr_error *err)
+static bool open_socket(void *context, int type, const struct omr_key_pair *keys, void **socket,
+			struct omr_error *err)
 {
 	static const int options[][2] = {
 		{ZMQ_LINGER, 0},
@@ -66,53 +66,40 @@ static void *open_socket(void *context, int type, const struct omr_key_pair *key
 		{ZMQ_TCP_KEEPALIVE_CNT, 6},
 	};
 	const int64_t largest = OMR_MAX_PACKET;
-	void *socket = zmq_socket(context, type);
-	bool ok;
 
-	if (!socket) {
-		omr_error_set_errno(err, "cannot make a ZeroMQ socket");
-		return NULL;
-	}
-	ok = set_bytes(socket, ZMQ_MAXMSGSIZE, &largest, sizeof(largest), err) &&
-	     set_key(socket, ZMQ_CURVE_SECRETKEY, &keys->secret_key, err);
-	for (size_t i = 0; ok && i < OMR_LENGTH(options); i++)
-		ok = omr_zmq_set(socket, options[i][0], options[i][1], err);
-	if (ok)
-		return socket;
-	zmq_close(socket);
-	return NULL;
+	if (!(*socket = zmq_socket(context, type)))
+		return omr_fail_errno(err, "cannot make a ZeroMQ socket");
+	for (size_t i = 0; i < OMR_LENGTH(options); i++)
+		if (!omr_zmq_set(*socket, options[i][0], options[i][1], err))
+			return false;
+	return set_bytes(*socket, ZMQ_MAXMSGSIZE, &largest, sizeof(largest), err) &&
+	       set_key(*socket, ZMQ_CURVE_SECRETKEY, &keys->secret_key, err);
 }
 
-void *omr_zmq_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err)
+bool omr_zmq_open_server(void *context, const struct omr_key_pair *keys, void **socket,
+			 struct omr_error *err)
 {
 	static const char domain[] = "omp-remote";
-	void *socket = open_socket(context, ZMQ_ROUTER, keys, err);
 
 	/* Unless the domain is enforced, a missing authenticator admits every key. */
-	if (!socket || (omr_zmq_set(socket, ZMQ_CURVE_SERVER, 1, err) &&
-			set_bytes(socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain), err) &&
-			omr_zmq_set(socket, ZMQ_ZAP_ENFORCE_DOMAIN, 1, err) &&
-			omr_zmq_set(socket, ZMQ_ROUTER_MANDATORY, 1, err)))
-		return socket;
-	zmq_close(socket);
-	return NULL;
+	return open_socket(context, ZMQ_ROUTER, keys, socket, err) &&
+	       omr_zmq_set(*socket, ZMQ_CURVE_SERVER, 1, err) &&
+	       set_bytes(*socket, ZMQ_ZAP_DOMAIN, domain, strlen(domain), err) &&
+	       omr_zmq_set(*socket, ZMQ_ZAP_ENFORCE_DOMAIN, 1, err) &&
+	       omr_zmq_set(*socket, ZMQ_ROUTER_MANDATORY, 1, err);
 }
 
-void *omr_zmq_client_socket(void *context, const struct omr_key_pair *keys,
-			    const struct omr_key *server, struct omr_error *err)
+bool omr_zmq_open_client(void *context, const struct omr_key_pair *keys,
+			 const struct omr_key *server, void **socket, struct omr_error *err)
 {
-	void *socket = open_socket(context, ZMQ_DEALER, keys, err);
-
 	/*
 	 * A silent reconnection would leave a gap in the stream. Turning it off outright would
 	 * discard what arrived just before the connection ended, which is often the reason why.
 	 */
-	if (!socket || (set_key(socket, ZMQ_CURVE_PUBLICKEY, &keys->public_key, err) &&
-			set_key(socket, ZMQ_CURVE_SERVERKEY, server, err) &&
-			omr_zmq_set(socket, ZMQ_RECONNECT_IVL, NEVER, err)))
-		return socket;
-	zmq_close(socket);
-	return NULL;
+	return open_socket(context, ZMQ_DEALER, keys, socket, err) &&
+	       set_key(*socket, ZMQ_CURVE_PUBLICKEY, &keys->public_key, err) &&
+	       set_key(*socket, ZMQ_CURVE_SERVERKEY, server, err) &&
+	       omr_zmq_set(*socket, ZMQ_RECONNECT_IVL, NEVER, err);
 }
 
 static int get(void *socket, int option)
@@ -134,21 +121,19 @@ bool omr_zmq_has_input(void *socket)
 	return get(socket, ZMQ_EVENTS) & ZMQ_POLLIN;
 }
 
-void *omr_zmq_monitor(void *context, void *socket, int events, struct omr_error *err)
+bool omr_zmq_open_monitor(void *context, void *socket, int events, void **monitor,
+			  struct omr_error *err)
 {
 	static unsigned made;
 	char address[64];
-	void *monitor;
 
 	snprintf(address, sizeof(address), "inproc://monitor-%u", made++);
-	monitor = zmq_socket(context, ZMQ_PAIR);
 	/* The monitor's queue is unbounded, because libzmq's thread would block on a full one. */
-	if (monitor && omr_zmq_set(monitor, ZMQ_RCVHWM, 0, err) &&
-	    zmq_socket_monitor(socket, address, events) == 0 && zmq_connect(monitor, address) == 0)
-		return monitor;
-	omr_error_set_errno(err, "cannot watch a ZeroMQ socket");
-	omr_zmq_close(NULL, monitor);
-	return NULL;
+	if (!(*monitor = zmq_socket(context, ZMQ_PAIR)) ||
+	    !omr_zmq_set(*monitor, ZMQ_RCVHWM, 0, err) ||
+	    zmq_socket_monitor(socket, address, events) || zmq_connect(*monitor, address))
+		return omr_fail_errno(err, "cannot watch a ZeroMQ socket");
+	return true;
 }
 
 unsigned omr_zmq_next_event(void *monitor, int *value)

@@ -52,19 +52,21 @@ enum {
 /* Returns a ZeroMQ context, or NULL. Also tunes the process's malloc for large messages. */
 void *omr_zmq_context(struct omr_error *err);
 
-/* Returns a CURVE server socket that is not yet bound, or NULL. */
-void *omr_zmq_server_socket(void *context, const struct omr_key_pair *keys, struct omr_error *err);
-/* Returns a CURVE client socket that is not yet connected, or NULL. It never reconnects itself. */
-void *omr_zmq_client_socket(void *context, const struct omr_key_pair *keys,
-			    const struct omr_key *server, struct omr_error *err);
+/* Opens a CURVE server socket, not yet bound. Close any socket even if opening it fails. */
+bool omr_zmq_open_server(void *context, const struct omr_key_pair *keys, void **socket,
+			 struct omr_error *err);
+/* Opens a CURVE client socket, not yet connected. It never reconnects itself. */
+bool omr_zmq_open_client(void *context, const struct omr_key_pair *keys,
+			 const struct omr_key *server, void **socket, struct omr_error *err);
 
 bool omr_zmq_set(void *socket, int option, int value, struct omr_error *err);
 /* Returns an edge-triggered descriptor: poll it only after omr_zmq_has_input() returns false. */
 int omr_zmq_descriptor(void *socket);
 bool omr_zmq_has_input(void *socket);
 
-/* Returns a socket that reports the given ZMQ_EVENT_* events of `socket`, or NULL. */
-void *omr_zmq_monitor(void *context, void *socket, int events, struct omr_error *err);
+/* Opens a socket that reports the given ZMQ_EVENT_* events of `socket`. */
+bool omr_zmq_open_monitor(void *context, void *socket, int events, void **monitor,
+			  struct omr_error *err);
 /* Returns a monitor's next ZMQ_EVENT_* and sets `*value`, or returns 0 if there is none. */
 unsigned omr_zmq_next_event(void *monitor, int *value);
 /* Closes a socket and its monitor. Either may be NULL. */

@@ -151,6 +151,8 @@ uint64_t omr_key_reader_request(void)
 {
 	uint64_t number;
 
+	if (!reader.path.text[0])
+		return 0;
 	pthread_mutex_lock(&reader.lock);
 	number = ++reader.wanted;
 	pthread_mutex_unlock(&reader.lock);

@@ -8,6 +8,7 @@
 
 #include <poll.h>
 
+#include "core/util/text.h"
 #include "server/broker/listener.h"
 #include "server/broker/options.h"
 #include "server/broker/zap.h"
@@ -42,9 +43,7 @@ struct omr_broker_session {
 	struct omr_worker_process *workers[OMR_MAX_DEVICES]; /* each started on first use */
 	int peer_copy_fd;				     /* see server/common/peer_copy_shm.h */
 
-	struct omr_cache *cache; /* or NULL */
-	struct omr_cache_partition *partition;
-	uint64_t hits, misses;
+	uint64_t hits, misses; /* of the cache */
 };
 
 #define OMR_GOODBYE_REASON "the client said goodbye"
@@ -67,10 +66,10 @@ enum omr_refusal_reason {
 };
 
 struct omr_revocation {
-	uint64_t forced_check;	 /* a check to act on even if the key file has not settled */
-	bool settled;		 /* whether the key file had settled at the last check */
-	uint64_t purge_at;	 /* when to delete revoked keys' cached data, or 0 */
-	struct omr_error logged; /* the key file's last error, so that it is logged once */
+	uint64_t forced_check;	/* a check to act on even if the key file has not settled */
+	bool settled;		/* whether the key file had settled at the last check */
+	uint64_t purge_at;	/* when to delete revoked keys' cached data, or 0 */
+	struct omr_text logged; /* the key file's last error, so that it is logged once */
 };
 
 struct omr_broker {
@@ -144,8 +143,7 @@ void omr_device_sharing_update(const struct omr_broker *broker,
 			       const struct omr_worker_process *opening);
 
 /* cache_client.c: Connects a session's streams to its key's partition of the cache. */
-bool omr_cache_client_attach(struct omr_broker *broker, struct omr_broker_session *session,
-			     struct omr_error *err);
+extern const struct omr_block_cache omr_cache_client;
 void omr_cache_client_deliver_results(struct omr_broker *broker);
 
 #endif

@@ -15,27 +15,18 @@ static bool find(struct omr_stream *stream, uint64_t sequence, struct omr_hash h
 	struct omr_cache_lookup lookup = {
 		.worker_number = worker->number, .sequence = sequence, .hash = hash};
 
-	return omr_cache_start_lookup(worker->session->cache, worker->session->partition, &lookup,
-				      err);
+	return omr_cache_start_lookup(worker->session->broker->cache, &worker->session->key,
+				      &lookup, err);
 }
 
 static void keep(struct omr_stream *stream, struct omr_hash hash, const void *bytes, size_t size)
 {
 	const struct omr_broker_session *session = worker_of(stream)->session;
 
-	omr_cache_put(session->cache, session->partition, hash, bytes, size);
+	omr_cache_put(session->broker->cache, &session->key, hash, bytes, size);
 }
 
-bool omr_cache_client_attach(struct omr_broker *broker, struct omr_broker_session *session,
-			     struct omr_error *err)
-{
-	static const struct omr_block_cache calls = {find, keep};
-
-	session->cache = broker->cache;
-	session->partition = omr_cache_get_partition(broker->cache, session->key.text);
-	session->transport.cache = &calls;
-	return session->partition || omr_fail_memory(err);
-}
+const struct omr_block_cache omr_cache_client = {find, keep};
 
 void omr_cache_client_deliver_results(struct omr_broker *broker)
 {

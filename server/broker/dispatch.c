@@ -29,7 +29,7 @@ static bool start_worker(struct omr_broker_session *session, uint32_t channel,
 		.policy = &session->reloadable.policy,
 		.peer_copy_fd = session->peer_copy_fd,
 		.key = session->key.text,
-		.cache_dir = session->cache ? broker->options.fixed.cache.text : NULL,
+		.cache_dir = session->transport.cache ? broker->options.fixed.cache.text : NULL,
 	};
 	struct omr_worker_process *worker;
 
@@ -55,20 +55,15 @@ static bool relay(struct omr_broker_session *session, Omr__Chunk *chunk, struct 
 static bool continue_session(struct omr_broker_session *session, const struct omr_received *message,
 			     struct omr_error *err)
 {
-	switch (message->packet->body_case) {
-	case OMR__PACKET__BODY_CHUNK:
-		return omr_transport_receive(&session->transport, message, err) &&
-		       relay(session, message->packet->chunk, err);
-	case OMR__PACKET__BODY_PROBE:
-	case OMR__PACKET__BODY_ECHO:
-	case OMR__PACKET__BODY_PING:
-		return omr_transport_receive(&session->transport, message, err);
-	case OMR__PACKET__BODY_GOODBYE:
+	const Omr__Packet *packet = message->packet;
+
+	if (packet->body_case == OMR__PACKET__BODY_GOODBYE)
 		return omr_fail(err, OMR_ERR_SYSTEM, OMR_GOODBYE_REASON);
-	default:
+	if (!omr_transport_carries(packet))
 		return omr_fail(err, OMR_ERR_INVALID,
 				"the client sent a packet that is out of place");
-	}
+	return omr_transport_receive(&session->transport, message, err) &&
+	       (packet->body_case != OMR__PACKET__BODY_CHUNK || relay(session, packet->chunk, err));
 }
 
 bool omr_dispatch_packet(struct omr_broker *broker)

@@ -157,7 +157,7 @@ static void send_welcome(const struct omr_broker_session *session)
 		OMR_PACKET(WELCOME, .welcome = &welcome, .received = session->transport.received);
 
 	welcome.protocol = OMR_PROTOCOL;
-	welcome.cache = session->cache != NULL;
+	welcome.cache = session->transport.cache != NULL;
 	welcome.software_version = OMR_VERSION;
 	welcome.devices = broker->inventory.devices;
 	welcome.n_devices = broker->inventory.count;

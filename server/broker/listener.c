@@ -31,8 +31,7 @@ struct omr_tcp_conn {
 	uint64_t received; /* bytes that TCP had received at the last check */
 	uint64_t active_at;
 	bool had_session;
-	struct omr_hash
-		replied_route; /* a hash, as an earlier connection's packets may come late */
+	struct omr_hash replied_route; /* as an earlier connection's packets may come late */
 };
 
 static bool bind_socket(struct omr_listener *listener, struct omr_error *err)
@@ -63,12 +62,12 @@ bool omr_listener_open(struct omr_listener *listener, void *context,
 		       struct omr_error *err)
 {
 	*listener = (struct omr_listener){.endpoint = *endpoint};
-	return (listener->socket = omr_zmq_server_socket(context, keys, err)) &&
+	return omr_zmq_open_server(context, keys, &listener->socket, err) &&
 	       omr_zmq_set(listener->socket, ZMQ_LINGER, LINGER_MILLISECONDS, err) &&
 	       omr_zmq_set(listener->socket, ZMQ_BACKLOG, BACKLOG, err) &&
-	       (listener->monitor =
-			omr_zmq_monitor(context, listener->socket,
-					ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED, err)) &&
+	       omr_zmq_open_monitor(context, listener->socket,
+				    ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_DISCONNECTED, &listener->monitor,
+				    err) &&
 	       bind_socket(listener, err);
 }
 
@@ -108,11 +107,10 @@ static uint64_t cookie_of(int descriptor)
 static void add_conn(struct omr_listener *listener, int descriptor)
 {
 	struct omr_tcp_conn conn = {.cookie = cookie_of(descriptor), .active_at = omr_now()};
-	struct omr_error err;
 
 	remove_conn(listener, descriptor);
 	while (listener->conns.count <= (size_t)descriptor)
-		if (!omr_array_push(&listener->conns, (struct omr_tcp_conn){0}, &err))
+		if (!omr_array_push(&listener->conns, (struct omr_tcp_conn){0}, NULL))
 			return;
 	listener->conns.at[descriptor] = conn;
 	listener->open_conns += conn.cookie != 0;

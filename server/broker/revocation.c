@@ -14,14 +14,14 @@
 static void log_file_error(struct omr_broker *broker)
 {
 	const struct omr_authorized_keys *keys = &broker->zap.keys;
-	struct omr_error *logged = &broker->revocation.logged;
+	struct omr_text *logged = &broker->revocation.logged;
 
 	/* A new server has no authorised keys file. */
 	if (keys->state == OMR_KEYS_ABSENT && TAILQ_EMPTY(&broker->sessions))
 		return;
 	if (strcmp(logged->text, keys->error.text) != 0)
 		omr_log("no session is revoked until this is mended: %s", keys->error.text);
-	*logged = keys->error;
+	*logged = omr_text_format("%s", keys->error.text);
 }
 
 static void end_revoked_sessions(struct omr_broker *broker)
@@ -29,10 +29,9 @@ static void end_revoked_sessions(struct omr_broker *broker)
 	for (struct omr_broker_session *session = TAILQ_FIRST(&broker->sessions), *next; session;
 	     session = next) {
 		struct omr_client_name name;
-		struct omr_error err;
 
 		next = TAILQ_NEXT(session, link);
-		if (!omr_zap_look_up(&broker->zap, &session->key, &name, &err))
+		if (!omr_zap_look_up(&broker->zap, &session->key, &name, NULL))
 			omr_broker_session_end(session, "the server's admin has revoked the key");
 	}
 }
@@ -54,7 +53,7 @@ static void enforce(struct omr_broker *broker)
 
 uint64_t omr_revocation_request_check(struct omr_broker *broker, bool at_once)
 {
-	uint64_t check = broker->zap.key_reader < 0 ? 0 : omr_key_reader_request();
+	uint64_t check = omr_key_reader_request();
 
 	if (at_once)
 		broker->revocation.forced_check = check;
@@ -91,8 +90,7 @@ void omr_revocation_purge(struct omr_broker *broker)
 
 void omr_revocation_periodic_check(struct omr_broker *broker, uint64_t now)
 {
-	if (broker->zap.key_reader >= 0)
-		omr_key_reader_request();
+	omr_key_reader_request();
 	if (now >= broker->revocation.purge_at)
 		omr_revocation_purge(broker);
 }

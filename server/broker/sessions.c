@@ -29,10 +29,10 @@ struct omr_broker_session *omr_broker_session_start(struct omr_broker *broker,
 		.name = *name,
 		.reloadable = broker->options.reloadable,
 		.started_at = omr_now(),
+		.transport.cache = hello->cache && broker->cache ? &omr_cache_client : NULL,
 		.transport.always_hash = hello->always_hash,
 	};
-	if ((hello->cache && broker->cache && !omr_cache_client_attach(broker, session, err)) ||
-	    (session->peer_copy_fd = omr_peer_copy_shm_create(broker->inventory.count, err)) < 0) {
+	if ((session->peer_copy_fd = omr_peer_copy_shm_create(broker->inventory.count, err)) < 0) {
 		free(session);
 		return NULL;
 	}

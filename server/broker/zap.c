@@ -92,8 +92,8 @@ static bool has_session(const struct omr_broker *broker, const struct omr_key_te
 
 	TAILQ_FOREACH(session, &broker->sessions, link)
 		if (strcmp(session->key.text, key->text) == 0)
-			break;
-	return session;
+			return true;
+	return false;
 }
 
 static enum zap_status authorize(struct omr_broker *broker, const struct omr_zap_request *request)
@@ -183,13 +183,12 @@ void omr_zap_service(struct omr_broker *broker)
 {
 	struct omr_zap *zap = &broker->zap;
 	struct omr_zap_request request;
-	struct omr_error ignored;
 
 	send_due_replies(broker);
 	/* Receive last, because the descriptor signals only after the socket was found empty. */
 	while (receive_request(zap->socket, &request)) {
-		request.check = zap->key_reader < 0 ? 0 : omr_key_reader_request();
-		if (!request.check || !omr_array_push(&zap->requests, request, &ignored))
+		request.check = omr_key_reader_request();
+		if (!request.check || !omr_array_push(&zap->requests, request, NULL))
 			send_reply(broker, &request);
 	}
 }

@@ -1,9 +1,11 @@
 #include "server/cache/cache.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
+
+#include "core/os/file.h"
 
 enum {
 	UNWRITTEN_LIMIT = 64 << 20
@@ -11,18 +13,20 @@ enum {
 
 struct cache_task {
 	STAILQ_ENTRY(cache_task) link;
-	struct omr_cache_partition *partition; /* NULL for a purge */
-	struct omr_cache_lookup lookup;	       /* for a write, the block's hash, bytes and size */
-	omr_key_list kept;		       /* for a purge, the keys to keep */
+	struct omr_key_text key;	/* empty for a purge */
+	struct omr_cache_lookup lookup; /* for a write, the block's hash, bytes and size */
+	omr_key_list kept;		/* for a purge, the keys to keep */
 };
 
 STAILQ_HEAD(tasks, cache_task);
 
 struct omr_cache {
 	struct omr_store store;
-	void (*report)(const char *error);
-	pthread_t reader, writer;
+	omr_cache_report *report;
+	pthread_t threads[2]; /* the reader and the writer */
+	size_t thread_count;
 	int results_fd;
+	bool is_failing; /* the writer's last write failed */
 
 	pthread_mutex_t lock; /* guards the fields below */
 	pthread_cond_t to_read, to_write;
@@ -32,12 +36,14 @@ struct omr_cache {
 	bool loaded, stopping;
 };
 
-static void free_tasks(struct tasks *tasks)
+static void drop_first(struct tasks *tasks)
 {
-	for (struct cache_task *task; (task = STAILQ_FIRST(tasks)); free(task)) {
-		STAILQ_REMOVE_HEAD(tasks, link);
-		free(task->lookup.bytes);
-	}
+	struct cache_task *task = STAILQ_FIRST(tasks);
+
+	STAILQ_REMOVE_HEAD(tasks, link);
+	free(task->lookup.bytes);
+	free(task->kept.at);
+	free(task);
 }
 
 /* Returns the first task, or NULL when stopping with none left. The caller holds the lock. */
@@ -53,31 +59,26 @@ static void purge(struct omr_cache *cache, const struct cache_task *task)
 {
 	struct omr_error err;
 
-	if (!omr_store_purge(&cache->store, &task->kept, &err)) {
-		omr_error_prepend(&err, "a revoked key's data is still in the cache: ");
-		cache->report(err.text);
-	}
-	free(task->kept.at);
+	if (!omr_store_purge(&cache->store, &task->kept, &err))
+		cache->report("a revoked key's data is still in the cache: %s", err.text);
 }
 
-/* Writes a block, and returns true on success. Only the first failure of a series is reported. */
-static bool write_block(struct omr_cache *cache, const struct cache_task *task, bool was_ok)
+/* Writes a block. Only the first failure of a series is reported. */
+static void write_block(struct omr_cache *cache, const struct cache_task *task)
 {
 	struct omr_error err;
+	bool ok = omr_store_write(&cache->store, task->key.text, task->lookup.hash,
+				  task->lookup.bytes, task->lookup.size, &err);
 
-	if (omr_store_write(&cache->store, task->partition, task->lookup.hash, task->lookup.bytes,
-			    task->lookup.size, &err))
-		return true;
-	omr_error_prepend(&err, "the cache is keeping no new blocks, so uploads may be slower: ");
-	if (was_ok)
-		cache->report(err.text);
-	return false;
+	if (!ok && !cache->is_failing)
+		cache->report("the cache is keeping no new blocks, so uploads may be slower: %s",
+			      err.text);
+	cache->is_failing = !ok;
 }
 
 static void *write_blocks(void *context)
 {
 	struct omr_cache *cache = context;
-	bool was_ok = true;
 	struct cache_task *task;
 
 	omr_store_load(&cache->store);
@@ -86,15 +87,13 @@ static void *write_blocks(void *context)
 	pthread_cond_signal(&cache->to_read);
 	while ((task = wait_for_task(cache, &cache->unwritten, &cache->to_write))) {
 		pthread_mutex_unlock(&cache->lock);
-		if (task->partition)
-			was_ok = write_block(cache, task, was_ok);
+		if (task->key.text[0])
+			write_block(cache, task);
 		else
 			purge(cache, task);
 		pthread_mutex_lock(&cache->lock);
-		STAILQ_REMOVE_HEAD(&cache->unwritten, link);
 		cache->unwritten_size -= task->lookup.size;
-		free(task->lookup.bytes);
-		free(task);
+		drop_first(&cache->unwritten);
 	}
 	pthread_mutex_unlock(&cache->lock);
 	return NULL;
@@ -107,8 +106,8 @@ static void copy_if_unwritten(const struct omr_cache *cache, struct cache_task *
 	const struct cache_task *task;
 
 	STAILQ_FOREACH(task, &cache->unwritten, link)
-		if (task->partition == request->partition &&
-		    omr_hash_equal(task->lookup.hash, lookup->hash))
+		if (omr_hash_equal(task->lookup.hash, lookup->hash) &&
+		    strcmp(task->key.text, request->key.text) == 0)
 			break;
 	if (task && (lookup->bytes = malloc(task->lookup.size))) {
 		lookup->size = task->lookup.size;
@@ -124,7 +123,7 @@ static void look_up(struct omr_cache *cache, struct cache_task *request)
 		return;
 	free(lookup->bytes);
 	lookup->bytes =
-		omr_store_read(&cache->store, request->partition, lookup->hash, &lookup->size);
+		omr_store_read(&cache->store, request->key.text, lookup->hash, &lookup->size);
 }
 
 static void *read_blocks(void *context)
@@ -148,28 +147,15 @@ static void *read_blocks(void *context)
 	return NULL;
 }
 
-static void request_stop(struct omr_cache *cache)
+static bool start_thread(struct omr_cache *cache, void *(*run)(void *cache))
 {
-	pthread_mutex_lock(&cache->lock);
-	cache->stopping = true;
-	pthread_cond_signal(&cache->to_read);
-	pthread_cond_signal(&cache->to_write);
-	pthread_mutex_unlock(&cache->lock);
+	if ((errno = pthread_create(&cache->threads[cache->thread_count], NULL, run, cache)))
+		return false;
+	cache->thread_count++;
+	return true;
 }
 
-static bool start_threads(struct omr_cache *cache, struct omr_error *err)
-{
-	int status = pthread_create(&cache->reader, NULL, read_blocks, cache);
-
-	if (status == 0 && (status = pthread_create(&cache->writer, NULL, write_blocks, cache))) {
-		request_stop(cache);
-		pthread_join(cache->reader, NULL);
-	}
-	return status == 0 ||
-	       omr_fail(err, OMR_ERR_SYSTEM, "cannot start the cache: %s", strerror(status));
-}
-
-bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char *error),
+bool omr_cache_start(const struct omr_path *dir, uint64_t limit, omr_cache_report *report,
 		     struct omr_cache **out, struct omr_error *err)
 {
 	struct omr_cache *cache = malloc(sizeof(*cache));
@@ -177,7 +163,7 @@ bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char 
 	if (!cache)
 		return omr_fail_memory(err);
 	*cache = (struct omr_cache){
-		.store.limit = limit,
+		.store = {*dir, limit, .lock = PTHREAD_MUTEX_INITIALIZER},
 		.report = report,
 		.results_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -187,92 +173,74 @@ bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char 
 		.results = STAILQ_HEAD_INITIALIZER(cache->results),
 		.unwritten = STAILQ_HEAD_INITIALIZER(cache->unwritten),
 	};
-	omr_store_init(&cache->store);
-	if ((cache->results_fd >= 0 || omr_fail_errno(err, "cannot start the cache")) &&
-	    omr_path_format(&cache->store.dir, err, "%s", dir) && start_threads(cache, err)) {
-		*out = cache;
-		return true;
-	}
-	if (cache->results_fd >= 0)
-		close(cache->results_fd);
-	free(cache);
-	return false;
+	*out = cache;
+	if (cache->results_fd < 0 || !start_thread(cache, read_blocks) ||
+	    !start_thread(cache, write_blocks))
+		return omr_fail_errno(err, "cannot start the cache");
+	return true;
 }
 
 void omr_cache_stop(struct omr_cache *cache)
 {
-	request_stop(cache);
-	pthread_join(cache->reader, NULL);
-	pthread_join(cache->writer, NULL);
-	free_tasks(&cache->requests);
-	free_tasks(&cache->results);
+	pthread_mutex_lock(&cache->lock);
+	cache->stopping = true;
+	pthread_cond_signal(&cache->to_read);
+	pthread_cond_signal(&cache->to_write);
+	pthread_mutex_unlock(&cache->lock);
+	while (cache->thread_count)
+		pthread_join(cache->threads[--cache->thread_count], NULL);
+	STAILQ_CONCAT(&cache->results, &cache->requests);
+	while (!STAILQ_EMPTY(&cache->results))
+		drop_first(&cache->results);
 	omr_store_free(&cache->store);
-	close(cache->results_fd);
+	omr_close_all(&cache->results_fd, 1);
 	free(cache);
 }
 
-struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key)
+/* Queues a copy of a task. Fails if memory runs out, or if the writer is too far behind. */
+static bool submit(struct omr_cache *cache, struct tasks *tasks, pthread_cond_t *signal,
+		   const struct cache_task *task)
 {
-	return omr_store_get_partition(&cache->store, key);
+	struct cache_task *copy = NULL;
+
+	pthread_mutex_lock(&cache->lock);
+	if (cache->unwritten_size + task->lookup.size <= UNWRITTEN_LIMIT &&
+	    (copy = malloc(sizeof(*copy)))) {
+		*copy = *task;
+		cache->unwritten_size += task->lookup.size;
+		STAILQ_INSERT_TAIL(tasks, copy, link);
+	}
+	pthread_mutex_unlock(&cache->lock);
+	pthread_cond_signal(signal);
+	return copy;
 }
 
-void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
-		   struct omr_hash hash, const void *bytes, size_t size)
+void omr_cache_put(struct omr_cache *cache, const struct omr_key_text *key, struct omr_hash hash,
+		   const void *bytes, size_t size)
 {
-	struct cache_task *task = malloc(sizeof(*task));
-	uint8_t *copy = malloc(size);
-	bool kept = task && copy;
+	struct cache_task task = {.key = *key, .lookup = {.hash = hash, .size = size}};
 
-	if (kept) {
-		*task = (struct cache_task){
-			.partition = partition,
-			.lookup = {.hash = hash, .bytes = memcpy(copy, bytes, size), .size = size}};
-		pthread_mutex_lock(&cache->lock);
-		kept = cache->unwritten_size + size <= UNWRITTEN_LIMIT;
-		if (kept) {
-			cache->unwritten_size += size;
-			STAILQ_INSERT_TAIL(&cache->unwritten, task, link);
-		}
-		pthread_mutex_unlock(&cache->lock);
-	}
-	if (kept) {
-		pthread_cond_signal(&cache->to_write);
-	} else {
-		free(copy);
-		free(task);
-	}
+	if (!(task.lookup.bytes = malloc(size)))
+		return;
+	memcpy(task.lookup.bytes, bytes, size);
+	if (!submit(cache, &cache->unwritten, &cache->to_write, &task))
+		free(task.lookup.bytes);
 }
 
-bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
+bool omr_cache_start_lookup(struct omr_cache *cache, const struct omr_key_text *key,
 			    const struct omr_cache_lookup *lookup, struct omr_error *err)
 {
-	struct cache_task *task = malloc(sizeof(*task));
+	struct cache_task task = {.key = *key, .lookup = *lookup};
 
-	if (!task)
-		return omr_fail_memory(err);
-	*task = (struct cache_task){.partition = partition, .lookup = *lookup};
-	task->lookup.bytes = NULL;
-	pthread_mutex_lock(&cache->lock);
-	STAILQ_INSERT_TAIL(&cache->requests, task, link);
-	pthread_mutex_unlock(&cache->lock);
-	pthread_cond_signal(&cache->to_read);
-	return true;
+	return submit(cache, &cache->requests, &cache->to_read, &task) || omr_fail_memory(err);
 }
 
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept)
 {
-	struct cache_task *task = malloc(sizeof(*task));
-
-	if (!task) {
-		cache->report("a revoked key's data may still be in the cache: out of memory");
-		free(kept.at);
+	if (submit(cache, &cache->unwritten, &cache->to_write, &(struct cache_task){.kept = kept}))
 		return;
-	}
-	*task = (struct cache_task){.kept = kept};
-	pthread_mutex_lock(&cache->lock);
-	STAILQ_INSERT_TAIL(&cache->unwritten, task, link);
-	pthread_mutex_unlock(&cache->lock);
-	pthread_cond_signal(&cache->to_write);
+	cache->report("a revoked key's data may still be in the cache: out of memory");
+	free(kept.at);
 }
 
 int omr_cache_descriptor(const struct omr_cache *cache)

@@ -17,18 +17,22 @@ struct omr_cache_lookup {
 	size_t size;
 };
 
-/* Starts the threads. The writer calls `report` when writing starts to fail or a purge fails. */
-bool omr_cache_start(const char *dir, uint64_t limit, void (*report)(const char *error),
+typedef OMR_PRINTF(1, 2) void omr_cache_report(const char *format, ...);
+
+/*
+ * Starts the threads. The writer calls `report` when writing starts to fail or a purge fails. Stop
+ * the cache even on failure, if `*out` was set.
+ */
+bool omr_cache_start(const struct omr_path *dir, uint64_t limit, omr_cache_report *report,
 		     struct omr_cache **out, struct omr_error *err);
 /* Finishes the queued writes, then stops the threads and frees the cache. */
 void omr_cache_stop(struct omr_cache *cache);
 
-struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key);
-
 /* Queues a copy of a block for writing. A false `hash` only makes that key's lookups miss. */
-void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
-		   struct omr_hash hash, const void *bytes, size_t size);
-bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
+void omr_cache_put(struct omr_cache *cache, const struct omr_key_text *key, struct omr_hash hash,
+		   const void *bytes, size_t size);
+/* Queues a lookup, whose `bytes` and `size` are zero. */
+bool omr_cache_start_lookup(struct omr_cache *cache, const struct omr_key_text *key,
 			    const struct omr_cache_lookup *lookup, struct omr_error *err);
 /* Queues the deletion of all keys' data but `kept`, behind the queued writes. Frees `kept`. */
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);

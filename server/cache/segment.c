@@ -22,11 +22,10 @@ enum {
 /* Returns a segment file's path. One that is too long comes out empty, and so fails on use. */
 static struct omr_path path_of(const struct omr_segment_name *name, const char *suffix)
 {
-	struct omr_error ignored;
 	struct omr_path path;
 
-	if (!omr_path_format(&path, &ignored, "%s/%s/%0*" PRIx64 ".%s", name->dir, name->key,
-			     DIGITS, name->number, suffix))
+	if (!omr_path_format(&path, NULL, "%s/%s/%0*" PRIx64 ".%s", name->dir, name->key, DIGITS,
+			     name->number, suffix))
 		path.text[0] = '\0';
 	return path;
 }
@@ -41,23 +40,21 @@ uint64_t omr_segment_number(const char *file_name)
 	return strtoull(file_name, NULL, 16);
 }
 
-void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *info)
+struct omr_segment_info omr_segment_read_info(const struct omr_segment_name *name)
 {
-	struct omr_error ignored;
+	struct omr_segment_info info = {0};
 	struct stat status;
 	char *index = NULL;
 	size_t size = 0;
 
-	*info = (struct omr_segment_info){0};
 	if (stat(path_of(name, BLOCKS).text, &status) == 0)
-		info->size = (uint64_t)status.st_size;
+		info.size = (uint64_t)status.st_size;
 	if (stat(path_of(name, INDEX).text, &status) || !S_ISREG(status.st_mode))
-		return;
-	info->size += (uint64_t)status.st_size;
-	info->used = (uint64_t)status.st_mtime;
-	omr_file_read(path_of(name, INDEX).text, LARGEST_INDEX, &index, &size, &ignored);
-	info->records = (struct omr_block_record *)index;
-	info->count = size / sizeof(*info->records);
+		return info;
+	omr_file_read(path_of(name, INDEX).text, LARGEST_INDEX, &index, &size, NULL);
+	return (struct omr_segment_info){
+		(struct omr_block_record *)index, size / sizeof(*info.records),
+		info.size + (uint64_t)status.st_size, (uint64_t)status.st_mtime};
 }
 
 static int open_file(const struct omr_segment_name *name, const char *suffix, int flags)

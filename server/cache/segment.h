@@ -27,7 +27,7 @@ struct omr_segment_info {
 
 /* Returns the segment number in a .blocks or .index file's name, or 0 for any other name. */
 uint64_t omr_segment_number(const char *file_name);
-void omr_segment_read_info(const struct omr_segment_name *name, struct omr_segment_info *info);
+struct omr_segment_info omr_segment_read_info(const struct omr_segment_name *name);
 
 bool omr_segment_read(const struct omr_segment_name *name, const struct omr_block_record *record,
 		      void *bytes);

@@ -26,6 +26,7 @@ struct cached_block {
 
 struct segment {
 	TAILQ_ENTRY(segment) link;
+	struct omr_cache_partition *partition;
 	struct omr_segment_name name;
 	LIST_HEAD(, cached_block) blocks;
 	uint64_t size, used;
@@ -34,7 +35,7 @@ struct segment {
 };
 
 struct omr_cache_partition {
-	LIST_ENTRY(omr_cache_partition) link;
+	SLIST_ENTRY(omr_cache_partition) link;
 	struct omr_key_text key;
 	struct omr_ranges blocks;
 	TAILQ_HEAD(, segment) segments; /* least recently used first */
@@ -50,81 +51,77 @@ static uint64_t wall_clock(void)
 	return omr_nanoseconds(time);
 }
 
-void omr_store_init(struct omr_store *store)
-{
-	store->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-	LIST_INIT(&store->partitions);
-	store->size = store->last_name = 0;
-}
+/* The functions from partition_of() to make_room() require the caller to hold the store's lock. */
 
-struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, const char *key)
+/* Returns the key's partition, which lasts as long as the store, or NULL if memory runs out. */
+static struct omr_cache_partition *partition_of(struct omr_store *store, const char *key)
 {
 	struct omr_cache_partition *partition;
 
-	pthread_mutex_lock(&store->lock);
-	LIST_FOREACH(partition, &store->partitions, link)
+	SLIST_FOREACH(partition, &store->partitions, link)
 		if (strcmp(partition->key.text, key) == 0)
-			break;
-	if (!partition && (partition = calloc(1, sizeof(*partition)))) {
+			return partition;
+	if ((partition = calloc(1, sizeof(*partition)))) {
 		snprintf(partition->key.text, sizeof(partition->key.text), "%s", key);
 		TAILQ_INIT(&partition->segments);
-		LIST_INSERT_HEAD(&store->partitions, partition, link);
+		SLIST_INSERT_HEAD(&store->partitions, partition, link);
 	}
-	pthread_mutex_unlock(&store->lock);
 	return partition;
 }
 
-/* The functions from find() to fullest() require the caller to hold the store's lock. */
-
-static struct cached_block *find(const struct omr_cache_partition *partition, struct omr_hash hash)
+static struct cached_block *find(struct omr_store *store, const char *key, struct omr_hash hash)
 {
-	struct omr_range *key = omr_ranges_containing(&partition->blocks, hash.low / 2);
+	const struct omr_cache_partition *partition = partition_of(store, key);
+	struct omr_range *found =
+		partition ? omr_ranges_containing(&partition->blocks, hash.low / 2) : NULL;
 
-	return key ? OMR_CONTAINER(key, struct cached_block, key) : NULL;
+	return found ? OMR_CONTAINER(found, struct cached_block, key) : NULL;
 }
 
-static void unindex_block(struct omr_cache_partition *partition, struct cached_block *block)
+static void unindex_block(struct cached_block *block)
 {
-	omr_ranges_remove(&partition->blocks, &block->key);
+	if (!block)
+		return;
+	omr_ranges_remove(&block->segment->partition->blocks, &block->key);
 	LIST_REMOVE(block, link);
 	free(block);
 }
 
 /* Indexes a block, if memory allows. It keeps the later of two copies, as that is less suspect. */
-static void index_block(struct omr_cache_partition *partition, struct segment *segment,
+static void index_block(struct omr_store *store, struct segment *segment,
 			const struct omr_block_record *record)
 {
-	struct cached_block *block = find(partition, record->hash);
+	struct cached_block *block;
 
-	if (block)
-		unindex_block(partition, block);
+	unindex_block(find(store, segment->name.key, record->hash));
 	if (record->size == 0 || record->size > OMR_MAX_BLOCK || !(block = malloc(sizeof(*block))))
 		return;
 	*block = (struct cached_block){
 		{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
 		.segment = segment,
 		.record = *record};
-	omr_ranges_insert(&partition->blocks, &block->key);
+	omr_ranges_insert(&segment->partition->blocks, &block->key);
 	LIST_INSERT_HEAD(&segment->blocks, block, link);
 }
 
-static void grow(struct omr_store *store, struct omr_cache_partition *partition,
-		 struct segment *segment, uint64_t size)
+static void grow(struct omr_store *store, struct segment *segment, uint64_t size)
 {
 	segment->size += size;
-	partition->size += size;
+	segment->partition->size += size;
 	store->size += size;
 }
 
-static struct segment *add_segment(struct omr_store *store, struct omr_cache_partition *partition,
-				   uint64_t number, uint64_t used)
+static struct segment *add_segment(struct omr_store *store, const char *key, uint64_t number,
+				   uint64_t used)
 {
-	struct segment *segment = calloc(1, sizeof(*segment)), *later;
+	struct omr_cache_partition *partition = partition_of(store, key);
+	struct segment *segment, *later;
 
-	if (!segment)
+	if (!partition || !(segment = malloc(sizeof(*segment))))
 		return NULL;
-	segment->name = (struct omr_segment_name){store->dir.text, partition->key.text, number};
-	segment->used = used;
+	*segment = (struct segment){.partition = partition,
+				    .name = {store->dir.text, partition->key.text, number},
+				    .used = used};
 	TAILQ_FOREACH(later, &partition->segments, link)
 		if (later->used > used)
 			break;
@@ -135,13 +132,15 @@ static struct segment *add_segment(struct omr_store *store, struct omr_cache_par
 	return segment;
 }
 
-static void drop_segment(struct omr_store *store, struct omr_cache_partition *partition,
-			 struct segment *segment)
+/* Forgets the partition's least recently used segment, but leaves its files. */
+static void drop_oldest(struct omr_store *store, struct omr_cache_partition *partition)
 {
+	struct segment *segment = TAILQ_FIRST(&partition->segments);
+
 	for (struct cached_block *block = LIST_FIRST(&segment->blocks), *next; block;
 	     block = next) {
 		next = LIST_NEXT(block, link);
-		unindex_block(partition, block);
+		unindex_block(block);
 	}
 	TAILQ_REMOVE(&partition->segments, segment, link);
 	if (partition->open == segment)
@@ -151,68 +150,72 @@ static void drop_segment(struct omr_store *store, struct omr_cache_partition *pa
 	free(segment);
 }
 
-static void drop_segments(struct omr_store *store, struct omr_cache_partition *partition)
-{
-	for (struct segment *at = TAILQ_FIRST(&partition->segments), *next; at; at = next) {
-		next = TAILQ_NEXT(at, link);
-		drop_segment(store, partition, at);
-	}
-}
-
 /* Marks the segment as most recently used. Returns true if its file's time should be updated. */
-static bool mark_used(struct omr_cache_partition *partition, struct segment *segment)
+static bool mark_used(struct segment *segment)
 {
 	uint64_t now = wall_clock() / OMR_SECOND;
 
-	TAILQ_REMOVE(&partition->segments, segment, link);
-	TAILQ_INSERT_TAIL(&partition->segments, segment, link);
+	TAILQ_REMOVE(&segment->partition->segments, segment, link);
+	TAILQ_INSERT_TAIL(&segment->partition->segments, segment, link);
 	if (now < segment->used + TOUCH_SECONDS)
 		return false;
 	segment->used = now;
 	return true;
 }
 
+/*
+ * Returns the segment to append to. Numbers follow the clock, so that two servers that share a
+ * directory keep to their own files.
+ */
+static struct segment *segment_to_extend(struct omr_store *store, const char *key)
+{
+	uint64_t full = omr_min(store->limit / SEGMENTS_AT_LEAST, LARGEST_SEGMENT);
+	struct omr_cache_partition *partition = partition_of(store, key);
+
+	if (partition && (!partition->open || partition->open->size >= full)) {
+		store->last_name = omr_max(store->last_name + 1, wall_clock());
+		partition->open =
+			add_segment(store, key, store->last_name, wall_clock() / OMR_SECOND);
+	}
+	return partition ? partition->open : NULL;
+}
+
 /* Returns the largest partition. Evicting from it keeps one key from emptying another's. */
 static struct omr_cache_partition *fullest(const struct omr_store *store)
 {
-	struct omr_cache_partition *partition, *most = LIST_FIRST(&store->partitions);
+	struct omr_cache_partition *partition, *most = SLIST_FIRST(&store->partitions);
 
-	LIST_FOREACH(partition, &store->partitions, link)
+	SLIST_FOREACH(partition, &store->partitions, link)
 		if (partition->size > most->size)
 			most = partition;
 	return most;
 }
 
-/* The functions from make_room() on take the store's lock themselves. */
-
+/* Evicts until `size` more bytes fit. It releases the lock while it deletes files. */
 static void make_room(struct omr_store *store, uint64_t size)
 {
-	pthread_mutex_lock(&store->lock);
 	while (store->size && store->size + size > store->limit) {
 		struct omr_cache_partition *partition = fullest(store);
 		struct omr_segment_name name = TAILQ_FIRST(&partition->segments)->name;
 
-		drop_segment(store, partition, TAILQ_FIRST(&partition->segments));
+		drop_oldest(store, partition);
 		pthread_mutex_unlock(&store->lock);
 		omr_segment_delete(&name);
 		pthread_mutex_lock(&store->lock);
 	}
-	pthread_mutex_unlock(&store->lock);
 }
 
-static void load_segment(struct omr_store *store, struct omr_cache_partition *partition,
-			 uint64_t number)
+static void load_segment(struct omr_store *store, const char *key, uint64_t number)
 {
-	struct omr_segment_name name = {store->dir.text, partition->key.text, number};
-	struct omr_segment_info info;
+	struct omr_segment_info info =
+		omr_segment_read_info(&(struct omr_segment_name){store->dir.text, key, number});
 	struct segment *segment;
 
-	omr_segment_read_info(&name, &info);
 	pthread_mutex_lock(&store->lock);
-	if ((segment = add_segment(store, partition, number, info.used))) {
-		grow(store, partition, segment, info.size);
+	if ((segment = add_segment(store, key, number, info.used))) {
+		grow(store, segment, info.size);
 		for (size_t i = 0; i < info.count; i++)
-			index_block(partition, segment, &info.records[i]);
+			index_block(store, segment, &info.records[i]);
 	}
 	pthread_mutex_unlock(&store->lock);
 	free(info.records);
@@ -220,21 +223,19 @@ static void load_segment(struct omr_store *store, struct omr_cache_partition *pa
 
 static void load_partition(struct omr_store *store, const char *key)
 {
-	struct omr_cache_partition *partition = omr_store_get_partition(store, key);
-	struct omr_error ignored;
 	struct omr_path dir;
 	struct dirent **files;
 	uint64_t last = 0;
 	int count;
 
-	if (!partition || !omr_path_format(&dir, &ignored, "%s/%s", store->dir.text, key) ||
+	if (!omr_path_format(&dir, NULL, "%s/%s", store->dir.text, key) ||
 	    (count = scandir(dir.text, &files, NULL, alphasort)) < 0)
 		return;
 	for (int i = 0; i < count; i++) {
 		uint64_t number = omr_segment_number(files[i]->d_name);
 
 		if (number && number != last)
-			load_segment(store, partition, last = number);
+			load_segment(store, key, last = number);
 		free(files[i]);
 	}
 	free(files);
@@ -244,29 +245,31 @@ static void load_partition(struct omr_store *store, const char *key)
 void omr_store_load(struct omr_store *store)
 {
 	DIR *dir = opendir(store->dir.text);
-	struct omr_error ignored;
 	struct omr_key key;
 
 	if (!dir)
 		return;
 	for (struct dirent *entry; (entry = readdir(dir));)
-		if (omr_key_parse(entry->d_name, &key, &ignored))
+		if (omr_key_parse(entry->d_name, &key, NULL))
 			load_partition(store, entry->d_name);
 	closedir(dir);
+	pthread_mutex_lock(&store->lock);
 	make_room(store, 0);
+	pthread_mutex_unlock(&store->lock);
 }
 
 void omr_store_free(struct omr_store *store)
 {
-	for (struct omr_cache_partition *partition; (partition = LIST_FIRST(&store->partitions));
+	for (struct omr_cache_partition *partition; (partition = SLIST_FIRST(&store->partitions));
 	     free(partition)) {
-		drop_segments(store, partition);
-		LIST_FIRST(&store->partitions) = LIST_NEXT(partition, link);
+		while (!TAILQ_EMPTY(&partition->segments))
+			drop_oldest(store, partition);
+		SLIST_REMOVE_HEAD(&store->partitions, link);
 	}
 }
 
-uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *partition,
-			struct omr_hash hash, size_t *size)
+uint8_t *omr_store_read(struct omr_store *store, const char *key, struct omr_hash hash,
+			size_t *size)
 {
 	struct omr_block_record record = {0};
 	struct omr_segment_name name;
@@ -275,10 +278,10 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *par
 	uint8_t *bytes;
 
 	pthread_mutex_lock(&store->lock);
-	if ((block = find(partition, hash))) {
+	if ((block = find(store, key, hash))) {
 		record = block->record;
 		name = block->segment->name;
-		touch = mark_used(partition, block->segment);
+		touch = mark_used(block->segment);
 	}
 	pthread_mutex_unlock(&store->lock);
 	if (!record.size || !(bytes = malloc(record.size)))
@@ -293,58 +296,32 @@ uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *par
 
 	free(bytes);
 	pthread_mutex_lock(&store->lock);
-	if ((block = find(partition, hash)))
-		unindex_block(partition, block);
+	unindex_block(find(store, key, hash));
 	pthread_mutex_unlock(&store->lock);
 	return NULL;
 }
 
-/*
- * Returns the segment to append to. Numbers follow the clock, so that two servers that share a
- * directory keep to their own files.
- */
-static struct segment *segment_to_extend(struct omr_store *store,
-					 struct omr_cache_partition *partition)
-{
-	uint64_t full = omr_min(store->limit / SEGMENTS_AT_LEAST, LARGEST_SEGMENT);
-	struct segment *segment;
-
-	pthread_mutex_lock(&store->lock);
-	if (!partition->open || partition->open->size >= full) {
-		store->last_name = omr_max(store->last_name + 1, wall_clock());
-		partition->open =
-			add_segment(store, partition, store->last_name, wall_clock() / OMR_SECOND);
-	}
-	segment = partition->open;
-	pthread_mutex_unlock(&store->lock);
-	return segment;
-}
-
-static bool is_indexed(struct omr_store *store, struct omr_cache_partition *partition,
-		       struct omr_hash hash)
-{
-	struct cached_block *block;
-
-	pthread_mutex_lock(&store->lock);
-	if ((block = find(partition, hash)))
-		mark_used(partition, block->segment);
-	pthread_mutex_unlock(&store->lock);
-	return block;
-}
-
-bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
-		     struct omr_hash hash, const void *bytes, size_t size, struct omr_error *err)
+bool omr_store_write(struct omr_store *store, const char *key, struct omr_hash hash,
+		     const void *bytes, size_t size, struct omr_error *err)
 {
 	struct omr_block_record record = {hash, .size = (uint32_t)size};
 	uint64_t cost = size + sizeof(record);
-	struct segment *segment;
+	struct segment *segment = NULL;
+	struct cached_block *known;
 
-	if (cost > store->limit || is_indexed(store, partition, record.hash))
+	if (cost > store->limit)
 		return true;
-	make_room(store, cost);
-	segment = segment_to_extend(store, partition);
+	pthread_mutex_lock(&store->lock);
+	if ((known = find(store, key, hash))) {
+		mark_used(known->segment);
+	} else {
+		make_room(store, cost);
+		segment = segment_to_extend(store, key);
+	}
+	pthread_mutex_unlock(&store->lock);
 	if (!segment)
-		return omr_fail_memory(err);
+		return known || omr_fail_memory(err);
+
 	/* Only the writer drops segments or moves their ends. A failed write moves no end. */
 	record.offset = segment->end;
 	if (!omr_segment_append(&segment->name, segment->records, &record, bytes, err))
@@ -353,9 +330,9 @@ bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partit
 	segment->records++;
 
 	pthread_mutex_lock(&store->lock);
-	grow(store, partition, segment, cost);
-	index_block(partition, segment, &record);
-	mark_used(partition, segment);
+	grow(store, segment, cost);
+	index_block(store, segment, &record);
+	mark_used(segment);
 	pthread_mutex_unlock(&store->lock);
 	return true;
 }
@@ -365,9 +342,10 @@ bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct o
 	struct omr_cache_partition *partition;
 
 	pthread_mutex_lock(&store->lock);
-	LIST_FOREACH(partition, &store->partitions, link)
-		if (omr_purge_covers(kept, partition->key.text))
-			drop_segments(store, partition);
+	SLIST_FOREACH(partition, &store->partitions, link)
+		while (!TAILQ_EMPTY(&partition->segments) &&
+		       omr_purge_covers(kept, partition->key.text))
+			drop_oldest(store, partition);
 	pthread_mutex_unlock(&store->lock);
 	return omr_purge(store->dir.text, kept, err);
 }

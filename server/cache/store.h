@@ -18,31 +18,27 @@
 #include "core/util/hash.h"
 #include "core/util/ranges.h"
 
+/* The caller sets `dir`, `limit` and `lock`, and zeroes the rest. */
 struct omr_store {
 	struct omr_path dir;
 	uint64_t limit;
 
 	pthread_mutex_t lock; /* never held during I/O */
-	LIST_HEAD(, omr_cache_partition) partitions;
+	SLIST_HEAD(, omr_cache_partition) partitions;
 	uint64_t size;
 	uint64_t last_name;
 };
 
-/* Initialises a store whose `dir` and `limit` the caller has set. Touches no file. */
-void omr_store_init(struct omr_store *store);
 /* Indexes the segments that earlier runs left. The writer calls this before anything else. */
 void omr_store_load(struct omr_store *store);
 void omr_store_free(struct omr_store *store);
 
-/* Returns the key's partition, which lasts as long as the store, or NULL if memory runs out. */
-struct omr_cache_partition *omr_store_get_partition(struct omr_store *store, const char *key);
-
 /* Returns a block's verified bytes, from malloc, or NULL for a miss. */
-uint8_t *omr_store_read(struct omr_store *store, struct omr_cache_partition *partition,
-			struct omr_hash hash, size_t *size);
+uint8_t *omr_store_read(struct omr_store *store, const char *key, struct omr_hash hash,
+			size_t *size);
 /* Stores a block under an unverified hash, and evicts segments to stay within the limit. */
-bool omr_store_write(struct omr_store *store, struct omr_cache_partition *partition,
-		     struct omr_hash hash, const void *bytes, size_t size, struct omr_error *err);
+bool omr_store_write(struct omr_store *store, const char *key, struct omr_hash hash,
+		     const void *bytes, size_t size, struct omr_error *err);
 /* Deletes the data of every key that is not in `kept`. Only the writer calls this. */
 bool omr_store_purge(struct omr_store *store, const omr_key_list *kept, struct omr_error *err);
 

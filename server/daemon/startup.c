@@ -52,11 +52,6 @@ static int prepare_process(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static void report_cache(const char *error)
-{
-	omr_log("%s", error);
-}
-
 static void announce(const struct omr_loop *loop, const struct omr_key *key)
 {
 	const struct omr_broker *broker = &loop->broker;
@@ -98,8 +93,7 @@ static bool start(struct omr_loop *loop, const struct omr_key_pair *keys, struct
 	    !omr_device_probe_all(&broker->inventory, fixed->backends,
 				  &broker->options.reloadable.policy, err) ||
 	    (fixed->cache_size && fixed->cache.text[0] &&
-	     !omr_cache_start(fixed->cache.text, fixed->cache_size, report_cache, &broker->cache,
-			      err)) ||
+	     !omr_cache_start(&fixed->cache, fixed->cache_size, omr_log, &broker->cache, err)) ||
 	    !omr_zap_open(&broker->zap, broker->context, fixed, err) ||
 	    !omr_listener_open(&broker->listener, broker->context, keys, &fixed->listen, err) ||
 	    (fixed->metrics.host[0] && !omr_http_start(&loop->http, broker, &fixed->metrics, err)))

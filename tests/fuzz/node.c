@@ -172,27 +172,21 @@ bool omr_device_health_reap(struct omr_device_inventory *inventory, pid_t child)
 
 /* The cache. */
 
-struct omr_cache_partition *omr_cache_get_partition(struct omr_cache *cache, const char *key)
-{
-	(void)key;
-	return (struct omr_cache_partition *)cache;
-}
-
-void omr_cache_put(struct omr_cache *cache, struct omr_cache_partition *partition,
-		   struct omr_hash hash, const void *bytes, size_t size)
+void omr_cache_put(struct omr_cache *cache, const struct omr_key_text *key, struct omr_hash hash,
+		   const void *bytes, size_t size)
 {
 	size_t at = hash.low % OMR_LENGTH(cache->blocks);
 
-	CHECK(partition && size >= OMR_MIN_BLOCK && size <= OMR_MAX_BLOCK);
+	CHECK(key->text[0] && size >= OMR_MIN_BLOCK && size <= OMR_MAX_BLOCK);
 	cache->blocks[at].hash = hash;
 	cache->blocks[at].size = size;
 	memcpy(cache->blocks[at].bytes, bytes, size);
 }
 
-bool omr_cache_start_lookup(struct omr_cache *cache, struct omr_cache_partition *partition,
+bool omr_cache_start_lookup(struct omr_cache *cache, const struct omr_key_text *key,
 			    const struct omr_cache_lookup *lookup, struct omr_error *err)
 {
-	CHECK(partition);
+	CHECK(key->text[0]);
 	return omr_array_push(&cache->questions, *lookup, err);
 }
 

@@ -193,6 +193,6 @@ def test_block_with_a_false_hash_is_never_served_from_the_cache(connect):
     client.write(block_frame(block, b"not its own hash"))
     header = block_frame(block, b"not its own hash")[: -len(block)]
     client.send(chunk={"sequence": 2, "payload": header, "offered": len(block)})
-    while not (packet := client.receive()).HasField("block_request"):
+    while not (packet := client.receive()).chunk.requests:
         assert packet.HasField("chunk"), packet
-    assert packet.block_request.sequence == 2
+    assert packet.chunk.requests == 2

@@ -68,7 +68,7 @@ def invalid():
         ]
     )
     yield start(ALWAYS) + script((PROGRAM_WRITES, BLOCK), LINK_RUNS) + packet(
-        SERVER, block_request={"sequence": 2}
+        SERVER, chunk={"requests": 2}
     )
     last = dict(sequence=2, payload=b"last", finished=3, closed="it crashed")
     yield start() + packet(SERVER, chunk=last, received=1) + packet(SERVER, probe={"rate": 9})
