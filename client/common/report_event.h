@@ -41,10 +41,9 @@ struct omr_request_info {
 	bool is_image, has_kernel;
 };
 
-/* The fields of a worker's Timing message, plus the connection's shortest round trip. */
 struct omr_timing_info {
-	Omr__Timing__Kind kind;
-	uint64_t request, last_request, launches, begin, duration, round_trip;
+	Omr__Timing measured; /* the worker's message, whose `base` means nothing to the reporter */
+	uint64_t round_trip;  /* the connection's shortest */
 };
 
 struct omr_run_stats {

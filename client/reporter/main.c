@@ -116,6 +116,5 @@ int main(int argc, char **argv)
 		omr_print_notice("the report is lost: %s", err.text);
 	omr_report_file_close(&reporter.json, "\n");
 	omr_trace_finish(&reporter.trace);
-	omr_summary_free(&reporter.summary);
 	return !ok;
 }

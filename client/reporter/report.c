@@ -12,27 +12,13 @@ enum {
 	SITES_SHOWN = 5
 };
 
-struct shown {
-	char text[4 * sizeof(struct omr_short_string)];
-};
-
-static struct shown escaped(const struct omr_short_string *string)
-{
-	struct shown shown;
-
-	omr_text_escape(shown.text, sizeof(shown.text), string->text, strlen(string->text));
-	return shown;
-}
-
-static struct omr_short_string duration(uint64_t nanoseconds)
+static struct omr_text duration(uint64_t nanoseconds)
 {
 	bool brief = nanoseconds < OMR_SECOND;
-	struct omr_short_string string;
 
-	snprintf(string.text, sizeof(string.text), "%.2f %s",
+	return omr_text_format("%.2f %s",
 		 (double)nanoseconds / (double)(brief ? OMR_MILLISECOND : OMR_SECOND),
 		 brief ? "ms" : "s");
-	return string;
 }
 
 static uint64_t percent_of_run(const struct omr_summary *summary, uint64_t time)
@@ -73,7 +59,7 @@ static void print_site(const struct omr_wait_site *site)
 	fprintf(stderr, "  %10s  ", duration(site->time).text);
 	if (site->location.text[0])
 		fprintf(stderr, "%s%s ", omr_wait_lacks_location(site->reason) ? "after " : "",
-			escaped(&site->location).text);
+			omr_text_escaped(site->location.text).text);
 	if (site->count == 1)
 		fprintf(stderr, "waited once %s\n", reason->cause);
 	else
@@ -111,7 +97,7 @@ void omr_report_print(const struct omr_summary *summary, uint32_t process)
 	/* Write the report in one piece, since other processes may be printing theirs. */
 	setvbuf(stderr, screen, _IOFBF, sizeof(screen));
 	fprintf(stderr, OMR_NOTICE_PREFIX "report on %s (process %u), which ran for %s\n",
-		escaped(&summary->program).text, process,
+		omr_text_escaped(summary->program.text).text, process,
 		duration(summary->ended - summary->began).text);
 	print_times(summary, &stats);
 	print_bytes(&summary->totals, &stats);

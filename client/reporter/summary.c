@@ -12,37 +12,23 @@ static int compare_keys(const void *left, const void *right)
 				      : strcmp(a->location.text, b->location.text);
 }
 
-static struct omr_wait_site *find_or_add_site(struct omr_summary *summary,
-					      const struct omr_wait_site *key,
-					      struct omr_error *err)
-{
-	struct omr_wait_site **known = tfind(key, &summary->index, compare_keys), *site;
-
-	if (known)
-		return *known;
-	site = malloc(sizeof(*site));
-	if (!site || !tsearch(memcpy(site, key, sizeof(*site)), &summary->index, compare_keys)) {
-		free(site);
-		omr_error_set(err, OMR_ERR_NO_MEMORY, "out of memory");
-		return NULL;
-	}
-	return omr_array_push(&summary->sites, site, err) ? site : NULL;
-}
-
 static bool add_wait(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err)
 {
 	struct omr_wait_site key = {omr_wait_lacks_location(event->reason) ? summary->last_location
 									   : event->location,
 				    .reason = event->reason};
-	struct omr_wait_site *site = find_or_add_site(summary, &key, err);
+	struct omr_wait_site **known = tfind(&key, &summary->index, compare_keys);
+	struct omr_wait_site *site = known ? *known : malloc(sizeof(*site));
 
-	if (!site)
-		return false;
+	if (!known && (!site || !tsearch(memcpy(site, &key, sizeof(key)), &summary->index, compare_keys))) {
+		free(site);
+		return omr_fail_memory(err);
+	}
 	site->count++;
 	site->time += event->time - event->began;
 	summary->waits++;
-	return true;
+	return known || omr_array_push(&summary->sites, site, err);
 }
 
 bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event *event,
@@ -64,10 +50,13 @@ bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event 
 		return add_wait(summary, event, err);
 	case OMR_REPORT_EVENT_REQUEST:
 		summary->last_location = event->location;
-		/* fall through */
+		return omr_timeline_add_request(&summary->devices[event->device], event, err);
 	case OMR_REPORT_EVENT_RECEIVED:
+		omr_timeline_add_received(&summary->devices[event->device], event);
+		break;
 	case OMR_REPORT_EVENT_TIMING:
-		return omr_timeline_add(&summary->devices[event->device], event, err);
+		omr_timeline_add_timing(&summary->devices[event->device], event);
+		break;
 	case OMR_REPORT_EVENT_TOTALS:
 		summary->totals = event->totals;
 		break;
@@ -104,12 +93,4 @@ struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summ
 		sum.images += stats->images;
 	}
 	return sum;
-}
-
-void omr_summary_free(struct omr_summary *summary)
-{
-	for (uint32_t i = 0; i < summary->device_count; i++)
-		omr_timeline_free(&summary->devices[i]);
-	tdestroy(summary->index, free);
-	free(summary->sites.at);
 }

@@ -13,7 +13,7 @@ struct omr_wait_site {
 	uint64_t count, time;
 };
 
-/* The totals of one run. To initialise it, set `trace` and zero the rest. */
+/* The totals of one run, kept until the reporter exits. Set `trace`, and zero the rest. */
 struct omr_summary {
 	struct omr_trace *trace;
 	struct omr_short_string program;
@@ -34,7 +34,6 @@ bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event 
 void omr_summary_sort(struct omr_summary *summary);
 /* Returns the sum of all devices' stats. */
 struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary);
-void omr_summary_free(struct omr_summary *summary);
 
 /* Returns true if such a wait has no location, and so is listed under the preceding construct. */
 static inline bool omr_wait_lacks_location(enum omr_wait_reason reason)

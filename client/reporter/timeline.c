@@ -22,21 +22,7 @@ void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_ev
 	STAILQ_INIT(&timeline->requests);
 }
 
-static void drop_first(struct omr_timeline *timeline)
-{
-	struct omr_pending_request *pending = STAILQ_FIRST(&timeline->requests);
-
-	STAILQ_REMOVE_HEAD(&timeline->requests, link);
-	free(pending);
-}
-
-void omr_timeline_free(struct omr_timeline *timeline)
-{
-	while (!STAILQ_EMPTY(&timeline->requests))
-		drop_first(timeline);
-}
-
-static bool add_request(struct omr_timeline *timeline, const struct omr_report_event *event,
+bool omr_timeline_add_request(struct omr_timeline *timeline, const struct omr_report_event *event,
 			struct omr_error *err)
 {
 	const struct omr_request_info *request = &event->request;
@@ -62,8 +48,10 @@ static struct omr_pending_request *find(struct omr_timeline *timeline, uint64_t 
 	struct omr_pending_request *pending;
 
 	while ((pending = STAILQ_FIRST(&timeline->requests)) && pending->request.id < id &&
-	       !pending->request.has_kernel && !pending->request.download)
-		drop_first(timeline);
+	       !pending->request.has_kernel && !pending->request.download) {
+		STAILQ_REMOVE_HEAD(&timeline->requests, link);
+		free(pending);
+	}
 	while (pending && pending->request.id < id)
 		pending = STAILQ_NEXT(pending, link);
 	return pending && pending->request.id == id ? pending : NULL;
@@ -98,7 +86,7 @@ static void draw_transfer(struct omr_timeline *timeline, enum omr_track track,
 	draw(timeline, track, &slice);
 }
 
-static void draw_kernels(struct omr_timeline *timeline, const struct omr_timing_info *timing,
+static void draw_kernels(struct omr_timeline *timeline, const Omr__Timing *timing,
 			 struct omr_pending_request *first)
 {
 	struct omr_short_string name = first ? first->kernel : unknown;
@@ -121,17 +109,17 @@ static void draw_kernels(struct omr_timeline *timeline, const struct omr_timing_
 		pending->request.has_kernel = false;
 }
 
-static void add_timing(struct omr_timeline *timeline, const struct omr_timing_info *timing,
-		       uint64_t seen_at)
+void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event)
 {
+	const Omr__Timing *timing = &event->timing.measured;
 	struct omr_pending_request *pending = find(timeline, timing->request);
 	bool uploads = timing->kind == OMR__TIMING__KIND__UPLOAD;
 	uint64_t end = timing->begin + timing->duration;
 
 	if (omr_max(timing->begin, timing->duration) >= OMR_CLOCK_OFFSET_MAX_TIME / 2)
 		return;
-	timeline->round_trip = timing->round_trip;
-	omr_clock_offset_add_incoming(&timeline->offset, end, seen_at);
+	timeline->round_trip = event->timing.round_trip;
+	omr_clock_offset_add_incoming(&timeline->offset, end, event->time);
 	if (pending)
 		omr_clock_offset_add_outgoing(&timeline->offset, pending->sent_at,
 					      uploads ? end : timing->begin);
@@ -145,7 +133,7 @@ static void add_timing(struct omr_timeline *timeline, const struct omr_timing_in
 		pending->download_began = convert(timeline, timing->begin);
 }
 
-static void finish_download(struct omr_timeline *timeline, const struct omr_report_event *event)
+void omr_timeline_add_received(struct omr_timeline *timeline, const struct omr_report_event *event)
 {
 	struct omr_pending_request *pending = find(timeline, event->request.id);
 
@@ -153,16 +141,4 @@ static void finish_download(struct omr_timeline *timeline, const struct omr_repo
 		return;
 	draw_transfer(timeline, OMR_TRACK_DOWN, pending, pending->download_began, event->time);
 	pending->request.download = 0;
-}
-
-bool omr_timeline_add(struct omr_timeline *timeline, const struct omr_report_event *event,
-		      struct omr_error *err)
-{
-	if (event->kind == OMR_REPORT_EVENT_REQUEST)
-		return add_request(timeline, event, err);
-	if (event->kind == OMR_REPORT_EVENT_TIMING)
-		add_timing(timeline, &event->timing, event->time);
-	else
-		finish_download(timeline, event);
-	return true;
 }

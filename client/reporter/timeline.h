@@ -31,10 +31,10 @@ struct omr_timeline {
 /* Initialises a timeline from a DEVICE event. The timeline must not be moved afterwards. */
 void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_event *event,
 		       struct omr_trace *trace);
-void omr_timeline_free(struct omr_timeline *timeline);
 
-/* Adds a REQUEST, TIMING or RECEIVED event. */
-bool omr_timeline_add(struct omr_timeline *timeline, const struct omr_report_event *event,
-		      struct omr_error *err);
+/* Each of these adds one kind of event: REQUEST, TIMING or RECEIVED. */
+bool omr_timeline_add_request(struct omr_timeline *timeline, const struct omr_report_event *event, struct omr_error *err);
+void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event);
+void omr_timeline_add_received(struct omr_timeline *timeline, const struct omr_report_event *event);
 
 #endif

@@ -61,6 +61,14 @@ void omr_text_escape(char *out, size_t size, const char *text, size_t length)
 	out[used] = '\0';
 }
 
+struct omr_text omr_text_escaped(const char *text)
+{
+	struct omr_text escaped;
+
+	omr_text_escape(escaped.text, sizeof(escaped.text), text, strlen(text));
+	return escaped;
+}
+
 bool omr_text_resembles(const char *typed, const char *candidate)
 {
 	size_t length = strlen(candidate), typed_length = strlen(typed);

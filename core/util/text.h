@@ -16,6 +16,8 @@ void omr_text_append(struct omr_text *text, const char *format, ...) OMR_PRINTF(
 
 /* Copies text with control characters spelt as \xNN, so that a terminal does not act on them. */
 void omr_text_escape(char *out, size_t size, const char *text, size_t length);
+/* Returns the text as omr_text_escape() copies it. */
+struct omr_text omr_text_escaped(const char *text);
 
 /* Returns true if someone who typed `typed` probably meant `candidate`. */
 bool omr_text_resembles(const char *typed, const char *candidate);

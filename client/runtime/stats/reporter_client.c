@@ -38,25 +38,13 @@ void omr_reporter_send(struct omr_reporter_client *reporter, struct omr_report_e
 		warn_reporter_died();
 }
 
-static bool start_reporter(struct omr_reporter_client *reporter, const char *directory,
-			   const char *const *argv, struct omr_error *err)
-{
-	struct omr_arena arena = {0};
-	Omr__StartupReply *empty;
-	bool ok = omr_framer_open(&reporter->framer, err) &&
-		  omr_helper_start(directory, argv, &reporter->shm, &arena, &empty, err);
-
-	omr_arena_free(&arena);
-	reporter->framer.channel = reporter->shm.channels;
-	reporter->framer.wait = wait_for_room;
-	return ok;
-}
-
 bool omr_reporter_open(struct omr_reporter_client *reporter,
 		       const struct omr_report_options *options, const char *directory, bool forked,
 		       struct omr_error *err)
 {
 	bool prints = options->mode == OMR_REPORT_ON;
+	struct omr_arena arena = {0};
+	Omr__StartupReply *empty;
 	char process[16];
 	const char *argv[OMR_REPORTER_ARGUMENTS + 1] = {
 		OMR_REPORTER_PROGRAM,
@@ -70,10 +58,12 @@ bool omr_reporter_open(struct omr_reporter_client *reporter,
 	if (!prints && !options->json_file && !options->trace_file)
 		return true;
 	snprintf(process, sizeof(process), "%d", getpid());
-	if (!start_reporter(reporter, directory, argv, err))
-		return false;
-	reporter->open = true;
-	return true;
+	reporter->open = omr_framer_open(&reporter->framer, err) &&
+			 omr_helper_start(directory, argv, &reporter->shm, &arena, &empty, err);
+	reporter->framer.channel = reporter->shm.channels;
+	reporter->framer.wait = wait_for_room;
+	omr_arena_free(&arena);
+	return reporter->open;
 }
 
 void omr_reporter_close(struct omr_reporter_client *reporter)

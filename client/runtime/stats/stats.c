@@ -237,17 +237,5 @@ _Atomic uint64_t *omr_stats_request(struct omr_stats *stats, enum omr_request_st
 
 void omr_stats_timing(struct omr_stats *stats, uint32_t device, const Omr__Timing *timing)
 {
-	struct omr_timing_info info = {
-		.kind = timing->kind,
-		.request = timing->request,
-		.last_request = timing->last_request,
-		.launches = timing->launches,
-		.begin = timing->begin,
-		.duration = timing->duration,
-		.round_trip = stats->devices[device]->round_trip,
-	};
-
-	omr_reporter_send(&stats->reporter,
-			  &(struct omr_report_event){OMR_REPORT_EVENT_TIMING, .device = device,
-						     .timing = info});
+	omr_reporter_send(&stats->reporter, &(struct omr_report_event){OMR_REPORT_EVENT_TIMING, .device = device, .timing = {*timing, stats->devices[device]->round_trip}});
 }
