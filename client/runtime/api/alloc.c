@@ -11,12 +11,6 @@ enum {
 	FAILURE = -1
 };
 
-static struct omr_client_device *begin(struct omr_call *call, const char *routine, int device)
-{
-	omr_call_begin(call, routine);
-	return omr_call_routine_device(call, device);
-}
-
 static bool allocate(struct omr_call *call, struct omr_client_device *device, size_t size,
 		     void **address)
 {
@@ -25,9 +19,7 @@ static bool allocate(struct omr_call *call, struct omr_client_device *device, si
 	const Omr__Reply *reply;
 
 	message.size = size;
-	omr_request_init(&request, call, device);
-	request.message.body_case = OMR__REQUEST__BODY_ALLOCATE;
-	request.message.allocate = &message;
+	omr_request_init(&request, call, device, OMR__REQUEST__BODY_ALLOCATE, &message);
 	request.reason = OMR_REASON_ADDRESS;
 	if (!omr_device_images_queue(&request) || !omr_request_send(&request) ||
 	    !omr_request_receive(&request, &reply))
@@ -40,37 +32,27 @@ static bool allocate(struct omr_call *call, struct omr_client_device *device, si
 void *omr_api_alloc(size_t size, int number)
 {
 	struct omr_call call;
-	struct omr_client_device *device = begin(&call, OMR_ROUTINE("omp_target_alloc"), number);
+	struct omr_client_device *device = omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_alloc"), number);
 	void *address = !device && size ? malloc(size) : NULL;
 
 	omr_call_end(&call, !device || !size || allocate(&call, device, size, &address));
 	return address;
 }
 
-static bool release(struct omr_call *call, struct omr_client_device *device, const void *address)
-{
-	Omr__Release message = OMR__RELEASE__INIT;
-	struct omr_request request;
-
-	message.address = (uintptr_t)address;
-	omr_request_init(&request, call, device);
-	request.message.body_case = OMR__REQUEST__BODY_RELEASE;
-	request.message.release = &message;
-	return omr_device_images_queue(&request) && omr_request_run(&request);
-}
-
 void omr_api_free(void *address, int number)
 {
+	Omr__Release message = OMR__RELEASE__INIT;
 	struct omr_client_device *device;
 	struct omr_call call;
 
 	/* Exit handlers free memory, also after a fork or a signal. Neither case needs it. */
 	if (omr_session_is_inherited(address) || omr_thread.in_library)
 		return;
-	device = begin(&call, OMR_ROUTINE("omp_target_free"), number);
+	device = omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_free"), number);
+	message.address = (uintptr_t)address;
 	if (!device)
 		free(address);
-	omr_call_end(&call, !device || !address || release(&call, device, address));
+	omr_call_end(&call, !device || !address || omr_device_images_run(&call, device, OMR__REQUEST__BODY_RELEASE, &message, OMR_REASON_NONE));
 }
 
 /* Looks a pointer up in the mirror. `*address` is 0 unless the mirror knows the device address. */
@@ -92,23 +74,12 @@ int omr_api_is_present(const void *pointer, int number)
 {
 	struct omr_call call;
 	struct omr_client_device *device =
-		begin(&call, OMR_ROUTINE("omp_target_is_present"), number);
+		omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_is_present"), number);
 	bool present = pointer;
 	uint64_t address;
 
 	omr_call_end(&call, !device || look_up(&call, device, pointer, &present, &address));
 	return present;
-}
-
-int omr_api_is_accessible(const void *pointer, size_t size, int number)
-{
-	struct omr_call call;
-	struct omr_client_device *device =
-		begin(&call, OMR_ROUTINE("omp_target_is_accessible"), number);
-
-	(void)size;
-	omr_call_end(&call, true);
-	return pointer && !device;
 }
 
 /* Finds a device address. If the mirror lacks it, sends an update that changes nothing. */
@@ -134,7 +105,7 @@ void *omr_api_get_mapped_ptr(const void *pointer, int number)
 
 	if (number < -1 || number > omr_api_num_devices())
 		return NULL;
-	device = begin(&call, OMR_ROUTINE("omp_get_mapped_ptr"), number);
+	device = omr_call_begin_routine(&call, OMR_ROUTINE("omp_get_mapped_ptr"), number);
 	omr_call_end(&call, !device || find_address(&call, device, pointer, &address));
 	return (void *)address;
 }
@@ -148,16 +119,13 @@ static int change_association(struct omr_call *call, struct omr_client_device *d
 
 	if (!omr_device_images_lock(call, device))
 		omr_call_end(call, false);
-	omr_request_init(&request, call, device);
 	if (associate) {
-		request.message.body_case = OMR__REQUEST__BODY_ASSOCIATE;
-		request.message.associate = associate;
+		omr_request_init(&request, call, device, OMR__REQUEST__BODY_ASSOCIATE, associate);
 		accepted =
 			omr_table_associate(&device->mirror, associate->host_address,
 					    associate->size, associate->device_address, &call->err);
 	} else {
-		request.message.body_case = OMR__REQUEST__BODY_DISASSOCIATE;
-		request.message.disassociate = disassociate;
+		omr_request_init(&request, call, device, OMR__REQUEST__BODY_DISASSOCIATE, disassociate);
 		accepted = omr_table_disassociate(&device->mirror, disassociate->host_address,
 						  &call->err);
 	}
@@ -175,7 +143,7 @@ int omr_api_associate_ptr(const void *host, const void *address, size_t size, si
 	Omr__Associate message = OMR__ASSOCIATE__INIT;
 	struct omr_call call;
 	struct omr_client_device *device =
-		begin(&call, OMR_ROUTINE("omp_target_associate_ptr"), number);
+		omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_associate_ptr"), number);
 
 	message.host_address = (uintptr_t)host;
 	message.device_address = (uintptr_t)address + offset;
@@ -191,7 +159,7 @@ int omr_api_disassociate_ptr(const void *host, int number)
 	Omr__Disassociate message = OMR__DISASSOCIATE__INIT;
 	struct omr_call call;
 	struct omr_client_device *device =
-		begin(&call, OMR_ROUTINE("omp_target_disassociate_ptr"), number);
+		omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_disassociate_ptr"), number);
 
 	message.host_address = (uintptr_t)host;
 	if (device && host)
@@ -200,18 +168,7 @@ int omr_api_disassociate_ptr(const void *host, int number)
 	return FAILURE;
 }
 
-/* Host memory is not pinned: that speeds up copies only for a local device. */
-
-void *omr_api_alloc_host(size_t size)
-{
-	return malloc(size);
-}
-
-void omr_api_free_host(void *pointer)
-{
-	free(pointer);
-}
-
+/* Pins nothing, since pinning speeds up copies only for a local device. */
 void *omr_api_lock_mem(void *pointer)
 {
 	return pointer;

@@ -29,13 +29,17 @@ int omr_api_num_devices(void)
 /* Returns the device with this number, or NULL for the initial device. */
 static const struct omr_client_device *look_up(const char *routine, int64_t number)
 {
-	struct omr_client_device *device;
 	struct omr_call call;
+	struct omr_client_device *device = omr_call_begin_routine(&call, routine, number);
 
-	omr_call_begin(&call, routine);
-	device = omr_call_routine_device(&call, number);
 	omr_call_end(&call, true);
 	return device;
+}
+
+int omr_api_is_accessible(const void *pointer, size_t size, int number)
+{
+	(void)size;
+	return !look_up(OMR_ROUTINE("omp_target_is_accessible"), number) && pointer;
 }
 
 const char *omr_api_uid_from_device(int number)
@@ -60,15 +64,14 @@ int omr_tgt_print_device_info(int64_t number)
 {
 	const struct omr_client_device *device =
 		look_up(OMR_ROUTINE("__tgt_print_device_info"), number);
-	char line[1024], safe[1024];
+	struct omr_text line;
 
 	if (!device)
 		return 0;
-	snprintf(line, sizeof(line), "%s: %s, %s, %s", device->uid, device->description->name,
+	line = omr_text_format("%s: %s, %s, %s", device->uid, device->description->name,
 		 device->description->architecture,
 		 omr_size_text(device->description->memory).text);
-	omr_text_escape(safe, sizeof(safe), line, strlen(line));
-	puts(safe);
+	puts(omr_text_escaped(line.text).text);
 	return 1;
 }
 
@@ -85,25 +88,14 @@ void omr_tgt_set_info_flag(uint32_t bits)
 	omr_call_end(&call, true);
 }
 
-static bool show_table(struct omr_call *call, struct omr_client_device *device)
-{
-	Omr__ShowTable message = OMR__SHOW_TABLE__INIT;
-	struct omr_request request;
-
-	omr_request_init(&request, call, device);
-	request.message.body_case = OMR__REQUEST__BODY_SHOW_TABLE;
-	request.message.show_table = &message;
-	request.reason = OMR_REASON_OUTPUT;
-	return omr_device_images_queue(&request) && omr_request_run(&request);
-}
-
 void omr_api_dump_mapping_tables(void)
 {
+	Omr__ShowTable message = OMR__SHOW_TABLE__INIT;
 	struct omr_call call;
 	bool ok = true;
 
 	omr_call_begin(&call, OMR_ROUTINE("ompx_dump_mapping_tables"));
 	for (uint32_t i = 0; ok && call.session && i < call.session->device_count; i++)
-		ok = show_table(&call, &call.session->devices[i]);
+		ok = omr_device_images_run(&call, &call.session->devices[i], OMR__REQUEST__BODY_SHOW_TABLE, &message, OMR_REASON_OUTPUT);
 	omr_call_end(&call, ok);
 }

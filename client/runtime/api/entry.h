@@ -30,6 +30,7 @@ omr_tgt_data_entry omr_tgt_data_begin, omr_tgt_data_begin_nowait, omr_tgt_data_e
 
 /* device_info.c */
 int omr_api_num_devices(void);
+int omr_api_is_accessible(const void *pointer, size_t size, int device);
 const char *omr_api_uid_from_device(int device);
 int omr_api_device_from_uid(const char *uid);
 int omr_tgt_print_device_info(int64_t device);
@@ -40,13 +41,10 @@ void omr_api_dump_mapping_tables(void);
 void *omr_api_alloc(size_t size, int device);
 void omr_api_free(void *address, int device);
 int omr_api_is_present(const void *pointer, int device);
-int omr_api_is_accessible(const void *pointer, size_t size, int device);
 void *omr_api_get_mapped_ptr(const void *pointer, int device);
 int omr_api_associate_ptr(const void *host, const void *address, size_t size, size_t offset,
 			  int device);
 int omr_api_disassociate_ptr(const void *host, int device);
-void *omr_api_alloc_host(size_t size);
-void omr_api_free_host(void *pointer);
 void *omr_api_lock_mem(void *pointer);
 
 /* memcpy.c */

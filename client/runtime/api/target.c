@@ -68,9 +68,7 @@ static int target(const struct omr_abi_location *location, int64_t number, int32
 	struct omr_client_device *device;
 	struct omr_call call;
 
-	omr_call_begin(&call, omr_abi_location_text(location));
-	call.nowait = nowait;
-	device = omr_call_directive_device(&call, number);
+	device = omr_call_begin_directive(&call, omr_abi_location_text(location), number, nowait);
 	omr_call_end(&call, !device || (check_version(arguments->version, &call.err) &&
 					launch(&call, device, teams, threads, key, arguments)));
 	return device ? 0 : OMR_ABI_RUN_ON_HOST;
@@ -107,9 +105,7 @@ static void data(const struct omr_abi_location *location, int64_t number,
 	/* A signal handler has called exit() in mid-construct, and the data will go anyway. */
 	if (omr_thread.in_library && kind == OMR_CONSTRUCT_EXIT && !copies_from_device(maps))
 		return;
-	omr_call_begin(&call, omr_abi_location_text(location));
-	call.nowait = nowait;
-	device = omr_call_directive_device(&call, number);
+	device = omr_call_begin_directive(&call, omr_abi_location_text(location), number, nowait);
 	omr_call_end(&call, !device || run(&call, device, maps, &args));
 }
 

@@ -21,14 +21,9 @@ static _Noreturn void fail_at(const struct omr_abi_location *location, const cha
 	omr_fatal(&err);
 }
 
-static _Noreturn void fail(const char *text)
-{
-	fail_at(NULL, text);
-}
-
 void omr_unsupported_shared_memory(void)
 {
-	fail("the program asks for memory that host and device share "
+	fail_at(NULL, "the program asks for memory that host and device share "
 	     "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
 	     "or map the data.");
 }
@@ -47,18 +42,18 @@ void omr_unsupported_interop(void)
 
 void omr_unsupported_extension(void)
 {
-	fail("LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
+	fail_at(NULL, "LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
 	     "supported. Use target regions, or run the program on the node.");
 }
 
 void omr_unsupported_old_compiler(void)
 {
-	fail("the program was built by clang 14 or older. Rebuild it with " OMR_SUPPORTED_CLANGS
+	fail_at(NULL, "the program was built by clang 14 or older. Rebuild it with " OMR_SUPPORTED_CLANGS
 	     ".");
 }
 
 void omr_unsupported_gcc(void)
 {
-	fail("this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with " OMR_SUPPORTED_CLANGS
+	fail_at(NULL, "this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with " OMR_SUPPORTED_CLANGS
 	     ".");
 }

@@ -19,6 +19,7 @@
 #include "core/config/env.h"
 #include "core/os/stderr.h"
 #include "core/util/array.h"
+#include "core/util/text.h"
 
 typedef void function(void);
 
@@ -49,19 +50,11 @@ function *omr_export_resolve(struct omr_export *export, const void *caller);
 uintptr_t omr_call_with_words(function *callee, const uintptr_t *words, size_t count);
 
 /* Ends the program as the dynamic loader would have, without the preload. */
-static _Noreturn void fail_to_load(const struct omr_error *err)
+static _Noreturn void fail_to_load(const char *message)
 {
-	omr_print_notice("%s", err->text);
+	omr_print_notice("%s", message);
 	syscall(SYS_exit_group, 127);
 	abort();
-}
-
-static function *as_function(void *symbol)
-{
-	function *result;
-
-	memcpy(&result, &symbol, sizeof(result));
-	return result;
 }
 
 static function *remember_local(struct omr_export *export, const void *caller, function *found)
@@ -89,19 +82,18 @@ static function *find_in_stock(const struct omr_export *export, bool *stock_is_n
 	void *stock, *symbol;
 
 	if (!omr_passthrough_open(&stock, &err))
-		fail_to_load(&err);
+		fail_to_load(err.text);
 	*stock_is_needed = stock;
 	symbol = stock ? dlsym(stock, name) : NULL;
 	if (stock && !symbol)
 		dlerror();
-	return as_function(symbol);
+	return (function *)symbol;
 }
 
 static function *find_original(struct omr_export *export, const void *caller)
 {
 	function *found = export->original;
 	bool stock_is_needed = false;
-	struct omr_error err;
 
 	if (found)
 		return found;
@@ -112,17 +104,14 @@ static function *find_original(struct omr_export *export, const void *caller)
 
 	if ((export->owner != OPENMP_RUNTIME &&
 	     (found = find_in_stock(export, &stock_is_needed))) ||
-	    (found = as_function(omr_loader_find_global(export->name))))
+	    (found = (function *)omr_loader_find_global(export->name)))
 		return export->original = found;
 	if (export->owner == STOCK_IF_ANY)
 		return stock_is_needed ? export->original = (function *)omr_api_no_op
 				       : (function *)omr_api_no_op;
-	if ((found = as_function(omr_loader_find_local(export->name, caller))))
+	if ((found = (function *)omr_loader_find_local(export->name, caller)))
 		return remember_local(export, caller, found);
-	omr_error_set(&err, OMR_ERR_SYSTEM,
-		      "the program calls %s, but has loaded no OpenMP runtime that has it",
-		      export->name);
-	fail_to_load(&err);
+	fail_to_load(omr_text_format("the program calls %s, but has loaded no OpenMP runtime that has it", export->name).text);
 }
 
 /* Reads the variable anew for each export, since Python may set it before it loads a library. */

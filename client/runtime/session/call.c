@@ -93,13 +93,19 @@ static int64_t default_device(struct omr_client_session *session)
 	return omr_thread.default_device;
 }
 
-struct omr_client_device *omr_call_directive_device(struct omr_call *call, int64_t number)
+struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location, int64_t number, bool nowait)
 {
-	struct omr_client_session *session = call->session;
-
-	if (!session)
+	omr_call_begin(call, location);
+	call->nowait = nowait;
+	if (!call->session)
 		return NULL;
 	if (number == OMR_ABI_DEFAULT_DEVICE)
-		number = default_device(session);
+		number = default_device(call->session);
+	return omr_call_routine_device(call, number);
+}
+
+struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine, int64_t number)
+{
+	omr_call_begin(call, routine);
 	return omr_call_routine_device(call, number);
 }

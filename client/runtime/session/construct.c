@@ -51,8 +51,6 @@ static bool encode(struct run *run)
 	run->message.items = run->pointers.at;
 	run->message.n_items = items->count;
 	run->message.launch = run->args->launch;
-	run->request.message.body_case = OMR__REQUEST__BODY_CONSTRUCT;
-	run->request.message.construct = &run->message;
 	return true;
 }
 
@@ -167,7 +165,7 @@ bool omr_construct_run(struct omr_call *call, struct omr_client_device *device,
 	struct run run = {.args = args, .message = OMR__CONSTRUCT__INIT, .err = &call->err};
 	bool ok;
 
-	omr_request_init(&run.request, call, device);
+	omr_request_init(&run.request, call, device, OMR__REQUEST__BODY_CONSTRUCT, &run.message);
 	ok = queue(&run) && complete(&run);
 	omr_plan_free(&run.plan);
 	free(run.items.at);

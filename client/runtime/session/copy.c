@@ -38,59 +38,31 @@ static bool encode(const omr_span_list *spans, struct encoded *encoded, struct o
 	return true;
 }
 
-static void prepare_write(struct copy_state *state, struct omr_request *request)
+/* Uploads or downloads. The request takes over the spans that are in the program's memory. */
+static bool transfer(struct copy_state *state)
 {
-	omr_request_init(request, &state->call, state->to);
-	request->message.body_case = OMR__REQUEST__BODY_WRITE;
-	request->message.write = &state->written.access;
-}
-
-static void prepare_read(struct copy_state *state, struct omr_request *request)
-{
-	omr_request_init(request, &state->call, state->from);
-	request->message.body_case = OMR__REQUEST__BODY_READ;
-	request->message.read = &state->read.access;
-	request->reason = OMR_REASON_DATA;
-}
-
-static omr_span_list take_spans(omr_span_list *spans)
-{
-	omr_span_list taken = *spans;
-
-	*spans = (omr_span_list){0};
-	return taken;
-}
-
-static bool upload(struct copy_state *state)
-{
+	struct omr_copy_operand *host = state->to ? &state->args->from : &state->args->to;
 	struct omr_request request;
 
-	prepare_write(state, &request);
-	request.uploads = take_spans(&state->args->from.spans);
-	return omr_device_images_queue(&request) && omr_request_run(&request);
-}
-
-static bool download(struct copy_state *state)
-{
-	struct omr_request request;
-
-	prepare_read(state, &request);
-	request.downloads = take_spans(&state->args->to.spans);
+	if (state->to) {
+		omr_request_init(&request, &state->call, state->to, OMR__REQUEST__BODY_WRITE, &state->written.access);
+		request.uploads = host->spans;
+	} else {
+		omr_request_init(&request, &state->call, state->from, OMR__REQUEST__BODY_READ, &state->read.access);
+		request.downloads = host->spans;
+	}
+	host->spans = (omr_span_list){0};
 	return omr_device_images_queue(&request) && omr_request_run(&request);
 }
 
 static bool copy_within_device(struct copy_state *state)
 {
 	Omr__Copy copy = OMR__COPY__INIT;
-	struct omr_request request;
 
 	copy.to = state->written.access.spans;
 	copy.from = state->read.access.spans;
 	copy.n_to = copy.n_from = state->written.access.n_spans;
-	omr_request_init(&request, &state->call, state->to);
-	request.message.body_case = OMR__REQUEST__BODY_COPY;
-	request.message.copy = &copy;
-	return omr_device_images_queue(&request) && omr_request_run(&request);
+	return omr_device_images_run(&state->call, state->to, OMR__REQUEST__BODY_COPY, &copy, OMR_REASON_NONE);
 }
 
 /* Queues both requests in one step. Otherwise two opposite copies could wait for each other. */
@@ -113,8 +85,9 @@ static bool copy_between_servers(struct copy_state *state)
 	const omr_span_list *spans = &state->args->to.spans;
 	struct omr_request source, sink;
 
-	prepare_read(state, &source);
-	prepare_write(state, &sink);
+	omr_request_init(&source, &state->call, state->from, OMR__REQUEST__BODY_READ, &state->read.access);
+	omr_request_init(&sink, &state->call, state->to, OMR__REQUEST__BODY_WRITE, &state->written.access);
+	source.reason = OMR_REASON_DATA;
 	for (size_t i = 0; i < spans->count; i++)
 		sink.message.upload_size += omr_span_bytes(&spans->at[i]);
 	return queue_both(&source, &sink) && omr_request_forward(&source, &sink);
@@ -151,12 +124,8 @@ static bool copy_within_server(struct copy_state *state)
 	struct omr_request source, sink;
 	Omr__PeerCopy send, receive;
 
-	omr_request_init(&source, &state->call, state->from);
-	source.message.body_case = OMR__REQUEST__BODY_SEND;
-	source.message.send = &send;
-	omr_request_init(&sink, &state->call, state->to);
-	sink.message.body_case = OMR__REQUEST__BODY_RECEIVE;
-	sink.message.receive = &receive;
+	omr_request_init(&source, &state->call, state->from, OMR__REQUEST__BODY_SEND, &send);
+	omr_request_init(&sink, &state->call, state->to, OMR__REQUEST__BODY_RECEIVE, &receive);
 	describe_peer_copy(state, &state->read, &send);
 	describe_peer_copy(state, &state->written, &receive);
 	if (!queue_both(&source, &sink))
@@ -189,10 +158,8 @@ static bool copy(struct copy_state *state)
 	if ((state->to && !encode(&state->args->to.spans, &state->written, err)) ||
 	    (state->from && !encode(&state->args->from.spans, &state->read, err)))
 		return false;
-	if (!state->from)
-		return upload(state);
-	if (!state->to)
-		return download(state);
+	if (!state->from || !state->to)
+		return transfer(state);
 	if (state->to == state->from)
 		return copy_within_device(state);
 	return server_channel_of(state->to).server == server_channel_of(state->from).server
@@ -204,7 +171,6 @@ static bool fill(struct copy_state *state)
 {
 	const struct omr_span *span = state->args->to.spans.at;
 	Omr__Fill message = OMR__FILL__INIT;
-	struct omr_request request;
 
 	if (!state->to) {
 		memset((void *)span->address, state->args->byte, span->size);
@@ -213,19 +179,15 @@ static bool fill(struct copy_state *state)
 	message.address = span->address;
 	message.size = span->size;
 	message.byte = state->args->byte;
-	omr_request_init(&request, &state->call, state->to);
-	request.message.body_case = OMR__REQUEST__BODY_FILL;
-	request.message.fill = &message;
-	return omr_device_images_queue(&request) && omr_request_run(&request);
+	return omr_device_images_run(&state->call, state->to, OMR__REQUEST__BODY_FILL, &message, OMR_REASON_NONE);
 }
 
 void omr_copy_run(struct omr_copy_args *args, bool nowait)
 {
 	struct copy_state state = {.args = args};
 
-	omr_call_begin(&state.call, args->routine);
+	state.to = omr_call_begin_routine(&state.call, args->routine, args->to.device);
 	state.call.nowait = nowait;
-	state.to = omr_call_routine_device(&state.call, args->to.device);
 	omr_call_end(&state.call, args->to.spans.count == 0 || (args->fills ? fill : copy)(&state));
 	free(state.written.spans.at);
 	free(state.written.pointers.at);

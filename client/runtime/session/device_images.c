@@ -70,10 +70,9 @@ static bool add_image(struct loading *loading, const struct omr_binary *binary,
 static bool queue_load(struct loading *loading, struct omr_error *err)
 {
 	struct omr_client_device *device = loading->request.device;
-	Omr__Request *message = &loading->request.message;
 
 	for (struct omr_binary *binary = omr_registry_after(device->last_binary_id); binary;
-	     binary = omr_registry_next(binary)) {
+	     binary = TAILQ_NEXT(binary, link)) {
 		const struct omr_image_identity *identity =
 			omr_binary_image_for(binary, device->description->architecture);
 
@@ -89,8 +88,6 @@ static bool queue_load(struct loading *loading, struct omr_error *err)
 			return false;
 	loading->load.images = loading->pointers.at;
 	loading->load.n_images = loading->pointers.count;
-	message->body_case = OMR__REQUEST__BODY_LOAD;
-	message->load = &loading->load;
 	loading->request.reason = OMR_REASON_IMAGE;
 	return omr_request_queue(&loading->request);
 }
@@ -132,8 +129,9 @@ static bool complete_load(struct loading *loading)
 	return true;
 }
 
-static bool queue_open(struct omr_request *request, Omr__Open *open)
+static bool queue_open(struct omr_request *request)
 {
+	Omr__Open *open = request->message.open;
 	struct omr_client_device *device = request->device;
 	const struct omr_client_settings *settings = &device->session->settings;
 
@@ -147,8 +145,6 @@ static bool queue_open(struct omr_request *request, Omr__Open *open)
 	open->num_teams = (uint32_t)settings->num_teams;
 	open->teams_thread_limit = (uint32_t)settings->teams_thread_limit;
 	open->timed = device->session->stats.reporter.open;
-	request->message.body_case = OMR__REQUEST__BODY_OPEN;
-	request->message.open = open;
 	device->session->open_devices |= UINT64_C(1) << device->number;
 	return omr_request_queue(request);
 }
@@ -161,9 +157,9 @@ static bool open_and_load(struct omr_call *call, struct omr_client_device *devic
 	bool opens = device->requests == 0, ok;
 	struct omr_request opening;
 
-	omr_request_init(&opening, call, device);
-	omr_request_init(&loading.request, call, device);
-	ok = omr_registry_check(&call->err) && (!opens || queue_open(&opening, &open)) &&
+	omr_request_init(&opening, call, device, OMR__REQUEST__BODY_OPEN, &open);
+	omr_request_init(&loading.request, call, device, OMR__REQUEST__BODY_LOAD, &loading.load);
+	ok = omr_registry_check(&call->err) && (!opens || queue_open(&opening)) &&
 	     queue_load(&loading, &call->err);
 	omr_session_unlock();
 	omr_exit_watch_exit();
@@ -195,6 +191,16 @@ bool omr_device_images_queue(struct omr_request *request)
 	return ok;
 }
 
+bool omr_device_images_run(struct omr_call *call, struct omr_client_device *device,
+			   Omr__Request__BodyCase kind, void *body, enum omr_wait_reason reason)
+{
+	struct omr_request request;
+
+	omr_request_init(&request, call, device, kind, body);
+	request.reason = reason;
+	return omr_device_images_queue(&request) && omr_request_run(&request);
+}
+
 bool omr_device_images_find_kernel(struct omr_request *request, const void *key,
 				   Omr__Launch *launch)
 {
@@ -219,8 +225,7 @@ bool omr_device_images_find_kernel(struct omr_request *request, const void *key,
 	return true;
 }
 
-static bool queue_unload(struct omr_request *request, struct omr_device_image *loaded,
-			 Omr__Unload *unload)
+static bool queue_unload(struct omr_request *request, struct omr_device_image *loaded)
 {
 	struct omr_client_device *device = request->device;
 	const struct omr_binary *binary = loaded->binary;
@@ -240,8 +245,6 @@ static bool queue_unload(struct omr_request *request, struct omr_device_image *l
 	for (size_t i = 0; i < binary->symbols.count; i++)
 		omr_table_undeclare(&device->mirror, binary->id,
 				    binary->symbols.at[i].host_address);
-	request->message.body_case = OMR__REQUEST__BODY_UNLOAD;
-	request->message.unload = unload;
 	return omr_request_queue(request);
 }
 
@@ -277,8 +280,8 @@ bool omr_device_images_unload(struct omr_call *call, const struct omr_abi_binary
 		/* The binary is about to be unmapped, and its addresses may be reused. */
 		omr_labels_forget_addresses(&device->labels);
 		if (loaded) {
-			omr_request_init(&requests[count], call, device);
-			ok = queue_unload(&requests[count], loaded, &unload);
+			omr_request_init(&requests[count], call, device, OMR__REQUEST__BODY_UNLOAD, &unload);
+			ok = queue_unload(&requests[count], loaded);
 			count += requests[count].message.id != 0;
 		}
 	}

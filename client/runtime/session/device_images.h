@@ -12,6 +12,9 @@
 bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *device);
 /* Makes the device ready, and queues a request that leaves the mirror unchanged. */
 bool omr_device_images_queue(struct omr_request *request);
+/* Makes, queues and runs a request that is only a body, and waits for it if there is a `reason`. */
+bool omr_device_images_run(struct omr_call *call, struct omr_client_device *device,
+			   Omr__Request__BodyCase kind, void *body, enum omr_wait_reason reason);
 
 /* Sets the launch's kernel, and makes the request wait if it may print. Needs the session lock. */
 bool omr_device_images_find_kernel(struct omr_request *request, const void *key,

@@ -80,11 +80,6 @@ void omr_registry_require_shared_memory(void)
 	last_id++;
 }
 
-struct omr_binary *omr_registry_next(const struct omr_binary *binary)
-{
-	return binary ? TAILQ_NEXT(binary, link) : TAILQ_FIRST(&binaries);
-}
-
 struct omr_binary *omr_registry_newest(void)
 {
 	return TAILQ_LAST(&binaries, binary_list);

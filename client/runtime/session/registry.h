@@ -13,11 +13,9 @@ void omr_registry_add(struct omr_binary *binary);
 struct omr_binary *omr_registry_remove(const struct omr_abi_binary *descriptor);
 void omr_registry_require_shared_memory(void);
 
-/* Returns the next binary in order of id, or NULL. Given NULL, returns the first. */
-struct omr_binary *omr_registry_next(const struct omr_binary *binary);
 /* Returns the binary that was registered last, or NULL if there is none. */
 struct omr_binary *omr_registry_newest(void);
-/* Returns the first binary with a higher id, or NULL. */
+/* Returns the first binary with a higher id, or NULL. Its `link` leads on in order of id. */
 struct omr_binary *omr_registry_after(uint32_t id);
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
 /* Returns an address inside some registered binary, or NULL. Takes the lock itself. */

@@ -20,9 +20,11 @@ struct omr_download {
 };
 
 void omr_request_init(struct omr_request *request, struct omr_call *call,
-		      struct omr_client_device *device)
+		      struct omr_client_device *device, Omr__Request__BodyCase kind, void *body)
 {
 	*request = (struct omr_request){call, device, .message = OMR__REQUEST__INIT};
+	request->message.body_case = kind;
+	request->message.construct = body; /* the bodies are one union of pointers */
 }
 
 bool omr_request_label(struct omr_request *request, const char *text, uint32_t *number)

@@ -19,7 +19,7 @@ struct omr_request {
 	struct omr_call *call;
 	struct omr_client_device *device;
 
-	/* The caller sets these fields before it queues the request. */
+	/* The caller may add to these fields before it queues the request. */
 	Omr__Request message;
 	omr_span_list uploads, downloads; /* in the program's memory */
 	enum omr_wait_reason reason;
@@ -37,8 +37,9 @@ struct omr_request {
 	struct omr_block_hashes host_hashes; /* the upload often has the same blocks */
 };
 
+/* Begins a request. `body` points to the message that device.proto gives for that `kind`. */
 void omr_request_init(struct omr_request *request, struct omr_call *call,
-		      struct omr_client_device *device);
+		      struct omr_client_device *device, Omr__Request__BodyCase kind, void *body);
 
 /*
  * Finds the text's label, or 0 for NULL. The text must not change while its library is loaded.
