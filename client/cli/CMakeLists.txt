@@ -1,6 +1,5 @@
 add_executable(omp-remote
-  cflags.c connect.c devices.c inspect.c inspect_images.c main.c preload.c preload_check.c run.c
-  start_servers.c)
+  cflags.c devices.c inspect.c inspect_images.c main.c preload.c preload_check.c run.c servers.c)
 target_link_libraries(omp-remote PRIVATE
   omr_address_book omr_client_common omr_cluster omr_gpu_image omr_json)
 list(JOIN OMR_PRELOADED_LIBRARIES "\",\"" libraries)

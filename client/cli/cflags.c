@@ -7,7 +7,7 @@
 #include "core/image/identify.h"
 #include "core/os/path.h"
 #include "core/os/stderr.h"
-#include "core/util/array.h"
+#include "core/util/text.h"
 
 #define SPIRV_RUNTIME "libomptarget-spirv.bc"
 #define SPIRV_CONFIGURATION "spirv.cfg"
@@ -16,12 +16,9 @@
 #define CLAUSE_TEXT "-gline-tables-only"
 
 /* These flags apply to the device compilation only. docs/spirv.md gives the reason for each. */
-static const char *const spirv_compiler_flags[] = {
-	"-O2",
-	"-fmath-errno",
-	"-mllvm=-disable-cgp",
-	"-mllvm=-openmp-opt-disable",
-};
+static const char spirv_compiler_flags[] = "-Xarch_device -O2 -Xarch_device -fmath-errno "
+					   "-Xarch_device -mllvm=-disable-cgp "
+					   "-Xarch_device -mllvm=-openmp-opt-disable";
 
 static const char spirv_linker_flags[] = "-Xoffload-linker-spirv64-intel --allow-partial-linkage "
 					 "-Xoffload-linker-spirv64-intel --create-library";
@@ -44,19 +41,13 @@ static bool print_spirv_flags(struct omr_error *err)
 	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
 	       runtime.text);
 	printf(" --config=%s -Xarch_host " CLAUSE_TEXT, configuration.text);
-	for (size_t i = 0; i < OMR_LENGTH(spirv_compiler_flags); i++)
-		printf(" -Xarch_device %s", spirv_compiler_flags[i]);
-	printf(" %s\n", spirv_linker_flags);
+	printf(" %s %s\n", spirv_compiler_flags, spirv_linker_flags);
 	return true;
 }
 
-struct flag {
-	char text[512];
-};
-
-static struct flag flag_for(const struct omr_remote_device *remote)
+static struct omr_text flag_for(const struct omr_remote_device *remote)
 {
-	struct flag flag;
+	struct omr_text flag;
 
 	omr_image_build_flag(remote->device->architecture, flag.text, sizeof(flag.text));
 	return flag;
@@ -96,7 +87,7 @@ static bool print_device_flags(const struct omr_device_list *devices, struct omr
 
 	printf("-fopenmp " CLAUSE_TEXT);
 	for (size_t i = 0; i < devices->count; i++) {
-		struct flag flag = flag_for(&devices->at[i]);
+		struct omr_text flag = flag_for(&devices->at[i]);
 		size_t same = 0;
 
 		while (strcmp(flag_for(&devices->at[same]).text, flag.text) != 0)
@@ -121,7 +112,7 @@ static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
 	ok = print_device_flags(&link.devices, err);
-	omr_cli_disconnect(&link);
+	omr_link_free(&link);
 	return ok;
 }
 

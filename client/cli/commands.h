@@ -5,7 +5,7 @@
 #include "client/cluster/options.h"
 #include "client/common/link_client.h"
 #include "core/config/command.h"
-#include "core/os/path.h"
+#include "core/util/json.h"
 
 /* Holds the options of every command. A string is NULL if its option was not given. */
 struct omr_cli_options {
@@ -35,10 +35,17 @@ extern const struct omr_command omr_run_command, omr_env_command, omr_devices_co
  * --slurm, or a local one if none is named or saved; they last as long as this process.
  */
 bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err);
-/* Starts a link to the servers. Starts the servers too, but only for --ssh and --slurm. */
+/*
+ * Asks the servers for their devices, and ends the sessions at once, since a server may allow a key
+ * only one. After success, call omr_link_free().
+ */
+bool omr_cli_ask_servers(const char *servers, struct omr_link *link, struct omr_error *err);
+/* Calls omr_cli_ask_servers() for a command's servers. Starts them for --ssh and --slurm. */
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err);
-void omr_cli_disconnect(struct omr_link *link);
+
+/* Prints the value and frees it. NULL stands for a lack of memory. */
+bool omr_cli_print_json(json_t *value, struct omr_error *err);
 
 /* Finds a program as a shell would: on PATH, unless the name has a slash. */
 bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_error *err);

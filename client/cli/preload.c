@@ -6,53 +6,16 @@
 
 #include "client/cli/commands.h"
 
-/* Entries to put in front of a list whose entries are separated by colons. */
-struct addition {
-	const char *variable;
-	char *entries;
-};
+static const char *const libraries[] = {OMR_PRELOADED_LIBRARIES};
 
-struct preload {
-	struct addition at[3];
-	size_t count;
-};
+/* Handles entries that must go in front of a variable's list, which colons separate. */
+typedef bool add_entries(const char *variable, const char *entries, omr_argv *settings,
+			 struct omr_error *err);
 
-static void free_preload(struct preload *preload)
+/* Calls `add` for each variable that the preload changes. */
+static bool for_each_variable(add_entries *add, omr_argv *settings, struct omr_error *err)
 {
-	while (preload->count)
-		free(preload->at[--preload->count].entries);
-}
-
-static bool add(struct preload *preload, const char *variable, char *entries, struct omr_error *err)
-{
-	if (!entries)
-		return omr_fail_memory(err);
-	preload->at[preload->count++] = (struct addition){variable, entries};
-	return true;
-}
-
-/* Returns the LD_PRELOAD entries. If `directory` is NULL, the loader must search for them. */
-static char *list_libraries(const char *directory)
-{
-	static const char *const libraries[] = {OMR_PRELOADED_LIBRARIES};
-	char *list = NULL;
-	size_t size;
-	FILE *out = open_memstream(&list, &size);
-
-	if (!out)
-		return NULL;
-	for (size_t i = 0; i < OMR_LENGTH(libraries); i++) {
-		bool ours = libraries[i][0] != '/';
-
-		fprintf(out, "%s%s%s%s", i ? ":" : "", ours && directory ? directory : "",
-			ours && directory ? "/" : "", libraries[i]);
-	}
-	fclose(out);
-	return list;
-}
-
-static bool describe(struct preload *preload, struct omr_error *err)
-{
+	char list[OMR_LENGTH(libraries) * (PATH_MAX + NAME_MAX + 2)], *end = list;
 	struct omr_path directory;
 	bool spaced;
 
@@ -67,25 +30,32 @@ static bool describe(struct preload *preload, struct omr_error *err)
 			directory.text);
 	/* LD_PRELOAD splits at spaces, but LD_LIBRARY_PATH does not. */
 	spaced = strchr(directory.text, ' ');
-	return add(preload, "LD_PRELOAD", list_libraries(spaced ? NULL : directory.text), err) &&
-	       (!spaced || add(preload, "LD_LIBRARY_PATH", strdup(directory.text), err)) &&
+	for (size_t i = 0; i < OMR_LENGTH(libraries); i++) {
+		if (i)
+			*end++ = ':';
+		if (!spaced && libraries[i][0] != '/')
+			end = stpcpy(stpcpy(end, directory.text), "/");
+		end = stpcpy(end, libraries[i]);
+	}
+	return add("LD_PRELOAD", list, settings, err) &&
+	       (!spaced || add("LD_LIBRARY_PATH", directory.text, settings, err)) &&
 	       /* gcc's AddressSanitizer otherwise refuses to come second. */
-	       add(preload, "ASAN_OPTIONS", strdup("verify_asan_link_order=0"), err);
+	       add("ASAN_OPTIONS", "verify_asan_link_order=0", settings, err);
 }
 
-static bool add_setting(omr_argv *settings, const struct addition *addition, struct omr_error *err)
+static bool add_setting(const char *variable, const char *entries, omr_argv *settings,
+			struct omr_error *err)
 {
-	const char *old = getenv(addition->variable);
-	size_t length = strlen(addition->entries);
+	const char *old = getenv(variable);
+	size_t length = strlen(entries);
 	char *setting;
 	bool ok;
 
 	if (!old)
 		old = "";
-	if (strncmp(old, addition->entries, length) == 0 && (!old[length] || old[length] == ':'))
+	if (strncmp(old, entries, length) == 0 && (!old[length] || old[length] == ':'))
 		return true;
-	if (asprintf(&setting, "%s=%s%s%s", addition->variable, addition->entries, *old ? ":" : "",
-		     old) < 0)
+	if (asprintf(&setting, "%s=%s%s%s", variable, entries, *old ? ":" : "", old) < 0)
 		return omr_fail_memory(err);
 	ok = omr_argv_add(settings, err, setting);
 	free(setting);
@@ -94,35 +64,30 @@ static bool add_setting(omr_argv *settings, const struct addition *addition, str
 
 bool omr_preload_settings(omr_argv *settings, struct omr_error *err)
 {
-	struct preload preload = {0};
-	bool ok = describe(&preload, err);
-
-	for (size_t i = 0; ok && i < preload.count; i++)
-		ok = add_setting(settings, &preload.at[i], err);
-	free_preload(&preload);
-	return ok && omr_argv_add(settings, err, "LIBOMPTARGET_PLUGIN=remote");
+	return for_each_variable(add_setting, settings, err) &&
+	       omr_argv_add(settings, err, "LIBOMPTARGET_PLUGIN=remote");
 }
 
-/* `omp-remote env`. The lines read the variables as they run, so can be saved in ~/.profile. */
+/* The lines read the variable as they run, so can be saved in ~/.profile. */
+static bool print_setting(const char *variable, const char *entries, omr_argv *settings,
+			  struct omr_error *err)
+{
+	(void)settings, (void)err;
+	printf("omp_remote_entries=");
+	omr_argv_print_word(stdout, entries);
+	printf("\ncase \":${%s-}:\" in *\":$omp_remote_entries:\"*) ;; *) "
+	       "export %s=\"$omp_remote_entries${%s:+:$%s}\" ;; esac\n",
+	       variable, variable, variable, variable);
+	return true;
+}
+
 static bool print_shell_lines(struct omr_arguments *arguments, struct omr_error *err)
 {
-	struct preload preload = {0};
-	bool ok = describe(&preload, err);
-
 	(void)arguments;
-	for (size_t i = 0; ok && i < preload.count; i++) {
-		const char *variable = preload.at[i].variable;
-
-		printf("omp_remote_entries=");
-		omr_argv_print_word(stdout, preload.at[i].entries);
-		printf("\ncase \":${%s-}:\" in *\":$omp_remote_entries:\"*) ;; *) "
-		       "export %s=\"$omp_remote_entries${%s:+:$%s}\" ;; esac\n",
-		       variable, variable, variable, variable);
-	}
-	if (ok)
-		puts("unset omp_remote_entries");
-	free_preload(&preload);
-	return ok;
+	if (!for_each_variable(print_setting, NULL, err))
+		return false;
+	puts("unset omp_remote_entries");
+	return true;
 }
 
 const struct omr_command omr_env_command = {

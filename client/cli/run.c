@@ -58,30 +58,26 @@ static void drop_marker(void)
 	unsetenv(OMR_RUN_MARKER_VARIABLE);
 }
 
-static bool make_marker_in(const char *directory)
-{
-	char value[PATH_MAX];
-	int file;
-
-	if (!directory || directory[0] != '/')
-		return false;
-	snprintf(value, sizeof(value), "%d:%s" OMR_RUN_MARKER_NAME "XXXXXX", getpid(), directory);
-	file = mkstemp(strchr(value, ':') + 1);
-	if (file < 0)
-		return false;
-	close(file);
-	setenv(OMR_RUN_MARKER_VARIABLE, value, 1);
-	return true;
-}
-
 /* Creates the run marker if some directory is writable. It serves only a warning, so may fail. */
 static void make_marker(void)
 {
 	const char *const directories[] = {getenv("XDG_RUNTIME_DIR"), getenv("TMPDIR"), "/tmp",
 					   "/dev/shm"};
 
-	for (size_t i = 0; i < OMR_LENGTH(directories) && !make_marker_in(directories[i]); i++)
-		continue;
+	for (size_t i = 0; i < OMR_LENGTH(directories); i++) {
+		char value[PATH_MAX];
+		int file;
+
+		if (!directories[i] || directories[i][0] != '/')
+			continue;
+		snprintf(value, sizeof(value), "%d:%s" OMR_RUN_MARKER_NAME "XXXXXX", getpid(),
+			 directories[i]);
+		if ((file = mkstemp(strchr(value, ':') + 1)) >= 0) {
+			close(file);
+			setenv(OMR_RUN_MARKER_VARIABLE, value, 1);
+			return;
+		}
+	}
 }
 
 static bool run(struct omr_arguments *arguments, struct omr_error *err)

@@ -17,8 +17,8 @@ static struct omr_text duration(uint64_t nanoseconds)
 	bool brief = nanoseconds < OMR_SECOND;
 
 	return omr_text_format("%.2f %s",
-		 (double)nanoseconds / (double)(brief ? OMR_MILLISECOND : OMR_SECOND),
-		 brief ? "ms" : "s");
+			       (double)nanoseconds / (double)(brief ? OMR_MILLISECOND : OMR_SECOND),
+			       brief ? "ms" : "s");
 }
 
 static uint64_t percent_of_run(const struct omr_summary *summary, uint64_t time)

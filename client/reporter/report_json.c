@@ -16,15 +16,6 @@ static json_t *joined(json_t *object, json_t *more)
 	return NULL;
 }
 
-/* Appends `element` to `array`. Takes ownership of both, and returns NULL if either is NULL. */
-static json_t *appended(json_t *array, json_t *element)
-{
-	if (json_array_append_new(array, element) == 0)
-		return array;
-	json_decref(array);
-	return NULL;
-}
-
 static json_t *describe_stats(const struct omr_timeline_stats *stats)
 {
 	return json_pack("{so so so so so so so}",				    //
@@ -46,7 +37,7 @@ static json_t *list_devices(const struct omr_summary *summary)
 		json_t *identity = json_pack("{si so}", "number", device->device, "name",
 					     omr_json_string(&device->name));
 
-		list = appended(list, joined(identity, describe_stats(&device->stats)));
+		list = omr_json_append(list, joined(identity, describe_stats(&device->stats)));
 	}
 	return list;
 }
@@ -68,7 +59,7 @@ static json_t *list_sites(const struct omr_summary *summary)
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < summary->sites.count; i++)
-		list = appended(list, describe_site(summary->sites.at[i]));
+		list = omr_json_append(list, describe_site(summary->sites.at[i]));
 	return list;
 }
 

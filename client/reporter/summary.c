@@ -21,7 +21,8 @@ static bool add_wait(struct omr_summary *summary, const struct omr_report_event 
 	struct omr_wait_site **known = tfind(&key, &summary->index, compare_keys);
 	struct omr_wait_site *site = known ? *known : malloc(sizeof(*site));
 
-	if (!known && (!site || !tsearch(memcpy(site, &key, sizeof(key)), &summary->index, compare_keys))) {
+	if (!known &&
+	    (!site || !tsearch(memcpy(site, &key, sizeof(key)), &summary->index, compare_keys))) {
 		free(site);
 		return omr_fail_memory(err);
 	}

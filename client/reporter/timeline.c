@@ -23,7 +23,7 @@ void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_ev
 }
 
 bool omr_timeline_add_request(struct omr_timeline *timeline, const struct omr_report_event *event,
-			struct omr_error *err)
+			      struct omr_error *err)
 {
 	const struct omr_request_info *request = &event->request;
 	struct omr_pending_request *pending = malloc(sizeof(*pending));

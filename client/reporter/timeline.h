@@ -33,7 +33,8 @@ void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_ev
 		       struct omr_trace *trace);
 
 /* Each of these adds one kind of event: REQUEST, TIMING or RECEIVED. */
-bool omr_timeline_add_request(struct omr_timeline *timeline, const struct omr_report_event *event, struct omr_error *err);
+bool omr_timeline_add_request(struct omr_timeline *timeline, const struct omr_report_event *event,
+			      struct omr_error *err);
 void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event);
 void omr_timeline_add_received(struct omr_timeline *timeline, const struct omr_report_event *event);
 

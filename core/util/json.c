@@ -16,3 +16,11 @@ json_t *omr_json_text(const char *text)
 	free(spelt);
 	return string;
 }
+
+json_t *omr_json_append(json_t *array, json_t *element)
+{
+	if (json_array_append_new(array, element) == 0)
+		return array;
+	json_decref(array);
+	return NULL;
+}

@@ -6,5 +6,7 @@
 
 /* Returns a JSON string, or NULL without memory. If `text` is not UTF-8, high bytes become \xNN. */
 json_t *omr_json_text(const char *text);
+/* Appends `element` to `array`. Takes ownership of both, and returns NULL if either is NULL. */
+json_t *omr_json_append(json_t *array, json_t *element);
 
 #endif

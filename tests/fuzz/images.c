@@ -133,16 +133,17 @@ static bool read_as_program(const uint8_t *data, size_t size)
 {
 	const char *path = fuzz_file(data, size);
 	struct omr_error err;
-	json_t *images;
+	omr_inspected_images images = {0};
+	bool ok;
 
 	/* A script would send it to read whatever file the input names. */
 	if (size && data[0] != '#')
 		omr_preload_check(path, NULL, &err);
-	if (!omr_inspect_images(path, NULL, &images, &err))
-		return false;
-	CHECK(json_is_array(images));
-	json_decref(images);
-	return true;
+	ok = omr_inspect_images(path, &(struct omr_device_list){0}, &images, &err);
+	for (size_t i = 0; ok && i < images.count; i++)
+		CHECK(images.at[i].architecture && !images.at[i].runs_on);
+	omr_inspected_images_free(&images);
+	return ok;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

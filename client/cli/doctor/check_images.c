@@ -7,38 +7,29 @@
 struct image_stats {
 	const struct omr_device_list *devices;
 	size_t images;
-	uint64_t usable;	   /* a bit for each device that runs some image */
-	struct omr_error *problem; /* lists the images, in case no device runs them */
+	uint64_t usable;      /* a bit for each device that runs some image */
+	struct omr_text list; /* a line for each image of the last file */
 };
 
-static void count_image(struct image_stats *found, const char *path, const json_t *image)
-{
-	const char *problem = json_string_value(json_object_get(image, "problem"));
-	const json_t *runs_on = json_object_get(image, "runs_on");
-
-	found->images++;
-	omr_error_append(found->problem, "\n%s has code for %s%s%s", path,
-			 json_string_value(json_object_get(image, "architecture")),
-			 problem ? ": " : "", problem ? problem : "");
-	for (size_t i = 0; i < json_array_size(runs_on); i++)
-		found->usable |= UINT64_C(1) << json_integer_value(json_array_get(runs_on, i));
-}
-
-/* Counts a file's images. Fails if it has some, and no device runs any of them. */
+/* Counts a file's images. Returns false if it has some, and no device runs any of them. */
 static bool count_file(struct image_stats *found, const char *path)
 {
-	struct image_stats file = {found->devices, .problem = found->problem};
-	json_t *images;
+	omr_inspected_images images = {0};
+	size_t count = omr_inspect_images(path, found->devices, &images, NULL) ? images.count : 0;
+	uint64_t usable = 0;
 
-	if (!omr_inspect_images(path, found->devices, &images, NULL))
-		return true;
-	omr_error_set(found->problem, OMR_ERR_UNSUPPORTED, "no device can run the code");
-	for (size_t i = 0; i < json_array_size(images); i++)
-		count_image(&file, path, json_array_get(images, i));
-	json_decref(images);
-	found->images += file.images;
-	found->usable |= file.usable;
-	return file.usable || !file.images;
+	found->list.text[0] = '\0';
+	for (size_t i = 0; i < count; i++) {
+		const struct omr_inspected_image *image = &images.at[i];
+
+		omr_text_append(&found->list, "\n%s has code for %s%s%s", path, image->architecture,
+				image->problem ? ": " : "", image->problem ? image->problem : "");
+		usable |= image->runs_on;
+	}
+	omr_inspected_images_free(&images);
+	found->images += count;
+	found->usable |= usable;
+	return usable || !count;
 }
 
 /* The loader's lines are "NAME => PATH (ADDRESS)". */
@@ -65,40 +56,39 @@ bool omr_is_first_of_its_kind(const struct omr_device_list *devices, size_t devi
 	return true;
 }
 
-static bool match(struct omr_doctor *doctor, struct image_stats *found, struct omr_error *err)
+static void report_mismatch(struct omr_doctor *doctor, struct image_stats *found)
 {
-	if (!count_file(found, doctor->program) || !count_libraries(found, doctor->loader.output)) {
-		for (size_t i = 0; i < found->devices->count; i++)
-			if (omr_is_first_of_its_kind(found->devices, i))
-				omr_error_append(err, "\nserver %s has %s",
-						 found->devices->at[i].server,
-						 found->devices->at[i].device->architecture);
-		omr_error_append(err,
-				 "\nRebuild it with the flags that `omp-remote cflags` prints.");
-		return false;
-	}
-	return found->images ||
-	       omr_fail(
-		       err, OMR_ERR_INVALID,
-		       "neither %s nor a library that it starts with holds an offload image\n"
-		       "Build it with the flags that `omp-remote cflags` prints. If it opens its target "
-		       "regions' library later, check that with `omp-remote inspect`.",
-		       doctor->program);
+	for (size_t i = 0; i < found->devices->count; i++)
+		if (omr_is_first_of_its_kind(found->devices, i))
+			omr_text_append(&found->list, "\nserver %s has %s",
+					found->devices->at[i].server,
+					found->devices->at[i].device->architecture);
+	omr_doctor_report(doctor, OMR_FAILED, "images",
+			  "no device can run the code%s\n"
+			  "Rebuild it with the flags that `omp-remote cflags` prints.",
+			  found->list.text);
 }
 
 uint64_t omr_check_images(struct omr_doctor *doctor)
 {
-	struct omr_error err;
-	struct image_stats found = {&doctor->link.devices, .problem = &err};
+	struct image_stats found = {.devices = &doctor->link.devices};
 
 	if (!doctor->connects || !doctor->program_starts)
-		omr_doctor_skip(&doctor->stats, OMR_CHECK_IMAGES,
-				"it needs the servers, and a program that starts");
-	else if (!match(doctor, &found, &err))
-		omr_doctor_fail(&doctor->stats, OMR_CHECK_IMAGES, &err);
+		omr_doctor_report(doctor, OMR_SKIPPED, "images",
+				  "it needs the servers, and a program that starts");
+	else if (!count_file(&found, doctor->program) ||
+		 !count_libraries(&found, doctor->loader.output))
+		report_mismatch(doctor, &found);
+	else if (!found.images)
+		omr_doctor_report(
+			doctor, OMR_FAILED, "images",
+			"neither %s nor a library that it starts with holds an offload image\n"
+			"Build it with the flags that `omp-remote cflags` prints. If it opens its target "
+			"regions' library later, check that with `omp-remote inspect`.",
+			doctor->program);
 	else
-		omr_doctor_pass(OMR_CHECK_IMAGES, "%s has code for %d of %zu devices",
-				doctor->program, __builtin_popcountll(found.usable),
-				found.devices->count);
+		omr_doctor_report(doctor, OMR_PASSED, "images", "%s has code for %d of %zu devices",
+				  doctor->program, __builtin_popcountll(found.usable),
+				  found.devices->count);
 	return found.usable;
 }

@@ -59,9 +59,9 @@ void omr_check_preload(struct omr_doctor *doctor)
 	doctor->program_starts = doctor->preloads && doctor->program &&
 				 omr_preload_check(doctor->program, NULL, &err);
 	if ((doctor->program ? doctor->program_starts : doctor->preloads) && check_shell(&err))
-		omr_doctor_pass(OMR_CHECK_PRELOAD, "it loads");
+		omr_doctor_report(doctor, OMR_PASSED, "preload", "it loads");
 	else
-		omr_doctor_fail(&doctor->stats, OMR_CHECK_PRELOAD, &err);
+		omr_doctor_report(doctor, OMR_FAILED, "preload", "%s", err.text);
 }
 
 void omr_check_compiler(struct omr_doctor *doctor)
@@ -71,12 +71,12 @@ void omr_check_compiler(struct omr_doctor *doctor)
 
 	doctor->compiles = omr_compiler_open(&doctor->compiler, options->compiler, &err);
 	if (doctor->compiles)
-		omr_doctor_pass(OMR_CHECK_COMPILER, "%s builds offloading programs",
-				doctor->compiler.command);
+		omr_doctor_report(doctor, OMR_PASSED, "compiler", "%s builds offloading programs",
+				  doctor->compiler.command);
 	else if (doctor->program && !options->compiler) /* a built program needs none */
-		omr_doctor_skip(&doctor->stats, OMR_CHECK_COMPILER, err.text);
+		omr_doctor_report(doctor, OMR_SKIPPED, "compiler", "%s", err.text);
 	else
-		omr_doctor_fail(&doctor->stats, OMR_CHECK_COMPILER, &err);
+		omr_doctor_report(doctor, OMR_FAILED, "compiler", "%s", err.text);
 }
 
 /* Lists a program's libraries. `path` must use the dynamic loader, or it would simply run. */
@@ -106,14 +106,15 @@ static bool check_libraries(struct omr_doctor *doctor, const char *path, const c
 	struct omr_error err;
 
 	if (find_libraries(path, &doctor->loader, &err)) {
-		omr_doctor_pass(OMR_CHECK_LIBRARIES, "%s finds all that it needs", subject);
+		omr_doctor_report(doctor, OMR_PASSED, "libraries", "%s finds all that it needs",
+				  subject);
 		return true;
 	}
-	omr_error_prepend(&err, "%s cannot start: ", subject);
-	omr_error_append(
-		&err, "\nPut the directory of each library that it needs, such as the compiler's "
-		      "lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,DIRECTORY.");
-	omr_doctor_fail(&doctor->stats, OMR_CHECK_LIBRARIES, &err);
+	omr_doctor_report(
+		doctor, OMR_FAILED, "libraries",
+		"%s cannot start: %s\nPut the directory of each library that it needs, such as the "
+		"compiler's lib, in LD_LIBRARY_PATH, or link with -Wl,-rpath,DIRECTORY.",
+		subject, err.text);
 	return false;
 }
 
@@ -122,8 +123,8 @@ void omr_check_libraries(struct omr_doctor *doctor)
 	bool has_trial = doctor->preloads && doctor->compiles;
 
 	if (!has_trial && !doctor->program_starts)
-		omr_doctor_skip(&doctor->stats, OMR_CHECK_LIBRARIES,
-				"it needs a program that can be preloaded");
+		omr_doctor_report(doctor, OMR_SKIPPED, "libraries",
+				  "it needs a program that can be preloaded");
 	doctor->trial_starts = has_trial && check_libraries(doctor, doctor->compiler.trial.text,
 							    "the compiler's output");
 	/* The user's program comes last, so that `loader` keeps its list of libraries. */
@@ -138,9 +139,9 @@ void omr_check_key(struct omr_doctor *doctor)
 
 	doctor->has_key = omr_user_keys(&keys, &err);
 	if (!doctor->has_key) {
-		omr_doctor_fail(&doctor->stats, OMR_CHECK_KEY, &err);
+		omr_doctor_report(doctor, OMR_FAILED, "key", "%s", err.text);
 		return;
 	}
-	omr_doctor_pass(OMR_CHECK_KEY, "%s", omr_key_text(&keys.public_key).text);
+	omr_doctor_report(doctor, OMR_PASSED, "key", "%s", omr_key_text(&keys.public_key).text);
 	omr_key_pair_wipe(&keys);
 }

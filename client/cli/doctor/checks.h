@@ -7,15 +7,20 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/doctor/compiler.h"
-#include "client/cli/doctor/output.h"
 #include "client/cli/doctor/run_program.h"
 
 #define OMR_ASK_ADMIN "If that names no remedy, show it to the server's admin."
 
+enum omr_check_result {
+	OMR_PASSED,
+	OMR_FAILED,
+	OMR_SKIPPED,
+};
+
 struct omr_doctor {
 	const struct omr_arguments *arguments;
-	const char *program; /* the path of the user's program, or NULL */
-	struct omr_check_stats stats;
+	const char *program;		   /* the path of the user's program, or NULL */
+	unsigned results[OMR_SKIPPED + 1]; /* how many checks had each */
 
 	struct omr_path speedtest;
 	struct omr_compiler compiler;
@@ -25,6 +30,10 @@ struct omr_doctor {
 	/* Each is true once its check has passed. */
 	bool preloads, compiles, trial_starts, program_starts, has_key, connects;
 };
+
+/* Counts a check's result, and prints it at once. A failure must tell the user what to do. */
+void omr_doctor_report(struct omr_doctor *doctor, enum omr_check_result result, const char *check,
+		       const char *format, ...) OMR_PRINTF(4, 5);
 
 /* These checks need no server (check_local.c). */
 void omr_check_preload(struct omr_doctor *doctor);

@@ -1,7 +1,27 @@
 /* `omp-remote doctor`: checks everything between a program and a kernel, in order of use. */
+#include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "client/cli/doctor/checks.h"
+
+void omr_doctor_report(struct omr_doctor *doctor, enum omr_check_result result, const char *check,
+		       const char *format, ...)
+{
+	static const char *const words[] = {
+		[OMR_PASSED] = "ok", [OMR_FAILED] = "FAILED", [OMR_SKIPPED] = "skipped"};
+	char text[2 * sizeof(struct omr_text)], *rest = text;
+	va_list arguments;
+
+	doctor->results[result]++;
+	va_start(arguments, format);
+	vsnprintf(text, sizeof(text), format, arguments);
+	va_end(arguments);
+	for (const char *word = words[result]; rest && *rest; word = check = "")
+		printf("%-7s  %-13s  %s\n", word, check,
+		       omr_text_escaped(strsep(&rest, "\n")).text);
+	fflush(stdout);
+}
 
 static void run_checks(struct omr_doctor *doctor)
 {
@@ -34,11 +54,12 @@ static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
 		doctor.program = program.text;
 	}
 	run_checks(&doctor);
-	if (doctor.stats.failures)
+	if (doctor.results[OMR_FAILED])
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"%u of the checks failed; start with the first",
-				doctor.stats.failures);
-	puts(doctor.stats.skips ? "Nothing failed, but some checks were skipped." : "All is well.");
+				doctor.results[OMR_FAILED]);
+	puts(doctor.results[OMR_SKIPPED] ? "Nothing failed, but some checks were skipped."
+					 : "All is well.");
 	return true;
 }
 

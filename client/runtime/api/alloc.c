@@ -32,7 +32,8 @@ static bool allocate(struct omr_call *call, struct omr_client_device *device, si
 void *omr_api_alloc(size_t size, int number)
 {
 	struct omr_call call;
-	struct omr_client_device *device = omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_alloc"), number);
+	struct omr_client_device *device =
+		omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_alloc"), number);
 	void *address = !device && size ? malloc(size) : NULL;
 
 	omr_call_end(&call, !device || !size || allocate(&call, device, size, &address));
@@ -52,7 +53,9 @@ void omr_api_free(void *address, int number)
 	message.address = (uintptr_t)address;
 	if (!device)
 		free(address);
-	omr_call_end(&call, !device || !address || omr_device_images_run(&call, device, OMR__REQUEST__BODY_RELEASE, &message, OMR_REASON_NONE));
+	omr_call_end(&call, !device || !address ||
+				    omr_device_images_run(&call, device, OMR__REQUEST__BODY_RELEASE,
+							  &message, OMR_REASON_NONE));
 }
 
 /* Looks a pointer up in the mirror. `*address` is 0 unless the mirror knows the device address. */
@@ -125,7 +128,8 @@ static int change_association(struct omr_call *call, struct omr_client_device *d
 			omr_table_associate(&device->mirror, associate->host_address,
 					    associate->size, associate->device_address, &call->err);
 	} else {
-		omr_request_init(&request, call, device, OMR__REQUEST__BODY_DISASSOCIATE, disassociate);
+		omr_request_init(&request, call, device, OMR__REQUEST__BODY_DISASSOCIATE,
+				 disassociate);
 		accepted = omr_table_disassociate(&device->mirror, disassociate->host_address,
 						  &call->err);
 	}

@@ -69,8 +69,8 @@ int omr_tgt_print_device_info(int64_t number)
 	if (!device)
 		return 0;
 	line = omr_text_format("%s: %s, %s, %s", device->uid, device->description->name,
-		 device->description->architecture,
-		 omr_size_text(device->description->memory).text);
+			       device->description->architecture,
+			       omr_size_text(device->description->memory).text);
 	puts(omr_text_escaped(line.text).text);
 	return 1;
 }
@@ -96,6 +96,8 @@ void omr_api_dump_mapping_tables(void)
 
 	omr_call_begin(&call, OMR_ROUTINE("ompx_dump_mapping_tables"));
 	for (uint32_t i = 0; ok && call.session && i < call.session->device_count; i++)
-		ok = omr_device_images_run(&call, &call.session->devices[i], OMR__REQUEST__BODY_SHOW_TABLE, &message, OMR_REASON_OUTPUT);
+		ok = omr_device_images_run(&call, &call.session->devices[i],
+					   OMR__REQUEST__BODY_SHOW_TABLE, &message,
+					   OMR_REASON_OUTPUT);
 	omr_call_end(&call, ok);
 }

@@ -23,9 +23,10 @@ static _Noreturn void fail_at(const struct omr_abi_location *location, const cha
 
 void omr_unsupported_shared_memory(void)
 {
-	fail_at(NULL, "the program asks for memory that host and device share "
-	     "(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
-	     "or map the data.");
+	fail_at(NULL,
+		"the program asks for memory that host and device share "
+		"(llvm_omp_target_alloc_shared), and a remote device has none. Use omp_target_alloc "
+		"or map the data.");
 }
 
 void omr_unsupported_interop_construct(const struct omr_abi_location *location)
@@ -42,18 +43,21 @@ void omr_unsupported_interop(void)
 
 void omr_unsupported_extension(void)
 {
-	fail_at(NULL, "LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
-	     "supported. Use target regions, or run the program on the node.");
+	fail_at(NULL,
+		"LLVM's kernel replay and its CUDA-style launches (-foffload-via-llvm) are not "
+		"supported. Use target regions, or run the program on the node.");
 }
 
 void omr_unsupported_old_compiler(void)
 {
-	fail_at(NULL, "the program was built by clang 14 or older. Rebuild it with " OMR_SUPPORTED_CLANGS
-	     ".");
+	fail_at(NULL,
+		"the program was built by clang 14 or older. Rebuild it with " OMR_SUPPORTED_CLANGS
+		".");
 }
 
 void omr_unsupported_gcc(void)
 {
-	fail_at(NULL, "this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with " OMR_SUPPORTED_CLANGS
-	     ".");
+	fail_at(NULL,
+		"this target region was built by gcc, whose offloading omp-remote cannot carry. Rebuild it with " OMR_SUPPORTED_CLANGS
+		".");
 }

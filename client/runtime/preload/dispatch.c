@@ -111,7 +111,10 @@ static function *find_original(struct omr_export *export, const void *caller)
 				       : (function *)omr_api_no_op;
 	if ((found = (function *)omr_loader_find_local(export->name, caller)))
 		return remember_local(export, caller, found);
-	fail_to_load(omr_text_format("the program calls %s, but has loaded no OpenMP runtime that has it", export->name).text);
+	fail_to_load(omr_text_format(
+			     "the program calls %s, but has loaded no OpenMP runtime that has it",
+			     export->name)
+			     .text);
 }
 
 /* Reads the variable anew for each export, since Python may set it before it loads a library. */

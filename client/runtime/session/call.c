@@ -93,7 +93,8 @@ static int64_t default_device(struct omr_client_session *session)
 	return omr_thread.default_device;
 }
 
-struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location, int64_t number, bool nowait)
+struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location,
+						   int64_t number, bool nowait)
 {
 	omr_call_begin(call, location);
 	call->nowait = nowait;
@@ -104,7 +105,8 @@ struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const 
 	return omr_call_routine_device(call, number);
 }
 
-struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine, int64_t number)
+struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine,
+						 int64_t number)
 {
 	omr_call_begin(call, routine);
 	return omr_call_routine_device(call, number);

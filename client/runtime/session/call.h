@@ -24,9 +24,11 @@ void omr_call_begin(struct omr_call *call, const char *location);
 void omr_call_end(struct omr_call *call, bool ok);
 
 /* Begins a directive and returns its device, or NULL for the initial one. -1 is the default. */
-struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location, int64_t number, bool nowait);
+struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location,
+						   int64_t number, bool nowait);
 /* Begins a routine, and returns omr_call_routine_device(). */
-struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine, int64_t number);
+struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine,
+						 int64_t number);
 /* Returns a routine's device, or NULL for the initial one or -1. A bad number ends the program. */
 struct omr_client_device *omr_call_routine_device(struct omr_call *call, int64_t number);
 

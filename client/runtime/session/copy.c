@@ -45,10 +45,12 @@ static bool transfer(struct copy_state *state)
 	struct omr_request request;
 
 	if (state->to) {
-		omr_request_init(&request, &state->call, state->to, OMR__REQUEST__BODY_WRITE, &state->written.access);
+		omr_request_init(&request, &state->call, state->to, OMR__REQUEST__BODY_WRITE,
+				 &state->written.access);
 		request.uploads = host->spans;
 	} else {
-		omr_request_init(&request, &state->call, state->from, OMR__REQUEST__BODY_READ, &state->read.access);
+		omr_request_init(&request, &state->call, state->from, OMR__REQUEST__BODY_READ,
+				 &state->read.access);
 		request.downloads = host->spans;
 	}
 	host->spans = (omr_span_list){0};
@@ -62,7 +64,8 @@ static bool copy_within_device(struct copy_state *state)
 	copy.to = state->written.access.spans;
 	copy.from = state->read.access.spans;
 	copy.n_to = copy.n_from = state->written.access.n_spans;
-	return omr_device_images_run(&state->call, state->to, OMR__REQUEST__BODY_COPY, &copy, OMR_REASON_NONE);
+	return omr_device_images_run(&state->call, state->to, OMR__REQUEST__BODY_COPY, &copy,
+				     OMR_REASON_NONE);
 }
 
 /* Queues both requests in one step. Otherwise two opposite copies could wait for each other. */
@@ -85,8 +88,10 @@ static bool copy_between_servers(struct copy_state *state)
 	const omr_span_list *spans = &state->args->to.spans;
 	struct omr_request source, sink;
 
-	omr_request_init(&source, &state->call, state->from, OMR__REQUEST__BODY_READ, &state->read.access);
-	omr_request_init(&sink, &state->call, state->to, OMR__REQUEST__BODY_WRITE, &state->written.access);
+	omr_request_init(&source, &state->call, state->from, OMR__REQUEST__BODY_READ,
+			 &state->read.access);
+	omr_request_init(&sink, &state->call, state->to, OMR__REQUEST__BODY_WRITE,
+			 &state->written.access);
 	source.reason = OMR_REASON_DATA;
 	for (size_t i = 0; i < spans->count; i++)
 		sink.message.upload_size += omr_span_bytes(&spans->at[i]);
@@ -179,7 +184,8 @@ static bool fill(struct copy_state *state)
 	message.address = span->address;
 	message.size = span->size;
 	message.byte = state->args->byte;
-	return omr_device_images_run(&state->call, state->to, OMR__REQUEST__BODY_FILL, &message, OMR_REASON_NONE);
+	return omr_device_images_run(&state->call, state->to, OMR__REQUEST__BODY_FILL, &message,
+				     OMR_REASON_NONE);
 }
 
 void omr_copy_run(struct omr_copy_args *args, bool nowait)

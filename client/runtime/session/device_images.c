@@ -280,7 +280,8 @@ bool omr_device_images_unload(struct omr_call *call, const struct omr_abi_binary
 		/* The binary is about to be unmapped, and its addresses may be reused. */
 		omr_labels_forget_addresses(&device->labels);
 		if (loaded) {
-			omr_request_init(&requests[count], call, device, OMR__REQUEST__BODY_UNLOAD, &unload);
+			omr_request_init(&requests[count], call, device, OMR__REQUEST__BODY_UNLOAD,
+					 &unload);
 			ok = queue_unload(&requests[count], loaded);
 			count += requests[count].message.id != 0;
 		}

@@ -237,5 +237,8 @@ _Atomic uint64_t *omr_stats_request(struct omr_stats *stats, enum omr_request_st
 
 void omr_stats_timing(struct omr_stats *stats, uint32_t device, const Omr__Timing *timing)
 {
-	omr_reporter_send(&stats->reporter, &(struct omr_report_event){OMR_REPORT_EVENT_TIMING, .device = device, .timing = {*timing, stats->devices[device]->round_trip}});
+	omr_reporter_send(&stats->reporter,
+			  &(struct omr_report_event){
+				  OMR_REPORT_EVENT_TIMING, .device = device,
+				  .timing = {*timing, stats->devices[device]->round_trip}});
 }

@@ -1,5 +1,10 @@
-#include "client/cli/start_servers.h"
-
+/*
+ * Finds the servers that a command uses, starts them if necessary, and asks for their devices.
+ *
+ * Servers that are started here have temporary keys, and are named in LIBOMPTARGET_REMOTE_SERVERS.
+ * The process that runs them is no child of this one. It stops them when this process (or what it
+ * execs, or its daemon) ends: see core/os/owner_process.h.
+ */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,7 +13,7 @@
 
 #include "client/cli/commands.h"
 #include "client/common/address_book.h"
-#include "core/os/path.h"
+#include "core/os/stderr.h"
 #include "core/os/subprocess.h"
 
 #define READY "listening on "
@@ -37,21 +42,23 @@ static bool prepare(struct starter *starter, const char *program, struct omr_err
 /* Reads until the "listening on" line. If none comes, the lines before it become the error. */
 static bool wait_for_servers(FILE *output, const char *name, struct omr_error *err)
 {
+	struct omr_text log = {""};
 	char *line = NULL;
 	size_t size = 0;
-	bool ok = false;
+	bool ok;
 
-	omr_error_set(err, OMR_ERR_SYSTEM, "%s", "");
-	while (getline(&line, &size, output) > 0) {
+	while ((ok = getline(&line, &size, output) > 0)) {
 		line[strcspn(line, "\n")] = '\0';
-		if (strncmp(line, READY, strlen(READY)) == 0) {
-			ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", line + strlen(READY), 1) == 0 ||
-			     omr_fail_memory(err);
+		if (strncmp(line, READY, strlen(READY)) == 0)
 			break;
-		}
-		omr_error_append(err, "%s%s", err->text[0] ? "\n" : "", line);
+		omr_text_append(&log, "%s%s", log.text[0] ? "\n" : "", line);
 	}
-	if (!err->text[0])
+	if (ok)
+		ok = setenv("LIBOMPTARGET_REMOTE_SERVERS", line + strlen(READY), 1) == 0 ||
+		     omr_fail_memory(err);
+	else if (log.text[0])
+		omr_error_set(err, OMR_ERR_SYSTEM, "%s", log.text);
+	else
 		omr_error_set(err, OMR_ERR_SYSTEM, "%s ended without a word", name);
 	free(line);
 	return ok;
@@ -82,7 +89,7 @@ static bool start(const struct starter *starter, struct omr_error *err)
 	return ok;
 }
 
-bool omr_start_local_server(struct omr_error *err)
+static bool start_local_server(struct omr_error *err)
 {
 	struct starter server = {0};
 	bool ok =
@@ -97,15 +104,16 @@ bool omr_start_local_server(struct omr_error *err)
 	return ok;
 }
 
-bool omr_start_cluster_servers(const struct omr_arguments *arguments, struct omr_error *err)
+/* Starts the servers that --ssh and --slurm ask for, if any. */
+static bool start_cluster_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
-	static bool started;
 	struct starter tunnel = {.talks_to_user = true};
 	const struct omr_cli_options *options = arguments->options;
+	bool started;
 
 	if (!omr_cluster_options_check(arguments, err))
 		return false;
-	if (started || (!options->cluster.host && !options->cluster.slurm))
+	if (!options->cluster.host && !options->cluster.slurm)
 		return true;
 	if (options->server)
 		return omr_fail(err, OMR_ERR_INVALID,
@@ -116,4 +124,52 @@ bool omr_start_cluster_servers(const struct omr_arguments *arguments, struct omr
 		  omr_cluster_options_pass(arguments, &tunnel.command, err) && start(&tunnel, err);
 	omr_argv_free(&tunnel.command);
 	return started;
+}
+
+/* Returns the servers that --server or the environment names. "" means the first saved server. */
+static const char *named_servers(const struct omr_cli_options *options)
+{
+	const char *servers =
+		options->server ? options->server : getenv("LIBOMPTARGET_REMOTE_SERVERS");
+
+	return servers ? servers : "";
+}
+
+/* Resolves the addresses at once, so that a mistake shows before the program starts. */
+bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
+{
+	omr_address_list addresses = {0};
+	bool ok = start_cluster_servers(arguments, err) &&
+		  omr_address_book_resolve(named_servers(arguments->options), &addresses, err);
+
+	free(addresses.at);
+	if (!ok)
+		return false;
+	if (addresses.count)
+		return setenv("LIBOMPTARGET_REMOTE_SERVERS", named_servers(arguments->options),
+			      1) == 0 ||
+		       omr_fail_memory(err);
+	if (!start_local_server(err))
+		return false;
+	omr_print_notice(
+		"no server is named or saved, so this run has a private server on this machine");
+	return true;
+}
+
+bool omr_cli_ask_servers(const char *servers, struct omr_link *link, struct omr_error *err)
+{
+	struct omr_path directory;
+
+	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR, &directory, err) ||
+	    !omr_link_start(link, directory.text, servers, err))
+		return false;
+	omr_link_finish(link);
+	return true;
+}
+
+bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
+		     struct omr_error *err)
+{
+	return start_cluster_servers(arguments, err) &&
+	       omr_cli_ask_servers(named_servers(arguments->options), link, err);
 }
