@@ -12,14 +12,14 @@ enum {
 	FIRST_TRACK,
 };
 
-struct lane {
+struct row {
 	uint32_t process, thread;
 };
 
-static struct lane lane_of(uint32_t device, enum omr_track track)
+static struct row row_of(uint32_t device, enum omr_track track)
 {
-	return (struct lane){track == OMR_TRACK_KERNELS ? DEVICES : NETWORK,
-			     FIRST_TRACK + device * OMR_TRACK_COUNT + track};
+	return (struct row){track == OMR_TRACK_KERNELS ? DEVICES : NETWORK,
+			    FIRST_TRACK + device * OMR_TRACK_COUNT + track};
 }
 
 static void put(struct omr_trace *trace, json_t *event)
@@ -34,14 +34,14 @@ static json_t *time_stamp(const struct omr_trace *trace, uint64_t time)
 	return omr_json_time(time - omr_min(time, trace->origin), OMR_MICROSECOND);
 }
 
-static void name_lane(struct omr_trace *trace, struct lane lane, json_t *name)
+static void name_row(struct omr_trace *trace, struct row row, json_t *name)
 {
 	put(trace, json_pack("{ss ss si si s{so}}", "ph", "M", "name",
-			     lane.thread ? "thread_name" : "process_name", "pid", lane.process,
-			     "tid", lane.thread, "args", "name", name));
+			     row.thread ? "thread_name" : "process_name", "pid", row.process, "tid",
+			     row.thread, "args", "name", name));
 }
 
-static void put_slice(struct omr_trace *trace, struct lane lane, const char *category,
+static void put_slice(struct omr_trace *trace, struct row row, const char *category,
 		      const struct omr_slice *slice, json_t *details)
 {
 	const struct omr_short_string *name = slice->name->text[0] ? slice->name : slice->location;
@@ -49,7 +49,7 @@ static void put_slice(struct omr_trace *trace, struct lane lane, const char *cat
 	put(trace,
 	    json_pack("{ss so ss si si so so so}", "ph", "X", "name",
 		      name->text[0] ? omr_json_string(name) : json_string(category), "cat",
-		      category, "pid", lane.process, "tid", lane.thread, "ts",
+		      category, "pid", row.process, "tid", row.thread, "ts",
 		      time_stamp(trace, slice->begin), "dur",
 		      omr_json_time(slice->end - slice->begin, OMR_MICROSECOND), "args", details));
 }
@@ -57,10 +57,10 @@ static void put_slice(struct omr_trace *trace, struct lane lane, const char *cat
 static void start(struct omr_trace *trace, const struct omr_report_event *event)
 {
 	trace->origin = event->began;
-	name_lane(trace, (struct lane){trace->process, 0},
-		  event->name.text[0] ? omr_json_string(&event->name) : json_string("program"));
-	name_lane(trace, (struct lane){NETWORK, 0}, json_string("link"));
-	name_lane(trace, (struct lane){DEVICES, 0}, json_string("devices"));
+	name_row(trace, (struct row){trace->process, 0},
+		 event->name.text[0] ? omr_json_string(&event->name) : json_string("program"));
+	name_row(trace, (struct row){NETWORK, 0}, json_string("link"));
+	name_row(trace, (struct row){DEVICES, 0}, json_string("devices"));
 }
 
 static void name_tracks(struct omr_trace *trace, const struct omr_report_event *event)
@@ -69,9 +69,9 @@ static void name_tracks(struct omr_trace *trace, const struct omr_report_event *
 	struct omr_short_string title;
 
 	snprintf(title.text, sizeof(title.text), "device %u: %s", device, event->name.text);
-	name_lane(trace, lane_of(device, OMR_TRACK_UP), json_sprintf("to device %u", device));
-	name_lane(trace, lane_of(device, OMR_TRACK_DOWN), json_sprintf("from device %u", device));
-	name_lane(trace, lane_of(device, OMR_TRACK_KERNELS), omr_json_string(&title));
+	name_row(trace, row_of(device, OMR_TRACK_UP), json_sprintf("to device %u", device));
+	name_row(trace, row_of(device, OMR_TRACK_DOWN), json_sprintf("from device %u", device));
+	name_row(trace, row_of(device, OMR_TRACK_KERNELS), omr_json_string(&title));
 }
 
 static void draw_on_thread(struct omr_trace *trace, const struct omr_report_event *event)
@@ -83,7 +83,7 @@ static void draw_on_thread(struct omr_trace *trace, const struct omr_report_even
 	if (waits)
 		snprintf(name.text, sizeof(name.text), "wait: %s",
 			 omr_wait_reasons[event->reason].word);
-	put_slice(trace, (struct lane){trace->process, event->thread}, waits ? "wait" : "construct",
+	put_slice(trace, (struct row){trace->process, event->thread}, waits ? "wait" : "construct",
 		  &slice, json_pack("{so}", "place", omr_json_string(&event->location)));
 }
 
@@ -126,7 +126,7 @@ void omr_trace_draw(struct omr_trace *trace, uint32_t device, enum omr_track tra
 						 [OMR_TRACK_KERNELS] = "kernel"};
 
 	if (trace->output.file)
-		put_slice(trace, lane_of(device, track), categories[track], slice,
+		put_slice(trace, row_of(device, track), categories[track], slice,
 			  json_pack("{so so}", "place", omr_json_string(slice->location),
 				    track == OMR_TRACK_KERNELS ? "launches" : "bytes",
 				    omr_json_count(slice->amount)));

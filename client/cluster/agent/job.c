@@ -4,7 +4,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/cluster/agent/job_command.h"
 #include "core/config/endpoint.h"
 #include "core/util/clock.h"
 #include "core/util/units.h"
@@ -17,7 +16,7 @@ void omr_job_start(struct omr_job *job)
 	omr_argv command = {0};
 
 	job->state = OMR_JOB_DEAD;
-	if (!omr_job_command(job->options, job->name, job->key, &command, &job->stop_reason))
+	if (!omr_job_command(job, &command, &job->stop_reason))
 		goto out;
 	if (omr_child_start(&job->child, command.at, true, &job->stop_reason))
 		job->state = OMR_JOB_STARTING;

@@ -33,7 +33,8 @@ struct omr_job_server {
 
 struct omr_job {
 	const struct omr_cluster_options *options;
-	const char *name, *key;
+	const char *name; /* the Slurm job's */
+	const char *key;  /* the only client key that the servers accept */
 	enum omr_job_state state;
 	struct omr_error stop_reason;
 
@@ -45,6 +46,9 @@ struct omr_job {
 	char log[OMR_JOB_LOG_LINES][512];
 	size_t logged;
 };
+
+/* job_command.c: appends the command line that starts the job's servers. */
+bool omr_job_command(const struct omr_job *job, omr_argv *command, struct omr_error *err);
 
 /* Starts the job. Set `options`, `name` and `key` first. A failure makes the job dead. */
 void omr_job_start(struct omr_job *job);

@@ -1,12 +1,11 @@
-#include "client/cluster/agent/job_command.h"
-
+/* Builds the command line that starts a job's servers. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/cluster/agent/job.h"
 #include "core/os/path.h"
-#include "core/os/subprocess.h"
 #include "core/util/clock.h"
 
 /* Leads to --remote-dir from the login agent, which is in servers/HASH/lib/omp-remote/cluster. */
@@ -111,14 +110,14 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 	       add_default(serve, "--drain-for", options->slurm ? "10m" : "0", err);
 }
 
-bool omr_job_command(const struct omr_cluster_options *options, const char *name, const char *key,
-		     omr_argv *command, struct omr_error *err)
+bool omr_job_command(const struct omr_job *job, omr_argv *command, struct omr_error *err)
 {
+	const struct omr_cluster_options *options = job->options;
 	struct omr_path script;
 	omr_argv serve = {0};
 	bool ok = omr_path_beside_executable("node.sh", &script, err) &&
-		  list_serve_options(options, key, &serve, err) &&
-		  (!options->slurm || add_srun(options->slurm, name, command, err)) &&
+		  list_serve_options(options, job->key, &serve, err) &&
+		  (!options->slurm || add_srun(options->slurm, job->name, command, err)) &&
 		  omr_argv_add(command, err, "/bin/sh", "-c", run_node_script, script.text,
 			       options->slurm ? "slurm" : "alone") &&
 		  omr_argv_add_list(command, (const char *const *)serve.at, err);

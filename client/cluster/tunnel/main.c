@@ -50,26 +50,20 @@ static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_erro
 	return true;
 }
 
-/* Returns a server's node name. Without Slurm, `host` is loopback, so the login host's is used. */
-static struct omr_endpoint find_node(const struct tunnel *tunnel, const char *host)
-{
-	struct omr_endpoint node = {.host = "remote"};
-
-	omr_endpoint_parse(tunnel->options.slurm ? host : tunnel->login.machine, &node, NULL);
-	return node;
-}
-
 /* Opens a local port for KEY@HOST:PORT, and rewrites the address as KEY@127.0.0.1:PORT/NODE. */
 static bool forward_address(struct tunnel *tunnel, struct omr_text *address, struct omr_error *err)
 {
 	char *host = address->text;
 	const char *key = strsep(&host, "@");
+	struct omr_endpoint node = {.host = "remote"};
 	uint16_t port;
 
 	if (!open_listener(tunnel, &port, err))
 		return false;
-	*address = omr_text_format("%s@127.0.0.1:%u/%s", key, port,
-				   find_node(tunnel, host ? host : "").host);
+	/* Without Slurm, HOST is loopback, so the login host names the node. */
+	omr_endpoint_parse(tunnel->options.slurm && host ? host : tunnel->login.machine, &node,
+			   NULL);
+	*address = omr_text_format("%s@127.0.0.1:%u/%s", key, port, node.host);
 	return true;
 }
 
@@ -106,12 +100,11 @@ static void accept_connections(struct tunnel *tunnel)
 		const struct pollfd *listener = &tunnel->listeners[i];
 		int socket =
 			listener->revents ? accept4(listener->fd, NULL, NULL, SOCK_CLOEXEC) : -1;
-		char server[24];
 
 		if (socket < 0)
 			continue;
-		snprintf(server, sizeof(server), "%zu", i);
-		omr_mux_send(&tunnel->login.mux, OMR_MUX_OPEN, ++tunnel->connections, server);
+		omr_mux_send(&tunnel->login.mux, OMR_MUX_OPEN, ++tunnel->connections,
+			     omr_text_format("%zu", i).text);
 		omr_mux_add_connection(&tunnel->login.mux, tunnel->connections, socket);
 	}
 }
@@ -203,11 +196,10 @@ static void stop_servers(struct tunnel *tunnel)
 {
 	struct omr_ssh *login = &tunnel->login;
 	enum omr_ssh_result result = OMR_SSH_LOGGED_IN;
-	struct omr_error ignored;
 
 	if (!ask_to_stop(login)) {
 		omr_ssh_close(login, 0);
-		result = omr_ssh_open(login, &tunnel->attach, omr_now() + STOP_TIMEOUT, &ignored);
+		result = omr_ssh_open(login, &tunnel->attach, omr_now() + STOP_TIMEOUT, NULL);
 		if (result == OMR_SSH_LOST || (result == OMR_SSH_LOGGED_IN && !ask_to_stop(login)))
 			omr_print_notice(
 				"cannot reach %s to stop the server, which will stop by itself after --resume-for",

@@ -59,10 +59,10 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 		.host_label = options->host ? options->host : "this machine",
 		.mux = OMR_MUX_CLOSED,
 		.ssh.errors = -1,
+		.terminal = {open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC), .program = program},
 		.signals = omr_signals_watch(err),
 	};
 	omr_owner_watch(&login->program, program);
-	omr_terminal_open(&login->terminal, program);
 	ok = login->signals >= 0 && pack("name", &name, err);
 	if (ok)
 		snprintf(login->bundle, sizeof(login->bundle), "%.*s", (int)omr_buffer_size(&name),

@@ -1,20 +1,11 @@
 #include "client/cluster/tunnel/terminal.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "core/os/stderr.h"
-
-void omr_terminal_open(struct omr_terminal *terminal, pid_t program)
-{
-	*terminal = (struct omr_terminal){
-		.descriptor = open("/dev/tty", O_RDWR | O_NONBLOCK | O_CLOEXEC),
-		.program = program,
-	};
-}
 
 /* Moves this process to another group, and returns the one to come back to. */
 static pid_t join_group(pid_t group)

@@ -10,12 +10,10 @@
 #include "client/cluster/child_process.h"
 
 struct omr_terminal {
-	int descriptor; /* /dev/tty, or -1 */
+	int descriptor; /* /dev/tty, opened without blocking, or -1 */
 	pid_t program, borrower;
 	bool warned;
 };
-
-void omr_terminal_open(struct omr_terminal *terminal, pid_t program);
 
 /* Lends the terminal if ssh prompts. Passes Ctrl-C and Ctrl-Z to the program while ssh has it. */
 void omr_terminal_service(struct omr_terminal *terminal, const struct omr_child *ssh);

@@ -12,11 +12,6 @@
 #include "client/runtime/abi/dynamic_loader.h"
 #include "core/os/path.h"
 
-struct position {
-	struct omr_path file;
-	unsigned long line, column; /* both 0 without -g */
-};
-
 /* Returns the bytes with a NUL after them, or NULL. */
 static char *read_part(int file, uint64_t offset, uint64_t size)
 {
@@ -141,42 +136,35 @@ static void blank_comments(char *text)
 }
 
 /* Returns the text at the position, or NULL if the source has no such line and column. */
-static const char *find_position(const char *source, const struct position *position)
+static const char *find_position(const char *source, unsigned long line, unsigned long column)
 {
 	const char *at = source;
 
-	for (unsigned long line = 1; line < position->line; line++, at++)
+	for (; line > 1; line--, at++)
 		if (!(at = strchr(at, '\n')))
 			return NULL;
-	return position->column - 1 < strcspn(at, "\n") ? at + position->column - 1 : NULL;
+	return column - 1 < strcspn(at, "\n") ? at + column - 1 : NULL;
 }
 
-/* Parses a string of clang's: the file is field 0 or 1, the line field 2, the column field 3. */
-static struct position parse_position(const char *description, int file_field)
+/* Returns the text from a field of a string of clang's to its end, or "" if it has too few. */
+static const char *field_of(const char *description, int index)
 {
-	struct position position = {0};
-	const char *at = description;
-
-	for (int i = 0; i < 4 && *at == ';'; i++) {
-		const char *field = at + 1;
-
-		at = strchrnul(field, ';');
-		if (i == file_field)
-			snprintf(position.file.text, sizeof(position.file.text), "%.*s",
-				 (int)(at - field), field);
-		else if (i == 2)
-			position.line = strtoul(field, NULL, 10);
-		else if (i == 3)
-			position.column = strtoul(field, NULL, 10);
-	}
-	return position;
+	while (*description == ';' && index--)
+		description = strchrnul(description + 1, ';');
+	return *description == ';' ? description + 1 : "";
 }
 
+/* Reads at a position. The file is field 0 or 1, the line field 2, and the column field 3. */
 static char *read_line(const char *description, int file_field)
 {
-	struct position position = parse_position(description, file_field);
-	char *source = position.line ? read_source(position.file.text, description) : NULL;
-	const char *begin = source ? find_position(source, &position) : NULL;
+	const char *file = field_of(description, file_field);
+	unsigned long number = strtoul(field_of(description, 2), NULL, 10); /* 0 without -g */
+	unsigned long column = strtoul(field_of(description, 3), NULL, 10);
+	struct omr_path path;
+	char *source = number && omr_path_format(&path, NULL, "%.*s", (int)strcspn(file, ";"), file)
+			       ? read_source(path.text, description)
+			       : NULL;
+	const char *begin = source ? find_position(source, number, column) : NULL;
 	char *line = begin ? copy_line(begin) : NULL;
 
 	free(source);

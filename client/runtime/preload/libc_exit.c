@@ -62,6 +62,8 @@ OMR_EXPORT void _Exit(int status)
 
 #define EXEC(...) OMR_WRAP(omr_sync_for_exit(OMR_EXIT_EXEC), int, __VA_ARGS__)
 
+EXEC(execv, (const char *path, char *const argv[]), path, argv)
+EXEC(execvp, (const char *file, char *const argv[]), file, argv)
 EXEC(execve, (const char *path, char *const argv[], char *const envp[]), path, argv, envp)
 EXEC(execvpe, (const char *file, char *const argv[], char *const envp[]), file, argv, envp)
 EXEC(fexecve, (int file, char *const argv[], char *const envp[]), file, argv, envp)
@@ -70,17 +72,7 @@ EXEC(execveat, (int directory, const char *path, char *const argv[], char *const
      directory, path, argv, envp, flags)
 #endif
 
-/* The C library's versions of the other exec functions would bypass our execve(). */
-
-OMR_EXPORT int execv(const char *path, char *const argv[])
-{
-	return execve(path, argv, environ);
-}
-
-OMR_EXPORT int execvp(const char *file, char *const argv[])
-{
-	return execvpe(file, argv, environ);
-}
+/* The C library's execl() and its like would bypass our execve(), and cannot be wrapped. */
 
 static size_t count_words(const char *word, va_list rest)
 {

@@ -97,13 +97,6 @@ static bool peek_event(const struct omr_client_device *device, struct omr_frame 
 	return omr_framer_peek(&device->framer, frame) && frame->kind == OMR_FRAME_EVENT;
 }
 
-static const Omr__Event *unpack(struct omr_client_device *device, const struct omr_frame *frame,
-				struct omr_error *err)
-{
-	return omr_arena_unpack(&device->event_arena, &omr__event__descriptor, frame->bytes,
-				frame->size, err);
-}
-
 static void stop_reading(struct omr_client_device *device)
 {
 	device->reading_events = false;
@@ -135,7 +128,9 @@ static bool handle_device_events(struct omr_client_device *device, enum omr_outp
 	/* Checks again after stop_reading(): other threads leave a new event to the reader. */
 	while (peek_event(device, &frame) && !atomic_exchange(&device->reading_events, true)) {
 		while (peek_event(device, &frame)) {
-			const Omr__Event *event = unpack(device, &frame, err);
+			const Omr__Event *event =
+				omr_arena_unpack(&device->event_arena, &omr__event__descriptor,
+						 frame.bytes, frame.size, err);
 
 			/* The failure stays unconsumed, so that no thread reads a later reply. */
 			if (event && is_abandoned_copy(event)) {

@@ -126,9 +126,9 @@ static void write_to_terminal(const char *text)
 		syscall(SYS_write, STDERR_FILENO, text, strlen(text));
 }
 
-static void erase(struct omr_progress_meter *meter)
+void omr_progress_hide(struct omr_progress_meter *meter)
 {
-	if (atomic_exchange(&meter->shown, false))
+	if (meter->shown && atomic_exchange(&meter->shown, false))
 		write_to_terminal(ERASE);
 }
 
@@ -145,14 +145,8 @@ void omr_progress_show(struct omr_progress_meter *meter)
 			write_to_terminal(line.text);
 			meter->shown = true;
 		} else {
-			erase(meter);
+			omr_progress_hide(meter);
 		}
 	}
 	meter->busy = false;
-}
-
-void omr_progress_hide(struct omr_progress_meter *meter)
-{
-	if (meter->shown)
-		erase(meter);
 }
