@@ -1,4 +1,4 @@
-"""The reference, the manual pages, the completion and the quoted messages, against the product."""
+"""The manual, the manual pages and the completion, against the product and the source tree."""
 
 import re
 import shlex
@@ -10,6 +10,7 @@ from harness.manual import quoted_messages
 
 PROGRAMS = ["omp-remote", "omp-remoted"]
 REFERENCE = ROOT / "docs/reference.md"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def sources():
@@ -71,6 +72,51 @@ def test_each_quoted_message_is_in_the_source():
     quoted = quoted_messages()
     literals = "\n".join(re.findall(r'"(?:[^"\\\n]|\\.)*"', sources()))
     assert quoted and not [words for words in quoted if words not in literals]
+
+
+def test_profiling_has_every_reason_to_wait():
+    reasons = re.findall(r'\[OMR_REASON_\w+\] =\s+\{"(\w+)"', sources())
+    assert "clock" in reasons
+    assert not unnamed({f"`{word}`" for word in reasons}, (ROOT / "docs/profiling.md").read_text())
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def links(page):
+    """Returns the file and the anchor, which may be empty, of each link within the tree."""
+    found = re.findall(r"\]\((?!\w+://)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_readme_links_to_every_page():
+    readme, *others = PAGES
+    assert others and not set(others) - {path for path, _ in links(readme)}
+
+
+def test_every_link_leads_somewhere():
+    broken = [
+        f"{page.name}: {path.name}#{anchor}"
+        for page in PAGES
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert broken == []
+
+
+def test_every_source_file_that_is_named_exists():
+    """The changelog is exempt, since it names what has gone."""
+    tops = "bench|client|core|deploy|examples|plugins|proto|scripts|server|tests"
+    text = "\n".join(page.read_text() for page in PAGES if page.name != "CHANGELOG.md")
+    paths = set(re.findall(rf"(?<![\w/-])(?:{tops})/[a-z][\w/.-]*\w", text))
+    assert "scripts/demo" in paths
+    assert sorted(path for path in paths if not (ROOT / path).exists()) == []
 
 
 def read_page(user, program):
