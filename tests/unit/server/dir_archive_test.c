@@ -1,6 +1,5 @@
-/* A snapshot gives back a directory's files whole, or fails. */
+/* An archive gives back a directory's files whole, or fails. */
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,10 +9,9 @@
 #include "core/os/file.h"
 #include "core/os/path.h"
 #include "server/common/dir_archive.h"
-#include "tests/unit/unit.h"
+#include "tests/unit/server/temporary_dir.h"
 
 static struct omr_error err;
-static struct omr_path home;
 
 static void put(const char *path, const char *text, size_t size)
 {
@@ -36,25 +34,11 @@ static void assert_holds(const char *path, const char *expected)
 
 static int make_directories(UNUSED void **state)
 {
-	const char *temporary = getenv("TMPDIR");
-
-	if (!omr_path_format(&home, &err, "%s/snapshot-XXXXXX", temporary ? temporary : "/tmp") ||
-	    !mkdtemp(home.text) || chdir(home.text) || !omr_directory_make("from/a/b", &err))
-		return -1;
+	enter_temporary_dir();
+	assert_true(omr_directory_make("from/a/b", &err));
 	put("from/a/b/kernel", "code", strlen("code"));
 	put("from/a/source", "text", strlen("text"));
 	return mkdir("to", 0700) || mkdir("cache", 0700);
-}
-
-static int remove_one(const char *path, const struct stat *status, int kind, struct FTW *place)
-{
-	(void)status, (void)kind, (void)place;
-	return remove(path);
-}
-
-static int remove_directories(UNUSED void **state)
-{
-	return nftw(home.text, remove_one, 1, FTW_DEPTH | FTW_PHYS);
 }
 
 static void files_come_back_with_their_modes(UNUSED void **state)
@@ -127,7 +111,7 @@ static void depth_is_bounded(UNUSED void **state)
 }
 
 #define IN_DIRECTORIES(test) \
-	cmocka_unit_test_setup_teardown(test, make_directories, remove_directories)
+	cmocka_unit_test_setup_teardown(test, make_directories, remove_temporary_dir)
 
 int main(void)
 {
