@@ -17,10 +17,10 @@ function(omr_bundle binaries library_dir licence_dir)
   file(GET_RUNTIME_DEPENDENCIES MODULES ${binaries} RESOLVED_DEPENDENCIES_VAR libraries
        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|pthread|resolv|rt|gcc_s|stdc\\+\\+)\\.so")
 
-  # The host back end loads this one by name.
+  # The host backend loads this one by name.
   file(GLOB libomp /usr/lib/x86_64-linux-gnu/libomp.so.5 /usr/lib64/libomp.so)
   if(NOT libomp)
-    message(WARNING "libomp is missing, so the tarball's host back end will need the node's own.")
+    message(WARNING "libomp is missing, so the tarball's host backend will need the node's own.")
   endif()
 
   foreach(library IN LISTS libraries libomp)

@@ -46,7 +46,7 @@ def describe_machine() -> str:
 
 
 def measure(rig: Rig, names: list[str]) -> Results:
-    results = Results(f"{describe_machine()}, {rig.backend} back end", rig.quick)
+    results = Results(f"{describe_machine()}, {rig.backend} backend", rig.quick)
     for name in names:
         print(f"{name}...", end="", file=sys.stderr, flush=True)
         started = time.monotonic()

@@ -13,7 +13,7 @@ from .units import duration, size
 
 @dataclass
 class Results:
-    setting: str  # the machine and the back end
+    setting: str  # the machine and the backend
     quick: bool  # too small to be judged
     targets: dict[str, list[Row]] = field(default_factory=dict)
     shapes: dict[str, Timing] = field(default_factory=dict)

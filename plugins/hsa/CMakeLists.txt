@@ -1,6 +1,6 @@
 find_path(HSA_INCLUDE_DIR hsa/hsa_ext_amd.h PATHS /opt/rocm/include)
 if(NOT HSA_INCLUDE_DIR)
-  message(WARNING "The HSA headers (libhsa-runtime-dev) are missing, so the hsa back end is left out")
+  message(WARNING "The HSA headers (libhsa-runtime-dev) are missing, so the hsa backend is left out")
   return()
 endif()
 

@@ -2,7 +2,7 @@ add_subdirectory(device_rtl)
 
 find_path(OPENCL_INCLUDE_DIR CL/cl.h)
 if(NOT OPENCL_INCLUDE_DIR OR NOT SPIRV_INCLUDE_DIR)
-  message(WARNING "The OpenCL or SPIR-V headers are missing, so the spirv back end is left out. "
+  message(WARNING "The OpenCL or SPIR-V headers are missing, so the spirv backend is left out. "
                   "scripts/install-packages spirv installs them.")
   return()
 endif()

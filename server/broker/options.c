@@ -27,7 +27,7 @@ static bool parse_backends(const struct omr_option_value *value, void *field, st
 {
 	return (size_t)snprintf(field, value->option->size, "%s", value->text) <
 		       value->option->size ||
-	       omr_option_fail(value, "name each back end once", err);
+	       omr_option_fail(value, "name each backend once", err);
 }
 
 static bool parse_metrics(const struct omr_option_value *value, void *field, struct omr_error *err)
@@ -140,7 +140,7 @@ const struct omr_option omr_serve_options[] = {
 	 "`%s` (the default), or `best-effort` to serve even where Linux cannot confine clients' code"},
 	{"sandbox-allow", "BACKEND:WHAT[,...]", parse_allow_rules, RELOADABLE(policy.allow_rules),
 	 NULL,
-	 "relax a back end's sandbox; WHAT is a system call, read=PATH, write=PATH, env=VARIABLE or all"},
+	 "relax a backend's sandbox; WHAT is a system call, read=PATH, write=PATH, env=VARIABLE or all"},
 	{"private", "KEY", parse_key, COMMAND_LINE(fixed.only_key), NULL,
 	 "serve only this client key, with a throw-away key and no state directory"},
 	{"owner", "PID", omr_option_number, COMMAND_LINE(fixed.owner), NULL,

@@ -27,7 +27,7 @@ static const char *parse_rule(const char *text, struct omr_allow_rule *rule)
 	snprintf(item, sizeof(item), "%.*s", (int)length, start);
 	snprintf(rule->backend, sizeof(rule->backend), "%s", strsep(&what, ":"));
 	if (!what || !rule->backend[0])
-		return "begin each item with its back end, as in cuda:socket";
+		return "begin each item with its backend, as in cuda:socket";
 	if (parse_value(what, "read=", OMR_ALLOW_READ, rule) ||
 	    parse_value(what, "write=", OMR_ALLOW_WRITE, rule))
 		return rule->value[0] == '/' ? NULL : "give each path from /";
@@ -35,7 +35,7 @@ static const char *parse_rule(const char *text, struct omr_allow_rule *rule)
 		return rule->value[0] ? NULL : "name a variable after env=";
 	parse_value(what, "", strcmp(what, "all") == 0 ? OMR_ALLOW_ALL : OMR_ALLOW_SYSCALL, rule);
 	if (rule->kind == OMR_ALLOW_SYSCALL && seccomp_syscall_resolve_name(what) < 0)
-		return "after each back end give a system call's name, read=PATH, write=PATH, "
+		return "after each backend give a system call's name, read=PATH, write=PATH, "
 		       "env=VARIABLE or all";
 	return NULL;
 }

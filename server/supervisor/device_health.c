@@ -34,17 +34,17 @@ static void set_result(struct omr_probed_backend *backend, const char *failure)
 	backend->failure[0] = '\0';
 	if (failure)
 		snprintf(backend->failure, sizeof(backend->failure),
-			 "back end %s has lost a GPU: %s", backend->name, failure);
+			 "backend %s has lost a GPU: %s", backend->name, failure);
 	if (failure && !was_lost)
 		omr_log("%s", backend->failure);
 	else if (!failure && was_lost)
-		omr_log("back end %s has all its GPUs again", backend->name);
+		omr_log("backend %s has all its GPUs again", backend->name);
 }
 
 /* Logs that a probe did not run, as for lack of memory. That loses no GPU, so nothing changes. */
 static void log_inconclusive(const struct omr_probed_backend *backend, const struct omr_error *err)
 {
-	omr_log("cannot check the GPUs of back end %s: %s", backend->name, err->text);
+	omr_log("cannot check the GPUs of backend %s: %s", backend->name, err->text);
 }
 
 const char *omr_device_health_failure(struct omr_device_inventory *inventory)

@@ -88,10 +88,10 @@ static bool probe(struct omr_device_inventory *inventory, const char *name, uint
 
 	for (size_t i = 0; i < inventory->backend_count; i++)
 		if (strcmp(inventory->backends[i].name, name) == 0)
-			return omr_fail(err, OMR_ERR_INVALID, "back end %s is named twice", name);
+			return omr_fail(err, OMR_ERR_INVALID, "backend %s is named twice", name);
 	snprintf(backend.name, sizeof(backend.name), "%s", name);
 	if (!list_devices(inventory, &backend, err)) {
-		omr_error_prepend(err, "back end %s: ", name);
+		omr_error_prepend(err, "backend %s: ", name);
 		omr_arena_free(&backend.arena);
 		return false;
 	}

@@ -153,10 +153,10 @@ static void log_sandbox_status(const struct omr_monitor *monitor)
 	const char *backend = monitor->params.backend;
 
 	if (monitor->sandbox.missing[0])
-		omr_log("the sandbox of back end %s is incomplete: %s", backend,
+		omr_log("the sandbox of backend %s is incomplete: %s", backend,
 			monitor->sandbox.missing);
 	else if ((monitor->sandbox.needs & OMR_NEEDS_DRIVER) && monitor->polled[LISTENER].fd < 0)
-		omr_log("system calls that are refused to back end %s cannot be logged here",
+		omr_log("system calls that are refused to backend %s cannot be logged here",
 			backend);
 }
 
@@ -223,7 +223,7 @@ static void clean_up(struct omr_monitor *monitor)
 	if (monitor->clean_exit &&
 	    !(omr_scratch_dir_lock_archive(scratch, &monitor->archive_lock, &err) &&
 	      omr_scratch_dir_save(scratch, &err)))
-		omr_log("back end %s will have to compile again, as its directory cannot be cached: %s",
+		omr_log("backend %s will have to compile again, as its directory cannot be cached: %s",
 			monitor->params.backend, err.text);
 	unlock_archive(monitor);
 	omr_scratch_dir_remove(scratch);

@@ -31,7 +31,7 @@ static bool load_backend(const char *name, const struct omr_backend **out, struc
 	if (!omr_path_format(&file, err, "backend-%s.so", name))
 		return false;
 	if (!omr_path_beside_executable(file.text, &path, err))
-		return omr_fail(err, OMR_ERR_UNSUPPORTED, "this installation has no such back end");
+		return omr_fail(err, OMR_ERR_UNSUPPORTED, "this installation has no such backend");
 	/* RTLD_GLOBAL lets a backend provide functions to the images that it loads. */
 	module = dlopen(path.text, RTLD_NOW | RTLD_GLOBAL);
 	backend = module ? dlsym(module, "omr_backend") : NULL;

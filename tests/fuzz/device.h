@@ -1,5 +1,5 @@
 /*
- * A back end that loads and runs nothing, and holds its worker to the contracts of backend.h.
+ * A backend that loads and runs nothing, and holds its worker to the contracts of backend.h.
  *
  * It fails on demand: an image that begins with '!' does not load, and a launch is refused or
  * faults if its trip count is 13 or 14.

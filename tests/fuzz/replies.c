@@ -120,11 +120,11 @@ bool fake_omr_link_start(struct omr_link *link, const char *directory, const cha
 	static Omr__StartupReply__Server near = {.address = "near", .welcome = &two},
 					 far = {.address = "far", .welcome = &one},
 					 *listed[] = {&near, &far};
-	static Omr__StartupReply roster = {.n_servers = OMR_LENGTH(listed), .servers = listed};
+	static Omr__StartupReply reply = {.n_servers = OMR_LENGTH(listed), .servers = listed};
 
 	(void)directory, (void)servers, (void)err;
 	device.architecture = "x86_64";
-	*link = (struct omr_link){.shm = *pipe_to_use, .startup_reply = &roster};
+	*link = (struct omr_link){.shm = *pipe_to_use, .startup_reply = &reply};
 	link->devices.count = DEVICES;
 	for (size_t i = 0; i < DEVICES; i++)
 		link->devices.at[i] =

@@ -51,7 +51,7 @@ struct thread {
 	uint64_t *replaying;	/* the next word of another thread's contribution */
 };
 
-_Static_assert(sizeof(struct thread) == OMR_SPIRV_THREAD_SIZE, "the back end makes room for it");
+_Static_assert(sizeof(struct thread) == OMR_SPIRV_THREAD_SIZE, "the backend makes room for it");
 
 extern struct omr_spirv_scratch *scratch __asm__(OMR_SPIRV_MARKER);
 

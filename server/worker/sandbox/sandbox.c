@@ -119,7 +119,7 @@ static bool check_single_thread(struct omr_error *err)
 	/* The directory's link count is 2, plus 1 for each thread. */
 	return stat("/proc/self/task", &tasks) || tasks.st_nlink <= 3 ||
 	       omr_fail(err, OMR_ERR_UNSUPPORTED,
-			"a thread was started before the worker's sandbox was up; the back end "
+			"a thread was started before the worker's sandbox was up; the backend "
 			"must load its driver only in `count` or `open`");
 }
 

@@ -92,7 +92,7 @@ def test_every_attempt_succeeds_with_the_sandbox_off(
     confined, attempt, on_files, on_attributes, on_network, on_process
 ):
     server = confined("host", "--sandbox-allow", "host:all", env={"TOKEN": "hunter2"})
-    assert "sandbox of back end host is incomplete" in server.process.stderr
+    assert "sandbox of backend host is incomplete" in server.process.stderr
     attempts = [*on_attributes, *on_files, *on_network, *on_process, *STARTING, *LINGERING]
     attempts += [("read", server.state / "key"), ("find_text", "hunter2"), ("hide_memory", "")]
     assert not failed(attempt(server, *attempts))
@@ -260,7 +260,7 @@ def test_a_driver_that_hangs_at_the_start_does_not_keep_the_server(sandbox_shim)
     server = user.start(user.product.daemon, "serve", *options, env={**env, "SHIM_HANG": 1})
     wait_until(lambda: descendants(server.pid, "omp-remote-worker"), "the search for devices")
     server.send_signal(signal.SIGINT)
-    server.finish().failed("back end host", "told to stop")
+    server.finish().failed("backend host", "told to stop")
 
 
 @pytest.mark.parametrize(

@@ -12,13 +12,13 @@ def end(event):
     return event["ts"] + event["dur"]
 
 
-def lane(event):
+def row(event):
     return event["pid"], event["tid"]
 
 
 def lane_names(run, category):
-    names = {lane(event): event["args"]["name"] for event in run.events if event["ph"] == "M"}
-    return sorted({(names[each["pid"], 0], names[lane(each)]) for each in run.slices(category)})
+    names = {row(event): event["args"]["name"] for event in run.events if event["ph"] == "M"}
+    return sorted({(names[each["pid"], 0], names[row(each)]) for each in run.slices(category)})
 
 
 @pytest.mark.threaded
@@ -40,7 +40,7 @@ def test_there_are_lanes_for_threads_the_network_and_each_device(start_server, o
     open_slices = defaultdict(list)
     slices = [event for event in run.events if event["ph"] == "X"]
     for event in sorted(slices, key=lambda event: (event["ts"], -event["dur"])):
-        ends = open_slices[lane(event)]
+        ends = open_slices[row(event)]
         while ends and ends[-1] <= event["ts"] + NANOSECOND / 2:
             ends.pop()
         assert event["dur"] >= 0 and (not ends or end(event) <= ends[-1] + NANOSECOND / 2), event

@@ -94,7 +94,7 @@ def test_the_build_says_what_it_leaves_out(tmp_path):
     result = run("cmake", "-S", ROOT, "-B", tmp_path, "-G", "Ninja", *absent, timeout=300)
     said = " ".join(result.succeeded().stderr.split())
     assert "the SPIR-V device runtime is left out" in said
-    assert "the spirv back end is left out" in said
+    assert "the spirv backend is left out" in said
     targets = run("ninja", "-C", tmp_path, "-t", "targets", "all").succeeded().stdout
     assert "backend-host" in targets and "backend-spirv" not in targets
     (inspector,) = re.findall(r"^(\S+/inspect_images\.c\.o):", targets, re.M)

@@ -1,4 +1,4 @@
-/* The back end's own declarations of the CUDA driver API, held against NVIDIA's header. */
+/* The backend's own declarations of the CUDA driver API, held against NVIDIA's header. */
 #include <cuda.h>
 #include <string.h>
 

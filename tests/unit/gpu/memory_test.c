@@ -1,4 +1,4 @@
-/* A GPU back end's pool, staging and queue, through its table and over a fake driver. */
+/* A GPU backend's pool, staging and queue, through its table and over a fake driver. */
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -160,7 +160,7 @@ static void allow(UNUSED const char *pattern, UNUSED enum omr_access access)
 {
 }
 
-static void allow_libraries(UNUSED const char *folder)
+static void allow_libraries(UNUSED const char *directory)
 {
 }
 
@@ -179,7 +179,7 @@ int main(void)
 
 	setenv("FAKE_MEMORY", "0x4000000", 1);
 	setenv("FAKE_IGNORE_QUERIES", "1", 1);
-	/* The back end asks for the driver by its soname, and so gets the one already loaded. */
+	/* The backend asks for the driver by its soname, and so gets the one already loaded. */
 	assert_non_null(dlopen(FAKE_DRIVER_PATH, RTLD_NOW));
 	backend = dlsym(dlopen(BACKEND_PATH, RTLD_NOW), "omr_backend");
 	assert_non_null(backend);
