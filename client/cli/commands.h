@@ -44,9 +44,6 @@ bool omr_cli_ask_servers(const char *servers, struct omr_link *link, struct omr_
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err);
 
-/* Prints the value and frees it. NULL stands for a lack of memory. */
-bool omr_cli_print_json(json_t *value, struct omr_error *err);
-
 /* Finds a program as a shell would: on PATH, unless the name has a slash. */
 bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_error *err);
 

@@ -73,7 +73,7 @@ static bool print_json(const struct omr_device_list *devices, struct omr_error *
 	if (!list)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"a server describes a device in text that is not UTF-8");
-	return omr_cli_print_json(list, err);
+	return omr_json_print(list, err);
 }
 
 static bool list_devices(struct omr_arguments *arguments, struct omr_error *err)

@@ -137,7 +137,7 @@ static bool inspect(struct omr_arguments *arguments, struct omr_error *err)
 
 		for (size_t i = 0; i < images.count; i++)
 			list = omr_json_append(list, image_json(&images.at[i], has_server));
-		ok = omr_cli_print_json(list, err);
+		ok = omr_json_print(list, err);
 	}
 	for (size_t i = 0; ok && !options->json && i < images.count; i++) {
 		if (i)

@@ -4,16 +4,6 @@
 #include "client/cli/commands.h"
 #include "client/common/address_book.h"
 
-bool omr_cli_print_json(json_t *value, struct omr_error *err)
-{
-	if (!value)
-		return omr_fail_memory(err);
-	json_dumpf(value, stdout, JSON_INDENT(2));
-	putchar('\n');
-	json_decref(value);
-	return true;
-}
-
 static bool print_key(struct omr_arguments *arguments, struct omr_error *err)
 {
 	struct omr_key_pair keys;

@@ -8,6 +8,7 @@
 
 #include "client/cli/preload.h"
 #include "core/image/elf.h"
+#include "core/os/file.h"
 #include "core/os/path.h"
 #include "core/os/stderr.h"
 
@@ -112,8 +113,7 @@ bool omr_preload_check(const char *path, bool *warned, struct omr_error *err)
 		/* A file that cannot be read passes; exec reports any problem with it. */
 		if (got > 0 && !script)
 			problem = find_problem(path, file, &has_warned);
-		if (file >= 0)
-			close(file);
+		omr_close(&file);
 		if (!script)
 			break;
 		line[got] = '\0';

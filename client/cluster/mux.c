@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/util/clock.h"
 
 #define PING_INTERVAL (2 * OMR_SECOND)
@@ -100,8 +101,7 @@ void omr_mux_add_connection(struct omr_mux *mux, uint32_t connection, int socket
 		setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 		return;
 	}
-	if (socket >= 0)
-		close(socket);
+	omr_close(&socket);
 	send_frame(mux, OMR_MUX_CLOSE, connection, NULL, 0);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/os/stderr.h"
 #include "core/util/text.h"
 
@@ -168,8 +169,7 @@ static void reserve_closed_streams(void)
 	do
 		descriptor = open("/", O_PATH | O_CLOEXEC);
 	while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-	if (descriptor >= 0)
-		close(descriptor);
+	omr_close(&descriptor);
 }
 
 static bool run_command(const struct omr_program *program, struct omr_arguments *arguments,

@@ -116,8 +116,7 @@ bool omr_table_file_edit(struct omr_table_file *file, const char *directory, con
 
 void omr_table_file_free(struct omr_table_file *file)
 {
-	if (file->lock >= 0)
-		close(file->lock);
+	omr_close(&file->lock);
 	free(file->rows.at);
 	free(file->original);
 	free(file->fields);

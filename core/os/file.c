@@ -143,8 +143,7 @@ struct omr_boot_id omr_boot_id(void)
 
 	if (fd >= 0 && read(fd, id.text, sizeof(id.text) - 1) > 0)
 		id.text[strcspn(id.text, "\n")] = '\0';
-	if (fd >= 0)
-		close(fd);
+	omr_close(&fd);
 	return id;
 }
 
@@ -161,6 +160,12 @@ bool omr_write_all(int descriptor, const void *bytes, size_t size)
 		size -= (size_t)written;
 	}
 	return true;
+}
+
+void omr_close(int *descriptor)
+{
+	omr_close_all(descriptor, 1);
+	*descriptor = -1;
 }
 
 void omr_close_all(const int *descriptors, size_t count)

@@ -32,6 +32,8 @@ struct omr_boot_id omr_boot_id(void);
 /* Writes all the bytes, retrying after signals and short writes. On failure, errno says why. */
 bool omr_write_all(int descriptor, const void *bytes, size_t size);
 
+/* Closes a descriptor unless it is negative, and sets it to -1. */
+void omr_close(int *descriptor);
 /* Closes each of the descriptors that is not negative. */
 void omr_close_all(const int *descriptors, size_t count);
 /* Closes every descriptor from `first` up. It uses only system calls, so it is safe after fork. */

@@ -110,8 +110,7 @@ bool omr_owner_remains(struct omr_owner *owner)
 		nanosleep(&delay, NULL);
 		successor = find_successor(owner);
 	}
-	if (owner->descriptor >= 0)
-		close(owner->descriptor);
+	omr_close(&owner->descriptor);
 	omr_owner_watch(owner, successor);
 	return successor;
 }

@@ -8,6 +8,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/util/array.h"
 #include "core/util/clock.h"
 
@@ -86,8 +87,7 @@ int omr_socket_listen(const struct omr_socket_address *address, int flags, struc
 	    listen(listener, SOMAXCONN) == 0)
 		return listener;
 	omr_error_set_errno(err, "cannot listen on a local socket");
-	if (listener >= 0)
-		close(listener);
+	omr_close(&listener);
 	return -1;
 }
 

@@ -3,4 +3,4 @@ add_library(omr_util STATIC
 target_include_directories(omr_util SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 
 add_library(omr_json STATIC json.c)
-target_link_libraries(omr_json PUBLIC PkgConfig::jansson)
+target_link_libraries(omr_json PUBLIC omr_util PkgConfig::jansson)

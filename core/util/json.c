@@ -24,3 +24,13 @@ json_t *omr_json_append(json_t *array, json_t *element)
 	json_decref(array);
 	return NULL;
 }
+
+bool omr_json_print(json_t *value, struct omr_error *err)
+{
+	if (!value)
+		return omr_fail_memory(err);
+	json_dumpf(value, stdout, JSON_INDENT(2));
+	putchar('\n');
+	json_decref(value);
+	return true;
+}

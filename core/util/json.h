@@ -4,9 +4,13 @@
 
 #include <jansson.h>
 
+#include "core/util/error.h"
+
 /* Returns a JSON string, or NULL without memory. If `text` is not UTF-8, high bytes become \xNN. */
 json_t *omr_json_text(const char *text);
 /* Appends `element` to `array`. Takes ownership of both, and returns NULL if either is NULL. */
 json_t *omr_json_append(json_t *array, json_t *element);
+/* Prints the value on standard output and frees it. NULL stands for a lack of memory. */
+bool omr_json_print(json_t *value, struct omr_error *err);
 
 #endif

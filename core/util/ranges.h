@@ -14,6 +14,10 @@ struct omr_range {
 	RB_ENTRY(omr_range) node;
 };
 
+/* Makes the range of one address. A set of these is a map from keys, below UINT64_MAX, to owners.
+ */
+#define OMR_RANGE_KEY(key) ((struct omr_range){.begin = (key), .end = (key) + 1})
+
 /* Holds a set of ranges. A zeroed set is empty. */
 RB_HEAD(omr_ranges, omr_range);
 

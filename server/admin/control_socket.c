@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/os/socket.h"
 #include "core/util/clock.h"
 
@@ -94,8 +95,7 @@ int omr_control_listen(const char *state, struct omr_error *err)
 			      state);
 	else
 		omr_error_set_errno(err, "there is no socket for %s", state);
-	if (fd >= 0)
-		close(fd);
+	omr_close(&fd);
 	return -1;
 }
 
@@ -150,8 +150,7 @@ json_t *omr_control_request(const char *state, json_t *request, struct omr_error
 	bool ok = fd >= 0 ? exchange(fd, state, request, &reply, err)
 			  : omr_fail_errno(err, "cannot make a socket");
 
-	if (fd >= 0)
-		close(fd);
+	omr_close(&fd);
 	json_decref(request);
 	if (ok)
 		return reply;

@@ -1,13 +1,12 @@
 #include "server/admin/systemd.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/util/array.h"
 #include "core/util/clock.h"
+#include "core/util/text.h"
 #include "core/util/units.h"
 
 enum {
@@ -51,11 +50,10 @@ void omr_systemd_notify(const struct omr_systemd *systemd, const char *state)
 
 void omr_systemd_notify_reloading(const struct omr_systemd *systemd)
 {
-	char state[64];
+	uint64_t now = omr_now() / OMR_MICROSECOND;
 
-	snprintf(state, sizeof(state), "RELOADING=1\nMONOTONIC_USEC=%" PRIu64,
-		 omr_now() / OMR_MICROSECOND);
-	omr_systemd_notify(systemd, state);
+	omr_systemd_notify(systemd,
+			   omr_text_format("RELOADING=1\nMONOTONIC_USEC=%" PRIu64, now).text);
 }
 
 void omr_systemd_service(struct omr_systemd *systemd, uint64_t now, uint64_t *timeout)

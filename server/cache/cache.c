@@ -193,7 +193,7 @@ void omr_cache_stop(struct omr_cache *cache)
 	while (!STAILQ_EMPTY(&cache->results))
 		drop_first(&cache->results);
 	omr_store_free(&cache->store);
-	omr_close_all(&cache->results_fd, 1);
+	omr_close(&cache->results_fd);
 	free(cache);
 }
 

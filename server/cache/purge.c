@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/os/path.h"
 #include "server/cache/segment.h"
 
@@ -74,8 +75,7 @@ static bool purge_key(const char *path, const char *name, const omr_key_list *ke
 	    (lock = open(lock_path.text, O_RDWR | O_CLOEXEC)) >= 0)
 		flock(lock, LOCK_EX);
 	ok = visit_entries(path, purge_file, kept, err);
-	if (lock >= 0)
-		close(lock);
+	omr_close(&lock);
 	rmdir(path);
 	return ok;
 }

@@ -68,8 +68,7 @@ bool omr_segment_read(const struct omr_segment_name *name, const struct omr_bloc
 	int file = open_file(name, BLOCKS, O_RDONLY);
 	bool ok = file >= 0 && pread(file, bytes, record->size, record->offset) == record->size;
 
-	if (file >= 0)
-		close(file);
+	omr_close(&file);
 	return ok;
 }
 
@@ -89,8 +88,7 @@ static bool write_at(const struct omr_segment_name *name, const char *suffix, si
 	ok = (file >= 0 && lseek(file, (off_t)offset, SEEK_SET) >= 0 &&
 	      omr_write_all(file, bytes, size)) ||
 	     omr_fail_errno(err, "cannot write in %s", name->dir);
-	if (file >= 0)
-		close(file);
+	omr_close(&file);
 	return ok;
 }
 

@@ -18,7 +18,7 @@ enum {
 };
 
 struct cached_block {
-	struct omr_range key; /* a one-byte range, taken from the hash */
+	struct omr_range key; /* half of the hash's low word */
 	LIST_ENTRY(cached_block) link;
 	struct segment *segment;
 	struct omr_block_record record;
@@ -96,10 +96,8 @@ static void index_block(struct omr_store *store, struct segment *segment,
 	unindex_block(find(store, segment->name.key, record->hash));
 	if (record->size == 0 || record->size > OMR_MAX_BLOCK || !(block = malloc(sizeof(*block))))
 		return;
-	*block = (struct cached_block){
-		{.begin = record->hash.low / 2, .end = record->hash.low / 2 + 1},
-		.segment = segment,
-		.record = *record};
+	*block = (struct cached_block){OMR_RANGE_KEY(record->hash.low / 2), .segment = segment,
+				       .record = *record};
 	omr_ranges_insert(&segment->partition->blocks, &block->key);
 	LIST_INSERT_HEAD(&segment->blocks, block, link);
 }

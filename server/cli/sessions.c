@@ -1,8 +1,8 @@
 /* Implements `sessions`, which lists the running server's sessions or ends one. */
 #include <stdio.h>
-#include <string.h>
 
 #include "core/util/clock.h"
+#include "core/util/json.h"
 #include "core/util/text.h"
 #include "core/util/units.h"
 #include "server/admin/control_socket.h"
@@ -48,12 +48,9 @@ static bool fetch_sessions(const char *state, json_t *sessions, struct omr_error
 static void print_row(const json_t *session)
 {
 	const json_t *devices = json_object_get(session, "devices");
-	const char *given = text_in(session, "name");
-	char name[512];
 
-	omr_text_escape(name, sizeof(name), given, strlen(given));
 	printf("%-8ju %-20s %-13s %-9s %-10s %-9ju ", (uintmax_t)number_in(session, "session"),
-	       name, text_in(session, "state"),
+	       omr_text_escaped(text_in(session, "name")).text, text_in(session, "state"),
 	       omr_duration_text(omr_max(number_in(session, "age_seconds"), 1) * OMR_SECOND).text,
 	       omr_size_text(number_in(session, "memory")).text,
 	       (uintmax_t)number_in(session, "launches"));
@@ -68,10 +65,9 @@ static bool list(const char *state, bool as_json, struct omr_error *err)
 	json_t *sessions = json_array();
 	bool ok = sessions ? fetch_sessions(state, sessions, err) : omr_fail_memory(err);
 
-	if (ok && as_json) {
-		json_dumpf(sessions, stdout, JSON_INDENT(2));
-		putchar('\n');
-	} else if (ok) {
+	if (ok && as_json)
+		return omr_json_print(sessions, err);
+	if (ok) {
 		puts("SESSION  NAME                 STATE         AGE       MEMORY     LAUNCHES  DEVICES");
 		for (size_t i = 0; i < json_array_size(sessions); i++)
 			print_row(json_array_get(sessions, i));

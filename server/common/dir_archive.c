@@ -57,8 +57,7 @@ static bool pack_file(struct packer *packer, int dir, const char *name, size_t s
 		return false;
 	file = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	ok = file >= 0 && read(file, packer->bytes.at + start, size) == (ssize_t)size;
-	if (file >= 0)
-		close(file);
+	omr_close(&file);
 	return ok || omr_fail(packer->err, OMR_ERR_SYSTEM, "a file in it cannot be read");
 }
 
@@ -94,8 +93,7 @@ static bool pack_dir(struct packer *packer, int parent, const char *name, int de
 
 	if (!listing) {
 		omr_error_set_errno(packer->err, "a directory in it cannot be read");
-		if (dir >= 0)
-			close(dir);
+		omr_close(&dir);
 		return false;
 	}
 	ok = depth <= DEEPEST || fail_overflow(packer);

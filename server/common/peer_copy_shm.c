@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "core/os/file.h"
+
 int omr_peer_copy_shm_create(size_t count, struct omr_error *err)
 {
 	size_t size =
@@ -14,7 +16,6 @@ int omr_peer_copy_shm_create(size_t count, struct omr_error *err)
 	    fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
 		return memory;
 	omr_error_set_errno(err, "the server cannot make shared memory for the session");
-	if (memory >= 0)
-		close(memory);
+	omr_close(&memory);
 	return -1;
 }

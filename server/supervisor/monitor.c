@@ -12,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/os/socket.h"
 #include "core/util/array.h"
 #include "core/util/units.h"
@@ -107,13 +108,6 @@ static void check_output(struct omr_monitor *monitor)
 				i + 1, omr_size_text(limit).text);
 }
 
-static void unlock_archive(struct omr_monitor *monitor)
-{
-	if (monitor->archive_lock >= 0)
-		close(monitor->archive_lock);
-	monitor->archive_lock = -1;
-}
-
 static void check_limits(struct omr_monitor *monitor)
 {
 	uint64_t limit = monitor->params.limits.memory;
@@ -145,7 +139,7 @@ static void check_limits(struct omr_monitor *monitor)
 			       omr_size_text(OMR_SCRATCH_DIR_LIMIT).text);
 	/* A worker that hangs in its driver must not hold up the key's next one. */
 	if (monitor->archive_lock >= 0 && ++monitor->checks_locked >= ARCHIVE_LOCK_CHECKS)
-		unlock_archive(monitor);
+		omr_close(&monitor->archive_lock);
 }
 
 static void log_sandbox_status(const struct omr_monitor *monitor)
@@ -169,13 +163,6 @@ static bool receive_status(struct omr_monitor *monitor)
 	if (monitor->params.logs_sandbox)
 		log_sandbox_status(monitor);
 	return true;
-}
-
-static void stop_watching(struct omr_monitor *monitor, int which)
-{
-	if (monitor->polled[which].fd >= 0)
-		close(monitor->polled[which].fd);
-	monitor->polled[which].fd = -1;
 }
 
 /* Returns false if the monitor is stopped. If only the session has ended, locks the archive. */
@@ -205,12 +192,12 @@ static bool handle_events(struct omr_monitor *monitor, uint64_t nanoseconds)
 	if (polled[LISTENER].revents & POLLIN)
 		omr_denial_log_syscall(monitor->params.backend, polled[LISTENER].fd);
 	else if (polled[LISTENER].revents)
-		stop_watching(monitor, LISTENER);
+		omr_close(&monitor->polled[LISTENER].fd);
 	if (!polled[SOCKET].revents)
 		return !polled[WAKEUP].revents || handle_wakeup(monitor);
 	if (!(monitor->has_status ? omr_denial_log_path(monitor->params.backend, polled[SOCKET].fd)
 				  : receive_status(monitor)))
-		stop_watching(monitor, SOCKET);
+		omr_close(&monitor->polled[SOCKET].fd);
 	return true;
 }
 
@@ -225,7 +212,7 @@ static void clean_up(struct omr_monitor *monitor)
 	      omr_scratch_dir_save(scratch, &err)))
 		omr_log("backend %s will have to compile again, as its directory cannot be cached: %s",
 			monitor->params.backend, err.text);
-	unlock_archive(monitor);
+	omr_close(&monitor->archive_lock);
 	omr_scratch_dir_remove(scratch);
 }
 
@@ -241,7 +228,7 @@ static void *run_monitor(void *context)
 		}
 	clean_up(monitor);
 	for (int which = 0; which < WATCHED; which++)
-		stop_watching(monitor, which);
+		omr_close(&monitor->polled[which].fd);
 	close(monitor->params.outputs[0]);
 	close(monitor->params.outputs[1]);
 	free(monitor);
@@ -297,8 +284,7 @@ bool omr_monitor_start(const struct omr_monitor_params *params, struct omr_monit
 		}
 	}
 	omr_error_set_errno(err, "the server cannot watch over a worker");
-	if (wakeup >= 0)
-		close(wakeup);
+	omr_close(&wakeup);
 	free(monitor);
 	return false;
 }

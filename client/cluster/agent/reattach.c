@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/os/file.h"
 #include "core/os/socket.h"
 
 int omr_reattach_listen(const char *name, struct omr_error *err)
@@ -37,8 +38,7 @@ bool omr_reattach_connect(const char *name, struct omr_error *err)
 		  omr_socket_send(agent, &byte, 1, (int[]){STDIN_FILENO, STDOUT_FILENO}, 2) &&
 		  read(agent, &byte, 1) == 0;
 
-	if (agent >= 0)
-		close(agent);
+	omr_close(&agent);
 	return ok || omr_fail(err, OMR_ERR_SYSTEM,
 			      "the server has gone, and the devices' data with it. It was killed, "
 			      "perhaps because the last login ended, or it had waited for longer "

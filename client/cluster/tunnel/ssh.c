@@ -124,8 +124,7 @@ void omr_ssh_close(struct omr_ssh *login, uint64_t timeout)
 	/* A master connection that ssh left behind may keep the pipe open. */
 	if (login->ssh.errors >= 0)
 		forward_stderr(login);
-	if (login->ssh.errors >= 0)
-		close(login->ssh.errors);
+	omr_close(&login->ssh.errors);
 	omr_buffer_free(&login->stderr_buffer);
 	login->ssh = (struct omr_child){.errors = -1};
 }

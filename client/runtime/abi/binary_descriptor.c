@@ -70,9 +70,9 @@ static bool add_entry(struct omr_binary *binary, const struct omr_abi_entry *ent
 		return true;
 	symbol.kind = kind_of(entry);
 	symbol.name = (char *)entry->name;
-	symbol.host_address = kernel.key.begin = (uintptr_t)entry->address;
+	symbol.host_address = (uintptr_t)entry->address;
 	symbol.size = entry->size;
-	kernel.key.end = kernel.key.begin + 1;
+	kernel.key = OMR_RANGE_KEY(symbol.host_address);
 	return omr_array_push(&binary->symbols, symbol, err) &&
 	       (symbol.kind != OMR__SYMBOL__KIND__KERNEL ||
 		omr_array_push(&binary->kernels, kernel, err));

@@ -71,8 +71,7 @@ static bool find_workload(struct omr_backlog *backlog, const struct omr_backlog_
 	if (!*out)
 		return omr_fail_memory(err);
 	if (!known) {
-		**out = (struct workload){{.begin = key, .end = key + 1},
-					  .share.value = UNMEASURED,
+		**out = (struct workload){OMR_RANGE_KEY(key), .share.value = UNMEASURED,
 					  .most.value = __builtin_inf()};
 		omr_ranges_insert(&backlog->workloads, &(*out)->key);
 	}

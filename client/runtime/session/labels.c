@@ -59,8 +59,7 @@ bool omr_labels_number(struct omr_labels *labels, const char *text, uint32_t *nu
 	address = label ? malloc(sizeof(*address)) : NULL;
 	if (!address)
 		return omr_fail_memory(err);
-	*address = (struct label_address){{.begin = (uintptr_t)text, .end = (uintptr_t)text + 1},
-					  label->number};
+	*address = (struct label_address){OMR_RANGE_KEY((uintptr_t)text), label->number};
 	omr_ranges_insert(&labels->by_address, &address->first_byte);
 	*number = label->number;
 	return true;

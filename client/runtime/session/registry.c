@@ -144,7 +144,7 @@ static bool mark_checked(const char *location, struct omr_error *err)
 
 	if (!range)
 		return omr_fail_memory(err);
-	*range = (struct omr_range){.begin = (uintptr_t)location, .end = (uintptr_t)location + 1};
+	*range = OMR_RANGE_KEY((uintptr_t)location);
 	omr_session_lock();
 	if (!omr_ranges_insert(&checked_updates, range))
 		free(range);

@@ -219,8 +219,7 @@ bool omr_sandbox_enter(const struct omr_sandbox_config *config, struct omr_error
 			     notify_fd >= 0 ? 1 : 0) &&
 	    ok)
 		ok = omr_fail_errno(err, "the worker cannot reach the broker");
-	if (notify_fd >= 0)
-		close(notify_fd);
+	omr_close(&notify_fd);
 	if (omr_sandbox_has_need(config, OMR_NEEDS_DRIVER))
 		omr_denied_files_start(config->sandbox_needs);
 	else
