@@ -74,9 +74,7 @@ static int compare_times(const void *left, const void *right)
 
 void omr_summary_sort(struct omr_summary *summary)
 {
-	if (summary->sites.count)
-		qsort(summary->sites.at, summary->sites.count, sizeof(struct omr_wait_site *),
-		      compare_times);
+	omr_array_sort(&summary->sites, compare_times);
 }
 
 struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary)

@@ -179,8 +179,7 @@ static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
 	    !omr_elf_section_of_type(image->elf, SHT_DYNSYM, &table))
 		return omr_fail_damaged(err, "symbols");
 
-	if (image->kernels.count)
-		qsort(image->kernels.at, image->kernels.count, sizeof(*image->kernels.at), by_name);
+	omr_array_sort(&image->kernels, by_name);
 	for (size_t i = 1; omr_elf_symbol_at(image->elf, &table, i, &symbol); i++)
 		if (!read_runtime_symbol(image, &symbol, err))
 			return false;

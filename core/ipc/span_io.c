@@ -70,9 +70,7 @@ bool omr_span_io_hash_blocks(const omr_span_list *spans, size_t most,
 		    !omr_array_push(&hashes->by_address, block, err))
 			return false;
 	}
-	if (hashes->by_address.count)
-		qsort(hashes->by_address.at, hashes->by_address.count,
-		      sizeof(struct omr_hashed_block), compare_blocks);
+	omr_array_sort(&hashes->by_address, compare_blocks);
 	return true;
 }
 
@@ -107,9 +105,8 @@ static struct omr_hash hash_of(const struct sender *sender, const uint8_t *block
 	const struct omr_block_hashes *hashed = sender->memory->hashed;
 	struct omr_hashed_block key = {(uintptr_t)block, .size = size}, *known = NULL;
 
-	if (hashed && hashed->by_address.count)
-		known = bsearch(&key, hashed->by_address.at, hashed->by_address.count, sizeof(key),
-				compare_blocks);
+	if (hashed)
+		known = omr_array_search(&hashed->by_address, &key, compare_blocks);
 	return known ? known->hash : omr_hash_of(block, size);
 }
 

@@ -136,6 +136,15 @@ bool omr_file_replace(const char *path, const void *bytes, size_t size, struct o
 	return ok;
 }
 
+char *omr_file_read_proc(pid_t pid, const char *name, size_t *size)
+{
+	const size_t limit = 16 << 20;
+	char path[64], *text;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	return omr_file_read(path, limit, &text, size, NULL) ? text : NULL;
+}
+
 struct omr_boot_id omr_boot_id(void)
 {
 	struct omr_boot_id id = {""};

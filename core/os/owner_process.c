@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,11 +12,11 @@
 
 #include "core/os/file.h"
 #include "core/util/clock.h"
+#include "core/util/text.h"
 
 #define RETRY_DELAY (10 * OMR_MILLISECOND)
 
 enum {
-	LARGEST_FILE = 16 << 20,
 	START_TIME_FIELD = 22, /* of /proc/PID/stat */
 };
 
@@ -27,19 +26,10 @@ void omr_owner_watch(struct omr_owner *owner, pid_t pid)
 	owner->descriptor = pid ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 }
 
-/* Returns the text of a file in /proc, for the caller to free, or NULL. */
-static char *read_proc_file(pid_t pid, const char *name, size_t *size)
-{
-	char path[64], *text;
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return omr_file_read(path, LARGEST_FILE, &text, size, NULL) ? text : NULL;
-}
-
 static bool proc_file_contains(pid_t pid, const char *name, const char *word)
 {
 	size_t size;
-	char *text = read_proc_file(pid, name, &size);
+	char *text = omr_file_read_proc(pid, name, &size);
 	bool found = text && memmem(text, size, word, strlen(word));
 
 	free(text);
@@ -50,7 +40,7 @@ static bool proc_file_contains(pid_t pid, const char *name, const char *word)
 static uint64_t start_time(pid_t pid)
 {
 	size_t size;
-	char *text = read_proc_file(pid, "stat", &size);
+	char *text = omr_file_read_proc(pid, "stat", &size);
 	const char *at = text ? strrchr(text, ')') : NULL; /* the end of the second field */
 	uint64_t ticks;
 
@@ -64,10 +54,9 @@ static uint64_t start_time(pid_t pid)
 static bool is_of_this_user(pid_t pid)
 {
 	struct stat status;
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/%d", pid);
-	return stat(path, &status) == 0 && status.st_uid == geteuid();
+	return stat(omr_text_format("/proc/%d", pid).text, &status) == 0 &&
+	       status.st_uid == geteuid();
 }
 
 /* Returns a process that has inherited the address, or 0. Only this user's newer ones can have. */

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 #include "core/util/error.h"
 
@@ -26,6 +27,16 @@
 #define omr_array_push(array, value, err)    \
 	(omr_array_reserve(array, 1, err) && \
 	 ((array)->at[(array)->count] = (value), (array)->count += 1, true))
+
+/* These call qsort() and bsearch(), which may not be given an empty array's NULL. */
+#define omr_array_sort(array, compare)                                                           \
+	((array)->count                                                                          \
+		 ? qsort((array)->at, (array)->count, sizeof(__typeof__(*(array)->at)), compare) \
+		 : (void)0)
+#define omr_array_search(array, key, compare)                                \
+	((array)->count ? bsearch(key, (array)->at, (array)->count,          \
+				  sizeof(__typeof__(*(array)->at)), compare) \
+			: NULL)
 
 bool omr_array_grow(void *elements, size_t *capacity, size_t wanted, size_t element_size,
 		    struct omr_error *err);

@@ -1,9 +1,9 @@
 #include "plugins/cuda/device_files.h"
 
 #include <glob.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "core/util/text.h"
 #include "plugins/common/dynamic_api.h"
 #include "plugins/gpu/driver.h"
 
@@ -23,12 +23,8 @@ static size_t count_gpu_files(void)
 {
 	size_t count = 0;
 
-	for (int minor = 0; minor < MAX_GPUS; minor++) {
-		char path[32];
-
-		snprintf(path, sizeof(path), "/dev/nvidia%d", minor);
-		count += exists(path);
-	}
+	for (int minor = 0; minor < MAX_GPUS; minor++)
+		count += exists(omr_text_format("/dev/nvidia%d", minor).text);
 	return count;
 }
 

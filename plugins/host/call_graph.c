@@ -78,10 +78,7 @@ static int by_containment(const void *key, const void *element)
 static struct omr_call_graph_node *node_containing(const struct omr_call_graph *graph,
 						   uint64_t address)
 {
-	if (graph->nodes.count == 0)
-		return NULL;
-	return bsearch(&address, graph->nodes.at, graph->nodes.count,
-		       sizeof(struct omr_call_graph_node), by_containment);
+	return omr_array_search(&graph->nodes, &address, by_containment);
 }
 
 /* Returns the node at the address if a function may begin there, and otherwise NULL. */

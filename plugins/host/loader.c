@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <limits.h>
 #include <stddef.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -26,10 +25,6 @@ struct pruning {
 	OMR_ARRAY(void *) opened;
 	struct omr_text missing; /* lists the libraries that the server lacks */
 	struct omr_error *err;
-};
-
-struct file_name {
-	char text[32];
 };
 
 static bool patch(struct pruning *pruning, const struct omr_elf_section *section, uint64_t offset,
@@ -223,12 +218,9 @@ static bool prune(struct pruning *pruning)
 	return pruning->unresolved.count == 0 || fail_unresolved(pruning);
 }
 
-static struct file_name name_of(int file)
+static struct omr_text name_of(int file)
 {
-	struct file_name name;
-
-	snprintf(name.text, sizeof(name.text), "/proc/self/fd/%d", file);
-	return name;
+	return omr_text_format("/proc/self/fd/%d", file);
 }
 
 bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared_object *out,

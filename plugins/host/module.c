@@ -30,18 +30,15 @@ static bool list_exports(Elf *elf, export_list *exports, struct omr_error *err)
 	for (size_t i = 1; omr_elf_symbol_at(elf, &table, i, &symbol); i++)
 		if (symbol.entry.st_shndx != SHN_UNDEF && !omr_array_push(exports, symbol, err))
 			return false;
-	if (exports->count)
-		qsort(exports->at, exports->count, sizeof(symbol), by_name);
+	omr_array_sort(exports, by_name);
 	return true;
 }
 
 static const GElf_Sym *find_export(const export_list *exports, const char *name)
 {
-	const struct omr_elf_symbol wanted = {.name = name}, *found;
+	const struct omr_elf_symbol wanted = {.name = name};
+	const struct omr_elf_symbol *found = omr_array_search(exports, &wanted, by_name);
 
-	if (exports->count == 0)
-		return NULL;
-	found = bsearch(&wanted, exports->at, exports->count, sizeof(wanted), by_name);
 	return found ? &found->entry : NULL;
 }
 

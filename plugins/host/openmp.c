@@ -3,11 +3,11 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "core/util/array.h"
+#include "core/util/text.h"
 
 enum {
 	/* libomp would cut a request to the number of cores, where a GPU grants it. */
@@ -77,11 +77,8 @@ bool omr_openmp_find(struct omr_error *err)
 
 static void set(const char *variable, uint64_t value, const char *unit, bool overwrite)
 {
-	char text[32];
-
-	snprintf(text, sizeof(text), "%" PRIu64 "%s", value, unit);
 	if (value)
-		setenv(variable, text, overwrite);
+		setenv(variable, omr_text_format("%" PRIu64 "%s", value, unit).text, overwrite);
 }
 
 bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,

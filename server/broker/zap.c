@@ -1,9 +1,9 @@
 #include "server/broker/zap.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/util/text.h"
 #include "server/auth/key_reader.h"
 #include "server/broker/broker.h"
 #include "server/common/log.h"
@@ -149,14 +149,12 @@ static void send_reply(struct omr_broker *broker, const struct omr_zap_request *
 {
 	enum zap_status code = authorize(broker, request);
 	void *socket = broker->zap.socket;
-	char status[8];
 
-	snprintf(status, sizeof(status), "%d", code);
 	zmq_send(socket, request->route.bytes, request->route.size, ZMQ_SNDMORE);
 	send_text(socket, "", ZMQ_SNDMORE);
 	send_text(socket, "1.0", ZMQ_SNDMORE);
 	zmq_send(socket, request->id.bytes, request->id.size, ZMQ_SNDMORE);
-	send_text(socket, status, ZMQ_SNDMORE);
+	send_text(socket, omr_text_format("%d", code).text, ZMQ_SNDMORE);
 	send_text(socket, "", ZMQ_SNDMORE);
 	send_text(socket, code == ACCEPTED ? omr_key_text(&request->key).text : "", ZMQ_SNDMORE);
 	send_text(socket, "", 0);

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/util/array.h"
+#include "core/util/text.h"
 #include "server/common/log.h"
 
 /* Records what was logged. Calls have their own set, so that false paths cannot displace them. */
@@ -76,13 +77,11 @@ void omr_denial_log_syscall(const char *backend, int listener)
 		response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
 	} else {
 		char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, call.data.nr);
-		char denied[96];
+		struct omr_text denied =
+			name ? omr_text_format("the system call %s", name)
+			     : omr_text_format("system call number %d", call.data.nr);
 
-		if (name)
-			snprintf(denied, sizeof(denied), "the system call %s", name);
-		else
-			snprintf(denied, sizeof(denied), "system call number %d", call.data.nr);
-		log_once(&calls, backend, denied, name ? name : "all");
+		log_once(&calls, backend, denied.text, name ? name : "all");
 		/* For a call newer than libseccomp, ENOSYS makes the caller use an older one. */
 		response.error = name ? -EPERM : -ENOSYS;
 		free(name);

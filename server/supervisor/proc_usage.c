@@ -8,30 +8,17 @@
 
 #include "core/os/file.h"
 #include "core/util/array.h"
+#include "core/util/text.h"
 
 enum {
-	LARGEST_FILE = 1 << 20,
 	SECTOR = 512,
 };
 
 typedef OMR_ARRAY(pid_t) pid_list;
 
-/* Returns the text of /proc/PID/NAME, for the caller to free, or NULL if the process has gone. */
-static char *read_proc_file(pid_t pid, const char *name)
-{
-	char path[64], *text;
-	size_t size;
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return omr_file_read(path, LARGEST_FILE, &text, &size, NULL) ? text : NULL;
-}
-
 static DIR *open_proc_dir(pid_t pid, const char *name)
 {
-	char path[64];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	return opendir(path);
+	return opendir(omr_text_format("/proc/%d/%s", pid, name).text);
 }
 
 /* Returns the number after `label`. Labels start with a newline, which no process name holds. */
@@ -46,7 +33,7 @@ static void count_status(pid_t pid, struct omr_proc_usage *usage)
 {
 	static const char *const kinds[] = {
 		"\nRssAnon:", "\nRssShmem:", "\nVmSwap:", "\nVmPTE:", "\nHugetlbPages:"};
-	char *status = read_proc_file(pid, "status");
+	char *status = omr_file_read_proc(pid, "status", &(size_t){0});
 	uint64_t threads;
 
 	if (!status)
@@ -89,7 +76,7 @@ static void list_children(pid_t pid, pid_list *descendants)
 		pid_t child;
 
 		snprintf(name, sizeof(name), "task/%.16s/children", entry->d_name);
-		at = children = read_proc_file(pid, name);
+		at = children = omr_file_read_proc(pid, name, &(size_t){0});
 		while (at && (child = (pid_t)strtol(at, &at, 10)) &&
 		       omr_array_push(descendants, child, NULL))
 			continue;

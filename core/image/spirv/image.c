@@ -241,8 +241,7 @@ static bool read_kernels(struct omr_spirv_image *image, struct omr_error *err)
 			ok = read_kernel(&graph, instruction, &kernel, err) &&
 			     omr_array_push(&image->kernels, kernel, err);
 	}
-	if (image->kernels.count)
-		qsort(image->kernels.at, image->kernels.count, sizeof(*image->kernels.at), by_name);
+	omr_array_sort(&image->kernels, by_name);
 	free(graph.changed.at);
 	free(graph.calls.at);
 	free(graph.functions);
@@ -321,7 +320,5 @@ const struct omr_spirv_kernel *omr_spirv_image_kernel(const struct omr_spirv_ima
 {
 	const struct omr_spirv_kernel wanted = {.info.name = (char *)name};
 
-	if (!image->kernels.count)
-		return NULL;
-	return bsearch(&wanted, image->kernels.at, image->kernels.count, sizeof(wanted), by_name);
+	return omr_array_search(&image->kernels, &wanted, by_name);
 }

@@ -67,8 +67,7 @@ static bool list_names(struct omr_spirv_module *module, struct omr_error *err)
 		    !omr_array_push(&module->names, entry, err))
 			return false;
 	}
-	if (module->names.count)
-		qsort(module->names.at, module->names.count, sizeof(*module->names.at), by_name);
+	omr_array_sort(&module->names, by_name);
 	for (size_t i = 1; i < module->names.count; i++)
 		module->ids[module->names.at[i].id].name_repeats =
 			strcmp(module->names.at[i].name, module->names.at[i - 1].name) == 0;

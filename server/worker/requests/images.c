@@ -36,10 +36,7 @@ static int by_id(const void *id, const void *slot)
 /* Returns the image's slot in worker->images, which is sorted by id, or NULL. */
 static struct omr_loaded_image **find(const struct omr_worker *worker, uint32_t id)
 {
-	if (worker->images.count == 0)
-		return NULL;
-	return bsearch(&id, worker->images.at, worker->images.count,
-		       sizeof(struct omr_loaded_image *), by_id);
+	return omr_array_search(&worker->images, &id, by_id);
 }
 
 static uint32_t last_id(const struct omr_worker *worker)
