@@ -14,7 +14,7 @@ add_executable(omp-remoted
   broker/zap.c
   auth/authorized_keys.c auth/key_reader.c
   supervisor/denial_log.c supervisor/device_health.c supervisor/device_probe.c
-  supervisor/exit_report.c supervisor/kernel_timer.c supervisor/monitor.c supervisor/proc_usage.c
+  supervisor/exit_report.c supervisor/kernel_timeout.c supervisor/monitor.c supervisor/proc_usage.c
   supervisor/spawn.c supervisor/worker_process.c)
 target_link_libraries(omp-remoted PRIVATE
   omr_cache omr_net omr_server_common omr_json PkgConfig::microhttpd)

@@ -30,9 +30,11 @@ static bool copy_printable(char **copy, const char *text, struct omr_error *err)
 static bool add_kernel(struct omr_inspected_image *image, struct omr_kernel_info kernel,
 		       struct omr_error *err)
 {
-	return omr_array_reserve(&image->kernels, 1, err) &&
-	       copy_printable(&kernel.name, kernel.name, err) &&
-	       omr_array_push(&image->kernels, kernel, err);
+	if (!omr_array_reserve(&image->kernels, 1, err) ||
+	    !copy_printable(&kernel.name, kernel.name, err))
+		return false;
+	image->kernels.at[image->kernels.count++] = kernel;
+	return true;
 }
 
 static bool list_gpu_kernels(const struct omr_image_identity *target,

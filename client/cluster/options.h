@@ -20,6 +20,7 @@ struct omr_cluster_options {
 #define OMR_CLUSTER_FIELD(member) \
 	OMR_OPTION_FIELD(OMR_OPTION_COMMAND_LINE, struct omr_cluster_options, member)
 
+/* Expands to the rows of a command's table that start a server through ssh or Slurm. */
 /* clang-format off */
 #define OMR_CLUSTER_OPTIONS \
 	{"ssh", "[USER@]HOST", omr_option_text, OMR_CLUSTER_FIELD(host), NULL, \

@@ -105,7 +105,8 @@ bool omr_diagnostics_fail_start(const struct omr_server_session *session, struct
 	case OMR_CONNECT_TIMEOUT:
 		return fail_unreachable(session, "nothing answered in time", err);
 	case OMR_CONNECT_DROPPED:
-		return fail_unreachable(session, "the connection was lost during the handshake", err);
+		return fail_unreachable(session, "the connection was lost during the handshake",
+					err);
 	case OMR_CONNECT_AUTH_FAILED:
 		return fail_unauthorised(session, err);
 	case OMR_CONNECT_HANDSHAKE_FAILED:

@@ -51,11 +51,11 @@ struct omr_channel_state {
 
 	/* Only a client uses these: the link writes them, and the library reads them. */
 	struct {
+		alignas(64) struct omr_link_stats stats;
+		struct omr_notices notices; /* in the first channel only */
 		/* Set while it pays to hash the host bytes that a download would replace. */
 		atomic_bool hash_downloads;
 		char close_reason[2048];
-		alignas(64) struct omr_link_stats stats;
-		struct omr_notices notices; /* in the first channel only */
 	} link;
 };
 

@@ -76,21 +76,15 @@ static void OMR_PRINTF(2, 3) kill_for_limit(struct omr_monitor *monitor, const c
 static void check_kernel_time(struct omr_monitor *monitor)
 {
 	struct omr_monitor_params *params = &monitor->params;
-	uint64_t limit = params->limits.kernel_nanoseconds;
-	bool timed_out;
 
-	/* The timer reads the worker's shm, which is unmapped once the monitor is stopped. */
+	/* The check reads the worker's shm, which is unmapped once the monitor is stopped. */
 	pthread_mutex_lock(&lock);
-	if (params->timer.stream && !monitor->stopped && !monitor->violation.text[0])
-		monitor->timed_out = omr_kernel_timer_sample(&params->timer, params->pid) >= limit;
-	timed_out = monitor->timed_out;
+	if (!monitor->stopped && !monitor->violation.text[0] &&
+	    omr_kernel_timeout_check(&params->timeout, params->pid, &monitor->violation)) {
+		monitor->timed_out = true;
+		kill(-params->pid, SIGKILL);
+	}
 	pthread_mutex_unlock(&lock);
-	if (timed_out)
-		kill_for_limit(monitor,
-			       "ran for longer than the server's --kernel-timeout of %g s\n"
-			       "Split its work among several kernels. On a GPU, too small a stack "
-			       "(LIBOMPTARGET_STACK_SIZE) can make a kernel hang.",
-			       (double)limit / OMR_SECOND);
 }
 
 static void check_output(struct omr_monitor *monitor)

@@ -9,7 +9,7 @@
 
 #include "core/util/text.h"
 #include "server/common/policy.h"
-#include "server/supervisor/kernel_timer.h"
+#include "server/supervisor/kernel_timeout.h"
 
 #define OMR_MONITOR_INTERVAL (100 * OMR_MILLISECOND)
 
@@ -20,8 +20,8 @@ struct omr_monitor_params {
 	char backend[64];
 	bool logs_sandbox; /* log the protections that the sandbox lacks */
 	struct omr_limits limits;
-	struct omr_kernel_timer timer; /* its stream must last until omr_monitor_stop() */
-	int socket;		       /* see server/common/worker_startup.h */
+	struct omr_kernel_timeout timeout; /* its stream must last until omr_monitor_stop() */
+	int socket;			   /* see server/common/worker_startup.h */
 	int outputs[2]; /* the worker's descriptors 1 and 2, which are files in memory */
 };
 

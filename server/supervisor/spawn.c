@@ -77,7 +77,7 @@ static bool start_monitored(const struct omr_spawn_params *spawn, const struct w
 		.pid = start(spawn, fds, err),
 		.logs_sandbox = spawn->logs_sandbox,
 		.limits = spawn->policy->limits,
-		.timer = spawn->timer,
+		.timeout = spawn->timeout,
 		.socket = fds->monitor[0],
 		.outputs = {fds->outputs[0], fds->outputs[1]},
 	};

@@ -23,7 +23,7 @@ struct omr_spawn_params {
 	int memory;				 /* the shm, if serving */
 	/* These are as in struct omr_monitor_params. */
 	bool logs_sandbox;
-	struct omr_kernel_timer timer;
+	struct omr_kernel_timeout timeout;
 };
 
 struct omr_spawned_worker {

@@ -14,7 +14,6 @@ bool omr_worker_process_start(const struct omr_worker_params *params,
 			      struct omr_worker_process **out, struct omr_error *err)
 {
 	const Omr__Device *device = params->device;
-	const struct omr_limits *limits = &params->policy->limits;
 	struct omr_spawn_params spawn = {device->backend, device->index, params->policy, params,
 					 .memory = omr_shm_create(err)};
 	struct omr_worker_process *worker;
@@ -30,8 +29,7 @@ bool omr_worker_process_start(const struct omr_worker_params *params,
 		goto free_worker;
 	omr_stream_init(&worker->stream, OMR_STREAM_SERVER, params->channel, worker->shm.channels,
 			params->transport);
-	if (limits->kernel_nanoseconds)
-		spawn.timer = omr_kernel_timer_for(&worker->stream, device, limits->memory);
+	spawn.timeout = omr_kernel_timeout_for(&worker->stream, device, &params->policy->limits);
 	if (!omr_spawn_worker(&spawn, &worker->process, err))
 		goto close_shm;
 	close(spawn.memory);

@@ -87,7 +87,7 @@ static void release(uint64_t address, uint64_t size)
 
 static bool load(struct omr_backend_image *image, struct omr_error *err)
 {
-	struct fuzz_module module = {.image = image->bytes};
+	struct fuzz_module module = {.image = image->bytes}, *copy;
 	struct omr_symbol *symbols = image->symbols;
 	size_t count = image->symbol_count;
 
@@ -98,8 +98,8 @@ static bool load(struct omr_backend_image *image, struct omr_error *err)
 			return omr_fail(err, OMR_ERR_INVALID, "%s is too large", symbols[i].name);
 	if (!allocate((uint64_t)VARIABLES * VARIABLE_SIZE, &module.variables, err))
 		return false;
-	CHECK(image->module = malloc(sizeof(module)));
-	memcpy(image->module, &module, sizeof(module));
+	CHECK(copy = malloc(sizeof(module)));
+	image->module = memcpy(copy, &module, sizeof(module));
 	image->has_destructors = image->size % 2;
 	for (size_t i = 0; i < count; i++) {
 		uint64_t variable = (uint8_t)symbols[i].name[0] % VARIABLES;

@@ -45,8 +45,9 @@ void omr_emit_named_words(struct omr_rewriter *rewriter, omr_spirv_words *to, co
 #define omr_emit_named(rewriter, to, text, ...) \
 	omr_emit_named_words(rewriter, to, text, OMR_WORDS(__VA_ARGS__))
 
-/* These take the opcode and the operands without the result id (word `position`), and return it. */
+/* Returns the id of a type, given its opcode and operands. Emits the type if necessary. */
 uint32_t omr_emit_type_words(struct omr_rewriter *rewriter, const uint32_t *words, size_t count);
+/* Emits an opcode and operands, with a new result id at word `position`, and returns that id. */
 uint32_t omr_emit_with_id(struct omr_rewriter *rewriter, omr_spirv_words *to, size_t position,
 			  const uint32_t *words, size_t count);
 

@@ -4,8 +4,8 @@
 #include "server/worker/session/address_space.h"
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/events.h"
-#include "server/worker/session/kernel_timeout.h"
 #include "server/worker/session/omptarget_info.h"
+#include "server/worker/session/running_kernel.h"
 
 bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 {
@@ -28,9 +28,9 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.output_limit = worker->limits.output_size,
 		.log = omr_omptarget_info_log,
 		.printed = omr_events_printed,
-		.advance = omr_kernel_timeout_advance,
+		.advance = omr_running_kernel_advance,
 	};
-	omr_kernel_timeout_start(worker);
+	omr_running_kernel_start(worker);
 	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || !open->address_range_end)
 		return true;
 	worker->address_range.begin = open->address_range_begin;

@@ -5,7 +5,7 @@
 
 #include "core/util/source_location.h"
 #include "server/worker/session/events.h"
-#include "server/worker/session/kernel_timeout.h"
+#include "server/worker/session/running_kernel.h"
 
 #define TIMING_POLL (50 * OMR_MICROSECOND)
 
@@ -76,7 +76,7 @@ static bool query_device(struct omr_worker *worker, bool wait, struct omr_error 
 	struct omr_progress progress = {0};
 	bool ok = worker->backend->progress(wait, &progress, err);
 
-	omr_kernel_timeout_advance(progress.launches);
+	omr_running_kernel_advance(progress.launches);
 	atomic_store_explicit(&stats->launches, progress.launches, memory_order_relaxed);
 	atomic_store_explicit(&stats->kernel_nanoseconds, progress.nanoseconds,
 			      memory_order_relaxed);

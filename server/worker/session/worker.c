@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "server/worker/session/kernel_timeout.h"
 #include "server/worker/session/pending_launches.h"
+#include "server/worker/session/running_kernel.h"
 
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
 		       struct omr_error *err)
@@ -87,5 +87,5 @@ void omr_worker_set_activity(struct omr_worker *worker, const char *activity, co
 		at = append(append(at, end, "\n"), end, worker->location ? worker->location : "");
 	}
 	*at = '\0';
-	omr_kernel_timeout_activity_changed();
+	omr_running_kernel_activity_changed();
 }

@@ -1,4 +1,5 @@
 /* A table of options drives the command line, the configuration file and --help. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -65,8 +66,8 @@ static int run(const char *line)
 {
 	static const struct omr_program program = {"tool", "", commands, .options = &options};
 	static struct omr_text text;
-	int file = memfd_create("output", 0), out = dup(STDOUT_FILENO), errors = dup(STDERR_FILENO),
-	    status;
+	int out = fcntl(STDOUT_FILENO, F_DUPFD, 0), errors = fcntl(STDERR_FILENO, F_DUPFD, 0);
+	int file = memfd_create("output", 0), status;
 	char *words[32] = {0}, *rest = text.text;
 
 	text = omr_text_format("tool %s", line);

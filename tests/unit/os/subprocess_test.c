@@ -88,7 +88,7 @@ static void descriptors_may_trade_places(void **state UNUSED)
 {
 	struct omr_subprocess process = {.argv = SHELL("echo out; echo in >&0"),
 					 .descriptor_count = 2};
-	int ends[2], input = dup(STDIN_FILENO);
+	int ends[2], input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	pid_t child;
 
 	/* The child's descriptor 1 comes from our 0, which its own descriptor 0 replaces. */

@@ -2,16 +2,16 @@
  * Publishes which of the client's code the device is running, so that the monitor can tell one long
  * kernel from many short ones. Without --kernel-timeout, these functions do nothing.
  */
-#ifndef OMR_SERVER_WORKER_SESSION_KERNEL_TIMEOUT_H
-#define OMR_SERVER_WORKER_SESSION_KERNEL_TIMEOUT_H
+#ifndef OMR_SERVER_WORKER_SESSION_RUNNING_KERNEL_H
+#define OMR_SERVER_WORKER_SESSION_RUNNING_KERNEL_H
 
 #include "server/worker/session/worker.h"
 
 /* Starts publishing. Call it before the device opens. */
-void omr_kernel_timeout_start(const struct omr_worker *worker);
+void omr_running_kernel_start(const struct omr_worker *worker);
 /* Records how many launches have finished. Call it before they leave worker->pending. */
-void omr_kernel_timeout_advance(uint64_t launches);
+void omr_running_kernel_advance(uint64_t launches);
 /* Publishes the worker's new activity, unless the device is still running an earlier launch. */
-void omr_kernel_timeout_activity_changed(void);
+void omr_running_kernel_activity_changed(void);
 
 #endif

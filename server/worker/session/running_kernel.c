@@ -1,4 +1,4 @@
-#include "server/worker/session/kernel_timeout.h"
+#include "server/worker/session/running_kernel.h"
 
 #include <stdio.h>
 
@@ -31,13 +31,13 @@ static void restart(void)
 	shown->kernel_serial = ++serial;
 }
 
-void omr_kernel_timeout_start(const struct omr_worker *worker)
+void omr_running_kernel_start(const struct omr_worker *worker)
 {
 	timed = worker->limits.kernel_nanoseconds ? worker : NULL;
 	finished = 0;
 }
 
-void omr_kernel_timeout_advance(uint64_t launches)
+void omr_running_kernel_advance(uint64_t launches)
 {
 	if (timed && launches > finished) {
 		finished = launches;
@@ -45,7 +45,7 @@ void omr_kernel_timeout_advance(uint64_t launches)
 	}
 }
 
-void omr_kernel_timeout_activity_changed(void)
+void omr_running_kernel_activity_changed(void)
 {
 	if (timed && !oldest_unfinished_launch())
 		restart();
