@@ -77,7 +77,7 @@ enum omr_symbol_kind {
 	OMR_SYMBOL_KERNEL,
 	OMR_SYMBOL_VARIABLE,
 	OMR_SYMBOL_INDIRECT_FUNCTION, /* names a word that holds the function's address */
-	OMR_SYMBOL_CONSTRUCTOR,	      /* like a destructor, a kernel that the worker launches */
+	OMR_SYMBOL_CONSTRUCTOR,	      /* this and the next are kernels that the worker launches */
 	OMR_SYMBOL_DESTRUCTOR,
 };
 

@@ -40,7 +40,7 @@ bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_e
  * only one. After success, call omr_link_free().
  */
 bool omr_cli_ask_servers(const char *servers, struct omr_link *link, struct omr_error *err);
-/* Calls omr_cli_ask_servers() for a command's servers. Starts them for --ssh and --slurm. */
+/* Calls omr_cli_ask_servers() for a command's servers, first starting any for --ssh or --slurm. */
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err);
 

@@ -52,7 +52,7 @@ struct omr_mux {
 void omr_mux_open(struct omr_mux *mux, int in, int out, uint64_t resume_for);
 void omr_mux_close(struct omr_mux *mux);
 
-/* Takes ownership of `socket` and forwards its bytes. Given -1, has the other end close. */
+/* Takes over `socket` and forwards its bytes. If it is -1, the peer closes that connection. */
 void omr_mux_add_connection(struct omr_mux *mux, uint32_t connection, int socket);
 void omr_mux_send(struct omr_mux *mux, enum omr_mux_kind kind, uint32_t connection,
 		  const char *text);

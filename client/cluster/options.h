@@ -40,7 +40,7 @@ struct omr_cluster_options {
 /* Reports every mistake in the options that can be found without logging in. */
 bool omr_cluster_options_check(const struct omr_arguments *arguments, struct omr_error *err);
 
-/* Appends the cluster options that were given to another program's command line. */
+/* Appends to `command`, for another program, the cluster options that `arguments` holds. */
 bool omr_cluster_options_pass(const struct omr_arguments *arguments, omr_argv *command,
 			      struct omr_error *err);
 

@@ -91,7 +91,7 @@ bool omr_server_session_service(struct omr_server_session *session, uint64_t *ti
 void omr_server_session_leave(struct omr_server_session *session);
 /* Returns true for the short time that libzmq's thread takes to hand the Goodbye to TCP. */
 bool omr_server_session_is_flushing(const struct omr_server_session *session);
-/* Ends the session with an unconfirmed Goodbye, when the server has left or broken the protocol. */
+/* Sends Goodbye and ends the session at once. Call it if the server left or broke the protocol. */
 void omr_server_session_abort(struct omr_server_session *session);
 void omr_server_session_close(struct omr_server_session *session);
 

@@ -1,4 +1,4 @@
-/* Builds the JSON values of the report and the trace. Each function returns NULL without memory. */
+/* Builds the JSON values of the report and the trace. A function returns NULL if out of memory. */
 #ifndef OMR_CLIENT_REPORTER_JSON_H
 #define OMR_CLIENT_REPORTER_JSON_H
 

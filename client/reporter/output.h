@@ -26,7 +26,7 @@ struct omr_report_file_params {
 	int descriptor; /* the number that the open file must get */
 };
 
-/* Opens the file, unless the path is empty. After a fork, or if it is taken, opens PATH.PID. */
+/* Opens the file, unless the path is empty. Opens PATH.PID after a fork, or if PATH is locked. */
 bool omr_report_file_open(struct omr_report_file *output,
 			  const struct omr_report_file_params *params, struct omr_error *err);
 /* Writes `before` and `value`, and frees `value`. A NULL value is recorded as out of memory. */

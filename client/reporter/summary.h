@@ -35,7 +35,7 @@ void omr_summary_sort(struct omr_summary *summary);
 /* Returns the sum of all devices' stats. */
 struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary);
 
-/* Returns true if such a wait has no location, and so is listed under the preceding construct. */
+/* Returns true if waits for `reason` have no location, so are listed under the last construct. */
 static inline bool omr_wait_lacks_location(enum omr_wait_reason reason)
 {
 	return reason == OMR_REASON_CLOCK || reason == OMR_REASON_EXIT;

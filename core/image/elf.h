@@ -19,7 +19,7 @@ struct omr_elf_symbol {
 	GElf_Sym entry;
 };
 
-/* Opens the image, which is never written and must outlast the handle. elf_end() frees that. */
+/* Opens the image, which is never written and must outlast `*out`. Free `*out` with elf_end(). */
 bool omr_elf_open(const void *image, size_t size, Elf **out, struct omr_error *err);
 
 /* These find a section. They return false if it is missing or malformed. */

@@ -33,7 +33,7 @@ struct omr_image_identity {
 /* Identifies the image. Accepts any bytes, and reports OMR_IMAGE_UNKNOWN for an unknown format. */
 void omr_image_identify(const void *image, size_t size, struct omr_image_identity *identity);
 
-/* Returns 0 if a device of that architecture cannot run the image; otherwise, higher is closer. */
+/* Scores how well the image suits that architecture. Higher is better; 0 means it cannot run. */
 unsigned omr_image_fit(const struct omr_image_identity *identity, const char *device_architecture);
 
 /* Writes the clang flag that builds for a device of that architecture. */

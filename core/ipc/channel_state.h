@@ -14,7 +14,7 @@ struct omr_worker_stats {
 /* The link's measurements for one channel, which the library reads. */
 struct omr_link_stats {
 	_Atomic uint64_t sent, received; /* bytes of packets, in a server's first channel only */
-	_Atomic uint64_t round_trip;	 /* the shortest so far, or 0 */
+	_Atomic uint64_t round_trip;	 /* the shortest so far, in nanoseconds; or 0 */
 	_Atomic uint64_t acknowledged; /* bytes of this channel that the server has acknowledged */
 	_Atomic uint64_t kernel_time;  /* total nanoseconds; never behind the device's replies */
 };
@@ -38,7 +38,7 @@ struct omr_channel_state {
 	alignas(64) _Atomic uint64_t finished;
 	/* Set by the relay: nothing will follow what is in the ring. */
 	atomic_bool closed;
-	/* Set by the relay while it pays to hash the blocks that the application side sends. */
+	/* Set by the relay while the blocks that the application side sends are worth hashing. */
 	alignas(64) atomic_bool hash_blocks;
 
 	/* Only a server uses these, between a worker and the broker. */
@@ -53,7 +53,7 @@ struct omr_channel_state {
 	struct {
 		alignas(64) struct omr_link_stats stats;
 		struct omr_notices notices; /* in the first channel only */
-		/* Set while it pays to hash the host bytes that a download would replace. */
+		/* Set while the host bytes that a download would replace are worth hashing. */
 		atomic_bool hash_downloads;
 		char close_reason[2048];
 	} link;

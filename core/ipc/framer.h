@@ -40,7 +40,7 @@ struct omr_framer {
  */
 bool omr_framer_open(struct omr_framer *framer, struct omr_error *err);
 
-/* Gets the next frame if it is complete. Any thread may look; only its receiver reads its bytes. */
+/* Gets the next frame if complete. Any thread may call this; only the receiver may read `bytes`. */
 bool omr_framer_peek(const struct omr_framer *framer, struct omr_frame *frame);
 /* Waits until the next frame has arrived and is not an event. Does not consume the frame. */
 bool omr_framer_next(struct omr_framer *framer, struct omr_frame *frame, struct omr_error *err);

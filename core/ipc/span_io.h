@@ -55,7 +55,7 @@ bool omr_span_io_receive(struct omr_framer *framer, const omr_span_list *spans,
 /* Returns true if the frame carries data of any kind, and sets how many bytes it stands for. */
 bool omr_span_io_frame_size(const struct omr_frame *frame, uint64_t *size);
 
-/* Sends on a frame of `size` data bytes from another server, whose hash it does not trust. */
+/* Forwards another server's frame of `size` data bytes, without trusting any hash in the frame. */
 bool omr_span_io_forward(struct omr_framer *framer, const struct omr_frame *frame, uint64_t size,
 			 struct omr_error *err);
 

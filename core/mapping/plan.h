@@ -25,7 +25,7 @@ struct omr_transfer {
 
 struct omr_pointer_write {
 	struct omr_mapped_address pointer, value;
-	/* These undo the write. `attachment` may be NULL; `old_pointee` is 0 if it is new. */
+	/* These undo the write. `attachment` may be NULL; a new one has an `old_pointee` of 0. */
 	struct omr_attachment *attachment;
 	uint64_t old_pointee, old_value;
 };

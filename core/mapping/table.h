@@ -36,7 +36,7 @@ struct omr_entry {
 	} visit;
 };
 
-/* Records a pointer whose device copy points into the device. No transfer overwrites either. */
+/* Records a pointer whose device copy holds a device address. Transfers overwrite neither copy. */
 struct omr_attachment {
 	struct omr_range host;
 	uint64_t pointee; /* the serial of the entry it points into */

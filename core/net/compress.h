@@ -13,7 +13,7 @@
 /* What one sender has measured. Starts zeroed. */
 struct omr_compressor {
 	uint64_t speed;		   /* of compression, in bytes a second */
-	unsigned to_skip, skipped; /* chunks left uncompressed after one that did not shrink */
+	unsigned to_skip, skipped; /* chunks to skip since one did not shrink; skipped so far */
 };
 
 /* Returns true if it has pointed `*bytes` and `*size` at a smaller, compressed copy. */

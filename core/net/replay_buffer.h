@@ -23,7 +23,7 @@ bool omr_replay_buffer_add(struct omr_replay_buffer *buffer, const Omr__Packet *
 enum omr_send_status omr_replay_buffer_send(struct omr_replay_buffer *buffer,
 					    const struct omr_zmq_socket *zmq, uint64_t *bytes);
 
-/* Frees the packets up to number `received`. Fails if so many were never sent. */
+/* Frees the packets up to number `received`. Fails if fewer than that have been sent. */
 bool omr_replay_buffer_acknowledge(struct omr_replay_buffer *buffer, uint64_t received,
 				   struct omr_error *err);
 /* Frees the packets up to number `received`, and marks all the others as unsent. */

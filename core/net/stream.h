@@ -58,7 +58,7 @@ bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struc
 bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint8_t *bytes,
 			      size_t size, struct omr_error *err);
 
-/* Sends the client `reason`, which must outlast the stream, after the worker's last bytes. */
+/* Sends `reason` to the client after the worker's last bytes. `reason` must outlast the stream. */
 void omr_stream_close_remote(struct omr_stream *stream, const char *reason);
 /* Tells the application side that no more bytes will come. Keeps only the first reason. */
 void omr_stream_close_local(struct omr_stream *stream, const char *reason);

@@ -22,7 +22,7 @@ bool omr_stream_send_chunk(struct omr_stream *stream, Omr__Chunk chunk, struct o
 /* Marks an offered block to be sent. Fails if the block is not on offer. */
 bool omr_stream_send_handle_request(struct omr_stream *stream, uint64_t sequence,
 				    struct omr_error *err);
-/* Sends a bounded number of chunks, and raises `*sent` to match. */
+/* Sends a few chunks. The level `*sent` becomes the higher of its old value and this call's. */
 bool omr_stream_send(struct omr_stream *stream, enum omr_sent *sent, struct omr_error *err);
 /* Opens the window, and frees the offers that lie within the first `bytes` of the stream. */
 bool omr_stream_send_handle_ack(struct omr_stream *stream, uint64_t bytes, struct omr_error *err);

@@ -62,14 +62,14 @@ bool omr_transport_send_chunk(struct omr_transport *transport, Omr__Chunk chunk,
 			      struct omr_error *err);
 /* Returns true if the replay buffer has room for streams to send more chunks. */
 bool omr_transport_has_room(const struct omr_transport *transport);
-/* Sends a Ping if one is due, and the queued packets. Lowers `*timeout` to the next such time. */
+/* Sends any Ping that is due, and queued packets. Lowers `*timeout` to when it must run again. */
 void omr_transport_service(struct omr_transport *transport, uint64_t now, uint64_t *timeout);
 
 /* Returns true for the kinds of packet that a transport carries: Chunk, Ping, Probe and Echo. */
 bool omr_transport_carries(const Omr__Packet *packet);
 /*
- * Counts such a packet and applies its acknowledgement. Only a chunk is left for the caller to
- * handle. Its payload is decompressed, into memory that lasts until the next call.
+ * Counts a Chunk, Ping, Probe or Echo, and applies its acknowledgement. Leaves only a chunk for the
+ * caller to handle, with its payload decompressed into memory that lasts until the next call.
  */
 bool omr_transport_receive(struct omr_transport *transport, const struct omr_received *received,
 			   struct omr_error *err);

@@ -52,7 +52,7 @@ enum {
 /* Returns a ZeroMQ context, or NULL. Also tunes the process's malloc for large messages. */
 void *omr_zmq_context(struct omr_error *err);
 
-/* Opens a CURVE server socket, not yet bound. Close any socket even if opening it fails. */
+/* Opens a CURVE server socket, not yet bound. The caller closes `*socket` even if this fails. */
 bool omr_zmq_open_server(void *context, const struct omr_key_pair *keys, void **socket,
 			 struct omr_error *err);
 /* Opens a CURVE client socket, not yet connected. It never reconnects itself. */

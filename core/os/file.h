@@ -13,7 +13,7 @@ bool omr_directory_make(const char *path, struct omr_error *err);
 /* Creates the directory and locks it against other editors until the descriptor is closed. */
 bool omr_directory_lock(const char *path, int *descriptor, struct omr_error *err);
 
-/* Reads a whole file and appends a NUL. The caller frees `*text`, which is NULL if none exists. */
+/* Reads a whole file and appends a NUL. The caller frees `*text`; a missing file gives NULL. */
 bool omr_file_read(const char *path, size_t limit, char **text, size_t *size,
 		   struct omr_error *err);
 /* Returns the text of /proc/PID/NAME, for the caller to free, or NULL if the process has gone. */

@@ -30,7 +30,7 @@ struct omr_socket_address omr_socket_local_address(const char *format, ...) OMR_
 
 /* Makes connecting, sending and receiving fail after that many nanoseconds; 0 means never. */
 void omr_socket_set_timeout(int socket, uint64_t timeout);
-/* Returns a stream socket with that timeout, or -1 and errno. SOCK_NONBLOCK does not wait. */
+/* Connects a stream socket, or returns -1 and sets errno. With SOCK_NONBLOCK, it does not wait. */
 int omr_socket_connect(const struct omr_socket_address *address, int flags, uint64_t timeout);
 /* Returns a stream socket that listens on a local address, or -1. `flags` may be SOCK_NONBLOCK. */
 int omr_socket_listen(const struct omr_socket_address *address, int flags, struct omr_error *err);
@@ -40,7 +40,7 @@ bool omr_socket_is_same_user(int socket);
 /* Sends one message on a local socket, with up to two descriptors. */
 bool omr_socket_send(int socket, const void *bytes, size_t size, const int *descriptors,
 		     size_t count);
-/* Receives one message, with recv()'s flags. Sets `descriptors` only if `count` came with it. */
+/* Receives a message, with recv()'s flags. Sets `descriptors` only if exactly `count` arrive. */
 bool omr_socket_receive(int socket, void *bytes, size_t size, int *descriptors, size_t count,
 			int flags);
 

@@ -23,10 +23,10 @@ static inline char *omr_buffer_front(const struct omr_buffer *buffer)
 bool omr_buffer_append(struct omr_buffer *buffer, const void *bytes, size_t size);
 /* Appends what one read() gives. Returns false at end of file, or on any error but EAGAIN. */
 bool omr_buffer_read(struct omr_buffer *buffer, int descriptor);
-/* Removes what one write() accepts. Returns false on any error but EAGAIN. */
+/* Calls write() once, and removes the bytes written. Returns false on any error but EAGAIN. */
 bool omr_buffer_write(struct omr_buffer *buffer, int descriptor);
 
-/* Removes a whole line and returns it without its ending, or NULL. Adding bytes invalidates it. */
+/* Removes and returns a whole line, less its ending, or NULL. Adding bytes invalidates the line. */
 char *omr_buffer_take_line(struct omr_buffer *buffer);
 
 void omr_buffer_free(struct omr_buffer *buffer);

@@ -14,8 +14,7 @@ struct omr_range {
 	RB_ENTRY(omr_range) node;
 };
 
-/* Makes the range of one address. A set of these is a map from keys, below UINT64_MAX, to owners.
- */
+/* Makes a range that holds only `key` (below UINT64_MAX), so that a set can serve as a map. */
 #define OMR_RANGE_KEY(key) ((struct omr_range){.begin = (key), .end = (key) + 1})
 
 /* Holds a set of ranges. A zeroed set is empty. */

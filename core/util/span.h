@@ -11,7 +11,7 @@ struct omr_span {
 
 typedef OMR_ARRAY(struct omr_span) omr_span_list;
 
-/* Computes the distance from first byte to last. Fails if runs overlap or addresses wrap. */
+/* Computes the span's length in bytes, gaps included. Fails if runs overlap or addresses wrap. */
 bool omr_span_extent(const struct omr_span *span, uint64_t *extent);
 
 /* Returns the number of bytes in all runs. The span must have passed omr_span_extent(). */

@@ -13,7 +13,7 @@ bool omr_openmp_find(struct omr_error *err);
 bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 		      struct omr_error *err);
 
-/* Sets the teams of this thread's next kernel, if that names no number. 0 leaves it to libomp. */
+/* Sets the default number of teams for this thread's next kernel. 0 leaves the choice to libomp. */
 void omr_openmp_default_teams(uint32_t teams);
 
 #endif

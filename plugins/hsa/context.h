@@ -18,7 +18,7 @@ extern struct omr_hsa_context {
 	uint64_t tick_frequency; /* ticks per second, in time stamps and timeouts */
 	hsa_queue_t *queue;
 	struct omr_hsa_slot slots[OMR_QUEUE_DEPTH];
-	uint32_t lowest_stack_limit; /* so far; only a lower limit brings another warning */
+	uint32_t lowest_stack_limit; /* the lowest applied so far; only a lower one warns again */
 
 	/* The HSA runtime reports faults on a thread of its own. Only the first is kept. */
 	atomic_flag fault_claimed;

@@ -41,7 +41,7 @@ bool omr_authorized_keys_find(const char *path, const struct omr_key *key,
 /* Adds a key to the file. A name may have several keys; adding a pair again changes nothing. */
 bool omr_authorized_keys_add(const char *path, const struct omr_key *key, const char *name,
 			     struct omr_error *err);
-/* Removes the name's keys, then fails if the file is faulty or has one under another name. */
+/* Removes the name's keys. Then fails if the file is faulty, or another name has one of them. */
 bool omr_authorized_keys_remove(const char *path, const char *name, struct omr_error *err);
 
 #endif

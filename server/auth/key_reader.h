@@ -15,7 +15,7 @@ struct omr_key_check {
 
 /* Starts the thread. Returns a descriptor that is readable when a check is done, or -1. */
 int omr_key_reader_start(const char *path, struct omr_error *err);
-/* Requests a check, which begins after this call, and returns its number; 0 if not started. */
+/* Requests a check that begins after this call. Returns its number, or 0 if there is no reader. */
 uint64_t omr_key_reader_request(void);
 /* Returns the last finished check. Replaces `keys` if the file was read since the last call. */
 struct omr_key_check omr_key_reader_result(struct omr_authorized_keys *keys);

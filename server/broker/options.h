@@ -33,12 +33,12 @@ struct omr_broker_options {
 	/* The reloadable options are read again on SIGHUP. */
 	struct omr_reloadable_options {
 		struct omr_policy policy;
-		uint64_t max_sessions, max_sessions_per_key; /* 0 for a key means no limit */
+		uint64_t max_sessions, max_sessions_per_key; /* a per-key limit of 0 means none */
 		uint64_t resume_time, drain_time;
 	} reloadable;
 };
 
-/* Reads any command's options. One that the command does not take is zero, unless it is a path. */
+/* Reads any command's options. An option that the command does not take is zero, except a path. */
 bool omr_broker_options_read(const struct omr_arguments *command_line,
 			     struct omr_broker_options *options, struct omr_error *err);
 

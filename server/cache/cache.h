@@ -28,7 +28,7 @@ bool omr_cache_start(const struct omr_path *dir, uint64_t limit, omr_cache_repor
 /* Finishes the queued writes, then stops the threads and frees the cache. */
 void omr_cache_stop(struct omr_cache *cache);
 
-/* Queues a copy of a block for writing. A false `hash` only makes that key's lookups miss. */
+/* Queues a copy of a block for writing. A wrong `hash` only causes misses, and only for `key`. */
 void omr_cache_put(struct omr_cache *cache, const struct omr_key_text *key, struct omr_hash hash,
 		   const void *bytes, size_t size);
 /* Queues a lookup, whose `bytes` and `size` are zero. */
@@ -37,7 +37,7 @@ bool omr_cache_start_lookup(struct omr_cache *cache, const struct omr_key_text *
 /* Queues the deletion of all keys' data but `kept`, behind the queued writes. Frees `kept`. */
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);
 
-/* Returns a descriptor that results make readable, until omr_cache_next_result() returns false. */
+/* Returns a descriptor to poll for results. Then call omr_cache_next_result() until it is false. */
 int omr_cache_descriptor(const struct omr_cache *cache);
 bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *result);
 

@@ -30,7 +30,7 @@ struct omr_device_inventory {
 	size_t backend_count;
 };
 
-/* Probes `backends`, a list of NAME[:COUNT]. Fails if a named one has no device, or none has. */
+/* Probes `backends`, a list of NAME[:COUNT]. Fails if a named one, or every one, has no device. */
 bool omr_device_probe_all(struct omr_device_inventory *inventory, const char *backends,
 			  const struct omr_policy *policy, struct omr_error *err);
 void omr_device_inventory_free(struct omr_device_inventory *inventory);

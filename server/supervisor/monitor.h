@@ -27,7 +27,7 @@ struct omr_monitor_params {
 
 struct omr_exit_info {
 	int signal, status;	   /* the signal that ended the worker; or 0, and its exit status */
-	struct omr_text violation; /* the limit it was killed for, without a subject; or empty */
+	struct omr_text violation; /* why it was killed, as the end of a sentence; or empty */
 	bool timed_out;		   /* that limit is --kernel-timeout */
 	char stderr_tail[1024];	   /* output on descriptor 2 that the client has not been sent */
 };

@@ -20,7 +20,7 @@ enum omr_check_result {
 struct omr_doctor {
 	const struct omr_arguments *arguments;
 	const char *program;		   /* the path of the user's program, or NULL */
-	unsigned results[OMR_SKIPPED + 1]; /* how many checks had each */
+	unsigned results[OMR_SKIPPED + 1]; /* the number of checks with each result */
 
 	struct omr_path speedtest;
 	struct omr_compiler compiler;

@@ -6,7 +6,7 @@
 
 #define OMR_ABI_DEFAULT_DEVICE (-1)
 #define OMR_ABI_STRIDED (INT64_C(1) << 44)
-#define OMR_ABI_MEMBER_SHIFT 48 /* above it, a map type has its parent's index plus one */
+#define OMR_ABI_MEMBER_SHIFT 48 /* a map type's bits from here up hold its parent's index + 1 */
 
 enum {
 	OMR_ABI_NEWEST_ARGUMENTS = 3,

@@ -24,7 +24,7 @@ bool omr_loader_is_own_address(const void *address);
 
 /* Returns the next definition after this library's in the global scope, or NULL. */
 void *omr_loader_find_global(const char *name);
-/* Returns a definition in `caller`'s scope, or else in any, or NULL. Its library stays loaded. */
+/* Looks up `name` in `caller`'s scope, then in all; or returns NULL. Keeps its library loaded. */
 void *omr_loader_find_local(const char *name, const void *caller);
 /* Tries omr_loader_find_global(), then omr_loader_find_local(). */
 void *omr_loader_find(const char *name, const void *caller);

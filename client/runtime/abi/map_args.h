@@ -9,7 +9,7 @@ typedef OMR_ARRAY(struct omr_item) omr_item_list;
 /* Returns the oldest major version of clang that built part of the program, or 0 if unknown. */
 typedef unsigned omr_clang_version(void);
 
-/* Appends a construct's items. The RETURN_PARAM items keep their order, and no others appear. */
+/* Appends a construct's items. Those with RETURN_PARAM keep their order; none is added. */
 bool omr_map_args_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
 			 omr_clang_version *oldest_clang, omr_item_list *items,
 			 struct omr_error *err);
@@ -22,7 +22,7 @@ omr_abi_mapper omr_map_args_push_component;
 bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
 			  omr_clang_version *oldest_clang, omr_span_list *spans,
 			  struct omr_error *err);
-/* strides.c: puts back any step that clang dropped from an update's item, to make it contiguous. */
+/* strides.c: makes an update's item strided again if clang dropped its step. */
 bool omr_strides_restore(struct omr_item *item, struct omr_error *err);
 
 #endif

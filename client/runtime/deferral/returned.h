@@ -19,15 +19,15 @@ enum omr_request_effect {
 	OMR_EFFECT_OUTCOME, /* it runs a kernel, or another device depends on it */
 };
 
-/* One device's record. Each counter holds the last such request that returned early, or 0. */
+/* One device's early returns. Each counter is the id of the last request of its kind, or 0. */
 struct omr_returned {
 	struct omr_libomp *libomp;
 	uint32_t device;
 	_Atomic uint64_t any;
 	_Atomic uint64_t with_outcome;
 	_Atomic uint64_t with_nowait;
-	_Atomic uint64_t assumed;	  /* finished, by threads that offload */
-	_Atomic uint64_t assumed_by_team; /* finished, by the other threads of OpenMP's teams */
+	_Atomic uint64_t assumed;	  /* threads that offload assume it has finished */
+	_Atomic uint64_t assumed_by_team; /* OpenMP's other team threads assume it has finished */
 };
 
 /* Records that a request of the calling thread returns before the device has finished it. */
@@ -38,7 +38,7 @@ void omr_returned_before_join(struct omr_returned *returned);
 /* Records that the calling thread has passed a join, so nowait work counts as finished. */
 void omr_returned_after_join(struct omr_returned *returned);
 
-/* Returns the last request that the thread may assume finished. `finished` is the true one. */
+/* Returns the last request that the thread may assume done. `finished` is the last that is done. */
 uint64_t omr_returned_assumed(const struct omr_returned *returned, uint64_t finished);
 /* Returns the last request that the calling thread may have started, or come to depend on. */
 uint64_t omr_returned_started(const struct omr_returned *returned, uint64_t finished);

@@ -10,7 +10,7 @@
 #include "proto/constants.h"
 
 struct omr_thread {
-	bool in_library; /* so a call that arrives meanwhile comes from a signal handler */
+	bool in_library; /* the thread is in the library, so a new call is a signal handler's */
 	bool offloads;	 /* the thread has queued a request */
 	bool has_joined; /* the thread has reached a barrier, a taskwait or a parallel region */
 	bool exiting;	 /* this is the thread that called exit() */

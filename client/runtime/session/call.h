@@ -23,13 +23,13 @@ void omr_call_begin(struct omr_call *call, const char *location);
 /* Ends a call. Unless `ok`, ends the program with the call's error. */
 void omr_call_end(struct omr_call *call, bool ok);
 
-/* Begins a directive and returns its device, or NULL for the initial one. -1 is the default. */
+/* Begins a directive. Returns device `number` (-1 for the default), or NULL for the host. */
 struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location,
 						   int64_t number, bool nowait);
 /* Begins a routine, and returns omr_call_routine_device(). */
 struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine,
 						 int64_t number);
-/* Returns a routine's device, or NULL for the initial one or -1. A bad number ends the program. */
+/* Returns device `number`, or NULL if that is the host's or -1. A bad number ends the program. */
 struct omr_client_device *omr_call_routine_device(struct omr_call *call, int64_t number);
 
 #endif

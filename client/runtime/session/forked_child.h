@@ -9,8 +9,8 @@
 #include "core/mapping/construct.h"
 
 /*
- * Fails if the construct uses such data. Releasing it is allowed, as exit handlers do, and the
- * child may then map that memory anew. Needs the session lock.
+ * Fails if a forked child's construct uses data that its parent had on the device. The child may
+ * release that data, as exit handlers do, and then map it anew. Needs the session lock.
  */
 bool omr_forked_child_check(const struct omr_client_device *device,
 			    const struct omr_construct *construct, struct omr_error *err);

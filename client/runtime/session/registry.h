@@ -22,7 +22,7 @@ const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
 const void *omr_registry_any_address(void);
 /* Returns the oldest clang's version, or 0 if some binary does not say. Takes the lock itself. */
 unsigned omr_registry_oldest_clang(void);
-/* Runs omr_directive_text_check_rows() until a directive has passed. Takes the lock itself. */
+/* Calls omr_directive_text_check_rows(), unless this directive passed before. Takes the lock. */
 bool omr_registry_check_update(const char *location, const struct omr_abi_maps *maps,
 			       struct omr_error *err);
 /* Returns a number that rises whenever there is something new to load or to check. */

@@ -16,7 +16,7 @@ enum omr_exit_kind {
 	OMR_EXIT_EXEC,
 };
 
-/* Waits for the work that the thread assumes finished. `caller` reads the clock, or is NULL. */
+/* Waits for work that the thread assumes done. `caller` is the code reading a clock, or NULL. */
 void omr_sync_for_clock(const void *caller);
 /* Waits for the work that the thread assumes finished, before the thread starts a process. */
 void omr_sync_for_child(void);

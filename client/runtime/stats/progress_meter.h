@@ -11,8 +11,8 @@
 
 /* The transfers in one direction. Transfers that overlap in time are shown as one. */
 struct omr_progress_transfer {
-	_Atomic uint64_t expected, moved; /* bytes since the session began; moved through the shm */
-	_Atomic uint64_t began, expected_before; /* as the current transfer began */
+	_Atomic uint64_t expected, moved; /* total bytes announced, and passed through the shm */
+	_Atomic uint64_t began, expected_before; /* this transfer's start, and `expected` then */
 };
 
 struct omr_progress_meter {

@@ -19,7 +19,7 @@ struct omr_stats {
 	const struct omr_link_stats *devices[OMR_MAX_DEVICES];
 	_Atomic uint64_t kernel_time_counted[OMR_MAX_DEVICES];
 
-	_Atomic uint64_t timer; /* runs while any thread waits */
+	_Atomic uint64_t timer; /* packs the time waited and the number of waiting threads */
 	/* The time waited, split into what kernels took and what a remedy could save. */
 	_Atomic uint64_t in_kernels, lost[OMR_REASON_COUNT];
 };
@@ -33,7 +33,7 @@ void omr_stats_add_device(struct omr_stats *stats, const struct omr_remote_devic
 void omr_stats_after_fork(struct omr_stats *inherited);
 /* Returns once the report, if there is one, has been printed and the files are complete. */
 void omr_stats_close(struct omr_stats *stats);
-/* Prints one line if waits, less the kernels in them, took over half of a long run. */
+/* Prints a hint if a long run spent over half its time waiting, not counting kernels' own time. */
 void omr_stats_print_hint(const struct omr_stats *stats);
 
 /* Returns the time at which a call begins, or 0 if there is no trace. */

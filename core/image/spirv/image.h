@@ -11,7 +11,7 @@
 #include "core/image/spirv/module.h"
 
 struct omr_spirv_kernel {
-	struct omr_kernel_info info; /* `dynamic_stack` is about the device runtime's stack */
+	struct omr_kernel_info info; /* `dynamic_stack`: it uses the device runtime's stack */
 	struct omr_instruction type; /* its OpTypeFunction */
 };
 

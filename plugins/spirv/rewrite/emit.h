@@ -18,7 +18,7 @@ struct omr_rewriter {
 
 	uint32_t byte, word, address; /* the integer types of 8, 32 and 64 bits */
 
-	uint32_t *formats;	  /* by id: its copy in constant memory, or 0 */
+	uint32_t *formats;	  /* for each format's id, its copy in constant memory, or 0 */
 	uint32_t format_type;	  /* a pointer to a byte in constant memory */
 	uint32_t characters[256]; /* by value: the byte's constant, or 0 */
 
@@ -57,7 +57,7 @@ uint32_t omr_emit_with_id(struct omr_rewriter *rewriter, omr_spirv_words *to, si
 
 /* Copies the format of every printf to constant memory, and records the copy in `formats`. */
 void omr_rewrite_formats(struct omr_rewriter *rewriter);
-/* Call after copying an instruction. Redirects a printf's format, or repeats a choice of them. */
+/* Makes a printf, OpPhi or OpSelect use the formats' copies. Call after copying an instruction. */
 void omr_rewrite_format_use(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			    struct omr_instruction instruction);
 

@@ -11,9 +11,9 @@
 
 #include "core/image/spirv/module.h"
 
-/* The kernel of (global ulong *list) in which one work-item stores each variable's bounds. */
+/* Names a kernel (global ulong *list) in which one work-item stores each variable's bounds. */
 #define OMR_LOCATE_KERNEL "omp_remote_locate"
-/* The kernel of (global char *to, global char *from) in which work-item n copies byte n. */
+/* Names a kernel (global char *to, global char *from) in which work-item n copies byte n. */
 #define OMR_COPY_KERNEL "omp_remote_copy"
 
 typedef OMR_ARRAY(uint32_t) omr_spirv_words;

@@ -9,7 +9,7 @@
 
 #include "server/worker/session/worker.h"
 
-/* Holds an enumerator to its counterpart in proto/, where a handler casts one to the other. */
+/* Asserts that an enumerator equals its counterpart in proto/, as a handler casts between them. */
 #define OMR_SAME_AS_WIRE(own, wire) _Static_assert((int)(own) == (wire), #own " is not " #wire)
 
 /* open.c */

@@ -20,7 +20,7 @@ void omr_events_stop(void);
 /* Sends what has been written to descriptors 1 and 2. Call it while no kernel runs. */
 void omr_events_flush(void);
 
-/* Each sends one event. Text is a notice or info. A failure follows any output that is waiting. */
+/* Each sends one event. `kind` is notice or info. A failure is sent after any waiting output. */
 void omr_events_send_text(Omr__Event__BodyCase kind, const char *text);
 void omr_events_send_timing(Omr__Timing *timing);
 void omr_events_send_failure(uint64_t request, const struct omr_error *failure);

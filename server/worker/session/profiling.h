@@ -26,7 +26,7 @@ void omr_profiling_send_upload(const struct omr_profiling *profiling, const Omr_
 /* Sends the time at which a download begins. Call it before the first byte leaves. */
 void omr_profiling_send_download(const struct omr_profiling *profiling,
 				 const Omr__Request *request);
-/* Sends the time of `count` launches that have just finished. `total_time` is of all so far. */
+/* Sends the time of `count` launches that just finished. `total_time` sums all launches so far. */
 void omr_profiling_send_kernels(struct omr_profiling *profiling,
 				const struct omr_pending_launch *launches, size_t count,
 				uint64_t total_time);

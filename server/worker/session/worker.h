@@ -72,7 +72,7 @@ typedef bool omr_handler(struct omr_worker *worker, struct omr_error *err);
 #define omr_worker_refuse(worker, ...) \
 	((void)(worker)->framer.channel->state->worker.stats.refusals++, omr_fail(__VA_ARGS__))
 
-/* Fails unless the request announced exactly `upload_size` bytes and, if it `answers`, waits. */
+/* Fails unless the request uploads `upload_size` bytes and, if `answers` is set, awaits a reply. */
 bool omr_worker_expect(const struct omr_worker *worker, uint64_t upload_size, bool answers,
 		       struct omr_error *err);
 /* Moves the bytes of worker->spans from the client to the device, or from device to client. */
