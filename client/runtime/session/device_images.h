@@ -12,7 +12,7 @@
 bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *device);
 /* Makes the device ready, and queues a request that leaves the mirror unchanged. */
 bool omr_device_images_queue(struct omr_request *request);
-/* Runs a request made from `body` alone. Waits for its reply unless `reason` is OMR_REASON_NONE. */
+/* Readies the device and sends `body`. Awaits the reply unless `reason` is OMR_REASON_NONE. */
 bool omr_device_images_run(struct omr_call *call, struct omr_client_device *device,
 			   Omr__Request__BodyCase kind, void *body, enum omr_wait_reason reason);
 

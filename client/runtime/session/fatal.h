@@ -9,7 +9,7 @@
 /* Becomes true as soon as any thread calls exit(), or main() returns. */
 extern atomic_bool omr_exit_has_begun;
 
-/* Flushes the program's output, prints the error as stock libomptarget would, and aborts. */
+/* Flushes stdout if it can, prints the error as stock libomptarget would, and aborts. */
 _Noreturn void omr_fatal(const struct omr_error *err);
 /* Prints the error and aborts, leaving stdio's buffers alone. Safe in a signal handler. */
 _Noreturn void omr_fatal_signal_safe(const struct omr_error *err);
