@@ -17,7 +17,7 @@ struct omr_cli_options {
 #define OMR_CLI_FIELD(member) \
 	OMR_OPTION_FIELD(OMR_OPTION_COMMAND_LINE, struct omr_cli_options, member)
 
-/* These expand to rows of a command's table. The first has every option that chooses servers. */
+/* These expand to rows of a command's options: all those that choose servers, and --json. */
 /* clang-format off */
 #define OMR_SERVER_OPTIONS \
 	{"server", "ADDRESS[,ADDRESS...]", omr_option_text, OMR_CLI_FIELD(server), NULL, \

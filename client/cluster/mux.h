@@ -48,7 +48,7 @@ struct omr_mux {
 
 #define OMR_MUX_CLOSED ((struct omr_mux){.in = -1, .out = -1})
 
-/* Takes ownership of `in` and `out`. A silent peer is noticed well within `resume_for`. */
+/* Starts a multiplexer that owns `in` and `out`. It notices silence well within `resume_for`. */
 void omr_mux_open(struct omr_mux *mux, int in, int out, uint64_t resume_for);
 void omr_mux_close(struct omr_mux *mux);
 

@@ -24,7 +24,7 @@ enum omr_reporter_argument {
 	OMR_REPORTER_ARGUMENTS
 };
 
-/* The comment on each kind lists the fields of the event that it sets. */
+/* The kinds of event for the reporter. The comment on each lists the fields that it sets. */
 enum omr_report_event_kind {
 	OMR_REPORT_EVENT_START,	   /* began; name is the program's */
 	OMR_REPORT_EVENT_DEVICE,   /* device, name */

@@ -15,7 +15,7 @@
 #define OMR_RUN_MARKER_VARIABLE "OMR_RUN_MARKER"
 #define OMR_RUN_MARKER_NAME "/omp-remote-run-"
 
-/* Returns the path of the inherited marker and sets its process, or returns NULL. */
+/* Returns the run marker file's path, or NULL. Sets `*process` to the run's first process. */
 static inline const char *omr_run_marker(pid_t *process)
 {
 	char *value = secure_getenv(OMR_RUN_MARKER_VARIABLE);

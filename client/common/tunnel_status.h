@@ -12,7 +12,7 @@
 
 #include "core/util/error.h"
 
-/* Comes before the id, in decimal, at the end of an address. */
+/* Comes before the tunnel's id, in decimal, at the end of a server's address. */
 #define OMR_TUNNEL_SUFFIX "?tunnel="
 
 enum omr_tunnel_status {
@@ -22,12 +22,12 @@ enum omr_tunnel_status {
 	OMR_TUNNEL_GONE,
 };
 
-/* Chooses an id, and answers links from a new thread until the process ends. Call it once. */
+/* Chooses the tunnel's id, and starts a thread that tells links its status. Call it once. */
 bool omr_tunnel_status_serve(uint64_t *id, struct omr_error *err);
 /* Sets why the servers have stopped. Call it once at most. */
 void omr_tunnel_status_set(const char *stop_reason);
 
-/* Asks the tunnel, for a second at most. Sets `reason` only with OMR_TUNNEL_FAILED. */
+/* Asks tunnel `id` if its servers run, for up to 1 s. Sets `reason` only with OMR_TUNNEL_FAILED. */
 enum omr_tunnel_status omr_tunnel_status_get(uint64_t id, struct omr_error *reason);
 
 #endif

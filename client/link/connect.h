@@ -47,7 +47,7 @@ struct omr_connect_attempt {
 
 /* Starts to connect. Fails only for a local reason; `state` gives the network's outcome. */
 bool omr_connect_start(struct omr_connect_attempt *attempt, struct omr_error *err);
-/* Updates `state`. Call it on monitor events, and often until OPEN. Only a local error fails it. */
+/* Advances the attempt. Call on monitor events, and often until OPEN. Only local errors fail it. */
 bool omr_connect_advance(struct omr_connect_attempt *attempt, struct omr_error *err);
 
 /* Returns how long ago the open connection received a byte, even of an unfinished message. */

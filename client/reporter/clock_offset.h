@@ -17,10 +17,10 @@ struct omr_clock_offset {
 #define OMR_CLOCK_OFFSET_UNKNOWN \
 	{-(int64_t)OMR_CLOCK_OFFSET_MAX_TIME, (int64_t)OMR_CLOCK_OFFSET_MAX_TIME}
 
-/* Lowers the upper bound with a message from client to server. */
+/* Lowers the clock offset's upper bound, using the times of a message from client to server. */
 void omr_clock_offset_add_outgoing(struct omr_clock_offset *offset, uint64_t client_sent,
 				   uint64_t server_seen);
-/* Raises the lower bound with a message from server to client. */
+/* Raises the clock offset's lower bound, using the times of a message from server to client. */
 void omr_clock_offset_add_incoming(struct omr_clock_offset *offset, uint64_t server_sent,
 				   uint64_t client_seen);
 

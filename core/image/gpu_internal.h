@@ -19,7 +19,7 @@ enum omr_effect {
 	OMR_EFFECT_USES_RPC = 2,
 };
 
-/* Finds the effects of each section of a cubin, by index. The caller frees the array. */
+/* Finds the omr_effect bits of each section of a cubin, by index. The caller frees `*out`. */
 bool omr_cubin_find_effects(Elf *elf, const struct omr_elf_section *symbols, uint8_t **out,
 			    struct omr_error *err);
 

@@ -75,11 +75,11 @@ bool omr_shm_relay_is_gone(const struct omr_shm *shm);
  * Each turn of its loop begins awake, and ends in one of the other two states.
  */
 
-/* Call before looking for work. Returns true if a flush was requested since the last call. */
+/* Marks the relay awake, before it looks for work. Returns and clears the request for a flush. */
 bool omr_shm_relay_set_awake(struct omr_shm *shm);
-/* Announces batching. Returns false if a flush is pending, and the relay then must not sleep. */
+/* Marks the relay as pausing to gather frames. Returns false if a pending flush forbids that. */
 bool omr_shm_relay_set_batching(struct omr_shm *shm);
-/* Announces a sleep. The relay must then look for work once more, and sleep only if it has none. */
+/* Marks the relay asleep. It must then look for work once more, and sleep only if it has none. */
 void omr_shm_relay_set_asleep(struct omr_shm *shm);
 /* Discards the wake-up bytes on the socket. Returns false if the application side has gone. */
 bool omr_shm_relay_drain(struct omr_shm *shm);

@@ -15,7 +15,7 @@ enum {
 	OMR_MAX_PROBES = 64
 };
 
-/* A zeroed estimate stands for an unknown network, which is taken to be slow. */
+/* An estimate of a connection's speed in one direction. If zeroed, the network counts as slow. */
 struct omr_bandwidth {
 	uint64_t rate; /* in bytes a second */
 	uint64_t min_round_trip;
@@ -29,7 +29,7 @@ struct omr_bandwidth {
 
 /* Records that `sent` bytes were sent, which were `plain` bytes before compression. */
 void omr_bandwidth_count(struct omr_bandwidth *bandwidth, size_t sent, size_t plain);
-/* Returns true if a probe is due, and records it. The caller must then send the probe. */
+/* Returns true if a bandwidth probe is due, and records it as sent. The caller must send it. */
 bool omr_bandwidth_begin_probe(struct omr_bandwidth *bandwidth, uint64_t now);
 /* Updates the estimate with the echo of the oldest probe. Returns false if no echo was due. */
 bool omr_bandwidth_handle_echo(struct omr_bandwidth *bandwidth, uint64_t now);

@@ -10,13 +10,13 @@
 
 #include "core/util/error.h"
 
-/* What one sender has measured. Starts zeroed. */
+/* What one sender has measured of compression, to decide whether it pays. Starts zeroed. */
 struct omr_compressor {
 	uint64_t speed;		   /* of compression, in bytes a second */
 	unsigned to_skip, skipped; /* chunks to skip since one did not shrink; skipped so far */
 };
 
-/* Returns true if it has pointed `*bytes` and `*size` at a smaller, compressed copy. */
+/* Compresses a chunk if that pays. Returns true if `*bytes` and `*size` now describe the copy. */
 bool omr_compress(struct omr_compressor *compressor, uint64_t network_rate, uint8_t **bytes,
 		  size_t *size);
 /* Points `*bytes` and `*size` at a decompressed copy, of at most OMR_MAX_CHUNK bytes. */

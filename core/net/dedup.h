@@ -25,7 +25,7 @@ enum omr_dedup_choice omr_dedup_choose(struct omr_dedup *dedup, struct omr_hash 
 				       uint64_t pending);
 /* Records that the server has a block, such as one that it has sent. */
 void omr_dedup_remember(struct omr_dedup *dedup, struct omr_hash hash);
-/* Records the outcome of a guess. After many misses in a row, guesses become rarer. */
+/* Records whether a block offered on a guess was cached. Repeated misses make guesses rarer. */
 void omr_dedup_learn(struct omr_dedup *dedup, bool guess_hit);
 
 #endif

@@ -8,7 +8,7 @@
 
 #include "core/net/zmq_socket.h"
 
-/* A zeroed buffer is empty. */
+/* The packets that the peer has not yet acknowledged. A zeroed buffer is empty. */
 struct omr_replay_buffer {
 	struct omr_replay_entry *first, *last;
 	struct omr_replay_entry *unsent; /* the next to send on this connection, or NULL */

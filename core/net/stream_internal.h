@@ -12,7 +12,7 @@ enum omr_sent {
 	OMR_SENT_PLENTY,
 };
 
-/* Moves what it can from the backlog to the ring, and wakes the application side if needed. */
+/* Moves received chunks to the ring while they fit, and wakes the application side if needed. */
 void omr_stream_recv_deliver(struct omr_stream *stream);
 bool omr_stream_recv_has_work(const struct omr_stream *stream);
 void omr_stream_recv_free(struct omr_stream *stream);
@@ -24,7 +24,7 @@ bool omr_stream_send_handle_request(struct omr_stream *stream, uint64_t sequence
 				    struct omr_error *err);
 /* Sends a few chunks. The level `*sent` becomes the higher of its old value and this call's. */
 bool omr_stream_send(struct omr_stream *stream, enum omr_sent *sent, struct omr_error *err);
-/* Opens the window, and frees the offers that lie within the first `bytes` of the stream. */
+/* Records that the peer has acknowledged the stream's first `bytes`, and frees their offers. */
 bool omr_stream_send_handle_ack(struct omr_stream *stream, uint64_t bytes, struct omr_error *err);
 bool omr_stream_send_has_work(const struct omr_stream *stream);
 void omr_stream_send_free(struct omr_stream *stream);

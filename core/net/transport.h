@@ -52,7 +52,7 @@ bool omr_transport_check_protocol(const char *client_release, uint32_t client_pr
 				  const char *server_release, uint32_t server_protocol,
 				  struct omr_error *err);
 
-/* Starts to use `zmq`, after Hello and Welcome. Packets after number `received` are sent again. */
+/* Starts to use the connection, after Hello and Welcome. Resends packets after `received`. */
 bool omr_transport_connect(struct omr_transport *transport, uint64_t received,
 			   struct omr_error *err);
 void omr_transport_free(struct omr_transport *transport);

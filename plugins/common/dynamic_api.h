@@ -36,7 +36,7 @@ struct omr_dynamic_api {
  * Returns true if the library loads; if not, omr_dynamic_api_import() reports why.
  */
 bool omr_dynamic_api_find(const struct omr_dynamic_api *library, const struct omr_sandbox *sandbox);
-/* Opens the library and sets every pointer. Nothing closes it, because drivers start threads. */
+/* Opens the library and looks up its `imports`. Nothing closes it, as drivers start threads. */
 bool omr_dynamic_api_import(const struct omr_dynamic_api *library, struct omr_error *err);
 
 /*

@@ -14,7 +14,7 @@
 #include "plugins/backend.h"
 
 bool omr_pool_allocate(uint64_t size, uint64_t *address, struct omr_error *err);
-/* Makes an allocation a spare. Does nothing if `address` is 0. */
+/* Returns device memory to the pool, as a spare for reuse. Does nothing if `address` is 0. */
 void omr_pool_release(uint64_t address);
 
 /* If `err` is a lack of memory and there are spares, frees them and returns true: try again. */

@@ -22,7 +22,7 @@ bool omr_queue_copy(enum omr_copy_direction direction, uint64_t to, uint64_t fro
 bool omr_queue_dispatch(const struct omr_dispatch *dispatch, bool counted, struct omr_error *err);
 
 bool omr_queue_wait(uint64_t step, struct omr_error *err);
-/* Waits for every step, and for kernels' output. `err` may be NULL. */
+/* Waits for all queued copies and kernels, and writes out kernels' output. `err` may be NULL. */
 bool omr_queue_drain(struct omr_error *err);
 /* Implements `progress` of plugins/backend.h. */
 bool omr_queue_progress(bool wait, struct omr_progress *progress, struct omr_error *err);

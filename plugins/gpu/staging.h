@@ -10,7 +10,7 @@
 #include "plugins/backend.h"
 
 bool omr_staging_open(struct omr_error *err);
-/* Frees the buffers. The queue must be idle or lost. */
+/* Frees the pinned buffers that copies pass through. The queue must be idle or lost. */
 void omr_staging_close(void);
 
 /* These implement `write` and `read` of plugins/backend.h. */

@@ -28,7 +28,7 @@ extern struct omr_hsa_context {
 
 /* Records a fault, unless there has been one. Any thread may call this. */
 void omr_hsa_record_fault(const struct omr_error *fault);
-/* Fails with the fault, if there has been one. */
+/* Fails with the GPU's recorded fault, if it has had one. */
 bool omr_hsa_check_alive(struct omr_error *err);
 
 /* Allocates host memory that the GPU can access. */

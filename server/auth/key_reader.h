@@ -13,11 +13,11 @@ struct omr_key_check {
 	bool settled;  /* the file has not changed lately, so it is not half written */
 };
 
-/* Starts the thread. Returns a descriptor that is readable when a check is done, or -1. */
+/* Starts the key file's reader thread. Returns a descriptor to poll for finished checks, or -1. */
 int omr_key_reader_start(const char *path, struct omr_error *err);
-/* Requests a check that begins after this call. Returns its number, or 0 if there is no reader. */
+/* Requests a fresh check of the key file. Returns the check's number, or 0 without a reader. */
 uint64_t omr_key_reader_request(void);
-/* Returns the last finished check. Replaces `keys` if the file was read since the last call. */
+/* Returns the last finished check of the key file, and replaces `keys` if it was newly read. */
 struct omr_key_check omr_key_reader_result(struct omr_authorized_keys *keys);
 
 #endif

@@ -123,7 +123,7 @@ void omr_sessions_expire(struct omr_broker *broker, uint64_t now);
 
 /* revocation.c: Takes the key reader's result, and ends the sessions of revoked keys. */
 void omr_revocation_handle_check(struct omr_broker *broker);
-/* Requests a key check and returns its number. With `at_once`, an unsettled file is acted on. */
+/* Requests a key file check and returns its number. `at_once` acts even on a just-changed file. */
 uint64_t omr_revocation_request_check(struct omr_broker *broker, bool at_once);
 void omr_revocation_periodic_check(struct omr_broker *broker, uint64_t now);
 /* Makes the cache delete revoked keys' data without further delay, if a purge is scheduled. */

@@ -27,7 +27,7 @@ void omr_listener_close(struct omr_listener *listener);
 
 /* Reads the socket's events. Returns the descriptor of the next closed connection, or -1. */
 int omr_listener_next_closed(struct omr_listener *listener);
-/* Returns true only at a connection's first call, so each session or refusal costs a handshake. */
+/* Returns true if a Hello may be answered: once per connection, so each reply costs a handshake. */
 bool omr_listener_claim_reply(struct omr_listener *listener, const struct omr_zmq_socket *zmq,
 			      const struct omr_received *message);
 /* Counts a received message; call it for each. `has_session` marks the connection as active. */

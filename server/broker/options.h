@@ -10,7 +10,7 @@
 #include "core/os/path.h"
 #include "server/common/policy.h"
 
-/* These are the tables of `serve`, of `sessions`, and of every other command. */
+/* The tables of options for `serve`, for `sessions`, and for every other command. */
 extern const struct omr_option omr_serve_options[], omr_sessions_options[], omr_state_options[];
 
 /* Holds all of the server's options. A path that is not set is empty. */

@@ -15,7 +15,7 @@ struct omr_zap {
 	OMR_ARRAY(struct omr_zap_request) requests; /* waiting for a check, oldest first */
 };
 
-/* Loads the keys and binds; call it before the listener binds. Close `zap` even on failure. */
+/* Loads the keys and starts authenticating. Call before the listener binds. Always close `zap`. */
 bool omr_zap_open(struct omr_zap *zap, void *context, const struct omr_static_options *fixed,
 		  struct omr_error *err);
 void omr_zap_close(struct omr_zap *zap);

@@ -31,13 +31,13 @@ void omr_cache_stop(struct omr_cache *cache);
 /* Queues a copy of a block for writing. A wrong `hash` only causes misses, and only for `key`. */
 void omr_cache_put(struct omr_cache *cache, const struct omr_key_text *key, struct omr_hash hash,
 		   const void *bytes, size_t size);
-/* Queues a lookup, whose `bytes` and `size` are zero. */
+/* Queues the lookup of a block by its hash. Leave `bytes` and `size` zero, for the result. */
 bool omr_cache_start_lookup(struct omr_cache *cache, const struct omr_key_text *key,
 			    const struct omr_cache_lookup *lookup, struct omr_error *err);
 /* Queues the deletion of all keys' data but `kept`, behind the queued writes. Frees `kept`. */
 void omr_cache_purge(struct omr_cache *cache, omr_key_list kept);
 
-/* Returns a descriptor to poll for results. Then call omr_cache_next_result() until it is false. */
+/* Returns a descriptor to poll for lookups' results. Read all with omr_cache_next_result(). */
 int omr_cache_descriptor(const struct omr_cache *cache);
 bool omr_cache_next_result(struct omr_cache *cache, struct omr_cache_lookup *result);
 

@@ -18,7 +18,7 @@
 #include "core/util/hash.h"
 #include "core/util/ranges.h"
 
-/* The caller sets `dir`, `limit` and `lock`, and zeroes the rest. */
+/* The block cache on disk. The caller sets `dir`, `limit` and `lock`, and zeroes the rest. */
 struct omr_store {
 	struct omr_path dir;
 	uint64_t limit;

@@ -21,7 +21,7 @@ struct omr_scratch_dir {
 	struct omr_path archive; /* empty if there is no cache */
 };
 
-/* Creates the directory, fills it from `archive` if possible, and locks it until process exit. */
+/* Creates a scratch directory, fills it from `archive` if possible, and locks it until exit. */
 bool omr_scratch_dir_open(const struct omr_path *archive, struct omr_scratch_dir *scratch,
 			  struct omr_error *err);
 /* Returns true if the directory exceeds OMR_SCRATCH_DIR_LIMIT or cannot be measured. */

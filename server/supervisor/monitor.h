@@ -37,7 +37,7 @@ bool omr_monitor_start(const struct omr_monitor_params *params, struct omr_monit
 		       struct omr_error *err);
 /* Tells the monitor that the session has ended, so it locks the scratch directory's archive. */
 void omr_monitor_expect_exit(struct omr_monitor *monitor);
-/* Fills `end` for an exited worker that is not yet reaped. The monitor then frees itself. */
+/* Sets `end` to how an exited, unreaped worker ended. Stops its monitor, which frees itself. */
 void omr_monitor_stop(struct omr_monitor *monitor, struct omr_exit_info *end);
 /* Waits, for a few seconds at most, until the stopped monitors have cleaned up. */
 void omr_monitor_wait_for_cleanup(void);

@@ -58,7 +58,7 @@ struct omr_abi_image {
 	const void *entries, *entries_end;
 };
 
-/* Describes one executable or library. Its images share the entries. */
+/* Describes one executable or library: its images, and the offloaded symbols that they share. */
 struct omr_abi_binary {
 	int32_t image_count;
 	const struct omr_abi_image *images;

@@ -24,9 +24,9 @@ bool omr_loader_is_own_address(const void *address);
 
 /* Returns the next definition after this library's in the global scope, or NULL. */
 void *omr_loader_find_global(const char *name);
-/* Looks up `name` in `caller`'s scope, then in all; or returns NULL. Keeps its library loaded. */
+/* Returns `name` from `caller`'s scope, else any object's, or NULL. Keeps its library loaded. */
 void *omr_loader_find_local(const char *name, const void *caller);
-/* Tries omr_loader_find_global(), then omr_loader_find_local(). */
+/* Finds a symbol in the global scope after this library, then in local scopes; or returns NULL. */
 void *omr_loader_find(const char *name, const void *caller);
 
 #endif

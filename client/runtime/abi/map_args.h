@@ -14,7 +14,7 @@ bool omr_map_args_decode(const struct omr_abi_maps *maps, enum omr_construct_kin
 			 omr_clang_version *oldest_clang, omr_item_list *items,
 			 struct omr_error *err);
 
-/* The two exports that a mapper calls, with the handle that omr_map_args_decode() gave it. */
+/* A mapper calls these to count its map items and to add one, with the handle that it was given. */
 int64_t omr_map_args_count_components(void *handle);
 omr_abi_mapper omr_map_args_push_component;
 

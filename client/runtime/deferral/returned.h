@@ -33,7 +33,7 @@ struct omr_returned {
 /* Records that a request of the calling thread returns before the device has finished it. */
 void omr_returned_early(struct omr_returned *returned, uint64_t request,
 			enum omr_request_effect effect, bool nowait);
-/* Tells the team what the calling thread assumes. Call it before that thread's first join. */
+/* Lets the OpenMP team assume finished what this thread does. Call it before its first join. */
 void omr_returned_before_join(struct omr_returned *returned);
 /* Records that the calling thread has passed a join, so nowait work counts as finished. */
 void omr_returned_after_join(struct omr_returned *returned);

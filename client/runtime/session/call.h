@@ -26,7 +26,7 @@ void omr_call_end(struct omr_call *call, bool ok);
 /* Begins a directive. Returns device `number` (-1 for the default), or NULL for the host. */
 struct omr_client_device *omr_call_begin_directive(struct omr_call *call, const char *location,
 						   int64_t number, bool nowait);
-/* Begins a routine, and returns omr_call_routine_device(). */
+/* Begins a call of an omp_* routine. Returns device `number`, or NULL for the host's or -1. */
 struct omr_client_device *omr_call_begin_routine(struct omr_call *call, const char *routine,
 						 int64_t number);
 /* Returns device `number`, or NULL if that is the host's or -1. A bad number ends the program. */

@@ -10,7 +10,7 @@ struct omr_copy_operand {
 	omr_span_list spans;
 };
 
-/* The spans of `to` and `from` pair up. A fill has one span in `to`, and none in `from`. */
+/* A copy or a fill. The spans of `to` and `from` pair up; a fill has only one span, in `to`. */
 struct omr_copy_args {
 	const char *routine;
 	struct omr_copy_operand to, from;

@@ -15,17 +15,17 @@ void omr_registry_require_shared_memory(void);
 
 /* Returns the binary that was registered last, or NULL if there is none. */
 struct omr_binary *omr_registry_newest(void);
-/* Returns the first binary with a higher id, or NULL. Its `link` leads on in order of id. */
+/* Returns the first binary registered after binary `id`, or NULL. `link` leads to later ones. */
 struct omr_binary *omr_registry_after(uint32_t id);
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
 /* Returns an address inside some registered binary, or NULL. Takes the lock itself. */
 const void *omr_registry_any_address(void);
-/* Returns the oldest clang's version, or 0 if some binary does not say. Takes the lock itself. */
+/* Returns the oldest major version of clang among binaries; 0 if any is unknown. Takes the lock. */
 unsigned omr_registry_oldest_clang(void);
 /* Calls omr_directive_text_check_rows(), unless this directive passed before. Takes the lock. */
 bool omr_registry_check_update(const char *location, const struct omr_abi_maps *maps,
 			       struct omr_error *err);
-/* Returns a number that rises whenever there is something new to load or to check. */
+/* Returns a number that rises when a binary registers, or requires unified shared memory. */
 uint32_t omr_registry_last_id(void);
 
 /* Fails if the program requires unified shared memory, which no remote device has. */

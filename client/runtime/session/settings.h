@@ -11,7 +11,7 @@ enum omr_wait_mode {
 	OMR_WAIT_CLOCK_UNAVAILABLE, /* `clock` cannot work; acts as `always` */
 };
 
-/* The values of the variables. A number that is 0 was not set. */
+/* The library's settings, from environment variables. A number that is 0 was not set. */
 struct omr_client_settings {
 	const char *servers;
 	enum omr_wait_mode wait;

@@ -20,7 +20,7 @@ enum omr_exit_kind {
 void omr_sync_for_clock(const void *caller);
 /* Waits for the work that the thread assumes finished, before the thread starts a process. */
 void omr_sync_for_child(void);
-/* Waits before exit() unloads the images. Returns false if a kernel is still unfinished. */
+/* Waits for devices' work before exit() unloads the images. Returns false if some is unfinished. */
 bool omr_sync_for_unloading(void);
 /*
  * Waits for the kernels that the thread knows of, and for up to 2 s for all other work. Then ends

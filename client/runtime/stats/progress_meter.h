@@ -38,7 +38,7 @@ void omr_progress_end_upload(struct omr_progress_meter *meter, uint32_t device);
 /* Returns the counter to which the download's bytes must be added as they move, or NULL. */
 _Atomic uint64_t *omr_progress_begin_download(struct omr_progress_meter *meter, uint64_t size);
 
-/* Draws, updates or erases the line, if it is time to. */
+/* Draws, updates or erases the transfers' progress line on the terminal, if it is time to. */
 void omr_progress_show(struct omr_progress_meter *meter);
 void omr_progress_hide(struct omr_progress_meter *meter);
 

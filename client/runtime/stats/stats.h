@@ -27,7 +27,7 @@ struct omr_stats {
 /* Starts the reporter in `directory`, if the options need it. The link may open later. */
 bool omr_stats_open(struct omr_stats *stats, const struct omr_report_options *options,
 		    const struct omr_shm *link, const char *directory, struct omr_error *err);
-/* Adds the device with the next number. */
+/* Adds a device to the stats, the progress line and the report. Call it in order of number. */
 void omr_stats_add_device(struct omr_stats *stats, const struct omr_remote_device *device);
 /* Disconnects a forked child from its parent's reporter, and begins the child's own run. */
 void omr_stats_after_fork(struct omr_stats *inherited);
@@ -45,7 +45,7 @@ static inline uint64_t omr_stats_begin_call(const struct omr_stats *stats)
 /* Adds the call to the trace unless `began` is 0, and erases the progress line. */
 void omr_stats_end_call(struct omr_stats *stats, uint64_t began, const char *location);
 
-/* Starts timing a wait, and returns the time. */
+/* Starts timing a wait for a device. Returns the present time, for omr_stats_end_wait(). */
 uint64_t omr_stats_begin_wait(struct omr_stats *stats);
 /* Adds a finished wait to the totals, the log and the report, and erases the progress line. */
 void omr_stats_end_wait(struct omr_stats *stats, uint64_t began, enum omr_wait_reason reason,
@@ -72,7 +72,7 @@ struct omr_request_stats {
  */
 _Atomic uint64_t *omr_stats_request(struct omr_stats *stats, enum omr_request_stage stage,
 				    const struct omr_request_stats *request);
-/* Passes on a worker's measurement of a transfer or of kernels. */
+/* Sends the reporter a worker's timing of a transfer or of kernels. */
 void omr_stats_timing(struct omr_stats *stats, uint32_t device, const Omr__Timing *timing);
 
 #endif

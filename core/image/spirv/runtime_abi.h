@@ -14,7 +14,7 @@
 /* Names a function that a file defines if it was built with spirv.cfg. */
 #define OMR_SPIRV_FLAGS_MARKER "__omp_remote_flags"
 
-/* Names a function that only kernels with a stack can reach. */
+/* Names the function that records a stack overflow. A kernel that can reach it needs a stack. */
 #define OMR_SPIRV_OVERFLOW "__omp_remote_overflow"
 
 /* Names an undefined import, which stays in an image only if a region has too many arguments. */

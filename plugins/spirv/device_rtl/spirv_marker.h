@@ -1,4 +1,4 @@
-/* spirv.cfg puts this into every file, to show the server that the file was built with it. */
+/* Defines a function that shows the server a file was built with spirv.cfg, which includes this. */
 #pragma omp begin declare target device_type(nohost)
 __attribute__((weak)) void __omp_remote_flags(void) __asm__("__omp_remote_flags");
 

@@ -57,7 +57,7 @@ uint32_t omr_emit_with_id(struct omr_rewriter *rewriter, omr_spirv_words *to, si
 
 /* Copies the format of every printf to constant memory, and records the copy in `formats`. */
 void omr_rewrite_formats(struct omr_rewriter *rewriter);
-/* Makes a printf, OpPhi or OpSelect use the formats' copies. Call after copying an instruction. */
+/* Makes the printf, OpPhi or OpSelect just copied to `to` use formats in constant memory. */
 void omr_rewrite_format_use(struct omr_rewriter *rewriter, omr_spirv_words *to,
 			    struct omr_instruction instruction);
 

@@ -10,7 +10,7 @@ void omr_landlock_begin(const struct omr_sandbox_config *config);
 void omr_landlock_allow(const char *pattern, enum omr_access access);
 /* Grants access to one path, and to all beneath it. The path is not a pattern. */
 void omr_landlock_allow_exactly(const char *path, enum omr_access access);
-/* Confines this thread to the ruleset. Fails if Linux lacks Landlock. */
+/* Confines this thread to the files that have been allowed. Fails if Linux lacks Landlock. */
 bool omr_landlock_enforce(struct omr_error *err);
 
 #endif

@@ -20,7 +20,7 @@ void omr_omptarget_info_entering(const struct omr_plan *plan,
 				 const struct omr_construct *construct);
 /* Prints what a plan does after its launch. */
 void omr_omptarget_info_leaving(const struct omr_plan *plan, const struct omr_construct *construct);
-/* Prints the table if the request asks for it. Call it after a construct, even a failed one. */
+/* Prints the table of mapped data if LIBOMPTARGET_INFO asks. Call it even if a construct fails. */
 void omr_omptarget_info_table(const struct omr_worker *worker);
 /* Prints the table of mapped data, even if LIBOMPTARGET_INFO does not ask for it. */
 void omr_omptarget_info_show_table(const struct omr_worker *worker, const char *location);

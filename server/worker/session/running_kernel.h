@@ -7,9 +7,9 @@
 
 #include "server/worker/session/worker.h"
 
-/* Starts publishing. Call it before the device opens. */
+/* Starts telling the monitor which kernel is running. Call it before the device opens. */
 void omr_running_kernel_start(const struct omr_worker *worker);
-/* Records how many launches have finished. Call it before they leave worker->pending. */
+/* Publishes what runs now that `launches` have finished. Call before they leave worker->pending. */
 void omr_running_kernel_advance(uint64_t launches);
 /* Publishes the worker's new activity, unless the device is still running an earlier launch. */
 void omr_running_kernel_activity_changed(void);
