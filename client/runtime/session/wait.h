@@ -7,7 +7,7 @@
 /* Handles all events, then sleeps unless omr_shm_events() has moved on from `seen`. */
 bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode mode, uint32_t seen,
 		    struct omr_error *err);
-/* Handles events, then sleeps once, as a framer's `wait`. Fails if the channel has closed. */
+/* A framer's `wait`: handles events, then sleeps once. Fails if sending on a closed channel. */
 bool omr_wait_for_framer(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,
 			 struct omr_error *err);
 
