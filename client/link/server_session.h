@@ -62,7 +62,7 @@ struct omr_server_session {
 	struct omr_stream *streams; /* NULL until omr_server_session_attach() */
 };
 
-/* Returns how long the server keeps the session after its connection is lost. */
+/* Returns the nanoseconds that the server keeps the session after its connection is lost. */
 static inline uint64_t omr_server_session_resume_time(const struct omr_server_session *session)
 {
 	return omr_min(session->welcome->resume_milliseconds, UINT64_MAX / OMR_MILLISECOND) *

@@ -5,7 +5,7 @@
 #include "core/util/error.h"
 #include "core/util/ranges.h"
 
-/* One device's labels. A zeroed struct is empty. The caller provides any locking. */
+/* Numbers one device's names and locations. Zeroed is empty. The caller does any locking. */
 struct omr_labels {
 	void *by_text; /* a tree for tsearch() */
 	struct omr_ranges by_address;

@@ -35,7 +35,7 @@ _Atomic uint64_t *omr_progress_begin_upload(struct omr_progress_meter *meter, ui
 					    uint64_t size);
 /* Records that the last byte of an upload is in the shm. */
 void omr_progress_end_upload(struct omr_progress_meter *meter, uint32_t device);
-/* Returns the counter to which the download's bytes must be added as they move, or NULL. */
+/* Returns the counter to add arriving bytes to, or NULL if the meter is off or `size` is small. */
 _Atomic uint64_t *omr_progress_begin_download(struct omr_progress_meter *meter, uint64_t size);
 
 /* Draws, updates or erases the transfers' progress line on the terminal, if it is time to. */

@@ -65,7 +65,8 @@ def test_disconnected_session_gives_way_to_its_own_key_alone(
     attempt.failed("--max-sessions is 1") if shared else attempt.succeeded()
     assert server.sessions()[0]["name"] == "tester"
 
-    server.run(smoke).succeeded()
+    # The grace period began only at the server's next periodic check.
+    wait_until(lambda: server.run(smoke).status == 0, "the session to give way")
     proxy.is_down = False
     away.fails("gave way to a new session", f"--{option} is 1")
 
