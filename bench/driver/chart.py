@@ -50,7 +50,7 @@ def draw(results: Results) -> str:
     def position(exponent: float) -> float:
         return LEFT + (RIGHT - LEFT) * (exponent - low) / (high - low)
 
-    title = "Time for a step over a 20 ms, 100 Mbit/s link (logarithmic; shorter is better)"
+    title = "Time for a step over a 20 ms, 100 Mbit/s network (logarithmic; shorter is better)"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
         f'viewBox="0 0 {WIDTH} {height}" font-family="sans-serif">',

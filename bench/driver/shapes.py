@@ -1,4 +1,4 @@
-"""Programs shaped like real codes, timed over the slow link in each wait mode."""
+"""Programs shaped like real codes, timed over the slow network in each wait mode."""
 
 from __future__ import annotations
 

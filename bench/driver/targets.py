@@ -48,11 +48,13 @@ class Row:
 def resident(rig: Rig) -> Iterator[Row]:
     kernels = rig.size(2000, 20)
     variants = {
-        "resident": f"{kernels:,} kernels on resident data, 20 ms link, whole run",
+        "resident": f"{kernels:,} kernels on resident data, 20 ms network, whole run",
         "resident_assert": "the same with an `assert` in the kernel",
         "resident_cxx": "the same in C++ at -O0",
         "resident_nowait": "the same as a `nowait` chain with `depend`",
     }
+    if rig.backend == "hsa":  # The Makefile says why these are not built.
+        del variants["resident_assert"], variants["resident_cxx"]
     for program, work in variants.items():
         far, near, bare = rig.repeat(
             9,
@@ -82,7 +84,7 @@ def _in_round_trips(
 
 def reduction(rig: Rig) -> Iterator[Row]:
     steps = rig.size(50, 5)
-    work, target = "a reduction every step, 20 ms link", Target(1.05, " round trips", "a step")
+    work, target = "a reduction every step, 20 ms network", Target(1.05, " round trips", "a step")
     yield _in_round_trips(rig, work, target, DISTANT, "reduction", steps, steps)
 
 
@@ -142,7 +144,7 @@ def capped_stream(link: Link, repeats: int, rig: Rig) -> Iterator[Row]:
         rate, bare_rate = count / ours.times[way], bare_count / bare.times[way]
         yield Row(
             f"{size(count)} of fresh incompressible data {way}, 20 ms, {link.mbit_per_s:,} Mbit/s",
-            Target(90, "%", "of the link's rate", is_floor=True),
+            Target(90, "%", "of the network's rate", is_floor=True),
             100 * rate / link.bytes_per_s,
             f"{number(rate * 8e-6)} Mbit/s",
             f"bare stream {number(bare_rate * 8e-6)} Mbit/s",
@@ -239,7 +241,7 @@ def servers(rig: Rig) -> Iterator[Row]:
         partial(rig.offload_widely, 1, 1, DISTANT, "sleepers", 1, milliseconds),
     )
     yield Row(
-        f"8 devices on 4 servers, each sleeping {milliseconds / 1000:g} s, 20 ms link, whole run",
+        f"8 devices on 4 servers, each sleeping {milliseconds / 1000:g} s, 20 ms network, whole run",
         Target(1.2, " times", "one device's"),
         many.seconds / one.seconds,
         duration(many.seconds),

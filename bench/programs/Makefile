@@ -13,6 +13,8 @@ $(error OUT must name a directory)
 endif
 
 programs := $(basename $(wildcard *.c *.cpp)) resident_assert
+# Debian's clang 19 cannot link an AMD image that asserts, or one at -O0.
+programs := $(filter-out $(if $(findstring gfx,$(TARGET)),resident_assert resident_cxx),$(programs))
 # Each has the numbers of its kernels and its variables in its name.
 libraries := 1-1 10-1 1-10 $(if $(QUICK),,300-1 3000-1 1-2000 1-20000)
 programs += $(libraries:%=library-%.so)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from gpu_check.pack import SIZE_LIMIT, pack, suitable_cases
-from harness.gpu import SM_90
+from harness.gpu import SM_90, Gpu
 
 SAMPLE = {"heat", "device_printf_order", "devices_keep_separate_data", "present_on_exit_data"}
 SHMGET = 29
@@ -23,6 +23,12 @@ def sample(product, tmp_path_factory):
     cases = [case for case in suitable_cases(SM_90) if case.name in SAMPLE]
     pack(product.prefix, directory, SM_90, cases, benchmark=False)
     return directory.rename(directory.with_name("moved elsewhere"))
+
+
+def test_directory_packs_for_amd(product, tmp_path, full):
+    gpu = Gpu("gfx90a")
+    cases = [case for case in suitable_cases(gpu) if full or case.name in SAMPLE]
+    assert pack(product.prefix, tmp_path / "packed", gpu, cases, benchmark=full) < SIZE_LIMIT
 
 
 def test_directory_passes_on_the_cpu(product, user, sample, tmp_path, full):
