@@ -241,7 +241,8 @@ def servers(rig: Rig) -> Iterator[Row]:
         partial(rig.offload_widely, 1, 1, DISTANT, "sleepers", 1, milliseconds),
     )
     yield Row(
-        f"8 devices on 4 servers, each sleeping {milliseconds / 1000:g} s, 20 ms network, whole run",
+        f"8 devices on 4 servers, each sleeping {milliseconds / 1000:g} s, "
+        "20 ms network, whole run",
         Target(1.2, " times", "one device's"),
         many.seconds / one.seconds,
         duration(many.seconds),
