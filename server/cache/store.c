@@ -69,9 +69,9 @@ static struct omr_cache_partition *partition_of(struct omr_store *store, const c
 	return partition;
 }
 
-static struct cached_block *find(struct omr_store *store, const char *key, struct omr_hash hash)
+/* Returns the block, or NULL. `partition` is NULL if memory ran out. */
+static struct cached_block *find(const struct omr_cache_partition *partition, struct omr_hash hash)
 {
-	const struct omr_cache_partition *partition = partition_of(store, key);
 	struct omr_range *found =
 		partition ? omr_ranges_containing(&partition->blocks, hash.low / 2) : NULL;
 
@@ -88,12 +88,11 @@ static void unindex_block(struct cached_block *block)
 }
 
 /* Indexes a block, if memory allows. It keeps the later of two copies, as that is less suspect. */
-static void index_block(struct omr_store *store, struct segment *segment,
-			const struct omr_block_record *record)
+static void index_block(struct segment *segment, const struct omr_block_record *record)
 {
 	struct cached_block *block;
 
-	unindex_block(find(store, segment->name.key, record->hash));
+	unindex_block(find(segment->partition, record->hash));
 	if (record->size == 0 || record->size > OMR_MAX_BLOCK || !(block = malloc(sizeof(*block))))
 		return;
 	*block = (struct cached_block){OMR_RANGE_KEY(record->hash.low / 2), .segment = segment,
@@ -109,10 +108,9 @@ static void grow(struct omr_store *store, struct segment *segment, uint64_t size
 	store->size += size;
 }
 
-static struct segment *add_segment(struct omr_store *store, const char *key, uint64_t number,
-				   uint64_t used)
+static struct segment *add_segment(struct omr_store *store, struct omr_cache_partition *partition,
+				   uint64_t number, uint64_t used)
 {
-	struct omr_cache_partition *partition = partition_of(store, key);
 	struct segment *segment, *later;
 
 	if (!partition || !(segment = malloc(sizeof(*segment))))
@@ -165,15 +163,15 @@ static bool mark_used(struct segment *segment)
  * Returns the segment to append to. Numbers follow the clock, so that two servers that share a
  * directory keep to their own files.
  */
-static struct segment *segment_to_extend(struct omr_store *store, const char *key)
+static struct segment *segment_to_extend(struct omr_store *store,
+					 struct omr_cache_partition *partition)
 {
 	uint64_t full = omr_min(store->limit / SEGMENTS_AT_LEAST, LARGEST_SEGMENT);
-	struct omr_cache_partition *partition = partition_of(store, key);
 
 	if (partition && (!partition->open || partition->open->size >= full)) {
 		store->last_name = omr_max(store->last_name + 1, wall_clock());
 		partition->open =
-			add_segment(store, key, store->last_name, wall_clock() / OMR_SECOND);
+			add_segment(store, partition, store->last_name, wall_clock() / OMR_SECOND);
 	}
 	return partition ? partition->open : NULL;
 }
@@ -210,10 +208,10 @@ static void load_segment(struct omr_store *store, const char *key, uint64_t numb
 	struct segment *segment;
 
 	pthread_mutex_lock(&store->lock);
-	if ((segment = add_segment(store, key, number, info.used))) {
+	if ((segment = add_segment(store, partition_of(store, key), number, info.used))) {
 		grow(store, segment, info.size);
 		for (size_t i = 0; i < info.count; i++)
-			index_block(store, segment, &info.records[i]);
+			index_block(segment, &info.records[i]);
 	}
 	pthread_mutex_unlock(&store->lock);
 	free(info.records);
@@ -276,7 +274,7 @@ uint8_t *omr_store_read(struct omr_store *store, const char *key, struct omr_has
 	uint8_t *bytes;
 
 	pthread_mutex_lock(&store->lock);
-	if ((block = find(store, key, hash))) {
+	if ((block = find(partition_of(store, key), hash))) {
 		record = block->record;
 		name = block->segment->name;
 		touch = mark_used(block->segment);
@@ -294,7 +292,7 @@ uint8_t *omr_store_read(struct omr_store *store, const char *key, struct omr_has
 
 	free(bytes);
 	pthread_mutex_lock(&store->lock);
-	unindex_block(find(store, key, hash));
+	unindex_block(find(partition_of(store, key), hash));
 	pthread_mutex_unlock(&store->lock);
 	return NULL;
 }
@@ -304,17 +302,19 @@ bool omr_store_write(struct omr_store *store, const char *key, struct omr_hash h
 {
 	struct omr_block_record record = {hash, .size = (uint32_t)size};
 	uint64_t cost = size + sizeof(record);
+	struct omr_cache_partition *partition;
 	struct segment *segment = NULL;
 	struct cached_block *known;
 
 	if (cost > store->limit)
 		return true;
 	pthread_mutex_lock(&store->lock);
-	if ((known = find(store, key, hash))) {
+	partition = partition_of(store, key);
+	if ((known = find(partition, hash))) {
 		mark_used(known->segment);
 	} else {
 		make_room(store, cost);
-		segment = segment_to_extend(store, key);
+		segment = segment_to_extend(store, partition);
 	}
 	pthread_mutex_unlock(&store->lock);
 	if (!segment)
@@ -329,7 +329,7 @@ bool omr_store_write(struct omr_store *store, const char *key, struct omr_hash h
 
 	pthread_mutex_lock(&store->lock);
 	grow(store, segment, cost);
-	index_block(store, segment, &record);
+	index_block(segment, &record);
 	mark_used(segment);
 	pthread_mutex_unlock(&store->lock);
 	return true;
