@@ -136,9 +136,8 @@ bool omr_file_replace(const char *path, const void *bytes, size_t size, struct o
 	return ok;
 }
 
-char *omr_file_read_proc(pid_t pid, const char *name, size_t *size)
+char *omr_file_read_proc(pid_t pid, const char *name, size_t limit, size_t *size)
 {
-	const size_t limit = 16 << 20;
 	char path[64], *text;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);

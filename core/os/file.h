@@ -16,8 +16,8 @@ bool omr_directory_lock(const char *path, int *descriptor, struct omr_error *err
 /* Reads a whole file and appends a NUL. The caller frees `*text`; a missing file gives NULL. */
 bool omr_file_read(const char *path, size_t limit, char **text, size_t *size,
 		   struct omr_error *err);
-/* Returns the text of /proc/PID/NAME, for the caller to free, or NULL if the process has gone. */
-char *omr_file_read_proc(pid_t pid, const char *name, size_t *size);
+/* Returns the text of /proc/PID/NAME, for the caller to free, or NULL if it cannot be read. */
+char *omr_file_read_proc(pid_t pid, const char *name, size_t limit, size_t *size);
 
 /*
  * Replaces a file atomically, keeping its owner and permissions, or creates one with mode 0600. The

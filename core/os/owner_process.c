@@ -17,6 +17,7 @@
 #define RETRY_DELAY (10 * OMR_MILLISECOND)
 
 enum {
+	LARGEST_FILE = 16 << 20,
 	START_TIME_FIELD = 22, /* of /proc/PID/stat */
 };
 
@@ -29,7 +30,7 @@ void omr_owner_watch(struct omr_owner *owner, pid_t pid)
 static bool proc_file_contains(pid_t pid, const char *name, const char *word)
 {
 	size_t size;
-	char *text = omr_file_read_proc(pid, name, &size);
+	char *text = omr_file_read_proc(pid, name, LARGEST_FILE, &size);
 	bool found = text && memmem(text, size, word, strlen(word));
 
 	free(text);
@@ -40,7 +41,7 @@ static bool proc_file_contains(pid_t pid, const char *name, const char *word)
 static uint64_t start_time(pid_t pid)
 {
 	size_t size;
-	char *text = omr_file_read_proc(pid, "stat", &size);
+	char *text = omr_file_read_proc(pid, "stat", LARGEST_FILE, &size);
 	const char *at = text ? strrchr(text, ')') : NULL; /* the end of the second field */
 	uint64_t ticks;
 

@@ -11,6 +11,7 @@
 #include "core/util/text.h"
 
 enum {
+	LARGEST_FILE = 1 << 20,
 	SECTOR = 512,
 };
 
@@ -33,7 +34,7 @@ static void count_status(pid_t pid, struct omr_proc_usage *usage)
 {
 	static const char *const kinds[] = {
 		"\nRssAnon:", "\nRssShmem:", "\nVmSwap:", "\nVmPTE:", "\nHugetlbPages:"};
-	char *status = omr_file_read_proc(pid, "status", &(size_t){0});
+	char *status = omr_file_read_proc(pid, "status", LARGEST_FILE, &(size_t){0});
 	uint64_t threads;
 
 	if (!status)
@@ -76,7 +77,7 @@ static void list_children(pid_t pid, pid_list *descendants)
 		pid_t child;
 
 		snprintf(name, sizeof(name), "task/%.16s/children", entry->d_name);
-		at = children = omr_file_read_proc(pid, name, &(size_t){0});
+		at = children = omr_file_read_proc(pid, name, LARGEST_FILE, &(size_t){0});
 		while (at && (child = (pid_t)strtol(at, &at, 10)) &&
 		       omr_array_push(descendants, child, NULL))
 			continue;
