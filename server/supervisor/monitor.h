@@ -28,7 +28,7 @@ struct omr_monitor_params {
 struct omr_exit_info {
 	int signal, status;	   /* the signal that ended the worker; or 0, and its exit status */
 	struct omr_text violation; /* why it was killed, as the end of a sentence; or empty */
-	bool timed_out;		   /* that limit is --kernel-timeout */
+	bool timed_out;		   /* it was killed for --kernel-timeout */
 	char stderr_tail[1024];	   /* output on descriptor 2 that the client has not been sent */
 };
 
