@@ -2,8 +2,9 @@
 # to itself, so either works wherever it is moved.
 set(OMR_PRIVATE_DIR lib/omp-remote)
 add_compile_definitions(OMR_PRIVATE_DIR="${OMR_PRIVATE_DIR}")
-# Where the tarball keeps its copies of other projects' libraries. Other trees lack it.
+# Where the tarball and the upload keep other projects' libraries. Other trees lack it.
 set(OMR_BUNDLED_DIR ${OMR_PRIVATE_DIR}/bundled)
+add_compile_definitions(OMR_BUNDLED_DIR="${OMR_BUNDLED_DIR}")
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME client)
 
 function(omr_install_in directory target)
@@ -17,7 +18,6 @@ function(omr_install_in directory target)
   # Unlike DT_RUNPATH, a program's DT_RPATH also serves the libraries that its libraries need.
   target_link_options(${target} PRIVATE
     "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--disable-new-dtags>")
-  set_property(GLOBAL APPEND PROPERTY OMR_INSTALLED_BINARIES "$<TARGET_FILE:${target}>")
   install(TARGETS ${target} DESTINATION ${directory})
 endfunction()
 

@@ -1,3 +1,3 @@
-foreach(directory util os config mapping image ipc net)
+foreach(directory old_glibc util os config mapping image ipc net)
   add_subdirectory(${directory})
 endforeach()

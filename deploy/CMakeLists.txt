@@ -2,13 +2,12 @@
 #
 #   client     all that a plain install holds, with the server programs that `run` starts itself
 #   server     what makes those programs a service
-#   bundled    the libraries that they need
+#   bundled    the libraries that they need, and the launchers; it changes the installed client
 install(DIRECTORY systemd/ DESTINATION lib/systemd/system COMPONENT server EXCLUDE_FROM_ALL)
 install(FILES server.conf DESTINATION /etc/omp-remote COMPONENT server EXCLUDE_FROM_ALL)
 
-get_property(binaries GLOBAL PROPERTY OMR_INSTALLED_BINARIES)
 install(CODE "include([[${CMAKE_CURRENT_SOURCE_DIR}/Bundle.cmake]])
-              omr_bundle([[${binaries}]] ${OMR_BUNDLED_DIR} share/doc/omp-remote/bundled)"
+              omr_bundle(${OMR_PRIVATE_DIR} share/doc/omp-remote/bundled)"
         COMPONENT bundled EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB TGZ)

@@ -6,7 +6,7 @@
 #define OMR_EXCLUSIVE_MODE "exclusive" /* a value of Device.compute_mode */
 
 enum {
-	OMR_PROTOCOL = 2,
+	OMR_PROTOCOL = 3,
 
 	OMR_MAX_DEVICES = 64, /* of one server, and of one program */
 	OMR_MIN_BLOCK = 16 << 10,

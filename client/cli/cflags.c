@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "client/cli/commands.h"
+#include "client/cli/preload.h"
 #include "core/image/identify.h"
 #include "core/os/path.h"
 #include "core/os/stderr.h"
 #include "core/util/text.h"
 
+#define SHELL_SPECIALS " \t\n*?["
 #define SPIRV_RUNTIME "libomptarget-spirv.bc"
 #define SPIRV_CONFIGURATION "spirv.cfg"
 
@@ -33,7 +35,7 @@ static bool print_spirv_flags(struct omr_error *err)
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"this omp-remote has no SPIR-V device runtime; build it again with clang-22 and llvm-22 installed");
-	if (strpbrk(runtime.text, " \t\n*?["))
+	if (strpbrk(runtime.text, SHELL_SPECIALS))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"a shell would split or expand the path %s; install omp-remote in a directory with a plainer name",
@@ -41,7 +43,7 @@ static bool print_spirv_flags(struct omr_error *err)
 	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
 	       runtime.text);
 	printf(" --config=%s -Xarch_host " CLAUSE_TEXT, configuration.text);
-	printf(" %s %s\n", spirv_compiler_flags, spirv_linker_flags);
+	printf(" %s %s", spirv_compiler_flags, spirv_linker_flags);
 	return true;
 }
 
@@ -97,11 +99,35 @@ static bool print_device_flags(const struct omr_device_list *devices, struct omr
 			printf(" %s", flag.text);
 		}
 	}
-	putchar('\n');
 	return true;
 }
 
-static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
+/*
+ * Prints the flags that link the library in, ahead of libomp and the C library. Those two of LLVM's
+ * stay even under --as-needed, for pass-through. The drop-in directory lets the program start where
+ * stock libomptarget is not on the loader's path.
+ */
+static bool print_link_flags(struct omr_error *err)
+{
+	struct omr_path directory;
+
+	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR, &directory, err))
+		return false;
+	if (strpbrk(directory.text, SHELL_SPECIALS ",:;$'\"\\")) {
+		omr_print_notice(
+			"a shell or the linker would misread the path %s, so these flags do not "
+			"link omp-remote in. Start the program with `omp-remote run`, or install "
+			"omp-remote in a directory with a plainer name.",
+			directory.text);
+		return true;
+	}
+	printf(" --start-no-unused-arguments -Wl,--push-state,--no-as-needed,%s/" OMR_LIBRARY
+	       ",-lomp,-lomptarget,--pop-state,-rpath,%s,-rpath,%s/drop-in --end-no-unused-arguments",
+	       directory.text, directory.text, directory.text);
+	return true;
+}
+
+static bool print_compile_flags(struct omr_arguments *arguments, struct omr_error *err)
 {
 	const struct omr_cli_options *options = arguments->options;
 	struct omr_link link;
@@ -114,6 +140,16 @@ static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
 	ok = print_device_flags(&link.devices, err);
 	omr_link_free(&link);
 	return ok;
+}
+
+static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
+{
+	const struct omr_cli_options *options = arguments->options;
+
+	if (!print_compile_flags(arguments, err) || (!options->no_link && !print_link_flags(err)))
+		return false;
+	putchar('\n');
+	return true;
 }
 
 static bool parse_target(const struct omr_option_value *value, void *field, struct omr_error *err)
@@ -129,6 +165,8 @@ static const struct omr_option table[] = {
 	OMR_SERVER_OPTIONS,
 	{"target", "spirv", parse_target, OMR_CLI_FIELD(spirv), NULL,
 	 "print the flags for SPIR-V and clang 22, without asking a server"},
+	{"no-link", NULL, omr_option_flag, OMR_CLI_FIELD(no_link), NULL,
+	 "leave out the flags that link omp-remote's library in"},
 	{0},
 };
 

@@ -11,7 +11,7 @@
 struct omr_cli_options {
 	struct omr_cluster_options cluster; /* must come first */
 	const char *server, *compiler;
-	bool json, report, spirv;
+	bool json, report, spirv, no_link;
 };
 
 #define OMR_CLI_FIELD(member) \

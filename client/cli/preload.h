@@ -4,6 +4,8 @@
 
 #include "core/os/argv.h"
 
+#define OMR_LIBRARY "libomptarget-remote.so"
+
 /* Appends each NAME=VALUE that this environment lacks for a program to offload remotely. */
 bool omr_preload_settings(omr_argv *settings, struct omr_error *err);
 

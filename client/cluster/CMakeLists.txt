@@ -1,10 +1,10 @@
-# The login agent runs on login hosts as they are, so it may need nothing but the C library.
 add_library(omr_cluster STATIC child_process.c mux.c options.c)
 target_link_libraries(omr_cluster PUBLIC omr_config)
 
 add_executable(omp-remote-tunnel tunnel/main.c tunnel/ssh.c tunnel/terminal.c)
 target_link_libraries(omp-remote-tunnel PRIVATE omr_tunnel_status)
-add_executable(omp-remote-login-agent agent/job.c agent/job_command.c agent/main.c agent/reattach.c)
+add_executable(omp-remote-login-agent
+  agent/job.c agent/job_command.c agent/main.c agent/reattach.c agent/routes.c agent/srun_forward.c)
 
 set(directory ${OMR_PRIVATE_DIR}/cluster)
 foreach(program omp-remote-tunnel omp-remote-login-agent)

@@ -15,6 +15,10 @@
 /* Marks our lines among the output of shell start-up files and srun. common.sh has it too. */
 #define OMR_LINE_MARKER "omp-remote-says "
 
+enum {
+	OMR_MAX_SERVER_ADDRESS = 400 /* bytes for each server, in any list of a job's addresses */
+};
+
 enum omr_mux_kind {
 	/* The multiplexer handles these kinds itself. */
 	OMR_MUX_PING,
@@ -26,7 +30,7 @@ enum omr_mux_kind {
 	OMR_MUX_STOP,
 	/* The login agent sends these kinds to the tunnel. */
 	OMR_MUX_NOTICE,	     /* a line for the user */
-	OMR_MUX_READY,	     /* the servers are up, at ADDRESS[,...] */
+	OMR_MUX_READY,	     /* the servers are up, at KEY@[HOST:PORT]/NODE[,...] */
 	OMR_MUX_STOP_REASON, /* why the servers have stopped or did not start */
 	OMR_MUX_STOPPED,
 };

@@ -13,7 +13,7 @@
  * option was not given.
  */
 struct omr_cluster_options {
-	const char *host, *slurm, *backend, *serve, *directory;
+	const char *host, *slurm, *backend, *serve, *setup, *directory;
 	uint64_t resume_for;
 };
 
@@ -31,6 +31,8 @@ struct omr_cluster_options {
 	 "the devices that such a server offers (default: the GPUs found); host is the CPU"}, \
 	{"serve-options", "'OPTIONS'", omr_option_text, OMR_CLUSTER_FIELD(serve), NULL, \
 	 "further options for its `omp-remoted serve`"}, \
+	{"setup", "'COMMANDS'", omr_option_text, OMR_CLUSTER_FIELD(setup), NULL, \
+	 "run these in a login shell on each node before its server starts, as to load a module"}, \
 	{"remote-dir", "DIR", omr_option_text, OMR_CLUSTER_FIELD(directory), NULL, \
 	 "where it and its cache are kept (default: omp-remote in $XDG_CACHE_HOME or ~/.cache)"}, \
 	{"resume-for", "TIME", omr_option_duration, OMR_CLUSTER_FIELD(resume_for), \

@@ -8,6 +8,7 @@
 
 #include "core/ipc/shm.h"
 #include "core/os/file.h"
+#include "core/os/path.h"
 #include "core/util/array.h"
 
 static void close_descriptors(unsigned kept)
@@ -40,6 +41,7 @@ void omr_helper_init(unsigned kept)
 {
 	cpu_set_t all_cpus;
 
+	omr_path_name_process();
 	close_descriptors(kept);
 	reset_signals();
 	/* Under MPI the program is pinned to a busy core. */

@@ -21,10 +21,9 @@ const struct omr_wait_reason_text omr_wait_reasons[OMR_REASON_COUNT] = {
 			      "Only less work, or a faster device, shortens this."},
 	[OMR_REASON_ALWAYS] = {"always", "because LIBOMPTARGET_REMOTE_WAIT is `always`",
 			       "Unset that variable."},
-	[OMR_REASON_UNCAUGHT_CLOCKS] = {"uncaught_clocks",
-					"because this program's clocks cannot be caught",
-					"LIBOMPTARGET_REMOTE_WAIT=data would skip these waits, but "
-					"timers would miss kernels."},
+	[OMR_REASON_UNCAUGHT_CLOCKS] =
+		{"uncaught_clocks", "because this program's clocks cannot be caught",
+		 "Start it with `omp-remote run`, and link no sanitizer statically."},
 	[OMR_REASON_CLOCK] =
 		{"clock", "at clock reads",
 		 "LIBOMPTARGET_REMOTE_WAIT=data would skip these waits, but timers would "

@@ -17,22 +17,30 @@ add_library(omptarget-remote MODULE
   abi/binary_descriptor.c abi/directive_text.c abi/dynamic_loader.c abi/map_args.c
   abi/section_parser.c abi/source_file.c abi/strides.c abi/subarray.c)
 target_link_libraries(omptarget-remote PRIVATE
-  omr_client_common omr_identify omr_mapping ${CMAKE_DL_LIBS})
-# Binding at load keeps the dynamic loader out of signal handlers.
-target_link_options(omptarget-remote PRIVATE LINKER:-z,now,--gc-sections)
+  omr_client_common omr_identify omr_mapping omr_old_glibc)
+# Binding at load keeps the dynamic loader out of signal handlers. The soname lets a preloaded copy
+# stand for one that is linked in. Exit handlers remain, so the library is never unloaded.
+target_link_options(omptarget-remote PRIVATE
+  LINKER:-z,now,--gc-sections,-z,nodelete,-soname,libomptarget-remote.so)
 omr_install_private(omptarget-remote)
 set(preloaded libomptarget-remote.so)
 
-# A stub's file is not named after its soname, or a search for stock would find it.
+# Each stub is preloaded under its own name, and lies in the drop-in directory under its soname.
+set(drop_in ${OMR_PRIVATE_DIR}/drop-in)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${drop_in}")
 foreach(version 15 16 17 18.1 19.1 20.1 21.1 22.1 23.1)
-  add_library(omr-stub-${version} MODULE preload/stub.c)
-  target_link_options(omr-stub-${version} PRIVATE -nostdlib -fno-sanitize=all
-    "LINKER:-soname,libomptarget.so.${version},-z,noseparate-code"
+  set(stub omr-stub-${version})
+  add_library(${stub} MODULE preload/stub.S)
+  target_link_options(${stub} PRIVATE -nostdlib -fno-sanitize=all
+    "LINKER:-soname,libomptarget.so.${version},--filter,libomptarget-remote.so,-z,noseparate-code"
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/preload/stub.map")
-  target_compile_options(omr-stub-${version} PRIVATE -fno-sanitize=all)
-  omr_install_private(omr-stub-${version})
-  list(APPEND preloaded libomr-stub-${version}.so)
+  omr_install_private(${stub})
+  set_target_properties(${stub} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/.." LINKER_LANGUAGE C)
+  file(CREATE_LINK ../lib${stub}.so "${PROJECT_BINARY_DIR}/${drop_in}/libomptarget.so.${version}"
+       SYMBOLIC)
+  list(APPEND preloaded lib${stub}.so)
 endforeach()
+install(DIRECTORY "${PROJECT_BINARY_DIR}/${drop_in}" DESTINATION ${OMR_PRIVATE_DIR})
 
 # A sanitizer's runtime must be in the program ahead of the C library.
 if(OMR_SANITIZE MATCHES "address|thread")

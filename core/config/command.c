@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/os/file.h"
+#include "core/os/path.h"
 #include "core/os/stderr.h"
 #include "core/util/text.h"
 
@@ -189,6 +190,7 @@ int omr_program_run(const struct omr_program *program, char **argv)
 	struct omr_error err;
 	bool ok = true;
 
+	omr_path_name_process();
 	reserve_closed_streams();
 	switch (parse_command(program, &arguments, argv[0] ? argv + 1 : argv, &err)) {
 	case USAGE_ERROR:

@@ -1,9 +1,12 @@
 #include "core/os/path.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *format, ...)
@@ -30,13 +33,34 @@ struct omr_path omr_path_directory(const char *file)
 	return directory;
 }
 
+static bool find_executable(struct omr_path *self, struct omr_error *err)
+{
+	/* If Linux has loaded no interpreter, then the launcher has run the loader as the program.
+	 */
+	if (!getauxval(AT_BASE))
+		return omr_path_format(self, err, "%s%s",
+				       program_invocation_name[0] == '/' ? "" : "./",
+				       program_invocation_name);
+	/* Avoid realpath(), which fails once an upgrade has replaced the running file. */
+	*self = (struct omr_path){""};
+	return readlink("/proc/self/exe", self->text, sizeof(self->text) - 1) > 0 ||
+	       omr_fail_errno(err, "cannot find this program through /proc/self/exe");
+}
+
+void omr_path_name_process(void)
+{
+	struct omr_path self;
+
+	if (find_executable(&self, NULL) && basename(self.text)[0] == '.')
+		prctl(PR_SET_NAME, basename(self.text) + 1);
+}
+
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err)
 {
-	struct omr_path self = {""}, joined;
+	struct omr_path self, joined;
 
-	/* Avoid realpath(), which fails once an upgrade has replaced the running file. */
-	if (readlink("/proc/self/exe", self.text, sizeof(self.text) - 1) <= 0)
-		return omr_fail_errno(err, "cannot find this program through /proc/self/exe");
+	if (!find_executable(&self, err))
+		return false;
 	*strrchr(self.text, '/') = '\0';
 	if (!omr_path_format(&joined, err, "%s/%s", self.text, relative))
 		return false;

@@ -16,6 +16,8 @@ bool omr_path_format(struct omr_path *path, struct omr_error *err, const char *f
 /* Returns the directory that holds the file. */
 struct omr_path omr_path_directory(const char *file);
 
+/* Gives a program that the launcher has started its usual name, for `ps` and `pkill`. */
+void omr_path_name_process(void);
 /* Resolves a path relative to the running executable's directory, following symbolic links. */
 bool omr_path_beside_executable(const char *relative, struct omr_path *path, struct omr_error *err);
 

@@ -21,6 +21,7 @@
 #include "server/worker/sandbox/sandbox.h"
 
 static struct omr_worker_config startup;
+static const char *missing_protection;
 
 static bool load_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
 {
@@ -51,7 +52,7 @@ static bool start_backend(const char *name, bool listing, const struct omr_backe
 	return load_backend(name, out, err) &&
 	       omr_sandbox_enter(
 		       &(struct omr_sandbox_config){name, (*out)->sandbox_needs, &startup, listing},
-		       err);
+		       &missing_protection, err);
 }
 
 static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *reply,
@@ -82,6 +83,7 @@ static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *re
 		devices[i].driver = infos[i].driver;
 		devices[i].cuda_version = infos[i].cuda_version;
 		devices[i].compute_mode = infos[i].compute_mode;
+		devices[i].missing_protection = (char *)missing_protection;
 		pointers[i] = &devices[i];
 	}
 	reply->devices = pointers;
@@ -118,6 +120,7 @@ int main(int argc, char **argv)
 		omr_print_stderr("", "omp-remote-worker is started by omp-remoted, not by hand");
 		return 2;
 	}
+	omr_path_name_process();
 	omr_close_from(OMR_MONITOR_SOCKET + 1); /* a library in the broker may leak descriptors */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (omr_shm_relay_is_gone(&broker))

@@ -8,7 +8,8 @@ class DoctorOutput:
 
     def __init__(self, result):
         self.result = result
-        entries = re.findall(r"^(ok|FAILED|skipped) +(.{13})  (.*(?:\n  .*)*)", result.stdout, re.M)
+        pattern = r"^(ok|FAILED|warning|skipped) +(.{13})  (.*(?:\n  .*)*)"
+        entries = re.findall(pattern, result.stdout, re.M)
         self.entries = [(verdict, check.strip(), text) for verdict, check, text in entries]
 
     def checks(self, wanted):

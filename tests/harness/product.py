@@ -1,8 +1,11 @@
 """omp-remote as people meet it: a built tree, a user with a home of their own, and a server."""
 
+import functools
 import json
 import re
+import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 from harness.process import TIMEOUT, Process, descendants
@@ -16,6 +19,22 @@ class Product:
         self.client = self.prefix / "bin/omp-remote"
         self.daemon = self.prefix / "bin/omp-remoted"
         self.private = self.prefix / "lib/omp-remote"
+        self.drop_in = self.private / "drop-in"
+
+    def copy(self, prefix):
+        """Returns a copy of the programs and libraries, which a test may change."""
+        for directory in ("bin", "lib/omp-remote"):
+            shutil.copytree(self.prefix / directory, Path(prefix, directory), symlinks=True)
+        return Product(prefix)
+
+    @functools.cached_property
+    def link_flags(self):
+        """The flags of `cflags` that link the library in."""
+        with tempfile.TemporaryDirectory(prefix="omr-") as home:
+            user = User(self, Path(home, "user"), {"ASAN_OPTIONS": "detect_leaks=0"})
+            result = user.omp_remote("run", "--", self.client, "cflags")
+        flags = result.succeeded().stdout.split()
+        return tuple(flags[flags.index("--start-no-unused-arguments") :])
 
 
 class User:
@@ -97,6 +116,11 @@ class Server:
 
     def run(self, *command, timeout=TIMEOUT, **options):
         return self.start(*command, **options).finish(timeout)
+
+    def run_with_variable(self, *command, env=None, **options):
+        """Runs the user's program with LIBOMPTARGET_PLUGIN=remote, and no preload."""
+        remote = {"LIBOMPTARGET_PLUGIN": "remote", "LIBOMPTARGET_REMOTE_SERVERS": self.address}
+        return self.user.run(*command, env={**remote, **(env or {})}, **options)
 
     @property
     def workers(self):

@@ -44,7 +44,9 @@ class Compiler:
 
     def __init__(self, client):
         self.clang = Clang(22)
-        self.flags = run(client, "cflags", "--target", "spirv").succeeded().stdout.split()
+        self.flags = (
+            run(client, "cflags", "--target", "spirv", "--no-link").succeeded().stdout.split()
+        )
         (index,) = [i for i, flag in enumerate(self.flags) if flag.startswith(RUNTIME_FLAG)]
         self.runtime = Path(self.flags[index].removeprefix(RUNTIME_FLAG))
         self.flags[index] = keep_runtime(self.runtime.read_bytes())

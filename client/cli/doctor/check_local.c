@@ -7,7 +7,7 @@
 #include "client/cli/preload.h"
 #include "client/common/address_book.h"
 
-static bool variable_has(const char *name, const char *part)
+bool omr_variable_has(const char *name, const char *part)
 {
 	const char *value = getenv(name);
 
@@ -16,14 +16,7 @@ static bool variable_has(const char *name, const char *part)
 
 static bool check_shell(struct omr_error *err)
 {
-	if (variable_has("LIBOMPTARGET_PLUGIN", "remote") &&
-	    !variable_has("LD_PRELOAD", "libomptarget-remote.so"))
-		return omr_fail(
-			err, OMR_ERR_INVALID,
-			"LIBOMPTARGET_PLUGIN=remote does nothing without the preload, so this "
-			"shell's programs run on this machine\n"
-			"Run eval \"$(omp-remote env)\", or unset it and use `omp-remote run`.");
-	if (variable_has("OMP_TARGET_OFFLOAD", "disabled"))
+	if (omr_variable_has("OMP_TARGET_OFFLOAD", "disabled"))
 		return omr_fail(
 			err, OMR_ERR_INVALID,
 			"OMP_TARGET_OFFLOAD=disabled keeps every program on this machine\nUnset it.");

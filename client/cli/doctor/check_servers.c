@@ -6,6 +6,20 @@
 #include "client/common/address_book.h"
 #include "core/util/units.h"
 
+static void check_sandbox(struct omr_doctor *doctor, const char *server,
+			  const Omr__Welcome *welcome)
+{
+	for (size_t i = 0; i < welcome->n_devices; i++)
+		if (welcome->devices[i]->missing_protection[0]) {
+			omr_doctor_report(doctor, OMR_WARNING, "sandbox",
+					  "%s confines backend %.63s only in part:\n%.600s", server,
+					  welcome->devices[i]->backend,
+					  welcome->devices[i]->missing_protection);
+			return;
+		}
+	omr_doctor_report(doctor, OMR_PASSED, "sandbox", "%s confines its kernels", server);
+}
+
 /* Prints each check that the server passes, up to the first that fails. */
 static bool check_server(struct omr_doctor *doctor, const struct omr_address *address)
 {
@@ -42,6 +56,7 @@ static bool check_server(struct omr_doctor *doctor, const struct omr_address *ad
 			  "%s has omp-remote %.63s, this machine " OMR_VERSION
 			  "; both speak protocol %u",
 			  name, welcome->software_version, welcome->protocol);
+	check_sandbox(doctor, name, welcome);
 	omr_link_free(&link);
 	return true;
 }

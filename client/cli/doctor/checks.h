@@ -14,6 +14,7 @@
 enum omr_check_result {
 	OMR_PASSED,
 	OMR_FAILED,
+	OMR_WARNING, /* programs run, but the user should know */
 	OMR_SKIPPED,
 };
 
@@ -35,13 +36,20 @@ struct omr_doctor {
 void omr_doctor_report(struct omr_doctor *doctor, enum omr_check_result result, const char *check,
 		       const char *format, ...) OMR_PRINTF(4, 5);
 
+/* Returns true if the variable is set and contains `part`, in any case. */
+bool omr_variable_has(const char *name, const char *part);
+
 /* These checks need no server (check_local.c). */
 void omr_check_preload(struct omr_doctor *doctor);
 void omr_check_compiler(struct omr_doctor *doctor);
 void omr_check_libraries(struct omr_doctor *doctor);
 void omr_check_key(struct omr_doctor *doctor);
 
-/* Checks each server, from reachability to versions. If it sets `connects`, free `link` later. */
+/* Says whether LIBOMPTARGET_PLUGIN=remote is enough for the user's program, and why. */
+void omr_check_plugin(struct omr_doctor *doctor);
+
+/* Checks each server, from reachability to the sandbox. If it sets `connects`, free `link` later.
+ */
 void omr_check_servers(struct omr_doctor *doctor);
 /* Measures the round trip and the transfer rates to each server. */
 void omr_check_network(struct omr_doctor *doctor);

@@ -135,12 +135,14 @@ void omr_compiler_close(struct omr_compiler *compiler)
 
 static bool add_target(omr_argv *words, const char *flag, struct omr_error *err)
 {
-	struct omr_program_call cflags = {
-		.argv = (const char *[]){"/proc/self/exe", "cflags", "--target", "spirv", NULL}};
+	struct omr_path self;
+	struct omr_program_call cflags = {.argv = (const char *[]){self.text, "cflags", "--target",
+								   "spirv", "--no-link", NULL}};
 
 	if (strcmp(flag, OMR_SPIRV_FLAGS) != 0)
 		return omr_argv_add(words, err, flag);
-	return omr_run_program(&cflags, err) && omr_argv_split(words, cflags.output, err);
+	return omr_path_beside_executable("omp-remote", &self, err) &&
+	       omr_run_program(&cflags, err) && omr_argv_split(words, cflags.output, err);
 }
 
 bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,

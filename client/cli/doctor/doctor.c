@@ -8,8 +8,10 @@
 void omr_doctor_report(struct omr_doctor *doctor, enum omr_check_result result, const char *check,
 		       const char *format, ...)
 {
-	static const char *const words[] = {
-		[OMR_PASSED] = "ok", [OMR_FAILED] = "FAILED", [OMR_SKIPPED] = "skipped"};
+	static const char *const words[] = {[OMR_PASSED] = "ok",
+					    [OMR_FAILED] = "FAILED",
+					    [OMR_WARNING] = "warning",
+					    [OMR_SKIPPED] = "skipped"};
 	char text[2 * sizeof(struct omr_text)], *rest = text;
 	va_list arguments;
 
@@ -30,6 +32,8 @@ static void run_checks(struct omr_doctor *doctor)
 	omr_check_preload(doctor);
 	omr_check_compiler(doctor);
 	omr_check_libraries(doctor);
+	if (doctor->program)
+		omr_check_plugin(doctor);
 	omr_check_key(doctor);
 	omr_check_servers(doctor);
 	omr_check_network(doctor);
@@ -58,8 +62,11 @@ static bool run_doctor(struct omr_arguments *arguments, struct omr_error *err)
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"%u of the checks failed; start with the first",
 				doctor.results[OMR_FAILED]);
-	puts(doctor.results[OMR_SKIPPED] ? "Nothing failed, but some checks were skipped."
-					 : "All is well.");
+	if (doctor.results[OMR_SKIPPED])
+		puts("Nothing failed, but some checks were skipped.");
+	else
+		puts(doctor.results[OMR_WARNING] ? "Nothing failed, but read the warnings."
+						 : "All is well.");
 	return true;
 }
 

@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/config/endpoint.h"
+#include "client/cluster/agent/srun_forward.h"
 #include "core/util/clock.h"
 #include "core/util/units.h"
 
 #define EXIT_TIMEOUT (10 * OMR_SECOND)
-#define CONNECT_TIMEOUT (5 * OMR_SECOND)
+#define OPEN_PORT "If a firewall leaves some port open, add --serve-options '--listen 0.0.0.0:PORT'"
 
 void omr_job_start(struct omr_job *job)
 {
@@ -43,32 +43,49 @@ static bool fail_with_log(const struct omr_job *job, const char *what, struct om
 	return false;
 }
 
-/* Finds a reachable address at start-up, so that a firewall is not reported as a dead server. */
-static bool find_route(struct omr_job_server *server, struct omr_error *err)
+static struct omr_forward_target forward_target(const struct omr_job *job, size_t server)
 {
-	struct omr_host_addresses routes;
-	struct omr_endpoint endpoint;
+	return (struct omr_forward_target){job->id, job->servers[server].node,
+					   &job->routes[server].announced};
+}
 
-	if (!omr_endpoint_parse(strchr(server->address, '@') + 1, &endpoint, err))
-		return false;
-	if (!omr_socket_resolve(endpoint.host, endpoint.port, &routes, err)) {
-		omr_error_prepend(err,
-				  "the login host cannot look up the name of %s: ", server->node);
-		return false;
-	}
-	for (size_t i = 0; i < routes.count; i++) {
-		int connection = omr_socket_connect(&routes.at[i], 0, CONNECT_TIMEOUT);
+/* Finds a way to every server at start-up, so that a firewall is not reported as a dead server. */
+static bool find_routes(struct omr_job *job, struct omr_mux *mux, struct omr_error *err)
+{
+	struct omr_text unreachable = {""};
 
-		if (connection >= 0) {
-			close(connection);
-			server->route = routes.at[i];
-			return true;
+	if (!omr_routes_find(job->routes, job->server_count, err))
+		return false;
+	for (size_t i = 0; i < job->server_count; i++) {
+		struct omr_forward_target target = forward_target(job, i);
+
+		if (job->routes[i].address.size)
+			continue;
+		/* One trial stands for all nodes, since each would keep the agent from its pings.
+		 */
+		if (!job->options->slurm ||
+		    (!unreachable.text[0] && !omr_srun_forward_try(&target, err))) {
+			struct omr_text reason =
+				omr_text_format("%s", job->options->slurm ? err->text : "");
+
+			return omr_fail(
+				err, OMR_ERR_SYSTEM,
+				"the login host cannot reach the server on %s, at %s. " OPEN_PORT
+				"%s%s",
+				target.node, omr_endpoint_text(target.server).text,
+				reason.text[0] ? "\nNor can srun carry its traffic: " : "",
+				reason.text);
 		}
+		omr_text_append(&unreachable, "%s%s", unreachable.text[0] ? ", " : "", target.node);
 	}
-	return omr_fail(err, OMR_ERR_SYSTEM,
-			"the login host cannot reach the server on %s, at %s. If a firewall leaves "
-			"some port open, add --serve-options '--listen 0.0.0.0:PORT'",
-			server->node, omr_endpoint_text(&endpoint).text);
+	if (unreachable.text[0])
+		omr_mux_send(
+			mux, OMR_MUX_NOTICE, 0,
+			omr_text_format("the login host cannot connect to %s, so srun carries the "
+					"traffic, which is slower. " OPEN_PORT,
+					unreachable.text)
+				.text);
+	return true;
 }
 
 static void send_node_list(const struct omr_job *job, struct omr_mux *mux)
@@ -80,37 +97,40 @@ static void send_node_list(const struct omr_job *job, struct omr_mux *mux)
 	omr_mux_send(mux, OMR_MUX_NOTICE, 0, notice.text);
 }
 
-/* Records a node's server from its line "INDEX COUNT JOB NODE ADDRESS". */
-static bool add_server(struct omr_job *job, const char *text, struct omr_error *err)
+/* Records a node's server from its line "INDEX COUNT JOB NODE KEY@HOST:PORT [IP,...]". */
+static bool add_server(struct omr_job *job, const char *text, struct omr_mux *mux,
+		       struct omr_error *err)
 {
 	struct omr_job_server server = {0};
-	char index_text[16], count_text[16];
+	struct omr_route route = {0};
+	char index_text[16], count_text[16], endpoint[320];
 	uint64_t index, count;
 
-	if (sscanf(text, "%15s %15s %31s %127s %383s", index_text, count_text, job->id, server.node,
-		   server.address) != 5 ||
-	    !strchr(server.address, '@') || !omr_parse_number(count_text, INT32_MAX, &count) ||
+	if (sscanf(text, "%15s %15s %31s %127s %63[^@]@%319s %511s", index_text, count_text,
+		   job->id, server.node, server.key, endpoint, route.others) < 6 ||
+	    !omr_parse_number(count_text, INT32_MAX, &count) ||
 	    !omr_parse_number(index_text, count, &index) || index == count)
 		return omr_fail(err, OMR_ERR_INVALID, "a node's report makes no sense: %s", text);
 	if (count > OMR_MAX_DEVICES)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"a program can use %d devices; ask for fewer nodes",
 				OMR_MAX_DEVICES);
-	if (job->servers[index].route.size)
+	if (job->servers[index].key[0])
 		return omr_fail(
 			err, OMR_ERR_INVALID,
 			"srun started two servers on %s; leave -n out of --slurm, and count "
 			"nodes with -N",
 			server.node);
-	if (!find_route(&server, err))
+	if (!omr_endpoint_parse(endpoint, &route.announced, err))
 		return false;
 	job->servers[index] = server;
+	job->routes[index] = route;
 	job->server_count = count;
-	if (++job->ready_count == count) {
-		job->state = OMR_JOB_READY;
-		job->logged = 0;
-	}
-	return true;
+	if (++job->ready_count < count)
+		return true;
+	job->state = OMR_JOB_READY;
+	job->logged = 0;
+	return find_routes(job, mux, err);
 }
 
 static const char *after(const char *line, const char *words)
@@ -140,7 +160,11 @@ static bool handle_line(struct omr_job *job, const char *line, struct omr_mux *m
 	const char *rest;
 
 	if ((rest = after(line, OMR_LINE_MARKER "ready ")))
-		return add_server(job, rest, err);
+		return add_server(job, rest, mux, err);
+	if ((rest = after(line, OMR_LINE_MARKER "notice "))) {
+		omr_mux_send(mux, OMR_MUX_NOTICE, 0, rest);
+		return true;
+	}
 	if ((rest = after(line, OMR_LINE_MARKER "ended ")))
 		return fail_with_log(job, omr_text_format("the server on %.240s", rest).text, err);
 	if ((rest = strstr(line, "*** STEP ")) || (rest = strstr(line, "*** JOB ")))
@@ -176,23 +200,29 @@ void omr_job_read(struct omr_job *job, struct omr_mux *mux)
 
 void omr_job_report(const struct omr_job *job, struct omr_mux *mux)
 {
-	char addresses[OMR_MAX_DEVICES * sizeof(job->servers[0].address) + 1] = "",
-									   *end = addresses;
+	char addresses[OMR_MAX_DEVICES * OMR_MAX_SERVER_ADDRESS] = "", *end = addresses;
 
 	if (job->state == OMR_JOB_DEAD)
 		omr_mux_send(mux, OMR_MUX_STOP_REASON, 0, job->stop_reason.text);
 	if (job->state != OMR_JOB_READY)
 		return;
 	for (size_t i = 0; i < job->server_count; i++)
-		end = stpcpy(stpcpy(end, i ? "," : ""), job->servers[i].address);
+		end += snprintf(end, OMR_MAX_SERVER_ADDRESS, "%s%s@%.64s/%s", i ? "," : "",
+				job->servers[i].key, omr_route_text(&job->routes[i]).text,
+				job->servers[i].node);
 	omr_mux_send(mux, OMR_MUX_READY, 0, addresses);
 }
 
 int omr_job_connect(const struct omr_job *job, uint64_t server)
 {
+	struct omr_forward_target target;
+
 	if (job->state != OMR_JOB_READY || server >= job->server_count)
 		return -1;
-	return omr_socket_connect(&job->servers[server].route, SOCK_NONBLOCK, 0);
+	if (job->routes[server].address.size)
+		return omr_socket_connect(&job->routes[server].address, SOCK_NONBLOCK, 0);
+	target = forward_target(job, server);
+	return omr_srun_forward_connect(&target);
 }
 
 void omr_job_stop(struct omr_job *job)

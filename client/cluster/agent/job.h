@@ -9,10 +9,10 @@
 #ifndef OMR_CLIENT_CLUSTER_AGENT_JOB_H
 #define OMR_CLIENT_CLUSTER_AGENT_JOB_H
 
+#include "client/cluster/agent/routes.h"
 #include "client/cluster/child_process.h"
 #include "client/cluster/mux.h"
 #include "client/cluster/options.h"
-#include "core/os/socket.h"
 #include "proto/constants.h"
 
 enum {
@@ -27,8 +27,8 @@ enum omr_job_state {
 };
 
 struct omr_job_server {
-	char node[128], address[384];
-	struct omr_socket_address route; /* its size is 0 until the server has reported */
+	char node[128];
+	char key[64]; /* empty until the server has reported */
 };
 
 struct omr_job {
@@ -42,6 +42,7 @@ struct omr_job {
 	struct omr_buffer output;
 	char id[32]; /* Slurm's job id */
 	struct omr_job_server servers[OMR_MAX_DEVICES];
+	struct omr_route routes[OMR_MAX_DEVICES]; /* one for each server */
 	size_t server_count, ready_count;
 	char log[OMR_JOB_LOG_LINES][512];
 	size_t logged;

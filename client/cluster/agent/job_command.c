@@ -1,8 +1,10 @@
 /* Builds the command line that starts a job's servers. */
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "client/cluster/agent/job.h"
 #include "core/os/path.h"
@@ -63,17 +65,30 @@ static bool add_node_count(omr_argv *srun, struct omr_error *err)
 	return ok;
 }
 
+/*
+ * Unsets the variables that describe the login host or an enclosing job, or that would change the
+ * tasks or their output. srun reads them as options.
+ */
+static void forget_inherited_variables(void)
+{
+	static const char misleading[] =
+		"@(CUDA_VISIBLE_DEVICES|ROCR_VISIBLE_DEVICES|SLURM_@(STEP_GPUS|NPROCS|NTASKS*|"
+		"TASKS_PER_NODE|CPU_BIND*|MEM_BIND*|GPU_BIND|TRES_BIND|DISTRIBUTION|DIST_*|LABELIO|"
+		"UNBUFFEREDIO))=*";
+
+	for (size_t i = 0; environ[i];)
+		if (fnmatch(misleading, environ[i], FNM_EXTMATCH) == 0)
+			unsetenv(omr_text_format("%.*s", (int)strcspn(environ[i], "="), environ[i])
+					 .text);
+		else
+			i++;
+}
+
 /* Appends srun and its options. The later of two conflicting options wins, so ours go last. */
 static bool add_srun(const char *options, const char *name, omr_argv *command,
 		     struct omr_error *err)
 {
-	/* These variables describe the login host or an enclosing allocation, not the new job. */
-	static const char *const misleading[] = {"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-						 "SLURM_STEP_GPUS",	 "SLURM_NTASKS",
-						 "SLURM_NPROCS",	 "SLURM_NTASKS_PER_NODE"};
-
-	for (size_t i = 0; i < OMR_LENGTH(misleading); i++)
-		unsetenv(misleading[i]);
+	forget_inherited_variables();
 	return omr_argv_add(command, err, "srun", "--mpi=none") &&
 	       omr_argv_split(command, options, err) && add_node_count(command, err) &&
 	       omr_argv_add(command, err, "--job-name", name, "--ntasks-per-node=1",
@@ -119,7 +134,8 @@ bool omr_job_command(const struct omr_job *job, omr_argv *command, struct omr_er
 		  list_serve_options(options, job->key, &serve, err) &&
 		  (!options->slurm || add_srun(options->slurm, job->name, command, err)) &&
 		  omr_argv_add(command, err, "/bin/sh", "-c", run_node_script, script.text,
-			       options->slurm ? "slurm" : "alone") &&
+			       options->slurm ? "slurm" : "alone",
+			       options->setup ? options->setup : "") &&
 		  omr_argv_add_list(command, (const char *const *)serve.at, err);
 
 	omr_argv_free(&serve);

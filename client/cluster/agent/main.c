@@ -10,6 +10,7 @@
 
 #include "client/cluster/agent/job.h"
 #include "client/cluster/agent/reattach.h"
+#include "client/cluster/agent/srun_forward.h"
 #include "core/os/file.h"
 #include "core/util/clock.h"
 #include "core/util/units.h"
@@ -175,6 +176,17 @@ static bool run_start(struct omr_arguments *arguments, struct omr_error *err)
 	return child > 0 ? run_attach(arguments, err) : report_failure(err);
 }
 
+static bool run_addresses(struct omr_arguments *arguments, struct omr_error *err)
+{
+	(void)arguments;
+	return omr_routes_print_own(err);
+}
+
+static bool run_forward(struct omr_arguments *arguments, struct omr_error *err)
+{
+	return omr_srun_forward_run(arguments->operands[0], err);
+}
+
 static const struct omr_command *const commands[] = {
 	&(const struct omr_command){
 		.name = "start",
@@ -190,6 +202,18 @@ static const struct omr_command *const commands[] = {
 		.operand_count = 1,
 		.summary = "Give standard input and output to the login agent of that name.",
 		.run = run_attach,
+	},
+	&(const struct omr_command){
+		.name = "addresses",
+		.summary = "On a node, print its addresses.",
+		.run = run_addresses,
+	},
+	&(const struct omr_command){
+		.name = "forward",
+		.operands = "HOST:PORT",
+		.operand_count = 1,
+		.summary = "On a node, join standard input and output to its server.",
+		.run = run_forward,
 	},
 	NULL,
 };

@@ -88,10 +88,9 @@ receive() {
 	say present
 }
 
-# Adds spare libraries only if the login agent cannot run without, since srun would inherit them.
 check_agent() {
 	agent=lib/omp-remote/cluster/omp-remote-login-agent
-	"$tree/$agent" --version >/dev/null 2>&1 || make_runnable "$tree" "$agent"
+	check_runs "$tree" "$agent"
 }
 
 run_agent() {

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs one node's server until standard input ends, and reports its state to the login agent.
 #
-# Usage: node.sh alone|slurm [OPTION OF omp-remoted serve]...
+# Usage: node.sh alone|slurm SETUP [OPTION OF omp-remoted serve]...    SETUP may be empty.
 PATH=${PATH:+$PATH:}/usr/bin:/bin
 tree=${0%/lib/omp-remote/cluster/*}
 # shellcheck source=client/cluster/scripts/common.sh
@@ -13,13 +13,46 @@ fail() {
 	exit 1
 }
 
+# Runs the user's commands in a login shell, where sites define `module`, and then this script.
+# Usage: restart_after_setup ARGUMENT...
+restart_after_setup() {
+	# shellcheck disable=SC2016 # for the other shell to expand
+	exec "$(command -v bash || echo /bin/sh)" -lc 'omp_remote_setup() { eval "$1"; }
+		omp_remote_setup "$1" </dev/null || { echo "--setup ended with status $?"; exit 1; }
+		shift && exec /bin/sh "$0" "$@"' "$0" "$setup" "$mode" "" "$@"
+}
+
+# Sets a vendor's variable to Slurm's numbers for the job's GPUs. Those count all of the node's, so
+# they do not apply if a cgroup has left the job only its own device files.
+# Usage: name_allocated_gpus VARIABLE DEVICE_FILE...
+name_allocated_gpus() {
+	variable=$1 readable=
+	shift
+	for file; do
+		[ ! -r "$file" ] || readable=$readable,
+	done
+	[ -n "${SLURM_STEP_GPUS-}" ] && [ "$readable" = "$(echo "$SLURM_STEP_GPUS," | tr -cd ,)" ] ||
+		export "$variable=${SLURM_STEP_GPUS:--1}"
+}
+
 # Slurm names the GPUs that it has allocated, but says nothing if there are none; and unless it
 # confines jobs, a server would then find other people's.
 hide_unallocated_gpus() {
 	[ -n "${CUDA_VISIBLE_DEVICES-}${ROCR_VISIBLE_DEVICES-}" ] && return
-	export CUDA_VISIBLE_DEVICES="${SLURM_STEP_GPUS:--1}" ROCR_VISIBLE_DEVICES="${SLURM_STEP_GPUS:--1}"
+	name_allocated_gpus CUDA_VISIBLE_DEVICES /dev/nvidia[0-9]*
+	name_allocated_gpus ROCR_VISIBLE_DEVICES /dev/dri/renderD*
 	[ -n "${SLURM_STEP_GPUS-}" ] ||
 		advice="Slurm has allocated no GPU on $node; ask for some with --gres=gpu:COUNT."
+}
+
+# Tells the user what a missing protection means. A mark in --remote-dir makes that happen once.
+# Usage: tell_once PROTECTION RISK
+tell_once() {
+	mark=$tree/../../told-of-$1
+	mkdir "$mark" 2>/dev/null || [ ! -d "$mark" ] || return 0
+	say "notice $node has no $1, so your own kernels there can $2, as any program of yours" \
+		"could. The server still admits only your key. This is said once; \`omp-remote doctor\`" \
+		"shows it again." >&4
 }
 
 stopped="A signal told it to stop."
@@ -32,15 +65,22 @@ serve() {
 follow() {
 	while IFS= read -r line; do
 		case $line in
-		"listening on "*) say "ready $position $node ${line#listening on }" >&4 ;;
+		*"Landlock is not available"*) tell_once Landlock "read and change your files" ;;
+		esac
+		case $line in
+		*"seccomp is not available"*) tell_once seccomp "use the network and start programs" ;;
+		esac
+		case $line in
+		"listening on "*) say "ready $position $node ${line#listening on } ${addresses-}" >&4 ;;
 		*"no GPU was found"*) printf '%s\n' "$line" "${advice-}" ;;
 		*) printf '%s\n' "$line" ;;
 		esac
 	done | tail -n 8
 }
 
-mode=$1
-shift
+mode=$1 setup=$2
+shift 2
+[ -z "$setup" ] || restart_after_setup "$@"
 if [ "$mode" = slurm ]; then
 	node=$SLURMD_NODENAME position="$SLURM_NODEID $SLURM_STEP_NUM_NODES $SLURM_JOB_ID"
 	hide_unallocated_gpus
@@ -50,7 +90,8 @@ else
 	node=$(uname -n) position="0 1 -"
 fi
 check_machine
-make_runnable "$tree" bin/omp-remoted
+check_runs "$tree" bin/omp-remoted
+[ "$mode" = alone ] || addresses=$("${0%/*}/omp-remote-login-agent" addresses)
 
 exec 3<&0 4>&1
 cat <&3 >/dev/null 2>&1 4>&- &

@@ -1,6 +1,5 @@
 #!/bin/sh
-# Gathers what a node needs to run this installation's server: its programs and backends, the
-# scripts, and a spare copy of each library that they use, other than the C library's own.
+# Gathers what a node needs to run this installation's server, as a bundle (see bundle.sh).
 #
 # Usage: pack.sh name       prints a hash of it all
 #        pack.sh archive    prints it as a compressed tar file
@@ -15,33 +14,47 @@ trap 'rm -rf "$bundle"' EXIT
 trap 'exit 1' PIPE TERM
 cd "$bundle"
 
-# Prints "NAME PATH" for each library. The host backend opens libomp by itself.
-libraries() {
-	for file in bin/* "$private"/*.so "$private"/omp-remote-worker "$private"/cluster/*-agent; do
-		LD_TRACE_LOADED_OBJECTS=1 LD_PRELOAD=libomp.so.5 \
-			/lib64/ld-linux-x86-64.so.2 "$prefix/$file" 2>/dev/null || true
-	done | sed -n 's|^[[:space:]]*\([^ /]*\) => \(/.*\) (0x[0-9a-f]*)$|\1 \2|p' | sort -u -k 1,1
+# Links to a file of the installation. If that is a launcher, also to the program that it starts.
+add() {
+	ln -s "$prefix/$1" "$1"
+	hidden=${1%/*}/.${1##*/}
+	[ ! -e "$prefix/$hidden" ] || ln -s "$prefix/$hidden" "$hidden"
+}
+
+write_checksums() {
+	find -L bin lib -type f | sort | xargs b2sum >B2SUMS
+}
+
+# Debug information is a sixth of the upload. Only a build from source has any, and it has strip.
+strip_copies() {
+	command -v strip >/dev/null || return 0
+	find bin lib -type l \( -name '.omp-remote*' -o -name 'backend-*' \) | while read -r file; do
+		strip --strip-debug -o stripped "$file"
+		mv stripped "$file"
+	done
 }
 
 if [ ! -x "$prefix/bin/omp-remoted" ] || [ ! -x "$prefix/$private/omp-remote-worker" ]; then
 	echo "the installation in $prefix has no server to upload; reinstall it" >&2
 	exit 1
 fi
-mkdir -p bin "$private/cluster" "$private/spare"
-ln -s "$prefix/bin/omp-remoted" bin
-ln -s "$prefix/$private/omp-remote-worker" "$prefix/$private"/backend-*.so "$private"
-for file in omp-remote-login-agent common.sh node.sh; do
-	ln -s "$prefix/$private/cluster/$file" "$private/cluster"
+mkdir -p bin "$private/cluster"
+ln -s "$prefix/$private"/backend-*.so "$private"
+for file in bin/omp-remoted "$private/omp-remote-worker" "$private/cluster/omp-remote-login-agent" \
+	"$private/cluster/common.sh" "$private/cluster/node.sh"; do
+	add "$file"
 done
-libraries | while read -r name path; do
-	case ${name%%.so*} in
-	libc | libm | libdl | libpthread | librt | libresolv | libutil | libmvec | libanl) ;;
-	*) mkdir "$private/spare/$name" && ln -s "$path" "$private/spare/$name/$name" ;;
-	esac
-done
-find bin lib -type l | sort | xargs b2sum >B2SUMS
+if [ -d "$prefix/$private/bundled" ]; then
+	add "$private/bundled"
+else
+	/bin/sh "$prefix/$private/bundle.sh"
+fi
 
 case $1 in
-name) b2sum <B2SUMS ;;
-archive) tar -czhf - --hard-dereference B2SUMS bin lib ;;
+name) write_checksums && b2sum <B2SUMS ;;
+archive)
+	strip_copies
+	write_checksums
+	tar -czhf - --hard-dereference B2SUMS bin lib
+	;;
 esac

@@ -15,7 +15,6 @@
 
 #include "client/cluster/tunnel/ssh.h"
 #include "client/common/tunnel_status.h"
-#include "core/config/endpoint.h"
 #include "core/os/file.h"
 #include "core/os/stderr.h"
 #include "core/util/clock.h"
@@ -50,26 +49,31 @@ static bool open_listener(struct tunnel *tunnel, uint16_t *port, struct omr_erro
 	return true;
 }
 
-/* Opens a local port for KEY@HOST:PORT, and rewrites the address as KEY@127.0.0.1:PORT/NODE. */
+/*
+ * Opens a local port for KEY@[HOST:PORT]/NODE, and rewrites the address to lead there. On the login
+ * host itself, an address with a HOST stays as it is.
+ */
 static bool forward_address(struct tunnel *tunnel, struct omr_text *address, struct omr_error *err)
 {
-	char *host = address->text;
-	const char *key = strsep(&host, "@");
-	struct omr_endpoint node = {.host = "remote"};
+	char *rest = address->text;
+	const char *node = strchr(rest, '/');
 	uint16_t port;
 
+	if (!node)
+		return omr_fail(err, OMR_ERR_INVALID, "the login agent's report makes no sense");
+	if (!tunnel->options.host && !strstr(rest, "@/")) {
+		tunnel->listeners[tunnel->listener_count++].fd = -1;
+		return true;
+	}
 	if (!open_listener(tunnel, &port, err))
 		return false;
-	/* Without Slurm, HOST is loopback, so the login host names the node. */
-	omr_endpoint_parse(tunnel->options.slurm && host ? host : tunnel->login.machine, &node,
-			   NULL);
-	*address = omr_text_format("%s@127.0.0.1:%u/%s", key, port, node.host);
+	*address = omr_text_format("%s@127.0.0.1:%u%s", strsep(&rest, "@"), port, node);
 	return true;
 }
 
 static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *err)
 {
-	char list[OMR_MAX_DEVICES * 400] = "";
+	char list[OMR_MAX_DEVICES * OMR_MAX_SERVER_ADDRESS] = "";
 	struct omr_owner *program = &tunnel->login.program;
 	uint64_t id;
 
@@ -83,7 +87,7 @@ static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *e
 		struct omr_text address = omr_text_format("%s", strsep(&addresses, ","));
 		size_t used = strlen(list);
 
-		if (tunnel->options.host && !forward_address(tunnel, &address, err))
+		if (!forward_address(tunnel, &address, err))
 			return false;
 		snprintf(list + used, sizeof(list) - used, "%s%s" OMR_TUNNEL_SUFFIX "%" PRIu64,
 			 used ? "," : "", address.text, id);
@@ -239,7 +243,7 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	else if (!ok)
 		omr_write_all(STDOUT_FILENO, err->text, strlen(err->text));
 	while (tunnel->listener_count)
-		close(tunnel->listeners[--tunnel->listener_count].fd);
+		omr_close(&tunnel->listeners[--tunnel->listener_count].fd);
 	if (tunnel->agent_is_alive)
 		stop_servers(tunnel);
 	/* Outlive the program, whose links may yet ask why the servers stopped. */

@@ -129,14 +129,29 @@ void omr_ssh_close(struct omr_ssh *login, uint64_t timeout)
 	login->ssh = (struct omr_child){.errors = -1};
 }
 
+/*
+ * These options undo a host entry that was made for tunnels. OpenSSH before 8.7 lacks the last
+ * three. IgnoreUnknown names everything, since it replaces the user's own list.
+ */
+static const char *const for_a_shell[] = {
+	"-T",
+	"-oRemoteCommand=none",
+	"-oClearAllForwardings=yes",
+	"-oIgnoreUnknown=*",
+	"-oStdinNull=no",
+	"-oSessionType=default",
+	"-oForkAfterAuthentication=no",
+	NULL,
+};
+
 /* The remote command is one plain word, which means the same to every login shell. */
 static bool start_shell(struct omr_ssh *login, struct omr_error *err)
 {
 	const char *ssh = omr_env_get("LIBOMPTARGET_REMOTE_SSH"), *host = login->options->host;
 	omr_argv command = {0};
 	bool ok = !host || (omr_argv_split(&command, ssh ? ssh : "ssh", err) &&
-			    omr_argv_add(&command, err, "-T", "-oRemoteCommand=none",
-					 "-oClearAllForwardings=yes", host));
+			    omr_argv_add_list(&command, for_a_shell, err) &&
+			    omr_argv_add(&command, err, host));
 
 	ok = ok && omr_argv_add(&command, err, "/bin/sh") &&
 	     omr_child_start(&login->ssh, command.at, false, err);

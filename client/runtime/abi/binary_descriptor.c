@@ -1,10 +1,10 @@
 #include "client/runtime/abi/binary_descriptor.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "client/runtime/abi/dynamic_loader.h"
 
 enum {
 	ENTRY_VERSION = 1,
@@ -104,14 +104,13 @@ static bool read_descriptor(struct omr_binary *binary, struct omr_error *err)
 	return true;
 }
 
-/* Returns the binary's path. Unlike dladdr(), this look-up does not visit every loaded library. */
 static const char *path_of(const struct omr_abi_binary *descriptor)
 {
-	struct dl_find_object found;
+	struct omr_loaded_object object;
 
-	if (_dl_find_object((void *)descriptor, &found) == 0 && found.dlfo_link_map->l_name[0])
-		return found.dlfo_link_map->l_name;
-	return program_invocation_name;
+	return omr_loader_object_at(descriptor, &object) && object.path[0]
+		       ? object.path
+		       : program_invocation_name;
 }
 
 bool omr_binary_read(const struct omr_abi_binary *descriptor, struct omr_binary **out,

@@ -73,6 +73,16 @@ static void *look_up(void *handle, const char *name)
 	return omr_loader_is_own_address(symbol) ? NULL : symbol;
 }
 
+void *omr_loader_find_first(const char *name)
+{
+	void *program = dlopen(NULL, RTLD_LAZY), *symbol = dlsym(program, name);
+
+	if (!symbol)
+		dlerror();
+	dlclose(program);
+	return symbol;
+}
+
 void *omr_loader_find_global(const char *name)
 {
 	return look_up(RTLD_NEXT, name);

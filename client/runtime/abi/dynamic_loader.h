@@ -11,6 +11,9 @@
 #include "core/os/path.h"
 #include "core/util/ranges.h"
 
+/* Only libomp defines this symbol, though the process may hold libgomp too. */
+#define OMR_LIBOMP_SYMBOL "__kmpc_global_thread_num"
+
 struct omr_loaded_object {
 	const char *path; /* "" for the program */
 	struct omr_range addresses;
@@ -22,6 +25,8 @@ bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err);
 bool omr_loader_is_own_address(const void *address);
 
+/* Returns the first definition in the global scope, even this library's, or NULL. */
+void *omr_loader_find_first(const char *name);
 /* Returns the next definition after this library's in the global scope, or NULL. */
 void *omr_loader_find_global(const char *name);
 /* Returns `name` from `caller`'s scope, else any object's, or NULL. Keeps its library loaded. */

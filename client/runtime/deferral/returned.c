@@ -29,6 +29,17 @@ static int ask_libomp(struct omr_libomp *libomp, int (*query)(void))
 	return answer;
 }
 
+void omr_returned_infer_joins(struct omr_libomp *libomp)
+{
+	/* A thread that offloads is not asked about: at its end, libomp has freed it already. */
+	if (!libomp->comes_first || !libomp->task_id || omr_thread.has_joined ||
+	    omr_thread.offloads)
+		return;
+	libomp->callers++;
+	omr_thread.has_joined = !libomp->stopping && libomp->task_id();
+	libomp->callers--;
+}
+
 static bool is_libomp_worker(struct omr_libomp *libomp)
 {
 	if (!omr_thread.is_worker)
@@ -82,6 +93,11 @@ uint64_t omr_returned_assumed(const struct omr_returned *returned, uint64_t fini
 	uint64_t assumed = omr_thread.joined[returned->device];
 	uint64_t by_task = omr_max(returned->with_nowait, returned->assumed_by_team);
 
+	omr_returned_infer_joins(returned->libomp);
+	if (returned->libomp->comes_first && (omr_thread.has_joined || omr_thread.offloads))
+		return omr_max(returned->assumed, returned->with_nowait);
+	if (returned->libomp->comes_first)
+		return 0;
 	if (omr_thread.offloads)
 		assumed = returned->assumed;
 	else if (is_libomp_worker(returned->libomp))

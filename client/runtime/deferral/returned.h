@@ -37,6 +37,8 @@ void omr_returned_early(struct omr_returned *returned, uint64_t request,
 void omr_returned_before_join(struct omr_returned *returned);
 /* Records that the calling thread has passed a join, so nowait work counts as finished. */
 void omr_returned_after_join(struct omr_returned *returned);
+/* If joins cannot be seen, takes a thread that has used OpenMP to have joined all other work. */
+void omr_returned_infer_joins(struct omr_libomp *libomp);
 
 /* Returns the last request that the thread may assume done. `finished` is the last that is done. */
 uint64_t omr_returned_assumed(const struct omr_returned *returned, uint64_t finished);

@@ -29,6 +29,9 @@ struct omr_libomp {
 	int (*default_device)(void);
 	int (*thread_number)(void);
 	int (*in_explicit_task)(void); /* NULL before version 16 */
+	uint64_t (*task_id)(void);     /* gives 0 on a thread that has never used OpenMP */
+	bool comes_first; /* it precedes this library, which so sees no join and no omp_get_wtime()
+			   */
 	struct omr_range addresses;
 	pid_t main_thread;
 	atomic_uint callers;  /* threads that are calling libomp; exit() lets them finish first */

@@ -11,15 +11,18 @@
 
 #define SONAME_PREFIX "libomptarget.so"
 
-struct needed_library {
+struct stock_search {
 	const char *soname;
-	const char *by; /* "" for the program */
+	const char *by;	      /* the object that needs it; "" for the program */
+	struct omr_path path; /* the file that was tried last */
+	void *stock;
+	struct omr_error *err;
 };
 
 static int find_needed(struct dl_phdr_info *info, size_t size, void *context)
 {
 	const Elf64_Dyn *dynamic = NULL, *at;
-	struct needed_library *needed = context;
+	struct stock_search *search = context;
 	uintptr_t strings = 0;
 
 	(void)size;
@@ -37,17 +40,49 @@ static int find_needed(struct dl_phdr_info *info, size_t size, void *context)
 
 		if (at->d_tag == DT_NEEDED &&
 		    strncmp(name, SONAME_PREFIX, strlen(SONAME_PREFIX)) == 0) {
-			*needed = (struct needed_library){name, info->dlpi_name};
+			search->soname = name;
+			search->by = info->dlpi_name;
 			return 1;
 		}
 	}
 	return 0;
 }
 
-/* Searches RPATH, LD_LIBRARY_PATH, RUNPATH and the system directories, in the loader's order. */
-static bool find_on_search_path(const struct needed_library *needed, struct omr_path *path)
+/* Opens the library if it is stock libomptarget. Any stub of ours leads back here, so is not. */
+static void *open_if_stock(const char *name, int mode)
 {
-	void *handle = dlopen(needed->by[0] ? needed->by : NULL, RTLD_LAZY | RTLD_NOLOAD);
+	void *library = dlopen(name, RTLD_LAZY | mode), *symbol;
+
+	if (!library)
+		return NULL;
+	symbol = dlsym(library, "__tgt_register_lib");
+	if (symbol && !omr_loader_is_own_address(symbol))
+		return library;
+	dlerror();
+	dlclose(library);
+	return NULL;
+}
+
+/* Tries the soname in a directory. Returns true if that ends the search, as a broken file does. */
+static bool try_directory(struct stock_search *search, const char *directory)
+{
+	const char *failure;
+
+	if (!omr_path_format(&search->path, NULL, "%s/%s", directory, search->soname) ||
+	    access(search->path.text, R_OK))
+		return false;
+	search->stock = open_if_stock(search->path.text, RTLD_LOCAL);
+	failure = search->stock ? NULL : dlerror();
+	if (failure)
+		omr_error_set(search->err, OMR_ERR_SYSTEM, "cannot load stock libomptarget: %s",
+			      failure);
+	return search->stock || failure;
+}
+
+/* Searches RPATH, LD_LIBRARY_PATH, RUNPATH and the system directories, in the loader's order. */
+static bool search_path(struct stock_search *search)
+{
+	void *handle = dlopen(search->by[0] ? search->by : NULL, RTLD_LAZY | RTLD_NOLOAD);
 	Dl_serinfo size, *directories = NULL;
 	bool found = false;
 
@@ -58,9 +93,7 @@ static bool find_on_search_path(const struct needed_library *needed, struct omr_
 			directories->dls_cnt = 0;
 	}
 	for (unsigned i = 0; directories && !found && i < directories->dls_cnt; i++)
-		found = omr_path_format(path, NULL, "%s/%s", directories->dls_serpath[i].dls_name,
-					needed->soname) &&
-			access(path->text, R_OK) == 0;
+		found = try_directory(search, directories->dls_serpath[i].dls_name);
 	free(directories);
 	if (handle)
 		dlclose(handle);
@@ -68,7 +101,7 @@ static bool find_on_search_path(const struct needed_library *needed, struct omr_
 }
 
 /* Searches ld.so.cache. Every version of its format holds the paths as plain strings. */
-static bool find_in_loader_cache(const struct needed_library *needed, struct omr_path *path)
+static bool search_loader_cache(struct stock_search *search)
 {
 	bool found = false;
 	char *cache;
@@ -77,42 +110,50 @@ static bool find_in_loader_cache(const struct needed_library *needed, struct omr
 	if (!omr_file_read("/etc/ld.so.cache", SIZE_MAX, &cache, &size, NULL))
 		return false;
 	for (size_t at = 0; !found && at < size; at += strlen(cache + at) + 1)
-		found = cache[at] == '/' && strcmp(basename(cache + at), needed->soname) == 0 &&
-			omr_path_format(path, NULL, "%s", cache + at);
+		found = cache[at] == '/' && strcmp(basename(cache + at), search->soname) == 0 &&
+			try_directory(search, omr_path_directory(cache + at).text);
 	free(cache);
 	return found;
+}
+
+/* Searches libomp's real directory. Debian keeps stock there, and off the loader's path. */
+static bool search_beside_libomp(struct stock_search *search)
+{
+	struct omr_loaded_object libomp;
+	struct omr_path path;
+
+	return omr_loader_object_at(omr_loader_find(OMR_LIBOMP_SYMBOL, NULL), &libomp) &&
+	       realpath(libomp.path, path.text) &&
+	       try_directory(search, omr_path_directory(path.text).text);
+}
+
+/* Loads stock in the scope that it would have had: global only if libomp's is. */
+static bool load_stock(struct stock_search *search)
+{
+	/* A version that we have no stub for is loaded already. */
+	if ((search->stock = open_if_stock(search->soname, RTLD_NOLOAD)))
+		return true;
+	dlerror();
+	if (!search_path(search) && !search_loader_cache(search) && !search_beside_libomp(search))
+		return omr_fail(search->err, OMR_ERR_SYSTEM,
+				"the program needs %s, which is not installed. Install it, or "
+				"set LIBOMPTARGET_PLUGIN=remote to offload through omp-remote.",
+				search->soname);
+	if (search->stock && (!search->by[0] || omr_loader_find_first(OMR_LIBOMP_SYMBOL)))
+		dlopen(search->path.text, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+	return search->stock;
 }
 
 bool omr_passthrough_open(void **handle, struct omr_error *err)
 {
 	static void *_Atomic opened;
-	struct omr_path path;
-	struct needed_library needed;
-	void *stock = opened;
+	struct stock_search search = {.err = err};
 
-	if (stock || !dl_iterate_phdr(find_needed, &needed)) {
-		*handle = stock;
-		return true;
+	if (!opened && dl_iterate_phdr(find_needed, &search)) {
+		if (!load_stock(&search))
+			return false;
+		opened = search.stock;
 	}
-	/* A version that we have no stub for is loaded already. */
-	stock = dlopen(needed.soname, RTLD_LAZY | RTLD_NOLOAD);
-	if (!stock || !dlsym(stock, "__tgt_register_lib")) {
-		dlerror();
-		if (!find_on_search_path(&needed, &path) && !find_in_loader_cache(&needed, &path))
-			return omr_fail(
-				err, OMR_ERR_SYSTEM,
-				"the program needs %s, which is not installed. Install it, or "
-				"set LIBOMPTARGET_PLUGIN=remote to offload through omp-remote.",
-				needed.soname);
-		/* Its scope is what it would have been: global only if libomp's is. */
-		stock = dlopen(path.text, RTLD_LAZY | (needed.by[0] && !omr_loader_find_global(
-									       "__kmpc_barrier")
-							       ? RTLD_LOCAL
-							       : RTLD_GLOBAL));
-	}
-	if (!stock)
-		return omr_fail(err, OMR_ERR_SYSTEM, "cannot load stock libomptarget: %s",
-				dlerror());
-	*handle = opened = stock;
+	*handle = opened;
 	return true;
 }

@@ -5,8 +5,8 @@
 #include "core/util/error.h"
 
 /*
- * Loads the libomptarget that the program was linked against, in whose place the preload has put
- * an empty stub. Sets `*handle` to NULL if nothing in the process needs libomptarget.
+ * Loads the libomptarget that the program was linked against, in whose place the loader has
+ * found a stub. Sets `*handle` to NULL if nothing in the process needs libomptarget.
  */
 bool omr_passthrough_open(void **handle, struct omr_error *err);
 

@@ -26,6 +26,7 @@ static void on_exit_begun(int status, void *unused)
 	omr_exit_has_begun = omr_thread.exiting = true;
 	if (!session || session->stage != OMR_STAGE_RUNNING)
 		return;
+	omr_returned_infer_joins(&session->libomp); /* libomp can still be asked */
 	omr_session_set_stage(session, OMR_STAGE_EXITING);
 	while (session->libomp.callers && !omr_thread.in_library)
 		sched_yield();

@@ -1,6 +1,5 @@
 #include "client/runtime/session/session.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -100,10 +99,15 @@ static void prepare_process(void)
 	omr_exit_watch_quick_exit();
 }
 
-/* Finds libomp by a symbol that only it has, since the process may hold libgomp too. */
+/* Returns true if the program's calls of the function come to this library. */
+static bool is_interposed(const char *name)
+{
+	return omr_loader_is_own_address(omr_loader_find_first(name));
+}
+
 static void find_libomp(struct omr_libomp *libomp)
 {
-	void *symbol = omr_loader_find("__kmpc_global_thread_num", omr_registry_any_address());
+	void *symbol = omr_loader_find(OMR_LIBOMP_SYMBOL, omr_registry_any_address());
 	struct omr_loaded_object object;
 
 	if (!omr_loader_object_at(symbol, &object))
@@ -112,6 +116,23 @@ static void find_libomp(struct omr_libomp *libomp)
 	*(void **)&libomp->default_device = omr_loader_find_local("omp_get_default_device", symbol);
 	*(void **)&libomp->thread_number = omr_loader_find_local("omp_get_thread_num", symbol);
 	*(void **)&libomp->in_explicit_task = omr_loader_find_local("omp_in_explicit_task", symbol);
+	*(void **)&libomp->task_id = omr_loader_find_local("__kmpc_get_taskid", symbol);
+	libomp->comes_first = !is_interposed("__kmpc_barrier");
+}
+
+/*
+ * Makes every construct wait if the library would miss the calls at which it must wait otherwise.
+ * The C library takes them all if it was loaded first, and a sanitizer may take the clocks.
+ */
+static void check_interposition(struct omr_client_session *session)
+{
+	enum omr_wait_mode *wait = &session->settings.wait;
+	bool sees_exits = is_interposed("fexecve") &&
+			  (!session->libomp.comes_first || session->libomp.task_id);
+
+	if (*wait != OMR_WAIT_ALWAYS &&
+	    (!sees_exits || (*wait == OMR_WAIT_CLOCK && !is_interposed("clock_gettime"))))
+		*wait = OMR_WAIT_CLOCK_UNAVAILABLE;
 }
 
 static bool add_device(struct omr_client_session *session, const struct omr_remote_device *remote,
@@ -192,10 +213,7 @@ static bool start_session(struct omr_error *err)
 	find_libomp(&session->libomp);
 	ok = omr_settings_read(&session->settings, err) &&
 	     omr_loader_own_directory(&directory, err);
-	/* If another library, such as a sanitizer, gets the clock calls, always wait instead. */
-	if (session->settings.wait == OMR_WAIT_CLOCK &&
-	    !omr_loader_is_own_address(dlsym(RTLD_DEFAULT, "clock_gettime")))
-		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;
+	check_interposition(session);
 	session->process = session->libomp.main_thread = getpid();
 
 	pthread_mutex_lock(&start_lock);

@@ -131,15 +131,19 @@ static uint64_t last_assumed(const struct omr_client_device *device)
 	return omr_returned_assumed(&device->returned, omr_session_last_finished(device));
 }
 
+/* Returns true if libomp reads the clock for itself. If it comes first, omp_get_wtime() may be. */
+static bool is_for_libomp(const struct omr_libomp *libomp, uintptr_t caller)
+{
+	return !libomp->comes_first && caller >= libomp->addresses.begin &&
+	       caller < libomp->addresses.end;
+}
+
 void omr_sync_for_clock(const void *caller)
 {
 	struct omr_client_session *session = session_to_sync();
-	uintptr_t address = (uintptr_t)caller;
 
-	/* libomp reads clocks for its own reasons. */
 	if (!session || session->settings.wait != OMR_WAIT_CLOCK ||
-	    (address >= session->libomp.addresses.begin &&
-	     address < session->libomp.addresses.end) ||
+	    is_for_libomp(&session->libomp, (uintptr_t)caller) ||
 	    (session->stage >= OMR_STAGE_CLOSING && !omr_thread.exiting))
 		return;
 	if (is_behind(session, last_assumed))

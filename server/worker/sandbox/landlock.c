@@ -79,10 +79,9 @@ void omr_landlock_allow(const char *pattern, enum omr_access access)
 	globfree(&found);
 }
 
-static void create_ruleset(const struct omr_sandbox_config *config)
+static struct ruleset_attributes attributes_of(long version,
+					       const struct omr_sandbox_config *config)
 {
-	long version =
-		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	struct ruleset_attributes attributes = {.files = REFER - 1};
 	struct omr_allow_rule rule = {0};
 
@@ -93,9 +92,23 @@ static void create_ruleset(const struct omr_sandbox_config *config)
 		attributes.network = version >= 4 ? BIND_AND_CONNECT_TCP : 0;
 		attributes.scopes = version >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0;
 	}
-	handled = attributes.files;
-	ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes), 0);
-	failure = errno;
+	return attributes;
+}
+
+/* Uses the newest version that works. RHEL 9.7 reports version 6, and refuses its scopes. */
+static void create_ruleset(const struct omr_sandbox_config *config)
+{
+	long version =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+
+	do {
+		struct ruleset_attributes attributes = attributes_of(version, config);
+
+		handled = attributes.files;
+		ruleset = (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof(attributes),
+				       0);
+		failure = errno;
+	} while (ruleset < 0 && (failure == EINVAL || failure == E2BIG) && --version > 0);
 }
 
 void omr_landlock_begin(const struct omr_sandbox_config *config)
@@ -121,6 +134,18 @@ void omr_landlock_begin(const struct omr_sandbox_config *config)
 		omr_landlock_allow(writable.value, OMR_ACCESS_WRITE);
 }
 
+/* Returns what the node's admin can do about the error. */
+static const char *remedy_for(int error)
+{
+	if (error == EOPNOTSUPP)
+		return "this kernel has it, but turned off: add landlock to the list in "
+		       "/sys/kernel/security/lsm, and boot with that list as lsm=";
+	if (error == ENOSYS)
+		return "it needs a kernel built with CONFIG_SECURITY_LANDLOCK, as from RHEL 9 or "
+		       "Ubuntu 22.04";
+	return "let the server's container or service use the system calls landlock_*";
+}
+
 bool omr_landlock_enforce(struct omr_error *err)
 {
 	if (ruleset >= 0) {
@@ -129,8 +154,9 @@ bool omr_landlock_enforce(struct omr_error *err)
 		ruleset = -1;
 	}
 	return !failure ||
-	       omr_fail(err, OMR_ERR_UNSUPPORTED,
-			"Landlock is not available (%s), so clients' code could use the server's "
-			"files; it needs Linux 5.13, with landlock in the boot option lsm=",
-			strerror(failure));
+	       omr_fail(
+		       err, OMR_ERR_UNSUPPORTED,
+		       "Landlock is not available (%s), so clients' code could use the files of the "
+		       "server's account; %s",
+		       strerror(failure), remedy_for(failure));
 }

@@ -107,9 +107,9 @@ void omr_libraries_allow_all(void)
 
 	for (size_t i = 0; i < OMR_LENGTH(system_libraries); i++)
 		omr_landlock_allow_exactly(system_libraries[i], OMR_ACCESS_READ);
-	/* The tarball brings libraries of its own, such as libomp. */
+	/* A bundle brings libraries of its own, such as libomp, and keeps nothing else there. */
 	if (omr_path_beside_executable("bundled", &bundled, NULL))
-		omr_libraries_allow_in(bundled.text);
+		omr_landlock_allow_exactly(bundled.text, OMR_ACCESS_READ);
 	if (search_path)
 		allow_libraries_on(strdup(search_path), ":;");
 	allow_cached_libraries();

@@ -207,7 +207,8 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 	return omr_seccomp_enforce(config, notify_fd, err) || allow_missing(policy, status, err);
 }
 
-bool omr_sandbox_enter(const struct omr_sandbox_config *config, struct omr_error *err)
+bool omr_sandbox_enter(const struct omr_sandbox_config *config, const char **missing,
+		       struct omr_error *err)
 {
 	static struct omr_sandbox_status status; /* the backend keeps a pointer into it */
 	int notify_fd = -1;
@@ -215,6 +216,7 @@ bool omr_sandbox_enter(const struct omr_sandbox_config *config, struct omr_error
 
 	status.needs = config->sandbox_needs->needs;
 	ok = confine(config, &status, &notify_fd, err);
+	*missing = status.missing;
 	if (!omr_socket_send(OMR_MONITOR_SOCKET, &status, sizeof(status), &notify_fd,
 			     notify_fd >= 0 ? 1 : 0) &&
 	    ok)

@@ -16,8 +16,12 @@ struct omr_sandbox_config {
 	bool listing; /* as in struct omr_sandbox */
 };
 
-/* Confines this process, and tells the monitor the outcome. Call it while there is one thread. */
-bool omr_sandbox_enter(const struct omr_sandbox_config *config, struct omr_error *err);
+/*
+ * Confines this process, and tells the monitor the outcome. Call it while there is one thread. Sets
+ * `*missing` to a lasting description of the protections that it lacks, or to "".
+ */
+bool omr_sandbox_enter(const struct omr_sandbox_config *config, const char **missing,
+		       struct omr_error *err);
 
 /* Returns true if the name matches an fnmatch(3) pattern. The list ends with NULL, or is NULL. */
 bool omr_matches_any(const char *const *patterns, const char *name);

@@ -16,7 +16,7 @@ from harness.programs import build, source_of, start_paused
 from harness.toolchain import compile_cached
 
 LOCAL = ["preload", "compiler", "libraries", "key"]
-REMOTE = ["reachability", "server key", "authorisation", "versions", "link"]
+REMOTE = ["reachability", "server key", "authorisation", "versions", "sandbox", "link"]
 
 
 @pytest.fixture
@@ -76,23 +76,38 @@ def test_library_of_the_preload_is_missing(new_user, product, server, smoke, no_
     assert "versions" in found.checks("ok")
 
 
-@pytest.mark.parametrize(
-    "variable, value, remedy",
-    [
-        ("LIBOMPTARGET_PLUGIN", "remote", "omp-remote env"),
-        ("OMP_TARGET_OFFLOAD", "DISABLED", "Unset it"),
-    ],
-)
-def test_shell_keeps_programs_on_this_machine(
-    user, server, smoke, no_clang, variable, value, remedy
-):
-    found = doctor(user, server.address, smoke, env={**no_clang, variable: value})
-    found.failed_only("preload", variable, remedy)
+def test_shell_keeps_programs_on_this_machine(user, server, smoke, no_clang):
+    found = doctor(user, server.address, smoke, env={**no_clang, "OMP_TARGET_OFFLOAD": "DISABLED"})
+    found.failed_only("preload", "OMP_TARGET_OFFLOAD", "Unset it")
+
+
+def test_variable_alone_would_be_ignored(user, server, clang19, smoke, no_clang):
+    env = {**no_clang, "LD_LIBRARY_PATH": clang19.stock_libraries}
+    found = doctor(user, server.address, smoke, env=env)
+    assert "needs `omp-remote run`" in found.text("plugin"), str(found.result.succeeded())
+    found = doctor(user, server.address, smoke, env={**env, "LIBOMPTARGET_PLUGIN": "remote"})
+    found.failed_only("plugin", clang19.stock_libraries, "omp-remote cflags", user.product.drop_in)
+
+
+def test_each_way_without_run_is_named(user, server, clang19, smoke, no_clang):
+    def way(program, **variables):
+        env = {**no_clang, "LIBOMPTARGET_PLUGIN": "remote", **variables}
+        found = doctor(user, server.address, program, env=env)
+        found.result.succeeded()
+        return found.text("plugin")
+
+    flags = user.product.link_flags
+    library = clang19.build_library(source_of("stateful_library.c"), *flags)
+    caller = clang19.build(source_of("links_library.c"), library, target=())
+    assert "is linked in" in way(build(clang19, "smoke.c", *flags))
+    assert "drop-in directory" in way(smoke, LD_LIBRARY_PATH=user.product.drop_in)
+    assert "every construct waits" in way(caller)
 
 
 def test_shell_with_the_preload_is_sound(user, server, smoke):
     command = user.product.client, "doctor", "--server", server.address, smoke
-    user.run_preloaded(*command, env={"LIBOMPTARGET_PLUGIN": "remote"}, timeout=300).succeeded()
+    result = user.run_preloaded(*command, env={"LIBOMPTARGET_PLUGIN": "remote"}, timeout=300)
+    assert "this shell preloads" in result.succeeded().stdout
 
 
 def test_static_program(user, server, no_clang):

@@ -6,7 +6,9 @@ from harness.toolchain import Clang
 
 
 def cflags(server):
-    return server.user.omp_remote("cflags", "--server", server.address).succeeded().stdout
+    return (
+        server.user.omp_remote("cflags", "--no-link", "--server", server.address).succeeded().stdout
+    )
 
 
 @each_gpu(SM_90, GFX90A)

@@ -1,5 +1,6 @@
 """Real kernels that misbehave, and servers that run them under each kind of sandbox."""
 
+import errno
 import shutil
 
 import pytest
@@ -41,9 +42,7 @@ def attempt(clang19):
 @pytest.fixture
 def sandbox_shim(product, new_user, tmp_path):
     """Gives a user, and variables for a server, whose `host` backend has another's sandbox."""
-    tree = Product(tmp_path / "shimmed")
-    for directory in ("bin", "lib/omp-remote"):
-        shutil.copytree(product.prefix / directory, tree.prefix / directory, symlinks=True)
+    tree = product.copy(tmp_path / "shimmed")
     flags = ("-shared", "-fPIC", "-Wl,-Bsymbolic")
     module = compile_cached("gcc", source_of("sandbox_shim.c"), *flags)
     shutil.copy(module, tree.private / "backend-host.so")
@@ -71,15 +70,19 @@ def confined(request, start_server):
 
 
 @pytest.fixture
-def user_without(product, new_user, tmp_path):
-    """Gives a user whose servers find that Linux lacks the system call of that number."""
-    deny_syscall = compile_cached("gcc", source_of("deny_syscall.c"), "-lseccomp")
+def deny_syscall():
+    return compile_cached("gcc", source_of("deny_syscall.c"), "-lseccomp")
 
-    def make(number):
+
+@pytest.fixture
+def user_without(product, new_user, deny_syscall, tmp_path):
+    """Gives a user whose servers find that Linux lacks the system call of that number."""
+
+    def make(number, error=errno.ENOSYS):
         tree = Product(product.prefix)
         tree.daemon = tmp_path / "omp-remoted"
         tree.daemon.write_text(
-            f'#!/bin/sh\nexec "{deny_syscall}" {number} "{product.daemon}" "$@"\n'
+            f'#!/bin/sh\nexec "{deny_syscall}" {number} {error} "{product.daemon}" "$@"\n'
         )
         tree.daemon.chmod(0o755)
         return new_user("deprived", tree)

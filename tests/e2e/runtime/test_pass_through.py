@@ -69,8 +69,11 @@ def test_the_plugins_name_may_be_typed_untidily(server, clang19, typed):
     assert server.run(*command).succeeded().stdout == SMOKE_OUTPUT
 
 
-def test_missing_stock_is_explained(user, clang19):
-    result = user.run_preloaded(build(clang19, "smoke.c"))
+def test_missing_stock_is_explained(user, smoke):
+    program = user.home / "for_another_version"
+    program.write_bytes(smoke.read_bytes().replace(b"libomptarget.so.19", b"libomptarget.so.18"))
+    program.chmod(0o755)
+    result = user.run_preloaded(program)
     result.failed("libomptarget", "LIBOMPTARGET_PLUGIN=remote")
 
 

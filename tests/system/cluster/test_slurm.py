@@ -7,10 +7,12 @@ import re
 import shutil
 import signal
 import time
+from contextlib import contextmanager
 
 import pytest
 
 from harness.process import wait_until
+from harness.programs import build
 
 BOTH_NODES = "1000 on gpu1\n1000 on gpu2\n"
 
@@ -170,13 +172,63 @@ def test_node_that_cannot_run_the_build_is_named(client, account):
     client.run("devices", "--slurm", "-N2").failed("server on gpu2 did not start", "aarch64")
 
 
-def test_node_that_the_login_host_cannot_reach_is_named(client):
-    options = ("--slurm", "-w gpu2", "--serve-options", "--listen 0.0.0.0:7000")
-    firewall = "ip daddr 10.0.1.2 tcp dport 7000 reject"
-    chain = f"chain input {{ type filter hook input priority 0; {firewall}; }}"
-    client.rig.run("nft", f"table ip firewall {{ {chain}; }}")
-    client.run("devices", *options).failed("cannot reach the server on gpu2", "gpu2:7000")
-    client.rig.run("nft", "delete table ip firewall")
+@contextmanager
+def firewall(rig, rule):
+    rig.run(
+        "nft",
+        f"table ip firewall {{ chain input {{ type filter hook input priority 0; {rule}; }}; }}",
+    )
+    try:
+        yield ("--serve-options", "--listen 0.0.0.0:7000", "--slurm", "-w gpu2")
+    finally:
+        rig.run("nft", "delete table ip firewall")
+
+
+@pytest.mark.parametrize("verdict", ["reject", "drop"])
+def test_node_is_reached_by_another_address_than_its_names(client, rig, accumulate, verdict):
+    with firewall(rig, f"ip daddr 10.0.1.2 tcp dport 7000 {verdict}") as options:
+        result = client.run("run", *options, "--", accumulate).succeeded()
+    assert result.stdout == "1000 on gpu2\n" and "srun carries" not in result.stderr
+
+
+ALL_ADDRESSES = "ip daddr != 127.0.0.1 tcp dport 7000 reject"
+
+
+def test_srun_carries_the_traffic_of_a_node_that_cannot_be_reached(client, rig, clang19):
+    # A site's prolog may write to a step's output.
+    client.account.fake_command("srun", 'echo "Welcome to the job"; exec /usr/bin/srun "$@"')
+    with firewall(rig, ALL_ADDRESSES) as options:
+        command = (build(clang19, "cache.c"), "send_back_download", 8 << 20)
+        result = client.run("run", *options, "--", *command)
+    result.succeeded().said("cannot connect to gpu2, so srun carries the traffic")
+
+
+def test_srun_carries_the_traffic_from_the_login_host_itself(user, rig, accumulate):
+    with firewall(rig, ALL_ADDRESSES) as options:
+        command = (user.product.client, "run", *options, "--backend", "host", "--", accumulate)
+        result = user.run(*rig.enter, *command).succeeded().said("srun carries")
+    assert result.stdout == "1000 on gpu2\n"
+    wait_until(lambda: not rig.queue(), "an empty queue")
+
+
+def test_node_that_nothing_reaches_is_named(client, rig):
+    with firewall(rig, "tcp dport 7000 reject") as options:
+        result = client.run("devices", *options)
+    result.failed("cannot reach the server on gpu2", "gpu2:7000", "Nor can srun", "refused")
+
+
+def test_variables_of_an_enclosing_job_do_no_harm(client, account, accumulate):
+    account.set_variables(SLURM_NTASKS_PER_GPU=2, SLURM_NTASKS=8, SLURM_LABELIO=1)
+    account.set_variables(SLURM_CPU_BIND="mask_cpu:0xf000", SLURM_DISTRIBUTION="arbitrary")
+    assert client.run("run", "--slurm", "-N2", "--", accumulate).succeeded().stdout == BOTH_NODES
+
+
+def test_setup_runs_on_each_node(client, account, with_gpus):
+    account.write(".profile", 'module() { export FAKE_DEVICES="$2"; }\n')
+    setup = 'unset CUDA_VISIBLE_DEVICES; module load "${SLURMD_NODENAME#gpu}"'
+    options = ("--json", "--slurm", "-N2 --gres=gpu:4", "--setup", setup)
+    devices = json.loads(client.run("devices", *options, backend=None).succeeded().stdout)
+    assert [device["server"] for device in devices] == ["gpu1", "gpu2", "gpu2"]
 
 
 def test_srun_that_only_a_login_shell_finds(client, account, rig):

@@ -66,6 +66,22 @@ def test_paths_and_options_with_spaces_and_quotes(newcomer, account, smoke):
     assert {path.name for path in account.home.iterdir()} == {".cshrc", ".ssh", directory, cache}
 
 
+def test_host_entry_that_was_made_for_tunnels(client, smoke):
+    client.configure(
+        "IgnoreUnknown UseKeychain\nUseKeychain yes\n"
+        "SessionType none\nStdinNull yes\nForkAfterAuthentication yes\n"
+    )
+    assert client.run("run", "--", smoke).succeeded().stdout == SMOKE_OUTPUT
+
+
+def test_setup_runs_in_a_login_shell(client, account):
+    account.write(".profile", 'module() { [ "$2" = rocm ] && touch "$HOME/$1 $2"; }\n')
+    client.run("devices", "--setup", "read -r line; module load 'rocm'").succeeded()
+    assert (account.home / "load rocm").exists()
+    result = client.run("devices", "--setup", "echo Trying; module load none")
+    result.failed("did not start", "Trying", "--setup ended with status 1")
+
+
 def test_jump_host_and_settings_meant_for_interactive_logins(client, account, smoke):
     client.configure(
         "Host jump\nPort 2222\n"

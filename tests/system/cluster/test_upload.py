@@ -49,8 +49,8 @@ def test_bundled_libraries_are_the_ones_that_travel(installed, account, smoke):
         with open(installed.user.product.private / "bundled" / name, "ab") as library:
             library.write(b"bundled")
     assert installed.run("run", "--", smoke).succeeded().stdout == SMOKE_OUTPUT
-    spare = account.uploads[0] / "lib/omp-remote/spare"
-    assert all((spare / name / name).read_bytes().endswith(b"bundled") for name in names)
+    bundled = account.uploads[0] / "lib/omp-remote/bundled"
+    assert all((bundled / name).read_bytes().endswith(b"bundled") for name in names)
 
 
 def test_first_runs_at_the_same_time(newcomer, account, smoke):
@@ -75,14 +75,31 @@ def test_interrupted_upload_leaves_nothing(newcomer, account):
     assert account.uploads == []
 
 
-def test_only_the_libraries_that_the_node_lacks_are_ours(client, account, accumulate):
+def server_files(client, accumulate):
     process = client.start("run", "--", accumulate)
     process.wait_for_output("1000 on login\n")
-    (server,) = account.processes("omp-remoted")
+    (server,) = client.account.processes("omp-remoted")
     with open(f"/proc/{server}/maps") as maps:
         mapped = maps.read()
-    assert "/spare/libzmq.so.5/" in mapped and "/x86_64-linux-gnu/libzstd.so" in mapped
     process.finish().succeeded()
+    client.account.await_nothing_left()
+    return mapped
+
+
+def test_c_and_cxx_libraries_are_the_nodes_unless_ours_are_newer(client, rig, accumulate):
+    """A GPU's driver may need the node's."""
+    mapped = server_files(client, accumulate)
+    assert "/x86_64-linux-gnu/libc.so.6" in mapped and "/bundled/libstdc++-" in mapped
+
+    directory = rig.directory / f"module{client.account.uid}"
+    directory.mkdir()
+    library = shutil.copy("/usr/lib/x86_64-linux-gnu/libstdc++.so.6", directory / "library")
+    client.account.set_variables(LD_LIBRARY_PATH=directory)
+    for version, is_used in (("6.0.9", False), ("6.0.99", True)):
+        library = library.rename(directory / f"libstdc++.so.{version}")
+        (directory / "libstdc++.so.6").unlink(missing_ok=True)
+        (directory / "libstdc++.so.6").symlink_to(library.name)
+        assert (str(library) in server_files(client, accumulate)) == is_used
 
 
 def test_library_of_the_node_that_will_not_do_is_replaced(client, account, rig, smoke):
@@ -99,10 +116,10 @@ def test_other_architecture(newcomer, account):
     assert account.uploads == []
 
 
-def test_older_c_library(installed):
-    server = installed.user.product.daemon
-    server.write_bytes(server.read_bytes().replace(b"GLIBC_2.34\0", b"GLIBC_9.99\0"))
-    installed.run("devices").failed("C library (glibc 2.", "too old", "GLIBC_9.99", "built on")
+def test_node_without_glibc(installed):
+    launcher = installed.user.product.private / "launcher"
+    launcher.write_bytes(launcher.read_bytes().replace(b"/lib64/ld-linux", b"/lib64/no-linux"))
+    installed.run("devices").failed("cannot use cluster", "glibc 2.28 or later")
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,16 @@ def test_example_runs_and_the_journal_says_so(node):
     node.wait_for_journal("session [0-9]* of alice ended")
 
 
+def test_variable_and_a_saved_server_are_enough(node):
+    node.output_of('omp-remote add here "$(omp-remoted key)@127.0.0.1"')
+    said = node.run("LIBOMPTARGET_PLUGIN=remote ./heat 32 20").succeeded().stdout
+    assert said.endswith(": correct")
+    assert node.output_of(f"LIBOMPTARGET_PLUGIN=remote ./opens_file {STATE}/key") == (
+        "Permission denied"
+    )
+    assert node.output_of(f"./opens_file {STATE}/key") == "opened"  # under stock, as root
+
+
 def test_units_verify_silently(node):
     verified = node.run("systemd-analyze verify $(dpkg -L omp-remote-server | grep '[.]service$')")
     assert (verified.status, verified.stdout, verified.stderr) == (0, "", "")

@@ -1,4 +1,4 @@
-"""The tarball, unpacked by an ordinary user in a Debian tree that has nothing else."""
+"""The tarball, unpacked by an ordinary user on machines that have nothing else."""
 
 import re
 import shutil
@@ -7,10 +7,10 @@ import pytest
 
 from harness.system import debian
 from harness.system.debian import NOBODY, output_of
+from harness.system.old_node import GLIBC_VERSIONS, OldNode, sysroot
+from harness.toolchain import Clang
 
 pytestmark = [pytest.mark.unsanitized, pytest.mark.xdist_group("tarball")]
-
-GLIBC = {"ld-linux-x86-64", "libc", "libdl", "libm", "libpthread", "libresolv", "librt"}
 
 
 @pytest.fixture(scope="module")
@@ -51,18 +51,48 @@ def test_example_runs_in_a_bare_tree(tarball, programs, place, tmp_path):
     shutil.rmtree(tree)
 
 
-def test_every_library_is_in_it_but_those_of_c_and_cxx(unpacked):
+@pytest.mark.parametrize("version", GLIBC_VERSIONS)
+def test_client_and_server_run_on_an_old_node(tarball, version, tmp_path):
+    node, clang = OldNode(tmp_path / "tree", version), Clang(18)
+    # As if they had been built there.
+    root = f"--sysroot={sysroot('2.28')}"
+    old = (root, "-Xoffload-linker", root, "--gcc-toolchain=/usr", "-lm")
+    for source in ("examples/heat.c", "tests/system/deploy/programs/opens_file.c"):
+        shutil.copy(clang.build(source, *old), node.home)
+    (node.home / "own").mkdir()
+    shutil.copy(clang.directory / "conda/lib/libomp.so", node.home / "own")
+    shutil.copy(tarball, node.home)
+    script = """
+        cd && tar -xf omp-remote-*.tar.gz && mv omp-remote-*-linux-x86_64 omp-remote
+        PATH=$HOME/omp-remote/bin:$PATH
+        omp-remoted authorize "$(omp-remote key)" user
+        exec 3< <(exec omp-remoted serve --backend host --listen 127.0.0.1:0)
+        read -r _ _ address <&3
+        omp-remote add node "${address/127.0.0.1/old-node}"
+        export LD_LIBRARY_PATH=$HOME/own
+        omp-remote run --report -- ./heat 64 100
+        omp-remote run -- ./opens_file "$HOME/.local/state/omp-remote/key"
+        LD_LIBRARY_PATH+=:$HOME/omp-remote/lib/omp-remote/drop-in
+        LIBOMPTARGET_PLUGIN=remote ./heat 64 100
+        LIBOMPTARGET_REMOTE_SSH="sh -c sh" omp-remote run --ssh self --backend host -- ./heat 64 100
+        cat /proc/[0-9]*/comm
+    """
+    said = output_of(*node.shell, "bash", "-ec", script)
+    assert said.count(": correct\n") == 3 and "Permission denied\n" in said
+    assert "omp-remoted" in said.splitlines()
+    shutil.rmtree(node.tree)
+
+
+def test_every_library_is_in_it(unpacked):
     """A bare Debian has some of them by chance, which another system may lack."""
     files = (path for path in unpacked.rglob("*") if path.is_file())
     binaries = [path for path in files if path.read_bytes()[:4] == b"\x7fELF"]
     needed = set(re.findall(r"NEEDED.*\[(.*)\]", output_of("readelf", "--dynamic", *binaries)))
-    missing = {name.partition(".")[0] for name in needed - {path.name for path in binaries}}
-    assert "libzmq.so.5" in needed
-    assert missing <= GLIBC | {"libgcc_s", "libstdc++"}
+    assert "libzmq.so.5" in needed and needed <= {path.name for path in binaries}
 
 
 def test_every_library_comes_with_its_licence(unpacked):
-    names = [f"*-gnu/{path.name}" for path in (unpacked / "lib/omp-remote/bundled").iterdir()]
+    names = [f"*-gnu/{path.name}" for path in unpacked.glob("lib/*/bundled/**/*.so*")]
     owners = set(re.findall(r"^[^:]+", output_of("dpkg-query", "--search", *names), re.M))
     licences = unpacked.glob("share/doc/omp-remote/bundled/*/copyright")
     assert {licence.parent.name for licence in licences} == owners
