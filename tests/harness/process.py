@@ -178,11 +178,11 @@ def children(pid):
 
 
 def descendants(pid, executable):
-    """The living descendants that run the file of this name."""
+    """The living descendants that run the file of this name, which a bundle starts with a dot."""
     found = []
     for child in children(pid):
         with suppress(OSError):
-            if Path(f"/proc/{child}/exe").readlink().name == executable:
+            if Path(f"/proc/{child}/exe").readlink().name.lstrip(".") == executable:
                 found.append(child)
         found += descendants(child, executable)
     return found

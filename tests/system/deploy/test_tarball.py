@@ -56,7 +56,7 @@ def test_client_and_server_run_on_an_old_node(tarball, version, tmp_path):
     node, clang = OldNode(tmp_path / "tree", version), Clang(18)
     # As if they had been built there.
     root = f"--sysroot={sysroot('2.28')}"
-    old = (root, "-Xoffload-linker", root, "--gcc-toolchain=/usr", "-lm")
+    old = (root, "-Xoffload-linker", f"-Wl,{root}", "--gcc-toolchain=/usr", "-lm")
     for source in ("examples/heat.c", "tests/system/deploy/programs/opens_file.c"):
         shutil.copy(clang.build(source, *old), node.home)
     (node.home / "own").mkdir()
