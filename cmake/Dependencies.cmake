@@ -10,6 +10,7 @@ function(omr_require_library name module)
   endif()
 endfunction()
 
+omr_require_library(dw libdw)
 omr_require_library(elf libelf)
 omr_require_library(ffi libffi)
 omr_require_library(jansson jansson)

@@ -27,6 +27,7 @@
 enum {
 	OMR_BACKEND_ALIGNMENT = 64, /* the least alignment of every allocation */
 	OMR_ONLY_GPUS = INT32_MAX,  /* asks `count` to leave out a backend's CPU devices */
+	OMR_ABI_OF_CLANG_23 = 5,    /* the `abi_version` from which the implicit argument is last */
 };
 
 /* These handles are never defined. Each backend casts them to and from structs of its own. */
@@ -42,7 +43,7 @@ struct omr_device_info {
 
 	/* Each of these may be empty or 0. Device in proto/session.proto describes them. */
 	char id[64], driver[64], compute_mode[32];
-	uint32_t cuda_version;
+	uint32_t cuda_version, shared_memory, compute_units;
 };
 
 enum omr_log_level {
@@ -57,12 +58,16 @@ struct omr_settings {
 	uint64_t stack_size;		      /* as requested: the backend caps it */
 	uint64_t heap_size;
 	uint64_t shared_memory_size;
-	uint32_t num_teams;
-	uint32_t teams_thread_limit;
+	uint32_t num_teams, teams_thread_limit, num_threads, thread_limit;
+	/* OpenMP's other variables for this device, as NAME=VALUE. They last only during `open`. */
+	char *const *variables;
+	size_t variable_count;
 	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
 	uint64_t output_limit; /* how much of a kernel's output may wait in a driver's buffer */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
 	void (*log)(enum omr_log_level level, const char *format, ...) OMR_PRINTF(2, 3);
+	/* Fails the running kernel and ends the process. Any thread of a CPU kernel may call it. */
+	void (*abort)(const char *reason) __attribute__((noreturn));
 	/* Returns true if kernels' recent output contains the text. */
 	bool (*printed)(const char *text);
 	/*
@@ -79,6 +84,7 @@ enum omr_symbol_kind {
 	OMR_SYMBOL_INDIRECT_FUNCTION, /* names a word that holds the function's address */
 	OMR_SYMBOL_CONSTRUCTOR,	      /* this and the next are kernels that the worker launches */
 	OMR_SYMBOL_DESTRUCTOR,
+	OMR_SYMBOL_VIRTUAL_TABLE, /* names a word that holds its address; an image may lack it */
 };
 
 struct omr_symbol {
@@ -88,7 +94,7 @@ struct omr_symbol {
 	uint64_t size; /* a variable that is smaller on the device is an error */
 
 	/* The backend's `load` sets these. */
-	uint64_t address;	   /* of a variable, or of an indirect function itself */
+	uint64_t address;	   /* of a variable, or of a function or virtual table itself */
 	struct omr_kernel *kernel; /* for the other kinds; lasts as long as the module */
 	bool may_print;		   /* messages that only precede a trap do not count */
 };
@@ -102,19 +108,33 @@ struct omr_backend_image {
 
 	/* The backend's `load` sets these. */
 	struct omr_module *module;
+	uint64_t base;	      /* with `caller_stack`: where its code is loaded, for a backtrace */
 	bool has_destructors; /* if not, no program waits for the image to unload */
+};
+
+/* What a kernel does if the device lacks its dynamic shared memory. The values are LLVM's. */
+enum omr_shared_fallback {
+	OMR_FALLBACK_NONE,
+	OMR_FALLBACK_NULL,
+	OMR_FALLBACK_GLOBAL_MEMORY,
+};
+
+struct omr_launch_size {
+	uint64_t teams, threads; /* the threads of each team */
 };
 
 struct omr_launch {
 	struct omr_kernel *kernel;
-	uint32_t abi_version; /* of the compiler's argument struct: 1, 2 or 3 */
-	/* The program's arguments, one word each. The backend adds any implicit first one. */
+	uint32_t abi_version; /* of the compiler's argument struct: 1, 2, 3 or 5 */
+	/* The program's arguments, one word each. The backend adds any implicit one. */
 	const uint64_t *arguments;
 	size_t argument_count;
 	int32_t teams[3];    /* 0 is unspecified; teams[0] is -1 without a teams construct */
 	uint32_t threads[3]; /* 0 is unspecified */
 	uint64_t trip_count; /* 0 is unknown */
 	uint32_t shared_memory;
+	enum omr_shared_fallback shared_fallback;
+	struct omr_launch_size *size; /* omr_backend_log_launch() sets this */
 };
 
 struct omr_progress {
@@ -202,6 +222,9 @@ struct omr_backend {
 	bool (*allocate)(uint64_t size, uint64_t *address, struct omr_error *err);
 	/* Queues a release: earlier work may still use the memory. `size` is as allocated. */
 	void (*release)(uint64_t address, uint64_t size);
+	/* Returns true if the bytes are in a kernel's own static or allocated memory. May be NULL.
+	 */
+	bool (*owns)(uint64_t address, uint64_t size);
 
 	/* Queues a copy to the device. The caller may reuse `from` as soon as this returns. */
 	bool (*write)(uint64_t to, const void *from, size_t size, struct omr_error *err);
@@ -226,10 +249,12 @@ struct omr_backend {
 
 extern __attribute__((visibility("default"))) const struct omr_backend omr_backend;
 
-/* Logs a launch in stock libomptarget's words, which people search for and scripts parse. */
-static inline void omr_backend_log_launch(const struct omr_settings *settings, const char *kernel,
+/* Records a launch's size, and logs it in stock libomptarget's words, which scripts parse. */
+static inline void omr_backend_log_launch(const struct omr_settings *settings,
+					  const struct omr_launch *launch, const char *kernel,
 					  uint64_t blocks, uint64_t threads, const char *mode)
 {
+	*launch->size = (struct omr_launch_size){blocks, threads};
 	settings->log(OMR_LOG_LAUNCH_INFO,
 		      "Launching kernel %s with %" PRIu64 " blocks and %" PRIu64
 		      " threads in %s mode",

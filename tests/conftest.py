@@ -52,9 +52,9 @@ def product(pytestconfig):
     return product
 
 
-@pytest.fixture(params=clang_versions(19, 22), ids="clang{}".format)
+@pytest.fixture(params=clang_versions(19, 22, 23), ids="clang{}".format)
 def clang(request):
-    """Runs the test once for each of the two ways in which clang lays out maps and entries."""
+    """Runs the test once for each of the three ways in which clang lays out maps, entries and arguments."""
     return Clang(request.param)
 
 

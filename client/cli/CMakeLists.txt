@@ -6,4 +6,9 @@ list(JOIN OMR_PRELOADED_LIBRARIES "\",\"" libraries)
 target_compile_definitions(omp-remote PRIVATE "OMR_PRELOADED_LIBRARIES=\"${libraries}\"")
 omr_install_command(omp-remote)
 
+foreach(file device.cfg link.cfg)
+  configure_file(${file} "${PROJECT_BINARY_DIR}/${OMR_PRIVATE_DIR}/${file}" COPYONLY)
+  install(FILES ${file} DESTINATION ${OMR_PRIVATE_DIR})
+endforeach()
+
 add_subdirectory(doctor)

@@ -1,4 +1,4 @@
-/* `omp-remote cflags`: prints the compiler flags for the servers' devices, or for SPIR-V. */
+/* `omp-remote cflags` and `fflags`: print clang's or flang's flags for the servers' devices. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,21 +25,36 @@ static const char spirv_compiler_flags[] = "-Xarch_device -O2 -Xarch_device -fma
 static const char spirv_linker_flags[] = "-Xoffload-linker-spirv64-intel --allow-partial-linkage "
 					 "-Xoffload-linker-spirv64-intel --create-library";
 
-static bool print_spirv_flags(struct omr_error *err)
+enum language {
+	C,
+	FORTRAN
+};
+
+static bool check_plain(const char *path, struct omr_error *err)
+{
+	return !strpbrk(path, SHELL_SPECIALS) ||
+	       omr_fail(
+		       err, OMR_ERR_UNSUPPORTED,
+		       "a shell would split or expand the path %s; install omp-remote in a directory with a plainer name",
+		       path);
+}
+
+static bool print_spirv_flags(enum language language, struct omr_error *err)
 {
 	struct omr_path runtime, configuration;
 
+	if (language == FORTRAN)
+		return omr_fail(
+			err, OMR_ERR_UNSUPPORTED,
+			"flang cannot build for SPIR-V; use a server with a cuda, hsa or host device");
 	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_RUNTIME, &runtime, err) ||
 	    !omr_path_beside_executable("../" OMR_PRIVATE_DIR "/" SPIRV_CONFIGURATION,
 					&configuration, err))
 		return omr_fail(
 			err, OMR_ERR_UNSUPPORTED,
 			"this omp-remote has no SPIR-V device runtime; build it again with clang-22 and llvm-22 installed");
-	if (strpbrk(runtime.text, SHELL_SPECIALS))
-		return omr_fail(
-			err, OMR_ERR_UNSUPPORTED,
-			"a shell would split or expand the path %s; install omp-remote in a directory with a plainer name",
-			runtime.text);
+	if (!check_plain(runtime.text, err))
+		return false;
 	printf("-fopenmp -fopenmp-targets=spirv64-intel --libomptarget-spirv-bc-path=%s",
 	       runtime.text);
 	printf(" --config=%s -Xarch_host " CLAUSE_TEXT, configuration.text);
@@ -77,17 +92,33 @@ static void warn_of_blackwell(const char *architecture)
 				 architecture);
 }
 
-static bool print_device_flags(const struct omr_device_list *devices, struct omr_error *err)
+static enum family choose_family(const struct omr_device_list *devices, enum language language)
 {
-	enum family family = CPU;
+	bool has[CPU + 1] = {false};
 
 	for (size_t i = 0; i < devices->count; i++)
-		if (family_of(&devices->at[i]) < family)
-			family = family_of(&devices->at[i]);
-	if (family == SPIRV)
-		return print_spirv_flags(err);
+		has[family_of(&devices->at[i])] = true;
+	if (has[GPU])
+		return GPU;
+	return has[SPIRV] && (language == C || !has[CPU]) ? SPIRV : CPU;
+}
 
-	printf("-fopenmp " CLAUSE_TEXT);
+static bool print_device_flags(const struct omr_device_list *devices, enum language language,
+			       struct omr_error *err)
+{
+	enum family family = choose_family(devices, language);
+	bool needs_runtime = language == FORTRAN && family == CPU;
+	struct omr_path runtime;
+
+	if (family == SPIRV)
+		return print_spirv_flags(language, err);
+	if (needs_runtime &&
+	    !(omr_path_beside_executable(OMR_FLANG_CPU_CONFIGURATION, &runtime, err) &&
+	      check_plain(runtime.text, err)))
+		return false;
+
+	/* flang records source lines nowhere else, and 22 often crashes on -gline-tables-only. */
+	printf("-fopenmp %s", language == FORTRAN ? "-g" : CLAUSE_TEXT);
 	for (size_t i = 0; i < devices->count; i++) {
 		struct omr_text flag = flag_for(&devices->at[i]);
 		size_t same = 0;
@@ -99,15 +130,18 @@ static bool print_device_flags(const struct omr_device_list *devices, struct omr
 			printf(" %s", flag.text);
 		}
 	}
+	if (needs_runtime)
+		printf(" --config=%s", runtime.text);
 	return true;
 }
 
 /*
  * Prints the flags that link the library in, ahead of libomp and the C library. Those two of LLVM's
  * stay even under --as-needed, for pass-through. The drop-in directory lets the program start where
- * stock libomptarget is not on the loader's path.
+ * stock libomptarget is not on the loader's path. The archive has what clang 23 leaves out of an
+ * x86_64 image.
  */
-static bool print_link_flags(struct omr_error *err)
+static bool print_link_flags(enum language language, struct omr_error *err)
 {
 	struct omr_path directory;
 
@@ -121,35 +155,52 @@ static bool print_link_flags(struct omr_error *err)
 			directory.text);
 		return true;
 	}
-	printf(" --start-no-unused-arguments -Wl,--push-state,--no-as-needed,%s/" OMR_LIBRARY
-	       ",-lomp,-lomptarget,--pop-state,-rpath,%s,-rpath,%s/drop-in --end-no-unused-arguments",
-	       directory.text, directory.text, directory.text);
+	if (language == FORTRAN)
+		printf(" --config=%s/link.cfg", directory.text);
+	else
+		printf(" --start-no-unused-arguments -Wl,--push-state,--no-as-needed,%1$s/" OMR_LIBRARY
+		       ",-lomp,-lomptarget,--pop-state,-rpath,%1$s,-rpath,%1$s/drop-in "
+		       "-L%1$s -lomp-remote-device --end-no-unused-arguments",
+		       directory.text);
 	return true;
 }
 
-static bool print_compile_flags(struct omr_arguments *arguments, struct omr_error *err)
+static bool print_compile_flags(struct omr_arguments *arguments, enum language language,
+				struct omr_error *err)
 {
 	const struct omr_cli_options *options = arguments->options;
 	struct omr_link link;
 	bool ok;
 
 	if (options->spirv)
-		return print_spirv_flags(err);
+		return print_spirv_flags(language, err);
 	if (!omr_cli_connect(arguments, &link, err))
 		return false;
-	ok = print_device_flags(&link.devices, err);
+	ok = print_device_flags(&link.devices, language, err);
 	omr_link_free(&link);
 	return ok;
 }
 
-static bool print_flags(struct omr_arguments *arguments, struct omr_error *err)
+static bool print_flags(struct omr_arguments *arguments, enum language language,
+			struct omr_error *err)
 {
 	const struct omr_cli_options *options = arguments->options;
 
-	if (!print_compile_flags(arguments, err) || (!options->no_link && !print_link_flags(err)))
+	if (!print_compile_flags(arguments, language, err) ||
+	    (!options->no_link && !print_link_flags(language, err)))
 		return false;
 	putchar('\n');
 	return true;
+}
+
+static bool print_cflags(struct omr_arguments *arguments, struct omr_error *err)
+{
+	return print_flags(arguments, C, err);
+}
+
+static bool print_fflags(struct omr_arguments *arguments, struct omr_error *err)
+{
+	return print_flags(arguments, FORTRAN, err);
 }
 
 static bool parse_target(const struct omr_option_value *value, void *field, struct omr_error *err)
@@ -175,5 +226,13 @@ const struct omr_command omr_cflags_command = {
 	.summary = "Print the clang flags that build for the servers' devices.\n"
 		   "They are for the GPUs; without any, for SPIR-V devices; or else for the CPU.",
 	.options = table,
-	.run = print_flags,
+	.run = print_cflags,
+};
+
+const struct omr_command omr_fflags_command = {
+	.name = "fflags",
+	.summary = "Print the flang flags that build for the servers' devices.\n"
+		   "They are for the GPUs, or else for the CPU.",
+	.options = table,
+	.run = print_fflags,
 };

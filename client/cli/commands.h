@@ -7,6 +7,10 @@
 #include "core/config/command.h"
 #include "core/util/json.h"
 
+/* Has the flags that flang needs for an x86_64 image. The path starts at the command's directory.
+ */
+#define OMR_FLANG_CPU_CONFIGURATION "../" OMR_PRIVATE_DIR "/device.cfg"
+
 /* Holds the options of every command. A string is NULL if its option was not given. */
 struct omr_cli_options {
 	struct omr_cluster_options cluster; /* must come first */
@@ -28,7 +32,7 @@ struct omr_cli_options {
 /* clang-format on */
 
 extern const struct omr_command omr_run_command, omr_env_command, omr_devices_command,
-	omr_cflags_command, omr_inspect_command, omr_doctor_command;
+	omr_cflags_command, omr_fflags_command, omr_inspect_command, omr_doctor_command;
 
 /*
  * Sets LIBOMPTARGET_REMOTE_SERVERS for this process and its children. Starts servers for --ssh or

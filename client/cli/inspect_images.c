@@ -76,11 +76,12 @@ static bool list_cpu_kernels(const struct omr_image_identity *target,
 	static const char prefix[] = "__omp_offloading_";
 	struct omr_elf_section table;
 	struct omr_elf_symbol symbol;
-	bool ok = true;
+	bool ok;
 	Elf *elf;
 
 	if (!omr_elf_open(target->code, target->size, &elf, err))
 		return false;
+	ok = omr_elf_check_clang_version(omr_elf_clang_version(elf), err);
 	if (omr_elf_section_of_type(elf, SHT_DYNSYM, &table))
 		for (size_t i = 1; ok && omr_elf_symbol_at(elf, &table, i, &symbol); i++)
 			if (GELF_ST_TYPE(symbol.entry.st_info) == STT_FUNC &&
@@ -191,7 +192,7 @@ bool omr_inspect_images(const char *path, const struct omr_device_list *devices,
 	else if (!omr_elf_section_named(elf, ".llvm.offloading", &section) || !section.data)
 		omr_error_set(
 			err, OMR_ERR_INVALID,
-			"%s holds no offload image; build it with -fopenmp and the flags from `omp-remote cflags`, or inspect the library that has the target regions",
+			"%s holds no offload image; build it with -fopenmp and the flags from `omp-remote cflags` or `fflags`, or inspect the library that has the target regions",
 			path);
 	else
 		ok = add_images(section.data, devices, images, err);

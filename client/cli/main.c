@@ -38,9 +38,11 @@ static const struct omr_command add_command = {
 };
 
 static const struct omr_command *const commands[] = {
-	&omr_run_command,     &omr_env_command,	    &key_command,
-	&add_command,	      &omr_devices_command, &omr_cflags_command,
-	&omr_inspect_command, &omr_doctor_command,  NULL,
+	&omr_run_command,     &omr_env_command,
+	&key_command,	      &add_command,
+	&omr_devices_command, &omr_cflags_command,
+	&omr_fflags_command,  &omr_inspect_command,
+	&omr_doctor_command,  NULL,
 };
 
 int main(int argc, char **argv)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "client/common/helper_init.h"
+#include "client/reporter/call_sites.h"
 #include "client/reporter/report.h"
 #include "core/ipc/framer.h"
 #include "core/ipc/startup.h"
@@ -50,6 +51,7 @@ static bool drain(struct reporter *reporter, struct omr_error *err)
 					"the library is of another version; reinstall omp-remote");
 		memcpy(&event, frame.bytes, sizeof(event));
 		omr_framer_consume(&framer, &frame);
+		omr_call_sites_resolve(&event.location);
 		omr_trace_add(&reporter->trace, &event);
 		if (!omr_summary_add(&reporter->summary, &event, err))
 			return false;

@@ -2,7 +2,10 @@
 #   preload
 #   api
 #   session
-#   deferral, stats, abi (which do not use each other)
+#   settings
+#   deferral, stats
+#   debug
+#   abi
 add_library(omptarget-remote MODULE
   preload/dispatch.c preload/libc_clock.c preload/libc_exit.c preload/libc_spawn.c
   preload/passthrough.c preload/trampolines.S
@@ -10,10 +13,11 @@ add_library(omptarget-remote MODULE
   api/unsupported.c
   session/call.c session/construct.c session/copy.c session/device_images.c session/events.c
   session/exit_watch.c session/fatal.c session/forked_child.c session/host_memory.c session/labels.c
-  session/registry.c session/request.c session/session.c session/settings.c session/sync.c
-  session/wait.c
+  session/registry.c session/request.c session/session.c session/sync.c session/wait.c
+  settings/device_variables.c settings/settings.c
   deferral/backlog.c deferral/request_effects.c deferral/returned.c
   stats/progress_meter.c stats/reporter_client.c stats/stats.c stats/unused_run.c
+  debug/call_site.c debug/crash_report.c debug/symbolize.c
   abi/binary_descriptor.c abi/directive_text.c abi/dynamic_loader.c abi/map_args.c
   abi/section_parser.c abi/source_file.c abi/strides.c abi/subarray.c)
 target_link_libraries(omptarget-remote PRIVATE
@@ -28,7 +32,9 @@ set(preloaded libomptarget-remote.so)
 # Each stub is preloaded under its own name, and lies in the drop-in directory under its soname.
 set(drop_in ${OMR_PRIVATE_DIR}/drop-in)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${drop_in}")
-foreach(version 15 16 17 18.1 19.1 20.1 21.1 22.1 23.1)
+# AMD's compilers, like LLVM's snapshots, have the names that end in "git".
+foreach(version 15 16 17 18.1 19.1 20.1 21.1 22.1 23.1 18git 18.0git 19.0git 20.0git 21.0git 22.0git
+                23.0git)
   set(stub omr-stub-${version})
   add_library(${stub} MODULE preload/stub.S)
   target_link_options(${stub} PRIVATE -nostdlib -fno-sanitize=all

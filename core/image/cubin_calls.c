@@ -74,7 +74,7 @@ static bool relocation_at(const struct omr_elf_section *table, int index, uint64
 static bool escapes(const struct omr_elf_symbol *function, uint64_t relocation)
 {
 	return relocation != CALL_47 && relocation != CALL_55 &&
-	       !strstr(function->name, "_omp_outlined");
+	       !strstr(function->name, "_omp_outlined") && !strstr(function->name, "omp_par");
 }
 
 struct call_summary {

@@ -1,6 +1,6 @@
 /*
  * The structures that a host shares with LLVM's device runtime, the part of OpenMP that is linked
- * into every GPU image. These are the layouts of clang 18 to 22. Pointers are device addresses.
+ * into every GPU image. These are the layouts of clang 18 to 23. Pointers are device addresses.
  */
 #ifndef OMR_CORE_IMAGE_DEVICE_RTL_ABI_H
 #define OMR_CORE_IMAGE_DEVICE_RTL_ABI_H
@@ -16,14 +16,22 @@
 struct omr_kernel_environment {
 	uint8_t uses_state_machine, may_nest, mode;
 	int32_t min_threads, max_threads, min_teams, max_teams; /* unbounded unless positive */
-	uint32_t reduction_size, reduction_count;
+	uint32_t reduction_size, reduction_count; /* from clang 23, the count is padding */
 	uint64_t location, dynamic_environment;
 };
 
-/* Holds a launch's state, which the kernel changes. Its first parameter points here, or is ~0. */
-struct omr_launch_environment {
-	uint32_t teams_arrived, teams_reduced;
-	uint64_t reduction_buffer;
+/* Holds a launch's state, which the kernel changes. Its implicit parameter points here, or is ~0.
+ */
+union omr_launch_environment {
+	struct {
+		uint32_t teams_arrived, teams_reduced;
+		uint64_t reduction_buffer;
+	} until_22;
+	struct {
+		uint64_t reduction_buffer, fallback_buffer;
+		uint32_t teams_done, shared_memory;
+		uint8_t fallback;
+	} from_23;
 };
 
 struct omr_device_environment {

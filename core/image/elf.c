@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/image/identify.h"
+#include "core/util/clang_versions.h"
 
 bool omr_elf_open(const void *image, size_t size, Elf **out, struct omr_error *err)
 {
@@ -101,4 +102,13 @@ unsigned omr_elf_clang_version(Elf *elf)
 	if (!omr_elf_section_named(elf, ".comment", &comment) || !comment.data)
 		return 0;
 	return omr_clang_version_in(comment.data->d_buf, comment.data->d_size);
+}
+
+bool omr_elf_check_clang_version(unsigned version, struct omr_error *err)
+{
+	return version <= OMR_NEWEST_CLANG ||
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
+			"the image was built by clang %u, which is newer than this server knows; "
+			"upgrade omp-remote, or rebuild with " OMR_SUPPORTED_CLANGS,
+			version);
 }

@@ -39,5 +39,7 @@ const void *omr_elf_symbol_bytes(Elf *elf, const struct omr_elf_symbol *symbol);
 
 /* Returns the major version of the clang that built the image, or 0 if the image does not say. */
 unsigned omr_elf_clang_version(Elf *elf);
+/* Fails if that version is newer than any whose images are known. */
+bool omr_elf_check_clang_version(unsigned version, struct omr_error *err);
 
 #endif

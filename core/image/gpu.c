@@ -136,8 +136,48 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 	if (environment.max_threads > 0 &&
 	    (!kernel->max_threads || (uint32_t)environment.max_threads < kernel->max_threads))
 		kernel->max_threads = (uint32_t)environment.max_threads;
-	kernel->reduction_size = (uint64_t)environment.reduction_size * environment.reduction_count;
+	kernel->reduction_size = environment.reduction_size;
+	kernel->reduction_count = environment.reduction_count;
 	return true;
+}
+
+static bool read_exec_mode(Elf *elf, const struct omr_elf_symbol *symbol,
+			   struct omr_kernel_info *kernel, struct omr_error *err)
+{
+	const uint8_t *mode = omr_elf_symbol_bytes(elf, symbol);
+
+	if (!mode || !symbol->entry.st_size)
+		return omr_fail_damaged(err, "kernel modes");
+	kernel->exec_mode = *mode;
+	return true;
+}
+
+/*
+ * Fails unless the kernel's _exec_mode agrees with its environment. AMD's compiler has modes that
+ * its environment calls SPMD, and launching those as SPMD would skip iterations.
+ */
+static bool check_exec_mode(const struct omr_kernel_info *kernel, struct omr_error *err)
+{
+	static const char *const amd_modes[] = {
+		[6] = "no-loop", [7] = "big-jump-loop", [8] = "xteam-reduction"};
+	unsigned mode = kernel->exec_mode;
+
+	if (mode && kernel->mode == OMR_MODE_BARE)
+		return omr_fail(
+			err, OMR_ERR_UNSUPPORTED,
+			"the image's device runtime is too old: it is that of clang 17 or earlier; " REMEDY);
+	if (mode <= OMR_MODE_GENERIC_SPMD || mode == kernel->mode)
+		return true;
+	if (mode < OMR_LENGTH(amd_modes) && amd_modes[mode])
+		return omr_fail(err, OMR_ERR_UNSUPPORTED,
+				"%.500s has amdclang's %s mode, which omp-remote cannot launch; "
+				"build with -fno-openmp-target-%s",
+				kernel->name, amd_modes[mode], amd_modes[mode]);
+	return omr_fail(err, OMR_ERR_UNSUPPORTED,
+			"%.500s has the unknown mode %u; if amdclang built it, add "
+			"-fno-openmp-target-no-loop -fno-openmp-target-big-jump-loop "
+			"-fno-openmp-target-xteam-reduction",
+			kernel->name, mode);
 }
 
 /* Reads one symbol of the device runtime. These also show its age, as a cubin names no compiler. */
@@ -149,10 +189,8 @@ static bool read_runtime_symbol(struct omr_gpu_image *image, const struct omr_el
 	image->has_rpc_client |= omr_is_rpc_client(symbol->name);
 	if (kernel)
 		return read_environment(image->elf, symbol, kernel, err);
-	if (kernel_of(image, symbol->name, "_exec_mode"))
-		return omr_fail(
-			err, OMR_ERR_UNSUPPORTED,
-			"the image's device runtime is too old: it is that of clang 17 or earlier; " REMEDY);
+	if ((kernel = kernel_of(image, symbol->name, "_exec_mode")))
+		return read_exec_mode(image->elf, symbol, kernel, err);
 	if (strcmp(symbol->name, OMR_DEVICE_ENVIRONMENT) == 0)
 		return check_layout(symbol, sizeof(struct omr_device_environment), err);
 	return true;
@@ -166,15 +204,11 @@ static int by_name(const void *a, const void *b)
 
 static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
 {
-	unsigned clang = omr_elf_clang_version(image->elf);
 	struct omr_elf_section table;
 	struct omr_elf_symbol symbol;
 
-	if (clang > OMR_NEWEST_CLANG)
-		return omr_fail(
-			err, OMR_ERR_UNSUPPORTED,
-			"the image's device runtime is too new: it is that of clang %u; " REMEDY,
-			clang);
+	if (!omr_elf_check_clang_version(omr_elf_clang_version(image->elf), err))
+		return false;
 	if (!omr_elf_section_of_type(image->elf, SHT_SYMTAB, &table) &&
 	    !omr_elf_section_of_type(image->elf, SHT_DYNSYM, &table))
 		return omr_fail_damaged(err, "symbols");
@@ -182,6 +216,9 @@ static bool read_runtime(struct omr_gpu_image *image, struct omr_error *err)
 	omr_array_sort(&image->kernels, by_name);
 	for (size_t i = 1; omr_elf_symbol_at(image->elf, &table, i, &symbol); i++)
 		if (!read_runtime_symbol(image, &symbol, err))
+			return false;
+	for (size_t i = 0; i < image->kernels.count; i++)
+		if (!check_exec_mode(&image->kernels.at[i], err))
 			return false;
 	return true;
 }

@@ -27,8 +27,11 @@ enum omr_kernel_mode {
 struct omr_kernel_info {
 	char *name;
 	enum omr_kernel_mode mode;
+	uint8_t exec_mode;		   /* what its _exec_mode variable holds, or 0 */
 	uint32_t min_threads, max_threads; /* for each thread block; 0 is unbounded */
-	uint64_t reduction_size;	   /* the size of the buffer that a teams reduction needs */
+	/* A teams reduction needs this many buffers of this size. From clang 23, one for each team.
+	 */
+	uint64_t reduction_size, reduction_count;
 
 	uint32_t parameter_size; /* of the declared parameters, the launch environment's included */
 	uint32_t shared_memory;	 /* static bytes for each thread block */

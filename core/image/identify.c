@@ -11,6 +11,7 @@ enum {
 	MACHINE_INTEL_GPU = 205,
 	CUDA_ABI_WITH_SHIFTED_SM = 8, /* CUDA 13 moved the number up a byte */
 	CUDA_ACCELERATED = 0x800,     /* a flag before CUDA 13; later it is not in the header */
+	NEWEST_WRAPPER = 2, /* that of clang 23, whose first entry is laid out as before */
 	AMD_PROCESSOR_MASK = 0xff,
 	AMD_XNACK_SHIFT = 8,
 	AMD_SRAMECC_SHIFT = 10,
@@ -20,7 +21,7 @@ enum {
 struct wrapper {
 	char magic[4];
 	uint32_t version;
-	uint64_t size, entry_offset, entry_size;
+	uint64_t size, entry_offset, entry_size_or_count;
 };
 
 struct wrapper_entry {
@@ -62,7 +63,8 @@ static void unwrap(struct omr_image_identity *identity)
 	struct wrapper_entry entry;
 
 	if (!starts_with(identity, OMR_WRAPPER_MAGIC) ||
-	    !read_at(identity, 0, &wrapper, sizeof(wrapper)) || wrapper.version != 1 ||
+	    !read_at(identity, 0, &wrapper, sizeof(wrapper)) || wrapper.version < 1 ||
+	    wrapper.version > NEWEST_WRAPPER ||
 	    !read_at(identity, wrapper.entry_offset, &entry, sizeof(entry)) ||
 	    entry.image_offset > identity->size ||
 	    entry.image_size > identity->size - entry.image_offset)

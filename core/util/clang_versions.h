@@ -3,7 +3,8 @@
 #define OMR_CORE_UTIL_CLANG_VERSIONS_H
 
 #define OMR_OLDEST_CLANG 15
-#define OMR_NEWEST_CLANG 22
+#define OMR_NEWEST_CLANG 23
+#define OMR_OLDEST_FLANG 19
 
 #define OMR_QUOTE(text) #text
 /* Spells the versions from `oldest` to `newest` as a string literal, for a message. */

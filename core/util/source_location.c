@@ -28,17 +28,34 @@ static bool split(const char *description, struct field fields[FIELDS])
 	return true;
 }
 
-static struct omr_short_string format_location(const char *description, int file)
+static bool is_like_path(struct field field)
+{
+	return strcspn(field.text, "./") < (size_t)field.length;
+}
+
+/* Splits a variable's description. flang gives the file first, and clang the expression. */
+static bool split_name(const char *name, struct field fields[FIELDS])
+{
+	struct field first;
+
+	if (!split(name, fields))
+		return false;
+	first = fields[0];
+	if (is_like_path(first) && !is_like_path(fields[1])) {
+		fields[0] = fields[1];
+		fields[1] = first;
+	}
+	return strncmp(fields[0].text, "unknown;", strlen("unknown;")) != 0;
+}
+
+static struct omr_short_string format_location(const struct field fields[FIELDS], int file)
 {
 	enum {
 		LONGEST_PATH = 220 /* leaves room for the line; the end of a path is kept */
 	};
 	struct omr_short_string out = {""};
-	struct field fields[FIELDS];
 	int excess;
 
-	if (!split(description, fields))
-		return out;
 	if (fields[2].length == 0) {
 		snprintf(out.text, sizeof(out.text), "%.*s", fields[file].length,
 			 fields[file].text);
@@ -53,12 +70,17 @@ static struct omr_short_string format_location(const char *description, int file
 
 struct omr_short_string omr_source_location(const char *location)
 {
-	return format_location(location, 0);
+	struct field fields[FIELDS];
+
+	return split(location, fields) ? format_location(fields, 0) : (struct omr_short_string){""};
 }
 
 struct omr_short_string omr_source_declaration(const char *name)
 {
-	return format_location(name, 1);
+	struct field fields[FIELDS];
+
+	return split_name(name, fields) ? format_location(fields, 1)
+					: (struct omr_short_string){""};
 }
 
 struct omr_short_string omr_source_expression(const char *name)
@@ -66,7 +88,7 @@ struct omr_short_string omr_source_expression(const char *name)
 	struct omr_short_string expression = {""};
 	struct field fields[FIELDS];
 
-	if (split(name, fields))
+	if (split_name(name, fields))
 		snprintf(expression.text, sizeof(expression.text), "%.*s", fields[0].length,
 			 fields[0].text);
 	return expression;

@@ -41,14 +41,27 @@ static uint32_t clamp(const struct omr_launch_constraints *constraints, uint64_t
 	return (uint32_t)bound.value;
 }
 
+/* Returns the threads that the device's variables ask for in the place of a clause, or 0. */
+static uint32_t threads_by_variables(const struct omr_launch_constraints *constraints)
+{
+	uint32_t threads = constraints->settings->num_threads;
+	uint32_t limit = constraints->settings->thread_limit;
+
+	return limit && limit < (threads ? threads : constraints->limits->default_threads)
+		       ? limit
+		       : threads;
+}
+
 static uint32_t choose_threads(const struct omr_launch_constraints *constraints, uint32_t asked)
 {
 	const struct omr_gpu_limits *limits = constraints->limits;
 	struct bound bound = thread_bound(constraints);
 	uint32_t threads;
 
-	if (!asked)
+	if (!asked) {
 		lower(&bound, constraints->settings->teams_thread_limit, "OMP_TEAMS_THREAD_LIMIT");
+		asked = threads_by_variables(constraints);
+	}
 	threads = clamp(constraints,
 			asked ? asked
 			      : omr_max(constraints->info->min_threads, limits->default_threads),
@@ -109,7 +122,7 @@ static bool choose_openmp(const struct omr_launch_constraints *constraints,
 		if (!check_bound(constraints, blocks, bound, "blocks", err))
 			return false;
 	} else if (trips && mode == OMR_MODE_SPMD) {
-		if (!launch->threads[0])
+		if (!launch->threads[0] && !constraints->settings->num_threads)
 			threads = threads_for_short_loop(trips, threads, blocks);
 		blocks = omr_min(blocks, divide_up(trips, threads));
 	} else if (trips) {
@@ -169,7 +182,7 @@ static bool check_sizes(const struct omr_launch_constraints *constraints, uint64
 	return check_size(
 		       shared, constraints->limits->max_shared_memory,
 		       "shared memory for each block",
-		       "lower ompx_dyn_cgroup_mem or LIBOMPTARGET_SHARED_MEMORY_SIZE, or shrink the variables that a team shares",
+		       "lower dyn_groupprivate, ompx_dyn_cgroup_mem or LIBOMPTARGET_SHARED_MEMORY_SIZE, or shrink the variables that a team shares",
 		       err) &&
 	       check_size(needs->scratch, needs->max_scratch, "scratch memory for each thread",
 			  "move large local arrays into mapped memory", err) &&
@@ -182,7 +195,10 @@ bool omr_geometry_choose(const struct omr_launch_constraints *constraints,
 			 const struct omr_launch *launch, struct omr_geometry *out,
 			 struct omr_error *err)
 {
-	uint64_t shared = omr_max(launch->shared_memory, constraints->settings->shared_memory_size);
+	uint64_t by_variable = launch->abi_version < OMR_ABI_OF_CLANG_23
+				       ? constraints->settings->shared_memory_size
+				       : 0;
+	uint64_t shared = omr_max(launch->shared_memory, by_variable);
 	struct omr_geometry geometry = {{1, 1, 1}, {1, 1, 1}, (uint32_t)shared};
 
 	if (!check_sizes(constraints, shared, err) ||

@@ -115,6 +115,7 @@ bool omr_driver_describe(uint32_t index, struct omr_gpu_properties *out, struct 
 	    !read_id(device, &gpu.info, err))
 		return false;
 
+	gpu.info.compute_units = processors;
 	gpu.info.cuda_version = (uint32_t)version;
 	read_driver_version(&gpu.info);
 	snprintf(gpu.info.compute_mode, sizeof(gpu.info.compute_mode), "%s", mode_name(mode));

@@ -27,6 +27,7 @@ static bool describe(uint32_t index, struct omr_device_info *info, struct omr_er
 	if (!omr_driver_describe(index, &omr_gpu.properties, err))
 		return false;
 	*info = omr_gpu.properties.info;
+	info->shared_memory = omr_gpu.properties.limits.max_shared_memory;
 	return true;
 }
 
@@ -76,6 +77,7 @@ const struct omr_backend omr_backend = {
 	.unload = omr_gpu_unload,
 	.allocate = omr_pool_allocate,
 	.release = release,
+	.owns = omr_gpu_owns,
 	.write = omr_staging_write,
 	.read = omr_staging_read,
 	.copy = copy_bytes,

@@ -9,7 +9,8 @@ extern struct omr_gpu_device {
 	struct omr_gpu_properties properties;
 } omr_gpu;
 
-/* These implement `load`, `unload` and `launch` of plugins/backend.h. */
+/* These implement `owns`, `load`, `unload` and `launch` of plugins/backend.h. */
+bool omr_gpu_owns(uint64_t address, uint64_t size);
 bool omr_gpu_load(struct omr_backend_image *image, struct omr_error *err);
 bool omr_gpu_unload(struct omr_module *loaded, struct omr_error *err);
 bool omr_gpu_launch(const struct omr_launch *launch, struct omr_error *err);

@@ -7,6 +7,8 @@
 #include "plugins/gpu/queue.h"
 #include "plugins/gpu/staging.h"
 
+struct omr_gpu_modules omr_gpu_modules;
+
 bool omr_module_find_kernel(struct omr_gpu_module *module, const char *name,
 			    struct omr_gpu_function **out, struct omr_error *err)
 {
@@ -61,18 +63,23 @@ bool omr_module_allocate(struct omr_gpu_module *module, const void *content, uin
 	if (!omr_array_reserve(&module->allocations, 1, err) ||
 	    !omr_pool_allocate(size, address, err))
 		return false;
-	module->allocations.at[module->allocations.count++] = *address;
+	module->allocations.at[module->allocations.count++] =
+		(struct omr_span){*address, .size = size};
 	return !content || omr_staging_write(*address, content, size, err);
 }
 
 static bool resolve(struct omr_gpu_module *module, struct omr_symbol *symbol, struct omr_error *err)
 {
 	struct omr_gpu_function *kernel;
+	struct omr_elf_symbol table;
 
 	if (symbol->kind == OMR_SYMBOL_VARIABLE)
 		return find_variable(module, symbol->name, symbol->size, &symbol->address, err);
 	if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION)
 		return omr_module_read_word(module, symbol->name, &symbol->address, err);
+	if (symbol->kind == OMR_SYMBOL_VIRTUAL_TABLE)
+		return !omr_elf_symbol_named(module->image.elf, symbol->name, &table) ||
+		       omr_module_read_word(module, symbol->name, &symbol->address, err);
 	if (!omr_module_find_kernel(module, symbol->name, &kernel, err))
 		return false;
 	symbol->kernel = (struct omr_kernel *)kernel;
@@ -131,7 +138,7 @@ static void free_module(struct omr_gpu_module *module)
 	if (module->handle)
 		omr_driver_unload(module->handle);
 	for (size_t i = 0; i < module->allocations.count; i++)
-		omr_pool_release(module->allocations.at[i]);
+		omr_pool_release(module->allocations.at[i].address);
 	free(module->allocations.at);
 	free(module->kernels);
 	omr_gpu_image_free(&module->image);
@@ -159,6 +166,7 @@ bool omr_gpu_load(struct omr_backend_image *image, struct omr_error *err)
 		free_module(module);
 		return false;
 	}
+	LIST_INSERT_HEAD(&omr_gpu_modules, module, link);
 	image->module = (struct omr_module *)module;
 	image->has_destructors = omr_module_has_destructors(module);
 	return true;
@@ -169,6 +177,7 @@ bool omr_gpu_unload(struct omr_module *loaded, struct omr_error *err)
 	struct omr_gpu_module *module = (struct omr_gpu_module *)loaded;
 	bool ok = omr_queue_drain(err) && omr_module_fini(module, err);
 
+	LIST_REMOVE(module, link);
 	free_module(module);
 	return ok;
 }

@@ -2,14 +2,20 @@
 #ifndef OMR_PLUGINS_GPU_MODULE_H
 #define OMR_PLUGINS_GPU_MODULE_H
 
+#include <sys/queue.h>
+
+#include "core/util/span.h"
 #include "plugins/gpu/device.h"
 
 struct omr_gpu_module {
 	struct omr_gpu_image image;
 	uint64_t handle;
 	struct omr_gpu_function *kernels; /* indexed like image.kernels */
-	OMR_ARRAY(uint64_t) allocations;  /* device memory that lasts as long as the module */
+	omr_span_list allocations;	  /* device memory that lasts as long as the module */
+	LIST_ENTRY(omr_gpu_module) link;
 };
+
+extern LIST_HEAD(omr_gpu_modules, omr_gpu_module) omr_gpu_modules;
 
 bool omr_module_find_kernel(struct omr_gpu_module *module, const char *name,
 			    struct omr_gpu_function **out, struct omr_error *err);

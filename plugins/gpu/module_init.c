@@ -35,6 +35,14 @@ static int by_host_address(const void *a, const void *b)
 		       ((const struct omr_indirect_call *)b)->host_address);
 }
 
+/* Returns how many bytes need a pair in the call table: each word of a virtual table has one. */
+static uint64_t callable_size(const struct omr_symbol *symbol)
+{
+	if (symbol->kind == OMR_SYMBOL_VIRTUAL_TABLE && symbol->address)
+		return symbol->size;
+	return symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION;
+}
+
 static bool upload_call_table(struct omr_gpu_module *module, const struct omr_symbol *symbols,
 			      size_t symbol_count, struct omr_device_environment *environment,
 			      struct omr_error *err)
@@ -42,12 +50,12 @@ static bool upload_call_table(struct omr_gpu_module *module, const struct omr_sy
 	OMR_ARRAY(struct omr_indirect_call) calls = {0};
 	bool ok = true;
 
-	for (size_t i = 0; ok && i < symbol_count; i++) {
-		struct omr_indirect_call call = {symbols[i].host_address, symbols[i].address};
-
-		if (symbols[i].kind == OMR_SYMBOL_INDIRECT_FUNCTION)
-			ok = omr_array_push(&calls, call, err);
-	}
+	for (const struct omr_symbol *symbol = symbols; symbol < symbols + symbol_count; symbol++)
+		for (uint64_t at = 0; ok && at < callable_size(symbol); at += sizeof(uint64_t))
+			ok = omr_array_push(&calls,
+					    ((struct omr_indirect_call){symbol->host_address + at,
+									symbol->address + at}),
+					    err);
 	if (ok && calls.count) {
 		qsort(calls.at, calls.count, sizeof(*calls.at), by_host_address);
 		environment->call_count = calls.count;

@@ -12,8 +12,8 @@
 #include "core/util/array.h"
 #include "core/util/clock.h"
 #include "core/util/units.h"
-#include "plugins/host/module.h"
-#include "plugins/host/openmp.h"
+#include "plugins/host/kernel_memory.h"
+#include "plugins/host/teams.h"
 #include "plugins/sanitizers.h"
 
 enum {
@@ -21,15 +21,14 @@ enum {
 	DEFAULT_STACK = 8 << 20,
 	STACK_OVERHEAD = 256 << 10, /* for the frames of the worker and libomp, under a kernel's */
 	HUGE_PAGE = 2 << 20,
-	MIN_SPREAD_TEAMS = 16, /* programs written for GPUs count on more than a few */
 };
 
 static struct host_device {
-	const struct omr_settings *settings;
-	uint32_t cores;
 	uint64_t memory, allocated;
 	struct omr_progress progress;
 } device;
+
+const struct omr_settings *omr_host_settings;
 
 static uint64_t physical_memory(void)
 {
@@ -51,6 +50,7 @@ static bool host_describe(uint32_t index, struct omr_device_info *info, struct o
 		.architecture = "x86_64",
 		.memory = physical_memory(),
 		.stack_cap = STACK_CAP,
+		.compute_units = omr_openmp_cores(),
 	};
 	snprintf(info->name, sizeof(info->name), "CPU with %u cores", omr_openmp_cores());
 	return true;
@@ -66,8 +66,8 @@ static bool host_open(uint32_t index, const struct omr_settings *settings, struc
 {
 	(void)index;
 	omr_backend_warn_of_stack(settings, STACK_CAP, "a thread of a host device has no more");
-	device = (struct host_device){settings, omr_openmp_cores(), physical_memory(),
-				      .progress.idle = true};
+	device = (struct host_device){physical_memory(), .progress.idle = true};
+	omr_host_settings = settings;
 	return omr_openmp_start(settings, host_stack(settings), err);
 }
 
@@ -133,37 +133,27 @@ static bool host_read(void *to, uint64_t from, size_t size, uint64_t following,
 	return host_copy((uintptr_t)to, from, size, err);
 }
 
-/*
- * Sets libomp's default number of teams, and returns how many the launch will have. libomp makes
- * one team unless told otherwise, and gives it every core. That suits a kernel with a parallel
- * region, but would leave one with only `teams distribute` on a single core.
- */
-static uint32_t choose_teams(const struct omr_launch *launch)
+static void call_kernel(void *launch)
 {
-	bool spread = !launch->teams[0] && !device.settings->num_teams &&
-		      !omr_host_kernel_of(launch)->forks;
-	uint64_t teams = spread ? omr_max(device.cores, MIN_SPREAD_TEAMS) : 0;
-
-	if (launch->trip_count)
-		teams = omr_min(teams, launch->trip_count);
-	omr_openmp_default_teams((uint32_t)teams);
-	if (launch->teams[0])
-		return launch->teams[0] > 0 ? (uint32_t)launch->teams[0] : 1;
-	return (uint32_t)omr_max(omr_max(teams, device.settings->num_teams), 1);
+	omr_host_kernel_call(launch);
 }
 
 static bool host_launch(const struct omr_launch *launch, struct omr_error *err)
 {
 	const struct omr_host_kernel *kernel = omr_host_kernel_of(launch);
-	uint32_t teams = choose_teams(launch);
-	uint32_t threads = kernel->forks ? (uint32_t)omr_max(device.cores / teams, 1) : 1;
+	struct omr_league league;
 	uint64_t start;
 
-	omr_backend_log_launch(device.settings, kernel->name, teams,
-			       launch->threads[0] ? launch->threads[0] : threads, "Generic");
-	start = omr_now();
-	if (!omr_host_kernel_call(launch, err))
+	if (!omr_host_kernel_check(launch, err))
 		return false;
+	league = omr_teams_begin(launch);
+	omr_backend_log_launch(omr_host_settings, launch, kernel->name, league.teams,
+			       kernel->forks ? league.threads : 1, "Generic");
+	start = omr_now();
+	if (kernel->is_one_team)
+		omr_teams_run(call_kernel, (void *)launch);
+	else
+		omr_host_kernel_call(launch);
 	device.progress.nanoseconds += omr_now() - start;
 	device.progress.launches++;
 	return true;
@@ -193,6 +183,7 @@ const struct omr_backend omr_backend = {
 	.unload = omr_host_module_unload,
 	.allocate = host_allocate,
 	.release = host_release,
+	.owns = omr_kernel_memory_holds,
 	.write = host_write,
 	.read = host_read,
 	.copy = host_copy,

@@ -13,6 +13,7 @@
 enum omr_call_effect {
 	OMR_CALL_PRINTS = 1,
 	OMR_CALL_FORKS = 2, /* opens a parallel region */
+	OMR_CALL_FORKS_TEAMS = 4,
 };
 
 struct omr_call_graph {

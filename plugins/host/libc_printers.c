@@ -53,6 +53,8 @@ struct omr_import_info omr_import_classify(void *loaded, const char *name)
 
 	if (matches("__kmpc_fork_call*", name))
 		return (struct omr_import_info){.effects = OMR_CALL_FORKS};
+	if (strcmp(name, "__kmpc_fork_teams") == 0)
+		return (struct omr_import_info){.effects = OMR_CALL_FORKS_TEAMS};
 	if (!address)
 		address = dlsym(loaded, name);
 	/* A symbol without an address is weak and absent, or thread-local. */

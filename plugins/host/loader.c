@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <limits.h>
+#include <link.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,9 +14,14 @@
 #include "core/os/path.h"
 #include "core/util/array.h"
 #include "core/util/text.h"
+#include "plugins/host/kernel_memory.h"
+#include "plugins/host/missing_functions.h"
 
 /* The backend has loaded the server's libomp, and a second OpenMP runtime must not be loaded. */
 #define OPENMP_RUNTIMES "@(libomp|libiomp|libgomp)*"
+
+/* Any image with flang's run-time library has this text. */
+#define FORTRAN_LIBRARY_TEXT "fatal Fortran runtime error"
 
 struct pruning {
 	Elf *elf;
@@ -24,6 +30,7 @@ struct pruning {
 	OMR_ARRAY(const char *) unresolved;
 	OMR_ARRAY(void *) opened;
 	struct omr_text missing; /* lists the libraries that the server lacks */
+	bool has_fortran_library;
 	struct omr_error *err;
 };
 
@@ -171,15 +178,12 @@ static void *open_if_useful(struct pruning *pruning, const char *name)
 	return library;
 }
 
-static bool fail_unresolved(const struct pruning *pruning)
+/* Says what is wrong with a symbol that nothing defines. `verb` is what the image does with it. */
+static bool fail_unresolved(const struct pruning *pruning, const char *verb, const char *symbol,
+			    struct omr_error *err)
 {
-	const char *symbol = pruning->unresolved.at[0];
-	struct omr_error *err = pruning->err;
-
-	omr_error_set(err, OMR_ERR_UNSUPPORTED, "it uses the symbol %.300s", symbol);
-	if (pruning->unresolved.count > 1)
-		omr_error_append(err, " (and %zu more)", pruning->unresolved.count - 1);
-	omr_error_append(err, ", which the node lacks\n");
+	omr_error_set(err, OMR_ERR_UNSUPPORTED, "it %s %.300s, which the node lacks\n", verb,
+		      symbol);
 	if (fnmatch("@(__kmpc_|omp_)*", symbol, FNM_EXTMATCH) == 0)
 		omr_error_append(err,
 				 "Either the node's libomp is older than your compiler, and needs "
@@ -194,6 +198,82 @@ static bool fail_unresolved(const struct pruning *pruning)
 			"\nOr it may be in a library that the node cannot load:%s\nWorkers see only the system's libraries, and those on the server's LD_LIBRARY_PATH.",
 			pruning->missing.text);
 	return false;
+}
+
+/* Returns the definition that the loader would find for an import, or NULL. */
+static void *find_import(const struct pruning *pruning, const char *name)
+{
+	void *address = dlsym(RTLD_DEFAULT, name);
+
+	for (size_t i = 0; !address && i < pruning->opened.count; i++)
+		address = dlsym(pruning->opened.at[i], name);
+	return address;
+}
+
+/* Fortran's library buffers its output unless that goes to a terminal, and no kernel exits. */
+static int output_is_terminal(int descriptor)
+{
+	return descriptor == STDOUT_FILENO || descriptor == STDERR_FILENO;
+}
+
+/* Sets `*replacement` to what the image must call in an import's place, or to NULL. */
+static bool find_replacement(const struct pruning *pruning, const struct omr_elf_symbol *symbol,
+			     void **replacement)
+{
+	unsigned type = GELF_ST_TYPE(symbol->entry.st_info);
+	void *real = find_import(pruning, symbol->name);
+	struct omr_error failure;
+
+	if (real && pruning->has_fortran_library && strcmp(symbol->name, "isatty") == 0)
+		*replacement = (void *)output_is_terminal;
+	else
+		*replacement = real ? omr_kernel_memory_wrap(symbol->name, real) : NULL;
+	if (real || GELF_ST_BIND(symbol->entry.st_info) != STB_GLOBAL)
+		return true;
+	fail_unresolved(pruning, "calls", symbol->name, &failure);
+	if (type == STT_FUNC || type == STT_NOTYPE)
+		*replacement = omr_missing_function(failure.text);
+	return *replacement ||
+	       fail_unresolved(pruning, "uses the symbol", symbol->name, pruning->err);
+}
+
+/* Binds each import that has a replacement, by making it a local symbol at that fixed address. */
+static bool replace_imports(struct pruning *pruning)
+{
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+	void *replacement;
+
+	if (!omr_elf_section_of_type(pruning->elf, SHT_DYNSYM, &table))
+		return true;
+	for (size_t i = 1; omr_elf_symbol_at(pruning->elf, &table, i, &symbol); i++) {
+		uint64_t at = i * sizeof(Elf64_Sym);
+
+		if (symbol.entry.st_shndx != SHN_UNDEF)
+			continue;
+		if (!find_replacement(pruning, &symbol, &replacement) ||
+		    (replacement &&
+		     !(patch(pruning, &table, at + offsetof(Elf64_Sym, st_other), STV_HIDDEN, 1) &&
+		       patch(pruning, &table, at + offsetof(Elf64_Sym, st_shndx), SHN_ABS, 2) &&
+		       patch(pruning, &table, at + offsetof(Elf64_Sym, st_value),
+			     (uintptr_t)replacement, sizeof(uint64_t)))))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Sets up std::cout and the like. Before GCC 13 each file's static object does that, and an image
+ * has none of those.
+ */
+static void start_iostreams(const struct pruning *pruning)
+{
+	static char object;
+	void (*construct)(void *);
+
+	*(void **)&construct = find_import(pruning, "_ZNSt8ios_base4InitC1Ev");
+	if (construct)
+		construct(&object);
 }
 
 static bool prune(struct pruning *pruning)
@@ -215,12 +295,27 @@ static bool prune(struct pruning *pruning)
 			    : !drop_library(pruning, i, name))
 			return false;
 	}
-	return pruning->unresolved.count == 0 || fail_unresolved(pruning);
+	start_iostreams(pruning);
+	return replace_imports(pruning);
 }
 
 static struct omr_text name_of(int file)
 {
 	return omr_text_format("/proc/self/fd/%d", file);
+}
+
+/* Lets the program copy the image's static data: its segments that hold no code. */
+static void record_segments(struct omr_shared_object *object, Elf *elf)
+{
+	struct link_map *loaded;
+	GElf_Phdr segment;
+
+	dlinfo(object->handle, RTLD_DI_LINKMAP, &loaded);
+	object->base = loaded->l_addr;
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && !(segment.p_flags & PF_X) &&
+		    omr_array_push(&object->segments, object->base + segment.p_vaddr, NULL))
+			omr_kernel_memory_add(object->base + segment.p_vaddr, segment.p_memsz);
 }
 
 bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared_object *out,
@@ -231,6 +326,8 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 
 	if (pruning.file < 0)
 		return omr_fail_errno(err, "cannot store it");
+	pruning.has_fortran_library =
+		memmem(image, size, FORTRAN_LIBRARY_TEXT, strlen(FORTRAN_LIBRARY_TEXT));
 	if (!omr_write_all(pruning.file, image, size))
 		omr_error_set_errno(err, "cannot store it");
 	else if (prune(&pruning) && !(handle = dlopen(name_of(pruning.file).text, RTLD_NOW)))
@@ -246,7 +343,8 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 		close(pruning.file);
 		return false;
 	}
-	*out = (struct omr_shared_object){handle, pruning.file};
+	*out = (struct omr_shared_object){handle, .file = pruning.file};
+	record_segments(out, elf);
 	return true;
 }
 
@@ -254,6 +352,9 @@ void omr_loader_close(struct omr_shared_object *object)
 {
 	void *still_loaded;
 
+	while (object->segments.count)
+		omr_kernel_memory_remove(object->segments.at[--object->segments.count]);
+	free(object->segments.at);
 	dlclose(object->handle);
 	/* An image that stays loaded keeps its file, or the next image would get the same name. */
 	still_loaded = dlopen(name_of(object->file).text, RTLD_LAZY | RTLD_NOLOAD);

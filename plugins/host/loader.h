@@ -8,9 +8,12 @@
 #define OMR_PLUGINS_HOST_LOADER_H
 
 #include "core/image/elf.h"
+#include "core/util/array.h"
 
 struct omr_shared_object {
 	void *handle;
+	uint64_t base;		      /* what its addresses are relative to */
+	OMR_ARRAY(uint64_t) segments; /* where each that holds data begins */
 	int file;
 };
 

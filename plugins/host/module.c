@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/util/text.h"
 #include "plugins/host/call_graph.h"
 
 enum {
@@ -42,12 +43,24 @@ static const GElf_Sym *find_export(const export_list *exports, const char *name)
 	return found ? &found->entry : NULL;
 }
 
+/* Returns true if the kernel has an environment for a GPU's device runtime. */
+static bool has_environment(const export_list *exports, const char *kernel)
+{
+	return find_export(exports, omr_text_format("%s_kernel_environment", kernel).text);
+}
+
 static bool bind_symbol(struct omr_host_module *module, const struct omr_call_graph *graph,
-			const GElf_Sym *entry, struct omr_host_kernel *kernel,
+			const export_list *exports, struct omr_host_kernel *kernel,
 			struct omr_symbol *symbol, struct omr_error *err)
 {
+	const GElf_Sym *entry = find_export(exports, symbol->name);
 	void *address = dlsym(module->object.handle, symbol->name);
 
+	if (symbol->kind == OMR_SYMBOL_VIRTUAL_TABLE) {
+		if (address && entry && entry->st_size == sizeof(symbol->address))
+			memcpy(&symbol->address, address, sizeof(symbol->address));
+		return true;
+	}
 	if (!address || !entry)
 		return omr_fail(err, OMR_ERR_INVALID,
 				"it lacks %.500s, which the program declares for the device; "
@@ -62,8 +75,10 @@ static bool bind_symbol(struct omr_host_module *module, const struct omr_call_gr
 	} else {
 		unsigned effects = omr_call_graph_effects(graph, entry->st_value);
 
-		*kernel = (struct omr_host_kernel){module, symbol->name,
-						   .forks = effects & OMR_CALL_FORKS};
+		*kernel = (struct omr_host_kernel){
+			module, symbol->name, .forks = effects & OMR_CALL_FORKS,
+			.has_teams = effects & OMR_CALL_FORKS_TEAMS,
+			.is_one_team = has_environment(exports, symbol->name)};
 		*(void **)&kernel->code = address;
 		symbol->kernel = (struct omr_kernel *)kernel;
 		symbol->may_print = effects & OMR_CALL_PRINTS;
@@ -82,8 +97,7 @@ static bool bind_symbols(struct omr_host_module *module, Elf *elf, struct omr_sy
 		return false;
 	ok = list_exports(elf, &exports, err);
 	for (size_t i = 0; ok && i < count; i++)
-		ok = bind_symbol(module, &graph, find_export(&exports, symbols[i].name),
-				 &module->kernels[i], &symbols[i], err);
+		ok = bind_symbol(module, &graph, &exports, &module->kernels[i], &symbols[i], err);
 	free(exports.at);
 	omr_call_graph_free(&graph);
 	return ok;
@@ -116,12 +130,14 @@ bool omr_host_module_load(struct omr_backend_image *image, struct omr_error *err
 		return omr_fail_memory(err);
 	if (!omr_elf_open(image->bytes, image->size, &elf, err))
 		goto free_module;
-	if (!omr_loader_open(image->bytes, image->size, elf, &module->object, err))
+	module->clang_version = omr_elf_clang_version(elf);
+	if (!omr_elf_check_clang_version(module->clang_version, err) ||
+	    !omr_loader_open(image->bytes, image->size, elf, &module->object, err))
 		goto close_elf;
 	if (!bind_symbols(module, elf, image->symbols, image->symbol_count, err))
 		goto close_object;
 	image->has_destructors = find_destructors(elf);
-	module->clang_version = omr_elf_clang_version(elf);
+	image->base = module->object.base;
 	elf_end(elf);
 	image->module = (struct omr_module *)module;
 	return true;
@@ -143,38 +159,66 @@ bool omr_host_module_unload(struct omr_module *loaded, struct omr_error *err)
 	return true;
 }
 
-static bool call_with_ffi(const struct omr_launch *launch, size_t implicit, struct omr_error *err)
+static void *allocate_words(size_t count)
 {
-	size_t count = implicit + launch->argument_count;
-	ffi_type **types = calloc(count, sizeof(ffi_type *));
-	const void **values = calloc(count, sizeof(void *));
-	const uint64_t null = 0;
-	ffi_cif call;
-	bool ok = (types && values) || omr_fail_memory(err);
+	void *words = calloc(count, sizeof(void *));
 
-	for (size_t i = 0; ok && i < count; i++) {
-		types[i] = &ffi_type_uint64;
-		values[i] = i < implicit ? &null : &launch->arguments[i - implicit];
-	}
-	if (ok && ffi_prep_cif(&call, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_void, types))
-		ok = omr_fail(err, OMR_ERR_SYSTEM, "libffi cannot pass %zu arguments", count);
-	if (ok)
-		ffi_call(&call, omr_host_kernel_of(launch)->code, NULL, (void **)values);
-	free(types);
-	free(values);
-	return ok;
+	if (!words)
+		omr_host_settings->abort("the node has no memory left for its arguments");
+	return words;
 }
 
-bool omr_host_kernel_call(const struct omr_launch *launch, struct omr_error *err)
+void omr_host_call(void (*function)(void), const uint64_t *first, size_t first_count,
+		   const uint64_t *rest, size_t rest_count)
 {
-	unsigned clang = omr_host_kernel_of(launch)->module->clang_version;
+	size_t count = first_count + rest_count;
+	ffi_type **types = allocate_words(2 * count + 1);
+	const void **values = (const void **)types + count;
+	ffi_cif call;
+
+	for (size_t i = 0; i < count; i++) {
+		types[i] = &ffi_type_uint64;
+		values[i] = i < first_count ? &first[i] : &rest[i - first_count];
+	}
+	if (ffi_prep_cif(&call, FFI_DEFAULT_ABI, (unsigned)count, &ffi_type_void, types))
+		omr_host_settings->abort("libffi cannot pass its arguments");
+	ffi_call(&call, function, NULL, (void **)values);
+	free((void *)types);
+}
+
+bool omr_host_kernel_check(const struct omr_launch *launch, struct omr_error *err)
+{
+	return launch->abi_version != 2 || omr_host_kernel_of(launch)->module->clang_version ||
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
+			"the image does not say whether clang 16, 17 or 18 built it, and "
+			"they pass arguments differently; rebuild it without -fno-ident");
+}
+
+static const uint64_t no_environment;
+
+/* Calls a kernel that takes one array, which points to each argument and then the implicit one. */
+static void call_with_array(const struct omr_launch *launch)
+{
+	const uint64_t **values = allocate_words(launch->argument_count + 1);
+
+	for (size_t i = 0; i < launch->argument_count; i++)
+		values[i] = &launch->arguments[i];
+	values[launch->argument_count] = &no_environment;
+	((void (*)(const uint64_t **))omr_host_kernel_of(launch)->code)(values);
+	free((void *)values);
+}
+
+void omr_host_kernel_call(const struct omr_launch *launch)
+{
+	const struct omr_host_kernel *kernel = omr_host_kernel_of(launch);
 	/* clang 18 added an implicit first argument without changing the ABI's version. */
 	bool implicit = launch->abi_version > 2 ||
-			(launch->abi_version == 2 && clang >= FIRST_CLANG_WITH_IMPLICIT_ARGUMENT);
+			(launch->abi_version == 2 &&
+			 kernel->module->clang_version >= FIRST_CLANG_WITH_IMPLICIT_ARGUMENT);
 
-	if (launch->abi_version == 2 && clang == 0)
-		return omr_fail(err, OMR_ERR_UNSUPPORTED,
-				"the image does not say whether clang 16, 17 or 18 built it, and "
-				"they pass arguments differently; rebuild it without -fno-ident");
-	return call_with_ffi(launch, implicit, err);
+	if (launch->abi_version >= OMR_ABI_OF_CLANG_23)
+		call_with_array(launch);
+	else
+		omr_host_call(kernel->code, &no_environment, implicit, launch->arguments,
+			      launch->argument_count);
 }

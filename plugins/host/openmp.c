@@ -4,29 +4,48 @@
 #include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "core/util/array.h"
 #include "core/util/text.h"
+#include "core/util/units.h"
 
 enum {
-	/* libomp would cut a request to the number of cores, where a GPU grants it. */
-	TEAMS_GRANTED_ANYWHERE = 32
+	THREAD_LIMIT = 1024, /* a GPU's, and well below the number at which a worker is killed */
 };
 
-static const struct omr_settings *device;
-static int32_t default_teams; /* for the kernel that is running; 0 is libomp's own */
-static int32_t (*thread_number)(void *location);
-static void (*push_num_teams)(void *location, int32_t thread, int32_t teams, int32_t threads);
+#define INTERNAL(field) {"__kmpc_" #field, &omr_libomp.field}
+#define ROUTINE(field) {"omp_" #field, &omr_libomp.field}
 
-/* Images find these before libomp's own, which act for the host. */
-#pragma GCC visibility push(default)
-int omp_is_initial_device(void);
-int omp_get_device_num(void);
-int omp_get_num_devices(void);
-int omp_get_initial_device(void);
-void __kmpc_push_num_teams(void *location, int32_t thread, int32_t teams, int32_t threads);
-#pragma GCC visibility pop
+struct omr_libomp_api omr_libomp;
+
+/* clang-format off */
+static const struct {
+	const char *name;
+	void *field;
+} imports[] = {
+	INTERNAL(global_thread_num), INTERNAL(fork_call), INTERNAL(push_num_threads),
+	INTERNAL(serialized_parallel), INTERNAL(end_serialized_parallel),
+	INTERNAL(for_static_init_4), INTERNAL(for_static_init_4u),
+	INTERNAL(for_static_init_8), INTERNAL(for_static_init_8u),
+	INTERNAL(reduce), INTERNAL(reduce_nowait), INTERNAL(end_reduce), INTERNAL(end_reduce_nowait),
+	ROUTINE(get_level), ROUTINE(get_active_level), ROUTINE(get_ancestor_thread_num),
+	ROUTINE(get_team_size), ROUTINE(get_max_teams), ROUTINE(get_teams_thread_limit),
+	ROUTINE(get_thread_limit), ROUTINE(get_max_threads), ROUTINE(set_num_threads),
+	ROUTINE(get_dynamic), ROUTINE(set_dynamic), ROUTINE(get_schedule), ROUTINE(set_schedule),
+	ROUTINE(get_max_active_levels), ROUTINE(set_max_active_levels),
+	ROUTINE(get_default_device), ROUTINE(set_default_device),
+	ROUTINE(get_default_allocator), ROUTINE(set_default_allocator),
+};
+/* clang-format on */
+
+static const struct omr_settings *device;
+
+OMR_OVERRIDE int omp_is_initial_device(void);
+OMR_OVERRIDE int omp_get_device_num(void);
+OMR_OVERRIDE int omp_get_num_devices(void);
+OMR_OVERRIDE int omp_get_initial_device(void);
 
 int omp_is_initial_device(void)
 {
@@ -63,16 +82,23 @@ bool omr_openmp_find(struct omr_error *err)
 
 	if (!library)
 		library = dlopen("libomp.so", RTLD_LAZY | RTLD_GLOBAL);
-	if (library) {
-		*(void **)&thread_number = dlsym(library, "__kmpc_global_thread_num");
-		*(void **)&push_num_teams = dlsym(library, "__kmpc_push_num_teams");
+	if (!library)
+		return omr_fail(
+			err, OMR_ERR_UNSUPPORTED,
+			"LLVM's libomp is not among the libraries that a worker may read; install it "
+			"(on Debian, libomp5-19), or put its directory and those of the libraries that "
+			"it needs on LD_LIBRARY_PATH");
+	for (size_t i = 0; i < OMR_LENGTH(imports); i++) {
+		void *function = dlsym(library, imports[i].name);
+
+		if (!function)
+			return omr_fail(
+				err, OMR_ERR_UNSUPPORTED,
+				"the node's libomp lacks %s; install that of LLVM 13 or later",
+				imports[i].name);
+		memcpy(imports[i].field, &function, sizeof(function));
 	}
-	return (thread_number && push_num_teams) ||
-	       omr_fail(
-		       err, OMR_ERR_UNSUPPORTED,
-		       "LLVM's libomp is not among the libraries that a worker may read; install it "
-		       "(on Debian, libomp5-19), or put its directory and those of the libraries that "
-		       "it needs on LD_LIBRARY_PATH");
+	return true;
 }
 
 static void set(const char *variable, uint64_t value, const char *unit, bool overwrite)
@@ -81,32 +107,70 @@ static void set(const char *variable, uint64_t value, const char *unit, bool ove
 		setenv(variable, omr_text_format("%" PRIu64 "%s", value, unit).text, overwrite);
 }
 
+/* Returns the lowest of our limit, the admin's and the program's. */
+static uint64_t thread_limit(const struct omr_settings *settings)
+{
+	uint64_t limit = omr_max(omr_openmp_cores(), THREAD_LIMIT), admins;
+	const char *text = getenv("OMP_THREAD_LIMIT");
+
+	if (text && omr_parse_number(text, limit, &admins) && admins)
+		limit = admins;
+	return settings->thread_limit ? omr_min(limit, settings->thread_limit) : limit;
+}
+
 bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 		      struct omr_error *err)
 {
 	device = settings;
+	for (size_t i = 0; i < settings->variable_count; i++) {
+		char *setting = strdup(settings->variables[i]);
+
+		if (!setting || putenv(setting))
+			return omr_fail_memory(err);
+	}
 	/* KMP_STACKSIZE would win over OMP_STACKSIZE, and libomp warns if both are set. */
 	unsetenv("OMP_STACKSIZE");
 	unsetenv("GOMP_STACKSIZE");
 	set("KMP_STACKSIZE", stack_size, "B", true);
 	set("OMP_NUM_TEAMS", settings->num_teams, "", true);
 	set("OMP_TEAMS_THREAD_LIMIT", settings->teams_thread_limit, "", true);
-	set("KMP_TEAMS_THREAD_LIMIT", omr_max(omr_openmp_cores(), TEAMS_GRANTED_ANYWHERE), "",
-	    false);
+	set("OMP_NUM_THREADS", settings->num_threads, "", true);
+	set("OMP_THREAD_LIMIT", thread_limit(settings), "", true);
 	/* By default idle threads spin for 200 ms, on the cores that the network needs next. */
 	set("KMP_BLOCKTIME", 1, "", false);
 	return omr_openmp_find(err);
 }
 
-/* Gives the default to a kernel that asks for 0 teams, as one with only a thread_limit does. */
-void __kmpc_push_num_teams(void *location, int32_t thread, int32_t teams, int32_t threads)
+static struct omr_task_variables read_task_variables(void)
 {
-	push_num_teams(location, thread, teams ? teams : default_teams, threads);
+	struct omr_task_variables now = {
+		.threads = omr_libomp.get_max_threads(),
+		.dynamic = omr_libomp.get_dynamic(),
+		.active_levels = omr_libomp.get_max_active_levels(),
+		.device = omr_libomp.get_default_device(),
+		.allocator = omr_libomp.get_default_allocator(),
+	};
+
+	omr_libomp.get_schedule(&now.schedule, &now.chunk);
+	return now;
 }
 
-void omr_openmp_default_teams(uint32_t teams)
+const struct omr_task_variables *omr_openmp_begin_region(void)
 {
-	default_teams = (int32_t)teams;
-	if (teams)
-		push_num_teams(NULL, thread_number(NULL), default_teams, 0);
+	static struct omr_task_variables initial;
+	struct omr_task_variables now = read_task_variables();
+
+	if (!initial.threads)
+		initial = now;
+	if (now.dynamic != initial.dynamic)
+		omr_libomp.set_dynamic(initial.dynamic);
+	if (now.active_levels != initial.active_levels)
+		omr_libomp.set_max_active_levels(initial.active_levels);
+	if (now.device != initial.device)
+		omr_libomp.set_default_device(initial.device);
+	if (now.allocator != initial.allocator)
+		omr_libomp.set_default_allocator(initial.allocator);
+	if (now.schedule != initial.schedule || now.chunk != initial.chunk)
+		omr_libomp.set_schedule(initial.schedule, initial.chunk);
+	return &initial;
 }

@@ -210,6 +210,7 @@ static bool read_limits(struct omr_hsa_agent *agent, struct omr_error *err)
 	limits->max_parameter_size = UINT32_MAX;
 	limits->default_threads = DEFAULT_THREADS;
 	limits->default_blocks = DEFAULT_BLOCKS_PER_UNIT * units;
+	gpu->info.compute_units = units;
 	gpu->resident_warps = (uint64_t)units * waves_each;
 	gpu->heap_size = DEFAULT_HEAP;
 	return true;

@@ -133,6 +133,7 @@ bool omr_spirv_select(uint32_t index, struct omr_error *err)
 	GET_INFO(omr_cl_device.id, CL_DEVICE_NAME, name);
 	GET_INFO(omr_cl_device.id, CL_DEVICE_GLOBAL_MEM_SIZE, omr_cl_device.info.memory);
 	GET_INFO(omr_cl_device.id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, omr_cl_device.largest_buffer);
+	GET_INFO(omr_cl_device.id, CL_DEVICE_MAX_COMPUTE_UNITS, omr_cl_device.info.compute_units);
 	GET_INFO(omr_cl_device.id, CL_DEVICE_TYPE, type);
 	GET_INFO(omr_cl_device.id, CL_DRIVER_VERSION, driver);
 	omr_cl_device.info.is_gpu = type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR);

@@ -110,6 +110,10 @@ static bool pass_arguments(const struct omr_cl_kernel *kernel, const struct omr_
 {
 	uint32_t count = kernel->source->info.parameter_size / sizeof(uint64_t);
 
+	if (launch->abi_version >= OMR_ABI_OF_CLANG_23)
+		return omr_fail(
+			err, OMR_ERR_UNSUPPORTED,
+			"a SPIR-V device runs only what clang 22 builds; rebuild it with that");
 	if (count != launch->argument_count + 1)
 		return omr_fail(
 			err, OMR_ERR_INVALID,
@@ -156,7 +160,7 @@ bool omr_spirv_launch(const struct omr_launch *launch, struct omr_error *err)
 		return false;
 	teams = geometry.blocks[0];
 	threads = geometry.threads[0];
-	omr_backend_log_launch(omr_cl_device.settings, info->name, teams, threads,
+	omr_backend_log_launch(omr_cl_device.settings, launch, info->name, teams, threads,
 			       omr_kernel_mode_name(info->mode));
 	if (!reserve_scratch(teams * threads * scratch_for_thread(info), err) ||
 	    !pass_arguments(kernel, launch, err) || !omr_spirv_expose_buffers(kernel, err) ||

@@ -39,6 +39,8 @@ static bool find_symbols(struct omr_cl_module *module, const struct omr_symbol *
 			if (!omr_array_push(variables, id, err))
 				return false;
 			break;
+		case OMR_SYMBOL_VIRTUAL_TABLE:
+			break;
 		case OMR_SYMBOL_CONSTRUCTOR:
 		case OMR_SYMBOL_DESTRUCTOR:
 			return omr_fail(

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -40,6 +41,9 @@ static int prepare_process(void)
 	}
 	/* Workers must run the backend's OpenMP runtime, not the client's library. */
 	unsetenv("LD_PRELOAD");
+	/* A debugger turns randomisation off, and a worker would then have the program's addresses.
+	 */
+	personality(PER_LINUX);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);

@@ -82,6 +82,8 @@ static bool list_devices(const char *name, uint32_t asked, Omr__StartupReply *re
 		devices[i].id = infos[i].id;
 		devices[i].driver = infos[i].driver;
 		devices[i].cuda_version = infos[i].cuda_version;
+		devices[i].compute_units = infos[i].compute_units;
+		devices[i].shared_memory = infos[i].shared_memory;
 		devices[i].compute_mode = infos[i].compute_mode;
 		devices[i].missing_protection = (char *)missing_protection;
 		pointers[i] = &devices[i];

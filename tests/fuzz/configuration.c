@@ -8,7 +8,7 @@
 
 #include "client/cli/commands.h"
 #include "client/common/address_book.h"
-#include "client/runtime/session/settings.h"
+#include "client/runtime/settings/settings.h"
 #include "core/util/text.h"
 #include "core/util/units.h"
 #include "server/auth/authorized_keys.h"

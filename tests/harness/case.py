@@ -7,7 +7,8 @@ from harness import ROOT
 
 WAIT_MODES = ("always", "clock", "data")
 DIRECTIVE = re.compile(
-    r"^// (expect|stdout|stderr|env|flags|devices|waits|unsanitized|threaded|gpu|amd|stock): (.*)$",
+    r"^(?://|!) (expect|stdout|stderr|env|flags|devices|waits|unsanitized|threaded|gpu|amd|stock"
+    r"|flang): (.*)$",
     re.M,
 )
 
@@ -36,6 +37,7 @@ class Case:
         self.threaded = bool(values("threaded"))
         self.not_for_gpu = " ".join(values("gpu"))
         self.not_for_amd = " ".join(values("amd"))
+        self.oldest_flang = max(map(int, values("flang")), default=19)
         self.stock_fails = bool(values("stock"))
 
     def __repr__(self):
@@ -53,3 +55,4 @@ class Case:
 
 
 CASES = [Case(source) for source in sorted((ROOT / "tests/cases").glob("[!.]*.c*"))]
+FORTRAN_CASES = [Case(source) for source in sorted(ROOT.glob("tests/cases/fortran/*.f90"))]

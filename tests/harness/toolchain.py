@@ -88,7 +88,20 @@ class Clang:
         """Builds an offloading program. Later flags override the usual ones."""
         driver = self.directory / ("c++" if Path(source).suffix == ".cpp" else "cc")
         usual = ("-O1", "-g", "-fopenmp", "-fopenmp-version=51")
+        if self.version >= 23 and target == HOST_TARGET and driver.name == "c++":
+            # What `omp-remote cflags` would link in, without tying the program to one build tree.
+            lookup = compile_cached("gcc", "plugins/host/device_rtl/indirect_call.c", "-c", "-fPIC")
+            flags = ("-Xoffload-linker", lookup, *flags)
         return compile_cached(driver, source, *usual, *target, *flags)
 
     def build_library(self, source, *flags):
         return self.build(source, "-shared", "-fPIC", *flags)
+
+
+def flang(version):
+    """Returns the command of a flang that scripts/install-toolchains sets up."""
+    require("toolchains")
+    driver = Clang(version).directory / "fc"
+    if not driver.exists():
+        pytest.skip(f"flang {version} is missing: scripts/install-toolchains sets it up")
+    return driver

@@ -65,7 +65,7 @@ static void report_mismatch(struct omr_doctor *doctor, struct image_stats *found
 					found->devices->at[i].device->architecture);
 	omr_doctor_report(doctor, OMR_FAILED, "images",
 			  "no device can run the code%s\n"
-			  "Rebuild it with the flags that `omp-remote cflags` prints.",
+			  "Rebuild it with the flags that `omp-remote cflags` or `fflags` prints.",
 			  found->list.text);
 }
 
@@ -83,7 +83,7 @@ uint64_t omr_check_images(struct omr_doctor *doctor)
 		omr_doctor_report(
 			doctor, OMR_FAILED, "images",
 			"neither %s nor a library that it starts with holds an offload image\n"
-			"Build it with the flags that `omp-remote cflags` prints. If it opens its target "
+			"Build it with the flags that `omp-remote cflags` or `fflags` prints. If it opens its target "
 			"regions' library later, check that with `omp-remote inspect`.",
 			doctor->program);
 	else

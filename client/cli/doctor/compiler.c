@@ -1,9 +1,11 @@
 #include "client/cli/doctor/compiler.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "client/cli/commands.h"
 #include "client/cli/doctor/run_program.h"
 #include "core/image/identify.h"
 #include "core/os/argv.h"
@@ -14,7 +16,7 @@
 #define INSTALL_CLANG \
 	"Install " OMR_SUPPORTED_CLANGS " with its OpenMP libraries, or name it with --compiler."
 
-static const char trial_source[] =
+static const char c_trial[] =
 	"#include <omp.h>\n"
 	"#include <stdio.h>\n"
 	"\n"
@@ -39,6 +41,22 @@ static const char trial_source[] =
 	"	return 0;\n"
 	"}\n";
 
+static const char fortran_trial[] =
+	"program trial\n"
+	"  use omp_lib\n"
+	"  integer :: cells(1000), device, i\n"
+	"  do device = 0, omp_get_num_devices() - 1\n"
+	"    call omp_set_default_device(device)\n"
+	"    cells = [(i, i = 1, 1000)]\n"
+	"    !$omp target parallel do map(tofrom: cells)\n"
+	"    do i = 1, 1000\n"
+	"      if (.not. omp_is_initial_device()) cells(i) = cells(i) + i\n"
+	"    end do\n"
+	"    if (any(cells /= [(2 * i, i = 1, 1000)])) error stop 'a kernel gave wrong results'\n"
+	"  end do\n"
+	"  write (*, '(i0)', advance='no') omp_get_num_devices()\n"
+	"end\n";
+
 /* Runs the command if `complete` says that all its words were added. Frees the words either way. */
 static bool invoke(omr_argv *words, bool complete, struct omr_program_call *child,
 		   struct omr_error *err)
@@ -55,6 +73,7 @@ static bool identify(struct omr_compiler *compiler, const char *command, struct 
 {
 	struct omr_program_call child = {0};
 	omr_argv words = {0};
+	const char *flang;
 
 	if (strlen(command) >= sizeof(compiler->command))
 		return omr_fail(err, OMR_ERR_INVALID, "the compiler's command is too long");
@@ -63,14 +82,33 @@ static bool identify(struct omr_compiler *compiler, const char *command, struct 
 		    &child, err))
 		return false;
 	snprintf(compiler->command, sizeof(compiler->command), "%s", command);
-	compiler->version = omr_clang_version_in(child.output, strlen(child.output));
-	return compiler->version >= OMR_OLDEST_CLANG ||
-	       omr_fail(err, OMR_ERR_UNSUPPORTED, "%s is not clang %d or later", command,
-			OMR_OLDEST_CLANG);
+	flang = strstr(child.output, "flang");
+	flang = flang && flang < child.output + strcspn(child.output, "\n")
+			? strstr(flang, " version ")
+			: NULL;
+	compiler->is_flang = flang;
+	compiler->version = flang ? (unsigned)strtoul(flang + strlen(" version "), NULL, 10)
+				  : omr_clang_version_in(child.output, strlen(child.output));
+	return compiler->version >= (flang ? OMR_OLDEST_FLANG : OMR_OLDEST_CLANG) ||
+	       omr_fail(err, OMR_ERR_UNSUPPORTED,
+			"%s is not clang %d or later, nor flang %d or later", command,
+			OMR_OLDEST_CLANG, OMR_OLDEST_FLANG);
 }
 
-static bool builds_for_cpu(const struct omr_compiler *compiler, struct omr_error *err)
+static bool write_trial(struct omr_compiler *compiler, struct omr_error *err)
 {
+	const char *source = compiler->is_flang ? fortran_trial : c_trial;
+
+	unlink(compiler->source.text);
+	return omr_path_format(&compiler->source, err, "%s.%s", compiler->trial.text,
+			       compiler->is_flang ? "f90" : "c") &&
+	       omr_file_replace(compiler->source.text, source, strlen(source), err);
+}
+
+static bool builds_for_cpu(struct omr_compiler *compiler, struct omr_error *err)
+{
+	if (!write_trial(compiler, err))
+		return false;
 	if (omr_compiler_build_trial(compiler, OMR_ARCHITECTURE, err))
 		return true;
 	omr_error_append(err,
@@ -110,7 +148,6 @@ static bool lock_directory(struct omr_compiler *compiler, struct omr_error *err)
 
 	return omr_path_xdg("XDG_CACHE_HOME", ".cache", &cache, err) &&
 	       omr_path_format(&directory, err, "%s/doctor", cache.text) &&
-	       omr_path_format(&compiler->source, err, "%s/trial.c", directory.text) &&
 	       omr_path_format(&compiler->trial, err, "%s/trial", directory.text) &&
 	       omr_directory_lock(directory.text, &compiler->lock, err);
 }
@@ -119,8 +156,7 @@ bool omr_compiler_open(struct omr_compiler *compiler, const char *command, struc
 {
 	if (!lock_directory(compiler, err))
 		return false;
-	if (omr_file_replace(compiler->source.text, trial_source, strlen(trial_source), err) &&
-	    (command ? use_command(compiler, command, err) : search(compiler, err)))
+	if (command ? use_command(compiler, command, err) : search(compiler, err))
 		return true;
 	omr_compiler_close(compiler);
 	return false;
@@ -145,6 +181,15 @@ static bool add_target(omr_argv *words, const char *flag, struct omr_error *err)
 	       omr_run_program(&cflags, err) && omr_argv_split(words, cflags.output, err);
 }
 
+static bool add_device_runtime(omr_argv *words, struct omr_error *err)
+{
+	struct omr_path file, flag;
+
+	return omr_path_beside_executable(OMR_FLANG_CPU_CONFIGURATION, &file, err) &&
+	       omr_path_format(&flag, err, "--config=%s", file.text) &&
+	       omr_argv_add(words, err, flag.text);
+}
+
 bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *architecture,
 			      struct omr_error *err)
 {
@@ -156,6 +201,8 @@ bool omr_compiler_build_trial(const struct omr_compiler *compiler, const char *a
 	omr_image_build_flag(architecture, flag, sizeof(flag));
 	complete = omr_argv_split(&words, compiler->command, err) &&
 		   add_target(&words, flag, err) &&
+		   (!compiler->is_flang || strcmp(architecture, OMR_ARCHITECTURE) != 0 ||
+		    add_device_runtime(&words, err)) &&
 		   omr_argv_add(&words, err, "-O2", "-fopenmp", compiler->source.text, "-o",
 				compiler->trial.text);
 	if (invoke(&words, complete, &child, err))

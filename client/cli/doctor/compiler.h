@@ -1,4 +1,4 @@
-/* Finds the user's clang, and builds the doctor's trial program with it. */
+/* Finds the user's clang or flang, and builds the doctor's trial program with it. */
 #ifndef OMR_CLIENT_CLI_DOCTOR_COMPILER_H
 #define OMR_CLIENT_CLI_DOCTOR_COMPILER_H
 
@@ -7,6 +7,7 @@
 struct omr_compiler {
 	char command[1024]; /* may include flags, quoted as for a shell */
 	unsigned version;
+	bool is_flang;
 	struct omr_path source, trial;
 	int lock; /* locks the directory of `source` and `trial` */
 };

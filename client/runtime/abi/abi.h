@@ -9,8 +9,11 @@
 #define OMR_ABI_MEMBER_SHIFT 48 /* a map type's bits from here up hold its parent's index + 1 */
 
 enum {
-	OMR_ABI_NEWEST_ARGUMENTS = 3,
+	OMR_ABI_SNAPSHOT_ARGUMENTS = 4, /* only unreleased versions of clang 23 pass these */
+	OMR_ABI_NEWEST_ARGUMENTS = 5,	/* their last item stands for the implicit argument */
 	OMR_ABI_NOWAIT = 1,
+	OMR_ABI_FALLBACK_SHIFT =
+		2, /* two bits of the flags say what replaces dynamic shared memory */
 	OMR_ABI_REQUIRES_SHARED_MEMORY = 8,
 	/* A launch returns this to have the compiler's code run the region on the host. */
 	OMR_ABI_RUN_ON_HOST = -1,
@@ -31,7 +34,7 @@ enum omr_abi_entry_flag {
 	OMR_ABI_DESTRUCTOR = 0x4,
 	OMR_ABI_INDIRECT = 0x8,
 	OMR_ABI_REQUIRES = 0x10,
-	OMR_ABI_VIRTUAL_TABLE = 0x20, /* clang 22 registers these, but makes no use of them yet */
+	OMR_ABI_VIRTUAL_TABLE = 0x20,
 };
 
 /* One offloaded symbol, in the layout of clang 19 and older. */

@@ -42,6 +42,8 @@ static struct omr_abi_entry read_entry(const char *at, bool is_long)
 
 static Omr__Symbol__Kind kind_of(const struct omr_abi_entry *entry)
 {
+	if (entry->flags & OMR_ABI_VIRTUAL_TABLE)
+		return OMR__SYMBOL__KIND__VIRTUAL_TABLE;
 	if (entry->size && (entry->flags & OMR_ABI_INDIRECT))
 		return OMR__SYMBOL__KIND__INDIRECT_FUNCTION;
 	if (entry->size)
@@ -66,7 +68,7 @@ static bool add_entry(struct omr_binary *binary, const struct omr_abi_entry *ent
 			(entry->data & OMR_ABI_REQUIRES_SHARED_MEMORY) != 0;
 		return true;
 	}
-	if (!entry->address || (entry->flags & OMR_ABI_VIRTUAL_TABLE))
+	if (!entry->address)
 		return true;
 	symbol.kind = kind_of(entry);
 	symbol.name = (char *)entry->name;

@@ -24,7 +24,7 @@ static int match_object(struct dl_phdr_info *info, size_t size, void *context)
 			range.begin = omr_min(range.begin, info->dlpi_addr + at->p_vaddr);
 			range.end = omr_max(range.end, info->dlpi_addr + at->p_vaddr + at->p_memsz);
 		}
-	*search->found = (struct omr_loaded_object){info->dlpi_name, range};
+	*search->found = (struct omr_loaded_object){info->dlpi_name, range, info->dlpi_addr};
 	if (search->address)
 		return range.begin <= search->address && search->address < range.end;
 	return search->skip-- == 0;

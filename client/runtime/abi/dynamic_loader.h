@@ -17,6 +17,7 @@
 struct omr_loaded_object {
 	const char *path; /* "" for the program */
 	struct omr_range addresses;
+	uint64_t base; /* what the addresses in its file are relative to */
 };
 
 /* Finds the executable or library that contains the address. Returns false if none does. */

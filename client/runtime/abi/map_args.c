@@ -14,7 +14,7 @@ enum {
 /* The state of decoding one construct. It is also the handle that a mapper receives. */
 struct decoder {
 	enum omr_construct_kind kind;
-	omr_clang_version *oldest_clang;
+	omr_find_clangs *find_clangs;
 	omr_item_list *items;
 	struct omr_item mapped; /* the item whose mapper is running */
 	size_t first_component;
@@ -134,8 +134,7 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 {
 	uint64_t origin = item.flags & OMR_MAP_PTR_AND_OBJ ? item.pointer : item.base;
 	omr_span_list spans = {0};
-	bool ok =
-		omr_strides_to_spans(maps, i, origin, decoder->oldest_clang, &spans, decoder->err);
+	bool ok = omr_strides_to_spans(maps, i, origin, decoder->find_clangs, &spans, decoder->err);
 
 	for (size_t span = 0; ok && span < spans.count; span++) {
 		item.host = spans.at[span];
@@ -146,10 +145,9 @@ static bool add_strided(struct decoder *decoder, const struct omr_abi_maps *maps
 }
 
 bool omr_map_args_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
-			 omr_clang_version *oldest_clang, omr_item_list *items,
-			 struct omr_error *err)
+			 omr_find_clangs *find_clangs, omr_item_list *items, struct omr_error *err)
 {
-	struct decoder decoder = {kind, oldest_clang, items, .ok = true, .err = err};
+	struct decoder decoder = {kind, find_clangs, items, .ok = true, .err = err};
 
 	for (int32_t i = 0; i < maps->count; i++) {
 		omr_abi_mapper *mapper = maps->mappers ? maps->mappers[i] : NULL;

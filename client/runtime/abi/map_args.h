@@ -6,13 +6,16 @@
 #include "core/mapping/construct.h"
 
 typedef OMR_ARRAY(struct omr_item) omr_item_list;
-/* Returns the oldest major version of clang that built part of the program, or 0 if unknown. */
-typedef unsigned omr_clang_version(void);
+
+/* The oldest and the newest major version of clang that built part of the program. 0 is unknown. */
+struct omr_clangs {
+	unsigned oldest, newest;
+};
+typedef struct omr_clangs omr_find_clangs(void);
 
 /* Appends a construct's items. Those with RETURN_PARAM keep their order; none is added. */
 bool omr_map_args_decode(const struct omr_abi_maps *maps, enum omr_construct_kind kind,
-			 omr_clang_version *oldest_clang, omr_item_list *items,
-			 struct omr_error *err);
+			 omr_find_clangs *find_clangs, omr_item_list *items, struct omr_error *err);
 
 /* A mapper calls these to count its map items and to add one, with the handle that it was given. */
 int64_t omr_map_args_count_components(void *handle);
@@ -20,7 +23,7 @@ omr_abi_mapper omr_map_args_push_component;
 
 /* strides.c: appends the host spans of strided item `i`, whose array starts at `origin`. */
 bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
-			  omr_clang_version *oldest_clang, omr_span_list *spans,
+			  omr_find_clangs *find_clangs, omr_span_list *spans,
 			  struct omr_error *err);
 /* strides.c: makes an update's item strided again if clang dropped its step. */
 bool omr_strides_restore(struct omr_item *item, struct omr_error *err);

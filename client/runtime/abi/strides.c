@@ -12,6 +12,7 @@ struct strided {
 	struct omr_section section;
 	const struct omr_abi_dimension *dimensions;
 	struct omr_subarray subarray;
+	omr_find_clangs *find_clangs;
 	struct omr_error *err;
 };
 
@@ -23,9 +24,10 @@ static bool fail_section(const struct omr_section *section, const char *cause, c
 			omr_excerpt_width(section->text), section->text.begin, cause, remedy);
 }
 
+/* Up to clang 22 an element is one of its size. From 23 it is so many single bytes. */
 static bool is_element(const struct omr_abi_dimension *dimension)
 {
-	return dimension->first == 0 && dimension->count == 1 && dimension->stride;
+	return dimension->first == 0 && omr_min(dimension->count, dimension->stride) == 1;
 }
 
 /* Takes the rank from the text. The item's size is the rank too, unless a length is computed. */
@@ -33,7 +35,6 @@ static bool find_rank(struct strided *strided)
 {
 	size_t rank = strided->subarray.rank = strided->section.rank;
 
-	/* clang 23 gives the element as so many single bytes, and every start in bytes. */
 	return (rank && rank < OMR_MAX_RANK && is_element(&strided->dimensions[rank])) ||
 	       fail_section(&strided->section, "it is in a form that omp-remote does not know",
 			    "Build with " OMR_SUPPORTED_CLANGS, strided->err);
@@ -56,20 +57,41 @@ static bool check_lengths(const struct strided *strided)
 	return true;
 }
 
+/* Finds whether starts are in bytes, as from clang 23. Single bytes do not show that. */
+static bool find_unit(const struct strided *strided, bool *in_bytes)
+{
+	struct omr_clangs clangs;
+
+	*in_bytes = strided->dimensions[strided->subarray.rank].count > 1;
+	if (strided->subarray.element_size > 1)
+		return true;
+	clangs = strided->find_clangs();
+	*in_bytes = clangs.oldest >= 23;
+	return *in_bytes || (clangs.oldest && clangs.newest < 23) ||
+	       fail_section(
+		       &strided->section,
+		       "it has single bytes, and the program does not show which clang built it",
+		       "Update each row by itself", strided->err);
+}
+
 /*
- * Adds the offset of a dimension's first index. That needs the step from the text, since clang
- * gives only the stride: the step times the size of one index.
+ * Adds the offset of a dimension's first index. Before clang 23 that needs the step from the text,
+ * since clang gives only the stride: the step times the size of one index.
  */
 static bool add_offset(struct strided *strided, size_t i)
 {
 	const struct omr_abi_dimension *dimension = &strided->dimensions[i];
 	size_t inward = strided->subarray.rank - 1 - i;
 	uint64_t step = strided->section.subscripts[inward].step;
+	bool in_bytes = true;
 
 	if (dimension->first == 0)
 		return true;
-	if (inward == 0) {
-		strided->subarray.first += dimension->first * strided->subarray.element_size;
+	if ((inward || strided->subarray.element_size > 1) && !find_unit(strided, &in_bytes))
+		return false;
+	if (in_bytes || inward == 0) {
+		strided->subarray.first +=
+			dimension->first * (in_bytes ? 1 : strided->subarray.element_size);
 		return true;
 	}
 	if (step == 0 || step == OMR_SUBSCRIPT_UNKNOWN)
@@ -114,26 +136,25 @@ static bool locate_in_struct(struct strided *strided, const struct omr_abi_maps 
 }
 
 /* Fails for a struct member before clang 22, which attaches the dimensions to the wrong item. */
-static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps,
-			   omr_clang_version *oldest_clang)
+static bool check_in_place(const struct strided *strided, const struct omr_abi_maps *maps)
 {
 	bool members = false;
 
 	for (int32_t i = 0; i < maps->count; i++)
 		members = members || (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
-	return !members || oldest_clang() >= 22 ||
+	return !members || strided->find_clangs().oldest >= 22 ||
 	       fail_section(&strided->section, "the directive names a member of a struct",
 			    "Update it through a pointer to the member, in a directive of its own",
 			    strided->err);
 }
 
 bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t origin,
-			  omr_clang_version *oldest_clang, omr_span_list *spans,
-			  struct omr_error *err)
+			  omr_find_clangs *find_clangs, omr_span_list *spans, struct omr_error *err)
 {
 	uint64_t parent = (uint64_t)maps->types[i] >> OMR_ABI_MEMBER_SHIFT;
 	bool in_struct = parent && !(maps->types[i] & OMR_MAP_PTR_AND_OBJ);
-	struct strided strided = {.dimensions = maps->begins[i], .err = err};
+	struct strided strided = {
+		.dimensions = maps->begins[i], .find_clangs = find_clangs, .err = err};
 	struct omr_subarray *subarray = &strided.subarray;
 
 	if (!maps->names)
@@ -141,11 +162,12 @@ bool omr_strides_to_spans(const struct omr_abi_maps *maps, int32_t i, uint64_t o
 			err, OMR_ERR_UNSUPPORTED,
 			"clang does not fully describe a strided section unless it records the clause's text. Build with -g or -gline-tables-only, as `omp-remote cflags` does.");
 	omr_section_parse(maps->names[i], &strided.section);
-	if (!check_in_place(&strided, maps, oldest_clang) ||
+	if (!check_in_place(&strided, maps) ||
 	    (in_struct && !locate_in_struct(&strided, maps, i, parent)) || !find_rank(&strided) ||
 	    !check_lengths(&strided))
 		return false;
-	subarray->element_size = strided.dimensions[subarray->rank].stride;
+	subarray->element_size = strided.dimensions[subarray->rank].count *
+				 strided.dimensions[subarray->rank].stride;
 	for (size_t d = 0; d < subarray->rank; d++) {
 		subarray->counts[d] = strided.dimensions[d].count;
 		subarray->strides[d] = strided.dimensions[d].stride;

@@ -10,7 +10,8 @@
 #define HOST_UID "HOST"
 
 enum {
-	INVALID_DEVICE = -2
+	INVALID_DEVICE = -2,
+	CONTENTION_GROUP = 0, /* omp_access_cgroup */
 };
 
 int omr_api_num_devices(void)
@@ -40,6 +41,22 @@ int omr_api_is_accessible(const void *pointer, size_t size, int number)
 {
 	(void)size;
 	return !look_up(OMR_ROUTINE("omp_target_is_accessible"), number) && pointer;
+}
+
+size_t omr_api_gprivate_limit(int number, int group)
+{
+	const struct omr_client_device *device =
+		look_up(OMR_ROUTINE("omp_get_gprivate_limit"), number);
+
+	return device && group == CONTENTION_GROUP ? device->description->shared_memory : 0;
+}
+
+int omr_api_team_procs(int number)
+{
+	const struct omr_client_device *device =
+		look_up(OMR_ROUTINE("ompx_get_team_procs"), number);
+
+	return device ? (int)device->description->compute_units : 1;
 }
 
 const char *omr_api_uid_from_device(int number)

@@ -33,6 +33,8 @@ int omr_api_num_devices(void);
 int omr_api_is_accessible(const void *pointer, size_t size, int device);
 const char *omr_api_uid_from_device(int device);
 int omr_api_device_from_uid(const char *uid);
+size_t omr_api_gprivate_limit(int device, int group);
+int omr_api_team_procs(int device);
 int omr_tgt_print_device_info(int64_t device);
 void omr_tgt_set_info_flag(uint32_t bits);
 void omr_api_dump_mapping_tables(void);

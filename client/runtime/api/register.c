@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "client/runtime/api/entry.h"
+#include "client/runtime/debug/call_site.h"
 #include "client/runtime/session/device_images.h"
 #include "client/runtime/session/sync.h"
 #include "client/runtime/stats/unused_run.h"
@@ -40,6 +41,7 @@ void omr_tgt_unregister_lib(const struct omr_abi_binary *descriptor)
 
 	if (is_aborting() || (session && session->stage != OMR_STAGE_RUNNING))
 		return;
+	omr_call_site_forget_addresses();
 	if (session) {
 		unload(descriptor);
 		return;

@@ -134,16 +134,21 @@ static bool queue_open(struct omr_request *request)
 	Omr__Open *open = request->message.open;
 	struct omr_client_device *device = request->device;
 	const struct omr_client_settings *settings = &device->session->settings;
+	const struct omr_device_variables *variables = &device->variables;
 
 	open->device_number = device->number;
 	open->device_count = device->session->device_count;
 	open->address_range_begin = device->addresses.begin;
 	open->address_range_end = device->addresses.end;
-	open->stack_size = settings->stack_size;
+	open->stack_size = settings->stack_size ? settings->stack_size : variables->stack_size;
 	open->heap_size = settings->heap_size;
 	open->shared_memory_size = settings->shared_memory_size;
-	open->num_teams = (uint32_t)settings->num_teams;
-	open->teams_thread_limit = (uint32_t)settings->teams_thread_limit;
+	open->num_teams = (uint32_t)variables->num_teams;
+	open->teams_thread_limit = (uint32_t)variables->teams_thread_limit;
+	open->num_threads = (uint32_t)variables->num_threads;
+	open->thread_limit = (uint32_t)variables->thread_limit;
+	open->variables = variables->others.at;
+	open->n_variables = variables->others.count;
 	open->timed = device->session->stats.reporter.open;
 	device->session->open_devices |= UINT64_C(1) << device->number;
 	return omr_request_queue(request);

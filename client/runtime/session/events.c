@@ -4,6 +4,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "client/runtime/debug/call_site.h"
+#include "client/runtime/debug/crash_report.h"
+#include "client/runtime/session/registry.h"
 #include "core/os/file.h"
 #include "core/os/stderr.h"
 #include "core/util/array.h"
@@ -63,6 +66,27 @@ static bool fail_as_reported(const Omr__Failure *failure, struct omr_error *err)
 	return false;
 }
 
+static const struct omr_image_identity *find_image(uint32_t id, const void *context)
+{
+	const struct omr_client_device *device = context;
+	const struct omr_binary *binary;
+
+	/* A binary stays until its devices have answered its unloading, which a crashed one never
+	 * does. */
+	omr_session_lock();
+	binary = omr_registry_find(id);
+	omr_session_unlock();
+	return binary ? omr_binary_image_for(binary, device->description->architecture) : NULL;
+}
+
+static void print_line(const char *prefix, const char *line)
+{
+	struct omr_text text = omr_text_format("%s", line);
+
+	omr_call_site_resolve(text.text, sizeof(text.text));
+	omr_print_stderr(prefix, text.text);
+}
+
 static bool handle_event(struct omr_client_device *device, const Omr__Event *event,
 			 struct omr_error *err)
 {
@@ -70,13 +94,16 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 		omr_progress_hide(&device->session->stats.progress);
 	switch (event->body_case) {
 	case OMR__EVENT__BODY_NOTICE:
-		omr_print_notice("%s", event->notice);
+		print_line(OMR_NOTICE_PREFIX, event->notice);
 		return true;
 	case OMR__EVENT__BODY_INFO:
-		omr_print_stderr("", event->info);
+		print_line("", event->info);
 		return true;
 	case OMR__EVENT__BODY_TIMING:
 		omr_stats_timing(&device->session->stats, device->number, event->timing);
+		return true;
+	case OMR__EVENT__BODY_CRASH:
+		device->crash = omr_crash_report(event->crash, find_image, device);
 		return true;
 	case OMR__EVENT__BODY_FAILURE:
 		return fail_as_reported(event->failure, err);
@@ -114,8 +141,8 @@ static void stop_reading_and_sleep(struct omr_client_device *device)
 
 bool omr_events_fail_closed(const struct omr_client_device *device, struct omr_error *err)
 {
-	omr_error_set(err, OMR_ERR_FAULT, "device %u: %s", device->number,
-		      device->framer.channel->state->link.close_reason);
+	omr_error_set(err, OMR_ERR_FAULT, "device %u: %s%s", device->number,
+		      device->framer.channel->state->link.close_reason, device->crash.text);
 	err->from_device = true;
 	return false;
 }

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "client/runtime/debug/call_site.h"
 #include "client/runtime/session/session.h"
 #include "core/os/stderr.h"
 
@@ -45,11 +46,14 @@ static void close_reporter(void)
 		omr_stats_close(&session->stats);
 }
 
-static _Noreturn void report_and_abort(const struct omr_error *err)
+static _Noreturn void report_and_abort(const struct omr_error *failure)
 {
+	struct omr_error copy = *failure, *err = &copy;
 	char line[sizeof(err->text)];
 	const char *rest = err->text;
 
+	omr_call_site_resolve(err->text, sizeof(err->text));
+	omr_call_site_resolve(err->where, sizeof(err->where));
 	if (err->cause == OMR_ERR_MAPPING) {
 		size_t length = strcspn(rest, "\n");
 

@@ -95,6 +95,13 @@ struct omr_binary *omr_registry_after(uint32_t id)
 	return first;
 }
 
+const struct omr_binary *omr_registry_find(uint32_t id)
+{
+	const struct omr_binary *binary = omr_registry_after(id - 1);
+
+	return binary && binary->id == id ? binary : NULL;
+}
+
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key)
 {
 	return find_kernel((uintptr_t)key);
@@ -110,10 +117,10 @@ const void *omr_registry_any_address(void)
 	return address;
 }
 
-unsigned omr_registry_oldest_clang(void)
+struct omr_clangs omr_registry_clangs(void)
 {
 	struct omr_binary *binary;
-	unsigned oldest = UINT_MAX;
+	struct omr_clangs clangs = {UINT_MAX, 0};
 
 	omr_session_lock();
 	TAILQ_FOREACH(binary, &binaries, link) {
@@ -122,10 +129,11 @@ unsigned omr_registry_oldest_clang(void)
 			binary->clang = omr_clang_version_in(binary->images.at[i].code,
 							     binary->images.at[i].size);
 		binary->clang_checked = true;
-		oldest = (unsigned)omr_min(oldest, binary->clang);
+		clangs.oldest = (unsigned)omr_min(clangs.oldest, binary->clang);
+		clangs.newest = (unsigned)omr_max(clangs.newest, binary->clang);
 	}
 	omr_session_unlock();
-	return oldest;
+	return clangs;
 }
 
 static bool is_checked(const char *location)

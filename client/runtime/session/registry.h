@@ -6,6 +6,7 @@
 #define OMR_CLIENT_RUNTIME_SESSION_REGISTRY_H
 
 #include "client/runtime/abi/binary_descriptor.h"
+#include "client/runtime/abi/map_args.h"
 #include "proto/session.pb-c.h"
 
 void omr_registry_add(struct omr_binary *binary);
@@ -17,11 +18,12 @@ void omr_registry_require_shared_memory(void);
 struct omr_binary *omr_registry_newest(void);
 /* Returns the first binary registered after binary `id`, or NULL. `link` leads to later ones. */
 struct omr_binary *omr_registry_after(uint32_t id);
+const struct omr_binary *omr_registry_find(uint32_t id);
 const struct omr_kernel_key *omr_registry_find_kernel(const void *key);
 /* Returns an address inside some registered binary, or NULL. Takes the lock itself. */
 const void *omr_registry_any_address(void);
-/* Returns the oldest major version of clang among binaries; 0 if any is unknown. Takes the lock. */
-unsigned omr_registry_oldest_clang(void);
+/* Returns the versions of clang that built the binaries. Takes the lock itself. */
+omr_find_clangs omr_registry_clangs;
 /* Calls omr_directive_text_check_rows(), unless this directive passed before. Takes the lock. */
 bool omr_registry_check_update(const char *location, const struct omr_abi_maps *maps,
 			       struct omr_error *err);

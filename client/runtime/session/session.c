@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "client/runtime/abi/dynamic_loader.h"
+#include "client/runtime/debug/symbolize.h"
 #include "client/runtime/session/exit_watch.h"
 #include "client/runtime/session/registry.h"
 #include "client/runtime/session/sync.h"
@@ -153,7 +154,8 @@ static bool add_device(struct omr_client_session *session, const struct omr_remo
 	device->returned.libomp = &session->libomp;
 	device->returned.device = device->number;
 	omr_stats_add_device(&session->stats, remote);
-	return omr_framer_open(&device->framer, err) &&
+	return omr_device_variables_read(&device->variables, device->number, err) &&
+	       omr_framer_open(&device->framer, err) &&
 	       omr_arena_init(&device->event_arena, 2 * (size_t)OMR_MAX_FRAME, err);
 }
 
@@ -217,6 +219,8 @@ static bool start_session(struct omr_error *err)
 	session->process = session->libomp.main_thread = getpid();
 
 	pthread_mutex_lock(&start_lock);
+	if (ok)
+		omr_symbolize_init(directory.text);
 	if (ok && !current && (ok = connect_session(session, directory.text, err))) {
 		session->inherited = inherited;
 		current = session;

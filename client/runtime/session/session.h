@@ -22,10 +22,12 @@
 #include "client/runtime/deferral/backlog.h"
 #include "client/runtime/deferral/returned.h"
 #include "client/runtime/session/labels.h"
-#include "client/runtime/session/settings.h"
+#include "client/runtime/settings/device_variables.h"
+#include "client/runtime/settings/settings.h"
 #include "client/runtime/stats/stats.h"
 #include "core/ipc/framer.h"
 #include "core/mapping/table.h"
+#include "core/util/text.h"
 
 struct omr_client_device {
 	struct omr_client_session *session;
@@ -36,6 +38,7 @@ struct omr_client_device {
 	char uid[400];
 	struct omr_framer framer;
 	struct omr_range addresses; /* the range that its allocations come from */
+	struct omr_device_variables variables;
 
 	/* The session lock protects these fields. */
 	struct omr_table mirror;
@@ -56,7 +59,9 @@ struct omr_client_device {
 	uint64_t stalled_at; /* when that thread found the shm full, or 0 */
 
 	atomic_bool reading_events;
-	struct omr_arena event_arena; /* belongs to the thread that set `reading_events` */
+	/* These belong to the thread that set `reading_events`. */
+	struct omr_arena event_arena;
+	struct omr_text crash; /* what the worker said of the signal that killed it */
 };
 
 enum omr_session_stage {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "client/runtime/debug/call_site.h"
 #include "core/os/stderr.h"
 #include "core/util/units.h"
 
@@ -163,11 +164,13 @@ static void publish_wait(struct omr_stats *stats, uint64_t began, uint64_t ended
 		.began = began,	       .time = ended,
 		.reason = reason,      .location = omr_source_location(location)};
 
-	if (stats->options.log_waits)
+	omr_reporter_send(&stats->reporter, &event);
+	if (stats->options.log_waits) {
+		omr_call_site_resolve(event.location.text, sizeof(event.location.text));
 		omr_print_notice("waited %" PRIu64 " us for %s%s%s",
 				 (ended - began) / OMR_MICROSECOND, omr_wait_reasons[reason].word,
 				 event.location.text[0] ? " at " : "", event.location.text);
-	omr_reporter_send(&stats->reporter, &event);
+	}
 	/* Totals follow each wait, so that the report of a killed program is nearly complete. */
 	send_totals(stats);
 }

@@ -47,15 +47,19 @@ static bool decode_launch(const Omr__Launch *message, struct omr_launch *launch,
 {
 	if (message->n_teams > 3 || message->n_threads > 3)
 		return omr_fail(err, OMR_ERR_INVALID, "a launch has more than three dimensions");
-	if (message->abi_version < 1 || message->abi_version > 3)
+	if (message->abi_version < 1 ||
+	    (message->abi_version > 3 && message->abi_version != OMR_ABI_OF_CLANG_23))
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"this server does not know version %u of the kernel arguments; "
 				"upgrade it",
 				message->abi_version);
+	if (message->shared_fallback > OMR_FALLBACK_GLOBAL_MEMORY)
+		return omr_fail(err, OMR_ERR_INVALID, "a launch has an unknown fallback");
 	*launch = (struct omr_launch){
 		.abi_version = message->abi_version,
 		.trip_count = message->trip_count,
 		.shared_memory = message->shared_memory,
+		.shared_fallback = message->shared_fallback,
 	};
 	for (size_t i = 0; i < message->n_teams; i++)
 		launch->teams[i] = message->teams[i];

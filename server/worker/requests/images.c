@@ -8,6 +8,7 @@
 #include "core/util/units.h"
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
+#include "server/worker/session/host_pointers.h"
 #include "server/worker/session/pending_launches.h"
 
 OMR_SAME_AS_WIRE(OMR_SYMBOL_KERNEL, OMR__SYMBOL__KIND__KERNEL);
@@ -15,15 +16,12 @@ OMR_SAME_AS_WIRE(OMR_SYMBOL_VARIABLE, OMR__SYMBOL__KIND__VARIABLE);
 OMR_SAME_AS_WIRE(OMR_SYMBOL_INDIRECT_FUNCTION, OMR__SYMBOL__KIND__INDIRECT_FUNCTION);
 OMR_SAME_AS_WIRE(OMR_SYMBOL_CONSTRUCTOR, OMR__SYMBOL__KIND__CONSTRUCTOR);
 OMR_SAME_AS_WIRE(OMR_SYMBOL_DESTRUCTOR, OMR__SYMBOL__KIND__DESTRUCTOR);
+OMR_SAME_AS_WIRE(OMR_SYMBOL_VIRTUAL_TABLE, OMR__SYMBOL__KIND__VIRTUAL_TABLE);
 OMR_SAME_AS_WIRE(OMR_DECLARATION_VARIABLE, OMR__SYMBOL__KIND__VARIABLE);
 OMR_SAME_AS_WIRE(OMR_DECLARATION_INDIRECT_FUNCTION, OMR__SYMBOL__KIND__INDIRECT_FUNCTION);
 
-struct omr_loaded_image {
-	uint32_t id;
-	char *origin;
-	struct omr_backend_image code;
-	char **entry_names; /* for each symbol, its name as a table entry has it */
-	bool constructed;
+enum {
+	MAX_TABLES = 16 << 20
 };
 
 static int by_id(const void *id, const void *slot)
@@ -60,12 +58,19 @@ static void free_image(struct omr_loaded_image *image)
 static bool copy_symbols(struct omr_loaded_image *image, const Omr__Image *message,
 			 struct omr_error *err)
 {
+	uint64_t tables = 0;
+
 	for (size_t i = 0; i < message->n_symbols; i++) {
 		const Omr__Symbol *from = message->symbols[i];
 		unsigned kind = from->kind;
 		char *entry_name;
 
-		if (kind > OMR_SYMBOL_DESTRUCTOR)
+		if (kind == OMR_SYMBOL_VIRTUAL_TABLE &&
+		    (tables += omr_min(from->size, MAX_TABLES + 1)) > MAX_TABLES)
+			return omr_fail(err, OMR_ERR_UNSUPPORTED,
+					"an image's virtual tables may take %d MiB at most",
+					MAX_TABLES >> 20);
+		if (kind > OMR_SYMBOL_VIRTUAL_TABLE)
 			return omr_fail(err, OMR_ERR_UNSUPPORTED,
 					"this server does not know symbols of kind %d; upgrade it",
 					from->kind);
@@ -132,6 +137,10 @@ static bool declare(struct omr_worker *worker, const struct omr_loaded_image *im
 	struct omr_declaration declaration = {symbol->kind, symbol->host_address, symbol->size,
 					      symbol->address, image->entry_names[i]};
 
+	/* A pointer that a kernel can call as it is needs no translation. */
+	if (symbol->kind == OMR_SYMBOL_INDIRECT_FUNCTION &&
+	    omr_host_pointers_has(symbol->host_address))
+		declaration.device_address = symbol->host_address;
 	return omr_table_declare_symbol(&worker->table, image->id, &declaration, err) &&
 	       (symbol->kind != OMR_SYMBOL_VARIABLE ||
 		omr_allocations_add_variable(worker, symbol->address, symbol->size, err));
@@ -163,6 +172,8 @@ static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 	ok = worker->backend->load(&image->code, err);
 	omr_worker_set_activity(worker, NULL, NULL);
 	worker->pending.may_have_printed = true;
+	if (ok && worker->backend->caller_stack)
+		ok = omr_host_pointers_add(&image->code, err);
 	for (size_t i = 0; ok && i < image->code.symbol_count; i++)
 		ok = declare(worker, image, i, err) &&
 		     omr_array_push(&worker->may_print, image->code.symbols[i].may_print, err);
@@ -205,6 +216,11 @@ static bool uninstall(struct omr_worker *worker, struct omr_loaded_image **slot,
 		omr_table_undeclare(&worker->table, image->id, image->code.symbols[i].host_address);
 		omr_allocations_release(worker, image->code.symbols[i].address, OMR_OWNER_IMAGE);
 	}
+	/* Another image may have the same inline function, which then takes this one's place. */
+	if (omr_host_pointers_remove(&image->code))
+		for (size_t i = 0; ok && i < worker->images.count; i++)
+			ok = !worker->images.at[i]->code.module ||
+			     omr_host_pointers_add(&worker->images.at[i]->code, err);
 	free_image(image);
 	return ok;
 }

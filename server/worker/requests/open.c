@@ -1,8 +1,11 @@
 /* Serves Open: applies the session's settings and address range, and opens the device. */
+#include <fnmatch.h>
+
 #include "plugins/sanitizers.h"
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/address_space.h"
 #include "server/worker/session/allocations.h"
+#include "server/worker/session/crash.h"
 #include "server/worker/session/events.h"
 #include "server/worker/session/omptarget_info.h"
 #include "server/worker/session/running_kernel.h"
@@ -14,6 +17,10 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 
 	if (worker->request->body_case != OMR__REQUEST__BODY_OPEN)
 		return omr_fail(err, OMR_ERR_INVALID, "the first request must open the device");
+	for (size_t i = 0; i < open->n_variables; i++)
+		if (fnmatch("OMP_*=*", open->variables[i], 0) != 0)
+			return omr_fail(err, OMR_ERR_INVALID,
+					"a device takes only OpenMP's variables");
 	worker->profiling.origin = open->timed ? omr_now() : 0;
 	worker->settings = (struct omr_settings){
 		.device_id = worker->device_id,
@@ -24,9 +31,14 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.shared_memory_size = open->shared_memory_size,
 		.num_teams = open->num_teams,
 		.teams_thread_limit = open->teams_thread_limit,
+		.num_threads = open->num_threads,
+		.thread_limit = open->thread_limit,
+		.variables = open->variables,
+		.variable_count = open->n_variables,
 		.memory_limit = worker->limits.memory,
 		.output_limit = worker->limits.output_size,
 		.log = omr_omptarget_info_log,
+		.abort = omr_crash_abort,
 		.printed = omr_events_printed,
 		.advance = omr_running_kernel_advance,
 	};
@@ -64,6 +76,14 @@ static void name_holder(const struct omr_sharing *sharing, struct omr_error *err
 			"needs a GPU that MPS does not manage.");
 }
 
+/* Tells the user of variables that only libomp could honour, and so no GPU's runtime does. */
+static void warn_of_variables(const struct omr_settings *settings)
+{
+	for (size_t i = 0; i < settings->variable_count; i++)
+		omr_omptarget_info_log(OMR_LOG_NOTICE, "device %u cannot honour %.200s",
+				       settings->device_number, settings->variables[i]);
+}
+
 bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
 {
 	struct omr_sharing *sharing = &worker->framer.channel->state->worker.sharing;
@@ -74,6 +94,10 @@ bool omr_serve_open(struct omr_worker *worker, struct omr_error *err)
 	if (omr_allocations_charge_heap(worker, err) &&
 	    worker->backend->open(worker->index, &worker->settings, err)) {
 		sharing->opened = worker->is_open = true;
+		if (worker->backend->caller_stack)
+			omr_crash_watch(worker);
+		else
+			warn_of_variables(&worker->settings);
 		return true;
 	}
 	if (err->cause == OMR_ERR_BUSY)

@@ -16,4 +16,7 @@
  */
 bool omr_address_space_reserve(uint64_t begin, uint64_t end, struct omr_error *err);
 
+/* Maps a writable page at that address, if it is reserved or free. Claim a page only once. */
+bool omr_address_space_claim(uint64_t page);
+
 #endif

@@ -214,11 +214,13 @@ bool omr_allocations_check(const struct omr_worker *worker, const struct omr_spa
 				"the size or stride at device address 0x%016" PRIx64
 				" is impossible",
 				span->address);
+	if (!range && worker->backend->owns && worker->backend->owns(span->address, extent))
+		return true;
 	if (!range)
 		return omr_fail(
 			err, OMR_ERR_INVALID,
 			"unknown device address 0x%016" PRIx64
-			": it is not in memory that this process has mapped or allocated on device %u. It may have been freed, or come from a kernel's malloc or from before a fork.",
+			": it is not in memory that this process or its kernels have mapped or allocated on device %u, or the copy runs past that. It may have been freed, or come from before a fork or from malloc on an NVIDIA GPU.",
 			span->address, worker->settings.device_number);
 	if (extent > range->end - span->address)
 		return omr_fail(err, OMR_ERR_INVALID,

@@ -28,7 +28,7 @@ bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
 			     enum omr_allocation_owner owner);
 void omr_allocations_release_all(struct omr_worker *worker);
 
-/* Fails unless the span is well-formed and lies in one allocation. */
+/* Fails unless the span is well-formed and lies in one allocation, which may be a kernel's. */
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
 			   struct omr_error *err);
 /* Tells the user that device addresses may equal the program's, and stops checking for that. */

@@ -17,14 +17,16 @@ struct captured_output {
 	int descriptor;
 	Omr__Event__BodyCase kind;
 	off_t sent; /* how many bytes of the descriptor's file have been sent */
+	FILE *original, *replacement;
 };
 
 static struct captured_output outputs[] = {
-	{STDOUT_FILENO, OMR__EVENT__BODY_STANDARD_OUTPUT, 0},
-	{STDERR_FILENO, OMR__EVENT__BODY_STANDARD_ERROR, 0},
+	{STDOUT_FILENO, OMR__EVENT__BODY_STANDARD_OUTPUT, .sent = 0},
+	{STDERR_FILENO, OMR__EVENT__BODY_STANDARD_ERROR, .sent = 0},
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local bool is_printing; /* the thread holds `lock`, and perhaps the framer's */
 static struct omr_framer *client;
 static uint64_t file_limit;
 static char tail[TAIL_SIZE];
@@ -76,8 +78,10 @@ static void send_descriptors(void)
 static ssize_t write_output(void *output, const char *bytes, size_t size)
 {
 	pthread_mutex_lock(&lock);
+	is_printing = true;
 	send_descriptors();
 	send_output(output, bytes, size);
+	is_printing = false;
 	pthread_mutex_unlock(&lock);
 	return (ssize_t)size;
 }
@@ -90,7 +94,11 @@ static bool replace(FILE **standard, struct captured_output *output, struct omr_
 		return omr_fail_errno(err, "cannot capture kernels' output");
 	/* Without a buffer, stdout and stderr keep their order and a crash loses nothing. */
 	setvbuf(file, NULL, _IONBF, 0);
-	*standard = file;
+	/* fileno() must work, as for write(), or for C++ streams that are not tied to stdio. */
+	file->_fileno = output->descriptor;
+	output->original = *standard;
+	setvbuf(output->original, NULL, _IONBF, 0);
+	*standard = output->replacement = file;
 	return true;
 }
 
@@ -99,6 +107,14 @@ bool omr_events_start(struct omr_framer *framer, uint64_t limit, struct omr_erro
 	client = framer;
 	file_limit = limit;
 	return replace(&stdout, &outputs[0], err) && replace(&stderr, &outputs[1], err);
+}
+
+FILE *omr_events_wide_stream(FILE *stream)
+{
+	for (size_t i = 0; i < OMR_LENGTH(outputs); i++)
+		if (stream == outputs[i].replacement)
+			return outputs[i].original;
+	return stream;
 }
 
 void omr_events_stop(void)
@@ -149,6 +165,20 @@ void omr_events_send_timing(Omr__Timing *timing)
 	event.body_case = OMR__EVENT__BODY_TIMING;
 	event.timing = timing;
 	send_event(&event);
+}
+
+void omr_events_send_crash(Omr__Crash *crash)
+{
+	Omr__Event event = OMR__EVENT__INIT;
+
+	if (is_printing)
+		return;
+	event.body_case = OMR__EVENT__BODY_CRASH;
+	event.crash = crash;
+	pthread_mutex_lock(&lock);
+	send_descriptors();
+	send_event(&event);
+	pthread_mutex_unlock(&lock);
 }
 
 void omr_events_send_failure(uint64_t request, const struct omr_error *failure)

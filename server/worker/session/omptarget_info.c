@@ -174,7 +174,8 @@ static void report_unmatched(const struct omr_plan *plan, const struct omr_const
 	for (size_t i = 0; (wanted & EMPTY_MAPPING) && i < construct->count; i++) {
 		const struct omr_item *item = &construct->items[i];
 
-		if (!plan->matches.at[i] && (item->flags & OMR_MAP_TARGET_PARAM) &&
+		if (!plan->matches.at[i] &&
+		    (item->flags & (OMR_MAP_TARGET_PARAM | OMR_MAP_RETURN_PARAM)) &&
 		    !(item->flags & OMR_MAP_LITERAL))
 			print_line("variable %s does not have a valid device counterpart",
 				   name_of(item->name).text);

@@ -20,12 +20,13 @@ bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symb
 				struct omr_launch *launch, struct omr_error *err)
 {
 	struct omr_pending_launch record = {worker->request->id, kernel->name, worker->location,
-					    omr_profiling_now(&worker->profiling)};
+					    .launched_at = omr_profiling_now(&worker->profiling)};
 	bool ok;
 
 	if (!omr_array_reserve(&worker->pending.launches, 1, err))
 		return false;
 	launch->kernel = kernel->kernel;
+	launch->size = &record.size;
 	worker->pending.may_have_printed |= kernel->may_print;
 	omr_worker_set_activity(worker, "kernel ", kernel->name);
 	ok = worker->backend->launch(launch, err);

@@ -44,6 +44,8 @@ void omr_profiling_send_kernels(struct omr_profiling *profiling,
 			   omr_max(launches[0].launched_at, profiling->device_free));
 	timing.duration = total_time - profiling->kernel_time;
 	timing.launches = count;
+	timing.teams = launches[0].size.teams;
+	timing.threads = launches[0].size.threads;
 	timing.last_request = launches[count - 1].request;
 	profiling->kernel_time = total_time;
 	profiling->device_free =

@@ -21,6 +21,15 @@ struct omr_pending_launch {
 	uint64_t request;
 	const char *kernel, *location;
 	uint64_t launched_at;
+	struct omr_launch_size size;
+};
+
+struct omr_loaded_image {
+	uint32_t id;
+	char *origin;
+	struct omr_backend_image code;
+	char **entry_names; /* for each symbol, its name as a table entry has it */
+	bool constructed;
 };
 
 struct omr_worker {

@@ -1,6 +1,6 @@
 /* Reads and checks the environment variables that configure the library. */
-#ifndef OMR_CLIENT_RUNTIME_SESSION_SETTINGS_H
-#define OMR_CLIENT_RUNTIME_SESSION_SETTINGS_H
+#ifndef OMR_CLIENT_RUNTIME_SETTINGS_SETTINGS_H
+#define OMR_CLIENT_RUNTIME_SETTINGS_SETTINGS_H
 
 #include "client/runtime/stats/reporter_client.h"
 
@@ -18,7 +18,6 @@ struct omr_client_settings {
 	struct omr_report_options report;
 	uint64_t info, default_device;
 	uint64_t stack_size, heap_size, shared_memory_size;
-	uint64_t num_teams, teams_thread_limit;
 };
 
 bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *err);

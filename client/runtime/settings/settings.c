@@ -1,4 +1,4 @@
-#include "client/runtime/session/settings.h"
+#include "client/runtime/settings/settings.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -39,10 +39,7 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 	return omr_env_bits("LIBOMPTARGET_INFO", &settings->info, err) &&
 	       omr_env_size("LIBOMPTARGET_STACK_SIZE", &settings->stack_size, err) &&
 	       omr_env_size("LIBOMPTARGET_HEAP_SIZE", &settings->heap_size, err) &&
-	       omr_env_size("LIBOMPTARGET_SHARED_MEMORY_SIZE", &settings->shared_memory_size,
-			    err) &&
-	       omr_env_count("OMP_NUM_TEAMS", &settings->num_teams, err) &&
-	       omr_env_count("OMP_TEAMS_THREAD_LIMIT", &settings->teams_thread_limit, err);
+	       omr_env_size("LIBOMPTARGET_SHARED_MEMORY_SIZE", &settings->shared_memory_size, err);
 }
 
 bool omr_offload_is_disabled(void)
