@@ -54,7 +54,7 @@ def product(pytestconfig):
 
 @pytest.fixture(params=clang_versions(19, 22, 23), ids="clang{}".format)
 def clang(request):
-    """Runs the test once for each of the three ways in which clang lays out maps, entries and arguments."""
+    """Runs the test once for each way in which clang lays out maps, entries and arguments."""
     return Clang(request.param)
 
 

@@ -103,6 +103,18 @@ static enum family choose_family(const struct omr_device_list *devices, enum lan
 	return has[SPIRV] && (language == C || !has[CPU]) ? SPIRV : CPU;
 }
 
+/*
+ * Returns the flag with which flang records source lines. 22 often crashes on -gline-tables-only,
+ * and NVIDIA's assembler refuses flang's optimised code if it has any debug information.
+ */
+static const char *fortran_lines_flag(const struct omr_device_list *devices)
+{
+	for (size_t i = 0; i < devices->count; i++)
+		if (fnmatch("sm_*", devices->at[i].device->architecture, 0) == 0)
+			return "";
+	return " -g";
+}
+
 static bool print_device_flags(const struct omr_device_list *devices, enum language language,
 			       struct omr_error *err)
 {
@@ -117,8 +129,7 @@ static bool print_device_flags(const struct omr_device_list *devices, enum langu
 	      check_plain(runtime.text, err)))
 		return false;
 
-	/* flang records source lines nowhere else, and 22 often crashes on -gline-tables-only. */
-	printf("-fopenmp %s", language == FORTRAN ? "-g" : CLAUSE_TEXT);
+	printf("-fopenmp%s", language == FORTRAN ? fortran_lines_flag(devices) : " " CLAUSE_TEXT);
 	for (size_t i = 0; i < devices->count; i++) {
 		struct omr_text flag = flag_for(&devices->at[i]);
 		size_t same = 0;

@@ -99,7 +99,8 @@ static bool read_relocations(struct graph *graph, const struct omr_elf_section *
 	struct omr_elf_symbol symbol;
 	uint64_t info;
 
-	summary->in_runtime = strstr(table->name, ".text._ZN4ompx");
+	summary->in_runtime =
+		strstr(table->name, ".text._ZN4ompx") || strstr(table->name, ".text.__kmpc_");
 	for (int i = 0; relocation_at(table, i, &info); i++) {
 		size_t from = table->header.sh_info, to;
 

@@ -16,9 +16,12 @@
 struct omr_kernel_environment {
 	uint8_t uses_state_machine, may_nest, mode;
 	int32_t min_threads, max_threads, min_teams, max_teams; /* unbounded unless positive */
-	uint32_t reduction_size, reduction_count; /* from clang 23, the count is padding */
+	uint32_t reduction_size, reduction_count;
 	uint64_t location, dynamic_environment;
 };
+
+/* From clang 23 it has no `reduction_count`, and so no padding after that. */
+#define OMR_KERNEL_ENVIRONMENT_SIZE_FROM_23 40
 
 /* Holds a launch's state, which the kernel changes. Its implicit parameter points here, or is ~0.
  */

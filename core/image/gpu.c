@@ -117,13 +117,14 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 			     struct omr_kernel_info *kernel, struct omr_error *err)
 {
 	const void *bytes = omr_elf_symbol_bytes(elf, symbol);
+	bool is_from_23 = symbol->entry.st_size == OMR_KERNEL_ENVIRONMENT_SIZE_FROM_23;
 	struct omr_kernel_environment environment;
 
-	if (!check_layout(symbol, sizeof(environment), err))
+	if (!is_from_23 && !check_layout(symbol, sizeof(environment), err))
 		return false;
 	if (!bytes)
 		return omr_fail_damaged(err, "kernel environments");
-	memcpy(&environment, bytes, sizeof(environment));
+	memcpy(&environment, bytes, symbol->entry.st_size);
 
 	kernel->mode = environment.mode;
 	if (!omr_kernel_mode_name(kernel->mode))
@@ -137,7 +138,7 @@ static bool read_environment(Elf *elf, const struct omr_elf_symbol *symbol,
 	    (!kernel->max_threads || (uint32_t)environment.max_threads < kernel->max_threads))
 		kernel->max_threads = (uint32_t)environment.max_threads;
 	kernel->reduction_size = environment.reduction_size;
-	kernel->reduction_count = environment.reduction_count;
+	kernel->reduction_count = is_from_23 ? 0 : environment.reduction_count;
 	return true;
 }
 

@@ -11,25 +11,26 @@ enum {
 };
 
 /* A team's iterations, counted from 0: `count` from `first`, and again at every `stride`. */
-struct share {
+struct team_share {
 	uint64_t first, count, stride;
 	bool has_last;
 };
 
-static struct share share_of(uint64_t trips, uint64_t chunk)
+static struct team_share share_of(uint64_t trips, uint64_t chunk)
 {
 	uint64_t team = (uint64_t)omp_get_team_num(), teams = (uint64_t)omp_get_num_teams();
 	uint64_t size = trips / teams, extra = trips % teams, chunks;
 
 	if (!chunk || !trips)
-		return (struct share){team * size + omr_min(team, extra), size + (team < extra),
-				      trips, team + 1 == omr_min(teams, trips)};
+		return (struct team_share){team * size + omr_min(team, extra),
+					   size + (team < extra), trips,
+					   team + 1 == omr_min(teams, trips)};
 	chunk = omr_min(chunk, trips);
 	chunks = (trips - 1) / chunk + 1;
 	if (team >= chunks)
-		return (struct share){.first = trips, .stride = trips};
-	return (struct share){team * chunk, chunk, chunk * omr_min(teams, chunks),
-			      team == (chunks - 1) % teams};
+		return (struct team_share){.first = trips, .stride = trips};
+	return (struct team_share){team * chunk, chunk, chunk * omr_min(teams, chunks),
+				   team == (chunks - 1) % teams};
 }
 
 /* Defines the start of a static loop. The compiler makes a distribute loop count up by 1. */
@@ -37,7 +38,7 @@ static struct share share_of(uint64_t trips, uint64_t chunk)
 	OMR_OVERRIDE OMR_STATIC_INIT(__kmpc_for_static_init_##suffix, type, step);                \
 	OMR_STATIC_INIT(__kmpc_for_static_init_##suffix, type, step)                              \
 	{                                                                                         \
-		struct share share;                                                               \
+		struct team_share share;                                                          \
                                                                                                   \
 		if (schedule != DISTRIBUTE && schedule != DISTRIBUTE_CHUNKED) {                   \
 			omr_libomp.for_static_init_##suffix(location, thread, schedule, last,     \

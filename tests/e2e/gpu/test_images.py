@@ -1,11 +1,14 @@
 """Which images a GPU takes, and how it refuses the others."""
 
+import json
 import struct
 from collections import namedtuple
 
 import pytest
 
+from harness import ROOT
 from harness.gpu import GFX90A, SM_90, Gpu, altered_copy, each_gpu, replace
+from harness.toolchain import flang
 
 ABI_VERSION = 8  # its place in the ELF header
 SYMBOL_TABLE = 2
@@ -46,17 +49,22 @@ def set_unknown_mode(image):
         image[environment + 2] = 9
 
 
-# Each kernel's environment, renamed as clang 17 and earlier name theirs.
-AS_CLANG_17 = replace(b"_kernel_environment\0", b"_exec_mode".ljust(20, b"\0"))
+def as_clang_17(image):
+    """Turns each kernel's environment into the symbol that clang 17 and earlier have instead."""
+    for _, environment in symbols_named(image, b"_kernel_environment"):
+        image[environment] = image[environment + 2]
+    replace(b"_kernel_environment\0", b"_exec_mode".ljust(20, b"\0"))(image)
+
+
 AS_CLANG_99 = replace(b"clang version 19", b"clang version 99")
 
 
 @pytest.mark.parametrize(
     "gpu, alter, words",
     [
-        (SM_90, AS_CLANG_17, "device runtime is too old: it is that of clang 17 or earlier"),
-        (GFX90A, AS_CLANG_17, "device runtime is too old: it is that of clang 17 or earlier"),
-        (GFX90A, AS_CLANG_99, "device runtime is too new: it is that of clang 99"),
+        (SM_90, as_clang_17, "device runtime is too old: it is that of clang 17 or earlier"),
+        (GFX90A, as_clang_17, "device runtime is too old: it is that of clang 17 or earlier"),
+        (GFX90A, AS_CLANG_99, "clang 99, which is newer than this server knows"),
         (SM_90, resize(b"_kernel_environment", 56), "too new: __omp_offloading"),
         (GFX90A, resize(b"_device_environment", 16), "too old: __omp_rtl_device_environment"),
         (SM_90, set_unknown_mode, "has the unknown mode 9"),
@@ -108,3 +116,16 @@ def test_the_right_image_is_taken_from_a_fat_binary(gpu, gpu_server):
     server.run(Gpu(other).build("stack.c", f"--offload-arch={gpu.processor}")).succeeded()
     server.run(Gpu(other).build("stack.c")).failed(other, f"--offload-arch={gpu.processor}")
     assert len(server.log.launches) == 2
+
+
+@pytest.mark.toolchains
+def test_an_image_of_flang_loads_and_does_not_count_as_printing(gpu_server, user):
+    server = gpu_server(SM_90)
+    fflags = user.omp_remote("fflags", "--server", server.address).succeeded().stdout.split()
+    tools = f"{SM_90.target[1].partition('=')[2]}/bin"
+    source = ROOT / "tests/cases/fortran/each_iteration_runs_once.f90"
+    user.run(flang(19), *fflags, "-O2", source, env={"PATH": f"/usr/bin:{tools}"}).succeeded()
+    (image,) = json.loads(user.omp_remote("inspect", "--json", "a.out").succeeded().stdout)
+    assert {kernel["may_print"] for kernel in image["kernels"]} == {False}
+    server.run("./a.out")  # The fake driver computes nothing, so the program's own check fails.
+    assert server.log.launches

@@ -6,7 +6,7 @@ from harness.case import CASES
 from harness.programs import SMOKE_OUTPUT, build, source_of
 from harness.toolchain import Clang, clang_versions, compile_cached
 
-SUPPORTED = clang_versions(*range(15, 23))
+SUPPORTED = clang_versions(*range(15, 24))
 # What the compilers on either side of a change in the ABI lay out differently.
 ABI_SENSITIVE = (
     "global_constructors_run_on_device",
@@ -29,8 +29,11 @@ def test_case_from_older_clang(server, version, case):
 
 
 @pytest.mark.toolchains
-def test_clang_23_is_refused_by_name(server):
-    assert server.run(build(Clang(23), "smoke.c")).failed("clang 23").stdout == ""
+def test_cflags_lets_clang_23_call_a_host_objects_virtual_function(server, user):
+    flags = user.omp_remote("cflags", "--server", server.address).succeeded().stdout.split()
+    server.run(
+        compile_cached(Clang(23).directory / "c++", source_of("virtual.cpp"), *flags)
+    ).succeeded()
 
 
 @pytest.mark.abi

@@ -1,4 +1,6 @@
-"""Which devices a program sees, and what OMP_TARGET_OFFLOAD makes of them."""
+"""Which devices a program sees, and what OpenMP's variables make of them."""
+
+import re
 
 import pytest
 
@@ -33,3 +35,28 @@ def test_copy_between_devices_of_two_servers(start_server, user, clang):
     (case,) = [case for case in CASES if case.name == "copy_between_devices_keeps_order"]
     addresses = f"{start_server().address},{start_server().address}"
     case.check(user.offload(addresses, clang.build(case.source)))
+
+
+@pytest.mark.parametrize(
+    "env, name, values",
+    [
+        ({"OMP_NUM_THREADS_DEV_1": 3, "OMP_NUM_THREADS_DEV": 5}, "threads", [5, 3]),
+        ({"OMP_NUM_THREADS_DEV_0": 3, "OMP_NUM_THREADS_ALL": 7}, "threads", [3, 7]),
+        ({"OMP_NUM_THREADS_DEV": "3,2", "OMP_NUM_THREADS_ALL": 7}, "threads", [3, 3]),
+        ({"OMP_NUM_THREADS": 9}, "threads", [4, 4]),
+        ({"OMP_THREAD_LIMIT_DEV_0": 3, "OMP_THREAD_LIMIT_ALL": 6}, "limit", [3, 6]),
+        ({"OMP_NUM_TEAMS": 3, "OMP_NUM_TEAMS_DEV_1": 6}, "teams", [3, 6]),
+        ({"OMP_SCHEDULE_DEV_1": "dynamic,7", "OMP_SCHEDULE": "static,5"}, "chunk", [0, 7]),
+        ({"OMP_MAX_TASK_PRIORITY": 8}, "priority", [8, 8]),
+        ({"OMP_STACKSIZE_DEV_0": "40M", "OMP_STACKSIZE_DEV": 20 << 10}, "stack", [40, 20]),
+    ],
+    ids=str,
+)
+def test_each_device_has_its_own_variables(start_server, clang19, env, name, values):
+    server = start_server("host:2", {"OMP_NUM_THREADS": 4})
+    shown = server.run(build(clang19, "variables.c"), env=env).succeeded().stdout
+    assert list(map(int, re.findall(rf"{name}=(\d+)", shown))) == values
+
+
+def test_a_devices_variable_that_cannot_be_read_is_named(server, smoke):
+    server.run(smoke, env={"OMP_NUM_TEAMS_DEV_0": "many"}).failed("OMP_NUM_TEAMS_DEV_0", "many")

@@ -93,9 +93,10 @@ def test_bitcode_only_image(server, clang19):
     server.run(program, env=NOT_MANDATORY, **PROMPTLY).failed("bitcode", "-fopenmp-target-jit")
 
 
-def test_unknown_argument_struct_version(server, clang):
-    program = build(clang, "future_compiler.c", "-Wl,--wrap=__tgt_target_kernel")
-    server.run(program, **PROMPTLY).failed("version 99", "future_compiler.c:")
+@pytest.mark.parametrize("version, age", [(6, "newer than omp-remote"), (4, "an unreleased clang")])
+def test_unknown_argument_struct_version(server, clang19, version, age):
+    program = build(clang19, "future_compiler.c", "-Wl,--wrap=__tgt_target_kernel")
+    server.run(program, version, **PROMPTLY).failed(f"version {version}", age, "future_compiler.c:")
 
 
 def test_unified_shared_memory(server, clang):
@@ -148,6 +149,15 @@ def test_kernel_calls_exit(server, failures, status):
 def test_device_memory_exhausted(server, failures):
     result = server.run(failures, "memory_runs_out", **PROMPTLY)
     documented(result).failed("out of memory", "'ocean[", f"{1 << 46} bytes", line("memory"))
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    ["copies_the_workers_memory", "copies_what_a_kernel_freed", "copies_past_a_kernels_allocation"],
+)
+def test_memory_outside_the_session_cannot_be_copied(server, clang19, scenario):
+    result = server.run(build(clang19, "failures.c"), scenario, **PROMPTLY)
+    assert result.said("unknown device address").stdout != "0\n"
 
 
 def test_no_such_device(server, failures):

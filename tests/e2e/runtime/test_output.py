@@ -33,6 +33,10 @@ def test_more_output_than_a_window_holds(server, program):
     assert list(map(int, printed)) == list(range(count))
 
 
+def test_wide_output_and_write_keep_their_place(server, program):
+    assert server.run(program, "wide_and_raw").succeeded().stdout == "wide text 1\nhost\nraw\nend\n"
+
+
 def test_output_survives_a_crash_of_its_kernel(server, program):
     assert server.run(program, "prints_then_crashes").failed().stdout == "last line\n"
 

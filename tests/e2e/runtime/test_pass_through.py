@@ -10,6 +10,12 @@ from harness.programs import SMOKE_OUTPUT, build, source_of
 from harness.toolchain import Clang, clang_versions, compile_cached
 
 
+@pytest.fixture(params=clang_versions(19, 22), ids="clang{}".format)
+def clang(request):
+    """Leaves out 23, whose libomptarget is not packaged."""
+    return Clang(request.param)
+
+
 def stock_on_path(clang):
     return {"LD_LIBRARY_PATH": clang.stock_libraries}
 

@@ -8,34 +8,36 @@ pytestmark = pytest.mark.abi
 
 REFUSED = "clang does not fully describe"
 
-# What comes back, or else the remedy, for clang 19 and for clang 22.
+# What comes back, or else the remedy: with clang 19, and with each later clang that differs.
 OUTCOMES = {
-    "outer_step": ("111 113 141 143",) * 2,
-    "outer_start": ("140 143 150 153",) * 2,
-    "conditional_start": ("140 141 142 143",) * 2,
-    "one_dimension": ("101 112 123",) * 2,
-    "whole_rows": ("110 111 112 113 150 151 152 153",) * 2,
-    "computed_step": ("Write the step as a number",) * 2,
-    "computed_length": ("Write the length and the step as numbers", "101 112"),
-    "computed_lengths": ("101 103 151 153",) * 2,
-    "leading_index": ("120 122", "as in [i:1]"),
-    "member": ("through a pointer to the member", "111 113 141 143"),
-    "computed_column": ("as in m[0:8][k]",) * 2,
-    "indexed_column": ("102 112",) * 2,
-    "computed_width": ("update each row by itself",) * 2,
-    "member_width": ("update each row by itself",) * 2,
-    "declared_width": ("140 141 142 143 150 151 152 153",) * 2,
-    "open_width": ("140 141 142 143 150 151 152 153",) * 2,
-    "no_length": ("Write the length",) * 2,
-    "no_length_with_computed_step": ("Write the length",) * 2,
-    "lone_computed_step": ("update each element by itself",) * 2,
-    "long_clause": ("101 112",) * 2,
+    "outer_step": {19: "111 113 141 143"},
+    "outer_start": {19: "140 143 150 153"},
+    "conditional_start": {19: "140 141 142 143"},
+    "one_dimension": {19: "101 112 123"},
+    "whole_rows": {19: "110 111 112 113 150 151 152 153"},
+    "computed_step": {19: "Write the step as a number", 23: "110 111 130 131"},
+    "computed_length": {19: "Write the length and the step as numbers", 22: "101 112"},
+    "computed_lengths": {19: "101 103 151 153"},
+    "leading_index": {19: "120 122", 22: "as in [i:1]"},
+    "member": {19: "through a pointer to the member", 22: "111 113 141 143"},
+    "computed_column": {19: "as in m[0:8][k]"},
+    "indexed_column": {19: "102 112"},
+    "computed_width": {19: "update each row by itself"},
+    "member_width": {19: "update each row by itself"},
+    "declared_width": {19: "140 141 142 143 150 151 152 153"},
+    "open_width": {19: "140 141 142 143 150 151 152 153"},
+    "no_length": {19: "Write the length"},
+    "no_length_with_computed_step": {19: "Write the length"},
+    "lone_computed_step": {19: "update each element by itself", 23: "101 103"},
+    "long_clause": {19: "101 112"},
+    "single_bytes": {19: "111 113 141 143"},
 }
 
 
 @pytest.mark.parametrize("scenario", OUTCOMES)
 def test_the_clauses_text_completes_it_or_it_is_refused(server, clang, scenario):
-    expected = OUTCOMES[scenario][clang.version == 22]
+    outcomes = OUTCOMES[scenario]
+    expected = outcomes[max(version for version in outcomes if version <= clang.version)]
     result = server.run(build(clang, "strides.c"), scenario)
     if expected[0].isdigit():
         assert (result.succeeded().stdout.strip(), result.stderr) == (expected, "")

@@ -53,12 +53,12 @@ def test_example_runs_in_a_bare_tree(tarball, programs, place, tmp_path):
 
 @pytest.mark.parametrize("version", GLIBC_VERSIONS)
 def test_client_and_server_run_on_an_old_node(tarball, version, tmp_path):
-    node, clang = OldNode(tmp_path / "tree", version), Clang(18)
+    node, clang = OldNode(tmp_path / "tree", version), Clang(21)
     # As if they had been built there.
     root = f"--sysroot={sysroot('2.28')}"
-    old = (root, "-Xoffload-linker", f"-Wl,{root}", "--gcc-toolchain=/usr", "-lm")
+    old = (root, "-Xoffload-linker", root, "--gcc-toolchain=/usr", "-Wl,--allow-shlib-undefined")
     for source in ("examples/heat.c", "tests/system/deploy/programs/opens_file.c"):
-        shutil.copy(clang.build(source, *old), node.home)
+        shutil.copy(clang.build(source, *old, "-lm"), node.home)
     (node.home / "own").mkdir()
     shutil.copy(clang.directory / "conda/lib/libomp.so", node.home / "own")
     shutil.copy(tarball, node.home)
@@ -68,6 +68,7 @@ def test_client_and_server_run_on_an_old_node(tarball, version, tmp_path):
         omp-remoted authorize "$(omp-remote key)" user
         exec 3< <(exec omp-remoted serve --backend host --listen 127.0.0.1:0)
         read -r _ _ address <&3
+        cat "/proc/$!/comm"
         omp-remote add node "${address/127.0.0.1/old-node}"
         export LD_LIBRARY_PATH=$HOME/own
         omp-remote run --report -- ./heat 64 100
@@ -75,7 +76,6 @@ def test_client_and_server_run_on_an_old_node(tarball, version, tmp_path):
         LD_LIBRARY_PATH+=:$HOME/omp-remote/lib/omp-remote/drop-in
         LIBOMPTARGET_PLUGIN=remote ./heat 64 100
         LIBOMPTARGET_REMOTE_SSH="sh -c sh" omp-remote run --ssh self --backend host -- ./heat 64 100
-        cat /proc/[0-9]*/comm
     """
     said = output_of(*node.shell, "bash", "-ec", script)
     assert said.count(": correct\n") == 3 and "Permission denied\n" in said

@@ -1,6 +1,7 @@
 // Constructs that cannot succeed.
 #include "tests/e2e/programs/scenario.h"
 
+#include <locale.h>
 #include <omp.h>
 #include <stdlib.h>
 
@@ -58,4 +59,40 @@ void interop(void)
 	omp_interop_t object = omp_interop_none;
 
 #pragma omp interop init(targetsync : object) // line: interop
+}
+
+void copies_the_workers_memory(void)
+{
+	unsigned long address;
+	char copy[8];
+
+	// The C library's own data is in the worker, but is no kernel's.
+#pragma omp target map(from : address)
+	address = (unsigned long)localeconv();
+	printf("%d\n", omp_target_memcpy(copy, (void *)address, sizeof(copy), 0, 0, 1, 0));
+}
+
+void copies_what_a_kernel_freed(void)
+{
+	unsigned long address;
+	char copy[8];
+
+#pragma omp target map(from : address)
+	{
+		void *volatile memory = malloc(64);
+
+		address = (unsigned long)memory;
+		free(memory);
+	}
+	printf("%d\n", omp_target_memcpy(copy, (void *)address, sizeof(copy), 0, 0, 1, 0));
+}
+
+void copies_past_a_kernels_allocation(void)
+{
+	unsigned long address;
+	char copy[65];
+
+#pragma omp target map(from : address)
+	address = (unsigned long)malloc(64);
+	printf("%d\n", omp_target_memcpy(copy, (void *)address, sizeof(copy), 0, 0, 1, 0));
 }

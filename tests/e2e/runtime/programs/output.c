@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <unistd.h>
+#include <wchar.h>
 
 void both_streams(void)
 {
@@ -49,4 +50,15 @@ void one_printer_among_many(void)
 #pragma omp target map(alloc : total)
 		printf("%d\n", total);
 	}
+}
+
+void wide_and_raw(void)
+{
+	setvbuf(stdout, NULL, _IONBF, 0);
+#pragma omp target
+	wprintf(L"wide %ls %d\n", L"text", 1);
+	puts("host");
+#pragma omp target
+	assert(write(STDOUT_FILENO, "raw\n", 4) == 4);
+	puts("end");
 }

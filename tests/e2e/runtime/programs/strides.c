@@ -69,3 +69,20 @@ SCENARIO(no_length_with_computed_step, rows[0:2][1: :step])
 SCENARIO(lone_computed_step, cells[1:2:step])
 SCENARIO(long_clause, cells[LONG_ONE:2:5])
 // clang-format on
+
+// Such a section does not show whether its starts count elements or bytes.
+void single_bytes(void)
+{
+	unsigned char bytes[ROWS][COLUMNS] = {{0}};
+
+#pragma omp target enter data map(alloc : bytes)
+#pragma omp target map(alloc : bytes)
+	for (int row = 0; row < ROWS; row++)
+		for (int column = 0; column < COLUMNS; column++)
+			bytes[row][column] = 100 + 10 * row + column;
+#pragma omp target update from(bytes[1 : 2 : 3][1 : 2 : 2])
+	for (int row = 0; row < ROWS; row++)
+		for (int column = 0; column < COLUMNS; column++)
+			m[row][column] = bytes[row][column];
+	show();
+}
