@@ -1,3 +1,3 @@
-foreach(directory common link symbolizer reporter runtime cluster launcher cli)
+foreach(directory common link symbolizer reporter runtime cluster on_node launcher cli)
   add_subdirectory(${directory})
 endforeach()

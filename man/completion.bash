@@ -21,7 +21,7 @@ _omp_remote_offer_value() {
 		;;
 	*\]HOST) _omp_remote_offer "$word" < <(compgen -A hostname) ;;
 	DIR) compopt -o dirnames ;;
-	FILE) compopt -o default ;;
+	FILE | PATH) compopt -o default ;;
 	*PROGRAM*)
 		[[ $word == */* ]] || _omp_remote_offer "$word" < <(compgen -c -- "$word")
 		compopt -o default

@@ -62,8 +62,10 @@ struct omr_settings {
 	/* OpenMP's other variables for this device, as NAME=VALUE. They last only during `open`. */
 	char *const *variables;
 	size_t variable_count;
-	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
-	uint64_t output_limit; /* how much of a kernel's output may wait in a driver's buffer */
+	bool times_each_kernel; /* if false, brief kernels may be timed, and finish, together */
+	bool is_debugged;	/* a debugger in another process must be able to read the images */
+	uint64_t memory_limit;	/* the worker enforces it; keep spare memory well below it */
+	uint64_t output_limit;	/* how much of a kernel's output may wait in a driver's buffer */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
 	void (*log)(enum omr_log_level level, const char *format, ...) OMR_PRINTF(2, 3);
 	/* Fails the running kernel and ends the process. Any thread of a CPU kernel may call it. */
@@ -96,7 +98,9 @@ struct omr_symbol {
 	/* The backend's `load` sets these. */
 	uint64_t address;	   /* of a variable, or of a function or virtual table itself */
 	struct omr_kernel *kernel; /* for the other kinds; lasts as long as the module */
-	bool may_print;		   /* messages that only precede a trap do not count */
+	/* Names a call by which a kernel may print, or is NULL. Those before a trap do not count.
+	 */
+	const char *printing_call;
 };
 
 /* An image and its symbols, which the worker keeps until `unload`. The bytes are untrusted. */

@@ -15,7 +15,8 @@
 struct omr_cli_options {
 	struct omr_cluster_options cluster; /* must come first */
 	const char *server, *compiler;
-	bool json, report, spirv, no_link;
+	bool json, report, spirv, no_link, debug;
+	bool send, env; /* these only give their repeated options a place */
 };
 
 #define OMR_CLI_FIELD(member) \
@@ -39,6 +40,12 @@ extern const struct omr_command omr_run_command, omr_env_command, omr_devices_co
  * --slurm, or a local one if none is named or saved; they last as long as this process.
  */
 bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err);
+/* Starts a private server on this machine, with these further options, in the same way. */
+bool omr_cli_start_local_server(const char *const *options, struct omr_error *err);
+/* Starts any servers that --ssh and --slurm ask for. `to_proxy` is a socket for --on-node, or -1.
+ */
+bool omr_cli_start_cluster_servers(const struct omr_arguments *arguments, int to_proxy,
+				   struct omr_error *err);
 /*
  * Asks the servers for their devices, and ends the sessions at once, since a server may allow a key
  * only one. After success, call omr_link_free().
@@ -47,6 +54,13 @@ bool omr_cli_ask_servers(const char *servers, struct omr_link *link, struct omr_
 /* Calls omr_cli_ask_servers() for a command's servers, first starting any for --ssh or --slurm. */
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err);
+
+/* Takes the place of omr_cli_provide_servers() under --debug. May change the command's operands. */
+bool omr_cli_prepare_debugging(struct omr_arguments *arguments, struct omr_error *err);
+/* Runs the program on the node, and ends this process as the program ended. Returns only to fail.
+ */
+bool omr_cli_run_on_node(const struct omr_arguments *arguments, const char *program,
+			 struct omr_error *err);
 
 /* Finds a program as a shell would: on PATH, unless the name has a slash. */
 bool omr_cli_find_program(const char *name, struct omr_path *path, struct omr_error *err);

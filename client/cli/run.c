@@ -80,6 +80,17 @@ static void make_marker(void)
 	}
 }
 
+static bool check_needs_on_node(const struct omr_arguments *arguments, struct omr_error *err)
+{
+	const struct omr_cli_options *options = arguments->options;
+
+	for (size_t i = 0; !options->cluster.on_node && i < arguments->values.count; i++)
+		if (arguments->values.at[i].option->type == omr_option_repeated)
+			return omr_fail(err, OMR_ERR_INVALID, "--%s needs --on-node",
+					arguments->values.at[i].option->name);
+	return true;
+}
+
 static bool run(struct omr_arguments *arguments, struct omr_error *err)
 {
 	static omr_argv settings; /* putenv() keeps its strings */
@@ -87,6 +98,8 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	struct omr_path path;
 	bool warned;
 
+	if (!check_needs_on_node(arguments, err))
+		return false;
 	if (!omr_cli_find_program(arguments->operands[0], &path, err)) {
 		arguments->status = NOT_FOUND;
 		return false;
@@ -95,13 +108,17 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 		arguments->status = CANNOT_RUN;
 		return false;
 	}
-	if (!omr_cli_provide_servers(arguments, err) || !omr_preload_settings(&settings, err))
+	if (options->report && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1))
+		return omr_fail_memory(err);
+	if (options->cluster.on_node && !options->debug)
+		return omr_cli_run_on_node(arguments, path.text, err);
+	if (!(options->debug ? omr_cli_prepare_debugging(arguments, err)
+			     : omr_cli_provide_servers(arguments, err)) ||
+	    !omr_preload_settings(&settings, err))
 		return false;
 	for (size_t i = 0; i < settings.count; i++)
 		if (putenv(settings.at[i]))
 			return omr_fail_memory(err);
-	if (options->report && setenv("LIBOMPTARGET_REMOTE_REPORT", "1", 1))
-		return omr_fail_memory(err);
 	drop_marker(); /* this run takes over the warning from an enclosing run */
 	if (!warned)
 		make_marker();
@@ -116,6 +133,13 @@ static const struct omr_option table[] = {
 	OMR_SERVER_OPTIONS,
 	{"report", NULL, omr_option_flag, OMR_CLI_FIELD(report), NULL,
 	 "at the end, print where the time and the bytes went"},
+	OMR_ON_NODE_OPTION,
+	{"send", "PATH", omr_option_repeated, OMR_CLI_FIELD(send), NULL,
+	 "with --on-node: put this file or directory in the program's directory there; repeatable"},
+	{"env", "NAME", omr_option_repeated, OMR_CLI_FIELD(env), NULL,
+	 "with --on-node: pass on this variable too; repeatable"},
+	{"debug", NULL, omr_option_flag, OMR_CLI_FIELD(debug), NULL,
+	 "run the kernels on this machine's CPU, where gdb or valgrind can follow them"},
 	{0},
 };
 

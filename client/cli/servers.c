@@ -23,6 +23,7 @@ struct starter {
 	struct omr_path path;
 	omr_argv command;
 	bool talks_to_user; /* keeps the terminal and standard error */
+	int to_proxy;	    /* or -1 */
 	struct omr_key_text key;
 	char owner[16];
 };
@@ -69,8 +70,9 @@ static bool start(const struct starter *starter, struct omr_error *err)
 	struct omr_subprocess process = {
 		.path = starter->path.text,
 		.argv = (const char *const *)starter->command.at,
-		.descriptors = {OMR_DEV_NULL, OMR_INHERIT, OMR_INHERIT},
-		.descriptor_count = 3,
+		.descriptors = {OMR_DEV_NULL, OMR_INHERIT,
+				OMR_INHERIT, [OMR_ON_NODE_SOCKET] = starter->to_proxy},
+		.descriptor_count = OMR_ON_NODE_SOCKET + 1,
 		.keeps_terminal = starter->talks_to_user,
 	};
 	FILE *output;
@@ -89,14 +91,13 @@ static bool start(const struct starter *starter, struct omr_error *err)
 	return ok;
 }
 
-static bool start_local_server(struct omr_error *err)
+bool omr_cli_start_local_server(const char *const *options, struct omr_error *err)
 {
-	struct starter server = {0};
-	bool ok =
-		prepare(&server, "omp-remoted", err) &&
-		omr_argv_add(&server.command, err, "serve", "--private", server.key.text, "--owner",
-			     server.owner, "--listen", "127.0.0.1:0", "--backend", "gpus,host") &&
-		start(&server, err);
+	struct starter server = {.to_proxy = -1};
+	bool ok = prepare(&server, "omp-remoted", err) &&
+		  omr_argv_add(&server.command, err, "serve", "--private", server.key.text,
+			       "--owner", server.owner, "--listen", "127.0.0.1:0") &&
+		  omr_argv_add_list(&server.command, options, err) && start(&server, err);
 
 	if (!ok)
 		omr_error_prepend(err, "the private server did not start:\n");
@@ -104,10 +105,10 @@ static bool start_local_server(struct omr_error *err)
 	return ok;
 }
 
-/* Starts the servers that --ssh and --slurm ask for, if any. */
-static bool start_cluster_servers(const struct omr_arguments *arguments, struct omr_error *err)
+bool omr_cli_start_cluster_servers(const struct omr_arguments *arguments, int to_proxy,
+				   struct omr_error *err)
 {
-	struct starter tunnel = {.talks_to_user = true};
+	struct starter tunnel = {.talks_to_user = true, .to_proxy = to_proxy};
 	const struct omr_cli_options *options = arguments->options;
 	bool started;
 
@@ -139,7 +140,7 @@ static const char *named_servers(const struct omr_cli_options *options)
 bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_error *err)
 {
 	omr_address_list addresses = {0};
-	bool ok = start_cluster_servers(arguments, err) &&
+	bool ok = omr_cli_start_cluster_servers(arguments, -1, err) &&
 		  omr_address_book_resolve(named_servers(arguments->options), &addresses, err);
 
 	free(addresses.at);
@@ -149,7 +150,7 @@ bool omr_cli_provide_servers(const struct omr_arguments *arguments, struct omr_e
 		return setenv("LIBOMPTARGET_REMOTE_SERVERS", named_servers(arguments->options),
 			      1) == 0 ||
 		       omr_fail_memory(err);
-	if (!start_local_server(err))
+	if (!omr_cli_start_local_server((const char *[]){"--backend", "gpus,host", NULL}, err))
 		return false;
 	omr_print_notice(
 		"no server is named or saved, so this run has a private server on this machine");
@@ -170,6 +171,6 @@ bool omr_cli_ask_servers(const char *servers, struct omr_link *link, struct omr_
 bool omr_cli_connect(const struct omr_arguments *arguments, struct omr_link *link,
 		     struct omr_error *err)
 {
-	return start_cluster_servers(arguments, err) &&
+	return omr_cli_start_cluster_servers(arguments, -1, err) &&
 	       omr_cli_ask_servers(named_servers(arguments->options), link, err);
 }

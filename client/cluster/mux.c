@@ -17,9 +17,7 @@
 
 enum {
 	POLL_MILLISECONDS = 250,
-	MAX_PAYLOAD = 64 << 10,
-	OUTBOX_LIMIT = 256 << 10, /* small, since every connection waits behind it */
-	BACKLOG_LIMIT = 8 << 20,  /* for a socket that is slower than ssh */
+	BACKLOG_LIMIT = 8 << 20, /* for a socket that is slower than ssh */
 };
 
 /* Indexes of the polled descriptors. The connections follow, and then the caller's descriptors. */
@@ -58,6 +56,17 @@ void omr_mux_send(struct omr_mux *mux, enum omr_mux_kind kind, uint32_t connecti
 		  const char *text)
 {
 	send_frame(mux, kind, connection, text, strlen(text) + 1);
+}
+
+void omr_mux_send_bytes(struct omr_mux *mux, enum omr_mux_kind kind, uint64_t position,
+			const void *bytes, size_t size)
+{
+	struct header header = {kind, 0, (uint32_t)(sizeof(position) + size + 1)};
+
+	mux->up = mux->up && omr_buffer_append(&mux->outbox, &header, sizeof(header)) &&
+		  omr_buffer_append(&mux->outbox, &position, sizeof(position)) &&
+		  omr_buffer_append(&mux->outbox, bytes, size) &&
+		  omr_buffer_append(&mux->outbox, "", 1);
 }
 
 void omr_mux_open(struct omr_mux *mux, int in, int out, uint64_t resume_for)
@@ -120,7 +129,7 @@ static void list_interests(struct omr_mux *mux, struct pollfd *polled)
 		const struct omr_mux_connection *connection = &mux->connections.at[i];
 		size_t size = omr_buffer_size(&connection->backlog);
 
-		polled[FIXED + i] = interest(connection->socket, waiting < OUTBOX_LIMIT,
+		polled[FIXED + i] = interest(connection->socket, waiting < OMR_MUX_OUTBOX_LIMIT,
 					     size || connection->closing);
 		backlog = omr_max(backlog, size);
 	}
@@ -134,7 +143,7 @@ static void list_interests(struct omr_mux *mux, struct pollfd *polled)
 static bool service_connection(struct omr_mux *mux, struct omr_mux_connection *connection,
 			       bool may_read)
 {
-	char bytes[MAX_PAYLOAD];
+	char bytes[OMR_MUX_MAX_PAYLOAD];
 	ssize_t got;
 
 	/* A socket that cannot be written may still hold bytes to read. */
@@ -166,7 +175,9 @@ void omr_mux_wait(struct omr_mux *mux, struct pollfd *others, size_t count)
 	polled = mux->polled.at;
 	list_interests(mux, polled);
 	for (size_t i = 0; i < count; i++)
-		polled[own + i] = (struct pollfd){.fd = others[i].fd, .events = POLLIN};
+		polled[own + i] = (struct pollfd){
+			.fd = others[i].fd,
+			.events = (short)(others[i].events ? others[i].events : POLLIN)};
 	poll(polled, own + count, POLL_MILLISECONDS);
 	for (size_t i = 0; i < count; i++)
 		others[i].revents = polled[own + i].revents;
@@ -218,7 +229,7 @@ bool omr_mux_receive(struct omr_mux *mux, struct omr_mux_message *message)
 
 		memcpy(&header, omr_buffer_front(&mux->inbox), sizeof(header));
 		/* A process left by a shell start-up file may have written to this pipe. */
-		if (header.kind > OMR_MUX_STOPPED || header.size > MAX_PAYLOAD) {
+		if (header.kind > OMR_MUX_STOPPED || header.size > OMR_MUX_MAX_PAYLOAD) {
 			mux->up = false;
 			break;
 		}
@@ -228,8 +239,8 @@ bool omr_mux_receive(struct omr_mux *mux, struct omr_mux_message *message)
 		if (header.kind == OMR_MUX_DATA || header.kind == OMR_MUX_CLOSE) {
 			deliver(mux, &header, payload);
 		} else if (header.size && !payload[header.size - 1]) {
-			*message =
-				(struct omr_mux_message){header.kind, header.connection, payload};
+			*message = (struct omr_mux_message){header.kind, header.connection, payload,
+							    header.size - 1};
 			return true;
 		}
 	}

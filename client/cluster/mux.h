@@ -14,9 +14,13 @@
 
 /* Marks our lines among the output of shell start-up files and srun. common.sh has it too. */
 #define OMR_LINE_MARKER "omp-remote-says "
+/* What precedes the bytes of a program that the login agent has joined a socket to. */
+#define OMR_CONNECTED_LINE OMR_LINE_MARKER "connected"
 
 enum {
-	OMR_MAX_SERVER_ADDRESS = 400 /* bytes for each server, in any list of a job's addresses */
+	OMR_MAX_SERVER_ADDRESS = 400, /* bytes for each server, in any list of a job's addresses */
+	OMR_MUX_MAX_PAYLOAD = 64 << 10,
+	OMR_MUX_OUTBOX_LIMIT = 256 << 10, /* small, since every connection waits behind it */
 };
 
 enum omr_mux_kind {
@@ -24,6 +28,9 @@ enum omr_mux_kind {
 	OMR_MUX_PING,
 	OMR_MUX_DATA,
 	OMR_MUX_CLOSE,
+	/* Both send these kinds, for resumable.h. */
+	OMR_MUX_BYTES,
+	OMR_MUX_ACKNOWLEDGE,
 	/* The tunnel sends these kinds to the login agent. */
 	OMR_MUX_START, /* start the servers if necessary, and report their state */
 	OMR_MUX_OPEN,  /* open a connection to the server whose number is the text */
@@ -38,7 +45,8 @@ enum omr_mux_kind {
 struct omr_mux_message {
 	enum omr_mux_kind kind;
 	uint32_t connection;
-	char *text; /* valid until the next omr_mux_wait() */
+	char *text;  /* valid until the next omr_mux_wait() */
+	size_t size; /* of the text, without the NUL that follows it */
 };
 
 struct omr_mux {
@@ -60,8 +68,11 @@ void omr_mux_close(struct omr_mux *mux);
 void omr_mux_add_connection(struct omr_mux *mux, uint32_t connection, int socket);
 void omr_mux_send(struct omr_mux *mux, enum omr_mux_kind kind, uint32_t connection,
 		  const char *text);
+/* Sends a position and fewer than OMR_MUX_MAX_PAYLOAD - 8 bytes, as the text of a message. */
+void omr_mux_send_bytes(struct omr_mux *mux, enum omr_mux_kind kind, uint64_t position,
+			const void *bytes, size_t size);
 
-/* Polls briefly, also for input on `others`, and moves the bytes that are ready. */
+/* Polls briefly, also for `others` (by default for input), and moves the bytes that are ready. */
 void omr_mux_wait(struct omr_mux *mux, struct pollfd *others, size_t count);
 /* Takes the next message. Call it after each wait until it returns false; it also sends pings. */
 bool omr_mux_receive(struct omr_mux *mux, struct omr_mux_message *message);

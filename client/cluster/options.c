@@ -2,7 +2,7 @@
 
 #include "core/util/text.h"
 
-static const struct omr_option table[] = {OMR_CLUSTER_OPTIONS};
+static const struct omr_option table[] = {OMR_CLUSTER_OPTIONS, OMR_ON_NODE_OPTION};
 
 static bool check_quotes(const char *text, struct omr_error *err)
 {
@@ -39,7 +39,8 @@ bool omr_cluster_options_pass(const struct omr_arguments *arguments, omr_argv *c
 			omr_option_given(&arguments->values, table[i].offset);
 		struct omr_text option = omr_text_format("--%s", table[i].name);
 
-		if (value && !omr_argv_add(command, err, option.text, value->text))
+		if (value && !omr_argv_add(command, err, option.text,
+					   table[i].placeholder ? value->text : NULL))
 			return false;
 	}
 	return true;

@@ -7,6 +7,8 @@
 #include "proto/constants.h"
 
 #define OMR_CLUSTER_DIR OMR_PRIVATE_DIR "/cluster"
+/* Leads to --remote-dir from that directory of an uploaded bundle, in servers/HASH. */
+#define OMR_TO_REMOTE_DIR "../../../../.."
 
 /*
  * Holds the parsed options, at the start of a program's struct of options. A string is NULL if its
@@ -15,6 +17,7 @@
 struct omr_cluster_options {
 	const char *host, *slurm, *backend, *serve, *setup, *directory;
 	uint64_t resume_for;
+	bool on_node;
 };
 
 #define OMR_CLUSTER_FIELD(member) \
@@ -37,7 +40,15 @@ struct omr_cluster_options {
 	 "where it and its cache are kept (default: omp-remote in $XDG_CACHE_HOME or ~/.cache)"}, \
 	{"resume-for", "TIME", omr_option_duration, OMR_CLUSTER_FIELD(resume_for), \
 	 OMR_DEFAULT_RESUME_FOR, "how long it waits for ssh to come back (default: %s)"}
+/* Expands to the row that only `run` has, and the programs that it starts. */
+#define OMR_ON_NODE_OPTION \
+	{"on-node", NULL, omr_option_flag, OMR_CLUSTER_FIELD(on_node), NULL, \
+	 "with --ssh or --slurm: run the whole program on the node, beside its device"}
 /* clang-format on */
+
+enum {
+	OMR_ON_NODE_SOCKET = 3 /* under --on-node, the tunnel's descriptor that leads to `run` */
+};
 
 /* Reports every mistake in the options that can be found without logging in. */
 bool omr_cluster_options_check(const struct omr_arguments *arguments, struct omr_error *err);

@@ -1,4 +1,4 @@
-add_library(omr_client_common STATIC helper_init.c link_client.c wait_reason.c)
+add_library(omr_client_common STATIC helper_init.c link_client.c remedy.c wait_reason.c)
 target_link_libraries(omr_client_common PUBLIC omr_config omr_ipc)
 
 add_library(omr_tunnel_status STATIC tunnel_status.c)

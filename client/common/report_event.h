@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "client/common/wait_reason.h"
+#include "client/common/remedy.h"
 #include "core/util/source_location.h"
 #include "proto/device.pb-c.h"
 
@@ -26,14 +26,31 @@ enum omr_reporter_argument {
 
 /* The kinds of event for the reporter. The comment on each lists the fields that it sets. */
 enum omr_report_event_kind {
-	OMR_REPORT_EVENT_START,	   /* began; name is the program's */
+	OMR_REPORT_EVENT_START,	   /* began, start; name is the program's */
 	OMR_REPORT_EVENT_DEVICE,   /* device, name */
 	OMR_REPORT_EVENT_CALL,	   /* began, location */
-	OMR_REPORT_EVENT_WAIT,	   /* began, location, reason */
+	OMR_REPORT_EVENT_WAIT,	   /* began, location, wait; name is any call that did not print */
+	OMR_REPORT_EVENT_VARIABLE, /* after a wait for data: location, variable, name */
 	OMR_REPORT_EVENT_REQUEST,  /* before sending: device, location, request, kernel name */
 	OMR_REPORT_EVENT_RECEIVED, /* after the whole download: device, request */
 	OMR_REPORT_EVENT_TIMING,   /* device, timing */
 	OMR_REPORT_EVENT_TOTALS,
+};
+
+struct omr_start_info {
+	int32_t rank; /* under MPI, or -1 */
+	bool is_on_node;
+};
+
+struct omr_wait_info {
+	enum omr_wait_reason reason;
+	struct omr_wait_totals totals; /* of this one wait */
+};
+
+struct omr_variable_info {
+	uint64_t bytes;
+	bool is_implicit, has_changed;
+	bool is_resident; /* it came back by `target update`, or at the end of its mapping */
 };
 
 struct omr_request_info {
@@ -56,7 +73,9 @@ struct omr_report_event {
 	uint32_t thread, device;
 	uint64_t began, time; /* on the program's monotonic clock */
 	union {
-		enum omr_wait_reason reason;
+		struct omr_start_info start;
+		struct omr_wait_info wait;
+		struct omr_variable_info variable;
 		struct omr_request_info request;
 		struct omr_timing_info timing;
 		struct omr_run_stats totals;

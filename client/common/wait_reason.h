@@ -1,4 +1,4 @@
-/* The reasons why a program waits for a device, and the advice that the report gives for each. */
+/* The reasons why a program waits for a device, and the usual remedy for each. */
 #ifndef OMR_CLIENT_COMMON_WAIT_REASON_H
 #define OMR_CLIENT_COMMON_WAIT_REASON_H
 
@@ -11,6 +11,7 @@ enum omr_wait_reason {
 	OMR_REASON_ERROR,
 	OMR_REASON_OUTPUT,
 	OMR_REASON_INFO,
+	OMR_REASON_TOOL,
 	OMR_REASON_WINDOW,
 	OMR_REASON_QUEUE,
 	OMR_REASON_ALWAYS,
@@ -21,9 +22,9 @@ enum omr_wait_reason {
 };
 
 struct omr_wait_reason_text {
-	const char *word;  /* appears in logs, traces and JSON, so it never changes */
-	const char *cause; /* follows "waited" */
-	const char *remedy;
+	const char *word;   /* appears in logs, traces and JSON, so it never changes */
+	const char *cause;  /* follows "waited" */
+	const char *remedy; /* unless remedy.c finds a better one */
 };
 
 extern const struct omr_wait_reason_text omr_wait_reasons[OMR_REASON_COUNT];

@@ -55,8 +55,12 @@ static bool handle_welcome(struct omr_server_session *session, const Omr__Packet
 	if ((!session->welcome && !adopt_welcome(session, packet->welcome, err)) ||
 	    !omr_transport_connect(&session->transport, packet->received, err))
 		return false;
-	if (session->state == OMR_SERVER_SESSION_RESUMING)
+	if (session->state == OMR_SERVER_SESSION_RESUMING) {
+		for (size_t i = 0; session->streams && i < session->welcome->n_devices; i++)
+			session->streams[i].channel->state->link.stats.outage +=
+				omr_now() - session->down_since;
 		omr_diagnostics_post_resumed(session);
+	}
 	session->state = OMR_SERVER_SESSION_CONNECTED;
 	return true;
 }

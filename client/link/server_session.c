@@ -122,15 +122,15 @@ static bool local_server_is_gone(struct omr_server_session *session)
 	       strcmp(welcome->machine, omr_boot_id().text) == 0;
 }
 
-static bool begin_resuming(struct omr_server_session *session, const char *what,
-			   struct omr_error *err)
+static bool begin_resuming(struct omr_server_session *session, bool stalled, struct omr_error *err)
 {
 	if (omr_server_session_resume_time(session) == 0)
 		return omr_diagnostics_fail_resume(session, "its --resume-for is 0", err);
 	session->state = OMR_SERVER_SESSION_RESUMING;
 	session->lost_at = omr_now();
 	session->refused_since = 0;
-	omr_diagnostics_post_loss(session, what);
+	session->down_since = stalled ? session->transport.heard_at : session->lost_at;
+	omr_diagnostics_post_loss(session, stalled ? "has stalled" : "was lost");
 	return true;
 }
 
@@ -176,7 +176,7 @@ static bool handle_failed_attempt(struct omr_server_session *session, struct omr
 	if (session->state == OMR_SERVER_SESSION_STARTING)
 		ok = may_start_again(session) || omr_diagnostics_fail_start(session, err);
 	else if (session->state == OMR_SERVER_SESSION_CONNECTED)
-		ok = begin_resuming(session, stalled ? "has stalled" : "was lost", err);
+		ok = begin_resuming(session, stalled, err);
 	else if (session->state == OMR_SERVER_SESSION_RESUMING)
 		ok = try_resuming_again(session, err);
 	else if (omr_connect_is_refused_locally(&session->attempt) ||

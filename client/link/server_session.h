@@ -53,6 +53,7 @@ struct omr_server_session {
 	struct omr_transport transport;
 
 	uint64_t lost_at;	/* when the session began to start, resume or leave */
+	uint64_t down_since;	/* while resuming: when the connection stopped working */
 	uint64_t refused_since; /* when the current run of refused connections began, or 0 */
 	uint64_t retry_at;
 	uint64_t written_before_goodbye;

@@ -42,16 +42,63 @@ static json_t *list_devices(const struct omr_summary *summary)
 	return list;
 }
 
-static json_t *describe_site(const struct omr_wait_site *site)
+static json_t *list_variables(const struct omr_wait_site *site)
 {
-	const struct omr_wait_reason_text *reason = &omr_wait_reasons[site->reason];
+	json_t *list = json_array();
 
-	return json_pack("{so ss so so ss}",			    //
-			 "place", omr_json_string(&site->location), //
-			 "reason", reason->word,		    //
-			 "count", omr_json_count(site->count),	    //
-			 "seconds", seconds(site->time),	    //
-			 "remedy", reason->remedy);
+	for (size_t i = 0; i < site->variables.count; i++) {
+		const struct omr_site_variable *variable = &site->variables.at[i];
+
+		list = omr_json_append(list,
+				       json_pack("{so so sb sb}",				//
+						 "name", omr_json_string(&variable->name),	//
+						 "bytes", omr_json_count(variable->info.bytes), //
+						 "implicit", variable->info.is_implicit,	//
+						 "changed", variable->info.has_changed));
+	}
+	return list;
+}
+
+static json_t *describe_site(const struct omr_summary *summary, const struct omr_wait_site *site)
+{
+	const struct omr_wait_totals *totals = &site->totals;
+
+	return json_pack("{so ss so so so so so so so so}",		     //
+			 "place", omr_json_string(&site->location),	     //
+			 "reason", omr_wait_reasons[site->reason].word,	     //
+			 "count", omr_json_count(totals->count),	     //
+			 "seconds", seconds(totals->time),		     //
+			 "kernel_seconds", seconds(totals->kernels),	     //
+			 "upload_seconds", seconds(totals->upload),	     //
+			 "outage_seconds", seconds(totals->outage),	     //
+			 "variables", list_variables(site),		     //
+			 "silent_call", omr_json_string(&site->silent_call), //
+			 "remedy", omr_json_text(omr_summary_remedy(summary, site).text));
+}
+
+static json_t *size_or_null(const struct omr_kernel_row *row, uint64_t size)
+{
+	return row->teams ? omr_json_count(size) : json_null();
+}
+
+static json_t *list_kernels(const struct omr_kernel_table *table)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < table->rows.count; i++) {
+		const struct omr_kernel_row *row = table->rows.at[i];
+
+		list = omr_json_append(list, json_pack("{so so so so so so so}",		  //
+						       "name", omr_json_string(&row->name),	  //
+						       "place", omr_json_string(&row->location),  //
+						       "launches", omr_json_count(row->launches), //
+						       "seconds", seconds(row->time),		  //
+						       "mean_seconds",
+						       seconds(row->time / row->launches),     //
+						       "teams", size_or_null(row, row->teams), //
+						       "threads", size_or_null(row, row->threads)));
+	}
+	return list;
 }
 
 static json_t *list_sites(const struct omr_summary *summary)
@@ -59,7 +106,7 @@ static json_t *list_sites(const struct omr_summary *summary)
 	json_t *list = json_array();
 
 	for (size_t i = 0; i < summary->sites.count; i++)
-		list = omr_json_append(list, describe_site(summary->sites.at[i]));
+		list = omr_json_append(list, describe_site(summary, summary->sites.at[i]));
 	return list;
 }
 
@@ -77,6 +124,11 @@ json_t *omr_report_json(const struct omr_summary *summary, uint32_t process)
 				"bytes_received", omr_json_count(totals->received));
 
 	return joined(joined(run, describe_stats(&stats)),
-		      json_pack("{so so}", "devices", list_devices(summary), "waits",
-				list_sites(summary)));
+		      json_pack("{so so so so}", //
+				"rank",
+				summary->start.rank < 0 ? json_null()
+							: json_integer(summary->start.rank), //
+				"devices", list_devices(summary),			     //
+				"waits", list_sites(summary),				     //
+				"kernels", list_kernels(&summary->kernels)));
 }

@@ -12,24 +12,63 @@ static int compare_keys(const void *left, const void *right)
 				      : strcmp(a->location.text, b->location.text);
 }
 
+/* Returns the site, which is added if it is new, or NULL. */
+static struct omr_wait_site *find_site(struct omr_summary *summary,
+				       const struct omr_short_string *location,
+				       enum omr_wait_reason reason, struct omr_error *err)
+{
+	struct omr_wait_site key = {*location, .reason = reason};
+	struct omr_wait_site **known = tfind(&key, &summary->index, compare_keys), *site;
+
+	if (known)
+		return *known;
+	site = malloc(sizeof(*site));
+	if (!site || !tsearch(memcpy(site, &key, sizeof(key)), &summary->index, compare_keys)) {
+		free(site);
+		omr_error_set(err, OMR_ERR_NO_MEMORY, "out of memory");
+		return NULL;
+	}
+	return omr_array_push(&summary->sites, site, err) ? site : NULL;
+}
+
 static bool add_wait(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err)
 {
-	struct omr_wait_site key = {omr_wait_lacks_location(event->reason) ? summary->last_location
-									   : event->location,
-				    .reason = event->reason};
-	struct omr_wait_site **known = tfind(&key, &summary->index, compare_keys);
-	struct omr_wait_site *site = known ? *known : malloc(sizeof(*site));
+	struct omr_wait_site *site = find_site(
+		summary, event->location.text[0] ? &event->location : &summary->last_location,
+		event->wait.reason, err);
 
-	if (!known &&
-	    (!site || !tsearch(memcpy(site, &key, sizeof(key)), &summary->index, compare_keys))) {
-		free(site);
-		return omr_fail_memory(err);
-	}
-	site->count++;
-	site->time += event->time - event->began;
+	if (!site)
+		return false;
+	if (!site->totals.count || !event->name.text[0])
+		site->silent_call = event->name;
+	omr_wait_totals_add(&site->totals, &event->wait.totals);
 	summary->waits++;
-	return known || omr_array_push(&summary->sites, site, err);
+	summary->last_location = site->location;
+	return true;
+}
+
+static bool add_variable(struct omr_summary *summary, const struct omr_report_event *event,
+			 struct omr_error *err)
+{
+	struct omr_wait_site *site = find_site(summary, &event->location, OMR_REASON_DATA, err);
+	struct omr_site_variable added = {event->name, event->variable}, *known;
+	size_t i = 0;
+
+	if (!site)
+		return false;
+	while (i < site->variables.count &&
+	       strcmp(site->variables.at[i].name.text, added.name.text) != 0)
+		i++;
+	if (i == site->variables.count && i < OMR_MAX_SITE_VARIABLES)
+		return omr_array_push(&site->variables, added, err);
+	known = &site->variables.at[omr_min(i, OMR_MAX_SITE_VARIABLES - 1)];
+	if (i == OMR_MAX_SITE_VARIABLES)
+		known->name = (struct omr_short_string){"..."};
+	known->info.bytes += added.info.bytes;
+	known->info.has_changed |= added.info.has_changed;
+	known->info.is_implicit &= added.info.is_implicit;
+	return true;
 }
 
 bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event *event,
@@ -39,16 +78,19 @@ bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event 
 	switch (event->kind) {
 	case OMR_REPORT_EVENT_START:
 		summary->program = event->name;
+		summary->start = event->start;
 		summary->began = event->began;
 		break;
 	case OMR_REPORT_EVENT_DEVICE:
-		omr_timeline_init(&summary->devices[summary->device_count++], event,
-				  summary->trace);
+		omr_timeline_init(&summary->devices[summary->device_count++], event, summary->trace,
+				  &summary->kernels);
 		break;
 	case OMR_REPORT_EVENT_CALL:
 		break;
 	case OMR_REPORT_EVENT_WAIT:
 		return add_wait(summary, event, err);
+	case OMR_REPORT_EVENT_VARIABLE:
+		return add_variable(summary, event, err);
 	case OMR_REPORT_EVENT_REQUEST:
 		summary->last_location = event->location;
 		return omr_timeline_add_request(&summary->devices[event->device], event, err);
@@ -56,8 +98,7 @@ bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event 
 		omr_timeline_add_received(&summary->devices[event->device], event);
 		break;
 	case OMR_REPORT_EVENT_TIMING:
-		omr_timeline_add_timing(&summary->devices[event->device], event);
-		break;
+		return omr_timeline_add_timing(&summary->devices[event->device], event, err);
 	case OMR_REPORT_EVENT_TOTALS:
 		summary->totals = event->totals;
 		break;
@@ -69,12 +110,48 @@ static int compare_times(const void *left, const void *right)
 {
 	const struct omr_wait_site *const *a = left, *const *b = right;
 
-	return ((*a)->time < (*b)->time) - ((*a)->time > (*b)->time);
+	return ((*a)->totals.time < (*b)->totals.time) - ((*a)->totals.time > (*b)->totals.time);
 }
 
 void omr_summary_sort(struct omr_summary *summary)
 {
 	omr_array_sort(&summary->sites, compare_times);
+	omr_kernel_table_sort(&summary->kernels);
+}
+
+/* Returns true for an implicit scalar: only a reduction brings one back, and it is a result. */
+static bool is_reduction(const struct omr_wait_site *site, const struct omr_site_variable *variable)
+{
+	return variable->info.is_implicit && !strpbrk(variable->name.text, "[.>") &&
+	       variable->info.bytes <= site->totals.count * sizeof(double);
+}
+
+struct omr_text omr_summary_remedy(const struct omr_summary *summary,
+				   const struct omr_wait_site *site)
+{
+	struct omr_text names = {""};
+	struct omr_wait_facts facts = {
+		site->reason,
+		site->totals,
+		summary->start.is_on_node,
+		.silent_call = site->silent_call.text[0] ? site->silent_call.text : NULL,
+		.names = names.text,
+		.none_changed = site->variables.count,
+		.all_implicit = true,
+	};
+
+	for (size_t i = 0; i < site->variables.count; i++) {
+		const struct omr_site_variable *variable = &site->variables.at[i];
+
+		if (variable->name.text[0])
+			omr_text_append(&names, "%s%s", names.text[0] ? ", " : "",
+					variable->name.text);
+		facts.bytes += variable->info.bytes;
+		facts.none_changed &= !variable->info.has_changed && !is_reduction(site, variable);
+		facts.all_implicit &= variable->info.is_implicit;
+		facts.is_resident = variable->info.is_resident;
+	}
+	return omr_remedy_choose(&facts);
 }
 
 struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary)

@@ -6,17 +6,30 @@
 #include "core/util/array.h"
 #include "proto/constants.h"
 
+enum {
+	OMR_MAX_SITE_VARIABLES = 64 /* the last of so many stands for all further ones too */
+};
+
+struct omr_site_variable {
+	struct omr_short_string name;
+	struct omr_variable_info info; /* over all of the site's waits */
+};
+
 /* The total of the waits at one location for one reason. */
 struct omr_wait_site {
 	struct omr_short_string location;
 	enum omr_wait_reason reason;
-	uint64_t count, time;
+	struct omr_wait_totals totals;
+	OMR_ARRAY(struct omr_site_variable) variables;
+	struct omr_short_string silent_call; /* empty once the kernel has printed */
 };
 
 /* The totals of one run, kept until the reporter exits. Set `trace`, and zero the rest. */
 struct omr_summary {
 	struct omr_trace *trace;
 	struct omr_short_string program;
+	struct omr_start_info start;
+	struct omr_kernel_table kernels;
 	uint64_t began, ended;
 	struct omr_run_stats totals;
 	uint64_t waits;
@@ -30,8 +43,10 @@ struct omr_summary {
 
 bool omr_summary_add(struct omr_summary *summary, const struct omr_report_event *event,
 		     struct omr_error *err);
-/* Sorts the wait sites, longest total wait first. */
+/* Sorts the wait sites and the kernels, longest total time first. */
 void omr_summary_sort(struct omr_summary *summary);
+struct omr_text omr_summary_remedy(const struct omr_summary *summary,
+				   const struct omr_wait_site *site);
 /* Returns the sum of all devices' stats. */
 struct omr_timeline_stats omr_summary_total_stats(const struct omr_summary *summary);
 

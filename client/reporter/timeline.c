@@ -15,10 +15,10 @@ struct omr_pending_request {
 static const struct omr_short_string unknown = {""};
 
 void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_event *event,
-		       struct omr_trace *trace)
+		       struct omr_trace *trace, struct omr_kernel_table *kernels)
 {
 	*timeline = (struct omr_timeline){event->device, event->name, .trace = trace,
-					  .offset = OMR_CLOCK_OFFSET_UNKNOWN};
+					  .kernels = kernels, .offset = OMR_CLOCK_OFFSET_UNKNOWN};
 	STAILQ_INIT(&timeline->requests);
 }
 
@@ -103,13 +103,33 @@ static void draw_kernels(struct omr_timeline *timeline, const Omr__Timing *timin
 	slice.end = slice.begin + timing->duration;
 	draw(timeline, OMR_TRACK_KERNELS, &slice);
 	timeline->stats.launches += timing->launches;
-	for (struct omr_pending_request *pending = STAILQ_FIRST(&timeline->requests);
-	     pending && pending->request.id <= timing->last_request;
-	     pending = STAILQ_NEXT(pending, link))
-		pending->request.has_kernel = false;
 }
 
-void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event)
+/* Marks the kernels as finished. Those that were timed together get equal shares in the table. */
+static bool finish_kernels(struct omr_timeline *timeline, const Omr__Timing *timing,
+			   struct omr_error *err)
+{
+	for (struct omr_pending_request *pending = STAILQ_FIRST(&timeline->requests);
+	     pending && pending->request.id <= timing->last_request;
+	     pending = STAILQ_NEXT(pending, link)) {
+		struct omr_kernel_row launch = {
+			pending->kernel,
+			pending->location,
+			1,
+			timing->duration / omr_max(timing->launches, 1),
+			.teams = pending->request.id == timing->request ? timing->teams : 0,
+			.threads = timing->threads};
+
+		if (pending->request.has_kernel &&
+		    !omr_kernel_table_add(timeline->kernels, &launch, err))
+			return false;
+		pending->request.has_kernel = false;
+	}
+	return true;
+}
+
+bool omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event,
+			     struct omr_error *err)
 {
 	const Omr__Timing *timing = &event->timing.measured;
 	struct omr_pending_request *pending = find(timeline, timing->request);
@@ -117,7 +137,7 @@ void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_rep
 	uint64_t end = timing->begin + timing->duration;
 
 	if (omr_max(timing->begin, timing->duration) >= OMR_CLOCK_OFFSET_MAX_TIME / 2)
-		return;
+		return true;
 	timeline->round_trip = event->timing.round_trip;
 	omr_clock_offset_add_incoming(&timeline->offset, end, event->time);
 	if (pending)
@@ -131,6 +151,7 @@ void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_rep
 			      convert(timeline, end));
 	else if (pending && timing->kind == OMR__TIMING__KIND__DOWNLOAD)
 		pending->download_began = convert(timeline, timing->begin);
+	return timing->kind != OMR__TIMING__KIND__KERNELS || finish_kernels(timeline, timing, err);
 }
 
 void omr_timeline_add_received(struct omr_timeline *timeline, const struct omr_report_event *event)

@@ -8,6 +8,7 @@
 #include <sys/queue.h>
 
 #include "client/reporter/clock_offset.h"
+#include "client/reporter/kernel_table.h"
 #include "client/reporter/trace.h"
 
 struct omr_timeline_stats {
@@ -22,6 +23,7 @@ struct omr_timeline {
 	struct omr_timeline_stats stats;
 
 	struct omr_trace *trace;
+	struct omr_kernel_table *kernels;
 	struct omr_clock_offset offset;
 	uint64_t round_trip;
 	uint64_t drawn_until[OMR_TRACK_COUNT];
@@ -30,12 +32,13 @@ struct omr_timeline {
 
 /* Initialises a timeline from a DEVICE event. The timeline must not be moved afterwards. */
 void omr_timeline_init(struct omr_timeline *timeline, const struct omr_report_event *event,
-		       struct omr_trace *trace);
+		       struct omr_trace *trace, struct omr_kernel_table *kernels);
 
 /* Each of these adds one kind of event: REQUEST, TIMING or RECEIVED. */
 bool omr_timeline_add_request(struct omr_timeline *timeline, const struct omr_report_event *event,
 			      struct omr_error *err);
-void omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event);
+bool omr_timeline_add_timing(struct omr_timeline *timeline, const struct omr_report_event *event,
+			     struct omr_error *err);
 void omr_timeline_add_received(struct omr_timeline *timeline, const struct omr_report_event *event);
 
 #endif

@@ -82,7 +82,7 @@ static void draw_on_thread(struct omr_trace *trace, const struct omr_report_even
 
 	if (waits)
 		snprintf(name.text, sizeof(name.text), "wait: %s",
-			 omr_wait_reasons[event->reason].word);
+			 omr_wait_reasons[event->wait.reason].word);
 	put_slice(trace, (struct row){trace->process, event->thread}, waits ? "wait" : "construct",
 		  &slice, json_pack("{so}", "place", omr_json_string(&event->location)));
 }

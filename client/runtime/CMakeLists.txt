@@ -7,17 +7,20 @@
 #   debug
 #   abi
 add_library(omptarget-remote MODULE
-  preload/dispatch.c preload/libc_clock.c preload/libc_exit.c preload/libc_spawn.c
-  preload/passthrough.c preload/trampolines.S
+  preload/dispatch.c preload/libc_clock.c preload/libc_deadline.c preload/libc_exit.c
+  preload/libc_spawn.c preload/passthrough.c preload/trampolines.S
   api/alloc.c api/device_info.c api/memcpy.c api/memcpy_async.c api/register.c api/target.c
   api/unsupported.c
-  session/call.c session/construct.c session/copy.c session/device_images.c session/events.c
-  session/exit_watch.c session/fatal.c session/forked_child.c session/host_memory.c session/labels.c
-  session/registry.c session/request.c session/session.c session/sync.c session/wait.c
+  session/call.c session/construct.c session/copy.c session/device_images.c session/estimate.c
+  session/events.c session/exit_watch.c session/fatal.c session/forked_child.c session/host_memory.c
+  session/labels.c session/registry.c session/request.c session/session.c
+  session/sync.c session/wait.c
   settings/device_variables.c settings/settings.c
-  deferral/backlog.c deferral/request_effects.c deferral/returned.c
-  stats/progress_meter.c stats/reporter_client.c stats/stats.c stats/unused_run.c
-  debug/call_site.c debug/crash_report.c debug/symbolize.c
+  deferral/backlog.c deferral/clock_lead.c deferral/kernel_times.c deferral/request_effects.c
+  deferral/returned.c deferral/spares.c
+  stats/downloads.c stats/progress_meter.c stats/reporter_client.c stats/stats.c stats/unused_run.c
+  debug/call_site.c debug/crash_report.c debug/debugger.c debug/device_pointers.c debug/ompt.c
+  debug/symbolize.c
   abi/binary_descriptor.c abi/directive_text.c abi/dynamic_loader.c abi/map_args.c
   abi/section_parser.c abi/source_file.c abi/strides.c abi/subarray.c)
 target_link_libraries(omptarget-remote PRIVATE

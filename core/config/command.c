@@ -81,7 +81,8 @@ static bool take_option(struct omr_arguments *arguments, char ***words, struct o
 			omr_error_append(err, "; did you mean --%s?", option->name);
 		return false;
 	}
-	if (omr_option_given(&arguments->values, option->offset))
+	if (option->type != omr_option_repeated &&
+	    omr_option_given(&arguments->values, option->offset))
 		return omr_fail(err, OMR_ERR_INVALID, "--%s is given twice", name);
 	if (option->type == omr_option_flag) {
 		if (value)

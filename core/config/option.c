@@ -89,6 +89,12 @@ const struct omr_option *omr_option_resembling(const struct omr_option *table, c
 	return table->name ? table : NULL;
 }
 
+bool omr_option_repeated(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	(void)value, (void)field, (void)err;
+	return true;
+}
+
 const struct omr_option_value *omr_option_given(const omr_option_values *values, size_t offset)
 {
 	for (size_t i = 0; i < values->count; i++)

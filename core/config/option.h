@@ -23,6 +23,7 @@ typedef bool omr_option_type(const struct omr_option_value *value, void *field,
 
 omr_option_type omr_option_flag;     /* bool; takes no value */
 omr_option_type omr_option_text;     /* const char *, which points into the command line */
+omr_option_type omr_option_repeated; /* any field; the command reads its omr_option_values */
 omr_option_type omr_option_path;     /* struct omr_path; must be absolute if set in a file */
 omr_option_type omr_option_number;   /* uint64_t */
 omr_option_type omr_option_size;     /* uint64_t bytes, from "500M" or "20GiB" */

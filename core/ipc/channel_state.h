@@ -17,6 +17,7 @@ struct omr_link_stats {
 	_Atomic uint64_t round_trip;	 /* the shortest so far, in nanoseconds; or 0 */
 	_Atomic uint64_t acknowledged; /* bytes of this channel that the server has acknowledged */
 	_Atomic uint64_t kernel_time;  /* total nanoseconds; never behind the device's replies */
+	_Atomic uint64_t outage;       /* total nanoseconds for which the connection was down */
 };
 
 /* The kernel that a worker's device is running. Kept only if the server has a kernel timeout. */

@@ -21,6 +21,7 @@ struct omr_mapped_address {
 struct omr_transfer {
 	struct omr_entry *entry;
 	struct omr_span host;
+	size_t item; /* the first of the construct's items that it serves */
 };
 
 struct omr_pointer_write {

@@ -5,13 +5,14 @@ struct direction {
 	struct omr_planner *planner;
 	omr_transfer_list *transfers;
 	uint64_t *total;
+	size_t item;
 };
 
 static bool append(const struct direction *way, struct omr_entry *entry, struct omr_span host)
 {
 	omr_transfer_list *list = way->transfers;
 	struct omr_transfer *last = list->count ? &list->at[list->count - 1] : NULL;
-	struct omr_transfer transfer = {entry, host};
+	struct omr_transfer transfer = {entry, host, way->item};
 
 	if (__builtin_add_overflow(*way->total, omr_span_bytes(&host), way->total))
 		return omr_fail(way->planner->err, OMR_ERR_INVALID,
@@ -109,11 +110,12 @@ static bool upload_item(const struct direction *way, const struct omr_item *item
 
 bool omr_planner_upload(struct omr_planner *p)
 {
-	struct direction up = {p, &p->plan->uploads, &p->plan->upload_size};
+	struct direction up = {p, &p->plan->uploads, &p->plan->upload_size, 0};
 
 	for (size_t i = 0; i < p->construct->count; i++) {
 		struct omr_entry *entry = p->plan->matches.at[i];
 
+		up.item = i;
 		if (entry && !upload_item(&up, &p->construct->items[i], entry))
 			return false;
 	}
@@ -122,12 +124,13 @@ bool omr_planner_upload(struct omr_planner *p)
 
 bool omr_planner_download(struct omr_planner *p)
 {
-	struct direction down = {p, &p->plan->downloads, &p->plan->download_size};
+	struct direction down = {p, &p->plan->downloads, &p->plan->download_size, 0};
 
 	for (size_t i = 0; i < p->construct->count; i++) {
 		const struct omr_item *item = &p->construct->items[i];
 		struct omr_entry *entry = p->plan->matches.at[i];
 
+		down.item = i;
 		if (!entry || !omr_item_maps(item) || !(item->flags & OMR_MAP_FROM))
 			continue;
 		if ((p->construct->kind == OMR_CONSTRUCT_UPDATE || (item->flags & OMR_MAP_ALWAYS) ||

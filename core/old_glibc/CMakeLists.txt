@@ -27,7 +27,8 @@ function(omr_add_link_stub library soversion)
 endfunction()
 
 omr_add_link_stub(libdl 2
-  dlclose@GLIBC_2.2.5 dlerror@GLIBC_2.2.5 dlopen@GLIBC_2.2.5 dlsym@GLIBC_2.2.5 dlinfo@GLIBC_2.3.3)
+  dlclose@GLIBC_2.2.5 dlerror@GLIBC_2.2.5 dlopen@GLIBC_2.2.5 dlsym@GLIBC_2.2.5 dlinfo@GLIBC_2.3.3
+  dlvsym@GLIBC_2.2.5)
 omr_add_link_stub(libpthread 0
   pthread_key_create@GLIBC_2.2.5 pthread_once@GLIBC_2.2.5 pthread_setspecific@GLIBC_2.2.5
   pthread_sigmask@GLIBC_2.2.5)

@@ -160,16 +160,19 @@ bool omr_driver_open(uint32_t index, const struct omr_settings *settings,
 		return false;
 	}
 	properties->imprecise_faults = !omr_cuda_gpu.writes_values;
+	properties->clears = true;
 	return true;
 }
 
 void omr_driver_close(void)
 {
 	for (size_t i = 0; i < OMR_QUEUE_DEPTH; i++) {
-		if (omr_cuda_gpu.slots[i].start)
-			omr_cuda.cuEventDestroy(omr_cuda_gpu.slots[i].start);
-		if (omr_cuda_gpu.slots[i].end)
-			omr_cuda.cuEventDestroy(omr_cuda_gpu.slots[i].end);
+		const struct omr_cuda_slot *slot = &omr_cuda_gpu.slots[i];
+		const CUevent events[] = {slot->start, slot->end, slot->copied};
+
+		for (size_t j = 0; j < OMR_LENGTH(events); j++)
+			if (events[j])
+				omr_cuda.cuEventDestroy(events[j]);
 	}
 	if (omr_cuda_gpu.stream)
 		omr_cuda.cuStreamDestroy(omr_cuda_gpu.stream);

@@ -58,6 +58,7 @@ typedef struct CUuuid_st CUuuid;
 	X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)             \
 	X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)    \
 	X(CU_EVENT_BLOCKING_SYNC, 1)                                    \
+	X(CU_EVENT_DISABLE_TIMING, 2)                                   \
 	X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                   \
 	X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                       \
 	X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                        \
@@ -108,6 +109,7 @@ enum {
 	X(cuMemcpyDtoDAsync, _v2, (CUdeviceptr, CUdeviceptr, size_t, CUstream))                 \
 	X(cuMemcpyDtoHAsync, _v2, (void *, CUdeviceptr, size_t, CUstream))                      \
 	X(cuMemcpyHtoDAsync, _v2, (CUdeviceptr, const void *, size_t, CUstream))                \
+	X(cuMemsetD8Async, , (CUdeviceptr, unsigned char, size_t, CUstream))                    \
 	X(cuModuleGetFunction, , (CUfunction *, CUmodule, const char *))                        \
 	X(cuModuleGetGlobal, _v2, (CUdeviceptr *, size_t *, CUmodule, const char *))            \
 	X(cuModuleLoadDataEx, , (CUmodule *, const void *, unsigned, unsigned *, void **))      \

@@ -1,11 +1,21 @@
-/* Submits steps to the CUDA stream. An event follows each step, and shows when it is done. */
+/*
+ * Submits steps to the CUDA stream. An event follows each copy, and each batch of kernels.
+ *
+ * Two timed events cost about as much as a launch, so brief kernels in a row share a batch. Any
+ * other kernel is a batch by itself.
+ */
 #include <stdio.h>
 
+#include "core/util/clock.h"
 #include "plugins/cuda/context.h"
 
-/* A thread block may have more shared memory than this only if its function opts in. */
+/* Waking from a sleep takes about this long, so a wait begins by spinning. */
+#define SPIN_TIME (100 * OMR_MICROSECOND)
+
 enum {
-	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024
+	/* A thread block may have more shared memory than this only if its function opts in. */
+	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024,
+	MAX_BATCH = 32,
 };
 
 static struct omr_cuda_slot *slot_of(uint64_t step)
@@ -13,9 +23,9 @@ static struct omr_cuda_slot *slot_of(uint64_t step)
 	return &omr_cuda_gpu.slots[step % OMR_QUEUE_DEPTH];
 }
 
-static bool create_event_once(CUevent *event, struct omr_error *err)
+static bool create_event_once(CUevent *event, unsigned flags, struct omr_error *err)
 {
-	return *event || CUDA(err, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC);
+	return *event || CUDA(err, cuEventCreate, event, CU_EVENT_BLOCKING_SYNC | flags);
 }
 
 /* Turns the error into a fault, because work is on the stream and its end cannot be observed. */
@@ -25,6 +35,20 @@ static bool fail_as_fault(struct omr_error *err)
 	return false;
 }
 
+static bool close_batch(struct omr_error *err)
+{
+	uint64_t first = omr_cuda_gpu.open_batch, last = omr_cuda_gpu.kernel_queued;
+
+	if (!first)
+		return true;
+	if (!CUDA(err, cuEventRecord, slot_of(first)->end, omr_cuda_gpu.stream))
+		return fail_as_fault(err);
+	omr_cuda_gpu.open_batch = 0;
+	for (uint64_t step = first; step <= last; step++)
+		slot_of(step)->last = last;
+	return true;
+}
+
 static bool queue_copy(CUstream stream, enum omr_copy_direction direction, uint64_t to,
 		       uint64_t from, uint64_t size, struct omr_error *err)
 {
@@ -32,6 +56,8 @@ static bool queue_copy(CUstream stream, enum omr_copy_direction direction, uint6
 		return CUDA(err, cuMemcpyHtoDAsync, to, (const void *)from, size, stream);
 	if (direction == OMR_COPY_FROM_DEVICE)
 		return CUDA(err, cuMemcpyDtoHAsync, (void *)to, from, size, stream);
+	if (direction == OMR_COPY_ZEROS)
+		return CUDA(err, cuMemsetD8Async, to, 0, size, stream);
 	return CUDA(err, cuMemcpyDtoDAsync, to, from, size, stream);
 }
 
@@ -40,10 +66,11 @@ bool omr_driver_copy(uint64_t step, enum omr_copy_direction direction, uint64_t 
 {
 	struct omr_cuda_slot *slot = slot_of(step);
 
-	if (!create_event_once(&slot->end, err) ||
+	slot->first = 0;
+	if (!close_batch(err) || !create_event_once(&slot->copied, CU_EVENT_DISABLE_TIMING, err) ||
 	    !queue_copy(omr_cuda_gpu.stream, direction, to, from, size, err))
 		return false;
-	return CUDA(err, cuEventRecord, slot->end, omr_cuda_gpu.stream) || fail_as_fault(err);
+	return CUDA(err, cuEventRecord, slot->copied, omr_cuda_gpu.stream) || fail_as_fault(err);
 }
 
 static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
@@ -66,21 +93,32 @@ static bool queue_kernel(CUstream stream, const struct omr_dispatch *dispatch,
 		    size ? extra : NULL);
 }
 
+static bool start_timing(struct omr_cuda_slot *slot, struct omr_error *err)
+{
+	return create_event_once(&slot->start, 0, err) && create_event_once(&slot->end, 0, err) &&
+	       CUDA(err, cuEventRecord, slot->start, omr_cuda_gpu.stream);
+}
+
 bool omr_driver_dispatch(uint64_t step, const struct omr_dispatch *dispatch, struct omr_error *err)
 {
+	/* Without the written step, only a kernel's own event shows that it did not fault. */
+	bool shares = dispatch->function->is_brief && omr_cuda_gpu.writes_values;
 	struct omr_cuda_slot *slot = slot_of(step);
 
-	if (!create_event_once(&slot->start, err) || !create_event_once(&slot->end, err) ||
-	    !CUDA(err, cuEventRecord, slot->start, omr_cuda_gpu.stream) ||
+	if ((!shares && !close_batch(err)) ||
+	    (!omr_cuda_gpu.open_batch && !start_timing(slot, err)) ||
 	    !queue_kernel(omr_cuda_gpu.stream, dispatch, err))
 		return false;
 	omr_cuda_gpu.kernel_queued = step;
-	if (!CUDA(err, cuEventRecord, slot->end, omr_cuda_gpu.stream) ||
-	    (omr_cuda_gpu.writes_values &&
-	     !CUDA(err, cuStreamWriteValue32, omr_cuda_gpu.stream,
-		   (uintptr_t)omr_cuda_gpu.kernel_ended, (uint32_t)step, 0)))
+	if (!omr_cuda_gpu.open_batch)
+		omr_cuda_gpu.open_batch = step;
+	slot->first = omr_cuda_gpu.open_batch;
+	slot->last = 0;
+	if (omr_cuda_gpu.writes_values &&
+	    !CUDA(err, cuStreamWriteValue32, omr_cuda_gpu.stream,
+		  (uintptr_t)omr_cuda_gpu.kernel_ended, (uint32_t)step, 0))
 		return fail_as_fault(err);
-	return true;
+	return (shares && step + 1 - slot->first < MAX_BATCH) || close_batch(err);
 }
 
 /*
@@ -95,16 +133,33 @@ static uint64_t last_kernel_ended(void)
 	       (uint32_t)(omr_cuda_gpu.kernel_queued - *omr_cuda_gpu.kernel_ended);
 }
 
+static unsigned wait_for(CUevent event)
+{
+	uint64_t end = omr_now() + SPIN_TIME;
+	unsigned result;
+
+	while ((result = omr_cuda.cuEventQuery(event)) == CUDA_ERROR_NOT_READY)
+		if (omr_now() >= end)
+			return omr_cuda.cuEventSynchronize(event);
+	return result;
+}
+
 bool omr_driver_poll(uint64_t step, bool wait, bool *done, struct omr_error *err)
 {
-	CUevent end = slot_of(step)->end;
-	unsigned result = CUDA_SUCCESS;
+	const struct omr_cuda_slot *slot = slot_of(step);
+	bool ok = !slot->first || slot->last || close_batch(err);
 
-	if (step > last_kernel_ended())
-		result = wait ? omr_cuda.cuEventSynchronize(end) : omr_cuda.cuEventQuery(end);
-	*done = result == CUDA_SUCCESS || step <= last_kernel_ended();
-	return *done || result == CUDA_ERROR_NOT_READY ||
-	       omr_cuda_check(result, "waiting for the GPU", err) || fail_as_fault(err);
+	if (ok && step > omr_cuda_gpu.done) {
+		CUevent event = slot->first ? slot_of(slot->first)->end : slot->copied;
+		unsigned result = wait ? wait_for(event) : omr_cuda.cuEventQuery(event);
+
+		if (result == CUDA_SUCCESS)
+			omr_cuda_gpu.done = slot->first ? slot->last : step;
+		else if (result != CUDA_ERROR_NOT_READY)
+			ok = omr_cuda_check(result, "waiting for the GPU", err);
+	}
+	*done = step <= (ok ? omr_cuda_gpu.done : last_kernel_ended());
+	return ok || *done || fail_as_fault(err);
 }
 
 uint64_t omr_driver_duration(uint64_t step)
@@ -112,9 +167,13 @@ uint64_t omr_driver_duration(uint64_t step)
 	const struct omr_cuda_slot *slot = slot_of(step);
 	float milliseconds;
 
-	if (omr_cuda.cuEventElapsedTime(&milliseconds, slot->start, slot->end) != CUDA_SUCCESS)
-		return 0;
-	return (uint64_t)((double)milliseconds * 1e6);
+	if (step != slot->first)
+		return omr_cuda_gpu.share;
+	if (step > omr_cuda_gpu.done ||
+	    omr_cuda.cuEventElapsedTime(&milliseconds, slot->start, slot->end) != CUDA_SUCCESS)
+		return omr_cuda_gpu.share = 0;
+	return omr_cuda_gpu.share =
+		       (uint64_t)((double)milliseconds * 1e6) / (slot->last + 1 - step);
 }
 
 /* Synchronising makes the driver format what kernels printed, into this process's stdout. */

@@ -16,6 +16,6 @@ bool omr_gpu_unload(struct omr_module *loaded, struct omr_error *err);
 bool omr_gpu_launch(const struct omr_launch *launch, struct omr_error *err);
 
 /* Runs a kernel that has no parameters on one thread, and waits for it. */
-bool omr_gpu_run_single_thread(const struct omr_gpu_function *kernel, struct omr_error *err);
+bool omr_gpu_run_single_thread(struct omr_gpu_function *kernel, struct omr_error *err);
 
 #endif

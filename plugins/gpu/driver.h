@@ -25,6 +25,7 @@ struct omr_gpu_properties {
 	uint64_t heap_size; /* bytes to allocate for each image's malloc; 0 if the driver does */
 	/* True if omr_driver_poll() may report a fault for earlier kernels that succeeded. */
 	bool imprecise_faults;
+	bool clears; /* omr_driver_copy() takes OMR_COPY_ZEROS */
 };
 
 static inline uint64_t omr_gpu_resident_threads(const struct omr_gpu_properties *properties)
@@ -38,10 +39,12 @@ struct omr_gpu_function {
 	const struct omr_gpu_image *image;
 	const struct omr_kernel_info *info;
 	struct omr_gpu_needs needs;
+	bool is_brief; /* its last launch took so little time that the next need not be timed alone
+			*/
 };
 
 struct omr_dispatch {
-	const struct omr_gpu_function *function;
+	struct omr_gpu_function *function;
 	struct omr_geometry geometry;
 	uint32_t clause_shared_memory; /* the construct's own part of geometry.shared_memory */
 	const void *parameters;	       /* info->parameter_size bytes, read during the call only */
@@ -51,6 +54,7 @@ enum omr_copy_direction {
 	OMR_COPY_TO_DEVICE, /* from pinned memory */
 	OMR_COPY_FROM_DEVICE,
 	OMR_COPY_WITHIN_DEVICE,
+	OMR_COPY_ZEROS, /* has no source */
 };
 
 extern const struct omr_sandbox_needs omr_driver_sandbox;
@@ -94,7 +98,10 @@ bool omr_driver_dispatch(uint64_t step, const struct omr_dispatch *dispatch, str
  * succeeds for the steps up to the last kernel that succeeded.
  */
 bool omr_driver_poll(uint64_t step, bool wait, bool *done, struct omr_error *err);
-/* Returns how many nanoseconds a finished kernel took, or 0 if the device cannot say. */
+/*
+ * Returns how many nanoseconds a finished kernel took, or 0 if the device cannot say. Brief kernels
+ * that ran in a row may get equal shares of their time. Call it in the order of the steps.
+ */
 uint64_t omr_driver_duration(uint64_t step);
 /* Writes out what kernels have printed. The queue must be idle, or the device lost. */
 void omr_driver_flush_output(void);

@@ -21,7 +21,7 @@ static bool falls_back(const struct omr_gpu_function *function, const struct omr
 		       omr_gpu.properties.limits.max_shared_memory;
 }
 
-static bool prepare_dispatch(const struct omr_gpu_function *function, struct omr_launch launch,
+static bool prepare_dispatch(struct omr_gpu_function *function, struct omr_launch launch,
 			     struct omr_dispatch *dispatch, struct omr_error *err)
 {
 	struct omr_launch_constraints constraints = {omr_gpu.settings, &omr_gpu.properties.limits,
@@ -149,7 +149,7 @@ static bool prepare_from_23(const struct omr_launch *launch, const struct omr_di
 
 bool omr_gpu_launch(const struct omr_launch *launch, struct omr_error *err)
 {
-	const struct omr_gpu_function *kernel = (const struct omr_gpu_function *)launch->kernel;
+	struct omr_gpu_function *kernel = (struct omr_gpu_function *)launch->kernel;
 	struct launch_memory memory = {0};
 	struct omr_dispatch dispatch;
 	bool ok = prepare_dispatch(kernel, *launch, &dispatch, err) &&
@@ -170,7 +170,7 @@ bool omr_gpu_launch(const struct omr_launch *launch, struct omr_error *err)
 	return ok;
 }
 
-bool omr_gpu_run_single_thread(const struct omr_gpu_function *kernel, struct omr_error *err)
+bool omr_gpu_run_single_thread(struct omr_gpu_function *kernel, struct omr_error *err)
 {
 	const struct omr_launch launch = {.teams = {1}, .threads = {1}};
 	struct omr_dispatch dispatch;

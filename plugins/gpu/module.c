@@ -83,7 +83,7 @@ static bool resolve(struct omr_gpu_module *module, struct omr_symbol *symbol, st
 	if (!omr_module_find_kernel(module, symbol->name, &kernel, err))
 		return false;
 	symbol->kernel = (struct omr_kernel *)kernel;
-	symbol->may_print = kernel->info->may_print;
+	symbol->printing_call = kernel->info->may_print ? "printf" : NULL;
 	return true;
 }
 

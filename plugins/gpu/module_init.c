@@ -162,6 +162,23 @@ static bool build_array(struct omr_gpu_module *module, const struct phase *phase
 	return ok;
 }
 
+/* Fails if a cubin lists functions but lacks the kernel that calls them, as nvlink may leave it. */
+static bool check_phase_is_empty(const struct omr_gpu_module *module, const struct phase *phase,
+				 struct omr_error *err)
+{
+	struct omr_elf_section table;
+	struct omr_elf_symbol symbol;
+
+	omr_elf_section_of_type(module->image.elf, SHT_SYMTAB, &table);
+	for (size_t i = 1; omr_elf_symbol_at(module->image.elf, &table, i, &symbol); i++)
+		if (strncmp(symbol.name, phase->prefix, strlen(phase->prefix)) == 0)
+			return omr_fail(
+				err, OMR_ERR_INVALID,
+				"it has %s, but not the kernel that runs them; link it again",
+				phase->description);
+	return true;
+}
+
 static bool run_phase(struct omr_gpu_module *module, const struct phase *phase,
 		      struct omr_error *err)
 {
@@ -170,7 +187,7 @@ static bool run_phase(struct omr_gpu_module *module, const struct phase *phase,
 	struct omr_gpu_function *kernel;
 
 	if (!omr_gpu_image_kernel(&module->image, name))
-		return true;
+		return !nvidia || check_phase_is_empty(module, phase, err);
 	if ((!nvidia || build_array(module, phase, err)) &&
 	    omr_module_find_kernel(module, name, &kernel, err) &&
 	    omr_gpu_run_single_thread(kernel, err))

@@ -2,10 +2,13 @@
 
 #include <inttypes.h>
 
+#include "core/util/clock.h"
 #include "plugins/gpu/device.h"
 
+#define BRIEF (100 * OMR_MICROSECOND)
+
 struct step {
-	const struct omr_gpu_function *function; /* NULL for a copy */
+	struct omr_gpu_function *function; /* NULL for a copy */
 	bool counted;
 };
 
@@ -13,7 +16,7 @@ static struct queue {
 	uint64_t submitted, finished; /* the last step submitted, and the last finished */
 	struct step steps[OMR_QUEUE_DEPTH];
 	uint64_t launches, nanoseconds;
-	bool lost;
+	bool lost, may_have_printed;
 	struct omr_error fault;
 } queue;
 
@@ -37,6 +40,15 @@ static struct step *step_at(uint64_t step)
 	return &queue.steps[step % OMR_QUEUE_DEPTH];
 }
 
+static void count_launch(struct omr_gpu_function *function, uint64_t nanoseconds)
+{
+	function->is_brief = nanoseconds < BRIEF && !omr_gpu.settings->times_each_kernel;
+	queue.launches++;
+	queue.nanoseconds += nanoseconds;
+	if (omr_gpu.settings->advance)
+		omr_gpu.settings->advance(queue.launches);
+}
+
 /* Counts finished steps up to `last`. Without `wait`, stops at the first that is not done. */
 static bool advance(uint64_t last, bool wait, struct omr_error *err)
 {
@@ -48,12 +60,8 @@ static bool advance(uint64_t last, bool wait, struct omr_error *err)
 			return false;
 		if (!done)
 			break;
-		if (step_at(next)->counted) {
-			queue.launches++;
-			queue.nanoseconds += omr_driver_duration(next);
-			if (omr_gpu.settings->advance)
-				omr_gpu.settings->advance(queue.launches);
-		}
+		if (step_at(next)->counted)
+			count_launch(step_at(next)->function, omr_driver_duration(next));
 		queue.finished = next;
 	}
 	return true;
@@ -123,13 +131,14 @@ bool omr_queue_drain(struct omr_error *err)
 
 bool omr_queue_progress(bool wait, struct omr_progress *progress, struct omr_error *err)
 {
-	uint64_t before = queue.launches;
 	bool ok = (!queue.lost && advance(queue.submitted, wait, err)) || omr_queue_fail(err);
 
 	*progress = (struct omr_progress){queue.launches, queue.nanoseconds,
 					  .idle = queue.finished == queue.submitted};
-	if (ok && progress->idle && (wait || queue.launches != before))
+	if (ok && progress->idle && queue.may_have_printed) {
 		omr_driver_flush_output();
+		queue.may_have_printed = false;
+	}
 	return ok;
 }
 
@@ -155,5 +164,6 @@ bool omr_queue_dispatch(const struct omr_dispatch *dispatch, bool counted, struc
 	if (!make_room(err) || !omr_driver_dispatch(queue.submitted + 1, dispatch, err))
 		return omr_queue_fail(err);
 	*step_at(++queue.submitted) = (struct step){dispatch->function, counted};
+	queue.may_have_printed |= dispatch->function->info->may_print;
 	return true;
 }

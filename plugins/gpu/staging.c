@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "plugins/gpu/device.h"
 #include "plugins/gpu/queue.h"
 
 enum {
@@ -82,6 +83,8 @@ bool omr_staging_clear(uint64_t to, uint64_t size, struct omr_error *err)
 	static const char zeros[64 << 10];
 	uint64_t done = omr_min(size, sizeof(zeros));
 
+	if (omr_gpu.properties.clears)
+		return omr_queue_copy(OMR_COPY_ZEROS, to, 0, size, err);
 	if (!write_piece(to, zeros, done, err))
 		return false;
 	/* Each copy on the device doubles the cleared part, without crossing the bus. */

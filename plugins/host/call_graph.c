@@ -42,7 +42,8 @@ struct omr_call_graph_node {
 	bool stays_local;    /* code that takes its address hands it to no other kernel */
 	bool escapes;	     /* its address is taken, so anything might call it */
 	unsigned effects;
-	size_t last_use; /* an index into the builder's `uses`, plus 1; or 0 */
+	const char *printing_call; /* what gives it OMR_CALL_PRINTS */
+	size_t last_use;	   /* an index into the builder's `uses`, plus 1; or 0 */
 };
 
 /* One node's reference to another. */
@@ -255,8 +256,10 @@ static bool scan_code(struct graph_builder *builder, struct omr_call_graph_node 
 
 		if (node->kind != STUB && (last == SHORT_JUMP || (last & 0xf0) == SHORT_BRANCH))
 			ok = refer(builder, node, node_at(builder->graph, nearby), true);
-		if (node->kind != STUB && at > displacement_end && is_system_call(node, at))
+		if (node->kind != STUB && at > displacement_end && is_system_call(node, at)) {
 			node->effects |= OMR_CALL_PRINTS;
+			node->printing_call = "syscall";
+		}
 		if (ok && at + DISPLACEMENT_SIZE <= node->size &&
 		    (to = follow(builder, node, at, &calls))) {
 			ok = refer(builder, node, to, calls);
@@ -284,6 +287,8 @@ static void add_import(struct graph_builder *builder, struct omr_call_graph_node
 {
 	struct omr_import_info import = omr_import_classify(builder->loaded, name);
 
+	if (import.effects & OMR_CALL_PRINTS)
+		*(slot ? &slot->printing_call : &builder->graph->printing_call) = name;
 	if (!slot) {
 		builder->graph->everywhere |= import.effects;
 		return;
@@ -354,6 +359,8 @@ static bool propagate(struct graph_builder *builder)
 			if (used->effects & ~user->effects)
 				ok = omr_array_push(&changed, user, builder->err);
 			user->effects |= used->effects;
+			if (!user->printing_call)
+				user->printing_call = used->printing_call;
 		}
 	}
 	free(changed.at);
@@ -367,9 +374,15 @@ static void find_what_any_function_may_do(const struct graph_builder *builder)
 	bool incomplete =
 		builder->incomplete || omr_elf_section_named(builder->elf, ".relr.dyn", &packed);
 
-	for (size_t i = 0; i < graph->nodes.count; i++)
-		if (incomplete || graph->nodes.at[i].escapes)
-			graph->everywhere |= graph->nodes.at[i].effects;
+	for (size_t i = 0; i < graph->nodes.count; i++) {
+		const struct omr_call_graph_node *node = &graph->nodes.at[i];
+
+		if (!incomplete && !node->escapes)
+			continue;
+		graph->everywhere |= node->effects;
+		if (!graph->printing_call)
+			graph->printing_call = node->printing_call;
+	}
 }
 
 bool omr_call_graph_build(struct omr_call_graph *graph, Elf *elf, void *loaded,
@@ -397,6 +410,15 @@ unsigned omr_call_graph_effects(const struct omr_call_graph *graph, uint64_t add
 	const struct omr_call_graph_node *node = node_containing(graph, address);
 
 	return graph->everywhere | (node ? node->effects : OMR_CALL_PRINTS | OMR_CALL_FORKS);
+}
+
+const char *omr_call_graph_printing_call(const struct omr_call_graph *graph, uint64_t address)
+{
+	const struct omr_call_graph_node *node = node_containing(graph, address);
+
+	if (!node)
+		return "an unknown function";
+	return node->printing_call ? node->printing_call : graph->printing_call;
 }
 
 void omr_call_graph_free(struct omr_call_graph *graph)

@@ -18,7 +18,8 @@ enum omr_call_effect {
 
 struct omr_call_graph {
 	OMR_ARRAY(struct omr_call_graph_node) nodes; /* all code and GOT slots, sorted by address */
-	unsigned everywhere; /* effects that any function may have, through a pointer */
+	unsigned everywhere;	   /* effects that any function may have, through a pointer */
+	const char *printing_call; /* what gives `everywhere` its OMR_CALL_PRINTS */
 };
 
 /* Analyses an image. `loaded` is its handle from dlopen, which tells where imports come from. */
@@ -26,6 +27,8 @@ bool omr_call_graph_build(struct omr_call_graph *graph, Elf *elf, void *loaded,
 			  struct omr_error *err);
 /* Returns the omr_call_effect bits of the function at an ELF address; all, if it is unknown. */
 unsigned omr_call_graph_effects(const struct omr_call_graph *graph, uint64_t address);
+/* Names a call by which that function may print, or returns NULL. The text lies in the image. */
+const char *omr_call_graph_printing_call(const struct omr_call_graph *graph, uint64_t address);
 void omr_call_graph_free(struct omr_call_graph *graph);
 
 struct omr_import_info {

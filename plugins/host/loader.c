@@ -1,6 +1,7 @@
 #include "plugins/host/loader.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <link.h>
@@ -16,6 +17,7 @@
 #include "core/util/text.h"
 #include "plugins/host/kernel_memory.h"
 #include "plugins/host/missing_functions.h"
+#include "plugins/host/module.h"
 
 /* The backend has loaded the server's libomp, and a second OpenMP runtime must not be loaded. */
 #define OPENMP_RUNTIMES "@(libomp|libiomp|libgomp)*"
@@ -301,7 +303,8 @@ static bool prune(struct pruning *pruning)
 
 static struct omr_text name_of(int file)
 {
-	return omr_text_format("/proc/self/fd/%d", file);
+	return omr_host_settings->is_debugged ? omr_text_format("/proc/%d/fd/%d", getpid(), file)
+					      : omr_text_format("/proc/self/fd/%d", file);
 }
 
 /* Lets the program copy the image's static data: its segments that hold no code. */
@@ -321,7 +324,13 @@ static void record_segments(struct omr_shared_object *object, Elf *elf)
 bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared_object *out,
 		     struct omr_error *err)
 {
-	struct pruning pruning = {elf, memfd_create("omp-remote-image", MFD_CLOEXEC), .err = err};
+	char temporary[] = "/tmp/omp-remote-image-XXXXXX";
+	bool is_debugged = omr_host_settings->is_debugged;
+	/* valgrind reads debug information only from a file that has a name. */
+	struct pruning pruning = {elf,
+				  is_debugged ? mkostemp(temporary, O_CLOEXEC)
+					      : memfd_create("omp-remote-image", MFD_CLOEXEC),
+				  .err = err};
 	void *handle = NULL;
 
 	if (pruning.file < 0)
@@ -335,6 +344,8 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 			      "%s\nBuild the program against libraries no newer than the node's.",
 			      dlerror());
 
+	if (is_debugged)
+		unlink(temporary);
 	while (pruning.opened.count)
 		dlclose(pruning.opened.at[--pruning.opened.count]);
 	free(pruning.opened.at);

@@ -81,7 +81,7 @@ static bool bind_symbol(struct omr_host_module *module, const struct omr_call_gr
 			.is_one_team = has_environment(exports, symbol->name)};
 		*(void **)&kernel->code = address;
 		symbol->kernel = (struct omr_kernel *)kernel;
-		symbol->may_print = effects & OMR_CALL_PRINTS;
+		symbol->printing_call = omr_call_graph_printing_call(graph, entry->st_value);
 	}
 	return true;
 }

@@ -202,7 +202,8 @@ bool omr_spirv_load(struct omr_backend_image *image, struct omr_error *err)
 
 		symbols[i].address = module->symbols[i].variable.range.begin;
 		symbols[i].kernel = kernel->source ? (struct omr_kernel *)kernel : NULL;
-		symbols[i].may_print = kernel->source && kernel->source->info.may_print;
+		symbols[i].printing_call =
+			kernel->source && kernel->source->info.may_print ? "printf" : NULL;
 	}
 	image->module = (struct omr_module *)module;
 	return true;

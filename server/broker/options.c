@@ -62,6 +62,13 @@ static bool parse_sandbox(const struct omr_option_value *value, void *field, str
 	       omr_option_fail(value, "give required or best-effort", err);
 }
 
+static bool parse_valgrind(const struct omr_option_value *value, void *field, struct omr_error *err)
+{
+	return (size_t)snprintf(field, value->option->size, "%s", value->text) <
+		       value->option->size ||
+	       omr_option_fail(value, "give a shorter command", err);
+}
+
 static bool parse_allow_rules(const struct omr_option_value *value, void *field,
 			      struct omr_error *err)
 {
@@ -145,8 +152,27 @@ const struct omr_option omr_serve_options[] = {
 	 "serve only this client key, with a throw-away key and no state directory"},
 	{"owner", "PID", omr_option_number, COMMAND_LINE(fixed.owner), NULL,
 	 "stop when this process ends"},
+	{"debug", NULL, omr_option_flag, COMMAND_LINE(reloadable.policy.debugs), NULL,
+	 "with --private: let a debugger attach to kernels, as `omp-remote run --debug` does"},
+	{"valgrind", "'COMMAND'", parse_valgrind, COMMAND_LINE(reloadable.policy.valgrind), NULL,
+	 "with --debug: run kernels under this valgrind, with any options"},
 	{0},
 };
+
+/* A debugged worker has no sandbox, so only its own user may reach it. */
+static bool check_debug(const struct omr_broker_options *options, bool is_private,
+			struct omr_error *err)
+{
+	const struct omr_policy *policy = &options->reloadable.policy;
+
+	if (!policy->debugs)
+		return !policy->valgrind[0] ||
+		       omr_fail(err, OMR_ERR_INVALID, "--valgrind needs --debug");
+	return (is_private && strcmp(options->fixed.listen.host, "127.0.0.1") == 0) ||
+	       omr_fail(err, OMR_ERR_INVALID,
+			"--debug is only for a --private server that listens on 127.0.0.1; use "
+			"`omp-remote run --debug`");
+}
 
 static bool check_private(const struct omr_static_options *fixed, bool has_cache_size,
 			  struct omr_error *err)
@@ -262,7 +288,7 @@ bool omr_broker_options_read(const struct omr_arguments *command_line,
 	has_cache_size = omr_option_given(values, OFFSET(fixed.cache_size)) ||
 			 omr_option_given(&config.values, OFFSET(fixed.cache_size));
 	omr_config_free(&config);
-	return ok &&
+	return ok && check_debug(options, is_private, err) &&
 	       (is_private ? check_private(&options->fixed, has_cache_size, err)
 			   : default_state(options, err)) &&
 	       derive(&options->fixed, &options->reloadable.policy, err);

@@ -27,6 +27,8 @@ struct omr_policy {
 	char allow_rules[4096]; /* the text of --sandbox-allow */
 	bool best_effort;	/* workers may run where Linux lacks a protection */
 	bool serves_others;	/* false for a private server, which is always best-effort */
+	bool debugs;		/* workers have no sandbox, and let a debugger attach */
+	char valgrind[1024];	/* with `debugs`, the command that workers run under, or "" */
 	/* No worker starts if it could read one of these paths. Each may be empty. */
 	struct {
 		struct omr_path key, cache;

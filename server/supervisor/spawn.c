@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/os/argv.h"
 #include "core/os/file.h"
 #include "core/os/subprocess.h"
 #include "server/common/worker_startup.h"
@@ -50,12 +51,12 @@ static pid_t start(const struct omr_spawn_params *spawn, const struct worker_fds
 		   struct omr_error *err)
 {
 	struct omr_text number = omr_text_format("%u", spawn->number);
-	const char *argv[] = {"omp-remote-worker", spawn->serving ? "serve" : "probe",
-			      spawn->backend, number.text, NULL};
+	const char *valgrind = spawn->serving ? spawn->policy->valgrind : "";
+	omr_argv command = {0};
 	struct omr_path path;
+	pid_t pid = -1;
 	struct omr_subprocess worker = {
-		.path = path.text,
-		.argv = argv,
+		.path = *valgrind ? NULL : path.text,
 		.descriptors = {OMR_DEV_NULL, fds->outputs[0],
 				fds->outputs[1], [OMR_SHM_SOCKET] = fds->shm[1],
 				[OMR_SHM_MEMORY] = spawn->serving ? spawn->memory : OMR_INHERIT,
@@ -65,9 +66,15 @@ static pid_t start(const struct omr_spawn_params *spawn, const struct worker_fds
 		.descriptor_count = OMR_MONITOR_SOCKET + 1,
 	};
 
-	if (!omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-worker", &path, err))
-		return -1;
-	return omr_subprocess_start(&worker, err);
+	if (omr_path_beside_executable("../" OMR_PRIVATE_DIR "/omp-remote-worker", &path, err) &&
+	    omr_argv_split(&command, valgrind, err) &&
+	    omr_argv_add(&command, err, *valgrind ? path.text : "omp-remote-worker",
+			 spawn->serving ? "serve" : "probe", spawn->backend, number.text)) {
+		worker.argv = (const char *const *)command.at;
+		pid = omr_subprocess_start(&worker, err);
+	}
+	omr_argv_free(&command);
+	return pid;
 }
 
 static bool start_monitored(const struct omr_spawn_params *spawn, const struct worker_fds *fds,

@@ -17,6 +17,8 @@
 
 /* An otherwise idle worker asks a busy device for its progress at this interval. */
 #define DEVICE_POLL (50 * OMR_MICROSECOND)
+/* Asking a GPU costs about as much as a launch, so a run of requests asks only this often. */
+#define BUSY_DEVICE_POLL (200 * OMR_MICROSECOND)
 
 static const struct {
 	omr_handler *serve;
@@ -27,7 +29,7 @@ static const struct {
 	[OMR__REQUEST__BODY_LOAD] = {.serve = omr_serve_load, .uploads = true},
 	[OMR__REQUEST__BODY_UNLOAD] = {.serve = omr_serve_unload},
 	[OMR__REQUEST__BODY_CONSTRUCT] = {.serve = omr_serve_construct, .uploads = true},
-	[OMR__REQUEST__BODY_ALLOCATE] = {.serve = omr_serve_allocate, .answers = true},
+	[OMR__REQUEST__BODY_ALLOCATE] = {.serve = omr_serve_allocate},
 	[OMR__REQUEST__BODY_RELEASE] = {.serve = omr_serve_release},
 	[OMR__REQUEST__BODY_WRITE] = {.serve = omr_serve_write, .uploads = true},
 	[OMR__REQUEST__BODY_READ] = {.serve = omr_serve_read, .answers = true},
@@ -102,10 +104,14 @@ static bool reply(struct omr_worker *worker, struct omr_error *err)
 	reply.id = worker->request->id;
 	reply.addresses = worker->addresses.at;
 	reply.n_addresses = worker->addresses.count;
-	reply.may_print = worker->may_print.at;
-	reply.n_may_print = worker->may_print.count;
+	reply.printing_calls = (char **)worker->printing_calls.at;
+	reply.n_printing_calls = worker->printing_calls.count;
 	reply.has_destructors = worker->has_destructors.at;
 	reply.n_has_destructors = worker->has_destructors.count;
+	if (worker->request->body_case == OMR__REQUEST__BODY_ALLOCATE) {
+		reply.memory_limit = worker->limits.memory;
+		reply.memory = worker->memory;
+	}
 	return omr_pending_launches_check(worker, true, err) &&
 	       omr_framer_send_message(&worker->framer, OMR_FRAME_RECORD, &reply.base, err);
 }
@@ -116,7 +122,7 @@ static bool dispatch(struct omr_worker *worker, struct omr_error *err)
 	size_t kind = request->body_case;
 
 	worker->addresses.count = worker->spans.count = 0;
-	worker->may_print.count = worker->has_destructors.count = 0;
+	worker->printing_calls.count = worker->has_destructors.count = 0;
 	omr_omptarget_info_begin(worker);
 	if (!add_labels(worker, err) ||
 	    !omr_worker_label(worker, request->location, &worker->location, err))
@@ -128,6 +134,8 @@ static bool dispatch(struct omr_worker *worker, struct omr_error *err)
 	if (kind >= OMR_LENGTH(handlers) || !handlers[kind].serve)
 		return omr_fail(err, OMR_ERR_UNSUPPORTED,
 				"this server does not know that kind of request; upgrade it");
+	if (request->frees_spares)
+		omr_allocations_release_spares(worker);
 	if (!handlers[kind].uploads && !omr_worker_expect(worker, 0, handlers[kind].answers, err))
 		return false;
 	return handlers[kind].serve(worker, err) && (!request->wait || reply(worker, err));
@@ -194,11 +202,29 @@ static bool receive(struct omr_worker *worker, bool after_failure, struct omr_er
 	return false;
 }
 
+static bool can_put_off_check(struct omr_worker *worker)
+{
+	struct omr_frame next;
+	uint64_t now;
+
+	if (worker->backend->caller_stack || worker->settings.times_each_kernel ||
+	    worker->request->wait || !omr_framer_peek(&worker->framer, &next))
+		return false;
+	if ((now = omr_now()) < worker->pending.check_at)
+		return true;
+	worker->pending.check_at = now + BUSY_DEVICE_POLL;
+	return false;
+}
+
 static bool finish_request(struct omr_worker *worker, struct omr_error *err)
 {
 	struct omr_frame next;
 
 	worker->pending.queued = omr_max(worker->pending.queued, worker->request->id);
+	if (can_put_off_check(worker)) {
+		worker->pending.idle = false;
+		return true;
+	}
 	if (!omr_pending_launches_check(worker, false, err))
 		return false;
 	if (worker->request->wait ||
@@ -256,10 +282,11 @@ static bool serve_on_thread(struct omr_worker *worker, void **outcome, struct om
 }
 
 bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
-		      const struct omr_limits *limits)
+		      const struct omr_policy *policy)
 {
 	/* The worker is static, as kernels' threads may print through it until the process ends. */
 	static struct omr_worker worker;
+	const struct omr_limits *limits = &policy->limits;
 	struct omr_error err;
 	void *outcome = NULL;
 
@@ -268,6 +295,8 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const c
 		.index = index,
 		.device_id = device_id,
 		.limits = *limits,
+		.is_under_valgrind = policy->valgrind[0],
+		.settings.is_debugged = policy->debugs,
 		.framer.wait = wait_for_framer,
 	};
 	if (!omr_shm_open(&worker.shm, OMR_SHM_APP, OMR_SHM_MEMORY, OMR_SHM_SOCKET, 1, &err) ||

@@ -6,6 +6,6 @@
 
 /* Serves one session's device. Returns true if the session ended, false if the worker failed. */
 bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const char *device_id,
-		      const struct omr_limits *limits);
+		      const struct omr_policy *policy);
 
 #endif

@@ -108,7 +108,7 @@ static bool serve(const char *name, uint32_t index)
 	struct omr_error err;
 
 	if (start_backend(name, false, &backend, &err))
-		return omr_worker_serve(backend, index, startup.device_id, &startup.policy.limits);
+		return omr_worker_serve(backend, index, startup.device_id, &startup.policy);
 	omr_print_stderr("", err.text);
 	return false;
 }

@@ -10,6 +10,7 @@
 
 enum kind {
 	COPY,
+	FILL,
 	KERNEL,
 	WRITE_VALUE,
 	EVENT,
@@ -17,7 +18,7 @@ enum kind {
 
 struct work {
 	enum kind kind;
-	uint64_t to, from, size; /* WRITE_VALUE has its value in `from` */
+	uint64_t to, from, size; /* FILL and WRITE_VALUE have their value in `from` */
 	CUfunction function;
 	void *parameters;
 	json_t *geometry;
@@ -26,10 +27,11 @@ struct work {
 
 struct CUevent_st {
 	uint64_t position; /* in the queue */
+	uint64_t kernels;  /* queued before it */
 };
 
 static STAILQ_HEAD(, work) queue = STAILQ_HEAD_INITIALIZER(queue);
-static uint64_t queued, finished;
+static uint64_t queued, finished, kernels;
 static unsigned unprinted; /* kernels whose output is still in the GPU's buffer */
 
 static CUresult enqueue(struct work work)
@@ -49,6 +51,8 @@ static void run_next(void)
 	STAILQ_REMOVE_HEAD(&queue, link);
 	if (work->kind == COPY && can_copy(work->to, work->from, work->size))
 		copy_now(work->to, work->from, work->size);
+	if (work->kind == FILL)
+		fill_now(work->to, (uint8_t)work->from, work->size);
 	if (work->kind == WRITE_VALUE && can_copy(work->to, work->to, sizeof(uint32_t)))
 		copy_now(work->to, (uintptr_t)&work->from, sizeof(uint32_t));
 	if (work->kind == KERNEL) {
@@ -106,6 +110,7 @@ CUresult cuStreamSynchronize(CUstream stream)
 	CUresult result = admit(__func__);
 	uint64_t lines;
 
+	stats.synchronisations++;
 	if (!result)
 		result = run_until(queued);
 	/* What did not fit in the buffer has been overwritten. */
@@ -150,6 +155,8 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
 {
 	ENTER();
 	event->position = queued + 1;
+	event->kernels = kernels;
+	stats.events++;
 	return enqueue((struct work){.kind = EVENT});
 }
 
@@ -165,14 +172,15 @@ CUresult cuEventSynchronize(CUevent event)
 	return run_until(setting("FAKE_RUN_AHEAD", 0) ? queued : event->position);
 }
 
-/* Every kernel takes a millisecond. */
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
 {
 	ENTER();
 	if (!rule(start->position && start->position < end->position && end->position <= finished,
 		  "timing events that have not passed, in order"))
 		return CUDA_ERROR_NOT_READY;
-	*milliseconds = 1;
+	*milliseconds = (float)((end->kernels - start->kernels) *
+				setting("FAKE_TIMED_MICROSECONDS", 1000)) /
+			1000;
 	return CUDA_SUCCESS;
 }
 
@@ -217,6 +225,14 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstre
 							    : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, size_t size, CUstream stream)
+{
+	ENTER();
+	return on_device(to, size)
+		       ? enqueue((struct work){.kind = FILL, .to = to, .from = byte, .size = size})
+		       : CUDA_ERROR_INVALID_VALUE;
+}
+
 static void *extra_value(void **extra, const void *key)
 {
 	for (; extra && *extra != CU_LAUNCH_PARAM_END; extra += 2)
@@ -249,5 +265,6 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks_x, unsigned blocks_
 	work.geometry = json_pack("{s[iii] s[iii] si}", "blocks", blocks_x, blocks_y, blocks_z,
 				  "threads", threads_x, threads_y, threads_z, "shared", shared);
 	count_queued_kernel();
+	kernels++;
 	return enqueue(work);
 }

@@ -37,8 +37,9 @@ void *zeroed(size_t size);
 
 /* What the "closed" event reports. */
 extern struct stats {
-	int objects;	     /* streams, events, signals, modules and the like that are alive */
-	int allocations;     /* of device memory, ever */
+	int objects;	 /* streams, events, signals, modules and the like that are alive */
+	int allocations; /* of device memory, ever */
+	int events, synchronisations;
 	int pageable_copies; /* from or to memory that the driver had to stage itself */
 	int kernels_queued, most_kernels_queued;
 } stats;
@@ -87,6 +88,7 @@ struct region *find_region(uint64_t address, uint64_t size);
 struct region *next_variable(const struct module *module, struct region *after);
 /* Whether the GPU can reach both ranges; a broken rule if not. */
 bool can_copy(uint64_t to, uint64_t from, uint64_t size);
+void fill_now(uint64_t to, uint8_t byte, uint64_t size);
 void copy_now(uint64_t to, uint64_t from, uint64_t size);
 /* Whole words as numbers, or if they point to device memory as {room, words}. */
 json_t *describe_words(const void *bytes, size_t size, int depth);

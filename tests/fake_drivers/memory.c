@@ -140,6 +140,18 @@ void copy_now(uint64_t to, uint64_t from, uint64_t size)
 		memmove(bytes_at(to), bytes_at(from), size);
 }
 
+void fill_now(uint64_t to, uint8_t byte, uint64_t size)
+{
+	struct region *target = find_region(to, size);
+
+	if (!can_reach(to, size))
+		return;
+	target->written = true;
+	target->blank = target->blank && !byte;
+	if (!target->blank)
+		memset(bytes_at(to), byte, size);
+}
+
 json_t *describe_words(const void *bytes, size_t size, int depth)
 {
 	json_t *words = json_array();

@@ -155,8 +155,9 @@ void record_closed(void)
 {
 	usleep((useconds_t)setting("FAKE_RELEASE_MILLISECONDS", 0) * 1000);
 	record("closed",
-	       json_pack("{si si si si}", "leaks", stats.objects + count_regions(), "allocations",
-			 stats.allocations, "pageable_copies", stats.pageable_copies,
-			 "most_kernels_queued", stats.most_kernels_queued));
+	       json_pack("{si si si si si si}", "leaks", stats.objects + count_regions(),
+			 "allocations", stats.allocations, "pageable_copies", stats.pageable_copies,
+			 "most_kernels_queued", stats.most_kernels_queued, "events", stats.events,
+			 "synchronisations", stats.synchronisations));
 	stats = (struct stats){0};
 }

@@ -28,7 +28,6 @@ UNMODELLED(cuMemsetD2D16Async)
 UNMODELLED(cuMemsetD2D32Async)
 UNMODELLED(cuMemsetD2D8Async)
 UNMODELLED(cuMemsetD32Async)
-UNMODELLED(cuMemsetD8Async)
 UNMODELLED(cuOccupancyMaxPotentialBlockSize)
 UNMODELLED(cuStreamAddCallback)
 #else

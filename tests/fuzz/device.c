@@ -110,7 +110,7 @@ static bool load(struct omr_backend_image *image, struct omr_error *err)
 			symbols[i].address = 0x100 + i;
 		else
 			symbols[i].kernel = (struct omr_kernel *)image->module;
-		symbols[i].may_print = symbols[i].name[0] == 'p';
+		symbols[i].printing_call = symbols[i].name[0] == 'p' ? "puts" : NULL;
 	}
 	return true;
 }

@@ -10,8 +10,6 @@
 #include "core/os/path.h"
 #include "core/util/clock.h"
 
-/* Leads to --remote-dir from the login agent, which is in servers/HASH/lib/omp-remote/cluster. */
-#define TOP_DIRECTORY "../../../../.."
 /* The cache is smaller than a server's default, since home directories have quotas. */
 #define CACHE_SIZE "2GiB"
 /* A server waits this much longer, so the tunnel or agent gives up first, with a better error. */
@@ -113,14 +111,14 @@ static bool list_serve_options(const struct omr_cluster_options *options, const 
 
 	snprintf(resume_for, sizeof(resume_for), "%" PRIu64 "ms",
 		 (options->resume_for + RESUME_MARGIN) / OMR_MILLISECOND);
-	return omr_path_beside_executable(TOP_DIRECTORY, &top, err) &&
+	return omr_path_beside_executable(OMR_TO_REMOTE_DIR, &top, err) &&
 	       omr_path_format(&cache, err, "%s/blocks", top.text) &&
 	       omr_argv_add(serve, err, "--private", key) &&
 	       (!options->serve || omr_argv_split(serve, options->serve, err)) &&
 	       add_default(serve, "--backend", options->backend, err) &&
 	       add_default(serve, "--listen", options->slurm ? "0.0.0.0:0" : "127.0.0.1:0", err) &&
 	       add_default(serve, "--cache-dir", cache.text, err) &&
-	       add_default(serve, "--cache-size", CACHE_SIZE, err) &&
+	       add_default(serve, "--cache-size", options->on_node ? "0" : CACHE_SIZE, err) &&
 	       add_default(serve, "--resume-for", resume_for, err) &&
 	       add_default(serve, "--drain-for", options->slurm ? "10m" : "0", err);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "client/cluster/agent/job.h"
+#include "client/cluster/agent/on_node.h"
 #include "client/cluster/agent/reattach.h"
 #include "client/cluster/agent/srun_forward.h"
 #include "core/os/file.h"
@@ -22,12 +23,14 @@ enum {
 	SIGNALS,
 	SESSIONS,
 	JOB,
+	RUNNER,
 	POLLED
 };
 
 struct agent {
 	struct omr_cluster_options options;
 	struct omr_job job;
+	struct omr_on_node_run on_node;
 	struct omr_mux mux;
 	int signals, listener, session;
 	uint64_t exit_at; /* applies only while no ssh session is attached */
@@ -61,6 +64,7 @@ static void attach(struct agent *agent)
 	uname(&machine);
 	snprintf(ready_line, sizeof(ready_line), "\n" OMR_LINE_MARKER "%s\n", machine.nodename);
 	agent->mux.up = omr_buffer_append(&agent->mux.outbox, ready_line, strlen(ready_line));
+	omr_resumable_restart(&agent->on_node.to_runner);
 }
 
 static void handle_message(struct agent *agent, const struct omr_mux_message *message)
@@ -82,6 +86,7 @@ static void handle_message(struct agent *agent, const struct omr_mux_message *me
 		agent->stopping = true;
 		break;
 	default:
+		omr_resumable_receive(&agent->on_node.to_runner, &agent->mux, message);
 		break;
 	}
 }
@@ -92,6 +97,7 @@ static void poll_once(struct agent *agent)
 		[SIGNALS].fd = agent->signals,
 		[SESSIONS].fd = agent->listener,
 		[JOB].fd = omr_job_descriptor(&agent->job),
+		[RUNNER] = omr_resumable_service(&agent->on_node.to_runner, &agent->mux),
 	};
 	struct omr_mux_message message;
 
@@ -104,6 +110,8 @@ static void poll_once(struct agent *agent)
 		attach(agent);
 	if (polled[JOB].revents)
 		omr_job_read(&agent->job, &agent->mux);
+	if (agent->options.on_node)
+		omr_on_node_start(&agent->on_node, &agent->job);
 	if (polled[SIGNALS].revents && omr_signals_take(agent->signals)) {
 		omr_mux_send(
 			&agent->mux, OMR_MUX_STOP_REASON, 0,
@@ -137,6 +145,7 @@ static _Noreturn void run_daemon(struct agent *agent)
 		poll_once(agent);
 	close(agent->listener);
 	flush(&agent->mux);
+	omr_on_node_stop(&agent->on_node);
 	omr_job_stop(&agent->job);
 	omr_mux_send(&agent->mux, OMR_MUX_STOPPED, 0, "");
 	flush(&agent->mux);
@@ -164,7 +173,9 @@ static bool run_start(struct omr_arguments *arguments, struct omr_error *err)
 	agent->job.options = &agent->options;
 	agent->job.name = arguments->operands[0];
 	agent->job.key = arguments->operands[1];
+	agent->on_node.to_runner = OMR_RESUMABLE_CLOSED;
 	if (!omr_cluster_options_check(arguments, err) ||
+	    (agent->options.on_node && !omr_on_node_prepare(&agent->on_node, &agent->job, err)) ||
 	    (agent->listener = omr_reattach_listen(agent->job.name, err)) < 0)
 		return report_failure(err);
 	child = fork();
@@ -193,7 +204,8 @@ static const struct omr_command *const commands[] = {
 		.operands = "NAME KEY",
 		.operand_count = 2,
 		.summary = "Keep servers for this client key, and attach to them.",
-		.options = (const struct omr_option[]){OMR_CLUSTER_OPTIONS, {0}},
+		.options =
+			(const struct omr_option[]){OMR_CLUSTER_OPTIONS, OMR_ON_NODE_OPTION, {0}},
 		.run = run_start,
 	},
 	&(const struct omr_command){

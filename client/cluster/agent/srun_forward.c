@@ -13,41 +13,43 @@
 #include "core/os/socket.h"
 #include "core/os/subprocess.h"
 
-#define CONNECTED OMR_LINE_MARKER "connected"
-
 /* Runs "$@", and drops its output up to the marked line, since a site's prolog may print too. */
-static const char skip_to_marker[] = "\"$@\" | { while read -r line; do "
-				     "[ \"$line\" = '" CONNECTED "' ] && exec cat; done; exit 1; }";
+static const char skip_to_marker[] =
+	"\"$@\" | { while read -r line; do "
+	"[ \"$line\" = '" OMR_CONNECTED_LINE "' ] && exec cat; done; exit 1; }";
 
-static bool make_command(const struct omr_forward_target *target, omr_argv *command,
-			 struct omr_error *err)
+static bool make_command(const struct omr_forward_target *target, const char *const *program,
+			 omr_argv *command, struct omr_error *err)
 {
-	struct omr_path agent;
-
-	return omr_path_beside_executable("omp-remote-login-agent", &agent, err) &&
-	       omr_argv_add(command, err, "/bin/sh", "-c", skip_to_marker, "sh", "srun", "--jobid",
-			    target->job, "--nodelist", target->node, "--nodes=1", "--ntasks=1",
-			    "--overlap", "--immediate=5", "--mpi=none", "--unbuffered",
-			    "--input=all", "--output=all", "--error=all", agent.text, "forward",
-			    omr_endpoint_text(target->server).text);
+	return omr_argv_add(command, err, "/bin/sh", "-c", skip_to_marker, "sh") &&
+	       (!target->job ||
+		omr_argv_add(command, err, "srun", "--jobid", target->job, "--nodelist",
+			     target->node, "--nodes=1", "--ntasks=1", "--overlap", "--immediate=5",
+			     "--mpi=none", "--unbuffered", "--input=all", "--output=all",
+			     "--error=all")) &&
+	       omr_argv_add_list(command, program, err);
 }
 
 bool omr_srun_forward_try(const struct omr_forward_target *target, struct omr_error *err)
 {
+	struct omr_endpoint_text server = omr_endpoint_text(target->server);
+	struct omr_path agent;
 	omr_argv command = {0};
-	bool ok = make_command(target, &command, err) &&
+	bool ok = omr_path_beside_executable("omp-remote-login-agent", &agent, err) &&
+		  make_command(target, (const char *[]){agent.text, "forward", server.text, NULL},
+			       &command, err) &&
 		  omr_subprocess_run((const char *const *)command.at, NULL, NULL, NULL, err);
 
 	omr_argv_free(&command);
 	return ok;
 }
 
-int omr_srun_forward_connect(const struct omr_forward_target *target)
+int omr_srun_forward_open(const struct omr_forward_target *target, const char *const *program)
 {
 	omr_argv command = {0};
 	int ends[] = {-1, -1};
 
-	if (!make_command(target, &command, NULL) ||
+	if (!make_command(target, program, &command, NULL) ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ||
 	    !omr_subprocess_detach(&(struct omr_subprocess){.argv = (const char *const *)command.at,
 							    .descriptors = {ends[1], ends[1]},
@@ -57,6 +59,17 @@ int omr_srun_forward_connect(const struct omr_forward_target *target)
 	omr_close(&ends[1]);
 	omr_argv_free(&command);
 	return ends[0];
+}
+
+int omr_srun_forward_connect(const struct omr_forward_target *target)
+{
+	struct omr_endpoint_text server = omr_endpoint_text(target->server);
+	struct omr_path agent;
+
+	if (!omr_path_beside_executable("omp-remote-login-agent", &agent, NULL))
+		return -1;
+	return omr_srun_forward_open(target,
+				     (const char *[]){agent.text, "forward", server.text, NULL});
 }
 
 static int connect_to(const char *host, uint16_t port)
@@ -92,7 +105,7 @@ bool omr_srun_forward_run(const char *server, struct omr_error *err)
 	    (connection = connect_to(endpoint.host, endpoint.port)) < 0)
 		return omr_fail_errno(err, "the node itself cannot connect to %s", server);
 	setsockopt(connection, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	dprintf(STDOUT_FILENO, "\n" CONNECTED "\n");
+	dprintf(STDOUT_FILENO, "\n" OMR_CONNECTED_LINE "\n");
 	if ((uploader = fork()) < 0)
 		return omr_fail_errno(err, "cannot forward to %s", server);
 	if (uploader == 0) {

@@ -18,8 +18,8 @@ is_intact() {
 # Fails if another user owns one of the directories, and so could put their own programs in it.
 # Missing directories are created before the check, so that nobody can create them after it.
 claim_directories() {
-	(umask 077 && mkdir -p "$top/servers" "$top/blocks") 2>/dev/null
-	for directory in "$top" "$top/servers" "$top/blocks" "$tree"; do
+	(umask 077 && mkdir -p "$top/servers" "$top/blocks" "$top/files" "$top/runs") 2>/dev/null
+	for directory in "$top" "$top/servers" "$top/blocks" "$top/files" "$top/runs" "$tree"; do
 		case $(stat -L -c %u "$directory" 2>/dev/null) in
 		"" | 0 | "$(id -u)") ;;
 		*) fail "$directory belongs to another user, who could change what runs from it." \

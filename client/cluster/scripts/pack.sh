@@ -1,8 +1,10 @@
 #!/bin/sh
 # Gathers what a node needs to run this installation's server, as a bundle (see bundle.sh).
 #
-# Usage: pack.sh name       prints a hash of it all
-#        pack.sh archive    prints it as a compressed tar file
+# Usage: pack.sh name [with-client]       prints a hash of it all
+#        pack.sh archive [with-client]    prints it as a compressed tar file
+#
+# with-client adds what a program needs to run on the node too.
 set -eu
 export LC_ALL=C
 unset LD_PRELOAD TAR_OPTIONS
@@ -44,6 +46,13 @@ for file in bin/omp-remoted "$private/omp-remote-worker" "$private/cluster/omp-r
 	"$private/cluster/common.sh" "$private/cluster/node.sh"; do
 	add "$file"
 done
+if [ "${2-}" = with-client ]; then
+	ln -s "$prefix/$private"/libomptarget-remote.so "$prefix/$private"/libomr-stub-*.so "$private"
+	for program in omp-remote-link omp-remote-reporter omp-remote-symbolizer \
+		cluster/omp-remote-runner; do
+		add "$private/$program"
+	done
+fi
 if [ -d "$prefix/$private/bundled" ]; then
 	add "$private/bundled"
 else

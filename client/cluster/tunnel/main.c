@@ -6,6 +6,7 @@
  * later, it tells the reason to each link that asks (tunnel_status.h).
  */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "client/cluster/resumable.h"
 #include "client/cluster/tunnel/ssh.h"
 #include "client/common/tunnel_status.h"
 #include "core/os/file.h"
@@ -31,6 +33,7 @@ struct tunnel {
 	struct pollfd listeners[OMR_MAX_DEVICES];
 	size_t listener_count;
 	uint32_t connections;
+	struct omr_resumable to_runner; /* under --on-node, this takes the listeners' place */
 	bool announced, agent_is_alive;
 };
 
@@ -83,7 +86,7 @@ static bool announce(struct tunnel *tunnel, char *addresses, struct omr_error *e
 	program->openmp_only = true;
 	snprintf(program->address, sizeof(program->address), "%.*s", (int)strcspn(addresses, "@"),
 		 addresses);
-	while (addresses && tunnel->listener_count < OMR_MAX_DEVICES) {
+	while (addresses && !tunnel->options.on_node && tunnel->listener_count < OMR_MAX_DEVICES) {
 		struct omr_text address = omr_text_format("%s", strsep(&addresses, ","));
 		size_t used = strlen(list);
 
@@ -113,26 +116,45 @@ static void accept_connections(struct tunnel *tunnel)
 	}
 }
 
+static bool handle_message(struct tunnel *tunnel, const struct omr_mux_message *message,
+			   struct omr_error *err)
+{
+	/* A program on the node ends by itself when its server does, and may have files to return.
+	 */
+	bool outlasts_servers = tunnel->options.on_node && tunnel->announced;
+
+	omr_resumable_receive(&tunnel->to_runner, &tunnel->login.mux, message);
+	if (message->kind == OMR_MUX_NOTICE ||
+	    (message->kind == OMR_MUX_STOP_REASON && outlasts_servers))
+		omr_print_notice("%s", message->text);
+	else if (message->kind == OMR_MUX_STOP_REASON)
+		return omr_fail(err, OMR_ERR_SYSTEM, "%s", message->text);
+	return message->kind != OMR_MUX_READY || tunnel->announced ||
+	       announce(tunnel, message->text, err);
+}
+
 /* Forwards traffic until ssh drops or the program ends. Fails if the servers stop. */
 static bool forward_traffic(struct tunnel *tunnel, struct omr_error *err)
 {
 	struct omr_ssh *login = &tunnel->login;
 	struct omr_mux_message message;
 
+	omr_resumable_restart(&tunnel->to_runner);
 	for (;;) {
-		while (omr_mux_receive(&login->mux, &message)) {
-			if (message.kind == OMR_MUX_NOTICE)
-				omr_print_notice("%s", message.text);
-			if (message.kind == OMR_MUX_STOP_REASON)
-				return omr_fail(err, OMR_ERR_SYSTEM, "%s", message.text);
-			if (message.kind == OMR_MUX_READY && !tunnel->announced &&
-			    !announce(tunnel, message.text, err))
+		while (omr_mux_receive(&login->mux, &message))
+			if (!handle_message(tunnel, &message, err))
 				return false;
-		}
 		if (!login->mux.up || login->program_gone)
 			return true;
-		omr_ssh_wait(login, tunnel->listeners, tunnel->listener_count);
-		accept_connections(tunnel);
+		if (tunnel->options.on_node) {
+			struct pollfd polled =
+				omr_resumable_service(&tunnel->to_runner, &login->mux);
+
+			omr_ssh_wait(login, &polled, 1);
+		} else {
+			omr_ssh_wait(login, tunnel->listeners, tunnel->listener_count);
+			accept_connections(tunnel);
+		}
 	}
 }
 
@@ -236,12 +258,18 @@ static bool run(struct omr_arguments *arguments, struct omr_error *err)
 	struct tunnel *tunnel = OMR_CONTAINER(arguments->options, struct tunnel, options);
 	bool ok;
 
-	omr_close_from(STDERR_FILENO + 1);
+	tunnel->to_runner = OMR_RESUMABLE_CLOSED;
+	if (tunnel->options.on_node && fcntl(OMR_ON_NODE_SOCKET, F_SETFD, FD_CLOEXEC) == 0)
+		tunnel->to_runner.socket = OMR_ON_NODE_SOCKET;
+	omr_close_from(tunnel->options.on_node ? OMR_ON_NODE_SOCKET + 1 : STDERR_FILENO + 1);
 	ok = prepare(tunnel, arguments, err) && serve(tunnel, err);
-	if (!ok && tunnel->announced)
+	if (!ok && tunnel->announced && tunnel->options.on_node)
+		omr_print_notice("%s", err->text);
+	else if (!ok && tunnel->announced)
 		omr_tunnel_status_set(err->text);
 	else if (!ok)
 		omr_write_all(STDOUT_FILENO, err->text, strlen(err->text));
+	omr_close(&tunnel->to_runner.socket);
 	while (tunnel->listener_count)
 		omr_close(&tunnel->listeners[--tunnel->listener_count].fd);
 	if (tunnel->agent_is_alive)
@@ -260,7 +288,8 @@ int main(int argc, char **argv)
 		.operands = "PID KEY",
 		.operand_count = 2,
 		.summary = "Keep servers for this client key until that process ends.",
-		.options = (const struct omr_option[]){OMR_CLUSTER_OPTIONS, {0}},
+		.options =
+			(const struct omr_option[]){OMR_CLUSTER_OPTIONS, OMR_ON_NODE_OPTION, {0}},
 		.run = run,
 	};
 	const struct omr_program program = {"omp-remote-tunnel", "Only omp-remote runs this.",

@@ -36,10 +36,12 @@ struct attempt {
 };
 
 /* Runs pack.sh, which prints the bundle's "name", or its "archive": a compressed tar file. */
-static bool pack(const char *what, struct omr_buffer *output, struct omr_error *err)
+static bool pack(const struct omr_ssh *login, const char *what, struct omr_buffer *output,
+		 struct omr_error *err)
 {
 	struct omr_path script;
-	const char *argv[] = {"/bin/sh", script.text, what, NULL};
+	const char *argv[] = {"/bin/sh", script.text, what,
+			      login->options->on_node ? "with-client" : NULL, NULL};
 
 	if (omr_path_beside_executable("pack.sh", &script, err) &&
 	    omr_subprocess_run(argv, NULL, output, NULL, err))
@@ -63,7 +65,7 @@ bool omr_ssh_init(struct omr_ssh *login, const struct omr_cluster_options *optio
 		.signals = omr_signals_watch(err),
 	};
 	omr_owner_watch(&login->program, program);
-	ok = login->signals >= 0 && pack("name", &name, err);
+	ok = login->signals >= 0 && pack(login, "name", &name, err);
 	if (ok)
 		snprintf(login->bundle, sizeof(login->bundle), "%.*s", (int)omr_buffer_size(&name),
 			 omr_buffer_front(&name));
@@ -242,7 +244,7 @@ static bool upload(struct attempt *attempt, struct omr_error *err)
 	struct omr_ssh *login = attempt->login;
 	struct omr_buffer archive = {0};
 	char size[24];
-	bool ok = pack("archive", &archive, err);
+	bool ok = pack(login, "archive", &archive, err);
 
 	snprintf(size, sizeof(size), "%zu", omr_buffer_size(&archive));
 	if (ok && login->options->host)

@@ -4,8 +4,10 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "core/util/array.h"
+#include "proto/constants.h"
 
 struct object_search {
 	uintptr_t address;
@@ -34,6 +36,16 @@ bool omr_loader_object_at(const void *address, struct omr_loaded_object *object)
 {
 	return address && dl_iterate_phdr(match_object,
 					  &(struct object_search){(uintptr_t)address, 0, object});
+}
+
+const char *omr_loader_file_of(const struct omr_loaded_object *object)
+{
+	const char *named = getenv(OMR_ON_NODE_VARIABLE);
+
+	if (object->path[0])
+		return object->path;
+	/* If Linux has loaded no interpreter, then the loader has been run as the program. */
+	return named && !getauxval(AT_BASE) ? named : "/proc/self/exe";
 }
 
 /* Finds one object by index. A loop uses this because dl_iterate_phdr's callback may not dlopen. */

@@ -22,6 +22,8 @@ struct omr_loaded_object {
 
 /* Finds the executable or library that contains the address. Returns false if none does. */
 bool omr_loader_object_at(const void *address, struct omr_loaded_object *object);
+/* Returns a path that opens the object's file. */
+const char *omr_loader_file_of(const struct omr_loaded_object *object);
 /* Finds the directory that holds this library. */
 bool omr_loader_own_directory(struct omr_path *directory, struct omr_error *err);
 bool omr_loader_is_own_address(const void *address);

@@ -95,8 +95,7 @@ static char *read_source(const char *path, const void *inside_binary)
 	int binary = -1;
 
 	if (path[0] != '/' && omr_loader_object_at(inside_binary, &object))
-		binary =
-			open(object.path[0] ? object.path : "/proc/self/exe", O_RDONLY | O_CLOEXEC);
+		binary = open(omr_loader_file_of(&object), O_RDONLY | O_CLOEXEC);
 	if (binary >= 0) {
 		source = read_by_section(binary, ".debug_line_str", path);
 		if (!source) /* before DWARF 5 */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "client/runtime/api/entry.h"
+#include "client/runtime/debug/device_pointers.h"
 #include "client/runtime/session/construct.h"
 #include "client/runtime/session/device_images.h"
 #include "core/os/stderr.h"
@@ -11,21 +12,60 @@ enum {
 	FAILURE = -1
 };
 
-static bool allocate(struct omr_call *call, struct omr_client_device *device, size_t size,
-		     void **address)
+/* Allocates from a spare, or else asks. With `makes_way`, first frees all spares. */
+static bool try_allocating(struct omr_call *call, struct omr_client_device *device, size_t size,
+			   bool makes_way, struct omr_spares_order *order, uint64_t *address)
 {
 	Omr__Allocate message = OMR__ALLOCATE__INIT;
 	struct omr_request request;
 	const Omr__Reply *reply;
+	bool ok;
 
 	message.size = size;
 	omr_request_init(&request, call, device, OMR__REQUEST__BODY_ALLOCATE, &message);
-	request.reason = OMR_REASON_ADDRESS;
-	if (!omr_device_images_queue(&request) || !omr_request_send(&request) ||
-	    !omr_request_receive(&request, &reply))
+	if (!omr_device_images_lock(call, device))
 		return false;
-	*address = reply->n_addresses ? (void *)reply->addresses[0] : NULL;
+	if (makes_way)
+		omr_spares_make_way(&device->spares, &request.message);
+	ok = omr_spares_allocate(&device->spares, &request.message, order, &call->err);
+	request.reason = message.spare ? OMR_REASON_NONE : OMR_REASON_ADDRESS;
+	ok = ok && omr_request_queue(&request);
+	omr_session_unlock();
+	if (!ok || !omr_request_send(&request) || !omr_request_receive(&request, &reply))
+		return false;
+	if (!message.spare) {
+		if (!reply->n_addresses)
+			return omr_fail(&call->err, OMR_ERR_INVALID, "server %s sent no address",
+					device->server);
+		omr_session_lock();
+		ok = omr_spares_receive(&device->spares, &message, order, reply, &call->err);
+		omr_session_unlock();
+	}
+	*address = message.spare ? message.spare : reply->addresses[0];
 	omr_request_finish(&request);
+	return ok;
+}
+
+static bool allocate(struct omr_call *call, struct omr_client_device *device, size_t size,
+		     void **out)
+{
+	struct omr_operation operation = {OMR_OPERATION_ALLOCATE, .size = size};
+	struct omr_spares_order order = {0};
+	struct omr_ompt_region none;
+	uint64_t *address = &operation.device;
+
+	if (!omr_device_images_prepare_tool(call, device, &none))
+		return false;
+	omr_ompt_begin_operation(&none, &operation);
+	if (!try_allocating(call, device, size, false, &order, address) ||
+	    (!*address && order.may_be_in_the_way &&
+	     !try_allocating(call, device, size, true, &order, address)))
+		return false;
+	omr_ompt_end_operation(&none, &operation);
+	if (*address)
+		omr_device_pointers_add(&(struct omr_device_pointer){*address, size, device->number,
+								     .location = call->place});
+	*out = (void *)*address;
 	return true;
 }
 
@@ -40,9 +80,29 @@ void *omr_api_alloc(size_t size, int number)
 	return address;
 }
 
+static bool release(struct omr_call *call, struct omr_client_device *device, uint64_t address)
+{
+	const struct omr_operation operation = {OMR_OPERATION_RELEASE, .device = address};
+	Omr__Release message = OMR__RELEASE__INIT;
+	struct omr_request request;
+	struct omr_ompt_region none;
+	bool ok;
+
+	message.address = address;
+	omr_request_init(&request, call, device, OMR__REQUEST__BODY_RELEASE, &message);
+	if (!omr_device_images_prepare_tool(call, device, &none))
+		return false;
+	omr_ompt_report_operation(&none, &operation);
+	if (!omr_device_images_lock(call, device))
+		return false;
+	omr_spares_release(&device->spares, &message);
+	ok = omr_request_queue(&request);
+	omr_session_unlock();
+	return ok && omr_request_run(&request);
+}
+
 void omr_api_free(void *address, int number)
 {
-	Omr__Release message = OMR__RELEASE__INIT;
 	struct omr_client_device *device;
 	struct omr_call call;
 
@@ -50,12 +110,9 @@ void omr_api_free(void *address, int number)
 	if (omr_session_is_inherited(address) || omr_thread.in_library)
 		return;
 	device = omr_call_begin_routine(&call, OMR_ROUTINE("omp_target_free"), number);
-	message.address = (uintptr_t)address;
 	if (!device)
 		free(address);
-	omr_call_end(&call, !device || !address ||
-				    omr_device_images_run(&call, device, OMR__REQUEST__BODY_RELEASE,
-							  &message, OMR_REASON_NONE));
+	omr_call_end(&call, !device || !address || release(&call, device, (uintptr_t)address));
 }
 
 /* Looks a pointer up in the mirror. `*address` is 0 unless the mirror knows the device address. */
@@ -91,7 +148,8 @@ static bool find_address(struct omr_call *call, struct omr_client_device *device
 {
 	struct omr_item item = {OMR_MAP_RETURN_PARAM | OMR_MAP_NULL_IF_ABSENT, (uintptr_t)pointer,
 				.host = {.address = (uintptr_t)pointer, .size = 1}};
-	struct omr_construct_args args = {OMR_CONSTRUCT_UPDATE, .items = {&item, 1, 1}};
+	struct omr_construct_args args = {OMR_CONSTRUCT_UPDATE, .items = {&item, 1, 1},
+					  .is_internal = true};
 	bool present, ok = look_up(call, device, pointer, &present, address);
 
 	if (ok && present && !*address && (ok = omr_construct_run(call, device, &args)))

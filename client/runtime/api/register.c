@@ -7,6 +7,8 @@
 #include "client/runtime/session/sync.h"
 #include "client/runtime/stats/unused_run.h"
 
+static atomic_uint registered; /* binaries that have yet to call omr_tgt_unregister_lib() */
+
 void omr_tgt_register_lib(const struct omr_abi_binary *descriptor)
 {
 	struct omr_binary *binary;
@@ -15,6 +17,7 @@ void omr_tgt_register_lib(const struct omr_abi_binary *descriptor)
 	if (!omr_binary_read(descriptor, &binary, &err))
 		omr_fatal(&err);
 	omr_unused_run_cancel();
+	registered++;
 	omr_session_lock();
 	omr_registry_add(binary);
 	omr_session_unlock();
@@ -39,6 +42,8 @@ void omr_tgt_unregister_lib(const struct omr_abi_binary *descriptor)
 	struct omr_client_session *session = omr_session_current();
 	struct omr_binary *binary;
 
+	if (--registered == 0 && !is_aborting() && session && session->stage != OMR_STAGE_RUNNING)
+		omr_ompt_finish();
 	if (is_aborting() || (session && session->stage != OMR_STAGE_RUNNING))
 		return;
 	omr_call_site_forget_addresses();

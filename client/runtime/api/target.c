@@ -8,8 +8,9 @@
 #include "core/util/clang_versions.h"
 
 /* Gives the compiler's location, or else that of the call to the entry point that uses this. */
-#define LOCATE(location) \
-	omr_call_site_locate(omr_abi_location_text(location), __builtin_return_address(0))
+#define LOCATE(location)                                                \
+	OMR_ENTRY(omr_call_site_locate(omr_abi_location_text(location), \
+				       __builtin_return_address(0)))
 
 static bool run(struct omr_call *call, struct omr_client_device *device,
 		const struct omr_abi_maps *maps, struct omr_construct_args *args)

@@ -52,7 +52,7 @@ static struct call_site *make_site(const void *return_address)
 	}
 	site->return_address = return_address;
 	site->offset = (uintptr_t)return_address - 1 - object.base;
-	site->path = realpath(object.path[0] ? object.path : "/proc/self/exe", NULL);
+	site->path = realpath(omr_loader_file_of(&object), NULL);
 	if (!site->path || strchr(site->path, ';') ||
 	    snprintf(site->location.text, sizeof(site->location.text), ";[%s+%#lx];;;;;",
 		     site->path, site->offset) >= (int)sizeof(site->location.text))

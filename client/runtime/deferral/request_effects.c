@@ -7,6 +7,7 @@ enum omr_request_effect omr_request_effect_of(const Omr__Request *request)
 		if (request->construct->kind == OMR__CONSTRUCT__KIND__EXIT)
 			return OMR_EFFECT_NONE;
 		return request->construct->launch ? OMR_EFFECT_OUTCOME : OMR_EFFECT_STATE;
+	case OMR__REQUEST__BODY_ALLOCATE:
 	case OMR__REQUEST__BODY_RELEASE:
 	case OMR__REQUEST__BODY_DISASSOCIATE:
 	case OMR__REQUEST__BODY_UNLOAD:

@@ -14,7 +14,7 @@
 
 /* What the program would lose if a request were never carried out. */
 enum omr_request_effect {
-	OMR_EFFECT_NONE,    /* it only releases what the end of the session releases too */
+	OMR_EFFECT_NONE,    /* it only takes or releases what the session's end releases */
 	OMR_EFFECT_STATE,   /* it changes the device's data, which only later requests can see */
 	OMR_EFFECT_OUTCOME, /* it runs a kernel, or another device depends on it */
 };

@@ -17,6 +17,7 @@ struct omr_thread {
 	uint64_t joined[OMR_MAX_DEVICES]; /* the last request that it learnt of at a join */
 	bool is_worker;			  /* libomp made the thread, for a team */
 	bool knows_default_device;
+	const void *caller;	/* the code that is making an offload call, until that begins */
 	int default_device;	/* as libomp last gave it */
 	uint64_t exit_deadline; /* when its exit stops waiting for other threads' work, or 0 */
 };
@@ -30,6 +31,7 @@ struct omr_libomp {
 	int (*thread_number)(void);
 	int (*in_explicit_task)(void); /* NULL before version 16 */
 	uint64_t (*task_id)(void);     /* gives 0 on a thread that has never used OpenMP */
+	void (*connect_tool)(void *);  /* ompt_libomp_connect(); NULL before version 16 */
 	bool comes_first; /* it precedes this library, which so sees no join and no omp_get_wtime()
 			   */
 	struct omr_range addresses;

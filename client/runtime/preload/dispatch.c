@@ -14,6 +14,7 @@
 #include "client/runtime/abi/dynamic_loader.h"
 #include "client/runtime/abi/map_args.h"
 #include "client/runtime/api/entry.h"
+#include "client/runtime/deferral/clock_lead.h"
 #include "client/runtime/preload/passthrough.h"
 #include "client/runtime/session/sync.h"
 #include "core/config/env.h"
@@ -159,8 +160,13 @@ static uintptr_t join(struct omr_export *export, const void *caller, const uintp
 
 static double read_clock(struct omr_export *export, const void *caller)
 {
+	double now;
+
 	omr_sync_for_clock(NULL);
-	return ((double (*)(void))find_original(export, caller))();
+	now = ((double (*)(void))find_original(export, caller))();
+	if (!omr_clock_lead_applies_to(caller))
+		return now;
+	return (double)omr_clock_lead_add(OMR_CLOCK_OF_WTIME, (uint64_t)(now * 1e9)) / 1e9;
 }
 
 static void omr_fork_call(uintptr_t location, int32_t count, uintptr_t region, ...);

@@ -3,15 +3,27 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client/runtime/abi/abi.h"
+#include "client/runtime/abi/dynamic_loader.h"
+#include "client/runtime/debug/call_site.h"
 #include "client/runtime/session/events.h"
 #include "core/util/source_location.h"
 
+static bool is_routine(const char *location)
+{
+	const char *rest = location && location[1] != '[' ? strchr(location + 1, ';') : NULL;
+
+	return rest && strcmp(rest, ";;;;;") == 0;
+}
+
 void omr_call_begin(struct omr_call *call, const char *location)
 {
-	call->location = location;
+	call->location = call->place = location;
+	call->caller = omr_loader_is_own_address(omr_thread.caller) ? NULL : omr_thread.caller;
+	omr_thread.caller = NULL;
 	call->nowait = false;
 	call->session = NULL;
 	call->began = 0;
@@ -26,8 +38,10 @@ void omr_call_begin(struct omr_call *call, const char *location)
 	omr_thread.in_library = true;
 	/* A thread that was cancelled with a request queued would block all the others. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &call->cancel_state);
+	if (call->caller && is_routine(location))
+		call->place = omr_call_site_locate(NULL, call->caller);
 	if (!omr_offload_is_disabled() &&
-	    (!omr_session_get(&call->session, &call->err) ||
+	    (!omr_session_get(call->place, &call->session, &call->err) ||
 	     !omr_events_handle(call->session, OMR_OUTPUT_STDIO, &call->err)))
 		omr_call_end(call, false);
 	if (call->session)
@@ -45,7 +59,7 @@ void omr_call_end(struct omr_call *call, bool ok)
 	struct omr_error *err = &call->err;
 
 	if (call->session)
-		omr_stats_end_call(&call->session->stats, call->began, call->location);
+		omr_stats_end_call(&call->session->stats, call->began, call->place);
 	if (ok) {
 		pthread_setcancelstate(call->cancel_state, NULL);
 		omr_thread.in_library = false;

@@ -5,11 +5,15 @@
 #include "client/runtime/session/fatal.h"
 #include "client/runtime/session/session.h"
 
-/* Makes a location string from the name of a routine, which has no location of its own. */
-#define OMR_ROUTINE(name) ";" name ";;;;;"
+/* Gives the location of an entry point, and notes the program's code that has called it. */
+#define OMR_ENTRY(location) (omr_thread.caller = __builtin_return_address(0), location)
+/* Does the same for a routine, whose location is only its name. */
+#define OMR_ROUTINE(name) OMR_ENTRY(";" name ";;;;;")
 
 struct omr_call {
-	const char *location; /* the compiler's, or NULL */
+	const char *location; /* the compiler's, a routine's, or NULL */
+	const char *place;    /* the same, but a routine's line if that can be found */
+	const void *caller;   /* or NULL */
 	bool nowait;
 
 	struct omr_client_session *session; /* NULL if offloading is disabled */

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 
+#include "client/runtime/debug/device_pointers.h"
 #include "client/runtime/session/device_images.h"
 #include "client/runtime/session/forked_child.h"
+#include "client/runtime/stats/downloads.h"
 #include "core/mapping/plan.h"
 
 /* A result that only the server knows. `serial` shows whether the entry lasted until the reply. */
@@ -20,6 +22,9 @@ struct run {
 	OMR_ARRAY(Omr__Item) items;
 	OMR_ARRAY(Omr__Item *) pointers;
 	OMR_ARRAY(struct unknown_address) unknown;
+	OMR_ARRAY(struct omr_device_pointer) pointers_given; /* one for each result */
+	struct omr_downloads downloads;
+	struct omr_ompt_region region;
 	struct omr_error *err;
 };
 
@@ -44,8 +49,6 @@ static bool encode(struct run *run)
 		item->pointer = from->pointer;
 		if (!omr_request_label(&run->request, from->name, &item->name))
 			return false;
-		/* The mirror's entries may outlast the library that holds the text. */
-		from->name = NULL;
 	}
 	run->message.kind = (Omr__Construct__Kind)run->args->kind;
 	run->message.items = run->pointers.at;
@@ -63,13 +66,33 @@ static bool list_spans(const omr_transfer_list *transfers, omr_span_list *spans,
 	return true;
 }
 
+/* Describes the memory of a result. Its `address` is at first only the distance from that. */
+static struct omr_device_pointer describe_result(const struct run *run,
+						 const struct omr_mapped_address *mapped,
+						 const struct omr_item *item)
+{
+	const struct omr_entry *entry = mapped->entry;
+
+	if (!entry)
+		return (struct omr_device_pointer){0};
+	return (struct omr_device_pointer){
+		entry->host.begin - mapped->host, entry->host.end - entry->host.begin,
+		run->request.device->number, item->name, run->request.call->place};
+}
+
 static bool resolve_from_mirror(struct run *run)
 {
-	for (size_t i = 0; i < run->plan.results.count; i++) {
+	const struct omr_item *item = run->args->items.at;
+
+	for (size_t i = 0; i < run->plan.results.count; i++, item++) {
 		const struct omr_mapped_address *mapped = &run->plan.results.at[i];
 		const struct omr_entry *entry = mapped->entry;
 
+		while (!(item->flags & OMR_MAP_RETURN_PARAM))
+			item++;
 		if (!omr_array_push(&run->args->results, omr_mapped_address_resolve(mapped),
+				    run->err) ||
+		    !omr_array_push(&run->pointers_given, describe_result(run, mapped, item),
 				    run->err))
 			return false;
 		if (entry && !entry->device) {
@@ -82,6 +105,30 @@ static bool resolve_from_mirror(struct run *run)
 		}
 	}
 	return true;
+}
+
+static uint64_t bytes_of(const omr_entry_list *entries)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < entries->count; i++)
+		bytes += entries->at[i]->host.end - entries->at[i]->host.begin;
+	return bytes;
+}
+
+/* Keeps what the report and an OMPT tool will need of the plan, which is about to be committed. */
+static bool record_for_observers(struct run *run, const struct omr_construct *construct)
+{
+	struct omr_request *request = &run->request;
+
+	if (request->device->session->stats.reporter.open &&
+	    !omr_downloads_list(&run->downloads, &run->plan, construct, run->err))
+		return false;
+	run->message.lists_operations = omr_ompt_is_active();
+	if (!run->message.lists_operations)
+		return true;
+	request->reason = request->reason ? request->reason : OMR_REASON_TOOL;
+	return omr_operations_list(&run->plan, construct->kind, &run->region.operations, run->err);
 }
 
 static bool plan(struct run *run)
@@ -100,8 +147,13 @@ static bool plan(struct run *run)
 	}
 	if (!list_spans(&run->plan.uploads, &request->uploads, run->err) ||
 	    !list_spans(&run->plan.downloads, &request->downloads, run->err) ||
-	    !resolve_from_mirror(run))
+	    !resolve_from_mirror(run) || !record_for_observers(run, &construct))
 		return false;
+	omr_spares_map(&request->device->spares, &request->message,
+		       bytes_of(&run->plan.allocations), bytes_of(&run->plan.releases));
+	/* The mirror's entries may outlast the library that holds their names. */
+	for (size_t i = 0; i < run->plan.allocations.count; i++)
+		run->plan.allocations.at[i]->name = NULL;
 	omr_plan_commit(&run->plan, mirror);
 	return true;
 }
@@ -141,11 +193,45 @@ static bool store_addresses(struct run *run, const Omr__Reply *reply)
 	return true;
 }
 
-static bool complete(struct run *run)
+/* Tells an OMPT tool what the device has done so far, and that any kernel is starting. */
+static bool report_entering(struct run *run)
 {
+	omr_operation_list *operations = &run->region.operations;
 	const Omr__Reply *reply;
 
-	if (!omr_request_send(&run->request) || !omr_request_receive(&run->request, &reply))
+	if (!omr_request_receive_operations(&run->request, &reply))
+		return false;
+	if (reply->n_addresses != operations->count)
+		return omr_fail(run->err, OMR_ERR_INVALID,
+				"server %s sent the wrong number of addresses",
+				run->request.device->server);
+	for (size_t i = 0; i < operations->count; i++)
+		operations->at[i].device = reply->addresses[i];
+	omr_ompt_enter(&run->region, run->args->launch);
+	return true;
+}
+
+static void publish_pointers(const struct run *run)
+{
+	for (size_t i = 0; i < run->pointers_given.count; i++) {
+		struct omr_device_pointer pointer = run->pointers_given.at[i];
+
+		pointer.address += run->args->results.at[i];
+		if (pointer.size)
+			omr_device_pointers_add(&pointer);
+	}
+}
+
+static bool complete(struct run *run)
+{
+	struct omr_request *request = &run->request;
+	const Omr__Reply *reply;
+
+	if (!omr_request_send(request))
+		return false;
+	omr_downloads_begin(&run->downloads, &request->downloads);
+	if ((run->message.lists_operations && !report_entering(run)) ||
+	    !omr_request_receive(request, &reply))
 		return false;
 	if (run->request.reason == OMR_REASON_ERROR) {
 		omr_error_append(run->err,
@@ -155,7 +241,10 @@ static bool complete(struct run *run)
 	}
 	if (reply && run->unknown.count && !store_addresses(run, reply))
 		return false;
-	omr_request_finish(&run->request);
+	omr_downloads_report(&run->downloads, &request->downloads,
+			     &request->device->session->stats.reporter, request->call->place);
+	omr_request_finish(request);
+	publish_pointers(run);
 	return true;
 }
 
@@ -166,10 +255,19 @@ bool omr_construct_run(struct omr_call *call, struct omr_client_device *device,
 	bool ok;
 
 	omr_request_init(&run.request, call, device, OMR__REQUEST__BODY_CONSTRUCT, &run.message);
+	if (!omr_device_images_prepare_tool(call, device, &run.region))
+		return false;
+	if (!args->is_internal)
+		omr_ompt_begin_region(&run.region, args->kind);
 	ok = queue(&run) && complete(&run);
+	if (ok && !args->is_internal)
+		omr_ompt_end_region(&run.region, args->launch);
 	omr_plan_free(&run.plan);
 	free(run.items.at);
 	free(run.pointers.at);
 	free(run.unknown.at);
+	free(run.pointers_given.at);
+	free(run.downloads.variables.at);
+	free(run.region.operations.at);
 	return ok;
 }

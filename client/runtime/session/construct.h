@@ -7,7 +7,8 @@
 
 struct omr_construct_args {
 	enum omr_construct_kind kind;
-	omr_item_list items; /* running the construct clears the items' names */
+	omr_item_list items;
+	bool is_internal; /* the program has no such directive, so a tool hears of none */
 	/* For OMR_CONSTRUCT_TARGET: the kernel's key, and a launch without image and symbol. */
 	const void *key;
 	Omr__Launch *launch;

@@ -38,11 +38,28 @@ static bool encode(const omr_span_list *spans, struct encoded *encoded, struct o
 	return true;
 }
 
+/* Describes an upload or a download for an OMPT tool. */
+static struct omr_operation operation_of(const struct copy_state *state)
+{
+	const omr_span_list *to = &state->args->to.spans, *from = &state->args->from.spans;
+	struct omr_operation operation = {
+		state->to ? OMR_OPERATION_UPLOAD : OMR_OPERATION_DOWNLOAD,
+		.host = (state->to ? from : to)->at->address,
+		.device = (state->to ? to : from)->at->address,
+	};
+
+	for (size_t i = 0; i < to->count; i++)
+		operation.size += omr_span_bytes(&to->at[i]);
+	return operation;
+}
+
 /* Uploads or downloads. The request takes over the spans that are in the program's memory. */
 static bool transfer(struct copy_state *state)
 {
 	struct omr_copy_operand *host = state->to ? &state->args->from : &state->args->to;
+	struct omr_operation operation = operation_of(state);
 	struct omr_request request;
+	struct omr_ompt_region none;
 
 	if (state->to) {
 		omr_request_init(&request, &state->call, state->to, OMR__REQUEST__BODY_WRITE,
@@ -54,7 +71,14 @@ static bool transfer(struct copy_state *state)
 		request.downloads = host->spans;
 	}
 	host->spans = (omr_span_list){0};
-	return omr_device_images_queue(&request) && omr_request_run(&request);
+	if (!omr_device_images_prepare_tool(&state->call, request.device, &none))
+		return false;
+	request.reason = omr_ompt_is_active() ? OMR_REASON_TOOL : OMR_REASON_NONE;
+	omr_ompt_begin_operation(&none, &operation);
+	if (!omr_device_images_queue(&request) || !omr_request_run(&request))
+		return false;
+	omr_ompt_end_operation(&none, &operation);
+	return true;
 }
 
 static bool copy_within_device(struct copy_state *state)
@@ -165,6 +189,9 @@ static bool copy(struct copy_state *state)
 		return false;
 	if (!state->from || !state->to)
 		return transfer(state);
+	omr_ompt_report_copy(state->from->number, state->args->from.spans.at->address,
+			     state->to->number, state->args->to.spans.at->address,
+			     operation_of(state).size, state->call.caller);
 	if (state->to == state->from)
 		return copy_within_device(state);
 	return server_channel_of(state->to).server == server_channel_of(state->from).server

@@ -1,6 +1,7 @@
 #include "client/runtime/session/device_images.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "client/runtime/session/exit_watch.h"
 #include "core/mapping/declare.h"
@@ -10,9 +11,9 @@
 struct omr_device_image {
 	struct omr_range id; /* the binary's, as a range of one */
 	const struct omr_binary *binary;
-	/* These flags are false until the device's reply has set them. */
+	bool is_described; /* the device's reply has set the rest */
 	bool has_no_destructors;
-	bool never_prints[]; /* for each symbol */
+	char *printing_calls[]; /* for each symbol, a call by which it may print, or NULL */
 };
 
 struct loading {
@@ -48,7 +49,8 @@ static bool add_image(struct loading *loading, const struct omr_binary *binary,
 {
 	struct omr_client_device *device = loading->request.device;
 	struct omr_span code = {.address = (uintptr_t)identity->code, .size = identity->size};
-	struct omr_device_image *loaded = calloc(1, sizeof(*loaded) + binary->symbols.count);
+	struct omr_device_image *loaded =
+		calloc(1, sizeof(*loaded) + binary->symbols.count * sizeof(char *));
 	Omr__Image image = OMR__IMAGE__INIT;
 
 	if (!loaded)
@@ -89,42 +91,57 @@ static bool queue_load(struct loading *loading, struct omr_error *err)
 	loading->load.images = loading->pointers.at;
 	loading->load.n_images = loading->pointers.count;
 	loading->request.reason = OMR_REASON_IMAGE;
+	omr_spares_make_way(&device->spares, &loading->request.message);
 	return omr_request_queue(&loading->request);
+}
+
+static bool describe(struct omr_device_image *loaded, char *const *printing_calls,
+		     bool has_destructors, struct omr_error *err)
+{
+	for (size_t i = 0; i < loaded->binary->symbols.count; i++)
+		if (printing_calls[i][0] &&
+		    !(loaded->printing_calls[i] = strdup(printing_calls[i])))
+			return omr_fail_memory(err);
+	loaded->has_no_destructors = !has_destructors;
+	loaded->is_described = true;
+	return true;
 }
 
 static bool store_load_reply(const struct loading *loading, const Omr__Reply *reply)
 {
 	size_t symbols = 0, at = 0;
+	bool ok = true;
 
 	for (size_t i = 0; i < loading->images.count; i++)
 		symbols += loading->images.at[i].n_symbols;
-	if (reply->n_has_destructors != loading->images.count || reply->n_may_print != symbols)
+	if (reply->n_has_destructors != loading->images.count || reply->n_printing_calls != symbols)
 		return omr_fail(&loading->request.call->err, OMR_ERR_INVALID,
 				"server %s did not describe the images that it was sent",
 				loading->request.device->server);
 	omr_session_lock();
-	for (size_t i = 0; i < loading->images.count; i++) {
+	for (size_t i = 0; ok && i < loading->images.count; i++) {
 		const Omr__Image *image = &loading->images.at[i];
 		struct omr_device_image *loaded = find(loading->request.device, image->id);
 
-		if (loaded)
-			loaded->has_no_destructors = !reply->has_destructors[i];
-		for (size_t symbol = 0; symbol < image->n_symbols; symbol++, at++)
-			if (loaded)
-				loaded->never_prints[symbol] = !reply->may_print[at];
+		ok = !loaded || describe(loaded, reply->printing_calls + at,
+					 reply->has_destructors[i], &loading->request.call->err);
+		at += image->n_symbols;
 	}
 	omr_session_unlock();
-	return true;
+	return ok;
 }
 
 static bool complete_load(struct loading *loading)
 {
+	const struct omr_request *request = &loading->request;
 	const Omr__Reply *reply;
 
-	if (loading->request.message.id &&
+	if (request->message.id &&
 	    (!omr_request_send(&loading->request) ||
 	     !omr_request_receive(&loading->request, &reply) || !store_load_reply(loading, reply)))
 		return false;
+	for (size_t i = 0; i < request->uploads.count; i++)
+		omr_ompt_report_image(request->device->number, &request->uploads.at[i]);
 	omr_request_finish(&loading->request);
 	return true;
 }
@@ -150,8 +167,20 @@ static bool queue_open(struct omr_request *request)
 	open->variables = variables->others.at;
 	open->n_variables = variables->others.count;
 	open->timed = device->session->stats.reporter.open;
+	open->times_each_kernel = settings->wait == OMR_WAIT_ESTIMATE;
 	device->session->open_devices |= UINT64_C(1) << device->number;
 	return omr_request_queue(request);
+}
+
+/* Connects to any tool. That starts libomp, which may be what has called omp_get_num_devices(). */
+static void start_tool(struct omr_client_session *session)
+{
+	const char *types[OMR_MAX_DEVICES];
+
+	for (uint32_t i = 0; i < session->device_count; i++)
+		types[i] = session->devices[i].description->architecture;
+	if (session->stage == OMR_STAGE_RUNNING)
+		omr_ompt_start(session->libomp.connect_tool, types, session->device_count);
 }
 
 /* Opens the device if needed, and loads new images. Releases the session lock, which is held. */
@@ -168,6 +197,7 @@ static bool open_and_load(struct omr_call *call, struct omr_client_device *devic
 	     queue_load(&loading, &call->err);
 	omr_session_unlock();
 	omr_exit_watch_exit();
+	start_tool(device->session);
 	ok = ok && (!opens || omr_request_run(&opening)) && complete_load(&loading);
 	free(loading.images.at);
 	free(loading.pointers.at);
@@ -183,6 +213,18 @@ bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *dev
 		if (!open_and_load(call, device))
 			return false;
 	}
+}
+
+bool omr_device_images_prepare_tool(struct omr_call *call, struct omr_client_device *device,
+				    struct omr_ompt_region *region)
+{
+	if (omr_ompt_may_be_active()) {
+		if (!omr_device_images_lock(call, device))
+			return false;
+		omr_session_unlock();
+	}
+	*region = (struct omr_ompt_region){.device = (int)device->number, .caller = call->caller};
+	return true;
 }
 
 bool omr_device_images_queue(struct omr_request *request)
@@ -225,7 +267,9 @@ bool omr_device_images_find_kernel(struct omr_request *request, const void *key,
 	launch->image = kernel->binary->id;
 	launch->symbol = kernel->symbol;
 	request->kernel = kernel->binary->symbols.at[kernel->symbol].name;
-	if (!loaded->never_prints[kernel->symbol])
+	request->printing_call =
+		loaded->is_described ? loaded->printing_calls[kernel->symbol] : NULL;
+	if (!loaded->is_described || request->printing_call)
 		request->reason = OMR_REASON_OUTPUT;
 	return true;
 }
@@ -237,6 +281,8 @@ static bool queue_unload(struct omr_request *request, struct omr_device_image *l
 	bool no_destructors = loaded->has_no_destructors;
 
 	omr_ranges_remove(&device->images, &loaded->id);
+	for (size_t i = 0; i < binary->symbols.count; i++)
+		free(loaded->printing_calls[i]);
 	free(loaded);
 	/* The end of the session will release the image anyway. */
 	if (no_destructors && device->session->stage == OMR_STAGE_CLOSING)

@@ -2,6 +2,7 @@
 #ifndef OMR_CLIENT_RUNTIME_SESSION_DEVICE_IMAGES_H
 #define OMR_CLIENT_RUNTIME_SESSION_DEVICE_IMAGES_H
 
+#include "client/runtime/debug/ompt.h"
 #include "client/runtime/session/registry.h"
 #include "client/runtime/session/request.h"
 
@@ -10,6 +11,9 @@
  * has them in its queue. On failure the lock is not held.
  */
 bool omr_device_images_lock(struct omr_call *call, struct omr_client_device *device);
+/* Makes the device ready if an OMPT tool must hear of that first, and initialises `region`. */
+bool omr_device_images_prepare_tool(struct omr_call *call, struct omr_client_device *device,
+				    struct omr_ompt_region *region);
 /* Makes the device ready, and queues a request that leaves the mirror unchanged. */
 bool omr_device_images_queue(struct omr_request *request);
 /* Readies the device and sends `body`. Awaits the reply unless `reason` is OMR_REASON_NONE. */

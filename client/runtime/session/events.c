@@ -6,6 +6,7 @@
 
 #include "client/runtime/debug/call_site.h"
 #include "client/runtime/debug/crash_report.h"
+#include "client/runtime/debug/debugger.h"
 #include "client/runtime/session/registry.h"
 #include "core/os/file.h"
 #include "core/os/stderr.h"
@@ -55,6 +56,7 @@ static bool print_output(struct omr_client_device *device, const Omr__Event *eve
 	if (mode == OMR_OUTPUT_UNLESS_AWAITED && is_awaited(device))
 		return false;
 	omr_progress_hide(&device->session->stats.progress);
+	device->session->stats.output++;
 	return is_error ? print(stderr, STDERR_FILENO, &event->standard_error, mode)
 			: print(stdout, STDOUT_FILENO, &event->standard_output, mode);
 }
@@ -104,6 +106,9 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 		return true;
 	case OMR__EVENT__BODY_CRASH:
 		device->crash = omr_crash_report(event->crash, find_image, device);
+		return true;
+	case OMR__EVENT__BODY_DEBUGGEE:
+		omr_debugger_attach(device->number, event->debuggee);
 		return true;
 	case OMR__EVENT__BODY_FAILURE:
 		return fail_as_reported(event->failure, err);

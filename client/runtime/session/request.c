@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "client/runtime/deferral/request_effects.h"
+#include "client/runtime/session/estimate.h"
 #include "client/runtime/session/host_memory.h"
 #include "client/runtime/session/sync.h"
 #include "client/runtime/session/wait.h"
@@ -100,7 +101,9 @@ static bool add_to_backlog(struct omr_request *request)
 	if (!omr_backlog_add(&request->device->backlog, &work, &request->call->err))
 		return false;
 	request->throttled = is_throttled(request);
-	return true;
+	return !work.launches ||
+	       omr_estimate_add_launch(request->device, &request->message, request->call->nowait,
+				       &request->call->err);
 }
 
 bool omr_request_queue(struct omr_request *request)
@@ -144,14 +147,20 @@ static _Atomic uint64_t *record(const struct omr_request *request, enum omr_requ
 {
 	struct omr_request_stats described = {request->device->number, &request->message,
 					      request->download_size, request->kernel,
-					      request->call->location};
+					      request->call->place};
 
 	return omr_stats_request(stats_of(request), stage, &described);
 }
 
 static void end_wait(const struct omr_request *request, uint64_t began, enum omr_wait_reason reason)
 {
-	omr_stats_end_wait(stats_of(request), began, reason, request->call->location);
+	bool is_silent =
+		reason == OMR_REASON_OUTPUT && stats_of(request)->output == request->output_before;
+
+	omr_wait_end(request->device->session,
+		     &(struct omr_wait){began, reason, request->call->place,
+					request->download_began,
+					.silent_call = is_silent ? request->printing_call : NULL});
 }
 
 static bool wait_until(struct omr_request *request, bool (*ready)(const struct omr_request *))
@@ -257,6 +266,7 @@ static bool send_message(struct omr_request *request)
 					      (uint8_t *)hashes->in_order.at};
 	}
 	record(request, OMR_REQUEST_SENDING);
+	request->output_before = stats_of(request)->output;
 	return omr_framer_send_message(framer, OMR_FRAME_RECORD, &request->message.base, err);
 }
 
@@ -304,6 +314,7 @@ static bool download(struct omr_request *request)
 	/* The progress meter starts at the first bytes; until then, kernels take the time. */
 	if (!omr_framer_next(&device->framer, &first, err))
 		return false;
+	request->download_began = omr_now();
 	memory.moved = record(request, OMR_REQUEST_DOWNLOADING);
 	return omr_span_io_receive(&device->framer, &request->downloads, &memory, request->hashes,
 				   err);
@@ -329,6 +340,13 @@ static bool wait_for_backlog(struct omr_request *request)
 		return false;
 	end_wait(request, began, OMR_REASON_QUEUE);
 	return true;
+}
+
+bool omr_request_receive_operations(struct omr_request *request, const Omr__Reply **reply)
+{
+	return wait_until(request, is_next_to_receive) &&
+	       (*reply = omr_framer_receive_record(&request->device->framer,
+						   &omr__reply__descriptor, &request->call->err));
 }
 
 bool omr_request_receive(struct omr_request *request, const Omr__Reply **reply)

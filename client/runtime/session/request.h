@@ -23,12 +23,14 @@ struct omr_request {
 	Omr__Request message;
 	omr_span_list uploads, downloads; /* in the program's memory */
 	enum omr_wait_reason reason;
-	const char *kernel; /* the kernel's name, if the request launches one */
+	const char *kernel;	   /* the kernel's name, if the request launches one */
+	const char *printing_call; /* by which that kernel may print, or NULL */
 
 	OMR_ARRAY(const char *) new_labels;
 	uint64_t order;	     /* among all of the session's requests */
 	uint64_t reply_turn; /* among the device's replies, if the request waits */
-	uint64_t wait_began, download_size;
+	uint64_t wait_began, download_began, download_size;
+	uint64_t output_before; /* what the session's kernels had printed as the wait began */
 	enum omr_request_effect effect;
 	bool throttled;	  /* must wait for the backlog to shrink */
 	bool hashes;	  /* sends hashes of what its downloads will replace */
@@ -51,6 +53,8 @@ bool omr_request_queue(struct omr_request *request);
 
 /* Waits for the request's turn, and sends it with its uploads. */
 bool omr_request_send(struct omr_request *request);
+/* Receives the extra reply that Construct.lists_operations asks for. It lasts until the next. */
+bool omr_request_receive_operations(struct omr_request *request, const Omr__Reply **reply);
 /*
  * Receives the downloads and the reply, which lasts until omr_request_finish(). If the request
  * needs no reply, sets `*reply` to NULL and waits only while the backlog is too long.

@@ -6,22 +6,17 @@
 #include <unistd.h>
 
 #include "client/runtime/abi/dynamic_loader.h"
+#include "client/runtime/debug/device_pointers.h"
 #include "client/runtime/debug/symbolize.h"
+#include "client/runtime/session/estimate.h"
 #include "client/runtime/session/exit_watch.h"
 #include "client/runtime/session/registry.h"
 #include "client/runtime/session/sync.h"
 #include "client/runtime/session/wait.h"
 
-/*
- * The range for device addresses: below executables and Linux's usual mappings, above those of a
- * process with an unlimited stack, and clear of the sanitizers' heaps. The range is left unmapped:
- * a reservation would count against `ulimit -v`, and valgrind would use gigabytes to track it.
- */
-#define DEVICE_ADDRESSES UINT64_C(0x300000000000)
-#define DEVICE_ADDRESSES_SIZE UINT64_C(0x200000000000)
 /* A forked child takes the next part of the range, so that no inherited pointer is its own. */
 #define GENERATIONS 4
-#define GENERATION_SIZE (DEVICE_ADDRESSES_SIZE / GENERATIONS)
+#define GENERATION_SIZE (OMR_DEVICE_ADDRESSES_SIZE / GENERATIONS)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER; /* taken before `lock` */
@@ -52,12 +47,14 @@ void omr_session_set_stage(struct omr_client_session *session, enum omr_session_
 
 static uint64_t own_addresses(void)
 {
-	return DEVICE_ADDRESSES + (GENERATIONS - 1 - generation % GENERATIONS) * GENERATION_SIZE;
+	return OMR_DEVICE_ADDRESSES +
+	       (GENERATIONS - 1 - generation % GENERATIONS) * GENERATION_SIZE;
 }
 
 bool omr_session_is_inherited(const void *address)
 {
-	return generation && (uintptr_t)address - DEVICE_ADDRESSES < DEVICE_ADDRESSES_SIZE &&
+	return generation &&
+	       (uintptr_t)address - OMR_DEVICE_ADDRESSES < OMR_DEVICE_ADDRESSES_SIZE &&
 	       (uintptr_t)address - own_addresses() >= GENERATION_SIZE;
 }
 
@@ -118,6 +115,7 @@ static void find_libomp(struct omr_libomp *libomp)
 	*(void **)&libomp->thread_number = omr_loader_find_local("omp_get_thread_num", symbol);
 	*(void **)&libomp->in_explicit_task = omr_loader_find_local("omp_in_explicit_task", symbol);
 	*(void **)&libomp->task_id = omr_loader_find_local("__kmpc_get_taskid", symbol);
+	*(void **)&libomp->connect_tool = omr_loader_find_local("ompt_libomp_connect", symbol);
 	libomp->comes_first = !is_interposed("__kmpc_barrier");
 }
 
@@ -127,13 +125,13 @@ static void find_libomp(struct omr_libomp *libomp)
  */
 static void check_interposition(struct omr_client_session *session)
 {
-	enum omr_wait_mode *wait = &session->settings.wait;
+	enum omr_wait_mode wait = session->settings.wait;
 	bool sees_exits = is_interposed("fexecve") &&
 			  (!session->libomp.comes_first || session->libomp.task_id);
 
-	if (*wait != OMR_WAIT_ALWAYS &&
-	    (!sees_exits || (*wait == OMR_WAIT_CLOCK && !is_interposed("clock_gettime"))))
-		*wait = OMR_WAIT_CLOCK_UNAVAILABLE;
+	if (wait != OMR_WAIT_ALWAYS &&
+	    (!sees_exits || (omr_wait_mode_heeds_clocks(wait) && !is_interposed("clock_gettime"))))
+		session->settings.wait = OMR_WAIT_CLOCK_UNAVAILABLE;
 }
 
 static bool add_device(struct omr_client_session *session, const struct omr_remote_device *remote,
@@ -153,6 +151,7 @@ static bool add_device(struct omr_client_session *session, const struct omr_remo
 		 remote->device->backend, remote->device->index);
 	device->returned.libomp = &session->libomp;
 	device->returned.device = device->number;
+	omr_spares_init(&device->spares, remote->device->memory);
 	omr_stats_add_device(&session->stats, remote);
 	return omr_device_variables_read(&device->variables, device->number, err) &&
 	       omr_framer_open(&device->framer, err) &&
@@ -179,7 +178,7 @@ static bool choose_devices(struct omr_client_session *session, struct omr_error 
 }
 
 static bool connect_session(struct omr_client_session *session, const char *directory,
-			    struct omr_error *err)
+			    const char *location, struct omr_error *err)
 {
 	uint64_t start;
 	bool ok;
@@ -193,7 +192,8 @@ static bool connect_session(struct omr_client_session *session, const char *dire
 	start = omr_stats_begin_wait(&session->stats);
 	if (!omr_link_start(&session->link, directory, session->settings.servers, err))
 		return false;
-	omr_stats_end_wait(&session->stats, start, OMR_REASON_CONNECTION, NULL);
+	omr_stats_end_wait(&session->stats,
+			   &(struct omr_wait){start, OMR_REASON_CONNECTION, .location = location});
 	omr_session_lock();
 	ok = choose_devices(session, err);
 	omr_session_unlock();
@@ -201,7 +201,7 @@ static bool connect_session(struct omr_client_session *session, const char *dire
 }
 
 /* Starts the session. A failure ends the program, so nothing is undone. */
-static bool start_session(struct omr_error *err)
+static bool start_session(const char *location, struct omr_error *err)
 {
 	static pthread_once_t prepared = PTHREAD_ONCE_INIT;
 	struct omr_client_session *session = calloc(1, sizeof(*session));
@@ -221,7 +221,8 @@ static bool start_session(struct omr_error *err)
 	pthread_mutex_lock(&start_lock);
 	if (ok)
 		omr_symbolize_init(directory.text);
-	if (ok && !current && (ok = connect_session(session, directory.text, err))) {
+	if (ok && !current && (ok = connect_session(session, directory.text, location, err))) {
+		omr_estimate_start(session);
 		session->inherited = inherited;
 		current = session;
 		session = NULL;
@@ -233,9 +234,9 @@ static bool start_session(struct omr_error *err)
 	return ok;
 }
 
-bool omr_session_get(struct omr_client_session **out, struct omr_error *err)
+bool omr_session_get(const char *location, struct omr_client_session **out, struct omr_error *err)
 {
-	if (!current && !start_session(err))
+	if (!current && !start_session(location, err))
 		return false;
 	*out = current;
 	return true;

@@ -20,7 +20,9 @@
 
 #include "client/common/link_client.h"
 #include "client/runtime/deferral/backlog.h"
+#include "client/runtime/deferral/kernel_times.h"
 #include "client/runtime/deferral/returned.h"
+#include "client/runtime/deferral/spares.h"
 #include "client/runtime/session/labels.h"
 #include "client/runtime/settings/device_variables.h"
 #include "client/runtime/settings/settings.h"
@@ -44,11 +46,20 @@ struct omr_client_device {
 	struct omr_table mirror;
 	struct omr_labels labels;
 	struct omr_backlog backlog;
+	struct omr_spares spares;
 	bool written;		  /* the device has been sent data or a kernel */
 	struct omr_ranges images; /* the loaded images, by binary id */
 	uint32_t last_binary_id;
 	uint64_t requests;
 	_Atomic uint64_t replies_owed;
+
+	/* Only estimate.c uses these. The session lock protects `times`. */
+	struct {
+		struct omr_kernel_times times;
+		_Atomic uint64_t
+			total; /* the kernel time that the device will have used when idle */
+		_Atomic uint64_t last_launch, last_unpredicted; /* requests, or 0 */
+	} estimate;
 
 	/* Threads send requests, and read replies, in the order in which they queued them. */
 	_Atomic uint64_t sent, replies_read;
@@ -84,6 +95,11 @@ struct omr_client_session {
 
 	struct omr_libomp libomp;
 	struct omr_stats stats;
+	struct {
+		const struct omr_thread *thread; /* that launches kernels; needs the session lock */
+		atomic_bool is_impossible;
+		uint64_t inherited_lead;
+	} estimate;
 
 	/* The session lock protects these fields. */
 	uint64_t requests;
@@ -95,7 +111,7 @@ struct omr_client_session {
 /* Returns the session, or NULL before the first offload call. Safe in a signal handler. */
 struct omr_client_session *omr_session_current(void);
 /* Gives the session, after starting it if this is the first offload call. */
-bool omr_session_get(struct omr_client_session **out, struct omr_error *err);
+bool omr_session_get(const char *location, struct omr_client_session **out, struct omr_error *err);
 
 /* Returns true if the address is in the device memory of a process that forked this one. */
 bool omr_session_is_inherited(const void *address);

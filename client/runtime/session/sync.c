@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "client/runtime/debug/debugger.h"
+#include "client/runtime/session/estimate.h"
 #include "client/runtime/session/fatal.h"
 #include "client/runtime/session/wait.h"
 #include "core/os/stderr.h"
@@ -17,6 +19,7 @@ struct wait {
 	uint64_t (*goal)(const struct omr_client_device *device);
 	enum omr_wait_reason reason;
 	enum omr_output_mode mode;
+	bool is_avoidable; /* by the mode `estimate` */
 	bool has_deadline; /* omr_thread.exit_deadline applies */
 };
 
@@ -87,7 +90,8 @@ static bool sync_devices(struct omr_client_session *session, const struct wait *
 	for (uint64_t left = session->open_devices; (device = omr_session_next(session, &left));)
 		in_time &= sync_device(device, wait, &began);
 	if (began)
-		omr_stats_end_wait(&session->stats, began, wait->reason, NULL);
+		omr_wait_end(session, &(struct omr_wait){began, wait->reason,
+							 .is_avoidable = wait->is_avoidable});
 	if (!omr_events_handle(session, wait->mode, &err))
 		fail(session, wait, &err);
 	block_if_failing();
@@ -141,14 +145,19 @@ static bool is_for_libomp(const struct omr_libomp *libomp, uintptr_t caller)
 void omr_sync_for_clock(const void *caller)
 {
 	struct omr_client_session *session = session_to_sync();
+	struct wait wait = {last_assumed, OMR_REASON_CLOCK, .mode = OMR_OUTPUT_UNLESS_AWAITED};
 
-	if (!session || session->settings.wait != OMR_WAIT_CLOCK ||
+	if (!session || !omr_wait_mode_heeds_clocks(session->settings.wait) ||
 	    is_for_libomp(&session->libomp, (uintptr_t)caller) ||
 	    (session->stage >= OMR_STAGE_CLOSING && !omr_thread.exiting))
 		return;
-	if (is_behind(session, last_assumed))
-		sync_devices(session, &(struct wait){last_assumed, OMR_REASON_CLOCK,
-						     .mode = OMR_OUTPUT_UNLESS_AWAITED});
+	if (is_behind(session, last_assumed)) {
+		wait.is_avoidable = omr_estimate_is_complete(session);
+		if (!wait.is_avoidable || session->settings.wait == OMR_WAIT_CLOCK)
+			sync_devices(session, &wait);
+	}
+	if (session->settings.wait == OMR_WAIT_ESTIMATE)
+		omr_estimate_catch_up(session);
 }
 
 /* Waits for the work that this thread assumes finished, since its joiner may read a clock. */
@@ -157,7 +166,7 @@ static void sync_for_thread_exit(void *unused)
 	struct omr_client_session *session = session_to_sync();
 
 	(void)unused;
-	if (session && session->settings.wait == OMR_WAIT_CLOCK &&
+	if (session && omr_wait_mode_heeds_clocks(session->settings.wait) &&
 	    session->stage == OMR_STAGE_RUNNING)
 		sync_devices(session, &(struct wait){last_assumed, OMR_REASON_EXIT,
 						     .mode = OMR_OUTPUT_STDIO});
@@ -261,6 +270,7 @@ void omr_sync_for_exit(enum omr_exit_kind kind)
 	}
 	omr_thread.in_library = omr_thread.exiting = true;
 	omr_session_set_stage(session, OMR_STAGE_ENDED);
+	omr_debugger_detach();
 	omr_link_finish(&session->link);
 	omr_stats_close(&session->stats);
 	omr_stats_print_hint(&session->stats);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "client/runtime/session/estimate.h"
+
 /* How long a dead link can go unnoticed. */
 #define LINK_CHECK_INTERVAL (250 * OMR_MILLISECOND)
 #define LINK_IS_GONE                  \
@@ -36,6 +38,11 @@ bool omr_wait_sleep(struct omr_client_session *session, enum omr_output_mode mod
 	if (!omr_shm_sleep(shm, seen, LINK_CHECK_INTERVAL) && omr_shm_relay_is_gone(shm))
 		close_channels(session, mode);
 	return true;
+}
+
+void omr_wait_end(struct omr_client_session *session, const struct omr_wait *wait)
+{
+	omr_estimate_settle(session, omr_stats_end_wait(&session->stats, wait));
 }
 
 bool omr_wait_for_framer(struct omr_framer *framer, enum omr_framer_need need, uint32_t seen,

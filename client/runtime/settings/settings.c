@@ -11,6 +11,7 @@ bool omr_settings_read(struct omr_client_settings *settings, struct omr_error *e
 	static const char *const waits[] = {[OMR_WAIT_CLOCK] = "clock",
 					    [OMR_WAIT_ALWAYS] = "always",
 					    [OMR_WAIT_DATA] = "data",
+					    [OMR_WAIT_ESTIMATE] = "estimate",
 					    NULL};
 	static const char *const logs[] = {"none", "waits", NULL};
 	static const char *const reports[] = {

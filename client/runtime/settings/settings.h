@@ -8,13 +8,20 @@ enum omr_wait_mode {
 	OMR_WAIT_CLOCK,
 	OMR_WAIT_ALWAYS,
 	OMR_WAIT_DATA,
-	OMR_WAIT_CLOCK_UNAVAILABLE, /* `clock` cannot work; acts as `always` */
+	OMR_WAIT_ESTIMATE,
+	OMR_WAIT_CLOCK_UNAVAILABLE, /* clocks cannot be caught; acts as `always` */
 };
+
+/* Returns true if timers include kernels in this mode, without every construct waiting. */
+static inline bool omr_wait_mode_heeds_clocks(enum omr_wait_mode mode)
+{
+	return mode == OMR_WAIT_CLOCK || mode == OMR_WAIT_ESTIMATE;
+}
 
 /* The library's settings, from environment variables. A number that is 0 was not set. */
 struct omr_client_settings {
 	const char *servers;
-	enum omr_wait_mode wait;
+	_Atomic enum omr_wait_mode wait;
 	struct omr_report_options report;
 	uint64_t info, default_device;
 	uint64_t stack_size, heap_size, shared_memory_size;

@@ -6,10 +6,12 @@
 #include <unistd.h>
 
 #include "client/runtime/debug/call_site.h"
+#include "core/config/env.h"
 #include "core/os/stderr.h"
 #include "core/util/units.h"
 
 #define LONG_RUN (10 * OMR_SECOND)
+#define LARGE_UPLOAD (64 << 10) /* anything less crosses within its request's round trip */
 
 /*
  * The timer is one word, so that it needs no lock. Its low bits count the waits in progress. The
@@ -29,6 +31,21 @@ __attribute__((constructor)) static void begin_run(void)
 		run_began = omr_now();
 }
 
+/* Returns the rank that an MPI launcher has given this process, or -1. */
+static int32_t find_rank(void)
+{
+	static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
+						"MV2_COMM_WORLD_RANK", "PALS_RANKID"};
+	const char *tasks = omr_env_get("SLURM_STEP_NUM_TASKS"), *value = NULL;
+	uint64_t rank;
+
+	for (size_t i = 0; !value && i < OMR_LENGTH(variables); i++)
+		value = omr_env_get(variables[i]);
+	if (!value && tasks && !omr_env_equals(tasks, "1"))
+		value = omr_env_get("SLURM_PROCID");
+	return value && omr_parse_number(value, INT32_MAX, &rank) ? (int32_t)rank : -1;
+}
+
 bool omr_stats_open(struct omr_stats *stats, const struct omr_report_options *options,
 		    const struct omr_shm *link, const char *directory, struct omr_error *err)
 {
@@ -41,6 +58,8 @@ bool omr_stats_open(struct omr_stats *stats, const struct omr_report_options *op
 	if (!omr_reporter_open(&stats->reporter, options, directory, forked, err))
 		return false;
 	event.began = run_began;
+	event.start = stats->start =
+		(struct omr_start_info){find_rank(), getenv(OMR_ON_NODE_VARIABLE)};
 	snprintf(event.name.text, sizeof(event.name.text), "%s", program_invocation_short_name);
 	omr_reporter_send(&stats->reporter, &event);
 	return true;
@@ -103,19 +122,28 @@ void omr_stats_close(struct omr_stats *stats)
 void omr_stats_print_hint(const struct omr_stats *stats)
 {
 	uint64_t waited = time_waited(stats), ran = omr_now() - run_began;
-	uint64_t lost = waited - omr_min(waited, stats->in_kernels);
-	size_t worst = OMR_REASON_CONNECTION;
+	uint64_t lost = waited - omr_min(waited, stats->in_kernels + stats->in_outages);
+	struct omr_wait_facts worst = {.is_on_node = stats->start.is_on_node};
+	char run[32] = "this run";
 
 	if (stats->options.mode != OMR_REPORT_HINT || stats->options.json_file || ran <= LONG_RUN ||
 	    lost <= ran / 2)
 		return;
-	for (size_t reason = worst; reason < OMR_REASON_COUNT; reason++)
-		if (stats->lost[reason] > stats->lost[worst])
-			worst = reason;
-	omr_print_notice("kernels' own time aside, this run waited for %" PRIu64
-			 "%% of its %s, mostly %s. %s `omp-remote run --report` shows where.",
-			 100 * lost / ran, omr_duration_text(ran).text,
-			 omr_wait_reasons[worst].cause, omr_wait_reasons[worst].remedy);
+	for (enum omr_wait_reason reason = OMR_REASON_CONNECTION; reason < OMR_REASON_COUNT;
+	     reason++)
+		if (stats->lost[reason].time >= worst.totals.time) {
+			worst.reason = reason;
+			worst.totals = (struct omr_wait_totals){
+				omr_max(stats->lost[reason].count, 1), stats->lost[reason].time,
+				.avoidable = stats->lost[reason].avoidable};
+		}
+	if (stats->start.rank >= 0)
+		snprintf(run, sizeof(run), "rank %d", stats->start.rank);
+	omr_print_notice(
+		"kernels' own time aside, %s waited for %" PRIu64
+		"%% of its %s, mostly %s. %s `omp-remote run --report` shows where, and may know a simpler remedy.",
+		run, 100 * lost / ran, omr_duration_text(ran).text,
+		omr_wait_reasons[worst.reason].cause, omr_remedy_choose(&worst).text);
 }
 
 void omr_stats_end_call(struct omr_stats *stats, uint64_t began, const char *location)
@@ -128,16 +156,24 @@ void omr_stats_end_call(struct omr_stats *stats, uint64_t began, const char *loc
 	omr_progress_hide(&stats->progress);
 }
 
-/* Returns the kernel time of the busiest device since the last call. */
-static uint64_t take_kernel_time(struct omr_stats *stats)
+/* Returns how far `total` has grown since the last call with that `counted`. */
+static uint64_t take_growth(uint64_t total, _Atomic uint64_t *counted)
 {
-	uint64_t most = 0;
+	return total - omr_min(total, atomic_exchange(counted, total));
+}
+
+/* Returns the longest kernel time and the longest outage of any device, since the last call. */
+static struct omr_wait_totals take_device_times(struct omr_stats *stats)
+{
+	struct omr_wait_totals most = {0};
 
 	for (uint32_t i = 0; i < stats->device_count; i++) {
-		uint64_t total = stats->devices[i]->kernel_time;
-		uint64_t before = atomic_exchange(&stats->kernel_time_counted[i], total);
+		const struct omr_link_stats *device = stats->devices[i];
 
-		most = omr_max(most, total - omr_min(total, before));
+		most.kernels = omr_max(most.kernels, take_growth(device->kernel_time,
+								 &stats->kernel_time_counted[i]));
+		most.outage = omr_max(most.outage,
+				      take_growth(device->outage, &stats->outage_counted[i]));
 	}
 	return most;
 }
@@ -148,7 +184,7 @@ uint64_t omr_stats_begin_wait(struct omr_stats *stats)
 
 	/* Kernels that ran while no thread was waiting do not count. */
 	if (word % TICK == 0)
-		take_kernel_time(stats);
+		take_device_times(stats);
 	do
 		now = omr_now();
 	while (!atomic_compare_exchange_weak(&stats->timer, &word,
@@ -156,43 +192,74 @@ uint64_t omr_stats_begin_wait(struct omr_stats *stats)
 	return now;
 }
 
-static void publish_wait(struct omr_stats *stats, uint64_t began, uint64_t ended,
-			 enum omr_wait_reason reason, const char *location)
+static void publish_wait(struct omr_stats *stats, const struct omr_wait *wait,
+			 const struct omr_wait_totals *totals, uint64_t ended)
 {
 	struct omr_report_event event = {
-		OMR_REPORT_EVENT_WAIT, (uint32_t)gettid(),
-		.began = began,	       .time = ended,
-		.reason = reason,      .location = omr_source_location(location)};
+		OMR_REPORT_EVENT_WAIT,		 (uint32_t)gettid(),
+		.began = ended - totals->time,	 .time = ended,
+		.wait = {wait->reason, *totals}, .location = omr_source_location(wait->location)};
 
+	snprintf(event.name.text, sizeof(event.name.text), "%s",
+		 wait->silent_call ? wait->silent_call : "");
 	omr_reporter_send(&stats->reporter, &event);
 	if (stats->options.log_waits) {
 		omr_call_site_resolve(event.location.text, sizeof(event.location.text));
-		omr_print_notice("waited %" PRIu64 " us for %s%s%s",
-				 (ended - began) / OMR_MICROSECOND, omr_wait_reasons[reason].word,
+		omr_print_notice("waited %" PRIu64 " us for %s%s%s", totals->time / OMR_MICROSECOND,
+				 omr_wait_reasons[wait->reason].word,
 				 event.location.text[0] ? " at " : "", event.location.text);
 	}
 	/* Totals follow each wait, so that the report of a killed program is nearly complete. */
 	send_totals(stats);
 }
 
-void omr_stats_end_wait(struct omr_stats *stats, uint64_t began, enum omr_wait_reason reason,
-			const char *location)
+/* Returns what a wait spent on uploads, given the time until its answer that nothing else explains.
+ */
+static uint64_t take_upload_time(struct omr_stats *stats, enum omr_wait_reason reason,
+				 uint64_t unexplained)
 {
-	uint64_t kernels = take_kernel_time(stats), word = stats->timer, now;
+	uint64_t round_trip = 0;
+
+	if (reason == OMR_REASON_WINDOW || reason == OMR_REASON_QUEUE || reason == OMR_REASON_IMAGE)
+		return 0;
+	for (uint32_t i = 0; i < stats->device_count; i++)
+		round_trip = omr_max(round_trip, stats->devices[i]->round_trip);
+	return atomic_exchange(&stats->uploaded, 0) >= LARGE_UPLOAD
+		       ? unexplained - omr_min(unexplained, round_trip)
+		       : 0;
+}
+
+uint64_t omr_stats_end_wait(struct omr_stats *stats, const struct omr_wait *wait)
+{
+	struct omr_wait_totals totals = take_device_times(stats);
+	uint64_t word = stats->timer, now, explained;
 
 	do
 		now = omr_now();
 	while (!atomic_compare_exchange_weak(&stats->timer, &word,
 					     word - 1 + (word % TICK == 1 ? ticks(now) : 0)));
+	totals.count = 1;
+	totals.avoidable = wait->is_avoidable;
 	/* A thread that waits for several devices at once spends the time only once. */
-	began = omr_max(began, waited_until);
+	totals.time = now - omr_max(wait->began, waited_until);
 	waited_until = now;
-	kernels = omr_min(kernels, now - began);
-	stats->in_kernels += kernels;
-	stats->lost[reason] += now - began - kernels;
+	totals.kernels = omr_min(totals.kernels, totals.time);
+	totals.outage = omr_min(totals.outage, totals.time - totals.kernels);
+	explained = totals.kernels + totals.outage +
+		    (wait->download_began ? now - wait->download_began : 0);
+	totals.upload = take_upload_time(stats, wait->reason,
+					 totals.time - omr_min(totals.time, explained));
+
+	stats->in_kernels += totals.kernels;
+	stats->in_outages += totals.outage;
+	stats->lost[OMR_REASON_WINDOW].time += totals.upload;
+	stats->lost[wait->reason].time += omr_wait_time_on_link(&totals);
+	stats->lost[wait->reason].count++;
+	stats->lost[wait->reason].avoidable += totals.avoidable;
 	omr_progress_hide(&stats->progress);
 	if (stats->options.log_waits || stats->reporter.open)
-		publish_wait(stats, began, now, reason, location);
+		publish_wait(stats, wait, &totals, now);
+	return totals.time;
 }
 
 static void send_request(struct omr_stats *stats, enum omr_report_event_kind kind,
@@ -224,6 +291,8 @@ _Atomic uint64_t *omr_stats_request(struct omr_stats *stats, enum omr_request_st
 			send_request(stats, OMR_REPORT_EVENT_REQUEST, request);
 		break;
 	case OMR_REQUEST_UPLOADING:
+		if (request->message->body_case != OMR__REQUEST__BODY_LOAD)
+			stats->uploaded += upload;
 		return omr_progress_begin_upload(&stats->progress, request->device, upload);
 	case OMR_REQUEST_SENT:
 		omr_progress_end_upload(&stats->progress, request->device);

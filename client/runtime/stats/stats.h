@@ -14,14 +14,30 @@ struct omr_stats {
 	struct omr_reporter_client reporter;
 	struct omr_progress_meter progress;
 	const struct omr_shm *link;
+	struct omr_start_info start;
 
 	uint32_t device_count;
 	const struct omr_link_stats *devices[OMR_MAX_DEVICES];
-	_Atomic uint64_t kernel_time_counted[OMR_MAX_DEVICES];
+	_Atomic uint64_t kernel_time_counted[OMR_MAX_DEVICES], outage_counted[OMR_MAX_DEVICES];
+	_Atomic uint64_t uploaded; /* bytes, since the last wait that emptied a queue */
+	_Atomic uint64_t output;   /* counts the pieces of kernels' output */
 
 	_Atomic uint64_t timer; /* packs the time waited and the number of waiting threads */
-	/* The time waited, split into what kernels took and what a remedy could save. */
-	_Atomic uint64_t in_kernels, lost[OMR_REASON_COUNT];
+	_Atomic uint64_t in_kernels, in_outages; /* parts of the time waited */
+	/* The rest of that time, with uploads under OMR_REASON_WINDOW. */
+	struct {
+		_Atomic uint64_t count, time, avoidable;
+	} lost[OMR_REASON_COUNT];
+};
+
+/* A wait that has just ended. The last fields may be left zero. */
+struct omr_wait {
+	uint64_t began;
+	enum omr_wait_reason reason;
+	const char *location;
+	uint64_t download_began;
+	const char *silent_call; /* by which the awaited kernel could have printed, but did not */
+	bool is_avoidable;	 /* by the mode `estimate` */
 };
 
 /* Starts the reporter in `directory`, if the options need it. The link may open later. */
@@ -47,9 +63,8 @@ void omr_stats_end_call(struct omr_stats *stats, uint64_t began, const char *loc
 
 /* Starts timing a wait for a device. Returns the present time, for omr_stats_end_wait(). */
 uint64_t omr_stats_begin_wait(struct omr_stats *stats);
-/* Adds a finished wait to the totals, the log and the report, and erases the progress line. */
-void omr_stats_end_wait(struct omr_stats *stats, uint64_t began, enum omr_wait_reason reason,
-			const char *location);
+/* Adds a wait to the totals, the log and the report, and returns its length. */
+uint64_t omr_stats_end_wait(struct omr_stats *stats, const struct omr_wait *wait);
 
 enum omr_request_stage {
 	OMR_REQUEST_SENDING,	 /* it is the request's turn, and nothing has left yet */

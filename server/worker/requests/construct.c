@@ -1,6 +1,7 @@
 /* Serves a construct: the worker makes its own plan, and carries it out on the device. */
 #include <inttypes.h>
 
+#include "core/mapping/operations.h"
 #include "core/util/source_location.h"
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
@@ -169,17 +170,42 @@ static bool download(struct omr_worker *worker, struct omr_error *err)
 		omr_worker_download(worker, err));
 }
 
+/* Sends the device addresses of the plan's operations, if the client has asked for them. */
+static bool list_operations(struct omr_worker *worker, enum omr_construct_kind kind,
+			    struct omr_error *err)
+{
+	Omr__Reply reply = OMR__REPLY__INIT;
+	omr_operation_list operations = {0};
+	bool ok;
+
+	if (!worker->request->construct->lists_operations)
+		return true;
+	ok = omr_operations_list(&worker->plan, kind, &operations, err);
+	for (size_t i = 0; ok && i < operations.count; i++)
+		ok = omr_array_push(&worker->addresses, operations.at[i].device, err);
+	free(operations.at);
+	reply.id = worker->request->id;
+	reply.addresses = worker->addresses.at;
+	reply.n_addresses = worker->addresses.count;
+	ok = ok && omr_framer_send_message(&worker->framer, OMR_FRAME_RECORD, &reply.base, err);
+	omr_shm_wake_relay(&worker->shm, true);
+	return ok;
+}
+
 static bool carry_out(struct omr_worker *worker, const struct omr_construct *construct,
 		      const struct omr_symbol *kernel, struct omr_launch *launch,
 		      struct omr_error *err)
 {
 	const struct omr_plan *plan = &worker->plan;
 
-	if (!omr_worker_expect(worker, plan->upload_size, plan->download_size, err) ||
+	if (!omr_worker_expect(worker, plan->upload_size,
+			       plan->download_size || worker->request->construct->lists_operations,
+			       err) ||
 	    !allocate(worker, err))
 		return false;
 	omr_omptarget_info_entering(plan, construct);
 	if (!upload(worker, err) || !write_pointers(worker, err) ||
+	    !list_operations(worker, construct->kind, err) ||
 	    (kernel && !run(worker, kernel, launch, err)) ||
 	    !resolve(&plan->results, &worker->addresses, err) || !download(worker, err))
 		return false;

@@ -163,6 +163,16 @@ static bool has_destructors(const struct omr_loaded_image *image)
 	return image->code.has_destructors;
 }
 
+static bool list_printing_call(struct omr_worker *worker, struct omr_symbol *symbol,
+			       struct omr_error *err)
+{
+	/* valgrind prints its findings as the kernel's own output. */
+	if (worker->is_under_valgrind)
+		symbol->printing_call = "valgrind";
+	return omr_array_push(&worker->printing_calls,
+			      symbol->printing_call ? symbol->printing_call : "", err);
+}
+
 static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 		    struct omr_error *err)
 {
@@ -176,7 +186,7 @@ static bool install(struct omr_worker *worker, struct omr_loaded_image *image,
 		ok = omr_host_pointers_add(&image->code, err);
 	for (size_t i = 0; ok && i < image->code.symbol_count; i++)
 		ok = declare(worker, image, i, err) &&
-		     omr_array_push(&worker->may_print, image->code.symbols[i].may_print, err);
+		     list_printing_call(worker, &image->code.symbols[i], err);
 	for (size_t i = 0; ok && i < image->code.symbol_count; i++)
 		ok = run_if(worker, &image->code.symbols[i], OMR_SYMBOL_CONSTRUCTOR, err);
 	ok = ok && omr_array_push(&worker->has_destructors, has_destructors(image), err);

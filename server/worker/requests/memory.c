@@ -2,25 +2,39 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "proto/constants.h"
 #include "server/worker/requests/handlers.h"
 #include "server/worker/session/allocations.h"
 #include "server/worker/session/omptarget_info.h"
 
 bool omr_serve_allocate(struct omr_worker *worker, struct omr_error *err)
 {
-	uint64_t size = worker->request->allocate->size, address = 0;
+	const Omr__Allocate *message = worker->request->allocate;
+	uint64_t spare_size = worker->limits.memory ? message->size : message->spare_size;
+	uint64_t address = 0;
 
-	if (size && !omr_allocations_create(worker, size, &address, err) &&
-	    err->cause != OMR_ERR_NO_MEMORY)
+	if (message->spare)
+		return omr_allocations_use_spare(worker, message->spare, message->size, err);
+	if (!omr_worker_expect(worker, 0, true, err) ||
+	    (message->size && !omr_allocations_create(worker, message->size, &address, err) &&
+	     err->cause != OMR_ERR_NO_MEMORY) ||
+	    !omr_array_reserve(&worker->addresses, 1 + OMR_MAX_NEW_SPARES, err))
 		return false;
-	return omr_array_push(&worker->addresses, address, err);
+	do
+		worker->addresses.at[worker->addresses.count++] = address;
+	while (address &&
+	       worker->addresses.count <= omr_min(message->spare_count, OMR_MAX_NEW_SPARES) &&
+	       omr_allocations_create_spare(worker, spare_size, &address));
+	return true;
 }
 
 bool omr_serve_release(struct omr_worker *worker, struct omr_error *err)
 {
 	uint64_t address = worker->request->release->address;
 
-	if (!omr_allocations_release(worker, address, OMR_OWNER_PROGRAM))
+	if (!(worker->request->release->keeps
+		      ? omr_allocations_keep_as_spare(worker, address)
+		      : omr_allocations_release(worker, address, OMR_OWNER_PROGRAM)))
 		return omr_fail(
 			err, OMR_ERR_INVALID,
 			"unknown device address 0x%016" PRIx64

@@ -35,6 +35,9 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.thread_limit = open->thread_limit,
 		.variables = open->variables,
 		.variable_count = open->n_variables,
+		.times_each_kernel =
+			open->timed || open->times_each_kernel || worker->limits.kernel_nanoseconds,
+		.is_debugged = worker->settings.is_debugged,
 		.memory_limit = worker->limits.memory,
 		.output_limit = worker->limits.output_size,
 		.log = omr_omptarget_info_log,
@@ -43,7 +46,10 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.advance = omr_running_kernel_advance,
 	};
 	omr_running_kernel_start(worker);
-	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || !open->address_range_end)
+	if (worker->settings.is_debugged)
+		omr_events_send_debuggee();
+	/* valgrind would use gigabytes to track the reservation. */
+	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || worker->is_under_valgrind || !open->address_range_end)
 		return true;
 	worker->address_range.begin = open->address_range_begin;
 	worker->address_range.end = open->address_range_end;

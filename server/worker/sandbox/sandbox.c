@@ -189,6 +189,11 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 	const struct omr_policy *policy = &config->startup->policy;
 	struct omr_allow_rule all = {0};
 
+	if (policy->debugs) {
+		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+		snprintf(status->missing, sizeof(status->missing), "--debug has turned it off");
+		return prepare(config, false, status, err);
+	}
 	limit_resources(config);
 	if (omr_sandbox_next_rule(config, OMR_ALLOW_ALL, &all)) {
 		snprintf(status->missing, sizeof(status->missing),

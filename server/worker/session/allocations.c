@@ -8,13 +8,15 @@
 
 enum {
 	LARGEST_ALIGNMENT = 64 << 10,
+	SPARE_DIVISOR = 2,    /* a new spare leaves at least the memory limit divided by this */
 	BASE_ALIGNMENT = 256, /* how much of a variable's alignment even its smallest part keeps */
 };
 
-struct allocation {
+struct omr_allocation {
 	struct omr_range range;
 	enum omr_allocation_owner owner;
-	uint64_t base, padded_size; /* of the backend's memory; 0 for an image's variable */
+	uint64_t base, padded_size;	 /* of the backend's memory; 0 for an image's variable */
+	LIST_ENTRY(omr_allocation) link; /* among the spares */
 };
 
 static void set_memory(struct omr_worker *worker, uint64_t memory)
@@ -53,10 +55,10 @@ bool omr_allocations_charge_heap(struct omr_worker *worker, struct omr_error *er
 	return true;
 }
 
-static bool insert(struct omr_worker *worker, const struct allocation *wanted,
+static bool insert(struct omr_worker *worker, const struct omr_allocation *wanted,
 		   struct omr_error *err)
 {
-	struct allocation *allocation = malloc(sizeof(*allocation));
+	struct omr_allocation *allocation = malloc(sizeof(*allocation));
 
 	if (!allocation)
 		return omr_fail_memory(err);
@@ -97,7 +99,7 @@ static bool allocate(struct omr_worker *worker, uint64_t size, uint64_t alignmen
 {
 	uint64_t padding = alignment - omr_min(alignment, OMR_BACKEND_ALIGNMENT) +
 			   offset % OMR_BACKEND_ALIGNMENT;
-	struct allocation allocation = {.owner = owner};
+	struct omr_allocation allocation = {.owner = owner};
 
 	/* A cap of half the address space keeps a backend's own rounding from overflowing. */
 	if (size > INT64_MAX)
@@ -166,47 +168,124 @@ bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *
 bool omr_allocations_add_variable(struct omr_worker *worker, uint64_t address, uint64_t size,
 				  struct omr_error *err)
 {
-	struct allocation allocation = {{.begin = address, .end = address + size},
-					.owner = OMR_OWNER_IMAGE};
+	struct omr_allocation allocation = {{.begin = address, .end = address + size},
+					    .owner = OMR_OWNER_IMAGE};
 
 	/* An alias names the same variable twice. */
 	return omr_ranges_containing(&worker->allocations, address) ||
 	       (check_limit(worker, size, err) && insert(worker, &allocation, err));
 }
 
-static void release(struct omr_worker *worker, struct omr_range *range)
+static void release(struct omr_worker *worker, struct omr_allocation *allocation)
 {
-	struct allocation *allocation = OMR_CONTAINER(range, struct allocation, range);
-
+	if (allocation->owner == OMR_OWNER_SPARE)
+		LIST_REMOVE(allocation, link);
 	if (allocation->padded_size)
 		worker->backend->release(allocation->base, allocation->padded_size);
-	set_memory(worker, worker->memory - (range->end - range->begin));
-	omr_ranges_remove(&worker->allocations, range);
+	set_memory(worker, worker->memory - (allocation->range.end - allocation->range.begin));
+	omr_ranges_remove(&worker->allocations, &allocation->range);
 	free(allocation);
+}
+
+static struct omr_allocation *containing(const struct omr_worker *worker, uint64_t address)
+{
+	struct omr_range *range = omr_ranges_containing(&worker->allocations, address);
+
+	return range ? OMR_CONTAINER(range, struct omr_allocation, range) : NULL;
+}
+
+/* Returns the allocation of that owner that begins at `address`, or NULL. */
+static struct omr_allocation *find(const struct omr_worker *worker, uint64_t address,
+				   enum omr_allocation_owner owner)
+{
+	struct omr_allocation *allocation = containing(worker, address);
+
+	return allocation && allocation->range.begin == address && allocation->owner == owner
+		       ? allocation
+		       : NULL;
 }
 
 bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
 			     enum omr_allocation_owner owner)
 {
-	struct omr_range *range = omr_ranges_containing(&worker->allocations, address);
+	struct omr_allocation *allocation = find(worker, address, owner);
 
-	if (!range || range->begin != address ||
-	    OMR_CONTAINER(range, struct allocation, range)->owner != owner)
+	if (!allocation)
 		return false;
-	release(worker, range);
+	release(worker, allocation);
 	return true;
 }
 
 void omr_allocations_release_all(struct omr_worker *worker)
 {
 	for (struct omr_range *range; (range = omr_ranges_from(&worker->allocations, 0));)
-		release(worker, range);
+		release(worker, OMR_CONTAINER(range, struct omr_allocation, range));
+}
+
+/* Changes how much of the backend's memory an allocation covers. */
+static void resize(struct omr_worker *worker, struct omr_allocation *allocation, uint64_t size)
+{
+	set_memory(worker,
+		   worker->memory - (allocation->range.end - allocation->range.begin) + size);
+	allocation->range.end = allocation->range.begin + size;
+}
+
+bool omr_allocations_keep_as_spare(struct omr_worker *worker, uint64_t address)
+{
+	struct omr_allocation *allocation = find(worker, address, OMR_OWNER_PROGRAM);
+
+	if (!allocation)
+		return false;
+	allocation->owner = OMR_OWNER_SPARE;
+	resize(worker, allocation, allocation->padded_size);
+	LIST_INSERT_HEAD(&worker->spares, allocation, link);
+	return true;
+}
+
+bool omr_allocations_create_spare(struct omr_worker *worker, uint64_t size, uint64_t *address)
+{
+	struct omr_error ignored;
+
+	return size &&
+	       !is_over_limit(worker,
+			      omr_min(size, INT64_MAX) + worker->limits.memory / SPARE_DIVISOR) &&
+	       allocate(worker, size, 1, 0, OMR_OWNER_PROGRAM, address, &ignored) &&
+	       omr_allocations_keep_as_spare(worker, *address);
+}
+
+bool omr_allocations_use_spare(struct omr_worker *worker, uint64_t address, uint64_t size,
+			       struct omr_error *err)
+{
+	struct omr_allocation *allocation = find(worker, address, OMR_OWNER_SPARE);
+
+	/* Bytes that are left over would escape the limit. */
+	if (!allocation || !size || size > allocation->padded_size ||
+	    (worker->limits.memory && size < allocation->padded_size))
+		return omr_fail(err, OMR_ERR_INVALID,
+				"no spare at device address 0x%016" PRIx64 " suits %" PRIu64
+				" bytes",
+				address, size);
+	allocation->owner = OMR_OWNER_PROGRAM;
+	resize(worker, allocation, size);
+	LIST_REMOVE(allocation, link);
+	return true;
+}
+
+void omr_allocations_release_spares(struct omr_worker *worker)
+{
+	for (struct omr_allocation *spare = LIST_FIRST(&worker->spares), *next; spare;
+	     spare = next) {
+		next = LIST_NEXT(spare, link);
+		release(worker, spare);
+	}
 }
 
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
 			   struct omr_error *err)
 {
-	struct omr_range *range = omr_ranges_containing(&worker->allocations, span->address);
+	const struct omr_allocation *allocation = containing(worker, span->address);
+	const struct omr_range *range =
+		allocation && allocation->owner != OMR_OWNER_SPARE ? &allocation->range : NULL;
 	uint64_t extent;
 
 	if (!omr_span_extent(span, &extent))

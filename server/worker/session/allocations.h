@@ -7,6 +7,7 @@
 enum omr_allocation_owner {
 	OMR_OWNER_ENTRY,
 	OMR_OWNER_PROGRAM, /* a result of omp_target_alloc */
+	OMR_OWNER_SPARE,   /* held for a later omp_target_alloc; no other request may name it */
 	OMR_OWNER_IMAGE,
 };
 
@@ -19,6 +20,15 @@ bool omr_allocations_create_for_entry(struct omr_worker *worker, struct omr_entr
 /* Allocates memory for omp_target_alloc. Tells the user, once, if the limit prevents it. */
 bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *address,
 			    struct omr_error *err);
+/* Allocates a spare. Returns false, and tells nobody, if the device or the limit has little room.
+ */
+bool omr_allocations_create_spare(struct omr_worker *worker, uint64_t size, uint64_t *address);
+/* Gives the first `size` bytes of a spare to the program. */
+bool omr_allocations_use_spare(struct omr_worker *worker, uint64_t address, uint64_t size,
+			       struct omr_error *err);
+/* Makes a result of omp_target_alloc a spare. Returns false if none begins at `address`. */
+bool omr_allocations_keep_as_spare(struct omr_worker *worker, uint64_t address);
+void omr_allocations_release_spares(struct omr_worker *worker);
 /* Records a variable of a loaded image, so that requests may name it. */
 bool omr_allocations_add_variable(struct omr_worker *worker, uint64_t address, uint64_t size,
 				  struct omr_error *err);

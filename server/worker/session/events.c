@@ -167,6 +167,17 @@ void omr_events_send_timing(Omr__Timing *timing)
 	send_event(&event);
 }
 
+void omr_events_send_debuggee(void)
+{
+	Omr__Event event = OMR__EVENT__INIT;
+
+	event.body_case = OMR__EVENT__BODY_DEBUGGEE;
+	event.debuggee = (uint32_t)getpid();
+	pthread_mutex_lock(&lock);
+	send_event(&event);
+	pthread_mutex_unlock(&lock);
+}
+
 void omr_events_send_crash(Omr__Crash *crash)
 {
 	Omr__Event event = OMR__EVENT__INIT;

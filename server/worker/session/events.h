@@ -28,6 +28,7 @@ void omr_events_flush(void);
 void omr_events_send_text(Omr__Event__BodyCase kind, const char *text);
 void omr_events_send_timing(Omr__Timing *timing);
 void omr_events_send_crash(Omr__Crash *crash);
+void omr_events_send_debuggee(void);
 void omr_events_send_failure(uint64_t request, const struct omr_error *failure);
 
 /* Returns true if the last 4 KiB of output contain the text. */

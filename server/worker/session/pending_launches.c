@@ -27,7 +27,7 @@ bool omr_pending_launches_start(struct omr_worker *worker, const struct omr_symb
 		return false;
 	launch->kernel = kernel->kernel;
 	launch->size = &record.size;
-	worker->pending.may_have_printed |= kernel->may_print;
+	worker->pending.may_have_printed |= kernel->printing_call != NULL;
 	omr_worker_set_activity(worker, "kernel ", kernel->name);
 	ok = worker->backend->launch(launch, err);
 	if (ok)

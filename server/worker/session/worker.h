@@ -7,6 +7,8 @@
 #ifndef OMR_SERVER_WORKER_SESSION_WORKER_H
 #define OMR_SERVER_WORKER_SESSION_WORKER_H
 
+#include <sys/queue.h>
+
 #include "core/ipc/span_io.h"
 #include "core/mapping/plan.h"
 #include "plugins/backend.h"
@@ -37,6 +39,7 @@ struct omr_worker {
 	uint32_t index;
 	const char *device_id;
 	struct omr_limits limits;
+	bool is_under_valgrind;
 	struct omr_settings settings;
 	bool is_open; /* the backend has opened the device */
 	bool is_lost; /* the client has been told of a failure after which the worker stops */
@@ -51,6 +54,7 @@ struct omr_worker {
 	uint64_t memory; /* bytes that count against --memory-limit */
 	bool warned_of_limit;
 	struct omr_ranges allocations; /* the device memory that a request may name */
+	LIST_HEAD(, omr_allocation) spares;
 	OMR_ARRAY(struct omr_loaded_image *) images;
 	OMR_ARRAY(char *) labels;
 	uint64_t label_bytes;
@@ -60,6 +64,7 @@ struct omr_worker {
 		size_t first;	   /* index of the oldest unfinished launch */
 		uint64_t finished; /* how many launches have finished */
 		uint64_t queued;   /* id of the last request that is wholly queued */
+		uint64_t check_at; /* when a run of requests must next ask for progress */
 		bool idle, may_have_printed;
 	} pending;
 	struct omr_profiling profiling;
@@ -70,7 +75,8 @@ struct omr_worker {
 	struct omr_plan plan;
 	OMR_ARRAY(struct omr_item) items;
 	omr_word_list arguments, addresses;
-	OMR_ARRAY(protobuf_c_boolean) may_print, has_destructors;
+	OMR_ARRAY(const char *) printing_calls;
+	OMR_ARRAY(protobuf_c_boolean) has_destructors;
 	omr_span_list spans;
 };
 

@@ -352,7 +352,7 @@ def test_gpus_are_numbered_before_an_earlier_servers_opencl_cpu(
 @pytest.mark.toolchains
 def test_cflags_says_what_blackwell_needs(gpu_server):
     server = gpu_server(Gpu("sm_120"))
-    result = server.user.omp_remote("cflags", "--server", server.address).succeeded()
+    result = server.user.omp_remote("cflags", "--no-link", "--server", server.address).succeeded()
     assert (
         result.said("clang 20 or later").stdout
         == "-fopenmp -gline-tables-only --offload-arch=sm_120\n"

@@ -129,3 +129,10 @@ def test_an_image_of_flang_loads_and_does_not_count_as_printing(gpu_server, user
     assert {kernel["may_print"] for kernel in image["kernels"]} == {False}
     server.run("./a.out")  # The fake driver computes nothing, so the program's own check fails.
     assert server.log.launches
+
+
+@pytest.mark.toolchains
+def test_constructors_without_their_kernel_are_refused(gpu_server, tmp_path):
+    alter = replace(b"$device$init", b"$device$tini")
+    program = altered_copy(SM_90.build("constructors.cpp"), tmp_path, alter)
+    gpu_server(SM_90).run(program).failed("it has constructors, but not the kernel that runs them")

@@ -25,6 +25,7 @@ def test_hints(server, user, slow_network, program, clang19):
     short = start(program, "reads_clocks", 5)
     at_clock = start(*slow)
     printing = start(program, "prints", 10.2)
+    fetching = start(program, "fetches_results", 10.2)
     uncaught = start(own_clock, *slow[1:])
     busy = start(program, "waits_less_than_half", 3.2)
     silenced, reported = start(*slow, report=0), start(*slow, report=1)
@@ -35,8 +36,9 @@ def test_hints(server, user, slow_network, program, clang19):
 
     assert short.finish().succeeded().stderr == ""
     assert busy.finish().succeeded().stderr == ""
-    assert "at clock reads. LIBOMPTARGET_REMOTE_WAIT=data would skip" in hint(at_clock)
-    assert "a kernel that prints" in hint(printing)
+    assert "at clock reads. LIBOMPTARGET_REMOTE_WAIT=estimate" in hint(at_clock)
+    assert "a kernel that may print" in hint(printing)
+    assert "so use `omp-remote run --on-node`" in hint(fetching)
     assert "clocks cannot be caught" in hint(uncaught)
     assert silenced.finish().succeeded().stderr == ""
     assert "this run waited" not in reported.finish().succeeded().said("at clock reads").stderr

@@ -74,14 +74,14 @@ def test_waits_are_those_of_the_log_by_line_and_reason(server, slow_network, obs
         f"{data['place']} waited 5 times for data to come back\n",
         data["remedy"],
         f"after {clock['place']} waited 3 times at clock reads\n",
-        "LIBOMPTARGET_REMOTE_WAIT=data",
+        clock["remedy"],
     )
 
 
 def test_the_screen_shows_the_same_figures(server, slow_network, observe, program):
     run = observe(slow_network(server, mbit_per_s=200).address, program, "both_ways")
     screen, report = run.result.stderr, run.report
-    assert len(screen.splitlines()) <= 24 and max(map(len, screen.splitlines())) <= 100, screen
+    assert len(screen.splitlines()) <= 32 and max(map(len, screen.splitlines())) <= 100, screen
     for label, seconds in {
         "which ran for": report["run_seconds"],
         "in kernels": report["kernel_seconds"],
@@ -122,7 +122,7 @@ def test_a_copy_between_servers_counts_both_ways(start_server, observe, program)
 def test_without_debug_information_it_says_how_to_get_lines(server, observe, clang19):
     run = observe(server.address, build(clang19, "reported.c", "-g0"), "steps")
     run.result.said("build with -g")
-    assert [wait["place"] for wait in run.waits("data")] == [None]
+    assert [wait["place"] for wait in run.waits("data")] == ["steps"]
 
 
 @pytest.mark.unsanitized

@@ -69,4 +69,4 @@ def test_regions_on_one_device_never_overlap(server, program):
 def test_host_kernels_use_all_of_the_nodes_cores(server, program):
     result = server.run(program, "count_threads", env={"OMP_NUM_THREADS": 1}).succeeded()
     cores = len(os.sched_getaffinity(0))
-    assert list(map(int, result.stdout.split())) == [cores] * 2 + [max(cores, 16)] * 2
+    assert list(map(int, result.stdout.split())) == [cores] * 4

@@ -40,7 +40,7 @@ def count(kind, size):
 
 
 def loaded(prints=False):
-    return reply(may_print=[prints, False], has_destructors=[False])
+    return reply(printing_calls=["puts" if prints else "", ""], has_destructors=[False])
 
 
 def valid():

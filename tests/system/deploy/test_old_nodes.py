@@ -29,6 +29,12 @@ def test_upload_is_under_10_mb(product):
     assert 1e6 < int(output_of("sh", "-c", script, product.private / "cluster/pack.sh")) < 10e6
 
 
+def test_whole_program_runs_there_with_its_report(user, node, programs):
+    options = ("--ssh", "node", "--backend", "host", "--on-node", "--report")
+    result = user.omp_remote("run", *options, "--", programs[0], 64, 100, env=node.as_ssh)
+    assert result.succeeded().said("report on heat").stdout.endswith(": correct\n")
+
+
 def test_example_runs_in_the_sandbox(user, node, programs):
     heat, opens_file, _ = programs
     (node.home / "notes").write_text("private")

@@ -57,6 +57,16 @@ static void move_noise(long up, long down)
 	free(out);
 }
 
+void fetches_results(void)
+{
+	int count = 0;
+
+	for (double end = seconds() + strtod(argument, NULL); seconds() < end;) {
+#pragma omp target map(tofrom : count)
+		count++;
+	}
+}
+
 void both_ways(void)
 {
 	move_noise(6 * MIB, 2 * MIB);
@@ -275,6 +285,7 @@ void fetches_from_a_long_kernel(void)
 	sleep_for(length);
 }
 
+#if __clang_major__ < 23 // which refuses such names
 void oddly_named(void)
 {
 	int value = 0;
@@ -286,3 +297,4 @@ void oddly_named(void)
 #pragma omp target map(tofrom : value)
 	value++;
 }
+#endif
