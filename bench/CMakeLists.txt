@@ -5,6 +5,8 @@ target_link_libraries(relay PRIVATE omr_config)
 add_executable(curve curve.c)
 target_link_libraries(curve PRIVATE omr_config PkgConfig::zmq)
 
+configure_file(peer.sh peer.sh COPYONLY)
+
 add_executable(cuda_launch cuda_launch.c)
 target_link_libraries(cuda_launch PRIVATE omr_os ${CMAKE_DL_LIBS})
 

@@ -1,15 +1,19 @@
 /*
  * cuda_launch CUBIN KERNEL COUNT: launches a kernel that has one word of parameters, straight
- * through NVIDIA's driver. It prints "each SECONDS", the CPU time of one launch.
+ * through NVIDIA's driver. It pauses before and after, as programs/queued.c does.
  */
 #include <dlfcn.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/os/file.h"
-#include "core/util/clock.h"
 #include "plugins/cuda/driver_symbols.h"
+
+enum {
+	BURST = 256 /* launches between two rests, in which the GPU catches up */
+};
 
 #define DECLARE(name, suffix, parameters) static unsigned(*name) parameters; // NOLINT
 OMR_CUDA_CALLS(DECLARE)
@@ -28,14 +32,6 @@ static void load_driver(void)
 		errx(1, "%s", dlerror());
 #define FIND(name, suffix, parameters) *(void **)&(name) = dlsym(driver, #name #suffix);
 	OMR_CUDA_CALLS(FIND)
-}
-
-static double cpu_seconds(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return (double)omr_nanoseconds(time) / 1e9;
 }
 
 static CUfunction load_kernel(const char *path, const char *name)
@@ -57,27 +53,36 @@ static CUfunction load_kernel(const char *path, const char *name)
 	return function;
 }
 
-int main(int argc, char **argv)
+static void launch(CUfunction function, CUstream stream, size_t count)
 {
 	uint64_t parameter = UINT64_MAX;
-	size_t size = sizeof(parameter), count;
+	size_t size = sizeof(parameter);
 	void *extra[] = {(void *)OMR_CUDA_PARAMETER_BUFFER, &parameter,
 			 (void *)OMR_CUDA_PARAMETER_SIZE, &size, NULL};
+
+	/* Waiting for room in a full queue would count as the cost of launching. */
+	for (size_t i = 1; i <= count; i++) {
+		check(cuLaunchKernel(function, 1, 1, 1, 128, 1, 1, 0, stream, NULL, extra));
+		if (i % BURST == 0)
+			usleep(BURST * 2);
+	}
+	check(cuStreamSynchronize(stream));
+	puts("done");
+	fflush(stdout);
+	getchar();
+}
+
+int main(int argc, char **argv)
+{
 	CUfunction function;
 	CUstream stream;
-	double start = 0;
 
 	if (argc != 4)
 		errx(2, "usage: cuda_launch CUBIN KERNEL COUNT");
-	count = strtoul(argv[3], NULL, 10);
 	load_driver();
 	function = load_kernel(argv[1], argv[2]);
 	check(cuStreamCreate(&stream, 1));
-	for (size_t i = 0; i <= count; i++) {
-		start = i == 1 ? cpu_seconds() : start;
-		check(cuLaunchKernel(function, 1, 1, 1, 128, 1, 1, 0, stream, NULL, extra));
-	}
-	check(cuStreamSynchronize(stream));
-	printf("each %g\n", (cpu_seconds() - start) / (double)count);
+	launch(function, stream, 1);
+	launch(function, stream, strtoul(argv[3], NULL, 10));
 	return 0;
 }

@@ -9,9 +9,10 @@ from .results import Results
 from .units import duration
 
 SERIES = {
-    "always": ("wait for every construct", "#d9822b"),
-    "clock": ("wait for data and clocks (default)", "#1f5fa8"),
-    "data": ("wait for data only", "#7fb2e5"),
+    "always": ("wait always", "#d9822b"),
+    "clock": ("for data and clocks (default)", "#1f5fa8"),
+    "estimate": ("estimate clocks", "#2f9e77"),
+    "data": ("for data only", "#7fb2e5"),
     "loopback": ("on loopback", "#a0a7b0"),
 }
 WIDTH, MARGIN, TOP = 760, 20, 96

@@ -54,6 +54,11 @@ class Child:
             raise self._failure("ended too soon")
         return line.strip()
 
+    def resume(self) -> None:
+        """Ends a program's pause."""
+        assert self._popen.stdin
+        self._popen.stdin.write(b"\n")
+
     def finish(self) -> str:
         """Closes the input and gives the remaining output. The command must succeed."""
         assert self._popen.stdin

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shlex
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -11,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Callable, ContextManager, Iterator, Sequence
 
-from .processes import Child, running
+from .processes import Child, Failure, running
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ LOOPBACK = Link(0)
 DISTANT = Link(20)
 SLOW = Link(20, 100)
 FAST = Link(20, 1000)
+
+TOOLCHAINS = Path(os.getenv("XDG_CACHE_HOME") or Path.home() / ".cache", "omp-remote/toolchains")
 
 
 @dataclass
@@ -48,10 +52,11 @@ class Rig:
     def __init__(self, tree: Path, programs: Path, backend: str, quick: bool, home: Path) -> None:
         self.backend = backend
         self.quick = quick
+        self.tree = tree
         self._client = tree / "bin/omp-remote"
         self._daemon = tree / "bin/omp-remoted"
-        self._programs = programs
-        self._home = home
+        self.programs = programs
+        self.home = home
         # The user's own keys, saved servers and settings play no part.
         ignored = ("LIBOMPTARGET_", "XDG_")
         self._env = {
@@ -64,7 +69,15 @@ class Rig:
         return quick if self.quick else full
 
     def library(self, kernels: int, variables: int) -> Path:
-        return self._programs / f"library-{kernels}-{variables}.so"
+        return self.programs / f"library-{kernels}-{variables}.so"
+
+    def toolchain(self, name: str) -> Path:
+        if not (TOOLCHAINS / name).exists():
+            raise Failure(f"{name} is missing: run scripts/install-toolchains")
+        return TOOLCHAINS / name
+
+    def running(self, *command: object) -> ContextManager[Child]:
+        return running(command, self._env)
 
     def repeat(self, count: int, *measures: Callable[[], Run]) -> list[Run]:
         """The median run of each measure. They take turns, so that all see the same noise."""
@@ -76,18 +89,18 @@ class Rig:
             return child.finish().strip()
 
     @contextmanager
-    def server(self, backend: str = "") -> Iterator[Server]:
-        """A new server, whose cache is empty."""
+    def server(self, backend: str = "", enter: Sequence[object] = ()) -> Iterator[Server]:
+        """A new server, whose cache is empty. `enter` comes before its command."""
         backend = backend or self.backend
-        with tempfile.TemporaryDirectory(dir=self._home) as state:
+        with tempfile.TemporaryDirectory(dir=self.home) as state:
             key = self._output(self._client, "key")
             self._output(self._daemon, "authorize", key, "bench", "--state-dir", state)
             options = ["--state-dir", state, "--listen", "127.0.0.1:0", "--backend", backend]
-            with running([self._daemon, "serve", *options], self._env) as daemon:
+            with self.running(*enter, self._daemon, "serve", *options) as daemon:
                 yield Server(daemon.expect_line().split()[-1], daemon.pid)
 
     def start(self, address: str, program: str, *words: object, wait: str) -> ContextManager[Child]:
-        command = [self._client, "run", "--server", address, "--", self._programs / program, *words]
+        command = [self._client, "run", "--server", address, "--", self.programs / program, *words]
         return running(command, {**self._env, "LIBOMPTARGET_REMOTE_WAIT": wait})
 
     def offload(
@@ -116,11 +129,25 @@ class Rig:
             )
         return run
 
+    def on_node(self, link: Link, program: str, *sizes: int) -> Run:
+        """All runs share the node's directory, so only the first uploads anything."""
+        shell = Path(__file__).with_name("remote_shell.py")
+        ssh = sys.executable, shell, self.programs / "relay", link.round_trip_ms, link.mbit_per_s
+        options = "--ssh", "node", "--backend", self.backend, "--remote-dir", self.home / "node"
+        command = [self._client, "run", "--on-node", *options, "--", self.programs / program]
+        env = {**self._env, "LIBOMPTARGET_REMOTE_SSH": shlex.join(map(str, ssh))}
+        return _run(running([*command, *sizes], env))
+
+    def peer(self, program: str, *sizes: int) -> Run:
+        """The same work through a new PoCL-Remote server, on loopback."""
+        enter = self.programs / "peer.sh", self.toolchain("pocl-remote")
+        return _run(self.running(*enter, self.programs / "opencl", program, *sizes))
+
     def stock(self, program: str) -> Run:
-        return _run(running([self._programs / program], self._env))
+        return _run(running([self.programs / program], self._env))
 
     def curve(self, link: Link, command: str, *sizes: int) -> Run:
-        curve = self._programs / "curve"
+        curve = self.programs / "curve"
         with running([curve, "serve"], self._env) as server:
             return self._run_over(
                 link,
@@ -138,7 +165,7 @@ class Rig:
             relays, relayed = [], []
             for address in addresses:
                 host, _, port = address.rpartition(":")
-                command = [self._programs / "relay", port, link.round_trip_ms, link.mbit_per_s]
+                command = [self.programs / "relay", port, link.round_trip_ms, link.mbit_per_s]
                 relays.append(stack.enter_context(running(command, self._env)))
                 relayed.append(f"{host}:{relays[-1].expect_line()}")
             run = _run(start(",".join(relayed)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from .rig import LOOPBACK, SLOW, Rig
 from .units import MIB
 
-WAIT_MODES = ("always", "clock", "data")
+WAIT_MODES = ("always", "clock", "estimate", "data")
 
 
 @dataclass(frozen=True)

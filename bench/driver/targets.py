@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Callable, Iterator, Sequence
 
-from . import processes, scaling
-from .rig import DISTANT, FAST, LOOPBACK, SLOW, Link, Rig
+from . import mock_gpu, processes, scaling
+from .rig import DISTANT, FAST, LOOPBACK, SLOW, Link, Rig, Run
 from .units import KIB, MIB, duration, number, size
 
 WAYS = ("up", "down")
-# No one size of message is best for the bare stream on every machine, so it tries each.
-MESSAGE_SIZES = (64 * KIB, 256 * KIB, 1024 * KIB)
+MESSAGE_SIZE = 64 * KIB  # of the bare stream
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,22 @@ class Row:
         return f"{value}{self.target.unit} ({self.detail})"
 
 
+def _round_trips_slower(rig: Rig, work: str, limit: int, program: str, count: int) -> Row:
+    far, near, bare = rig.repeat(
+        9,
+        partial(rig.offload_cold, DISTANT, program, count),
+        partial(rig.offload_cold, LOOPBACK, program, count),
+        partial(rig.curve, DISTANT, "ping", 5),
+    )
+    return Row(
+        work,
+        Target(limit, " round trips", "slower than on loopback"),
+        (far.seconds - near.seconds) / bare.times["each"],
+        duration(far.seconds),
+        f"{duration(near.seconds)} on loopback; round trip {duration(bare.times['each'])}",
+    )
+
+
 def resident(rig: Rig) -> Iterator[Row]:
     kernels = rig.size(2000, 20)
     variants = {
@@ -56,19 +71,7 @@ def resident(rig: Rig) -> Iterator[Row]:
     if rig.backend == "hsa":  # The Makefile says why these are not built.
         del variants["resident_assert"], variants["resident_cxx"]
     for program, work in variants.items():
-        far, near, bare = rig.repeat(
-            9,
-            partial(rig.offload_cold, DISTANT, program, kernels),
-            partial(rig.offload_cold, LOOPBACK, program, kernels),
-            partial(rig.curve, DISTANT, "ping", 5),
-        )
-        yield Row(
-            work,
-            Target(10, " round trips", "slower than on loopback"),
-            (far.seconds - near.seconds) / bare.times["each"],
-            duration(far.seconds),
-            f"{duration(near.seconds)} on loopback; round trip {duration(bare.times['each'])}",
-        )
+        yield _round_trips_slower(rig, work, 10, program, kernels)
 
 
 def _in_round_trips(
@@ -103,32 +106,95 @@ def returned_int(rig: Rig) -> Iterator[Row]:
     yield _in_round_trips(rig, work, target, LOOPBACK, "returns_int", kernels, kernels)
 
 
-def _against_bare_stream(rig: Rig, program: str, routes: dict[str, str]) -> Iterator[Row]:
-    """`routes` describes each way that the program times."""
-    count = rig.size(256, 2) * MIB
-    ours, *bare = rig.repeat(
-        7,
-        partial(rig.offload_cold, LOOPBACK, program, count),
-        *(partial(rig.curve, LOOPBACK, "stream", count, message) for message in MESSAGE_SIZES),
+def temporaries(rig: Rig) -> Iterator[Row]:
+    steps = rig.size(200, 10)
+    work = f"{steps} steps that each allocate and free a temporary, 20 ms network, whole run"
+    yield _round_trips_slower(rig, work, 12, "temporaries", steps)
+
+
+def _percent_slower(work: str, far: Run, near: Run) -> Row:
+    target, percent = Target(5, "%", "slower than on loopback"), far.seconds / near.seconds - 1
+    baseline = f"{duration(near.seconds)} on loopback"
+    return Row(work, target, 100 * percent, duration(far.seconds), baseline)
+
+
+def timers(rig: Rig) -> Iterator[Row]:
+    kernels = rig.size(2000, 20)
+    far, near = rig.repeat(
+        3,
+        partial(rig.offload_cold, DISTANT, "timers", kernels, wait="estimate"),
+        partial(rig.offload_cold, LOOPBACK, "timers", kernels),
     )
-    for way, route in routes.items():
-        best = min(run.times[way] for run in bare)
-        yield Row(
-            f"{size(count)} of fresh incompressible data {route}, loopback",
-            Target(0.6, "", "of a bare stream", is_floor=True),
-            best / ours.times[way],
-            f"{size(count / ours.times[way])}/s",
-            f"bare stream {size(count / best)}/s",
+    work = f"{kernels:,} kernels of 5 ms, each timed, `estimate`, 20 ms network, whole run"
+    yield _percent_slower(work, far, near)
+    yield Row(
+        "the sum of its timers",
+        Target(5, "%", "from that on loopback"),
+        100 * abs(far.times["timers"] / near.times["timers"] - 1),
+        duration(far.times["timers"]),
+        f"{duration(near.times['timers'])} on loopback",
+    )
+
+
+def on_node(program: str, name: str, trial_steps: int, rig: Rig) -> Iterator[Row]:
+    """A first run fills the caches, and tells how many steps take 20 s."""
+    trial_steps = rig.size(trial_steps, 1)
+    with rig.server() as server:
+        rig.on_node(SLOW, program, 1)
+        trial = rig.offload(server, LOOPBACK, program, trial_steps)
+        steps = rig.size(round(trial_steps * 20 / trial.seconds), 1)
+        far, near = rig.repeat(
+            5,
+            partial(rig.on_node, SLOW, program, steps),
+            partial(rig.offload, server, LOOPBACK, program, steps),
         )
+    yield _percent_slower(f"{name}, `--on-node`, 20 ms, 100 Mbit/s, a whole second run", far, near)
+
+
+def _against_peer(rig: Rig, repeats: int, program: str, count: int) -> list[Run]:
+    return rig.repeat(
+        repeats,
+        partial(rig.offload_cold, LOOPBACK, program, count),
+        partial(rig.peer, program, count),
+    )
+
+
+def _times_as_fast(factor: float) -> Target:
+    return Target(factor, " times", "as fast as PoCL-Remote", is_floor=True)
+
+
+def peer_launches(rig: Rig) -> Iterator[Row]:
+    for program, work, count, factor in (
+        ("empty", "a queued launch, loopback", rig.size(20_000, 100), 50),
+        ("returns_int", "a launch with a result, loopback", rig.size(5000, 50), 1.5),
+    ):
+        ours, peer = (run.times["each"] for run in _against_peer(rig, 7, program, count))
+        baseline = f"PoCL-Remote {duration(peer)}"
+        yield Row(work, _times_as_fast(factor), peer / ours, duration(ours), baseline)
 
 
 def stream(rig: Rig) -> Iterator[Row]:
-    return _against_bare_stream(rig, "stream", {"up": "up into new memory", "down": "down"})
+    count = rig.size(256, 2) * MIB
+    ours, peer = _against_peer(rig, 9, "stream", count)
+    for way in WAYS:
+        yield Row(
+            f"{size(count)} of fresh incompressible data {way}, loopback",
+            _times_as_fast(1.05),
+            peer.times[way] / ours.times[way],
+            f"{size(count / ours.times[way])}/s",
+            f"PoCL-Remote {size(count / peer.times[way])}/s",
+        )
 
 
-def overwrite(rig: Rig) -> Iterator[Row]:
-    """Tells the cost of the transfer from that of the `host` device's page faults."""
-    return _against_bare_stream(rig, "overwrite", {"up": "up into used memory"})
+def cuda_launch(rig: Rig) -> Iterator[Row]:
+    ours, bare = mock_gpu.launch_costs(rig, rig.size(100_000, 1000))
+    yield Row(
+        "the worker's CPU time for a queued launch, real libcuda over the mock",
+        Target(1.5, " times", "a bare launch's"),
+        ours / bare,
+        duration(ours),
+        f"bare launch {duration(bare)}",
+    )
 
 
 def capped_stream(link: Link, repeats: int, rig: Rig) -> Iterator[Row]:
@@ -138,7 +204,7 @@ def capped_stream(link: Link, repeats: int, rig: Rig) -> Iterator[Row]:
     ours, bare = rig.repeat(
         repeats,
         partial(rig.offload_cold, link, "stream", count),
-        partial(rig.curve, link, "stream", bare_count, MESSAGE_SIZES[0]),
+        partial(rig.curve, link, "stream", bare_count, MESSAGE_SIZE),
     )
     for way in WAYS:
         rate, bare_rate = count / ours.times[way], bare_count / bare.times[way]
@@ -292,10 +358,15 @@ def sections(rig: Rig) -> Iterator[Row]:
 TARGETS: dict[str, Callable[[Rig], Iterator[Row]]] = {
     "resident": resident,
     "reduction": reduction,
+    "temporaries": temporaries,
+    "timers": timers,
+    "solver-on-node": partial(on_node, "solver", "conjugate gradients", 4000),
+    "hydro-on-node": partial(on_node, "hydro", "hydrodynamics", 100),
     "empty": empty_kernels,
     "int": returned_int,
+    "peer-launch": peer_launches,
+    "cuda-launch": cuda_launch,
     "stream": stream,
-    "overwrite": overwrite,
     "stream-100m": partial(capped_stream, SLOW, 1),
     "stream-1g": partial(capped_stream, FAST, 3),
     "remap": remap,

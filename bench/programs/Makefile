@@ -15,6 +15,8 @@ endif
 programs := $(basename $(wildcard *.c *.cpp)) resident_assert
 # Debian's clang 19 cannot link an AMD image that asserts, or one at -O0.
 programs := $(filter-out $(if $(findstring gfx,$(TARGET)),resident_assert resident_cxx),$(programs))
+# Only a mock of an NVIDIA GPU runs this one, so it needs CUDA to name a toolkit's directory.
+programs := $(filter-out $(if $(wildcard $(CUDA)),,queued),$(programs))
 # Each has the numbers of its kernels and its variables in its name.
 libraries := 1-1 10-1 1-10 $(if $(QUICK),,300-1 3000-1 1-2000 1-20000)
 programs += $(libraries:%=library-%.so)
@@ -30,6 +32,9 @@ $(OUT)/resident_assert: resident.c $(shared) | $(OUT)
 
 # A GPU's kernel cannot sleep, so this one's row always has `host` devices.
 $(OUT)/sleepers: override TARGET = $(CPU)
+
+$(OUT)/queued: override TARGET = --offload-arch=sm_90 --cuda-path=$(CUDA) \
+	--libomptarget-nvptx-bc-path=$(STOCK) -g0
 
 # These measure omp-remote's own work, so their rows do too.
 $(OUT)/libraries $(OUT)/sections: override TARGET = $(CPU)

@@ -33,7 +33,7 @@ static inline void report(const char *name, double start, size_t repeats)
 	printf("%s %g\n", name, (omp_get_wtime() - start) / (double)repeats);
 }
 
-// Lets the driver look at the processes, until it closes standard input.
+// Lets the driver look at the processes, until it closes standard input or writes to it.
 static inline void stay(void)
 {
 	puts("done");

@@ -3,26 +3,39 @@
 
 enum {
 	SIDE = 128,
-	CELLS = SIDE * SIDE
+	CELLS = SIDE * SIDE,
+	ITERATIONS = 100 // for each right-hand side
 };
 
 static double x[CELLS], r[CELLS], p[CELLS], w[CELLS], residual;
+static size_t steps_made;
 
 static void begin(void)
 {
-	residual = 0;
-	for (size_t i = 0; i < CELLS; i++) {
+	steps_made = 0;
+	for (size_t i = 0; i < CELLS; i++)
 		x[i] = 0;
-		r[i] = p[i] = fraction(1, i) - 0.5;
-		residual += r[i] * r[i];
+#pragma omp target enter data if (offload) map(to : x) map(alloc : r, p, w)
+}
+
+static void take_next_right_hand_side(uint64_t seed)
+{
+	double sum = 0;
+
+#pragma omp target teams distribute parallel for if (target : offload) reduction(+ : sum)
+	for (size_t i = 0; i < CELLS; i++) {
+		r[i] = p[i] = fraction(seed, i) - 0.5;
+		sum += r[i] * r[i];
 	}
-#pragma omp target enter data if (offload) map(to : x, r, p) map(alloc : w)
+	residual = sum;
 }
 
 static void step(void)
 {
 	double curvature = 0, next = 0;
 
+	if (steps_made++ % ITERATIONS == 0)
+		take_next_right_hand_side(steps_made);
 #pragma omp target teams distribute parallel for if (target : offload) reduction(+ : curvature)
 	for (size_t i = 0; i < CELLS; i++) {
 		w[i] = 4.1 * p[i] - p[(i + 1) % CELLS] - p[(i + CELLS - 1) % CELLS] -

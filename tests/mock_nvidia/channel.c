@@ -171,6 +171,8 @@ static void *play_gpu(void *unused)
 {
 	const struct timespec pause = {.tv_nsec = 100000};
 
+	/* The benchmark leaves this thread's CPU time out, and knows it by its name. */
+	pthread_setname_np(pthread_self(), "mock-gpu");
 	for (;;) {
 		bool progress = false;
 

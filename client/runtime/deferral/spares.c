@@ -29,9 +29,11 @@ void omr_spares_init(struct omr_spares *spares, uint64_t device_memory)
 
 static void free_all(struct omr_spares *spares, Omr__Request *request)
 {
-	request->frees_spares = spares->spare != 0;
+	if (!spares->spare)
+		return;
+	request->frees_spares = true;
 	spares->list.count = spares->spare = 0;
-	spares->generation += request->frees_spares != 0;
+	spares->generation++;
 }
 
 static bool is_within_bounds(const struct omr_spares *spares, uint64_t more)
