@@ -123,17 +123,17 @@ def timers(rig: Rig) -> Iterator[Row]:
     far, near = rig.repeat(
         3,
         partial(rig.offload_cold, DISTANT, "timers", kernels, wait="estimate"),
-        partial(rig.offload_cold, LOOPBACK, "timers", kernels),
+        partial(rig.offload_cold, LOOPBACK, "timers", kernels, wait="estimate"),
     )
     work = f"{kernels:,} kernels of 5 ms, each timed, `estimate`, 20 ms network, whole run"
     yield _percent_slower(work, far, near)
-    yield Row(
-        "the sum of its timers",
-        Target(5, "%", "from that on loopback"),
-        100 * abs(far.times["timers"] / near.times["timers"] - 1),
-        duration(far.times["timers"]),
-        f"{duration(near.times['timers'])} on loopback",
-    )
+    timed = far.times["timers"]
+    for work, baseline, where in (
+        ("the sum of its timers", near.times["timers"], "on loopback"),
+        ("the same", far.times["kernels"], "on the device's own clock"),
+    ):
+        target, percent = Target(5, "%", f"from that {where}"), 100 * abs(timed / baseline - 1)
+        yield Row(work, target, percent, duration(timed), f"{duration(baseline)} {where}")
 
 
 def on_node(program: str, name: str, trial_steps: int, rig: Rig) -> Iterator[Row]:
@@ -164,11 +164,11 @@ def _times_as_fast(factor: float) -> Target:
 
 
 def peer_launches(rig: Rig) -> Iterator[Row]:
-    for program, work, count, factor in (
-        ("empty", "a queued launch, loopback", rig.size(20_000, 100), 50),
-        ("returns_int", "a launch with a result, loopback", rig.size(5000, 50), 1.5),
+    for program, work, count, repeats, factor in (
+        ("empty", "a queued launch, loopback", rig.size(100_000, 100), 5, 50),
+        ("returns_int", "a launch with a result, loopback", rig.size(5000, 50), 15, 1.5),
     ):
-        ours, peer = (run.times["each"] for run in _against_peer(rig, 7, program, count))
+        ours, peer = (run.times["each"] for run in _against_peer(rig, repeats, program, count))
         baseline = f"PoCL-Remote {duration(peer)}"
         yield Row(work, _times_as_fast(factor), peer / ours, duration(ours), baseline)
 

@@ -1,25 +1,26 @@
-// timers KERNELS: times each of its kernels, which take 5 ms.
+// timers KERNELS: times each of its kernels, which take 5 ms and also time themselves.
 #include "bench.h"
 
 int main(int argc, char **argv)
 {
 	size_t kernels = argument(argc, argv, 1);
-	static size_t done[1];
+	static double on_device[1];
 	double sum = 0;
 
-#pragma omp target data map(tofrom : done)
+#pragma omp target data map(tofrom : on_device)
 	for (size_t i = 0; i < kernels; i++) {
 		double start = omp_get_wtime();
 
 #pragma omp target
 		{
-			for (double end = omp_get_wtime() + 0.005; omp_get_wtime() < end;)
+			double began = omp_get_wtime(), taken;
+
+			while ((taken = omp_get_wtime() - began) < 0.005)
 				continue;
-			done[0]++;
+			on_device[0] += taken;
 		}
 		sum += omp_get_wtime() - start;
 	}
-	assert(done[0] == kernels);
-	printf("timers %g\n", sum);
+	printf("timers %g\nkernels %g\n", sum, on_device[0]);
 	return 0;
 }

@@ -30,7 +30,7 @@ struct link {
 	size_t count;
 	struct omr_shm shm;
 	struct omr_stream streams[OMR_MAX_DEVICES];
-	bool program_gone;
+	bool is_relaying, program_gone;
 	struct omr_error err; /* the latest failure, for the program if it is still there */
 };
 
@@ -84,6 +84,7 @@ static bool drop_failed_session(struct link *link, struct omr_server_session *fa
 static bool wait_for_events(struct link *link, uint64_t timeout)
 {
 	struct pollfd polled[1 + PER_SESSION * OMR_MAX_DEVICES];
+	omr_shm_list shms = {&(struct omr_shm *){&link->shm}, .count = link->is_relaying ? 1 : 0};
 
 	polled[0] =
 		(struct pollfd){.fd = link->program_gone ? -1 : OMR_SHM_SOCKET, .events = POLLIN};
@@ -95,7 +96,7 @@ static bool wait_for_events(struct link *link, uint64_t timeout)
 	}
 	if (link->program_gone && !any_is(link, OMR_SERVER_SESSION_LEAVING))
 		timeout = 0;
-	if (!omr_busy_poll(polled, 1 + PER_SESSION * link->count, timeout, &link->err))
+	if (!omr_busy_poll(polled, 1 + PER_SESSION * link->count, &shms, timeout, &link->err))
 		return false;
 	if (polled[0].revents && !omr_shm_relay_drain(&link->shm))
 		link->program_gone = true;
@@ -223,6 +224,7 @@ static void publish_stats(const struct link *link)
 
 static bool relay(struct link *link)
 {
+	link->is_relaying = true;
 	while (!link->program_gone) {
 		uint64_t timeout = OMR_SECOND;
 
@@ -274,6 +276,7 @@ static void release_program(struct link *link)
 static void leave_all(struct link *link)
 {
 	link->program_gone = true;
+	link->is_relaying = false;
 	for (size_t i = 0; i < link->count; i++)
 		omr_server_session_leave(&link->sessions[i]);
 	release_program(link);

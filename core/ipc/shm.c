@@ -23,6 +23,7 @@ enum {
 enum relay_state {
 	AWAKE,
 	BATCHING,
+	SPINNING,
 	ASLEEP
 };
 
@@ -185,8 +186,10 @@ void omr_shm_wake_relay(struct omr_shm *shm, bool flush)
 	if (flush)
 		shm->state->flush_requested = true;
 	relay = shm->state->relay;
-	if ((relay == ASLEEP || (relay == BATCHING && flush)) &&
-	    atomic_exchange(&shm->state->relay, AWAKE) != AWAKE && omr_shm_has_socket(shm))
+	if (relay == AWAKE || (relay == BATCHING && !flush))
+		return;
+	relay = atomic_exchange(&shm->state->relay, AWAKE);
+	if (relay != AWAKE && relay != SPINNING && omr_shm_has_socket(shm))
 		/* send() would be a cancellation point. */
 		syscall(SYS_sendto, shm->socket, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL, NULL, 0);
 }
@@ -213,6 +216,21 @@ bool omr_shm_relay_set_batching(struct omr_shm *shm)
 void omr_shm_relay_set_asleep(struct omr_shm *shm)
 {
 	shm->state->relay = ASLEEP;
+}
+
+void omr_shm_relay_begin_spinning(struct omr_shm *shm)
+{
+	atomic_compare_exchange_strong(&shm->state->relay, &(uint32_t){ASLEEP}, SPINNING);
+}
+
+bool omr_shm_relay_is_woken(const struct omr_shm *shm)
+{
+	return shm->state->relay == AWAKE;
+}
+
+void omr_shm_relay_end_spinning(struct omr_shm *shm)
+{
+	atomic_compare_exchange_strong(&shm->state->relay, &(uint32_t){SPINNING}, ASLEEP);
 }
 
 bool omr_shm_relay_drain(struct omr_shm *shm)

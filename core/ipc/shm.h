@@ -71,8 +71,9 @@ bool omr_shm_relay_is_gone(const struct omr_shm *shm);
  *    awake     looks for work                              -
  *    batching  sleeps briefly, to let small frames gather  a flush, or its timeout
  *    asleep    sleeps until there is work                  any omr_shm_wake_relay()
+ *    spinning  watches its state for a while, then sleeps  the same, with no system call
  *
- * Each turn of its loop begins awake, and ends in one of the other two states.
+ * Each turn of its loop begins awake, and ends batching or asleep.
  */
 
 /* Marks the relay awake, before it looks for work. Returns and clears the request for a flush. */
@@ -81,6 +82,11 @@ bool omr_shm_relay_set_awake(struct omr_shm *shm);
 bool omr_shm_relay_set_batching(struct omr_shm *shm);
 /* Marks the relay asleep. It must then look for work once more, and sleep only if it has none. */
 void omr_shm_relay_set_asleep(struct omr_shm *shm);
+/* Turns asleep into spinning, and back. The relay must check omr_shm_relay_is_woken() after both.
+ */
+void omr_shm_relay_begin_spinning(struct omr_shm *shm);
+void omr_shm_relay_end_spinning(struct omr_shm *shm);
+bool omr_shm_relay_is_woken(const struct omr_shm *shm);
 /* Discards the wake-up bytes on the socket. Returns false if the application side has gone. */
 bool omr_shm_relay_drain(struct omr_shm *shm);
 

@@ -13,12 +13,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "core/util/error.h"
+#include "core/ipc/shm.h"
+#include "core/util/array.h"
+
+typedef OMR_ARRAY(struct omr_shm *) omr_shm_list;
 
 /* Records that a small request or reply was relayed. Two in quick succession start the spinning. */
 void omr_busy_poll_record_activity(void);
-/* Waits as ppoll() does. A timeout or a signal is not a failure. */
-bool omr_busy_poll(struct pollfd *polled, size_t count, uint64_t nanoseconds,
-		   struct omr_error *err);
+/*
+ * Waits as ppoll() does. A timeout or a signal is not a failure. `shms` are those that the relay
+ * has just serviced: while it spins, they can wake it without using their sockets.
+ */
+bool omr_busy_poll(struct pollfd *polled, size_t count, const omr_shm_list *shms,
+		   uint64_t nanoseconds, struct omr_error *err);
 
 #endif

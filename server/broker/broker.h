@@ -8,6 +8,7 @@
 
 #include <poll.h>
 
+#include "core/net/busy_poll.h"
 #include "core/util/text.h"
 #include "server/broker/listener.h"
 #include "server/broker/options.h"
@@ -132,9 +133,12 @@ void omr_revocation_purge(struct omr_broker *broker);
 typedef OMR_ARRAY(struct pollfd) omr_poll_list;
 /* workers.c: Relays each worker's bytes, enforces its deadlines, and lowers `*timeout`. */
 void omr_workers_service(struct omr_broker *broker, uint64_t now, uint64_t *timeout);
-/* Appends an entry for each worker. After poll(), pass those to omr_workers_handle_pollfds(). */
+/*
+ * Appends an entry to `polled` for each worker; after poll(), pass those to
+ * omr_workers_handle_pollfds(). Appends to `shms` those of the workers that have a session.
+ */
 bool omr_workers_add_pollfds(const struct omr_broker *broker, omr_poll_list *polled,
-			     struct omr_error *err);
+			     omr_shm_list *shms, struct omr_error *err);
 void omr_workers_handle_pollfds(struct omr_broker *broker, const struct pollfd *polled);
 void omr_workers_reap(struct omr_broker *broker);
 

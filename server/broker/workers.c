@@ -56,15 +56,16 @@ void omr_workers_service(struct omr_broker *broker, uint64_t now, uint64_t *time
 }
 
 bool omr_workers_add_pollfds(const struct omr_broker *broker, omr_poll_list *polled,
-			     struct omr_error *err)
+			     omr_shm_list *shms, struct omr_error *err)
 {
-	const struct omr_worker_process *worker;
+	struct omr_worker_process *worker;
 
 	LIST_FOREACH(worker, &broker->workers, link) {
 		struct pollfd entry = {worker->listening ? worker->shm.socket : -1,
 				       .events = POLLIN};
 
-		if (!omr_array_push(polled, entry, err))
+		if (!omr_array_push(polled, entry, err) ||
+		    (worker->session && !omr_array_push(shms, &worker->shm, err)))
 			return false;
 	}
 	return true;

@@ -139,9 +139,10 @@ static bool wait_for_events(struct omr_loop *loop, uint64_t nanoseconds, struct 
 	struct pollfd *polled;
 
 	loop->polled.count = FIXED;
+	loop->shms.count = 0;
 	loop->polled.at[OWNER].fd = loop->owner.descriptor;
-	if (!omr_workers_add_pollfds(broker, &loop->polled, err) ||
-	    !omr_busy_poll(loop->polled.at, loop->polled.count, nanoseconds, err))
+	if (!omr_workers_add_pollfds(broker, &loop->polled, &loop->shms, err) ||
+	    !omr_busy_poll(loop->polled.at, loop->polled.count, &loop->shms, nanoseconds, err))
 		return false;
 	polled = loop->polled.at;
 	omr_workers_handle_pollfds(broker, polled + FIXED);

@@ -14,6 +14,7 @@ struct omr_loop {
 	struct omr_systemd systemd;
 	struct omr_http http;
 	omr_poll_list polled;
+	omr_shm_list shms;
 	uint64_t check_at;
 };
 

@@ -131,6 +131,7 @@ static void stop(struct omr_loop *loop)
 	omr_device_inventory_free(&broker->inventory);
 	omr_arena_free(&broker->arena);
 	free(loop->polled.at);
+	free(loop->shms.at);
 }
 
 bool omr_broker_serve(const struct omr_arguments *command_line,
