@@ -238,6 +238,11 @@ struct omr_backend {
 	 */
 	bool (*read)(void *to, uint64_t from, size_t size, uint64_t following,
 		     struct omr_error *err);
+	/*
+	 * Optional. Like `read`, but saves a copy: returns the bytes where they are, and they last
+	 * until the next call. Returns NULL if it cannot, and the caller then uses `read`.
+	 */
+	const void *(*view)(uint64_t from, size_t size, uint64_t following);
 	/* Queues a copy within the device. The ranges overlap only if the program erred. */
 	bool (*copy)(uint64_t to, uint64_t from, uint64_t size, struct omr_error *err);
 	/* Queues a kernel. Nothing in `launch` is needed once this returns. */

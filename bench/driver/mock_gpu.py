@@ -14,12 +14,13 @@ from .processes import Child, Failure
 from .rig import Rig
 
 NODE = Path(__file__).parents[2] / "tests/mock_nvidia/node.sh"
+# One thread plays the GPU. It wakes libcuda's event handler at every step, as no real GPU would.
+LEFT_OUT = ("mock-gpu\n", "cuda-EvtHandlr\n")
 
 
 def _cpu_time(pid: int) -> float:
-    """Of all threads but the one that plays the GPU."""
     threads = Path(f"/proc/{pid}/task").iterdir()
-    ours = [thread for thread in threads if (thread / "comm").read_text() != "mock-gpu\n"]
+    ours = [thread for thread in threads if (thread / "comm").read_text() not in LEFT_OUT]
     return sum(int((thread / "schedstat").read_text().split()[0]) for thread in ours) / 1e9
 
 
@@ -79,7 +80,8 @@ def launch_costs(rig: Rig, count: int) -> tuple[float, float]:
     """Gives the median seconds for each of `count` launches: in the worker, and bare."""
     with _node(rig) as enter:
         pairs = [
-            (_in_worker(rig, enter, count), _bare(rig, enter, count)) for _ in range(rig.size(7, 1))
+            (_in_worker(rig, enter, count), _bare(rig, enter, count))
+            for _ in range(rig.size(11, 1))
         ]
     ours, bare = (median(seconds) / count for seconds in zip(*pairs))
     return ours, bare

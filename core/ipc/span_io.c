@@ -156,10 +156,13 @@ static bool read_and_send_block(struct sender *sender, uint64_t address, uint64_
 {
 	const struct omr_span_memory *memory = sender->memory;
 	uint8_t *buffer = sender->framer->gathered;
+	const uint8_t *bytes;
 
 	*taken = omr_min(run, OMR_MAX_BLOCK);
 	if (memory->read == read_own)
 		return send_block(sender, (const uint8_t *)address, *taken);
+	if (memory->view && (bytes = memory->view(address, *taken, run - *taken)))
+		return send_block(sender, bytes, *taken);
 	return (sender->kind != OMR_FRAME_DATA || flush(sender)) &&
 	       memory->read(memory->context, buffer, address, *taken, run - *taken, sender->err) &&
 	       send_block(sender, buffer, *taken);

@@ -26,6 +26,8 @@ struct omr_span_memory {
 	bool (*write)(void *context, uint64_t to, const void *from, size_t size,
 		      struct omr_error *err);
 	void *context;
+	/* Optional. Returns the bytes where they are, or NULL if they must be read. */
+	const void *(*view)(uint64_t from, size_t size, uint64_t following);
 	_Atomic uint64_t *moved; /* or NULL: counts the bytes as they are sent or received */
 	const struct omr_block_hashes *hashed; /* or NULL: blocks that need not be hashed again */
 };

@@ -23,11 +23,12 @@ extern struct omr_cuda_context {
 	 * fault the driver cannot say which events had passed, but that memory stays readable.
 	 */
 	_Atomic uint32_t *kernel_ended;
-	uint64_t kernel_queued; /* the step of the newest kernel */
-	uint64_t open_batch;	/* the first step of the batch that has no end yet, or 0 */
-	uint64_t done;		/* the last step whose event is known to have passed */
-	uint64_t share;		/* each kernel's time, in the batch that was timed last */
-	bool writes_values;	/* false if the driver cannot write `kernel_ended` */
+	uint64_t kernel_queued;			    /* the step of the newest kernel */
+	const struct omr_gpu_function *last_kernel; /* that of the step `kernel_queued` */
+	uint64_t open_batch; /* the first step of the batch that has no end yet, or 0 */
+	uint64_t done;	     /* the last step whose event is known to have passed */
+	uint64_t share;	     /* each kernel's time, in the batch that was timed last */
+	bool writes_values;  /* false if the driver cannot write `kernel_ended` */
 } omr_cuda_gpu;
 
 #endif

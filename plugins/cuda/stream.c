@@ -3,11 +3,16 @@
  *
  * Two timed events cost about as much as a launch, so brief kernels in a row share a batch. Any
  * other kernel is a batch by itself.
+ *
+ * After a fault no event can be queried, so the stream also writes the step of each kernel that has
+ * ended. Within a batch, repeats of one kernel share that write, since a fault in any names the
+ * same.
  */
 #include <stdio.h>
 
 #include "core/util/clock.h"
 #include "plugins/cuda/context.h"
+#include "plugins/gpu/queue.h"
 
 /* Waking from a sleep takes about this long, so a wait begins by spinning. */
 #define SPIN_TIME (100 * OMR_MICROSECOND)
@@ -15,7 +20,7 @@
 enum {
 	/* A thread block may have more shared memory than this only if its function opts in. */
 	DEFAULT_SHARED_MEMORY_LIMIT = 48 * 1024,
-	MAX_BATCH = 32,
+	MAX_BATCH = 64,
 };
 
 static struct omr_cuda_slot *slot_of(uint64_t step)
@@ -35,13 +40,23 @@ static bool fail_as_fault(struct omr_error *err)
 	return false;
 }
 
+static bool write_last_kernel_step(struct omr_error *err)
+{
+	return !omr_cuda_gpu.writes_values ||
+	       CUDA(err, cuStreamWriteValue32, omr_cuda_gpu.stream,
+		    (uintptr_t)omr_cuda_gpu.kernel_ended, (uint32_t)omr_cuda_gpu.kernel_queued,
+		    0) ||
+	       fail_as_fault(err);
+}
+
 static bool close_batch(struct omr_error *err)
 {
 	uint64_t first = omr_cuda_gpu.open_batch, last = omr_cuda_gpu.kernel_queued;
 
 	if (!first)
 		return true;
-	if (!CUDA(err, cuEventRecord, slot_of(first)->end, omr_cuda_gpu.stream))
+	if (!write_last_kernel_step(err) ||
+	    !CUDA(err, cuEventRecord, slot_of(first)->end, omr_cuda_gpu.stream))
 		return fail_as_fault(err);
 	omr_cuda_gpu.open_batch = 0;
 	for (uint64_t step = first; step <= last; step++)
@@ -106,18 +121,17 @@ bool omr_driver_dispatch(uint64_t step, const struct omr_dispatch *dispatch, str
 	struct omr_cuda_slot *slot = slot_of(step);
 
 	if ((!shares && !close_batch(err)) ||
+	    (omr_cuda_gpu.open_batch && dispatch->function != omr_cuda_gpu.last_kernel &&
+	     !write_last_kernel_step(err)) ||
 	    (!omr_cuda_gpu.open_batch && !start_timing(slot, err)) ||
 	    !queue_kernel(omr_cuda_gpu.stream, dispatch, err))
 		return false;
 	omr_cuda_gpu.kernel_queued = step;
+	omr_cuda_gpu.last_kernel = dispatch->function;
 	if (!omr_cuda_gpu.open_batch)
 		omr_cuda_gpu.open_batch = step;
 	slot->first = omr_cuda_gpu.open_batch;
 	slot->last = 0;
-	if (omr_cuda_gpu.writes_values &&
-	    !CUDA(err, cuStreamWriteValue32, omr_cuda_gpu.stream,
-		  (uintptr_t)omr_cuda_gpu.kernel_ended, (uint32_t)step, 0))
-		return fail_as_fault(err);
 	return (shares && step + 1 - slot->first < MAX_BATCH) || close_batch(err);
 }
 
@@ -133,9 +147,11 @@ static uint64_t last_kernel_ended(void)
 	       (uint32_t)(omr_cuda_gpu.kernel_queued - *omr_cuda_gpu.kernel_ended);
 }
 
-static unsigned wait_for(CUevent event)
+static unsigned wait_for(CUevent event, uint64_t step)
 {
-	uint64_t end = omr_now() + SPIN_TIME;
+	/* With much queued behind the step, the GPU stays busy however late this thread wakes. */
+	bool is_urgent = omr_queue_submitted() - step < OMR_QUEUE_DEPTH / 2;
+	uint64_t end = is_urgent ? omr_now() + SPIN_TIME : 0;
 	unsigned result;
 
 	while ((result = omr_cuda.cuEventQuery(event)) == CUDA_ERROR_NOT_READY)
@@ -151,7 +167,7 @@ bool omr_driver_poll(uint64_t step, bool wait, bool *done, struct omr_error *err
 
 	if (ok && step > omr_cuda_gpu.done) {
 		CUevent event = slot->first ? slot_of(slot->first)->end : slot->copied;
-		unsigned result = wait ? wait_for(event) : omr_cuda.cuEventQuery(event);
+		unsigned result = wait ? wait_for(event, step) : omr_cuda.cuEventQuery(event);
 
 		if (result == CUDA_SUCCESS)
 			omr_cuda_gpu.done = slot->first ? slot->last : step;

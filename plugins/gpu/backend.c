@@ -80,6 +80,7 @@ const struct omr_backend omr_backend = {
 	.owns = omr_gpu_owns,
 	.write = omr_staging_write,
 	.read = omr_staging_read,
+	.view = omr_staging_view,
 	.copy = copy_bytes,
 	.launch = omr_gpu_launch,
 	.progress = omr_queue_progress,

@@ -122,32 +122,43 @@ static bool fetch(struct pinned_buffer *buffer, uint64_t address, uint64_t end,
 	return true;
 }
 
-bool omr_staging_read(void *to, uint64_t from, size_t size, uint64_t following,
-		      struct omr_error *err)
+/* Returns the device's bytes at `address`, or NULL. Lowers `*size` to how many are in one piece. */
+static const char *download(uint64_t address, uint64_t end, size_t *size, struct omr_error *err)
 {
-	uint64_t end = from + size + following;
+	struct pinned_buffer *current, *next;
 
 	if (staging.last_fetch != omr_queue_submitted())
 		omr_staging_invalidate();
+	if (!holds(&staging.downloads[staging.download], address))
+		staging.download = !staging.download;
+	current = &staging.downloads[staging.download];
+	next = &staging.downloads[!staging.download];
+	if (!fetch(current, address, end, err) ||
+	    !fetch(next, current->address + current->used, end, err) ||
+	    !omr_queue_wait(current->step, err))
+		return NULL;
+	*size = omr_min(*size, current->address + current->used - address);
+	return current->bytes + (address - current->address);
+}
 
-	for (size_t done = 0; done < size;) {
-		uint64_t address = from + done;
-		struct pinned_buffer *current, *next;
-		size_t offset, piece;
+bool omr_staging_read(void *to, uint64_t from, size_t size, uint64_t following,
+		      struct omr_error *err)
+{
+	for (size_t done = 0, piece; (piece = size - done); done += piece) {
+		const char *bytes = download(from + done, from + size + following, &piece, err);
 
-		if (!holds(&staging.downloads[staging.download], address))
-			staging.download = !staging.download;
-		current = &staging.downloads[staging.download];
-		next = &staging.downloads[!staging.download];
-		if (!fetch(current, address, end, err) ||
-		    !fetch(next, current->address + current->used, end, err) ||
-		    !omr_queue_wait(current->step, err))
+		if (!bytes)
 			return false;
-
-		offset = address - current->address;
-		piece = omr_min(size - done, current->used - offset);
-		memcpy((char *)to + done, current->bytes + offset, piece);
-		done += piece;
+		memcpy((char *)to + done, bytes, piece);
 	}
 	return true;
+}
+
+const void *omr_staging_view(uint64_t from, size_t size, uint64_t following)
+{
+	struct omr_error err; /* the queue keeps a fault, for the read that follows */
+	size_t piece = size;
+	const char *bytes = download(from, from + size + following, &piece, &err);
+
+	return piece == size ? bytes : NULL;
 }

@@ -133,6 +133,12 @@ static bool host_read(void *to, uint64_t from, size_t size, uint64_t following,
 	return host_copy((uintptr_t)to, from, size, err);
 }
 
+static const void *host_view(uint64_t from, size_t size, uint64_t following)
+{
+	(void)size, (void)following;
+	return (const void *)from;
+}
+
 static void call_kernel(void *launch)
 {
 	omr_host_kernel_call(launch);
@@ -186,6 +192,7 @@ const struct omr_backend omr_backend = {
 	.owns = omr_kernel_memory_holds,
 	.write = host_write,
 	.read = host_read,
+	.view = host_view,
 	.copy = host_copy,
 	.launch = host_launch,
 	.progress = host_progress,

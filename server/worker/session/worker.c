@@ -58,7 +58,8 @@ bool omr_worker_upload(struct omr_worker *worker, struct omr_error *err)
 bool omr_worker_download(struct omr_worker *worker, struct omr_error *err)
 {
 	const ProtobufCBinaryData *host_hashes = &worker->request->host_hashes;
-	struct omr_span_memory device = {read_device, write_device, .context = worker};
+	struct omr_span_memory device = {read_device, write_device, .context = worker,
+					 .view = worker->backend->view};
 
 	/* The worker waits first, so that a kernel's output or fault precedes its data. */
 	if (!omr_pending_launches_check(worker, true, err))
