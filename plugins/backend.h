@@ -230,6 +230,9 @@ struct omr_backend {
 	 */
 	bool (*owns)(uint64_t address, uint64_t size);
 
+	/* Optional. Returns how many bytes no program holds, or UINT64_MAX if that is unknown. */
+	uint64_t (*free_memory)(void);
+
 	/* Queues a copy to the device. The caller may reuse `from` as soon as this returns. */
 	bool (*write)(uint64_t to, const void *from, size_t size, struct omr_error *err);
 	/*

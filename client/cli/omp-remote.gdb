@@ -44,5 +44,24 @@ class Hook(gdb.Breakpoint):
         self.workers.clear()
 
 
-Hook()
+hooks: list[Hook] = []
+
+
+def watch_for_library(event: gdb.NewObjFileEvent) -> None:
+    if not hooks and (event.new_objfile.filename or "").endswith("libomptarget-remote.so"):
+        hooks.append(Hook())
+
+
+def return_to_program() -> None:
+    """Makes `run` start the program again, and not the worker in which gdb has stopped."""
+    for hook in hooks:
+        hook.detach()
+    gdb.execute("inferior 1", to_string=True)
+
+
+gdb.events.new_objfile.connect(watch_for_library)
+end
+
+define hook-run
+python return_to_program()
 end

@@ -95,6 +95,7 @@ bool omr_cli_run_on_node(const struct omr_arguments *arguments, const char *prog
 	if (!omr_cluster_options_check(arguments, err) || !check_is_executable(program, err) ||
 	    !add_program(&proxy.manifest, program, err) ||
 	    !add_options(&proxy, &arguments->values, err) ||
+	    !omr_manifest_add_input(&proxy.manifest, err) ||
 	    !omr_manifest_finish(&proxy.manifest, err))
 		return false;
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))

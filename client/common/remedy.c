@@ -38,15 +38,16 @@ static struct omr_text for_results(const struct omr_wait_facts *facts)
 	bool is_large = facts->bytes / facts->totals.count >= LARGE;
 
 	if (facts->none_changed && facts->all_implicit)
-		return omr_text_format("If the kernel only reads %s, add `map(to: %.500s)`.",
-				       *names ? "this" : "it", *names ? names : "...");
+		return omr_text_format("Unless the host needs it back, add `map(to: %.500s)`.",
+				       *names ? names : "...");
 	if (facts->totals.count < REPEATED)
 		return omr_text_format("%s", omr_wait_reasons[OMR_REASON_DATA].remedy);
 	if (facts->none_changed)
 		return omr_text_format("It never changed. If it cannot, do not fetch it.");
 	if (is_large && !facts->is_resident)
-		return omr_text_format("Keep it on the device with `target data`%s.",
-				       facts->is_on_node ? "" : ", or else use " ON_NODE);
+		return omr_text_format(
+			"Keep it on the device, with `target data` around the loop%s.",
+			facts->is_on_node ? "" : ", or else use " ON_NODE);
 	if (facts->is_on_node)
 		return omr_text_format(
 			"The program is on the node already, so only fewer results help.");

@@ -50,7 +50,7 @@ struct omr_wait_info {
 struct omr_variable_info {
 	uint64_t bytes;
 	bool is_implicit, has_changed;
-	bool is_resident; /* it came back by `target update`, or at the end of its mapping */
+	bool is_resident; /* it stays mapped */
 };
 
 struct omr_request_info {

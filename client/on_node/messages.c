@@ -7,7 +7,7 @@ enum {
 	MAX_SIZE = 1 << 20
 };
 
-struct header {
+struct message_header {
 	uint32_t kind, size;
 	uint64_t number;
 };
@@ -15,7 +15,7 @@ struct header {
 void omr_message_queue(struct omr_messenger *messenger, enum omr_message_kind kind, uint64_t number,
 		       const void *bytes, size_t size)
 {
-	struct header header = {kind, (uint32_t)size, number};
+	struct message_header header = {kind, (uint32_t)size, number};
 
 	if (!omr_buffer_append(&messenger->outbox, &header, sizeof(header)) ||
 	    !omr_buffer_append(&messenger->outbox, bytes, size) ||
@@ -50,7 +50,7 @@ void omr_message_read(struct omr_messenger *messenger)
 bool omr_message_take(struct omr_messenger *messenger, struct omr_message *message)
 {
 	size_t available = omr_buffer_size(&messenger->inbox);
-	struct header header;
+	struct message_header header;
 	const char *text;
 
 	if (available < sizeof(header))

@@ -29,6 +29,7 @@
 #define OMR_WORK_DIR "work"
 #define OMR_REPORT_DIR "reports"
 #define OMR_LOADER_NAME "ld-linux-x86-64.so.2"
+#define OMR_INPUT_NAME "standard input" /* beside the program, if it is a file */
 
 /* The comment on each kind gives its number, and then its text. */
 enum omr_message_kind {
@@ -47,8 +48,8 @@ enum omr_message_kind {
 	OMR_MESSAGE_INPUT_TAKEN, /* how many bytes have been passed on in all */
 	OMR_MESSAGE_OUTPUT,	 /* the descriptor; bytes */
 	OMR_MESSAGE_OUTPUT_CLOSED, /* the descriptor */
-	OMR_MESSAGE_SIGNAL,	   /* the signal; "group" if it is for the whole process group */
-	OMR_MESSAGE_EXIT,     /* the status from waitpid(); the input that was read, in decimal */
+	OMR_MESSAGE_SIGNAL,	   /* the signal; "group" if for the process group. It is echoed. */
+	OMR_MESSAGE_EXIT,     /* the status from waitpid(); an input file's offset, in decimal */
 	OMR_MESSAGE_REPORT,   /* -; the variable's number, and any ".PID" */
 	OMR_MESSAGE_RECEIVED, /* 1 if all was stored, so that the directory may go */
 	OMR_MESSAGE_NOTICE,   /* 1 if a file cannot be returned; a line for the user */
@@ -58,6 +59,7 @@ enum omr_message_kind {
 /* What the program would have inherited on the laptop. */
 struct omr_start_settings {
 	bool is_terminal[3], outputs_are_one;
+	off_t input_offset; /* -1 unless standard input is a file */
 	struct winsize window;
 	rlim_t stack_limit, core_limit;
 };

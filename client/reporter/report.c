@@ -85,8 +85,8 @@ static void print_variables(const struct omr_wait_site *site)
 		fprintf(stderr, INDENT "%s: %s%s, %s, %s\n",
 			variable->name.text[0] ? omr_text_escaped(variable->name.text).text
 					       : "a variable",
-			omr_size_text(variable->info.bytes / site->totals.count).text,
-			site->totals.count > 1 ? " each time" : "",
+			omr_size_text(variable->info.bytes / variable->count).text,
+			variable->count > 1 ? " each time" : "",
 			variable->info.is_implicit ? "implicit" : "explicit",
 			variable->info.has_changed ? "changed" : "unchanged");
 	}

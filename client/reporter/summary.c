@@ -1,8 +1,16 @@
 #include "client/reporter/summary.h"
 
+#include <fnmatch.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "client/reporter/directive.h"
+
+enum {
+	RARELY = 10 /* a variable that comes back in one wait of so many does not decide the remedy
+		     */
+};
 
 static int compare_keys(const void *left, const void *right)
 {
@@ -52,7 +60,7 @@ static bool add_variable(struct omr_summary *summary, const struct omr_report_ev
 			 struct omr_error *err)
 {
 	struct omr_wait_site *site = find_site(summary, &event->location, OMR_REASON_DATA, err);
-	struct omr_site_variable added = {event->name, event->variable}, *known;
+	struct omr_site_variable added = {event->name, event->variable, 1}, *known;
 	size_t i = 0;
 
 	if (!site)
@@ -65,6 +73,7 @@ static bool add_variable(struct omr_summary *summary, const struct omr_report_ev
 	known = &site->variables.at[omr_min(i, OMR_MAX_SITE_VARIABLES - 1)];
 	if (i == OMR_MAX_SITE_VARIABLES)
 		known->name = (struct omr_short_string){"..."};
+	known->count++;
 	known->info.bytes += added.info.bytes;
 	known->info.has_changed |= added.info.has_changed;
 	known->info.is_implicit &= added.info.is_implicit;
@@ -119,17 +128,38 @@ void omr_summary_sort(struct omr_summary *summary)
 	omr_kernel_table_sort(&summary->kernels);
 }
 
-/* Returns true for an implicit scalar: only a reduction brings one back, and it is a result. */
-static bool is_reduction(const struct omr_wait_site *site, const struct omr_site_variable *variable)
+/*
+ * Returns true if the variable is a reduction's, which is a result even if it has not changed.
+ * Without the directive, that is taken of every implicit scalar and section.
+ */
+static bool is_reduction(const struct omr_site_variable *variable, const struct omr_text *directive)
 {
-	return variable->info.is_implicit && !strpbrk(variable->name.text, "[.>") &&
-	       variable->info.bytes <= site->totals.count * sizeof(double);
+	struct omr_text reduced = omr_directive_list(directive, "reduction");
+	const char *name = variable->name.text;
+
+	if (!variable->info.is_implicit)
+		return false;
+	if (directive->text[0])
+		return name[0] ? omr_directive_list_has(&reduced, name) : reduced.text[0] != '\0';
+	return strchr(name, '[') ||
+	       (!strpbrk(name, ".>") && variable->info.bytes <= variable->count * sizeof(double));
+}
+
+/* Returns what to map in place of a variable that the compiler has not named, or "". */
+static struct omr_text guess_name(const struct omr_wait_site *site,
+				  const struct omr_text *directive)
+{
+	if (fnmatch("*.f*([0-9]):*", site->location.text, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+		return omr_directive_list(directive, "private");
+	return omr_text_format("%s", strchr(site->location.text, ':') ? "this[:1]" : "");
 }
 
 struct omr_text omr_summary_remedy(const struct omr_summary *summary,
 				   const struct omr_wait_site *site)
 {
 	struct omr_text names = {""};
+	struct omr_text directive =
+		omr_directive_read(site->variables.count ? site->location.text : "");
 	struct omr_wait_facts facts = {
 		site->reason,
 		site->totals,
@@ -138,18 +168,25 @@ struct omr_text omr_summary_remedy(const struct omr_summary *summary,
 		.names = names.text,
 		.none_changed = site->variables.count,
 		.all_implicit = true,
+		.is_resident = true,
 	};
 
 	for (size_t i = 0; i < site->variables.count; i++) {
 		const struct omr_site_variable *variable = &site->variables.at[i];
+		struct omr_text name = variable->name.text[0]
+					       ? omr_text_format("%s", variable->name.text)
+					       : guess_name(site, &directive);
 
-		if (variable->name.text[0])
-			omr_text_append(&names, "%s%s", names.text[0] ? ", " : "",
-					variable->name.text);
+		/* flang gives the end of a data region the line of the kernel before it. */
+		if (variable->count * RARELY < site->totals.count)
+			continue;
+		if (name.text[0])
+			omr_text_append(&names, "%s%s", names.text[0] ? ", " : "", name.text);
 		facts.bytes += variable->info.bytes;
-		facts.none_changed &= !variable->info.has_changed && !is_reduction(site, variable);
+		facts.none_changed &=
+			!variable->info.has_changed && !is_reduction(variable, &directive);
 		facts.all_implicit &= variable->info.is_implicit;
-		facts.is_resident = variable->info.is_resident;
+		facts.is_resident &= variable->info.is_resident;
 	}
 	return omr_remedy_choose(&facts);
 }

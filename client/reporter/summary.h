@@ -12,7 +12,8 @@ enum {
 
 struct omr_site_variable {
 	struct omr_short_string name;
-	struct omr_variable_info info; /* over all of the site's waits */
+	struct omr_variable_info info;
+	uint64_t count; /* how often it came back */ /* over all of the site's waits */
 };
 
 /* The total of the waits at one location for one reason. */

@@ -191,6 +191,13 @@ bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err
 	return true;
 }
 
+uint64_t omr_driver_free_memory(void)
+{
+	size_t available, total;
+
+	return omr_cuda.cuMemGetInfo(&available, &total) == CUDA_SUCCESS ? available : UINT64_MAX;
+}
+
 void omr_driver_free(uint64_t address)
 {
 	omr_cuda.cuMemFree(address);

@@ -76,6 +76,7 @@ const struct omr_backend omr_backend = {
 	.load = omr_gpu_load,
 	.unload = omr_gpu_unload,
 	.allocate = omr_pool_allocate,
+	.free_memory = omr_driver_free_memory,
 	.release = release,
 	.owns = omr_gpu_owns,
 	.write = omr_staging_write,

@@ -78,6 +78,8 @@ bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err
 void omr_driver_free(uint64_t address);
 bool omr_driver_allocate_pinned(size_t size, void **out, struct omr_error *err);
 void omr_driver_free_pinned(void *memory);
+/* Implements `free_memory` of plugins/backend.h. */
+uint64_t omr_driver_free_memory(void);
 
 bool omr_driver_load(const struct omr_gpu_image *image, uint64_t *module, struct omr_error *err);
 void omr_driver_unload(uint64_t module);

@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "core/util/array.h"
@@ -13,6 +15,7 @@
 
 enum {
 	THREAD_LIMIT = 1024, /* a GPU's, and well below the number at which a worker is killed */
+	SIGNAL_STACK = 256 << 10,
 };
 
 #define INTERNAL(field) {"__kmpc_" #field, &omr_libomp.field}
@@ -141,6 +144,24 @@ bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 	return omr_openmp_find(err);
 }
 
+void omr_openmp_prepare_thread(void)
+{
+	static _Thread_local bool is_prepared;
+	stack_t stack;
+
+	if (is_prepared)
+		return;
+	is_prepared = true;
+	if (sigaltstack(NULL, &stack) || !(stack.ss_flags & SS_DISABLE))
+		return;
+	/* libomp keeps its threads for as long as the process, so this is never unmapped. */
+	stack = (stack_t){mmap(NULL, SIGNAL_STACK, PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+			  .ss_size = SIGNAL_STACK};
+	if (stack.ss_sp != MAP_FAILED)
+		sigaltstack(&stack, NULL);
+}
+
 static struct omr_task_variables read_task_variables(void)
 {
 	struct omr_task_variables now = {
@@ -160,6 +181,7 @@ const struct omr_task_variables *omr_openmp_begin_region(void)
 	static struct omr_task_variables initial;
 	struct omr_task_variables now = read_task_variables();
 
+	omr_openmp_prepare_thread();
 	if (!initial.threads)
 		initial = now;
 	if (now.dynamic != initial.dynamic)

@@ -59,5 +59,8 @@ bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 
 /* Returns the device's own values, and restores them on this thread, except for `threads`. */
 const struct omr_task_variables *omr_openmp_begin_region(void);
+/* Gives the calling thread a stack for signals, once, so that it can report its stack's overflow.
+ */
+void omr_openmp_prepare_thread(void);
 
 #endif

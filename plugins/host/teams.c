@@ -75,8 +75,9 @@ static void choose_teams(uint32_t teams, uint32_t clause_limit)
 	league->teams = teams ? teams : default_teams(cores);
 	league->at_once = league->teams <= granted ? league->teams : cores;
 	league->thread_limit = lower_limit(asked, granted / league->at_once);
+	/* More threads than cores cost many times the work, so only num_threads asks for those. */
 	league->threads =
-		asked ? league->thread_limit : (uint32_t)omr_max(cores / league->at_once, 1);
+		lower_limit(league->thread_limit, (uint32_t)omr_max(cores / league->at_once, 1));
 }
 
 /* Sets the league for a launch of one team, which need not have a teams construct. */
@@ -115,6 +116,7 @@ static void take_teams(int32_t *thread, int32_t *number, void *location)
 {
 	uint32_t step = (uint32_t)omr_libomp.get_team_size(1);
 
+	omr_openmp_prepare_thread();
 	for (uint64_t team = (uint32_t)*number; team < current.league.teams; team += step) {
 		team_on_thread[*number] = (uint32_t)team;
 		omr_libomp.serialized_parallel(location, *thread);

@@ -41,6 +41,7 @@ static struct team_share share_of(uint64_t trips, uint64_t chunk)
 		struct team_share share;                                                          \
                                                                                                   \
 		if (schedule != DISTRIBUTE && schedule != DISTRIBUTE_CHUNKED) {                   \
+			omr_openmp_prepare_thread();                                              \
 			omr_libomp.for_static_init_##suffix(location, thread, schedule, last,     \
 							    lower, upper, stride, increment,      \
 							    chunk);                               \

@@ -148,6 +148,19 @@ bool omr_driver_allocate(uint64_t size, uint64_t *address, struct omr_error *err
 	return true;
 }
 
+uint64_t omr_driver_free_memory(void)
+{
+	enum {
+		MEMORY_AVAILABLE = 0xa015 /* an attribute that older headers and runtimes lack */
+	};
+	uint64_t available;
+
+	return omr_hsa.hsa_agent_get_info(omr_hsa_agent.handle, (hsa_agent_info_t)MEMORY_AVAILABLE,
+					  &available) == HSA_STATUS_SUCCESS
+		       ? available
+		       : UINT64_MAX;
+}
+
 void omr_driver_free(uint64_t address)
 {
 	omr_hsa_free((void *)address);

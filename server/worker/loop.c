@@ -111,6 +111,7 @@ static bool reply(struct omr_worker *worker, struct omr_error *err)
 	if (worker->request->body_case == OMR__REQUEST__BODY_ALLOCATE) {
 		reply.memory_limit = worker->limits.memory;
 		reply.memory = worker->memory;
+		reply.free_memory = omr_allocations_free_memory(worker);
 	}
 	return omr_pending_launches_check(worker, true, err) &&
 	       omr_framer_send_message(&worker->framer, OMR_FRAME_RECORD, &reply.base, err);

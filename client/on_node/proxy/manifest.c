@@ -13,6 +13,7 @@
 #include "core/os/stderr.h"
 #include "core/os/subprocess.h"
 
+#define INPUT "/dev/stdin"
 #define LOADER "/lib64/" OMR_LOADER_NAME
 
 /* Adds what is at `here`, following a symbolic link, as DIRECTORY/NAME. */
@@ -116,9 +117,7 @@ static bool tidy(const char *path, struct omr_path *tidied)
 	return true;
 }
 
-/* Finds where a path goes: to its own place if it is in the working directory, or else to the top.
- */
-static bool find_place(const char *path, struct omr_path *place, struct omr_error *err)
+bool omr_manifest_place(const char *path, struct omr_path *place, struct omr_error *err)
 {
 	struct omr_path real, working;
 	size_t length;
@@ -162,7 +161,7 @@ static bool add_entry(struct omr_manifest *manifest, const FTSENT *entry, const 
 bool omr_manifest_add_path(struct omr_manifest *manifest, const char *path, struct omr_error *err)
 {
 	struct omr_path place;
-	bool ok = find_place(path, &place, err);
+	bool ok = omr_manifest_place(path, &place, err);
 	FTS *walk = ok ? fts_open((char *[]){(char *)path, NULL},
 				  FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL)
 		       : NULL;
@@ -176,6 +175,17 @@ bool omr_manifest_add_path(struct omr_manifest *manifest, const char *path, stru
 			       err);
 	fts_close(walk);
 	return ok;
+}
+
+bool omr_manifest_add_input(struct omr_manifest *manifest, struct omr_error *err)
+{
+	struct stat status;
+
+	/* A file that the shell opened may not be ours to open again. It then passes as a stream.
+	 */
+	manifest->has_input = fstat(STDIN_FILENO, &status) == 0 && S_ISREG(status.st_mode) &&
+			      status.st_size > 0 && access(INPUT, R_OK) == 0;
+	return !manifest->has_input || add(manifest, INPUT, OMR_PROGRAM_DIR, OMR_INPUT_NAME, err);
 }
 
 static int by_place(const void *left, const void *right)

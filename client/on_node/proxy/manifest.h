@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "core/os/path.h"
 #include "core/util/array.h"
 #include "core/util/hash.h"
 
@@ -18,6 +19,7 @@ struct omr_manifest_entry {
 struct omr_manifest {
 	OMR_ARRAY(struct omr_manifest_entry) entries;
 	const char *program; /* the program's `there` */
+	bool has_input;
 };
 
 /* Adds the program, and the loader and libraries that it would use with that environment. */
@@ -25,6 +27,11 @@ bool omr_manifest_add_program(struct omr_manifest *manifest, const char *program
 			      char *const *environment, struct omr_error *err);
 /* Adds a file, or a directory with all that it holds. */
 bool omr_manifest_add_path(struct omr_manifest *manifest, const char *path, struct omr_error *err);
+/* Finds where a path goes: to its own place if it is in the working directory, or else to the top.
+ */
+bool omr_manifest_place(const char *path, struct omr_path *place, struct omr_error *err);
+/* Adds standard input if it is a file, which the program may rewind. */
+bool omr_manifest_add_input(struct omr_manifest *manifest, struct omr_error *err);
 /* Sorts the entries, so that a directory precedes its contents. Fails if two differ in only `here`.
  */
 bool omr_manifest_finish(struct omr_manifest *manifest, struct omr_error *err);

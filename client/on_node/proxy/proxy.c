@@ -123,6 +123,7 @@ static bool send_program(struct omr_proxy *proxy, struct omr_error *err)
 static void suggest_sending(const struct omr_proxy *proxy)
 {
 	const char *missed = "PATH";
+	struct omr_path place;
 
 	if (WIFSIGNALED(proxy->status) ? sigismember(&proxy->passed_on, WTERMSIG(proxy->status))
 				       : WEXITSTATUS(proxy->status) == 0)
@@ -134,8 +135,14 @@ static void suggest_sending(const struct omr_proxy *proxy)
 		}
 	omr_print_notice(
 		"the program ran in a fresh directory on the node. If it needs a file from "
-		"here, add --send %s",
-		missed);
+		"here, add --send %s%s",
+		missed,
+		omr_manifest_place(missed, &place, NULL) &&
+				(missed[0] == '/' || strstr(missed, "../"))
+			? omr_text_format(", and give the program its name there: ./%.500s",
+					  place.text)
+				  .text
+			: "");
 }
 
 static _Noreturn void end_as_program(const struct omr_proxy *proxy)
@@ -150,7 +157,8 @@ static _Noreturn void end_as_program(const struct omr_proxy *proxy)
 		sigprocmask(SIG_UNBLOCK, &fatal, NULL);
 		raise(WTERMSIG(proxy->status));
 	}
-	exit(WEXITSTATUS(proxy->status) ? WEXITSTATUS(proxy->status) : proxy->is_incomplete);
+	exit(WEXITSTATUS(proxy->status) ? WEXITSTATUS(proxy->status)
+					: proxy->is_incomplete || proxy->has_lost_output);
 }
 
 bool omr_proxy_run(struct omr_proxy *proxy, int socket, struct omr_error *err)

@@ -28,6 +28,7 @@ struct omr_proxy {
 	sigset_t
 		passed_on; /* the signals that the program was sent, or caused by a closed output */
 	bool is_incomplete; /* a file could not be brought back */
+	bool has_lost_output;
 };
 
 /* Runs the program through a socket that leads to the runner. Returns only if it fails. */

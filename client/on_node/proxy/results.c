@@ -25,6 +25,32 @@ struct result_file {
 	struct omr_text temporary;
 };
 
+/* What a signal that ends the proxy must clear up, and say. */
+static const struct result_file *_Atomic unfinished;
+static const char *_Atomic kept_in;
+
+static void handle_interruption(int number)
+{
+	const struct result_file *file = unfinished;
+
+	if (file)
+		unlinkat(file->directory, file->temporary.text, 0);
+	omr_print_notice("the program's files are kept in %s", kept_in);
+	raise(number);
+}
+
+static void watch_for_interruption(const struct omr_proxy *proxy)
+{
+	static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+	struct sigaction old,
+		action = {.sa_handler = handle_interruption, .sa_flags = (int)SA_RESETHAND};
+
+	kept_in = proxy->place.text;
+	for (size_t i = 0; i < OMR_LENGTH(numbers); i++)
+		if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+}
+
 static bool is_plain_name(const char *name)
 {
 	return *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
@@ -78,17 +104,31 @@ static bool has_same_contents(const struct result_file *file)
 	return same;
 }
 
+/* Returns the first suffix that gives the file an unused name: "plain", then "plain.2" and so on.
+ */
+static struct omr_text free_suffix(const struct result_file *file, const char *plain)
+{
+	struct omr_text suffix = omr_text_format("%s", plain);
+
+	for (unsigned i = 2;
+	     faccessat(file->directory, omr_text_format("%s%s", file->name, suffix.text).text, F_OK,
+		       AT_SYMLINK_NOFOLLOW) == 0;
+	     i++)
+		suffix = omr_text_format("%s.%u", plain, i);
+	return suffix;
+}
+
+static bool add_suffix(const struct result_file *file, const char *from, const char *suffix)
+{
+	return renameat(file->directory, from, file->directory,
+			omr_text_format("%s%s", file->name, suffix).text) == 0;
+}
+
 static bool store_beside(const struct result_file *file)
 {
-	struct omr_text suffix = {".on-node"}, name;
+	struct omr_text suffix = free_suffix(file, ".on-node");
 
-	for (unsigned i = 2;; i++) {
-		name = omr_text_format("%s%s", file->name, suffix.text);
-		if (faccessat(file->directory, name.text, F_OK, AT_SYMLINK_NOFOLLOW))
-			break;
-		suffix = omr_text_format(".on-node.%u", i);
-	}
-	if (renameat(file->directory, file->temporary.text, file->directory, name.text))
+	if (!add_suffix(file, file->temporary.text, suffix.text))
 		return false;
 	omr_print_notice("%s has changed here meanwhile, or is a link, so the node's is in %s%s",
 			 file->path.text, file->path.text, suffix.text);
@@ -98,11 +138,13 @@ static bool store_beside(const struct result_file *file)
 /* Keeps a file that the program never saw, since it may have meant to add to it. */
 static bool back_up(const struct result_file *file)
 {
-	if (renameat(file->directory, file->name, file->directory,
-		     omr_text_format("%s~", file->name).text))
+	struct omr_text suffix = free_suffix(file, "~");
+
+	if (!add_suffix(file, file->name, suffix.text))
 		return false;
-	omr_print_notice("%s was not sent, so the program made it anew; the old one is now %s~",
-			 file->path.text, file->path.text);
+	omr_print_notice("%s was not sent, so the program made it anew; the old one is now %s%s. "
+			 "With --send, it would have been changed in place.",
+			 file->path.text, file->path.text, suffix.text);
 	return true;
 }
 
@@ -146,12 +188,14 @@ static bool receive_file(struct omr_proxy *proxy, const struct omr_message *mess
 							    O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
 							    message->number & ACCESSPERMS)) < 0)
 		error = errno;
+	unfinished = file.descriptor >= 0 ? &file : NULL;
 	ok = omr_transfer_receive(&proxy->runner, file.descriptor, &error, err);
 	/* A network file system may report a full disk only when the file is closed. */
 	if (ok && !error && (close(dup(file.descriptor)) || !put_in_place(proxy, &file)))
 		error = errno;
 	if (file.descriptor >= 0 && (!ok || error))
 		unlinkat(file.directory, file.temporary.text, 0);
+	unfinished = NULL;
 	if (ok && error)
 		report_loss(proxy, file.path.text, error);
 	omr_close_all((int[]){file.descriptor, file.directory}, 2);
@@ -195,6 +239,7 @@ bool omr_proxy_receive_results(struct omr_proxy *proxy, struct omr_error *err)
 	struct omr_message message;
 	bool ok = true;
 
+	watch_for_interruption(proxy);
 	while (ok && (ok = omr_message_receive(&proxy->runner, &message, err)) &&
 	       message.kind != OMR_MESSAGE_LISTED)
 		if (message.kind == OMR_MESSAGE_FILE) {

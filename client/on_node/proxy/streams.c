@@ -1,11 +1,18 @@
 /* Relays the running program's input, output and signals, and learns of its end. */
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "client/on_node/proxy/proxy.h"
+#include "core/os/stderr.h"
+#include "core/util/clock.h"
 #include "core/util/units.h"
+
+/* Once the runner has not confirmed a signal for this long, another that is fatal ends the proxy.
+ */
+#define SIGNAL_TIMEOUT (2 * OMR_SECOND)
 
 enum {
 	INPUT_WINDOW = 1 << 20,
@@ -25,13 +32,15 @@ struct proxy_streams {
 	struct omr_proxy *proxy;
 	int signals;
 	uint64_t input_sent, input_taken;
-	bool input_ended, has_exited;
+	uint64_t signalled_at; /* when the oldest unconfirmed signal came, or 0 */
+	bool input_ended, has_exited, gives_up;
 	struct omr_message output; /* the part that has yet to be written */
 };
 
 static void send_start(struct omr_proxy *proxy)
 {
-	struct omr_start_settings settings = {0};
+	struct omr_start_settings settings = {
+		.input_offset = proxy->manifest.has_input ? lseek(STDIN_FILENO, 0, SEEK_CUR) : -1};
 	struct stat output, errors;
 	struct rlimit stack, core;
 
@@ -75,6 +84,12 @@ static void pass_signals(struct proxy_streams *streams)
 		 */
 		bool for_group = signal.ssi_code == SI_KERNEL || signal.ssi_signo == SIGCONT;
 
+		if (!streams->signalled_at)
+			streams->signalled_at = omr_now();
+		else if (omr_now() - streams->signalled_at > SIGNAL_TIMEOUT)
+			streams->gives_up |=
+				signal.ssi_signo == SIGINT || signal.ssi_signo == SIGTERM ||
+				signal.ssi_signo == SIGQUIT || signal.ssi_signo == SIGHUP;
 		sigaddset(&streams->proxy->passed_on, (int)signal.ssi_signo);
 		omr_message_queue_text(&streams->proxy->runner, OMR_MESSAGE_SIGNAL,
 				       signal.ssi_signo, for_group ? "group" : "");
@@ -115,6 +130,10 @@ static void pass_output(struct proxy_streams *streams)
 		output->text += written;
 		output->size -= (size_t)written;
 	} else if (errno != EAGAIN) {
+		if (errno != EPIPE && !streams->proxy->has_lost_output) {
+			omr_print_notice("cannot write the program's output: %s", strerror(errno));
+			streams->proxy->has_lost_output = true;
+		}
 		sigaddset(&streams->proxy->passed_on, SIGPIPE);
 		omr_message_queue_text(&streams->proxy->runner, OMR_MESSAGE_OUTPUT_CLOSED,
 				       output->number, "");
@@ -125,7 +144,7 @@ static void pass_output(struct proxy_streams *streams)
 static bool handle_message(struct proxy_streams *streams, const struct omr_message *message,
 			   struct omr_error *err)
 {
-	uint64_t used;
+	uint64_t offset;
 
 	if (message->kind == OMR_MESSAGE_FAILURE)
 		return omr_fail(err, OMR_ERR_SYSTEM, "the program did not start on the node: %s",
@@ -133,15 +152,18 @@ static bool handle_message(struct proxy_streams *streams, const struct omr_messa
 	if (message->kind == OMR_MESSAGE_OUTPUT &&
 	    (message->number == STDOUT_FILENO || message->number == STDERR_FILENO))
 		streams->output = *message;
+	if (message->kind == OMR_MESSAGE_SIGNAL)
+		streams->signalled_at = 0;
 	if (message->kind == OMR_MESSAGE_INPUT_TAKEN)
 		streams->input_taken = omr_min(message->number, streams->input_sent);
 	if (message->kind != OMR_MESSAGE_EXIT)
 		return true;
 	streams->has_exited = true;
 	streams->proxy->status = (int)(message->number & UINT16_MAX);
-	/* If the input is a file, the next command gets what the program has left of it. */
-	if (omr_parse_number(message->text, streams->input_sent, &used))
-		lseek(STDIN_FILENO, -(off_t)(streams->input_sent - used), SEEK_CUR);
+	/* The next command gets what the program has left of a file. */
+	if (streams->proxy->manifest.has_input &&
+	    omr_parse_number(message->text, INT64_MAX, &offset))
+		lseek(STDIN_FILENO, (off_t)offset, SEEK_SET);
 	return true;
 }
 
@@ -176,14 +198,18 @@ static void relay_once(struct proxy_streams *streams)
 bool omr_proxy_relay(struct omr_proxy *proxy, struct omr_error *err)
 {
 	sigset_t old;
-	struct proxy_streams streams = {proxy, .signals = watch_signals(&old)};
+	struct proxy_streams streams = {proxy, .signals = watch_signals(&old),
+					.input_ended = proxy->manifest.has_input};
 	struct omr_message message;
 	bool ok = streams.signals >= 0 || omr_fail_errno(err, "cannot watch for signals");
 
 	sigemptyset(&proxy->passed_on);
 	send_start(proxy);
 	while (ok && !streams.has_exited)
-		if (!streams.output.size && omr_message_take(&proxy->runner, &message))
+		if (streams.gives_up)
+			ok = omr_fail(err, OMR_ERR_FAULT,
+				      "the node has not answered a signal, so the run is given up");
+		else if (!streams.output.size && omr_message_take(&proxy->runner, &message))
 			ok = handle_message(&streams, &message, err);
 		else if (!streams.output.size && proxy->runner.has_ended)
 			ok = omr_fail(err, OMR_ERR_FAULT, "the connection to the node has ended");

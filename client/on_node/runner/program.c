@@ -127,12 +127,23 @@ static bool open_output(const struct omr_start_settings *settings, int descripto
 	       fcntl(*theirs, F_SETFD, FD_CLOEXEC) == 0;
 }
 
+static bool open_input(struct omr_runner *runner)
+{
+	if (runner->settings.input_offset < 0)
+		return pipe2(runner->input, O_CLOEXEC) == 0 &&
+		       fcntl(runner->input[1], F_SETFL, O_NONBLOCK) == 0;
+	runner->input[0] = open(OMR_PROGRAM_DIR "/" OMR_INPUT_NAME, O_RDONLY | O_CLOEXEC);
+	runner->input[1] = -1;
+	return runner->input[0] >= 0 &&
+	       lseek(runner->input[0], runner->settings.input_offset, SEEK_SET) >= 0;
+}
+
 static bool open_streams(struct omr_runner *runner, int theirs[3])
 {
 	const struct omr_start_settings *settings = &runner->settings;
 
 	runner->outputs[STDIN_FILENO] = runner->outputs[STDERR_FILENO] = -1;
-	if (pipe2(runner->input, O_CLOEXEC) || fcntl(runner->input[1], F_SETFL, O_NONBLOCK) ||
+	if (!open_input(runner) ||
 	    !open_output(settings, STDOUT_FILENO, &runner->outputs[STDOUT_FILENO],
 			 &theirs[STDOUT_FILENO]))
 		return false;

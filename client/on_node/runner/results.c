@@ -1,6 +1,8 @@
 /* Sends back what the program has made or changed in its working directory, and its reports. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,6 +78,21 @@ static void send_tree(struct omr_runner *runner, char *top, enum omr_message_kin
 		fts_close(walk);
 }
 
+/* Names what the program has written to "..", so that the run's directory is not removed. */
+static void tell_of_strays(struct omr_runner *runner)
+{
+	DIR *top = opendir(".");
+
+	for (const struct dirent *entry; top && (entry = readdir(top));)
+		if (fnmatch("@(.|..|config|" OMR_PROGRAM_DIR "|" OMR_WORK_DIR "|" OMR_REPORT_DIR
+			    ")",
+			    entry->d_name, FNM_EXTMATCH) != 0)
+			tell_of_failure(runner, omr_text_format("../%s", entry->d_name).text,
+					"it is outside the working directory");
+	if (top)
+		closedir(top);
+}
+
 void omr_runner_send_results(struct omr_runner *runner)
 {
 	if (chdir(runner->directory)) {
@@ -85,4 +102,5 @@ void omr_runner_send_results(struct omr_runner *runner)
 	omr_array_sort(&runner->files, by_path);
 	send_tree(runner, OMR_WORK_DIR, OMR_MESSAGE_FILE);
 	send_tree(runner, OMR_REPORT_DIR, OMR_MESSAGE_REPORT);
+	tell_of_strays(runner);
 }

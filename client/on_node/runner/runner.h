@@ -23,7 +23,7 @@ struct omr_runner {
 	struct omr_start_settings settings;
 
 	pid_t program;
-	int input[2];	/* the two ends of its standard input */
+	int input[2];	/* the two ends of its standard input, or a file and -1 */
 	int outputs[3]; /* by the program's descriptor; -1 if there is none */
 };
 

@@ -32,7 +32,7 @@ enum {
 	POLLED
 };
 
-struct relay_state {
+struct stream_state {
 	struct omr_runner *runner;
 	struct omr_buffer input;
 	uint64_t input_taken;
@@ -42,7 +42,7 @@ struct relay_state {
 	uint64_t touch_at;   /* when the run's directory is next marked as in use */
 };
 
-static void handle_message(struct relay_state *state, const struct omr_message *message)
+static void handle_message(struct stream_state *state, const struct omr_message *message)
 {
 	struct omr_runner *runner = state->runner;
 
@@ -54,9 +54,11 @@ static void handle_message(struct relay_state *state, const struct omr_message *
 		omr_close(&runner->outputs[message->number]);
 	else if (message->kind == OMR_MESSAGE_SIGNAL && !state->give_up_at)
 		kill(message->size ? -runner->program : runner->program, (int)message->number);
+	if (message->kind == OMR_MESSAGE_SIGNAL)
+		omr_message_queue_text(&runner->proxy, OMR_MESSAGE_SIGNAL, message->number, "");
 }
 
-static void pass_input(struct relay_state *state)
+static void pass_input(struct stream_state *state)
 {
 	size_t before = omr_buffer_size(&state->input), after;
 
@@ -85,7 +87,7 @@ static bool pass_output(struct omr_runner *runner, int descriptor)
 }
 
 /* Reaps children. Returns true while the program runs, or its other processes may still linger. */
-static bool is_running(struct relay_state *state)
+static bool is_running(struct stream_state *state)
 {
 	pid_t child;
 	int status;
@@ -98,7 +100,7 @@ static bool is_running(struct relay_state *state)
 	return child == 0 && (!state->give_up_at || omr_now() < state->give_up_at);
 }
 
-static void relay_once(struct relay_state *state, int children)
+static void relay_once(struct stream_state *state, int children)
 {
 	struct omr_runner *runner = state->runner;
 	struct omr_messenger *proxy = &runner->proxy;
@@ -141,8 +143,8 @@ static int watch_children(void)
 
 bool omr_runner_relay(struct omr_runner *runner)
 {
-	struct relay_state state = {.runner = runner};
-	int children = watch_children(), unread = 0;
+	struct stream_state state = {.runner = runner};
+	int children = watch_children();
 	struct omr_message message;
 
 	fcntl(runner->proxy.out, F_SETFL, O_NONBLOCK);
@@ -158,9 +160,8 @@ bool omr_runner_relay(struct omr_runner *runner)
 	for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
 		while (pass_output(runner, descriptor) && omr_message_flush(&runner->proxy))
 			continue;
-	ioctl(runner->input[0], FIONREAD, &unread);
 	omr_message_queue_text(
 		&runner->proxy, OMR_MESSAGE_EXIT, (uint64_t)state.status,
-		omr_text_format("%" PRIu64, state.input_taken - (uint64_t)unread).text);
+		omr_text_format("%jd", (intmax_t)lseek(runner->input[0], 0, SEEK_CUR)).text);
 	return state.give_up_at && !runner->proxy.has_ended;
 }

@@ -175,9 +175,18 @@ void *omr_api_get_mapped_ptr(const void *pointer, int number)
 static int change_association(struct omr_call *call, struct omr_client_device *device,
 			      Omr__Associate *associate, Omr__Disassociate *disassociate)
 {
+	struct omr_operation operation =
+		associate ? (struct omr_operation){OMR_OPERATION_ASSOCIATE, associate->host_address,
+						   associate->size, associate->device_address}
+			  : (struct omr_operation){OMR_OPERATION_DISASSOCIATE,
+						   .host = disassociate->host_address};
 	struct omr_request request;
+	struct omr_ompt_region none;
 	bool accepted, ok;
 
+	if (!omr_device_images_prepare_tool(call, device, &none))
+		omr_call_end(call, false);
+	omr_ompt_report_operation(&none, &operation);
 	if (!omr_device_images_lock(call, device))
 		omr_call_end(call, false);
 	if (associate) {

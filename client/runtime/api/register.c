@@ -3,6 +3,7 @@
 
 #include "client/runtime/api/entry.h"
 #include "client/runtime/debug/call_site.h"
+#include "client/runtime/debug/debugger.h"
 #include "client/runtime/session/device_images.h"
 #include "client/runtime/session/sync.h"
 #include "client/runtime/stats/unused_run.h"
@@ -21,6 +22,9 @@ void omr_tgt_register_lib(const struct omr_abi_binary *descriptor)
 	omr_session_lock();
 	omr_registry_add(binary);
 	omr_session_unlock();
+	/* Attaching ends whatever step gdb is making, so the device is opened before main(). */
+	if (omr_debugger_is_gdb())
+		omr_api_is_present(descriptor, 0);
 }
 
 /* Returns true if a signal handler has called exit(), or a failure is ending the program. */

@@ -28,7 +28,10 @@ static bool is_mapped_here(uint64_t address)
 static void describe_address(const Omr__Crash *crash, struct omr_text *report)
 {
 	omr_text_append(report, "\nIt touched address %#" PRIx64, crash->address);
-	if (crash->memory[0])
+	if (!crash->is_complete)
+		omr_text_append(report, ", and had overwritten the worker's own memory. Look for a "
+					"store past the end of an array.");
+	else if (crash->memory[0])
 		omr_text_append(report, ", which is %.500s.", crash->memory);
 	else if (is_mapped_here(crash->address))
 		omr_text_append(report,

@@ -18,6 +18,13 @@ void omp_remote_debugger_hook(uint32_t process)
 	__asm__ volatile("" : : "D"(process) : "memory");
 }
 
+bool omr_debugger_is_gdb(void)
+{
+	const char *tool = getenv(OMR_DEBUG_VARIABLE);
+
+	return tool && strcmp(tool, "gdb") == 0;
+}
+
 void omr_debugger_attach(uint32_t device, uint32_t process)
 {
 	const char *tool = getenv(OMR_DEBUG_VARIABLE);

@@ -79,11 +79,16 @@ void omr_device_pointers_add(const struct omr_device_pointer *pointer)
 {
 	static pthread_once_t watching = PTHREAD_ONCE_INIT;
 	static atomic_flag writing = ATOMIC_FLAG_INIT;
+	const struct omr_device_pointer *known;
 
 	pthread_once(&watching, watch_for_faults);
 	/* Losing a record costs only a name, so a second thread does not wait. */
 	if (atomic_flag_test_and_set(&writing))
 		return;
-	pointers[added++ % REMEMBERED] = *pointer;
+	/* A loop that gets the same pointers again must not push the others out. */
+	known = newest_containing(pointer->address);
+	if (!known || known->size != pointer->size || known->name != pointer->name ||
+	    known->location != pointer->location)
+		pointers[added++ % REMEMBERED] = *pointer;
 	atomic_flag_clear(&writing);
 }

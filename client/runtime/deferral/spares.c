@@ -22,6 +22,7 @@ struct program_allocation {
 
 void omr_spares_init(struct omr_spares *spares, uint64_t device_memory)
 {
+	spares->device_memory = device_memory;
 	spares->margin = omr_min(device_memory / MARGIN_DIVISOR, MAX_MARGIN);
 	spares->most_spare = device_memory / SPARE_DIVISOR;
 	spares->batch = FIRST_BATCH;
@@ -123,19 +124,27 @@ bool omr_spares_allocate(struct omr_spares *spares, Omr__Request *request,
 		free_all(spares, request);
 	spares->used += size;
 	*order = (struct omr_spares_order){spares->generation, spares->used + spares->spare,
-					   .may_be_in_the_way = spares->spare};
+					   .may_be_in_the_way = spares->spare,
+					   .is_held_known = spares->orders++ == 0};
 	ask_for_spares(spares, message);
 	return true;
 }
 
-static void learn_limit(struct omr_spares *spares, uint64_t held, const Omr__Reply *reply)
+static void learn_limit(struct omr_spares *spares, const Omr__Reply *reply)
 {
-	uint64_t limit = omr_min(reply->memory_limit, INT64_MAX);
+	spares->is_limited = reply->memory_limit;
+	if (spares->is_limited)
+		spares->most_spare =
+			omr_min(spares->most_spare, reply->memory_limit / SPARE_DIVISOR);
+}
 
-	spares->is_limited = limit;
-	spares->ceiling = limit ? held + (limit - omr_min(limit, reply->memory)) : UINT64_MAX;
-	if (limit)
-		spares->most_spare = omr_min(spares->most_spare, limit / SPARE_DIVISOR);
+/* Returns how much more the device can surely hold. Padding and the driver may need half. */
+static uint64_t room_in(const struct omr_spares *spares, const Omr__Reply *reply)
+{
+	uint64_t memory = spares->device_memory, limit = reply->memory_limit;
+	uint64_t room = omr_min(reply->free_memory, memory - omr_min(memory, reply->memory)) / 2;
+
+	return limit ? omr_min(room, limit - omr_min(limit, reply->memory)) : room;
 }
 
 bool omr_spares_receive(struct omr_spares *spares, const Omr__Allocate *message,
@@ -148,15 +157,16 @@ bool omr_spares_receive(struct omr_spares *spares, const Omr__Allocate *message,
 
 	if (order->generation == spares->generation) {
 		spares->spare += count * capacity - message->spare_count * message->spare_size;
-		learn_limit(spares,
-			    order->held + count * capacity - (reply->addresses[0] ? 0 : size),
-			    reply);
+		learn_limit(spares, reply);
+		if (order->is_held_known)
+			spares->ceiling = order->held + count * capacity + room_in(spares, reply);
 		for (size_t i = 1; i <= count; i++)
 			if (!omr_array_push(&spares->list,
 					    ((struct omr_spare){reply->addresses[i], capacity}),
 					    err))
 				return false;
 	}
+	spares->orders--;
 	spares->used -= size;
 	if (!reply->addresses[0]) {
 		/* The device may be nearly full, and the program about to take all that is left. */

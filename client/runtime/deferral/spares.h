@@ -3,8 +3,9 @@
  * allocation: either the program has freed it, or it came with an earlier one.
  *
  * Spares must never be why memory runs out. So the device holds no more than the program has had
- * at once plus a small margin, nor more than its limit. Before a request would take it past either,
- * all spares are freed. The caller provides any locking.
+ * at once plus a small margin, nor more than its limit, nor more than half of what was last
+ * seen free. Before a request would take it past any of those, all spares are freed. The caller
+ * provides any locking.
  */
 #ifndef OMR_CLIENT_RUNTIME_DEFERRAL_SPARES_H
 #define OMR_CLIENT_RUNTIME_DEFERRAL_SPARES_H
@@ -20,8 +21,10 @@ struct omr_spares {
 	uint64_t used, peak;	       /* bytes that are mapped or allocated: now, and at most */
 	uint64_t spare;		       /* bytes in spares, with those that have been asked for */
 	uint64_t unasked;	       /* bytes by which allocations exceed their sizes */
-	uint64_t margin, most_spare;
-	uint64_t ceiling; /* what the memory limit leaves for `used` and `spare`; 0 if unknown */
+	uint64_t device_memory, margin, most_spare;
+	uint64_t
+		ceiling; /* what there is sure to be room for in `used` and `spare`; 0 if unknown */
+	size_t orders;	 /* allocations that await their replies */
 	bool is_limited;
 	uint32_t batch;	     /* how many spares the next allocation that waits may ask for */
 	uint64_t generation; /* counts the times that all spares were freed */
@@ -31,6 +34,7 @@ struct omr_spares {
 struct omr_spares_order {
 	uint64_t generation, held;
 	bool may_be_in_the_way; /* spares existed, so a refusal is not final */
+	bool is_held_known;	/* no earlier order could still be refused */
 };
 
 void omr_spares_init(struct omr_spares *spares, uint64_t device_memory);

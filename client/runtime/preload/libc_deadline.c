@@ -4,6 +4,7 @@
  */
 #include <pthread.h>
 #include <semaphore.h>
+#include <threads.h>
 
 #include "client/runtime/deferral/clock_lead.h"
 #include "client/runtime/preload/interpose.h"
@@ -32,10 +33,26 @@ static const struct timespec *real_time(clockid_t clock, const struct timespec *
 OMR_WRAP(, int, clock_nanosleep,
 	 (clockid_t clock, int flags, const struct timespec *time, struct timespec *left), clock,
 	 flags, flags &TIMER_ABSTIME ? REAL(clock, time) : time, left)
-OMR_WRAP(, int, sem_timedwait, (sem_t * semaphore, const struct timespec *time), semaphore,
-	 REAL(CLOCK_REALTIME, time))
-OMR_WRAP(, int, sem_clockwait, (sem_t * semaphore, clockid_t clock, const struct timespec *time),
-	 semaphore, clock, REAL(clock, time))
+
+/* Each wraps a wait for one object: until a time of day, or until a time on a given clock. */
+#define WRAP_TIMED(name, type)                                                    \
+	OMR_WRAP(, int, name, (type object, const struct timespec *time), object, \
+		 REAL(CLOCK_REALTIME, time))
+#define WRAP_CLOCKED(name, type)                                                                   \
+	OMR_WRAP(, int, name, (type object, clockid_t clock, const struct timespec *time), object, \
+		 clock, REAL(clock, time))
+
+WRAP_TIMED(sem_timedwait, sem_t *)
+WRAP_TIMED(mtx_timedlock, mtx_t *)
+WRAP_TIMED(pthread_mutex_timedlock, pthread_mutex_t *)
+WRAP_TIMED(pthread_rwlock_timedrdlock, pthread_rwlock_t *)
+WRAP_TIMED(pthread_rwlock_timedwrlock, pthread_rwlock_t *)
+WRAP_CLOCKED(sem_clockwait, sem_t *)
+WRAP_CLOCKED(pthread_mutex_clocklock, pthread_mutex_t *)
+WRAP_CLOCKED(pthread_rwlock_clockrdlock, pthread_rwlock_t *)
+WRAP_CLOCKED(pthread_rwlock_clockwrlock, pthread_rwlock_t *)
+OMR_WRAP(, int, cnd_timedwait, (cnd_t * condition, mtx_t *mutex, const struct timespec *time),
+	 condition, mutex, REAL(CLOCK_REALTIME, time))
 OMR_WRAP(, int, pthread_cond_clockwait,
 	 (pthread_cond_t * condition, pthread_mutex_t *mutex, clockid_t clock,
 	  const struct timespec *time),

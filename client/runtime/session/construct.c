@@ -77,7 +77,8 @@ static struct omr_device_pointer describe_result(const struct run *run,
 		return (struct omr_device_pointer){0};
 	return (struct omr_device_pointer){
 		entry->host.begin - mapped->host, entry->host.end - entry->host.begin,
-		run->request.device->number, item->name, run->request.call->place};
+		run->request.device->number, item->name ? item->name : entry->name,
+		run->request.call->place};
 }
 
 static bool resolve_from_mirror(struct run *run)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "client/runtime/session/device_images.h"
+#include "client/runtime/stats/downloads.h"
 
 struct encoded {
 	OMR_ARRAY(Omr__Span) spans;
@@ -78,6 +79,9 @@ static bool transfer(struct copy_state *state)
 	if (!omr_device_images_queue(&request) || !omr_request_run(&request))
 		return false;
 	omr_ompt_end_operation(&none, &operation);
+	if (!state->to)
+		omr_downloads_report_copy(operation.size, &request.device->session->stats.reporter,
+					  state->call.place);
 	return true;
 }
 

@@ -166,8 +166,7 @@ static bool queue_open(struct omr_request *request)
 	open->thread_limit = (uint32_t)variables->thread_limit;
 	open->variables = variables->others.at;
 	open->n_variables = variables->others.count;
-	open->timed = device->session->stats.reporter.open;
-	open->times_each_kernel = settings->wait == OMR_WAIT_ESTIMATE;
+	open->timed = device->session->stats.reporter.open || settings->wait == OMR_WAIT_ESTIMATE;
 	device->session->open_devices |= UINT64_C(1) << device->number;
 	return omr_request_queue(request);
 }

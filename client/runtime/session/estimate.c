@@ -59,8 +59,11 @@ bool omr_estimate_add_launch(struct omr_client_device *device, const Omr__Reques
 	check_single_thread(session, nowait);
 	if (session->estimate.is_impossible || !omr_wait_mode_heeds_clocks(session->settings.wait))
 		return true;
-	omr_kernel_times_update(times, finished, reported_time(device));
-	if (!omr_kernel_times_add(times, request->id, request->construct->launch, &prediction, err))
+	if (session->settings.wait == OMR_WAIT_ESTIMATE)
+		omr_kernel_times_collect(times);
+	else
+		omr_kernel_times_update(times, finished, reported_time(device));
+	if (!omr_kernel_times_add(times, request, &prediction, err))
 		return false;
 	device->estimate.total = times->measured + times->predicted;
 	device->estimate.last_launch = request->id;

@@ -103,6 +103,8 @@ static bool handle_event(struct omr_client_device *device, const Omr__Event *eve
 		return true;
 	case OMR__EVENT__BODY_TIMING:
 		omr_stats_timing(&device->session->stats, device->number, event->timing);
+		if (event->timing->kind == OMR__TIMING__KIND__KERNELS)
+			omr_kernel_times_post(&device->estimate.times, event->timing);
 		return true;
 	case OMR__EVENT__BODY_CRASH:
 		device->crash = omr_crash_report(event->crash, find_image, device);

@@ -53,7 +53,7 @@ struct omr_client_device {
 	uint64_t requests;
 	_Atomic uint64_t replies_owed;
 
-	/* Only estimate.c uses these. The session lock protects `times`. */
+	/* These serve estimate.c. The session lock protects `times`. */
 	struct {
 		struct omr_kernel_times times;
 		_Atomic uint64_t

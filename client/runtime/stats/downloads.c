@@ -1,24 +1,47 @@
 #include "client/runtime/stats/downloads.h"
 
+#include <stdio.h>
+
 #include "core/util/hash.h"
+#include "core/util/text.h"
+
+enum {
+	MAX_NAMES = 8
+};
 
 struct omr_downloaded_variable {
-	const char *name;
-	bool is_implicit;
+	const struct omr_item *items; /* its own, and the neighbouring members that came with it */
+	size_t item_count;
+	bool is_resident;
 	size_t first, end; /* its spans */
 	uint64_t bytes, hash;
 };
 
+/* Returns how many items in a row the transfer serves. Adjacent members are copied as one. */
+static size_t count_items(const struct omr_transfer *transfer,
+			  const struct omr_construct *construct)
+{
+	const struct omr_item *first = &construct->items[transfer->item];
+	size_t count = 1;
+
+	while (count < MAX_NAMES && transfer->item + count < construct->count &&
+	       first[count].name && first[count].host.address > first->host.address &&
+	       first[count].host.address - transfer->host.address < transfer->host.size)
+		count++;
+	return count;
+}
+
 bool omr_downloads_list(struct omr_downloads *downloads, const struct omr_plan *plan,
 			const struct omr_construct *construct, struct omr_error *err)
 {
-	downloads->is_resident = construct->kind != OMR_CONSTRUCT_TARGET;
 	for (size_t i = 0; i < plan->downloads.count; i++) {
 		const struct omr_transfer *transfer = &plan->downloads.at[i];
 		const struct omr_item *item = &construct->items[transfer->item];
-		struct omr_downloaded_variable added = {item->name, item->flags & OMR_MAP_IMPLICIT,
-							.first = i},
-					       *last;
+		struct omr_downloaded_variable *last,
+			added = {item, count_items(transfer, construct),
+				 .is_resident =
+					 transfer->entry->references || transfer->entry->holds,
+				 .first = i};
 
 		/* A mapper's items have no names of their own, and may be very many. */
 		if ((i == 0 || (item->name != construct->items[transfer[-1].item].name) ||
@@ -52,6 +75,18 @@ void omr_downloads_begin(struct omr_downloads *downloads, const omr_span_list *s
 		downloads->variables.at[i].hash = hash_of(&downloads->variables.at[i], spans);
 }
 
+static struct omr_short_string names_of(const struct omr_downloaded_variable *variable)
+{
+	struct omr_text all = {""};
+	struct omr_short_string names;
+
+	for (size_t i = 0; i < variable->item_count; i++)
+		omr_text_append(&all, "%s%s", all.text[0] ? ", " : "",
+				omr_source_expression(variable->items[i].name).text);
+	snprintf(names.text, sizeof(names.text), "%.*s", (int)sizeof(names.text) - 1, all.text);
+	return names;
+}
+
 void omr_downloads_report(const struct omr_downloads *downloads, const omr_span_list *spans,
 			  struct omr_reporter_client *reporter, const char *location)
 {
@@ -61,11 +96,23 @@ void omr_downloads_report(const struct omr_downloads *downloads, const omr_span_
 		omr_reporter_send(reporter,
 				  &(struct omr_report_event){
 					  OMR_REPORT_EVENT_VARIABLE,
-					  .variable = {variable->bytes, variable->is_implicit,
+					  .variable = {variable->bytes,
+						       variable->items->flags & OMR_MAP_IMPLICIT,
 						       .has_changed = hash_of(variable, spans) !=
 								      variable->hash,
-						       .is_resident = downloads->is_resident},
+						       .is_resident = variable->is_resident},
 					  .location = omr_source_location(location),
-					  .name = omr_source_expression(variable->name)});
+					  .name = names_of(variable)});
 	}
+}
+
+void omr_downloads_report_copy(uint64_t bytes, struct omr_reporter_client *reporter,
+			       const char *location)
+{
+	if (reporter->open)
+		omr_reporter_send(reporter, &(struct omr_report_event){
+						    OMR_REPORT_EVENT_VARIABLE,
+						    .variable = {bytes, .has_changed = true,
+								 .is_resident = true},
+						    .location = omr_source_location(location)});
 }

@@ -8,10 +8,9 @@
 /* One construct's downloads. A zeroed one has none. The caller frees the array. */
 struct omr_downloads {
 	OMR_ARRAY(struct omr_downloaded_variable) variables;
-	bool is_resident; /* the construct launches no kernel, so its data was on the device */
 };
 
-/* Groups the plan's downloads by the item that they serve. */
+/* Groups the plan's downloads by the item that they serve. The items must outlast `downloads`. */
 bool omr_downloads_list(struct omr_downloads *downloads, const struct omr_plan *plan,
 			const struct omr_construct *construct, struct omr_error *err);
 /* Hashes what the host holds. `spans` has the plan's downloads, which must not have begun. */
@@ -19,5 +18,8 @@ void omr_downloads_begin(struct omr_downloads *downloads, const omr_span_list *s
 /* Sends an event for each variable, once the downloads have ended. */
 void omr_downloads_report(const struct omr_downloads *downloads, const omr_span_list *spans,
 			  struct omr_reporter_client *reporter, const char *location);
+/* Sends an event for the bytes of omp_target_memcpy, which have no name and count as changed. */
+void omr_downloads_report_copy(uint64_t bytes, struct omr_reporter_client *reporter,
+			       const char *location);
 
 #endif

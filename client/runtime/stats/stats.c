@@ -21,8 +21,12 @@
 
 static uint64_t run_began; /* when this process started, or was forked from one with a session */
 static bool forked;
-/* When the thread's last wait ended. Other models may allocate at first use. */
-static _Thread_local uint64_t waited_until __attribute__((tls_model("initial-exec")));
+/* This thread's waits. Other models may allocate at first use. */
+static _Thread_local struct {
+	uint64_t last_ended;
+	uint64_t kernels, outage; /* the devices' sums, when the present wait began */
+	bool is_shared;		  /* another thread was waiting then */
+} own_wait __attribute__((tls_model("initial-exec")));
 
 /* Another library's constructor may offload before this one runs. */
 __attribute__((constructor)) static void begin_run(void)
@@ -178,10 +182,29 @@ static struct omr_wait_totals take_device_times(struct omr_stats *stats)
 	return most;
 }
 
+/* Returns how far the devices' times have grown in all, since this thread's last call. */
+static struct omr_wait_totals take_own_device_times(const struct omr_stats *stats)
+{
+	uint64_t kernels = 0, outage = 0;
+	struct omr_wait_totals growth = {0};
+
+	for (uint32_t i = 0; i < stats->device_count; i++) {
+		kernels += stats->devices[i]->kernel_time;
+		outage += stats->devices[i]->outage;
+	}
+	growth.kernels = kernels - omr_min(kernels, own_wait.kernels);
+	growth.outage = outage - omr_min(outage, own_wait.outage);
+	own_wait.kernels = kernels;
+	own_wait.outage = outage;
+	return growth;
+}
+
 uint64_t omr_stats_begin_wait(struct omr_stats *stats)
 {
 	uint64_t word = stats->timer, now;
 
+	take_own_device_times(stats);
+	own_wait.is_shared = word % TICK;
 	/* Kernels that ran while no thread was waiting do not count. */
 	if (word % TICK == 0)
 		take_device_times(stats);
@@ -229,9 +252,16 @@ static uint64_t take_upload_time(struct omr_stats *stats, enum omr_wait_reason r
 		       : 0;
 }
 
+static void set_parts(struct omr_wait_totals *totals, uint64_t kernels, uint64_t outage)
+{
+	totals->kernels = omr_min(kernels, totals->time);
+	totals->outage = omr_min(outage, totals->time - totals->kernels);
+}
+
 uint64_t omr_stats_end_wait(struct omr_stats *stats, const struct omr_wait *wait)
 {
-	struct omr_wait_totals totals = take_device_times(stats);
+	struct omr_wait_totals totals = take_device_times(stats),
+			       own = take_own_device_times(stats);
 	uint64_t word = stats->timer, now, explained;
 
 	do
@@ -241,17 +271,21 @@ uint64_t omr_stats_end_wait(struct omr_stats *stats, const struct omr_wait *wait
 	totals.count = 1;
 	totals.avoidable = wait->is_avoidable;
 	/* A thread that waits for several devices at once spends the time only once. */
-	totals.time = now - omr_max(wait->began, waited_until);
-	waited_until = now;
-	totals.kernels = omr_min(totals.kernels, totals.time);
-	totals.outage = omr_min(totals.outage, totals.time - totals.kernels);
+	totals.time = now - omr_max(wait->began, own_wait.last_ended);
+	own_wait.last_ended = now;
+	set_parts(&totals, totals.kernels, totals.outage);
+	stats->in_kernels += totals.kernels;
+	stats->in_outages += totals.outage;
+	/* The run counts a kernel once, but every thread that waited meanwhile was held up by it.
+	 */
+	if (own_wait.is_shared || word % TICK > 1)
+		set_parts(&totals, omr_max(totals.kernels, own.kernels),
+			  omr_max(totals.outage, own.outage));
 	explained = totals.kernels + totals.outage +
 		    (wait->download_began ? now - wait->download_began : 0);
 	totals.upload = take_upload_time(stats, wait->reason,
 					 totals.time - omr_min(totals.time, explained));
 
-	stats->in_kernels += totals.kernels;
-	stats->in_outages += totals.outage;
 	stats->lost[OMR_REASON_WINDOW].time += totals.upload;
 	stats->lost[wait->reason].time += omr_wait_time_on_link(&totals);
 	stats->lost[wait->reason].count++;

@@ -35,8 +35,7 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.thread_limit = open->thread_limit,
 		.variables = open->variables,
 		.variable_count = open->n_variables,
-		.times_each_kernel =
-			open->timed || open->times_each_kernel || worker->limits.kernel_nanoseconds,
+		.times_each_kernel = open->timed || worker->limits.kernel_nanoseconds,
 		.is_debugged = worker->settings.is_debugged,
 		.memory_limit = worker->limits.memory,
 		.output_limit = worker->limits.output_size,

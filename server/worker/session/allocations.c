@@ -242,6 +242,11 @@ bool omr_allocations_keep_as_spare(struct omr_worker *worker, uint64_t address)
 	return true;
 }
 
+uint64_t omr_allocations_free_memory(const struct omr_worker *worker)
+{
+	return worker->backend->free_memory ? worker->backend->free_memory() : UINT64_MAX;
+}
+
 bool omr_allocations_create_spare(struct omr_worker *worker, uint64_t size, uint64_t *address)
 {
 	struct omr_error ignored;
@@ -278,6 +283,19 @@ void omr_allocations_release_spares(struct omr_worker *worker)
 		next = LIST_NEXT(spare, link);
 		release(worker, spare);
 	}
+}
+
+const struct omr_range *omr_allocations_last_until(const struct omr_worker *worker,
+						   uint64_t address)
+{
+	const struct omr_range *last = NULL;
+
+	for (struct omr_range *range = omr_ranges_from(&worker->allocations, 0);
+	     range && range->begin <= address;
+	     range = omr_ranges_from(&worker->allocations, range->end))
+		if (OMR_CONTAINER(range, struct omr_allocation, range)->owner == OMR_OWNER_PROGRAM)
+			last = range;
+	return last;
 }
 
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,

@@ -20,6 +20,8 @@ bool omr_allocations_create_for_entry(struct omr_worker *worker, struct omr_entr
 /* Allocates memory for omp_target_alloc. Tells the user, once, if the limit prevents it. */
 bool omr_allocations_create(struct omr_worker *worker, uint64_t size, uint64_t *address,
 			    struct omr_error *err);
+/* Returns how many of the device's bytes no program holds, or UINT64_MAX if that is unknown. */
+uint64_t omr_allocations_free_memory(const struct omr_worker *worker);
 /* Allocates a spare. Returns false, and tells nobody, if the device or the limit has little room.
  */
 bool omr_allocations_create_spare(struct omr_worker *worker, uint64_t size, uint64_t *address);
@@ -38,6 +40,9 @@ bool omr_allocations_release(struct omr_worker *worker, uint64_t address,
 			     enum omr_allocation_owner owner);
 void omr_allocations_release_all(struct omr_worker *worker);
 
+/* Returns the last result of omp_target_alloc that begins at or before `address`, or NULL. */
+const struct omr_range *omr_allocations_last_until(const struct omr_worker *worker,
+						   uint64_t address);
 /* Fails unless the span is well-formed and lies in one allocation, which may be a kernel's. */
 bool omr_allocations_check(const struct omr_worker *worker, const struct omr_span *span,
 			   struct omr_error *err);

@@ -9,13 +9,16 @@
 #include <unwind.h>
 
 #include "core/util/source_location.h"
+#include "server/worker/session/allocations.h"
 #include "server/worker/session/events.h"
 #include "server/worker/session/host_pointers.h"
 
 enum {
 	MAX_FRAMES = 32,
 	NULL_RANGE = 64 << 10, /* Linux maps nothing below this */
-	NEAR = 256 << 20,
+	NEAR = 256 << 20,      /* after a variable */
+	JUST_BEFORE = 4 << 10,
+	NEAR_STACK = 64 << 10,
 };
 
 static const struct omr_worker *watched;
@@ -45,19 +48,19 @@ static struct omr_text name_of(const struct omr_entry *entry)
 			       name.text[0] ? "'" : "", entry->host.end - entry->host.begin);
 }
 
-/* Returns how far the address lies outside the entry's device memory. */
-static uint64_t distance(const struct omr_entry *entry, uint64_t address)
+static bool is_better(const struct omr_entry *entry, const struct omr_entry *best, uint64_t address)
 {
-	uint64_t end = omr_entry_translate(entry, entry->host.end);
-
-	return address < entry->device ? entry->device - address
-				       : address - omr_min(address, end - 1);
+	if (entry->origin == OMR_ORIGIN_FUNCTION || entry->device > address + JUST_BEFORE ||
+	    omr_entry_translate(entry, entry->host.end) + NEAR < address)
+		return false;
+	return !best || entry->device > best->device;
 }
 
 struct omr_text omr_crash_describe_address(const struct omr_worker *worker, uint64_t address)
 {
 	const struct omr_table *table = &worker->table;
 	struct omr_entry *entry = omr_table_containing(table, address), *nearest = NULL;
+	const struct omr_range *allocated = omr_allocations_last_until(worker, address);
 
 	if (address < NULL_RANGE)
 		return omr_text_format("a null pointer%s", address ? " plus an offset" : "");
@@ -67,16 +70,22 @@ struct omr_text omr_crash_describe_address(const struct omr_worker *worker, uint
 			"was not translated: map the pointer too",
 			name_of(entry).text);
 	while ((entry = omr_table_next(table, entry)))
-		if (entry->origin != OMR_ORIGIN_FUNCTION &&
-		    distance(entry, address) < (nearest ? distance(nearest, address) : NEAR))
+		if (is_better(entry, nearest, address))
 			nearest = entry;
+	if (allocated && address < allocated->end + NEAR &&
+	    (!nearest || allocated->begin > nearest->device))
+		return omr_text_format(
+			"at offset %" PRIu64 " of %" PRIu64 " bytes from omp_target_alloc",
+			address - allocated->begin, allocated->end - allocated->begin);
 	if (!nearest)
 		return (struct omr_text){""};
 	if (address < nearest->device)
 		return omr_text_format("%" PRIu64 " bytes before %s", nearest->device - address,
 				       name_of(nearest).text);
 	return omr_text_format("%s, at offset %" PRIu64 " of %s",
-			       distance(nearest, address) ? "past the end" : "inside",
+			       address < omr_entry_translate(nearest, nearest->host.end)
+				       ? "inside"
+				       : "past the end",
 			       address - nearest->device, name_of(nearest).text);
 }
 
@@ -109,6 +118,13 @@ static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *un
 	return trace.count < MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static bool is_near_stack_pointer(uint64_t address, const greg_t *registers)
+{
+	uint64_t pointer = (uint64_t)registers[REG_RSP];
+
+	return omr_max(address, pointer) - omr_min(address, pointer) < NEAR_STACK;
+}
+
 static void send_crash(const siginfo_t *info, greg_t *registers)
 {
 	static struct omr_text memory;
@@ -116,11 +132,7 @@ static void send_crash(const siginfo_t *info, greg_t *registers)
 
 	crash.has_address = (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) &&
 			    info->si_code > 0 && info->si_code != SI_KERNEL;
-	if (crash.has_address) {
-		crash.address = (uintptr_t)info->si_addr;
-		memory = omr_crash_describe_address(watched, crash.address);
-		crash.memory = memory.text;
-	}
+	crash.address = crash.has_address ? (uintptr_t)info->si_addr : 0;
 	/* A call through a wild pointer leaves no code to unwind, so this steps back into the call.
 	 */
 	if (crash.has_address && crash.address == (uint64_t)registers[REG_RIP]) {
@@ -131,6 +143,16 @@ static void send_crash(const siginfo_t *info, greg_t *registers)
 	_Unwind_Backtrace(visit_frame, NULL);
 	crash.frames = trace.pointers;
 	crash.n_frames = trace.count;
+	if (crash.has_address) {
+		omr_events_send_crash(&crash);
+		memory =
+			is_near_stack_pointer(crash.address, registers)
+				? omr_text_format(
+					  "beyond the thread's stack; raise LIBOMPTARGET_STACK_SIZE")
+				: omr_crash_describe_address(watched, crash.address);
+		crash.memory = memory.text;
+	}
+	crash.is_complete = true;
 	omr_events_send_crash(&crash);
 }
 
@@ -158,7 +180,8 @@ static void handle_signal(int number, siginfo_t *info, void *context)
 void omr_crash_watch(const struct omr_worker *worker)
 {
 	static const int signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
-	struct sigaction action = {.sa_sigaction = handle_signal, .sa_flags = SA_SIGINFO};
+	struct sigaction action = {.sa_sigaction = handle_signal,
+				   .sa_flags = SA_SIGINFO | SA_ONSTACK};
 
 	watched = worker;
 	/* A second fault, in the handler, then kills the process at once. */

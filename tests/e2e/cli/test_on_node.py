@@ -107,6 +107,17 @@ def test_a_file_as_input_keeps_what_the_program_did_not_read(node, user, program
     assert result.succeeded().stdout == "got first\nsecond\n"
 
 
+def test_a_file_as_input_can_be_read_again(node, user, program):
+    (user.home / "in").write_text("all\n")
+    result = node.in_shell('"$@" <in', "--", program, "shell", "cat; cat /dev/stdin")
+    assert result.succeeded().stdout == "all\nall\n"
+
+
+def test_output_that_cannot_be_written_is_a_failure(node, program):
+    result = node.in_shell('"$@" >/dev/full', "--", program, "describes_itself", "")
+    result.failed("cannot write the program's output: No space left")
+
+
 def test_a_terminal_stays_a_terminal(node, program):
     command = shlex.join(map(str, (*node.command, "--", program, "describes_itself", "")))
     assert "terminal=1" in node.user.run("script", "-qec", command, "/dev/null").succeeded().stdout
@@ -131,6 +142,16 @@ def test_signals_reach_the_program(node, program, number, status):
     process, there = start_waiting(node, program)
     process.send_signal(number)
     assert process.finish().status == status
+    wait_until(lambda: not is_alive(there), "the program to end")
+
+
+def test_a_second_signal_ends_a_run_whose_node_is_silent(node, program):
+    process, there = start_waiting(node, program)
+    runner = int(proc_status(there)["PPid"])
+    os.kill(runner, signal.SIGSTOP)
+    wait_until(lambda: process.send_signal(signal.SIGINT) or process.stderr, "it to give up")
+    os.kill(runner, signal.SIGCONT)
+    process.finish().failed("has not answered a signal", "are kept in")
     wait_until(lambda: not is_alive(there), "the program to end")
 
 
@@ -170,6 +191,7 @@ def test_only_what_is_named_is_sent(node, user, program, tmp_path):
 def test_a_failure_suggests_the_missing_file(node, user, program):
     (user.home / "false").touch()
     node.run("--", program, "shell", "false").failed("add --send false")
+    node.run("--", program, "shell", "/bin/false").failed("its name there: ./false")
 
 
 def test_made_and_changed_files_come_back(node, user, program):
@@ -206,6 +228,16 @@ def test_a_file_that_was_not_sent_is_backed_up(node, user, program):
     (user.home / "log").write_text("earlier\n")
     node.run("--", program, "shell", "echo later >>log").succeeded().said("is now log~")
     assert [(user.home / name).read_text() for name in ("log~", "log")] == ["earlier\n", "later\n"]
+    node.run("--", program, "shell", "echo last >>log").succeeded().said("is now log~.2")
+    assert [(user.home / name).read_text() for name in ("log~", "log~.2")] == [
+        "earlier\n",
+        "later\n",
+    ]
+
+
+def test_a_file_above_the_working_directory_is_kept_on_the_node(node, program):
+    node.run("--", program, "shell", "echo x >../out").failed("../out cannot come back", "kept in")
+    assert [(run / "out").read_text() for run in node.runs] == ["x\n"]
 
 
 def test_nothing_is_written_through_a_link(node, user, program, tmp_path):

@@ -29,6 +29,20 @@ def test_a_kernel_names_the_variable_and_gives_a_backtrace(server, program):
     assert re.search(trace, result.stderr), result
 
 
+def test_a_kernel_that_has_damaged_the_heap_still_gives_its_line(server, program):
+    server.run(program, "stores_past_a_small_array").failed("It touched address", line("stores"))
+
+
+def test_an_allocation_is_named(server, program):
+    server.run(program, "runs_past_an_allocation").failed("8388608 bytes from omp_target_alloc")
+
+
+@pytest.mark.parametrize("thread", [0, 1])
+def test_a_stack_overflow_is_called_that(server, program, thread):
+    result = server.run(program, "overflows_a_stack", thread)
+    result.failed("beyond the thread's stack", line("recurses"))
+
+
 def test_a_host_address_is_called_that(server, program):
     server.run(program, "follows_a_host_pointer").failed("a host address that was never mapped")
 

@@ -1,10 +1,13 @@
 """`run --debug`, with the real gdb and valgrind."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from harness.programs import build, location
+from harness import ROOT
+from harness.programs import build, location, source_of
+from harness.toolchain import HOST_TARGET
 
 pytestmark = pytest.mark.unsanitized  # Neither tool can run a sanitizer's runtime.
 
@@ -28,6 +31,16 @@ def test_a_breakpoint_in_a_kernel_fires_and_shows_its_variables(user, program):
     assert "total 123\n" in shown
 
 
+def test_a_target_region_can_be_stepped_over(user, program):
+    shown = in_gdb(user, program, "computes", "break computes", "run", "next", "next", "p +total")
+    assert "$1 = 123" in shown
+
+
+def test_run_in_a_kernel_starts_the_program_again(user, program):
+    commands = (f"break {location('faults.c', 'adds')[:-1]}", "run", "continue", "run", "p local")
+    assert "$1 = 40" in in_gdb(user, program, "computes", *commands)
+
+
 def test_gdb_stops_at_a_kernels_crash(user, program):
     shown = in_gdb(user, program, "follows_a_host_pointer", "run", "print index")
     assert (
@@ -41,6 +54,16 @@ def test_valgrind_checks_the_kernels_too(user, program):
         "Invalid read of size 8", f"fetch ({location('faults.c', 'fetches')[:-1]}"
     )
     assert result.stderr.count("Invalid read") == 1
+
+
+def test_the_manuals_recipe_for_the_address_sanitizer(user, clang19):
+    runtime = user.run("clang-19", "-print-file-name=libclang_rt.asan-x86_64.so").stdout.strip()
+    flags = ("clang-19", "-g", "-fopenmp", *HOST_TARGET, f"-I{ROOT}")
+    user.run(*flags, "-Xarch_host", "-fsanitize=address", "-c", source_of("faults.c")).succeeded()
+    libraries = runtime, f"-Wl,-rpath,{Path(runtime).parent}", f"-L{clang19.stock_libraries}"
+    user.run(*flags, "-rdynamic", "faults.o", *libraries).succeeded()
+    result = user.omp_remote("run", "--", "./a.out", "overruns_on_the_host")
+    result.failed("AddressSanitizer: heap-buffer-overflow")
 
 
 def test_without_a_debugger_it_names_the_process(user, program):

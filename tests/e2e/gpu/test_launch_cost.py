@@ -40,7 +40,8 @@ def test_a_fault_among_brief_kernels_names_its_own(gpu_server):
     assert "_spmd_" not in result.failed("_loop_", "the GPU faulted").stderr
 
 
-def test_spares_give_way_on_a_device_that_others_have_filled(gpu_server, clang19):
+@pytest.mark.parametrize("scenario", ["allocates_the_rest", "maps_the_rest"])
+def test_spares_give_way_on_a_device_that_others_have_filled(gpu_server, clang19, scenario):
     server = gpu_server(SM_90, memory_taken=(80 << 30) - (32 << 20))
     program = build(clang19, "allocations.c", "-O2", "-g0", target=SM_90.target)
-    server.run(program, "allocates_the_rest", 32).succeeded()
+    server.run(program, scenario, 32).succeeded()

@@ -6,7 +6,8 @@ import time
 import pytest
 
 from harness.net.faulty_proxy import FaultyProxy
-from harness.programs import build, location
+from harness.programs import build, location, source_of
+from harness.toolchain import flang
 
 FETCHING = ("map(to:", "--on-node", "target data", "less often")
 
@@ -26,6 +27,15 @@ def longest(run, reason):
     return run.waits(reason)[0]
 
 
+def remedy_beside_source(server, directory, *command):
+    """Gives that for data, from a run in the directory where the program was built."""
+    report = server.user.home / "report"
+    env = {"LIBOMPTARGET_REMOTE_REPORT_JSON": report}
+    server.run("env", "-C", directory, *command, env=env).succeeded()
+    waits = json.loads(report.read_text())["waits"]
+    return max((w for w in waits if w["reason"] == "data"), key=lambda w: w["count"])["remedy"]
+
+
 def round_trips(run):
     return sum(wait["count"] for wait in run.report["waits"] if wait["reason"] in ("data", "clock"))
 
@@ -42,8 +52,28 @@ def test_an_unchanged_implicit_variable_gets_its_clause_and_that_helps(far, clan
     assert round_trips(mended) <= round_trips(run) / 10
 
 
-def test_this_gets_its_clause(far):
-    assert "map(to: this->scale)" in longest(far("member"), "data")["remedy"]
+@pytest.mark.parametrize(
+    "scenario, names",
+    [("member", "this->scale, this->shift"), ("method", "this[:1]"), ("pair", "sizes")],
+)
+def test_objects_and_small_arrays_get_their_clause(server, remedies, scenario, names):
+    assert f"`map(to: {names})`" in remedy_beside_source(
+        server, source_of("remedies.cpp").parent, remedies, scenario
+    )
+
+
+def test_an_array_reduction_is_never_told_to_drop_its_result(server, remedies):
+    assert "--on-node" in remedy_beside_source(
+        server, source_of("remedies.cpp").parent, remedies, "array_reduction"
+    )
+
+
+@pytest.mark.toolchains
+@pytest.mark.unsanitized
+def test_fortrans_private_arrays_get_their_clause(server, user):
+    flags = user.omp_remote("fflags", "--server", server.address).succeeded().stdout.split()
+    user.run(flang(22), *flags, "-O1", source_of("private.f90"), "-o", "private").succeeded()
+    assert "`map(to: left, right)`" in remedy_beside_source(server, user.home, "./private")
 
 
 @pytest.mark.parametrize("scenario", ["implicit_and_written", "reduction"])
@@ -52,12 +82,15 @@ def test_a_result_in_each_step_calls_for_the_node(far, scenario):
     assert "--on-node" in remedy and "map(to:" not in remedy
 
 
-def test_only_data_that_is_not_resident_is_to_be_kept_there(server, observe, remedies):
-    mapped, updated = (
-        longest(observe(server.address, remedies, scenario), "data")["remedy"]
-        for scenario in ("maps_array", "updates_array")
-    )
-    assert "target data" in mapped and "target data" not in updated and "less often" in updated
+@pytest.mark.parametrize("scenario", ["maps_array", "data_in_loop"])
+def test_data_that_is_mapped_in_each_step_is_to_be_kept_there(server, observe, remedies, scenario):
+    assert "target data" in longest(observe(server.address, remedies, scenario), "data")["remedy"]
+
+
+@pytest.mark.parametrize("scenario", ["updates_array", "always", "copies_array"])
+def test_resident_data_is_to_be_fetched_less_often(server, observe, remedies, scenario):
+    remedy = longest(observe(server.address, remedies, scenario), "data")["remedy"]
+    assert "target data" not in remedy and "less often" in remedy
 
 
 def test_timers_call_for_estimates_and_those_help(far):
@@ -83,7 +116,11 @@ def test_a_kernel_that_never_printed_has_its_call_named(far):
 
 @pytest.mark.parametrize(
     "scenario, part, words",
-    [("long_kernels", "kernel", "kernels' own"), ("uploads", "upload", "an upload")],
+    [
+        ("long_kernels", "kernel", "kernels' own"),
+        ("threads", "kernel", "kernels' own"),
+        ("uploads", "upload", "an upload"),
+    ],
 )
 def test_other_time_is_not_blamed_on_fetching(far, scenario, part, words):
     wait = longest(far(scenario), "data")

@@ -32,6 +32,15 @@ def test_a_wrong_prediction_is_made_good(server, program):
     assert true <= timed < 1.1 * true
 
 
+def test_an_argument_that_sets_the_time_is_noticed_and_a_counter_is_not(server, program):
+    assert count_waits("clock", server, program, "follows_arguments", mode="estimate") < 30
+
+
+def test_kernels_that_ran_together_are_told_apart(server, program):
+    slow, brief = figures(server, program, "after_warm_up")
+    assert slow > 3 * brief
+
+
 @pytest.mark.parametrize("scenario", ["erratic", "new_shapes"])
 def test_what_cannot_be_predicted_is_waited_for(server, program, scenario):
     server.run(program, scenario, env=ESTIMATE).succeeded()

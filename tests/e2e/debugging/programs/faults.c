@@ -23,6 +23,44 @@ void runs_past_the_end(void)
 		sum += fetch(field, i); // line: calls
 }
 
+void stores_past_a_small_array(void)
+{
+	double field[10];
+
+#pragma omp target map(from : field)
+	for (long i = 0;; i++)
+		((volatile double *)field)[i] = 1; // line: stores
+}
+
+void runs_past_an_allocation(void)
+{
+	double *memory = omp_target_alloc(8 << 20, 0), sum = 0;
+
+#pragma omp target is_device_ptr(memory) map(tofrom : sum)
+	for (long i = 0;; i += 512)
+		sum += fetch(memory, i);
+}
+
+#pragma omp begin declare target
+__attribute__((noinline)) static double descend(long depth)
+{
+	volatile double frame[100];
+
+	frame[depth % 100] = 1;
+	return depth ? descend(depth - 1) + frame[depth % 100] : 0; // line: recurses
+}
+#pragma omp end declare target
+
+void overflows_a_stack(void)
+{
+	long thread = strtol(argument, NULL, 10);
+	double sum = 0;
+
+#pragma omp target parallel for num_threads(2) reduction(+ : sum)
+	for (int i = 0; i < 2; i++)
+		sum += descend(i == thread ? 1L << 40 : 0);
+}
+
 void follows_a_host_pointer(void)
 {
 	struct {
@@ -62,6 +100,15 @@ void handles_it_later(void)
 
 	signal(SIGSEGV, handle);
 	fetch(memory, 0);
+}
+
+void overruns_on_the_host(void)
+{
+	double *field = calloc(8, sizeof(*field));
+
+#pragma omp target map(tofrom : field[0 : 8])
+	field[0] = 1;
+	fetch(field, 8);
 }
 
 void computes(void)

@@ -136,5 +136,7 @@ int main(void)
 	memory = omp_target_alloc(sizeof(a), 0);
 	omp_target_memcpy(memory, a, sizeof(a), 0, 0, 0, 4);
 	omp_target_memcpy(b, memory, sizeof(a), 0, 0, 4, 0);
+	omp_target_associate_ptr(b, memory, sizeof(a), 0, 0);
+	omp_target_disassociate_ptr(b, 0);
 	omp_target_free(memory, 0);
 }

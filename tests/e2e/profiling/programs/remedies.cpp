@@ -42,22 +42,33 @@ static void implicit_and_written()
 }
 
 struct Grid {
-	double scale = 2;
+	double scale = 2, shift = 0;
 
 	void apply()
 	{
 #pragma omp target
-		u[0] *= scale;
+		u[0] *= scale + shift;
+	}
+
+	double twice() const
+	{
+		return 2 * scale;
+	}
+
+	void call()
+	{
+#pragma omp target
+		u[0] *= twice();
 	}
 };
 
-static void member()
+static void member(void (Grid::*method)())
 {
 	Grid grid;
 
 #pragma omp target data map(to : u)
 	for (int step = 0; step < STEPS; step++)
-		grid.apply();
+		(grid.*method)();
 }
 
 // Its sum stays 0, as a count of errors does.
@@ -69,6 +80,63 @@ static void reduction()
 #pragma omp target teams distribute num_teams(1) reduction(+ : sum)
 		for (int i = 0; i < 10; i++)
 			sum += i > 10;
+	}
+}
+
+static void array_reduction()
+{
+	for (int step = 0; step < STEPS; step++) {
+		int counts[4] = {0};
+
+#pragma omp target teams distribute num_teams(1) reduction(+ : counts)
+		for (int i = 0; i < 4; i++)
+			counts[i] += i > 10;
+	}
+}
+
+static void pair()
+{
+	int sizes[2] = {1, 2};
+
+#pragma omp target data map(to : u)
+	for (int step = 0; step < STEPS; step++) {
+#pragma omp target
+		u[0] += sizes[1];
+	}
+}
+
+static void always()
+{
+#pragma omp target data map(to : u)
+	for (int step = 0; step < 5; step++) {
+#pragma omp target map(always, from : u)
+		u[step]++;
+	}
+}
+
+static void data_in_loop()
+{
+	for (int step = 0; step < 5; step++) {
+#pragma omp target data map(tofrom : u)
+#pragma omp target
+		u[step]++;
+	}
+}
+
+static void copies_array()
+{
+	void *memory = omp_target_alloc(sizeof(u), 0);
+
+	for (int step = 0; step < 5; step++)
+		omp_target_memcpy(u, memory, sizeof(u), 0, 0, 1, 0);
+}
+
+static void threads()
+{
+#pragma omp parallel num_threads(4)
+	for (int step = 0, count = 0; step < 3; step++) {
+#pragma omp target map(tofrom : count)
+		count += 1 + usleep(100000);
 	}
 }
 
@@ -147,7 +215,14 @@ int main(int, char **argv)
 	} scenarios[] = {
 		{"implicit", implicit},
 		{"implicit_and_written", implicit_and_written},
-		{"member", member},
+		{"member", [] { member(&Grid::apply); }},
+		{"method", [] { member(&Grid::call); }},
+		{"pair", pair},
+		{"array_reduction", array_reduction},
+		{"always", always},
+		{"data_in_loop", data_in_loop},
+		{"copies_array", copies_array},
+		{"threads", threads},
 		{"reduction", reduction},
 		{"maps_array", [] { whole_array(false); }},
 		{"updates_array", [] { whole_array(true); }},

@@ -84,6 +84,15 @@ void allocates_the_rest(void)
 	assert(!omp_target_alloc(2 * MIB + 1, 0));
 }
 
+void maps_the_rest(void)
+{
+	long rest = strtol(argument, NULL, 10) * MIB - 6 * MIB;
+	char *host = malloc(rest);
+
+	assert(omp_target_alloc(4 * MIB, 0));
+#pragma omp target enter data map(alloc : host[0 : rest])
+}
+
 void uses_freed_memory(void)
 {
 	char *memory = omp_target_alloc(100, 0), byte;

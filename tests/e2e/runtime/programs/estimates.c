@@ -32,15 +32,19 @@ static double real_seconds(void)
 	return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
+static void sleep_for(int milliseconds)
+{
+	double start = seconds(CLOCK_MONOTONIC);
+
+	usleep(1000 * milliseconds);
+	slept += seconds(CLOCK_MONOTONIC) - start;
+}
+
+// Its length is in mapped data, where the library does not look.
 static void kernel(int milliseconds)
 {
-#pragma omp target
-	{
-		double start = seconds(CLOCK_MONOTONIC);
-
-		usleep(1000 * milliseconds);
-		slept += seconds(CLOCK_MONOTONIC) - start;
-	}
+#pragma omp target map(to : milliseconds)
+	sleep_for(milliseconds);
 }
 
 static double timed_kernel(int milliseconds)
@@ -86,6 +90,38 @@ void speeds_up(void)
 		timed_kernel(step < 30 ? 40 : 20);
 #pragma omp target update from(slept)
 	printf("%f %f\n", omp_get_wtime() - start, slept);
+}
+
+// A scalar argument sets the length, and another only counts the steps.
+void follows_arguments(void)
+{
+	for (int step = 0; step < 60; step++) {
+		int milliseconds = step < 30 ? 10 : 40;
+		double start = omp_get_wtime();
+
+#pragma omp target
+		sleep_for(step < 0 ? 0 : milliseconds);
+		assert(omp_get_wtime() - start >= milliseconds * 0.45e-3);
+	}
+}
+
+// A long kernel and a brief one first run untimed. Prints the sum of each one's timers.
+void after_warm_up(void)
+{
+	double slow = 0, brief = 0;
+
+	for (int step = -4; step < 20; step++) {
+		double start = step < 0 ? 0 : omp_get_wtime(), middle;
+
+		kernel(40);
+		middle = step < 0 ? 0 : omp_get_wtime();
+#pragma omp target
+		sleep_for(0);
+		slow += middle - start;
+		brief += step < 0 ? 0 : omp_get_wtime() - middle;
+#pragma omp target update from(slept) if (step < 0)
+	}
+	printf("%f %f\n", slow, brief);
 }
 
 void new_shapes(void)
@@ -151,11 +187,12 @@ void deadlines(void)
 		usleep(30000);
 	}
 	pthread_mutex_lock(&mutex);
-	for (int way = 0; way < 2; way++) {
+	for (int way = 0; way < 3; way++) {
 		before = real_seconds();
 		clock_gettime(CLOCK_REALTIME, &until);
-		way ? pthread_cond_timedwait(&never, &mutex, &until)
-		    : clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL);
+		way == 2 ? pthread_mutex_timedlock(&mutex, &until)
+		: way	 ? pthread_cond_timedwait(&never, &mutex, &until)
+			 : clock_nanosleep(CLOCK_REALTIME, TIMER_ABSTIME, &until, NULL);
 		printf("%f\n", (real_seconds() - before) / lead);
 	}
 	before = seconds(CLOCK_MONOTONIC);
