@@ -12,6 +12,7 @@
 #include "client/reporter/report.h"
 #include "core/ipc/framer.h"
 #include "core/ipc/startup.h"
+#include "core/os/path.h"
 #include "core/os/stderr.h"
 #include "core/util/units.h"
 
@@ -92,6 +93,7 @@ int main(int argc, char **argv)
 	static struct reporter reporter = {.summary.trace = &reporter.trace};
 	Omr__StartupReply reply = OMR__STARTUP_REPLY__INIT; /* a link's, but with no servers */
 	struct omr_error err;
+	struct omr_path directory;
 	uint64_t process;
 	bool ok;
 
@@ -104,6 +106,8 @@ int main(int argc, char **argv)
 	reporter.trace.process = (uint32_t)process;
 	/* Open the files first: a path may be relative, or name an inherited descriptor. */
 	ok = open_files(&reporter, argv, &err);
+	if (!getcwd(directory.text, sizeof(directory.text)))
+		directory = (struct omr_path){"/"};
 	omr_helper_init(1U << STDERR_FILENO | 1U << OMR_JSON_DESCRIPTOR |
 			1U << OMR_TRACE_DESCRIPTOR);
 	ok = ok &&
@@ -112,6 +116,8 @@ int main(int argc, char **argv)
 		return 1;
 
 	ok = read_events(&reporter, &err);
+	/* Remedies read directives from source files, whose paths may be relative. */
+	(void)!chdir(directory.text);
 	if (ok)
 		write_reports(&reporter, argv[OMR_REPORTER_PRINTS][0]);
 	else

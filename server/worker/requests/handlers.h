@@ -30,7 +30,7 @@ bool omr_memory_add_spans(struct omr_worker *worker, Omr__Span *const *spans, si
 /* images.c */
 omr_handler omr_serve_load, omr_serve_unload;
 /* Finds the kernel that a launch names. The symbol lasts until its image is unloaded. */
-bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *launch,
+bool omr_images_find_kernel(struct omr_worker *worker, const Omr__Launch *launch,
 			    const struct omr_symbol **kernel, struct omr_error *err);
 /* Unloads the images that are left when the session ends, and launches no destructor kernel. */
 void omr_images_unload_all(struct omr_worker *worker);

@@ -285,7 +285,7 @@ void omr_images_unload_all(struct omr_worker *worker)
 	keep_only(worker, 0);
 }
 
-bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *launch,
+bool omr_images_find_kernel(struct omr_worker *worker, const Omr__Launch *launch,
 			    const struct omr_symbol **kernel, struct omr_error *err)
 {
 	struct omr_loaded_image **slot = find(worker, launch->image);
@@ -296,5 +296,6 @@ bool omr_images_find_kernel(const struct omr_worker *worker, const Omr__Launch *
 				"symbol %u of image %u is not a loaded kernel", launch->symbol,
 				launch->image);
 	*kernel = &(*slot)->code.symbols[launch->symbol];
+	worker->last_image = **slot;
 	return true;
 }

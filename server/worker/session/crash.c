@@ -125,6 +125,19 @@ static bool is_near_stack_pointer(uint64_t address, const greg_t *registers)
 	return omr_max(address, pointer) - omr_min(address, pointer) < NEAR_STACK;
 }
 
+/* Sends the faulting instruction alone. Unwinding needs the heap, which the kernel may have ruined.
+ */
+static void send_first_frame(Omr__Crash crash, uint64_t instruction)
+{
+	Omr__Crash__Frame frame = OMR__CRASH__FRAME__INIT;
+
+	frame.image = watched->last_image.id;
+	frame.address = instruction - watched->last_image.code.base;
+	crash.frames = &(Omr__Crash__Frame *){&frame};
+	crash.n_frames = frame.address < watched->last_image.code.size;
+	omr_events_send_crash(&crash);
+}
+
 static void send_crash(const siginfo_t *info, greg_t *registers)
 {
 	static struct omr_text memory;
@@ -133,6 +146,10 @@ static void send_crash(const siginfo_t *info, greg_t *registers)
 	crash.has_address = (info->si_signo == SIGSEGV || info->si_signo == SIGBUS) &&
 			    info->si_code > 0 && info->si_code != SI_KERNEL;
 	crash.address = crash.has_address ? (uintptr_t)info->si_addr : 0;
+	if (crash.has_address && is_near_stack_pointer(crash.address, registers)) {
+		crash.memory = (char *)"beyond the thread's stack; raise LIBOMPTARGET_STACK_SIZE";
+		crash.is_complete = true;
+	}
 	/* A call through a wild pointer leaves no code to unwind, so this steps back into the call.
 	 */
 	if (crash.has_address && crash.address == (uint64_t)registers[REG_RIP]) {
@@ -140,16 +157,12 @@ static void send_crash(const siginfo_t *info, greg_t *registers)
 		registers[REG_RSP] += (greg_t)sizeof(greg_t);
 	}
 	trace.first = (uint64_t)registers[REG_RIP];
+	send_first_frame(crash, trace.first);
 	_Unwind_Backtrace(visit_frame, NULL);
 	crash.frames = trace.pointers;
 	crash.n_frames = trace.count;
-	if (crash.has_address) {
-		omr_events_send_crash(&crash);
-		memory =
-			is_near_stack_pointer(crash.address, registers)
-				? omr_text_format(
-					  "beyond the thread's stack; raise LIBOMPTARGET_STACK_SIZE")
-				: omr_crash_describe_address(watched, crash.address);
+	if (crash.has_address && !crash.is_complete) {
+		memory = omr_crash_describe_address(watched, crash.address);
 		crash.memory = memory.text;
 	}
 	crash.is_complete = true;

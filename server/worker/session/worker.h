@@ -41,8 +41,10 @@ struct omr_worker {
 	struct omr_limits limits;
 	bool is_under_valgrind;
 	struct omr_settings settings;
-	bool is_open; /* the backend has opened the device */
-	bool is_lost; /* the client has been told of a failure after which the worker stops */
+	struct omr_loaded_image
+		last_image; /* of a kernel; a crash can read this copy, off the heap */
+	bool is_open;	    /* the backend has opened the device */
+	bool is_lost;	    /* the client has been told of a failure after which the worker stops */
 	struct {
 		uint64_t begin, end; /* `end` is 0 if addresses are not checked */
 	} address_range;	     /* where device addresses should lie */

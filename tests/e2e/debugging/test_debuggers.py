@@ -62,7 +62,13 @@ def test_the_manuals_recipe_for_the_address_sanitizer(user, clang19):
     user.run(*flags, "-Xarch_host", "-fsanitize=address", "-c", source_of("faults.c")).succeeded()
     libraries = runtime, f"-Wl,-rpath,{Path(runtime).parent}", f"-L{clang19.stock_libraries}"
     user.run(*flags, "-rdynamic", "faults.o", *libraries).succeeded()
-    result = user.omp_remote("run", "--", "./a.out", "overruns_on_the_host")
+    result = user.omp_remote(
+        "run",
+        "--",
+        "./a.out",
+        "overruns_on_the_host",
+        env={"ASAN_OPTIONS": None, "UBSAN_OPTIONS": None},
+    )
     result.failed("AddressSanitizer: heap-buffer-overflow")
 
 

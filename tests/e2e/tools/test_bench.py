@@ -13,6 +13,7 @@ import pytest
 from harness import ROOT
 from harness.net.relay import Relay
 from harness.process import TIMEOUT, run
+from harness.toolchain import CACHE
 
 
 @pytest.fixture
@@ -74,21 +75,39 @@ def test_relay_outlives_a_receiver_that_goes_away(user, listener):
 
 
 def bench(user, *arguments):
-    env = {"PYTHONPATH": ROOT / "bench"}
+    env = {"PYTHONPATH": ROOT / "bench", "XDG_CACHE_HOME": CACHE.parent}
     return user.run(sys.executable, "-B", "-m", "driver", *arguments, env=env, timeout=300)
 
 
-@pytest.mark.slow
-@pytest.mark.unsanitized
-def test_quick_benchmark_measures_every_row(user, product):
+NEED_TOOLCHAINS = ("peer-launch", "stream", "cuda-launch")
+
+
+def build_programs(product, *more):
+    """Gives the options for a quick run."""
     programs = product.prefix / "bench"
     make = "make", "-j2", "-C", ROOT / "bench/programs", f"OUT={programs}", "QUICK=1"
-    run(*make, timeout=600).succeeded()
-    options = "--tree", product.prefix, "--programs", programs, "--quick", "--json", "saved.json"
-    table = bench(user, *options).succeeded().stdout
+    run(*make, *more, timeout=600).succeeded()
+    return "--tree", product.prefix, "--programs", programs, "--quick"
+
+
+@pytest.mark.xdist_group("bench")
+@pytest.mark.root
+@pytest.mark.toolchains
+@pytest.mark.unsanitized
+def test_quick_benchmark_meets_its_peer_and_the_real_libcuda(user, product):
+    options = build_programs(product, f"CUDA={CACHE / 'toolchains/cuda-12.6'}")
+    assert bench(user, *options, *NEED_TOOLCHAINS).succeeded().stdout.count("| not judged |") == 5
+
+
+@pytest.mark.xdist_group("bench")
+@pytest.mark.slow
+@pytest.mark.unsanitized
+def test_quick_benchmark_measures_every_other_row(user, product):
+    skips = [f"--skip={name}" for name in NEED_TOOLCHAINS]
+    table = bench(user, *build_programs(product), *skips, "--json", "saved.json").succeeded().stdout
     saved = json.loads((user.home / "saved.json").read_text())
 
-    assert table.count("| not judged |") == 28 and len(saved["shapes"]) == 5
+    assert table.count("| not judged |") == 31 and len(saved["shapes"]) == 5
     assert bench(user, "--load", "saved.json", "--chart", "chart.svg").succeeded().stdout == table
     labels = "".join(ElementTree.parse(user.home / "chart.svg").getroot().itertext())
     for timing in saved["shapes"].values():

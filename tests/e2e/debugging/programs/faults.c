@@ -25,7 +25,7 @@ void runs_past_the_end(void)
 
 void stores_past_a_small_array(void)
 {
-	double field[10];
+	double field[1000];
 
 #pragma omp target map(from : field)
 	for (long i = 0;; i++)
