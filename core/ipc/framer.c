@@ -137,20 +137,28 @@ static bool send_in_parts(struct omr_framer *framer, const ProtobufCMessage *mes
 	return ok;
 }
 
+bool omr_framer_send_bounded(struct omr_framer *framer, enum omr_frame_kind kind,
+			     const ProtobufCMessage *message, size_t bound, struct omr_error *err)
+{
+	uint8_t *room = begin_frame(framer, bound, err);
+	size_t size;
+
+	if (!room)
+		return false;
+	size = protobuf_c_message_pack(message, room);
+	if (size > bound)
+		abort();
+	finish_frame(framer, kind, room, size);
+	return true;
+}
+
 bool omr_framer_send_message(struct omr_framer *framer, enum omr_frame_kind kind,
 			     const ProtobufCMessage *message, struct omr_error *err)
 {
 	size_t size = protobuf_c_message_get_packed_size(message);
-	uint8_t *room;
 
-	if (size > OMR_MAX_FRAME)
-		return send_in_parts(framer, message, size, err);
-	room = begin_frame(framer, size, err);
-	if (!room)
-		return false;
-	protobuf_c_message_pack(message, room);
-	finish_frame(framer, kind, room, size);
-	return true;
+	return size > OMR_MAX_FRAME ? send_in_parts(framer, message, size, err)
+				    : omr_framer_send_bounded(framer, kind, message, size, err);
 }
 
 static bool next_part(struct omr_framer *framer, size_t so_far, struct omr_frame *frame,

@@ -56,6 +56,9 @@ bool omr_framer_send_block(struct omr_framer *framer, struct omr_hash hash, cons
 /* Encodes and sends a message. A long record goes in parts; an event must fit one frame. */
 bool omr_framer_send_message(struct omr_framer *framer, enum omr_frame_kind kind,
 			     const ProtobufCMessage *message, struct omr_error *err);
+/* Does the same without measuring the message. It must fit in `bound`, and that in one frame. */
+bool omr_framer_send_bounded(struct omr_framer *framer, enum omr_frame_kind kind,
+			     const ProtobufCMessage *message, size_t bound, struct omr_error *err);
 /* Waits for a record and decodes it. It lasts until the next call. Returns NULL on failure. */
 void *omr_framer_receive_record(struct omr_framer *framer, const ProtobufCMessageDescriptor *type,
 				struct omr_error *err);

@@ -35,6 +35,7 @@ struct omr_shm {
 	size_t count;
 	int socket;
 	uint64_t socket_inode; /* on the application side; 0 in the relay */
+	uint64_t batch_time; /* in the relay: for how long it last let small frames gather, or 0 */
 };
 
 enum omr_shm_side {

@@ -133,5 +133,4 @@ void omr_plan_free(struct omr_plan *plan)
 	free(plan->matches.at);
 	free(plan->visited.at);
 	free(plan->privates.at);
-	*plan = (struct omr_plan){0};
 }

@@ -65,6 +65,7 @@ void omr_plan_commit(struct omr_plan *plan, struct omr_table *table);
 /* Restores the table to its state before omr_plan_make(). */
 void omr_plan_abandon(struct omr_plan *plan, struct omr_table *table);
 
+/* Frees what the plan holds. It must be zeroed before it is used again. */
 void omr_plan_free(struct omr_plan *plan);
 
 static inline uint64_t omr_mapped_address_resolve(const struct omr_mapped_address *address)

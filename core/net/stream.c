@@ -6,7 +6,10 @@
 #include "core/net/stream_internal.h"
 #include "core/util/array.h"
 
+/* Small frames gather for this long at first, and up to four times as long while they keep coming.
+ */
 #define BATCH_DATA_TIME (200 * OMR_MICROSECOND)
+#define LONGEST_BATCH_DATA_TIME (4 * BATCH_DATA_TIME)
 /*
  * Progress is reported at most this often, because each report wakes four threads. The last report
  * is not delayed: a worker that runs out of work flushes it.
@@ -71,11 +74,15 @@ bool omr_streams_service(struct omr_shm *shm, struct omr_stream *streams, uint64
 		if (!omr_stream_send(&streams[i], &sent, err))
 			return false;
 	}
+	shm->batch_time = sent == OMR_SENT_LITTLE && !flush
+				  ? omr_min(omr_max(2 * shm->batch_time, BATCH_DATA_TIME),
+					    LONGEST_BATCH_DATA_TIME)
+				  : 0;
 	if (sent == OMR_SENT_PROGRESS || sent == OMR_SENT_LITTLE) {
 		/* Unless a thread waits for them, let small frames gather into one chunk. */
 		if (!flush) {
 			uint64_t batch_time =
-				sent == OMR_SENT_LITTLE ? BATCH_DATA_TIME : BATCH_PROGRESS_TIME;
+				sent == OMR_SENT_LITTLE ? shm->batch_time : BATCH_PROGRESS_TIME;
 
 			*timeout =
 				omr_min(*timeout, omr_shm_relay_set_batching(shm) ? batch_time : 0);

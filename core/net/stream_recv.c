@@ -8,6 +8,10 @@
 #include "core/net/stream_internal.h"
 #include "core/util/array.h"
 
+enum {
+	LONE_MESSAGE = 1024 /* a larger chunk is data or a batch, for which nobody is waiting yet */
+};
+
 enum recv_state {
 	READY,
 	IN_CACHE_LOOKUP,
@@ -247,7 +251,7 @@ static bool handle_bytes(struct omr_stream *stream, const Omr__Chunk *chunk, str
 	if (is_block(chunk))
 		record_block(stream, omr_frame_hash_at(item.bytes), item.bytes + OMR_BLOCK_HEADER,
 			     item.size - OMR_BLOCK_HEADER);
-	else if (item.size && item.size < OMR_MIN_BLOCK)
+	else if (item.size && item.size < LONE_MESSAGE)
 		omr_busy_poll_record_activity();
 	return (STAILQ_EMPTY(&stream->in.backlog) && deliver(stream, &item)) ||
 	       enqueue(stream, &item, err);

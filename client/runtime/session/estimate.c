@@ -3,6 +3,10 @@
 #include "client/runtime/deferral/clock_lead.h"
 #include "core/os/stderr.h"
 
+enum {
+	FEW_CLOCK_WAITS = 2
+};
+
 void omr_estimate_start(struct omr_client_session *session)
 {
 	const struct omr_libomp *libomp = &session->libomp;
@@ -59,10 +63,16 @@ bool omr_estimate_add_launch(struct omr_client_device *device, const Omr__Reques
 	check_single_thread(session, nowait);
 	if (session->estimate.is_impossible || !omr_wait_mode_heeds_clocks(session->settings.wait))
 		return true;
-	if (session->settings.wait == OMR_WAIT_ESTIMATE)
+	if (session->settings.wait == OMR_WAIT_ESTIMATE) {
 		omr_kernel_times_collect(times);
-	else
+	} else if (session->stats.lost[OMR_REASON_CLOCK].count < FEW_CLOCK_WAITS) {
+		/* Only a program that keeps waiting at clocks could gain, so no other pays. */
+		times->measured = reported_time(device);
+		device->estimate.last_unpredicted = request->id;
+		return true;
+	} else {
 		omr_kernel_times_update(times, finished, reported_time(device));
+	}
 	if (!omr_kernel_times_add(times, request, &prediction, err))
 		return false;
 	device->estimate.total = times->measured + times->predicted;

@@ -242,6 +242,24 @@ static size_t room_for_hashes(const struct omr_request *request)
 	return omr_min(limit - omr_min(limit, used), MAX_HASH_BYTES) / sizeof(struct omr_hash);
 }
 
+/* Measuring a message costs as much as encoding it, so a plain construct gets a generous bound. */
+static bool send_record(struct omr_framer *framer, const Omr__Request *message,
+			struct omr_error *err)
+{
+	enum {
+		PER_REQUEST = 1024,
+		PER_ITEM = 256
+	};
+	bool is_plain = message->body_case == OMR__REQUEST__BODY_CONSTRUCT &&
+			!message->n_new_labels && !message->host_hashes.len;
+	size_t bound = is_plain ? PER_REQUEST + PER_ITEM * message->construct->n_items : SIZE_MAX;
+
+	return bound <= OMR_MAX_FRAME
+		       ? omr_framer_send_bounded(framer, OMR_FRAME_RECORD, &message->base, bound,
+						 err)
+		       : omr_framer_send_message(framer, OMR_FRAME_RECORD, &message->base, err);
+}
+
 static bool send_message(struct omr_request *request)
 {
 	struct omr_framer *framer = &request->device->framer;
@@ -267,7 +285,7 @@ static bool send_message(struct omr_request *request)
 	}
 	record(request, OMR_REQUEST_SENDING);
 	request->output_before = stats_of(request)->output;
-	return omr_framer_send_message(framer, OMR_FRAME_RECORD, &request->message.base, err);
+	return send_record(framer, &request->message, err);
 }
 
 static void end_sending(struct omr_request *request)
