@@ -63,7 +63,7 @@ static struct omr_text for_clocks(const struct omr_wait_facts *facts)
 	if (totals->avoidable >= REPEATED && totals->avoidable >= totals->count / 2)
 		return omr_text_format(
 			"LIBOMPTARGET_REMOTE_WAIT=estimate times kernels without waiting.");
-	if (totals->count < 2 * REPEATED)
+	if (totals->count / 2 < REPEATED)
 		return omr_text_format("%s", omr_wait_reasons[OMR_REASON_CLOCK].remedy);
 	return omr_text_format("These times cannot be predicted. Time several kernels at once%s.",
 			       facts->is_on_node ? "" : ", or use " ON_NODE);

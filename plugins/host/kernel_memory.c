@@ -76,15 +76,14 @@ bool omr_kernel_memory_holds(uint64_t address, uint64_t size)
 typedef uint64_t allocator_function(uint64_t a, uint64_t b, uint64_t c, uint64_t d);
 
 /* Lists each function, with the address that it frees and the size that it allocates. */
-#define FUNCTIONS(X)                                                                        \
-	X(malloc, 0, a)                                                                     \
-	X(calloc, 0, a *b)                                                                  \
-	X(realloc, a, b)                                                                    \
-	X(aligned_alloc, 0, b)                                                              \
-	X(free, a, 0) X(omp_alloc, 0, a) X(omp_calloc, 0, a *b) X(omp_realloc, a, b)        \
-		X(omp_aligned_alloc, 0, b) X(omp_aligned_calloc, 0, b *c) X(omp_free, a, 0) \
-			X(_Znwm, 0, a) X(_Znam, 0, a) X(_ZdlPv, a, 0) X(_ZdaPv, a, 0)       \
-				X(_ZdlPvm, a, 0) X(_ZdaPvm, a, 0)
+/* clang-format off */
+#define FUNCTIONS(X) \
+	X(malloc, 0, a) X(calloc, 0, a * b) X(realloc, a, b) X(aligned_alloc, 0, b) X(free, a, 0) \
+	X(omp_alloc, 0, a) X(omp_calloc, 0, a * b) X(omp_realloc, a, b) X(omp_free, a, 0) \
+	X(omp_aligned_alloc, 0, b) X(omp_aligned_calloc, 0, b * c) \
+	X(_Znwm, 0, a) X(_Znam, 0, a) \
+	X(_ZdlPv, a, 0) X(_ZdaPv, a, 0) X(_ZdlPvm, a, 0) X(_ZdaPvm, a, 0)
+/* clang-format on */
 
 #define DEFINE(name, freed, size)                                                    \
 	static allocator_function *real_##name;                                      \

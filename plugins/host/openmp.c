@@ -126,9 +126,11 @@ bool omr_openmp_start(const struct omr_settings *settings, uint64_t stack_size,
 {
 	device = settings;
 	for (size_t i = 0; i < settings->variable_count; i++) {
-		char *setting = strdup(settings->variables[i]);
+		const char *setting = settings->variables[i], *equals = strchrnul(setting, '=');
 
-		if (!setting || putenv(setting))
+		if (*equals &&
+		    setenv(omr_text_format("%.*s", (int)(equals - setting), setting).text,
+			   equals + 1, 1))
 			return omr_fail_memory(err);
 	}
 	/* KMP_STACKSIZE would win over OMP_STACKSIZE, and libomp warns if both are set. */

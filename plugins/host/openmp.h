@@ -11,9 +11,11 @@ typedef void omr_microtask(int32_t *thread, int32_t *number, void *argument);
 typedef int32_t omr_reduce(void *location, int32_t thread, int32_t count, size_t size, void *data,
 			   void (*combine)(void *, void *), void *lock);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define OMR_STATIC_INIT(name, type, step)                                                       \
 	void name(void *location, int32_t thread, int32_t schedule, int32_t *last, type *lower, \
 		  type *upper, step *stride, step increment, step chunk)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* libomp's own functions. openmp.c has their names. */
 extern struct omr_libomp_api {

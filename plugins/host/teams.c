@@ -73,7 +73,7 @@ static void choose_teams(uint32_t teams, uint32_t clause_limit)
 	struct omr_league *league = &current.league;
 
 	league->teams = teams ? teams : default_teams(cores);
-	league->at_once = league->teams <= granted ? league->teams : cores;
+	league->at_once = (uint32_t)omr_max(league->teams <= granted ? league->teams : cores, 1);
 	league->thread_limit = lower_limit(asked, granted / league->at_once);
 	/* More threads than cores cost many times the work, so only num_threads asks for those. */
 	league->threads =

@@ -153,12 +153,11 @@ uint64_t omr_driver_free_memory(void)
 	enum {
 		MEMORY_AVAILABLE = 0xa015 /* an attribute that older headers and runtimes lack */
 	};
-	uint64_t available;
+	uint64_t available = UINT64_MAX;
 
-	return omr_hsa.hsa_agent_get_info(omr_hsa_agent.handle, (hsa_agent_info_t)MEMORY_AVAILABLE,
-					  &available) == HSA_STATUS_SUCCESS
-		       ? available
-		       : UINT64_MAX;
+	/* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): newer than the header */
+	omr_hsa.hsa_agent_get_info(omr_hsa_agent.handle, (unsigned)MEMORY_AVAILABLE, &available);
+	return available;
 }
 
 void omr_driver_free(uint64_t address)

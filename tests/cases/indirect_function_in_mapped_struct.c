@@ -19,6 +19,8 @@ int main(int argc, char **argv)
 {
 	struct rule rules[2] = {{square, 6 + argc}, {negate, 3}};
 	int total = 0;
+
+	assert(argc == 1 && argv[0]);
 #pragma omp target map(to : rules) map(tofrom : total)
 	for (int i = 0; i <= argc; i++)
 		total += rules[i].apply(rules[i].operand);

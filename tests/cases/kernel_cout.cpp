@@ -6,12 +6,12 @@
 #pragma omp declare target
 __attribute__((noinline)) void say(int i)
 {
-	std::cout << "kernel " << i << std::endl;
+	std::cout << "kernel " << i << "\n" << std::flush;
 }
 #pragma omp end declare target
 int main()
 {
 #pragma omp target
 	say(4);
-	std::cout << "host" << std::endl;
+	std::cout << "host\n" << std::flush;
 }

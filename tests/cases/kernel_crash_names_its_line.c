@@ -6,7 +6,7 @@
 #pragma omp declare target
 __attribute__((noinline)) double first(double **rows, int i)
 {
-	return rows[i][0];
+	return rows[i][0]; // NOLINT(clang-analyzer-core.NullDereference)
 }
 #pragma omp end declare target
 
@@ -15,5 +15,5 @@ int main(void)
 	double *rows[8] = {0}, out;
 #pragma omp target map(to : rows) map(from : out)
 	out = first(rows, 3);
-	return 0;
+	return out > 0;
 }

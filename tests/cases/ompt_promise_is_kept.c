@@ -13,6 +13,7 @@ static void finish(ompt_data_t *data)
 }
 static int begin(ompt_function_lookup_t find, int host, ompt_data_t *data)
 {
+	(void)host, (void)data;
 	promise = ((ompt_set_callback_t)find("ompt_set_callback"))(ompt_callback_target, on_target);
 	return 1;
 }
@@ -20,6 +21,8 @@ static int begin(ompt_function_lookup_t find, int host, ompt_data_t *data)
 ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
 {
 	static ompt_start_tool_result_t tool = {begin, finish};
+
+	(void)version, (void)runtime;
 	return &tool;
 }
 

@@ -31,8 +31,9 @@ name_allocated_gpus() {
 	for file; do
 		[ ! -r "$file" ] || readable=$readable,
 	done
-	[ -n "${SLURM_STEP_GPUS-}" ] && [ "$readable" = "$(echo "$SLURM_STEP_GPUS," | tr -cd ,)" ] ||
+	if [ -z "${SLURM_STEP_GPUS-}" ] || [ "$readable" != "$(echo "$SLURM_STEP_GPUS," | tr -cd ,)" ]; then
 		export "$variable=${SLURM_STEP_GPUS:--1}"
+	fi
 }
 
 # Slurm names the GPUs that it has allocated, but says nothing if there are none; and unless it

@@ -191,7 +191,8 @@ static bool receive_file(struct omr_proxy *proxy, const struct omr_message *mess
 	unfinished = file.descriptor >= 0 ? &file : NULL;
 	ok = omr_transfer_receive(&proxy->runner, file.descriptor, &error, err);
 	/* A network file system may report a full disk only when the file is closed. */
-	if (ok && !error && (close(dup(file.descriptor)) || !put_in_place(proxy, &file)))
+	if (ok && !error && file.descriptor >= 0 &&
+	    (close(dup(file.descriptor)) || !put_in_place(proxy, &file)))
 		error = errno;
 	if (file.descriptor >= 0 && (!ok || error))
 		unlinkat(file.directory, file.temporary.text, 0);

@@ -85,6 +85,7 @@ static int newest_first(const void *left, const void *right)
 static void trim(const char *directory, uint64_t limit)
 {
 	DIR *listing = opendir(directory);
+	int descriptor = listing ? dirfd(listing) : -1;
 	entry_list entries = {0};
 	uint64_t total = 0;
 	struct stat status;
@@ -92,8 +93,8 @@ static void trim(const char *directory, uint64_t limit)
 	for (struct dirent *found; listing && (found = readdir(listing));) {
 		struct stored_entry entry;
 
-		if (found->d_name[0] == '.' ||
-		    fstatat(dirfd(listing), found->d_name, &status, AT_SYMLINK_NOFOLLOW))
+		if (found->d_name[0] == '.' || descriptor < 0 ||
+		    fstatat(descriptor, found->d_name, &status, AT_SYMLINK_NOFOLLOW))
 			continue;
 		entry = (struct stored_entry){.used = status.st_mtime,
 					      .size = (uint64_t)status.st_size};

@@ -169,9 +169,9 @@ int main(int argc, char **argv)
 		omr_message_queue_text(&runner.proxy, OMR_MESSAGE_FAILURE, 0, err.text);
 		omr_message_flush(&runner.proxy);
 	}
-	if (chdir(runner.directory))
+	if (chdir(argv[1]))
 		return 1;
 	omr_file_store_trim();
-	omr_remove_tree(is_done ? runner.directory : OMR_PROGRAM_DIR);
+	omr_remove_tree(is_done ? argv[1] : OMR_PROGRAM_DIR);
 	return 0;
 }

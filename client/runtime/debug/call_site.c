@@ -33,7 +33,7 @@ static struct call_site *_Atomic buckets[BUCKETS];
 
 #define FOR_EACH_SITE(site)                                 \
 	for (size_t bucket = 0; bucket < BUCKETS; bucket++) \
-		for (struct call_site *site = buckets[bucket]; site; (site) = (site)->next)
+		for (struct call_site * (site) = buckets[bucket]; (site); (site) = (site)->next)
 
 static bool names_file(const char *location)
 {

@@ -93,7 +93,7 @@ static void ask_for_spares(struct omr_spares *spares, Omr__Allocate *message)
 {
 	uint64_t room = spares->margin / 2 - omr_min(spares->margin / 2, spares->spare);
 
-	message->spare_size = omr_max(message->size, spares->is_limited ? 0 : SMALL);
+	message->spare_size = omr_max(message->size, spares->is_limited ? 1 : SMALL);
 	message->spare_count = (uint32_t)omr_min(spares->batch, room / message->spare_size);
 	spares->spare += message->spare_count * message->spare_size;
 	spares->batch = (uint32_t)omr_min(2 * (uint64_t)spares->batch, OMR_MAX_NEW_SPARES);

@@ -94,8 +94,10 @@ static uint64_t end_of_first(struct chunks chunks)
 	return chunks.size < chunks.end - chunks.first ? chunks.first + chunks.size : chunks.end;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `name` is declared */
 #define FOR_EACH_CHUNK(name, all) \
 	for (struct chunks name = (all); name.first < name.end; name.first += name.stride)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Declares a loop's function and begins to define it. Later flangs pass one more argument. */
 #define LOOP_FUNCTION(name, type, ...)                                                  \

@@ -1,4 +1,4 @@
-"""The wait mode `estimate`. The kernels measure themselves, so no test depends on the machine's speed."""
+"""The wait mode `estimate`. The kernels measure themselves, so speed does not matter."""
 
 import pytest
 

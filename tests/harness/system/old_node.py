@@ -1,4 +1,4 @@
-"""A node of RHEL's age: a tree with only an old glibc, and the shell tools that the manual names."""
+"""A node of RHEL's age: a tree with only an old glibc, and the manual's shell tools."""
 
 import shlex
 import shutil

@@ -35,7 +35,7 @@ void temporaries(void)
 
 void many_small_ones(void)
 {
-	long *memory[100], first;
+	long *memory[100] = {0}, first;
 
 	for (long i = 0; i < 100; i++) {
 		memory[i] = omp_target_alloc((i + 1) * 1000, 0);
@@ -51,8 +51,10 @@ static void leave_spares(void)
 {
 	void *memory[8];
 
-	for (int i = 0; i < 8; i++)
-		assert((memory[i] = omp_target_alloc(MIB / 4, 0)));
+	for (int i = 0; i < 8; i++) {
+		memory[i] = omp_target_alloc(MIB / 4, 0);
+		assert(memory[i]);
+	}
 	for (int i = 0; i < 8; i++)
 		omp_target_free(memory[i], 0);
 }
@@ -68,7 +70,8 @@ void takes_all(void)
 #pragma omp target data map(alloc : host[0 : all])
 	assert(!omp_target_alloc(MIB / 4, 0));
 	leave_spares();
-	assert((memory = omp_target_alloc(all, 0)) && !omp_target_alloc(1, 0));
+	memory = omp_target_alloc(all, 0);
+	assert(memory && !omp_target_alloc(1, 0));
 	omp_target_free(memory, 0);
 	assert(!omp_target_alloc(all + 1, 0));
 	free(host);
@@ -91,6 +94,7 @@ void maps_the_rest(void)
 
 	assert(omp_target_alloc(4 * MIB, 0));
 #pragma omp target enter data map(alloc : host[0 : rest])
+	free(host);
 }
 
 void uses_freed_memory(void)
