@@ -32,10 +32,14 @@ static const char *name_true_cause(const struct omr_wait_totals *totals)
 	return "Most of this was the kernels' own time, which a local device would take too.";
 }
 
+static bool is_large(const struct omr_wait_facts *facts)
+{
+	return facts->bytes / facts->totals.count >= LARGE;
+}
+
 static struct omr_text for_results(const struct omr_wait_facts *facts)
 {
 	const char *names = facts->names ? facts->names : "";
-	bool is_large = facts->bytes / facts->totals.count >= LARGE;
 
 	if (facts->none_changed && facts->all_implicit)
 		return omr_text_format("Unless the host needs it back, add `map(to: %.500s)`.",
@@ -44,7 +48,7 @@ static struct omr_text for_results(const struct omr_wait_facts *facts)
 		return omr_text_format("%s", omr_wait_reasons[OMR_REASON_DATA].remedy);
 	if (facts->none_changed)
 		return omr_text_format("It never changed. If it cannot, do not fetch it.");
-	if (is_large && !facts->is_resident)
+	if (is_large(facts) && !facts->is_resident)
 		return omr_text_format(
 			"Keep it on the device, with `target data` around the loop%s.",
 			facts->is_on_node ? "" : ", or else use " ON_NODE);
@@ -52,8 +56,8 @@ static struct omr_text for_results(const struct omr_wait_facts *facts)
 		return omr_text_format(
 			"The program is on the node already, so only fewer results help.");
 	return omr_text_format("%s " ON_NODE ".",
-			       is_large ? "Fetch it less often, or use"
-					: "The host needs a result in each step, so use");
+			       is_large(facts) ? "Fetch it less often, or use"
+					       : "The host needs a result in each step, so use");
 }
 
 static struct omr_text for_clocks(const struct omr_wait_facts *facts)
@@ -73,6 +77,11 @@ struct omr_text omr_remedy_choose(const struct omr_wait_facts *facts)
 {
 	const char *cause = name_true_cause(&facts->totals);
 
+	/* An array that is mapped `tofrom` in each step causes its own upload. */
+	if (facts->reason == OMR_REASON_DATA && is_large(facts) && !facts->is_resident &&
+	    facts->totals.count >= REPEATED &&
+	    facts->totals.upload > omr_max(facts->totals.kernels, facts->totals.outage))
+		cause = NULL;
 	if (cause && (facts->reason != OMR_REASON_WINDOW || facts->totals.outage))
 		return omr_text_format("%s", cause);
 	if (facts->reason == OMR_REASON_DATA)

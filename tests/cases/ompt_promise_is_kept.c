@@ -1,6 +1,18 @@
 // A tool that is told "always" must get its callbacks. Answering "never" would pass too.
-#include <omp-tools.h>
+// stock: fails
 #include <stdio.h>
+
+// These are from <omp-tools.h>, which some builds of clang lack.
+enum {
+	CALLBACK_TARGET = 8,
+	SET_ALWAYS = 5
+};
+
+struct tool {
+	int (*initialize)(void *(*find)(const char *name), int host, void *data);
+	void (*finalize)(void *data);
+	void *data;
+};
 
 static int events, promise;
 
@@ -8,19 +20,23 @@ static void on_target(void)
 {
 	events++;
 }
-static void finish(ompt_data_t *data)
+
+static void finish(void *data)
 {
+	(void)data;
 }
-static int begin(ompt_function_lookup_t find, int host, ompt_data_t *data)
+
+static int begin(void *(*find)(const char *name), int host, void *data)
 {
 	(void)host, (void)data;
-	promise = ((ompt_set_callback_t)find("ompt_set_callback"))(ompt_callback_target, on_target);
+	promise = ((int (*)(int, void (*)(void)))find("ompt_set_callback"))(CALLBACK_TARGET,
+									    on_target);
 	return 1;
 }
 
-ompt_start_tool_result_t *ompt_start_tool(unsigned version, const char *runtime)
+struct tool *ompt_start_tool(unsigned version, const char *runtime)
 {
-	static ompt_start_tool_result_t tool = {begin, finish};
+	static struct tool tool = {begin, finish, NULL};
 
 	(void)version, (void)runtime;
 	return &tool;
@@ -34,5 +50,5 @@ int main(void)
 #pragma omp target map(tofrom : x)
 	x++;
 	printf("promise %d, events %d\n", promise, events);
-	return promise == ompt_set_always && !events;
+	return promise == SET_ALWAYS && !events;
 }

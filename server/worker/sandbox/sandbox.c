@@ -188,6 +188,7 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 {
 	const struct omr_policy *policy = &config->startup->policy;
 	struct omr_allow_rule all = {0};
+	bool has_landlock;
 
 	if (policy->debugs) {
 		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
@@ -205,11 +206,13 @@ static bool confine(const struct omr_sandbox_config *config, struct omr_sandbox_
 	if (!prepare(config, true, status, err) || !drop_privileges(err) ||
 	    !(OMR_SANITIZED || check_single_thread(err)))
 		return false;
-	if (omr_landlock_enforce(err) ? !check_hidden(&policy->secrets.key, err) ||
-						!check_hidden(&policy->secrets.cache, err)
-				      : !allow_missing(policy, status, err))
+	has_landlock = omr_landlock_enforce(err);
+	if (has_landlock ? !check_hidden(&policy->secrets.key, err) ||
+				   !check_hidden(&policy->secrets.cache, err)
+			 : !allow_missing(policy, status, err))
 		return false;
-	return omr_seccomp_enforce(config, notify_fd, err) || allow_missing(policy, status, err);
+	return omr_seccomp_enforce(config, has_landlock, notify_fd, err) ||
+	       allow_missing(policy, status, err);
 }
 
 bool omr_sandbox_enter(const struct omr_sandbox_config *config, const char **missing,

@@ -62,6 +62,7 @@ static const unsigned prctl_options[] = {
 static const unsigned gpu_ioctl_types[] = {0, 'F', 'K', 'd', 'b', 'G'};
 
 struct filter {
+	bool has_landlock;
 	scmp_filter_ctx context;
 	uint32_t default_action;
 	bool decided[CALL_NUMBERS]; /* the call has a rule that holds for any arguments */
@@ -114,14 +115,19 @@ static void allow_each(struct filter *filter, int call, unsigned argument, const
 }
 
 /* Allows opening, but O_TRUNC only for writing: older Landlock does not check truncation. */
-static void allow_opening(struct filter *filter, int call, unsigned flags)
+static void allow_opening(struct filter *filter, int call, unsigned flags, bool may_list)
 {
-	allow_if(filter, call, has_bits(flags, O_ACCMODE | O_TRUNC, O_RDONLY));
-	allow_if(filter, call, has_bits(flags, O_ACCMODE, O_WRONLY));
-	allow_if(filter, call, has_bits(flags, O_ACCMODE, O_RDWR));
+	uint32_t refused = may_list ? 0 : O_DIRECTORY;
+	struct scmp_arg_cmp is_directory = has_bits(flags, O_DIRECTORY, O_DIRECTORY);
+
+	allow_if(filter, call, has_bits(flags, O_ACCMODE | O_TRUNC | refused, O_RDONLY));
+	allow_if(filter, call, has_bits(flags, O_ACCMODE | refused, O_WRONLY));
+	allow_if(filter, call, has_bits(flags, O_ACCMODE | refused, O_RDWR));
+	if (!may_list)
+		add(filter, SCMP_ACT_ERRNO(EACCES), call, 1, &is_directory);
 }
 
-static void allow_basics(struct filter *filter)
+static void allow_basics(struct filter *filter, bool may_list)
 {
 	uint32_t self = (uint32_t)getpid();
 	struct scmp_arg_cmp is_terminal = equals(1, TCGETS);
@@ -129,8 +135,8 @@ static void allow_basics(struct filter *filter)
 	add_calls(filter, SCMP_ACT_ALLOW, for_all);
 	add_calls(filter, SCMP_ACT_ERRNO(ENOSYS), as_if_missing);
 	add_calls(filter, SCMP_ACT_ERRNO(EPERM), denied_quietly);
-	allow_opening(filter, SCMP_SYS(open), 1);
-	allow_opening(filter, SCMP_SYS(openat), 2);
+	allow_opening(filter, SCMP_SYS(open), 1, may_list);
+	allow_opening(filter, SCMP_SYS(openat), 2, may_list);
 	/* Anonymous shared memory is denied, since it could be hidden from the monitor. */
 	allow_if(filter, SCMP_SYS(mmap), has_bits(3, MAP_SHARED, 0));
 	allow_if(filter, SCMP_SYS(mmap), has_bits(3, MAP_SHARED | MAP_ANONYMOUS, MAP_SHARED));
@@ -211,7 +217,12 @@ static void add_rules(struct filter *filter, const struct omr_sandbox_config *co
 	if (OMR_SANITIZED)
 		add_calls(filter, SCMP_ACT_ALLOW, OMR_SANITIZER_CALLS);
 	allow_needs(filter, config);
-	allow_basics(filter);
+	/*
+	 * If libomp can list /dev/shm or /tmp, it makes a file there that is named by the process
+	 * id. It may not remove that, and a later worker with the same id would try to for ever.
+	 */
+	allow_basics(filter,
+		     filter->has_landlock || omr_sandbox_has_need(config, OMR_NEEDS_DRIVER));
 	allow_if(filter, SCMP_SYS(sendmsg), equals(0, OMR_MONITOR_SOCKET));
 	if (config->sandbox_needs->optional_calls)
 		deny_optional_calls(filter, config->sandbox_needs->optional_calls);
@@ -221,10 +232,12 @@ static void add_rules(struct filter *filter, const struct omr_sandbox_config *co
 }
 
 /* Builds and installs the filter. Returns 0, or a negative error number. */
-static int load(const struct omr_sandbox_config *config, uint32_t default_action, int *notify_fd)
+static int load(const struct omr_sandbox_config *config, bool has_landlock, uint32_t default_action,
+		int *notify_fd)
 {
 	struct filter filter = {.context = seccomp_init(default_action),
-				.default_action = default_action};
+				.default_action = default_action,
+				.has_landlock = has_landlock};
 
 	if (!filter.context)
 		return -ENOSYS;
@@ -242,16 +255,16 @@ static int load(const struct omr_sandbox_config *config, uint32_t default_action
 	return filter.status;
 }
 
-bool omr_seccomp_enforce(const struct omr_sandbox_config *config, int *notify_fd,
+bool omr_seccomp_enforce(const struct omr_sandbox_config *config, bool has_landlock, int *notify_fd,
 			 struct omr_error *err)
 {
 	int status;
 
 	/* A process can have only one notification descriptor, and some containers take it. */
 	if (omr_sandbox_has_need(config, OMR_NEEDS_DRIVER) &&
-	    load(config, SCMP_ACT_NOTIFY, notify_fd) == 0)
+	    load(config, has_landlock, SCMP_ACT_NOTIFY, notify_fd) == 0)
 		return true;
-	status = load(config, SCMP_ACT_ERRNO(EPERM), notify_fd);
+	status = load(config, has_landlock, SCMP_ACT_ERRNO(EPERM), notify_fd);
 	return status == 0 ||
 	       omr_fail(err, OMR_ERR_UNSUPPORTED,
 			"seccomp is not available (%s), so clients' code could reach the network "

@@ -9,7 +9,7 @@
  * answer through `*notify_fd`, which is -1 if there is none. That descriptor must leave this
  * process at once, since whoever holds it can let denied calls through.
  */
-bool omr_seccomp_enforce(const struct omr_sandbox_config *config, int *notify_fd,
+bool omr_seccomp_enforce(const struct omr_sandbox_config *config, bool has_landlock, int *notify_fd,
 			 struct omr_error *err);
 
 #endif

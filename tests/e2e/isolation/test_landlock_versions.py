@@ -5,7 +5,7 @@ import errno
 import pytest
 
 from harness.doctor import doctor
-from harness.programs import SMOKE_OUTPUT, source_of
+from harness.programs import SMOKE_OUTPUT, build, source_of
 from harness.toolchain import compile_cached
 
 LANDLOCK_CREATE_RULESET = 444
@@ -53,3 +53,9 @@ def test_ssh_user_is_told_once_and_the_doctor_always(user, deny_syscall, smoke):
     assert found.checks("warning") == ["sandbox"], str(found.result)
     assert "Landlock is not available" in found.text("sandbox")
     assert "read the warnings" in found.result.succeeded().stdout
+
+
+def test_without_landlock_libomp_leaves_no_file_to_hang_on(start_server, deny_syscall, clang19):
+    enter = (deny_syscall, LANDLOCK_CREATE_RULESET, errno.ENOSYS)
+    server = start_server(options=("--sandbox", "best-effort"), enter=enter)
+    server.run(build(clang19, "registration.c")).succeeded()

@@ -273,7 +273,7 @@ def test_without_a_protection_only_the_owner_is_served_unless_the_admin_agrees(
     serve(user).failed(f"{name} is not available", "--sandbox best-effort")
 
     server = start_server(user=user, options=("--sandbox", "best-effort"))
-    assert f"incomplete: {name} is not available" in server.process.stderr
+    server.process.wait_for_stderr(f"incomplete: {name} is not available")
     assert server.run(build(clang19, "smoke.c")).succeeded().stdout == SMOKE_OUTPUT
 
     options = ("--private", user.key, "--listen", "127.0.0.1:0", "--backend", "host")

@@ -12,6 +12,8 @@ from harness.system.namespaces import Namespaces
 from harness.toolchain import CACHE
 
 DRIVERS = (575, 590, 595)
+# libcuda's own kernel for clearing memory: its block, then an address, a value, a size and a pitch.
+MEMSET = r"512,1,1 \w{16} 0{16} \w{16} 0{16}"
 Launch = namedtuple("Launch", "gpu grid block parameters")
 
 
@@ -53,4 +55,5 @@ class MockNode:
         return [
             Launch(int(gpu), grid, block, parameters.split())
             for gpu, grid, block, parameters in re.findall(pattern, self.take_log())
+            if not re.fullmatch(MEMSET, f"{block}{parameters}")
         ]

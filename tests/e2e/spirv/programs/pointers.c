@@ -23,15 +23,23 @@ static void attached(void)
 		CHECK(values[i] == N - i);
 }
 
-// The second buffer is likely to be where the first was.
+// A later buffer is likely to be where the first was. Only the first omp_target_alloc gets new
+// memory: the others get the program's own spare.
 static void new_memory_is_clear(int device)
 {
 	for (int round = 0; round < 3; round++) {
-		int *memory = omp_target_alloc(N * sizeof(int), device), seen = 0, last = 0;
+		int *memory, seen = 0, last = 0, mapped[N];
+
+#pragma omp target map(alloc : mapped) map(seen)
+		for (int i = 0; i < N; i++) {
+			seen |= mapped[i];
+			mapped[i] = i + 1;
+		}
+		memory = omp_target_alloc(N * sizeof(int), device);
 
 #pragma omp target is_device_ptr(memory) map(seen)
 		for (int i = 0; i < N; i++) {
-			seen |= memory[i];
+			seen |= round ? 0 : memory[i];
 			memory[i] = i + 1;
 		}
 		CHECK(seen == 0);
