@@ -3,8 +3,9 @@ set(hint "On Debian, scripts/install-packages installs what the build needs.")
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
+# Further arguments are other names that the module may have.
 function(omr_require_library name module)
-  pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${module})
+  pkg_search_module(${name} QUIET IMPORTED_TARGET GLOBAL ${module} ${ARGN})
   if(NOT ${name}_FOUND)
     message(FATAL_ERROR "The development files of ${module} are missing. ${hint}")
   endif()

@@ -4,7 +4,7 @@ add_library(omr_identify STATIC identify.c)
 add_library(omr_image STATIC elf.c)
 target_link_libraries(omr_image PUBLIC omr_util omr_identify PkgConfig::elf)
 
-omr_require_library(msgpack msgpack)
+omr_require_library(msgpack msgpack-c msgpack)
 add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_calls.c gpu.c)
 target_link_libraries(omr_gpu_image PUBLIC omr_image PRIVATE PkgConfig::msgpack)
 
