@@ -3,9 +3,8 @@ set(hint "On Debian, scripts/install-packages installs what the build needs.")
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# Further arguments are other names that the module may have.
 function(omr_require_library name module)
-  pkg_search_module(${name} QUIET IMPORTED_TARGET GLOBAL ${module} ${ARGN})
+  pkg_check_modules(${name} QUIET IMPORTED_TARGET GLOBAL ${module})
   if(NOT ${name}_FOUND)
     message(FATAL_ERROR "The development files of ${module} are missing. ${hint}")
   endif()

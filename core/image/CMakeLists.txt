@@ -4,9 +4,13 @@ add_library(omr_identify STATIC identify.c)
 add_library(omr_image STATIC elf.c)
 target_link_libraries(omr_image PUBLIC omr_util omr_identify PkgConfig::elf)
 
-omr_require_library(msgpack msgpack-c msgpack)
+# Debian 13's pkg-config file for this library has relative paths, which CMake refuses.
+find_library(MSGPACK_LIBRARY NAMES msgpack-c msgpackc)
+if(NOT MSGPACK_LIBRARY)
+  message(FATAL_ERROR "The development files of msgpack-c are missing. ${hint}")
+endif()
 add_library(omr_gpu_image STATIC amdgpu.c cubin.c cubin_calls.c gpu.c)
-target_link_libraries(omr_gpu_image PUBLIC omr_image PRIVATE PkgConfig::msgpack)
+target_link_libraries(omr_gpu_image PUBLIC omr_image PRIVATE ${MSGPACK_LIBRARY})
 
 find_path(SPIRV_INCLUDE_DIR spirv/unified1/spirv.h)
 if(SPIRV_INCLUDE_DIR)
