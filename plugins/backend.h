@@ -64,8 +64,9 @@ struct omr_settings {
 	size_t variable_count;
 	bool times_each_kernel; /* if false, brief kernels may be timed, and finish, together */
 	bool is_debugged;	/* a debugger in another process must be able to read the images */
-	uint64_t memory_limit;	/* the worker enforces it; keep spare memory well below it */
-	uint64_t output_limit;	/* how much of a kernel's output may wait in a driver's buffer */
+	bool is_under_valgrind;
+	uint64_t memory_limit; /* the worker enforces it; keep spare memory well below it */
+	uint64_t output_limit; /* how much of a kernel's output may wait in a driver's buffer */
 	/* Sends the user one line. Kernels print through this process's stdout and stderr. */
 	void (*log)(enum omr_log_level level, const char *format, ...) OMR_PRINTF(2, 3);
 	/* Fails the running kernel and ends the process. Any thread of a CPU kernel may call it. */

@@ -325,7 +325,7 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 		     struct omr_error *err)
 {
 	char temporary[] = "/tmp/omp-remote-image-XXXXXX";
-	bool is_debugged = omr_host_settings->is_debugged;
+	bool is_debugged = omr_host_settings->is_debugged, keeps_name;
 	/* valgrind reads debug information only from a file that has a name. */
 	struct pruning pruning = {elf,
 				  is_debugged ? mkostemp(temporary, O_CLOEXEC)
@@ -344,7 +344,9 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 			      "%s\nBuild the program against libraries no newer than the node's.",
 			      dlerror());
 
-	if (is_debugged)
+	/* A recent valgrind reads the file only when it has an error to show. */
+	keeps_name = handle && omr_host_settings->is_under_valgrind;
+	if (is_debugged && !keeps_name)
 		unlink(temporary);
 	while (pruning.opened.count)
 		dlclose(pruning.opened.at[--pruning.opened.count]);
@@ -354,7 +356,8 @@ bool omr_loader_open(const void *image, size_t size, Elf *elf, struct omr_shared
 		close(pruning.file);
 		return false;
 	}
-	*out = (struct omr_shared_object){handle, .file = pruning.file};
+	*out = (struct omr_shared_object){handle, .file = pruning.file,
+					  .path = keeps_name ? strdup(temporary) : NULL};
 	record_segments(out, elf);
 	return true;
 }
@@ -367,6 +370,9 @@ void omr_loader_close(struct omr_shared_object *object)
 		omr_kernel_memory_remove(object->segments.at[--object->segments.count]);
 	free(object->segments.at);
 	dlclose(object->handle);
+	if (object->path)
+		unlink(object->path);
+	free(object->path);
 	/* An image that stays loaded keeps its file, or the next image would get the same name. */
 	still_loaded = dlopen(name_of(object->file).text, RTLD_LAZY | RTLD_NOLOAD);
 	if (still_loaded)

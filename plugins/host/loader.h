@@ -15,6 +15,7 @@ struct omr_shared_object {
 	uint64_t base;		      /* what its addresses are relative to */
 	OMR_ARRAY(uint64_t) segments; /* where each that holds data begins */
 	int file;
+	char *path; /* of that file, if it keeps a name */
 };
 
 /* Loads a copy of the image, with the unused libraries removed. `elf` describes the same bytes. */

@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <microhttpd.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/os/socket.h"
 #include "server/admin/metrics.h"
@@ -67,28 +69,48 @@ static enum MHD_Result respond(void *broker, struct MHD_Connection *connection, 
 	return result;
 }
 
+/* Returns a listening socket, or -1 with errno set. libmicrohttpd's own attempt would lose errno.
+ */
+static int listen_on(const struct omr_socket_address *address)
+{
+	int listener =
+		socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (listener < 0)
+		return -1;
+	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+	if (address->any.sa_family == AF_INET6)
+		setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+	if (bind(listener, &address->any, address->size) == 0 && listen(listener, SOMAXCONN) == 0)
+		return listener;
+	close(listener);
+	return -1;
+}
+
 bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 		    const struct omr_endpoint *endpoint, struct omr_error *err)
 {
 	struct omr_host_addresses found;
-	struct sockaddr *address = &found.at[0].any;
+	int listener;
 
 	if (!omr_socket_resolve(endpoint->host, endpoint->port, &found, err)) {
 		omr_error_prepend(err, "--metrics: ");
 		return false;
 	}
-	http->daemon = MHD_start_daemon(
-		MHD_USE_EPOLL | (address->sa_family == AF_INET6 ? MHD_USE_DUAL_STACK : 0), 0, NULL,
-		NULL, respond, broker, MHD_OPTION_SOCK_ADDR, address, MHD_OPTION_CONNECTION_LIMIT,
-		(unsigned)MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
-		MHD_OPTION_END);
-	if (!http->daemon) {
+	listener = listen_on(&found.at[0]);
+	if (listener < 0) {
 		const char *reason = strerror(errno);
 
 		return omr_fail(err, OMR_ERR_SYSTEM,
 				"cannot listen on %s: %s; choose another address with --metrics",
 				omr_endpoint_text(endpoint).text, reason);
 	}
+	http->daemon = MHD_start_daemon(
+		MHD_USE_EPOLL, 0, NULL, NULL, respond, broker, MHD_OPTION_LISTEN_SOCKET, listener,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
+		MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+	if (!http->daemon)
+		return omr_fail(err, OMR_ERR_SYSTEM, "libmicrohttpd cannot start, for --metrics");
 	http->descriptor = MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 	http->endpoint = *endpoint;
 	if (endpoint->port == 0)

@@ -296,7 +296,7 @@ bool omr_worker_serve(const struct omr_backend *backend, uint32_t index, const c
 		.index = index,
 		.device_id = device_id,
 		.limits = *limits,
-		.is_under_valgrind = policy->valgrind[0],
+		.settings.is_under_valgrind = policy->valgrind[0],
 		.settings.is_debugged = policy->debugs,
 		.framer.wait = wait_for_framer,
 	};

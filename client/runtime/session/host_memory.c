@@ -36,7 +36,7 @@ static size_t classify_pages(struct omr_writable_pages *known, uint64_t address,
 	if (known->begin <= begin && end <= known->end)
 		return size;
 	/* This asks about many pages at once, but also fails for devices, and before Linux 5.14. */
-	if (end - begin == PAGE_BYTES || madvise((void *)begin, end - begin, MADV_POPULATE_WRITE)) {
+	if (madvise((void *)begin, end - begin, MADV_POPULATE_WRITE)) {
 		end = begin + PAGE_BYTES;
 		*writable = page_is_writable(begin);
 	}

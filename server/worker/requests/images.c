@@ -167,7 +167,7 @@ static bool list_printing_call(struct omr_worker *worker, struct omr_symbol *sym
 			       struct omr_error *err)
 {
 	/* valgrind prints its findings as the kernel's own output. */
-	if (worker->is_under_valgrind)
+	if (worker->settings.is_under_valgrind)
 		symbol->printing_call = "valgrind";
 	return omr_array_push(&worker->printing_calls,
 			      symbol->printing_call ? symbol->printing_call : "", err);

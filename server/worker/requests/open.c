@@ -37,6 +37,7 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 		.variable_count = open->n_variables,
 		.times_each_kernel = open->timed || worker->limits.kernel_nanoseconds,
 		.is_debugged = worker->settings.is_debugged,
+		.is_under_valgrind = worker->settings.is_under_valgrind,
 		.memory_limit = worker->limits.memory,
 		.output_limit = worker->limits.output_size,
 		.log = omr_omptarget_info_log,
@@ -48,7 +49,8 @@ bool omr_open_apply_settings(struct omr_worker *worker, struct omr_error *err)
 	if (worker->settings.is_debugged)
 		omr_events_send_debuggee();
 	/* valgrind would use gigabytes to track the reservation. */
-	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || worker->is_under_valgrind || !open->address_range_end)
+	if (!OMR_CAN_RESERVE_ADDRESS_SPACE || worker->settings.is_under_valgrind ||
+	    !open->address_range_end)
 		return true;
 	worker->address_range.begin = open->address_range_begin;
 	worker->address_range.end = open->address_range_end;

@@ -39,7 +39,6 @@ struct omr_worker {
 	uint32_t index;
 	const char *device_id;
 	struct omr_limits limits;
-	bool is_under_valgrind;
 	struct omr_settings settings;
 	struct omr_loaded_image
 		last_image; /* of a kernel; a crash can read this copy, off the heap */

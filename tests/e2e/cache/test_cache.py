@@ -89,7 +89,8 @@ def test_longer_array_sends_only_its_new_blocks(server, image):
 def test_default_mode_uses_the_cache_on_a_slow_network(server):
     cold, warm = (server.measure("upload", SIZE, mode=None, mbit_per_s=100) for _ in range(2))
     assert cold.up > SIZE
-    assert warm.hits >= BLOCKS and warm.up < OVERHEAD
+    # Blocks go by hash only once 256 KiB are under way, so the first ones may go whole.
+    assert warm.hits >= BLOCKS - 4 and warm.up < OVERHEAD + (256 << 10)
 
 
 @pytest.mark.threaded
