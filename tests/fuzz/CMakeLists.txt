@@ -1,8 +1,8 @@
 include(Fuzzer.cmake)
 
 omr_add_fuzzer(images OF backend-host omp-remote
-               TAKING "/(call_graph|libc_printers|loader|module|inspect_[a-z]+|preload_check)[.]c"
-               FAKING dladdr1 dlclose dlerror dlopen dlsym pwrite)
+               TAKING "/(call_graph|kernel_memory|libc_printers|loader|missing_functions|module|inspect_[a-z]+|preload_check)[.]c"
+               FAKING dladdr1 dlclose dlerror dlinfo dlopen dlsym pwrite)
 omr_add_fuzzer(requests SOURCES device.c exact_arena.c AS_PROCESS
                OF omp-remote-worker LEAVING "/(address_space|main)[.]c|sandbox"
                FAKING close fstat mmap omr_address_space_reserve omr_shm_open omr_shm_sleep omr_plan_make

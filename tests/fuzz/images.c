@@ -3,6 +3,7 @@
  * or prepared for loading as the host's. The dynamic loader is a fake, so none of it is ever run.
  */
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,9 +42,19 @@ char *fake_dlerror(void)
 void *fake_dlsym(void *library, const char *name)
 {
 	if (strcmp(name, "__tgt_register_lib") == 0 || strstr(name, "absent") ||
+	    strstr(name, "ios_base4Init") || /* which the loader would call */
 	    (library == RTLD_DEFAULT && strncmp(name, "scal", strlen("scal")) == 0))
 		return NULL;
 	return &anything;
+}
+
+int fake_dlinfo(void *library, int request, void *answer)
+{
+	static struct link_map loaded;
+
+	CHECK(library == &anything && request == RTLD_DI_LINKMAP);
+	*(struct link_map **)answer = &loaded;
+	return 0;
 }
 
 int fake_dladdr1(const void *address, Dl_info *found, void **extra, int flags)
@@ -107,6 +118,8 @@ static void find_export(const struct omr_image_identity *target, char *name, siz
 				snprintf(name, size, "%s", symbol.name);
 	elf_end(elf);
 }
+
+const struct omr_settings *omr_host_settings = &(struct omr_settings){0};
 
 static void load_for_host(const struct omr_image_identity *target)
 {

@@ -177,6 +177,18 @@ bool omr_loader_is_own_address(const void *address)
 	return address;
 }
 
+const char *omr_loader_file_of(const struct omr_loaded_object *object)
+{
+	(void)object;
+	return "";
+}
+
+/* Any address counts as the library's own, so the library has come first. */
+void *omr_loader_find_first(const char *name)
+{
+	return (void *)name;
+}
+
 void *omr_loader_find_local(const char *name, const void *caller)
 {
 	(void)name, (void)caller;

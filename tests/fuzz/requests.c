@@ -36,13 +36,18 @@ const ProtobufCMessageDescriptor *fuzz_type_of(unsigned kind)
 
 static void check_answers(void)
 {
+	static bool was_repeat;
 	struct omr_frame frame;
 
 	while (fuzz_receive_frame(pipe_to_use->channels, &frame))
 		if (frame.kind == OMR_FRAME_RECORD) {
 			Omr__Reply *reply = omr__reply__unpack(NULL, frame.size, frame.bytes);
 
-			CHECK(reply && reply->id > last_reply);
+			/* A construct that lists its operations has two replies, and no request
+			 * more. */
+			CHECK(reply &&
+			      (reply->id > last_reply || (reply->id == last_reply && !was_repeat)));
+			was_repeat = reply->id == last_reply;
 			last_reply = reply->id;
 			omr__reply__free_unpacked(reply, NULL);
 		} else if (frame.kind == OMR_FRAME_EVENT) {
@@ -120,6 +125,12 @@ bool fake_omr_address_space_reserve(uint64_t begin, uint64_t end, struct omr_err
 	return begin < end || omr_fail(err, OMR_ERR_INVALID, "the range is empty");
 }
 
+bool omr_address_space_claim(uint64_t page)
+{
+	(void)page;
+	return false;
+}
+
 int fake_close(int descriptor)
 {
 	(void)descriptor;
@@ -175,14 +186,14 @@ long fake_syscall(long number, ...)
 
 static void live(void)
 {
-	static const struct omr_limits limits = {.memory = 384 << 10,
-						 .kernel_nanoseconds = OMR_SECOND,
-						 .request_size = 2 << 10,
-						 .image_size = 1 << 20,
-						 .map_items = 12};
+	static const struct omr_policy policy = {.limits = {.memory = 384 << 10,
+							    .kernel_nanoseconds = OMR_SECOND,
+							    .request_size = 2 << 10,
+							    .image_size = 1 << 20,
+							    .map_items = 12}};
 	FILE *output = stdout, *errors = stderr;
 
-	omr_worker_serve(&fuzz_backend, 0, "", &limits);
+	omr_worker_serve(&fuzz_backend, 0, "", &policy);
 	check_answers();
 	/* The worker has replaced them. */
 	fclose(stdout);
