@@ -14,6 +14,7 @@
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
 #include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
 #define OMR_SANITIZED true
 #else
 #define OMR_SANITIZED false

@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -17,11 +18,24 @@
 #include "core/os/path.h"
 #include "core/os/stderr.h"
 #include "core/util/units.h"
+#include "plugins/sanitizers.h"
 #include "server/worker/loop.h"
 #include "server/worker/sandbox/sandbox.h"
 
 static struct omr_worker_config startup;
 static const char *missing_protection;
+
+#ifdef __SANITIZE_ADDRESS__
+/*
+ * The leak check cannot work in two cases. A bundle starts its loader as a program, whose data the
+ * check then takes for leaks. And without Landlock, the sandbox hides the list of threads.
+ */
+__attribute__((visibility("default"))) int __lsan_is_turned_off(void)
+{
+	return getauxval(AT_BASE) == 0 ||
+	       (missing_protection && strstr(missing_protection, "Landlock"));
+}
+#endif
 
 static bool load_backend(const char *name, const struct omr_backend **out, struct omr_error *err)
 {
