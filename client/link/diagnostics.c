@@ -1,8 +1,14 @@
 /* Words the messages about a connection that fails or resumes. */
+#include <poll.h>
+
 #include "client/common/tunnel_status.h"
 #include "client/link/server_session.h"
+#include "core/util/clock.h"
 #include "core/util/text.h"
 #include "core/util/units.h"
+
+#define STOP_REASON_TIMEOUT (5 * OMR_SECOND)
+#define STOP_REASON_INTERVAL (20 * OMR_MILLISECOND)
 
 static void post(const struct omr_server_session *session, struct omr_text line)
 {
@@ -30,6 +36,15 @@ bool omr_diagnostics_check_stop_reason(const struct omr_server_session *session,
 				       struct omr_error *err)
 {
 	return omr_tunnel_status_get(session->address->tunnel, err) != OMR_TUNNEL_FAILED;
+}
+
+void omr_diagnostics_await_stop_reason(const struct omr_server_session *session)
+{
+	uint64_t deadline = omr_now() + STOP_REASON_TIMEOUT;
+
+	while (omr_tunnel_status_get(session->address->tunnel, NULL) == OMR_TUNNEL_RUNNING &&
+	       omr_now() < deadline)
+		poll(NULL, 0, STOP_REASON_INTERVAL / OMR_MILLISECOND);
 }
 
 bool omr_diagnostics_fail_resume(const struct omr_server_session *session, const char *why,

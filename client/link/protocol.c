@@ -68,6 +68,8 @@ static bool handle_welcome(struct omr_server_session *session, const Omr__Packet
 static bool handle_goodbye(const struct omr_server_session *session, const Omr__Goodbye *goodbye,
 			   struct omr_error *err)
 {
+	if (session->state == OMR_SERVER_SESSION_CONNECTED)
+		omr_diagnostics_await_stop_reason(session);
 	if (session->welcome)
 		return omr_fail(err, OMR_ERR_SYSTEM, "it ended the session: %s", goodbye->reason);
 	return omr_fail(err, goodbye->incompatible ? OMR_ERR_MISMATCH : OMR_ERR_UNAUTHORISED,
@@ -107,6 +109,11 @@ static bool handle_packet(struct omr_server_session *session, const struct omr_r
 			       : fail_out_of_place(err);
 	if (!omr_transport_carries(packet) || (chunk && chunk->channel >= streams))
 		return fail_out_of_place(err);
+	if (chunk && chunk->terminated) {
+		omr_diagnostics_await_stop_reason(session);
+		if (!omr_diagnostics_check_stop_reason(session, err))
+			return false;
+	}
 	return omr_transport_receive(&session->transport, received, err) &&
 	       (!chunk || omr_stream_handle_chunk(&session->streams[chunk->channel], chunk, err));
 }

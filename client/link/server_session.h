@@ -112,5 +112,10 @@ bool omr_diagnostics_fail_resume(const struct omr_server_session *session, const
 /* Fails if the tunnel that started the server says why the server has stopped. */
 bool omr_diagnostics_check_stop_reason(const struct omr_server_session *session,
 				       struct omr_error *err);
+/*
+ * Gives the server's tunnel a few seconds to learn why the server is stopping. Slurm signals a
+ * job's processes as it sends its own message, which is the better one but may come later.
+ */
+void omr_diagnostics_await_stop_reason(const struct omr_server_session *session);
 
 #endif

@@ -46,9 +46,10 @@ void omr_stream_free(struct omr_stream *stream)
 	omr_stream_send_free(stream);
 }
 
-void omr_stream_close_remote(struct omr_stream *stream, const char *reason)
+void omr_stream_close_remote(struct omr_stream *stream, const char *reason, bool terminated)
 {
 	stream->out.close_reason = reason;
+	stream->out.terminated = terminated;
 }
 
 void omr_stream_close_local(struct omr_stream *stream, const char *reason)

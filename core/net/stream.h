@@ -33,6 +33,7 @@ struct omr_stream {
 		_Atomic uint64_t bytes;	  /* a worker's monitor reads this, and in.delivered */
 		uint64_t finished;	  /* the last Chunk.finished that was sent */
 		const char *close_reason; /* sent after the last bytes; or NULL */
+		bool terminated;	  /* sent with close_reason */
 		bool closed;
 		STAILQ_HEAD(, omr_block_offer) offers;
 		size_t requested; /* offers whose bytes are requested, and not yet sent */
@@ -58,8 +59,11 @@ bool omr_stream_handle_chunk(struct omr_stream *stream, Omr__Chunk *chunk, struc
 bool omr_stream_finish_lookup(struct omr_stream *stream, uint64_t sequence, uint8_t *bytes,
 			      size_t size, struct omr_error *err);
 
-/* Sends `reason` to the client after the worker's last bytes. `reason` must outlast the stream. */
-void omr_stream_close_remote(struct omr_stream *stream, const char *reason);
+/*
+ * Sends `reason` to the client after the worker's last bytes, and whether SIGTERM ended the worker.
+ * `reason` must outlast the stream.
+ */
+void omr_stream_close_remote(struct omr_stream *stream, const char *reason, bool terminated);
 /* Tells the application side that no more bytes will come. Keeps only the first reason. */
 void omr_stream_close_local(struct omr_stream *stream, const char *reason);
 

@@ -163,6 +163,7 @@ static bool compose(const struct omr_stream *stream, Omr__Chunk *chunk, bool *is
 		chunk->finished = finished > stream->out.finished ? finished : 0;
 		if (stream->out.close_reason)
 			chunk->closed = (char *)stream->out.close_reason;
+		chunk->terminated = stream->out.terminated;
 	}
 	if (stream->role == OMR_STREAM_SERVER)
 		chunk->kernel_time = stream->channel->state->worker.stats.kernel_nanoseconds;

@@ -81,7 +81,7 @@ void omr_worker_process_reap(struct omr_worker_process *worker)
 	if (end.violation.text[0])
 		state->worker.stats.refusals++;
 	worker->exit_report = omr_exit_report(state, &end);
-	omr_stream_close_remote(&worker->stream, worker->exit_report.text);
+	omr_stream_close_remote(&worker->stream, worker->exit_report.text, end.signal == SIGTERM);
 	/* Another device may be waiting for this worker's side of a peer copy. */
 	if (worker->session)
 		omr_peer_copy_shm_abort(worker->peer_copy_fd, worker->channel);

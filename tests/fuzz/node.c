@@ -95,7 +95,7 @@ struct omr_channel *fuzz_node_channel(size_t device)
 void fuzz_node_lose_worker(size_t device)
 {
 	if (worker_of(device))
-		omr_stream_close_remote(&worker_of(device)->stream, "it crashed");
+		omr_stream_close_remote(&worker_of(device)->stream, "it crashed", false);
 }
 
 bool omr_zap_look_up(const struct omr_zap *zap, const struct omr_key_text *key,

@@ -34,6 +34,11 @@ int omr_job_descriptor(const struct omr_job *job)
 									     : -1;
 }
 
+static void add_to_log(struct omr_job *job, const char *line)
+{
+	snprintf(job->log[job->logged++ % OMR_JOB_LOG_LINES], sizeof(job->log[0]), "%s", line);
+}
+
 static bool fail_with_log(const struct omr_job *job, const char *what, struct omr_error *err)
 {
 	omr_error_set(err, OMR_ERR_SYSTEM, "%s %s", what,
@@ -61,8 +66,7 @@ static bool find_routes(struct omr_job *job, struct omr_mux *mux, struct omr_err
 
 		if (job->routes[i].address.size)
 			continue;
-		/* One trial stands for all nodes, since each would keep the agent from its pings.
-		 */
+		/* Try only one node, since each trial keeps the agent from its pings. */
 		if (!job->options->slurm ||
 		    (!unreachable.text[0] && !omr_srun_forward_try(&target, err))) {
 			struct omr_text reason =
@@ -141,8 +145,13 @@ static const char *after(const char *line, const char *words)
 }
 
 /* slurmstepd says "*** STEP 7.0 ON gpu1 CANCELLED AT ... DUE TO TIME LIMIT ***", or the like. */
-static bool fail_cancelled(const struct omr_job *job, const char *notice, struct omr_error *err)
+static bool fail_cancelled(struct omr_job *job, const char *notice, struct omr_error *err)
 {
+	/* Slurm cancels the other nodes when one fails to start, so the cause is in the log. */
+	if (job->state == OMR_JOB_STARTING) {
+		add_to_log(job, notice);
+		return fail_with_log(job, "the Slurm job", err);
+	}
 	if (strstr(notice, "TIME LIMIT"))
 		return omr_fail(
 			err, OMR_ERR_SYSTEM,
@@ -174,8 +183,7 @@ static bool handle_line(struct omr_job *job, const char *line, struct omr_mux *m
 	if (job->state == OMR_JOB_STARTING && after(line, "srun: ") && !after(line, "error"))
 		omr_mux_send(mux, OMR_MUX_NOTICE, 0, line);
 	else if (*line)
-		snprintf(job->log[job->logged++ % OMR_JOB_LOG_LINES], sizeof(job->log[0]), "%s",
-			 line);
+		add_to_log(job, line);
 	return true;
 }
 

@@ -151,6 +151,18 @@ def test_time_limit(client, rig, accumulate):
     process.finish().failed(f"Slurm job {job} has hit its time limit", "--time")
 
 
+@pytest.mark.parametrize("first", ["omp-remoted", "omp-remote-worker"])
+def test_slurms_reason_wins_although_its_signal_is_quicker(client, account, rig, accumulate, first):
+    process = start_accumulate(client, accumulate)
+    for pid in account.processes(first):
+        # A second SIGTERM, which Slurm sends too, would stop a server as SIGINT does.
+        os.kill(pid, signal.SIGINT if first == "omp-remoted" else signal.SIGTERM)
+    process.tell("\n")
+    wait_until(lambda: not account.processes(first), f"the end of {first}")
+    account.run("scancel", *rig.queue())
+    process.finish().failed("Slurm has ended the job", "CANCELLED")
+
+
 def test_job_cancelled_before_the_first_offload(client, account, accumulate):
     script = 'echo started; read -r line; exec "$0"'
     process = client.start("run", "--slurm", "-N2", "--", "sh", "-c", script, accumulate)
@@ -164,6 +176,12 @@ def test_mistakes_are_explained(client, rig):
     client.run("devices", "--slurm", "-p cpu").failed("did not start", "invalid partition")
     unshared = ("--remote-dir", rig.directory / "login-only")
     client.run("devices", "--slurm", "-N2", *unshared).failed("cannot read", "all nodes share")
+
+
+def test_one_nodes_failure_is_not_hidden_by_the_others_cancellation(client):
+    setup = '[ "$SLURMD_NODENAME" = gpu1 ] || { echo no such module; false; }'
+    result = client.run("devices", "--slurm", "-N2", "--setup", setup)
+    result.failed("did not start", "no such module")
 
 
 def test_node_that_cannot_run_the_build_is_named(client, account):

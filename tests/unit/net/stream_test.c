@@ -187,7 +187,7 @@ static void progress_and_the_close_follow_the_last_byte(UNUSED void **state)
 	settle();
 	written += write_frames(server, 2); /* for which the client's ring has no room */
 	server->shm.app.channels->state->finished = 7;
-	omr_stream_close_remote(&server->stream, "it crashed");
+	omr_stream_close_remote(&server->stream, "it crashed", false);
 	settle();
 	assert_int_equal(seen->finished, 0);
 	assert_false(seen->closed);
