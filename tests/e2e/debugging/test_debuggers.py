@@ -72,6 +72,12 @@ def test_the_manuals_recipe_for_the_address_sanitizer(user, clang19):
     result.failed("AddressSanitizer: heap-buffer-overflow")
 
 
+def test_the_manuals_recipe_for_undefined_behaviour(user, clang19):
+    program = build(clang19, "faults.c", "-g", "-fsanitize=undefined", "-fsanitize-trap=undefined")
+    result = user.omp_remote("run", "--", program, "overflows")
+    result.failed("SIGILL", location("faults.c", "overflows"))
+
+
 def test_without_a_debugger_it_names_the_process(user, program):
     result = user.omp_remote("run", "--debug", "--", program, "computes").succeeded()
     assert result.said("the kernels of device 0 run in process").stdout == "total 123\n"

@@ -1,6 +1,7 @@
 // Kernels that crash, and host code that touches device memory.
 #include "tests/e2e/programs/scenario.h"
 
+#include <limits.h>
 #include <omp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -109,6 +110,14 @@ void overruns_on_the_host(void)
 #pragma omp target map(tofrom : field[0 : 8])
 	field[0] = 1;
 	fetch(field, 8);
+}
+
+void overflows(void)
+{
+	int count = INT_MAX;
+
+#pragma omp target map(tofrom : count)
+	count++; // line: overflows
 }
 
 void computes(void)
