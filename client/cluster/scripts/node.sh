@@ -79,6 +79,15 @@ follow() {
 	done | tail -n 8
 }
 
+# Gives the login agent 5 seconds to read Slurm's own reason for a signal, and to end the reader.
+# timeout(1) cannot do this, because it would die of Slurm's next SIGTERM.
+await_login_agent() {
+	for _ in $(seq 50); do
+		kill -0 "$reader" 2>/dev/null || return 0
+		sleep 0.1
+	done
+}
+
 mode=$1 setup=$2
 shift 2
 [ -z "$setup" ] || restart_after_setup "$@"
@@ -98,11 +107,10 @@ exec 3<&0 4>&1
 cat <&3 >/dev/null 2>&1 4>&- &
 reader=$!
 log=$(serve "$@" </dev/null 2>&1 3<&- 4>&- | follow)
+case $mode:$log in
+slurm:*"$stopped") await_login_agent ;;
+esac
 # If the reader is still running, the login agent did not ask the server to stop.
 kill -KILL "$reader" 2>/dev/null
 wait "$reader" 2>/dev/null && exit
-# If Slurm stopped the server, wait for Slurm's own message, which gives the reason.
-case $mode:$log in
-slurm:*"$stopped") timeout --foreground --signal=KILL 5 cat >/dev/null && exit ;;
-esac
 fail "$log"
