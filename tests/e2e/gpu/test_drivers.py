@@ -277,6 +277,7 @@ def test_health_fails_once_a_session_finds_a_gpu_lost(gpu, gpu_server, tmp_path)
     server.run(gpu.build("holder.c"), env={"OMP_DEFAULT_DEVICE": 1}).failed("cannot be opened")
     assert await_health(server, 503) == "a GPU is lost\n"
     server.manage("health").failed("has lost a GPU", "fake 1")
+    server.process.wait_for_stderr("has lost a GPU")
     assert server.process.stderr.count("has lost a GPU") == 1
 
     unplugged.unlink()

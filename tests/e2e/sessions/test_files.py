@@ -33,7 +33,7 @@ def test_all_three_files_read_the_same(start_server, user, config, typing):
     write(server.state / "authorized_keys", f"{server.key} other", f"{user.key} me")
     write(user.config / "servers", f"node {server.address}", f"spare {server.key}@127.0.0.1:1")
     assert user.omp_remote("devices").succeeded().stdout.count(" host ") == 3
-    assert "of me started" in server.process.stderr
+    server.process.wait_for_stderr("of me started")
 
 
 @pytest.mark.parametrize("line", ["state-dir={}", "state-dir ={}", 'state-dir= "{}"'])
@@ -129,7 +129,8 @@ def test_keys_may_come_from_elsewhere(start_server, user, tmp_path, smoke):
     options = ["--key-file", tmp_path / "key", "--authorized-keys", tmp_path / "clients"]
     server = start_server(options=options)
     server.run(smoke).succeeded()
-    assert server.key == key and "of from-a-secret started" in server.process.stderr
+    assert server.key == key
+    server.process.wait_for_stderr("of from-a-secret started")
 
     (tmp_path / "key").chmod(0o444)
     user.omp_remoted("key", *options).failed("others can read the secret key")

@@ -39,7 +39,7 @@ def test_limit_refuses_by_name(start_server, user, colleague, smoke, option, sha
     server.manage("authorize", colleague.key, "colleague").succeeded()
     running = [ScriptedProgram(user, server.address) for _ in range(2)]
     server.run(smoke).failed("refused the session", f"--{option} is 2")
-    assert f"--{option} is 2" in server.process.stderr
+    server.process.wait_for_stderr(f"--{option} is 2")
     assert (colleague.offload(server.address, smoke).status != 0) == shared
 
     running.pop().finish()
@@ -219,6 +219,7 @@ def test_connection_is_answered_once(server, raw_client, smoke, flood):
             client.send(goodbye={})
     client.receive()
     server.run(smoke).succeeded()
+    server.process.wait_for_stderr("of tester started")
     assert len(re.findall("refused a session|of raw started", server.process.stderr)) == 1
 
 

@@ -37,8 +37,8 @@ def test_cuts_at_random_bytes_change_nothing(server, user, proxy_to, full, cache
         assert proxy.pending == 0, f"step {number} was not cut"
     steps.finish().said("reconnecting", "reconnected")
     assert proxy.cuts_made > count
+    wait_until(lambda: server.process.stderr.count("of tester resumed") >= count, "the log")
     assert server.process.stderr.count("of tester started") == 1
-    assert server.process.stderr.count("of tester resumed") >= count
 
 
 @pytest.mark.parametrize("direction", [UP, DOWN])
@@ -46,6 +46,7 @@ def test_cut_in_the_first_greeting_starts_one_session(server, user, proxy_to, di
     proxy, address = proxy_to(server)
     proxy.plan(Cut(direction, PAST_THE_HANDSHAKE[direction]))
     ScriptedProgram(user, address).finish()
+    server.process.wait_for_stderr("of tester started")
     assert proxy.cuts_made == server.process.stderr.count("of tester started") == 1
 
 
@@ -102,7 +103,7 @@ def test_both_ends_give_up_after_the_period(start_server, user, proxy_to, period
     proxy.go_down()
     steps.fails("connection was lost", "--resume-for")
     wait_until(lambda: not server.workers, "the worker to end")
-    assert "not resumed within" in server.process.stderr
+    server.process.wait_for_stderr("not resumed within")
 
 
 def test_client_that_was_away_learns_why_its_session_ended(server, user, proxy_to):
