@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT
-from harness.process import adopt_orphans, children, reap_children
+from harness.process import adopt_orphans, children, reap_children, run
 from harness.product import Product, Server, User
 from harness.programs import build, source_of
 from harness.sanitizers import SanitizerLog
@@ -132,3 +132,11 @@ def start_server(new_user, user):
 def server(start_server):
     """A server with one `host` device."""
     return start_server()
+
+
+@pytest.fixture
+def real_time_server(start_server):
+    """For kernels that only sleep, whose times other tests would otherwise make erratic."""
+    real_time = ["chrt", "--rr", "1"]
+    # Where that policy is not allowed, the tests still pass unless the machine is busy.
+    return start_server(enter=real_time if run(*real_time, "true").status == 0 else [])

@@ -12,10 +12,10 @@ def hint(process):
     return line
 
 
-def test_hints(server, user, slow_network, program, clang19):
+def test_hints(real_time_server, user, slow_network, program, clang19):
     """The runs only sleep, so they share their ten seconds."""
     own_clock = build(clang19, "reported.c", "-DOWN_CLOCK")
-    address = slow_network(server, round_trip_ms=200).address
+    address = slow_network(real_time_server, round_trip_ms=200).address
 
     def start(*command, report=None):
         run = (user.product.client, "run", "--server", address, "--")

@@ -93,10 +93,13 @@ def test_resident_data_is_to_be_fetched_less_often(server, observe, remedies, sc
     assert "target data" not in remedy and "less often" in remedy
 
 
-def test_timers_call_for_estimates_and_those_help(far):
-    run = far("timed")
+def test_timers_call_for_estimates_and_those_help(
+    real_time_server, slow_network, observe, remedies
+):
+    address = slow_network(real_time_server, round_trip_ms=20, mbit_per_s=40).address
+    run = observe(address, remedies, "timed")
     assert "LIBOMPTARGET_REMOTE_WAIT=estimate" in run.report["waits"][0]["remedy"]
-    mended = far("timed", env={"LIBOMPTARGET_REMOTE_WAIT": "estimate"})
+    mended = observe(address, remedies, "timed", env={"LIBOMPTARGET_REMOTE_WAIT": "estimate"})
     assert round_trips(mended) <= round_trips(run) / 10
 
 

@@ -8,6 +8,11 @@ ESTIMATE = {"LIBOMPTARGET_REMOTE_WAIT": "estimate"}
 
 
 @pytest.fixture
+def server(real_time_server):
+    return real_time_server
+
+
+@pytest.fixture
 def program(clang19):
     return build(clang19, "estimates.c")
 
