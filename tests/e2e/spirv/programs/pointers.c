@@ -32,6 +32,7 @@ static void new_memory_is_clear(int device)
 
 #pragma omp target map(alloc : mapped) map(seen)
 		for (int i = 0; i < N; i++) {
+			// NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): under test
 			seen |= mapped[i];
 			mapped[i] = i + 1;
 		}
