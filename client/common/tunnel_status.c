@@ -43,9 +43,8 @@ bool omr_tunnel_status_serve(uint64_t *id, struct omr_error *err)
 		return omr_fail_errno(err, "cannot name the tunnel");
 	*id |= 1; /* so that the id is not 0 */
 	address = omr_socket_local_address(ADDRESS, *id);
-	if ((listener = omr_socket_listen(&address, 0, err)) < 0)
-		return false;
-	if ((errno = pthread_create(&thread, NULL, answer_links, NULL)))
+	if ((listener = omr_socket_listen(&address, 0)) < 0 ||
+	    (errno = pthread_create(&thread, NULL, answer_links, NULL)))
 		return omr_fail_errno(err, "cannot listen on a local socket");
 	return true;
 }

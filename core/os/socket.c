@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/in.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -79,14 +80,18 @@ int omr_socket_connect(const struct omr_socket_address *address, int flags, uint
 	return -1;
 }
 
-int omr_socket_listen(const struct omr_socket_address *address, int flags, struct omr_error *err)
+int omr_socket_listen(const struct omr_socket_address *address, int flags)
 {
-	int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+	int family = address->any.sa_family;
+	int listener = socket(family, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
 
+	if (listener >= 0 && family != AF_UNIX)
+		setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+	if (listener >= 0 && family == AF_INET6)
+		setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
 	if (listener >= 0 && bind(listener, &address->any, address->size) == 0 &&
 	    listen(listener, SOMAXCONN) == 0)
 		return listener;
-	omr_error_set_errno(err, "cannot listen on a local socket");
 	omr_close(&listener);
 	return -1;
 }

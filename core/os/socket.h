@@ -32,8 +32,8 @@ struct omr_socket_address omr_socket_local_address(const char *format, ...) OMR_
 void omr_socket_set_timeout(int socket, uint64_t timeout);
 /* Connects a stream socket, or returns -1 and sets errno. With SOCK_NONBLOCK, it does not wait. */
 int omr_socket_connect(const struct omr_socket_address *address, int flags, uint64_t timeout);
-/* Returns a stream socket that listens on a local address, or -1. `flags` may be SOCK_NONBLOCK. */
-int omr_socket_listen(const struct omr_socket_address *address, int flags, struct omr_error *err);
+/* Returns a listening stream socket, or -1 and sets errno. `flags` may be SOCK_NONBLOCK. */
+int omr_socket_listen(const struct omr_socket_address *address, int flags);
 /* Returns true if the process at the other end of a local socket belongs to this user. */
 bool omr_socket_is_same_user(int socket);
 

@@ -2,10 +2,8 @@
 
 #include <errno.h>
 #include <microhttpd.h>
-#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/os/socket.h"
 #include "server/admin/metrics.h"
@@ -69,24 +67,6 @@ static enum MHD_Result respond(void *broker, struct MHD_Connection *connection, 
 	return result;
 }
 
-/* Returns a listening socket, or -1 with errno set. libmicrohttpd's own attempt would lose errno.
- */
-static int listen_on(const struct omr_socket_address *address)
-{
-	int listener =
-		socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-	if (listener < 0)
-		return -1;
-	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-	if (address->any.sa_family == AF_INET6)
-		setsockopt(listener, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-	if (bind(listener, &address->any, address->size) == 0 && listen(listener, SOMAXCONN) == 0)
-		return listener;
-	close(listener);
-	return -1;
-}
-
 bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 		    const struct omr_endpoint *endpoint, struct omr_error *err)
 {
@@ -97,7 +77,8 @@ bool omr_http_start(struct omr_http *http, struct omr_broker *broker,
 		omr_error_prepend(err, "--metrics: ");
 		return false;
 	}
-	listener = listen_on(&found.at[0]);
+	/* Listen here, because libmicrohttpd's own attempt would lose errno. */
+	listener = omr_socket_listen(&found.at[0], SOCK_NONBLOCK);
 	if (listener < 0) {
 		const char *reason = strerror(errno);
 

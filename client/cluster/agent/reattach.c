@@ -9,8 +9,11 @@ int omr_reattach_listen(const char *name, struct omr_error *err)
 {
 	/* The address is abstract, so it disappears with the login agent. */
 	struct omr_socket_address address = omr_socket_local_address("@%s", name);
+	int listener = omr_socket_listen(&address, SOCK_NONBLOCK);
 
-	return omr_socket_listen(&address, SOCK_NONBLOCK, err);
+	if (listener < 0)
+		omr_error_set_errno(err, "cannot listen on a local socket");
+	return listener;
 }
 
 bool omr_reattach_accept(int listener, struct omr_reattachment *reattachment)

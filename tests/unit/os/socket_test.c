@@ -22,10 +22,10 @@ static void an_abstract_name_connects_only_while_it_is_bound(void **state UNUSED
 {
 	struct omr_socket_address address =
 		omr_socket_local_address("@omr-socket-test-%d", getpid());
-	int listener = omr_socket_listen(&address, 0, NULL), connection;
+	int listener = omr_socket_listen(&address, 0), connection;
 
 	assert_true(listener >= 0);
-	assert_int_equal(omr_socket_listen(&address, 0, NULL), -1);
+	assert_int_equal(omr_socket_listen(&address, 0), -1);
 	connection = omr_socket_connect(&address, 0, 0);
 	assert_true(omr_socket_is_same_user(connection));
 	omr_close_all((int[]){connection, listener}, 2);
